@@ -1,0 +1,62 @@
+# Finds LLVM through llvm-config, and makes its clang the default compiler.
+
+function(missing what package)
+  message(FATAL_ERROR "llscope needs ${what}.\n"
+    "On Debian 12, `make setup` installs all that is needed. Elsewhere, install your system's "
+    "equivalent of Debian's package ${package}.")
+endfunction()
+
+macro(require_library name header library package)
+  find_path(${name}_INCLUDE_DIR ${header})
+  if(NOT "${library}" STREQUAL "")
+    find_library(${name}_LIBRARY ${library})
+  endif()
+  if(NOT ${name}_INCLUDE_DIR OR "${${name}_LIBRARY}" MATCHES NOTFOUND)
+    missing(${header} ${package})
+  endif()
+  include_directories(SYSTEM ${${name}_INCLUDE_DIR})
+endmacro()
+
+function(ask_llvm variable option)
+  execute_process(COMMAND ${LLVM_CONFIG} ${option} OUTPUT_VARIABLE answer
+    OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(${variable} ${answer} PARENT_SCOPE)
+endfunction()
+
+set(wanted_versions 22 19)
+if(LLSCOPE_LLVM)
+  set(wanted_versions ${LLSCOPE_LLVM})
+endif()
+list(GET wanted_versions 0 first_choice)
+list(TRANSFORM wanted_versions PREPEND llvm-config- OUTPUT_VARIABLE config_names)
+find_program(LLVM_CONFIG NAMES ${config_names} llvm-config)
+if(LLVM_CONFIG)
+  ask_llvm(LLVM_VERSION --version)
+  string(REGEX MATCH "^[0-9]+" LLVM_MAJOR "${LLVM_VERSION}")
+endif()
+if(NOT LLVM_MAJOR IN_LIST wanted_versions)
+  unset(LLVM_CONFIG CACHE)
+  list(JOIN wanted_versions " or " choices)
+  missing("LLVM ${choices} (or -DLLVM_CONFIG=PATH to its llvm-config)" llvm-${first_choice}-dev)
+endif()
+
+ask_llvm(LLVM_BIN_DIR --bindir)
+ask_llvm(LLVM_INCLUDE_DIR --includedir)
+ask_llvm(LLVM_LIBRARY "--link-shared;--libfiles")
+if(NOT EXISTS "${LLVM_INCLUDE_DIR}/llvm-c/Core.h" OR NOT EXISTS "${LLVM_LIBRARY}")
+  missing("LLVM's headers and shared library" llvm-${LLVM_MAJOR}-dev)
+endif()
+if(NOT EXISTS ${LLVM_BIN_DIR}/clang)
+  missing("clang ${LLVM_MAJOR}" clang-${LLVM_MAJOR})
+endif()
+
+execute_process(COMMAND ${LLVM_BIN_DIR}/clang -print-search-dirs OUTPUT_VARIABLE search_dirs)
+string(REGEX MATCH "libraries: =([^\n]*)" search_dirs "${search_dirs}")
+set(CLANG_LIBRARY_PATH "${CMAKE_MATCH_1}")
+
+if(NOT CMAKE_C_COMPILER AND NOT DEFINED ENV{CC})
+  set(CMAKE_C_COMPILER ${LLVM_BIN_DIR}/clang)
+endif()
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  set(CMAKE_CXX_COMPILER ${LLVM_BIN_DIR}/clang++)
+endif()

@@ -1,0 +1,13 @@
+/* llscope: what LLVM did to your code, and what that code then did. */
+#ifndef LLSCOPE_H
+#define LLSCOPE_H
+
+#include "llscope/compile.h"
+#include "llscope/error.h"
+#include "llscope/jit.h"
+#include "llscope/process.h"
+#include "llscope/profile.h"
+#include "llscope/session.h"
+#include "llscope/stack.h"
+
+#endif

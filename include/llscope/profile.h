@@ -1,0 +1,64 @@
+/* Profiles: the results of a session, and views of them. One thread uses a profile at a time. */
+#ifndef LLSCOPE_PROFILE_H
+#define LLSCOPE_PROFILE_H
+
+#include "llscope/session.h"
+
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct llscope_profile llscope_profile;
+
+/* The session's results so far. The caller owns `*profile`, which does not need the session
+ * afterwards. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_profile(llscope_session *session,
+                                                   llscope_profile **profile);
+
+/* The caller owns `*profile`. The file is only read. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_profile_open(const char *path, llscope_profile **profile);
+
+/* Accepts NULL. */
+LLSCOPE_API void llscope_profile_close(llscope_profile *profile);
+
+/* Writes the profile whole or not at all. A profile already at `path` is kept as PATH.old; any
+ * other file there is an error. */
+LLSCOPE_API llscope_error *llscope_profile_save(llscope_profile *profile, const char *path);
+
+/* Says now whether llscope_profile_save would refuse `path`. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_profile_check_path(const char *path);
+
+typedef enum llscope_view {
+    LLSCOPE_VIEW_SUMMARY = 0, /* text only */
+    LLSCOPE_VIEW_STACK = 1,
+    LLSCOPE_VIEW_CALLS = 2,
+    LLSCOPE_VIEW_MEMORY = 3,
+    LLSCOPE_VIEW_BACKTRACE = 4,
+    LLSCOPE_VIEW_PASSES = 5,
+    LLSCOPE_VIEW_FRAMES = 6,      /* what each frame holds; text only */
+    LLSCOPE_VIEW_STACK_USAGE = 7, /* as GCC's .su files; text only */
+    LLSCOPE_VIEW_ASSUMPTIONS = 8  /* an assumptions file with a line for each gap; text only */
+} llscope_view;
+
+typedef struct llscope_view_options {
+    size_t size;
+    const char *filter;   /* an extended regular expression for names and files */
+    const char *sort;     /* one of the view's sort keys */
+    uint64_t top;         /* rows in each table; 0: a screenful in text, and all in JSON */
+    uint64_t cache_bytes; /* the cache whose misses rank memory; 0: the recording machine's L1 */
+    uint32_t json;        /* nonzero: JSON */
+    uint32_t color;       /* nonzero: terminal colours */
+    uint32_t width;       /* columns that text must fit; 0: any width */
+    uint32_t reserved;    /* zero */
+} llscope_view_options;
+
+/* Writes the view to `stream`, and nowhere else. */
+LLSCOPE_API llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view view,
+                                                 const llscope_view_options *options, FILE *stream);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,67 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+llscope_error *file_read_descriptor(int descriptor, struct text *contents) {
+    char buffer[16384];
+    for (;;) {
+        ssize_t got = read(descriptor, buffer, sizeof buffer);
+        if (got == 0)
+            return text_check(contents);
+        if (got > 0)
+            text_append(contents, buffer, (size_t)got);
+        else if (errno != EINTR)
+            return error_from_errno("cannot read");
+    }
+}
+
+llscope_error *file_read(const char *path, struct text *contents) {
+    SCOPED_DESCRIPTOR int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_from_errno("cannot open");
+    return file_read_descriptor(descriptor, contents);
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t length) {
+    for (size_t done = 0; done < length;) {
+        ssize_t wrote = write(descriptor, (const char *)bytes + done, length - done);
+        if (wrote >= 0)
+            done += (size_t)wrote;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+void close_descriptor(const int *descriptor) {
+    if (*descriptor >= 0)
+        close(*descriptor);
+}
+
+bool path_is_system(const char *path) {
+    return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/") ||
+           starts_with(path, "/usr/local/include/") || starts_with(path, "/rustc/");
+}
+
+void path_append_tidy(struct text *text, const char *path) {
+    size_t start = text->length;
+    bool absolute = path[0] == '/';
+    while (*path) {
+        size_t length = strcspn(path, "/");
+        if (absolute && length == 2 && starts_with(path, "..")) {
+            while (text->length > start && text->bytes[--text->length] != '/')
+                text->bytes[text->length] = '\0';
+        } else if (length > 1 || (length == 1 && path[0] != '.')) {
+            if (absolute || text->length > start)
+                text_add(text, "/");
+            text_append(text, path, length);
+        }
+        path += length + (path[length] == '/');
+    }
+}
+
+const char *skip_byte_order_mark(const char *contents) {
+    return starts_with(contents, "\xef\xbb\xbf") ? contents + 3 : contents;
+}

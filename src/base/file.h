@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/text.h"
+
+
+// Both append to `contents`, and leave naming the file to the caller.
+llscope_error *file_read(const char *path, struct text *contents);
+llscope_error *file_read_descriptor(int descriptor, struct text *contents);
+// False, with errno set, on failure.
+bool file_write_all(int descriptor, const void *bytes, size_t length);
+
+// Closes a descriptor unless it is negative.
+void close_descriptor(const int *descriptor);
+#define SCOPED_DESCRIPTOR SCOPED(close_descriptor)
+
+// Whether the path is one of the toolchain's headers.
+bool path_is_system(const char *path);
+// Appends the path without "./" and, when it is absolute, without "..".
+void path_append_tidy(struct text *text, const char *path);
+// Skips a UTF-8 byte-order mark.
+const char *skip_byte_order_mark(const char *contents);

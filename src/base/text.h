@@ -1,0 +1,52 @@
+// A growing, NUL-terminated byte string. A zeroed text is empty. An append that runs out of
+// memory sets `failed`, so that a run of appends needs one check.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+struct text {
+    char *bytes;
+    size_t length, capacity;
+    bool failed;
+};
+
+void text_append(struct text *text, const void *bytes, size_t length);
+__attribute__((format(printf, 2, 3))) void text_printf(struct text *text, const char *format, ...);
+// Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
+void text_append_json(struct text *text, const char *string);
+void text_free(struct text *text);
+
+#define SCOPED_TEXT SCOPED(text_free)
+
+static inline void text_add(struct text *text, const char *string) {
+    text_append(text, string, strlen(string));
+}
+
+static inline const char *text_string(const struct text *text) {
+    return text->length ? text->bytes : "";
+}
+
+static inline void text_clear(struct text *text) {
+    text->length = 0;
+}
+
+static inline llscope_error *text_check(const struct text *text) {
+    return text->failed ? error_no_memory() : NULL;
+}
+
+// The length of the UTF-8 character at `string`, or 0 when it is not valid.
+size_t utf8_decode(const char *string, unsigned *code_point);
+
+static inline bool starts_with(const char *string, const char *prefix) {
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool equal(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
+
+// Whether `word` is one of the space-separated `words`.
+bool is_one_of(const char *word, const char *words);

@@ -1,0 +1,20 @@
+// Shared by the bridge's headers, which C includes.
+#pragma once
+
+#include <llvm-c/Types.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define BRIDGE_API extern "C"
+#else
+#define BRIDGE_API
+#endif
+
+// Borrowed text that need not end in NUL.
+struct bridge_string {
+    const char *bytes;
+    size_t length;
+};

@@ -1,0 +1,142 @@
+#include "bridge/ir.h"
+#include "bridge/support.hpp"
+
+#include <llvm-c/Core.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LazyValueInfo.h>
+#include <llvm/AsmParser/LLParser.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/ExecutionEngine/Orc/ThreadSafeModule.h>
+#include <llvm/IR/AutoUpgrade.h>
+#include <llvm/IR/ConstantRange.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/ModuleSlotTracker.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+
+static LLVMModuleRef parse_text(LLVMContext &context, std::unique_ptr<MemoryBuffer> buffer,
+                                std::string &message) {
+    auto module = std::make_unique<Module>(buffer->getBufferIdentifier(), context);
+    StringRef text = buffer->getBuffer();
+    SourceMgr sources;
+    sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
+    SMDiagnostic diagnostic;
+    if (LLParser(text, sources, diagnostic, module.get(), nullptr, context).Run(false)) {
+        raw_string_ostream stream(message);
+        diagnostic.print(nullptr, stream, false);
+        return nullptr;
+    }
+    // The upgrade that was put off aborts on an invalid module.
+    bool broken_debug_info = false;
+    if (!verifyModule(*module, nullptr, &broken_debug_info))
+        UpgradeDebugInfo(*module);
+    return wrap(module.release());
+}
+
+LLVMModuleRef bridge_parse_ir(LLVMContextRef context, bridge_string contents, const char *name,
+                              char **message) {
+    auto buffer = MemoryBuffer::getMemBufferCopy(StringRef(contents.bytes, contents.length), name);
+    const auto *start = reinterpret_cast<const unsigned char *>(buffer->getBufferStart());
+    std::string failure;
+    if (buffer->getBufferSize() < 4 || !isBitcode(start, start + buffer->getBufferSize())) {
+        if (LLVMModuleRef module = parse_text(*unwrap(context), std::move(buffer), failure))
+            return module;
+    } else if (auto module = parseBitcodeFile(buffer->getMemBufferRef(), *unwrap(context))) {
+        return wrap(module->release());
+    } else {
+        failure = std::string(name) + ": cannot read the bitcode: " + toString(module.takeError());
+    }
+    *message = LLVMCreateMessage(failure.c_str());
+    return nullptr;
+}
+
+struct bridge_printer {
+    explicit bridge_printer(const Module *module) : slots(module, false) {}
+    ModuleSlotTracker slots;
+    std::string text;
+};
+
+bridge_printer *bridge_printer_create(LLVMModuleRef module) {
+    return new bridge_printer(unwrap(module));
+}
+
+void bridge_printer_destroy(bridge_printer *printer) {
+    delete printer;
+}
+
+bridge_string bridge_print(bridge_printer *printer, LLVMValueRef value) {
+    printer->text.clear();
+    raw_string_ostream stream(printer->text);
+    if (auto *block = dyn_cast<BasicBlock>(unwrap(value))) {
+        printer->slots.incorporateFunction(*block->getParent());
+        block->printAsOperand(stream, false, printer->slots);
+    } else {
+        unwrap(value)->print(stream, printer->slots);
+    }
+    return borrow(printer->text);
+}
+
+static const DISubprogram *subprogram_of(LLVMMetadataRef scope) {
+    const auto *local = dyn_cast_or_null<DILocalScope>(unwrap(scope));
+    return local ? local->getSubprogram() : nullptr;
+}
+
+bridge_string bridge_scope_function(LLVMMetadataRef scope) {
+    const DISubprogram *function = subprogram_of(scope);
+    if (!function)
+        return {};
+    StringRef linkage_name = function->getLinkageName();
+    return borrow(linkage_name.empty() ? function->getName() : linkage_name);
+}
+
+bridge_string bridge_scope_directory(LLVMMetadataRef scope) {
+    const DISubprogram *function = subprogram_of(scope);
+    return function && function->getUnit() ? borrow(function->getUnit()->getDirectory())
+                                           : bridge_string{};
+}
+
+static const DIVariable *debug_variable(Value *value) {
+    if (auto *global = dyn_cast<GlobalVariable>(value)) {
+        SmallVector<DIGlobalVariableExpression *, 1> found;
+        global->getDebugInfo(found);
+        return found.empty() ? nullptr : found[0]->getVariable();
+    }
+    auto declares = findDVRDeclares(value);
+    if (!declares.empty())
+        return declares[0]->getVariable();
+    auto assignments = at::getDVRAssignmentMarkers(cast<Instruction>(value));
+    return assignments.empty() ? nullptr : assignments[0]->getVariable();
+}
+
+bridge_string bridge_variable_name(LLVMValueRef variable, unsigned *line) {
+    const DIVariable *found = debug_variable(unwrap(variable));
+    *line = found ? found->getLine() : 0;
+    return found ? borrow(found->getName()) : bridge_string{};
+}
+
+uint64_t bridge_unsigned_maximum(LLVMValueRef value, LLVMValueRef user) {
+    auto *instruction = unwrap<Instruction>(user);
+    AssumptionCache assumptions(*instruction->getFunction());
+    LazyValueInfo ranges(&assumptions, &instruction->getModule()->getDataLayout());
+    return ranges.getConstantRange(unwrap(value), instruction, false)
+        .getUnsignedMax()
+        .getLimitedValue();
+}
+
+void bridge_fold_return(LLVMBasicBlockRef block) {
+    BasicBlock *exit = unwrap(block)->getSingleSuccessor();
+    FoldReturnIntoUncondBranch(cast<ReturnInst>(exit->getTerminator()), exit, unwrap(block));
+}
+
+LLVMOrcThreadSafeModuleRef bridge_thread_safe_module(LLVMModuleRef module) {
+    std::unique_ptr<LLVMContext> context(&unwrap(module)->getContext());
+    return reinterpret_cast<LLVMOrcThreadSafeModuleRef>(
+        new orc::ThreadSafeModule(std::unique_ptr<Module>(unwrap(module)), std::move(context)));
+}

@@ -1,0 +1,171 @@
+// The assembly printer sends every context's diagnostic handler an "InstructionCount" remark that
+// leads to the finished machine function. Nothing is switched on, so the code is unchanged.
+#include "bridge/machine.h"
+#include "bridge/support.hpp"
+
+#include <llvm/CodeGen/MachineFrameInfo.h>
+#include <llvm/CodeGen/MachineFunction.h>
+#include <llvm/CodeGen/MachineOptimizationRemarkEmitter.h>
+#include <llvm/CodeGen/TargetFrameLowering.h>
+#include <llvm/CodeGen/TargetInstrInfo.h>
+#include <llvm/CodeGen/TargetLowering.h>
+#include <llvm/CodeGen/TargetRegisterInfo.h>
+#include <llvm/CodeGen/TargetSubtargetInfo.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/DiagnosticHandler.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/MC/MCSymbol.h>
+
+using namespace llvm;
+
+namespace {
+
+std::vector<bridge_stack_object> stack_objects(const MachineFrameInfo &frame) {
+    std::vector<bridge_stack_object> objects;
+    for (int index = frame.getObjectIndexBegin(); index < frame.getObjectIndexEnd(); index++) {
+        if (frame.isDeadObjectIndex(index) || frame.isVariableSizedObjectIndex(index))
+            continue;
+        bool saved = any_of(frame.getCalleeSavedInfo(), [&](const CalleeSavedInfo &info) {
+            return !info.isSpilledToReg() && info.getFrameIdx() == index;
+        });
+        objects.push_back({frame.getObjectOffset(index),
+                           static_cast<uint64_t>(frame.getObjectSize(index)),
+                           wrap(frame.getObjectAllocation(index)),
+                           frame.isSpillSlotObjectIndex(index), saved,
+                           frame.isFixedObjectIndex(index)});
+    }
+    return objects;
+}
+
+bool has_scalable_objects(const MachineFrameInfo &frame) {
+    for (int index = frame.getObjectIndexBegin(); index < frame.getObjectIndexEnd(); index++)
+        if (!frame.isDeadObjectIndex(index) && frame.getStackID(index) != TargetStackID::Default)
+            return true;
+    return false;
+}
+
+StringRef symbol_of(const MachineOperand &operand) {
+    if (operand.isGlobal() && operand.getGlobal()->getValueType()->isFunctionTy())
+        return operand.getGlobal()->getName();
+    if (operand.isSymbol())
+        return operand.getSymbolName();
+    return operand.isMCSymbol() ? operand.getMCSymbol()->getName() : StringRef();
+}
+
+bridge_machine_instruction describe(const MachineInstr &instruction) {
+    const TargetSubtargetInfo &target = instruction.getMF()->getSubtarget();
+    const TargetRegisterInfo *registers = target.getRegisterInfo();
+    Register stack_pointer = target.getTargetLowering()->getStackPointerRegisterToSaveRestore();
+    bridge_machine_instruction facts = {};
+    facts.opcode = borrow(target.getInstrInfo()->getName(instruction.getOpcode()));
+    facts.location = wrap(instruction.getDebugLoc().get());
+    facts.block = static_cast<uint32_t>(instruction.getParent()->getNumber());
+    facts.call = instruction.isCall(MachineInstr::IgnoreBundle);
+    facts.tail = facts.call && instruction.isReturn(MachineInstr::IgnoreBundle);
+    facts.assembly = instruction.isInlineAsm();
+    facts.sets_stack_pointer =
+        stack_pointer && instruction.modifiesRegister(stack_pointer, registers);
+    facts.prologue = instruction.getFlag(MachineInstr::FrameSetup);
+    facts.epilogue = instruction.getFlag(MachineInstr::FrameDestroy);
+    for (const MachineOperand &operand : instruction.explicit_operands()) {
+        if (operand.isImm())
+            facts.immediate = operand.getImm();
+        else if (operand.isReg() && operand.isUse() && operand.getReg() == stack_pointer)
+            facts.reads_stack_pointer = true;
+        else if (!facts.assembly && !facts.symbol.length)
+            facts.symbol = borrow(symbol_of(operand));
+        facts.helper |= operand.isSymbol();
+    }
+    return facts;
+}
+
+void report(const MachineFunction &function, const bridge_codegen_observer &observer) {
+    std::vector<bridge_machine_instruction> instructions;
+    std::vector<bridge_machine_edge> edges;
+    for (const MachineBasicBlock &block : function) {
+        for (const MachineInstr &instruction : block.instrs()) {
+            if (instruction.isMetaInstruction() || instruction.isBundle())
+                continue;
+            bridge_machine_instruction facts = describe(instruction);
+            if (facts.call || facts.assembly || facts.sets_stack_pointer || facts.symbol.length ||
+                StringRef(facts.opcode.bytes, facts.opcode.length).contains("TLS"))
+                instructions.push_back(facts);
+        }
+        for (const MachineBasicBlock *next : block.successors())
+            edges.push_back({static_cast<uint32_t>(block.getNumber()),
+                             static_cast<uint32_t>(next->getNumber())});
+    }
+    const MachineFrameInfo &frame = function.getFrameInfo();
+    const TargetFrameLowering *lowering = function.getSubtarget().getFrameLowering();
+    std::vector<bridge_stack_object> objects = stack_objects(frame);
+    bridge_machine_function facts = {};
+    facts.function = wrap(&function.getFunction());
+    facts.stack_size = frame.getStackSize();
+    facts.max_call_frame = frame.getMaxCallFrameSize();
+    facts.max_align = frame.getMaxAlign().value();
+    facts.stack_align = lowering->getStackAlign().value();
+    facts.reserved_call_frame = lowering->hasReservedCallFrame(function);
+    facts.realigned = function.getSubtarget().getRegisterInfo()->hasStackRealignment(function);
+    facts.variable_sized = frame.hasVarSizedObjects() || has_scalable_objects(frame);
+    facts.block_count = function.getNumBlockIDs();
+    facts.entry_block = static_cast<uint32_t>(function.front().getNumber());
+    facts.objects = objects.data();
+    facts.object_count = objects.size();
+    facts.instructions = instructions.data();
+    facts.instruction_count = instructions.size();
+    facts.edges = edges.data();
+    facts.edge_count = edges.size();
+    observer.function(observer.user, &facts);
+}
+
+class Observer final : public DiagnosticHandler {
+public:
+    Observer(std::unique_ptr<DiagnosticHandler> next, bridge_codegen_observer observer)
+        : next(std::move(next)), observer(observer) {}
+    Observer(const Observer &) = delete;
+    Observer &operator=(const Observer &) = delete;
+    ~Observer() override {
+        if (observer.removed)
+            observer.removed(observer.user);
+    }
+
+    bool handleDiagnostics(const DiagnosticInfo &info) override {
+        const auto *remark = dyn_cast<MachineOptimizationRemarkAnalysis>(&info);
+        if (remark && remark->getRemarkName() == "InstructionCount" && remark->getBlock())
+            report(*remark->getBlock()->getParent(), observer);
+        next->HasErrors |= HasErrors;
+        return next->handleDiagnostics(info);
+    }
+    bool isAnalysisRemarkEnabled(StringRef pass) const override {
+        return next->isAnalysisRemarkEnabled(pass);
+    }
+    bool isMissedOptRemarkEnabled(StringRef pass) const override {
+        return next->isMissedOptRemarkEnabled(pass);
+    }
+    bool isPassedOptRemarkEnabled(StringRef pass) const override {
+        return next->isPassedOptRemarkEnabled(pass);
+    }
+    bool isAnyRemarkEnabled() const override {
+        return next->isAnyRemarkEnabled();
+    }
+
+    std::unique_ptr<DiagnosticHandler> take_next() {
+        return std::move(next);
+    }
+
+private:
+    std::unique_ptr<DiagnosticHandler> next;
+    bridge_codegen_observer observer;
+};
+
+} // namespace
+
+void bridge_observe_codegen(LLVMContextRef context, bridge_codegen_observer observer) {
+    unwrap(context)->setDiagnosticHandler(
+        std::make_unique<Observer>(unwrap(context)->getDiagnosticHandler(), observer));
+}
+
+void bridge_stop_observing_codegen(LLVMContextRef context) {
+    std::unique_ptr<DiagnosticHandler> observer = unwrap(context)->getDiagnosticHandler();
+    unwrap(context)->setDiagnosticHandler(static_cast<Observer &>(*observer).take_next());
+}

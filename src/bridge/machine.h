@@ -1,0 +1,51 @@
+// The facts of each finished machine function.
+#pragma once
+
+#include "bridge/api.h"
+
+struct bridge_stack_object {
+    int64_t offset; // from the caller's stack pointer
+    uint64_t bytes;
+    LLVMValueRef variable; // its alloca, if any
+    bool spill, saved_register, fixed;
+};
+
+// Only instructions that call, set the stack pointer, name a function or are assembly.
+struct bridge_machine_instruction {
+    struct bridge_string opcode;
+    struct bridge_string symbol; // the function or external symbol among its operands
+    LLVMMetadataRef location;
+    int64_t immediate; // its last immediate operand, or an x86 address's displacement
+    uint32_t block;
+    bool call, tail, assembly, sets_stack_pointer, prologue, epilogue;
+    bool reads_stack_pointer;
+    bool helper; // `symbol` is the back end's choice, not a function of the IR
+};
+
+struct bridge_machine_edge {
+    uint32_t from, to;
+};
+
+struct bridge_machine_function {
+    LLVMValueRef function;
+    uint64_t stack_size, max_call_frame, max_align, stack_align;
+    bool reserved_call_frame, realigned, variable_sized;
+    uint32_t block_count, entry_block;
+    const struct bridge_stack_object *objects;
+    const struct bridge_machine_instruction *instructions; // a block's lie together, in order
+    const struct bridge_machine_edge *edges;
+    size_t object_count, instruction_count, edge_count;
+};
+
+struct bridge_codegen_observer {
+    void *user;
+    void (*function)(void *user, const struct bridge_machine_function *function);
+    // Optional. Called when the observer leaves the context, for whatever reason.
+    void (*removed)(void *user);
+};
+
+// Goes in front of the context's diagnostic handler, which keeps working.
+BRIDGE_API void bridge_observe_codegen(LLVMContextRef context,
+                                       struct bridge_codegen_observer observer);
+// Removes the observer that was added last.
+BRIDGE_API void bridge_stop_observing_codegen(LLVMContextRef context);

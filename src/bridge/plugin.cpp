@@ -1,0 +1,54 @@
+#include "bridge/plugin.h"
+#include "bridge/support.hpp"
+
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#if LLVM_VERSION_MAJOR >= 22
+#include <llvm/Plugins/PassPlugin.h>
+#else
+#include <llvm/Passes/PassPlugin.h>
+#endif
+
+using namespace llvm;
+
+namespace {
+
+// No extension point follows the last pass. The callbacks are destroyed just then, and this with
+// them.
+struct PipelineEnd {
+    explicit PipelineEnd(void *state) : state(state) {}
+    PipelineEnd(const PipelineEnd &) = delete;
+    PipelineEnd &operator=(const PipelineEnd &) = delete;
+    ~PipelineEnd() {
+        if (module)
+            plugin_optimized(state, wrap(module));
+    }
+    void *state;
+    const Module *module = nullptr;
+};
+
+void register_callbacks(PassBuilder &builder) {
+    PassInstrumentationCallbacks *hooks = builder.getPassInstrumentationCallbacks();
+    bridge_pass_observer observer = {};
+    void *state = hooks ? plugin_start(&observer) : nullptr;
+    if (!state)
+        return;
+    if (observer.begin)
+        bridge_observe_passes(hooks, observer);
+    hooks->registerBeforeNonSkippedPassCallback(
+        [end = std::make_shared<PipelineEnd>(state)](StringRef, const Any &unit) {
+            if (const auto *module = any_cast<const Module *>(&unit))
+                end->module = *module;
+        });
+}
+
+} // namespace
+
+extern "C" __attribute__((visibility("default"))) PassPluginLibraryInfo llvmGetPassPluginInfo() {
+    PassPluginLibraryInfo info = {};
+    info.APIVersion = LLVM_PLUGIN_API_VERSION;
+    info.PluginName = "llscope";
+    info.PluginVersion = LLSCOPE_VERSION;
+    info.RegisterPassBuilderCallbacks = register_callbacks;
+    return info;
+}

@@ -1,0 +1,9 @@
+// What the clang plugin's entry point calls. The plugin's C half defines these.
+#pragma once
+
+#include "bridge/passes.h"
+
+// The optimiser is about to start. Returns the state for later calls, or NULL to stay out.
+BRIDGE_API void *plugin_start(struct bridge_pass_observer *observer);
+// The optimiser has finished with the module, and code generation comes next.
+BRIDGE_API void plugin_optimized(void *state, LLVMModuleRef module);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "bridge/api.h"
+
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Config/llvm-config.h>
+
+inline bridge_string borrow(llvm::StringRef text) {
+    return {text.data(), text.size()};
+}

@@ -1,0 +1,156 @@
+#include "cli/child.h"
+
+#include "base/clock.h"
+#include "cli/terminal.h"
+
+#include <llvm-c/ErrorHandling.h>
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { TICK_NS = 200 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
+
+// LLVM's fatal error handler takes no argument.
+static struct child *this_child;
+
+static const char *current_file(const struct child *child) {
+    uint32_t file = child->status->file;
+    return file < child->files.count ? child->files.items[file] : "";
+}
+
+static _Noreturn void give_up(struct child *child, llscope_error *error) {
+    terminal_fail(error, 0);
+    child->status->phase = CHILD_FAILED;
+    _exit(EXIT_FAILURE);
+}
+
+static void on_fatal_error(const char *reason) {
+    give_up(this_child, error_new(LLSCOPE_ERROR_INPUT, "%s: LLVM gave up: %s",
+                                  current_file(this_child), reason));
+}
+
+static void note_file(void *user, size_t index) {
+    ((struct child *)user)->status->file = (uint32_t)index;
+}
+
+static void print_warnings(void *user, const char *text) {
+    (void)user;
+    terminal_print(text);
+}
+
+llscope_error *child_compile(struct child *child, LLVMOrcThreadSafeModuleRef *modules) {
+    llscope_compile_options options = child->options->compile;
+    options.progress = note_file;
+    options.warn = print_warnings;
+    options.user = child;
+    return llscope_compile_files(child->session, &options, child->files.items, child->files.count,
+                                 modules);
+}
+
+void child_start_program(struct child *child) {
+    LLVMResetFatalErrorHandler();
+    sigaction(SIGCHLD, &child->original_child_action, NULL);
+    child->status->phase = CHILD_RUNNING;
+}
+
+static _Noreturn void be_child(struct child *child, llscope_error *(*work)(struct child *),
+                               pid_t parent) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_FAILURE);
+    sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
+    this_child = child;
+    LLVMInstallFatalErrorHandler(on_fatal_error);
+    llscope_error *error = work(child);
+    if (error)
+        give_up(child, error);
+    child->status->phase = CHILD_DONE;
+    _exit(EXIT_SUCCESS);
+}
+
+static void show_progress(const struct child *child, uint32_t phase, uint64_t elapsed_ns) {
+    char text[256];
+    uint64_t millions = llscope_session_progress(child->session) / 1000000;
+    if (phase == CHILD_RUNNING && millions)
+        snprintf(text, sizeof text, " [llscope: %lu s, %lu M accesses]", elapsed_ns / SECOND_NS, millions);
+    else if (phase == CHILD_RUNNING)
+        snprintf(text, sizeof text, " [llscope: %lu s]", elapsed_ns / SECOND_NS);
+    else
+        snprintf(text, sizeof text, "llscope: %s %s (%u of %u)",
+                 phase == CHILD_COMPILING ? "compiling" : "loading", current_file(child),
+                 child->status->file + 1, child->files.count);
+    progress_show(text, phase == CHILD_RUNNING);
+}
+
+static void wait_for(struct child *child, pid_t pid, const sigset_t *awaited) {
+    uint64_t since = clock_ns();
+    bool running = false;
+    while (waitpid(pid, &child->wait_status, WNOHANG) == 0) {
+        siginfo_t info;
+        int number = sigtimedwait(awaited, &info, &(struct timespec){0, TICK_NS});
+        // The terminal's signals reach the child by themselves.
+        if (number > 0 && number != SIGCHLD && info.si_code <= 0 && info.si_pid != pid)
+            kill(pid, number);
+        uint32_t phase = child->status->phase;
+        if (phase == CHILD_RUNNING && !running)
+            since = clock_ns();
+        running = phase == CHILD_RUNNING;
+        uint64_t elapsed = clock_ns() - since;
+        if (!child->options->quiet && phase <= CHILD_RUNNING && elapsed > (running ? 2UL : 1UL) * SECOND_NS)
+            show_progress(child, phase, elapsed);
+    }
+    progress_clear();
+}
+
+static llscope_error *explain_early_end(struct child *child) {
+    int status = child->wait_status;
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    child->interrupted = number == SIGINT || number == SIGTERM || number == SIGHUP;
+    if (child->interrupted)
+        return error_new(LLSCOPE_ERROR_INPUT, "interrupted while compiling %s", current_file(child));
+    if (number)
+        return error_new(LLSCOPE_ERROR_INPUT,
+                         "%s: LLVM crashed on it (SIG%s); it may be damaged or invalid",
+                         current_file(child), sigabbrev_np(number));
+    return error_new(LLSCOPE_ERROR_INPUT, "%s: LLVM exited with status %d while compiling it",
+                     current_file(child), WEXITSTATUS(status));
+}
+
+static llscope_error *fork_and_wait(struct child *child, llscope_error *(*work)(struct child *),
+                                    bool *failed) {
+    // They stay blocked, so that a second Ctrl-C does not cost the profile.
+    static const int signals[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    for (size_t i = 0; i < LENGTH(signals); i++)
+        sigaddset(&awaited, signals[i]);
+    sigprocmask(SIG_BLOCK, &awaited, &child->original_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->original_child_action);
+    pid_t parent = getpid();
+    pid_t pid = 0;
+    TRY(llscope_session_fork(child->session, &pid));
+    if (!pid)
+        be_child(child, work, parent);
+    wait_for(child, pid, &awaited);
+    uint32_t phase = child->status->phase;
+    if (phase != CHILD_RUNNING)
+        sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
+    *failed = phase == CHILD_FAILED;
+    if (phase < CHILD_RUNNING)
+        return explain_early_end(child);
+    return llscope_session_child_ended(child->session, child->wait_status);
+}
+
+llscope_error *child_supervise(struct child *child, llscope_error *(*work)(struct child *),
+                               bool *failed) {
+    child->status = mmap(NULL, sizeof *child->status, PROT_READ | PROT_WRITE,
+                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (child->status == MAP_FAILED)
+        return error_from_errno("cannot share memory with a child process");
+    llscope_error *error = fork_and_wait(child, work, failed);
+    munmap(child->status, sizeof *child->status);
+    return error;
+}

@@ -1,0 +1,34 @@
+// Compiling and running happen in a child, so that the command survives whatever they do.
+#pragma once
+
+#include "cli/options.h"
+
+#include <signal.h>
+
+enum child_phase { CHILD_COMPILING, CHILD_LOADING, CHILD_RUNNING, CHILD_DONE, CHILD_FAILED };
+
+// In memory that parent and child share.
+struct child_status {
+    _Atomic uint32_t phase, file;
+};
+
+struct child {
+    llscope_session *session;
+    const struct options *options;
+    string_list files;
+    struct child_status *status;
+    sigset_t original_mask;
+    struct sigaction original_child_action;
+    int wait_status;
+    bool interrupted; // by the user, before it had finished compiling
+};
+
+// Calls `work` in a child and waits for that to end. An error that `work` returns has been printed
+// when this sets `*failed`.
+llscope_error *child_supervise(struct child *child, llscope_error *(*work)(struct child *),
+                               bool *failed);
+
+// For `work`.
+llscope_error *child_compile(struct child *child, LLVMOrcThreadSafeModuleRef *modules);
+// Gives the process the signal state that the command started with.
+void child_start_program(struct child *child);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli/options.h"
+
+// Each returns the exit status.
+int command_run(struct options *options);
+int command_stack(struct options *options);
+int command_calls(struct options *options);
+int command_memory(struct options *options);
+int command_backtrace(struct options *options);
+int command_passes(struct options *options);
+
+// Creates a session with the options' entries. The caller destroys it, also after an error.
+llscope_error *session_from_options(const struct options *options, uint32_t collect,
+                                    llscope_session **session);
+// Opens the profile that the inputs name, or makes one from them. NULL after a printed error.
+llscope_profile *profile_from_inputs(const struct options *options, uint32_t collect);
+llscope_error *print_view(llscope_profile *profile, llscope_view view, struct options *options);

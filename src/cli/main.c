@@ -1,0 +1,101 @@
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+#include <ctype.h>
+
+enum { VIEW_OF_FILES = OPTIONS_VIEW | OPTIONS_COMPILE };
+
+#define INPUTS "INPUT is a profile (default: " DEFAULT_PROFILE "), or FILEs to compile without running.\n"
+
+static const struct command {
+    const char *name, *operands, *summary, *details, *examples;
+    unsigned groups;
+    int (*run)(struct options *options);
+} commands[] = {
+    {"run", "FILE... [-- ARG...]", "compile and run a program, and record all five answers",
+     "FILE is C, C++, .ll or .bc. The profile goes to " DEFAULT_PROFILE " and a summary to standard\n"
+     "error. The exit status is the program's, or 125 when llscope could not run it.\n",
+     "  llscope run prog.c util.c -- input.txt\n"
+     "  llscope run -O0 --collect=calls main.cpp\n",
+     OPTIONS_RUN | OPTIONS_COMPILE | OPTIONS_ENTRY | OPTIONS_CACHE, command_run},
+    {"stack", "[INPUT...]", "frame sizes and worst-case stack depth",
+     INPUTS "Objects with .stack_sizes work too. Sort keys: worst, frame, llvm, name.\n",
+     "  llscope stack --frames --filter parse parser.c\n"
+     "  llscope stack --target=thumbv7em-none-eabi --assume board.txt --max-depth 2K *.c\n",
+     VIEW_OF_FILES | OPTIONS_ENTRY | OPTIONS_STACK, command_stack},
+    {"calls", "[INPUT...]", "who called whom, and the targets of indirect calls",
+     INPUTS "Sort keys: calls, name.\n",
+     "  llscope calls --top 30\n"
+     "  llscope calls --entry handle_request server.c\n",
+     VIEW_OF_FILES | OPTIONS_ENTRY, command_calls},
+    {"memory", "[INPUT...]", "accesses, objects, reuse distance and cache misses",
+     INPUTS "Sort keys: misses, accesses, bytes, cold.\n", "  llscope memory --cache 1M\n",
+     VIEW_OF_FILES | OPTIONS_CACHE, command_memory},
+    {"backtrace", "[PROFILE]", "the stack of the crash that ended the run",
+     "Inlined functions, and those that left by a tail call, have frames of their own.\n",
+     "  llscope backtrace crash.db\n", OPTIONS_VIEW, command_backtrace},
+    {"passes", "[INPUT...]", "compile time by pass and by function",
+     INPUTS "Sort keys: self, total, runs, name.\n", "  llscope passes -O3 big.cpp\n", VIEW_OF_FILES,
+     command_passes},
+};
+
+static void print_usage(FILE *stream) {
+    fputs("llscope shows what LLVM did to your code, and what that code then did.\n\n"
+          "Usage: llscope COMMAND [OPTION...]\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nExample:\n  llscope run prog.c -- input.txt\n  llscope memory\n\n"
+          "`llscope COMMAND --help` has the options, and `llscope --version` the LLVM in use.\n",
+          stream);
+}
+
+static int print_help(const struct command *command) {
+    printf("Usage: llscope %s [OPTION...] %s\n\n%c%s.\n%s\nOptions:\n", command->name,
+           command->operands, toupper(command->summary[0]), command->summary + 1, command->details);
+    options_print_help(command->groups);
+    printf("\nExample:\n%s", command->examples);
+    return 0;
+}
+
+static llscope_error *find_command(const char *name, const struct command **found) {
+    size_t best = SIZE_MAX;
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        size_t distance = equal(name, commands[i].name) ? 0 : spelling_distance(name, commands[i].name);
+        if (distance < best) {
+            best = distance;
+            *found = &commands[i];
+        }
+    }
+    if (best != SIZE_MAX && equal(name, (*found)->name))
+        return NULL;
+    if (llscope_can_compile(name))
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "a command comes first; did you mean `llscope run %s`?", name);
+    if (best != SIZE_MAX)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown command '%s'; did you mean '%s'?", name,
+                         (*found)->name);
+    return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown command '%s'; `llscope --help` lists them", name);
+}
+
+int main(int argc, char **argv) {
+    bool wants_help = argc > 1 && is_one_of(argv[1], "--help -h help");
+    if (argc < 2 + wants_help) {
+        print_usage(wants_help ? stdout : stderr);
+        return wants_help ? 0 : STATUS_BAD_INPUT;
+    }
+    if (is_one_of(argv[1], "--version -V version")) {
+        printf("llscope %s, LLVM %s\n", llscope_version(), llscope_llvm_version());
+        return 0;
+    }
+    const struct command *command = commands;
+    llscope_error *error = find_command(argv[1 + wants_help], &command);
+    if (error)
+        return terminal_fail(error, STATUS_BAD_INPUT);
+    if (wants_help)
+        return print_help(command);
+    SCOPED(options_free) struct options options;
+    error = options_parse(&options, command->groups, argv + 2);
+    if (error)
+        return terminal_fail(error, command->groups & OPTIONS_RUN ? STATUS_CANNOT_RUN : STATUS_BAD_INPUT);
+    return options.help ? print_help(command) : command->run(&options);
+}

@@ -1,0 +1,301 @@
+// Compilers' options have forms that getopt cannot take, such as -std=c11 and -isystem DIR.
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#define USAGE(...) error_new(LLSCOPE_ERROR_ARGUMENT, __VA_ARGS__)
+
+enum option_id {
+    COLLECT, LINE_BYTES, QUIET, JSON, TOP, FILTER, SORT, CACHE, FRAMES, STACK_USAGE, MAX_FRAME,
+    MAX_DEPTH, ASSUME, ASSUME_EXTERNAL, ASSUME_RECURSION, ASSUME_TARGETS, ASSUME_OBSERVED, SUGGEST,
+    ENTRY, OUTPUT, PASSES, TARGET, HELP,
+};
+
+static const struct option {
+    const char *name, *value;
+    unsigned groups;
+    const char *help;
+} table[] = {
+    [COLLECT] = {"--collect", "LIST", OPTIONS_RUN, "any of calls, blocks, memory (default: all), or none"},
+    [LINE_BYTES] = {"--line-bytes", "N", OPTIONS_RUN, "the cache line for reuse distance (default: 64)"},
+    [QUIET] = {"-q", NULL, OPTIONS_RUN, "print no summary and no progress"},
+    [JSON] = {"--json", NULL, OPTIONS_VIEW, "print all rows as JSON"},
+    [TOP] = {"--top", "N", OPTIONS_VIEW, "show N rows of each table"},
+    [FILTER] = {"--filter", "REGEX", OPTIONS_VIEW, "only rows whose names or files match"},
+    [SORT] = {"--sort", "KEY", OPTIONS_VIEW, "order the rows by KEY"},
+    [CACHE] = {"--cache", "SIZE", OPTIONS_CACHE, "rank by misses in this cache (default: the L1's size)"},
+    [FRAMES] = {"--frames", NULL, OPTIONS_STACK, "show what each frame holds"},
+    [STACK_USAGE] = {"--su", NULL, OPTIONS_STACK, "print as GCC's .su files"},
+    [MAX_FRAME] = {"--max-frame", "SIZE", OPTIONS_STACK, "exit with 1 unless every frame is proven to fit"},
+    [MAX_DEPTH] = {"--max-depth", "SIZE", OPTIONS_STACK, "exit with 1 unless every depth is proven to fit"},
+    [ASSUME] = {"--assume", "FILE", OPTIONS_STACK, "read assumptions, tasks and interrupts"},
+    [ASSUME_EXTERNAL] = {"--assume-external", "[NAME=]SIZE", OPTIONS_STACK, "the stack that an external function uses, or any"},
+    [ASSUME_RECURSION] = {"--assume-recursion", "NAME=N", OPTIONS_STACK, "at most N calls of NAME are nested"},
+    [ASSUME_TARGETS] = {"--assume-targets", "SITE=A,B", OPTIONS_STACK, "the targets of an indirect call"},
+    [ASSUME_OBSERVED] = {"--assume-observed", "PROFILE", OPTIONS_STACK, "indirect calls reach only the targets seen there"},
+    [SUGGEST] = {"--suggest-assumptions", NULL, OPTIONS_STACK, "print an assumptions file with a line for each gap"},
+    [ENTRY] = {"--entry", "NAME", OPTIONS_ENTRY, "outside code calls only these (default: main)"},
+    [OUTPUT] = {"-o", "PATH", OPTIONS_COMPILE, "write the profile here"},
+    [PASSES] = {"--passes", "PIPELINE", OPTIONS_COMPILE, "run this pipeline, written as for opt"},
+    [TARGET] = {"--target", "TRIPLE", OPTIONS_COMPILE, "compile for this target"},
+    [HELP] = {"--help", NULL, ~0U, "show this text"},
+};
+
+void options_print_help(unsigned groups) {
+    for (size_t i = 0; i < LENGTH(table); i++) {
+        char form[64];
+        snprintf(form, sizeof form, "%s %s", table[i].name, table[i].value ? table[i].value : "");
+        if (table[i].groups & groups)
+            printf("  %-*s %s\n", groups & OPTIONS_STACK ? 29 : 18, form, table[i].help);
+    }
+    if (groups & OPTIONS_COMPILE)
+        puts("\nFILEs also take -O0 to -O3, -Os, -Oz and clang's usual options: -I -D -U -std=\n"
+             "-include -isystem --sysroot -l -L -f... -m... -g... -W... -w -pthread.");
+}
+
+size_t spelling_distance(const char *typed, const char *known) {
+    enum { LONGEST = 32 };
+    size_t a = strlen(typed);
+    size_t b = strlen(known);
+    if (a >= LONGEST || b >= LONGEST)
+        return SIZE_MAX;
+    size_t edits[LONGEST][LONGEST];
+    for (size_t i = 0; i <= a; i++) {
+        for (size_t j = 0; j <= b; j++) {
+            size_t best = i + j;
+            if (i && j)
+                best = MIN_OF(MIN_OF(edits[i - 1][j], edits[i][j - 1]) + 1,
+                              edits[i - 1][j - 1] + (tolower(typed[i - 1]) != known[j - 1]));
+            if (i > 1 && j > 1 && typed[i - 1] == known[j - 2] && typed[i - 2] == known[j - 1])
+                best = MIN_OF(best, edits[i - 2][j - 2] + 1);
+            edits[i][j] = best;
+        }
+    }
+    bool abbreviates = a >= 3 && starts_with(known, typed);
+    return abbreviates ? 1 : edits[a][b] <= MIN_OF(2, a / 2) ? edits[a][b] : SIZE_MAX;
+}
+
+static llscope_error *unknown_option(const char *argument, unsigned groups) {
+    SCOPED_FREE char *name = strndup(argument, strcspn(argument, "="));
+    const struct option *nearest = NULL;
+    size_t best = SIZE_MAX;
+    for (size_t i = 0; name && i < LENGTH(table); i++) {
+        if (equal(name, table[i].name))
+            return USAGE("this command does not take %s", name);
+        size_t distance = spelling_distance(name, table[i].name);
+        if ((table[i].groups & groups) && table[i].name[1] == '-' && distance < best) {
+            best = distance;
+            nearest = &table[i];
+        }
+    }
+    return nearest ? USAGE("unknown option '%s'; did you mean %s?", argument, nearest->name)
+                   : USAGE("unknown option '%s'; --help lists them", argument);
+}
+
+static llscope_error *parse_size(const char *text, uint64_t *size) {
+    char *end = NULL;
+    errno = 0;
+    uint64_t value = strtoull(text, &end, starts_with(text, "0x") ? 16 : 10);
+    const char *unit = *end ? strchr("KMG", toupper((unsigned char)*end)) : NULL;
+    unsigned shift = !unit ? 0 : *unit == 'K' ? 10 : *unit == 'M' ? 20 : 30;
+    end += unit != NULL;
+    if (!isdigit((unsigned char)*text) || errno || (*end && !is_one_of(end, "B iB")) ||
+        value > (uint64_t)INT64_MAX >> shift)
+        return USAGE("'%s' is not a whole number such as 512 or 32K", text);
+    *size = value << shift;
+    return NULL;
+}
+
+static llscope_error *parse_positive(const char *text, uint64_t *size) {
+    TRY(parse_size(text, size));
+    return *size ? NULL : USAGE("it must be more than 0");
+}
+
+static llscope_error *parse_collect(const char *list, uint32_t *collect) {
+    static const char *const names[] = {"calls", "blocks", "memory", "none"};
+    static const uint32_t flags[] = {LLSCOPE_COLLECT_CALLS, LLSCOPE_COLLECT_BLOCKS,
+                                     LLSCOPE_COLLECT_MEMORY, 0};
+    *collect = 0;
+    for (const char *at = list;; at++) {
+        size_t length = strcspn(at, ",");
+        size_t i = 0;
+        while (i < LENGTH(names) && (strlen(names[i]) != length || !starts_with(at, names[i])))
+            i++;
+        if (i == LENGTH(names))
+            return USAGE("'%.*s' is not one of calls, blocks, memory and none", (int)length, at);
+        *collect |= flags[i];
+        at += length;
+        if (!*at)
+            return NULL;
+    }
+}
+
+// Turns NAME=A,B into a line of an assumptions file. A C++ name may hold '=' itself.
+static llscope_error *assume_line(struct options *options, enum option_id id, const char *value) {
+    const char *sign = strrchr(value, '=');
+    if (!sign && id != ASSUME_EXTERNAL)
+        return USAGE("expected %s", table[id].value);
+    SCOPED_TEXT struct text line = {0};
+    text_printf(&line, "%s \"%.*s\" ", table[id].name + strlen("--assume-"),
+                sign ? (int)(sign - value) : 1, sign ? value : "*");
+    for (const char *at = sign ? sign + 1 : value; *at; at++)
+        text_append(&line, *at == ',' && id == ASSUME_TARGETS ? " " : at, 1);
+    TRY(text_check(&line));
+    return llscope_assumptions_add(options->assumptions, line.bytes, value);
+}
+
+static llscope_error *assume(struct options *options, enum option_id id, const char *value) {
+    if (!options->assumptions)
+        TRY(llscope_assumptions_create(&options->assumptions));
+    if (id == ASSUME)
+        return llscope_assumptions_add_file(options->assumptions, value);
+    if (id != ASSUME_OBSERVED)
+        return assume_line(options, id, value);
+    llscope_profile *profile = NULL;
+    TRY(llscope_profile_open(value, &profile));
+    llscope_error *error = llscope_assumptions_add_observed(options->assumptions, profile);
+    llscope_profile_close(profile);
+    return error_about(value, error);
+}
+
+static llscope_error *apply(struct options *options, enum option_id id, const char *value) {
+    bool *const switches[LENGTH(table)] = {[QUIET] = &options->quiet, [FRAMES] = &options->frames,
+        [STACK_USAGE] = &options->stack_usage, [SUGGEST] = &options->suggest, [HELP] = &options->help};
+    const char **const texts[LENGTH(table)] = {[FILTER] = &options->view.filter, [SORT] = &options->view.sort,
+        [OUTPUT] = &options->output, [PASSES] = &options->compile.pipeline, [TARGET] = &options->compile.target};
+    uint64_t number = 0;
+    switch (id) {
+    case COLLECT:
+        return parse_collect(value, &options->collect);
+    case LINE_BYTES:
+        TRY(parse_positive(value, &number));
+        options->line_bytes = (uint32_t)MIN_OF(number, UINT32_MAX);
+        return NULL;
+    case JSON:
+        options->view.json = true;
+        return NULL;
+    case TOP:
+        return parse_positive(value, &options->view.top);
+    case CACHE:
+        return parse_positive(value, &options->view.cache_bytes);
+    case MAX_FRAME:
+        return parse_size(value, &options->budget.frame_bytes);
+    case MAX_DEPTH:
+        return parse_size(value, &options->budget.depth_bytes);
+    case ENTRY:
+        return PUSH(options->entries, value);
+    default:
+        break;
+    }
+    if (switches[id])
+        *switches[id] = true;
+    else if (texts[id])
+        *texts[id] = value;
+    else
+        return assume(options, id, value);
+    return NULL;
+}
+
+static llscope_error *take_value(char ***cursor, const char **value) {
+    *value = (*cursor)[1];
+    return *value ? (++*cursor, NULL) : USAGE("%s needs a value", **cursor);
+}
+
+// Sets `*taken` when the argument is one of the table's.
+static llscope_error *parse_own(struct options *options, unsigned groups, char ***cursor, bool *taken) {
+    const char *argument = equal(**cursor, "-h") ? "--help" : equal(**cursor, "-target") ? "--target" : **cursor;
+    for (size_t id = 0; id < LENGTH(table); id++) {
+        const struct option *option = &table[id];
+        if (!(option->groups & groups) || !starts_with(argument, option->name))
+            continue;
+        const char *value = argument + strlen(option->name);
+        bool joined = option->name[1] == '-' ? *value == '=' : *value && option->value;
+        if (*value && !joined)
+            continue;
+        *taken = true;
+        if (joined && !option->value)
+            return USAGE("%s takes no value", option->name);
+        value += joined && option->name[1] == '-';
+        if (!joined && option->value)
+            TRY(take_value(cursor, &value));
+        if (id >= ENTRY && id <= TARGET && !options->compile_option)
+            options->compile_option = option->name;
+        return error_about(option->name, apply(options, (enum option_id)id, value));
+    }
+    return NULL;
+}
+
+static llscope_error *parse_level(struct options *options, const char *argument) {
+    const char *level = argument + 2;
+    if (is_one_of(level, "0 1 2 3 s z")) {
+        options->compile.level = level;
+        return NULL;
+    }
+    if (*level && !is_one_of(level, "g fast"))
+        return USAGE("unknown optimisation level '%s'", argument);
+    options->compile.level = equal(level, "fast") ? "3" : "1";
+    return PUSH(options->clang_arguments, argument);
+}
+
+static llscope_error *parse_for_compiler(struct options *options, unsigned groups, char ***cursor) {
+    const char *argument = **cursor;
+    const char *value = argument + 2;
+    bool two_words = is_one_of(argument, "-I -D -U -include -imacros -isystem -iquote -idirafter "
+                                         "--sysroot -Xclang -mllvm");
+    bool one_word = (strchr("IDUfmgW", argument[1]) && argument[2]) || starts_with(argument, "-std=") ||
+                    starts_with(argument, "--sysroot=") || starts_with(argument, "-isystem") ||
+                    is_one_of(argument, "-g -w -pthread -ansi -pedantic -pedantic-errors -nostdinc -nostdlib");
+    if (!(groups & OPTIONS_COMPILE) || (!two_words && !one_word && !strchr("OlL", argument[1])))
+        return unknown_option(argument, groups);
+    if (!options->compile_option)
+        options->compile_option = argument;
+    if (argument[1] == 'O')
+        return parse_level(options, argument);
+    if (argument[1] == 'l' || argument[1] == 'L') {
+        if (!*value)
+            TRY(take_value(cursor, &value));
+        return argument[1] == 'l' ? PUSH(options->libraries, value) : PUSH(options->library_folders, value);
+    }
+    TRY(PUSH(options->clang_arguments, argument));
+    if (!two_words)
+        return NULL;
+    TRY(take_value(cursor, &value));
+    return PUSH(options->clang_arguments, value);
+}
+
+llscope_error *options_parse(struct options *options, unsigned groups, char **arguments) {
+    *options = (struct options){
+        .compile = {sizeof options->compile},
+        .view = {sizeof options->view},
+        .collect = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY,
+        .budget = {sizeof options->budget, LLSCOPE_UNKNOWN_BYTES, LLSCOPE_UNKNOWN_BYTES},
+    };
+    bool only_inputs = false;
+    for (char **cursor = arguments; *cursor && !options->program_arguments; cursor++) {
+        bool taken = false;
+        if (only_inputs || (*cursor)[0] != '-' || !(*cursor)[1]) {
+            TRY(PUSH(options->inputs, *cursor));
+        } else if (equal(*cursor, "--")) {
+            only_inputs = true;
+            options->program_arguments = groups & OPTIONS_RUN ? cursor + 1 : NULL;
+        } else {
+            TRY(parse_own(options, groups, &cursor, &taken));
+            if (!taken)
+                TRY(parse_for_compiler(options, groups, &cursor));
+        }
+    }
+    options->compile.clang_arguments = options->clang_arguments.items;
+    options->compile.clang_argument_count = options->clang_arguments.count;
+    options->budget.filter = options->view.filter;
+    return NULL;
+}
+
+void options_free(struct options *options) {
+    array_free(&options->inputs);
+    array_free(&options->clang_arguments);
+    array_free(&options->libraries);
+    array_free(&options->library_folders);
+    array_free(&options->entries);
+    llscope_assumptions_destroy(options->assumptions);
+}

@@ -1,0 +1,46 @@
+// The command line.
+#pragma once
+
+#include "base/array.h"
+#include "base/text.h"
+#include "llscope/llscope.h"
+
+#define DEFAULT_PROFILE "llscope.db"
+
+enum {
+    STATUS_OVER_BUDGET = 1,
+    STATUS_BAD_INPUT = 2,
+    STATUS_CANNOT_RUN = 125,
+};
+
+// Which options a command takes.
+enum option_group {
+    OPTIONS_RUN = 1 << 0,
+    OPTIONS_VIEW = 1 << 1,
+    OPTIONS_COMPILE = 1 << 2,
+    OPTIONS_ENTRY = 1 << 3,
+    OPTIONS_CACHE = 1 << 4,
+    OPTIONS_STACK = 1 << 5,
+};
+
+typedef ARRAY(const char *) string_list;
+
+struct options {
+    string_list inputs, clang_arguments, libraries, library_folders, entries;
+    char **program_arguments; // after "--"; NULL without one
+    const char *output;
+    llscope_compile_options compile;
+    llscope_view_options view;
+    uint32_t collect, line_bytes;
+    bool quiet, help, frames, stack_usage, suggest;
+    const char *compile_option; // the first one given, if any
+    llscope_stack_budget budget;
+    llscope_assumptions *assumptions; // NULL when none are given
+};
+
+llscope_error *options_parse(struct options *options, unsigned groups, char **arguments);
+void options_free(struct options *options);
+void options_print_help(unsigned groups);
+
+// How many edits turn one word into the other; SIZE_MAX when they are not alike.
+size_t spelling_distance(const char *typed, const char *known);

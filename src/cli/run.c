@@ -1,0 +1,133 @@
+#include "cli/commands.h"
+
+#include "cli/libraries.h"
+#include "cli/loader.h"
+#include "cli/terminal.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SUMMARY_WIDTH = 110 };
+
+// The program's exit handlers need these after main has returned.
+static struct loaded_program program;
+static ARRAY(char *) arguments;
+
+static void run_destructors(void) {
+    for (uint32_t i = program.destructors.count; i--;)
+        program.destructors.items[i].function(0, NULL, NULL);
+}
+
+// LLVM's own destructors would give the program's allocator memory that it never handed out.
+static void exit_before_llvm(int status, void *unused) {
+    (void)unused;
+    void *(*flush)(void *) = (void *(*)(void *))dlsym(RTLD_DEFAULT, "_ZNSo5flushEv");
+    static const char *const streams[] = {"_ZSt4cout", "_ZSt4clog"};
+    for (size_t i = 0; i < LENGTH(streams) && flush; i++) {
+        void *const *stream = (void *const *)dlsym(RTLD_DEFAULT, streams[i]);
+        if (stream && *stream)
+            flush((void *)stream);
+    }
+    fflush(NULL);
+    _exit(status);
+}
+
+static bool replaces_allocator(void) {
+    FOR_EACH (replacement, program.replacements)
+        if (equal(replacement->symbol, "free") || starts_with(replacement->symbol, "_Zdl"))
+            return true;
+    return false;
+}
+
+// The program is named after its first file, without the extension.
+static llscope_error *make_arguments(const struct child *child) {
+    const char *file = child->files.items[0];
+    TRY(PUSH(arguments, strndup(file, (size_t)(strrchr(file, '.') - file))));
+    if (!arguments.items[0])
+        return error_no_memory();
+    for (char **argument = child->options->program_arguments; argument && *argument; argument++)
+        TRY(PUSH(arguments, *argument));
+    char *slash = strrchr(arguments.items[0], '/');
+    program_invocation_name = arguments.items[0];
+    program_invocation_short_name = slash ? slash + 1 : arguments.items[0];
+    return PUSH(arguments, NULL);
+}
+
+static llscope_error *run_program(struct child *child) {
+    SCOPED_FREE LLVMOrcThreadSafeModuleRef *modules =
+        (LLVMOrcThreadSafeModuleRef *)calloc(child->files.count, sizeof *modules);
+    if (!modules)
+        return error_no_memory();
+    TRY(child_compile(child, modules));
+    TRY(loader_load(child, modules, &program));
+    TRY(make_arguments(child));
+    if (replaces_allocator() && on_exit(exit_before_llvm, NULL) != 0)
+        return error_no_memory();
+    if (!child->options->quiet)
+        terminal_print("");
+    TRY(llscope_watch_process(child->session));
+    if (atexit(run_destructors) != 0)
+        return error_no_memory();
+    FOR_EACH (replacement, program.replacements)
+        TRY(llscope_interpose(replacement->symbol, replacement->address));
+    child_start_program(child);
+    int count = (int)arguments.count - 1;
+    FOR_EACH (constructor, program.constructors)
+        constructor->function(count, arguments.items, environ);
+    int status = 0;
+    TRY(llscope_call_main(child->session, program.main, count, arguments.items, &status));
+    exit(status);
+}
+
+static llscope_error *print_summary(llscope_profile *profile, struct options *options, const char *path) {
+    terminal_adapt(&options->view, stderr);
+    options->view.width = options->view.width ? options->view.width : SUMMARY_WIDTH;
+    static char buffer[1 << 14];
+    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+    fputs("\n", stderr);
+    TRY(llscope_profile_print(profile, LLSCOPE_VIEW_SUMMARY, &options->view, stderr));
+    SCOPED_TEXT struct text line = {0};
+    text_printf(&line, "\nWrote %s. See: llscope stack | calls | memory | backtrace | passes\n", path);
+    terminal_print(text_string(&line));
+    return NULL;
+}
+
+static llscope_error *record(struct child *child, struct options *options, bool *failed) {
+    const char *path = options->output ? options->output : DEFAULT_PROFILE;
+    FOR_EACH (input, options->inputs)
+        if (!is_library(*input))
+            TRY(PUSH(child->files, *input));
+    if (!child->files.count)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "give the files to run, as in `llscope run prog.c`");
+    TRY(llscope_profile_check_path(path));
+    uint32_t always = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES;
+    TRY(session_from_options(options, options->collect | always, &child->session));
+    TRY(child_supervise(child, run_program, failed));
+    if (*failed)
+        return NULL;
+    llscope_profile *profile = NULL;
+    TRY(llscope_session_profile(child->session, &profile));
+    llscope_error *error = llscope_profile_save(profile, path);
+    // A closed standard error must not change the program's status.
+    signal(SIGPIPE, SIG_IGN);
+    llscope_error *unprinted = error || options->quiet ? NULL : print_summary(profile, options, path);
+    if (unprinted)
+        terminal_fail(unprinted, 0);
+    llscope_profile_close(profile);
+    return error;
+}
+
+int command_run(struct options *options) {
+    struct child child = {.options = options};
+    bool failed = false;
+    llscope_error *error = record(&child, options, &failed);
+    llscope_session_destroy(child.session);
+    array_free(&child.files);
+    int status = child.wait_status;
+    status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    if (error)
+        return terminal_fail(error, child.interrupted ? status : STATUS_CANNOT_RUN);
+    return failed ? STATUS_CANNOT_RUN : status;
+}

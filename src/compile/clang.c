@@ -1,0 +1,202 @@
+#include "compile/clang.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "compile/plugin.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum language language_of(const char *path) {
+    const char *dot = strrchr(path, '.');
+    if (!dot)
+        return LANGUAGE_NONE;
+    // ".C" is C++ to every Unix compiler.
+    if (equal(dot, ".c"))
+        return LANGUAGE_C;
+    static const char *const cxx[] = {".c", ".cc", ".cpp", ".cxx", ".c++"};
+    for (size_t i = 0; i < LENGTH(cxx); i++)
+        if (strcasecmp(dot, cxx[i]) == 0)
+            return LANGUAGE_CXX;
+    return strcasecmp(dot, ".ll") == 0 || strcasecmp(dot, ".bc") == 0 ? LANGUAGE_IR : LANGUAGE_NONE;
+}
+
+// The arguments lie one after another in `text`.
+struct command {
+    struct text text;
+    size_t count;
+};
+
+static void add_joined(struct command *command, const char *first, const char *second) {
+    text_add(&command->text, first);
+    text_append(&command->text, second, strlen(second) + 1);
+    command->count++;
+}
+
+static void add(struct command *command, const char *argument) {
+    add_joined(command, "", argument);
+}
+
+static bool asks_for_debug_info(const llscope_compile_options *options) {
+    bool asks = false;
+    for (size_t i = 0; i < options->clang_argument_count; i++) {
+        const char *argument = options->clang_arguments[i];
+        if (is_one_of(argument, "-g -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3 -glldb -gdwarf "
+                                "-gdwarf-2 -gdwarf-3 -gdwarf-4 -gdwarf-5 -gline-tables-only"))
+            asks = true;
+        else if (is_one_of(argument, "-g0 -ggdb0 -gline-directives-only"))
+            asks = false;
+    }
+    return asks;
+}
+
+// The plugin is installed beside the library.
+static llscope_error *add_plugin(struct command *command) {
+    Dl_info library;
+    if (!dladdr((void *)add_plugin, &library) || !library.dli_fname)
+        return error_new(LLSCOPE_ERROR_SYSTEM, "cannot find where llscope is installed");
+    const char *slash = strrchr(library.dli_fname, '/');
+    SCOPED_TEXT struct text path = {0};
+    text_append(&path, library.dli_fname, slash ? (size_t)(slash + 1 - library.dli_fname) : 0);
+    text_add(&path, LLSCOPE_PLUGIN_FILE);
+    TRY(text_check(&path));
+    if (access(path.bytes, R_OK) != 0)
+        return error_from_errno("cannot use llscope's clang plugin %s", path.bytes);
+    add_joined(command, "-fpass-plugin=", path.bytes);
+    return NULL;
+}
+
+static llscope_error *build_command(struct command *command, const char *path,
+                                    const llscope_compile_options *options) {
+    bool cxx = language_of(path) == LANGUAGE_CXX;
+    add(command, LLSCOPE_CLANG);
+    add(command, cxx ? "--driver-mode=g++" : "--driver-mode=gcc");
+    add(command, "-Qunused-arguments");
+    add(command, "-fno-crash-diagnostics");
+    add(command, "-fdebug-compilation-dir=.");
+    add_joined(command, "-O", options->level ? options->level : "2");
+    if (options->target)
+        add_joined(command, "--target=", options->target);
+    for (size_t i = 0; i < options->clang_argument_count; i++) {
+        const char *argument = options->clang_arguments[i];
+        bool is_standard = starts_with(argument, "-std=");
+        // Frames exist only after code generation, which LTO would put off.
+        if (!starts_with(argument, "-flto") && !(is_standard && cxx != !!strstr(argument, "++")))
+            add(command, argument);
+    }
+    if (!asks_for_debug_info(options))
+        add(command, "-gline-tables-only");
+    // These keep call sites, linkage names and variables' names, and leave the code as it is.
+    add(command, "-fdebug-info-for-profiling");
+    add(command, "-fno-discard-value-names");
+    add(command, "-c");
+    add(command, "-o");
+    if (options->pipeline) {
+        add(command, "-");
+        add(command, "-emit-llvm");
+        add(command, "-Xclang");
+        add(command, "-disable-llvm-passes");
+        add(command, "-Xclang");
+        add(command, "-disable-O0-optnone");
+    } else {
+        add(command, "/dev/null");
+        TRY(add_plugin(command));
+    }
+    add_joined(command, "-x", cxx ? "c++" : "c");
+    add_joined(command, path[0] == '-' || path[0] == '@' ? "./" : "", path);
+    return text_check(&command->text);
+}
+
+static llscope_error *spawn(const struct command *command, char *request, struct clang_job *job) {
+    SCOPED_ARRAY ARRAY(char *) arguments = {0};
+    SCOPED_ARRAY ARRAY(char *) environment = {0};
+    for (size_t i = 0, at = 0; i < command->count; i++, at += strlen(command->text.bytes + at) + 1)
+        TRY(PUSH(arguments, command->text.bytes + at));
+    TRY(PUSH(arguments, NULL));
+    TRY(PUSH(environment, request));
+    for (char **variable = environ; variable && *variable; variable++)
+        TRY(PUSH(environment, *variable));
+    TRY(PUSH(environment, NULL));
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    // Standard input is the program's.
+    int failure = posix_spawn_file_actions_adddup2(&actions, job->output, STDOUT_FILENO) ||
+                  posix_spawn_file_actions_adddup2(&actions, job->messages, STDERR_FILENO) ||
+                  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    failure = failure ? ENOMEM
+                      : posix_spawn(&job->pid, LLSCOPE_CLANG, &actions, NULL, arguments.items,
+                                    environment.items);
+    posix_spawn_file_actions_destroy(&actions);
+    if (!failure)
+        return NULL;
+    job->pid = 0;
+    errno = failure;
+    return error_from_errno("cannot run %s", LLSCOPE_CLANG);
+}
+
+static void close_files(const struct clang_job *job) {
+    close_descriptor(&job->output);
+    close_descriptor(&job->messages);
+}
+
+llscope_error *clang_start(const char *path, const llscope_compile_options *options,
+                           uint32_t collect, struct clang_job *job) {
+    struct command command = {0};
+    SCOPED_TEXT struct text request = {0};
+    text_printf(&request, PLUGIN_VARIABLE "=%d%s%s", STDOUT_FILENO,
+                collect & LLSCOPE_COLLECT_FRAMES ? "f" : "",
+                collect & LLSCOPE_COLLECT_PASSES ? "p" : "");
+    TRY(text_check(&request));
+    job->output = memfd_create("clang-output", MFD_CLOEXEC);
+    job->messages = memfd_create("clang-messages", MFD_CLOEXEC);
+    llscope_error *error = job->output < 0 || job->messages < 0
+                               ? error_from_errno("cannot make room for clang's output")
+                               : build_command(&command, path, options);
+    if (!error)
+        error = spawn(&command, request.bytes, job);
+    if (error)
+        close_files(job);
+    text_free(&command.text);
+    return error;
+}
+
+static int reap(struct clang_job *job) {
+    int status = 0;
+    while (waitpid(job->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    job->pid = 0;
+    return status;
+}
+
+static llscope_error *read_from_start(int descriptor, struct text *contents) {
+    lseek(descriptor, 0, SEEK_SET);
+    return file_read_descriptor(descriptor, contents);
+}
+
+llscope_error *clang_finish(struct clang_job *job, struct text *output, struct text *messages) {
+    int status = reap(job);
+    llscope_error *error = read_from_start(job->messages, messages);
+    error_keep_first(&error, read_from_start(job->output, output));
+    close_files(job);
+    if (error || status == 0)
+        return error;
+    if (WIFSIGNALED(status))
+        return error_new(LLSCOPE_ERROR_INPUT, "clang was ended by SIG%s\n%s",
+                         sigabbrev_np(WTERMSIG(status)), text_string(messages));
+    return error_new(LLSCOPE_ERROR_INPUT, "clang could not compile it:\n%s", text_string(messages));
+}
+
+void clang_cancel(struct clang_job *job) {
+    if (!job->pid)
+        return;
+    kill(job->pid, SIGKILL);
+    reap(job);
+    close_files(job);
+}

@@ -1,0 +1,23 @@
+// Runs clang on one source file. Its output stays in memory, so no file is left behind.
+#pragma once
+
+#include "base/text.h"
+#include "llscope/compile.h"
+
+#include <sys/types.h>
+
+enum language { LANGUAGE_NONE, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_IR };
+
+enum language language_of(const char *path);
+
+struct clang_job {
+    pid_t pid; // 0 when none is running
+    int output, messages;
+};
+
+// With a pipeline in the options the output is unoptimised bitcode, and otherwise the plugin's.
+llscope_error *clang_start(const char *path, const llscope_compile_options *options,
+                           uint32_t collect, struct clang_job *job);
+// Waits. When clang fails, the error has its messages.
+llscope_error *clang_finish(struct clang_job *job, struct text *output, struct text *messages);
+void clang_cancel(struct clang_job *job);

@@ -1,0 +1,197 @@
+#include "compile/ir_file.h"
+
+#include "base/file.h"
+#include "bridge/ir.h"
+#include "compile/measure.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Target.h>
+
+#include <pthread.h>
+
+static void initialize_targets(void) {
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
+    LLVMInitializeAllAsmParsers();
+}
+
+void llvm_initialize(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, initialize_targets);
+}
+
+static void dispose_message(char **message) {
+    LLVMDisposeMessage(*message);
+}
+#define SCOPED_MESSAGE SCOPED(dispose_message)
+
+// Without a handler LLVM prints, and exits on an error. `user` is where the first error goes.
+static void keep_error(LLVMDiagnosticInfoRef diagnostic, void *user) {
+    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError)
+        return;
+    SCOPED_MESSAGE char *message = LLVMGetDiagInfoDescription(diagnostic);
+    error_keep_first(user, error_new(LLSCOPE_ERROR_INPUT, "%s", message));
+}
+
+void ir_dispose(LLVMModuleRef module) {
+    if (module)
+        LLVMContextDispose(LLVMGetModuleContext(module));
+}
+
+static llscope_error *verify(LLVMModuleRef module, const char *what) {
+    SCOPED_MESSAGE char *message = NULL;
+    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &message))
+        return error_new(LLSCOPE_ERROR_INPUT, "%s:\n%.2000s", what, message);
+    return NULL;
+}
+
+llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMModuleRef *module) {
+    const char *start = size >= 3 ? skip_byte_order_mark(bytes) : bytes;
+    struct bridge_string contents = {start, size - (size_t)(start - bytes)};
+    LLVMContextRef context = LLVMContextCreate();
+    llscope_error *error = NULL;
+    LLVMContextSetDiagnosticHandler(context, keep_error, (void *)&error);
+    SCOPED_MESSAGE char *message = NULL;
+    LLVMModuleRef loaded = bridge_parse_ir(context, contents, name, &message);
+    LLVMContextSetDiagnosticHandler(context, NULL, NULL);
+    error = error_about(name, error);
+    if (!loaded)
+        error_keep_first(&error, error_new(LLSCOPE_ERROR_INPUT, "%s", message));
+    else if (!error)
+        error = error_about(name, verify(loaded, "the IR is not valid"));
+    if (error)
+        LLVMContextDispose(context);
+    else
+        *module = loaded;
+    return error;
+}
+
+// The value of the last option that starts with `prefix`, or "".
+static const char *last_value(const llscope_compile_options *options, const char *prefix) {
+    const char *value = "";
+    for (size_t i = 0; i < options->clang_argument_count; i++)
+        if (starts_with(options->clang_arguments[i], prefix))
+            value = options->clang_arguments[i] + strlen(prefix);
+    return value;
+}
+
+static LLVMCodeGenOptLevel codegen_level(const char *level) {
+    switch (level ? level[0] : '2') {
+    case '0':
+        return LLVMCodeGenLevelNone;
+    case '1':
+        return LLVMCodeGenLevelLess;
+    case '3':
+        return LLVMCodeGenLevelAggressive;
+    default:
+        return LLVMCodeGenLevelDefault;
+    }
+}
+
+// As clang would set it up: the IR does not carry these choices.
+static llscope_error *create_machine(LLVMModuleRef module, const llscope_compile_options *options,
+                                     LLVMTargetMachineRef *machine) {
+    SCOPED_MESSAGE char *native = LLVMGetDefaultTargetTriple();
+    const char *own = *LLVMGetTarget(module) ? LLVMGetTarget(module) : native;
+    SCOPED_MESSAGE char *triple = LLVMNormalizeTargetTriple(options->target ? options->target : own);
+    LLVMTargetRef target = NULL;
+    SCOPED_MESSAGE char *message = NULL;
+    if (LLVMGetTargetFromTriple(triple, &target, &message))
+        return error_new(LLSCOPE_ERROR_INPUT, "unknown target '%s': %s", triple, message);
+    LLVMTargetRef written_for = NULL;
+    SCOPED_MESSAGE char *ignored = NULL;
+    if (*LLVMGetTarget(module) && !LLVMGetTargetFromTriple(own, &written_for, &ignored) &&
+        written_for != target && !(starts_with(own, "thumb") && starts_with(triple, "arm")))
+        return error_new(LLSCOPE_ERROR_INPUT, "the IR is for %s, not %s", own, triple);
+    if (written_for) {
+        target = written_for;
+        LLVMDisposeMessage(triple);
+        triple = LLVMNormalizeTargetTriple(own);
+    }
+    bool x86 = starts_with(triple, "x86_64");
+    const char *cpu = last_value(options, x86 ? "-march=" : "-mcpu=");
+    SCOPED_MESSAGE char *host = equal(cpu, "native") ? LLVMGetHostCPUName() : NULL;
+    cpu = host ? host : *cpu || !x86 ? cpu : "x86-64";
+    *machine = LLVMCreateTargetMachine(target, triple, cpu, "", codegen_level(options->level),
+                                       strstr(triple, "linux") ? LLVMRelocPIC : LLVMRelocStatic,
+                                       LLVMCodeModelDefault);
+    LLVMSetTarget(module, triple);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(*machine);
+    LLVMSetModuleDataLayout(module, layout);
+    LLVMDisposeTargetData(layout);
+    // So that a JIT, whose default is this machine's processor, makes the same code.
+    LLVMAttributeRef attribute =
+        LLVMCreateStringAttribute(LLVMGetModuleContext(module), "target-cpu", 10, cpu,
+                                  (unsigned)strlen(cpu));
+    LLVMAttributeRef no_features =
+        LLVMCreateStringAttribute(LLVMGetModuleContext(module), "target-features", 15, "", 0);
+    const unsigned whole = (unsigned)LLVMAttributeFunctionIndex;
+    FOR_FUNCTIONS (function, module) {
+        if (!x86 || !ir_is_defined(function))
+            continue;
+        if (!LLVMGetStringAttributeAtIndex(function, whole, "target-cpu", 10))
+            LLVMAddAttributeAtIndex(function, whole, attribute);
+        if (!LLVMGetStringAttributeAtIndex(function, whole, "target-features", 15))
+            LLVMAddAttributeAtIndex(function, whole, no_features);
+    }
+    return NULL;
+}
+
+static llscope_error *optimize(LLVMModuleRef module, LLVMTargetMachineRef machine,
+                               const llscope_compile_options *options,
+                               struct measurement *measurement) {
+    if (!options->pipeline && !options->level)
+        return NULL;
+    SCOPED_TEXT struct text pipeline = {0};
+    if (options->pipeline)
+        text_add(&pipeline, options->pipeline);
+    else
+        text_printf(&pipeline, "default<O%s>", options->level);
+    TRY(text_check(&pipeline));
+    bool optimizes = options->pipeline || !equal(options->level, "0");
+    FOR_FUNCTIONS (function, module)
+        if (optimizes && ir_has_attribute(function, "optnone"))
+            measurement->unit->header.flags |= UNIT_OPTNONE_SKIPPED;
+    bool vectorize = !options->level || is_one_of(options->level, "2 3 s");
+    LLVMErrorRef failure = bridge_run_passes(module, text_string(&pipeline), machine, vectorize,
+                                             measure_optimizer(measurement));
+    measure_optimizer_end(measurement);
+    TRY(error_about("bad pipeline", error_from_llvm(failure)));
+    return verify(module, "the pipeline left invalid IR");
+}
+
+static llscope_error *generate(LLVMModuleRef module, LLVMTargetMachineRef machine,
+                               struct measurement *measurement) {
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    LLVMModuleRef copy = LLVMCloneModule(module);
+    LLVMMemoryBufferRef object = NULL;
+    SCOPED_MESSAGE char *message = NULL;
+    measure_codegen(measurement, context);
+    bool failed =
+        LLVMTargetMachineEmitToMemoryBuffer(machine, copy, LLVMObjectFile, &message, &object);
+    measure_codegen_end(measurement, context);
+    LLVMDisposeMemoryBuffer(object);
+    LLVMDisposeModule(copy);
+    return failed ? error_new(LLSCOPE_ERROR_INPUT, "%s", message) : NULL;
+}
+
+llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *options,
+                          uint32_t collect, struct unit *unit) {
+    LLVMTargetMachineRef machine = NULL;
+    TRY(create_machine(module, options, &machine));
+    ir_name_unnamed(module);
+    llscope_error *error = NULL;
+    LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(module), keep_error, (void *)&error);
+    SCOPED(measurement_free) struct measurement measurement;
+    measurement_init(&measurement, unit, collect & LLSCOPE_COLLECT_FRAMES,
+                     collect & LLSCOPE_COLLECT_PASSES);
+    llscope_error *failure = optimize(module, machine, options, &measurement);
+    if (!failure && !error && (measurement.frames || measurement.passes))
+        failure = generate(module, machine, &measurement);
+    error_keep_first(&error, failure);
+    LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(module), NULL, NULL);
+    LLVMDisposeTargetMachine(machine);
+    return error;
+}

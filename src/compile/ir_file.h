@@ -1,0 +1,19 @@
+// Compiles IR in this process.
+#pragma once
+
+#include "llscope/compile.h"
+#include "unit/unit.h"
+
+#include <llvm-c/Core.h>
+
+// Parses and verifies text or bitcode into a context of its own. Errors name the file.
+llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMModuleRef *module);
+// Disposes of the module and its context. Accepts NULL.
+void ir_dispose(LLVMModuleRef module);
+
+// Optimises the module as the options say, and measures the code of a copy.
+llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *options,
+                          uint32_t collect, struct unit *unit);
+
+// Prepares LLVM's targets, once.
+void llvm_initialize(void);

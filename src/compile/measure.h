@@ -1,0 +1,28 @@
+// Measures one module's compile: frames and pass times, into a unit.
+#pragma once
+
+#include "compile/pass_timer.h"
+#include "describe/source.h"
+
+struct measurement {
+    struct unit *unit;
+    bool frames, passes;
+    struct pass_timer timer;
+    struct source_map sources;
+    // Optional: called with each frame's row as its function is finished.
+    void (*on_frame)(struct measurement *measurement, uint32_t frame);
+    // Optional: called when the context drops the measurement of its own accord.
+    void (*on_removed)(struct measurement *measurement);
+};
+
+void measurement_init(struct measurement *measurement, struct unit *unit, bool frames, bool passes);
+void measurement_free(struct measurement *measurement);
+
+// The observer is empty when passes are not timed.
+struct bridge_pass_observer measure_optimizer(struct measurement *measurement);
+void measure_optimizer_end(struct measurement *measurement);
+
+// These bracket code generation, on its thread.
+void measure_codegen(struct measurement *measurement, LLVMContextRef context);
+// `context` is NULL when it has dropped the measurement already.
+void measure_codegen_end(struct measurement *measurement, LLVMContextRef context);

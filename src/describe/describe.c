@@ -1,0 +1,266 @@
+#include "describe/describe.h"
+
+#include "base/file.h"
+#include "bridge/ir.h"
+
+#include <llvm-c/DebugInfo.h>
+
+void description_free(struct description *description) {
+    source_map_free(&description->sources);
+    array_free(&description->sites);
+    array_free(&description->blocks);
+    map_free(&description->variables);
+    map_free(&description->call_sites);
+}
+
+uint32_t description_add_site(struct description *description, struct unit_site site,
+                              struct site_values values) {
+    struct unit *unit = description->unit;
+    site.instruction = description->instruction;
+    if (site.kind >= SITE_READ) {
+        values.starts_segment = !description->segment_open;
+        description->segment_open = true;
+    }
+    unit->failed |= !!PUSH(description->sites, values);
+    return unit->failed ? 0 : UNIT_ADD(unit, sites, site);
+}
+
+static bool makes_no_code(LLVMValueRef instruction) {
+    return ir_calls_intrinsic(instruction, "lifetime.end") ||
+           ir_calls_intrinsic(instruction, "assume") || LLVMIsABitCastInst(instruction) ||
+           ir_calls_intrinsic(instruction, "experimental.noalias") ||
+           LLVMIsAExtractValueInst(instruction) || LLVMIsAInsertValueInst(instruction) ||
+           LLVMIsATruncInst(instruction) || LLVMIsAPtrToIntInst(instruction) ||
+           LLVMIsAIntToPtrInst(instruction);
+}
+
+LLVMValueRef block_tail_call(LLVMBasicBlockRef block) {
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+    bool jumps = LLVMIsABranchInst(last) && LLVMGetNumSuccessors(last) == 1;
+    if (!LLVMIsAReturnInst(last) && !(jumps && block_only_returns(LLVMGetSuccessor(last, 0))))
+        return NULL;
+    do
+        last = LLVMGetPreviousInstruction(last);
+    while (last && makes_no_code(last));
+    return last && LLVMIsACallInst(last) && LLVMIsTailCall(last) && !ir_intrinsic(last) ? last
+                                                                                        : NULL;
+}
+
+bool block_only_returns(LLVMBasicBlockRef block) {
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+    if (!LLVMIsAReturnInst(last))
+        return false;
+    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at != last;
+         at = LLVMGetNextInstruction(at)) {
+        // The clean-up is recorded in the predecessor, where a phi has no value yet.
+        bool ends_local =
+            ir_calls_intrinsic(at, "lifetime.end") && LLVMIsAAllocaInst(ir_last_argument(at));
+        if (!LLVMIsAPHINode(at) && !ends_local)
+            return false;
+    }
+    return true;
+}
+
+static void append_type(struct text *text, LLVMTypeRef type) {
+    LLVMTypeKind kind = LLVMGetTypeKind(type);
+    if (kind == LLVMIntegerTypeKind)
+        text_printf(text, "i%u,", LLVMGetIntTypeWidth(type));
+    else if (kind == LLVMPointerTypeKind)
+        text_add(text, (const char[]){SIGNATURE_POINTER, ',', '\0'});
+    else
+        text_add(text, (const char[]){(char)('A' + kind), ',', '\0'});
+}
+
+static name_id signature_of(struct unit *unit, LLVMValueRef value) {
+    SCOPED_TEXT struct text text = {0};
+    if (ir_is_call(value)) {
+        append_type(&text, LLVMTypeOf(value));
+        for (unsigned i = 0; i < LLVMGetNumArgOperands(value); i++)
+            append_type(&text, LLVMTypeOf(LLVMGetOperand(value, i)));
+    } else {
+        LLVMTypeRef type = LLVMGlobalGetValueType(value);
+        append_type(&text, LLVMGetReturnType(type));
+        for (unsigned i = 0; i < LLVMCountParams(value); i++)
+            append_type(&text, LLVMTypeOf(LLVMGetParam(value, i)));
+        text_add(&text, LLVMIsFunctionVarArg(type) ? "*" : "");
+    }
+    unit->failed |= text.failed;
+    return names_intern(&unit->names, text_string(&text));
+}
+
+static bool allocates(const char *symbol) {
+    return starts_with(symbol, "_Znw") || starts_with(symbol, "_Zna") ||
+           is_one_of(symbol, "malloc calloc realloc reallocarray aligned_alloc memalign valloc "
+                             "posix_memalign strdup strndup mmap mmap64 mremap");
+}
+
+static bool is_function_symbol(LLVMValueRef value) {
+    return LLVMIsAFunction(value) || LLVMIsAGlobalIFunc(value) ||
+           (LLVMIsAGlobalAlias(value) && is_function_symbol(LLVMAliasGetAliasee(value)));
+}
+
+static void describe_call(struct description *description, LLVMValueRef call) {
+    struct unit *unit = description->unit;
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    struct unit_site site = {.kind = SITE_CALL};
+    if (is_function_symbol(callee)) {
+        site.callee = source_function(unit, callee);
+        site.allocates = allocates(ir_name(callee));
+    } else {
+        site.kind = SITE_INDIRECT_CALL;
+        site.signature = signature_of(unit, call);
+    }
+    uint32_t row = description_add_site(description, site, (struct site_values){.instruction = call});
+    unit->failed |= !!map_put(&description->call_sites, KEY(call), row);
+}
+
+// One line, without the attachments, whose numbers mean nothing outside the module.
+static name_id instruction_text(struct unit *unit, bridge_printer *printer, LLVMValueRef value,
+                                struct text *line) {
+    struct bridge_string printed = bridge_print(printer, value);
+    text_clear(line);
+    bool quoted = false;
+    for (size_t start = 0, at = 0; at <= printed.length; at++) {
+        const char *rest = printed.bytes + at;
+        bool ends = at == printed.length || (!quoted && starts_with(rest, ", !"));
+        quoted ^= *rest == '"';
+        if (!ends && *rest != '\n')
+            continue;
+        start += strspn(printed.bytes + start, " \n");
+        text_add(line, line->length ? " " : "");
+        text_append(line, printed.bytes + start, at - MIN_OF(start, at));
+        if (ends)
+            break;
+        start = at;
+    }
+    unit->failed |= line->failed;
+    return names_intern(&unit->names, text_string(line));
+}
+
+static void describe_block(struct description *description, bridge_printer *printer,
+                           LLVMBasicBlockRef block, struct unit_block facts, unsigned flags) {
+    struct unit *unit = description->unit;
+    SCOPED_TEXT struct text line = {0};
+    struct bridge_string label = bridge_print(printer, LLVMBasicBlockAsValue(block));
+    facts.label = names_add(&unit->names, label.bytes + 1, label.length - 1);
+    uint32_t row = UNIT_ADD(unit, blocks, facts);
+    unit->failed |= !!PUSH(description->blocks, block);
+    description->segment_open = false;
+    uint32_t index = 0;
+    FOR_INSTRUCTIONS (instruction, block) {
+        uint32_t location =
+            source_location(&description->sources, LLVMInstructionGetDebugLoc(instruction));
+        description->instruction = UNIT_ADD(unit, instructions, {row, index++, 0, location});
+        uint32_t sites_before = unit->sites.count;
+        if (flags & DESCRIBE_ACCESSES)
+            describe_accesses(description, instruction);
+        describe_stack_effects(description, instruction);
+        if (ir_is_call(instruction) && !ir_intrinsic(instruction) &&
+            !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
+            describe_call(description, instruction);
+        if ((flags & DESCRIBE_TEXT) || unit->sites.count > sites_before)
+            unit->instructions.items[description->instruction].text =
+                instruction_text(unit, printer, instruction, &line);
+    }
+}
+
+static bool is_address_taken(LLVMValueRef function) {
+    FOR_USES (use, function) {
+        LLVMValueRef user = LLVMGetUser(use);
+        // The callee is a call's last operand.
+        if (!ir_is_call(user) ||
+            use != LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1))
+            return true;
+    }
+    return false;
+}
+
+static bool uses_arm_fpu(LLVMValueRef function) {
+    const char *key = "target-features";
+    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
+        function, (unsigned)LLVMAttributeFunctionIndex, key, (unsigned)strlen(key));
+    unsigned length = 0;
+    const char *features = attribute ? LLVMGetStringAttributeValue(attribute, &length) : "";
+    return length && (memmem(features, length, "+vfp", 4) || memmem(features, length, "+mve", 4));
+}
+
+static uint32_t describe_symbol(struct description *description, LLVMValueRef value) {
+    struct unit *unit = description->unit;
+    uint32_t row = source_function(unit, value);
+    LLVMValueRef target = LLVMIsAGlobalAlias(value) ? LLVMAliasGetAliasee(value) : NULL;
+    uint32_t alias_of = target ? source_function(unit, target) : 0;
+    struct unit_function *function = &unit->functions.items[row];
+    function->alias_of = alias_of;
+    function->flags |= is_address_taken(value) ? FUNCTION_ADDRESS_TAKEN : 0U;
+    function->flags |= LLVMIsAGlobalIFunc(value) ? FUNCTION_IFUNC : 0U;
+    if (!LLVMIsAFunction(value))
+        return row;
+    function->signature = signature_of(unit, value);
+    unit->header.flags |= uses_arm_fpu(value) ? UNIT_USES_FPU : 0U;
+    LLVMMetadataRef subprogram = ir_is_defined(value) ? LLVMGetSubprogram(value) : NULL;
+    if (subprogram) {
+        function->file = source_file(&description->sources, subprogram);
+        function->line = LLVMDISubprogramGetLine(subprogram);
+        function->flags |= path_is_system(unit_name(unit, function->file)) ? FUNCTION_SYSTEM : 0U;
+    }
+    return row;
+}
+
+static void describe_global(struct description *description, LLVMValueRef global) {
+    struct unit *unit = description->unit;
+    struct unit_variable variable = {
+        .symbol = names_intern(&unit->names, ir_name(global)),
+        .file = unit->header.name,
+        .local = ir_is_local(global),
+        .defined = ir_is_defined(global),
+        .constant = LLVMIsGlobalConstant(global) && ir_is_defined(global),
+    };
+    variable.name = source_variable_name(unit, global, &variable.line);
+    // A static local is "function.name".
+    const char *dot = strchr(ir_name(global), '.');
+    if (dot && starts_with(dot + 1, unit_name(unit, variable.name)))
+        variable.function = names_add(&unit->names, ir_name(global), (size_t)(dot - ir_name(global)));
+    if (LLVMIsThreadLocal(global))
+        unit->header.flags |= UNIT_HAS_THREAD_LOCALS;
+    uint32_t row = UNIT_ADD(unit, variables, variable);
+    unit->failed |= !!map_put(&description->variables, KEY(global), row);
+}
+
+llscope_error *describe_module(struct description *description, LLVMModuleRef module,
+                               struct unit *unit, unsigned flags) {
+    *description = (struct description){.unit = unit,
+                                        .module = module,
+                                        .layout = LLVMGetModuleDataLayout(module),
+                                        .sources = {.unit = unit}};
+    TRY(EXTEND(description->sites, unit->sites.count));
+    TRY(EXTEND(description->blocks, unit->blocks.count));
+    unit->header.triple = names_intern(&unit->names, LLVMGetTarget(module));
+    unit->header.pointer_bytes = LLVMPointerSize(description->layout);
+    unit->header.flags |= flags & DESCRIBE_TEXT ? UNIT_HAS_TEXT : 0U;
+    ir_name_unnamed(module);
+    FOR_GLOBALS (global, module)
+        describe_global(description, global);
+    FOR_ALIASES (alias, module)
+        if (is_function_symbol(alias))
+            describe_symbol(description, alias);
+    for (LLVMValueRef ifunc = LLVMGetFirstGlobalIFunc(module); ifunc;
+         ifunc = LLVMGetNextGlobalIFunc(ifunc))
+        describe_symbol(description, ifunc);
+
+    bridge_printer *printer = bridge_printer_create(module);
+    FOR_FUNCTIONS (function, module) {
+        if (starts_with(ir_name(function), "llvm."))
+            continue;
+        struct unit_block facts = {.function = describe_symbol(description, function)};
+        if (!ir_is_defined(function))
+            continue;
+        FOR_BLOCKS (block, function) {
+            describe_block(description, printer, block, facts, flags);
+            facts.index++;
+        }
+    }
+    bridge_printer_destroy(printer);
+    if (flags & DESCRIBE_FLOW)
+        describe_flow(description);
+    return unit_check(unit);
+}

@@ -1,0 +1,53 @@
+// Reads a finished module into a unit: functions, blocks, instructions, variables and sites.
+#pragma once
+
+#include "describe/source.h"
+
+#include <llvm-c/Target.h>
+
+// What instrumenting a site needs. It lives as long as the module is unchanged.
+struct site_values {
+    LLVMValueRef instruction;
+    LLVMValueRef address;
+    LLVMValueRef extent; // a length, or a mask of lanes
+    bool before;         // record before the instruction, because nothing can follow it
+    bool packed;         // the active lanes lie next to each other from the address on
+    bool starts_segment;
+    LLVMValueRef place; // the instrumenter puts its probe before this
+};
+
+struct description {
+    struct unit *unit;
+    LLVMModuleRef module;
+    LLVMTargetDataRef layout;
+    struct source_map sources;
+    ARRAY(struct site_values) sites;  // by row
+    ARRAY(LLVMBasicBlockRef) blocks;  // by row
+    struct map variables, call_sites; // from a value to its row
+    uint32_t instruction;             // the row being described
+    bool segment_open;
+};
+
+enum describe_flags {
+    DESCRIBE_TEXT = 1 << 0,     // each instruction's text, and not only a site's
+    DESCRIBE_ACCESSES = 1 << 1, // the sites that touch memory
+    DESCRIBE_FLOW = 1 << 2,     // how function addresses move
+};
+
+// Names every unnamed function and global; the module is otherwise unchanged.
+llscope_error *describe_module(struct description *description, LLVMModuleRef module,
+                               struct unit *unit, unsigned flags);
+void description_free(struct description *description);
+
+// For the parts of the describer.
+uint32_t description_add_site(struct description *description, struct unit_site site,
+                              struct site_values values);
+void describe_accesses(struct description *description, LLVMValueRef instruction);
+void describe_stack_effects(struct description *description, LLVMValueRef instruction);
+void describe_flow(struct description *description);
+
+// The tail call that only clean-up separates from the end of the block, or NULL.
+LLVMValueRef block_tail_call(LLVMBasicBlockRef block);
+// Whether the block does nothing but return, so that code generation copies it into a
+// predecessor that ends in a tail call.
+bool block_only_returns(LLVMBasicBlockRef block);

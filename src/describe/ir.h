@@ -1,0 +1,113 @@
+// Small conveniences over LLVM's C API.
+#pragma once
+
+#include "base/text.h"
+#include "bridge/api.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Error.h>
+
+#define FOR_FUNCTIONS(function, module)                                                            \
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;                           \
+         function = LLVMGetNextFunction(function))
+#define FOR_GLOBALS(global, module)                                                                \
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global;                                 \
+         global = LLVMGetNextGlobal(global))
+#define FOR_ALIASES(alias, module)                                                                 \
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias;                              \
+         alias = LLVMGetNextGlobalAlias(alias))
+#define FOR_BLOCKS(block, function)                                                                \
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;                        \
+         block = LLVMGetNextBasicBlock(block))
+#define FOR_INSTRUCTIONS(instruction, block)                                                       \
+    for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;                   \
+         instruction = LLVMGetNextInstruction(instruction))
+#define FOR_USES(use, value)                                                                       \
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+
+// Names end in NUL.
+static inline const char *ir_name(LLVMValueRef value) {
+    size_t length = 0;
+    const char *name = LLVMGetValueName2(value, &length);
+    return length ? name : "";
+}
+
+static inline bool ir_is_call(LLVMValueRef value) {
+    return LLVMIsACallInst(value) || LLVMIsAInvokeInst(value) || LLVMIsACallBrInst(value);
+}
+
+// The intrinsic's name after "llvm.", or NULL when the value is not a call of one.
+static inline const char *ir_intrinsic(LLVMValueRef value) {
+    LLVMValueRef callee = ir_is_call(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
+    return callee && starts_with(ir_name(callee), "llvm.") ? ir_name(callee) + 5 : NULL;
+}
+
+static inline bool ir_calls_intrinsic(LLVMValueRef value, const char *prefix) {
+    const char *name = ir_intrinsic(value);
+    return name && starts_with(name, prefix);
+}
+
+static inline LLVMValueRef ir_last_argument(LLVMValueRef call) {
+    return LLVMGetOperand(call, LLVMGetNumArgOperands(call) - 1);
+}
+
+static inline LLVMTypeKind ir_type_kind(LLVMValueRef value) {
+    return LLVMGetTypeKind(LLVMTypeOf(value));
+}
+
+static inline bool ir_is_local(LLVMValueRef global) {
+    return LLVMGetLinkage(global) == LLVMInternalLinkage ||
+           LLVMGetLinkage(global) == LLVMPrivateLinkage;
+}
+
+// Whether this module emits it.
+static inline bool ir_is_defined(LLVMValueRef global) {
+    return !LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAvailableExternallyLinkage;
+}
+
+// Another definition of the same name may take its place.
+static inline bool ir_is_weak(LLVMValueRef global) {
+    return !ir_is_local(global) && LLVMGetLinkage(global) != LLVMExternalLinkage;
+}
+
+static inline unsigned ir_attribute_kind(const char *name) {
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+static inline bool ir_has_attribute(LLVMValueRef function, const char *name) {
+    return LLVMGetEnumAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
+                                       ir_attribute_kind(name));
+}
+
+static inline void ir_add_attribute(LLVMValueRef function, const char *name, uint64_t value) {
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
+    LLVMAddAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(context, ir_attribute_kind(name), value));
+}
+
+// LLVM numbers the repeats of the name.
+static inline void ir_name_unnamed(LLVMModuleRef module) {
+    FOR_FUNCTIONS (function, module)
+        if (!*ir_name(function))
+            LLVMSetValueName2(function, "unnamed", strlen("unnamed"));
+    FOR_GLOBALS (global, module)
+        if (!*ir_name(global))
+            LLVMSetValueName2(global, "unnamed", strlen("unnamed"));
+}
+
+static inline LLVMValueRef ir_lifetime_start(LLVMValueRef variable) {
+    FOR_USES (use, variable)
+        if (ir_calls_intrinsic(LLVMGetUser(use), "lifetime.start"))
+            return LLVMGetUser(use);
+    return NULL;
+}
+
+// Consumes LLVM's error. NULL stays NULL.
+static inline llscope_error *error_from_llvm(LLVMErrorRef cause) {
+    if (!cause)
+        return NULL;
+    char *message = LLVMGetErrorMessage(cause);
+    llscope_error *error = error_new(LLSCOPE_ERROR_INPUT, "%s", message);
+    LLVMDisposeErrorMessage(message);
+    return error;
+}

@@ -1,0 +1,230 @@
+#include "instrument/emit.h"
+
+#include "bridge/ir.h"
+
+enum { INDIRECT_COUNTERS = sizeof(struct trie_node) / sizeof(uint64_t) };
+
+static LLVMValueRef function_of_block(const struct description *description, uint32_t block) {
+    return LLVMGetBasicBlockParent(description->blocks.items[block]);
+}
+
+static uint32_t block_of_site(const struct unit *unit, uint32_t site) {
+    return unit->instructions.items[unit->sites.items[site].instruction].block;
+}
+
+static bool can_record(const struct description *description, uint32_t block) {
+    return !ir_has_attribute(function_of_block(description, block), "naked");
+}
+
+// Only recorded calls reach the other functions, so their entries need no counter and no test.
+static bool is_entered_from_outside(const struct unit_function *function) {
+    return !(function->flags & FUNCTION_LOCAL) || (function->flags & FUNCTION_ADDRESS_TAKEN);
+}
+
+static uint32_t take_counters(struct unit *unit, uint32_t count) {
+    unit->header.counter_count += count;
+    return unit->header.counter_count - count + 1;
+}
+
+// Every place is an instruction of the program, so probes before it keep the order they are made.
+static LLVMValueRef place_of(const struct site_values *values, const struct unit_site *site) {
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(values->instruction);
+    LLVMValueRef tail_call = site->kind == SITE_DEATH ? block_tail_call(block) : NULL;
+    // Nothing may come between a tail call and its return, and the callee uses no variable.
+    for (LLVMValueRef at = tail_call; at; at = LLVMGetNextInstruction(at))
+        if (at == values->instruction)
+            return tail_call;
+    return values->before ? values->instruction : LLVMGetNextInstruction(values->instruction);
+}
+
+static llscope_error *plan_segments(struct description *description) {
+    struct unit *unit = description->unit;
+    uint32_t segment = 0;
+    uint32_t words = 0;
+    FOR_ROWS (site, unit->sites) {
+        uint32_t row = ROW_OF(site, unit->sites);
+        struct site_values *values = &description->sites.items[row];
+        uint32_t more = unit_site_words(site);
+        if (!more || !can_record(description, block_of_site(unit, row)))
+            continue;
+        if (site->lanes >= MAX_SEGMENT_WORDS)
+            return error_new(LLSCOPE_ERROR_UNSUPPORTED, "cannot record a masked access of %u lanes",
+                             site->lanes);
+        values->place = place_of(values, site);
+        if (values->starts_segment || words + more >= MAX_SEGMENT_WORDS) {
+            segment = UNIT_ADD(unit, segments, {.first_site = row});
+            words = 0;
+        }
+        words += more;
+        unit->segments.items[segment].site_count =
+            row + 1 - unit->segments.items[segment].first_site;
+    }
+    return unit_check(unit);
+}
+
+llscope_error *instrument_plan(struct description *description,
+                               const struct instrument_options *options) {
+    struct unit *unit = description->unit;
+    uint32_t site = 1;
+    // In the order of the code, so that the counters of a hot path share cache lines.
+    FOR_ROWS (block, unit->blocks) {
+        uint32_t row = ROW_OF(block, unit->blocks);
+        struct unit_function *function = &unit->functions.items[block->function];
+        bool counts_calls = options->calls && can_record(description, row);
+        if (options->blocks && can_record(description, row))
+            block->counter = take_counters(unit, 1);
+        if (counts_calls && !block->index && is_entered_from_outside(function))
+            function->entry_counter = block->counter ? block->counter : take_counters(unit, 1);
+        for (; site < unit->sites.count && block_of_site(unit, site) == row; site++) {
+            struct unit_site *call = &unit->sites.items[site];
+            if (counts_calls && call->kind <= SITE_INDIRECT_CALL)
+                call->counter = take_counters(unit, call->callee ? 1 : INDIRECT_COUNTERS);
+        }
+    }
+    return options->memory ? plan_segments(description) : NULL;
+}
+
+static uint32_t counter_offset(const struct emitter *emitter, uint32_t counter) {
+    return (emitter->unit->header.counter_base + counter - 1) * 8;
+}
+
+// The base is loaded anew each time: it changes across fork, and when a coroutine changes thread.
+static void emit_count(struct emitter *emitter, uint32_t counter) {
+    emit_assembly(emitter, LLVMInt64TypeInContext(emitter->context), "=r,~{flags}", NULL,
+                  "movq %%fs:%d, $0\n incq %u($0)", emitter->thread + THREAD_COUNTERS,
+                  counter_offset(emitter, counter));
+}
+
+static void emit_entry(struct emitter *emitter, uint32_t counter) {
+    SCOPED_TEXT struct text count = {0};
+    if (counter)
+        text_printf(&count, "incq %u($0)", counter_offset(emitter, counter));
+    emitter->unit->failed |= count.failed;
+    emit_assembly(emitter, LLVMInt64TypeInContext(emitter->context), "=r,~{flags}", NULL,
+                  "0: movq %%fs:%d, $0\n testb $$%d, ${0:b}\n jnz 1f\n %s\n"
+                  ".subsection 1\n1: call *%%fs:%d\n jmp 0b\n.subsection 0",
+                  emitter->thread + THREAD_COUNTERS, COUNTERS_UNCLAIMED, text_string(&count),
+                  emitter->thread + THREAD_ENTER);
+}
+
+static void emit_indirect_count(struct emitter *emitter, uint32_t counter, LLVMValueRef target) {
+    uint32_t root = counter_offset(emitter, counter);
+    emit_assembly(emitter, NULL, "r,~{r10},~{r11},~{flags}", target,
+                  "movq %%fs:%d, %%r11\n cmpq $0, %u(%%r11)\n je 0f\n"
+                  " addq $$%u, %%r11\n movq $0, %%r10\n call *%%fs:%d\n jmp 1f\n"
+                  "0: incq %u(%%r11)\n1:",
+                  emitter->thread + THREAD_COUNTERS, root, root, emitter->thread + THREAD_MISS,
+                  root + 8);
+}
+
+static LLVMValueRef first_place(LLVMBasicBlockRef block) {
+    LLVMValueRef at = LLVMGetFirstInstruction(block);
+    while (LLVMIsAPHINode(at) || LLVMIsALandingPadInst(at))
+        at = LLVMGetNextInstruction(at);
+    return at;
+}
+
+// A probe in a shared return block would stop code generation from copying the return into the
+// blocks that end in a tail call. So that is done here, and the probes go before the call.
+struct folded_return {
+    LLVMBasicBlockRef block;
+    LLVMValueRef call;
+    uint32_t exit; // the return block's row
+};
+
+typedef ARRAY(struct folded_return) folded_returns;
+
+static llscope_error *find_folded_returns(const struct description *description,
+                                          folded_returns *folds) {
+    SCOPED_MAP struct map rows = {0};
+    for (uint32_t row = 1; row < description->blocks.count; row++)
+        if (block_only_returns(description->blocks.items[row]))
+            TRY(map_put(&rows, KEY(description->blocks.items[row]), row));
+    for (uint32_t row = 1; row < description->blocks.count; row++) {
+        LLVMBasicBlockRef block = description->blocks.items[row];
+        LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+        LLVMValueRef call = LLVMIsABranchInst(last) ? block_tail_call(block) : NULL;
+        if (call)
+            TRY(PUSH(*folds,
+                     {block, call, (uint32_t)map_get(&rows, KEY(LLVMGetSuccessor(last, 0)))}));
+    }
+    return NULL;
+}
+
+static llscope_error *emit_folded_returns(struct emitter *emitter, const folded_returns *folds) {
+    const struct unit *unit = emitter->unit;
+    SCOPED_MAP struct map first_segments = {0};
+    for (uint32_t row = unit->segments.count; --row;)
+        TRY(map_put(&first_segments, block_of_site(unit, unit->segments.items[row].first_site), row));
+    FOR_EACH (fold, *folds) {
+        emit_before(emitter, fold->call);
+        if (unit->blocks.items[fold->exit].counter)
+            emit_count(emitter, unit->blocks.items[fold->exit].counter);
+        for (uint32_t row = (uint32_t)map_get(&first_segments, fold->exit);
+             row && row < unit->segments.count &&
+             block_of_site(unit, unit->segments.items[row].first_site) == fold->exit;
+             row++)
+            emit_segment(emitter, row, fold->call);
+    }
+    return NULL;
+}
+
+static void emit_block_probes(struct emitter *emitter) {
+    const struct unit *unit = emitter->unit;
+    FOR_ROWS (block, unit->blocks) {
+        uint32_t row = ROW_OF(block, unit->blocks);
+        const struct unit_function *function = &unit->functions.items[block->function];
+        if (!can_record(emitter->description, row))
+            continue;
+        emit_before(emitter, first_place(emitter->description->blocks.items[row]));
+        if (!block->index && is_entered_from_outside(function))
+            emit_entry(emitter, function->entry_counter ? function->entry_counter : block->counter);
+        else if (block->counter)
+            emit_count(emitter, block->counter);
+    }
+}
+
+static void emit_call_probes(struct emitter *emitter, bool memory) {
+    const struct unit *unit = emitter->unit;
+    FOR_ROWS (site, unit->sites) {
+        uint32_t row = ROW_OF(site, unit->sites);
+        uint32_t location = unit->instructions.items[site->instruction].location;
+        // Where the user's line is further out, the allocator's hook unwinds to find it.
+        bool names_origin = memory && site->allocates &&
+                            (!location || unit_user_location(unit, location));
+        if (!site->counter && !names_origin)
+            continue;
+        LLVMValueRef call = emitter->description->sites.items[row].instruction;
+        emit_before(emitter, call);
+        if (names_origin)
+            emit_assembly(emitter, NULL, "", NULL, "movl $$%u, %%fs:%d",
+                          unit->header.site_base + row, emitter->thread + THREAD_ALLOCATION_SITE);
+        if (site->counter && site->callee)
+            emit_count(emitter, site->counter);
+        else if (site->counter)
+            emit_indirect_count(emitter, site->counter, LLVMGetCalledValue(call));
+    }
+}
+
+llscope_error *instrument_module(struct description *description,
+                                 const struct instrument_options *options) {
+    SCOPED_ARRAY folded_returns folds = {0};
+    if (options->blocks || options->memory)
+        TRY(find_folded_returns(description, &folds));
+    LLVMContextRef context = LLVMGetModuleContext(description->module);
+    struct emitter emitter = {description, description->unit, LLVMCreateBuilderInContext(context),
+                              context, options->thread_offset};
+    emit_block_probes(&emitter);
+    for (uint32_t segment = 1; segment < emitter.unit->segments.count; segment++)
+        emit_segment(&emitter, segment, NULL);
+    llscope_error *error = emit_folded_returns(&emitter, &folds);
+    emit_call_probes(&emitter, options->memory);
+    LLVMDisposeBuilder(emitter.builder);
+    FOR_EACH (fold, folds)
+        bridge_fold_return(fold->block);
+    // The probes' calls push a return address.
+    FOR_FUNCTIONS (function, description->module)
+        if (ir_is_defined(function))
+            ir_add_attribute(function, "noredzone", 0);
+    return error ? error : unit_check(description->unit);
+}

@@ -1,0 +1,16 @@
+// Adds recording to a module that has been described. x86-64 only.
+#pragma once
+
+#include "describe/describe.h"
+#include "runtime/layout.h"
+
+struct instrument_options {
+    bool calls, blocks, memory;
+    int32_t thread_offset; // of the runtime's thread state from the thread pointer
+};
+
+// Numbers the unit's counters and segments. Its bases are chosen between the two steps.
+llscope_error *instrument_plan(struct description *description,
+                               const struct instrument_options *options);
+llscope_error *instrument_module(struct description *description,
+                                 const struct instrument_options *options);

@@ -1,0 +1,126 @@
+// Memory recording: reserve a segment's words in one step, then fill each after its access.
+#include "instrument/emit.h"
+
+#include <llvm-c/DebugInfo.h>
+
+struct writer {
+    LLVMBuilderRef builder;
+    LLVMContextRef context;
+    LLVMTypeRef word;
+    LLVMValueRef start;
+    uint64_t written;
+};
+
+static LLVMValueRef reserve(struct emitter *emitter, uint32_t id, uint32_t words) {
+    LLVMTypeRef results[] = {LLVMPointerTypeInContext(emitter->context, 0),
+                             LLVMInt64TypeInContext(emitter->context)};
+    LLVMValueRef pair = emit_assembly(
+        emitter, LLVMStructTypeInContext(emitter->context, results, 2, false), "=r,=r,~{flags}",
+        NULL,
+        "0: movl $$%u, ${0:k}\n xaddq $0, %%fs:%d\n testl $$%d, ${0:k}\n jz 1f\n"
+        " call *%%fs:%d\n jmp 0b\n"
+        "1: movq %%fs:%d, $1\n movl ($1), ${1:k}\n movl ${1:k}, ($0)\n movl $$%u, 4($0)",
+        (words + 1) * 8, emitter->thread + THREAD_CURSOR, CHUNK_BYTES,
+        emitter->thread + THREAD_REFILL, emitter->thread + THREAD_TICKET, HEADER_MARK | id);
+    return LLVMBuildExtractValue(emitter->builder, pair, 0, "");
+}
+
+static LLVMValueRef constant(const struct writer *writer, uint64_t value) {
+    return LLVMConstInt(writer->word, value, false);
+}
+
+static void write_word(struct writer *writer, LLVMValueRef value) {
+    LLVMValueRef index = constant(writer, ++writer->written);
+    LLVMValueRef place = LLVMBuildGEP2(writer->builder, writer->word, writer->start, &index, 1, "");
+    LLVMSetVolatile(LLVMBuildStore(writer->builder, value, place), true);
+}
+
+static LLVMValueRef as_word(const struct writer *writer, LLVMValueRef value) {
+    if (ir_type_kind(value) == LLVMPointerTypeKind)
+        return LLVMBuildPtrToInt(writer->builder, value, writer->word, "");
+    return LLVMBuildIntCast2(writer->builder, value, writer->word, false, "");
+}
+
+static LLVMValueRef mask_bits(const struct writer *writer, LLVMValueRef mask, unsigned lanes) {
+    return LLVMBuildBitCast(writer->builder, mask, LLVMIntTypeInContext(writer->context, lanes), "");
+}
+
+static LLVMValueRef range_length(const struct writer *writer, const struct unit_site *site,
+                                 const struct site_values *values) {
+    LLVMValueRef count = values->extent;
+    if (values->packed) {
+        count = mask_bits(writer, count, site->lanes);
+        LLVMTypeRef type = LLVMTypeOf(count);
+        LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(writer->builder));
+        LLVMValueRef ctpop = LLVMGetIntrinsicDeclaration(
+            LLVMGetGlobalParent(function), LLVMLookupIntrinsicID("llvm.ctpop", 10), &type, 1);
+        count =
+            LLVMBuildCall2(writer->builder, LLVMGlobalGetValueType(ctpop), ctpop, &count, 1, "");
+    }
+    count = as_word(writer, count);
+    bool counts_elements = !LLVMIsAConstantInt(values->extent) && site->bytes;
+    return counts_elements || values->packed
+               ? LLVMBuildMul(writer->builder, count, constant(writer, site->bytes), "")
+               : count;
+}
+
+static void write_lanes(struct writer *writer, const struct unit_site *site,
+                        const struct site_values *values) {
+    for (uint32_t lane = 0; lane < site->lanes; lane++) {
+        LLVMValueRef index = constant(writer, lane);
+        LLVMValueRef active = LLVMBuildExtractElement(writer->builder, values->extent, index, "");
+        LLVMValueRef address = LLVMBuildExtractElement(writer->builder, values->address, index, "");
+        write_word(writer, LLVMBuildSelect(writer->builder, active, as_word(writer, address),
+                                           constant(writer, WORD_SKIP), ""));
+    }
+}
+
+static void write_mask(struct writer *writer, const struct unit_site *site, LLVMValueRef mask) {
+    LLVMValueRef bits = mask_bits(writer, mask, site->lanes);
+    for (uint32_t lane = 0; lane < site->lanes; lane += 32) {
+        LLVMValueRef shift = LLVMConstInt(LLVMTypeOf(bits), lane, false);
+        LLVMValueRef part = as_word(writer, LLVMBuildLShr(writer->builder, bits, shift, ""));
+        part = LLVMBuildAnd(writer->builder, part, constant(writer, UINT32_MAX), "");
+        write_word(writer, LLVMBuildOr(writer->builder, part, constant(writer, LANE_WORD_MARK), ""));
+    }
+}
+
+static void write_site(struct writer *writer, const struct unit_site *site,
+                       const struct site_values *values) {
+    if (site->shape == SHAPE_LANES) {
+        write_lanes(writer, site, values);
+        return;
+    }
+    LLVMValueRef address = as_word(writer, values->address);
+    // An access that has happened has an address that is not zero; these may not have happened.
+    if (site->shape != SHAPE_FIXED)
+        address = LLVMBuildOr(writer->builder, address, constant(writer, WORD_MARK), "");
+    write_word(writer, address);
+    if (site->shape == SHAPE_RANGE)
+        write_word(writer, LLVMBuildAdd(writer->builder, range_length(writer, site, values),
+                                        constant(writer, 1), ""));
+    else if (site->shape == SHAPE_MASKED)
+        write_mask(writer, site, values->extent);
+}
+
+void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instead) {
+    const struct unit *unit = emitter->unit;
+    uint32_t first = unit->segments.items[segment].first_site;
+    uint32_t end = first + unit->segments.items[segment].site_count;
+    uint32_t words = 0;
+    for (uint32_t row = first; row < end; row++)
+        words += unit_site_words(&unit->sites.items[row]);
+    struct writer writer = {emitter->builder, emitter->context,
+                            LLVMInt64TypeInContext(emitter->context)};
+    for (uint32_t row = first; row < end; row++) {
+        const struct site_values *values = &emitter->description->sites.items[row];
+        if (!unit_site_words(&unit->sites.items[row]))
+            continue;
+        emit_before(emitter, instead ? instead : values->place);
+        LLVMSetCurrentDebugLocation2(emitter->builder,
+                                     LLVMInstructionGetDebugLoc(values->instruction));
+        if (!writer.start)
+            writer.start = reserve(emitter, unit->header.segment_base + segment, words);
+        write_site(&writer, &unit->sites.items[row], values);
+    }
+}

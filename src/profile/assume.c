@@ -1,0 +1,161 @@
+// Matches the names in assumptions with a profile's functions and sites.
+#include "profile/bounds.h"
+#include "profile/profile.h"
+
+// Every function under its id, symbol, name, aliases, and its C++ name without the parameters.
+static const char index_names[] =
+    "DROP TABLE IF EXISTS temp.function_names;"
+    "CREATE TEMP TABLE function_names (name TEXT, function INTEGER, PRIMARY KEY (name, function))"
+    " WITHOUT ROWID;"
+    "INSERT OR IGNORE INTO function_names SELECT key, id FROM functions"
+    " UNION ALL SELECT symbol, id FROM functions UNION ALL SELECT name, id FROM functions"
+    " UNION ALL SELECT substr(name, 1, instr(name, '(') - 1), id FROM functions"
+    "  WHERE instr(name, '(') > 1"
+    " UNION ALL SELECT symbol, function FROM aliases";
+
+static const char *name_of(const struct matched_assumptions *matched, name_id name) {
+    return names_get(&matched->source->names, name);
+}
+
+static llscope_error *append_functions(struct db *db, const char *name, index_array *functions) {
+    DB_FOR (row, db, "SELECT function FROM function_names WHERE name = ?", TEXT(name))
+        TRY(PUSH(*functions, (uint32_t)db_column(row, 0)));
+    return NULL;
+}
+
+static llscope_error *no_such_function(const struct matched_assumptions *matched,
+                                       const struct assumption *assumption, name_id name) {
+    return error_new(LLSCOPE_ERROR_NOT_FOUND, "%s: no function is called '%s'",
+                     name_of(matched, assumption->origin), name_of(matched, name));
+}
+
+static llscope_error *match_targets(struct db *db, struct matched_assumptions *matched,
+                                    uint32_t index) {
+    const struct assumption *assumption = &matched->source->list.items[index];
+    index_array *targets = &matched->targets.items[index];
+    FOR_EACH (name, assumption->targets) {
+        uint32_t before = targets->count;
+        TRY(append_functions(db, name_of(matched, *name), targets));
+        // A run may have reached a function that this program does not name. Its gap stays.
+        if (targets->count == before)
+            return assumption->observed_ir ? NULL : no_such_function(matched, assumption, *name);
+    }
+    DB_FOR (row, db,
+            "SELECT site FROM site_names JOIN sites ON sites.id = site"
+            " WHERE site_names.name = ? AND ir = coalesce(?, ir)",
+            TEXT(name_of(matched, assumption->subject)),
+            TEXT_OR_NULL(name_of(matched, assumption->observed_ir)))
+        TRY(map_put(&matched->sites, db_column(row, 0), index + 1UL));
+    return NULL;
+}
+
+static const char index_sites[] =
+    "DROP TABLE IF EXISTS temp.site_names;"
+    "CREATE TEMP TABLE site_names (name TEXT, site INTEGER, PRIMARY KEY (name, site))"
+    " WITHOUT ROWID;"
+    "WITH indirect AS MATERIALIZED (SELECT * FROM sites WHERE kind = 'indirect')"
+    " INSERT OR IGNORE INTO site_names SELECT place, id FROM indirect WHERE line"
+    " UNION ALL SELECT file || ':' || line, id FROM indirect"
+    " UNION ALL SELECT file || ':' || line || ':' || col, id FROM indirect"
+    " UNION ALL SELECT name, id FROM indirect JOIN function_names USING (function)"
+    " UNION ALL SELECT name || '@' || block || ':' || instruction, id"
+    "  FROM indirect JOIN function_names USING (function)";
+
+static llscope_error *match_one(struct db *db, struct matched_assumptions *matched, uint32_t index) {
+    const struct assumption *assumption = &matched->source->list.items[index];
+    const char *subject = name_of(matched, assumption->subject);
+    index_array *functions = &matched->targets.items[index];
+    if (assumption->kind == ASSUME_TARGETS)
+        return match_targets(db, matched, index);
+    if (assumption->kind == ASSUME_EXTERNAL && equal(subject, "*"))
+        matched->any_external = index + 1;
+    TRY(append_functions(db, subject, functions));
+    if (assumption->kind < ASSUME_TARGETS) {
+        FOR_EACH (function, *functions)
+            if (*function < matched->functions.count)
+                matched->functions.items[*function].by_kind[assumption->kind] = index + 1;
+    } else if (assumption->kind != ASSUME_EXCEPTION_FRAME && !functions->count) {
+        return no_such_function(matched, assumption, assumption->subject);
+    }
+    return NULL;
+}
+
+llscope_error *assumptions_match(struct db *db, const llscope_assumptions *assumptions,
+                                 uint32_t function_count, struct matched_assumptions *matched) {
+    static const llscope_assumptions none;
+    matched->source = assumptions ? assumptions : &none;
+    uint32_t count = matched->source->list.count;
+    TRY(EXTEND(matched->functions, function_count + 1UL));
+    TRY(EXTEND(matched->targets, count));
+    TRY(EXTEND(matched->used, count));
+    if (!count)
+        return NULL;
+    db_script(db, index_names);
+    db_script(db, index_sites);
+    for (uint32_t index = 0; index < count && !db->error; index++)
+        TRY(match_one(db, matched, index));
+    return NULL;
+}
+
+void matched_assumptions_free(struct matched_assumptions *matched) {
+    FOR_EACH (targets, matched->targets)
+        array_free(targets);
+    array_free(&matched->targets);
+    array_free(&matched->functions);
+    array_free(&matched->used);
+    map_free(&matched->sites);
+}
+
+static llscope_error *add_observed_site(llscope_assumptions *assumptions, struct db *db,
+                                        sqlite3_stmt *site) {
+    struct names *names = &assumptions->names;
+    TRY(PUSH(assumptions->list, {.kind = ASSUME_TARGETS,
+                                 .subject = names_intern(names, db_column_text(site, 1)),
+                                 .text = names_intern(names, "the targets seen in a run"),
+                                 .observed_ir = names_intern(names, db_column_text(site, 2))}));
+    DB_FOR (row, db,
+            "SELECT DISTINCT key FROM call_counts JOIN functions ON id = callee WHERE site = ?",
+            INT(db_column(site, 0)))
+        TRY(PUSH(LAST(assumptions->list).targets, names_intern(names, db_column_text(row, 0))));
+    return text_check(&names->text);
+}
+
+llscope_error *llscope_assumptions_add_observed(llscope_assumptions *assumptions,
+                                                llscope_profile *profile) {
+    REQUIRE(assumptions && profile);
+    struct db *db = &profile->db;
+    if (!DB_NUMBER(db, "SELECT value FROM facts WHERE key = 'calls'"))
+        db_fail(db, error_new(LLSCOPE_ERROR_INPUT, "the profile has no recorded calls"));
+    DB_FOR (site, db,
+            "SELECT s.id, f.key || '@' || block || ':' || instruction, ir"
+            " FROM sites s JOIN functions f ON f.id = s.function WHERE kind = 'indirect'")
+        db_fail(db, add_observed_site(assumptions, db, site));
+    return db_take_error(db);
+}
+
+llscope_error *llscope_profile_assume(llscope_profile *profile,
+                                      const llscope_assumptions *assumptions) {
+    REQUIRE(profile && assumptions);
+    static const char drop[] =
+        "DROP TABLE IF EXISTS temp.bounds; DROP TABLE IF EXISTS temp.gaps;"
+        "DROP TABLE IF EXISTS temp.reasons; DROP TABLE IF EXISTS temp.tasks;"
+        "DROP TABLE IF EXISTS temp.unused_assumptions;";
+    struct db *db = &profile->db;
+    SCOPED_TEXT struct text schema = {0};
+    text_add(&schema, drop);
+    for (const char *at = profile_bounds_schema; *at; at++) {
+        if (starts_with(at, "TABLE "))
+            text_add(&schema, "TEMP ");
+        text_append(&schema, at, 1);
+    }
+    TRY(text_check(&schema));
+    db_script(db, schema.bytes);
+    db_script(db, "BEGIN");
+    bounds_compute(db, assumptions);
+    llscope_error *error = db_take_error(db);
+    db_script(db, "COMMIT");
+    if (error)
+        db_script(db, drop);
+    error_keep_first(&error, db_take_error(db));
+    return error;
+}

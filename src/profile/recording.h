@@ -1,0 +1,64 @@
+// Everything that a session has gathered, as plain data: what a profile is written from.
+#pragma once
+
+#include "backtrace/images.h"
+#include "llscope/profile.h"
+#include "locality/objects.h"
+#include "locality/tally.h"
+#include "runtime/layout.h"
+#include "unit/unit.h"
+
+// What a counter counts. An entry block's counter may be its function's too.
+struct counter_use {
+    uint32_t unit, function, block, site;
+};
+
+struct count {
+    uint32_t counter;
+    uint64_t target; // of an indirect call
+    uint64_t value;
+};
+
+struct recorded_thread {
+    uint32_t number, process;
+    int32_t pid;
+    ARRAY(struct count) counts;
+    struct tally tally;
+};
+
+struct recorded_peak {
+    uint32_t process;
+    struct thread_record thread;
+};
+
+struct recorded_crash {
+    uint32_t process;
+    struct crash_record crash;
+};
+
+struct recording {
+    uint32_t collect, line_bytes;
+    ARRAY(struct unit *) units; // by number
+    index_array site_units;     // for each site's number
+    ARRAY(struct counter_use) counters;
+    ARRAY(char *) entries; // the names of the functions that outside code calls
+    struct images images;
+    ARRAY(struct recorded_thread *) threads;
+    ARRAY(struct recorded_peak) peaks;
+    ARRAY(struct recorded_crash) crashes;
+    const struct object_table *objects;
+    bool child_ended;
+    int wait_status;
+    uint64_t lost_threads, lost_chunks, lost_targets, damaged;
+};
+
+// The unit that holds a site, and its row there. NULL when the number is no site's.
+static inline const struct unit *recording_site(const struct recording *recording, uint64_t site,
+                                                uint32_t *row) {
+    uint32_t number = site < recording->site_units.count ? recording->site_units.items[site] : 0;
+    const struct unit *unit = number ? recording->units.items[number] : NULL;
+    *row = unit ? (uint32_t)site - unit->header.site_base : 0;
+    return unit;
+}
+
+llscope_error *profile_from_recording(struct recording *recording, llscope_profile **profile);

@@ -1,0 +1,98 @@
+-- Unknown is NULL. A column named after a table holds that table's id.
+
+CREATE TABLE facts (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+-- What a reader of the results should know. The topic is a view's name.
+CREATE TABLE notes (topic TEXT, text TEXT);
+
+CREATE TABLE modules (
+    id INTEGER PRIMARY KEY, name TEXT, triple TEXT,
+    optimize_ns INTEGER, codegen_ns INTEGER,
+    instrumented INTEGER, -- whether frames and pass times describe code with recording in it
+    uses_fpu INTEGER);
+
+CREATE TABLE functions (
+    id INTEGER PRIMARY KEY,
+    key TEXT,       -- the id that JSON shows; the same in every run
+    module INTEGER, -- NULL for a function that was not seen
+    symbol TEXT, name TEXT, file TEXT, line INTEGER,
+    system INTEGER, -- defined in a system header
+    recorded INTEGER, -- its entries were counted
+    address INTEGER, size INTEGER); -- where a JIT put it
+
+CREATE TABLE aliases (symbol TEXT, function INTEGER);
+
+CREATE TABLE locations (
+    id INTEGER PRIMARY KEY, function_name TEXT, file TEXT, line INTEGER, col INTEGER,
+    inlined_at INTEGER, -- the location of the call that this code was inlined into
+    system INTEGER);
+
+-- One JSON array element for each instruction.
+CREATE TABLE blocks (
+    function INTEGER, block INTEGER, name TEXT, instructions TEXT, locations TEXT,
+    PRIMARY KEY (function, block));
+
+CREATE TABLE sites (
+    id INTEGER PRIMARY KEY, function INTEGER,
+    block INTEGER, block_name TEXT, instruction INTEGER, ir TEXT,
+    kind TEXT, -- call, indirect, alloca, asm, read or write
+    location INTEGER, file TEXT, line INTEGER, col INTEGER,
+    inlined TEXT, -- a JSON array of the functions inlined around it, innermost first
+    place TEXT,   -- the user's file and line, or else the block and instruction
+    callee INTEGER,
+    allocates INTEGER,
+    bytes INTEGER); -- of a fixed-size access, or the proven maximum of an alloca
+
+CREATE TABLE target_sets (site INTEGER PRIMARY KEY, open INTEGER, signature_matches INTEGER);
+CREATE TABLE possible_targets (site INTEGER, function INTEGER, PRIMARY KEY (site, function))
+    WITHOUT ROWID;
+
+CREATE TABLE frames (
+    function INTEGER PRIMARY KEY, llvm_bytes INTEGER, frame_bytes INTEGER, dynamic INTEGER,
+    return_bytes INTEGER, saved_bytes INTEGER, local_bytes INTEGER, spill_bytes INTEGER,
+    outgoing_bytes INTEGER, realign_bytes INTEGER, red_zone_bytes INTEGER);
+-- The offset is from the caller's stack pointer, and NULL where the local shares another's place.
+CREATE TABLE frame_locals (function INTEGER, name TEXT, offset INTEGER, bytes INTEGER);
+CREATE INDEX frame_locals_by_function ON frame_locals (function);
+-- The machine code's calls. Without a callee, the site's possible targets stand in.
+CREATE TABLE machine_calls (
+    caller INTEGER, callee INTEGER, site INTEGER, location INTEGER,
+    depth INTEGER, -- bytes of the caller's frame in use during the call
+    tail INTEGER);
+
+CREATE TABLE passes (
+    id INTEGER PRIMARY KEY, module INTEGER, name TEXT, phase TEXT,
+    self_ns INTEGER, total_ns INTEGER, runs INTEGER, changed_runs INTEGER);
+-- A function that the optimiser deleted is here all the same.
+CREATE TABLE pass_functions (
+    id INTEGER PRIMARY KEY, module INTEGER, key TEXT, symbol TEXT, name TEXT);
+CREATE TABLE pass_pairs (
+    pass INTEGER, pass_function INTEGER,
+    self_ns INTEGER, total_ns INTEGER, runs INTEGER, changed_runs INTEGER);
+
+CREATE TABLE threads (
+    id INTEGER PRIMARY KEY, process INTEGER, pid INTEGER,
+    start_function INTEGER, peak_bytes INTEGER);
+
+-- Without a site, the calls came from code without recording.
+CREATE TABLE call_counts (thread INTEGER, site INTEGER, callee INTEGER, count INTEGER);
+CREATE INDEX call_counts_by_site ON call_counts (site);
+CREATE TABLE block_counts (thread INTEGER, function INTEGER, block INTEGER, count INTEGER);
+
+CREATE TABLE objects (
+    id INTEGER PRIMARY KEY, kind TEXT, name TEXT, function_name TEXT,
+    file TEXT, line INTEGER, col INTEGER, site INTEGER,
+    allocations INTEGER, bytes INTEGER,
+    peak_bytes INTEGER, unfreed_allocations INTEGER, unfreed_bytes INTEGER);
+CREATE TABLE accesses (
+    thread INTEGER, site INTEGER, object INTEGER, count INTEGER, bytes INTEGER);
+-- Bin 0 is reuse distance 0, bin b is 2^(b-1) to 2^b - 1, and bin 63 is a first touch.
+CREATE TABLE touches (thread INTEGER, site INTEGER, object INTEGER, bin INTEGER, count INTEGER);
+CREATE TABLE next_uses (
+    thread INTEGER, from_site INTEGER, to_site INTEGER, count INTEGER, gap_sum INTEGER);
+
+-- A trace of the kind 'crash' is the one that ended its process.
+CREATE TABLE traces (
+    id INTEGER PRIMARY KEY, thread INTEGER, kind TEXT, signal TEXT, address INTEGER, count INTEGER);
+CREATE TABLE trace_frames (
+    trace INTEGER, position INTEGER, kind TEXT, function INTEGER, symbol TEXT, name TEXT,
+    file TEXT, line INTEGER, col INTEGER, address INTEGER, library TEXT, offset INTEGER, note TEXT);

@@ -1,0 +1,242 @@
+// Modules, functions, their IR and their sites.
+#include "profile/writer.h"
+
+static uint64_t *slot_in(struct writer *writer, struct map *map, uint64_t key) {
+    uint64_t *slot = key ? map_slot(map, key) : NULL;
+    if (!slot)
+        db_fail(writer->db, error_no_memory());
+    return slot;
+}
+
+const char *writer_demangle(struct writer *writer, const char *symbol) {
+    if (symbol[0] != '_')
+        return symbol;
+    uint64_t *name = slot_in(writer, &writer->demangled, names_intern(&writer->names, symbol));
+    if (name && !*name) {
+        SCOPED_FREE char *demangled = bridge_demangle(symbol);
+        *name = names_intern(&writer->names, demangled);
+    }
+    return name && *name ? names_get(&writer->names, (name_id)*name) : symbol;
+}
+
+name_id writer_key(struct writer *writer, const struct unit *unit, const char *symbol, bool local) {
+    SCOPED_TEXT struct text key = {0};
+    if (local)
+        text_printf(&key, "%s:", unit_name(unit, unit->header.name));
+    text_add(&key, symbol);
+    db_fail(writer->db, text_check(&key));
+    return names_intern(&writer->names, text_string(&key));
+}
+
+// A JIT's modules may share their names, and then a number tells the functions apart.
+static void append_unique_key(struct writer *writer, uint32_t function, struct text *key) {
+    const struct program *program = &writer->program;
+    const char *symbol = program_symbol(program, function);
+    name_id id = writer_key(writer, program->functions.items[function].unit, symbol,
+                            program_find(program, symbol) != function ||
+                                (program_facts(program, function)->flags & FUNCTION_LOCAL));
+    uint64_t *uses = slot_in(writer, &writer->keys, id + 1UL);
+    text_add(key, names_get(&writer->names, id));
+    if (uses && ++*uses > 1)
+        text_printf(key, "~%lu", *uses);
+}
+
+static void write_function(struct writer *writer, uint32_t function) {
+    const struct unit *unit = writer->program.functions.items[function].unit;
+    const struct unit_function *facts = program_facts(&writer->program, function);
+    const char *symbol = unit_name(unit, facts->symbol);
+    bool defined = facts->flags & FUNCTION_DEFINED;
+    SCOPED_TEXT struct text key = {0};
+    append_unique_key(writer, function, &key);
+    db_fail(writer->db, text_check(&key));
+    name_id file = facts->file || !defined ? facts->file : unit->header.name;
+    bool recorded = writer->ran && (writer->recording->collect & LLSCOPE_COLLECT_CALLS) &&
+                    program_has_body(&writer->program, function) && facts->signature;
+    DB_RUN(writer->db, "INSERT INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+           INT(function), TEXT(text_string(&key)), INT_IF(defined, unit->header.number),
+           TEXT(symbol), TEXT(writer_demangle(writer, symbol)), TEXT_OR_NULL(unit_name(unit, file)),
+           INT_OR_NULL(facts->line), INT(!!(facts->flags & FUNCTION_SYSTEM)), INT(recorded));
+}
+
+uint32_t writer_function_in(struct writer *writer, uint32_t unit_number, const char *symbol) {
+    const struct program *program = &writer->program;
+    const struct unit *unit = unit_number < program->unit_count ? program->units[unit_number] : NULL;
+    name_id name = unit ? names_find(&unit->names, symbol) : 0;
+    uint32_t row = name ? (uint32_t)map_get(&unit->function_by_symbol, name + 1UL) : 0;
+    return row ? program_function_of(program, unit, row) : 0;
+}
+
+static uint32_t other_function(struct writer *writer, const char *symbol) {
+    uint32_t known = program_find(&writer->program, symbol);
+    if (known && !program_has_body(&writer->program, known))
+        return known;
+    uint64_t *id = slot_in(writer, &writer->other_functions, names_intern(&writer->names, symbol));
+    if (!id || *id)
+        return id ? (uint32_t)*id : 0;
+    uint32_t function = ++writer->function_count;
+    *id = function;
+    DB_RUN(writer->db,
+           "INSERT INTO functions (id, key, symbol, name, system, recorded)"
+           " VALUES (?, iif(?, ':', '') || ?3, ?3, ?, 0, 0)",
+           INT(function), INT(known), TEXT(symbol), TEXT(writer_demangle(writer, symbol)));
+    return function;
+}
+
+uint32_t writer_function_at(struct writer *writer, uint64_t address) {
+    struct images *images = &writer->recording->images;
+    name_id import = address ? (name_id)map_get(&images->imports, address) : 0;
+    const char *imported = names_get(&images->import_names, import);
+    uint32_t function = program_find(&writer->program, imported);
+    if (function && !program_has_body(&writer->program, function))
+        return function;
+    struct located place = images_locate(images, address);
+    bool at_start = place.symbol && place.symbol->address == address;
+    function = at_start ? writer_function_in(writer, place.image->unit, located_name(place)) : 0;
+    if (function)
+        return function;
+    if (import || at_start)
+        return other_function(writer, import ? imported : located_name(place));
+    char name[256];
+    const char *file = place.image && place.image->path ? strrchr(place.image->path, '/') : NULL;
+    snprintf(name, sizeof name, "%s%s0x%lx", file ? file + 1 : "", file ? "+" : "",
+             file ? place.in_file.value : address);
+    return other_function(writer, name);
+}
+
+uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_t row) {
+    uint32_t base = writer->location_bases.items[unit->header.number];
+    for (uint32_t at = row; at && !writer->locations_written.items[base + at];) {
+        const struct unit_location *location = &unit->locations.items[at];
+        writer->locations_written.items[base + at] = true;
+        DB_RUN(writer->db, "INSERT INTO locations VALUES (?, ?, ?, ?, ?, ?, ?)", INT(base + at),
+               TEXT_OR_NULL(writer_demangle(writer, unit_name(unit, location->function))),
+               TEXT_OR_NULL(unit_name(unit, location->file)), INT_OR_NULL(location->line),
+               INT_OR_NULL(location->column),
+               INT_IF(location->inlined_at, base + location->inlined_at), INT(location->system));
+        at = location->inlined_at;
+    }
+    return row ? base + row : 0;
+}
+
+static void append_inlined(struct writer *writer, struct text *list, const struct unit *unit,
+                           uint32_t row) {
+    text_add(list, "[");
+    for (; unit->locations.items[row].inlined_at; row = unit->locations.items[row].inlined_at) {
+        text_add(list, list->length > 1 ? "," : "");
+        text_append_json(list, writer_demangle(writer, unit_name(unit, unit->locations.items[row].function)));
+    }
+    text_add(list, "]");
+}
+
+static void append_place(struct text *place, const struct unit *unit,
+                         const struct unit_instruction *instruction) {
+    uint32_t row = unit_user_location(unit, instruction->location);
+    const struct unit_location *location = &unit->locations.items[row ? row : instruction->location];
+    if (location->line)
+        text_printf(place, "%s:%u", unit_name(unit, location->file), location->line);
+    else
+        text_printf(place, "%%%s:%u", unit_name(unit, unit->blocks.items[instruction->block].label),
+                    instruction->index);
+}
+
+uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t row) {
+    static const char *const kinds[] = {
+        [SITE_CALL] = "call",    [SITE_INDIRECT_CALL] = "indirect", [SITE_GROWTH] = "alloca",
+        [SITE_ASSEMBLY] = "asm", [SITE_READ] = "read",              [SITE_WRITE] = "write"};
+    uint32_t id = unit->header.site_base + row;
+    if (!row || writer->sites_written.items[id])
+        return row ? id : 0;
+    writer->sites_written.items[id] = true;
+    const struct unit_site *site = &unit->sites.items[row];
+    const struct unit_instruction *instruction = &unit->instructions.items[site->instruction];
+    const struct unit_block *block = &unit->blocks.items[instruction->block];
+    const struct unit_location *location = &unit->locations.items[instruction->location];
+    SCOPED_TEXT struct text inlined = {0};
+    SCOPED_TEXT struct text place = {0};
+    append_inlined(writer, &inlined, unit, instruction->location);
+    append_place(&place, unit, instruction);
+    if (inlined.failed || place.failed)
+        db_fail(writer->db, error_no_memory());
+    uint32_t location_id = writer_location(writer, unit, instruction->location);
+    DB_RUN(writer->db, "INSERT INTO sites VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           INT(id), INT(program_function_of(&writer->program, unit, block->function)),
+           INT(block->index), TEXT(unit_name(unit, block->label)), INT(instruction->index),
+           TEXT(unit_name(unit, instruction->text)),
+           TEXT(site->kind < LENGTH(kinds) ? kinds[site->kind] : NULL), INT_OR_NULL(location_id),
+           TEXT_OR_NULL(unit_name(unit, location->file)), INT_OR_NULL(location->line),
+           INT_OR_NULL(location->column), TEXT(text_string(&inlined)), TEXT(text_string(&place)),
+           INT_OR_NULL(program_function_of(&writer->program, unit, site->callee)),
+           INT(site->allocates), INT_IF(site->bytes && site->shape == SHAPE_FIXED, site->bytes));
+    return id;
+}
+
+static void write_blocks(struct writer *writer, const struct unit *unit) {
+    SCOPED_TEXT struct text texts = {0};
+    SCOPED_TEXT struct text locations = {0};
+    FOR_ROWS (instruction, unit->instructions) {
+        const struct unit_block *block = &unit->blocks.items[instruction->block];
+        if (!program_keeps(&writer->program, unit, block->function))
+            continue;
+        text_add(&texts, texts.length ? "," : "[");
+        text_append_json(&texts, unit_name(unit, instruction->text));
+        uint32_t location = writer_location(writer, unit, instruction->location);
+        text_add(&locations, locations.length ? "," : "[");
+        if (location)
+            text_printf(&locations, "%u", location);
+        else
+            text_add(&locations, "null");
+        if (instruction != &LAST(unit->instructions) && instruction[1].block == instruction->block)
+            continue;
+        DB_RUN(writer->db, "INSERT OR IGNORE INTO blocks VALUES (?, ?, ?, ? || ']', ? || ']')",
+               INT(program_function_of(&writer->program, unit, block->function)), INT(block->index),
+               TEXT(unit_name(unit, block->label)), TEXT(text_string(&texts)),
+               TEXT(text_string(&locations)));
+        text_clear(&texts);
+        text_clear(&locations);
+    }
+    if (texts.failed || locations.failed)
+        db_fail(writer->db, error_no_memory());
+}
+
+static void write_unit(struct writer *writer, const struct unit *unit) {
+    const struct unit_header *header = &unit->header;
+    bool timed = (writer->recording->collect & LLSCOPE_COLLECT_PASSES) && !(header->flags & UNIT_FOREIGN);
+    DB_RUN(writer->db, "INSERT INTO modules VALUES (?, ?, ?, ?, ?, ?, ?)", INT(header->number),
+           TEXT(unit_name(unit, header->name)), TEXT_OR_NULL(unit_name(unit, header->triple)),
+           INT_IF(timed, header->optimize_ns), INT_IF(timed, header->codegen_ns),
+           INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)), INT(!!(header->flags & UNIT_USES_FPU)));
+    FOR_ROWS (function, unit->functions)
+        if (function->alias_of)
+            DB_RUN(writer->db, "INSERT INTO aliases VALUES (?, ?)",
+                   TEXT(unit_name(unit, function->symbol)),
+                   INT(program_function_of(&writer->program, unit, ROW_OF(function, unit->functions))));
+    if (header->flags & UNIT_HAS_TEXT)
+        write_blocks(writer, unit);
+    // After a run, only the accesses that happened are of interest.
+    uint32_t last_kind = writer->ran ? SITE_ASSEMBLY : SITE_WRITE;
+    FOR_ROWS (site, unit->sites)
+        if (site->kind <= last_kind &&
+            program_keeps(&writer->program, unit, unit_function_of(unit, site->instruction)))
+            writer_site(writer, unit, ROW_OF(site, unit->sites));
+}
+
+static void write_addresses(struct writer *writer, const struct image *image) {
+    FOR_EACH (symbol, image->symbols) {
+        uint32_t function =
+            symbol->code ? writer_function_in(writer, image->unit, names_get(&image->names, symbol->name)) : 0;
+        if (function)
+            DB_RUN(writer->db, "UPDATE functions SET address = ?, size = ? WHERE id = ? AND module = ?",
+                   INT(symbol->address), INT(symbol->size), INT(function), INT(image->unit));
+    }
+}
+
+void write_code(struct writer *writer) {
+    writer->function_count = writer->program.functions.count - 1;
+    for (uint32_t function = 1; function <= writer->function_count; function++)
+        write_function(writer, function);
+    FOR_UNITS (unit, &writer->program)
+        write_unit(writer, unit);
+    FOR_EACH (image, writer->recording->images.list)
+        if ((*image)->unit)
+            write_addresses(writer, *image);
+}

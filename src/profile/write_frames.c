@@ -1,0 +1,201 @@
+// Frames, the machine code's calls, and the possible targets of indirect calls.
+#include "profile/writer.h"
+
+#include "stack/targets.h"
+
+// One function's rows. Both tables list a function's rows together.
+struct rows {
+    uint32_t first_site, end_site, first_call, end_call;
+};
+
+struct caller {
+    struct writer *writer;
+    const struct unit *unit;
+    uint32_t function;
+    struct rows rows;
+};
+
+static void write_call(const struct caller *caller, uint32_t callee, uint32_t site,
+                       struct unit_machine_call call) {
+    struct writer *writer = caller->writer;
+    const struct unit *unit = caller->unit;
+    if (site && !call.location)
+        call.location = unit->instructions.items[unit->sites.items[site].instruction].location;
+    DB_RUN(writer->db, "INSERT INTO machine_calls VALUES (?, ?, ?, ?, ?, ?)", INT(caller->function),
+           INT_OR_NULL(program_function_of(&writer->program, unit, callee)),
+           INT_OR_NULL(writer_site(writer, unit, site)),
+           INT_OR_NULL(writer_location(writer, unit, call.location)), INT(call.depth),
+           INT(call.kind == MACHINE_TAIL_CALL));
+}
+
+// The line and column, or 0.
+static uint64_t spot_of(const struct unit *unit, uint32_t location) {
+    const struct unit_location *place = &unit->locations.items[location];
+    return place->line ? PAIR_KEY(place->line, place->column) : 0;
+}
+
+static uint64_t site_spot(const struct unit *unit, uint32_t site) {
+    return spot_of(unit, unit->instructions.items[unit->sites.items[site].instruction].location);
+}
+
+// For finding the IR's call behind a machine call: by callee and spot, or by callee alone.
+static uint64_t site_key(uint32_t callee, uint64_t spot) {
+    return ((spot >> 32) * 4093 + (uint32_t)spot) << 32 ^ (callee + 1UL);
+}
+
+enum { CALLED = 1, ADDRESSED = 2 };
+
+// The machine code does not say which of the IR's indirect calls each of its own is. So every
+// site gets the deepest of them, unless the lines show that it is a tail call.
+static llscope_error *write_register_calls(const struct caller *caller, const struct map *sites,
+                                           const struct map *uses) {
+    const struct unit *unit = caller->unit;
+    SCOPED_MAP struct map plain_spots = {0};
+    struct unit_machine_call deepest = {.kind = MACHINE_TAIL_CALL};
+    bool any = false;
+    bool all_placed = true;
+    for (uint32_t row = caller->rows.first_call; row < caller->rows.end_call; row++) {
+        struct unit_machine_call call = unit->machine_calls.items[row];
+        any |= !call.callee;
+        if (call.callee || call.kind != MACHINE_CALL)
+            continue;
+        deepest = (struct unit_machine_call){MAX_OF(deepest.depth, call.depth), .kind = MACHINE_CALL};
+        uint64_t spot = spot_of(unit, call.location);
+        all_placed &= spot && map_get(sites, site_key(0, spot));
+        TRY(map_put(&plain_spots, spot + 1, true));
+    }
+    bool explained = false;
+    for (uint32_t row = caller->rows.first_site; any && row < caller->rows.end_site; row++) {
+        const struct unit_site *site = &unit->sites.items[row];
+        uint64_t spot = site_spot(unit, row);
+        bool tail = all_placed && spot && !map_get(&plain_spots, spot + 1);
+        // A direct call goes through a register when its target is far, or to save bytes.
+        bool in_register = site->kind == SITE_CALL && map_get(uses, site->callee) != CALLED;
+        if (site->kind == SITE_INDIRECT_CALL || in_register) {
+            write_call(caller, site->callee, row,
+                       tail && !in_register ? (struct unit_machine_call){.kind = MACHINE_TAIL_CALL}
+                                            : deepest);
+            explained = true;
+        }
+    }
+    for (uint32_t row = caller->rows.first_call; any && row < caller->rows.end_call; row++) {
+        if (unit->machine_calls.items[row].kind == MACHINE_HELPER_ADDRESS) {
+            write_call(caller, unit->machine_calls.items[row].callee, 0, deepest);
+            explained = true;
+        }
+    }
+    if (any && !explained)
+        write_call(caller, 0, 0, deepest);
+    return NULL;
+}
+
+static llscope_error *write_calls(const struct caller *caller) {
+    const struct unit *unit = caller->unit;
+    SCOPED_MAP struct map sites = {0};
+    SCOPED_MAP struct map uses = {0};
+    for (uint32_t row = caller->rows.end_site; row-- > caller->rows.first_site;) {
+        const struct unit_site *site = &unit->sites.items[row];
+        if (site->kind > SITE_INDIRECT_CALL)
+            continue;
+        TRY(map_put(&sites, site_key(site->callee, 0), row));
+        TRY(map_put(&sites, site_key(site->callee, site_spot(unit, row)), row));
+    }
+    for (uint32_t row = caller->rows.first_call; row < caller->rows.end_call; row++) {
+        struct unit_machine_call call = unit->machine_calls.items[row];
+        bool calls = call.kind <= MACHINE_TAIL_CALL;
+        if (!call.callee)
+            continue;
+        TRY(map_put(&uses, call.callee, map_get(&uses, call.callee) | (calls ? CALLED : ADDRESSED)));
+        uint64_t site = map_get(&sites, site_key(call.callee, spot_of(unit, call.location)));
+        if (calls)
+            write_call(caller, call.callee, (uint32_t)site, call);
+    }
+    return write_register_calls(caller, &sites, &uses);
+}
+
+static void extend_range(uint32_t *first, uint32_t *end, uint32_t row) {
+    *first = *first ? *first : row;
+    *end = row + 1;
+}
+
+static void write_frame(struct writer *writer, const struct unit *unit,
+                        const struct unit_frame *frame, uint32_t function) {
+    bool seen = !(unit->header.flags & UNIT_FOREIGN);
+    DB_RUN(writer->db, "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(function),
+           INT_IF(seen || !frame->dynamic, frame->llvm_bytes), INT_IF(seen, frame->frame_bytes),
+           INT(frame->dynamic), INT_IF(seen, frame->return_bytes), INT_IF(seen, frame->saved_bytes),
+           INT_IF(seen, frame->local_bytes), INT_IF(seen, frame->spill_bytes),
+           INT_IF(seen, frame->outgoing_bytes), INT_IF(seen, frame->realign_bytes),
+           INT_IF(seen, frame->red_zone_bytes));
+}
+
+// The function whose frame this row is, or 0 when the linker would drop it.
+static uint32_t owner_of(const struct program *program, const struct unit *unit, uint32_t frame) {
+    uint32_t function = program_function_of(program, unit, unit->frames.items[frame].function);
+    const struct program_function *linked = &program->functions.items[function];
+    return linked->unit == unit && linked->frame == frame ? function : 0;
+}
+
+static llscope_error *write_unit_frames(struct writer *writer, const struct unit *unit) {
+    SCOPED_ARRAY ARRAY(struct rows) by_function = {0};
+    TRY(EXTEND(by_function, unit->functions.count));
+    FOR_ROWS (site, unit->sites) {
+        struct rows *rows = &by_function.items[unit_function_of(unit, site->instruction)];
+        extend_range(&rows->first_site, &rows->end_site, ROW_OF(site, unit->sites));
+    }
+    FOR_ROWS (call, unit->machine_calls) {
+        struct rows *rows = &by_function.items[call->function];
+        extend_range(&rows->first_call, &rows->end_call, ROW_OF(call, unit->machine_calls));
+    }
+    FOR_ROWS (frame, unit->frames) {
+        uint32_t function = owner_of(&writer->program, unit, ROW_OF(frame, unit->frames));
+        if (!function)
+            continue;
+        write_frame(writer, unit, frame, function);
+        TRY(write_calls(&(struct caller){writer, unit, function, by_function.items[frame->function]}));
+    }
+    FOR_ROWS (slot, unit->slots)
+        if (owner_of(&writer->program, unit, slot->frame))
+            DB_RUN(writer->db, "INSERT INTO frame_locals VALUES (?, ?, ?, ?)",
+                   INT(owner_of(&writer->program, unit, slot->frame)),
+                   TEXT_OR_NULL(unit_name(unit, slot->name)), INT_OR_NULL(slot->offset),
+                   INT(slot->bytes));
+    return NULL;
+}
+
+static llscope_error *find_entries(struct writer *writer, index_array *entries) {
+    FOR_EACH (name, writer->recording->entries) {
+        uint32_t before = entries->count;
+        DB_FOR (row, writer->db,
+                "SELECT id FROM functions WHERE module AND ?1 IN (key, symbol, name)"
+                " UNION SELECT function FROM aliases WHERE symbol = ?1",
+                TEXT(*name))
+            TRY(PUSH(*entries, (uint32_t)db_column(row, 0)));
+        if (entries->count == before)
+            return error_new(LLSCOPE_ERROR_NOT_FOUND, "the entry '%s' is not a function of the program",
+                             *name);
+    }
+    return NULL;
+}
+
+static llscope_error *write_targets(struct writer *writer) {
+    SCOPED_ARRAY index_array entries = {0};
+    SCOPED(target_sets_free) target_sets sets = {0};
+    TRY(find_entries(writer, &entries));
+    TRY(targets_find(&writer->program, &entries, &sets));
+    FOR_EACH (set, sets) {
+        uint32_t site = writer_site(writer, set->unit, set->site);
+        DB_RUN(writer->db, "INSERT OR IGNORE INTO target_sets VALUES (?, ?, ?)", INT(site),
+               INT(set->open), INT(set->signature_matches));
+        FOR_EACH (function, set->functions)
+            DB_RUN(writer->db, "INSERT OR IGNORE INTO possible_targets VALUES (?, ?)", INT(site),
+                   INT(*function));
+    }
+    return NULL;
+}
+
+void write_frames(struct writer *writer) {
+    FOR_UNITS (unit, &writer->program)
+        db_fail(writer->db, write_unit_frames(writer, unit));
+    db_fail(writer->db, write_targets(writer));
+}

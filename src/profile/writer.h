@@ -1,0 +1,41 @@
+// The state shared by the parts that write a profile's tables.
+#pragma once
+
+#include "profile/profile.h"
+#include "profile/recording.h"
+#include "unit/program.h"
+
+struct writer {
+    struct db *db;
+    struct recording *recording;
+    struct program program;
+    bool ran;                   // some code was loaded to run
+    index_array location_bases; // by unit
+    ARRAY(bool) sites_written, locations_written;
+    struct names names;         // symbols, keys and demangled names
+    struct map demangled, keys, other_functions;
+    uint32_t function_count;
+};
+
+// Valid until the writer's names next change.
+const char *writer_demangle(struct writer *writer, const char *symbol);
+// The id that JSON shows for a unit's function, as a name of the writer's.
+name_id writer_key(struct writer *writer, const struct unit *unit, const char *symbol, bool local);
+// The function that a unit means by this symbol, or 0.
+uint32_t writer_function_in(struct writer *writer, uint32_t unit, const char *symbol);
+// The function at an address. One that no unit knows gets a row of its own.
+uint32_t writer_function_at(struct writer *writer, uint64_t address);
+
+// These write the row when it is first asked for, and return its id. 0 stays 0.
+uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_t row);
+uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t row);
+
+__attribute__((format(printf, 3, 4))) void writer_note(struct writer *writer, const char *topic,
+                                                       const char *format, ...);
+
+void write_code(struct writer *writer);
+void write_frames(struct writer *writer);
+void write_passes(struct writer *writer);
+void write_counts(struct writer *writer);
+void write_memory(struct writer *writer);
+void write_crashes(struct writer *writer);

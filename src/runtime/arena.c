@@ -1,0 +1,114 @@
+#include "runtime/arena.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, ALIGNMENT = 2 * CHUNK_BYTES };
+
+struct arena *arena_create(size_t *size) {
+    // Far from the libraries, or JIT code on its two sides would be out of each other's reach.
+    void *far_away = (void *)0x200000000000;
+    for (*size = 1ULL << (32 + NODE_SHIFT); *size >= 64 << 20; *size /= 2) {
+        char *start = mmap(far_away, *size + ALIGNMENT, PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (start == MAP_FAILED)
+            continue;
+        size_t skipped = -(uintptr_t)start % ALIGNMENT;
+        if (skipped)
+            munmap(start, skipped);
+        munmap(start + skipped + *size, ALIGNMENT - skipped);
+        struct arena *arena = (struct arena *)(start + skipped);
+        madvise(arena, *size, MADV_DONTDUMP);
+        arena->size = *size;
+        arena->used = sizeof *arena;
+        arena->reader_pid = getpid();
+        arena->segments = FIRST_SEGMENT;
+        return arena;
+    }
+    return NULL;
+}
+
+void arena_destroy(struct arena *arena, size_t size) {
+    if (arena)
+        munmap(arena, size);
+}
+
+uint64_t arena_allocate(struct arena *arena, uint64_t size, uint64_t alignment) {
+    uint64_t used = arena->used;
+    for (;;) {
+        uint64_t start = (used + alignment - 1) & ~(alignment - 1);
+        if (start > arena->size || size > arena->size - start)
+            return 0;
+        if (atomic_compare_exchange_weak(&arena->used, &used, start + size))
+            return start;
+    }
+}
+
+void arena_discard(void *start, size_t size) {
+    size_t skipped = -(uintptr_t)start % PAGE;
+    if (size >= skipped + PAGE)
+        madvise((char *)start + skipped, (size - skipped) / PAGE * PAGE, MADV_REMOVE);
+}
+
+struct record *arena_new_record(struct arena *arena, enum record_kind kind, uint64_t size) {
+    uint64_t offset = arena_allocate(arena, sizeof(struct record) + size, 8);
+    if (!offset) {
+        arena->lost_records++;
+        return NULL;
+    }
+    struct record *record = arena_at(arena, offset);
+    record->kind = kind;
+    record->size = size;
+    return record;
+}
+
+void arena_publish(struct arena *arena, struct record *record) {
+    uint64_t offset = (uint64_t)((char *)record - (char *)arena);
+    record->previous = arena->last_record;
+    while (!atomic_compare_exchange_weak(&arena->last_record, &record->previous, offset))
+        continue;
+    arena_ring(arena);
+}
+
+// llscope_miss in trampolines.S takes the same walk.
+struct trie_node *trie_find(struct arena *arena, struct trie_node *root, uint64_t key,
+                            uint64_t value, size_t node_size) {
+    uint64_t hash = key * TRIE_MULTIPLIER;
+    for (struct trie_node *node = root;;) {
+        hash = hash << TRIE_BITS | hash >> (64 - TRIE_BITS);
+        _Atomic uint32_t *link = &node->children[hash % (1 << TRIE_BITS)];
+        uint32_t child = *link;
+        if (!child) {
+            uint64_t offset = arena_allocate(arena, node_size, 1 << NODE_SHIFT);
+            if (!offset)
+                return NULL;
+            struct trie_node *fresh = arena_at(arena, offset);
+            fresh->key = key;
+            fresh->value = value;
+            if (atomic_compare_exchange_strong(link, &child, (uint32_t)(offset >> NODE_SHIFT)))
+                return fresh;
+        }
+        node = arena_at(arena, (uint64_t)child << NODE_SHIFT);
+        if (node->key == key)
+            return node;
+    }
+}
+
+void arena_ring(struct arena *arena) {
+    arena->doorbell++;
+    if (arena->reader_sleeps && atomic_exchange(&arena->reader_sleeps, 0))
+        futex_wake(&arena->doorbell);
+}
+
+void futex_sleep(_Atomic uint32_t *word, uint32_t while_equal, long milliseconds) {
+    struct timespec limit = {milliseconds / 1000, milliseconds % 1000 * 1000000};
+    syscall(SYS_futex, word, FUTEX_WAIT, while_equal, &limit, NULL, 0);
+}
+
+void futex_wake(_Atomic uint32_t *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}

@@ -1,0 +1,44 @@
+// The shared memory that everything is recorded in. All of this is signal-safe.
+#pragma once
+
+#include "runtime/layout.h"
+
+#include <stddef.h>
+
+// NULL, with errno set, on failure. Pages cost nothing until they are touched.
+struct arena *arena_create(size_t *size);
+void arena_destroy(struct arena *arena, size_t size);
+
+// The offset of zeroed memory that is never reused, or 0 when the arena is full.
+uint64_t arena_allocate(struct arena *arena, uint64_t size, uint64_t alignment);
+
+static inline void *arena_at(struct arena *arena, uint64_t offset) {
+    return (char *)arena + offset;
+}
+
+// A reader's view: the program can write anywhere in the arena, so every offset is checked.
+struct arena_view {
+    struct arena *arena;
+    size_t size;
+};
+
+static inline void *arena_checked(struct arena_view view, uint64_t offset, uint64_t size) {
+    bool inside = offset >= sizeof(struct arena) && offset <= view.size &&
+                  size <= view.size - offset && offset % 8 == 0;
+    return inside ? arena_at(view.arena, offset) : NULL;
+}
+
+// Returns whole pages of the range to the system.
+void arena_discard(void *start, size_t size);
+
+// NULL when the arena is full. The reader sees the record once it is published.
+struct record *arena_new_record(struct arena *arena, enum record_kind kind, uint64_t size);
+void arena_publish(struct arena *arena, struct record *record);
+
+// The node with this key below `root`, added with `value` when new. NULL when the arena is full.
+struct trie_node *trie_find(struct arena *arena, struct trie_node *root, uint64_t key,
+                            uint64_t value, size_t node_size);
+
+void arena_ring(struct arena *arena);
+void futex_sleep(_Atomic uint32_t *word, uint32_t while_equal, long milliseconds);
+void futex_wake(_Atomic uint32_t *word);

@@ -1,0 +1,358 @@
+#include "runtime/cfi.h"
+
+#include <string.h>
+
+// Reading past `end` sets `failed` and yields zeros.
+struct input {
+    const uint8_t *at, *end;
+    bool failed;
+};
+
+static uint64_t read_fixed(struct input *in, size_t size) {
+    uint64_t value = 0;
+    in->failed |= (size_t)(in->end - in->at) < size;
+    if (in->failed)
+        return 0;
+    memcpy(&value, in->at, size);
+    in->at += size;
+    return value;
+}
+
+static uint64_t read_leb(struct input *in, bool is_signed) {
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint64_t byte = read_fixed(in, 1);
+        value |= (byte & 0x7f) << shift;
+        if (!(byte & 0x80))
+            return is_signed && (byte & 0x40) && shift < 57 ? value | ~0ULL << (shift + 7) : value;
+    }
+    in->failed = true;
+    return 0;
+}
+
+static struct input read_part(struct input *in, uint64_t size) {
+    in->failed |= (size_t)(in->end - in->at) < size;
+    struct input part = {in->at, in->failed ? in->at : in->at + size, in->failed};
+    in->at = part.end;
+    return part;
+}
+
+enum { ENCODING_PC_RELATIVE = 0x10, ENCODING_UDATA4 = 0x03, ENCODING_DATA_SDATA4 = 0x3b };
+
+static uintptr_t read_pointer(struct input *in, unsigned encoding) {
+    uintptr_t base = (encoding & 0x70) == ENCODING_PC_RELATIVE ? (uintptr_t)in->at : 0;
+    bool is_signed = encoding & 8;
+    switch (encoding & 7) {
+    case 0:
+    case 4:
+        return base + read_fixed(in, 8);
+    case 1:
+        return base + read_leb(in, is_signed);
+    case 2:
+        return base + (is_signed ? (uint64_t)(int16_t)read_fixed(in, 2) : read_fixed(in, 2));
+    case 3:
+        return base + (is_signed ? (uint64_t)(int32_t)read_fixed(in, 4) : read_fixed(in, 4));
+    default:
+        in->failed = true;
+        return 0;
+    }
+}
+
+static struct input open_entry(const uint8_t *entry) {
+    uint32_t length = 0;
+    memcpy(&length, entry, sizeof length);
+    bool wide = length == UINT32_MAX;
+    return (struct input){entry + 4, entry + 4 + (wide ? 0 : length), wide};
+}
+
+struct entry {
+    uintptr_t start, end;
+    uint64_t code_factor, data_factor;
+    unsigned encoding;
+    bool augmented, signal_frame;
+    struct input common_program, program;
+};
+
+static bool read_cie(const uint8_t *cie, struct entry *entry) {
+    struct input in = open_entry(cie);
+    read_fixed(&in, 4);
+    uint64_t version = read_fixed(&in, 1);
+    const uint8_t *letters = in.at;
+    while (read_fixed(&in, 1))
+        continue;
+    entry->code_factor = read_leb(&in, false);
+    entry->data_factor = read_leb(&in, true);
+    uint64_t return_register = version == 1 ? read_fixed(&in, 1) : read_leb(&in, false);
+    if (in.failed || return_register != DWARF_RIP)
+        return false;
+    entry->augmented = *letters == 'z';
+    struct input data = read_part(&in, entry->augmented ? read_leb(&in, false) : 0);
+    for (letters += entry->augmented; *letters; letters++) {
+        if (*letters == 'R')
+            entry->encoding = (unsigned)read_fixed(&data, 1);
+        else if (*letters == 'P')
+            read_pointer(&data, (unsigned)read_fixed(&data, 1));
+        else if (*letters == 'L')
+            read_fixed(&data, 1);
+        else if (*letters == 'S')
+            entry->signal_frame = true;
+        else
+            return false;
+    }
+    entry->common_program = in;
+    return !data.failed;
+}
+
+static bool read_fde(const uint8_t *fde, struct entry *entry) {
+    *entry = (struct entry){0};
+    struct input in = open_entry(fde);
+    uint64_t back = read_fixed(&in, 4);
+    if (!back || !read_cie(fde + 4 - back, entry))
+        return false;
+    entry->start = read_pointer(&in, entry->encoding);
+    entry->end = entry->start + read_pointer(&in, entry->encoding & 0xf);
+    read_part(&in, entry->augmented ? read_leb(&in, false) : 0);
+    entry->program = in;
+    return !in.failed;
+}
+
+bool cfi_next_fde(const uint8_t **at, const uint8_t *end, struct fde_range *range) {
+    while (end - *at >= 4) {
+        const uint8_t *fde = *at;
+        struct input in = open_entry(fde);
+        if (in.failed || in.end > end)
+            return false;
+        *at = in.end;
+        struct entry entry;
+        if (read_fde(fde, &entry)) {
+            *range = (struct fde_range){entry.start, entry.end, fde};
+            return true;
+        }
+    }
+    return false;
+}
+
+const uint8_t *cfi_search_header(const uint8_t *header, uintptr_t address) {
+    if (header[0] != 1 || header[2] != ENCODING_UDATA4 || header[3] != ENCODING_DATA_SDATA4)
+        return NULL;
+    struct input in = {header + 4, header + 16, false};
+    read_pointer(&in, header[1]);
+    size_t high = read_fixed(&in, 4);
+    const uint8_t *found = NULL;
+    for (size_t low = 0; low < high;) {
+        size_t middle = (low + high) / 2;
+        int32_t pair[2];
+        memcpy(pair, in.at + middle * sizeof pair, sizeof pair);
+        if ((uintptr_t)(header + pair[0]) <= address) {
+            found = header + pair[1];
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found;
+}
+
+enum { OP_DEREF = 0x06, OP_BREG0 = 0x70, OP_BREG31 = 0x8f };
+
+// Compilers and linkers use only a few expressions, and each starts with "register + offset".
+static bool read_base(struct input *expression, uint32_t *base, int64_t *offset) {
+    uint64_t op = read_fixed(expression, 1);
+    *base = (uint32_t)(op - OP_BREG0);
+    *offset = (int64_t)read_leb(expression, true);
+    return op >= OP_BREG0 && op <= OP_BREG31 && !expression->failed;
+}
+
+static void define_cfa_by_expression(struct input expression, struct frame_rule *rule) {
+    // rip 15 and 11 ge 3 shl plus
+    static const uint8_t plt[] = {0x80, 0x00, 0x3f, 0x1a, 0x3b, 0x2a, 0x33, 0x24, 0x22};
+    rule->cfa = CFA_UNKNOWN;
+    if (!read_base(&expression, &rule->cfa_register, &rule->cfa_offset))
+        return;
+    size_t rest = (size_t)(expression.end - expression.at);
+    if (rest == 1 && *expression.at == OP_DEREF)
+        rule->cfa = CFA_LOADED;
+    else if (rest == sizeof plt && memcmp(expression.at, plt, rest) == 0)
+        rule->cfa = CFA_PLT;
+}
+
+static struct saved_register saved_by_expression(struct input expression) {
+    struct saved_register saved = {.rule = RULE_AT_REGISTER};
+    if (!read_base(&expression, &saved.base, &saved.offset) || expression.at != expression.end)
+        saved.rule = RULE_UNKNOWN;
+    return saved;
+}
+
+struct machine {
+    const struct entry *entry;
+    uintptr_t location;
+    struct frame_rule rule, initial, remembered[4];
+    size_t depth;
+};
+
+static void set_register(struct machine *machine, uint64_t number, struct saved_register saved) {
+    if (number == DWARF_RBP)
+        machine->rule.rbp = saved;
+    else if (number == DWARF_RIP)
+        machine->rule.rip = saved;
+}
+
+static void restore_register(struct machine *machine, uint64_t number) {
+    set_register(machine, number,
+                 number == DWARF_RBP ? machine->initial.rbp : machine->initial.rip);
+}
+
+static void save_at_cfa(struct machine *machine, uint64_t number, uint64_t factored) {
+    int64_t offset = (int64_t)(factored * machine->entry->data_factor);
+    set_register(machine, number, (struct saved_register){RULE_AT_CFA, 0, offset});
+}
+
+// The opcodes of DWARF 5, section 7.24, and one of GNU's.
+enum {
+    CFA_NOP,
+    CFA_SET_LOC,
+    CFA_ADVANCE_LOC1,
+    CFA_ADVANCE_LOC2,
+    CFA_ADVANCE_LOC4,
+    CFA_OFFSET_EXTENDED,
+    CFA_RESTORE_EXTENDED,
+    CFA_UNDEFINED,
+    CFA_SAME_VALUE,
+    CFA_IN_REGISTER,
+    CFA_REMEMBER_STATE,
+    CFA_RESTORE_STATE,
+    CFA_DEF_CFA,
+    CFA_DEF_CFA_REGISTER,
+    CFA_DEF_CFA_OFFSET,
+    CFA_DEF_CFA_EXPRESSION,
+    CFA_EXPRESSION,
+    CFA_OFFSET_EXTENDED_SF,
+    CFA_DEF_CFA_SF,
+    CFA_DEF_CFA_OFFSET_SF,
+    CFA_VAL_OFFSET,
+    CFA_VAL_OFFSET_SF,
+    CFA_VAL_EXPRESSION,
+    CFA_GNU_ARGS_SIZE = 0x2e,
+    CFA_ADVANCE_LOC = 0x40,
+    CFA_OFFSET = 0x80,
+    CFA_RESTORE = 0xc0,
+};
+
+// Runs an instruction whose first operand is a register. False when `op` is not one.
+static bool run_register_instruction(struct machine *machine, struct input *in, unsigned op) {
+    uint64_t number = read_leb(in, false);
+    struct saved_register saved = {.rule = RULE_UNKNOWN};
+    switch (op) {
+    case CFA_OFFSET_EXTENDED:
+    case CFA_OFFSET_EXTENDED_SF:
+        save_at_cfa(machine, number, read_leb(in, op == CFA_OFFSET_EXTENDED_SF));
+        return true;
+    case CFA_RESTORE_EXTENDED:
+        restore_register(machine, number);
+        return true;
+    case CFA_DEF_CFA:
+    case CFA_DEF_CFA_SF:
+    case CFA_DEF_CFA_REGISTER:
+        machine->rule.cfa = CFA_REGISTER;
+        machine->rule.cfa_register = (uint32_t)number;
+        if (op == CFA_DEF_CFA)
+            machine->rule.cfa_offset = (int64_t)read_leb(in, false);
+        if (op == CFA_DEF_CFA_SF)
+            machine->rule.cfa_offset = (int64_t)(read_leb(in, true) * machine->entry->data_factor);
+        return true;
+    case CFA_UNDEFINED:
+    case CFA_SAME_VALUE:
+        saved.rule = op == CFA_UNDEFINED ? RULE_UNDEFINED : RULE_SAME;
+        break;
+    case CFA_IN_REGISTER:
+        saved = (struct saved_register){RULE_IN_REGISTER, (uint32_t)read_leb(in, false), 0};
+        break;
+    case CFA_EXPRESSION:
+        saved = saved_by_expression(read_part(in, read_leb(in, false)));
+        break;
+    case CFA_VAL_EXPRESSION:
+        read_part(in, read_leb(in, false));
+        break;
+    case CFA_VAL_OFFSET:
+    case CFA_VAL_OFFSET_SF:
+        read_leb(in, false);
+        break;
+    default:
+        return false;
+    }
+    set_register(machine, number, saved);
+    return true;
+}
+
+static bool run_instruction(struct machine *machine, struct input *in) {
+    const struct entry *entry = machine->entry;
+    unsigned op = (unsigned)read_fixed(in, 1);
+    switch (op & 0xc0 ? op & 0xc0 : op) {
+    case CFA_NOP:
+        return true;
+    case CFA_ADVANCE_LOC:
+        machine->location += (op & 0x3f) * entry->code_factor;
+        return true;
+    case CFA_ADVANCE_LOC1:
+    case CFA_ADVANCE_LOC2:
+    case CFA_ADVANCE_LOC4:
+        machine->location += read_fixed(in, 1U << (op - CFA_ADVANCE_LOC1)) * entry->code_factor;
+        return true;
+    case CFA_SET_LOC:
+        machine->location = read_pointer(in, entry->encoding);
+        return true;
+    case CFA_OFFSET:
+        save_at_cfa(machine, op & 0x3f, read_leb(in, false));
+        return true;
+    case CFA_RESTORE:
+        restore_register(machine, op & 0x3f);
+        return true;
+    case CFA_REMEMBER_STATE:
+        if (machine->depth == sizeof machine->remembered / sizeof *machine->remembered)
+            return false;
+        machine->remembered[machine->depth++] = machine->rule;
+        return true;
+    case CFA_RESTORE_STATE:
+        if (!machine->depth)
+            return false;
+        machine->rule = machine->remembered[--machine->depth];
+        return true;
+    case CFA_DEF_CFA_OFFSET:
+        machine->rule.cfa_offset = (int64_t)read_leb(in, false);
+        return true;
+    case CFA_DEF_CFA_OFFSET_SF:
+        machine->rule.cfa_offset = (int64_t)(read_leb(in, true) * entry->data_factor);
+        return true;
+    case CFA_DEF_CFA_EXPRESSION:
+        define_cfa_by_expression(read_part(in, read_leb(in, false)), &machine->rule);
+        return true;
+    case CFA_GNU_ARGS_SIZE:
+        read_leb(in, false);
+        return true;
+    default:
+        return run_register_instruction(machine, in, op);
+    }
+}
+
+static bool run_program(struct machine *machine, struct input program, uintptr_t address) {
+    while (program.at < program.end && machine->location <= address)
+        if (!run_instruction(machine, &program) || program.failed)
+            return false;
+    return true;
+}
+
+bool cfi_rule_at(const uint8_t *fde, uintptr_t address, struct frame_rule *rule) {
+    struct entry entry;
+    if (!read_fde(fde, &entry) || address < entry.start || address >= entry.end)
+        return false;
+    struct machine machine = {.entry = &entry, .location = entry.start};
+    machine.rule.cfa = CFA_UNKNOWN;
+    machine.rule.signal_frame = entry.signal_frame;
+    if (!run_program(&machine, entry.common_program, address))
+        return false;
+    machine.initial = machine.rule;
+    if (!run_program(&machine, entry.program, address))
+        return false;
+    *rule = machine.rule;
+    return true;
+}

@@ -1,0 +1,134 @@
+// Records allocations. A free is recorded before it happens and an allocation after, so their
+// tickets are in the order in which an address changes hands.
+#include "runtime/hooks.h"
+#include "runtime/recorder.h"
+#include "runtime/unwind.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { MAX_ORIGIN_FRAMES = 48 };
+
+#define FRAME __builtin_frame_address(0)
+
+static bool recording(void) {
+    return recorder_arena && !this_thread.muted;
+}
+
+// Walks outwards only until the reader has said that it knows the user's line.
+static uint64_t origin_by_unwinding(const void *frame) {
+    struct arena *arena = recorder_arena;
+    struct stack_node *node = &arena->stacks;
+    uint64_t index = 0;
+    struct unwind_cursor cursor;
+    unwind_from_frame(&cursor, frame);
+    for (int depth = 0; depth < MAX_ORIGIN_FRAMES; depth++) {
+        node = (struct stack_node *)trie_find(arena, &node->callers, cursor.pc, index, sizeof *node);
+        if (!node)
+            break;
+        index = (uint64_t)((char *)node - (char *)arena) >> NODE_SHIFT;
+        if (node->callers.value || !unwind_step(&cursor))
+            break;
+    }
+    return ORIGIN_STACK | index;
+}
+
+static void *note_new(enum event_id event, void *address, size_t size, const void *frame) {
+    uint32_t site = this_thread.allocation_site;
+    this_thread.allocation_site = 0;
+    if (address && recording()) {
+        int saved = errno;
+        recorder_event(event, (uintptr_t)address, size, site ? site : origin_by_unwinding(frame));
+        errno = saved;
+    }
+    return address;
+}
+
+static void note_gone(enum event_id event, const void *address, size_t size) {
+    if (address && recording())
+        recorder_event(event, (uintptr_t)address, size, 0);
+}
+
+static void *hook_malloc(size_t size) {
+    return note_new(EVENT_ALLOCATE, malloc(size), size, FRAME);
+}
+
+static void *hook_calloc(size_t count, size_t size) {
+    return note_new(EVENT_ALLOCATE, calloc(count, size), count * size, FRAME);
+}
+
+static void *hook_memalign(size_t alignment, size_t size) {
+    return note_new(EVENT_ALLOCATE, memalign(alignment, size), size, FRAME);
+}
+
+static void *hook_aligned_alloc(size_t alignment, size_t size) {
+    return note_new(EVENT_ALLOCATE, aligned_alloc(alignment, size), size, FRAME);
+}
+
+static void *hook_valloc(size_t size) {
+    return note_new(EVENT_ALLOCATE, valloc(size), size, FRAME);
+}
+
+static int hook_posix_memalign(void **result, size_t alignment, size_t size) {
+    int error = posix_memalign(result, alignment, size);
+    note_new(EVENT_ALLOCATE, error ? NULL : *result, size, FRAME);
+    return error;
+}
+
+static void *hook_realloc(void *old, size_t size) {
+    note_gone(EVENT_FREE, old, 0);
+    void *moved = realloc(old, size);
+    if (!moved && size)
+        note_gone(EVENT_UNFREE, old, 0);
+    return note_new(EVENT_ALLOCATE, moved, size, FRAME);
+}
+
+static void hook_free(void *address) {
+    note_gone(EVENT_FREE, address, 0);
+    free(address);
+}
+
+static void *hook_mmap(void *hint, size_t size, int access, int flags, int file, off_t offset) {
+    void *address = mmap(hint, size, access, flags, file, offset);
+    note_new(EVENT_MAP, address == MAP_FAILED ? NULL : address, size, FRAME);
+    return address;
+}
+
+static int hook_munmap(void *address, size_t size) {
+    if ((uintptr_t)address % 4096 == 0)
+        note_gone(EVENT_UNMAP, address, size);
+    return munmap(address, size);
+}
+
+static void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...) {
+    va_list arguments;
+    va_start(arguments, flags);
+    void *wanted = flags & MREMAP_FIXED ? va_arg(arguments, void *) : NULL;
+    va_end(arguments);
+    void *moved = mremap(old, old_size, size, flags, wanted);
+    if (moved != MAP_FAILED)
+        note_gone(EVENT_UNMAP, old, old_size);
+    note_new(EVENT_MAP, moved == MAP_FAILED ? NULL : moved, size, FRAME);
+    return moved;
+}
+
+#define HOOK(name) {#name, (void *)(name), (void *)hook_##name}
+
+const struct hook heap_hooks[] = {
+    HOOK(malloc),
+    HOOK(calloc),
+    HOOK(memalign),
+    HOOK(aligned_alloc),
+    HOOK(valloc),
+    HOOK(posix_memalign),
+    HOOK(realloc),
+    HOOK(free),
+    HOOK(mmap),
+    HOOK(munmap),
+    HOOK(mremap),
+    {"mmap64", (void *)mmap64, (void *)hook_mmap},
+    {0},
+};

@@ -1,0 +1,18 @@
+// The libc functions that the runtime stands in for.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct hook {
+    const char *name;
+    void *real, *replacement;
+};
+
+// Each list ends with a null name.
+extern const struct hook heap_hooks[];
+extern const struct hook process_hooks[];
+
+// Rebinds every loaded object's references to the function, except llscope's own.
+// False, with errno set, on failure.
+bool interpose(const char *name, void *replacement);

@@ -1,0 +1,158 @@
+// The contract between instrumented code, the runtime and the reader. The arena is shared memory
+// and holds offsets, not pointers. docs/architecture.md explains the protocol.
+#pragma once
+
+// Offsets in struct thread_state, for instrumented code and trampolines.S.
+#define THREAD_COUNTERS 0
+#define THREAD_CURSOR 8
+#define THREAD_TICKET 16
+#define THREAD_ENTER 24
+#define THREAD_REFILL 32
+#define THREAD_MISS 40
+#define THREAD_ARENA 48
+#define THREAD_ALLOCATION_SITE 56
+
+// A chunk is aligned to twice its size, so this bit of the cursor says that it is full. The last
+// segment may overhang the end.
+#define CHUNK_BYTES 0x10000
+
+#define TRIE_MULTIPLIER 0x9e3779b97f4a7c15
+#define TRIE_BITS 3
+#define TRIE_CHILDREN 16 // offset in struct trie_node
+#define NODE_SHIFT 6     // a node's index is its offset shifted right by this
+
+#ifndef __ASSEMBLER__
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    MAX_THREADS = 4096, // recording at one time
+    MAX_COUNTERS = 1 << 21,
+    MAX_SEGMENT_WORDS = 256,
+    CHUNK_WORDS = CHUNK_BYTES / 8,
+    CHUNK_SPAN = CHUNK_BYTES + MAX_SEGMENT_WORDS * 8,
+    CHUNK_RING = 32,
+    COUNTERS_UNCLAIMED = 1, // low bit of the counter pointer of a thread without a slot
+};
+
+// A segment is a header word, then words that are never zero. The header's low half is the ticket
+// and its high half, written second, is HEADER_MARK and the id.
+#define HEADER_MARK 0x80000000U
+#define WORD_SKIP 1               // no access, or one that the reader has taken already
+#define WORD_MARK (1ULL << 62)    // set in addresses that may otherwise be zero
+#define LANE_WORD_MARK (1ULL << 32)
+
+// Ids below FIRST_SEGMENT are the runtime's own events. Each has EVENT_WORDS words.
+enum event_id {
+    EVENT_ALLOCATE = 1, // address, size, origin
+    EVENT_FREE,         // address
+    EVENT_UNFREE,       // the thread's last free did not happen: realloc failed
+    EVENT_MAP,          // address, size, origin
+    EVENT_UNMAP,        // address, size
+    EVENT_FORK,         // the child's process number
+    FIRST_SEGMENT = 16,
+    EVENT_WORDS = 3,
+};
+
+// An allocation's origin is a site number, or this and the index of a stack_node.
+#define ORIGIN_STACK (1ULL << 32)
+
+// A hash trie only ever grows, by compare-and-swap, so a signal handler can use it mid-insertion.
+// An indirect call site's counters are a root: key is a target, and value its count.
+struct trie_node {
+    _Atomic uint64_t key, value;
+    _Atomic uint32_t children[1 << TRIE_BITS];
+};
+
+// A call stack, innermost frame nearest the root. `frame` has the return address and the index of
+// the callee's node. The reader sets the value of `callers` once it needs no outer frame.
+struct stack_node {
+    struct trie_node frame, callers;
+};
+
+enum slot_state { SLOT_FREE, SLOT_CLAIMING, SLOT_LIVE, SLOT_DONE };
+
+struct thread_slot {
+    alignas(64) _Atomic uint32_t state;
+    uint32_t thread, process;
+    int32_t pid;
+    uint64_t counters;
+    _Atomic uint32_t opened;   // chunks begun; all but the last are sealed
+    _Atomic uint32_t consumed; // chunks that the reader has finished
+    _Atomic uint32_t waiting;  // the writer sleeps on `consumed`
+    uint64_t chunks[CHUNK_RING];
+};
+
+enum record_kind {
+    RECORD_UNIT = 1, // a serialised unit
+    RECORD_OBJECT,   // object_record, its symbols, their names, then the object file
+    RECORD_LIBRARY,  // library_record
+    RECORD_THREAD,   // thread_record
+    RECORD_CRASH,    // crash_record
+};
+
+struct record {
+    uint64_t previous, size;
+    uint32_t kind, process;
+    unsigned char bytes[];
+};
+
+struct object_record {
+    uint32_t unit; // 0 for an object that no unit describes
+    uint32_t symbol_count;
+    uint64_t names_size, object_size;
+};
+
+struct symbol_record {
+    uint64_t address, size;
+    uint32_t name;
+    uint16_t code, external;
+};
+
+struct library_record {
+    uint64_t start, end, bias;
+    uint32_t own; // llscope's own code
+    char path[];
+};
+
+struct thread_record {
+    uint32_t thread;
+    int32_t pid;
+    uint64_t start_routine; // 0 for the thread that runs main
+    uint64_t peak_bytes;
+};
+
+// Set in a trace's address that is an interrupted instruction, not a return address.
+#define ADDRESS_INTERRUPTED (1ULL << 63)
+
+enum { CRASH_FRAMES = 512 };
+
+// A longer stack keeps both ends, and `omitted` frames are missing at the middle.
+struct crash_record {
+    uint32_t thread;
+    int32_t signal, has_address;
+    uint32_t complete; // unwinding reached the start of the thread
+    uint64_t address, omitted, frame_count;
+    uint64_t frames[CRASH_FRAMES];
+};
+
+struct arena {
+    uint64_t size;
+    uint32_t records_memory;
+    int32_t reader_pid;
+    _Atomic uint32_t closed; // nobody reads any more
+    alignas(64) _Atomic uint32_t ticket;
+    alignas(64) _Atomic uint32_t doorbell;
+    _Atomic uint32_t reader_sleeps;
+    alignas(64) _Atomic uint64_t used;
+    _Atomic uint64_t last_record;
+    _Atomic uint32_t units, counters, segments, sites, threads, processes, slot_count;
+    _Atomic uint32_t lost_threads, lost_chunks, lost_targets, lost_records;
+    alignas(64) struct stack_node stacks;
+    struct thread_slot slots[MAX_THREADS];
+};
+
+#endif

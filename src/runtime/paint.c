@@ -1,0 +1,56 @@
+#include "runtime/paint.h"
+
+#include <sys/mman.h>
+
+enum { PAGE = 4096, PAGES_AT_ONCE = 64 };
+
+#define PAINT 0xa5a5a5a5a5a5a5a5ULL
+#define UNCHECKED __attribute__((no_sanitize("address")))
+
+static uintptr_t page_up(uintptr_t address) {
+    return (address + PAGE - 1) & ~(uintptr_t)(PAGE - 1);
+}
+
+UNCHECKED struct painted_stack stack_paint(uintptr_t limit, uintptr_t top, size_t most_bytes) {
+    limit = page_up(limit);
+    if (limit >= top)
+        return (struct painted_stack){top, top, top};
+    uintptr_t bottom = top - limit > most_bytes ? page_up(top - most_bytes) : limit;
+    for (volatile uint64_t *word = (uint64_t *)top; word > (uint64_t *)bottom;)
+        *--word = PAINT;
+    // Painting all of a large stack would commit it. A reused one must only be made zero again.
+    madvise((void *)limit, bottom - limit, MADV_DONTNEED);
+    return (struct painted_stack){limit, bottom, top};
+}
+
+// The lowest byte of [from, to) that differs from the filling, or `to`.
+UNCHECKED static uintptr_t first_change(uintptr_t from, uintptr_t to, uint64_t filling) {
+    for (; from < to; from += sizeof filling) {
+        uint64_t difference = *(const volatile uint64_t *)from ^ filling;
+        if (difference)
+            return from + (unsigned)__builtin_ctzll(difference) / 8;
+    }
+    return to;
+}
+
+uint64_t stack_peak(const struct painted_stack *stack) {
+    uintptr_t deepest = first_change(stack->bottom, stack->top, PAINT);
+    size_t pages = PAGES_AT_ONCE;
+    for (uintptr_t end = stack->bottom; end - stack->limit >= PAGE;) {
+        unsigned char resident[PAGES_AT_ONCE];
+        // The first thread's stack is mapped only as far as it has grown.
+        if (end - stack->limit < pages * PAGE ||
+            mincore((void *)(end - pages * PAGE), pages * PAGE, resident) != 0) {
+            if (pages == 1)
+                break;
+            pages /= 2;
+            continue;
+        }
+        for (size_t i = pages; i--; end -= PAGE) {
+            uintptr_t changed = resident[i] & 1 ? first_change(end - PAGE, end, 0) : end;
+            if (changed < end)
+                deepest = changed;
+        }
+    }
+    return stack->top - deepest;
+}

@@ -1,0 +1,328 @@
+#include "runtime/recorder.h"
+
+#include <cpuid.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CHECK_OFFSET(member, offset)                                                               \
+    _Static_assert(offsetof(struct thread_state, member) == (offset), #member)
+CHECK_OFFSET(counters, THREAD_COUNTERS);
+CHECK_OFFSET(cursor, THREAD_CURSOR);
+CHECK_OFFSET(ticket, THREAD_TICKET);
+CHECK_OFFSET(enter, THREAD_ENTER);
+CHECK_OFFSET(refill, THREAD_REFILL);
+CHECK_OFFSET(miss, THREAD_MISS);
+CHECK_OFFSET(arena, THREAD_ARENA);
+CHECK_OFFSET(allocation_site, THREAD_ALLOCATION_SITE);
+_Static_assert(offsetof(struct trie_node, children) == TRIE_CHILDREN, "children");
+
+// In trampolines.S. They keep every register, and call the recorder_ functions.
+void llscope_enter(void);
+void llscope_refill(void);
+void llscope_miss(void);
+void recorder_refill(void);
+void recorder_new_target(struct trie_node *site, uint64_t target);
+
+// A thread that cannot record writes here, so that instrumented code needs no test.
+static alignas(8) char discarded_counters[(MAX_COUNTERS + 1) * 8];
+static char discarded_events[2 * CHUNK_BYTES + CHUNK_SPAN];
+static _Atomic uint32_t discarded_ticket;
+
+_Thread_local struct thread_state this_thread = {
+    .counters = discarded_counters + COUNTERS_UNCLAIMED,
+    .cursor = CHUNK_BYTES,
+    .ticket = &discarded_ticket,
+    .enter = llscope_enter,
+    .refill = llscope_refill,
+    .miss = llscope_miss,
+};
+
+struct arena *recorder_arena;
+static uint32_t process_number;
+static pthread_key_t exit_key;
+static struct thread_state *slot_holders[MAX_THREADS];
+static _Atomic uintptr_t noted_libraries[256];
+
+// A slow path changes the thread's state in several steps, and the program must not notice it.
+struct shield {
+    sigset_t signals;
+    int error;
+};
+
+static struct shield shield_up(void) {
+    struct shield shield = {.error = errno};
+    sigset_t all;
+    sigfillset(&all);
+    // The stack may overflow right here, and that crash needs its trace.
+    sigdelset(&all, SIGSEGV);
+    pthread_sigmask(SIG_SETMASK, &all, &shield.signals);
+    return shield;
+}
+
+static void shield_down(const struct shield *shield) {
+    pthread_sigmask(SIG_SETMASK, &shield->signals, NULL);
+    errno = shield->error;
+}
+
+#define SHIELDED __attribute__((cleanup(shield_down), unused)) struct shield shield = shield_up()
+
+static bool reader_is_gone(struct arena *arena) {
+    if (!arena->closed && kill(arena->reader_pid, 0) != 0 && errno == ESRCH)
+        arena->closed = true;
+    return arena->closed;
+}
+
+static void forget_slot(struct thread_state *thread) {
+    thread->slot = NULL;
+    thread->counters = discarded_counters + COUNTERS_UNCLAIMED;
+    thread->cursor = CHUNK_BYTES;
+    thread->ticket = &discarded_ticket;
+}
+
+static struct thread_slot *claim_slot(struct arena *arena) {
+    for (;;) {
+        bool will_be_freed = false;
+        uint32_t count = arena->slot_count;
+        for (uint32_t i = 0; i < count && i < MAX_THREADS; i++) {
+            uint32_t state = arena->slots[i].state;
+            if (state == SLOT_FREE &&
+                atomic_compare_exchange_strong(&arena->slots[i].state, &state, SLOT_CLAIMING))
+                return &arena->slots[i];
+            will_be_freed |= state == SLOT_DONE;
+        }
+        if (count < MAX_THREADS) {
+            atomic_compare_exchange_strong(&arena->slot_count, &count, count + 1);
+            continue;
+        }
+        if (!will_be_freed || reader_is_gone(arena))
+            return NULL;
+        arena_ring(arena);
+        futex_sleep(&arena->closed, false, 1);
+    }
+}
+
+uint32_t recorder_thread_number(void) {
+    if (!this_thread.number)
+        this_thread.number = ++recorder_arena->threads;
+    return this_thread.number - 1;
+}
+
+void recorder_enter(void) {
+    SHIELDED;
+    struct arena *arena = recorder_arena;
+    if (!arena || !((uintptr_t)this_thread.counters & COUNTERS_UNCLAIMED))
+        return;
+    this_thread.counters = discarded_counters;
+    this_thread.arena = arena;
+    struct thread_slot *slot = claim_slot(arena);
+    if (slot && !slot->counters)
+        slot->counters = arena_allocate(arena, MAX_COUNTERS * 8UL, 4096);
+    if (!slot || !slot->counters) {
+        if (slot)
+            slot->state = SLOT_FREE;
+        arena->lost_threads++;
+        return;
+    }
+    slot->thread = recorder_thread_number();
+    slot->process = process_number;
+    slot->pid = getpid();
+    slot->state = SLOT_LIVE;
+    slot_holders[slot - arena->slots] = &this_thread;
+    this_thread.slot = slot;
+    this_thread.counters = arena_at(arena, slot->counters);
+    this_thread.ticket = &arena->ticket;
+    pthread_setspecific(exit_key, slot);
+}
+
+static void leave(void *value) {
+    // The program's own destructors may still run code, so this one asks for the last round.
+    if (++this_thread.exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
+        pthread_setspecific(exit_key, value);
+        return;
+    }
+    SHIELDED;
+    struct thread_slot *slot = this_thread.slot;
+    if (!slot)
+        return;
+    slot_holders[slot - recorder_arena->slots] = NULL;
+    forget_slot(&this_thread);
+    // What libc frees after this belongs to the thread's own bookkeeping.
+    this_thread.muted = true;
+    slot->state = SLOT_DONE;
+    arena_ring(recorder_arena);
+}
+
+static char *next_chunk(struct arena *arena, struct thread_slot *slot) {
+    uint32_t opened = slot->opened;
+    while (opened - slot->consumed >= CHUNK_RING) {
+        if (reader_is_gone(arena))
+            return NULL;
+        slot->waiting = true;
+        arena_ring(arena);
+        futex_sleep(&slot->consumed, opened - CHUNK_RING, 100);
+    }
+    uint64_t *offset = &slot->chunks[opened % CHUNK_RING];
+    if (*offset)
+        memset(arena_at(arena, *offset), 0, CHUNK_SPAN);
+    else
+        *offset = arena_allocate(arena, CHUNK_SPAN, 2UL * CHUNK_BYTES);
+    if (!*offset)
+        return NULL;
+    slot->opened = opened + 1;
+    // Waking the reader costs more than filling a chunk, so it is woken for several.
+    if (opened - slot->consumed >= CHUNK_RING / 4)
+        arena_ring(arena);
+    return arena_at(arena, *offset);
+}
+
+void recorder_refill(void) {
+    if (!this_thread.slot)
+        recorder_enter();
+    SHIELDED;
+    if (!(this_thread.cursor & CHUNK_BYTES))
+        return; // a signal handler came first
+    char *chunk = this_thread.slot ? next_chunk(recorder_arena, this_thread.slot) : NULL;
+    if (!chunk) {
+        chunk = discarded_events + -(uintptr_t)discarded_events % (2UL * CHUNK_BYTES);
+        if (recorder_arena)
+            recorder_arena->lost_chunks++;
+    }
+    this_thread.cursor = (uintptr_t)chunk;
+}
+
+void recorder_new_target(struct trie_node *site, uint64_t target) {
+    SHIELDED;
+    struct arena *arena = recorder_arena;
+    if (!this_thread.slot) {
+        if (arena)
+            arena->lost_targets++;
+        return;
+    }
+    recorder_note_library(target);
+    // The first target stays in the root for good, where the inline test finds it.
+    if (!site->key && !site->value)
+        site->key = target;
+    if (site->key != target)
+        site = trie_find(arena, site, target, 0, sizeof *site);
+    if (site)
+        site->value++;
+    else
+        arena->lost_targets++;
+}
+
+void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t third) {
+    uint64_t place = 0;
+    for (;;) {
+        place = (1 + EVENT_WORDS) * sizeof(uint64_t);
+        __asm__ volatile("xaddq %0, %1" : "+r"(place), "+m"(this_thread.cursor));
+        if (!(place & CHUNK_BYTES))
+            break;
+        recorder_refill();
+    }
+    // Segments carry even tickets, so this odd one sorts between those before and after it.
+    uint32_t ticket = atomic_fetch_add(this_thread.ticket, 2) + 1;
+    volatile uint64_t *words = (uint64_t *)place;
+    words[0] = (uint64_t)(HEADER_MARK | id) << 32 | ticket;
+    words[1] = first | WORD_MARK;
+    words[2] = second | WORD_MARK;
+    words[3] = third | WORD_MARK;
+}
+
+struct record *recorder_new_record(enum record_kind kind, uint64_t size) {
+    struct record *record = arena_new_record(recorder_arena, kind, size);
+    if (record)
+        record->process = process_number;
+    return record;
+}
+
+void recorder_note_library(uintptr_t address) {
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return;
+    uintptr_t start = (uintptr_t)found.dlfo_map_start;
+    uintptr_t end = (uintptr_t)found.dlfo_map_end;
+    if (atomic_exchange(&noted_libraries[start / 4096 % 251], start ^ end << 16) ==
+        (start ^ end << 16))
+        return;
+    const char *path = found.dlfo_link_map->l_name;
+    size_t size = strlen(path) + 1;
+    struct record *record =
+        recorder_new_record(RECORD_LIBRARY, sizeof(struct library_record) + size);
+    if (!record)
+        return;
+    struct library_record *library = (struct library_record *)record->bytes;
+    uintptr_t own_code = (uintptr_t)recorder_note_library;
+    *library = (struct library_record){start, end, found.dlfo_link_map->l_addr,
+                                       own_code >= start && own_code < end};
+    memcpy(library->path, path, size);
+    arena_publish(recorder_arena, record);
+}
+
+static void before_fork(void) {
+    if (!recorder_arena)
+        return;
+    this_thread.fork_child = ++recorder_arena->processes;
+    if (recorder_arena->records_memory)
+        recorder_event(EVENT_FORK, this_thread.fork_child, 0, 0);
+}
+
+static void in_forked_child(void) {
+    if (!recorder_arena)
+        return;
+    process_number = this_thread.fork_child;
+    memset((void *)slot_holders, 0, sizeof slot_holders);
+    forget_slot(&this_thread);
+    this_thread.number = 0;
+    // The functions that are running have passed their entry test.
+    recorder_enter();
+}
+
+static int setup_error;
+
+static void set_up_once(void) {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE))
+        setup_error = ENOTSUP;
+    else
+        setup_error = pthread_key_create(&exit_key, leave);
+    if (!setup_error)
+        setup_error = pthread_atfork(before_fork, NULL, in_forked_child);
+}
+
+int recorder_start(struct arena *arena) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up_once);
+    if (setup_error)
+        return setup_error;
+    struct arena *current = NULL;
+    if (!__atomic_compare_exchange_n(&recorder_arena, &current, arena, false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_SEQ_CST))
+        return current == arena ? 0 : EBUSY;
+    process_number = 0;
+    return 0;
+}
+
+void recorder_stop(struct arena *arena) {
+    if (!arena || recorder_arena != arena)
+        return;
+    for (size_t i = 0; i < MAX_THREADS; i++) {
+        if (slot_holders[i]) {
+            forget_slot(slot_holders[i]);
+            slot_holders[i]->number = 0;
+        }
+        slot_holders[i] = NULL;
+    }
+    for (size_t i = 0; i < sizeof noted_libraries / sizeof *noted_libraries; i++)
+        noted_libraries[i] = 0;
+    recorder_arena = NULL;
+}
+
+int32_t recorder_thread_offset(void) {
+    return (int32_t)((char *)&this_thread - (char *)__builtin_thread_pointer());
+}

@@ -1,0 +1,41 @@
+// What instrumented code calls: each thread's counters and event stream.
+#pragma once
+
+#include "runtime/arena.h"
+
+struct thread_state {
+    char *counters;
+    uint64_t cursor;
+    _Atomic uint32_t *ticket;
+    void (*enter)(void), (*refill)(void), (*miss)(void);
+    struct arena *arena;
+    uint32_t allocation_site; // set just before a call that allocates, and taken by its hook
+
+    uint32_t number; // 1 + the thread's number, once it has one
+    uint32_t exit_rounds, fork_child;
+    bool muted; // one of llscope's own threads
+    struct thread_slot *slot;
+    uintptr_t stack_low, stack_high; // zero when unknown
+};
+
+extern _Thread_local struct thread_state this_thread __attribute__((tls_model("initial-exec")));
+
+// Where this process records, or NULL.
+extern struct arena *recorder_arena;
+
+// Returns 0, EBUSY when the process records elsewhere, or another errno value.
+int recorder_start(struct arena *arena);
+// No instrumented code may run during or after this.
+void recorder_stop(struct arena *arena);
+
+// Where this_thread lies from the thread pointer. It is the same for all threads.
+int32_t recorder_thread_offset(void);
+
+// The rest are signal-safe.
+uint32_t recorder_thread_number(void);
+// Gives the calling thread a slot unless it has one.
+void recorder_enter(void);
+void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t third);
+struct record *recorder_new_record(enum record_kind kind, uint64_t size);
+// Tells the reader which shared library holds the address, if one does.
+void recorder_note_library(uintptr_t address);

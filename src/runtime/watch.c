@@ -1,0 +1,260 @@
+#include "runtime/watch.h"
+
+#include "runtime/hooks.h"
+#include "runtime/paint.h"
+#include "runtime/recorder.h"
+#include "runtime/unwind.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    SIGNAL_STACK_BYTES = 128 << 10,
+    MAIN_PAINT_BYTES = 1 << 20,
+    THREAD_PAINT_BYTES = 128 << 10,
+    // Room between a watched function's stack and ours, for the calls that paint and measure it.
+    GAP_BYTES = 1024,
+};
+
+// In trampolines.S.
+void *call_on_stack(uintptr_t first, void *second, void *third, void *function, uintptr_t stack);
+extern const char call_on_stack_return[];
+
+enum { WATCH_FREE, WATCH_BUSY, WATCH_RUNNING };
+
+struct watched_thread {
+    _Atomic uint32_t state;
+    uint32_t number;
+    pid_t pid;
+    uintptr_t start_routine;
+    struct painted_stack stack;
+};
+
+static struct watched_thread watched[MAX_THREADS];
+static _Thread_local struct watched_thread *this_watched __attribute__((tls_model("initial-exec")));
+static pthread_key_t signal_stack_key;
+static bool watching;
+
+// Whoever takes a thread out of WATCH_RUNNING reports it. Its stack stays mapped meanwhile,
+// because the thread itself waits for that before it ends.
+static void report_peak(struct watched_thread *thread) {
+    uint32_t running = WATCH_RUNNING;
+    if (thread->state != running || thread->pid != getpid() ||
+        !atomic_compare_exchange_strong(&thread->state, &running, WATCH_BUSY))
+        return;
+    uint64_t peak = stack_peak(&thread->stack);
+    struct record *record = recorder_new_record(RECORD_THREAD, sizeof(struct thread_record));
+    if (record) {
+        *(struct thread_record *)record->bytes =
+            (struct thread_record){thread->number, thread->pid, thread->start_routine, peak};
+        recorder_note_library(thread->start_routine);
+        arena_publish(recorder_arena, record);
+    }
+    thread->state = WATCH_FREE;
+}
+
+static void report_all_peaks(void) {
+    for (size_t i = 0; i < MAX_THREADS; i++)
+        report_peak(&watched[i]);
+}
+
+static void stop_watching_thread(void) {
+    struct watched_thread *thread = this_watched;
+    this_watched = NULL;
+    if (!thread || thread->pid != getpid() || thread->number != recorder_thread_number())
+        return;
+    report_peak(thread);
+    while (thread->state == WATCH_BUSY && thread->number == recorder_thread_number())
+        sched_yield();
+}
+
+static void find_own_stack(void) {
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t size = 0;
+    this_thread.muted = true;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    this_thread.muted = false;
+    this_thread.stack_low = (uintptr_t)low;
+    this_thread.stack_high = (uintptr_t)low + size;
+}
+
+static struct watched_thread *claim_watch(void) {
+    for (size_t i = 0; i < MAX_THREADS && this_thread.stack_low; i++) {
+        uint32_t unused = WATCH_FREE;
+        if (atomic_compare_exchange_strong(&watched[i].state, &unused, WATCH_BUSY))
+            return &watched[i];
+    }
+    return NULL;
+}
+
+static void *call_watched(void *function, uintptr_t first, void *second, bool is_main) {
+    uintptr_t top = ((uintptr_t)__builtin_frame_address(0) - GAP_BYTES) & ~(uintptr_t)15;
+    struct watched_thread *thread = claim_watch();
+    if (thread) {
+        thread->number = recorder_thread_number();
+        thread->pid = getpid();
+        thread->start_routine = is_main ? 0 : (uintptr_t)function;
+        thread->stack = stack_paint(this_thread.stack_low, top,
+                                    is_main ? MAIN_PAINT_BYTES : THREAD_PAINT_BYTES);
+        thread->state = WATCH_RUNNING;
+    }
+    this_watched = thread;
+    void *result = call_on_stack(first, second, (void *)environ, function, top);
+    stop_watching_thread();
+    return result;
+}
+
+int watch_call_main(int (*main)(int, char **, char **), int argc, char **argv) {
+    errno = 0;
+    return (int)(intptr_t)call_watched((void *)main, (uintptr_t)argc, (void *)argv, true);
+}
+
+// The handler needs a stack of its own to survive an overflow.
+static void add_signal_stack(void) {
+    stack_t stack = {.ss_size = SIGNAL_STACK_BYTES};
+    stack.ss_sp = mmap(NULL, stack.ss_size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (stack.ss_sp == MAP_FAILED)
+        return;
+    sigaltstack(&stack, NULL);
+    pthread_setspecific(signal_stack_key, stack.ss_sp);
+}
+
+static void end_thread(void *signal_stack) {
+    stop_watching_thread(); // still to do after pthread_exit
+    stack_t current;
+    if (sigaltstack(NULL, &current) == 0 && current.ss_sp == signal_stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    munmap(signal_stack, SIGNAL_STACK_BYTES);
+}
+
+struct thread_start {
+    void *(*routine)(void *);
+    void *argument;
+    uint32_t number;
+};
+
+static void *start_thread(void *user) {
+    struct thread_start start = *(struct thread_start *)user;
+    free(user);
+    if (!this_thread.number)
+        this_thread.number = start.number;
+    find_own_stack();
+    add_signal_stack();
+    recorder_enter();
+    return call_watched((void *)start.routine, (uintptr_t)start.argument, NULL, false);
+}
+
+static int hook_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                               void *(*routine)(void *), void *argument) {
+    if (!watching)
+        return pthread_create(thread, attributes, routine, argument);
+    struct thread_start *start = malloc(sizeof *start);
+    if (!start)
+        return EAGAIN;
+    // Numbered here, so that threads have the same numbers in every run.
+    *start = (struct thread_start){routine, argument, ++recorder_arena->threads};
+    int error = pthread_create(thread, attributes, start_thread, start);
+    if (error)
+        free(start);
+    return error;
+}
+
+static void hook_exit(int status) {
+    report_all_peaks();
+    _exit(status);
+}
+
+const struct hook process_hooks[] = {
+    {"pthread_create", (void *)pthread_create, (void *)hook_pthread_create},
+    {"_exit", (void *)_exit, (void *)hook_exit},
+    {"_Exit", (void *)_Exit, (void *)hook_exit},
+    {0},
+};
+
+static void reverse(uint64_t *first, uint64_t *end) {
+    for (; first < --end; first++) {
+        uint64_t held = *first;
+        *first = *end;
+        *end = held;
+    }
+}
+
+// The first half of `frames` keeps the innermost, and the second is a ring of the outermost.
+static void capture(struct crash_record *crash, const ucontext_t *context) {
+    const uint64_t half = CRASH_FRAMES / 2;
+    struct unwind_cursor cursor;
+    unwind_from_context(&cursor, context);
+    uint64_t count = 0;
+    do {
+        crash->complete = cursor.pc == (uintptr_t)call_on_stack_return;
+        if (crash->complete)
+            break;
+        crash->frames[count < half ? count : half + count % half] =
+            cursor.pc | (cursor.registers ? ADDRESS_INTERRUPTED : 0);
+    } while (++count < 1U << 28 && unwind_step(&cursor));
+    crash->complete |= cursor.outermost;
+    crash->frame_count = count < CRASH_FRAMES ? count : CRASH_FRAMES;
+    crash->omitted = count - crash->frame_count;
+    uint64_t *ring = crash->frames + half;
+    if (crash->omitted % half) {
+        reverse(ring, ring + count % half);
+        reverse(ring + count % half, ring + half);
+        reverse(ring, ring + half);
+    }
+    for (size_t i = 0; i < crash->frame_count; i++)
+        recorder_note_library(crash->frames[i] & ~ADDRESS_INTERRUPTED);
+}
+
+static void on_fatal_signal(int number, siginfo_t *info, void *context) {
+    struct record *record = recorder_new_record(RECORD_CRASH, sizeof(struct crash_record));
+    if (record) {
+        struct crash_record *crash = (struct crash_record *)record->bytes;
+        crash->thread = recorder_thread_number();
+        crash->signal = number;
+        crash->has_address = info->si_code > 0 && info->si_code != SI_KERNEL &&
+                             (number == SIGSEGV || number == SIGBUS);
+        crash->address = (uintptr_t)info->si_addr;
+        capture(crash, context);
+        arena_publish(recorder_arena, record);
+    }
+    report_all_peaks();
+    // Delivered when the handler returns, with the default action.
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+bool watch_start(void) {
+    errno = pthread_key_create(&signal_stack_key, end_thread);
+    if (errno || atexit(report_all_peaks) != 0)
+        return false;
+    find_own_stack();
+    add_signal_stack();
+    recorder_enter();
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+    struct sigaction action = {.sa_sigaction = on_fatal_signal,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigfillset(&action.sa_mask);
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
+        struct sigaction before;
+        if (sigaction(fatal[i], NULL, &before) != 0 ||
+            (before.sa_handler == SIG_DFL && sigaction(fatal[i], &action, NULL) != 0))
+            return false;
+    }
+    watching = true;
+    return true;
+}
+
+bool watch_is_on(void) {
+    return watching;
+}

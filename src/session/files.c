@@ -1,0 +1,156 @@
+// Adds files to a session. Sources go to several clangs at once, and are taken in order.
+#include "session/session.h"
+
+#include "base/file.h"
+#include "bridge/ir.h"
+#include "compile/binary.h"
+#include "compile/clang.h"
+#include "compile/ir_file.h"
+#include "describe/ir.h"
+
+#include <sched.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct build {
+    llscope_session *session;
+    llscope_compile_options options;
+    const char *const *paths;
+    size_t count, started;
+    struct clang_job *jobs;
+    bool to_run;
+};
+
+int llscope_can_compile(const char *path) {
+    return path && language_of(path) != LANGUAGE_NONE;
+}
+
+static llscope_error *check_path(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return error_from_errno("cannot open");
+    if (S_ISDIR(status.st_mode))
+        return error_new(LLSCOPE_ERROR_INPUT, "it is a folder");
+    if (!llscope_can_compile(path))
+        return error_new(LLSCOPE_ERROR_INPUT, "expected a .c, .cc, .cpp, .cxx, .ll or .bc file");
+    return NULL;
+}
+
+// Running more clangs than there are processors would distort their pass times.
+static llscope_error *start_jobs(struct build *build, size_t current) {
+    cpu_set_t allowed;
+    size_t at_once = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    for (; build->started < MIN_OF(build->count, current + at_once); build->started++) {
+        const char *path = build->paths[build->started];
+        if (language_of(path) != LANGUAGE_IR)
+            TRY(error_about(path, clang_start(path, &build->options, build->session->collect,
+                                              &build->jobs[build->started])));
+    }
+    return NULL;
+}
+
+static llscope_error *read_plugin_output(const char *path, const struct text *output,
+                                         struct unit **unit, LLVMModuleRef *module) {
+    uint64_t bitcode_size = 0;
+    size_t end = output->length - MIN_OF(output->length, sizeof bitcode_size);
+    if (end)
+        memcpy(&bitcode_size, output->bytes + end, sizeof bitcode_size);
+    if (!bitcode_size || bitcode_size > end)
+        return error_new(LLSCOPE_ERROR_INPUT,
+                         "%s: clang generated no code; an option such as -fsyntax-only may have "
+                         "stopped it",
+                         path);
+    size_t used = 0;
+    TRY(error_about(path, unit_deserialize(output->bytes + bitcode_size, end - bitcode_size, &used, unit)));
+    return ir_load(path, output->bytes, bitcode_size, module);
+}
+
+static llscope_error *compile_one(struct build *build, size_t index, struct unit **unit,
+                                  LLVMModuleRef *module) {
+    const llscope_compile_options *options = &build->options;
+    const char *path = build->paths[index];
+    SCOPED_TEXT struct text contents = {0};
+    SCOPED_TEXT struct text messages = {0};
+    if (language_of(path) == LANGUAGE_IR) {
+        TRY(error_about(path, file_read(path, &contents)));
+    } else {
+        TRY(error_about(path, clang_finish(&build->jobs[index], &contents, &messages)));
+        if (messages.length && options->warn)
+            options->warn(options->user, messages.bytes);
+        if (!options->pipeline)
+            return read_plugin_output(path, &contents, unit, module);
+    }
+    TRY(unit_create(unit));
+    TRY(ir_load(path, text_string(&contents), contents.length, module));
+    return error_about(path, ir_compile(*module, options, build->session->collect, *unit));
+}
+
+static llscope_error *add_one(struct build *build, size_t index, LLVMModuleRef *module) {
+    const char *path = build->paths[index];
+    if (build->options.progress)
+        build->options.progress(build->options.user, index);
+    TRY(start_jobs(build, index));
+    SCOPED_UNIT struct unit *unit = NULL;
+    TRY(compile_one(build, index, &unit, module));
+    SCOPED_TEXT struct text name = {0};
+    path_append_tidy(&name, path);
+    TRY(text_check(&name));
+    unit->header.name = names_intern(&unit->names, text_string(&name));
+    unit->header.flags |= UNIT_FROM_FILE;
+    TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
+    return session_publish_unit(build->session, unit);
+}
+
+static llscope_error *add_all(struct build *build, LLVMModuleRef *made) {
+    for (size_t i = 0; i < build->count; i++) {
+        REQUIRE(build->paths[i]);
+        TRY(error_about(build->paths[i], check_path(build->paths[i])));
+    }
+    for (size_t i = 0; i < build->count; i++) {
+        TRY(add_one(build, i, &made[i]));
+        if (!build->to_run) {
+            ir_dispose(made[i]);
+            made[i] = NULL;
+        }
+    }
+    return NULL;
+}
+
+llscope_error *llscope_compile_files(llscope_session *session, const llscope_compile_options *options,
+                                     const char *const *paths, size_t count, LLVMOrcThreadSafeModuleRef *modules) {
+    REQUIRE(session && paths);
+    struct build build = {session, .paths = paths, .count = count, .to_run = modules};
+    TRY(options_read(options, &build.options, sizeof build.options));
+    REQUIRE(build.options.clang_arguments || !build.options.clang_argument_count);
+    if (build.options.level && !is_one_of(build.options.level, "0 1 2 3 s z"))
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "the level must be 0, 1, 2, 3, s or z, not '%s'",
+                         build.options.level);
+    SCOPED_FREE struct clang_job *jobs = calloc(count + 1, sizeof *jobs);
+    SCOPED_FREE LLVMModuleRef *made = (LLVMModuleRef *)calloc(count + 1, sizeof *made);
+    if (!jobs || !made)
+        return error_no_memory();
+    build.jobs = jobs;
+    llscope_error *error = add_all(&build, made);
+    for (size_t i = 0; i < count; i++) {
+        clang_cancel(&jobs[i]);
+        if (error)
+            ir_dispose(made[i]);
+        else if (modules)
+            modules[i] = bridge_thread_safe_module(made[i]);
+    }
+    return error;
+}
+
+llscope_error *llscope_session_add_binary(llscope_session *session, const char *path) {
+    REQUIRE(session && path);
+    SCOPED_ARRAY unit_list units = {0};
+    llscope_error *error = binary_read_sizes(path, &units);
+    FOR_EACH (unit, units) {
+        if (!error) {
+            session_number_unit(session, *unit);
+            error = session_publish_unit(session, *unit);
+        }
+        unit_destroy(*unit);
+    }
+    return error_about(path, error);
+}

@@ -1,0 +1,111 @@
+// Makes a module part of a session.
+#include "session/session.h"
+
+#include "instrument/instrument.h"
+#include "runtime/recorder.h"
+
+#include <llvm-c/DebugInfo.h>
+
+static const char unit_mark[] = "llscope.unit";
+
+uint32_t module_unit_number(LLVMModuleRef module) {
+    if (LLVMGetNamedMetadataNumOperands(module, unit_mark) != 1)
+        return 0;
+    LLVMValueRef node = NULL;
+    LLVMValueRef number = NULL;
+    LLVMGetNamedMetadataOperands(module, unit_mark, &node);
+    if (LLVMGetMDNodeNumOperands(node) == 1)
+        LLVMGetMDNodeOperands(node, &number);
+    return LLVMIsAConstantInt(number) ? (uint32_t)LLVMConstIntGetZExtValue(number) : 0;
+}
+
+static void mark_prepared(LLVMModuleRef module, uint32_t number) {
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    LLVMMetadataRef value =
+        LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), number, false));
+    LLVMAddNamedMetadataOperand(
+        module, unit_mark, LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &value, 1)));
+}
+
+// A private function or variable has no symbol, so nothing could name its address.
+static void give_symbol(LLVMValueRef global) {
+    if (LLVMGetLinkage(global) == LLVMPrivateLinkage)
+        LLVMSetLinkage(global, LLVMInternalLinkage);
+}
+
+static void make_traceable(LLVMModuleRef module, uint32_t collect) {
+    enum { ASYNCHRONOUS_TABLES = 2 };
+    FOR_FUNCTIONS (function, module) {
+        give_symbol(function);
+        if (ir_is_defined(function) && (collect & (LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_MEMORY)))
+            ir_add_attribute(function, "uwtable", ASYNCHRONOUS_TABLES);
+    }
+    FOR_GLOBALS (global, module)
+        if (collect & LLSCOPE_COLLECT_MEMORY)
+            give_symbol(global);
+}
+
+static llscope_error *check_native(LLVMModuleRef module) {
+    const char *triple = LLVMGetTarget(module);
+    if (!*triple || (starts_with(triple, "x86_64") && strstr(triple, "linux") && !strstr(triple, "x32")))
+        return NULL;
+    return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                     "it is for %s, and only x86-64 Linux code can run here; `llscope stack` and "
+                     "`llscope passes` take any target",
+                     triple);
+}
+
+static llscope_error *add_recording(llscope_session *session, struct description *description) {
+    struct arena *arena = session->view.arena;
+    struct unit *unit = description->unit;
+    struct instrument_options options = {
+        .calls = session->collect & LLSCOPE_COLLECT_CALLS,
+        .blocks = session->collect & LLSCOPE_COLLECT_BLOCKS,
+        .memory = session->collect & LLSCOPE_COLLECT_MEMORY,
+        .thread_offset = recorder_thread_offset(),
+    };
+    TRY(instrument_plan(description, &options));
+    unit->header.counter_base = atomic_fetch_add(&arena->counters, unit->header.counter_count);
+    if ((uint64_t)unit->header.counter_base + unit->header.counter_count > MAX_COUNTERS) {
+        arena->counters = MAX_COUNTERS;
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "the program needs over %d counters; leave out `blocks`", MAX_COUNTERS);
+    }
+    if (options.memory)
+        unit->header.segment_base = atomic_fetch_add(&arena->segments, unit->segments.count);
+    return instrument_module(description, &options);
+}
+
+void session_number_unit(llscope_session *session, struct unit *unit) {
+    unit->header.number = ++session->view.arena->units;
+    unit->header.site_base = atomic_fetch_add(&session->view.arena->sites, unit->sites.count);
+}
+
+llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef module,
+                                      struct unit *unit, bool to_run) {
+    uint32_t collect = session->collect;
+    if (to_run)
+        TRY(check_native(module));
+    unsigned flags = (collect & LLSCOPE_COLLECT_BLOCKS ? DESCRIBE_TEXT : 0U) |
+                     (collect & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |
+                     (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);
+    SCOPED(description_free) struct description description = {0};
+    TRY(describe_module(&description, module, unit, flags));
+    session_number_unit(session, unit);
+    if (!to_run)
+        return NULL;
+    make_traceable(module, collect);
+    mark_prepared(module, unit->header.number);
+    return collect & COLLECT_RECORDING ? add_recording(session, &description) : NULL;
+}
+
+llscope_error *session_publish_unit(llscope_session *session, const struct unit *unit) {
+    SCOPED_TEXT struct text bytes = {0};
+    TRY(unit_serialize(unit, &bytes));
+    struct record *record = arena_new_record(session->view.arena, RECORD_UNIT, bytes.length);
+    if (!record)
+        return error_no_memory();
+    memcpy(record->bytes, bytes.bytes, bytes.length);
+    arena_publish(session->view.arena, record);
+    return NULL;
+}

@@ -1,0 +1,97 @@
+// Names objects: the user's line behind an allocation, and the globals of loaded code.
+#include "session/reader.h"
+
+#include "backtrace/trace.h"
+#include "base/file.h"
+
+static llscope_error *resolve_site(struct reader *reader, enum object_kind kind, uint64_t site,
+                                   uint32_t *object) {
+    uint32_t row = 0;
+    const struct unit *unit = recording_site(&reader->recording, site, &row);
+    struct object_identity identity = {kind};
+    if (unit) {
+        uint32_t instruction = unit->sites.items[row].instruction;
+        const struct unit_location *place = &unit->locations.items[unit_user_location(
+            unit, unit->instructions.items[instruction].location)];
+        name_id holder = unit->functions.items[unit_function_of(unit, instruction)].symbol;
+        identity.function = unit_name(unit, place->function ? place->function : holder);
+        identity.file = unit_name(unit, place->file);
+        identity.line = place->line;
+        identity.column = place->column;
+        identity.site = place->line ? 0 : (uint32_t)site;
+    }
+    return object_table_find(&reader->decoder.objects, identity, object);
+}
+
+// The first frame at this address that is the user's code, or NULL.
+static const struct source_frame *user_frame(struct reader *reader, struct trace *trace,
+                                             uint64_t return_address) {
+    struct images *images = &reader->recording.images;
+    const struct image *image = images_find(images, return_address - 1);
+    if (!image || image->path)
+        return NULL;
+    trace->frames.count = 0;
+    trace_add_address(trace, images, return_address - 1, FRAME_PHYSICAL);
+    FOR_EACH (frame, trace->frames)
+        if (frame->unit && !path_is_system(names_get(&trace->names, frame->file)))
+            return frame;
+    return NULL;
+}
+
+llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t origin,
+                                     uint32_t *object) {
+    struct reader *reader = user;
+    if (!(origin & ORIGIN_STACK))
+        return resolve_site(reader, kind, origin, object);
+    struct stack_node *outermost_first[64];
+    size_t count = 0;
+    for (uint64_t index = (uint32_t)origin; count < LENGTH(outermost_first); count++) {
+        outermost_first[count] = arena_checked(reader->view, index << NODE_SHIFT, sizeof(struct stack_node));
+        if (!outermost_first[count])
+            break;
+        index = (uint32_t)outermost_first[count]->frame.value;
+    }
+    SCOPED(trace_free) struct trace trace = {0};
+    struct object_identity identity = {kind};
+    while (count--) {
+        const struct source_frame *frame = user_frame(reader, &trace, outermost_first[count]->frame.key);
+        if (!frame)
+            continue;
+        outermost_first[count]->callers.value = true;
+        identity.function = names_get(&trace.names, frame->symbol);
+        identity.file = names_get(&trace.names, frame->file);
+        identity.line = frame->line;
+        identity.column = frame->column;
+        break;
+    }
+    TRY(trace_check(&trace));
+    return object_table_find(&reader->decoder.objects, identity, object);
+}
+
+llscope_error *reader_place_globals(struct reader *reader, const struct image *image,
+                                    uint32_t process) {
+    const struct recording *recording = &reader->recording;
+    const struct unit *unit = image->unit < recording->units.count ? recording->units.items[image->unit] : NULL;
+    if (!unit || !(recording->collect & LLSCOPE_COLLECT_MEMORY))
+        return NULL;
+    struct address_space *space = NULL;
+    TRY(decoder_space(&reader->decoder, process, &space));
+    SCOPED_MAP struct map by_symbol = {0};
+    FOR_ROWS (variable, unit->variables)
+        if (variable->symbol)
+            TRY(map_put(&by_symbol, variable->symbol, ROW_OF(variable, unit->variables)));
+    FOR_EACH (symbol, image->symbols) {
+        name_id name = names_find(&unit->names, names_get(&image->names, symbol->name));
+        uint32_t row = name ? (uint32_t)map_get(&by_symbol, name) : 0;
+        if (!row)
+            continue;
+        const struct unit_variable *variable = &unit->variables.items[row];
+        struct object_identity identity = {OBJECT_GLOBAL, unit_name(unit, variable->name),
+                                           unit_name(unit, variable->function),
+                                           unit_name(unit, variable->file), variable->line};
+        struct live_block block = {symbol->address, symbol->size};
+        TRY(object_table_find(&reader->decoder.objects, identity, &block.object));
+        space_place(space, &reader->decoder.objects, block);
+    }
+    return NULL;
+}

@@ -1,0 +1,67 @@
+#include "session/session.h"
+
+#include "runtime/hooks.h"
+#include "runtime/recorder.h"
+#include "runtime/watch.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+llscope_error *llscope_session_fork(llscope_session *session, pid_t *child) {
+    REQUIRE(session && child && !session->reader_running);
+    pid_t forked = fork();
+    if (forked < 0)
+        return error_from_errno("cannot start a child process");
+    llscope_error *error = forked ? session_start_reader(session) : NULL;
+    if (error) {
+        kill(forked, SIGKILL);
+        waitpid(forked, NULL, 0);
+        return error;
+    }
+    *child = forked;
+    return NULL;
+}
+
+llscope_error *llscope_session_child_ended(llscope_session *session, int wait_status) {
+    REQUIRE(session && getpid() == session->reader_pid);
+    session_stop_reader(session);
+    session_lock(session);
+    reader_round(session->reader, true);
+    session->reader->recording.child_ended = true;
+    session->reader->recording.wait_status = wait_status;
+    session_unlock(session);
+    return NULL;
+}
+
+uint64_t llscope_session_progress(const llscope_session *session) {
+    return session ? session->reader->decoder.touches : 0;
+}
+
+llscope_error *llscope_interpose(const char *symbol, void *definition) {
+    REQUIRE(symbol && definition);
+    return interpose(symbol, definition) ? NULL : error_from_errno("cannot rebind %s", symbol);
+}
+
+static llscope_error *install(const struct hook *hooks) {
+    for (; hooks->name; hooks++)
+        TRY(llscope_interpose(hooks->name, hooks->replacement));
+    return NULL;
+}
+
+llscope_error *llscope_watch_process(llscope_session *session) {
+    REQUIRE(session);
+    if (recorder_arena != session->view.arena || watch_is_on())
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "watch a process once, after attaching a JIT");
+    if (!watch_start())
+        return error_from_errno("cannot watch the process");
+    TRY(install(process_hooks));
+    return session->collect & LLSCOPE_COLLECT_MEMORY ? install(heap_hooks) : NULL;
+}
+
+llscope_error *llscope_call_main(llscope_session *session, llscope_main main, int argc, char **argv,
+                                 int *status) {
+    REQUIRE(session && main && argv && status && watch_is_on());
+    *status = watch_call_main(main, argc, argv);
+    return NULL;
+}

@@ -1,0 +1,99 @@
+// Takes the arena's records: units, loaded code, stack peaks and crashes.
+#include "session/reader.h"
+
+enum { MAX_UNITS = 1 << 24, MAX_SITES = 1 << 28 };
+
+static bool counter_fits(const struct unit *unit, uint32_t counter, uint32_t count) {
+    return counter && (uint64_t)counter - 1 + count <= unit->header.counter_count;
+}
+
+static void index_counters(struct counter_use *uses, const struct unit *unit) {
+    FOR_ROWS (function, unit->functions)
+        if (counter_fits(unit, function->entry_counter, 1))
+            uses[function->entry_counter - 1].function = ROW_OF(function, unit->functions);
+    FOR_ROWS (block, unit->blocks)
+        if (counter_fits(unit, block->counter, 1))
+            uses[block->counter - 1].block = ROW_OF(block, unit->blocks);
+    FOR_ROWS (site, unit->sites)
+        if (counter_fits(unit, site->counter, site->callee ? 1 : sizeof(struct trie_node) / 8))
+            uses[site->counter - 1].site = ROW_OF(site, unit->sites);
+    for (uint32_t i = 0; i < unit->header.counter_count; i++)
+        uses[i].unit = uses[i].function || uses[i].block || uses[i].site ? unit->header.number : 0;
+}
+
+static bool numbers_fit(const struct recording *recording, const struct unit *unit) {
+    const struct unit_header *header = &unit->header;
+    return header->number && header->number < MAX_UNITS &&
+           (header->number >= recording->units.count || !recording->units.items[header->number]) &&
+           (uint64_t)header->counter_base + header->counter_count <= MAX_COUNTERS &&
+           (uint64_t)header->site_base + unit->sites.count <= MAX_SITES &&
+           (uint64_t)header->segment_base + unit->segments.count <= MAX_SITES;
+}
+
+static llscope_error *take_unit(struct reader *reader, const void *bytes, size_t size) {
+    struct recording *recording = &reader->recording;
+    SCOPED_UNIT struct unit *owned = NULL;
+    size_t used = 0;
+    TRY(unit_deserialize(bytes, size, &used, &owned));
+    if (!numbers_fit(recording, owned))
+        return error_new(LLSCOPE_ERROR_INPUT, "a module's numbers are out of range");
+    const struct unit *unit = owned;
+    const struct unit_header *header = &unit->header;
+    TRY(EXTEND(recording->units, header->number + 1UL));
+    TRY(EXTEND(recording->site_units, (size_t)header->site_base + unit->sites.count));
+    TRY(EXTEND(recording->counters, (size_t)header->counter_base + header->counter_count));
+    recording->units.items[header->number] = owned;
+    owned = NULL;
+    for (uint32_t row = 1; row < unit->sites.count; row++)
+        recording->site_units.items[header->site_base + row] = header->number;
+    if (header->counter_count) {
+        struct counter_use *uses = &recording->counters.items[header->counter_base];
+        index_counters(memset(uses, 0, header->counter_count * sizeof *uses), unit);
+    }
+    return decoder_add_unit(&reader->decoder, unit);
+}
+
+static llscope_error *take_record(struct reader *reader, struct record header, const void *bytes) {
+    struct recording *recording = &reader->recording;
+    const struct image *image = NULL;
+    if (header.kind == RECORD_UNIT)
+        return take_unit(reader, bytes, header.size);
+    if (header.kind == RECORD_LIBRARY)
+        return images_add_library(&recording->images, bytes, header.size);
+    if (header.kind == RECORD_THREAD && header.size == sizeof(struct thread_record))
+        return PUSH(recording->peaks, {header.process, *(const struct thread_record *)bytes});
+    if (header.kind == RECORD_CRASH && header.size == sizeof(struct crash_record))
+        return PUSH(recording->crashes, {header.process, *(const struct crash_record *)bytes});
+    if (header.kind != RECORD_OBJECT || header.process >> 26)
+        return error_new(LLSCOPE_ERROR_INPUT, "unknown record");
+    TRY(images_add_object(&recording->images, bytes, header.size, &image));
+    return reader_place_globals(reader, image, header.process);
+}
+
+llscope_error *reader_take_records(struct reader *reader) {
+    SCOPED_ARRAY ARRAY(uint64_t) newest_first = {0};
+    SCOPED_MAP struct map seen = {0};
+    for (uint64_t at = atomic_exchange(&reader->view.arena->last_record, 0); at;) {
+        const struct record *record = arena_checked(reader->view, at, sizeof *record);
+        if (!record || map_get(&seen, at)) {
+            reader->recording.damaged++;
+            break;
+        }
+        TRY(map_put(&seen, at, true));
+        TRY(PUSH(newest_first, at));
+        at = record->previous;
+    }
+    while (newest_first.count) {
+        uint64_t at = newest_first.items[--newest_first.count];
+        struct record header = *(struct record *)arena_at(reader->view.arena, at);
+        void *bytes = arena_checked(reader->view, at + sizeof header, header.size);
+        llscope_error *error = bytes ? take_record(reader, header, bytes) : NULL;
+        if (llscope_error_get_code(error) == LLSCOPE_ERROR_MEMORY)
+            return error;
+        reader->recording.damaged += error || !bytes;
+        llscope_error_destroy(error);
+        if (bytes)
+            arena_discard(bytes, header.size);
+    }
+    return NULL;
+}

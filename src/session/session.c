@@ -1,0 +1,167 @@
+#include "session/session.h"
+
+#include "compile/ir_file.h"
+#include "runtime/recorder.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    COLLECT_DEFAULT = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES,
+    IDLE_MILLISECONDS = 100,
+};
+
+const char *llscope_version(void) {
+    return LLSCOPE_VERSION;
+}
+
+const char *llscope_llvm_version(void) {
+    return LLSCOPE_LLVM_VERSION;
+}
+
+static llscope_error *check_options(const llscope_session_options *options) {
+    unsigned major = 0;
+    LLVMGetVersion(&major, NULL, NULL);
+    if (major != strtoul(LLSCOPE_LLVM_VERSION, NULL, 10))
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "this llscope was built for LLVM %s, but the process has loaded LLVM %u",
+                         LLSCOPE_LLVM_VERSION, major);
+    if (options->collect & ~(uint32_t)(COLLECT_DEFAULT | COLLECT_RECORDING))
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in collect: 0x%x", options->collect);
+    if (options->line_bytes & (options->line_bytes - 1) || options->line_bytes > 1U << 30)
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "the line size must be a power of two up to 1 GiB, not %u",
+                         options->line_bytes);
+    return NULL;
+}
+
+llscope_error *llscope_session_create(const llscope_session_options *given,
+                                      llscope_session **session) {
+    REQUIRE(session);
+    llscope_session_options options;
+    TRY(options_read(given, &options, sizeof options));
+    TRY(check_options(&options));
+    llvm_initialize();
+    llscope_session *made = malloc(sizeof *made);
+    if (!made)
+        return error_no_memory();
+    *made = (llscope_session){.collect = options.collect ? options.collect : COLLECT_DEFAULT,
+                              .reader_pid = getpid(),
+                              .reader_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .objects_lock = PTHREAD_MUTEX_INITIALIZER};
+    made->view.arena = arena_create(&made->view.size);
+    llscope_error *error = made->view.arena
+                               ? reader_create(made->view, made->collect,
+                                               options.line_bytes ? options.line_bytes : 64, &made->reader)
+                               : error_from_errno("cannot reserve memory for recording");
+    if (error) {
+        llscope_session_destroy(made);
+        return error;
+    }
+    made->view.arena->records_memory = made->collect & LLSCOPE_COLLECT_MEMORY;
+    *session = made;
+    return NULL;
+}
+
+void llscope_session_destroy(llscope_session *session) {
+    if (!session)
+        return;
+    recorder_stop(session->view.arena);
+    // In a forked child the reader's state is a copy, perhaps from the middle of a change.
+    if (getpid() == session->reader_pid) {
+        session_stop_reader(session);
+        reader_destroy(session->reader);
+    }
+    arena_destroy(session->view.arena, session->view.size);
+    map_free(&session->object_units);
+    free(session);
+}
+
+void session_lock(llscope_session *session) {
+    session->lock_wanted++;
+    pthread_mutex_lock(&session->reader_lock);
+    session->lock_wanted--;
+}
+
+void session_unlock(llscope_session *session) {
+    pthread_mutex_unlock(&session->reader_lock);
+}
+
+static void *read_until_stopped(void *user) {
+    llscope_session *session = user;
+    struct arena *arena = session->view.arena;
+    this_thread.muted = true;
+    while (!session->stopping) {
+        uint32_t rung = arena->doorbell;
+        pthread_mutex_lock(&session->reader_lock);
+        reader_round(session->reader, false);
+        pthread_mutex_unlock(&session->reader_lock);
+        // A mutex is not fair, and a busy reader would take it straight back.
+        while (session->lock_wanted)
+            sched_yield();
+        arena->reader_sleeps = true;
+        if (!session->stopping)
+            futex_sleep(&arena->doorbell, rung, IDLE_MILLISECONDS);
+        arena->reader_sleeps = false;
+    }
+    return NULL;
+}
+
+llscope_error *session_start_reader(llscope_session *session) {
+    if (getpid() != session->reader_pid)
+        return NULL;
+    session_lock(session);
+    int failure = 0;
+    if (!session->reader_running) {
+        // The host's signals are for the host's threads.
+        sigset_t all;
+        sigset_t before;
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &before);
+        failure = pthread_create(&session->reader_thread, NULL, read_until_stopped, session);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        session->reader_running = !failure;
+    }
+    session_unlock(session);
+    errno = failure;
+    return failure ? error_from_errno("cannot start the analysis thread") : NULL;
+}
+
+void session_stop_reader(llscope_session *session) {
+    if (session->view.arena)
+        session->view.arena->closed = true;
+    if (atomic_exchange(&session->stopping, true) || !session->reader_running)
+        return;
+    session->view.arena->doorbell++;
+    futex_wake(&session->view.arena->doorbell);
+    pthread_join(session->reader_thread, NULL);
+}
+
+llscope_error *llscope_session_profile(llscope_session *session, llscope_profile **profile) {
+    REQUIRE(session && profile);
+    if (getpid() != session->reader_pid)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "only the process that made a session has its results");
+    bool muted = this_thread.muted;
+    this_thread.muted = true;
+    session_lock(session);
+    struct recording *recording = NULL;
+    llscope_error *error = reader_snapshot(session->reader, &recording);
+    if (!error)
+        error = profile_from_recording(recording, profile);
+    session_unlock(session);
+    this_thread.muted = muted;
+    return error;
+}
+
+llscope_error *llscope_session_add_entry(llscope_session *session, const char *name) {
+    REQUIRE(session && name);
+    char *copy = strdup(name);
+    session_lock(session);
+    llscope_error *error = copy ? PUSH(session->reader->recording.entries, copy) : error_no_memory();
+    session_unlock(session);
+    if (error)
+        free(copy);
+    return error;
+}

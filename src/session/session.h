@@ -1,0 +1,43 @@
+#pragma once
+
+#include "llscope/llscope.h"
+#include "session/reader.h"
+
+#include <llvm-c/Types.h>
+
+#include <pthread.h>
+
+#define COLLECT_RECORDING (LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY)
+
+struct llscope_session {
+    uint32_t collect;
+    struct arena_view view;
+    pid_t reader_pid; // the process that made the session, and alone reads it
+    llscope_frame_callback on_frame;
+    void *on_frame_user;
+
+    pthread_mutex_t reader_lock; // guards the rest of this group
+    struct reader *reader;
+    pthread_t reader_thread;
+    bool reader_running;
+    _Atomic bool stopping;
+    _Atomic uint32_t lock_wanted;
+
+    pthread_mutex_t objects_lock;
+    struct map object_units; // from an object that is being linked to its unit's number
+};
+
+// Starts analysing in the background, if this is the reader's process.
+llscope_error *session_start_reader(llscope_session *session);
+void session_stop_reader(llscope_session *session);
+void session_lock(llscope_session *session);
+void session_unlock(llscope_session *session);
+
+// Gives the unit its place among the session's, and its sites their numbers.
+void session_number_unit(llscope_session *session, struct unit *unit);
+// Describes the module in `unit`. With `to_run`, also adds the session's recording to it.
+llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef module,
+                                      struct unit *unit, bool to_run);
+// The number of the unit that a module was prepared with, or 0.
+uint32_t module_unit_number(LLVMModuleRef module);
+llscope_error *session_publish_unit(llscope_session *session, const struct unit *unit);

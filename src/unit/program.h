@@ -1,0 +1,62 @@
+// Units linked as a program's objects would be: each function once, whichever unit names it.
+#pragma once
+
+#include "unit/unit.h"
+
+struct program_function {
+    const struct unit *unit; // the one that defines it, or else the first that names it
+    uint32_t row;
+    uint32_t frame; // its row in that unit, or 0
+    bool address_taken;
+};
+
+struct program {
+    struct unit *const *units; // by number; some may be NULL
+    uint32_t unit_count;
+    ARRAY(struct program_function) functions; // function 0 is none
+    ARRAY(index_array) by_row;                // for each unit, the function of each of its rows
+    struct names symbols;
+    struct map by_symbol;
+};
+
+llscope_error *program_link(struct program *program, struct unit *const *units, uint32_t count);
+void program_free(struct program *program);
+
+// The function that the whole program knows by this symbol, or 0.
+uint32_t program_find(const struct program *program, const char *symbol);
+
+// Where a call of that row goes: past aliases, to the definition that the linker would choose.
+static inline uint32_t program_function_of(const struct program *program, const struct unit *unit,
+                                           uint32_t row) {
+    return program->by_row.items[unit->header.number].items[row];
+}
+
+static inline const struct unit_function *program_facts(const struct program *program,
+                                                        uint32_t function) {
+    const struct program_function *linked = &program->functions.items[function];
+    return &linked->unit->functions.items[linked->row];
+}
+
+static inline const char *program_symbol(const struct program *program, uint32_t function) {
+    return unit_name(program->functions.items[function].unit,
+                     program_facts(program, function)->symbol);
+}
+
+// Whether llscope has seen the function's code.
+static inline bool program_has_body(const struct program *program, uint32_t function) {
+    uint32_t flags = program_facts(program, function)->flags;
+    return (flags & FUNCTION_DEFINED) && !(flags & FUNCTION_IFUNC) &&
+           !(program->functions.items[function].unit->header.flags & UNIT_FOREIGN);
+}
+
+// False for a copy that the linker would drop.
+static inline bool program_keeps(const struct program *program, const struct unit *unit,
+                                 uint32_t row) {
+    const struct program_function *linked =
+        &program->functions.items[program_function_of(program, unit, row)];
+    return linked->unit == unit && linked->row == row;
+}
+
+#define FOR_UNITS(unit, program)                                                                   \
+    for (uint32_t unit##_number = 0; unit##_number < (program)->unit_count; unit##_number++)       \
+        for (const struct unit *unit = (program)->units[unit##_number]; unit; unit = NULL)

@@ -1,0 +1,141 @@
+// A unit as bytes: a magic number, the header, the names, then each table's row count and rows.
+#include "unit/unit.h"
+
+static const char magic[8] = "llsunit";
+
+#define X(letter, type, member, columns)                                                           \
+    _Static_assert(sizeof(struct type) == (sizeof(columns) - 1) * 4, "columns of " #type);
+UNIT_TABLES(X)
+#undef X
+
+static void write_table(struct text *bytes, const void *rows, size_t count, size_t row_size) {
+    uint32_t narrow = (uint32_t)count;
+    text_append(bytes, &narrow, sizeof narrow);
+    text_append(bytes, rows, count * row_size);
+}
+
+llscope_error *unit_serialize(const struct unit *unit, struct text *bytes) {
+    TRY(unit_check(unit));
+    text_append(bytes, magic, sizeof magic);
+    text_append(bytes, &unit->header, sizeof unit->header);
+    write_table(bytes, unit->names.text.bytes, unit->names.text.length, 1);
+#define X(letter, type, member, columns)                                                           \
+    write_table(bytes, unit->member.items, unit->member.count, sizeof(struct type));
+    UNIT_TABLES(X)
+#undef X
+    return text_check(bytes);
+}
+
+struct reader {
+    const char *at;
+    size_t left;
+};
+
+static llscope_error *damaged(void) {
+    return error_new(LLSCOPE_ERROR_INPUT, "the description of a module is damaged");
+}
+
+static const char *take(struct reader *reader, size_t size) {
+    if (size > reader->left)
+        return NULL;
+    reader->at += size;
+    reader->left -= size;
+    return reader->at - size;
+}
+
+static const char *take_table(struct reader *reader, size_t row_size, uint32_t *count) {
+    const char *prefix = take(reader, sizeof *count);
+    if (!prefix)
+        return NULL;
+    memcpy(count, prefix, sizeof *count);
+    return take(reader, *count * row_size);
+}
+
+// Adding the names in order gives each its old id, and makes the table searchable again.
+static llscope_error *read_names(struct reader *reader, struct names *names) {
+    uint32_t size = 0;
+    const char *bytes = take_table(reader, 1, &size);
+    if (!bytes)
+        return damaged();
+    for (size_t at = 1; at < size;) {
+        size_t length = strnlen(bytes + at, size - at);
+        if (names_add(names, bytes + at, length) != at)
+            return names->text.failed ? error_no_memory() : damaged();
+        at += length + 1;
+    }
+    return NULL;
+}
+
+static llscope_error *read_rows(struct reader *reader, void *table, size_t row_size) {
+    uint32_t count = 0;
+    const char *rows = take_table(reader, row_size, &count);
+    if (!rows || !count)
+        return damaged();
+    TRY(array_extend(table, row_size, count));
+    char *items = NULL;
+    memcpy((void *)&items, table, sizeof items);
+    memcpy(items + row_size, rows + row_size, (count - 1) * row_size);
+    return NULL;
+}
+
+static bool columns_hold(const char *rows, uint32_t count, const char *columns,
+                         const uint32_t limits[128]) {
+    size_t width = strlen(columns);
+    for (size_t column = 0; column < width; column++) {
+        for (size_t row = 0; row < count && columns[column] != '.'; row++) {
+            uint32_t value = 0;
+            memcpy(&value, rows + (row * width + column) * sizeof value, sizeof value);
+            if (value >= limits[(int)columns[column]])
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool references_hold(const struct unit *unit) {
+    uint32_t limits[128] = {['n'] = (uint32_t)MAX_OF(unit->names.text.length, 1),
+ ['N'] = MAX_OF(unit->header.node_count, 1)};
+#define X(letter, type, member, columns) limits[letter] = unit->member.count;
+    UNIT_TABLES(X)
+#undef X
+    bool good = unit->header.name < limits['n'] && unit->header.triple < limits['n'];
+#define X(letter, type, member, columns)                                                           \
+    good &= columns_hold((const char *)unit->member.items, unit->member.count, columns, limits);
+    UNIT_TABLES(X)
+#undef X
+    FOR_ROWS (location, unit->locations)
+        good &= location->inlined_at < ROW_OF(location, unit->locations);
+    FOR_ROWS (segment, unit->segments)
+        good &= (uint64_t)segment->first_site + segment->site_count <= unit->sites.count;
+    FOR_ROWS (flow, unit->flows) {
+        bool names_function = flow->kind == FLOW_FUNCTION || flow->kind == FLOW_BODY;
+        int table = names_function ? 'F' : flow->kind == FLOW_GLOBAL ? 'V' : 'S';
+        if (table != 'S' || flow->kind == FLOW_CALL)
+            good &= (uint32_t)flow->amount < limits[table];
+    }
+    return good;
+}
+
+llscope_error *unit_deserialize(const void *bytes, size_t size, size_t *used, struct unit **unit) {
+    struct reader reader = {bytes, size};
+    const char *start = take(&reader, sizeof magic + sizeof(struct unit_header));
+    if (!start || memcmp(start, magic, sizeof magic) != 0)
+        return damaged();
+    SCOPED_UNIT struct unit *made = NULL;
+    TRY(unit_create(&made));
+    memcpy(&made->header, start + sizeof magic, sizeof made->header);
+    TRY(read_names(&reader, &made->names));
+#define X(letter, type, member, columns)                                                           \
+    TRY(read_rows(&reader, &made->member, sizeof(struct type)));
+    UNIT_TABLES(X)
+#undef X
+    if (!references_hold(made))
+        return damaged();
+    FOR_ROWS (function, made->functions)
+        TRY(map_put(&made->function_by_symbol, function->symbol + 1UL,
+                    ROW_OF(function, made->functions)));
+    *used = size - reader.left;
+    *unit = made;
+    made = NULL;
+    return NULL;
+}

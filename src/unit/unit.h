@@ -1,0 +1,232 @@
+// A unit is all that llscope knows about one compiled module, as plain tables. The compiler side
+// fills it, it crosses processes as bytes, and the profile is linked from units.
+//
+// Every column is 32 bits wide (or two of them), and row 0 of every table means "none".
+#pragma once
+
+#include "base/array.h"
+#include "base/names.h"
+
+enum unit_flags {
+    UNIT_FRAMES_INSTRUMENTED = 1 << 0, // frames and pass times describe code with recording in it
+    UNIT_OPTNONE_SKIPPED = 1 << 1,     // an optimising pipeline met functions marked optnone
+    UNIT_CODEGEN_UNTIMED = 1 << 2,     // code generation has a total but no passes
+    UNIT_HAS_THREAD_LOCALS = 1 << 3,
+    UNIT_FROM_FILE = 1 << 4, // part of a program, where a host's module may be called anywhere
+    UNIT_CALLS_INLINED = 1 << 5,
+    UNIT_HAS_TEXT = 1 << 8, // for every instruction, and not only for sites
+    UNIT_USES_FPU = 1 << 6, // on Arm
+    UNIT_FOREIGN = 1 << 7, // an object built without llscope: only LLVM's own sizes are known
+};
+
+struct unit_header {
+    uint64_t optimize_ns, codegen_ns;
+    name_id name, triple;
+    uint32_t flags;
+    uint32_t counter_base, counter_count; // its range of every thread's counters
+    uint32_t segment_base, site_base;     // where its rows start in the session's numbering
+    uint32_t number;                      // its place among the session's units
+    uint32_t node_count, pointer_bytes;   // for its flow facts
+};
+
+enum function_flags {
+    FUNCTION_DEFINED = 1 << 0,
+    FUNCTION_LOCAL = 1 << 1,
+    FUNCTION_WEAK = 1 << 2, // another definition may take its place
+    FUNCTION_ADDRESS_TAKEN = 1 << 3,
+    FUNCTION_SYSTEM = 1 << 4, // defined in a system header
+    FUNCTION_IFUNC = 1 << 5,
+};
+
+// A signature lists the result's type, then the arguments'. A variadic function's ends in '*'.
+#define SIGNATURE_POINTER 'p'
+
+// Counters are numbered from 1 within the unit; 0 is none.
+struct unit_function {
+    name_id symbol, file, signature;
+    uint32_t line, flags;
+    uint32_t alias_of;
+    uint32_t entry_counter;
+};
+
+struct unit_location {
+    name_id function, file;
+    uint32_t line, column;
+    uint32_t inlined_at; // always an earlier row
+    uint32_t system;
+};
+
+struct unit_block {
+    uint32_t function, index;
+    name_id label;
+    uint32_t counter;
+};
+
+struct unit_instruction {
+    uint32_t block, index;
+    name_id text;
+    uint32_t location;
+};
+
+enum site_kind {
+    SITE_CALL = 1,
+    SITE_INDIRECT_CALL,
+    SITE_GROWTH,   // a dynamic alloca; `bytes` is its proven maximum, or 0
+    SITE_ASSEMBLY, // assembly that may move the stack pointer or leave the function
+    SITE_READ,
+    SITE_WRITE,
+    SITE_BIRTH, // a stack variable's life starts
+    SITE_DEATH,
+};
+
+// What a memory site writes to the event stream, in words.
+enum site_shape {
+    SHAPE_FIXED,  // address
+    SHAPE_RANGE,  // address, then length + 1
+    SHAPE_MASKED, // address, then one word for each 32 lanes: mask | LANE_WORD_MARK
+    SHAPE_LANES,  // an address for each lane
+};
+
+struct unit_site {
+    uint32_t instruction, kind;
+    uint32_t callee, counter;
+    name_id signature;
+    uint32_t allocates;           // a call of the malloc family, or its like
+    uint32_t shape, bytes, lanes; // `bytes` is for one lane where there are lanes
+    uint32_t variable;
+};
+
+// A run of memory sites that reserves its event words in one step.
+struct unit_segment {
+    uint32_t first_site, site_count;
+};
+
+// A global (with a symbol) or a stack variable (with a function).
+struct unit_variable {
+    name_id symbol, name, function, file;
+    uint32_t line, local, defined, constant;
+};
+
+struct unit_frame {
+    uint64_t llvm_bytes, frame_bytes;
+    uint64_t return_bytes, saved_bytes, local_bytes, spill_bytes, outgoing_bytes, realign_bytes,
+        red_zone_bytes;
+    uint32_t function;
+    uint32_t dynamic; // the frame grows at run time
+};
+
+struct unit_slot {
+    uint64_t bytes;
+    int64_t offset; // from the caller's stack pointer; 0 when it shares another local's place
+    uint32_t frame;
+    name_id name;
+};
+
+enum machine_call_kind {
+    MACHINE_CALL,
+    MACHINE_TAIL_CALL,
+    MACHINE_FUNCTION_ADDRESS, // no call, but one through a register may follow
+    MACHINE_HELPER_ADDRESS,   // the same, for a helper that the back end chose
+};
+
+// A call in the machine code. Without a callee it goes through a register.
+struct unit_machine_call {
+    uint64_t depth; // bytes of the caller's frame that are in use during the call
+    uint32_t function, callee, kind, location;
+};
+
+enum pass_phase { PHASE_OPTIMIZE, PHASE_ANALYSIS, PHASE_CODEGEN };
+
+// Without a function: the pass's totals. With one: that function's share.
+struct unit_pass {
+    uint64_t self_ns, total_ns;
+    name_id name, function;
+    uint32_t phase, runs, changed_runs, unused;
+};
+
+// How addresses move between a module's values, which are numbered nodes. Node 0 holds nothing.
+enum flow_kind {
+    FLOW_FUNCTION,  // to = the address of function row `amount`
+    FLOW_GLOBAL,    // to = the address of variable row `amount`
+    FLOW_OBJECT,    // to = the address of a new object
+    FLOW_UNKNOWN,   // to = anything that unseen code has
+    FLOW_ESCAPE,    // unseen code gets `from`
+    FLOW_COPY,      // to = from
+    FLOW_OFFSET,    // to = from + amount
+    FLOW_STRIDE,    // to = from + any multiple of amount
+    FLOW_LOAD,      // to = `amount` bytes at from
+    FLOW_STORE,     // `amount` bytes at to = from
+    FLOW_INITIALIZE, // the same, for a global's first value
+    FLOW_CALL,      // to = from(...), at site row `amount`; its FLOW_ARGUMENT rows follow
+    FLOW_ARGUMENT,  // `from`; `amount` says whether it is wide enough to be an address
+    FLOW_BODY,      // function row `amount` returns `to` and puts its extra arguments in `from`
+    FLOW_PARAMETER, // `to`, of the FLOW_BODY row before; `amount` as for an argument
+};
+
+struct unit_flow {
+    uint32_t kind, to, from;
+    int32_t amount;
+};
+
+// Each table's columns, for checking a unit that comes from outside: '.' is any value, 'n' a
+// name, 'N' a node, and another capital the row of the table with that letter.
+#define UNIT_TABLES(X)                                                                             \
+    X('F', unit_function, functions, "nnn..F.")                                                    \
+    X('L', unit_location, locations, "nn..L.")                                                     \
+    X('B', unit_block, blocks, "F.n.")                                                             \
+    X('I', unit_instruction, instructions, "B.nL")                                                 \
+    X('S', unit_site, sites, "I.F.n....V")                                                          \
+    X('G', unit_segment, segments, "S.")                                                           \
+    X('V', unit_variable, variables, "nnnn....")                                                     \
+    X('R', unit_frame, frames, "..................F.")                                         \
+    X('O', unit_slot, slots, "....Rn")                                                             \
+    X('C', unit_machine_call, machine_calls, "..FF.L")                                             \
+    X('P', unit_pass, passes, "....nn....") \
+    X('W', unit_flow, flows, ".NN.")
+
+struct unit {
+    struct unit_header header;
+    struct names names;
+#define X(letter, type, member, columns) ARRAY(struct type) member;
+    UNIT_TABLES(X)
+#undef X
+    struct map function_by_symbol;
+    bool failed;                   // memory ran out while filling it
+};
+
+llscope_error *unit_create(struct unit **unit);
+void unit_destroy(struct unit *unit);
+void unit_release(struct unit **unit);
+#define SCOPED_UNIT SCOPED(unit_release)
+
+// Adds a row and yields its number. Out of memory it yields 0, and unit_check reports that.
+#define UNIT_ADD(unit, table, ...)                                                                 \
+    (PUSH((unit)->table, __VA_ARGS__) ? ((unit)->failed = true, 0U) : (unit)->table.count - 1)
+
+#define FOR_ROWS(row, table)                                                                       \
+    for (__auto_type row = (table).items + 1; row < (table).items + (table).count;   \
+         row++)
+#define ROW_OF(row, table) ((uint32_t)((row) - (table).items))
+
+llscope_error *unit_check(const struct unit *unit);
+
+// The row of the function with this symbol, added as a declaration when new.
+uint32_t unit_function_named(struct unit *unit, const char *symbol, size_t length);
+
+static inline const char *unit_name(const struct unit *unit, name_id id) {
+    return names_get(&unit->names, id);
+}
+
+static inline uint32_t unit_function_of(const struct unit *unit, uint32_t instruction) {
+    return unit->blocks.items[unit->instructions.items[instruction].block].function;
+}
+
+// The innermost place of an inline chain that is outside system headers, or 0.
+uint32_t unit_user_location(const struct unit *unit, uint32_t location);
+
+// How many words the site writes to the event stream.
+uint32_t unit_site_words(const struct unit_site *site);
+
+llscope_error *unit_serialize(const struct unit *unit, struct text *bytes);
+// Checks every reference, so the bytes need not be trusted. `*used` is how many were the unit's.
+llscope_error *unit_deserialize(const void *bytes, size_t size, size_t *used, struct unit **unit);

@@ -1,0 +1,179 @@
+// The SQL functions that views use, and the formats of numbers.
+#include "view/view.h"
+
+#include "locality/reuse.h"
+
+void format_count(struct text *text, int64_t count) {
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%ld", count);
+    for (int i = 0; i < length; i++) {
+        if (i > (count < 0) && (length - i) % 3 == 0)
+            text_add(text, ",");
+        text_append(text, &digits[i], 1);
+    }
+}
+
+void format_size(struct text *text, uint64_t bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    unsigned unit = (63U - (unsigned)__builtin_clzll(bytes | 1)) / 10;
+    bool whole = bytes % (1ULL << 10 * unit) == 0;
+    text_printf(text, "%.*f %s", !whole, (double)bytes / (double)(1ULL << 10 * unit), units[unit]);
+}
+
+void format_time(struct text *text, uint64_t nanoseconds) {
+    if (nanoseconds >= 1000000000)
+        text_printf(text, "%.2f s", (double)nanoseconds / 1e9);
+    else if (nanoseconds >= 1000000)
+        text_printf(text, "%.1f ms", (double)nanoseconds / 1e6);
+    else
+        text_printf(text, "%.0f µs", (double)nanoseconds / 1e3);
+}
+
+static void give(sqlite3_context *context, struct text *text) {
+    if (text->failed)
+        sqlite3_result_error_nomem(context);
+    else
+        sqlite3_result_text64(context, text_string(text), text->length, SQLITE_TRANSIENT, SQLITE_UTF8);
+    text_free(text);
+}
+
+static void sql_matches(sqlite3_context *context, int count, sqlite3_value **values) {
+    const struct view *view = sqlite3_user_data(context);
+    bool found = !view->has_filter;
+    for (int i = 0; i < count && !found; i++) {
+        const char *text = (const char *)sqlite3_value_text(values[i]);
+        found = text && regexec(&view->filter, text, 0, NULL, 0) == 0;
+    }
+    sqlite3_result_int(context, found);
+}
+
+// show(KIND, NUMBER), with a kind as in a table's column.
+static void sql_show(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const unsigned char *kind = sqlite3_value_text(values[0]);
+    int64_t number = sqlite3_value_int64(values[1]);
+    struct text text = {0};
+    if (!kind || sqlite3_value_type(values[1]) == SQLITE_NULL)
+        return;
+    if (*kind == '$')
+        format_size(&text, (uint64_t)number);
+    else if (*kind == '@')
+        format_time(&text, (uint64_t)number);
+    else
+        format_count(&text, number);
+    give(context, &text);
+}
+
+// counted(NUMBER, NOUN): "1 call", "2,000 calls".
+static void sql_counted(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    int64_t number = sqlite3_value_int64(values[0]);
+    const char *noun = (const char *)sqlite3_value_text(values[1]);
+    struct text text = {0};
+    format_count(&text, number);
+    text_printf(&text, " %s%s", noun ? noun : "", number == 1 ? "" : "s");
+    give(context, &text);
+}
+
+// bar(SHARE), for a share from 0 to 1.
+static void sql_bar(sqlite3_context *context, int count, sqlite3_value **values) {
+    static const char *const parts[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    (void)count;
+    double share = sqlite3_value_double(values[0]);
+    int eighths = share > 0 && share <= 1 ? MAX_OF((int)(share * 30 * 8), 1) : 0;
+    struct text text = {0};
+    for (int i = 0; i < eighths / 8; i++)
+        text_add(&text, "█");
+    text_add(&text, parts[eighths % 8]);
+    give(context, &text);
+}
+
+static void histogram_step(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    int64_t *bins = sqlite3_aggregate_context(context, BIN_COLD * sizeof *bins);
+    int64_t bin = sqlite3_value_int64(values[0]);
+    if (!bins)
+        sqlite3_result_error_nomem(context);
+    else if (bin >= 0 && bin < BIN_COLD)
+        bins[bin] += sqlite3_value_int64(values[1]);
+}
+
+// histogram(BIN, COUNT): the bins as JSON, up to the last that is not empty.
+static void histogram_finish(sqlite3_context *context) {
+    const int64_t *bins = sqlite3_aggregate_context(context, 0);
+    unsigned end = bins ? BIN_COLD : 0;
+    while (end && !bins[end - 1])
+        end--;
+    struct text text = {0};
+    text_add(&text, "[");
+    for (unsigned bin = 0; bin < end; bin++)
+        text_printf(&text, "%s{\"min\":%llu,\"max\":%llu,\"count\":%ld}", bin ? "," : "",
+                    (1ULL << bin) / 2, (1ULL << bin) - 1, bins[bin]);
+    text_add(&text, "]");
+    give(context, &text);
+}
+
+static llscope_error *load_steps(struct view *view) {
+    TRY(EXTEND(view->steps, (size_t)DB_NUMBER(view->db, "SELECT count(*) FROM functions") + 1));
+    text_append(&view->path_names, "", 1);
+    DB_FOR (row, view->db, "SELECT id, next, name, key FROM functions JOIN bounds ON function = id") {
+        if (db_column(row, 0) >= view->steps.count || db_column(row, 1) >= view->steps.count)
+            continue;
+        struct path_step *step = &view->steps.items[db_column(row, 0)];
+        step->next = (uint32_t)db_column(row, 1);
+        step->name = view->path_names.length;
+        text_append(&view->path_names, db_column_text(row, 2), strlen(db_column_text(row, 2)) + 1);
+        step->key = view->path_names.length;
+        text_append(&view->path_names, db_column_text(row, 3), strlen(db_column_text(row, 3)) + 1);
+    }
+    return text_check(&view->path_names);
+}
+
+// deepest_path(FUNCTION, FORM, LIMIT). The forms are 'names' and 'ids' in JSON, 'text' with
+// arrows, and 'cut' for whether the path is longer than the limit.
+static void sql_deepest_path(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    struct view *view = sqlite3_user_data(context);
+    if (!view->steps.count)
+        db_fail(view->db, load_steps(view));
+    const char *form = (const char *)sqlite3_value_text(values[1]);
+    uint64_t at = (uint64_t)sqlite3_value_int64(values[0]);
+    uint64_t limit = MIN_OF((uint64_t)sqlite3_value_int64(values[2]), view->steps.count);
+    if (view->db->error || !form || at >= view->steps.count)
+        return;
+    bool plain = equal(form, "text");
+    bool listed = !equal(form, "cut");
+    struct text text = {0};
+    text_add(&text, plain ? "" : "[");
+    for (uint64_t length = 0; at && length < limit; length++, at = view->steps.items[at].next) {
+        const struct path_step *step = &view->steps.items[at];
+        const char *name = view->path_names.bytes + (form[0] == 'i' ? step->key : step->name);
+        if (listed && length)
+            text_add(&text, plain ? " → " : ",");
+        if (listed)
+            (plain ? text_add : text_append_json)(&text, name);
+    }
+    text_add(&text, !plain ? "]" : at ? " → …" : "");
+    give(context, &text);
+    if (!listed)
+        sqlite3_result_int(context, at != 0);
+}
+
+void view_add_functions(struct view *view, bool add) {
+    static const struct {
+        const char *name;
+        int arguments;
+        void (*function)(sqlite3_context *, int, sqlite3_value **);
+    } functions[] = {{"matches", -1, sql_matches},
+                     {"show", 2, sql_show},
+                     {"counted", 2, sql_counted},
+                     {"bar", 1, sql_bar},
+                     {"deepest_path", 3, sql_deepest_path}};
+    const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
+    sqlite3 *handle = view->db->handle;
+    for (size_t i = 0; i < LENGTH(functions); i++)
+        sqlite3_create_function(handle, functions[i].name, functions[i].arguments, flags, view,
+                                add ? functions[i].function : NULL, NULL, NULL);
+    sqlite3_create_function(handle, "histogram", 2, flags, NULL, NULL, histogram_step,
+                            histogram_finish);
+}

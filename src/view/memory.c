@@ -1,0 +1,167 @@
+#include "view/view.h"
+
+static const struct sort_key keys[] = {
+    {"misses", "misses DESC, count DESC"},
+    {"accesses", "count DESC"},
+    {"bytes", "moved DESC"},
+    {"cold", "cold DESC"},
+    {0},
+};
+
+#define COLD "63"
+#define MISSES "sum(iif(bin >= :miss_bin, count, 0))"
+
+#define SUMS_BY(column)                                                                            \
+    "(SELECT " column ", sum(count) AS touches, " MISSES " AS misses,"                             \
+    " sum(iif(bin = " COLD ", count, 0)) AS cold, histogram(bin, count) AS reuse"                  \
+    " FROM touches GROUP BY " column ")"
+
+#define SITES                                                                                      \
+    " FROM (SELECT site, sum(count) AS count, sum(bytes) AS moved FROM accesses GROUP BY site) a"  \
+    " JOIN " SUMS_BY("site") " USING (site) JOIN sites s ON s.id = a.site"                         \
+    " JOIN functions f ON f.id = s.function WHERE matches(f.name, f.symbol, s.file, s.place) "
+
+// Text sums the sites of one source line; without debug info each stands alone.
+#define LINES                                                                                      \
+    "SELECT misses AS \"#misses\", 1.0 * misses / touches AS \"%miss rate\", count AS \"#accesses\","   \
+    " kind AS \"<access\", name AS \"~function\", place AS \"-where\" FROM"                        \
+    " (SELECT sum(misses) AS misses, sum(touches) AS touches, sum(count) AS count,"                \
+    "  sum(moved) AS moved, sum(cold) AS cold, s.kind, f.name, " SITE_PLACE " AS place" SITES      \
+    "  GROUP BY f.id, s.place, s.kind)"
+
+#define OBJECTS                                                                                    \
+    " FROM (SELECT o.*, coalesce(count, 0) AS count, coalesce(misses, 0) AS misses,"               \
+    "  coalesce(cold, 0) AS cold, coalesce(bytes_read, 0) AS bytes_read,"                          \
+    "  coalesce(bytes_written, 0) AS bytes_written, bytes_read + bytes_written AS moved"           \
+    "  FROM objects o LEFT JOIN (SELECT object, sum(count) AS count,"                              \
+    "   sum(iif(kind = 'read', a.bytes, 0)) AS bytes_read,"                                        \
+    "   sum(iif(kind = 'write', a.bytes, 0)) AS bytes_written"                                     \
+    "   FROM accesses a JOIN sites ON id = site GROUP BY object) a ON a.object = o.id"             \
+    "  LEFT JOIN " SUMS_BY("object") " t ON t.object = o.id WHERE o.id OR count) o"                \
+    " LEFT JOIN sites s ON s.id = o.site WHERE matches(o.name, o.function_name, o.file) "
+
+#define TOTALS                                                                                     \
+    "(SELECT coalesce(sum(iif(kind = 'read', count, 0)), 0) AS reads,"                             \
+    " coalesce(sum(iif(kind = 'write', count, 0)), 0) AS writes,"                                  \
+    " coalesce(sum(iif(kind = 'read', a.bytes, 0)), 0) AS bytes_read,"                             \
+    " coalesce(sum(iif(kind = 'write', a.bytes, 0)), 0) AS bytes_written"                          \
+    " FROM accesses a JOIN sites ON id = site),"                                                   \
+    " (SELECT coalesce(sum(count), 0) AS touches, coalesce(" MISSES ", 0) AS misses,"              \
+    " coalesce(sum(iif(bin = " COLD ", count, 0)), 0) AS cold, histogram(bin, count) AS reuse"     \
+    " FROM touches)"
+
+// A cache of 2^k lines misses from bin k + 1 on. The curve goes on until only cold misses are left.
+#define CURVE(at_least)                                                                            \
+    "WITH RECURSIVE bins AS MATERIALIZED (SELECT bin, sum(count) AS count FROM touches GROUP BY bin),"  \
+    " sizes (k) AS (SELECT 0 UNION ALL SELECT k + 1 FROM sizes WHERE :line_bytes << k < " at_least \
+    "  OR k < (SELECT max(bin) FROM bins WHERE bin < " COLD ")),"                                  \
+    " curve AS (SELECT k, :line_bytes << k AS cache_bytes,"                                        \
+    "  (SELECT coalesce(sum(count), 0) FROM bins WHERE bin > k) AS count,"                         \
+    "  (SELECT coalesce(sum(count), 0) FROM bins WHERE bin = k) AS reused,"                        \
+    "  (SELECT 1.0 * sum(count) FROM bins) AS touches FROM sizes) "
+
+#define NEXT_USES                                                                                  \
+    " FROM (SELECT from_site, to_site, sum(count) AS count, sum(gap_sum) AS gaps FROM next_uses"   \
+    "  GROUP BY from_site, to_site) n JOIN sites a ON a.id = from_site JOIN sites b ON b.id = to_site"  \
+    " JOIN functions f ON f.id = a.function JOIN functions g ON g.id = b.function"                 \
+    " WHERE matches(f.name, g.name, a.file, b.file, a.place, b.place) "
+
+#define STATIC_SITES                                                                               \
+    " FROM sites s JOIN functions f ON f.id = s.function"                                          \
+    " WHERE (kind IN ('read', 'write') OR allocates) AND matches(f.name, f.symbol, s.file, s.place) "
+#define STATIC_KIND "iif(allocates, 'allocate', kind)"
+
+static void print_totals(struct view *view) {
+    text_lines(view, "SELECT counted(reads, 'read') || ' and ' || counted(writes, 'write') || '; ' ||"
+                     " printf('%.1f%%', 100.0 * misses / max(touches, 1)) || ' miss an LRU cache of '"
+                     " || show('$', :cache_bytes) || '.' FROM " TOTALS);
+}
+
+void memory_summary(struct view *view) {
+    if (!view_fact(view, "memory"))
+        return;
+    text_heading(view, "Memory");
+    print_totals(view);
+    text_table(view, NULL, LINES " ORDER BY misses DESC, count DESC LIMIT 9");
+}
+
+static void print_static(struct view *view) {
+    if (view_fact(view, "ran")) {
+        text_paragraph(view, "This run recorded no memory accesses: --collect=memory does.");
+        return;
+    }
+    text_table(view, "Instructions that allocate, read or write",
+               "SELECT " STATIC_KIND " AS \"<access\", coalesce(bytes, '') AS \"#bytes\","
+               " f.name AS \"~function\", s.place AS \"-where\", s.ir AS \"~instruction\"" STATIC_SITES
+               "ORDER BY s.id");
+    fputs("\n", view->stream);
+    text_paragraph(view, "Nothing was run, so there are no counts: `llscope run` makes them.");
+}
+
+static void print_recorded(struct view *view) {
+    text_heading(view, "Memory");
+    print_totals(view);
+    text_lines(view, "SELECT show('$', bytes_read) || ' read, ' || show('$', bytes_written) ||"
+                     " ' written, ' || counted(cold, 'line') || ' of ' || :line_bytes ||"
+                     " ' bytes touched.' FROM " TOTALS);
+    text_table(view, "Source lines", LINES " ORDER BY {order}, place");
+    text_table(view, "Objects",
+               "SELECT misses AS \"#misses\", bytes_read AS \"$read\", bytes_written AS \"$written\","
+               " coalesce(allocations, '') AS \"#made\", coalesce(o.bytes, '') AS \"$bytes\","
+               " o.kind AS \"<kind\", coalesce(name || coalesce(' in ' || function_name, ''),"
+               "  'in ' || function_name) AS \"~object\","
+               " coalesce(o.file || coalesce(':' || o.line, ''), s.place) AS \"-where\"" OBJECTS
+               "AND (count OR o.kind IN ('heap', 'mmap')) ORDER BY {order}, o.id");
+    text_table_of(view, "Reuse distance and miss curve", UINT64_MAX,
+                  CURVE("0") "SELECT iif(k < 2, k, show('#', 1 << (k - 1)) || '–' ||"
+                             "  show('#', (1 << k) - 1)) AS \">distance\", reused AS \"#touches\","
+                             " cache_bytes AS \"$cache\", count AS \"#misses\","
+                             " count / touches AS \"%miss rate\", bar(count / touches) AS \"-\""
+                             " FROM curve WHERE touches");
+    text_table(view, "Next use of a line",
+               "SELECT sum(count) AS \"#times\", printf('%.1f', 1.0 * sum(gaps) / sum(count))"
+               " AS \">mean gap\", a.kind || ' ' || iif(a.line, '', f.name || ' ') || a.place"
+               " AS \"~touched by\", b.kind || ' ' || iif(b.line, '', g.name || ' ') || b.place"
+               " AS \"~and next by\"" NEXT_USES "GROUP BY 3, 4 ORDER BY 1 DESC, 3, 4");
+}
+
+static void print_text(struct view *view) {
+    (view_fact(view, "memory") ? print_recorded : print_static)(view);
+    text_notes(view, "memory");
+}
+
+static void print_static_json(struct view *view) {
+    json_fields(view, "SELECT :line_bytes AS line_bytes, NULL AS reads, NULL AS writes,"
+                      " NULL AS bytes_read, NULL AS bytes_written, NULL AS cold, NULL AS reuse,"
+                      " NULL AS misses, NULL AS next_use, NULL AS objects");
+    json_top_rows(view, "sites",
+                  "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ","
+                  " " STATIC_KIND " AS access, s.bytes AS size, NULL AS count, NULL AS cold,"
+                  " NULL AS reuse" STATIC_SITES
+                  "AND NOT (SELECT value FROM facts WHERE key = 'ran') ORDER BY s.id");
+}
+
+static void print_recorded_json(struct view *view) {
+    json_fields(view, "SELECT :line_bytes AS line_bytes, :cache_bytes AS cache_bytes, reads, writes,"
+                      " bytes_read, bytes_written, cold, reuse AS \"*reuse\" FROM " TOTALS);
+    json_rows(view, "misses", CURVE("1 << 26") "SELECT cache_bytes, count FROM curve");
+    json_top_rows(view, "sites",
+                  "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ","
+                  " s.kind AS access, s.bytes AS size, count, moved AS bytes, cold, misses,"
+                  " reuse AS \"*reuse\"" SITES "ORDER BY {order}, s.id");
+    json_top_rows(view, "next_use",
+                  "SELECT from_site AS \"from\", to_site AS \"to\", count,"
+                  " 1.0 * gaps / count AS mean_gap" NEXT_USES "ORDER BY count DESC, 1, 2");
+    json_top_rows(view, "objects",
+                  "SELECT o.kind, name, function_name AS function, o.file, o.line,"
+                  " o.col AS \"column\", s.block, s.instruction, allocations, o.bytes, peak_bytes,"
+                  " unfreed_allocations, unfreed_bytes, bytes_read, bytes_written, misses" OBJECTS
+                  "ORDER BY {order}, o.id");
+}
+
+static void print_json(struct view *view) {
+    (view_fact(view, "memory") ? print_recorded_json : print_static_json)(view);
+    json_notes(view, "memory");
+}
+
+const struct view_kind memory_view = {print_text, print_json, keys};

@@ -1,0 +1,38 @@
+// SQL that the stack views share.
+#pragma once
+
+#include "view/view.h"
+
+// Each function that has a frame, as f, with its frame and bounds.
+#define STACK_ROWS                                                                                 \
+    " FROM frames r JOIN functions f ON f.id = r.function JOIN bounds b ON b.function = f.id "
+#define STACK_FILTER " matches(f.name, f.symbol, f.file) "
+
+#define FUNCTION_PLACE "f.file || coalesce(':' || f.line, '')"
+
+// Each gap, as g, with the function it is about (a), its caller (c), site (s) and location (l).
+#define GAP_JOINS                                                                                  \
+    " JOIN functions a ON a.id = g.function LEFT JOIN functions c ON c.id = g.caller"              \
+    " LEFT JOIN sites s ON s.id = g.site LEFT JOIN locations l ON l.id = g.location "
+
+#define GAP_PLACE                                                                                  \
+    "coalesce(iif(s.line, s.place, NULL), l.file || ':' || l.line, c.name || ' ' || s.place,"      \
+    " c.file || coalesce(':' || c.line, ''), '')"
+
+#define GAP_WORDS                                                                                  \
+    "CASE g.kind WHEN 'recursion' THEN a.name || ' is recursive'"                                  \
+    " WHEN 'dynamic' THEN a.name || ' has a frame of unbounded size'"                              \
+    " WHEN 'indirect' THEN a.name || ' makes an indirect call with unknown targets'"               \
+    " WHEN 'external' THEN a.name || ' is external'"                                               \
+    " ELSE a.name || ' has assembly that may move the stack pointer' END"
+
+// The nearest reason that b's bound is not proven, in words.
+#define FIRST_REASON                                                                               \
+    "(SELECT " GAP_WORDS " || iif(" GAP_PLACE " = '', '', ' (' || " GAP_PLACE " || ')')"           \
+    " FROM reasons n JOIN gaps g ON g.id = n.gap" GAP_JOINS                                        \
+    " WHERE n.cycle = b.cycle AND g.assumption ISNULL ORDER BY position LIMIT 1)"
+
+// What the frame holds beyond its named parts.
+#define PADDING                                                                                    \
+    "max(0, frame_bytes - return_bytes - saved_bytes - local_bytes - spill_bytes - outgoing_bytes" \
+    " - realign_bytes)"

@@ -1,0 +1,266 @@
+// Aligned tables and paragraphs for a terminal.
+#include "view/view.h"
+
+enum {
+    MAX_COLUMNS = 16,
+    INDENT = 2,
+    GUTTER = 2,
+    NARROWEST = 10,
+    WIDEST_PADDING = 60, // with no width to fit, a longer cell pushes the rest of its row along
+};
+
+static const char bold[] = "\033[1m", dim[] = "\033[2m", cyan[] = "\033[36m", plain[] = "\033[0m";
+
+static void style(const struct view *view, const char *code) {
+    if (view->options.color)
+        fputs(code, view->stream);
+}
+
+void text_append_safe(struct text *text, const char *string) {
+    while (*string) {
+        unsigned code = 0;
+        size_t length = utf8_decode(string, &code);
+        bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+        if (length && code >= ' ' && (code < 0x7f || code >= 0xa0) && !reorders) {
+            text_append(text, string, length);
+            string += length;
+        } else {
+            text_printf(text, "\\x%02x", (unsigned char)*string++);
+        }
+    }
+}
+
+// wcwidth needs a locale, which is the host's to set. Returns the next character's bytes.
+static size_t next_character(const char *string, size_t *columns) {
+    unsigned code = 0;
+    size_t length = utf8_decode(string, &code);
+    bool wide = (code >= 0x2e80 && code <= 0xd7a3) || (code >= 0xff01 && code <= 0xff60) ||
+                code >= 0x1f300;
+    *columns += code >= 0x300 && code <= 0x36f ? 0U : 1U + wide;
+    return length ? length : 1;
+}
+
+static size_t width_of(const char *string) {
+    size_t columns = 0;
+    while (*string)
+        string += next_character(string, &columns);
+    return columns;
+}
+
+// Replaces what is inside the outermost of these brackets by an ellipsis.
+static void fold_brackets(struct text *text, char open, char close) {
+    SCOPED_TEXT struct text folded = {0};
+    int depth = 0;
+    for (const char *at = text_string(text); *at; at++) {
+        bool in_operator = memmem(at - MIN_OF((size_t)(at - text->bytes), 9),
+                                  MIN_OF((size_t)(at - text->bytes), 9), "operator", 8);
+        depth -= *at == close && depth && !in_operator;
+        if (!depth)
+            text_append(&folded, at, 1);
+        if (*at == open && !in_operator && !depth++ && at[1] != close)
+            text_add(&folded, "…");
+    }
+    if (depth || folded.failed || !folded.length)
+        return;
+    text_clear(text);
+    text_append(text, folded.bytes, folded.length);
+}
+
+// A C++ name loses its template arguments first, then its parameters. Last, the middle goes.
+static void shorten(struct text *out, const char *string, size_t width) {
+    SCOPED_TEXT struct text text = {0};
+    text_add(&text, string);
+    if (width_of(text_string(&text)) > width && strstr(string, "::"))
+        fold_brackets(&text, '<', '>');
+    if (width_of(text_string(&text)) > width && string[0] != '%')
+        fold_brackets(&text, '(', ')');
+    const char *at = text_string(&text);
+    size_t total = width_of(at);
+    size_t seen = 0;
+    size_t head = string[0] == '%' ? width - 1 : width / 3;
+    while (*at) {
+        size_t before = seen;
+        size_t length = next_character(at, &seen);
+        if (total <= width || seen <= head || total - before < width - head)
+            text_append(out, at, length);
+        else if (before <= head)
+            text_add(out, "…");
+        at += length;
+    }
+}
+
+struct table {
+    int column_count;
+    char kinds[MAX_COLUMNS];
+    size_t widths[MAX_COLUMNS];
+    struct text cells; // row by row, headings first, each ended by NUL
+    uint64_t rows, more;
+};
+
+static bool is_flexible(char kind) {
+    return kind == '~' || kind == '-';
+}
+
+static void end_cell(struct table *table, int column, size_t start) {
+    text_append(&table->cells, "", 1);
+    if (!table->cells.failed)
+        table->widths[column] = MAX_OF(table->widths[column], width_of(table->cells.bytes + start));
+}
+
+static void add_cell(struct table *table, sqlite3_stmt *row, int column) {
+    struct text *cells = &table->cells;
+    char kind = table->kinds[column];
+    size_t start = cells->length;
+    int type = sqlite3_column_type(row, column);
+    if (type == SQLITE_NULL)
+        text_add(cells, strchr("#$@", kind) ? "?" : "");
+    else if (type == SQLITE_TEXT || !strchr("#$@%", kind))
+        text_append_safe(cells, db_column_text(row, column));
+    else if (kind == '#')
+        format_count(cells, sqlite3_column_int64(row, column));
+    else if (kind == '$')
+        format_size(cells, db_column(row, column));
+    else if (kind == '@')
+        format_time(cells, db_column(row, column));
+    else
+        text_printf(cells, "%.1f%%", 100 * sqlite3_column_double(row, column));
+    end_cell(table, column, start);
+}
+
+static void read_table(struct view *view, const char *sql, uint64_t limit, struct table *table) {
+    sqlite3_stmt *row = view_query(view, sql);
+    table->column_count = MIN_OF(sqlite3_column_count(row), MAX_COLUMNS);
+    for (int i = 0; i < table->column_count; i++) {
+        const char *name = sqlite3_column_name(row, i);
+        size_t start = table->cells.length;
+        table->kinds[i] = (name ? name : "<")[0];
+        text_add(&table->cells, name ? name + 1 : "");
+        end_cell(table, i, start);
+    }
+    while (db_step(view->db, row)) {
+        bool shown = table->rows < limit;
+        for (int i = 0; shown && i < table->column_count; i++)
+            add_cell(table, row, i);
+        *(shown ? &table->rows : &table->more) += 1;
+    }
+    sqlite3_finalize(row);
+    db_fail(view->db, text_check(&table->cells));
+}
+
+static void fit(struct table *table, size_t width) {
+    size_t total = INDENT - GUTTER;
+    for (int i = 0; i < table->column_count; i++) {
+        if (!width)
+            table->widths[i] = MIN_OF(table->widths[i], WIDEST_PADDING);
+        total += table->widths[i] + GUTTER;
+    }
+    for (; width && total > width; total--) {
+        size_t *widest = NULL;
+        for (int i = 0; i < table->column_count; i++)
+            if (is_flexible(table->kinds[i]) && table->widths[i] > (widest ? *widest : NARROWEST))
+                widest = &table->widths[i];
+        if (!widest)
+            return;
+        --*widest;
+    }
+}
+
+static const char *print_row(struct view *view, const struct table *table, const char *cell,
+                             bool is_heading) {
+    SCOPED_TEXT struct text shown = {0};
+    size_t owed = INDENT; // spaces, held back so that no line ends in them
+    for (int i = 0; i < table->column_count; i++, cell += strlen(cell) + 1) {
+        char kind = table->kinds[i];
+        text_clear(&shown);
+        if (view->options.width && is_flexible(kind))
+            shorten(&shown, cell, table->widths[i]);
+        else
+            text_add(&shown, cell);
+        size_t padding = table->widths[i] - MIN_OF(width_of(text_string(&shown)), table->widths[i]);
+        bool right = strchr("#$@%>", kind);
+        owed += right ? padding : 0;
+        if (shown.length) {
+            bool styled = is_heading || kind == '-' || right;
+            fprintf(view->stream, "%*s", (int)owed, "");
+            style(view, !styled ? "" : is_heading || kind == '-' ? dim : cyan);
+            fputs(shown.bytes, view->stream);
+            style(view, styled ? plain : "");
+            owed = 0;
+        }
+        owed += (right ? 0 : padding) + GUTTER;
+    }
+    fputs("\n", view->stream);
+    db_fail(view->db, text_check(&shown));
+    return cell;
+}
+
+void text_heading(struct view *view, const char *title) {
+    fputs(view->printed ? "\n" : "", view->stream);
+    view->printed = true;
+    SCOPED_TEXT struct text safe = {0};
+    text_append_safe(&safe, title);
+    style(view, bold);
+    fputs(text_string(&safe), view->stream);
+    style(view, plain);
+    fputs("\n", view->stream);
+}
+
+bool text_table_of(struct view *view, const char *title, uint64_t rows, const char *sql) {
+    struct table table = {0};
+    read_table(view, sql, rows, &table);
+    if (table.rows && !view->db->error) {
+        fit(&table, view->options.width);
+        if (title)
+            text_heading(view, title);
+        const char *cell = table.cells.bytes;
+        for (uint64_t row = 0; row <= table.rows; row++)
+            cell = print_row(view, &table, cell, row == 0);
+    }
+    if (table.more && title) {
+        style(view, dim);
+        fprintf(view->stream, "  … and %lu more (--top N, --filter REGEX)", table.more);
+        style(view, plain);
+        fputs("\n", view->stream);
+    }
+    text_free(&table.cells);
+    return table.rows;
+}
+
+bool text_table(struct view *view, const char *title, const char *sql) {
+    return text_table_of(view, title, view->options.top ? view->options.top : view->default_rows, sql);
+}
+
+void text_paragraph(struct view *view, const char *words) {
+    SCOPED_TEXT struct text safe = {0};
+    text_append_safe(&safe, words);
+    db_fail(view->db, text_check(&safe));
+    size_t column = 0;
+    char *rest = safe.length ? safe.bytes : NULL;
+    for (const char *word; (word = strsep(&rest, " "));) {
+        bool wraps = column && view->options.width && column + 1 + width_of(word) > view->options.width;
+        const char *lead = wraps ? "\n    " : column ? " " : "  ";
+        column = (wraps ? 4 : column + strlen(lead)) + width_of(word);
+        fprintf(view->stream, "%s%s", lead, word);
+    }
+    fputs("\n", view->stream);
+    view->printed = true;
+}
+
+void text_lines(struct view *view, const char *sql) {
+    sqlite3_stmt *row = view_query(view, sql);
+    while (db_step(view->db, row))
+        if (!db_column_is_null(row, 0))
+            text_paragraph(view, db_column_text(row, 0));
+    sqlite3_finalize(row);
+}
+
+void text_notes(struct view *view, const char *topic) {
+    bool first = true;
+    DB_FOR (row, view->db, "SELECT text FROM notes WHERE topic IN ('all', coalesce(?, topic))",
+            TEXT(topic)) {
+        if (first)
+            text_heading(view, "Notes");
+        first = false;
+        text_paragraph(view, db_column_text(row, 0));
+    }
+}

@@ -1,0 +1,126 @@
+#include "view/view.h"
+
+enum { SCREEN_ROWS = 15, FALLBACK_CACHE_BYTES = 32 << 10 };
+
+static llscope_error *compile_filter(struct view *view) {
+    if (!view->options.filter)
+        return NULL;
+    int code = regcomp(&view->filter, view->options.filter, REG_EXTENDED | REG_NOSUB);
+    view->has_filter = code == 0;
+    if (code == 0)
+        return NULL;
+    char cause[128];
+    regerror(code, &view->filter, cause, sizeof cause);
+    return error_new(LLSCOPE_ERROR_ARGUMENT, "bad filter '%s': %s", view->options.filter, cause);
+}
+
+static uint64_t number_fact(struct view *view, const char *key) {
+    return (uint64_t)DB_NUMBER(view->db, "SELECT value FROM facts WHERE key = ?", TEXT(key));
+}
+
+bool view_fact(struct view *view, const char *key) {
+    return number_fact(view, key) != 0;
+}
+
+llscope_error *view_open(struct view *view, llscope_profile *profile,
+                         const llscope_view_options *options, FILE *stream) {
+    *view = (struct view){&profile->db, .stream = stream, .order = "1", .default_rows = SCREEN_ROWS};
+    TRY(options_read(options, &view->options, sizeof view->options));
+    uint64_t cache = view->options.cache_bytes;
+    view->line_bytes = number_fact(view, "line_bytes");
+    view->line_bytes += !view->line_bytes;
+    if (cache && (cache & (cache - 1) || cache < view->line_bytes))
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "the cache size must be a power of two and hold a line, not %lu", cache);
+    // Misses are known for powers of two, so a 48 KiB cache is taken as 32 KiB.
+    cache = cache ? cache : number_fact(view, "cache_bytes");
+    cache = MAX_OF(cache ? cache : FALLBACK_CACHE_BYTES, view->line_bytes);
+    view->options.cache_bytes = 1ULL << (63 - __builtin_clzll(cache));
+    TRY(compile_filter(view));
+    view_add_functions(view, true);
+    return NULL;
+}
+
+llscope_error *view_close(struct view *view) {
+    llscope_error *error = db_take_error(view->db);
+    view_add_functions(view, false);
+    if (view->has_filter)
+        regfree(&view->filter);
+    array_free(&view->steps);
+    text_free(&view->path_names);
+    if (view->stream && (fflush(view->stream) != 0 || ferror(view->stream)))
+        error_keep_first(&error, error_from_errno("cannot write the output"));
+    return error;
+}
+
+static void bind_named(sqlite3_stmt *statement, const char *name, uint64_t value) {
+    int index = sqlite3_bind_parameter_index(statement, name);
+    if (index)
+        sqlite3_bind_int64(statement, index, (int64_t)value);
+}
+
+sqlite3_stmt *view_query(struct view *view, const char *sql) {
+    SCOPED_TEXT struct text filled = {0};
+    for (const char *mark; (mark = strstr(sql, "{order}")); sql = mark + strlen("{order}")) {
+        text_append(&filled, sql, (size_t)(mark - sql));
+        text_add(&filled, view->order);
+    }
+    text_add(&filled, sql);
+    db_fail(view->db, text_check(&filled));
+    sqlite3_stmt *statement = db_prepare(view->db, text_string(&filled));
+    uint64_t lines = view->options.cache_bytes / view->line_bytes;
+    bind_named(statement, ":cache_bytes", view->options.cache_bytes);
+    bind_named(statement, ":line_bytes", view->line_bytes);
+    bind_named(statement, ":miss_bin", (uint64_t)__builtin_ctzll(lines | 1ULL << 62) + 1);
+    return statement;
+}
+
+static llscope_error *choose_order(struct view *view, const struct sort_key *keys) {
+    SCOPED_TEXT struct text known = {0};
+    for (const struct sort_key *key = keys; key && key->name; key++) {
+        view->order = key->order;
+        if (!view->options.sort || equal(key->name, view->options.sort))
+            return NULL;
+        text_printf(&known, "%s%s", known.length ? ", " : "", key->name);
+    }
+    if (!view->options.sort)
+        return NULL;
+    return error_new(LLSCOPE_ERROR_ARGUMENT, "cannot sort by '%s'; %s%s", view->options.sort,
+                     keys ? "the keys are " : "this view has one order", text_string(&known));
+}
+
+static llscope_error *print(struct view *view, const struct view_kind *kind) {
+    TRY(choose_order(view, kind->keys));
+    if (!view->options.json) {
+        kind->text(view);
+        return NULL;
+    }
+    if (!kind->json)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "this view has no JSON form");
+    fputs("{", view->stream);
+    kind->json(view);
+    fputs("\n}\n", view->stream);
+    return NULL;
+}
+
+llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view which,
+                                     const llscope_view_options *options, FILE *stream) {
+    static const struct view_kind *const kinds[] = {
+        [LLSCOPE_VIEW_SUMMARY] = &summary_view,
+        [LLSCOPE_VIEW_STACK] = &stack_view,
+        [LLSCOPE_VIEW_CALLS] = &calls_view,
+        [LLSCOPE_VIEW_MEMORY] = &memory_view,
+        [LLSCOPE_VIEW_BACKTRACE] = &backtrace_view,
+        [LLSCOPE_VIEW_PASSES] = &passes_view,
+        [LLSCOPE_VIEW_FRAMES] = &frames_view,
+        [LLSCOPE_VIEW_STACK_USAGE] = &stack_usage_view,
+        [LLSCOPE_VIEW_ASSUMPTIONS] = &assumptions_view,
+    };
+    REQUIRE(profile && stream && (size_t)which < LENGTH(kinds));
+    struct view view;
+    llscope_error *error = view_open(&view, profile, options, stream);
+    if (!error)
+        error = print(&view, kinds[which]);
+    error_keep_first(&error, view_close(&view));
+    return error;
+}

@@ -23,7 +23,8 @@ LLSCOPE_API uint64_t llscope_session_progress(const llscope_session *session);
 
 /* Installs handlers that record the stack at a fatal signal, and hooks the allocator and thread
  * creation in the shared libraries loaded so far. Call it once, after attaching a JIT, in a
- * process with one thread. It lasts until the process ends: do not destroy the session. */
+ * process with one thread. It lasts until the process ends: do not destroy the session.
+ * The executable is taken for a launcher, and traces leave its frames out. */
 LLSCOPE_API llscope_error *llscope_watch_process(llscope_session *session);
 
 /* Makes the shared libraries loaded so far use `definition` for the function `symbol`, as they

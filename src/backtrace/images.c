@@ -14,7 +14,10 @@ static llscope_error *new_image(struct images *images, struct image **image) {
 
 static int by_address(const void *a, const void *b) {
     const struct image_symbol *x = a, *y = b;
-    return x->address != y->address ? COMPARE(x->address, y->address) : COMPARE(y->name, x->name);
+    if (x->address != y->address)
+        return COMPARE(x->address, y->address);
+    // The last at an address is the one that names it.
+    return x->weak != y->weak ? COMPARE(y->weak, x->weak) : COMPARE(y->name, x->name);
 }
 
 static llscope_error *add_linked_symbol(struct images *images, struct image *image,
@@ -101,7 +104,7 @@ static void take_library_symbol(void *user, const struct bridge_symbol *symbol) 
     name_id name = names_add(&image->names, symbol->name.bytes, symbol->name.length);
     if (name && symbol->size)
         (void)PUSH(image->symbols, {symbol->address.value + image->bias, symbol->size, name,
-                                    symbol->code, symbol->address});
+                                    symbol->code, symbol->address, symbol->weak});
 }
 
 struct jit_symbols {

@@ -10,6 +10,7 @@ struct image_symbol {
     name_id name;
     bool code;
     struct bridge_address in_file; // known once the image is opened
+    bool weak;
 };
 
 struct image {

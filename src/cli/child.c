@@ -43,6 +43,8 @@ static void print_warnings(void *user, const char *text) {
 
 llscope_error *child_compile(struct child *child, LLVMOrcThreadSafeModuleRef *modules) {
     llscope_compile_options options = child->options->compile;
+    options.clang_arguments = child->options->clang_arguments.items;
+    options.clang_argument_count = child->options->clang_arguments.count;
     options.progress = note_file;
     options.warn = print_warnings;
     options.user = child;

@@ -159,6 +159,11 @@ static llscope_error *look_up(struct loader *loader, const char *symbol, void **
     LLVMOrcExecutionSessionLookup(session, LLVMOrcLookupKindStatic, &order, 1, &wanted, 1, take_address,
                                   &lookup);
     *address = lookup.address;
+    if (loader->resolver.refused_sections)
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "%s: a static library that it uses has constructors or thread-locals, which "
+                         "the JIT cannot honour; give the library's sources or its shared form",
+                         file_of(loader, loader->current));
     if (loader->resolver.missing.count)
         return undefined_symbols(loader);
     return error_about(file_of(loader, loader->current), loader->error);

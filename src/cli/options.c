@@ -285,8 +285,6 @@ llscope_error *options_parse(struct options *options, unsigned groups, char **ar
                 TRY(parse_for_compiler(options, groups, &cursor));
         }
     }
-    options->compile.clang_arguments = options->clang_arguments.items;
-    options->compile.clang_argument_count = options->clang_arguments.count;
     options->budget.filter = options->view.filter;
     return NULL;
 }

@@ -70,7 +70,6 @@ static LLVMErrorRef generate(LLVMOrcDefinitionGeneratorRef generator, void *user
 
 // The JIT would load such an archive member and silently leave its constructors out.
 static LLVMErrorRef refuse_unsupported_sections(void *user, LLVMMemoryBufferRef *object) {
-    (void)user;
     char *message = NULL;
     LLVMBinaryRef binary = LLVMCreateBinary(*object, NULL, &message);
     LLVMDisposeMessage(message);
@@ -88,9 +87,8 @@ static LLVMErrorRef refuse_unsupported_sections(void *user, LLVMMemoryBufferRef 
         return NULL;
     LLVMDisposeMemoryBuffer(*object);
     *object = NULL;
-    return LLVMCreateStringError(
-        "a static library has constructors or thread-locals, or the program writes .init_array "
-        "itself; a JIT cannot honour these. Give the library's sources or its shared form");
+    ((struct resolver *)user)->refused_sections = true;
+    return LLVMCreateStringError("unsupported section");
 }
 
 llscope_error *resolver_install(struct resolver *resolver, const struct options *options,
@@ -101,6 +99,6 @@ llscope_error *resolver_install(struct resolver *resolver, const struct options 
     LLVMOrcJITDylibAddGenerator(library,
                                 LLVMOrcCreateCustomCAPIDefinitionGenerator(generate, resolver, NULL));
     LLVMOrcObjectTransformLayerSetTransform(LLVMOrcLLJITGetObjTransformLayer(jit),
-                                            refuse_unsupported_sections, NULL);
+                                            refuse_unsupported_sections, resolver);
     return NULL;
 }

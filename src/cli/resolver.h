@@ -8,6 +8,7 @@ struct resolver {
     struct libraries libraries;
     struct names missing_names;
     index_array missing;
+    bool refused_sections;
 };
 
 // The resolver must outlive the JIT.

@@ -20,15 +20,18 @@ static void run_destructors(void) {
         program.destructors.items[i].function(0, NULL, NULL);
 }
 
+// std::ostream::flush, std::cout and std::clog.
+void flush_stream(void *stream) __asm__("_ZNSo5flushEv");
+extern void *standard_output __asm__("_ZSt4cout");
+extern void *standard_log __asm__("_ZSt4clog");
+
 // LLVM's own destructors would give the program's allocator memory that it never handed out.
 static void exit_before_llvm(int status, void *unused) {
     (void)unused;
-    void *(*flush)(void *) = (void *(*)(void *))dlsym(RTLD_DEFAULT, "_ZNSo5flushEv");
-    static const char *const streams[] = {"_ZSt4cout", "_ZSt4clog"};
-    for (size_t i = 0; i < LENGTH(streams) && flush; i++) {
-        void *const *stream = (void *const *)dlsym(RTLD_DEFAULT, streams[i]);
-        if (stream && *stream)
-            flush((void *)stream);
+    // Their first word is zero until the C++ library has constructed them.
+    if (standard_output) {
+        flush_stream((void *)&standard_output);
+        flush_stream((void *)&standard_log);
     }
     fflush(NULL);
     _exit(status);
@@ -63,15 +66,15 @@ static llscope_error *run_program(struct child *child) {
     TRY(child_compile(child, modules));
     TRY(loader_load(child, modules, &program));
     TRY(make_arguments(child));
-    if (replaces_allocator() && on_exit(exit_before_llvm, NULL) != 0)
-        return error_no_memory();
     if (!child->options->quiet)
         terminal_print("");
+    // A look-up that succeeds frees the last one's error, while that is still libc's to free.
+    (void)dlsym(RTLD_DEFAULT, "free");
     TRY(llscope_watch_process(child->session));
-    if (atexit(run_destructors) != 0)
-        return error_no_memory();
     FOR_EACH (replacement, program.replacements)
         TRY(llscope_interpose(replacement->symbol, replacement->address));
+    if ((replaces_allocator() && on_exit(exit_before_llvm, NULL) != 0) || atexit(run_destructors) != 0)
+        return error_no_memory();
     child_start_program(child);
     int count = (int)arguments.count - 1;
     FOR_EACH (constructor, program.constructors)

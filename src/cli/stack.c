@@ -14,6 +14,9 @@ static llscope_error *answer(llscope_profile *profile, struct options *options, 
 }
 
 int command_stack(struct options *options) {
+    // Only full debug info has every local's name as it is written. The code is the same.
+    if (options->frames && PUSH(options->clang_arguments, "-g"))
+        return terminal_fail(error_no_memory(), STATUS_BAD_INPUT);
     llscope_profile *profile = profile_from_inputs(options, LLSCOPE_COLLECT_FRAMES);
     if (!profile)
         return STATUS_BAD_INPUT;

@@ -31,6 +31,15 @@ static uint64_t outliner_bytes(const struct bridge_machine_function *function) {
     return 0;
 }
 
+// x86 loads a small constant, or the flags, by a push and a pop that the layout does not show.
+static uint64_t passing_push_bytes(const struct bridge_machine_function *function) {
+    for (size_t i = 0; i + 1 < function->instruction_count; i++)
+        if (opcode_starts(&function->instructions[i], "PUSH") &&
+            opcode_starts(&function->instructions[i + 1], "POP") && !function->instructions[i + 1].epilogue)
+            return 8;
+    return 0;
+}
+
 // The depth that holds for every call, from LLVM's layout alone.
 static uint64_t laid_out_depth(const struct bridge_machine_function *function,
                                const struct unit_frame *frame) {
@@ -43,7 +52,7 @@ static uint64_t laid_out_depth(const struct bridge_machine_function *function,
     }
     if (!function->reserved_call_frame)
         depth += align_up(function->max_call_frame, function->stack_align);
-    return depth + frame->realign_bytes + outliner_bytes(function);
+    return depth + frame->realign_bytes + outliner_bytes(function) + (frame->return_bytes ? passing_push_bytes(function) : 0);
 }
 
 static void add_slot(struct unit *unit, uint32_t frame, LLVMValueRef variable, int64_t offset,

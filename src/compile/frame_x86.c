@@ -30,18 +30,26 @@ static bool apply(const struct bridge_machine_function *function,
     return (int64_t)*depth >= RETURN_ADDRESS;
 }
 
+static bool is_move(const struct bridge_machine_instruction *instruction) {
+    return opcode_starts(instruction, "MOV64rr") ||
+           (opcode_starts(instruction, "LEA64r") && !instruction->reads_stack_pointer);
+}
+
 // Leaves `*depth` as UNVISITED after an epilogue, where only returns and tail calls follow.
 static bool walk_block(const struct bridge_machine_function *function, struct block block,
                        uint64_t *depths, uint64_t *depth, uint64_t *deepest) {
-    for (uint32_t i = block.first_instruction;
-         i < block.first_instruction + block.instruction_count; i++) {
+    uint32_t end = block.first_instruction + block.instruction_count;
+    for (uint32_t i = block.first_instruction; i < end; i++) {
         const struct bridge_machine_instruction *instruction = &function->instructions[i];
-        if (instruction->epilogue && instruction->sets_stack_pointer) {
+        // Restoring the stack pointer from the frame pointer starts an epilogue, but is not marked.
+        bool restores = is_move(instruction) && i + 1 < end && instruction[1].epilogue;
+        if (instruction->sets_stack_pointer && (instruction->epilogue || restores)) {
             *depth = UNVISITED;
             return true;
         }
         depths[i] = *depth;
-        bool keeps_depth = instruction->call || instruction->assembly ||
+        // What a dynamic frame gains and gives back is accounted for elsewhere.
+        bool keeps_depth = (function->variable_sized && opcode_starts(instruction, "MOV64rr")) || instruction->call || instruction->assembly ||
                            opcode_starts(instruction, "RET") || opcode_starts(instruction, "TLS");
         if (instruction->sets_stack_pointer && !keeps_depth && !apply(function, instruction, depth))
             return false;

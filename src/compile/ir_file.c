@@ -47,6 +47,9 @@ static llscope_error *verify(LLVMModuleRef module, const char *what) {
     return NULL;
 }
 
+static const char bitcode_hint[] =
+    "\nIt is cut short, damaged, or from a newer LLVM than " LLSCOPE_LLVM_VERSION ".";
+
 llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMModuleRef *module) {
     const char *start = size >= 3 ? skip_byte_order_mark(bytes) : bytes;
     struct bridge_string contents = {start, size - (size_t)(start - bytes)};
@@ -58,7 +61,8 @@ llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMMod
     LLVMContextSetDiagnosticHandler(context, NULL, NULL);
     error = error_about(name, error);
     if (!loaded)
-        error_keep_first(&error, error_new(LLSCOPE_ERROR_INPUT, "%s", message));
+        error_keep_first(&error, error_new(LLSCOPE_ERROR_INPUT, "%s%s", message,
+                                           strstr(message, "cannot read the bitcode") ? bitcode_hint : ""));
     else if (!error)
         error = error_about(name, verify(loaded, "the IR is not valid"));
     if (error)

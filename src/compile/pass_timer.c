@@ -55,7 +55,7 @@ static bool is_scaffolding(struct bridge_string name) {
     const char *parameters = memchr(name.bytes, '<', name.length);
     name.length = parameters ? (size_t)(parameters - name.bytes) : name.length;
     return contains(name, "PassManager") || contains(name, "PassAdaptor") ||
-           contains(name, "AnalysisManagerProxy") || contains(name, "ModuleInlinerWrapperPass") ||
+           contains(name, "ModuleInlinerWrapperPass") ||
            contains(name, "DevirtSCCRepeatedPass");
 }
 

@@ -44,6 +44,7 @@ _Thread_local struct thread_state this_thread = {
 };
 
 struct arena *recorder_arena;
+bool recorder_in_launcher;
 static uint32_t process_number;
 static pthread_key_t exit_key;
 static struct thread_state *slot_holders[MAX_THREADS];
@@ -259,7 +260,7 @@ void recorder_note_library(uintptr_t address) {
     struct library_record *library = (struct library_record *)record->bytes;
     uintptr_t own_code = (uintptr_t)recorder_note_library;
     *library = (struct library_record){start, end, found.dlfo_link_map->l_addr,
-                                       own_code >= start && own_code < end};
+                                       (own_code >= start && own_code < end) || (recorder_in_launcher && !*path)};
     memcpy(library->path, path, size);
     arena_publish(recorder_arena, record);
 }

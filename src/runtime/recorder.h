@@ -23,6 +23,9 @@ extern _Thread_local struct thread_state this_thread __attribute__((tls_model("i
 // Where this process records, or NULL.
 extern struct arena *recorder_arena;
 
+// The executable only launches the program, so traces leave its frames out.
+extern bool recorder_in_launcher;
+
 // Returns 0, EBUSY when the process records elsewhere, or another errno value.
 int recorder_start(struct arena *arena);
 // No instrumented code may run during or after this.

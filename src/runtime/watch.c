@@ -109,13 +109,13 @@ static void *call_watched(void *function, uintptr_t first, void *second, bool is
         thread->state = WATCH_RUNNING;
     }
     this_watched = thread;
+    errno = 0;
     void *result = call_on_stack(first, second, (void *)environ, function, top);
     stop_watching_thread();
     return result;
 }
 
 int watch_call_main(int (*main)(int, char **, char **), int argc, char **argv) {
-    errno = 0;
     return (int)(intptr_t)call_watched((void *)main, (uintptr_t)argc, (void *)argv, true);
 }
 
@@ -251,7 +251,7 @@ bool watch_start(void) {
             (before.sa_handler == SIG_DFL && sigaction(fatal[i], &action, NULL) != 0))
             return false;
     }
-    watching = true;
+    watching = recorder_in_launcher = true;
     return true;
 }
 

@@ -14,7 +14,7 @@
 #define FOLDED_FRAMES                                                                              \
     "WITH frames_shown AS (SELECT t.*, position - row_number() OVER (PARTITION BY t.kind, symbol,"  \
     "  t.address, line ORDER BY position) AS run" FRAMES ")"                                       \
-    " SELECT min(position) AS \"#\", iif(kind = 'gap', '… ' || note, coalesce(name, '?'))"         \
+    " SELECT min(position) AS \"#\", iif(kind = 'gap', '… ' || note, coalesce(brief(name), '?'))"         \
     "  || iif(count(*) > 1, ' (' || count(*) || ' times)', '') AS \"~function\","                  \
     " coalesce(file || ':' || coalesce(line, '?') || coalesce(':' || iif(line, col, NULL), ''),"   \
     "  replace(library, rtrim(library, replace(library, '/', '')), '') || printf('+0x%x', offset),"     \

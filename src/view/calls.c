@@ -34,15 +34,15 @@ static const struct sort_key keys[] = {{"calls", "count DESC"}, {"name", "name"}
     " WHERE p.site = s.id ORDER BY name, key)"
 
 #define EDGE_COLUMNS                                                                               \
-    " coalesce(caller, '<external>') AS \"~caller\", name AS \"~callee\"," SITE_PLACE " AS \"-where\""
+    " coalesce(caller, '<external>') AS \"&caller\", name AS \"&callee\"," SITE_PLACE " AS \"-where\""
 
 #define OBSERVED_TEXT                                                                              \
-    "(SELECT group_concat(name || printf(' %.0f%%', 100.0 * count / s.count), ', ')"               \
+    "(SELECT group_concat(brief(name) || printf(' %.0f%%', 100.0 * count / s.count), ', ')"               \
     "  FROM (SELECT * FROM " OBSERVED " LIMIT 3)) ||"                                              \
     " (SELECT iif(count(*) > 3, ', ' || (count(*) - 3) || ' more', '') FROM " OBSERVED ")"
 
 #define OBSERVED_COLUMNS                                                                           \
-    "SELECT s.count AS \"#calls\", s.name AS \"~indirect call in\"," SITE_PLACE " AS \"-where\","  \
+    "SELECT s.count AS \"#calls\", s.name AS \"&indirect call in\"," SITE_PLACE " AS \"-where\","  \
     " " OBSERVED_TEXT " AS \"~went to\""
 
 #define POSSIBLE_COUNT "(SELECT count(*) FROM possible_targets p WHERE p.site = s.id)"
@@ -63,9 +63,9 @@ void calls_summary(struct view *view) {
 
 static void print_possible(struct view *view) {
     if (!text_table(view, "Possible targets of indirect calls",
-                    "SELECT s.name AS \"~call in\"," SITE_PLACE " AS \"-where\","
+                    "SELECT s.name AS \"&call in\"," SITE_PLACE " AS \"-where\","
                     " " POSSIBLE_COUNT " AS \"#targets\", iif(open, 'open', 'closed') AS \"<set\","
-                    " coalesce((SELECT group_concat(name, ', ') FROM (SELECT * FROM " POSSIBLE
+                    " coalesce((SELECT group_concat(brief(name), ', ') FROM (SELECT * FROM " POSSIBLE
                     "  LIMIT 8)) || iif(" POSSIBLE_COUNT " > 8, ', …', ''),"
                     "  iif(open, '', 'the call cannot happen')) AS \"~\"" INDIRECT_SITES
                     "ORDER BY {order}, s.id"))
@@ -83,7 +83,7 @@ static void print_observed(struct view *view) {
     if (!text_table(view, "Functions",
                     "SELECT count AS \"#calls\","
                     " 1.0 * count / (SELECT sum(count) FROM call_counts) AS \"%share\","
-                    " name AS \"~function\", coalesce(file || coalesce(':' || line, ''), 'external')"
+                    " name AS \"&function\", coalesce(file || coalesce(':' || line, ''), 'external')"
                     " AS \"-where\"" FUNCTIONS "AND count ORDER BY {order}, key"))
         text_paragraph(view, "No calls to show.");
     text_table(view, "Call sites", "SELECT count AS \"#calls\"," EDGE_COLUMNS EDGES "ORDER BY {order}, s.id");

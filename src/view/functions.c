@@ -75,6 +75,16 @@ static void sql_counted(sqlite3_context *context, int count, sqlite3_value **val
     give(context, &text);
 }
 
+static void sql_brief(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const char *name = (const char *)sqlite3_value_text(values[0]);
+    struct text text = {0};
+    if (!name)
+        return;
+    append_brief_name(&text, name);
+    give(context, &text);
+}
+
 // bar(SHARE), for a share from 0 to 1.
 static void sql_bar(sqlite3_context *context, int count, sqlite3_value **values) {
     static const char *const parts[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
@@ -151,7 +161,7 @@ static void sql_deepest_path(sqlite3_context *context, int count, sqlite3_value 
         if (listed && length)
             text_add(&text, plain ? " → " : ",");
         if (listed)
-            (plain ? text_add : text_append_json)(&text, name);
+            (plain ? append_brief_name : text_append_json)(&text, name);
     }
     text_add(&text, !plain ? "]" : at ? " → …" : "");
     give(context, &text);
@@ -168,6 +178,7 @@ void view_add_functions(struct view *view, bool add) {
                      {"show", 2, sql_show},
                      {"counted", 2, sql_counted},
                      {"bar", 1, sql_bar},
+{"brief", 1, sql_brief},
                      {"deepest_path", 3, sql_deepest_path}};
     const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
     sqlite3 *handle = view->db->handle;

@@ -24,7 +24,7 @@ static const struct sort_key keys[] = {
 // Text sums the sites of one source line; without debug info each stands alone.
 #define LINES                                                                                      \
     "SELECT misses AS \"#misses\", 1.0 * misses / touches AS \"%miss rate\", count AS \"#accesses\","   \
-    " kind AS \"<access\", name AS \"~function\", place AS \"-where\" FROM"                        \
+    " kind AS \"<access\", name AS \"&function\", place AS \"-where\" FROM"                        \
     " (SELECT sum(misses) AS misses, sum(touches) AS touches, sum(count) AS count,"                \
     "  sum(moved) AS moved, sum(cold) AS cold, s.kind, f.name, " SITE_PLACE " AS place" SITES      \
     "  GROUP BY f.id, s.place, s.kind)"
@@ -92,7 +92,7 @@ static void print_static(struct view *view) {
     }
     text_table(view, "Instructions that allocate, read or write",
                "SELECT " STATIC_KIND " AS \"<access\", coalesce(bytes, '') AS \"#bytes\","
-               " f.name AS \"~function\", s.place AS \"-where\", s.ir AS \"~instruction\"" STATIC_SITES
+               " f.name AS \"&function\", s.place AS \"-where\", s.ir AS \"~instruction\"" STATIC_SITES
                "ORDER BY s.id");
     fputs("\n", view->stream);
     text_paragraph(view, "Nothing was run, so there are no counts: `llscope run` makes them.");
@@ -108,8 +108,8 @@ static void print_recorded(struct view *view) {
     text_table(view, "Objects",
                "SELECT misses AS \"#misses\", bytes_read AS \"$read\", bytes_written AS \"$written\","
                " coalesce(allocations, '') AS \"#made\", coalesce(o.bytes, '') AS \"$bytes\","
-               " o.kind AS \"<kind\", coalesce(name || coalesce(' in ' || function_name, ''),"
-               "  'in ' || function_name) AS \"~object\","
+               " o.kind AS \"<kind\", coalesce(brief(name) || coalesce(' in ' || brief(function_name), ''),"
+               "  'in ' || brief(function_name)) AS \"~object\","
                " coalesce(o.file || coalesce(':' || o.line, ''), s.place) AS \"-where\"" OBJECTS
                "AND (count OR o.kind IN ('heap', 'mmap')) ORDER BY {order}, o.id");
     text_table_of(view, "Reuse distance and miss curve", UINT64_MAX,
@@ -120,8 +120,8 @@ static void print_recorded(struct view *view) {
                              " FROM curve WHERE touches");
     text_table(view, "Next use of a line",
                "SELECT sum(count) AS \"#times\", printf('%.1f', 1.0 * sum(gaps) / sum(count))"
-               " AS \">mean gap\", a.kind || ' ' || iif(a.line, '', f.name || ' ') || a.place"
-               " AS \"~touched by\", b.kind || ' ' || iif(b.line, '', g.name || ' ') || b.place"
+               " AS \">mean gap\", a.kind || ' ' || iif(a.line, '', brief(f.name) || ' ') || a.place"
+               " AS \"~touched by\", b.kind || ' ' || iif(b.line, '', brief(g.name) || ' ') || b.place"
                " AS \"~and next by\"" NEXT_USES "GROUP BY 3, 4 ORDER BY 1 DESC, 3, 4");
 }
 

@@ -54,11 +54,11 @@ static void print_text(struct view *view) {
                " coalesce(changed_runs, '') AS \"#changed\", name AS \"~pass\", phase AS \"-phase\"" PASSES
                "ORDER BY {order}, name");
     text_table(view, "Functions",
-               "SELECT self_ns AS \"@time\", " SHARE ", name AS \"~function\", module AS \"-module\"" FUNCTIONS
+               "SELECT self_ns AS \"@time\", " SHARE ", name AS \"&function\", module AS \"-module\"" FUNCTIONS
                "ORDER BY {order}, key");
     text_table(view, "Passes on functions",
                "SELECT self_ns AS \"@self\", " SHARE ", runs AS \"#runs\", name AS \"~pass\","
-               " function AS \"~function\"" PAIRS "ORDER BY {order}, key");
+               " function AS \"&function\"" PAIRS "ORDER BY {order}, key");
     text_notes(view, "passes");
 }
 

@@ -16,7 +16,7 @@ static const struct sort_key keys[] = {
 
 #define FUNCTION_COLUMNS                                                                           \
     "SELECT iif(dynamic, show('#', frame_bytes) || '+', frame_bytes) AS \"#frame\","               \
-    " " WORST " AS \"#worst\", llvm_bytes AS \"#LLVM's\", f.name AS \"~function\","                \
+    " " WORST " AS \"#worst\", llvm_bytes AS \"#LLVM's\", f.name AS \"&function\","                \
     " " FUNCTION_PLACE " AS \"-where\""
 
 #define DEEPEST                                                                                    \
@@ -32,7 +32,7 @@ static void print_peak(struct view *view) {
 
 static void print_deepest(struct view *view) {
     text_lines(view, "SELECT 'Deepest path, ' || iif(worst_bytes ISNULL, 'at least ', 'at most ') ||"
-                     " counted(known_bytes, 'byte') || ': ' || deepest_path(f.id, 'text', 12)" DEEPEST);
+                     " counted(known_bytes, 'byte') || ': ' || deepest_path(f.id, 'text', 8)" DEEPEST);
     text_lines(view, "SELECT 'No bound is proven: ' || " FIRST_REASON " || '.'" DEEPEST);
 }
 
@@ -59,18 +59,18 @@ static void print_text(struct view *view) {
                      " low.' FROM frames WHERE frame_bytes ISNULL LIMIT 1");
     print_peak(view);
     text_table(view, "Measured peak of each thread",
-               "SELECT t.id AS \"#thread\", peak_bytes AS \"#bytes\", f.name AS \"~starts in\""
+               "SELECT t.id AS \"#thread\", peak_bytes AS \"#bytes\", f.name AS \"&starts in\""
                " FROM threads t LEFT JOIN functions f ON f.id = start_function"
                " WHERE (SELECT count(peak_bytes) FROM threads) > 1 ORDER BY peak_bytes DESC");
     text_table_of(view, "Tasks and interrupt handlers", UINT64_MAX,
                   "SELECT kind AS \"<kind\", priority AS \">priority\", own_bytes AS \"#own\","
                   " added_bytes AS \"#interrupts\", total_bytes AS \"#total\","
-                  " coalesce(budget, '') AS \"#budget\", f.name AS \"~function\","
+                  " coalesce(budget, '') AS \"#budget\", f.name AS \"&function\","
                   " CASE WHEN total_bytes ISNULL THEN 'unproven' WHEN total_bytes > budget THEN 'over'"
                   " WHEN budget NOTNULL THEN 'fits' END AS \"<\""
                   " FROM tasks JOIN functions f ON f.id = function");
     text_table(view, "Why bounds are unproven (--suggest-assumptions writes a file to close these)",
-               "SELECT g.kind AS \"<kind\", a.name AS \"~function\", min(" GAP_PLACE ") AS \"-where\""
+               "SELECT g.kind AS \"<kind\", a.name AS \"&function\", min(" GAP_PLACE ") AS \"-where\""
                " FROM gaps g" GAP_JOINS "WHERE assumption ISNULL AND caller NOTNULL"
                " AND matches(a.name, c.name, c.symbol, c.file)"
                " GROUP BY g.kind, a.id, iif(g.kind = 'indirect', g.site, 0)"

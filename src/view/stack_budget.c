@@ -4,7 +4,7 @@
 
 enum { MOST_EXPLAINED = 10 };
 
-#define NAMED "f.name || coalesce(' (' || " FUNCTION_PLACE " || ')', '')"
+#define NAMED "brief(f.name) || coalesce(' (' || " FUNCTION_PLACE " || ')', '')"
 #define PATH " || '. Path: ' || deepest_path(f.id, 'text', 64)"
 
 // A dynamic frame is within a limit only if its growth is bounded too.

@@ -47,45 +47,19 @@ static size_t width_of(const char *string) {
     return columns;
 }
 
-// Replaces what is inside the outermost of these brackets by an ellipsis.
-static void fold_brackets(struct text *text, char open, char close) {
-    SCOPED_TEXT struct text folded = {0};
-    int depth = 0;
-    for (const char *at = text_string(text); *at; at++) {
-        bool in_operator = memmem(at - MIN_OF((size_t)(at - text->bytes), 9),
-                                  MIN_OF((size_t)(at - text->bytes), 9), "operator", 8);
-        depth -= *at == close && depth && !in_operator;
-        if (!depth)
-            text_append(&folded, at, 1);
-        if (*at == open && !in_operator && !depth++ && at[1] != close)
-            text_add(&folded, "…");
-    }
-    if (depth || folded.failed || !folded.length)
-        return;
-    text_clear(text);
-    text_append(text, folded.bytes, folded.length);
-}
-
-// A C++ name loses its template arguments first, then its parameters. Last, the middle goes.
+// A path keeps its end, IR its start, and anything else both.
 static void shorten(struct text *out, const char *string, size_t width) {
-    SCOPED_TEXT struct text text = {0};
-    text_add(&text, string);
-    if (width_of(text_string(&text)) > width && strstr(string, "::"))
-        fold_brackets(&text, '<', '>');
-    if (width_of(text_string(&text)) > width && string[0] != '%')
-        fold_brackets(&text, '(', ')');
-    const char *at = text_string(&text);
-    size_t total = width_of(at);
+    size_t total = width_of(string);
     size_t seen = 0;
-    size_t head = string[0] == '%' ? width - 1 : width / 3;
-    while (*at) {
+    size_t head = strchr(string, '%') ? width - 1 : strchr(string, '/') ? 0 : width / 3;
+    while (*string) {
         size_t before = seen;
-        size_t length = next_character(at, &seen);
+        size_t length = next_character(string, &seen);
         if (total <= width || seen <= head || total - before < width - head)
-            text_append(out, at, length);
+            text_append(out, string, length);
         else if (before <= head)
             text_add(out, "…");
-        at += length;
+        string += length;
     }
 }
 
@@ -98,13 +72,20 @@ struct table {
 };
 
 static bool is_flexible(char kind) {
-    return kind == '~' || kind == '-';
+    return kind == '~' || kind == '-' || kind == '&';
 }
 
 static void end_cell(struct table *table, int column, size_t start) {
     text_append(&table->cells, "", 1);
     if (!table->cells.failed)
         table->widths[column] = MAX_OF(table->widths[column], width_of(table->cells.bytes + start));
+}
+
+static void add_name(struct text *cells, const char *name) {
+    SCOPED_TEXT struct text brief = {0};
+    append_brief_name(&brief, name);
+    text_append_safe(cells, text_string(&brief));
+    cells->failed |= brief.failed;
 }
 
 static void add_cell(struct table *table, sqlite3_stmt *row, int column) {
@@ -114,6 +95,8 @@ static void add_cell(struct table *table, sqlite3_stmt *row, int column) {
     int type = sqlite3_column_type(row, column);
     if (type == SQLITE_NULL)
         text_add(cells, strchr("#$@", kind) ? "?" : "");
+    else if (kind == '&')
+        add_name(cells, db_column_text(row, column));
     else if (type == SQLITE_TEXT || !strchr("#$@%", kind))
         text_append_safe(cells, db_column_text(row, column));
     else if (kind == '#')

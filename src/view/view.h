@@ -50,6 +50,10 @@ llscope_error *view_close(struct view *view);
 sqlite3_stmt *view_query(struct view *view, const char *sql);
 bool view_fact(struct view *view, const char *key);
 
+// In brief.c. A long C++ name loses its result type, template arguments, parameters and outer
+// namespaces. SQL has this as brief(NAME).
+void append_brief_name(struct text *text, const char *name);
+
 // In functions.c.
 void view_add_functions(struct view *view, bool add);
 void format_count(struct text *text, int64_t count);
@@ -59,6 +63,7 @@ void format_time(struct text *text, uint64_t nanoseconds);
 // In text.c. A column's name starts with its kind:
 //   # a count   $ a size   @ nanoseconds   % a share   > other right-aligned text
 //   < text      ~ text that may be shortened to fit    - dimmed text that may be shortened
+//   & a function's name
 // An unknown number is shown as "?". Returns whether there were any rows.
 bool text_table(struct view *view, const char *title, const char *sql);
 // The same, with this many rows at most.

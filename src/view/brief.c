@@ -1,0 +1,64 @@
+// Demangled names run to thousands of characters. Text shows what a person would say.
+#include "view/view.h"
+
+enum { LONGEST_WHOLE_NAME = 40, PARTS_KEPT = 2 };
+
+// The length of "operator<<", "operator()" or the like at `at`, whose brackets do not nest.
+static size_t operator_length(const char *at) {
+    if (!starts_with(at, "operator"))
+        return 0;
+    const char *symbol = at + strlen("operator");
+    if (starts_with(symbol, "()") || starts_with(symbol, "[]"))
+        return strlen("operator()");
+    if (*symbol == ' ')
+        return (size_t)(symbol - at) + strcspn(symbol, "(<");
+    size_t length = strspn(symbol, "+-*/%^&|~!=<>,");
+    // In "operator<<<int>" the last '<' opens the template's arguments.
+    bool opens = length > 1 && symbol[length - 1] == '<' && symbol[length] != '(';
+    return length ? (size_t)(symbol - at) + length - opens : 0;
+}
+
+// Returns what follows the bracket that closes the one at `at`.
+static const char *skip_brackets(const char *at) {
+    int depth = 0;
+    do {
+        size_t skipped = operator_length(at);
+        depth += skipped ? 0 : !!strchr("<([{", *at) - !!strchr(">)]}", *at);
+        at += skipped ? skipped : 1;
+    } while (*at && depth > 0);
+    return at;
+}
+
+void append_brief_name(struct text *text, const char *name) {
+    if (strlen(name) <= LONGEST_WHOLE_NAME || !strpbrk(name, ":(")) {
+        text_add(text, name);
+        return;
+    }
+    SCOPED_TEXT struct text bare = {0};
+    size_t starts[PARTS_KEPT] = {0}; // of the last parts of the qualified name
+    bool past_parameters = false;
+    for (const char *at = name; *at;) {
+        size_t length = MAX_OF(operator_length(at), 1);
+        if (starts_with(at, "(anonymous namespace)::")) {
+            at += strlen("(anonymous namespace)::");
+        } else if (strchr("<([", *at)) {
+            past_parameters |= *at == '(';
+            at = skip_brackets(at);
+        } else if (starts_with(at, "::")) {
+            text_add(&bare, "::");
+            starts[0] = starts[1];
+            starts[1] = bare.length;
+            at += 2;
+        } else if (*at == ' ') {
+            // Before the parameters a space ends the result type, and after them a qualifier follows.
+            if (!past_parameters)
+                starts[0] = starts[1] = bare.length;
+            at += past_parameters ? strcspn(at, ":") : 1;
+        } else {
+            text_append(&bare, at, length);
+            at += length;
+        }
+    }
+    text->failed |= bare.failed;
+    text_add(text, bare.length > starts[0] ? bare.bytes + starts[0] : name);
+}

@@ -1,0 +1,65 @@
+"""What the command's tests share. CTest sets the environment variables."""
+
+import json
+import os
+import pathlib
+import subprocess
+import tempfile
+import textwrap
+import unittest
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+BUILD = pathlib.Path(os.environ.get("LLSCOPE_BUILD", ROOT / "build"))
+LLVM_BIN = pathlib.Path(os.environ.get("LLSCOPE_LLVM_BIN", "/usr/lib/llvm-22/bin"))
+LLSCOPE = BUILD / "bin" / "llscope"
+CLANG = LLVM_BIN / "clang"
+LEVELS = ("-O0", "-O2")
+
+
+class CommandTest(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = pathlib.Path(folder.name)
+
+    def write(self, name, contents):
+        """Writes a file, without the indent and first line break of a triple-quoted string."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(contents, str):
+            contents = textwrap.dedent(contents).lstrip("\n").encode()
+        path.write_bytes(contents)
+        return name
+
+    def line_of(self, name, marker):
+        lines = (self.folder / name).read_text().splitlines()
+        (number,) = [i for i, line in enumerate(lines, 1) if marker in line]
+        return number
+
+    def execute(self, *command, status=0, stdin="", env=None, **options):
+        result = subprocess.run(
+            [str(part) for part in command], cwd=self.folder, input=stdin, capture_output=True,
+            text=True, errors="surrogateescape", timeout=600, env={**os.environ, **(env or {})},
+            **options)
+        if status is not None:
+            self.assertEqual(result.returncode, status, f"{command}\n{result.stderr[-4000:]}")
+        return result
+
+    def llscope(self, *arguments, **options):
+        return self.execute(LLSCOPE, *arguments, **options)
+
+    def run_quietly(self, *arguments, **options):
+        return self.llscope("run", "-q", *arguments, **options)
+
+    def view(self, name, *arguments, **options):
+        return json.loads(self.llscope(name, "--json", *arguments, **options).stdout)
+
+    def functions(self, name, *arguments, **options):
+        return {f["name"]: f for f in self.view(name, *arguments, **options)["functions"]}
+
+    def build_natively(self, *arguments):
+        cxx = any(str(argument).endswith(".cpp") for argument in arguments)
+        self.execute(LLVM_BIN / ("clang++" if cxx else "clang"), "-O2", *arguments, "-o", "native")
+        return self.folder / "native"

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 
 set(LLSCOPE_LLVM "" CACHE STRING "LLVM's major version; empty for the newest that is installed")
 option(LLSCOPE_WERROR "Treat warnings as errors" OFF)
+option(LLSCOPE_SANITIZE "Build with ASan and UBSan" OFF)
 include(cmake/FindLLVMTools.cmake)
 
 project(llscope VERSION 0.1.0 LANGUAGES C CXX ASM)
@@ -37,6 +38,13 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wconversion;-Wno-missing-field-initializers>"
   $<$<BOOL:${LLSCOPE_WERROR}>:-Werror>
   $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions> $<$<COMPILE_LANGUAGE:CXX>:-g1>)
+
+if(LLSCOPE_SANITIZE)
+  # JIT code has no type hash in front of its functions for UBSan to read.
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize=function,vptr
+    -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 function(sources_of variable)
   list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.[cS]")
@@ -82,4 +90,5 @@ target_link_libraries(command PRIVATE llscope base bridge)
 target_link_options(command PRIVATE LINKER:-z,now)
 add_dependencies(command plugin)
 
+enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -11,19 +11,45 @@ namespace {
 
 struct Counter : nlohmann::json_sax<json> {
     long values = 0;
-    bool count() { return ++values > 0; }
-    bool null() override { return count(); }
-    bool boolean(bool) override { return count(); }
-    bool number_integer(number_integer_t) override { return count(); }
-    bool number_unsigned(number_unsigned_t) override { return count(); }
-    bool number_float(number_float_t, const string_t &) override { return count(); }
-    bool string(string_t &) override { return count(); }
-    bool binary(binary_t &) override { return count(); }
-    bool start_object(std::size_t) override { return count(); }
-    bool key(string_t &) override { return true; }
-    bool end_object() override { return true; }
-    bool start_array(std::size_t) override { return count(); }
-    bool end_array() override { return true; }
+    bool count() {
+        return ++values > 0;
+    }
+    bool null() override {
+        return count();
+    }
+    bool boolean(bool) override {
+        return count();
+    }
+    bool number_integer(number_integer_t) override {
+        return count();
+    }
+    bool number_unsigned(number_unsigned_t) override {
+        return count();
+    }
+    bool number_float(number_float_t, const string_t &) override {
+        return count();
+    }
+    bool string(string_t &) override {
+        return count();
+    }
+    bool binary(binary_t &) override {
+        return count();
+    }
+    bool start_object(std::size_t) override {
+        return count();
+    }
+    bool key(string_t &) override {
+        return true;
+    }
+    bool end_object() override {
+        return true;
+    }
+    bool start_array(std::size_t) override {
+        return count();
+    }
+    bool end_array() override {
+        return true;
+    }
     bool parse_error(std::size_t, const std::string &, const json::exception &) override {
         return false;
     }

@@ -15,9 +15,10 @@ extern "C" {
 typedef struct llscope_frame {
     size_t size; /* of this struct, which later versions may extend */
     const char *symbol;
-    uint64_t llvm_bytes;  /* LLVM's own figure, as -fstack-usage prints it */
-    uint64_t frame_bytes; /* the most that one activation touches, or a dynamic frame's fixed part */
-    uint32_t dynamic;     /* nonzero: the frame grows at run time */
+    uint64_t llvm_bytes; /* LLVM's own figure, as -fstack-usage prints it */
+    uint64_t
+        frame_bytes;  /* the most that one activation touches, or a dynamic frame's fixed part */
+    uint32_t dynamic; /* nonzero: the frame grows at run time */
     uint32_t instrumented; /* nonzero: the code has the session's recording in it */
 } llscope_frame;
 

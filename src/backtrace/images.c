@@ -21,7 +21,8 @@ static int by_address(const void *a, const void *b) {
 }
 
 static llscope_error *add_linked_symbol(struct images *images, struct image *image,
-                                        struct symbol_record symbol, const char *name, size_t room) {
+                                        struct symbol_record symbol, const char *name,
+                                        size_t room) {
     if (symbol.external) {
         name_id id = names_add(&images->import_names, name, room);
         // Where two names share an address, as memcpy and memmove may, the first is kept.

@@ -84,8 +84,9 @@ static void add_chain(struct trace *trace, struct search *search, uint32_t index
         return;
     }
     struct located function = search->functions[index];
-    trace->failed |= !!PUSH(trace->frames, {FRAME_TAIL, names_intern(&trace->names, located_name(function)),
-                                            .unit = function.image->unit});
+    trace->failed |=
+        !!PUSH(trace->frames, {FRAME_TAIL, names_intern(&trace->names, located_name(function)),
+                               .unit = function.image->unit});
 }
 
 struct wanted_call {
@@ -114,9 +115,9 @@ void tail_calls_recover(struct trace *trace, struct images *images, uint64_t inn
         return;
     for (; search.current < search.function_count; search.current++) {
         struct located function = search.functions[search.current];
-        search.incomplete |= !function.image->object ||
-                             !bridge_object_calls(function.image->object, function.in_file,
-                                                  take_jump, &search);
+        search.incomplete |=
+            !function.image->object ||
+            !bridge_object_calls(function.image->object, function.in_file, take_jump, &search);
     }
     prune(&search);
     add_chain(trace, &search, 0);

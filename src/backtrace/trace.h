@@ -10,7 +10,7 @@ struct source_frame {
     enum frame_kind kind;
     name_id symbol, file, library, note;
     uint32_t line, column;
-    uint32_t unit; // of a JIT frame
+    uint32_t unit;            // of a JIT frame
     uint64_t address, offset; // the offset is within the library
 };
 

@@ -37,8 +37,7 @@ void array_free(void *array);
 #define LAST(array) ((array).items[(array).count - 1])
 
 #define FOR_EACH(item, array)                                                                      \
-    for (__auto_type item = (array).items;                                           \
-         item && item < (array).items + (array).count; item++)
+    for (__auto_type item = (array).items; item && item < (array).items + (array).count; item++)
 
 #define SORT(array, compare)                                                                       \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 
-
 // Both append to `contents`, and leave naming the file to the caller.
 llscope_error *file_read(const char *path, struct text *contents);
 llscope_error *file_read_descriptor(int descriptor, struct text *contents);

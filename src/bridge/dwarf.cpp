@@ -80,8 +80,12 @@ void bridge_object_symbols(bridge_object *object, void (*callback)(void *, const
                 (!code && symbol.getELFType() != ELF::STT_OBJECT))
                 continue;
             uint64_t index = file.isRelocatableObject() ? (*section)->getIndex() : UINT64_MAX;
-            bridge_symbol facts = {borrow(*name), {index, *value}, symbol.getSize(), code,
- symbol.getBinding() == ELF::STB_LOCAL, symbol.getBinding() == ELF::STB_WEAK};
+            bridge_symbol facts = {borrow(*name),
+                                   {index, *value},
+                                   symbol.getSize(),
+                                   code,
+                                   symbol.getBinding() == ELF::STB_LOCAL,
+                                   symbol.getBinding() == ELF::STB_WEAK};
             callback(user, &facts);
         }
     }

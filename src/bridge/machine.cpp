@@ -15,6 +15,7 @@
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/MC/MCSymbol.h>
+#include <llvm/Target/TargetMachine.h>
 
 using namespace llvm;
 
@@ -28,11 +29,10 @@ std::vector<bridge_stack_object> stack_objects(const MachineFrameInfo &frame) {
         bool saved = any_of(frame.getCalleeSavedInfo(), [&](const CalleeSavedInfo &info) {
             return !info.isSpilledToReg() && info.getFrameIdx() == index;
         });
-        objects.push_back({frame.getObjectOffset(index),
-                           static_cast<uint64_t>(frame.getObjectSize(index)),
-                           wrap(frame.getObjectAllocation(index)),
-                           frame.isSpillSlotObjectIndex(index), saved,
-                           frame.isFixedObjectIndex(index)});
+        objects.push_back(
+            {frame.getObjectOffset(index), static_cast<uint64_t>(frame.getObjectSize(index)),
+             wrap(frame.getObjectAllocation(index)), frame.isSpillSlotObjectIndex(index), saved,
+             frame.isFixedObjectIndex(index)});
     }
     return objects;
 }
@@ -100,6 +100,7 @@ void report(const MachineFunction &function, const bridge_codegen_observer &obse
     std::vector<bridge_stack_object> objects = stack_objects(frame);
     bridge_machine_function facts = {};
     facts.function = wrap(&function.getFunction());
+    facts.triple = function.getTarget().getTargetTriple().str().c_str();
     facts.stack_size = frame.getStackSize();
     facts.max_call_frame = frame.getMaxCallFrameSize();
     facts.max_align = frame.getMaxAlign().value();

@@ -28,6 +28,7 @@ struct bridge_machine_edge {
 
 struct bridge_machine_function {
     LLVMValueRef function;
+    const char *triple; // the code generator's, which a JIT's module need not name
     uint64_t stack_size, max_call_frame, max_align, stack_align;
     bool reserved_call_frame, realigned, variable_sized;
     uint32_t block_count, entry_block;

@@ -36,6 +36,7 @@ struct bridge_jit_observer {
 // False, with nothing changed, when the JIT does not link with JITLink.
 BRIDGE_API bool bridge_observe_jit(LLVMOrcLLJITRef jit, struct bridge_jit_observer observer);
 
-// Lets the library take members from a static archive. LLVM 19 declares this but does not export it.
+// Lets the library take members from a static archive. LLVM 19 declares this but does not export
+// it.
 BRIDGE_API LLVMErrorRef bridge_add_archive(LLVMOrcLLJITRef jit, LLVMOrcJITDylibRef library,
                                            const char *path);

@@ -77,7 +77,8 @@ static void show_progress(const struct child *child, uint32_t phase, uint64_t el
     char text[256];
     uint64_t millions = llscope_session_progress(child->session) / 1000000;
     if (phase == CHILD_RUNNING && millions)
-        snprintf(text, sizeof text, " [llscope: %lu s, %lu M accesses]", elapsed_ns / SECOND_NS, millions);
+        snprintf(text, sizeof text, " [llscope: %lu s, %lu M accesses]", elapsed_ns / SECOND_NS,
+                 millions);
     else if (phase == CHILD_RUNNING)
         snprintf(text, sizeof text, " [llscope: %lu s]", elapsed_ns / SECOND_NS);
     else
@@ -101,7 +102,8 @@ static void wait_for(struct child *child, pid_t pid, const sigset_t *awaited) {
             since = clock_ns();
         running = phase == CHILD_RUNNING;
         uint64_t elapsed = clock_ns() - since;
-        if (!child->options->quiet && phase <= CHILD_RUNNING && elapsed > (running ? 2UL : 1UL) * SECOND_NS)
+        if (!child->options->quiet && phase <= CHILD_RUNNING &&
+            elapsed > (running ? 2UL : 1UL) * SECOND_NS)
             show_progress(child, phase, elapsed);
     }
     progress_clear();
@@ -112,7 +114,8 @@ static llscope_error *explain_early_end(struct child *child) {
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     child->interrupted = number == SIGINT || number == SIGTERM || number == SIGHUP;
     if (child->interrupted)
-        return error_new(LLSCOPE_ERROR_INPUT, "interrupted while compiling %s", current_file(child));
+        return error_new(LLSCOPE_ERROR_INPUT, "interrupted while compiling %s",
+                         current_file(child));
     if (number)
         return error_new(LLSCOPE_ERROR_INPUT,
                          "%s: LLVM crashed on it (SIG%s); it may be damaged or invalid",

@@ -75,7 +75,8 @@ llscope_profile *profile_from_inputs(const struct options *options, uint32_t col
         compiles |= collect && (llscope_can_compile(*input) || is_binary(*input));
     llscope_profile *profile = NULL;
     struct child child = {.options = options};
-    llscope_error *error = compiles ? build(&child, collect, &profile) : open_saved(options, &profile);
+    llscope_error *error =
+        compiles ? build(&child, collect, &profile) : open_saved(options, &profile);
     llscope_session_destroy(child.session);
     array_free(&child.files);
     if (!error)

@@ -15,7 +15,8 @@ bool is_library(const char *path) {
 
 static llscope_error *open_shared(struct libraries *libraries, const char *path) {
     void *handle = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
-    return handle ? PUSH(libraries->shared, handle) : error_new(LLSCOPE_ERROR_INPUT, "%s", dlerror());
+    return handle ? PUSH(libraries->shared, handle)
+                  : error_new(LLSCOPE_ERROR_INPUT, "%s", dlerror());
 }
 
 // A linker script, as libm.so is, lists the real libraries.
@@ -27,8 +28,9 @@ static llscope_error *load_script(struct libraries *libraries, const char *path)
     for (const char *word; (word = strsep(&rest, " \t\r\n(),"));)
         if (strstr(word, ".so"))
             TRY(open_shared(libraries, word));
-    return libraries->shared.count > before ? NULL
-                                            : error_new(LLSCOPE_ERROR_INPUT, "%s: not a library", path);
+    return libraries->shared.count > before
+               ? NULL
+               : error_new(LLSCOPE_ERROR_INPUT, "%s: not a library", path);
 }
 
 static llscope_error *load_file(struct libraries *libraries, const char *path) {
@@ -62,7 +64,8 @@ static llscope_error *load_named(struct libraries *libraries, const string_list 
                 return load_file(libraries, path.bytes);
         }
     }
-    return error_new(LLSCOPE_ERROR_INPUT, "cannot find the library -l%s; add its folder with -L", name);
+    return error_new(LLSCOPE_ERROR_INPUT, "cannot find the library -l%s; add its folder with -L",
+                     name);
 }
 
 static llscope_error *load_users(struct libraries *libraries, const struct options *options) {

@@ -39,7 +39,8 @@ static llscope_error *note_symbol(struct loader *loader, LLVMValueRef global) {
     name_id name = names_intern(&loader->names, symbol);
     TRY(text_check(&loader->names.text));
     if (!ir_is_defined(global))
-        return map_get(&loader->users, name) ? NULL : map_put(&loader->users, name, loader->current + 1);
+        return map_get(&loader->users, name) ? NULL
+                                             : map_put(&loader->users, name, loader->current + 1);
     if (ir_is_weak(global))
         return NULL;
     uint64_t earlier = map_get(&loader->definers, name);
@@ -128,7 +129,8 @@ struct lookup {
     void *address;
 };
 
-static void take_address(LLVMErrorRef error, LLVMOrcCSymbolMapPairs found, size_t count, void *user) {
+static void take_address(LLVMErrorRef error, LLVMOrcCSymbolMapPairs found, size_t count,
+                         void *user) {
     struct lookup *lookup = user;
     keep_jit_error(lookup->loader, error);
     if (count)
@@ -141,29 +143,33 @@ static llscope_error *undefined_symbols(const struct loader *loader) {
     for (uint32_t i = 0; i < MIN_OF(resolver->missing.count, MOST_NAMED); i++) {
         const char *symbol = names_get(&resolver->missing_names, resolver->missing.items[i]);
         uint64_t user = map_get(&loader->users, names_find(&loader->names, symbol));
-        text_printf(&text, "%s: undefined symbol '", file_of(loader, user ? user - 1 : loader->current));
+        text_printf(&text, "%s: undefined symbol '",
+                    file_of(loader, user ? user - 1 : loader->current));
         append_demangled(&text, symbol);
         text_add(&text, "'\n");
     }
-    return error_new(LLSCOPE_ERROR_INPUT, "%s%sGive the file that defines it, or its library with -l.",
+    return error_new(LLSCOPE_ERROR_INPUT,
+                     "%s%sGive the file that defines it, or its library with -l.",
                      text_string(&text), resolver->missing.count > MOST_NAMED ? "and more\n" : "");
 }
 
 // The JIT has no threads of its own, so the answer comes before the call returns.
 static llscope_error *look_up(struct loader *loader, const char *symbol, void **address) {
     LLVMOrcExecutionSessionRef session = LLVMOrcLLJITGetExecutionSession(loader->jit);
-    LLVMOrcCJITDylibSearchOrderElement order = {loader->library, LLVMOrcJITDylibLookupFlagsMatchAllSymbols};
+    LLVMOrcCJITDylibSearchOrderElement order = {loader->library,
+                                                LLVMOrcJITDylibLookupFlagsMatchAllSymbols};
     LLVMOrcCLookupSetElement wanted = {LLVMOrcExecutionSessionIntern(session, symbol),
                                        LLVMOrcSymbolLookupFlagsWeaklyReferencedSymbol};
     struct lookup lookup = {loader};
-    LLVMOrcExecutionSessionLookup(session, LLVMOrcLookupKindStatic, &order, 1, &wanted, 1, take_address,
-                                  &lookup);
+    LLVMOrcExecutionSessionLookup(session, LLVMOrcLookupKindStatic, &order, 1, &wanted, 1,
+                                  take_address, &lookup);
     *address = lookup.address;
     if (loader->resolver.refused_sections)
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                         "%s: a static library that it uses has constructors or thread-locals, which "
-                         "the JIT cannot honour; give the library's sources or its shared form",
-                         file_of(loader, loader->current));
+        return error_new(
+            LLSCOPE_ERROR_UNSUPPORTED,
+            "%s: a static library that it uses has constructors or thread-locals, which "
+            "the JIT cannot honour; give the library's sources or its shared form",
+            file_of(loader, loader->current));
     if (loader->resolver.missing.count)
         return undefined_symbols(loader);
     return error_about(file_of(loader, loader->current), loader->error);
@@ -188,7 +194,8 @@ static llscope_error *read_list(struct loader *loader, int which, initializer_li
 
 static int by_priority(const void *a, const void *b) {
     const struct initializer *x = a, *y = b;
-    return x->priority != y->priority ? COMPARE(x->priority, y->priority) : COMPARE(x->order, y->order);
+    return x->priority != y->priority ? COMPARE(x->priority, y->priority)
+                                      : COMPARE(x->order, y->order);
 }
 
 static llscope_error *find_replacements(struct loader *loader, struct loaded_program *program) {
@@ -210,7 +217,8 @@ static llscope_error *start_jit(struct loader *loader) {
     LLVMOrcExecutionSessionRef session = LLVMOrcLLJITGetExecutionSession(loader->jit);
     LLVMOrcExecutionSessionSetErrorReporter(session, keep_jit_error, loader);
     loader->library = LLVMOrcExecutionSessionCreateBareJITDylib(session, "program");
-    return resolver_install(&loader->resolver, loader->child->options, loader->jit, loader->library);
+    return resolver_install(&loader->resolver, loader->child->options, loader->jit,
+                            loader->library);
 }
 
 // Linking one module makes the JIT compile those that it uses.
@@ -241,20 +249,23 @@ llscope_error *loader_load(struct child *child, LLVMOrcThreadSafeModuleRef *modu
         return error_no_memory();
     child->status->phase = CHILD_LOADING;
     TRY(start_jit(loader));
-    LLVMOrcIRTransformLayerSetTransform(LLVMOrcLLJITGetIRTransformLayer(loader->jit), on_transform, loader);
+    LLVMOrcIRTransformLayerSetTransform(LLVMOrcLLJITGetIRTransformLayer(loader->jit), on_transform,
+                                        loader);
     for (loader->current = 0; loader->current < count; loader->current++) {
         LLVMOrcThreadSafeModuleRef module = modules[loader->current];
         keep_jit_error(loader, LLVMOrcThreadSafeModuleWithModuleDo(module, adapt_module, loader));
         if (!loader->error)
-            keep_jit_error(loader, LLVMOrcLLJITAddLLVMIRModule(loader->jit, loader->library, module));
+            keep_jit_error(loader,
+                           LLVMOrcLLJITAddLLVMIRModule(loader->jit, loader->library, module));
         TRY(error_about(file_of(loader, loader->current), loader->error));
     }
     loader->current = 0;
     TRY(look_up(loader, "main", (void **)&program->main));
     if (!program->main)
-        return error_new(LLSCOPE_ERROR_INPUT,
-                         "%s%s: there is no main function; `llscope stack` and `llscope passes` need none",
-                         file_of(loader, 0), count > 1 ? " and the other files" : "");
+        return error_new(
+            LLSCOPE_ERROR_INPUT,
+            "%s%s: there is no main function; `llscope stack` and `llscope passes` need none",
+            file_of(loader, 0), count > 1 ? " and the other files" : "");
     for (; loader->current < count; loader->current++) {
         char name[48];
         void *anchor = NULL;

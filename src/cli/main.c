@@ -5,7 +5,8 @@
 
 enum { VIEW_OF_FILES = OPTIONS_VIEW | OPTIONS_COMPILE };
 
-#define INPUTS "INPUT is a profile (default: " DEFAULT_PROFILE "), or FILEs to compile without running.\n"
+#define INPUTS                                                                                     \
+    "INPUT is a profile (default: " DEFAULT_PROFILE "), or FILEs to compile without running.\n"
 
 static const struct command {
     const char *name, *operands, *summary, *details, *examples;
@@ -13,7 +14,8 @@ static const struct command {
     int (*run)(struct options *options);
 } commands[] = {
     {"run", "FILE... [-- ARG...]", "compile and run a program, and record all five answers",
-     "FILE is C, C++, .ll or .bc. The profile goes to " DEFAULT_PROFILE " and a summary to standard\n"
+     "FILE is C, C++, .ll or .bc. The profile goes to " DEFAULT_PROFILE
+     " and a summary to standard\n"
      "error. The exit status is the program's, or 125 when llscope could not run it.\n",
      "  llscope run prog.c util.c -- input.txt\n"
      "  llscope run -O0 --collect=calls main.cpp\n",
@@ -35,8 +37,8 @@ static const struct command {
      "Inlined functions, and those that left by a tail call, have frames of their own.\n",
      "  llscope backtrace crash.db\n", OPTIONS_VIEW, command_backtrace},
     {"passes", "[INPUT...]", "compile time by pass and by function",
-     INPUTS "Sort keys: self, total, runs, name.\n", "  llscope passes -O3 big.cpp\n", VIEW_OF_FILES,
-     command_passes},
+     INPUTS "Sort keys: self, total, runs, name.\n", "  llscope passes -O3 big.cpp\n",
+     VIEW_OF_FILES, command_passes},
 };
 
 static void print_usage(FILE *stream) {
@@ -61,7 +63,8 @@ static int print_help(const struct command *command) {
 static llscope_error *find_command(const char *name, const struct command **found) {
     size_t best = SIZE_MAX;
     for (size_t i = 0; i < LENGTH(commands); i++) {
-        size_t distance = equal(name, commands[i].name) ? 0 : spelling_distance(name, commands[i].name);
+        size_t distance =
+            equal(name, commands[i].name) ? 0 : spelling_distance(name, commands[i].name);
         if (distance < best) {
             best = distance;
             *found = &commands[i];
@@ -70,11 +73,13 @@ static llscope_error *find_command(const char *name, const struct command **foun
     if (best != SIZE_MAX && equal(name, (*found)->name))
         return NULL;
     if (llscope_can_compile(name))
-        return error_new(LLSCOPE_ERROR_ARGUMENT, "a command comes first; did you mean `llscope run %s`?", name);
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "a command comes first; did you mean `llscope run %s`?", name);
     if (best != SIZE_MAX)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown command '%s'; did you mean '%s'?", name,
                          (*found)->name);
-    return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown command '%s'; `llscope --help` lists them", name);
+    return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown command '%s'; `llscope --help` lists them",
+                     name);
 }
 
 int main(int argc, char **argv) {
@@ -96,6 +101,7 @@ int main(int argc, char **argv) {
     SCOPED(options_free) struct options options;
     error = options_parse(&options, command->groups, argv + 2);
     if (error)
-        return terminal_fail(error, command->groups & OPTIONS_RUN ? STATUS_CANNOT_RUN : STATUS_BAD_INPUT);
+        return terminal_fail(error,
+                             command->groups & OPTIONS_RUN ? STATUS_CANNOT_RUN : STATUS_BAD_INPUT);
     return options.help ? print_help(command) : command->run(&options);
 }

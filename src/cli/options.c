@@ -7,9 +7,29 @@
 #define USAGE(...) error_new(LLSCOPE_ERROR_ARGUMENT, __VA_ARGS__)
 
 enum option_id {
-    COLLECT, LINE_BYTES, QUIET, JSON, TOP, FILTER, SORT, CACHE, FRAMES, STACK_USAGE, MAX_FRAME,
-    MAX_DEPTH, ASSUME, ASSUME_EXTERNAL, ASSUME_RECURSION, ASSUME_TARGETS, ASSUME_OBSERVED, SUGGEST,
-    ENTRY, OUTPUT, PASSES, TARGET, HELP,
+    COLLECT,
+    LINE_BYTES,
+    QUIET,
+    JSON,
+    TOP,
+    FILTER,
+    SORT,
+    CACHE,
+    FRAMES,
+    STACK_USAGE,
+    MAX_FRAME,
+    MAX_DEPTH,
+    ASSUME,
+    ASSUME_EXTERNAL,
+    ASSUME_RECURSION,
+    ASSUME_TARGETS,
+    ASSUME_OBSERVED,
+    SUGGEST,
+    ENTRY,
+    OUTPUT,
+    PASSES,
+    TARGET,
+    HELP,
 };
 
 static const struct option {
@@ -17,24 +37,34 @@ static const struct option {
     unsigned groups;
     const char *help;
 } table[] = {
-    [COLLECT] = {"--collect", "LIST", OPTIONS_RUN, "any of calls, blocks, memory (default: all), or none"},
-    [LINE_BYTES] = {"--line-bytes", "N", OPTIONS_RUN, "the cache line for reuse distance (default: 64)"},
+    [COLLECT] = {"--collect", "LIST", OPTIONS_RUN,
+                 "any of calls, blocks, memory (default: all), or none"},
+    [LINE_BYTES] = {"--line-bytes", "N", OPTIONS_RUN,
+                    "the cache line for reuse distance (default: 64)"},
     [QUIET] = {"-q", NULL, OPTIONS_RUN, "print no summary and no progress"},
     [JSON] = {"--json", NULL, OPTIONS_VIEW, "print all rows as JSON"},
     [TOP] = {"--top", "N", OPTIONS_VIEW, "show N rows of each table"},
     [FILTER] = {"--filter", "REGEX", OPTIONS_VIEW, "only rows whose names or files match"},
     [SORT] = {"--sort", "KEY", OPTIONS_VIEW, "order the rows by KEY"},
-    [CACHE] = {"--cache", "SIZE", OPTIONS_CACHE, "rank by misses in this cache (default: the L1's size)"},
+    [CACHE] = {"--cache", "SIZE", OPTIONS_CACHE,
+               "rank by misses in this cache (default: the L1's size)"},
     [FRAMES] = {"--frames", NULL, OPTIONS_STACK, "show what each frame holds"},
     [STACK_USAGE] = {"--su", NULL, OPTIONS_STACK, "print as GCC's .su files"},
-    [MAX_FRAME] = {"--max-frame", "SIZE", OPTIONS_STACK, "exit with 1 unless every frame is proven to fit"},
-    [MAX_DEPTH] = {"--max-depth", "SIZE", OPTIONS_STACK, "exit with 1 unless every depth is proven to fit"},
+    [MAX_FRAME] = {"--max-frame", "SIZE", OPTIONS_STACK,
+                   "exit with 1 unless every frame is proven to fit"},
+    [MAX_DEPTH] = {"--max-depth", "SIZE", OPTIONS_STACK,
+                   "exit with 1 unless every depth is proven to fit"},
     [ASSUME] = {"--assume", "FILE", OPTIONS_STACK, "read assumptions, tasks and interrupts"},
-    [ASSUME_EXTERNAL] = {"--assume-external", "[NAME=]SIZE", OPTIONS_STACK, "the stack that an external function uses, or any"},
-    [ASSUME_RECURSION] = {"--assume-recursion", "NAME=N", OPTIONS_STACK, "at most N calls of NAME are nested"},
-    [ASSUME_TARGETS] = {"--assume-targets", "SITE=A,B", OPTIONS_STACK, "the targets of an indirect call"},
-    [ASSUME_OBSERVED] = {"--assume-observed", "PROFILE", OPTIONS_STACK, "indirect calls reach only the targets seen there"},
-    [SUGGEST] = {"--suggest-assumptions", NULL, OPTIONS_STACK, "print an assumptions file with a line for each gap"},
+    [ASSUME_EXTERNAL] = {"--assume-external", "[NAME=]SIZE", OPTIONS_STACK,
+                         "the stack that an external function uses, or any"},
+    [ASSUME_RECURSION] = {"--assume-recursion", "NAME=N", OPTIONS_STACK,
+                          "at most N calls of NAME are nested"},
+    [ASSUME_TARGETS] = {"--assume-targets", "SITE=A,B", OPTIONS_STACK,
+                        "the targets of an indirect call"},
+    [ASSUME_OBSERVED] = {"--assume-observed", "PROFILE", OPTIONS_STACK,
+                         "indirect calls reach only the targets seen there"},
+    [SUGGEST] = {"--suggest-assumptions", NULL, OPTIONS_STACK,
+                 "print an assumptions file with a line for each gap"},
     [ENTRY] = {"--entry", "NAME", OPTIONS_ENTRY, "outside code calls only these (default: main)"},
     [OUTPUT] = {"-o", "PATH", OPTIONS_COMPILE, "write the profile here"},
     [PASSES] = {"--passes", "PIPELINE", OPTIONS_COMPILE, "run this pipeline, written as for opt"},
@@ -160,10 +190,16 @@ static llscope_error *assume(struct options *options, enum option_id id, const c
 }
 
 static llscope_error *apply(struct options *options, enum option_id id, const char *value) {
-    bool *const switches[LENGTH(table)] = {[QUIET] = &options->quiet, [FRAMES] = &options->frames,
-        [STACK_USAGE] = &options->stack_usage, [SUGGEST] = &options->suggest, [HELP] = &options->help};
-    const char **const texts[LENGTH(table)] = {[FILTER] = &options->view.filter, [SORT] = &options->view.sort,
-        [OUTPUT] = &options->output, [PASSES] = &options->compile.pipeline, [TARGET] = &options->compile.target};
+    bool *const switches[LENGTH(table)] = {[QUIET] = &options->quiet,
+                                           [FRAMES] = &options->frames,
+                                           [STACK_USAGE] = &options->stack_usage,
+                                           [SUGGEST] = &options->suggest,
+                                           [HELP] = &options->help};
+    const char **const texts[LENGTH(table)] = {[FILTER] = &options->view.filter,
+                                               [SORT] = &options->view.sort,
+                                               [OUTPUT] = &options->output,
+                                               [PASSES] = &options->compile.pipeline,
+                                               [TARGET] = &options->compile.target};
     uint64_t number = 0;
     switch (id) {
     case COLLECT:
@@ -203,8 +239,11 @@ static llscope_error *take_value(char ***cursor, const char **value) {
 }
 
 // Sets `*taken` when the argument is one of the table's.
-static llscope_error *parse_own(struct options *options, unsigned groups, char ***cursor, bool *taken) {
-    const char *argument = equal(**cursor, "-h") ? "--help" : equal(**cursor, "-target") ? "--target" : **cursor;
+static llscope_error *parse_own(struct options *options, unsigned groups, char ***cursor,
+                                bool *taken) {
+    const char *argument = equal(**cursor, "-h")        ? "--help"
+                           : equal(**cursor, "-target") ? "--target"
+                                                        : **cursor;
     for (size_t id = 0; id < LENGTH(table); id++) {
         const struct option *option = &table[id];
         if (!(option->groups & groups) || !starts_with(argument, option->name))
@@ -243,9 +282,10 @@ static llscope_error *parse_for_compiler(struct options *options, unsigned group
     const char *value = argument + 2;
     bool two_words = is_one_of(argument, "-I -D -U -include -imacros -isystem -iquote -idirafter "
                                          "--sysroot -Xclang -mllvm");
-    bool one_word = (strchr("IDUfmgW", argument[1]) && argument[2]) || starts_with(argument, "-std=") ||
-                    starts_with(argument, "--sysroot=") || starts_with(argument, "-isystem") ||
-                    is_one_of(argument, "-g -w -pthread -ansi -pedantic -pedantic-errors -nostdinc -nostdlib");
+    bool one_word =
+        (strchr("IDUfmgW", argument[1]) && argument[2]) || starts_with(argument, "-std=") ||
+        starts_with(argument, "--sysroot=") || starts_with(argument, "-isystem") ||
+        is_one_of(argument, "-g -w -pthread -ansi -pedantic -pedantic-errors -nostdinc -nostdlib");
     if (!(groups & OPTIONS_COMPILE) || (!two_words && !one_word && !strchr("OlL", argument[1])))
         return unknown_option(argument, groups);
     if (!options->compile_option)
@@ -255,7 +295,8 @@ static llscope_error *parse_for_compiler(struct options *options, unsigned group
     if (argument[1] == 'l' || argument[1] == 'L') {
         if (!*value)
             TRY(take_value(cursor, &value));
-        return argument[1] == 'l' ? PUSH(options->libraries, value) : PUSH(options->library_folders, value);
+        return argument[1] == 'l' ? PUSH(options->libraries, value)
+                                  : PUSH(options->library_folders, value);
     }
     TRY(PUSH(options->clang_arguments, argument));
     if (!two_words)

@@ -19,14 +19,16 @@ struct library_variable {
 static void *(*emulated_address)(void *control);
 
 static void *thread_local_address(struct library_variable *control) {
-    return control->size == SIZE_MAX ? dlsym(RTLD_DEFAULT, control->name) : emulated_address(control);
+    return control->size == SIZE_MAX ? dlsym(RTLD_DEFAULT, control->name)
+                                     : emulated_address(control);
 }
 
 static void *resolve(const struct resolver *resolver, const char *symbol) {
     if (starts_with(symbol, CONTROL_PREFIX)) {
         const char *name = symbol + strlen(CONTROL_PREFIX);
-        struct library_variable *control =
-            libraries_find(&resolver->libraries, name) ? malloc(sizeof *control + strlen(name) + 1) : NULL;
+        struct library_variable *control = libraries_find(&resolver->libraries, name)
+                                               ? malloc(sizeof *control + strlen(name) + 1)
+                                               : NULL;
         if (control) {
             control->size = SIZE_MAX;
             memcpy(control->name, name, strlen(name) + 1);
@@ -96,8 +98,8 @@ llscope_error *resolver_install(struct resolver *resolver, const struct options 
     TRY(libraries_load(&resolver->libraries, options));
     FOR_EACH (path, resolver->libraries.archives)
         TRY(error_about(*path, error_from_llvm(bridge_add_archive(jit, library, *path))));
-    LLVMOrcJITDylibAddGenerator(library,
-                                LLVMOrcCreateCustomCAPIDefinitionGenerator(generate, resolver, NULL));
+    LLVMOrcJITDylibAddGenerator(
+        library, LLVMOrcCreateCustomCAPIDefinitionGenerator(generate, resolver, NULL));
     LLVMOrcObjectTransformLayerSetTransform(LLVMOrcLLJITGetObjTransformLayer(jit),
                                             refuse_unsupported_sections, resolver);
     return NULL;

@@ -73,7 +73,8 @@ static llscope_error *run_program(struct child *child) {
     TRY(llscope_watch_process(child->session));
     FOR_EACH (replacement, program.replacements)
         TRY(llscope_interpose(replacement->symbol, replacement->address));
-    if ((replaces_allocator() && on_exit(exit_before_llvm, NULL) != 0) || atexit(run_destructors) != 0)
+    if ((replaces_allocator() && on_exit(exit_before_llvm, NULL) != 0) ||
+        atexit(run_destructors) != 0)
         return error_no_memory();
     child_start_program(child);
     int count = (int)arguments.count - 1;
@@ -84,7 +85,8 @@ static llscope_error *run_program(struct child *child) {
     exit(status);
 }
 
-static llscope_error *print_summary(llscope_profile *profile, struct options *options, const char *path) {
+static llscope_error *print_summary(llscope_profile *profile, struct options *options,
+                                    const char *path) {
     terminal_adapt(&options->view, stderr);
     options->view.width = options->view.width ? options->view.width : SUMMARY_WIDTH;
     static char buffer[1 << 14];
@@ -92,7 +94,8 @@ static llscope_error *print_summary(llscope_profile *profile, struct options *op
     fputs("\n", stderr);
     TRY(llscope_profile_print(profile, LLSCOPE_VIEW_SUMMARY, &options->view, stderr));
     SCOPED_TEXT struct text line = {0};
-    text_printf(&line, "\nWrote %s. See: llscope stack | calls | memory | backtrace | passes\n", path);
+    text_printf(&line, "\nWrote %s. See: llscope stack | calls | memory | backtrace | passes\n",
+                path);
     terminal_print(text_string(&line));
     return NULL;
 }
@@ -103,7 +106,8 @@ static llscope_error *record(struct child *child, struct options *options, bool 
         if (!is_library(*input))
             TRY(PUSH(child->files, *input));
     if (!child->files.count)
-        return error_new(LLSCOPE_ERROR_ARGUMENT, "give the files to run, as in `llscope run prog.c`");
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "give the files to run, as in `llscope run prog.c`");
     TRY(llscope_profile_check_path(path));
     uint32_t always = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES;
     TRY(session_from_options(options, options->collect | always, &child->session));
@@ -115,7 +119,8 @@ static llscope_error *record(struct child *child, struct options *options, bool 
     llscope_error *error = llscope_profile_save(profile, path);
     // A closed standard error must not change the program's status.
     signal(SIGPIPE, SIG_IGN);
-    llscope_error *unprinted = error || options->quiet ? NULL : print_summary(profile, options, path);
+    llscope_error *unprinted =
+        error || options->quiet ? NULL : print_summary(profile, options, path);
     if (unprinted)
         terminal_fail(unprinted, 0);
     llscope_profile_close(profile);

@@ -2,7 +2,8 @@
 
 #include "cli/terminal.h"
 
-static llscope_error *answer(llscope_profile *profile, struct options *options, uint64_t *failures) {
+static llscope_error *answer(llscope_profile *profile, struct options *options,
+                             uint64_t *failures) {
     if (options->assumptions)
         TRY(llscope_profile_assume(profile, options->assumptions));
     llscope_view view = options->suggest       ? LLSCOPE_VIEW_ASSUMPTIONS

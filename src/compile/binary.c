@@ -28,7 +28,8 @@ static void take_symbol(void *user, const struct bridge_symbol *symbol) {
     uint32_t flags = FUNCTION_DEFINED | (symbol->local ? FUNCTION_LOCAL : 0U) |
                      (symbol->weak ? FUNCTION_WEAK : 0U);
     uint32_t row = UNIT_ADD(reader->unit, functions, {.symbol = name, .flags = flags});
-    error_keep_first(&reader->error, map_put(&reader->functions, key_of(reader, symbol->address), row));
+    error_keep_first(&reader->error,
+                     map_put(&reader->functions, key_of(reader, symbol->address), row));
 }
 
 static void start_object(void *user, bridge_object *object, struct bridge_string member,
@@ -156,8 +157,9 @@ llscope_error *binary_read_sizes(const char *path, unit_list *units) {
     map_free(&reader.functions);
     map_free(&reader.sized);
     if (!readable)
-        error_keep_first(&reader.error, error_new(LLSCOPE_ERROR_INPUT,
-                                                  "not an ELF file or an archive of them, or damaged"));
+        error_keep_first(
+            &reader.error,
+            error_new(LLSCOPE_ERROR_INPUT, "not an ELF file or an archive of them, or damaged"));
     else if (!reader.found)
         error_keep_first(&reader.error,
                          error_new(LLSCOPE_ERROR_INPUT,

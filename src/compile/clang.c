@@ -114,8 +114,8 @@ static llscope_error *build_command(struct command *command, const char *path,
 }
 
 static llscope_error *spawn(const struct command *command, char *request, struct clang_job *job) {
-    SCOPED_ARRAY ARRAY(char *) arguments = {0};
-    SCOPED_ARRAY ARRAY(char *) environment = {0};
+    SCOPED_ARRAY ARRAY(char *) arguments = { 0 };
+    SCOPED_ARRAY ARRAY(char *) environment = { 0 };
     for (size_t i = 0, at = 0; i < command->count; i++, at += strlen(command->text.bytes + at) + 1)
         TRY(PUSH(arguments, command->text.bytes + at));
     TRY(PUSH(arguments, NULL));
@@ -127,9 +127,10 @@ static llscope_error *spawn(const struct command *command, char *request, struct
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     // Standard input is the program's.
-    int failure = posix_spawn_file_actions_adddup2(&actions, job->output, STDOUT_FILENO) ||
-                  posix_spawn_file_actions_adddup2(&actions, job->messages, STDERR_FILENO) ||
-                  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    int failure =
+        posix_spawn_file_actions_adddup2(&actions, job->output, STDOUT_FILENO) ||
+        posix_spawn_file_actions_adddup2(&actions, job->messages, STDERR_FILENO) ||
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     failure = failure ? ENOMEM
                       : posix_spawn(&job->pid, LLSCOPE_CLANG, &actions, NULL, arguments.items,
                                     environment.items);

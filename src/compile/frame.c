@@ -2,16 +2,24 @@
 
 #include <llvm-c/Target.h>
 
-static const char *triple_of(const struct bridge_machine_function *function) {
-    return LLVMGetTarget(LLVMGetGlobalParent(function->function));
+// Elsewhere a call or the hardware may use stack that LLVM's layout does not show.
+static bool is_known_target(const char *triple) {
+    static const char *const known[] = {"x86_64",  "i386", "i486",  "i586", "i686",
+                                        "aarch64", "arm",  "thumb", "riscv"};
+    for (size_t i = 0; i < LENGTH(known); i++)
+        if (starts_with(triple, known[i]))
+            return true;
+    return false;
 }
 
-static bool symbol_starts(const struct bridge_machine_instruction *instruction, const char *prefix) {
+static bool symbol_starts(const struct bridge_machine_instruction *instruction,
+                          const char *prefix) {
     return instruction->symbol.length >= strlen(prefix) &&
            memcmp(instruction->symbol.bytes, prefix, strlen(prefix)) == 0;
 }
 
-static bool opcode_contains(const struct bridge_machine_instruction *instruction, const char *part) {
+static bool opcode_contains(const struct bridge_machine_instruction *instruction,
+                            const char *part) {
     return memmem(instruction->opcode.bytes, instruction->opcode.length, part, strlen(part));
 }
 
@@ -35,7 +43,8 @@ static uint64_t outliner_bytes(const struct bridge_machine_function *function) {
 static uint64_t passing_push_bytes(const struct bridge_machine_function *function) {
     for (size_t i = 0; i + 1 < function->instruction_count; i++)
         if (opcode_starts(&function->instructions[i], "PUSH") &&
-            opcode_starts(&function->instructions[i + 1], "POP") && !function->instructions[i + 1].epilogue)
+            opcode_starts(&function->instructions[i + 1], "POP") &&
+            !function->instructions[i + 1].epilogue)
             return 8;
     return 0;
 }
@@ -52,7 +61,8 @@ static uint64_t laid_out_depth(const struct bridge_machine_function *function,
     }
     if (!function->reserved_call_frame)
         depth += align_up(function->max_call_frame, function->stack_align);
-    return depth + frame->realign_bytes + outliner_bytes(function) + (frame->return_bytes ? passing_push_bytes(function) : 0);
+    return depth + frame->realign_bytes + outliner_bytes(function) +
+           (frame->return_bytes ? passing_push_bytes(function) : 0);
 }
 
 static void add_slot(struct unit *unit, uint32_t frame, LLVMValueRef variable, int64_t offset,
@@ -72,14 +82,14 @@ static void add_slots(struct unit *unit, const struct bridge_machine_function *f
         add_slot(unit, frame, object->variable, object->offset, object->bytes);
         unit->failed |= object->variable && map_put(&placed, KEY(object->variable), true);
     }
-    // Variables whose lives do not overlap are merged into one of their places.
+    // Variables whose lives do not overlap are merged into one, and the others lose their uses.
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function->function));
     LLVMBasicBlockRef entry = LLVMGetFirstBasicBlock(function->function);
-    if (!entry || function->variable_sized)
+    if (!entry)
         return;
     FOR_INSTRUCTIONS (variable, entry)
         if (LLVMIsAAllocaInst(variable) && !map_get(&placed, KEY(variable)) &&
-            ir_lifetime_start(variable))
+            !LLVMGetFirstUse(variable) && LLVMIsAConstantInt(LLVMGetOperand(variable, 0)))
             add_slot(unit, frame, variable, 0,
                      LLVMABISizeOfType(layout, LLVMGetAllocatedType(variable)));
 }
@@ -115,8 +125,9 @@ static const char *tls_helper(const struct bridge_machine_instruction *instructi
     return NULL;
 }
 
-static void add_call(struct source_map *sources, const struct bridge_machine_instruction *instruction,
-                     uint32_t function, uint64_t depth) {
+static void add_call(struct source_map *sources,
+                     const struct bridge_machine_instruction *instruction, uint32_t function,
+                     uint64_t depth) {
     struct unit *unit = sources->unit;
     struct bridge_string symbol = instruction->symbol;
     struct unit_machine_call call = {depth, function};
@@ -161,13 +172,16 @@ static bool tail_calls_can_grow(const struct bridge_machine_function *function) 
 
 uint32_t frame_record(struct source_map *sources, const struct bridge_machine_function *function) {
     struct unit *unit = sources->unit;
-    const char *triple = triple_of(function);
+    const char *triple = function->triple;
+    unit->header.flags |= is_known_target(triple) ? 0U : UNIT_UNKNOWN_TARGET;
     bool x86_64 = starts_with(triple, "x86_64");
     bool x86_32 = triple[0] == 'i' && starts_with(triple + 2, "86");
     struct unit_frame frame = {
         .function = source_function(unit, function->function),
         .llvm_bytes = function->stack_size,
-        .return_bytes = x86_64 ? 8 : x86_32 ? 4 : 0,
+        .return_bytes = x86_64   ? 8
+                        : x86_32 ? 4
+                                 : 0,
         .outgoing_bytes = function->max_call_frame,
         .dynamic = function->variable_sized,
     };

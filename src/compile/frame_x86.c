@@ -49,7 +49,8 @@ static bool walk_block(const struct bridge_machine_function *function, struct bl
         }
         depths[i] = *depth;
         // What a dynamic frame gains and gives back is accounted for elsewhere.
-        bool keeps_depth = (function->variable_sized && opcode_starts(instruction, "MOV64rr")) || instruction->call || instruction->assembly ||
+        bool keeps_depth = (function->variable_sized && opcode_starts(instruction, "MOV64rr")) ||
+                           instruction->call || instruction->assembly ||
                            opcode_starts(instruction, "RET") || opcode_starts(instruction, "TLS");
         if (instruction->sets_stack_pointer && !keeps_depth && !apply(function, instruction, depth))
             return false;

@@ -61,8 +61,9 @@ llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMMod
     LLVMContextSetDiagnosticHandler(context, NULL, NULL);
     error = error_about(name, error);
     if (!loaded)
-        error_keep_first(&error, error_new(LLSCOPE_ERROR_INPUT, "%s%s", message,
-                                           strstr(message, "cannot read the bitcode") ? bitcode_hint : ""));
+        error_keep_first(&error,
+                         error_new(LLSCOPE_ERROR_INPUT, "%s%s", message,
+                                   strstr(message, "cannot read the bitcode") ? bitcode_hint : ""));
     else if (!error)
         error = error_about(name, verify(loaded, "the IR is not valid"));
     if (error)
@@ -99,7 +100,8 @@ static llscope_error *create_machine(LLVMModuleRef module, const llscope_compile
                                      LLVMTargetMachineRef *machine) {
     SCOPED_MESSAGE char *native = LLVMGetDefaultTargetTriple();
     const char *own = *LLVMGetTarget(module) ? LLVMGetTarget(module) : native;
-    SCOPED_MESSAGE char *triple = LLVMNormalizeTargetTriple(options->target ? options->target : own);
+    SCOPED_MESSAGE char *triple =
+        LLVMNormalizeTargetTriple(options->target ? options->target : own);
     LLVMTargetRef target = NULL;
     SCOPED_MESSAGE char *message = NULL;
     if (LLVMGetTargetFromTriple(triple, &target, &message))
@@ -126,9 +128,8 @@ static llscope_error *create_machine(LLVMModuleRef module, const llscope_compile
     LLVMSetModuleDataLayout(module, layout);
     LLVMDisposeTargetData(layout);
     // So that a JIT, whose default is this machine's processor, makes the same code.
-    LLVMAttributeRef attribute =
-        LLVMCreateStringAttribute(LLVMGetModuleContext(module), "target-cpu", 10, cpu,
-                                  (unsigned)strlen(cpu));
+    LLVMAttributeRef attribute = LLVMCreateStringAttribute(
+        LLVMGetModuleContext(module), "target-cpu", 10, cpu, (unsigned)strlen(cpu));
     LLVMAttributeRef no_features =
         LLVMCreateStringAttribute(LLVMGetModuleContext(module), "target-features", 15, "", 0);
     const unsigned whole = (unsigned)LLVMAttributeFunctionIndex;

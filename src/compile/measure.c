@@ -2,7 +2,8 @@
 
 #include "compile/frame.h"
 
-void measurement_init(struct measurement *measurement, struct unit *unit, bool frames, bool passes) {
+void measurement_init(struct measurement *measurement, struct unit *unit, bool frames,
+                      bool passes) {
     *measurement = (struct measurement){unit, frames, passes, {.unit = unit}, {.unit = unit}};
 }
 

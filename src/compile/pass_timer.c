@@ -55,8 +55,7 @@ static bool is_scaffolding(struct bridge_string name) {
     const char *parameters = memchr(name.bytes, '<', name.length);
     name.length = parameters ? (size_t)(parameters - name.bytes) : name.length;
     return contains(name, "PassManager") || contains(name, "PassAdaptor") ||
-           contains(name, "ModuleInlinerWrapperPass") ||
-           contains(name, "DevirtSCCRepeatedPass");
+           contains(name, "ModuleInlinerWrapperPass") || contains(name, "DevirtSCCRepeatedPass");
 }
 
 static void begin_pass(void *user, struct bridge_string name, bool analysis,
@@ -131,8 +130,8 @@ static void take_span(void *user, struct bridge_string name, struct bridge_strin
         self -= MIN_OF(self, LAST(timer->spans).duration);
     uint32_t row = pass_row(timer, detail, PHASE_CODEGEN);
     charge(timer, row, self, end - start, false);
-    unit->failed |= PUSH(timer->spans, {start, end - start, row}) ||
-                    PUSH(timer->unclaimed, {start, self, row});
+    unit->failed |=
+        PUSH(timer->spans, {start, end - start, row}) || PUSH(timer->unclaimed, {start, self, row});
 }
 
 void pass_timer_start_codegen(struct pass_timer *timer) {

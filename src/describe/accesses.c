@@ -44,8 +44,7 @@ static void add_range(struct description *description, enum site_kind kind, LLVM
                       unsigned address_operand) {
     struct site_values values = {call, LLVMGetOperand(call, address_operand),
                                  LLVMGetOperand(call, 2)};
-    values.before = !LLVMIsACallInst(call) ||
-                    LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail;
+    values.before = !LLVMIsACallInst(call) || LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail;
     struct unit_site site = {.kind = kind, .shape = SHAPE_RANGE};
     if (LLVMIsAConstantInt(values.extent))
         add_sized(description, (struct unit_site){.kind = kind}, values,
@@ -91,7 +90,9 @@ static void describe_masked(struct description *description, LLVMValueRef call, 
     bool scattered = ir_type_kind(values.address) == LLVMVectorTypeKind;
     struct unit_site site = {
         .kind = writes ? SITE_WRITE : SITE_READ,
-        .shape = values.packed ? SHAPE_RANGE : scattered ? SHAPE_LANES : SHAPE_MASKED,
+        .shape = values.packed ? SHAPE_RANGE
+                 : scattered   ? SHAPE_LANES
+                               : SHAPE_MASKED,
         .bytes = (uint32_t)stored_bytes(description, LLVMGetElementType(type)),
         .lanes = LLVMGetVectorSize(type),
     };

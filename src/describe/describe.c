@@ -110,7 +110,8 @@ static void describe_call(struct description *description, LLVMValueRef call) {
         site.kind = SITE_INDIRECT_CALL;
         site.signature = signature_of(unit, call);
     }
-    uint32_t row = description_add_site(description, site, (struct site_values){.instruction = call});
+    uint32_t row =
+        description_add_site(description, site, (struct site_values){.instruction = call});
     unit->failed |= !!map_put(&description->call_sites, KEY(call), row);
 }
 
@@ -219,7 +220,8 @@ static void describe_global(struct description *description, LLVMValueRef global
     // A static local is "function.name".
     const char *dot = strchr(ir_name(global), '.');
     if (dot && starts_with(dot + 1, unit_name(unit, variable.name)))
-        variable.function = names_add(&unit->names, ir_name(global), (size_t)(dot - ir_name(global)));
+        variable.function =
+            names_add(&unit->names, ir_name(global), (size_t)(dot - ir_name(global)));
     if (LLVMIsThreadLocal(global))
         unit->header.flags |= UNIT_HAS_THREAD_LOCALS;
     uint32_t row = UNIT_ADD(unit, variables, variable);

@@ -10,7 +10,7 @@ struct flow {
     struct description *description;
     struct unit *unit;
     LLVMTargetDataRef layout;
-    struct map nodes; // from a value to 1 + its node
+    struct map nodes;                 // from a value to 1 + its node
     uint32_t result, extra_arguments; // of the current function
 };
 
@@ -18,7 +18,8 @@ static uint32_t new_node(struct flow *flow) {
     return flow->unit->header.node_count++;
 }
 
-static void add(struct flow *flow, enum flow_kind kind, uint32_t to, uint32_t from, int64_t amount) {
+static void add(struct flow *flow, enum flow_kind kind, uint32_t to, uint32_t from,
+                int64_t amount) {
     bool needs_source = kind >= FLOW_ESCAPE && kind <= FLOW_INITIALIZE;
     if (needs_source && (!from || (!to && kind != FLOW_ESCAPE)))
         return;
@@ -134,7 +135,8 @@ static void compute(struct flow *flow, LLVMValueRef value, uint32_t node) {
     case LLVMAnd:
     case LLVMOr:
     case LLVMXor:
-        copy_operands(flow, value, node, 0, can_hold_address(flow, value) ? FLOW_STRIDE : FLOW_COPY);
+        copy_operands(flow, value, node, 0,
+                      can_hold_address(flow, value) ? FLOW_STRIDE : FLOW_COPY);
         break;
     default:
         copy_operands(flow, value, node, opcode_of(value) == LLVMSelect, FLOW_COPY);
@@ -245,10 +247,11 @@ static bool is_any_of(const char *name, const char *const *parts) {
 }
 
 static void call_intrinsic(struct flow *flow, LLVMValueRef call, const char *name, uint32_t node) {
-    static const char *const use_memory[] = {"load", "store", "gather", "scatter", ".ld", ".st",
-                                             ".vld", ".vst",  "maskmov", NULL};
-    static const char *const opaque[] = {"address", "read_register", "thread.pointer", "trampoline",
-                                         "statepoint", "patchpoint", "gc.result", "coro.", NULL};
+    static const char *const use_memory[] = {"load", "store", "gather", "scatter", ".ld",
+                                             ".st",  ".vld",  ".vst",   "maskmov", NULL};
+    static const char *const opaque[] = {"address",    "read_register", "thread.pointer",
+                                         "trampoline", "statepoint",    "patchpoint",
+                                         "gc.result",  "coro.",         NULL};
     uint32_t first = LLVMGetNumArgOperands(call) ? node_of(flow, LLVMGetOperand(call, 0)) : 0;
     if (starts_with(name, "memcpy") || starts_with(name, "memmove")) {
         copy_memory(flow, first, node_of(flow, LLVMGetOperand(call, 1)), LLVMGetOperand(call, 2));
@@ -317,8 +320,8 @@ static void call(struct flow *flow, LLVMValueRef instruction, uint32_t node) {
     }
 }
 
-static void load_and_store(struct flow *flow, LLVMValueRef address, uint32_t loaded, LLVMValueRef stored,
-                   LLVMTypeRef type) {
+static void load_and_store(struct flow *flow, LLVMValueRef address, uint32_t loaded,
+                           LLVMValueRef stored, LLVMTypeRef type) {
     uint32_t place = node_of(flow, address);
     add(flow, FLOW_LOAD, loaded, place, size_of(flow, type));
     add(flow, FLOW_STORE, place, stored ? node_of(flow, stored) : 0, size_of(flow, type));
@@ -370,8 +373,9 @@ static void follow(struct flow *flow, LLVMValueRef instruction) {
 
 static bool has_own_section(LLVMValueRef global) {
     const char *section = LLVMGetSection(global);
-    return section && *section && !starts_with(section, ".text") && !starts_with(section, ".data") &&
-           !starts_with(section, ".rodata") && !starts_with(section, ".bss");
+    return section && *section && !starts_with(section, ".text") &&
+           !starts_with(section, ".data") && !starts_with(section, ".rodata") &&
+           !starts_with(section, ".bss");
 }
 
 static void follow_function(struct flow *flow, LLVMValueRef function) {

@@ -100,10 +100,10 @@ static bool is_local_target(const char *word) {
 static bool statement_is_opaque(const char *at, bool riscv) {
     // These use the stack, call, or hide what they are.
     static const char *const prefixes[] = {
-        "push", "pop",  "vpush",  "vpop",  "call",  "lcall", "enter", "leave",  "jal",   "c.jal",
-        "blx",  "blr",  "tail",   "cm.p",  "srs",   ".byte", ".inst", ".insn",  ".word", ".hword",
-        ".long", ".short", ".quad", ".2byte", ".4byte", ".8byte", ".macro", ".incbin", ".include",
-        NULL};
+        "push",   "pop",    "vpush",  "vpop",    "call",     "lcall",  "enter", "leave",
+        "jal",    "c.jal",  "blx",    "blr",     "tail",     "cm.p",   "srs",   ".byte",
+        ".inst",  ".insn",  ".word",  ".hword",  ".long",    ".short", ".quad", ".2byte",
+        ".4byte", ".8byte", ".macro", ".incbin", ".include", NULL};
     char mnemonic[32];
     char word[32] = "";
     do
@@ -115,8 +115,7 @@ static bool statement_is_opaque(const char *at, bool riscv) {
         return true;
     bool local = false;
     while ((at = next_word(at, word))) {
-        if (is_one_of(word, "sp rsp esp wsp msp psp control pc") ||
-            (riscv && equal(word, "x2")))
+        if (is_one_of(word, "sp rsp esp wsp msp psp control pc") || (riscv && equal(word, "x2")))
             return true;
         local = is_local_target(word);
     }

@@ -155,7 +155,8 @@ static llscope_error *emit_folded_returns(struct emitter *emitter, const folded_
     const struct unit *unit = emitter->unit;
     SCOPED_MAP struct map first_segments = {0};
     for (uint32_t row = unit->segments.count; --row;)
-        TRY(map_put(&first_segments, block_of_site(unit, unit->segments.items[row].first_site), row));
+        TRY(map_put(&first_segments, block_of_site(unit, unit->segments.items[row].first_site),
+                    row));
     FOR_EACH (fold, *folds) {
         emit_before(emitter, fold->call);
         if (unit->blocks.items[fold->exit].counter)
@@ -190,8 +191,8 @@ static void emit_call_probes(struct emitter *emitter, bool memory) {
         uint32_t row = ROW_OF(site, unit->sites);
         uint32_t location = unit->instructions.items[site->instruction].location;
         // Where the user's line is further out, the allocator's hook unwinds to find it.
-        bool names_origin = memory && site->allocates &&
-                            (!location || unit_user_location(unit, location));
+        bool names_origin =
+            memory && site->allocates && (!location || unit_user_location(unit, location));
         if (!site->counter && !names_origin)
             continue;
         LLVMValueRef call = emitter->description->sites.items[row].instruction;

@@ -42,7 +42,8 @@ static LLVMValueRef as_word(const struct writer *writer, LLVMValueRef value) {
 }
 
 static LLVMValueRef mask_bits(const struct writer *writer, LLVMValueRef mask, unsigned lanes) {
-    return LLVMBuildBitCast(writer->builder, mask, LLVMIntTypeInContext(writer->context, lanes), "");
+    return LLVMBuildBitCast(writer->builder, mask, LLVMIntTypeInContext(writer->context, lanes),
+                            "");
 }
 
 static LLVMValueRef range_length(const struct writer *writer, const struct unit_site *site,
@@ -81,7 +82,8 @@ static void write_mask(struct writer *writer, const struct unit_site *site, LLVM
         LLVMValueRef shift = LLVMConstInt(LLVMTypeOf(bits), lane, false);
         LLVMValueRef part = as_word(writer, LLVMBuildLShr(writer->builder, bits, shift, ""));
         part = LLVMBuildAnd(writer->builder, part, constant(writer, UINT32_MAX), "");
-        write_word(writer, LLVMBuildOr(writer->builder, part, constant(writer, LANE_WORD_MARK), ""));
+        write_word(writer,
+                   LLVMBuildOr(writer->builder, part, constant(writer, LANE_WORD_MARK), ""));
     }
 }
 

@@ -15,7 +15,7 @@ struct touch {
 };
 
 struct reuse {
-    uint64_t gap; // touches between the line's last touch and this one
+    uint64_t gap;  // touches between the line's last touch and this one
     uint32_t from; // the site of that touch
     uint32_t bin;
 };

@@ -61,7 +61,8 @@ static const char index_sites[] =
     " UNION ALL SELECT name || '@' || block || ':' || instruction, id"
     "  FROM indirect JOIN function_names USING (function)";
 
-static llscope_error *match_one(struct db *db, struct matched_assumptions *matched, uint32_t index) {
+static llscope_error *match_one(struct db *db, struct matched_assumptions *matched,
+                                uint32_t index) {
     const struct assumption *assumption = &matched->source->list.items[index];
     const char *subject = name_of(matched, assumption->subject);
     index_array *functions = &matched->targets.items[index];
@@ -136,10 +137,9 @@ llscope_error *llscope_assumptions_add_observed(llscope_assumptions *assumptions
 llscope_error *llscope_profile_assume(llscope_profile *profile,
                                       const llscope_assumptions *assumptions) {
     REQUIRE(profile && assumptions);
-    static const char drop[] =
-        "DROP TABLE IF EXISTS temp.bounds; DROP TABLE IF EXISTS temp.gaps;"
-        "DROP TABLE IF EXISTS temp.reasons; DROP TABLE IF EXISTS temp.tasks;"
-        "DROP TABLE IF EXISTS temp.unused_assumptions;";
+    static const char drop[] = "DROP TABLE IF EXISTS temp.bounds; DROP TABLE IF EXISTS temp.gaps;"
+                               "DROP TABLE IF EXISTS temp.reasons; DROP TABLE IF EXISTS temp.tasks;"
+                               "DROP TABLE IF EXISTS temp.unused_assumptions;";
     struct db *db = &profile->db;
     SCOPED_TEXT struct text schema = {0};
     text_add(&schema, drop);

@@ -2,7 +2,8 @@
 // a register, which keeps the graph as small as the tables.
 #include "profile/bounds.h"
 
-const char *const gap_kind_names[GAP_KINDS] = {"recursion", "dynamic", "indirect", "external", "asm"};
+const char *const gap_kind_names[GAP_KINDS] = {"recursion", "dynamic", "indirect", "external",
+                                               "asm"};
 
 struct function_facts {
     bool seen, dynamic, growth_explained;
@@ -35,7 +36,8 @@ static const struct assumption *use(struct builder *builder, uint32_t assumption
     return &builder->matched.source->list.items[assumption - 1];
 }
 
-static uint32_t assumed(const struct builder *builder, uint32_t function, enum assumption_kind kind) {
+static uint32_t assumed(const struct builder *builder, uint32_t function,
+                        enum assumption_kind kind) {
     uint32_t own = builder->matched.functions.items[function].by_kind[kind];
     return own || kind != ASSUME_EXTERNAL ? own : builder->matched.any_external;
 }
@@ -56,11 +58,13 @@ static llscope_error *load_functions(struct builder *builder) {
         node->recursion_assumption = assumed(builder, function, ASSUME_RECURSION);
         if (node->recursion_assumption)
             node->recursion_limit =
-                (uint32_t)builder->matched.source->list.items[node->recursion_assumption - 1].amount;
+                (uint32_t)builder->matched.source->list.items[node->recursion_assumption - 1]
+                    .amount;
         if (!function || builder->facts.items[function].seen)
             continue;
         uint32_t assumption = assumed(builder, function, ASSUME_EXTERNAL);
-        node->frame_bytes = assumption ? builder->matched.source->list.items[assumption - 1].amount : 0;
+        node->frame_bytes =
+            assumption ? builder->matched.source->list.items[assumption - 1].amount : 0;
         TRY(PUSH(graph->gaps, {GAP_EXTERNAL, function, function, assumption, function}));
     }
     return NULL;
@@ -112,8 +116,8 @@ static llscope_error *add_call(struct builder *builder, struct depth_call call) 
     if (!builder->facts.items[call.callee].seen && assumption)
         use(builder, assumption);
     else if (!builder->facts.items[call.callee].seen)
-        TRY(PUSH(builder->graph.gaps,
-                 {GAP_EXTERNAL, call.caller, call.callee, 0, call.callee, call.site, call.location}));
+        TRY(PUSH(builder->graph.gaps, {GAP_EXTERNAL, call.caller, call.callee, 0, call.callee,
+                                       call.site, call.location}));
     return PUSH(builder->graph.calls, call);
 }
 
@@ -125,8 +129,8 @@ static llscope_error *add_indirect_call(struct builder *builder, struct depth_ca
     TRY(PUSH(graph->nodes, {0}));
     TRY(PUSH(builder->owners, function));
     TRY(PUSH(graph->calls, {function, call.caller, 0, true}));
-    if (assumption || !DB_NUMBER(builder->db, "SELECT NOT open FROM target_sets WHERE site = ?",
-                                 INT(call.site)))
+    if (assumption ||
+        !DB_NUMBER(builder->db, "SELECT NOT open FROM target_sets WHERE site = ?", INT(call.site)))
         TRY(PUSH(graph->gaps, {GAP_INDIRECT, call.caller, call.caller, assumption, function,
                                call.site, call.location}));
     if (assumption) {
@@ -137,7 +141,8 @@ static llscope_error *add_indirect_call(struct builder *builder, struct depth_ca
         }
         return NULL;
     }
-    DB_FOR (row, builder->db, "SELECT function FROM possible_targets WHERE site = ?", INT(call.site)) {
+    DB_FOR (row, builder->db, "SELECT function FROM possible_targets WHERE site = ?",
+            INT(call.site)) {
         call.callee = function_in(builder, row, 0);
         TRY(add_call(builder, call));
     }
@@ -145,10 +150,14 @@ static llscope_error *add_indirect_call(struct builder *builder, struct depth_ca
 }
 
 static llscope_error *load_calls(struct builder *builder) {
-    DB_FOR (row, builder->db, "SELECT caller, callee, depth, tail, site, location FROM machine_calls") {
-        struct depth_call call = {function_in(builder, row, 0),  function_in(builder, row, 1),
-                                  db_column(row, 2),             db_column(row, 3),
-                                  (uint32_t)db_column(row, 4), (uint32_t)db_column(row, 5)};
+    DB_FOR (row, builder->db,
+            "SELECT caller, callee, depth, tail, site, location FROM machine_calls") {
+        struct depth_call call = {function_in(builder, row, 0),
+                                  function_in(builder, row, 1),
+                                  db_column(row, 2),
+                                  db_column(row, 3),
+                                  (uint32_t)db_column(row, 4),
+                                  (uint32_t)db_column(row, 5)};
         call.depth += call.tail ? 0 : builder->facts.items[call.caller].growth;
         if (call.caller)
             TRY(call.callee ? add_call(builder, call) : add_indirect_call(builder, call));

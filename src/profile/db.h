@@ -52,7 +52,8 @@ int64_t db_number_bound(struct db *db, sqlite3_stmt *statement);
             sizeof DB_VALUES(__VA_ARGS__) / sizeof(struct db_value) - 1)
 #define DB_RUN(db, ...) db_run_bound((db), DB_QUERY((db), __VA_ARGS__))
 #define DB_NUMBER(db, ...) db_number_bound((db), DB_QUERY((db), __VA_ARGS__))
-#define DB_FOR(row, db, ...) for (sqlite3_stmt *row = DB_QUERY((db), __VA_ARGS__); db_step((db), row);)
+#define DB_FOR(row, db, ...)                                                                       \
+    for (sqlite3_stmt *row = DB_QUERY((db), __VA_ARGS__); db_step((db), row);)
 
 static inline uint64_t db_column(sqlite3_stmt *row, int column) {
     return (uint64_t)sqlite3_column_int64(row, column);

@@ -36,32 +36,37 @@ llscope_error *llscope_profile_stack(llscope_profile *profile, const char *name,
                                      llscope_stack_info *info) {
     REQUIRE(profile && name && info && info->size >= sizeof info->size);
     int64_t function = 0;
-    DB_FOR (row, &profile->db,
-            "SELECT id, key FROM functions JOIN frames ON function = id WHERE ?1 IN (key, symbol, name)"
-            " OR id IN (SELECT function FROM aliases WHERE symbol = ?1) ORDER BY key = ?1 DESC",
-            TEXT(name)) {
+    DB_FOR (
+        row, &profile->db,
+        "SELECT id, key FROM functions JOIN frames ON function = id WHERE ?1 IN (key, symbol, name)"
+        " OR id IN (SELECT function FROM aliases WHERE symbol = ?1) ORDER BY key = ?1 DESC",
+        TEXT(name)) {
         if (function)
-            db_fail(&profile->db,
-                    error_new(LLSCOPE_ERROR_ARGUMENT,
-                              "several functions are called '%s'; use an address or an id such as '%s'",
-                              name, db_column_text(row, 1)));
+            db_fail(
+                &profile->db,
+                error_new(LLSCOPE_ERROR_ARGUMENT,
+                          "several functions are called '%s'; use an address or an id such as '%s'",
+                          name, db_column_text(row, 1)));
         function = (int64_t)db_column(row, 0);
     }
     TRY(db_take_error(&profile->db));
     if (!function)
-        return error_new(LLSCOPE_ERROR_NOT_FOUND, "no function called '%s' has been compiled", name);
+        return error_new(LLSCOPE_ERROR_NOT_FOUND, "no function called '%s' has been compiled",
+                         name);
     return answer(&profile->db, function, info);
 }
 
 llscope_error *llscope_profile_stack_at(llscope_profile *profile, uint64_t address,
                                         llscope_stack_info *info) {
     REQUIRE(profile && info && info->size >= sizeof info->size);
-    int64_t function = DB_NUMBER(&profile->db,
-                                 "SELECT id FROM functions JOIN frames ON function = id"
-                                 " WHERE ? BETWEEN address AND address + size - 1 ORDER BY module DESC",
-                                 INT(address));
+    int64_t function =
+        DB_NUMBER(&profile->db,
+                  "SELECT id FROM functions JOIN frames ON function = id"
+                  " WHERE ? BETWEEN address AND address + size - 1 ORDER BY module DESC",
+                  INT(address));
     TRY(db_take_error(&profile->db));
     if (!function)
-        return error_new(LLSCOPE_ERROR_NOT_FOUND, "no function has been compiled at 0x%lx", address);
+        return error_new(LLSCOPE_ERROR_NOT_FOUND, "no function has been compiled at 0x%lx",
+                         address);
     return answer(&profile->db, function, info);
 }

@@ -45,8 +45,9 @@ llscope_error *profile_create(llscope_profile **profile) {
     if (!made)
         return error_no_memory();
     db_script(&made->db, "PRAGMA journal_mode = OFF;"
-                         "PRAGMA application_id = " SPELLED(APPLICATION_ID) ";"
-                         "PRAGMA user_version = " SPELLED(SCHEMA_VERSION));
+                         "PRAGMA application_id = " SPELLED(
+                             APPLICATION_ID) ";"
+                                             "PRAGMA user_version = " SPELLED(SCHEMA_VERSION));
     db_script(&made->db, profile_schema);
     db_script(&made->db, profile_bounds_schema);
     return finish_opening(made, profile);

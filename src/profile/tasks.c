@@ -75,16 +75,18 @@ static llscope_error *compute(struct db *db, struct matched_assumptions *matched
         matched->used.items[i] = true;
         needs_frame |= declared->kind == ASSUME_INTERRUPT || declared->process_stack;
         FOR_EACH (function, matched->targets.items[i]) {
-            int64_t own = DB_NUMBER(db, "SELECT coalesce(worst_bytes, -1) FROM bounds WHERE function = ?",
-                                    INT(*function));
+            int64_t own =
+                DB_NUMBER(db, "SELECT coalesce(worst_bytes, -1) FROM bounds WHERE function = ?",
+                          INT(*function));
             TRY(PUSH(tasks, {declared, *function, (uint64_t)own}));
         }
     }
     uint64_t frame = tasks.count ? exception_frame(db, matched) : 0;
     if (needs_frame && frame == UNKNOWN)
-        return error_new(LLSCOPE_ERROR_INPUT,
-                         "llscope does not know what this target pushes on an interrupt; add a line "
-                         "'exception-frame BYTES' to the assumptions");
+        return error_new(
+            LLSCOPE_ERROR_INPUT,
+            "llscope does not know what this target pushes on an interrupt; add a line "
+            "'exception-frame BYTES' to the assumptions");
     FOR_EACH (task, tasks) {
         bool is_handler = task->declared->kind == ASSUME_INTERRUPT;
         // Handlers run on the main stack, so a process stack takes only the first exception frame.

@@ -44,8 +44,9 @@ static void write_facts(struct writer *writer) {
     write_fact(writer, "cache_bytes", INT_IF(cache > 0, cache));
     // The JIT reaches thread-locals through calls, so such code is not clang's either.
     uint32_t records = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY;
-    write_fact(writer, "peak_instrumented",
-               INT_IF(recording->peaks.count, (collect & records) || (flags & UNIT_HAS_THREAD_LOCALS)));
+    write_fact(
+        writer, "peak_instrumented",
+        INT_IF(recording->peaks.count, (collect & records) || (flags & UNIT_HAS_THREAD_LOCALS)));
     int status = recording->wait_status;
     write_fact(writer, "exit_status",
                INT_IF(recording->child_ended && WIFEXITED(status), WEXITSTATUS(status)));
@@ -60,6 +61,12 @@ static void write_notes(struct writer *writer) {
                         "%s has functions marked optnone, which the optimiser skips. Make the IR "
                         "with clang -O2 -Xclang -disable-llvm-passes to have them optimised.",
                         name);
+        if (unit->header.flags & (UNIT_FOREIGN | UNIT_UNKNOWN_TARGET))
+            writer_note(writer, "stack",
+                        "%s has only LLVM's figures, which are too low, because %s.", name,
+                        unit->header.flags & UNIT_FOREIGN
+                            ? "it was built without llscope"
+                            : "llscope does not know how its target makes calls");
         if (unit->header.flags & UNIT_CODEGEN_UNTIMED)
             writer_note(writer, "passes",
                         "%s: code generation has a total but no passes, because LLVM's time trace "
@@ -67,8 +74,10 @@ static void write_notes(struct writer *writer) {
                         name);
     }
     if (recording->lost_threads)
-        writer_note(writer, "all", "%lu threads were not recorded: over %d ran at once, or the "
-                    "recording memory was full.", recording->lost_threads, MAX_THREADS);
+        writer_note(writer, "all",
+                    "%lu threads were not recorded: over %d ran at once, or the "
+                    "recording memory was full.",
+                    recording->lost_threads, MAX_THREADS);
     if (recording->lost_chunks)
         writer_note(writer, "memory", "Up to %lu accesses were dropped for lack of room.",
                     recording->lost_chunks * CHUNK_WORDS);

@@ -60,7 +60,8 @@ static void write_function(struct writer *writer, uint32_t function) {
 
 uint32_t writer_function_in(struct writer *writer, uint32_t unit_number, const char *symbol) {
     const struct program *program = &writer->program;
-    const struct unit *unit = unit_number < program->unit_count ? program->units[unit_number] : NULL;
+    const struct unit *unit =
+        unit_number < program->unit_count ? program->units[unit_number] : NULL;
     name_id name = unit ? names_find(&unit->names, symbol) : 0;
     uint32_t row = name ? (uint32_t)map_get(&unit->function_by_symbol, name + 1UL) : 0;
     return row ? program_function_of(program, unit, row) : 0;
@@ -123,7 +124,8 @@ static void append_inlined(struct writer *writer, struct text *list, const struc
     text_add(list, "[");
     for (; unit->locations.items[row].inlined_at; row = unit->locations.items[row].inlined_at) {
         text_add(list, list->length > 1 ? "," : "");
-        text_append_json(list, writer_demangle(writer, unit_name(unit, unit->locations.items[row].function)));
+        text_append_json(
+            list, writer_demangle(writer, unit_name(unit, unit->locations.items[row].function)));
     }
     text_add(list, "]");
 }
@@ -131,7 +133,8 @@ static void append_inlined(struct writer *writer, struct text *list, const struc
 static void append_place(struct text *place, const struct unit *unit,
                          const struct unit_instruction *instruction) {
     uint32_t row = unit_user_location(unit, instruction->location);
-    const struct unit_location *location = &unit->locations.items[row ? row : instruction->location];
+    const struct unit_location *location =
+        &unit->locations.items[row ? row : instruction->location];
     if (location->line)
         text_printf(place, "%s:%u", unit_name(unit, location->file), location->line);
     else
@@ -140,9 +143,9 @@ static void append_place(struct text *place, const struct unit *unit,
 }
 
 uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t row) {
-    static const char *const kinds[] = {
-        [SITE_CALL] = "call",    [SITE_INDIRECT_CALL] = "indirect", [SITE_GROWTH] = "alloca",
-        [SITE_ASSEMBLY] = "asm", [SITE_READ] = "read",              [SITE_WRITE] = "write"};
+    static const char *const kinds[] = {[SITE_CALL] = "call",     [SITE_INDIRECT_CALL] = "indirect",
+                                        [SITE_GROWTH] = "alloca", [SITE_ASSEMBLY] = "asm",
+                                        [SITE_READ] = "read",     [SITE_WRITE] = "write"};
     uint32_t id = unit->header.site_base + row;
     if (!row || writer->sites_written.items[id])
         return row ? id : 0;
@@ -200,16 +203,19 @@ static void write_blocks(struct writer *writer, const struct unit *unit) {
 
 static void write_unit(struct writer *writer, const struct unit *unit) {
     const struct unit_header *header = &unit->header;
-    bool timed = (writer->recording->collect & LLSCOPE_COLLECT_PASSES) && !(header->flags & UNIT_FOREIGN);
+    bool timed =
+        (writer->recording->collect & LLSCOPE_COLLECT_PASSES) && !(header->flags & UNIT_FOREIGN);
     DB_RUN(writer->db, "INSERT INTO modules VALUES (?, ?, ?, ?, ?, ?, ?)", INT(header->number),
            TEXT(unit_name(unit, header->name)), TEXT_OR_NULL(unit_name(unit, header->triple)),
            INT_IF(timed, header->optimize_ns), INT_IF(timed, header->codegen_ns),
-           INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)), INT(!!(header->flags & UNIT_USES_FPU)));
+           INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
+           INT(!!(header->flags & UNIT_USES_FPU)));
     FOR_ROWS (function, unit->functions)
         if (function->alias_of)
             DB_RUN(writer->db, "INSERT INTO aliases VALUES (?, ?)",
                    TEXT(unit_name(unit, function->symbol)),
-                   INT(program_function_of(&writer->program, unit, ROW_OF(function, unit->functions))));
+                   INT(program_function_of(&writer->program, unit,
+                                           ROW_OF(function, unit->functions))));
     if (header->flags & UNIT_HAS_TEXT)
         write_blocks(writer, unit);
     // After a run, only the accesses that happened are of interest.
@@ -223,9 +229,12 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
 static void write_addresses(struct writer *writer, const struct image *image) {
     FOR_EACH (symbol, image->symbols) {
         uint32_t function =
-            symbol->code ? writer_function_in(writer, image->unit, names_get(&image->names, symbol->name)) : 0;
+            symbol->code
+                ? writer_function_in(writer, image->unit, names_get(&image->names, symbol->name))
+                : 0;
         if (function)
-            DB_RUN(writer->db, "UPDATE functions SET address = ?, size = ? WHERE id = ? AND module = ?",
+            DB_RUN(writer->db,
+                   "UPDATE functions SET address = ?, size = ? WHERE id = ? AND module = ?",
                    INT(symbol->address), INT(symbol->size), INT(function), INT(image->unit));
     }
 }

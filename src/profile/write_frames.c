@@ -59,7 +59,8 @@ static llscope_error *write_register_calls(const struct caller *caller, const st
         any |= !call.callee;
         if (call.callee || call.kind != MACHINE_CALL)
             continue;
-        deepest = (struct unit_machine_call){MAX_OF(deepest.depth, call.depth), .kind = MACHINE_CALL};
+        deepest =
+            (struct unit_machine_call){MAX_OF(deepest.depth, call.depth), .kind = MACHINE_CALL};
         uint64_t spot = spot_of(unit, call.location);
         all_placed &= spot && map_get(sites, site_key(0, spot));
         TRY(map_put(&plain_spots, spot + 1, true));
@@ -105,7 +106,8 @@ static llscope_error *write_calls(const struct caller *caller) {
         bool calls = call.kind <= MACHINE_TAIL_CALL;
         if (!call.callee)
             continue;
-        TRY(map_put(&uses, call.callee, map_get(&uses, call.callee) | (calls ? CALLED : ADDRESSED)));
+        TRY(map_put(&uses, call.callee,
+                    map_get(&uses, call.callee) | (calls ? CALLED : ADDRESSED)));
         uint64_t site = map_get(&sites, site_key(call.callee, spot_of(unit, call.location)));
         if (calls)
             write_call(caller, call.callee, (uint32_t)site, call);
@@ -120,7 +122,7 @@ static void extend_range(uint32_t *first, uint32_t *end, uint32_t row) {
 
 static void write_frame(struct writer *writer, const struct unit *unit,
                         const struct unit_frame *frame, uint32_t function) {
-    bool seen = !(unit->header.flags & UNIT_FOREIGN);
+    bool seen = !(unit->header.flags & (UNIT_FOREIGN | UNIT_UNKNOWN_TARGET));
     DB_RUN(writer->db, "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(function),
            INT_IF(seen || !frame->dynamic, frame->llvm_bytes), INT_IF(seen, frame->frame_bytes),
            INT(frame->dynamic), INT_IF(seen, frame->return_bytes), INT_IF(seen, frame->saved_bytes),
@@ -152,7 +154,8 @@ static llscope_error *write_unit_frames(struct writer *writer, const struct unit
         if (!function)
             continue;
         write_frame(writer, unit, frame, function);
-        TRY(write_calls(&(struct caller){writer, unit, function, by_function.items[frame->function]}));
+        TRY(write_calls(
+            &(struct caller){writer, unit, function, by_function.items[frame->function]}));
     }
     FOR_ROWS (slot, unit->slots)
         if (owner_of(&writer->program, unit, slot->frame))
@@ -172,8 +175,8 @@ static llscope_error *find_entries(struct writer *writer, index_array *entries) 
                 TEXT(*name))
             TRY(PUSH(*entries, (uint32_t)db_column(row, 0)));
         if (entries->count == before)
-            return error_new(LLSCOPE_ERROR_NOT_FOUND, "the entry '%s' is not a function of the program",
-                             *name);
+            return error_new(LLSCOPE_ERROR_NOT_FOUND,
+                             "the entry '%s' is not a function of the program", *name);
     }
     return NULL;
 }

@@ -10,8 +10,8 @@ static bool is_local(const struct writer *writer, const struct unit *unit, name_
     const char *name = unit_name(unit, symbol);
     if (row)
         return unit->functions.items[row].flags & FUNCTION_LOCAL;
-    bool mangled_external = starts_with(name, "_Z") && !starts_with(name, "_ZL") &&
-                            !strstr(name, "_GLOBAL__N");
+    bool mangled_external =
+        starts_with(name, "_Z") && !starts_with(name, "_ZL") && !strstr(name, "_GLOBAL__N");
     return !mangled_external && !program_find(&writer->program, name);
 }
 
@@ -36,8 +36,8 @@ static llscope_error *write_unit_passes(struct writer *writer, const struct unit
         struct db_value changed = INT_IF(pass->phase == PHASE_OPTIMIZE, pass->changed_runs);
         if (!pass->function) {
             TRY(map_put(&passes, key, ++last->passes));
-            DB_RUN(writer->db, "INSERT INTO passes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", INT(last->passes),
-                   INT(unit->header.number), TEXT(unit_name(unit, pass->name)),
+            DB_RUN(writer->db, "INSERT INTO passes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                   INT(last->passes), INT(unit->header.number), TEXT(unit_name(unit, pass->name)),
                    TEXT(phases[pass->phase % LENGTH(phases)]), INT(pass->self_ns),
                    INT(pass->total_ns), INT(pass->runs), changed);
             continue;

@@ -32,7 +32,8 @@ static llscope_error *write_thread_counts(struct writer *writer,
                    INT(program_function_of(program, unit, block->function)), INT(block->index),
                    INT(count->value));
         if (use.function)
-            TRY(add_to(&from_outside, program_function_of(program, unit, use.function), count->value));
+            TRY(add_to(&from_outside, program_function_of(program, unit, use.function),
+                       count->value));
         if (!use.site)
             continue;
         uint32_t direct = unit->sites.items[use.site].callee;
@@ -45,8 +46,8 @@ static llscope_error *write_thread_counts(struct writer *writer,
     }
     FOR_MAP (entries, &from_outside)
         if ((int64_t)entries->value > 0)
-            DB_RUN(writer->db, "INSERT INTO call_counts VALUES (?, NULL, ?, ?)", INT(thread->number),
-                   INT(entries->key), INT(entries->value));
+            DB_RUN(writer->db, "INSERT INTO call_counts VALUES (?, NULL, ?, ?)",
+                   INT(thread->number), INT(entries->key), INT(entries->value));
     return NULL;
 }
 
@@ -129,11 +130,12 @@ static void write_object(struct writer *writer, uint32_t id) {
         return;
     bool dynamic = object->kind == OBJECT_HEAP || object->kind == OBJECT_MMAP;
     uint32_t row = 0;
-    const struct unit *unit = dynamic ? recording_site(writer->recording, object->site, &row) : NULL;
+    const struct unit *unit =
+        dynamic ? recording_site(writer->recording, object->site, &row) : NULL;
     uint32_t site = unit ? writer_site(writer, unit, row) : 0;
     SCOPED_FREE char *name = bridge_demangle(names_get(names, object->name));
-    DB_RUN(writer->db, "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(id),
-           TEXT(kinds[object->kind]), TEXT_OR_NULL(name),
+    DB_RUN(writer->db, "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           INT(id), TEXT(kinds[object->kind]), TEXT_OR_NULL(name),
            TEXT_OR_NULL(writer_demangle(writer, names_get(names, object->function))),
            TEXT_OR_NULL(names_get(names, object->file)), INT_OR_NULL(object->line),
            INT_OR_NULL(object->column), INT_OR_NULL(site), INT_IF(id, object->allocations),
@@ -187,10 +189,10 @@ static void write_crash(struct writer *writer, uint32_t id, const struct recorde
         const char *symbol = names_get(&trace.names, frame->symbol);
         uint32_t function =
             frame->kind == FRAME_INLINED ? 0 : writer_function_in(writer, frame->unit, symbol);
-        DB_RUN(writer->db, "INSERT INTO trace_frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-               INT(id), INT(frame - trace.frames.items), TEXT(kinds[frame->kind]),
-               INT_OR_NULL(function), TEXT_OR_NULL(symbol),
-               TEXT_OR_NULL(writer_demangle(writer, symbol)),
+        DB_RUN(writer->db,
+               "INSERT INTO trace_frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(id),
+               INT(frame - trace.frames.items), TEXT(kinds[frame->kind]), INT_OR_NULL(function),
+               TEXT_OR_NULL(symbol), TEXT_OR_NULL(writer_demangle(writer, symbol)),
                TEXT_OR_NULL(names_get(&trace.names, frame->file)), INT_OR_NULL(frame->line),
                INT_OR_NULL(frame->column),
                INT_IF(frame->address || frame->kind == FRAME_PHYSICAL, frame->address),

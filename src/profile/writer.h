@@ -12,7 +12,7 @@ struct writer {
     bool ran;                   // some code was loaded to run
     index_array location_bases; // by unit
     ARRAY(bool) sites_written, locations_written;
-    struct names names;         // symbols, keys and demangled names
+    struct names names; // symbols, keys and demangled names
     struct map demangled, keys, other_functions;
     uint32_t function_count;
 };

@@ -26,7 +26,8 @@ static uint64_t origin_by_unwinding(const void *frame) {
     struct unwind_cursor cursor;
     unwind_from_frame(&cursor, frame);
     for (int depth = 0; depth < MAX_ORIGIN_FRAMES; depth++) {
-        node = (struct stack_node *)trie_find(arena, &node->callers, cursor.pc, index, sizeof *node);
+        node =
+            (struct stack_node *)trie_find(arena, &node->callers, cursor.pc, index, sizeof *node);
         if (!node)
             break;
         index = (uint64_t)((char *)node - (char *)arena) >> NODE_SHIFT;

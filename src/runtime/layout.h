@@ -41,8 +41,8 @@ enum {
 // A segment is a header word, then words that are never zero. The header's low half is the ticket
 // and its high half, written second, is HEADER_MARK and the id.
 #define HEADER_MARK 0x80000000U
-#define WORD_SKIP 1               // no access, or one that the reader has taken already
-#define WORD_MARK (1ULL << 62)    // set in addresses that may otherwise be zero
+#define WORD_SKIP 1            // no access, or one that the reader has taken already
+#define WORD_MARK (1ULL << 62) // set in addresses that may otherwise be zero
 #define LANE_WORD_MARK (1ULL << 32)
 
 // Ids below FIRST_SEGMENT are the runtime's own events. Each has EVENT_WORDS words.

@@ -260,7 +260,8 @@ void recorder_note_library(uintptr_t address) {
     struct library_record *library = (struct library_record *)record->bytes;
     uintptr_t own_code = (uintptr_t)recorder_note_library;
     *library = (struct library_record){start, end, found.dlfo_link_map->l_addr,
-                                       (own_code >= start && own_code < end) || (recorder_in_launcher && !*path)};
+                                       (own_code >= start && own_code < end) ||
+                                           (recorder_in_launcher && !*path)};
     memcpy(library->path, path, size);
     arena_publish(recorder_arena, record);
 }

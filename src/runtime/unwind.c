@@ -119,8 +119,8 @@ static bool kernel_can_read(uintptr_t address) {
     return readable;
 }
 
-__attribute__((no_sanitize("address"))) static bool
-read_word(struct unwind_cursor *cursor, uintptr_t address, uintptr_t *value) {
+__attribute__((no_sanitize("address"))) static bool read_word(struct unwind_cursor *cursor,
+                                                              uintptr_t address, uintptr_t *value) {
     if (address % sizeof *value)
         return false;
     if (address < cursor->readable_low || address >= cursor->readable_high) {

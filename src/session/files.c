@@ -39,7 +39,8 @@ static llscope_error *check_path(const char *path) {
 // Running more clangs than there are processors would distort their pass times.
 static llscope_error *start_jobs(struct build *build, size_t current) {
     cpu_set_t allowed;
-    size_t at_once = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    size_t at_once =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
     for (; build->started < MIN_OF(build->count, current + at_once); build->started++) {
         const char *path = build->paths[build->started];
         if (language_of(path) != LANGUAGE_IR)
@@ -61,7 +62,8 @@ static llscope_error *read_plugin_output(const char *path, const struct text *ou
                          "stopped it",
                          path);
     size_t used = 0;
-    TRY(error_about(path, unit_deserialize(output->bytes + bitcode_size, end - bitcode_size, &used, unit)));
+    TRY(error_about(
+        path, unit_deserialize(output->bytes + bitcode_size, end - bitcode_size, &used, unit)));
     return ir_load(path, output->bytes, bitcode_size, module);
 }
 
@@ -116,8 +118,10 @@ static llscope_error *add_all(struct build *build, LLVMModuleRef *made) {
     return NULL;
 }
 
-llscope_error *llscope_compile_files(llscope_session *session, const llscope_compile_options *options,
-                                     const char *const *paths, size_t count, LLVMOrcThreadSafeModuleRef *modules) {
+llscope_error *llscope_compile_files(llscope_session *session,
+                                     const llscope_compile_options *options,
+                                     const char *const *paths, size_t count,
+                                     LLVMOrcThreadSafeModuleRef *modules) {
     REQUIRE(session && paths);
     struct build build = {session, .paths = paths, .count = count, .to_run = modules};
     TRY(options_read(options, &build.options, sizeof build.options));

@@ -31,13 +31,15 @@ static void offer_frame(struct measurement *measurement, uint32_t row) {
     const llscope_session *session = compilation->session;
     const struct unit *unit = measurement->unit;
     const struct unit_frame *facts = &unit->frames.items[row];
-    llscope_frame frame = {sizeof frame,      unit_name(unit, unit->functions.items[facts->function].symbol),
-                           facts->llvm_bytes, facts->frame_bytes,
-                           facts->dynamic,    !!(unit->header.flags & UNIT_FRAMES_INSTRUMENTED)};
+    llscope_frame frame = {
+        sizeof frame,      unit_name(unit, unit->functions.items[facts->function].symbol),
+        facts->llvm_bytes, facts->frame_bytes,
+        facts->dynamic,    !!(unit->header.flags & UNIT_FRAMES_INSTRUMENTED)};
     if (session->on_frame(session->on_frame_user, &frame))
         error_keep_first(&compilation->refusal,
-                         error_new(LLSCOPE_ERROR_INPUT, "the host refused %s, whose frame is %lu bytes",
-                                   frame.symbol, frame.frame_bytes));
+                         error_new(LLSCOPE_ERROR_INPUT,
+                                   "the host refused %s, whose frame is %lu bytes", frame.symbol,
+                                   frame.frame_bytes));
 }
 
 static llscope_error *start_measuring(struct compilation *compilation, LLVMModuleRef module) {
@@ -132,7 +134,8 @@ static llscope_error *publish_object(uint32_t unit, const struct bridge_linked_o
     return NULL;
 }
 
-static LLVMErrorRef on_linked(void *user, const struct bridge_linked_object *object, uintptr_t key) {
+static LLVMErrorRef on_linked(void *user, const struct bridge_linked_object *object,
+                              uintptr_t key) {
     llscope_session *session = user;
     pthread_mutex_lock(&session->objects_lock);
     uint32_t unit = (uint32_t)map_remove(&session->object_units, KEY(object->bytes.bytes));
@@ -151,7 +154,8 @@ llscope_error *llscope_attach_lljit(llscope_session *session, LLVMOrcLLJITRef ji
     REQUIRE(session && jit);
     errno = recorder_start(session->view.arena);
     if (errno == EBUSY)
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED, "another session of this process has attached JITs");
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "another session of this process has attached JITs");
     if (errno)
         return error_from_errno("cannot record in this process");
     if (session->collect & COLLECT_RECORDING)

@@ -37,7 +37,8 @@ static void make_traceable(LLVMModuleRef module, uint32_t collect) {
     enum { ASYNCHRONOUS_TABLES = 2 };
     FOR_FUNCTIONS (function, module) {
         give_symbol(function);
-        if (ir_is_defined(function) && (collect & (LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_MEMORY)))
+        if (ir_is_defined(function) &&
+            (collect & (LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_MEMORY)))
             ir_add_attribute(function, "uwtable", ASYNCHRONOUS_TABLES);
     }
     FOR_GLOBALS (global, module)
@@ -47,7 +48,8 @@ static void make_traceable(LLVMModuleRef module, uint32_t collect) {
 
 static llscope_error *check_native(LLVMModuleRef module) {
     const char *triple = LLVMGetTarget(module);
-    if (!*triple || (starts_with(triple, "x86_64") && strstr(triple, "linux") && !strstr(triple, "x32")))
+    if (!*triple ||
+        (starts_with(triple, "x86_64") && strstr(triple, "linux") && !strstr(triple, "x32")))
         return NULL;
     return error_new(LLSCOPE_ERROR_UNSUPPORTED,
                      "it is for %s, and only x86-64 Linux code can run here; `llscope stack` and "
@@ -86,9 +88,10 @@ llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef mo
     uint32_t collect = session->collect;
     if (to_run)
         TRY(check_native(module));
-    unsigned flags = (collect & LLSCOPE_COLLECT_BLOCKS ? DESCRIBE_TEXT : 0U) |
-                     (collect & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |
-                     (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);
+    unsigned flags =
+        (collect & LLSCOPE_COLLECT_BLOCKS ? DESCRIBE_TEXT : 0U) |
+        (collect & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |
+        (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);
     SCOPED(description_free) struct description description = {0};
     TRY(describe_module(&description, module, unit, flags));
     session_number_unit(session, unit);

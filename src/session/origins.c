@@ -11,8 +11,9 @@ static llscope_error *resolve_site(struct reader *reader, enum object_kind kind,
     struct object_identity identity = {kind};
     if (unit) {
         uint32_t instruction = unit->sites.items[row].instruction;
-        const struct unit_location *place = &unit->locations.items[unit_user_location(
-            unit, unit->instructions.items[instruction].location)];
+        const struct unit_location *place =
+            &unit->locations
+                 .items[unit_user_location(unit, unit->instructions.items[instruction].location)];
         name_id holder = unit->functions.items[unit_function_of(unit, instruction)].symbol;
         identity.function = unit_name(unit, place->function ? place->function : holder);
         identity.file = unit_name(unit, place->file);
@@ -46,7 +47,8 @@ llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t
     struct stack_node *outermost_first[64];
     size_t count = 0;
     for (uint64_t index = (uint32_t)origin; count < LENGTH(outermost_first); count++) {
-        outermost_first[count] = arena_checked(reader->view, index << NODE_SHIFT, sizeof(struct stack_node));
+        outermost_first[count] =
+            arena_checked(reader->view, index << NODE_SHIFT, sizeof(struct stack_node));
         if (!outermost_first[count])
             break;
         index = (uint32_t)outermost_first[count]->frame.value;
@@ -54,7 +56,8 @@ llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t
     SCOPED(trace_free) struct trace trace = {0};
     struct object_identity identity = {kind};
     while (count--) {
-        const struct source_frame *frame = user_frame(reader, &trace, outermost_first[count]->frame.key);
+        const struct source_frame *frame =
+            user_frame(reader, &trace, outermost_first[count]->frame.key);
         if (!frame)
             continue;
         outermost_first[count]->callers.value = true;
@@ -71,7 +74,8 @@ llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t
 llscope_error *reader_place_globals(struct reader *reader, const struct image *image,
                                     uint32_t process) {
     const struct recording *recording = &reader->recording;
-    const struct unit *unit = image->unit < recording->units.count ? recording->units.items[image->unit] : NULL;
+    const struct unit *unit =
+        image->unit < recording->units.count ? recording->units.items[image->unit] : NULL;
     if (!unit || !(recording->collect & LLSCOPE_COLLECT_MEMORY))
         return NULL;
     struct address_space *space = NULL;

@@ -69,7 +69,8 @@ static llscope_error *take_targets(struct reader *reader, struct recorded_thread
             TRY(PUSH(thread->counts, {counter, node->key, value}));
         for (size_t i = 0; i < LENGTH(node->children); i++) {
             uint32_t child = node->children[i];
-            if (child > index && arena_checked(reader->view, (uint64_t)child << NODE_SHIFT, sizeof *node))
+            if (child > index &&
+                arena_checked(reader->view, (uint64_t)child << NODE_SHIFT, sizeof *node))
                 TRY(PUSH(pending, child));
             else
                 reader->recording.damaged += child != 0;
@@ -83,7 +84,8 @@ static llscope_error *take_targets(struct reader *reader, struct recorded_thread
 static llscope_error *take_counts(struct reader *reader, struct tenancy *tenancy, bool clear) {
     const struct recording *recording = &reader->recording;
     struct recorded_thread *thread = tenancy->thread;
-    uint64_t *counters = arena_checked(reader->view, tenancy->stream.slot->counters, MAX_COUNTERS * 8UL);
+    uint64_t *counters =
+        arena_checked(reader->view, tenancy->stream.slot->counters, MAX_COUNTERS * 8UL);
     if (!counters) {
         reader->recording.damaged++;
         return NULL;

@@ -71,7 +71,7 @@ static llscope_error *take_record(struct reader *reader, struct record header, c
 }
 
 llscope_error *reader_take_records(struct reader *reader) {
-    SCOPED_ARRAY ARRAY(uint64_t) newest_first = {0};
+    SCOPED_ARRAY ARRAY(uint64_t) newest_first = { 0 };
     SCOPED_MAP struct map seen = {0};
     for (uint64_t at = atomic_exchange(&reader->view.arena->last_record, 0); at;) {
         const struct record *record = arena_checked(reader->view, at, sizeof *record);

@@ -29,7 +29,8 @@ static llscope_error *check_options(const llscope_session_options *options) {
                          "this llscope was built for LLVM %s, but the process has loaded LLVM %u",
                          LLSCOPE_LLVM_VERSION, major);
     if (options->collect & ~(uint32_t)(COLLECT_DEFAULT | COLLECT_RECORDING))
-        return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in collect: 0x%x", options->collect);
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in collect: 0x%x",
+                         options->collect);
     if (options->line_bytes & (options->line_bytes - 1) || options->line_bytes > 1U << 30)
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "the line size must be a power of two up to 1 GiB, not %u",
@@ -52,10 +53,11 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
                               .reader_lock = PTHREAD_MUTEX_INITIALIZER,
                               .objects_lock = PTHREAD_MUTEX_INITIALIZER};
     made->view.arena = arena_create(&made->view.size);
-    llscope_error *error = made->view.arena
-                               ? reader_create(made->view, made->collect,
-                                               options.line_bytes ? options.line_bytes : 64, &made->reader)
-                               : error_from_errno("cannot reserve memory for recording");
+    llscope_error *error =
+        made->view.arena
+            ? reader_create(made->view, made->collect, options.line_bytes ? options.line_bytes : 64,
+                            &made->reader)
+            : error_from_errno("cannot reserve memory for recording");
     if (error) {
         llscope_session_destroy(made);
         return error;
@@ -142,7 +144,8 @@ void session_stop_reader(llscope_session *session) {
 llscope_error *llscope_session_profile(llscope_session *session, llscope_profile **profile) {
     REQUIRE(session && profile);
     if (getpid() != session->reader_pid)
-        return error_new(LLSCOPE_ERROR_ARGUMENT, "only the process that made a session has its results");
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "only the process that made a session has its results");
     bool muted = this_thread.muted;
     this_thread.muted = true;
     session_lock(session);
@@ -159,7 +162,8 @@ llscope_error *llscope_session_add_entry(llscope_session *session, const char *n
     REQUIRE(session && name);
     char *copy = strdup(name);
     session_lock(session);
-    llscope_error *error = copy ? PUSH(session->reader->recording.entries, copy) : error_no_memory();
+    llscope_error *error =
+        copy ? PUSH(session->reader->recording.entries, copy) : error_no_memory();
     session_unlock(session);
     if (error)
         free(copy);

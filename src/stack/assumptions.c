@@ -179,7 +179,8 @@ static llscope_error *read_line(llscope_assumptions *assumptions, const char **c
                               .origin = names_intern(names, origin)};
     TRY(text_check(&text));
     TRY(text_check(&names->text));
-    while (made.kind < LENGTH(forms) && !equal(forms[made.kind].keyword, names_get(names, words.items[0])))
+    while (made.kind < LENGTH(forms) &&
+           !equal(forms[made.kind].keyword, names_get(names, words.items[0])))
         made.kind++;
     if (made.kind == LENGTH(forms))
         return BAD("'%s' is not one of external, recursion, dynamic, asm, targets, task, interrupt "

@@ -48,7 +48,8 @@ static int by_part(const void *a, const void *b) {
 }
 
 #define FOR_CALLS(call, solver, node)                                                              \
-    for (const struct depth_call *call = (solver)->graph->calls.items + (solver)->starts.items[node]; \
+    for (const struct depth_call *call =                                                           \
+             (solver)->graph->calls.items + (solver)->starts.items[node];                          \
          call < (solver)->graph->calls.items + (solver)->starts.items[(node) + 1]; call++)
 
 static bool is_cut(const struct solver *solver, const struct depth_call *call) {
@@ -147,7 +148,8 @@ static llscope_error *solve_part(struct solver *solver, const struct member *fir
         if (nodes[member->node].frame_bytes > nodes[deepest].frame_bytes)
             deepest = member->node;
         FOR_CALLS (call, solver, member->node) {
-            if (call->tail || is_cut(solver, call) || solver->part.items[call->callee] != first->part)
+            if (call->tail || is_cut(solver, call) ||
+                solver->part.items[call->callee] != first->part)
                 continue;
             recursive = true;
             TRY(add_recursion_gap(solver, call, 0));
@@ -193,7 +195,8 @@ static llscope_error *add_rounds(struct solver *solver, const struct member *fir
     for (const struct member *member = first; member < end; member++) {
         uint64_t to_cut = solver->to_cut.items[member->node];
         uint64_t bytes = 0;
-        if (__builtin_mul_overflow(to_cut ? to_cut - 1 : 0, nodes[member->node].recursion_limit, &bytes))
+        if (__builtin_mul_overflow(to_cut ? to_cut - 1 : 0, nodes[member->node].recursion_limit,
+                                   &bytes))
             bytes = INT64_MAX;
         rounds = plus(rounds, MIN_OF(bytes, (uint64_t)INT64_MAX));
         FOR_CALLS (call, solver, member->node)
@@ -222,9 +225,9 @@ static llscope_error *list_gap(struct solver *solver, uint32_t group, uint32_t i
                                unsigned *kinds) {
     const struct gap *gap = &solver->graph->gaps.items[index];
     struct depth_group *lists = &solver->graph->groups.items[group];
-    uint64_t *listed = map_slot(&solver->listed, gap->assumption
-                                                     ? PAIR_KEY(GAP_KINDS + 1, gap->assumption)
-                                                     : PAIR_KEY(gap->kind + 1, gap->subject));
+    uint64_t *listed =
+        map_slot(&solver->listed, gap->assumption ? PAIR_KEY(GAP_KINDS + 1, gap->assumption)
+                                                  : PAIR_KEY(gap->kind + 1, gap->subject));
     if (!listed)
         return error_no_memory();
     if (*listed == group)

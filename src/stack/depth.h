@@ -8,9 +8,9 @@ enum gap_kind { GAP_RECURSION, GAP_DYNAMIC, GAP_INDIRECT, GAP_EXTERNAL, GAP_ASM,
 // Something that leaves a bound unproven, or an assumption that stands in for the proof.
 struct gap {
     enum gap_kind kind;
-    uint32_t node;       // where it is
-    uint32_t subject;    // gaps with the same subject are listed once
-    uint32_t assumption; // 0 while the gap is open
+    uint32_t node;                     // where it is
+    uint32_t subject;                  // gaps with the same subject are listed once
+    uint32_t assumption;               // 0 while the gap is open
     uint32_t function, site, location; // for the caller's use
 };
 

@@ -159,11 +159,13 @@ static void blur(struct points_to *graph, uint32_t object, int64_t stride) {
 
 static uint32_t find_place(struct points_to *graph, uint32_t object, int64_t offset,
                            uint32_t made_by) {
-    if (llabs(offset) > INT32_MAX / 2 || graph->objects.items[object].place_count > MAX_OBJECT_PLACES)
+    if (llabs(offset) > INT32_MAX / 2 ||
+        graph->objects.items[object].place_count > MAX_OBJECT_PLACES)
         blur(graph, object, 1);
     struct abstract_object *facts = &graph->objects.items[object];
     int32_t wrapped = facts->function ? 0 : (int32_t)wrap(offset, facts->modulus);
-    uint64_t *place = object ? map_slot(&graph->place_index, PAIR_KEY(object, (uint32_t)wrapped)) : NULL;
+    uint64_t *place =
+        object ? map_slot(&graph->place_index, PAIR_KEY(object, (uint32_t)wrapped)) : NULL;
     graph->failed |= !place;
     if (place && !*place) {
         facts->place_count++;

@@ -9,7 +9,15 @@
 
 enum pool { POOL_WORLD = 1, POOL_BLOB = 2 };
 
-enum rule_kind { RULE_COPY, RULE_OFFSET, RULE_STRIDE, RULE_LOAD, RULE_STORE, RULE_INITIALIZE, RULE_CALL };
+enum rule_kind {
+    RULE_COPY,
+    RULE_OFFSET,
+    RULE_STRIDE,
+    RULE_LOAD,
+    RULE_STORE,
+    RULE_INITIALIZE,
+    RULE_CALL
+};
 
 struct abstract_object {
     uint32_t function; // 0 for data

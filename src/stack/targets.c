@@ -96,7 +96,8 @@ static void call_library(struct points_to *graph, struct fact call, enum library
         copy(graph, model == MODEL_READS_INTO_FIRST ? first : 0, result);
         points_to_pool(graph, moved, POOL_WORLD);
         points_to_rule(graph, RULE_STORE,
-                       anywhere_in(graph, argument(call, model == MODEL_READS_INTO_SECOND)), moved, 1);
+                       anywhere_in(graph, argument(call, model == MODEL_READS_INTO_SECOND)), moved,
+                       1);
         break;
     }
 }
@@ -179,8 +180,8 @@ static void add_variables(struct analysis *analysis, bool all_exported) {
 
 static llscope_error *add_fact(struct analysis *analysis, struct fact fact) {
     static const enum rule_kind rules[] = {
-        [FLOW_COPY] = RULE_COPY,   [FLOW_OFFSET] = RULE_OFFSET, [FLOW_STRIDE] = RULE_STRIDE,
-        [FLOW_LOAD] = RULE_LOAD,   [FLOW_STORE] = RULE_STORE,   [FLOW_INITIALIZE] = RULE_INITIALIZE};
+        [FLOW_COPY] = RULE_COPY, [FLOW_OFFSET] = RULE_OFFSET, [FLOW_STRIDE] = RULE_STRIDE,
+        [FLOW_LOAD] = RULE_LOAD, [FLOW_STORE] = RULE_STORE,   [FLOW_INITIALIZE] = RULE_INITIALIZE};
     struct points_to *graph = &analysis->graph;
     uint32_t to = node(fact, fact.row->to);
     uint32_t from = node(fact, fact.row->from);
@@ -274,13 +275,15 @@ static llscope_error *gather(const struct analysis *analysis, struct fact call,
     FOR_EACH (place, callee->places) {
         struct abstract_object object = graph->objects.items[graph->places.items[*place].object];
         data |= !object.function;
-        if (object.function && !(object.pools & pools && fits(analysis->program, call, object.function)))
+        if (object.function &&
+            !(object.pools & pools && fits(analysis->program, call, object.function)))
             TRY(PUSH(set->functions, object.function));
     }
     for (uint32_t function = 1; function < analysis->functions.count; function++) {
         const struct program_function *linked = &analysis->program->functions.items[function];
         uint8_t joined = graph->objects.items[analysis->functions.items[function].object].pools;
-        if ((!linked->address_taken && !(joined & pools)) || !fits(analysis->program, call, function))
+        if ((!linked->address_taken && !(joined & pools)) ||
+            !fits(analysis->program, call, function))
             continue;
         set->signature_matches++;
         if (joined & pools)

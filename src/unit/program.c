@@ -32,8 +32,8 @@ static uint64_t resolve(const struct program *program, const struct map *claims,
     const struct unit_function *function = claimed(program, place);
     // Two JITs, or two of their libraries, may each define a name for their own use.
     if (!(function->flags & FUNCTION_LOCAL) && strength(function) < 3)
-        place = map_get(claims,
-                        names_find(&program->symbols, unit_name(unit, function->symbol)) + 1UL);
+        place =
+            map_get(claims, names_find(&program->symbols, unit_name(unit, function->symbol)) + 1UL);
     for (int depth = 0; depth < 64 && claimed(program, place)->alias_of; depth++)
         place = PAIR_KEY(place >> 32, claimed(program, place)->alias_of);
     return place;
@@ -69,8 +69,8 @@ llscope_error *program_link(struct program *program, struct unit *const *units, 
     FOR_UNITS (unit, program)
         FOR_ROWS (frame, unit->frames)
             if (frame->function && program_keeps(program, unit, frame->function))
-                program->functions.items[program_function_of(program, unit, frame->function)].frame =
-                    ROW_OF(frame, unit->frames);
+                program->functions.items[program_function_of(program, unit, frame->function)]
+                    .frame = ROW_OF(frame, unit->frames);
     FOR_MAP (claim, &claims)
         TRY(map_put(&program->by_symbol, claim->key,
                     program->by_row.items[claim->value >> 32].items[(uint32_t)claim->value]));

@@ -94,7 +94,7 @@ static bool columns_hold(const char *rows, uint32_t count, const char *columns,
 
 static bool references_hold(const struct unit *unit) {
     uint32_t limits[128] = {['n'] = (uint32_t)MAX_OF(unit->names.text.length, 1),
- ['N'] = MAX_OF(unit->header.node_count, 1)};
+                            ['N'] = MAX_OF(unit->header.node_count, 1)};
 #define X(letter, type, member, columns) limits[letter] = unit->member.count;
     UNIT_TABLES(X)
 #undef X

@@ -14,9 +14,10 @@ enum unit_flags {
     UNIT_HAS_THREAD_LOCALS = 1 << 3,
     UNIT_FROM_FILE = 1 << 4, // part of a program, where a host's module may be called anywhere
     UNIT_CALLS_INLINED = 1 << 5,
-    UNIT_HAS_TEXT = 1 << 8, // for every instruction, and not only for sites
-    UNIT_USES_FPU = 1 << 6, // on Arm
-    UNIT_FOREIGN = 1 << 7, // an object built without llscope: only LLVM's own sizes are known
+    UNIT_USES_FPU = 1 << 6,       // on Arm
+    UNIT_HAS_TEXT = 1 << 7,       // for every instruction, and not only for sites
+    UNIT_FOREIGN = 1 << 8,        // an object built without llscope: only LLVM's sizes are known
+    UNIT_UNKNOWN_TARGET = 1 << 9, // the same, because llscope does not know the target's calls
 };
 
 struct unit_header {
@@ -146,21 +147,21 @@ struct unit_pass {
 
 // How addresses move between a module's values, which are numbered nodes. Node 0 holds nothing.
 enum flow_kind {
-    FLOW_FUNCTION,  // to = the address of function row `amount`
-    FLOW_GLOBAL,    // to = the address of variable row `amount`
-    FLOW_OBJECT,    // to = the address of a new object
-    FLOW_UNKNOWN,   // to = anything that unseen code has
-    FLOW_ESCAPE,    // unseen code gets `from`
-    FLOW_COPY,      // to = from
-    FLOW_OFFSET,    // to = from + amount
-    FLOW_STRIDE,    // to = from + any multiple of amount
-    FLOW_LOAD,      // to = `amount` bytes at from
-    FLOW_STORE,     // `amount` bytes at to = from
+    FLOW_FUNCTION,   // to = the address of function row `amount`
+    FLOW_GLOBAL,     // to = the address of variable row `amount`
+    FLOW_OBJECT,     // to = the address of a new object
+    FLOW_UNKNOWN,    // to = anything that unseen code has
+    FLOW_ESCAPE,     // unseen code gets `from`
+    FLOW_COPY,       // to = from
+    FLOW_OFFSET,     // to = from + amount
+    FLOW_STRIDE,     // to = from + any multiple of amount
+    FLOW_LOAD,       // to = `amount` bytes at from
+    FLOW_STORE,      // `amount` bytes at to = from
     FLOW_INITIALIZE, // the same, for a global's first value
-    FLOW_CALL,      // to = from(...), at site row `amount`; its FLOW_ARGUMENT rows follow
-    FLOW_ARGUMENT,  // `from`; `amount` says whether it is wide enough to be an address
-    FLOW_BODY,      // function row `amount` returns `to` and puts its extra arguments in `from`
-    FLOW_PARAMETER, // `to`, of the FLOW_BODY row before; `amount` as for an argument
+    FLOW_CALL,       // to = from(...), at site row `amount`; its FLOW_ARGUMENT rows follow
+    FLOW_ARGUMENT,   // `from`; `amount` says whether it is wide enough to be an address
+    FLOW_BODY,       // function row `amount` returns `to` and puts its extra arguments in `from`
+    FLOW_PARAMETER,  // `to`, of the FLOW_BODY row before; `amount` as for an argument
 };
 
 struct unit_flow {
@@ -175,13 +176,13 @@ struct unit_flow {
     X('L', unit_location, locations, "nn..L.")                                                     \
     X('B', unit_block, blocks, "F.n.")                                                             \
     X('I', unit_instruction, instructions, "B.nL")                                                 \
-    X('S', unit_site, sites, "I.F.n....V")                                                          \
+    X('S', unit_site, sites, "I.F.n....V")                                                         \
     X('G', unit_segment, segments, "S.")                                                           \
-    X('V', unit_variable, variables, "nnnn....")                                                     \
-    X('R', unit_frame, frames, "..................F.")                                         \
+    X('V', unit_variable, variables, "nnnn....")                                                   \
+    X('R', unit_frame, frames, "..................F.")                                             \
     X('O', unit_slot, slots, "....Rn")                                                             \
     X('C', unit_machine_call, machine_calls, "..FF.L")                                             \
-    X('P', unit_pass, passes, "....nn....") \
+    X('P', unit_pass, passes, "....nn....")                                                        \
     X('W', unit_flow, flows, ".NN.")
 
 struct unit {
@@ -191,7 +192,7 @@ struct unit {
     UNIT_TABLES(X)
 #undef X
     struct map function_by_symbol;
-    bool failed;                   // memory ran out while filling it
+    bool failed; // memory ran out while filling it
 };
 
 llscope_error *unit_create(struct unit **unit);
@@ -204,8 +205,7 @@ void unit_release(struct unit **unit);
     (PUSH((unit)->table, __VA_ARGS__) ? ((unit)->failed = true, 0U) : (unit)->table.count - 1)
 
 #define FOR_ROWS(row, table)                                                                       \
-    for (__auto_type row = (table).items + 1; row < (table).items + (table).count;   \
-         row++)
+    for (__auto_type row = (table).items + 1; row < (table).items + (table).count; row++)
 #define ROW_OF(row, table) ((uint32_t)((row) - (table).items))
 
 llscope_error *unit_check(const struct unit *unit);

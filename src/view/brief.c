@@ -50,7 +50,8 @@ void append_brief_name(struct text *text, const char *name) {
             starts[1] = bare.length;
             at += 2;
         } else if (*at == ' ') {
-            // Before the parameters a space ends the result type, and after them a qualifier follows.
+            // Before the parameters a space ends the result type, and after them a qualifier
+            // follows.
             if (!past_parameters)
                 starts[0] = starts[1] = bare.length;
             at += past_parameters ? strcspn(at, ":") : 1;

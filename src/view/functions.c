@@ -33,7 +33,8 @@ static void give(sqlite3_context *context, struct text *text) {
     if (text->failed)
         sqlite3_result_error_nomem(context);
     else
-        sqlite3_result_text64(context, text_string(text), text->length, SQLITE_TRANSIENT, SQLITE_UTF8);
+        sqlite3_result_text64(context, text_string(text), text->length, SQLITE_TRANSIENT,
+                              SQLITE_UTF8);
     text_free(text);
 }
 
@@ -126,7 +127,8 @@ static void histogram_finish(sqlite3_context *context) {
 static llscope_error *load_steps(struct view *view) {
     TRY(EXTEND(view->steps, (size_t)DB_NUMBER(view->db, "SELECT count(*) FROM functions") + 1));
     text_append(&view->path_names, "", 1);
-    DB_FOR (row, view->db, "SELECT id, next, name, key FROM functions JOIN bounds ON function = id") {
+    DB_FOR (row, view->db,
+            "SELECT id, next, name, key FROM functions JOIN bounds ON function = id") {
         if (db_column(row, 0) >= view->steps.count || db_column(row, 1) >= view->steps.count)
             continue;
         struct path_step *step = &view->steps.items[db_column(row, 0)];
@@ -174,12 +176,9 @@ void view_add_functions(struct view *view, bool add) {
         const char *name;
         int arguments;
         void (*function)(sqlite3_context *, int, sqlite3_value **);
-    } functions[] = {{"matches", -1, sql_matches},
-                     {"show", 2, sql_show},
-                     {"counted", 2, sql_counted},
-                     {"bar", 1, sql_bar},
-{"brief", 1, sql_brief},
-                     {"deepest_path", 3, sql_deepest_path}};
+    } functions[] = {{"matches", -1, sql_matches}, {"show", 2, sql_show},
+                     {"counted", 2, sql_counted},  {"bar", 1, sql_bar},
+                     {"brief", 1, sql_brief},      {"deepest_path", 3, sql_deepest_path}};
     const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
     sqlite3 *handle = view->db->handle;
     for (size_t i = 0; i < LENGTH(functions); i++)

@@ -44,7 +44,8 @@ static void flush(struct view *view, struct text *out) {
 void json_fields(struct view *view, const char *sql) {
     SCOPED_TEXT struct text out = {0};
     sqlite3_stmt *row = view_query(view, sql);
-    for (int i = 0, count = db_step(view->db, row) ? sqlite3_column_count(row) : 0; i < count; i++) {
+    for (int i = 0, count = db_step(view->db, row) ? sqlite3_column_count(row) : 0; i < count;
+         i++) {
         start_key(view, &out);
         append_field(&out, row, i);
     }

@@ -19,11 +19,13 @@ static const struct sort_key keys[] = {
 #define SITES                                                                                      \
     " FROM (SELECT site, sum(count) AS count, sum(bytes) AS moved FROM accesses GROUP BY site) a"  \
     " JOIN " SUMS_BY("site") " USING (site) JOIN sites s ON s.id = a.site"                         \
-    " JOIN functions f ON f.id = s.function WHERE matches(f.name, f.symbol, s.file, s.place) "
+                             " JOIN functions f ON f.id = s.function WHERE matches(f.name, "       \
+                             "f.symbol, s.file, s.place) "
 
 // Text sums the sites of one source line; without debug info each stands alone.
 #define LINES                                                                                      \
-    "SELECT misses AS \"#misses\", 1.0 * misses / touches AS \"%miss rate\", count AS \"#accesses\","   \
+    "SELECT misses AS \"#misses\", 1.0 * misses / touches AS \"%miss rate\", count AS "            \
+    "\"#accesses\","                                                                               \
     " kind AS \"<access\", name AS \"&function\", place AS \"-where\" FROM"                        \
     " (SELECT sum(misses) AS misses, sum(touches) AS touches, sum(count) AS count,"                \
     "  sum(moved) AS moved, sum(cold) AS cold, s.kind, f.name, " SITE_PLACE " AS place" SITES      \
@@ -38,7 +40,8 @@ static const struct sort_key keys[] = {
     "   sum(iif(kind = 'write', a.bytes, 0)) AS bytes_written"                                     \
     "   FROM accesses a JOIN sites ON id = site GROUP BY object) a ON a.object = o.id"             \
     "  LEFT JOIN " SUMS_BY("object") " t ON t.object = o.id WHERE o.id OR count) o"                \
-    " LEFT JOIN sites s ON s.id = o.site WHERE matches(o.name, o.function_name, o.file) "
+                                     " LEFT JOIN sites s ON s.id = o.site WHERE matches(o.name, "  \
+                                     "o.function_name, o.file) "
 
 #define TOTALS                                                                                     \
     "(SELECT coalesce(sum(iif(kind = 'read', count, 0)), 0) AS reads,"                             \
@@ -52,7 +55,8 @@ static const struct sort_key keys[] = {
 
 // A cache of 2^k lines misses from bin k + 1 on. The curve goes on until only cold misses are left.
 #define CURVE(at_least)                                                                            \
-    "WITH RECURSIVE bins AS MATERIALIZED (SELECT bin, sum(count) AS count FROM touches GROUP BY bin),"  \
+    "WITH RECURSIVE bins AS MATERIALIZED (SELECT bin, sum(count) AS count FROM touches GROUP BY "  \
+    "bin),"                                                                                        \
     " sizes (k) AS (SELECT 0 UNION ALL SELECT k + 1 FROM sizes WHERE :line_bytes << k < " at_least \
     "  OR k < (SELECT max(bin) FROM bins WHERE bin < " COLD ")),"                                  \
     " curve AS (SELECT k, :line_bytes << k AS cache_bytes,"                                        \
@@ -62,19 +66,22 @@ static const struct sort_key keys[] = {
 
 #define NEXT_USES                                                                                  \
     " FROM (SELECT from_site, to_site, sum(count) AS count, sum(gap_sum) AS gaps FROM next_uses"   \
-    "  GROUP BY from_site, to_site) n JOIN sites a ON a.id = from_site JOIN sites b ON b.id = to_site"  \
+    "  GROUP BY from_site, to_site) n JOIN sites a ON a.id = from_site JOIN sites b ON b.id = "    \
+    "to_site"                                                                                      \
     " JOIN functions f ON f.id = a.function JOIN functions g ON g.id = b.function"                 \
     " WHERE matches(f.name, g.name, a.file, b.file, a.place, b.place) "
 
 #define STATIC_SITES                                                                               \
     " FROM sites s JOIN functions f ON f.id = s.function"                                          \
-    " WHERE (kind IN ('read', 'write') OR allocates) AND matches(f.name, f.symbol, s.file, s.place) "
+    " WHERE (kind IN ('read', 'write') OR allocates) AND matches(f.name, f.symbol, s.file, "       \
+    "s.place) "
 #define STATIC_KIND "iif(allocates, 'allocate', kind)"
 
 static void print_totals(struct view *view) {
-    text_lines(view, "SELECT counted(reads, 'read') || ' and ' || counted(writes, 'write') || '; ' ||"
-                     " printf('%.1f%%', 100.0 * misses / max(touches, 1)) || ' miss an LRU cache of '"
-                     " || show('$', :cache_bytes) || '.' FROM " TOTALS);
+    text_lines(view,
+               "SELECT counted(reads, 'read') || ' and ' || counted(writes, 'write') || '; ' ||"
+               " printf('%.1f%%', 100.0 * misses / max(touches, 1)) || ' miss an LRU cache of '"
+               " || show('$', :cache_bytes) || '.' FROM " TOTALS);
 }
 
 void memory_summary(struct view *view) {
@@ -90,10 +97,11 @@ static void print_static(struct view *view) {
         text_paragraph(view, "This run recorded no memory accesses: --collect=memory does.");
         return;
     }
-    text_table(view, "Instructions that allocate, read or write",
-               "SELECT " STATIC_KIND " AS \"<access\", coalesce(bytes, '') AS \"#bytes\","
-               " f.name AS \"&function\", s.place AS \"-where\", s.ir AS \"~instruction\"" STATIC_SITES
-               "ORDER BY s.id");
+    text_table(
+        view, "Instructions that allocate, read or write",
+        "SELECT " STATIC_KIND " AS \"<access\", coalesce(bytes, '') AS \"#bytes\","
+        " f.name AS \"&function\", s.place AS \"-where\", s.ir AS \"~instruction\"" STATIC_SITES
+        "ORDER BY s.id");
     fputs("\n", view->stream);
     text_paragraph(view, "Nothing was run, so there are no counts: `llscope run` makes them.");
 }
@@ -105,24 +113,27 @@ static void print_recorded(struct view *view) {
                      " ' written, ' || counted(cold, 'line') || ' of ' || :line_bytes ||"
                      " ' bytes touched.' FROM " TOTALS);
     text_table(view, "Source lines", LINES " ORDER BY {order}, place");
-    text_table(view, "Objects",
-               "SELECT misses AS \"#misses\", bytes_read AS \"$read\", bytes_written AS \"$written\","
-               " coalesce(allocations, '') AS \"#made\", coalesce(o.bytes, '') AS \"$bytes\","
-               " o.kind AS \"<kind\", coalesce(brief(name) || coalesce(' in ' || brief(function_name), ''),"
-               "  'in ' || brief(function_name)) AS \"~object\","
-               " coalesce(o.file || coalesce(':' || o.line, ''), s.place) AS \"-where\"" OBJECTS
-               "AND (count OR o.kind IN ('heap', 'mmap')) ORDER BY {order}, o.id");
+    text_table(
+        view, "Objects",
+        "SELECT misses AS \"#misses\", bytes_read AS \"$read\", bytes_written AS \"$written\","
+        " coalesce(allocations, '') AS \"#made\", coalesce(o.bytes, '') AS \"$bytes\","
+        " o.kind AS \"<kind\", coalesce(brief(name) || coalesce(' in ' || brief(function_name), "
+        "''),"
+        "  'in ' || brief(function_name)) AS \"~object\","
+        " coalesce(o.file || coalesce(':' || o.line, ''), s.place) AS \"-where\"" OBJECTS
+        "AND (count OR o.kind IN ('heap', 'mmap')) ORDER BY {order}, o.id");
     text_table_of(view, "Reuse distance and miss curve", UINT64_MAX,
                   CURVE("0") "SELECT iif(k < 2, k, show('#', 1 << (k - 1)) || '–' ||"
                              "  show('#', (1 << k) - 1)) AS \">distance\", reused AS \"#touches\","
                              " cache_bytes AS \"$cache\", count AS \"#misses\","
                              " count / touches AS \"%miss rate\", bar(count / touches) AS \"-\""
                              " FROM curve WHERE touches");
-    text_table(view, "Next use of a line",
-               "SELECT sum(count) AS \"#times\", printf('%.1f', 1.0 * sum(gaps) / sum(count))"
-               " AS \">mean gap\", a.kind || ' ' || iif(a.line, '', brief(f.name) || ' ') || a.place"
-               " AS \"~touched by\", b.kind || ' ' || iif(b.line, '', brief(g.name) || ' ') || b.place"
-               " AS \"~and next by\"" NEXT_USES "GROUP BY 3, 4 ORDER BY 1 DESC, 3, 4");
+    text_table(
+        view, "Next use of a line",
+        "SELECT sum(count) AS \"#times\", printf('%.1f', 1.0 * sum(gaps) / sum(count))"
+        " AS \">mean gap\", a.kind || ' ' || iif(a.line, '', brief(f.name) || ' ') || a.place"
+        " AS \"~touched by\", b.kind || ' ' || iif(b.line, '', brief(g.name) || ' ') || b.place"
+        " AS \"~and next by\"" NEXT_USES "GROUP BY 3, 4 ORDER BY 1 DESC, 3, 4");
 }
 
 static void print_text(struct view *view) {
@@ -142,8 +153,9 @@ static void print_static_json(struct view *view) {
 }
 
 static void print_recorded_json(struct view *view) {
-    json_fields(view, "SELECT :line_bytes AS line_bytes, :cache_bytes AS cache_bytes, reads, writes,"
-                      " bytes_read, bytes_written, cold, reuse AS \"*reuse\" FROM " TOTALS);
+    json_fields(view,
+                "SELECT :line_bytes AS line_bytes, :cache_bytes AS cache_bytes, reads, writes,"
+                " bytes_read, bytes_written, cold, reuse AS \"*reuse\" FROM " TOTALS);
     json_rows(view, "misses", CURVE("1 << 26") "SELECT cache_bytes, count FROM curve");
     json_top_rows(view, "sites",
                   "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ","

@@ -8,7 +8,8 @@ static const struct sort_key keys[] = {
     {0},
 };
 
-#define WORST "iif(frame_bytes ISNULL, NULL, iif(worst_bytes ISNULL, '≥ ', '') || show('#', known_bytes))"
+#define WORST                                                                                      \
+    "iif(frame_bytes ISNULL, NULL, iif(worst_bytes ISNULL, '≥ ', '') || show('#', known_bytes))"
 
 #define GAP_KINDS_OF_B                                                                             \
     "(SELECT group_concat(DISTINCT iif(assumption ISNULL, kind, 'assumed')) FROM reasons n"        \
@@ -24,15 +25,17 @@ static const struct sort_key keys[] = {
                "ORDER BY known_bytes DESC, called, f.symbol = 'main' DESC, f.key LIMIT 1"
 
 static void print_peak(struct view *view) {
-    text_lines(view, "SELECT 'Measured peak: ' || counted(peak_bytes, 'byte') || ' from main down' ||"
-                     " iif(value, ', with recording in the code (--collect=none has none).', '.')"
-                     " FROM threads, facts WHERE id = 0 AND peak_bytes NOTNULL"
-                     " AND key = 'peak_instrumented'");
+    text_lines(view,
+               "SELECT 'Measured peak: ' || counted(peak_bytes, 'byte') || ' from main down' ||"
+               " iif(value, ', with recording in the code (--collect=none has none).', '.')"
+               " FROM threads, facts WHERE id = 0 AND peak_bytes NOTNULL"
+               " AND key = 'peak_instrumented'");
 }
 
 static void print_deepest(struct view *view) {
-    text_lines(view, "SELECT 'Deepest path, ' || iif(worst_bytes ISNULL, 'at least ', 'at most ') ||"
-                     " counted(known_bytes, 'byte') || ': ' || deepest_path(f.id, 'text', 8)" DEEPEST);
+    text_lines(view,
+               "SELECT 'Deepest path, ' || iif(worst_bytes ISNULL, 'at least ', 'at most ') ||"
+               " counted(known_bytes, 'byte') || ': ' || deepest_path(f.id, 'text', 8)" DEEPEST);
     text_lines(view, "SELECT 'No bound is proven: ' || " FIRST_REASON " || '.'" DEEPEST);
 }
 
@@ -47,38 +50,42 @@ void stack_summary(struct view *view) {
 
 static void print_text(struct view *view) {
     if (!text_table(view, "Stack use by function, in bytes",
-                    FUNCTION_COLUMNS ", replace(" GAP_KINDS_OF_B ", ',', ', ') AS \"-unproven\"" STACK_ROWS
-                                     "WHERE" STACK_FILTER "ORDER BY {order}"))
-        text_paragraph(view, view->has_filter ? "No function matches the filter." : "No function has a frame.");
+                    FUNCTION_COLUMNS ", replace(" GAP_KINDS_OF_B
+                                     ", ',', ', ') AS \"-unproven\"" STACK_ROWS "WHERE" STACK_FILTER
+                                     "ORDER BY {order}"))
+        text_paragraph(view, view->has_filter ? "No function matches the filter."
+                                              : "No function has a frame.");
     fputs("\n", view->stream);
     print_deepest(view);
     text_lines(view, "SELECT 'Bounded: ' || show('#', count(worst_bytes)) || ' of ' ||"
                      " counted(count(*), 'function') || '.'" STACK_ROWS
                      "WHERE frame_bytes NOTNULL HAVING count(*)");
-    text_lines(view, "SELECT 'Objects built without llscope have only LLVM''s figure, which is too"
-                     " low.' FROM frames WHERE frame_bytes ISNULL LIMIT 1");
+
     print_peak(view);
     text_table(view, "Measured peak of each thread",
                "SELECT t.id AS \"#thread\", peak_bytes AS \"#bytes\", f.name AS \"&starts in\""
                " FROM threads t LEFT JOIN functions f ON f.id = start_function"
                " WHERE (SELECT count(peak_bytes) FROM threads) > 1 ORDER BY peak_bytes DESC");
-    text_table_of(view, "Tasks and interrupt handlers", UINT64_MAX,
-                  "SELECT kind AS \"<kind\", priority AS \">priority\", own_bytes AS \"#own\","
-                  " added_bytes AS \"#interrupts\", total_bytes AS \"#total\","
-                  " coalesce(budget, '') AS \"#budget\", f.name AS \"&function\","
-                  " CASE WHEN total_bytes ISNULL THEN 'unproven' WHEN total_bytes > budget THEN 'over'"
-                  " WHEN budget NOTNULL THEN 'fits' END AS \"<\""
-                  " FROM tasks JOIN functions f ON f.id = function");
+    text_table_of(
+        view, "Tasks and interrupt handlers", UINT64_MAX,
+        "SELECT kind AS \"<kind\", priority AS \">priority\", own_bytes AS \"#own\","
+        " added_bytes AS \"#interrupts\", total_bytes AS \"#total\","
+        " coalesce(budget, '') AS \"#budget\", f.name AS \"&function\","
+        " CASE WHEN total_bytes ISNULL THEN 'unproven' WHEN total_bytes > budget THEN 'over'"
+        " WHEN budget NOTNULL THEN 'fits' END AS \"<\""
+        " FROM tasks JOIN functions f ON f.id = function");
     text_table(view, "Why bounds are unproven (--suggest-assumptions writes a file to close these)",
-               "SELECT g.kind AS \"<kind\", a.name AS \"&function\", min(" GAP_PLACE ") AS \"-where\""
+               "SELECT g.kind AS \"<kind\", a.name AS \"&function\", min(" GAP_PLACE
+               ") AS \"-where\""
                " FROM gaps g" GAP_JOINS "WHERE assumption ISNULL AND caller NOTNULL"
                " AND matches(a.name, c.name, c.symbol, c.file)"
                " GROUP BY g.kind, a.id, iif(g.kind = 'indirect', g.site, 0)"
                " ORDER BY g.kind = 'external', g.kind, a.name");
-    text_table_of(view, "Assumptions", UINT64_MAX,
-                  "SELECT DISTINCT assumption AS \"~assumption\", '' AS \"-\" FROM gaps"
-                  " WHERE assumption NOT IN (SELECT text FROM unused_assumptions) AND assumption NOTNULL"
-                  " UNION ALL SELECT text, 'closes no gap (' || origin || ')' FROM unused_assumptions");
+    text_table_of(
+        view, "Assumptions", UINT64_MAX,
+        "SELECT DISTINCT assumption AS \"~assumption\", '' AS \"-\" FROM gaps"
+        " WHERE assumption NOT IN (SELECT text FROM unused_assumptions) AND assumption NOTNULL"
+        " UNION ALL SELECT text, 'closes no gap (' || origin || ')' FROM unused_assumptions");
     text_notes(view, "stack");
 }
 
@@ -94,8 +101,9 @@ static void print_text(struct view *view) {
     " (SELECT max(16, 4000000 / count(*)) FROM frames))"
 
 static void print_json(struct view *view) {
-    json_fields(view, "SELECT (SELECT peak_bytes FROM threads WHERE id = 0) AS peak_bytes,"
-                      " value AS \"?peak_instrumented\" FROM facts WHERE key = 'peak_instrumented'");
+    json_fields(view,
+                "SELECT (SELECT peak_bytes FROM threads WHERE id = 0) AS peak_bytes,"
+                " value AS \"?peak_instrumented\" FROM facts WHERE key = 'peak_instrumented'");
     json_top_rows(
         view, "functions",
         "SELECT f.key AS id, f.name, f.symbol, f.file, f.line, m.name AS module, llvm_bytes,"
@@ -111,9 +119,11 @@ static void print_json(struct view *view) {
         "  WHERE n.cycle = b.cycle AND assumption NOTNULL) AS \"*assumptions\","
         " iif(frame_bytes ISNULL, NULL, json_object('return_address', return_bytes,"
         "  'saved_registers', saved_bytes, 'locals', local_bytes, 'spills', spill_bytes,"
-        "  'outgoing_arguments', outgoing_bytes, 'realignment', realign_bytes, 'padding', " PADDING ","
+        "  'outgoing_arguments', outgoing_bytes, 'realignment', realign_bytes, 'padding', " PADDING
+        ","
         "  'red_zone', red_zone_bytes)) AS \"*breakdown\","
-        " (SELECT json_group_array(json_object('name', v.name, 'bytes', v.bytes, 'offset', v.offset))"
+        " (SELECT json_group_array(json_object('name', v.name, 'bytes', v.bytes, 'offset', "
+        "v.offset))"
         "  FROM frame_locals v WHERE v.function = f.id) AS \"*locals\"" STACK_ROWS
         "JOIN modules m ON m.id = f.module WHERE" STACK_FILTER "ORDER BY {order}");
     json_rows(view, "threads",
@@ -131,30 +141,31 @@ const struct view_kind stack_view = {print_text, print_json, keys};
 
 static void print_frame(struct view *view, sqlite3_stmt *function) {
     SCOPED_TEXT struct text sql = {0};
-    text_printf(&sql,
-                "WITH frame AS (SELECT * FROM frames WHERE function = %lu), parts (bytes, what, note) AS ("
-                " SELECT return_bytes, 'return address', '' FROM frame"
-                " UNION ALL SELECT saved_bytes, 'saved registers', '' FROM frame"
-                " UNION ALL SELECT * FROM (SELECT bytes, 'local ' || coalesce(name, '(unnamed)'),"
-                "  iif(offset ISNULL, 'shares a place with another local', printf('at %%+d', offset))"
-                "  FROM frame_locals JOIN frame USING (function) ORDER BY bytes DESC)"
-                " UNION ALL SELECT spill_bytes, 'spills', '' FROM frame"
-                " UNION ALL SELECT outgoing_bytes, 'outgoing arguments', '' FROM frame"
-                " UNION ALL SELECT realign_bytes, 'realignment', 'at worst' FROM frame"
-                " UNION ALL SELECT " PADDING ", 'padding', '' FROM frame"
-                " UNION ALL SELECT frame_bytes, 'in all', iif(red_zone_bytes, red_zone_bytes ||"
-                "  ' of them in the red zone', iif(dynamic, 'and more at run time', '')) FROM frame)"
-                " SELECT bytes AS \"#bytes\", what AS \"~holds\", note AS \"-\" FROM parts"
-                " WHERE bytes OR what = 'in all'",
-                db_column(function, 0));
+    text_printf(
+        &sql,
+        "WITH frame AS (SELECT * FROM frames WHERE function = %lu), parts (bytes, what, note) AS ("
+        " SELECT return_bytes, 'return address', '' FROM frame"
+        " UNION ALL SELECT saved_bytes, 'saved registers', '' FROM frame"
+        " UNION ALL SELECT * FROM (SELECT bytes, 'local ' || coalesce(name, '(unnamed)'),"
+        "  iif(offset ISNULL, 'shares a place with another local', printf('at %%+d', offset))"
+        "  FROM frame_locals JOIN frame USING (function) ORDER BY bytes DESC)"
+        " UNION ALL SELECT spill_bytes, 'spills', '' FROM frame"
+        " UNION ALL SELECT outgoing_bytes, 'outgoing arguments', '' FROM frame"
+        " UNION ALL SELECT realign_bytes, 'realignment', 'at worst' FROM frame"
+        " UNION ALL SELECT " PADDING ", 'padding', '' FROM frame"
+        " UNION ALL SELECT frame_bytes, 'in all', iif(red_zone_bytes, red_zone_bytes ||"
+        "  ' of them in the red zone', iif(dynamic, 'and more at run time', '')) FROM frame)"
+        " SELECT bytes AS \"#bytes\", what AS \"~holds\", note AS \"-\" FROM parts"
+        " WHERE bytes OR what = 'in all'",
+        db_column(function, 0));
     db_fail(view->db, text_check(&sql));
     text_table_of(view, db_column_text(function, 1), UINT64_MAX, text_string(&sql));
 }
 
 static void print_frames(struct view *view) {
-    sqlite3_stmt *function =
-        view_query(view, "SELECT f.id, f.name || coalesce('  ' || " FUNCTION_PLACE ", '')" STACK_ROWS
-                         "WHERE frame_bytes NOTNULL AND" STACK_FILTER "ORDER BY {order}");
+    sqlite3_stmt *function = view_query(
+        view, "SELECT f.id, f.name || coalesce('  ' || " FUNCTION_PLACE ", '')" STACK_ROWS
+              "WHERE frame_bytes NOTNULL AND" STACK_FILTER "ORDER BY {order}");
     uint64_t rows = view->options.top ? view->options.top : view->default_rows;
     for (; rows && db_step(view->db, function); rows--)
         print_frame(view, function);

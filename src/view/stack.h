@@ -16,21 +16,23 @@
     " LEFT JOIN sites s ON s.id = g.site LEFT JOIN locations l ON l.id = g.location "
 
 #define GAP_PLACE                                                                                  \
-    "coalesce(iif(s.line, s.place, NULL), l.file || ':' || l.line, brief(c.name) || ' ' || s.place,"      \
+    "coalesce(iif(s.line, s.place, NULL), l.file || ':' || l.line, brief(c.name) || ' ' || "       \
+    "s.place,"                                                                                     \
     " c.file || coalesce(':' || c.line, ''), '')"
 
 #define GAP_WORDS                                                                                  \
-    "CASE g.kind WHEN 'recursion' THEN brief(a.name) || ' is recursive'"                                  \
-    " WHEN 'dynamic' THEN brief(a.name) || ' has a frame of unbounded size'"                              \
-    " WHEN 'indirect' THEN brief(a.name) || ' makes an indirect call with unknown targets'"               \
-    " WHEN 'external' THEN brief(a.name) || ' is external'"                                               \
+    "CASE g.kind WHEN 'recursion' THEN brief(a.name) || ' is recursive'"                           \
+    " WHEN 'dynamic' THEN brief(a.name) || ' has a frame of unbounded size'"                       \
+    " WHEN 'indirect' THEN brief(a.name) || ' makes an indirect call with unknown targets'"        \
+    " WHEN 'external' THEN brief(a.name) || ' is external'"                                        \
     " ELSE brief(a.name) || ' has assembly that may move the stack pointer' END"
 
 // The nearest reason that b's bound is not proven, in words.
 #define FIRST_REASON                                                                               \
     "(SELECT " GAP_WORDS " || iif(" GAP_PLACE " = '', '', ' (' || " GAP_PLACE " || ')')"           \
     " FROM reasons n JOIN gaps g ON g.id = n.gap" GAP_JOINS                                        \
-    " WHERE n.cycle = b.cycle AND g.assumption ISNULL ORDER BY g.kind = 'external', position LIMIT 1)"
+    " WHERE n.cycle = b.cycle AND g.assumption ISNULL ORDER BY g.kind = 'external', position "     \
+    "LIMIT 1)"
 
 // What the frame holds beyond its named parts.
 #define PADDING                                                                                    \

@@ -21,10 +21,11 @@ static const char frame_failures[] =
 
 // A caller is at least as deep as its callees, so without a filter the roots say it all.
 static const char depth_failures[] =
-    "SELECT " NAMED " || iif(known_bytes > ?1, ' needs ' || iif(worst_bytes ISNULL, 'at least ', '')"
+    "SELECT " NAMED
+    " || iif(known_bytes > ?1, ' needs ' || iif(worst_bytes ISNULL, 'at least ', '')"
     "  || counted(known_bytes, 'byte') || ', over the limit of ' || show('#', ?1),"
-    "  ' cannot be shown to stay within ' || counted(?1, 'byte') || ': ' || " FIRST_REASON ")" PATH
-        STACK_ROWS "WHERE (worst_bytes ISNULL OR worst_bytes > ?1) AND (?2 OR NOT called)"
+    "  ' cannot be shown to stay within ' || counted(?1, 'byte') || ': ' || " FIRST_REASON
+    ")" PATH STACK_ROWS "WHERE (worst_bytes ISNULL OR worst_bytes > ?1) AND (?2 OR NOT called)"
     " AND" STACK_FILTER "ORDER BY known_bytes DESC, f.key";
 
 static const char task_failures[] =
@@ -54,8 +55,9 @@ static uint64_t explain(struct view *view, const char *sql, uint64_t limit) {
     return count;
 }
 
-llscope_error *llscope_profile_check_stack(llscope_profile *profile, const llscope_stack_budget *given,
-                                           FILE *stream, uint64_t *failures) {
+llscope_error *llscope_profile_check_stack(llscope_profile *profile,
+                                           const llscope_stack_budget *given, FILE *stream,
+                                           uint64_t *failures) {
     REQUIRE(profile && failures);
     llscope_stack_budget budget;
     TRY(options_read(given, &budget, sizeof budget));

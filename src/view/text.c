@@ -34,8 +34,8 @@ void text_append_safe(struct text *text, const char *string) {
 static size_t next_character(const char *string, size_t *columns) {
     unsigned code = 0;
     size_t length = utf8_decode(string, &code);
-    bool wide = (code >= 0x2e80 && code <= 0xd7a3) || (code >= 0xff01 && code <= 0xff60) ||
-                code >= 0x1f300;
+    bool wide =
+        (code >= 0x2e80 && code <= 0xd7a3) || (code >= 0xff01 && code <= 0xff60) || code >= 0x1f300;
     *columns += code >= 0x300 && code <= 0x36f ? 0U : 1U + wide;
     return length ? length : 1;
 }
@@ -210,7 +210,8 @@ bool text_table_of(struct view *view, const char *title, uint64_t rows, const ch
 }
 
 bool text_table(struct view *view, const char *title, const char *sql) {
-    return text_table_of(view, title, view->options.top ? view->options.top : view->default_rows, sql);
+    return text_table_of(view, title, view->options.top ? view->options.top : view->default_rows,
+                         sql);
 }
 
 void text_paragraph(struct view *view, const char *words) {
@@ -220,7 +221,8 @@ void text_paragraph(struct view *view, const char *words) {
     size_t column = 0;
     char *rest = safe.length ? safe.bytes : NULL;
     for (const char *word; (word = strsep(&rest, " "));) {
-        bool wraps = column && view->options.width && column + 1 + width_of(word) > view->options.width;
+        bool wraps =
+            column && view->options.width && column + 1 + width_of(word) > view->options.width;
         const char *lead = wraps ? "\n    " : column ? " " : "  ";
         column = (wraps ? 4 : column + strlen(lead)) + width_of(word);
         fprintf(view->stream, "%s%s", lead, word);

@@ -24,7 +24,8 @@ bool view_fact(struct view *view, const char *key) {
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream) {
-    *view = (struct view){&profile->db, .stream = stream, .order = "1", .default_rows = SCREEN_ROWS};
+    *view =
+        (struct view){&profile->db, .stream = stream, .order = "1", .default_rows = SCREEN_ROWS};
     TRY(options_read(options, &view->options, sizeof view->options));
     uint64_t cache = view->options.cache_bytes;
     view->line_bytes = number_fact(view, "line_bytes");

@@ -27,8 +27,8 @@ struct view {
     bool has_filter;
     uint64_t line_bytes;
     uint64_t default_rows;
-    bool printed;   // something came before
-    bool json_open; // the outer object has a key already
+    bool printed;                  // something came before
+    bool json_open;                // the outer object has a key already
     ARRAY(struct path_step) steps; // by function, loaded at the first use
     struct text path_names;
 };

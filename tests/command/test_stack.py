@@ -91,6 +91,12 @@ class Frames(StackTest):
         self.execute(CLANG, "-c", *source)
         self.assertIn("-fstack-size-section", self.llscope("stack", "a.o", status=2).stderr)
 
+    def test_an_unknown_target_gets_no_guess(self):
+        result = self.view("stack", "--target=msp430", *self.source("void f(void) { USE(100); }"))
+        self.assertEqual([(f["llvm_bytes"], f["frame_bytes"], f["worst_bytes"]) for f in result["functions"]],
+                         [(100, None, None)])
+        self.assertIn("target", result["notes"][0])
+
     def test_stack_maps(self):
         for name, size in (("one", 96), ("two", 4000)):
             self.execute(LLVM_BIN / "llc", "-filetype=obj", self.write(f"{name}.ll", f"""
@@ -193,10 +199,11 @@ class Depth(StackTest):
 
     def test_no_bound_is_invented(self):
         functions = self.functions("stack", *self.source(self.GAPS))
-        self.assertEqual({r["kind"]: (r["function"], r["line"]) for r in functions["all"]["reasons"]},
-                         {kind: (name, self.line_of("a.c", f"// {kind}")) for kind, name in [
-                             ("recursion", "recursive"), ("dynamic", "variable"), ("indirect", "open"),
-                             ("external", "unseen"), ("asm", "moves")]})
+        reasons = {(r["kind"], r["function"], r["line"]) for r in functions["all"]["reasons"]}
+        for kind, name in [("recursion", "recursive"), ("dynamic", "variable"), ("indirect", "open"),
+                           ("external", "unseen"), ("asm", "moves")]:
+            self.assertIn((kind, name, self.line_of("a.c", f"// {kind}")), reasons)
+        self.assertEqual(self.reasons(functions["looping"]), {("dynamic", "looping")})
         self.assertEqual({name for name, f in functions.items() if f["worst_bytes"] is not None},
                          {"use", "bounded", "guarded", "harmless", "target"})
         self.assertEqual(functions["recursive"]["known_bytes"], functions["recursive"]["frame_bytes"])

@@ -112,7 +112,8 @@ class Targets(CommandTest):
                 qsort(table, 2, sizeof *table, compare);
                 early();
             }""", "-O0")
-        self.assertEqual(sites, {"main": {"c", "d"}, "work": {"a", "b", "open"}, "compare": {"a", "b", "open"}})
+        escaped = {"a", "b", "start", "open"}
+        self.assertEqual(sites, {"main": {"c", "d"}, "work": escaped, "compare": escaped})
 
     MOVES = [
         "to->f[J] = from->f[I];", "*to = *from;", "to->next = from;", "to->f[J] = from->next->f[I];",

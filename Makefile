@@ -1,0 +1,48 @@
+# `make LLVM=19 ...` uses that version, in a build folder of its own.
+LLVM ?=
+WERROR ?= OFF
+BUILD ?= build$(if $(LLVM),-$(LLVM))
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DLLSCOPE_LLVM=$(LLVM) -DLLSCOPE_WERROR=$(WERROR)
+CTEST = ctest --output-on-failure --no-tests=error -j $$(nproc) --test-dir
+
+.PHONY: all setup demo test test-sanitized lint format bench clean
+.NOTPARALLEL:
+
+all:
+	@scripts/packages.sh check-tools
+	@$(CONFIGURE) -B $(BUILD)
+	@cmake --build $(BUILD)
+
+setup:
+	@scripts/packages.sh install "$(LLVM)" build test
+
+demo:
+	@scripts/packages.sh install "$(LLVM)" build
+	@$(MAKE) --no-print-directory all
+	@echo; echo "The example crashes on purpose, to show the stack trace."
+	$(BUILD)/bin/llscope run examples/shapes.c -- crash || test $$? = 139
+
+test: setup all
+	@cmake --build $(BUILD) --target unit_tests
+	$(CTEST) $(BUILD)
+
+test-sanitized: setup
+	@$(CONFIGURE) -B $(BUILD)-sanitized -DLLSCOPE_SANITIZE=ON
+	@cmake --build $(BUILD)-sanitized --target unit_tests
+	$(CTEST) $(BUILD)-sanitized -L unit
+
+lint:
+	@scripts/packages.sh install "$(LLVM)" build test lint bench
+	@$(CONFIGURE) -B $(BUILD)
+	scripts/lint.sh $(BUILD)
+
+format:
+	git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-22 -i
+
+bench:
+	@scripts/packages.sh install "$(LLVM)" build bench
+	@$(MAKE) --no-print-directory all
+	python3 -B bench/bench.py $(BUILD) $(ONLY)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitized

@@ -1,0 +1,66 @@
+"""Third-party programs for the benchmark, fetched from Debian's source packages."""
+
+import dataclasses
+import pathlib
+import re
+import subprocess
+
+HERE = pathlib.Path(__file__).resolve().parent
+
+
+@dataclasses.dataclass(frozen=True)
+class Workload:
+    name: str
+    build: list[str]  # sources and options, for clang and llscope alike
+    arguments: list[str]
+
+
+def write_source_lists(folder: pathlib.Path) -> None:
+    """Derives deb-src entries from the system's own, in both of APT's formats."""
+    folder.mkdir(parents=True, exist_ok=True)
+    apt = pathlib.Path("/etc/apt")
+    for path in [apt / "sources.list", *(apt / "sources.list.d").glob("*")]:
+        text = path.read_text() if path.suffix in (".list", ".sources") and path.exists() else ""
+        if re.search(r"/debian(-security)?/?\s", text):
+            (folder / path.name).write_text(re.sub(r"^(Types: )?deb( deb-src)?(?=\s)", r"\1deb-src", text, flags=re.M))
+
+
+def fetch(package: str, folder: pathlib.Path) -> pathlib.Path:
+    """Unpacks the package's upstream source, once, and returns where."""
+    source = folder / package
+    if source.exists():
+        return source
+    apt = folder / "apt"
+    write_source_lists(apt / "sources")
+    (apt / "lists" / "partial").mkdir(parents=True, exist_ok=True)
+    command = ["apt-get", "-qq", "-o", "Dir::Etc::SourceList=/dev/null", "-o", f"Dir::Etc::SourceParts={apt}/sources",
+               "-o", f"Dir::State::Lists={apt}/lists", "-o", f"Dir::Cache={apt}/cache"]
+    subprocess.run([*command, "update"], check=True)
+    subprocess.run([*command, "source", "--download-only", package], cwd=apt, check=True)
+    (archive,) = apt.glob(f"{package}_*.orig.tar.?z")
+    partial = folder / f"{package}.partial"
+    partial.mkdir(exist_ok=True)
+    subprocess.run(["tar", "xf", archive, "--strip-components=1", "-C", partial], check=True)
+    return partial.rename(source)
+
+
+def lua(folder: pathlib.Path, rounds: int = 1) -> Workload:
+    sources = sorted(str(path) for path in (fetch("lua5.4", folder) / "src").glob("*.c") if path.name != "luac.c")
+    return Workload("lua", [*sources, "-DLUA_USE_POSIX", "-lm"], [str(HERE / "workloads" / "script.lua"), str(rounds)])
+
+
+def sqlite_amalgamation(folder: pathlib.Path) -> pathlib.Path:
+    source = fetch("sqlite3", folder)
+    if not (source / "sqlite3.c").exists():
+        subprocess.run("./configure && make sqlite3.c", shell=True, cwd=source, check=True, capture_output=True)
+    return source / "sqlite3.c"
+
+
+def sqlite(folder: pathlib.Path) -> Workload:
+    amalgamation = sqlite_amalgamation(folder)
+    return Workload("sqlite", [str(amalgamation), str(amalgamation.parent / "test" / "speedtest1.c"),
+                               f"-I{amalgamation.parent}", "-w", "-lm"], ["--memdb", "--size", "5"])
+
+
+def json() -> Workload:
+    return Workload("json", [str(HERE / "workloads" / "json.cpp")], [])

@@ -1,0 +1,59 @@
+#!/bin/sh
+# packages.sh install LLVM-VERSION GROUP...   installs the groups' missing Debian packages
+# packages.sh check-tools                     names a missing build tool
+set -eu
+
+packages_of() {
+    case $1 in
+    build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm libsqlite3-dev libxxhash-dev" ;;
+    test) echo "libcmocka-dev python3 gcc lld-$llvm libclang-rt-$llvm-dev qemu-user" ;;
+    lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;
+    bench) echo "python3 valgrind nlohmann-json3-dev tcl xz-utils" ;;
+    esac
+}
+
+is_installed() {
+    dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null | grep -q '^installed'
+}
+
+check_tool() {
+    command -v "$1" >/dev/null && return
+    echo "llscope needs $1. On Debian 12, run 'make setup'; elsewhere, install $2." >&2
+    exit 1
+}
+
+if [ "$1" = check-tools ]; then
+    check_tool cmake "CMake 3.20 or later"
+    check_tool ninja "the Ninja build system"
+    exit
+fi
+
+llvm=$2
+shift 2
+if [ -z "$llvm" ]; then
+    llvm=22
+    if ! is_installed llvm-22-dev && is_installed llvm-19-dev; then llvm=19; fi
+fi
+
+wanted=$(for group in "$@"; do packages_of "$group"; done | tr ' ' '\n' | sort -u)
+if ! grep -qsx 'ID=debian' /etc/os-release; then
+    echo "This is not Debian, so nothing is installed. You need your system's equivalents of:"
+    echo "$wanted" | xargs
+    exit
+fi
+
+set --
+for package in $wanted; do
+    is_installed "$package" || set -- "$@" "$package"
+done
+[ $# -gt 0 ] || exit 0
+
+echo "Installing: $*"
+as_root="env"
+if [ "$(id -u)" != 0 ]; then
+    check_tool sudo "these as root: $*"
+    as_root="sudo env"
+fi
+# An unrelated source that is down must not stop the set-up.
+$as_root apt-get update -qq || true
+$as_root DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"

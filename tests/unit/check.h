@@ -1,0 +1,50 @@
+// What the unit tests share.
+#pragma once
+
+#include "base/error.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#define TEST(name) static void name(void **unused __attribute__((unused)))
+
+#define RUN_TESTS(...)                                                                             \
+    int main(void) {                                                                               \
+        const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
+        return cmocka_run_group_tests(tests, NULL, NULL);                                          \
+    }
+
+// cmocka's own assertions jump out without saying so, which misleads the static analyser.
+#define CHECK(condition)                                                                           \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            fail_msg("%s", #condition);                                                            \
+            abort();                                                                               \
+        }                                                                                          \
+    } while (0)
+
+#define OK(expression)                                                                             \
+    do {                                                                                           \
+        llscope_error *failure_ = (expression);                                                    \
+        if (failure_) {                                                                            \
+            fail_msg("%s: %s", #expression, llscope_error_message(failure_));                      \
+            abort();                                                                               \
+        }                                                                                          \
+    } while (0)
+
+static inline void fails_with(llscope_error *error, llscope_error_code code) {
+    assert_int_equal(llscope_error_get_code(error), code);
+    llscope_error_destroy(error);
+}
+
+// A seeded number below `limit`, by SplitMix64.
+static inline uint32_t pick(uint64_t *seed, uint64_t limit) {
+    uint64_t mixed = *seed += 0x9e3779b97f4a7c15;
+    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
+    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
+    return (uint32_t)((mixed ^ mixed >> 31) % limit);
+}

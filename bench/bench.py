@@ -1,6 +1,7 @@
 """Measures llscope beside its peers, in the same run. Usage: bench.py BUILD-FOLDER [PART...]"""
 
 import json
+import os
 import pathlib
 import re
 import statistics
@@ -83,13 +84,30 @@ class Bench:
         self.compare("hello world", {"clang, then run": ["sh", "-c", f"{self.clang} -O2 hello.c && ./a.out"],
                                      "`llscope run`": [self.llscope, "run", "hello.c"]}, same_output=True)
 
+    def share_one_processor(self, title: str, commands: dict[str, Command]) -> None:
+        """CPU seconds of commands that run at once on one processor, and so meet the same noise."""
+        processor = str(min(os.sched_getaffinity(0)))
+        processes = {name: subprocess.Popen(["taskset", "-c", processor, *command], cwd=self.folder, stdout=subprocess.DEVNULL)
+                     for name, command in commands.items()}
+        seconds = {}
+        for name, process in processes.items():
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode:
+                sys.exit(f"{name} failed")
+            seconds[name] = usage.ru_utime + usage.ru_stime
+        print(f"\n| {title} | CPU seconds | ratio |\n|---|--:|--:|")
+        for name, taken in seconds.items():
+            print(f"| {name} | {taken:.1f} | {taken / next(iter(seconds.values())):.2f} |")
+
     def stack(self) -> None:
         source = workloads.sqlite_amalgamation(self.folder)
         compile_only: Command = [self.clang, "-O2", "-c", source, "-o", "/dev/null"]
-        self.compare("SQLite's frames", {
-            "`clang -c`": compile_only,
+        self.share_one_processor("SQLite's frames", {
             "`clang -c -gline-tables-only`": [*compile_only, "-gline-tables-only"],
+            "`clang -c`": compile_only,
             "`llscope stack`": [self.llscope, "stack", source],
+            "`llscope stack --json`": [self.llscope, "stack", "--json", source],
         })
 
     def chain(self) -> None:

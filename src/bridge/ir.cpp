@@ -13,7 +13,8 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/ModuleSlotTracker.h>
+#include <llvm/IR/AssemblyAnnotationWriter.h>
+#include <llvm/Support/FormattedStream.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/SourceMgr.h>
@@ -57,30 +58,32 @@ LLVMModuleRef bridge_parse_ir(LLVMContextRef context, bridge_string contents, co
     return nullptr;
 }
 
-struct bridge_printer {
-    explicit bridge_printer(const Module *module) : slots(module, false) {}
-    ModuleSlotTracker slots;
+struct bridge_listing final : AssemblyAnnotationWriter {
+    void emitInstructionAnnot(const Instruction *instruction, formatted_raw_ostream &stream) override {
+        spans[instruction].first = stream.tell();
+    }
+    void printInfoComment(const Value &value, formatted_raw_ostream &stream) override {
+        spans[&value].second = stream.tell();
+    }
+
     std::string text;
+    DenseMap<const Value *, std::pair<size_t, size_t>> spans;
 };
 
-bridge_printer *bridge_printer_create(LLVMModuleRef module) {
-    return new bridge_printer(unwrap(module));
+bridge_listing *bridge_listing_create(LLVMModuleRef module) {
+    auto *listing = new bridge_listing;
+    raw_string_ostream stream(listing->text);
+    unwrap(module)->print(stream, listing);
+    return listing;
 }
 
-void bridge_printer_destroy(bridge_printer *printer) {
-    delete printer;
+void bridge_listing_destroy(bridge_listing *listing) {
+    delete listing;
 }
 
-bridge_string bridge_print(bridge_printer *printer, LLVMValueRef value) {
-    printer->text.clear();
-    raw_string_ostream stream(printer->text);
-    if (auto *block = dyn_cast<BasicBlock>(unwrap(value))) {
-        printer->slots.incorporateFunction(*block->getParent());
-        block->printAsOperand(stream, false, printer->slots);
-    } else {
-        unwrap(value)->print(stream, printer->slots);
-    }
-    return borrow(printer->text);
+bridge_string bridge_listing_find(const bridge_listing *listing, LLVMValueRef instruction) {
+    auto [start, end] = listing->spans.lookup(unwrap(instruction));
+    return borrow(StringRef(listing->text).slice(start, end));
 }
 
 static const DISubprogram *subprogram_of(LLVMMetadataRef scope) {
@@ -119,6 +122,11 @@ bridge_string bridge_variable_name(LLVMValueRef variable, unsigned *line) {
     const DIVariable *found = debug_variable(unwrap(variable));
     *line = found ? found->getLine() : 0;
     return found ? borrow(found->getName()) : bridge_string{};
+}
+
+void bridge_forget_compile_units(LLVMModuleRef module) {
+    if (NamedMDNode *units = unwrap(module)->getNamedMetadata("llvm.dbg.cu"))
+        units->eraseFromParent();
 }
 
 uint64_t bridge_unsigned_maximum(LLVMValueRef value, LLVMValueRef user) {

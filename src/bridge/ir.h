@@ -10,12 +10,13 @@
 BRIDGE_API LLVMModuleRef bridge_parse_ir(LLVMContextRef context, struct bridge_string contents,
                                          const char *name, char **message);
 
-// Prints instructions in linear time, where LLVMPrintValueToString renumbers the module for each.
-typedef struct bridge_printer bridge_printer;
-BRIDGE_API bridge_printer *bridge_printer_create(LLVMModuleRef module);
-BRIDGE_API void bridge_printer_destroy(bridge_printer *printer);
-// An instruction's text or a block's label, valid until the next call.
-BRIDGE_API struct bridge_string bridge_print(bridge_printer *printer, LLVMValueRef value);
+// A module's text. Printing one instruction takes time in proportion to the whole module, so this
+// prints them all at once.
+typedef struct bridge_listing bridge_listing;
+BRIDGE_API bridge_listing *bridge_listing_create(LLVMModuleRef module);
+BRIDGE_API void bridge_listing_destroy(bridge_listing *listing);
+// The text lives as long as the listing.
+BRIDGE_API struct bridge_string bridge_listing_find(const bridge_listing *listing, LLVMValueRef instruction);
 
 // The function around a debug scope: its linkage name, or else its plain name.
 BRIDGE_API struct bridge_string bridge_scope_function(LLVMMetadataRef scope);
@@ -23,6 +24,9 @@ BRIDGE_API struct bridge_string bridge_scope_function(LLVMMetadataRef scope);
 BRIDGE_API struct bridge_string bridge_scope_directory(LLVMMetadataRef scope);
 // The source name and line that debug info gives a global or an alloca; empty without any.
 BRIDGE_API struct bridge_string bridge_variable_name(LLVMValueRef variable, unsigned *line);
+
+// Code generation then writes no debug info, and instructions keep their locations.
+BRIDGE_API void bridge_forget_compile_units(LLVMModuleRef module);
 
 // The largest unsigned value that LLVM can prove for an integer where `user` uses it.
 BRIDGE_API uint64_t bridge_unsigned_maximum(LLVMValueRef value, LLVMValueRef user);

@@ -15,8 +15,11 @@ static llscope_error *answer(llscope_profile *profile, struct options *options,
 }
 
 int command_stack(struct options *options) {
-    // Only full debug info has every local's name as it is written. The code is the same.
-    if (options->frames && PUSH(options->clang_arguments, "-g"))
+    // Only full debug info has every local's name as it is written, and keeping names at all
+    // takes time that plain text has no use for. The code is the same.
+    bool names_locals = options->view.json || options->output;
+    if ((options->frames || !names_locals) &&
+        PUSH(options->clang_arguments, options->frames ? "-g" : "-fdiscard-value-names"))
         return terminal_fail(error_no_memory(), STATUS_BAD_INPUT);
     llscope_profile *profile = profile_from_inputs(options, LLSCOPE_COLLECT_FRAMES);
     if (!profile)

@@ -73,13 +73,15 @@ static llscope_error *add_plugin(struct command *command) {
 }
 
 static llscope_error *build_command(struct command *command, const char *path,
-                                    const llscope_compile_options *options) {
+                                    const llscope_compile_options *options, uint32_t collect) {
     bool cxx = language_of(path) == LANGUAGE_CXX;
     add(command, LLSCOPE_CLANG);
     add(command, cxx ? "--driver-mode=g++" : "--driver-mode=gcc");
     add(command, "-Qunused-arguments");
     add(command, "-fno-crash-diagnostics");
     add(command, "-fdebug-compilation-dir=.");
+    if (collect != LLSCOPE_COLLECT_PASSES)
+        add(command, "-fno-discard-value-names"); // line tables name no variables
     add_joined(command, "-O", options->level ? options->level : "2");
     if (options->target)
         add_joined(command, "--target=", options->target);
@@ -92,9 +94,9 @@ static llscope_error *build_command(struct command *command, const char *path,
     }
     if (!asks_for_debug_info(options))
         add(command, "-gline-tables-only");
-    // These keep call sites, linkage names and variables' names, and leave the code as it is.
-    add(command, "-fdebug-info-for-profiling");
-    add(command, "-fno-discard-value-names");
+    // This keeps call sites and the linkage names of inlined functions. The code stays as it is.
+    if (collect & ~(uint32_t)(LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES))
+        add(command, "-fdebug-info-for-profiling");
     add(command, "-c");
     add(command, "-o");
     if (options->pipeline) {
@@ -113,7 +115,7 @@ static llscope_error *build_command(struct command *command, const char *path,
     return text_check(&command->text);
 }
 
-static llscope_error *spawn(const struct command *command, char *request, struct clang_job *job) {
+static llscope_error *spawn(const struct command *command, char *request, int size_writer, struct clang_job *job) {
     SCOPED_ARRAY ARRAY(char *) arguments = { 0 };
     SCOPED_ARRAY ARRAY(char *) environment = { 0 };
     for (size_t i = 0, at = 0; i < command->count; i++, at += strlen(command->text.bytes + at) + 1)
@@ -130,6 +132,7 @@ static llscope_error *spawn(const struct command *command, char *request, struct
     int failure =
         posix_spawn_file_actions_adddup2(&actions, job->output, STDOUT_FILENO) ||
         posix_spawn_file_actions_adddup2(&actions, job->messages, STDERR_FILENO) ||
+posix_spawn_file_actions_adddup2(&actions, size_writer, PLUGIN_SIZE_DESCRIPTOR) ||
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     failure = failure ? ENOMEM
                       : posix_spawn(&job->pid, LLSCOPE_CLANG, &actions, NULL, arguments.items,
@@ -145,27 +148,60 @@ static llscope_error *spawn(const struct command *command, char *request, struct
 static void close_files(const struct clang_job *job) {
     close_descriptor(&job->output);
     close_descriptor(&job->messages);
+    close_descriptor(&job->bitcode_size);
+}
+
+// Keeps a descriptor clear of those that clang is given, even when standard streams are closed.
+static int moved_up(int descriptor) {
+    SCOPED_DESCRIPTOR int old = descriptor;
+    return old < 0 ? old : fcntl(old, F_DUPFD_CLOEXEC, PLUGIN_SIZE_DESCRIPTOR + 1);
 }
 
 llscope_error *clang_start(const char *path, const llscope_compile_options *options,
                            uint32_t collect, struct clang_job *job) {
+    char request[] = PLUGIN_VARIABLE "=...";
+    char *letters = strchr(request, '.');
+    letters[0] = collect & LLSCOPE_COLLECT_FRAMES ? PLUGIN_FRAMES : '.';
+    letters[1] = collect & LLSCOPE_COLLECT_PASSES ? PLUGIN_PASSES : '.';
+    letters[2] = asks_for_debug_info(options) ? '.' : PLUGIN_NO_DWARF;
+    int ends[2] = {-1, -1};
+    (void)!pipe2(ends, O_CLOEXEC);
+    SCOPED_DESCRIPTOR int size_writer = moved_up(ends[1]);
+    job->bitcode_size = moved_up(ends[0]);
+    job->output = moved_up(memfd_create("clang-output", MFD_CLOEXEC));
+    job->messages = moved_up(memfd_create("clang-messages", MFD_CLOEXEC));
     struct command command = {0};
-    SCOPED_TEXT struct text request = {0};
-    text_printf(&request, PLUGIN_VARIABLE "=%d%s%s", STDOUT_FILENO,
-                collect & LLSCOPE_COLLECT_FRAMES ? "f" : "",
-                collect & LLSCOPE_COLLECT_PASSES ? "p" : "");
-    TRY(text_check(&request));
-    job->output = memfd_create("clang-output", MFD_CLOEXEC);
-    job->messages = memfd_create("clang-messages", MFD_CLOEXEC);
-    llscope_error *error = job->output < 0 || job->messages < 0
+    llscope_error *error = (size_writer | job->bitcode_size | job->output | job->messages) < 0
                                ? error_from_errno("cannot make room for clang's output")
-                               : build_command(&command, path, options);
+                               : build_command(&command, path, options, collect);
     if (!error)
-        error = spawn(&command, request.bytes, job);
+        error = spawn(&command, request, size_writer, job);
     if (error)
         close_files(job);
     text_free(&command.text);
     return error;
+}
+
+// clang shares the file's position, so this leaves that alone.
+static llscope_error *read_range(int descriptor, size_t start, size_t end, struct text *contents) {
+    char buffer[16384];
+    while (start < end) {
+        ssize_t got = pread(descriptor, buffer, MIN_OF(sizeof buffer, end - start), (off_t)start);
+        if (got < 0)
+            return error_from_errno("cannot read clang's output");
+        if (!got)
+            break;
+        text_append(contents, buffer, (size_t)got);
+        start += (size_t)got;
+    }
+    return text_check(contents);
+}
+
+llscope_error *clang_read_bitcode(const struct clang_job *job, struct text *bitcode) {
+    uint64_t size = 0;
+    while (read(job->bitcode_size, &size, sizeof size) < 0 && errno == EINTR)
+        continue;
+    return read_range(job->output, 0, size, bitcode);
 }
 
 static int reap(struct clang_job *job) {
@@ -176,15 +212,11 @@ static int reap(struct clang_job *job) {
     return status;
 }
 
-static llscope_error *read_from_start(int descriptor, struct text *contents) {
-    lseek(descriptor, 0, SEEK_SET);
-    return file_read_descriptor(descriptor, contents);
-}
-
-llscope_error *clang_finish(struct clang_job *job, struct text *output, struct text *messages) {
+llscope_error *clang_finish(struct clang_job *job, size_t skip, struct text *output,
+                            struct text *messages) {
     int status = reap(job);
-    llscope_error *error = read_from_start(job->messages, messages);
-    error_keep_first(&error, read_from_start(job->output, output));
+    llscope_error *error = read_range(job->messages, 0, SIZE_MAX, messages);
+    error_keep_first(&error, read_range(job->output, skip, SIZE_MAX, output));
     close_files(job);
     if (error || status == 0)
         return error;

@@ -2,6 +2,7 @@
 #include "compile/plugin.h"
 
 #include "base/file.h"
+#include "bridge/ir.h"
 #include "bridge/plugin.h"
 #include "compile/measure.h"
 
@@ -11,8 +12,7 @@
 
 struct plugin {
     struct measurement measurement; // first, so that its callback finds the rest
-    int descriptor;
-    uint64_t bitcode_size;
+    bool skip_dwarf;
 };
 
 void *plugin_start(struct bridge_pass_observer *observer) {
@@ -23,8 +23,8 @@ void *plugin_start(struct bridge_pass_observer *observer) {
         free(plugin);
         return NULL;
     }
-    plugin->descriptor = (int)strtol(request, NULL, 10);
-    measurement_init(&plugin->measurement, unit, strchr(request, 'f'), strchr(request, 'p'));
+    plugin->skip_dwarf = strchr(request, PLUGIN_NO_DWARF);
+    measurement_init(&plugin->measurement, unit, strchr(request, PLUGIN_FRAMES), strchr(request, PLUGIN_PASSES));
     *observer = measure_optimizer(&plugin->measurement);
     return plugin;
 }
@@ -35,9 +35,8 @@ static void finish(struct measurement *measurement) {
     measure_codegen_end(measurement, NULL);
     SCOPED_TEXT struct text bytes = {0};
     llscope_error *error = unit_serialize(measurement->unit, &bytes);
-    text_append(&bytes, &plugin->bitcode_size, sizeof plugin->bitcode_size);
-    if (!error && !bytes.failed)
-        file_write_all(plugin->descriptor, bytes.bytes, bytes.length);
+    if (!error)
+        file_write_all(STDOUT_FILENO, bytes.bytes, bytes.length);
     llscope_error_destroy(error);
     measurement_free(measurement);
     unit_destroy(measurement->unit);
@@ -48,9 +47,12 @@ void plugin_optimized(void *state, LLVMModuleRef module) {
     struct plugin *plugin = state;
     measure_optimizer_end(&plugin->measurement);
     LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
-    if (file_write_all(plugin->descriptor, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode)))
-        plugin->bitcode_size = LLVMGetBufferSize(bitcode);
+    uint64_t size = LLVMGetBufferSize(bitcode);
+    if (file_write_all(STDOUT_FILENO, LLVMGetBufferStart(bitcode), size))
+        file_write_all(PLUGIN_SIZE_DESCRIPTOR, &size, sizeof size);
     LLVMDisposeMemoryBuffer(bitcode);
+    if (plugin->skip_dwarf)
+        bridge_forget_compile_units(module);
     // clang puts its own diagnostic handler back when it has written the object.
     plugin->measurement.on_removed = finish;
     measure_codegen(&plugin->measurement, LLVMGetModuleContext(module));

@@ -1,6 +1,16 @@
-// What the clang plugin and the library agree on. The variable holds a descriptor's number, then
-// 'f' for frames and 'p' for pass times. The plugin writes the optimised module's bitcode to that
-// descriptor, then a serialised unit, then the bitcode's size in 64 bits.
+// What the clang plugin and the library agree on.
+//
+// The plugin writes the optimised module's bitcode to standard output, and its size in 64 bits to
+// PLUGIN_SIZE_DESCRIPTOR. After code generation it appends a serialised unit to standard output.
 #pragma once
 
+// The plugin stays out unless this is set. It holds the letters of what is wanted.
 #define PLUGIN_VARIABLE "LLSCOPE_PLUGIN_REQUEST"
+
+enum {
+    PLUGIN_FRAMES = 'f',
+    PLUGIN_PASSES = 'p',
+    // The debug info is llscope's and not the user's, so writing it is no part of the compile.
+    PLUGIN_NO_DWARF = 'n',
+    PLUGIN_SIZE_DESCRIPTOR = 3,
+};

@@ -5,8 +5,12 @@
 
 #include <llvm-c/DebugInfo.h>
 
+#include <stdio.h>
+
 void description_free(struct description *description) {
     source_map_free(&description->sources);
+    bridge_listing_destroy(description->listing);
+    text_free(&description->line);
     array_free(&description->sites);
     array_free(&description->blocks);
     map_free(&description->variables);
@@ -116,14 +120,16 @@ static void describe_call(struct description *description, LLVMValueRef call) {
 }
 
 // One line, without the attachments, whose numbers mean nothing outside the module.
-static name_id instruction_text(struct unit *unit, bridge_printer *printer, LLVMValueRef value,
-                                struct text *line) {
-    struct bridge_string printed = bridge_print(printer, value);
+static name_id instruction_text(struct description *description, LLVMValueRef instruction) {
+    if (!description->listing)
+        description->listing = bridge_listing_create(description->module);
+    struct bridge_string printed = bridge_listing_find(description->listing, instruction);
+    struct text *line = &description->line;
     text_clear(line);
     bool quoted = false;
     for (size_t start = 0, at = 0; at <= printed.length; at++) {
         const char *rest = printed.bytes + at;
-        bool ends = at == printed.length || (!quoted && starts_with(rest, ", !"));
+        bool ends = at == printed.length || (!quoted && *rest == ',' && starts_with(rest, ", !"));
         quoted ^= *rest == '"';
         if (!ends && *rest != '\n')
             continue;
@@ -134,24 +140,34 @@ static name_id instruction_text(struct unit *unit, bridge_printer *printer, LLVM
             break;
         start = at;
     }
-    unit->failed |= line->failed;
-    return names_intern(&unit->names, text_string(line));
+    description->unit->failed |= line->failed;
+    return names_intern(&description->unit->names, text_string(line));
 }
 
-static void describe_block(struct description *description, bridge_printer *printer,
-                           LLVMBasicBlockRef block, struct unit_block facts, unsigned flags) {
+// Unnamed arguments, blocks and results are numbered together, in order.
+static name_id block_label(struct description *description, LLVMBasicBlockRef block) {
+    const char *name = ir_name(LLVMBasicBlockAsValue(block));
+    char number[16];
+    if (!*name)
+        snprintf(number, sizeof number, "%u", description->unnamed_values++);
+    return names_intern(&description->unit->names, *name ? name : number);
+}
+
+static void describe_block(struct description *description, LLVMBasicBlockRef block,
+                           struct unit_block facts, unsigned flags) {
     struct unit *unit = description->unit;
-    SCOPED_TEXT struct text line = {0};
-    struct bridge_string label = bridge_print(printer, LLVMBasicBlockAsValue(block));
-    facts.label = names_add(&unit->names, label.bytes + 1, label.length - 1);
+    facts.label = block_label(description, block);
     uint32_t row = UNIT_ADD(unit, blocks, facts);
     unit->failed |= !!PUSH(description->blocks, block);
     description->segment_open = false;
+    // Without source lines, only its text can say which instruction a site is.
+    bool site_text = (flags & DESCRIBE_SITE_TEXT) || !LLVMGetSubprogram(LLVMGetBasicBlockParent(block));
     uint32_t index = 0;
     FOR_INSTRUCTIONS (instruction, block) {
         uint32_t location =
             source_location(&description->sources, LLVMInstructionGetDebugLoc(instruction));
         description->instruction = UNIT_ADD(unit, instructions, {row, index++, 0, location});
+        description->unnamed_values += !*ir_name(instruction) && ir_type_kind(instruction) != LLVMVoidTypeKind;
         uint32_t sites_before = unit->sites.count;
         if (flags & DESCRIBE_ACCESSES)
             describe_accesses(description, instruction);
@@ -159,9 +175,9 @@ static void describe_block(struct description *description, bridge_printer *prin
         if (ir_is_call(instruction) && !ir_intrinsic(instruction) &&
             !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
             describe_call(description, instruction);
-        if ((flags & DESCRIBE_TEXT) || unit->sites.count > sites_before)
+        if ((flags & DESCRIBE_TEXT) || (site_text && unit->sites.count > sites_before))
             unit->instructions.items[description->instruction].text =
-                instruction_text(unit, printer, instruction, &line);
+                instruction_text(description, instruction);
     }
 }
 
@@ -207,6 +223,19 @@ static uint32_t describe_symbol(struct description *description, LLVMValueRef va
     return row;
 }
 
+static void describe_function(struct description *description, LLVMValueRef function, unsigned flags) {
+    struct unit_block facts = {.function = describe_symbol(description, function)};
+    if (!ir_is_defined(function))
+        return;
+    description->unnamed_values = 0;
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        description->unnamed_values += !*ir_name(LLVMGetParam(function, i));
+    FOR_BLOCKS (block, function) {
+        describe_block(description, block, facts, flags);
+        facts.index++;
+    }
+}
+
 static void describe_global(struct description *description, LLVMValueRef global) {
     struct unit *unit = description->unit;
     struct unit_variable variable = {
@@ -249,19 +278,9 @@ llscope_error *describe_module(struct description *description, LLVMModuleRef mo
          ifunc = LLVMGetNextGlobalIFunc(ifunc))
         describe_symbol(description, ifunc);
 
-    bridge_printer *printer = bridge_printer_create(module);
-    FOR_FUNCTIONS (function, module) {
-        if (starts_with(ir_name(function), "llvm."))
-            continue;
-        struct unit_block facts = {.function = describe_symbol(description, function)};
-        if (!ir_is_defined(function))
-            continue;
-        FOR_BLOCKS (block, function) {
-            describe_block(description, printer, block, facts, flags);
-            facts.index++;
-        }
-    }
-    bridge_printer_destroy(printer);
+    FOR_FUNCTIONS (function, module)
+        if (!starts_with(ir_name(function), "llvm."))
+            describe_function(description, function, flags);
     if (flags & DESCRIBE_FLOW)
         describe_flow(description);
     return unit_check(unit);

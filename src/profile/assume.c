@@ -13,6 +13,9 @@ static const char index_names[] =
     "  WHERE instr(name, '(') > 1"
     " UNION ALL SELECT symbol, function FROM aliases";
 
+// Guards against taking a site of another build for this one.
+#define SITE_MARK "iif(location ISNULL, coalesce(ir, '?'), printf('%d:%d', line, col))"
+
 static const char *name_of(const struct matched_assumptions *matched, name_id name) {
     return names_get(&matched->source->names, name);
 }
@@ -38,13 +41,13 @@ static llscope_error *match_targets(struct db *db, struct matched_assumptions *m
         TRY(append_functions(db, name_of(matched, *name), targets));
         // A run may have reached a function that this program does not name. Its gap stays.
         if (targets->count == before)
-            return assumption->observed_ir ? NULL : no_such_function(matched, assumption, *name);
+            return assumption->observed_mark ? NULL : no_such_function(matched, assumption, *name);
     }
     DB_FOR (row, db,
             "SELECT site FROM site_names JOIN sites ON sites.id = site"
-            " WHERE site_names.name = ? AND ir = coalesce(?, ir)",
+            " WHERE site_names.name = ?1 AND (?2 ISNULL OR ?2 = " SITE_MARK ")",
             TEXT(name_of(matched, assumption->subject)),
-            TEXT_OR_NULL(name_of(matched, assumption->observed_ir)))
+            TEXT_OR_NULL(name_of(matched, assumption->observed_mark)))
         TRY(map_put(&matched->sites, db_column(row, 0), index + 1UL));
     return NULL;
 }
@@ -113,7 +116,7 @@ static llscope_error *add_observed_site(llscope_assumptions *assumptions, struct
     TRY(PUSH(assumptions->list, {.kind = ASSUME_TARGETS,
                                  .subject = names_intern(names, db_column_text(site, 1)),
                                  .text = names_intern(names, "the targets seen in a run"),
-                                 .observed_ir = names_intern(names, db_column_text(site, 2))}));
+                                 .observed_mark = names_intern(names, db_column_text(site, 2))}));
     DB_FOR (row, db,
             "SELECT DISTINCT key FROM call_counts JOIN functions ON id = callee WHERE site = ?",
             INT(db_column(site, 0)))
@@ -128,8 +131,8 @@ llscope_error *llscope_assumptions_add_observed(llscope_assumptions *assumptions
     if (!DB_NUMBER(db, "SELECT value FROM facts WHERE key = 'calls'"))
         db_fail(db, error_new(LLSCOPE_ERROR_INPUT, "the profile has no recorded calls"));
     DB_FOR (site, db,
-            "SELECT s.id, f.key || '@' || block || ':' || instruction, ir"
-            " FROM sites s JOIN functions f ON f.id = s.function WHERE kind = 'indirect'")
+            "SELECT s.id, f.key || '@' || block || ':' || instruction, " SITE_MARK
+            " FROM sites s JOIN (SELECT id, key FROM functions) f ON f.id = s.function WHERE kind = 'indirect'")
         db_fail(db, add_observed_site(assumptions, db, site));
     return db_take_error(db);
 }

@@ -230,7 +230,7 @@ static llscope_error *compute(struct db *db, const llscope_assumptions *assumpti
     tasks_compute(db, &builder.matched);
     const llscope_assumptions *source = builder.matched.source;
     for (uint32_t i = 0; i < source->list.count; i++)
-        if (!builder.matched.used.items[i] && !source->list.items[i].observed_ir)
+        if (!builder.matched.used.items[i] && !source->list.items[i].observed_mark)
             DB_RUN(db, "INSERT INTO unused_assumptions VALUES (?, ?)",
                    TEXT(names_get(&source->names, source->list.items[i].text)),
                    TEXT(names_get(&source->names, source->list.items[i].origin)));

@@ -164,7 +164,7 @@ uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t ro
     DB_RUN(writer->db, "INSERT INTO sites VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            INT(id), INT(program_function_of(&writer->program, unit, block->function)),
            INT(block->index), TEXT(unit_name(unit, block->label)), INT(instruction->index),
-           TEXT(unit_name(unit, instruction->text)),
+           TEXT_OR_NULL(unit_name(unit, instruction->text)),
            TEXT(site->kind < LENGTH(kinds) ? kinds[site->kind] : NULL), INT_OR_NULL(location_id),
            TEXT_OR_NULL(unit_name(unit, location->file)), INT_OR_NULL(location->line),
            INT_OR_NULL(location->column), TEXT(text_string(&inlined)), TEXT(text_string(&place)),

@@ -36,12 +36,21 @@ static llscope_error *check_path(const char *path) {
     return NULL;
 }
 
-// Running more clangs than there are processors would distort their pass times.
-static llscope_error *start_jobs(struct build *build, size_t current) {
+static size_t processor_count(void) {
     cpu_set_t allowed;
-    size_t at_once =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
-    for (; build->started < MIN_OF(build->count, current + at_once); build->started++) {
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+}
+
+static void release_unless_running(const struct build *build, LLVMModuleRef *module) {
+    if (build->to_run)
+        return;
+    ir_dispose(*module);
+    *module = NULL;
+}
+
+// More clangs than processors would distort their pass times.
+static llscope_error *start_jobs(struct build *build, size_t current) {
+    for (; build->started < MIN_OF(build->count, current + processor_count()); build->started++) {
         const char *path = build->paths[build->started];
         if (language_of(path) != LANGUAGE_IR)
             TRY(error_about(path, clang_start(path, &build->options, build->session->collect,
@@ -50,41 +59,51 @@ static llscope_error *start_jobs(struct build *build, size_t current) {
     return NULL;
 }
 
-static llscope_error *read_plugin_output(const char *path, const struct text *output,
-                                         struct unit **unit, LLVMModuleRef *module) {
-    uint64_t bitcode_size = 0;
-    size_t end = output->length - MIN_OF(output->length, sizeof bitcode_size);
-    if (end)
-        memcpy(&bitcode_size, output->bytes + end, sizeof bitcode_size);
-    if (!bitcode_size || bitcode_size > end)
-        return error_new(LLSCOPE_ERROR_INPUT,
-                         "%s: clang generated no code; an option such as -fsyntax-only may have "
-                         "stopped it",
-                         path);
-    size_t used = 0;
-    TRY(error_about(
-        path, unit_deserialize(output->bytes + bitcode_size, end - bitcode_size, &used, unit)));
-    return ir_load(path, output->bytes, bitcode_size, module);
+static llscope_error *finish_job(struct build *build, size_t index, size_t skip, struct text *output) {
+    SCOPED_TEXT struct text messages = {0};
+    TRY(error_about(build->paths[index], clang_finish(&build->jobs[index], skip, output, &messages)));
+    if (messages.length && build->options.warn)
+        build->options.warn(build->options.user, messages.bytes);
+    return NULL;
 }
 
-static llscope_error *compile_one(struct build *build, size_t index, struct unit **unit,
-                                  LLVMModuleRef *module) {
-    const llscope_compile_options *options = &build->options;
+static llscope_error *add_source(struct build *build, size_t index, struct unit *unit, LLVMModuleRef *module) {
+    const char *path = build->paths[index];
+    SCOPED_TEXT struct text bitcode = {0};
+    SCOPED_TEXT struct text rest = {0};
+    TRY(error_about(path, clang_read_bitcode(&build->jobs[index], &bitcode)));
+    // The module can be described while clang generates its code, unless that would take a
+    // processor from a clang whose passes are being timed.
+    bool overlap = !(build->session->collect & LLSCOPE_COLLECT_PASSES) ||
+                   build->started - index < processor_count();
+    if (!overlap || !bitcode.length)
+        TRY(finish_job(build, index, bitcode.length, &rest));
+    if (!bitcode.length)
+        return error_new(LLSCOPE_ERROR_INPUT,
+                         "%s: clang generated no code; an option such as -fsyntax-only may have stopped it", path);
+    TRY(ir_load(path, bitcode.bytes, bitcode.length, true, module));
+    TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
+    release_unless_running(build, module);
+    if (overlap)
+        TRY(finish_job(build, index, bitcode.length, &rest));
+    SCOPED_UNIT struct unit *measured = NULL;
+    size_t used = 0;
+    TRY(error_about(path, unit_deserialize(text_string(&rest), rest.length, &used, &measured)));
+    return unit_add_measurements(unit, measured);
+}
+
+static llscope_error *add_ir(struct build *build, size_t index, struct unit *unit, LLVMModuleRef *module) {
     const char *path = build->paths[index];
     SCOPED_TEXT struct text contents = {0};
-    SCOPED_TEXT struct text messages = {0};
-    if (language_of(path) == LANGUAGE_IR) {
+    if (language_of(path) == LANGUAGE_IR)
         TRY(error_about(path, file_read(path, &contents)));
-    } else {
-        TRY(error_about(path, clang_finish(&build->jobs[index], &contents, &messages)));
-        if (messages.length && options->warn)
-            options->warn(options->user, messages.bytes);
-        if (!options->pipeline)
-            return read_plugin_output(path, &contents, unit, module);
-    }
-    TRY(unit_create(unit));
-    TRY(ir_load(path, text_string(&contents), contents.length, module));
-    return error_about(path, ir_compile(*module, options, build->session->collect, *unit));
+    else
+        TRY(finish_job(build, index, 0, &contents));
+    TRY(ir_load(path, text_string(&contents), contents.length, false, module));
+    TRY(error_about(path, ir_compile(*module, &build->options, build->session->collect, unit)));
+    TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
+    release_unless_running(build, module);
+    return NULL;
 }
 
 static llscope_error *add_one(struct build *build, size_t index, LLVMModuleRef *module) {
@@ -93,13 +112,14 @@ static llscope_error *add_one(struct build *build, size_t index, LLVMModuleRef *
         build->options.progress(build->options.user, index);
     TRY(start_jobs(build, index));
     SCOPED_UNIT struct unit *unit = NULL;
-    TRY(compile_one(build, index, &unit, module));
+    TRY(unit_create(&unit));
     SCOPED_TEXT struct text name = {0};
     path_append_tidy(&name, path);
     TRY(text_check(&name));
     unit->header.name = names_intern(&unit->names, text_string(&name));
-    unit->header.flags |= UNIT_FROM_FILE;
-    TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
+    unit->header.flags = UNIT_FROM_FILE;
+    bool by_clang = language_of(path) != LANGUAGE_IR && !build->options.pipeline;
+    TRY((by_clang ? add_source : add_ir)(build, index, unit, module));
     return session_publish_unit(build->session, unit);
 }
 
@@ -108,13 +128,8 @@ static llscope_error *add_all(struct build *build, LLVMModuleRef *made) {
         REQUIRE(build->paths[i]);
         TRY(error_about(build->paths[i], check_path(build->paths[i])));
     }
-    for (size_t i = 0; i < build->count; i++) {
+    for (size_t i = 0; i < build->count; i++)
         TRY(add_one(build, i, &made[i]));
-        if (!build->to_run) {
-            ir_dispose(made[i]);
-            made[i] = NULL;
-        }
-    }
     return NULL;
 }
 

@@ -88,7 +88,8 @@ llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef mo
     uint32_t collect = session->collect;
     if (to_run)
         TRY(check_native(module));
-    unsigned flags =
+    unsigned flags = (collect & COLLECT_RECORDING ? DESCRIBE_SITE_TEXT : 0U) |
+
         (collect & LLSCOPE_COLLECT_BLOCKS ? DESCRIBE_TEXT : 0U) |
         (collect & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |
         (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);

@@ -227,6 +227,9 @@ uint32_t unit_user_location(const struct unit *unit, uint32_t location);
 // How many words the site writes to the event stream.
 uint32_t unit_site_words(const struct unit_site *site);
 
+// Copies frames, machine calls and pass times.
+llscope_error *unit_add_measurements(struct unit *into, const struct unit *from);
+
 llscope_error *unit_serialize(const struct unit *unit, struct text *bytes);
 // Checks every reference, so the bytes need not be trusted. `*used` is how many were the unit's.
 llscope_error *unit_deserialize(const void *bytes, size_t size, size_t *used, struct unit **unit);

@@ -96,4 +96,4 @@ void backtrace_summary(struct view *view);
     " s.file, s.line, s.col AS \"column\", s.inlined AS \"*inlined\", s.block, s.block_name,"      \
     " s.instruction, s.ir "
 // A site's place in text. Without a source line, the IR says what it is.
-#define SITE_PLACE "iif(s.location ISNULL, s.place || '  ' || s.ir, s.place)"
+#define SITE_PLACE "s.place || coalesce('  ' || iif(s.place GLOB '%*', s.ir, NULL), '')"

@@ -34,16 +34,16 @@ class Frames(StackTest):
 
     def test_measuring_leaves_the_code_alone(self):
         def code(*options, env=None):
-            self.execute(CLANG, "-O2", "-c", EXAMPLE, *options, "-o", "a.o", env=env)
+            self.execute("sh", "-c", '"$@" 3>/dev/null', "sh", CLANG, "-O2", "-c", EXAMPLE, *options, "-o", "a.o", env=env)
             self.execute(LLVM_BIN / "llvm-objcopy", "-O", "binary", "-j", ".text", "a.o", "text")
             return (self.folder / "a.o").read_bytes(), (self.folder / "text").read_bytes()
 
         (plugin,) = (BUILD / "lib").glob("llscope-plugin-*.so")
         measured = f"-fpass-plugin={plugin}"
-        request = {"LLSCOPE_PLUGIN_REQUEST": "1fp"}
+        request = {"LLSCOPE_PLUGIN_REQUEST": "fp"}
         self.assertEqual(code(measured, env=request), code())
         self.assertEqual(code(measured, "-gline-tables-only", "-fdebug-info-for-profiling",
-                              "-fno-discard-value-names", env=request)[1], code()[1])
+                              "-fno-discard-value-names", env={"LLSCOPE_PLUGIN_REQUEST": "fpn"})[1], code()[1])
 
     def test_breakdown(self):
         source = self.source("""

@@ -1,0 +1,54 @@
+// Joins the measurements of a module with its description, when two processes made them.
+#include "unit/unit.h"
+
+struct merger {
+    struct unit *into;
+    const struct unit *from;
+};
+
+static name_id name_of(struct merger merger, name_id name) {
+    return names_intern(&merger.into->names, unit_name(merger.from, name));
+}
+
+// Code generation makes functions of its own, so the row may be new.
+static uint32_t function_of(struct merger merger, uint32_t row) {
+    const struct unit_function *function = &merger.from->functions.items[row];
+    const char *symbol = unit_name(merger.from, function->symbol);
+    uint32_t merged = row ? unit_function_named(merger.into, symbol, strlen(symbol)) : 0;
+    merger.into->functions.items[merged].flags |= function->flags;
+    return merged;
+}
+
+llscope_error *unit_add_measurements(struct unit *into, const struct unit *from) {
+    struct merger merger = {into, from};
+    uint32_t locations = into->locations.count - 1;
+    uint32_t frames = into->frames.count - 1;
+    into->header.flags |= from->header.flags;
+    into->header.optimize_ns += from->header.optimize_ns;
+    into->header.codegen_ns += from->header.codegen_ns;
+    FOR_ROWS (row, from->locations) {
+        struct unit_location location = *row;
+        location.function = name_of(merger, row->function);
+        location.file = name_of(merger, row->file);
+        location.inlined_at += row->inlined_at ? locations : 0;
+        TRY(PUSH(into->locations, location));
+    }
+    FOR_ROWS (row, from->frames) {
+        struct unit_frame frame = *row;
+        frame.function = function_of(merger, row->function);
+        TRY(PUSH(into->frames, frame));
+    }
+    FOR_ROWS (row, from->slots)
+        TRY(PUSH(into->slots, {row->bytes, row->offset, row->frame + frames, name_of(merger, row->name)}));
+    FOR_ROWS (row, from->machine_calls)
+        TRY(PUSH(into->machine_calls,
+                 {row->depth, function_of(merger, row->function), function_of(merger, row->callee),
+                  row->kind, row->location ? row->location + locations : 0}));
+    FOR_ROWS (row, from->passes) {
+        struct unit_pass pass = *row;
+        pass.name = name_of(merger, row->name);
+        pass.function = name_of(merger, row->function);
+        TRY(PUSH(into->passes, pass));
+    }
+    return unit_check(into);
+}

@@ -24,5 +24,5 @@ static inline name_id names_intern(struct names *names, const char *string) {
 
 // Valid until the next addition.
 static inline const char *names_get(const struct names *names, name_id id) {
-    return id ? names->text.bytes + id : "";
+    return id && id < names->text.length ? text_string(&names->text) + id : "";
 }

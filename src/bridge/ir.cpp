@@ -7,15 +7,15 @@
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/ExecutionEngine/Orc/ThreadSafeModule.h>
+#include <llvm/IR/AssemblyAnnotationWriter.h>
 #include <llvm/IR/AutoUpgrade.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/AssemblyAnnotationWriter.h>
-#include <llvm/Support/FormattedStream.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Support/FormattedStream.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -59,7 +59,8 @@ LLVMModuleRef bridge_parse_ir(LLVMContextRef context, bridge_string contents, co
 }
 
 struct bridge_listing final : AssemblyAnnotationWriter {
-    void emitInstructionAnnot(const Instruction *instruction, formatted_raw_ostream &stream) override {
+    void emitInstructionAnnot(const Instruction *instruction,
+                              formatted_raw_ostream &stream) override {
         spans[instruction].first = stream.tell();
     }
     void printInfoComment(const Value &value, formatted_raw_ostream &stream) override {

@@ -16,7 +16,8 @@ typedef struct bridge_listing bridge_listing;
 BRIDGE_API bridge_listing *bridge_listing_create(LLVMModuleRef module);
 BRIDGE_API void bridge_listing_destroy(bridge_listing *listing);
 // The text lives as long as the listing.
-BRIDGE_API struct bridge_string bridge_listing_find(const bridge_listing *listing, LLVMValueRef instruction);
+BRIDGE_API struct bridge_string bridge_listing_find(const bridge_listing *listing,
+                                                    LLVMValueRef instruction);
 
 // The function around a debug scope: its linkage name, or else its plain name.
 BRIDGE_API struct bridge_string bridge_scope_function(LLVMMetadataRef scope);

@@ -1,9 +1,6 @@
 #include "bridge/passes.h"
-#include "bridge/support.hpp"
+#include "bridge/pass_units.hpp"
 
-#include <llvm/Analysis/LazyCallGraph.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/StandardInstrumentations.h>
 #include <llvm/Target/TargetMachine.h>

@@ -27,6 +27,9 @@ BRIDGE_API LLVMErrorRef bridge_run_passes(LLVMModuleRef module, const char *pipe
 BRIDGE_API bool bridge_trace_start(void);
 BRIDGE_API void bridge_trace_stop(void);
 
+// Ends the spans that are open. Only taking and stopping may follow.
+BRIDGE_API void bridge_trace_end_open(void);
+
 // Hands over the spans that have ended, each after those inside it, and forgets them.
 typedef void bridge_span_callback(void *user, struct bridge_string name,
                                   struct bridge_string detail, uint64_t start_ns, uint64_t end_ns);

@@ -1,7 +1,6 @@
 #include "bridge/plugin.h"
-#include "bridge/support.hpp"
+#include "bridge/pass_units.hpp"
 
-#include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #if LLVM_VERSION_MAJOR >= 22
 #include <llvm/Plugins/PassPlugin.h>

@@ -37,7 +37,8 @@ uint64_t nanoseconds(std::chrono::steady_clock::time_point time) {
 // Short strings lie inside their objects, so nothing here follows a pointer before it is known.
 bool holds_short_string(const std::string &string, StringRef expected) {
     const char *object = reinterpret_cast<const char *>(&string);
-    return string.data() >= object && string.data() < object + sizeof string && string == expected;
+    return string.data() >= object && string.data() < object + sizeof(std::string) &&
+           string == expected;
 }
 
 bool layout_matches() {
@@ -72,6 +73,11 @@ bool bridge_trace_start(void) {
 
 void bridge_trace_stop(void) {
     timeTraceProfilerCleanup();
+}
+
+void bridge_trace_end_open(void) {
+    while (!reinterpret_cast<Profiler *>(getTimeTraceProfilerInstance())->open.empty())
+        timeTraceProfilerEnd();
 }
 
 void bridge_trace_take(bridge_span_callback *callback, void *user) {

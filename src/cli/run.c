@@ -69,7 +69,7 @@ static llscope_error *run_program(struct child *child) {
     if (!child->options->quiet)
         terminal_print("");
     // A look-up that succeeds frees the last one's error, while that is still libc's to free.
-    (void)dlsym(RTLD_DEFAULT, "free");
+    (void)!dlsym(RTLD_DEFAULT, "free");
     TRY(llscope_watch_process(child->session));
     FOR_EACH (replacement, program.replacements)
         TRY(llscope_interpose(replacement->symbol, replacement->address));

@@ -115,7 +115,8 @@ static llscope_error *build_command(struct command *command, const char *path,
     return text_check(&command->text);
 }
 
-static llscope_error *spawn(const struct command *command, char *request, int size_writer, struct clang_job *job) {
+static llscope_error *spawn(const struct command *command, char *request, int size_writer,
+                            struct clang_job *job) {
     SCOPED_ARRAY ARRAY(char *) arguments = { 0 };
     SCOPED_ARRAY ARRAY(char *) environment = { 0 };
     for (size_t i = 0, at = 0; i < command->count; i++, at += strlen(command->text.bytes + at) + 1)
@@ -132,7 +133,7 @@ static llscope_error *spawn(const struct command *command, char *request, int si
     int failure =
         posix_spawn_file_actions_adddup2(&actions, job->output, STDOUT_FILENO) ||
         posix_spawn_file_actions_adddup2(&actions, job->messages, STDERR_FILENO) ||
-posix_spawn_file_actions_adddup2(&actions, size_writer, PLUGIN_SIZE_DESCRIPTOR) ||
+        posix_spawn_file_actions_adddup2(&actions, size_writer, PLUGIN_SIZE_DESCRIPTOR) ||
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     failure = failure ? ENOMEM
                       : posix_spawn(&job->pid, LLSCOPE_CLANG, &actions, NULL, arguments.items,

@@ -20,6 +20,8 @@ llscope_error *clang_start(const char *path, const llscope_compile_options *opti
                            uint32_t collect, struct clang_job *job);
 // Waits for the plugin's bitcode, which comes before code generation. Without any, appends nothing.
 llscope_error *clang_read_bitcode(const struct clang_job *job, struct text *bitcode);
-// Waits for the end, and reads the output from byte `skip` on. When clang fails, the error has its messages.
-llscope_error *clang_finish(struct clang_job *job, size_t skip, struct text *output, struct text *messages);
+// Waits for the end, and reads the output from byte `skip` on. When clang fails, the error has its
+// messages.
+llscope_error *clang_finish(struct clang_job *job, size_t skip, struct text *output,
+                            struct text *messages);
 void clang_cancel(struct clang_job *job);

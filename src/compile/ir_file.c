@@ -50,7 +50,8 @@ static llscope_error *verify(LLVMModuleRef module, const char *what) {
 static const char bitcode_hint[] =
     "\nIt is cut short, damaged, or from a newer LLVM than " LLSCOPE_LLVM_VERSION ".";
 
-llscope_error *ir_load(const char *name, const char *bytes, size_t size, bool trusted, LLVMModuleRef *module) {
+llscope_error *ir_load(const char *name, const char *bytes, size_t size, bool trusted,
+                       LLVMModuleRef *module) {
     const char *start = size >= 3 ? skip_byte_order_mark(bytes) : bytes;
     struct bridge_string contents = {start, size - (size_t)(start - bytes)};
     LLVMContextRef context = LLVMContextCreate();
@@ -173,7 +174,7 @@ static llscope_error *generate(LLVMModuleRef module, LLVMTargetMachineRef machin
     LLVMModuleRef copy = LLVMCloneModule(module);
     LLVMMemoryBufferRef object = NULL;
     SCOPED_MESSAGE char *message = NULL;
-    measure_codegen(measurement, context);
+    measure_codegen(measurement, copy);
     bool failed =
         LLVMTargetMachineEmitToMemoryBuffer(machine, copy, LLVMObjectFile, &message, &object);
     measure_codegen_end(measurement, context);

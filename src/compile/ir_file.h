@@ -8,7 +8,8 @@
 
 // Parses text or bitcode into a context of its own, and verifies it unless it is trusted.
 // Errors name the file.
-llscope_error *ir_load(const char *name, const char *bytes, size_t size, bool trusted, LLVMModuleRef *module);
+llscope_error *ir_load(const char *name, const char *bytes, size_t size, bool trusted,
+                       LLVMModuleRef *module);
 // Disposes of the module and its context. Accepts NULL.
 void ir_dispose(LLVMModuleRef module);
 

@@ -22,9 +22,20 @@ void measure_optimizer_end(struct measurement *measurement) {
         pass_timer_end_optimizer(&measurement->timer);
 }
 
+static bool any_defined_from(LLVMValueRef function) {
+    while (function && !ir_is_defined(function))
+        function = LLVMGetNextFunction(function);
+    return function;
+}
+
+// The trace must be gone before a scope that clang opened earlier closes, which crashes LLVM 19.
+// So it ends with the last function.
 static void take_function(void *user, const struct bridge_machine_function *function) {
     struct measurement *measurement = user;
-    pass_timer_collect(&measurement->timer);
+    if (any_defined_from(LLVMGetNextFunction(function->function)))
+        pass_timer_collect(&measurement->timer);
+    else
+        pass_timer_stop_tracing(&measurement->timer);
     if (!measurement->frames)
         return;
     uint32_t frame = frame_record(&measurement->sources, function);
@@ -38,11 +49,14 @@ static void note_removal(void *user) {
         measurement->on_removed(measurement);
 }
 
-void measure_codegen(struct measurement *measurement, LLVMContextRef context) {
+void measure_codegen(struct measurement *measurement, LLVMModuleRef module) {
     bridge_observe_codegen(
-        context, (struct bridge_codegen_observer){measurement, take_function, note_removal});
+        LLVMGetModuleContext(module),
+        (struct bridge_codegen_observer){measurement, take_function, note_removal});
     if (measurement->passes)
         pass_timer_start_codegen(&measurement->timer);
+    if (!any_defined_from(LLVMGetFirstFunction(module)))
+        pass_timer_stop_tracing(&measurement->timer);
 }
 
 void measure_codegen_end(struct measurement *measurement, LLVMContextRef context) {

@@ -23,6 +23,6 @@ struct bridge_pass_observer measure_optimizer(struct measurement *measurement);
 void measure_optimizer_end(struct measurement *measurement);
 
 // These bracket code generation, on its thread.
-void measure_codegen(struct measurement *measurement, LLVMContextRef context);
+void measure_codegen(struct measurement *measurement, LLVMModuleRef module);
 // `context` is NULL when it has dropped the measurement already.
 void measure_codegen_end(struct measurement *measurement, LLVMContextRef context);

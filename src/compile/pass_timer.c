@@ -146,10 +146,16 @@ void pass_timer_collect(struct pass_timer *timer) {
         bridge_trace_take(take_span, timer);
 }
 
-void pass_timer_end_codegen(struct pass_timer *timer) {
-    timer->unit->header.codegen_ns += clock_ns() - timer->phase_start;
-    pass_timer_collect(timer);
-    if (timer->tracing)
-        bridge_trace_stop();
+void pass_timer_stop_tracing(struct pass_timer *timer) {
+    if (!timer->tracing)
+        return;
+    bridge_trace_end_open();
+    bridge_trace_take(take_span, timer);
+    bridge_trace_stop();
     timer->tracing = false;
+}
+
+void pass_timer_end_codegen(struct pass_timer *timer) {
+    pass_timer_stop_tracing(timer);
+    timer->unit->header.codegen_ns += clock_ns() - timer->phase_start;
 }

@@ -32,8 +32,10 @@ void pass_timer_free(struct pass_timer *timer);
 struct bridge_pass_observer pass_timer_start_optimizer(struct pass_timer *timer);
 void pass_timer_end_optimizer(struct pass_timer *timer);
 
-// These three belong on the thread that generates the code.
+// These belong on the thread that generates the code.
 void pass_timer_start_codegen(struct pass_timer *timer);
 // Keeps the trace short. Call it at any time in between.
 void pass_timer_collect(struct pass_timer *timer);
+// No more passes are timed, though the phase goes on.
+void pass_timer_stop_tracing(struct pass_timer *timer);
 void pass_timer_end_codegen(struct pass_timer *timer);

@@ -24,7 +24,8 @@ void *plugin_start(struct bridge_pass_observer *observer) {
         return NULL;
     }
     plugin->skip_dwarf = strchr(request, PLUGIN_NO_DWARF);
-    measurement_init(&plugin->measurement, unit, strchr(request, PLUGIN_FRAMES), strchr(request, PLUGIN_PASSES));
+    measurement_init(&plugin->measurement, unit, strchr(request, PLUGIN_FRAMES),
+                     strchr(request, PLUGIN_PASSES));
     *observer = measure_optimizer(&plugin->measurement);
     return plugin;
 }
@@ -55,5 +56,5 @@ void plugin_optimized(void *state, LLVMModuleRef module) {
         bridge_forget_compile_units(module);
     // clang puts its own diagnostic handler back when it has written the object.
     plugin->measurement.on_removed = finish;
-    measure_codegen(&plugin->measurement, LLVMGetModuleContext(module));
+    measure_codegen(&plugin->measurement, module);
 }

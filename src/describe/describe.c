@@ -161,13 +161,15 @@ static void describe_block(struct description *description, LLVMBasicBlockRef bl
     unit->failed |= !!PUSH(description->blocks, block);
     description->segment_open = false;
     // Without source lines, only its text can say which instruction a site is.
-    bool site_text = (flags & DESCRIBE_SITE_TEXT) || !LLVMGetSubprogram(LLVMGetBasicBlockParent(block));
+    bool site_text =
+        (flags & DESCRIBE_SITE_TEXT) || !LLVMGetSubprogram(LLVMGetBasicBlockParent(block));
     uint32_t index = 0;
     FOR_INSTRUCTIONS (instruction, block) {
         uint32_t location =
             source_location(&description->sources, LLVMInstructionGetDebugLoc(instruction));
         description->instruction = UNIT_ADD(unit, instructions, {row, index++, 0, location});
-        description->unnamed_values += !*ir_name(instruction) && ir_type_kind(instruction) != LLVMVoidTypeKind;
+        description->unnamed_values +=
+            !*ir_name(instruction) && ir_type_kind(instruction) != LLVMVoidTypeKind;
         uint32_t sites_before = unit->sites.count;
         if (flags & DESCRIBE_ACCESSES)
             describe_accesses(description, instruction);
@@ -223,7 +225,8 @@ static uint32_t describe_symbol(struct description *description, LLVMValueRef va
     return row;
 }
 
-static void describe_function(struct description *description, LLVMValueRef function, unsigned flags) {
+static void describe_function(struct description *description, LLVMValueRef function,
+                              unsigned flags) {
     struct unit_block facts = {.function = describe_symbol(description, function)};
     if (!ir_is_defined(function))
         return;

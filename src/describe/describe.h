@@ -26,15 +26,15 @@ struct description {
     struct map variables, call_sites; // from a value to its row
     uint32_t instruction;             // the row being described
     bool segment_open;
-    unsigned unnamed_values; // so far, in the current function
+    unsigned unnamed_values;        // so far, in the current function
     struct bridge_listing *listing; // made when a text is first needed
     struct text line;
 };
 
 enum describe_flags {
-    DESCRIBE_TEXT = 1 << 0,     // every instruction's text
-    DESCRIBE_ACCESSES = 1 << 1, // the sites that touch memory
-    DESCRIBE_FLOW = 1 << 2,     // how function addresses move
+    DESCRIBE_TEXT = 1 << 0,      // every instruction's text
+    DESCRIBE_ACCESSES = 1 << 1,  // the sites that touch memory
+    DESCRIBE_FLOW = 1 << 2,      // how function addresses move
     DESCRIBE_SITE_TEXT = 1 << 3, // every site's, and not only where it has no source line
 };
 

@@ -21,7 +21,7 @@ static LLVMValueRef reserve(struct emitter *emitter, uint32_t id, uint32_t words
         " call *%%fs:%d\n jmp 0b\n"
         "1: movq %%fs:%d, $1\n movl ($1), ${1:k}\n movl ${1:k}, ($0)\n movl $$%u, 4($0)",
         (words + 1) * 8, emitter->thread + THREAD_CURSOR, CHUNK_BYTES,
-        emitter->thread + THREAD_REFILL, emitter->thread + THREAD_TICKET, HEADER_MARK | id);
+        emitter->thread + THREAD_REFILL, emitter->thread + THREAD_TICKET, SEGMENT_TAG(id, words));
     return LLVMBuildExtractValue(emitter->builder, pair, 0, "");
 }
 

@@ -220,56 +220,68 @@ static llscope_error *take_event(struct decoder *decoder, struct decoded_thread 
     }
 }
 
-static void take_segment(struct decoder *decoder, struct decoded_thread *thread,
-                         const struct segment *segment, const uint64_t *words) {
+// The first `taken` steps, of one word each, are done already.
+__attribute__((noinline)) static void take_segment(struct decoder *decoder,
+                                                   struct decoded_thread *thread,
+                                                   const struct segment *segment,
+                                                   const uint64_t *words, size_t taken) {
     size_t id = (size_t)(segment - decoder->segments.items);
     if (id < FIRST_SEGMENT && !decoder->error)
         fail(decoder, take_event(decoder, thread, id, words));
-    for (size_t i = 0; i < segment->step_count; i++) {
+    words += taken;
+    for (size_t i = taken; i < segment->step_count; i++) {
         const struct step *step = &decoder->steps.items[segment->first_step + i];
         take_step(decoder, thread, step, words);
         words += step->words;
     }
 }
 
-static inline void take_simple(struct decoder *decoder, struct decoded_thread *thread,
-                               const struct segment *segment, const uint64_t *words) {
-    const struct step *steps = &decoder->steps.items[segment->first_step];
-    struct owners *owners = &thread->space->owners;
-    size_t count = segment->words;
-    unsigned shift = decoder->line_shift;
-    if (decoder->batch_count + count > REUSE_BATCH)
-        decoder_flush(decoder, thread);
-    struct touch *touches = &decoder->batch[decoder->batch_count];
+// Fills in touches until an access straddles a line, and returns how many.
+static inline size_t take_simple(struct owners *owners, unsigned line_shift,
+                                 const struct step *steps, const uint64_t *words, size_t count,
+                                 struct touch *touches) {
     size_t i = 0;
     for (; i < count; i++) {
         uint64_t address = words[i];
-        if (__builtin_expect((address ^ (address + steps[i].bytes - 1)) >> shift != 0, false))
+        uint64_t line = address >> line_shift;
+        if (__builtin_expect((address + steps[i].bytes - 1) >> line_shift != line, false))
             break;
-        touches[i] = (struct touch){address >> shift, steps[i].site,
+        touches[i] = (struct touch){line, steps[i].site,
                                     owners_find(owners, address) << CONTEXT_SHIFT | CONTEXT_WHOLE};
     }
-    decoder->batch_count += i;
-    for (; i < count; i++)
-        take_step(decoder, thread, &steps[i], &words[i]);
+    return i;
 }
 
 uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, uint64_t *at,
                        const uint64_t *end, uint32_t limit) {
+    struct owners *owners = &thread->space->owners;
+    const struct step *all_steps = decoder->steps.items;
+    unsigned line_shift = decoder->line_shift;
+    size_t batched = decoder->batch_count;
     while (at < end) {
         uint64_t header = __atomic_load_n(at, __ATOMIC_ACQUIRE);
+        size_t count = (uint8_t)(header >> 32);
+        // Otherwise the compiler takes the equal length from the table, and waits for it.
+        __asm__("" : "+r"(count));
         const struct segment *segment = decoder_segment(decoder, header);
         // Words are filled in order, so the last one tells whether all are there.
         if (!segment || !ticket_before((uint32_t)header, limit) ||
-            !__atomic_load_n(&at[segment->words], __ATOMIC_ACQUIRE))
+            !__atomic_load_n(&at[count], __ATOMIC_ACQUIRE))
             break;
         __builtin_prefetch(at + 128);
-        if (segment->simple)
-            take_simple(decoder, thread, segment, at + 1);
-        else
-            take_segment(decoder, thread, segment, at + 1);
-        at += 1 + segment->words;
+        size_t taken = 0;
+        if (segment->simple && batched + count <= REUSE_BATCH)
+            taken = take_simple(owners, line_shift, all_steps + segment->first_step, at + 1, count,
+                                &decoder->batch[batched]);
+        batched += count;
+        if (__builtin_expect(taken != count, false)) {
+            decoder->batch_count = batched - count + taken;
+            take_segment(decoder, thread, segment, at + 1, taken);
+            batched = decoder->batch_count;
+        }
+        at += 1 + count;
     }
+    decoder->batch_count = batched;
     return at;
 }
 
@@ -280,7 +292,7 @@ bool decoder_take_partial(struct decoder *decoder, struct decoded_thread *thread
         if (!__atomic_load_n(&header[segment->words], __ATOMIC_ACQUIRE))
             return false;
         if (words[0] != WORD_SKIP)
-            take_segment(decoder, thread, segment, words);
+            take_segment(decoder, thread, segment, words, 0);
         words[0] = WORD_SKIP;
     }
     for (size_t i = 0; i < segment->step_count; i++) {

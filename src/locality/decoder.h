@@ -57,8 +57,9 @@ void decoder_end_process(struct decoder *decoder, uint32_t process);
 
 // NULL when the word is not the header of a known segment.
 static inline const struct segment *decoder_segment(const struct decoder *decoder, uint64_t word) {
-    uint32_t id = (uint32_t)(word >> 32) - HEADER_MARK;
-    return id < decoder->segments.count && decoder->segments.items[id].words
+    uint32_t id = ((uint32_t)(word >> 32) - HEADER_MARK) >> 8;
+    uint8_t words = (uint8_t)(word >> 32);
+    return id < decoder->segments.count && words && decoder->segments.items[id].words == words
                ? &decoder->segments.items[id]
                : NULL;
 }

@@ -8,7 +8,8 @@ static inline size_t home_of(uint64_t sites, uint64_t kind, size_t capacity) {
 }
 
 static struct tally_cell *probe(const struct tally *tally, uint64_t sites, uint64_t kind) {
-    for (size_t at = home_of(sites, kind, tally->capacity);; at = (at + 1) % tally->capacity) {
+    for (size_t at = home_of(sites, kind, tally->capacity);;
+         at = (at + 1) & (tally->capacity - 1)) {
         struct tally_cell *cell = &tally->cells[at];
         if (!cell->sites || (cell->sites == sites && cell->kind == kind))
             return cell;

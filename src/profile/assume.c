@@ -132,7 +132,8 @@ llscope_error *llscope_assumptions_add_observed(llscope_assumptions *assumptions
         db_fail(db, error_new(LLSCOPE_ERROR_INPUT, "the profile has no recorded calls"));
     DB_FOR (site, db,
             "SELECT s.id, f.key || '@' || block || ':' || instruction, " SITE_MARK
-            " FROM sites s JOIN (SELECT id, key FROM functions) f ON f.id = s.function WHERE kind = 'indirect'")
+            " FROM sites s JOIN (SELECT id, key FROM functions) f ON f.id = s.function WHERE kind "
+            "= 'indirect'")
         db_fail(db, add_observed_site(assumptions, db, site));
     return db_take_error(db);
 }

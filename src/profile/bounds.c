@@ -8,6 +8,7 @@ const char *const gap_kind_names[GAP_KINDS] = {"recursion", "dynamic", "indirect
 struct function_facts {
     bool seen, dynamic, growth_explained;
     uint64_t growth;
+    unsigned gap_kinds;
 };
 
 struct builder {
@@ -76,9 +77,9 @@ static llscope_error *add_growth_gap(struct builder *builder, struct gap gap) {
     enum assumption_kind kind = gap.kind == GAP_ASM ? ASSUME_ASM : ASSUME_DYNAMIC;
     gap.assumption = assumed(builder, gap.node, kind);
     gap.subject = gap.function = gap.node;
-    const struct gap *last = builder->graph.gaps.count ? &LAST(builder->graph.gaps) : NULL;
-    if (last && last->node == gap.node && last->kind == gap.kind)
+    if (facts->gap_kinds & 1U << gap.kind)
         return NULL;
+    facts->gap_kinds |= 1U << gap.kind;
     facts->growth += gap.assumption ? use(builder, gap.assumption)->amount : 0;
     return PUSH(builder->graph.gaps, gap);
 }

@@ -13,7 +13,7 @@ void arena_destroy(struct arena *arena, size_t size);
 uint64_t arena_allocate(struct arena *arena, uint64_t size, uint64_t alignment);
 
 static inline void *arena_at(struct arena *arena, uint64_t offset) {
-    return (char *)arena + offset;
+    return (void *)((uintptr_t)arena + offset);
 }
 
 // A reader's view: the program can write anywhere in the arena, so every offset is checked.

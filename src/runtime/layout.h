@@ -31,6 +31,7 @@
 enum {
     MAX_THREADS = 4096, // recording at one time
     MAX_COUNTERS = 1 << 21,
+    MAX_SEGMENTS = 1 << 23,
     MAX_SEGMENT_WORDS = 256,
     CHUNK_WORDS = CHUNK_BYTES / 8,
     CHUNK_SPAN = CHUNK_BYTES + MAX_SEGMENT_WORDS * 8,
@@ -39,8 +40,10 @@ enum {
 };
 
 // A segment is a header word, then words that are never zero. The header's low half is the ticket
-// and its high half, written second, is HEADER_MARK and the id.
+// and its high half, written second, is SEGMENT_TAG. With the length there, the reader finds the
+// next header without waiting for a table.
 #define HEADER_MARK 0x80000000U
+#define SEGMENT_TAG(id, words) (HEADER_MARK | (uint32_t)(id) << 8 | (uint32_t)(words))
 #define WORD_SKIP 1            // no access, or one that the reader has taken already
 #define WORD_MARK (1ULL << 62) // set in addresses that may otherwise be zero
 #define LANE_WORD_MARK (1ULL << 32)

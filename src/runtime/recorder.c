@@ -229,7 +229,7 @@ void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t 
     // Segments carry even tickets, so this odd one sorts between those before and after it.
     uint32_t ticket = atomic_fetch_add(this_thread.ticket, 2) + 1;
     volatile uint64_t *words = (uint64_t *)place;
-    words[0] = (uint64_t)(HEADER_MARK | id) << 32 | ticket;
+    words[0] = (uint64_t)SEGMENT_TAG(id, EVENT_WORDS) << 32 | ticket;
     words[1] = first | WORD_MARK;
     words[2] = second | WORD_MARK;
     words[3] = third | WORD_MARK;

@@ -59,15 +59,18 @@ static llscope_error *start_jobs(struct build *build, size_t current) {
     return NULL;
 }
 
-static llscope_error *finish_job(struct build *build, size_t index, size_t skip, struct text *output) {
+static llscope_error *finish_job(struct build *build, size_t index, size_t skip,
+                                 struct text *output) {
     SCOPED_TEXT struct text messages = {0};
-    TRY(error_about(build->paths[index], clang_finish(&build->jobs[index], skip, output, &messages)));
+    TRY(error_about(build->paths[index],
+                    clang_finish(&build->jobs[index], skip, output, &messages)));
     if (messages.length && build->options.warn)
         build->options.warn(build->options.user, messages.bytes);
     return NULL;
 }
 
-static llscope_error *add_source(struct build *build, size_t index, struct unit *unit, LLVMModuleRef *module) {
+static llscope_error *add_source(struct build *build, size_t index, struct unit *unit,
+                                 LLVMModuleRef *module) {
     const char *path = build->paths[index];
     SCOPED_TEXT struct text bitcode = {0};
     SCOPED_TEXT struct text rest = {0};
@@ -79,8 +82,10 @@ static llscope_error *add_source(struct build *build, size_t index, struct unit 
     if (!overlap || !bitcode.length)
         TRY(finish_job(build, index, bitcode.length, &rest));
     if (!bitcode.length)
-        return error_new(LLSCOPE_ERROR_INPUT,
-                         "%s: clang generated no code; an option such as -fsyntax-only may have stopped it", path);
+        return error_new(
+            LLSCOPE_ERROR_INPUT,
+            "%s: clang generated no code; an option such as -fsyntax-only may have stopped it",
+            path);
     TRY(ir_load(path, bitcode.bytes, bitcode.length, true, module));
     TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
     release_unless_running(build, module);
@@ -92,7 +97,8 @@ static llscope_error *add_source(struct build *build, size_t index, struct unit 
     return unit_add_measurements(unit, measured);
 }
 
-static llscope_error *add_ir(struct build *build, size_t index, struct unit *unit, LLVMModuleRef *module) {
+static llscope_error *add_ir(struct build *build, size_t index, struct unit *unit,
+                             LLVMModuleRef *module) {
     const char *path = build->paths[index];
     SCOPED_TEXT struct text contents = {0};
     if (language_of(path) == LANGUAGE_IR)

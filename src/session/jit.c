@@ -56,7 +56,7 @@ static llscope_error *start_measuring(struct compilation *compilation, LLVMModul
                      session->collect & LLSCOPE_COLLECT_PASSES);
     unit = NULL;
     compilation->measurement.on_frame = session->on_frame ? offer_frame : NULL;
-    measure_codegen(&compilation->measurement, compilation->context);
+    measure_codegen(&compilation->measurement, module);
     return NULL;
 }
 

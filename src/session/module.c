@@ -75,6 +75,12 @@ static llscope_error *add_recording(llscope_session *session, struct description
     }
     if (options.memory)
         unit->header.segment_base = atomic_fetch_add(&arena->segments, unit->segments.count);
+    if ((uint64_t)unit->header.segment_base + unit->segments.count > MAX_SEGMENTS) {
+        arena->segments = MAX_SEGMENTS;
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "the program has over %d runs of accesses; leave out `memory`",
+                         MAX_SEGMENTS);
+    }
     return instrument_module(description, &options);
 }
 
@@ -88,7 +94,8 @@ llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef mo
     uint32_t collect = session->collect;
     if (to_run)
         TRY(check_native(module));
-    unsigned flags = (collect & COLLECT_RECORDING ? DESCRIBE_SITE_TEXT : 0U) |
+    unsigned flags =
+        (collect & COLLECT_RECORDING ? DESCRIBE_SITE_TEXT : 0U) |
 
         (collect & LLSCOPE_COLLECT_BLOCKS ? DESCRIBE_TEXT : 0U) |
         (collect & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |

@@ -27,7 +27,7 @@ static bool numbers_fit(const struct recording *recording, const struct unit *un
            (header->number >= recording->units.count || !recording->units.items[header->number]) &&
            (uint64_t)header->counter_base + header->counter_count <= MAX_COUNTERS &&
            (uint64_t)header->site_base + unit->sites.count <= MAX_SITES &&
-           (uint64_t)header->segment_base + unit->segments.count <= MAX_SITES;
+           (uint64_t)header->segment_base + unit->segments.count <= MAX_SEGMENTS;
 }
 
 static llscope_error *take_unit(struct reader *reader, const void *bytes, size_t size) {

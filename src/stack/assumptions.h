@@ -19,8 +19,8 @@ enum assumption_kind {
 struct assumption {
     enum assumption_kind kind;
     name_id subject, text, origin;
-    uint64_t amount;     // bytes, a depth, or a budget (LLSCOPE_UNKNOWN_BYTES for none)
-    index_array targets; // their names
+    uint64_t amount;       // bytes, a depth, or a budget (LLSCOPE_UNKNOWN_BYTES for none)
+    index_array targets;   // their names
     name_id observed_mark; // for targets seen in a run: where the call was
     int64_t priority;
     bool has_priority, process_stack;

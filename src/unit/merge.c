@@ -39,7 +39,8 @@ llscope_error *unit_add_measurements(struct unit *into, const struct unit *from)
         TRY(PUSH(into->frames, frame));
     }
     FOR_ROWS (row, from->slots)
-        TRY(PUSH(into->slots, {row->bytes, row->offset, row->frame + frames, name_of(merger, row->name)}));
+        TRY(PUSH(into->slots,
+                 {row->bytes, row->offset, row->frame + frames, name_of(merger, row->name)}));
     FOR_ROWS (row, from->machine_calls)
         TRY(PUSH(into->machine_calls,
                  {row->depth, function_of(merger, row->function), function_of(merger, row->callee),

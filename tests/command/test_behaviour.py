@@ -39,8 +39,7 @@ class Behaviour(CommandTest):
                        sigismember(&blocked, SIGINT), wait(NULL));
                 fputs("to stderr\n", stderr);
                 return 42;
-            }"""), arguments=["-q", "-O3", "two words", "", "--"], stdin="in\nput",
-            env={"GREETING": "hé"})
+            }"""), arguments=["-q", "-O3", "two words", "", "--"], stdin="in\nput", env={"GREETING": "hé"})
 
     def test_constructors_destructors_and_exit_handlers(self):
         first = self.write("a.cpp", r"""
@@ -180,8 +179,7 @@ class Behaviour(CommandTest):
             int back(void) { return 7; }
             int main(int n, char **v) {
                 printf("%f %s %d %d\n", cbrt(n + 7), sqlite3_libversion(), shared(), archived());
-            }"""), "-L.", "-lshared", "-l", "archived", "-lm", "-lsqlite3",
-            env={"LD_LIBRARY_PATH": "."})
+            }"""), "-L.", "-lshared", "-l", "archived", "-lm", "-lsqlite3", env={"LD_LIBRARY_PATH": "."})
 
     def test_the_c_library_uses_the_programs_allocator(self):
         self.same_as_native(self.write("a.c", r"""

@@ -96,9 +96,7 @@ class BadInput(CommandTest):
               call void @llvm.aarch64.hint(i32 0)
               ret i32 0
             }""")], "a.ll", "LLVM", "Cannot select")
-        self.refused([self.write("b.ll", MAIN), "--passes=trigger-crash-module"
-                      if "LLVM 19" not in self.llscope("--version").stdout else "--passes=trigger-crash"],
-                     "b.ll", "LLVM crashed")
+        self.refused([self.write("b.ll", MAIN), "--passes=trigger-crash-module"], "b.ll", "LLVM crashed")
 
     def test_output_path(self):
         self.refused(["good.c", "-o", "nowhere/out.db"], "nowhere/out.db", "No such file")

@@ -221,7 +221,8 @@ class Depth(StackTest):
         source = self.source(self.GAPS)
         skeleton = self.llscope("stack", "--suggest-assumptions", *source).stdout
         self.assertIsNone(self.functions("stack", "--assume", self.write("none.txt", skeleton), *source)["all"]["worst_bytes"])
-        filled = re.sub(r"^# (\w+ \S+) \?", r"\1 10", re.sub(r"^# (targets \S+) \?", r"\1 target", skeleton, flags=re.M), flags=re.M)
+        filled = re.sub(r"^# (targets \S+) \?", r"\1 target", skeleton, flags=re.M)
+        filled = re.sub(r"^# (\w+ \S+) \?", r"\1 10", filled, flags=re.M)
         self.write("a file.txt", b"\xef\xbb\xbf" + filled.replace("\n", "\r\n").encode())
         self.llscope("stack", *source, "-o", "saved.db")
         for inputs in (source, ["saved.db"]):

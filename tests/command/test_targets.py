@@ -51,7 +51,7 @@ class Targets(CommandTest):
             int main(void) {
                 struct pair *heap = malloc(sizeof *heap), made = {d, c};
                 memcpy(heap, &made, sizeof made);
-                by_global(), by_field(), by_other_field(pairs + zero), by_argument(b), by_argument(c);
+                by_global(), by_field(), by_other_field(pairs + zero), by_argument(zero ? b : c);
                 by_return(), by_heap(heap), by_variadic(1, b), by_nothing(), by_signature();
                 free(heap);
                 return by_other_signature() - 1;

@@ -115,7 +115,7 @@ class Bench:
             (self.folder / "chain.ll").write_text("".join(
                 f"define void @f{i}() {{\n call void @f{i + 1}()\n ret void\n}}\n" for i in range(count)
             ) + f"define void @f{count}() {{\n ret void\n}}\n")
-            self.compare(f"a chain of {count:,} functions", {
+            self.share_one_processor(f"a chain of {count:,} functions", {
                 "`llc`": [self.clang.replace("clang", "llc"), "-filetype=obj", "chain.ll", "-o", "chain.o"],
                 "`llscope stack`": [self.llscope, "stack", "chain.ll"],
             })

@@ -163,3 +163,9 @@ LLVMErrorRef bridge_add_archive(LLVMOrcLLJITRef jit, LLVMOrcJITDylibRef library,
     reinterpret_cast<JITDylib *>(library)->addGenerator(std::move(*archive));
     return nullptr;
 }
+
+void bridge_accept_extra_symbols(LLVMOrcLLJITRef jit) {
+    if (auto *linker =
+            dyn_cast<ObjectLinkingLayer>(&reinterpret_cast<LLJIT *>(jit)->getObjLinkingLayer()))
+        linker->setAutoClaimResponsibilityForObjectSymbols(true);
+}

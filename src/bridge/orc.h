@@ -40,3 +40,5 @@ BRIDGE_API bool bridge_observe_jit(LLVMOrcLLJITRef jit, struct bridge_jit_observ
 // it.
 BRIDGE_API LLVMErrorRef bridge_add_archive(LLVMOrcLLJITRef jit, LLVMOrcJITDylibRef library,
                                            const char *path);
+// Lets an object define symbols that its IR does not show, as top-level assembly does.
+BRIDGE_API void bridge_accept_extra_symbols(LLVMOrcLLJITRef jit);

@@ -46,7 +46,7 @@ llscope_error *child_compile(struct child *child, LLVMOrcThreadSafeModuleRef *mo
     options.clang_arguments = child->options->clang_arguments.items;
     options.clang_argument_count = child->options->clang_arguments.count;
     options.progress = note_file;
-    options.warn = print_warnings;
+    options.warn = child->options->quiet ? NULL : print_warnings;
     options.user = child;
     return llscope_compile_files(child->session, &options, child->files.items, child->files.count,
                                  modules);

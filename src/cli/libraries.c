@@ -104,6 +104,10 @@ static bool is_own_symbol(void *library, void *address) {
            _dl_find_object(address, &found) == 0 && found.dlfo_link_map == expected;
 }
 
+static void detect_processor(void) {
+    __builtin_cpu_init();
+}
+
 void *libraries_find(const struct libraries *libraries, const char *symbol) {
     // The C library leaves these to each program's static part.
     if (equal(symbol, "atexit"))
@@ -112,6 +116,8 @@ void *libraries_find(const struct libraries *libraries, const char *symbol) {
         return (void *)at_quick_exit;
     if (equal(symbol, "pthread_atfork"))
         return (void *)pthread_atfork;
+    if (equal(symbol, "__cpu_indicator_init"))
+        return (void *)detect_processor;
     // Only the program's libraries may answer, not all that llscope has loaded.
     bool known = false;
     FOR_EACH (library, libraries->shared) {

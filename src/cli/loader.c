@@ -1,6 +1,7 @@
 #include "cli/loader.h"
 
 #include "bridge/dwarf.h"
+#include "bridge/orc.h"
 #include "cli/resolver.h"
 #include "describe/ir.h"
 
@@ -74,17 +75,32 @@ static void export_list(struct loader *loader, LLVMModuleRef module, int which) 
         (unsigned)LLVMGetArrayLength2(LLVMGlobalGetValueType(list));
 }
 
+// What __builtin_cpu_supports reads, from the compiler's static library.
+extern unsigned cpu_model[4] __asm__("__cpu_model");
+extern unsigned cpu_features[3] __asm__("__cpu_features2");
+
+// Code expects these variables within 2 GiB, so each module gets a copy.
+static void define_locally(LLVMModuleRef module, const char *name, const void *bytes, size_t size) {
+    LLVMValueRef declared = LLVMGetNamedGlobal(module, name);
+    if (!declared || !LLVMIsDeclaration(declared))
+        return;
+    LLVMValueRef value = LLVMConstStringInContext2(LLVMGetModuleContext(module), bytes, size, true);
+    LLVMValueRef copy = LLVMAddGlobal(module, LLVMTypeOf(value), "");
+    LLVMSetInitializer(copy, value);
+    LLVMSetLinkage(copy, LLVMPrivateLinkage);
+    LLVMReplaceAllUsesWith(declared, copy);
+    LLVMDeleteGlobal(declared);
+}
+
 static llscope_error *adapt(struct loader *loader, LLVMModuleRef module) {
     if (LLVMGetFirstGlobalIFunc(module))
         return error_new(LLSCOPE_ERROR_UNSUPPORTED,
                          "'%s' is an ifunc or has target_clones, which the JIT cannot link",
                          ir_name(LLVMGetFirstGlobalIFunc(module)));
-    LLVMValueRef handle = LLVMGetNamedGlobal(module, "__dso_handle");
-    if (handle && LLVMIsDeclaration(handle)) {
-        LLVMSetInitializer(handle, LLVMConstNull(LLVMGlobalGetValueType(handle)));
-        LLVMSetVisibility(handle, LLVMDefaultVisibility);
-        LLVMSetLinkage(handle, LLVMInternalLinkage);
-    }
+    __builtin_cpu_init();
+    define_locally(module, "__dso_handle", &(void *){NULL}, sizeof(void *));
+    define_locally(module, "__cpu_model", cpu_model, sizeof cpu_model);
+    define_locally(module, "__cpu_features2", cpu_features, sizeof cpu_features);
     FOR_FUNCTIONS (function, module)
         TRY(note_symbol(loader, function));
     FOR_GLOBALS (global, module)
@@ -214,6 +230,7 @@ static llscope_error *find_replacements(struct loader *loader, struct loaded_pro
 static llscope_error *start_jit(struct loader *loader) {
     TRY(error_from_llvm(LLVMOrcCreateLLJIT(&loader->jit, NULL)));
     TRY(llscope_attach_lljit(loader->child->session, loader->jit));
+    bridge_accept_extra_symbols(loader->jit);
     LLVMOrcExecutionSessionRef session = LLVMOrcLLJITGetExecutionSession(loader->jit);
     LLVMOrcExecutionSessionSetErrorReporter(session, keep_jit_error, loader);
     loader->library = LLVMOrcExecutionSessionCreateBareJITDylib(session, "program");

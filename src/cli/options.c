@@ -41,7 +41,7 @@ static const struct option {
                  "any of calls, blocks, memory (default: all), or none"},
     [LINE_BYTES] = {"--line-bytes", "N", OPTIONS_RUN,
                     "the cache line for reuse distance (default: 64)"},
-    [QUIET] = {"-q", NULL, OPTIONS_RUN, "print no summary and no progress"},
+    [QUIET] = {"-q", NULL, OPTIONS_RUN, "print no summary, progress or warnings"},
     [JSON] = {"--json", NULL, OPTIONS_VIEW, "print all rows as JSON"},
     [TOP] = {"--top", "N", OPTIONS_VIEW, "show N rows of each table"},
     [FILTER] = {"--filter", "REGEX", OPTIONS_VIEW, "only rows whose names or files match"},

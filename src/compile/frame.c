@@ -25,11 +25,11 @@ static bool opcode_contains(const struct bridge_machine_instruction *instruction
 
 // The outliner saves the link register on the stack after the frame has been laid out.
 static uint64_t outliner_bytes(const struct bridge_machine_function *function) {
-    bool outlined = starts_with(ir_name(function->function), "OUTLINED_FUNCTION");
+    bool outlined = starts_with(ir_name(function->function), OUTLINED_PREFIX);
     for (size_t i = 0; i < function->instruction_count; i++) {
         const struct bridge_machine_instruction *instruction = &function->instructions[i];
-        bool calls_outlined = i + 1 < function->instruction_count &&
-                              symbol_starts(instruction + 1, "OUTLINED_FUNCTION");
+        bool calls_outlined =
+            i + 1 < function->instruction_count && symbol_starts(instruction + 1, OUTLINED_PREFIX);
         bool pushes = opcode_starts(instruction, "STRXpre") ||
                       opcode_contains(instruction, "STR_PRE") ||
                       opcode_contains(instruction, "STRD_PRE");
@@ -201,7 +201,8 @@ uint32_t frame_record(struct source_map *sources, const struct bridge_machine_fu
     bool grows = tail_calls_can_grow(function);
     for (size_t i = 0; i < function->instruction_count; i++) {
         struct bridge_machine_instruction instruction = function->instructions[i];
-        instruction.tail &= !grows;
+        // An outlined function may hold the epilogue, so a jump to it has not freed the frame.
+        instruction.tail &= !grows && !symbol_starts(&instruction, OUTLINED_PREFIX);
         add_call(sources, &instruction, frame.function,
                  followed && depths[i] ? depths[i] : deepest);
     }

@@ -389,6 +389,8 @@ static void follow_function(struct flow *flow, LLVMValueRef function) {
         // What is passed by value arrives as its contents.
         add(flow, FLOW_STORE, flow->extra_arguments, derive(flow, FLOW_LOAD, extra, 64), 1);
     }
+    if (LLVMHasPersonalityFn(function))
+        add(flow, FLOW_ESCAPE, 0, node_of(flow, LLVMGetPersonalityFn(function)), 0);
     add(flow, FLOW_BODY, flow->result, extra, source_function(flow->unit, function));
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef parameter = LLVMGetParam(function, i);

@@ -13,6 +13,7 @@ struct caller {
     const struct unit *unit;
     uint32_t function;
     struct rows rows;
+    ARRAY(struct unit_machine_call) calls;
 };
 
 static void write_call(const struct caller *caller, uint32_t callee, uint32_t site,
@@ -45,17 +46,17 @@ static uint64_t site_key(uint32_t callee, uint64_t spot) {
 
 enum { CALLED = 1, ADDRESSED = 2 };
 
-// The machine code does not say which of the IR's indirect calls each of its own is. So every
-// site gets the deepest of them, unless the lines show that it is a tail call.
+// The machine code does not say which of the IR's indirect calls each of its own is. Where the
+// source places tell, each site gets its own depth, and otherwise the deepest of them all.
 static llscope_error *write_register_calls(const struct caller *caller, const struct map *sites,
                                            const struct map *uses) {
     const struct unit *unit = caller->unit;
-    SCOPED_MAP struct map plain_spots = {0};
+    SCOPED_MAP struct map depths = {0}; // 1 + the depth, by 1 + the spot; tail calls have none
     struct unit_machine_call deepest = {.kind = MACHINE_TAIL_CALL};
     bool any = false;
     bool all_placed = true;
-    for (uint32_t row = caller->rows.first_call; row < caller->rows.end_call; row++) {
-        struct unit_machine_call call = unit->machine_calls.items[row];
+    FOR_EACH (item, caller->calls) {
+        struct unit_machine_call call = *item;
         any |= !call.callee;
         if (call.callee || call.kind != MACHINE_CALL)
             continue;
@@ -63,25 +64,26 @@ static llscope_error *write_register_calls(const struct caller *caller, const st
             (struct unit_machine_call){MAX_OF(deepest.depth, call.depth), .kind = MACHINE_CALL};
         uint64_t spot = spot_of(unit, call.location);
         all_placed &= spot && map_get(sites, site_key(0, spot));
-        TRY(map_put(&plain_spots, spot + 1, true));
+        TRY(map_put(&depths, spot + 1, MAX_OF(map_get(&depths, spot + 1), call.depth + 1)));
     }
     bool explained = false;
     for (uint32_t row = caller->rows.first_site; any && row < caller->rows.end_site; row++) {
         const struct unit_site *site = &unit->sites.items[row];
         uint64_t spot = site_spot(unit, row);
-        bool tail = all_placed && spot && !map_get(&plain_spots, spot + 1);
         // A direct call goes through a register when its target is far, or to save bytes.
         bool in_register = site->kind == SITE_CALL && map_get(uses, site->callee) != CALLED;
         if (site->kind == SITE_INDIRECT_CALL || in_register) {
+            uint64_t depth = map_get(&depths, spot + 1);
+            struct unit_machine_call own = {depth ? depth - 1 : 0,
+                                            .kind = depth ? MACHINE_CALL : MACHINE_TAIL_CALL};
             write_call(caller, site->callee, row,
-                       tail && !in_register ? (struct unit_machine_call){.kind = MACHINE_TAIL_CALL}
-                                            : deepest);
+                       all_placed && spot && !in_register ? own : deepest);
             explained = true;
         }
     }
-    for (uint32_t row = caller->rows.first_call; any && row < caller->rows.end_call; row++) {
-        if (unit->machine_calls.items[row].kind == MACHINE_HELPER_ADDRESS) {
-            write_call(caller, unit->machine_calls.items[row].callee, 0, deepest);
+    FOR_EACH (call, caller->calls) {
+        if (any && call->kind == MACHINE_HELPER_ADDRESS) {
+            write_call(caller, call->callee, 0, deepest);
             explained = true;
         }
     }
@@ -101,8 +103,8 @@ static llscope_error *write_calls(const struct caller *caller) {
         TRY(map_put(&sites, site_key(site->callee, 0), row));
         TRY(map_put(&sites, site_key(site->callee, site_spot(unit, row)), row));
     }
-    for (uint32_t row = caller->rows.first_call; row < caller->rows.end_call; row++) {
-        struct unit_machine_call call = unit->machine_calls.items[row];
+    FOR_EACH (item, caller->calls) {
+        struct unit_machine_call call = *item;
         bool calls = call.kind <= MACHINE_TAIL_CALL;
         if (!call.callee)
             continue;
@@ -113,6 +115,39 @@ static llscope_error *write_calls(const struct caller *caller) {
             write_call(caller, call.callee, (uint32_t)site, call);
     }
     return write_register_calls(caller, &sites, &uses);
+}
+
+static bool is_outlined_with_register_call(const struct unit *unit, const struct rows *all,
+                                           uint32_t function) {
+    if (!starts_with(unit_name(unit, unit->functions.items[function].symbol), OUTLINED_PREFIX))
+        return false;
+    for (uint32_t row = all[function].first_call; row < all[function].end_call; row++)
+        if (!unit->machine_calls.items[row].callee)
+            return true;
+    return false;
+}
+
+// Only the caller's IR can explain an outlined call through a register, so the caller takes such a
+// function's calls back.
+static llscope_error *gather_calls(struct caller *caller, const struct rows *all) {
+    const struct unit *unit = caller->unit;
+    const struct program *program = &caller->writer->program;
+    for (uint32_t row = caller->rows.first_call; row < caller->rows.end_call; row++) {
+        struct unit_machine_call call = unit->machine_calls.items[row];
+        if (!is_outlined_with_register_call(unit, all, call.callee)) {
+            TRY(PUSH(caller->calls, call));
+            continue;
+        }
+        uint32_t frame =
+            program->functions.items[program_function_of(program, unit, call.callee)].frame;
+        for (uint32_t at = all[call.callee].first_call; at < all[call.callee].end_call; at++) {
+            struct unit_machine_call inner = unit->machine_calls.items[at];
+            TRY(PUSH(caller->calls,
+                     {call.depth + unit->frames.items[frame].frame_bytes, call.function,
+                      inner.callee, inner.kind == MACHINE_TAIL_CALL ? MACHINE_CALL : inner.kind}));
+        }
+    }
+    return NULL;
 }
 
 static void extend_range(uint32_t *first, uint32_t *end, uint32_t row) {
@@ -154,8 +189,12 @@ static llscope_error *write_unit_frames(struct writer *writer, const struct unit
         if (!function)
             continue;
         write_frame(writer, unit, frame, function);
-        TRY(write_calls(
-            &(struct caller){writer, unit, function, by_function.items[frame->function]}));
+        struct caller caller = {writer, unit, function, by_function.items[frame->function]};
+        llscope_error *error = gather_calls(&caller, by_function.items);
+        if (!error)
+            error = write_calls(&caller);
+        array_free(&caller.calls);
+        TRY(error);
     }
     FOR_ROWS (slot, unit->slots)
         if (owner_of(&writer->program, unit, slot->frame))

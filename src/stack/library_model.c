@@ -34,3 +34,9 @@ enum library_model library_model_of(const char *symbol) {
             return (enum library_model)model;
     return MODEL_UNKNOWN;
 }
+
+bool library_is_allocator(const char *symbol) {
+    enum library_model model = library_model_of(symbol);
+    return model == MODEL_ALLOCATES || model == MODEL_REALLOCATES || equal(symbol, "free") ||
+           starts_with(symbol, "_Zd");
+}

@@ -1,6 +1,8 @@
 // What well-known library functions do with the addresses that they are given.
 #pragma once
 
+#include <stdbool.h>
+
 enum library_model {
     MODEL_UNKNOWN,   // may keep, call or overwrite anything that its arguments lead to
     MODEL_HARMLESS,  // moves no address; any address that it returns is its own
@@ -15,3 +17,4 @@ enum library_model {
 };
 
 enum library_model library_model_of(const char *symbol);
+bool library_is_allocator(const char *symbol);

@@ -244,9 +244,9 @@ static void add_entries(struct analysis *analysis, const index_array *entries, b
     FOR_UNITS (unit, analysis->program) {
         FOR_ROWS (facts, unit->functions) {
             const char *symbol = unit_name(unit, facts->symbol);
-            // The C and C++ libraries call a program's own versions of their functions.
-            bool called = all_exported || (!entries->count && equal(symbol, "main")) ||
-                          library_model_of(symbol) != MODEL_UNKNOWN;
+            // The C and C++ libraries use a program's own allocator.
+            bool by_default = equal(symbol, "main") || library_is_allocator(symbol);
+            bool called = all_exported || (!entries->count && by_default);
             uint32_t function =
                 program_function_of(analysis->program, unit, ROW_OF(facts, unit->functions));
             if ((facts->flags & FUNCTION_DEFINED) && !(facts->flags & FUNCTION_LOCAL) && called)

@@ -123,6 +123,9 @@ struct unit_slot {
     name_id name;
 };
 
+// The machine outliner names its functions so.
+#define OUTLINED_PREFIX "OUTLINED_FUNCTION_"
+
 enum machine_call_kind {
     MACHINE_CALL,
     MACHINE_TAIL_CALL,

@@ -165,6 +165,34 @@ class Behaviour(CommandTest):
         calls = {f["id"]: f["calls"] for f in self.view("calls")["functions"]}
         self.assertEqual((calls["a.c:same"], calls["sub/a.c:same"], calls["b"]), (1, 2, 2))
 
+    def test_top_level_assembly_and_processor_features(self):
+        self.same_as_native(self.write("a.c", r"""
+            #include <stdio.h>
+            __asm__(".globl forty; forty: mov $40, %eax; ret");
+            int forty(void);
+            int main(void) {
+                __builtin_cpu_init();
+                printf("%d %d %d %d\n", forty(), !!__builtin_cpu_supports("sse2"),
+                       !!__builtin_cpu_supports("vpclmulqdq"), !!__builtin_cpu_is("amd"));
+            }"""))
+
+    def test_many_threads(self):
+        self.same_as_native(self.write("a.c", r"""
+            #include <pthread.h>
+            #include <stdio.h>
+            static pthread_barrier_t all;
+            static void *work(void *waits) { return waits ? pthread_barrier_wait(&all), waits : 0; }
+            int main(void) {
+                static pthread_t threads[300];
+                pthread_barrier_init(&all, NULL, 300);
+                for (int i = 0; i < 300; i++) pthread_create(&threads[i], NULL, work, &all);
+                for (int i = 0; i < 300; i++) pthread_join(threads[i], NULL);
+                for (int i = 0; i < 5000; i++) pthread_create(threads, NULL, work, 0), pthread_join(*threads, 0);
+                puts("done");
+                pthread_exit(NULL);
+            }"""), levels=["-O2"])
+        self.assertEqual(self.functions("calls")["work"]["calls"], 5300)
+
     def test_libraries(self):
         self.write("shared.c", "int back(void); int shared(void) { return back() + 1; }")
         self.write("archived.c", "int archived(void) { return 30; }")

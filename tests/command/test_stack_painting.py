@@ -25,15 +25,19 @@ class Painting(CommandTest):
 
     @staticmethod
     def unwritten(target, function):
-        """A variadic x86-64 function has room for the registers of its named arguments too."""
-        return 48 * (target.startswith("x86") and any(v["bytes"] == 176 for v in function["locals"]))
+        """Slots that the code may leave alone: the register scavenger's, and on x86-64 a variadic
+        function's room for the registers of its named arguments."""
+        if not target.startswith("x86"):
+            return 8
+        return 48 * any(v["bytes"] == 176 for v in function["locals"])
 
     def check(self, target):
         common = [f"--target={target}", "-ffreestanding", "-w"]
         harness, start = stack_programs.harness(target)
         self.write("helpers.c", stack_programs.HELPERS)
         self.execute(CLANG, *common, "-O2", "-c", self.write("harness.c", harness), self.write("start.s", start))
-        for seed, build in enumerate(BUILDS * SEEDS):
+        # The last two seeds have met outlined epilogues and outlined indirect calls.
+        for seed, build in [*enumerate(BUILDS * SEEDS), (11, BUILDS[-1]), (17, BUILDS[-1])]:
             source, alignments = stack_programs.generate(seed, FUNCTIONS)
             self.write("a.c", source)
             measured = self.measure(target, common + build)
@@ -46,7 +50,9 @@ class Painting(CommandTest):
                     self.assertGreaterEqual(bound["worst_bytes"], peak)
                     path = [bounds[name] for name in bound["worst_path"]]
                     slack = stack_programs.TARGETS[target][1] + self.unwritten(target, path[-1])
-                    for function in path:
+                    for function, callee in zip(path, path[1:] + [None]):
+                        if callee and callee["name"].startswith("OUTLINED"):
+                            slack += function["frame_bytes"]
                         # A realigned frame is charged its worst entry, which one path may not give.
                         slack += alignments.get(function["name"], 0)
                         if function["dynamic"] and not target.startswith("x86"):

@@ -52,5 +52,5 @@ struct image *images_find(const struct images *images, uint64_t address);
 struct located images_find_function(struct images *images, struct image *near, const char *symbol);
 
 static inline const char *located_name(struct located place) {
-    return place.symbol ? names_get(&place.image->names, place.symbol->name) : NULL;
+    return place.image && place.symbol ? names_get(&place.image->names, place.symbol->name) : NULL;
 }

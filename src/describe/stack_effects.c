@@ -36,6 +36,14 @@ static bool accumulates(struct unit *unit, LLVMValueRef allocation) {
     return false;
 }
 
+// A guard often tests the narrow value that the count was widened from.
+static uint64_t largest_count(LLVMValueRef count, LLVMValueRef allocation) {
+    uint64_t largest = bridge_unsigned_maximum(count, allocation);
+    uint64_t narrow =
+        LLVMIsAZExtInst(count) ? largest_count(LLVMGetOperand(count, 0), allocation) : largest;
+    return MIN_OF(largest, narrow);
+}
+
 static void describe_growth(struct description *description, LLVMValueRef allocation) {
     enum { STACK_ALIGNMENT = 16, LARGEST_USEFUL_BOUND = 1 << 28 };
     LLVMValueRef count = LLVMGetOperand(allocation, 0);
@@ -47,7 +55,7 @@ static void describe_growth(struct description *description, LLVMValueRef alloca
     uint64_t bytes = 0;
     struct unit_site site = {.kind = SITE_GROWTH};
     if (!scalable && !accumulates(description->unit, allocation) &&
-        !__builtin_mul_overflow(bridge_unsigned_maximum(count, allocation),
+        !__builtin_mul_overflow(largest_count(count, allocation),
                                 LLVMABISizeOfType(description->layout, type), &bytes) &&
         bytes <= LARGEST_USEFUL_BOUND) {
         uint64_t alignment = MAX_OF(LLVMGetAlignment(allocation), STACK_ALIGNMENT);

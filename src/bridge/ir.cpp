@@ -58,6 +58,17 @@ LLVMModuleRef bridge_parse_ir(LLVMContextRef context, bridge_string contents, co
     return nullptr;
 }
 
+LLVMModuleRef bridge_read_own_bitcode(LLVMContextRef context, bridge_string contents) {
+    MemoryBufferRef bytes(StringRef(contents.bytes, contents.length), "");
+    auto module = expectedToOptional(getLazyBitcodeModule(bytes, *unwrap(context)));
+    if (!module || errorToBool((*module)->materializeMetadata()))
+        return nullptr;
+    for (Function &function : **module)
+        if (errorToBool(function.materialize()))
+            return nullptr;
+    return wrap(module->release());
+}
+
 struct bridge_listing final : AssemblyAnnotationWriter {
     void emitInstructionAnnot(const Instruction *instruction,
                               formatted_raw_ostream &stream) override {

@@ -10,6 +10,12 @@
 BRIDGE_API LLVMModuleRef bridge_parse_ir(LLVMContextRef context, struct bridge_string contents,
                                          const char *name, char **message);
 
+// For this LLVM's own bitcode, to be looked at but not compiled. It skips the verifier, which
+// LLVM's reader runs on all that has debug info. The bytes must outlive the module. NULL on
+// failure.
+BRIDGE_API LLVMModuleRef bridge_read_own_bitcode(LLVMContextRef context,
+                                                 struct bridge_string contents);
+
 // A module's text. Printing one instruction takes time in proportion to the whole module, so this
 // prints them all at once.
 typedef struct bridge_listing bridge_listing;

@@ -50,8 +50,7 @@ static llscope_error *verify(LLVMModuleRef module, const char *what) {
 static const char bitcode_hint[] =
     "\nIt is cut short, damaged, or from a newer LLVM than " LLSCOPE_LLVM_VERSION ".";
 
-llscope_error *ir_load(const char *name, const char *bytes, size_t size, bool trusted,
-                       LLVMModuleRef *module) {
+llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMModuleRef *module) {
     const char *start = size >= 3 ? skip_byte_order_mark(bytes) : bytes;
     struct bridge_string contents = {start, size - (size_t)(start - bytes)};
     LLVMContextRef context = LLVMContextCreate();
@@ -65,7 +64,7 @@ llscope_error *ir_load(const char *name, const char *bytes, size_t size, bool tr
         error_keep_first(&error,
                          error_new(LLSCOPE_ERROR_INPUT, "%s%s", message,
                                    strstr(message, "cannot read the bitcode") ? bitcode_hint : ""));
-    else if (!error && !trusted)
+    else if (!error)
         error = error_about(name, verify(loaded, "the IR is not valid"));
     if (error)
         LLVMContextDispose(context);
@@ -200,4 +199,14 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
     LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(module), NULL, NULL);
     LLVMDisposeTargetMachine(machine);
     return error;
+}
+
+llscope_error *ir_load_to_inspect(const char *name, const char *bytes, size_t size,
+                                  LLVMModuleRef *module) {
+    LLVMContextRef context = LLVMContextCreate();
+    *module = bridge_read_own_bitcode(context, (struct bridge_string){bytes, size});
+    if (*module)
+        return NULL;
+    LLVMContextDispose(context);
+    return error_new(LLSCOPE_ERROR_INPUT, "%s: cannot read clang's bitcode", name);
 }

@@ -6,10 +6,12 @@
 
 #include <llvm-c/Core.h>
 
-// Parses text or bitcode into a context of its own, and verifies it unless it is trusted.
-// Errors name the file.
-llscope_error *ir_load(const char *name, const char *bytes, size_t size, bool trusted,
-                       LLVMModuleRef *module);
+// Parses and verifies text or bitcode into a context of its own. Errors name the file.
+llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMModuleRef *module);
+// Faster, for clang's bitcode that will not run. The module must not be used once the bytes are
+// gone.
+llscope_error *ir_load_to_inspect(const char *name, const char *bytes, size_t size,
+                                  LLVMModuleRef *module);
 // Disposes of the module and its context. Accepts NULL.
 void ir_dispose(LLVMModuleRef module);
 

@@ -86,7 +86,8 @@ static llscope_error *add_source(struct build *build, size_t index, struct unit 
             LLSCOPE_ERROR_INPUT,
             "%s: clang generated no code; an option such as -fsyntax-only may have stopped it",
             path);
-    TRY(ir_load(path, bitcode.bytes, bitcode.length, true, module));
+    TRY((build->to_run ? ir_load : ir_load_to_inspect)(path, bitcode.bytes, bitcode.length,
+                                                       module));
     TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
     release_unless_running(build, module);
     if (overlap)
@@ -105,7 +106,7 @@ static llscope_error *add_ir(struct build *build, size_t index, struct unit *uni
         TRY(error_about(path, file_read(path, &contents)));
     else
         TRY(finish_job(build, index, 0, &contents));
-    TRY(ir_load(path, text_string(&contents), contents.length, false, module));
+    TRY(ir_load(path, text_string(&contents), contents.length, module));
     TRY(error_about(path, ir_compile(*module, &build->options, build->session->collect, unit)));
     TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
     release_unless_running(build, module);

@@ -37,6 +37,7 @@ CREATE TABLE sites (
     kind TEXT, -- call, indirect, alloca, asm, read or write
     location INTEGER, file TEXT, line INTEGER, col INTEGER,
     inlined TEXT, -- a JSON array of the functions inlined around it, innermost first
+    inlined_keys TEXT,
     place TEXT,   -- the user's file and line, or else the block and instruction
     callee INTEGER,
     allocates INTEGER,
@@ -94,5 +95,5 @@ CREATE TABLE next_uses (
 CREATE TABLE traces (
     id INTEGER PRIMARY KEY, thread INTEGER, kind TEXT, signal TEXT, address INTEGER, count INTEGER);
 CREATE TABLE trace_frames (
-    trace INTEGER, position INTEGER, kind TEXT, function INTEGER, symbol TEXT, name TEXT,
+    trace INTEGER, position INTEGER, kind TEXT, function INTEGER, key TEXT, symbol TEXT, name TEXT,
     file TEXT, line INTEGER, col INTEGER, address INTEGER, library TEXT, offset INTEGER, note TEXT);

@@ -19,7 +19,8 @@ const char *writer_demangle(struct writer *writer, const char *symbol) {
     return name && *name ? names_get(&writer->names, (name_id)*name) : symbol;
 }
 
-name_id writer_key(struct writer *writer, const struct unit *unit, const char *symbol, bool local) {
+static name_id make_key(struct writer *writer, const struct unit *unit, const char *symbol,
+                        bool local) {
     SCOPED_TEXT struct text key = {0};
     if (local)
         text_printf(&key, "%s:", unit_name(unit, unit->header.name));
@@ -28,13 +29,28 @@ name_id writer_key(struct writer *writer, const struct unit *unit, const char *s
     return names_intern(&writer->names, text_string(&key));
 }
 
+// A function that the optimiser deleted has no row, so its linkage is not known. Most are static.
+static bool is_local(const struct writer *writer, const struct unit *unit, const char *symbol) {
+    name_id name = names_find(&unit->names, symbol);
+    uint64_t row = name ? map_get(&unit->function_by_symbol, name + 1UL) : 0;
+    if (row)
+        return unit->functions.items[row].flags & FUNCTION_LOCAL;
+    bool mangled_external =
+        starts_with(symbol, "_Z") && !starts_with(symbol, "_ZL") && !strstr(symbol, "_GLOBAL__N");
+    return !mangled_external && !program_find(&writer->program, symbol);
+}
+
+name_id writer_key(struct writer *writer, const struct unit *unit, const char *symbol) {
+    return make_key(writer, unit, symbol, is_local(writer, unit, symbol));
+}
+
 // A JIT's modules may share their names, and then a number tells the functions apart.
 static void append_unique_key(struct writer *writer, uint32_t function, struct text *key) {
     const struct program *program = &writer->program;
     const char *symbol = program_symbol(program, function);
-    name_id id = writer_key(writer, program->functions.items[function].unit, symbol,
-                            program_find(program, symbol) != function ||
-                                (program_facts(program, function)->flags & FUNCTION_LOCAL));
+    name_id id = make_key(writer, program->functions.items[function].unit, symbol,
+                          program_find(program, symbol) != function ||
+                              (program_facts(program, function)->flags & FUNCTION_LOCAL));
     uint64_t *uses = slot_in(writer, &writer->keys, id + 1UL);
     text_add(key, names_get(&writer->names, id));
     if (uses && ++*uses > 1)
@@ -120,12 +136,14 @@ uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_
 }
 
 static void append_inlined(struct writer *writer, struct text *list, const struct unit *unit,
-                           uint32_t row) {
+                           uint32_t row, bool as_keys) {
     text_add(list, "[");
     for (; unit->locations.items[row].inlined_at; row = unit->locations.items[row].inlined_at) {
+        const char *symbol = unit_name(unit, unit->locations.items[row].function);
+        name_id key = as_keys ? writer_key(writer, unit, symbol) : 0;
         text_add(list, list->length > 1 ? "," : "");
-        text_append_json(
-            list, writer_demangle(writer, unit_name(unit, unit->locations.items[row].function)));
+        text_append_json(list, as_keys ? names_get(&writer->names, key)
+                                       : writer_demangle(writer, symbol));
     }
     text_add(list, "]");
 }
@@ -156,18 +174,22 @@ uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t ro
     const struct unit_location *location = &unit->locations.items[instruction->location];
     SCOPED_TEXT struct text inlined = {0};
     SCOPED_TEXT struct text place = {0};
-    append_inlined(writer, &inlined, unit, instruction->location);
+    SCOPED_TEXT struct text inlined_keys = {0};
+    append_inlined(writer, &inlined, unit, instruction->location, false);
+    append_inlined(writer, &inlined_keys, unit, instruction->location, true);
     append_place(&place, unit, instruction);
-    if (inlined.failed || place.failed)
+    if (inlined.failed || inlined_keys.failed || place.failed)
         db_fail(writer->db, error_no_memory());
     uint32_t location_id = writer_location(writer, unit, instruction->location);
-    DB_RUN(writer->db, "INSERT INTO sites VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           INT(id), INT(program_function_of(&writer->program, unit, block->function)),
-           INT(block->index), TEXT(unit_name(unit, block->label)), INT(instruction->index),
+    DB_RUN(writer->db,
+           "INSERT INTO sites VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(id),
+           INT(program_function_of(&writer->program, unit, block->function)), INT(block->index),
+           TEXT(unit_name(unit, block->label)), INT(instruction->index),
            TEXT_OR_NULL(unit_name(unit, instruction->text)),
            TEXT(site->kind < LENGTH(kinds) ? kinds[site->kind] : NULL), INT_OR_NULL(location_id),
            TEXT_OR_NULL(unit_name(unit, location->file)), INT_OR_NULL(location->line),
-           INT_OR_NULL(location->column), TEXT(text_string(&inlined)), TEXT(text_string(&place)),
+           INT_OR_NULL(location->column), TEXT(text_string(&inlined)),
+           TEXT(text_string(&inlined_keys)), TEXT(text_string(&place)),
            INT_OR_NULL(program_function_of(&writer->program, unit, site->callee)),
            INT(site->allocates), INT_IF(site->bytes && site->shape == SHAPE_FIXED, site->bytes));
     return id;

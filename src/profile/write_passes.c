@@ -4,21 +4,10 @@ struct ids {
     uint32_t passes, functions;
 };
 
-// A function that the optimiser deleted has no row, so its linkage is not known. Most are static.
-static bool is_local(const struct writer *writer, const struct unit *unit, name_id symbol) {
-    uint64_t row = map_get(&unit->function_by_symbol, symbol + 1UL);
-    const char *name = unit_name(unit, symbol);
-    if (row)
-        return unit->functions.items[row].flags & FUNCTION_LOCAL;
-    bool mangled_external =
-        starts_with(name, "_Z") && !starts_with(name, "_ZL") && !strstr(name, "_GLOBAL__N");
-    return !mangled_external && !program_find(&writer->program, name);
-}
-
 static void write_pass_function(struct writer *writer, const struct unit *unit, name_id symbol,
                                 uint32_t id) {
     const char *name = unit_name(unit, symbol);
-    name_id key = writer_key(writer, unit, name, is_local(writer, unit, symbol));
+    name_id key = writer_key(writer, unit, name);
     // This may move the writer's names, so it comes before the key is looked at.
     const char *demangled = writer_demangle(writer, name);
     DB_RUN(writer->db, "INSERT INTO pass_functions VALUES (?, ?, ?, ?, ?)", INT(id),

@@ -189,10 +189,16 @@ static void write_crash(struct writer *writer, uint32_t id, const struct recorde
         const char *symbol = names_get(&trace.names, frame->symbol);
         uint32_t function =
             frame->kind == FRAME_INLINED ? 0 : writer_function_in(writer, frame->unit, symbol);
+        const struct unit *unit =
+            frame->unit < writer->program.unit_count ? writer->program.units[frame->unit] : NULL;
+        name_id key = unit && *symbol ? writer_key(writer, unit, symbol) : 0;
+        // This may move the writer's names, so it comes before the key is looked at.
+        const char *name = writer_demangle(writer, symbol);
         DB_RUN(writer->db,
-               "INSERT INTO trace_frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(id),
-               INT(frame - trace.frames.items), TEXT(kinds[frame->kind]), INT_OR_NULL(function),
-               TEXT_OR_NULL(symbol), TEXT_OR_NULL(writer_demangle(writer, symbol)),
+               "INSERT INTO trace_frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               INT(id), INT(frame - trace.frames.items), TEXT(kinds[frame->kind]),
+               INT_OR_NULL(function), TEXT_OR_NULL(names_get(&writer->names, key)),
+               TEXT_OR_NULL(symbol), TEXT_OR_NULL(name),
                TEXT_OR_NULL(names_get(&trace.names, frame->file)), INT_OR_NULL(frame->line),
                INT_OR_NULL(frame->column),
                INT_IF(frame->address || frame->kind == FRAME_PHYSICAL, frame->address),

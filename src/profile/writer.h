@@ -19,8 +19,9 @@ struct writer {
 
 // Valid until the writer's names next change.
 const char *writer_demangle(struct writer *writer, const char *symbol);
-// The id that JSON shows for a unit's function, as a name of the writer's.
-name_id writer_key(struct writer *writer, const struct unit *unit, const char *symbol, bool local);
+// The id that JSON shows for a unit's function, even one that inlining removed, as a name of the
+// writer's.
+name_id writer_key(struct writer *writer, const struct unit *unit, const char *symbol);
 // The function that a unit means by this symbol, or 0.
 uint32_t writer_function_in(struct writer *writer, uint32_t unit, const char *symbol);
 // The function at an address. One that no unit knows gets a row of its own.

@@ -67,7 +67,8 @@ static void print_json(struct view *view) {
                       " (SELECT value FROM facts WHERE key = 'exit_status') AS exit_status"
                       " FROM (SELECT 1) LEFT JOIN " CRASH);
     json_top_rows(view, "frames",
-                  "SELECT t.name AS function, f.key AS function_id, t.symbol, t.file, t.line,"
+                  "SELECT t.name AS function, coalesce(f.key, t.key) AS function_id, t.symbol, "
+                  "t.file, t.line,"
                   " iif(t.line, t.col, NULL) AS \"column\", t.kind, library,"
                   " iif(t.address ISNULL, NULL, printf('0x%x', t.address)) AS address, note" FRAMES
                   "LEFT JOIN functions f ON f.id = t.function"

@@ -117,7 +117,8 @@ static void print_json(struct view *view) {
         "SELECT coalesce(caller, '<external>') AS caller,"
         " coalesce(caller_id, '<external>') AS caller_id, name AS callee, key AS callee_id,"
         " count, s.kind IS 'indirect' AS \"?indirect\", s.file, s.line, s.col AS \"column\","
-        " coalesce(s.inlined, '[]') AS \"*inlined\", s.block, s.block_name, s.instruction,"
+        " coalesce(s.inlined, '[]') AS \"*inlined\","
+        " coalesce(s.inlined_keys, '[]') AS \"*inlined_ids\", s.block, s.block_name, s.instruction,"
         " s.ir" EDGES "ORDER BY {order}, s.id, key");
     json_top_rows(view, "indirect_sites",
                   "SELECT s.name AS caller, s.key AS caller_id," SITE_KEYS ", s.count,"

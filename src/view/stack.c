@@ -51,7 +51,7 @@ void stack_summary(struct view *view) {
 static void print_text(struct view *view) {
     if (!text_table(view, "Stack use by function, in bytes",
                     FUNCTION_COLUMNS ", replace(" GAP_KINDS_OF_B
-                                     ", ',', ', ') AS \"-unproven\"" STACK_ROWS "WHERE" STACK_FILTER
+                                     ", ',', ', ') AS \"-caveats\"" STACK_ROWS "WHERE" STACK_FILTER
                                      "ORDER BY {order}"))
         text_paragraph(view, view->has_filter ? "No function matches the filter."
                                               : "No function has a frame.");

@@ -93,7 +93,8 @@ void backtrace_summary(struct view *view);
 
 // A site's place in JSON, for the table alias s.
 #define SITE_KEYS                                                                                  \
-    " s.file, s.line, s.col AS \"column\", s.inlined AS \"*inlined\", s.block, s.block_name,"      \
+    " s.file, s.line, s.col AS \"column\", s.inlined AS \"*inlined\","                             \
+    " s.inlined_keys AS \"*inlined_ids\", s.block, s.block_name,"                                  \
     " s.instruction, s.ir "
 // A site's place in text. Without a source line, the IR says what it is.
 #define SITE_PLACE "s.place || coalesce('  ' || iif(s.place GLOB '%*', s.ir, NULL), '')"

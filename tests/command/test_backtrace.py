@@ -43,6 +43,8 @@ class Backtrace(CommandTest):
                 left = "physical" if options == ["-O0"] else "tail"
                 self.assertEqual(self.check("a.c", source, *options),
                                  ["inlined", "inlined", "physical", left, left, "physical"])
+        self.assertEqual([f["function_id"] for f in self.view("backtrace")["frames"]],
+                         ["a.c:load", "a.c:wrap", "leaf", "second", "first", "main"])
 
     def test_an_ambiguous_tail_call_is_a_gap(self):
         frames, _ = self.crash("a.c", """

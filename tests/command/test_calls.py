@@ -136,6 +136,7 @@ class Calls(CommandTest):
         (edge,) = [e for e in self.view("calls")["edges"] if e["indirect"]]
         self.assertEqual((edge["caller"], edge["callee"], edge["line"], edge["column"], edge["inlined"]),
                          ("main", "strcmp", self.line_of(source, "here"), 33, ["inner", "outer"]))
+        self.assertEqual(edge["inlined_ids"], ["a.c:inner", "a.c:outer"])
         self.assertNotIn("-O0 shows", self.llscope("run", "-O0", source).stderr)
 
     def test_ir_without_debug_info(self):

@@ -21,6 +21,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 require_library(SQLITE sqlite3.h sqlite3 libsqlite3-dev)
+require_library(ZSTD zstd.h zstd libzstd-dev)
 require_library(XXHASH xxhash.h "" libxxhash-dev)
 
 set(PLUGIN_FILE llscope-plugin-${LLVM_MAJOR}.so)
@@ -54,7 +55,7 @@ endfunction()
 
 sources_of(BASE_SOURCES base)
 sources_of(CORE_SOURCES
-  unit describe compile instrument runtime locality stack backtrace profile view session)
+  unit describe compile instrument runtime events locality stack backtrace profile view session)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/plugin\\.c$")
 sources_of(CLI_SOURCES cli)
 file(GLOB BRIDGE_SOURCES CONFIGURE_DEPENDS src/bridge/*.cpp)
@@ -73,6 +74,7 @@ set_target_properties(llscope PROPERTIES SOVERSION 0 VERSION ${PROJECT_VERSION} 
   LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/libllscope.map)
 target_link_libraries(llscope
   PRIVATE -Wl,--whole-archive core base -Wl,--no-whole-archive bridge ${SQLITE_LIBRARY}
+    ${ZSTD_LIBRARY}
   PUBLIC ${LLVM_LIBRARY})
 target_link_options(llscope PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/libllscope.map LINKER:-z,now LINKER:-z,defs

@@ -20,12 +20,18 @@ enum {
     LLSCOPE_COLLECT_MEMORY = 1 << 5      /* accesses, objects and reuse distance */
 };
 
+/* Which events to keep in order as well. Each implies collecting its kind. */
+enum { LLSCOPE_TRACE_CALLS = 1 << 0, LLSCOPE_TRACE_MEMORY = 1 << 1 };
+
 /* Every options struct begins with its size. Zero it, set `size` to sizeof the struct, then set
  * what you need: zero is each field's default. NULL selects all the defaults. */
 typedef struct llscope_session_options {
     size_t size;
-    uint32_t collect;    /* LLSCOPE_COLLECT_ flags; 0: frames, passes and backtraces */
-    uint32_t line_bytes; /* the cache line for reuse distance, a power of two; 0: 64 */
+    uint32_t collect;      /* LLSCOPE_COLLECT_ flags; 0: frames, passes and backtraces */
+    uint32_t line_bytes;   /* the cache line for reuse distance, a power of two; 0: 64 */
+    uint32_t trace;        /* LLSCOPE_TRACE_ flags */
+    uint32_t sample_lines; /* analyse one line in this many, and estimate the rest; 0: all */
+    uint64_t trace_limit;  /* bytes of disk after which tracing stops; 0: 256 MiB */
 } llscope_session_options;
 
 /* The caller owns `*session`. Thread-safe. */
@@ -34,6 +40,11 @@ LLSCOPE_API llscope_error *llscope_session_create(const llscope_session_options 
 
 /* Dispose of every attached JIT first. Accepts NULL. Not thread-safe. */
 LLSCOPE_API void llscope_session_destroy(llscope_session *session);
+
+/* Says that the function with this symbol or name only wraps an allocator, so that objects are
+ * grouped by its callers. Call it before compiling anything. Not thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_add_allocator(llscope_session *session,
+                                                         const char *name);
 
 /* llscope's version and that of the LLVM in use, as static text. Thread-safe and signal-safe. */
 LLSCOPE_API const char *llscope_version(void);

@@ -7,8 +7,11 @@ struct llscope_profile {
     struct db db;
 };
 
-// An empty profile in memory.
-llscope_error *profile_create(llscope_profile **profile);
+// An empty profile in memory, or in a temporary file when it may be `large`.
+llscope_error *profile_create(bool large, llscope_profile **profile);
+
+// Lets a profile of an older format be read as one of today's.
+void profile_upgrade(struct db *db);
 
 // The text of schema.sql and bounds.sql.
 extern const char profile_schema[], profile_bounds_schema[];

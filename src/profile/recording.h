@@ -42,6 +42,7 @@ struct recording {
     index_array site_units;     // for each site's number
     ARRAY(struct counter_use) counters;
     ARRAY(char *) entries; // the names of the functions that outside code calls
+    ARRAY(char *) allocators;
     struct images images;
     ARRAY(struct recorded_thread *) threads;
     ARRAY(struct recorded_peak) peaks;

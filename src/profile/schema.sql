@@ -83,13 +83,28 @@ CREATE TABLE objects (
     id INTEGER PRIMARY KEY, kind TEXT, name TEXT, function_name TEXT,
     file TEXT, line INTEGER, col INTEGER, site INTEGER,
     allocations INTEGER, bytes INTEGER,
-    peak_bytes INTEGER, unfreed_allocations INTEGER, unfreed_bytes INTEGER);
+    peak_bytes INTEGER, unfreed_allocations INTEGER, unfreed_bytes INTEGER,
+    unread_allocations INTEGER, unread_bytes INTEGER); -- of which recorded code read no byte
 CREATE TABLE accesses (
     thread INTEGER, site INTEGER, object INTEGER, count INTEGER, bytes INTEGER);
 -- Bin 0 is reuse distance 0, bin b is 2^(b-1) to 2^b - 1, and bin 63 is a first touch.
 CREATE TABLE touches (thread INTEGER, site INTEGER, object INTEGER, bin INTEGER, count INTEGER);
 CREATE TABLE next_uses (
     thread INTEGER, from_site INTEGER, to_site INTEGER, count INTEGER, gap_sum INTEGER);
+
+-- Cache lines that several threads wrote. A mask has a bit for each 64th of the line, lowest first.
+CREATE TABLE shared_lines (
+    id INTEGER PRIMARY KEY, process INTEGER, address INTEGER, writes INTEGER,
+    contended_writes INTEGER, -- by all but the busiest writer
+    overlapping INTEGER); -- two threads wrote the same bytes; otherwise the sharing is false
+CREATE TABLE shared_writers (shared_line INTEGER, thread INTEGER, writes INTEGER, mask INTEGER);
+CREATE TABLE shared_sites (shared_line INTEGER, thread INTEGER, site INTEGER, object INTEGER);
+
+-- Each thread's events in order, compressed. A call's event names an edge, which has no site for an
+-- entry from code without recording. The fact `tick_femtoseconds` turns ticks into time.
+CREATE TABLE event_blocks (thread INTEGER, first_seq INTEGER, count INTEGER, data BLOB);
+CREATE UNIQUE INDEX event_blocks_in_order ON event_blocks (thread, first_seq);
+CREATE TABLE event_edges (id INTEGER PRIMARY KEY, site INTEGER, callee INTEGER);
 
 -- A trace of the kind 'crash' is the one that ended its process.
 CREATE TABLE traces (

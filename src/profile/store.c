@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #define APPLICATION_ID 1280070467 // "LLSC"
-#define SCHEMA_VERSION 1
+#define SCHEMA_VERSION 2
 #define SPELL(number) #number
 #define SPELLED(number) SPELL(number)
 
@@ -40,8 +40,8 @@ static llscope_profile *connect_to(const char *path, int flags) {
     return profile;
 }
 
-llscope_error *profile_create(llscope_profile **profile) {
-    llscope_profile *made = connect_to(":memory:", SQLITE_OPEN_READWRITE);
+llscope_error *profile_create(bool large, llscope_profile **profile) {
+    llscope_profile *made = connect_to(large ? "" : ":memory:", SQLITE_OPEN_READWRITE);
     if (!made)
         return error_no_memory();
     db_script(&made->db, "PRAGMA journal_mode = OFF;"
@@ -79,10 +79,12 @@ llscope_error *llscope_profile_open(const char *path, llscope_profile **profile)
     if (!made)
         return error_no_memory();
     int64_t version = DB_NUMBER(&made->db, "PRAGMA user_version");
-    if (version != SCHEMA_VERSION)
+    if (version < 1 || version > SCHEMA_VERSION)
         db_fail(&made->db, error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                                     "the profile has format %ld, and this llscope reads format %d",
+                                     "the profile has format %ld, and this llscope reads up to %d",
                                      version, SCHEMA_VERSION));
+    else if (version < SCHEMA_VERSION)
+        profile_upgrade(&made->db);
     (void)DB_NUMBER(&made->db, "SELECT count(*) FROM facts");
     return error_about(path, finish_opening(made, profile));
 }

@@ -130,7 +130,7 @@ static llscope_error *write_all(struct db *db, struct recording *recording) {
 
 llscope_error *profile_from_recording(struct recording *recording, llscope_profile **profile) {
     llscope_profile *made = NULL;
-    TRY(profile_create(&made));
+    TRY(profile_create(false, &made));
     llscope_error *error = write_all(&made->db, recording);
     if (error)
         llscope_profile_close(made);

@@ -134,7 +134,8 @@ static void write_object(struct writer *writer, uint32_t id) {
         dynamic ? recording_site(writer->recording, object->site, &row) : NULL;
     uint32_t site = unit ? writer_site(writer, unit, row) : 0;
     SCOPED_FREE char *name = bridge_demangle(names_get(names, object->name));
-    DB_RUN(writer->db, "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    DB_RUN(writer->db,
+           "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
            INT(id), TEXT(kinds[object->kind]), TEXT_OR_NULL(name),
            TEXT_OR_NULL(writer_demangle(writer, names_get(names, object->function))),
            TEXT_OR_NULL(names_get(names, object->file)), INT_OR_NULL(object->line),

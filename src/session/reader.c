@@ -29,6 +29,9 @@ static void recording_free(struct recording *recording) {
         unit_destroy(*unit);
     FOR_EACH (entry, recording->entries)
         free(*entry);
+    FOR_EACH (allocator, recording->allocators)
+        free(*allocator);
+    array_free(&recording->allocators);
     FOR_EACH (thread, recording->threads) {
         array_free(&(*thread)->counts);
         tally_free(&(*thread)->tally);

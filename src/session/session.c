@@ -169,3 +169,13 @@ llscope_error *llscope_session_add_entry(llscope_session *session, const char *n
         free(copy);
     return error;
 }
+
+llscope_error *llscope_session_add_allocator(llscope_session *session, const char *name) {
+    REQUIRE(session && name && !session->view.arena->units);
+    char *copy = strdup(name);
+    llscope_error *error =
+        copy ? PUSH(session->reader->recording.allocators, copy) : error_no_memory();
+    if (error)
+        free(copy);
+    return error;
+}

@@ -68,7 +68,7 @@ class Bench:
         return [self.llscope, "run", "-q", f"--collect={collect}", *workload.build, STARTED, "--", *workload.arguments]
 
     def recording(self) -> None:
-        for workload in (workloads.lua(self.folder), workloads.json()):
+        for workload in (workloads.lua(self.folder), workloads.json(self.folder)):
             native = self.build_natively(workload)
             self.compare(workload.name, {
                 "native": native,

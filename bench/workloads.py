@@ -56,11 +56,23 @@ def sqlite_amalgamation(folder: pathlib.Path) -> pathlib.Path:
     return source / "sqlite3.c"
 
 
-def sqlite(folder: pathlib.Path) -> Workload:
+def sqlite(folder: pathlib.Path, rounds: int = 1) -> Workload:
     amalgamation = sqlite_amalgamation(folder)
     return Workload("sqlite", [str(amalgamation), str(amalgamation.parent / "test" / "speedtest1.c"),
-                               f"-I{amalgamation.parent}", "-w", "-lm"], ["--memdb", "--size", "5"])
+                               f"-I{amalgamation.parent}", "-w", "-lm"], ["--memdb", "--size", str(20 * rounds)])
 
 
-def json() -> Workload:
-    return Workload("json", [str(HERE / "workloads" / "json.cpp")], [])
+def json(folder: pathlib.Path, rounds: int = 1) -> Workload:
+    return Workload("json", [str(HERE / "workloads" / "json.cpp")], [str(rounds)])
+
+
+def png(folder: pathlib.Path, rounds: int = 1) -> Workload:
+    return Workload("png", [str(HERE / "workloads" / "png.c"), "-lm"], [str(rounds)])
+
+
+def matmul(folder: pathlib.Path, rounds: int = 1) -> Workload:
+    return Workload("matmul", [str(HERE.parent / "examples" / "matmul.c")], ["naive", "750", str(rounds)])
+
+
+# A round takes about 0.3 seconds natively.
+ALL = {make.__name__: make for make in (lua, sqlite, png, json, matmul)}

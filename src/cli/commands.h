@@ -10,7 +10,8 @@ int command_memory(struct options *options);
 int command_backtrace(struct options *options);
 int command_passes(struct options *options);
 
-// Creates a session with the options' entries. The caller destroys it, also after an error.
+// Creates a session with the options' entries and allocators. The caller destroys it, also after an
+// error.
 llscope_error *session_from_options(const struct options *options, uint32_t collect,
                                     llscope_session **session);
 // Opens the profile that the inputs name, or makes one from them. NULL after a printed error.

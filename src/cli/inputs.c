@@ -10,10 +10,13 @@
 
 llscope_error *session_from_options(const struct options *options, uint32_t collect,
                                     llscope_session **session) {
-    llscope_session_options wanted = {sizeof wanted, collect, options->line_bytes};
+    llscope_session_options wanted = options->session;
+    wanted.collect = collect;
     TRY(llscope_session_create(&wanted, session));
     FOR_EACH (entry, options->entries)
         TRY(llscope_session_add_entry(*session, *entry));
+    FOR_EACH (allocator, options->allocators)
+        TRY(llscope_session_add_allocator(*session, *allocator));
     return NULL;
 }
 

@@ -8,7 +8,11 @@
 
 enum option_id {
     COLLECT,
+    TRACE,
+    TRACE_LIMIT,
     LINE_BYTES,
+    SAMPLE_LINES,
+    ALLOCATOR,
     QUIET,
     JSON,
     TOP,
@@ -39,8 +43,15 @@ static const struct option {
 } table[] = {
     [COLLECT] = {"--collect", "LIST", OPTIONS_RUN,
                  "any of calls, blocks, memory (default: all), or none"},
+    [TRACE] = {"--trace", "LIST", OPTIONS_RUN, "calls, memory or both: keep the events in order"},
+    [TRACE_LIMIT] = {"--trace-limit", "SIZE", OPTIONS_RUN,
+                     "stop tracing at this much disk (default: 256M)"},
     [LINE_BYTES] = {"--line-bytes", "N", OPTIONS_RUN,
                     "the cache line for reuse distance (default: 64)"},
+    [SAMPLE_LINES] = {"--sample-lines", "N", OPTIONS_RUN,
+                      "analyse one cache line in N, and estimate the rest"},
+    [ALLOCATOR] = {"--allocator", "NAME", OPTIONS_RUN,
+                   "NAME wraps an allocator: group objects by its callers"},
     [QUIET] = {"-q", NULL, OPTIONS_RUN, "print no summary, progress or warnings"},
     [JSON] = {"--json", NULL, OPTIONS_VIEW, "print all rows as JSON"},
     [TOP] = {"--top", "N", OPTIONS_VIEW, "show N rows of each table"},
@@ -77,7 +88,7 @@ void options_print_help(unsigned groups) {
         char form[64];
         snprintf(form, sizeof form, "%s %s", table[i].name, table[i].value ? table[i].value : "");
         if (table[i].groups & groups)
-            printf("  %-*s %s\n", groups & OPTIONS_STACK ? 29 : 18, form, table[i].help);
+            printf("  %-*s %s\n", groups & OPTIONS_STACK ? 29 : 19, form, table[i].help);
     }
     if (groups & OPTIONS_COMPILE)
         puts("\nFILEs also take -O0 to -O3, -Os, -Oz and clang's usual options: -I -D -U -std=\n"
@@ -142,19 +153,44 @@ static llscope_error *parse_positive(const char *text, uint64_t *size) {
     return *size ? NULL : USAGE("it must be more than 0");
 }
 
-static llscope_error *parse_collect(const char *list, uint32_t *collect) {
-    static const char *const names[] = {"calls", "blocks", "memory", "none"};
-    static const uint32_t flags[] = {LLSCOPE_COLLECT_CALLS, LLSCOPE_COLLECT_BLOCKS,
-                                     LLSCOPE_COLLECT_MEMORY, 0};
-    *collect = 0;
+static llscope_error *parse_small(const char *text, uint32_t *number) {
+    uint64_t wide = 0;
+    TRY(parse_positive(text, &wide));
+    *number = (uint32_t)wide;
+    return wide <= UINT32_MAX ? NULL : USAGE("%s is too large", text);
+}
+
+struct flag_name {
+    const char *name;
+    uint32_t flag;
+};
+
+static const struct flag_name collectors[] = {{"calls", LLSCOPE_COLLECT_CALLS},
+                                              {"blocks", LLSCOPE_COLLECT_BLOCKS},
+                                              {"memory", LLSCOPE_COLLECT_MEMORY},
+                                              {"none", 0},
+                                              {0}};
+static const struct flag_name tracers[] = {
+    {"calls", LLSCOPE_TRACE_CALLS}, {"memory", LLSCOPE_TRACE_MEMORY}, {0}};
+
+static llscope_error *unknown_flag(const char *word, size_t length, const struct flag_name *names) {
+    SCOPED_TEXT struct text known = {0};
+    for (const struct flag_name *at = names; at->name; at++)
+        text_printf(&known, "%s%s", at == names ? "" : at[1].name ? ", " : " and ", at->name);
+    return USAGE("'%.*s' is not one of %s", (int)length, word, text_string(&known));
+}
+
+static llscope_error *parse_flags(const char *list, const struct flag_name *names,
+                                  uint32_t *flags) {
+    *flags = 0;
     for (const char *at = list;; at++) {
         size_t length = strcspn(at, ",");
-        size_t i = 0;
-        while (i < LENGTH(names) && (strlen(names[i]) != length || !starts_with(at, names[i])))
-            i++;
-        if (i == LENGTH(names))
-            return USAGE("'%.*s' is not one of calls, blocks, memory and none", (int)length, at);
-        *collect |= flags[i];
+        const struct flag_name *found = names;
+        while (found->name && (strlen(found->name) != length || !starts_with(at, found->name)))
+            found++;
+        if (!found->name)
+            return unknown_flag(at, length, names);
+        *flags |= found->flag;
         at += length;
         if (!*at)
             return NULL;
@@ -200,14 +236,19 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
                                                [OUTPUT] = &options->output,
                                                [PASSES] = &options->compile.pipeline,
                                                [TARGET] = &options->compile.target};
-    uint64_t number = 0;
     switch (id) {
     case COLLECT:
-        return parse_collect(value, &options->collect);
+        return parse_flags(value, collectors, &options->collect);
+    case TRACE:
+        return parse_flags(value, tracers, &options->session.trace);
+    case TRACE_LIMIT:
+        return parse_positive(value, &options->session.trace_limit);
     case LINE_BYTES:
-        TRY(parse_positive(value, &number));
-        options->line_bytes = (uint32_t)MIN_OF(number, UINT32_MAX);
-        return NULL;
+        return parse_small(value, &options->session.line_bytes);
+    case SAMPLE_LINES:
+        return parse_small(value, &options->session.sample_lines);
+    case ALLOCATOR:
+        return PUSH(options->allocators, value);
     case JSON:
         options->view.json = true;
         return NULL;
@@ -307,6 +348,7 @@ static llscope_error *parse_for_compiler(struct options *options, unsigned group
 
 llscope_error *options_parse(struct options *options, unsigned groups, char **arguments) {
     *options = (struct options){
+        .session = {sizeof options->session},
         .compile = {sizeof options->compile},
         .view = {sizeof options->view},
         .collect = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY,
@@ -326,6 +368,8 @@ llscope_error *options_parse(struct options *options, unsigned groups, char **ar
                 TRY(parse_for_compiler(options, groups, &cursor));
         }
     }
+    if (options->session.trace_limit && !options->session.trace)
+        return USAGE("--trace-limit needs --trace=calls or --trace=memory");
     options->budget.filter = options->view.filter;
     return NULL;
 }
@@ -336,5 +380,6 @@ void options_free(struct options *options) {
     array_free(&options->libraries);
     array_free(&options->library_folders);
     array_free(&options->entries);
+    array_free(&options->allocators);
     llscope_assumptions_destroy(options->assumptions);
 }

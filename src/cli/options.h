@@ -26,12 +26,13 @@ enum option_group {
 typedef ARRAY(const char *) string_list;
 
 struct options {
-    string_list inputs, clang_arguments, libraries, library_folders, entries;
+    string_list inputs, clang_arguments, libraries, library_folders, entries, allocators;
     char **program_arguments; // after "--"; NULL without one
     const char *output;
+    llscope_session_options session; // all but `collect`, which each command adds to
     llscope_compile_options compile;
     llscope_view_options view;
-    uint32_t collect, line_bytes;
+    uint32_t collect;
     bool quiet, help, frames, stack_usage, suggest;
     const char *compile_option; // the first one given, if any
     llscope_stack_budget budget;

@@ -8,6 +8,10 @@ llscope_error *file_read_descriptor(int descriptor, struct text *contents);
 // False, with errno set, on failure.
 bool file_write_all(int descriptor, const void *bytes, size_t length);
 
+// A new file for this user alone, in TMPDIR or else /var/tmp, which is on a disk where /tmp may not
+// be. It has no name, unless `path` is given: then the caller unlinks it.
+llscope_error *file_temporary(int *descriptor, struct text *path);
+
 // Closes a descriptor unless it is negative.
 void close_descriptor(const int *descriptor);
 #define SCOPED_DESCRIPTOR SCOPED(close_descriptor)

@@ -12,13 +12,28 @@ LLVMValueRef emit_assembly(struct emitter *emitter, LLVMTypeRef result, const ch
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    LLVMTypeRef parameter = argument ? LLVMTypeOf(argument) : NULL;
+    return emit_assembly_text(emitter, result, constraints, &argument, argument != NULL, text);
+}
+
+LLVMValueRef emit_assembly_text(struct emitter *emitter, LLVMTypeRef result,
+                                const char *constraints, LLVMValueRef *arguments, unsigned count,
+                                const char *text) {
+    LLVMTypeRef parameters[4];
+    for (unsigned i = 0; i < count && i < LENGTH(parameters); i++)
+        parameters[i] = LLVMTypeOf(arguments[i]);
     LLVMTypeRef type = LLVMFunctionType(result ? result : LLVMVoidTypeInContext(emitter->context),
-                                        &parameter, argument != NULL, false);
+                                        parameters, count, false);
     LLVMValueRef assembly =
         LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), true, false,
                          LLVMInlineAsmDialectATT, false);
-    return LLVMBuildCall2(emitter->builder, type, assembly, &argument, argument != NULL, "");
+    return LLVMBuildCall2(emitter->builder, type, assembly, arguments, count, "");
+}
+
+LLVMValueRef emit_first_place(LLVMBasicBlockRef block) {
+    LLVMValueRef at = LLVMGetFirstInstruction(block);
+    while (LLVMIsAPHINode(at) || LLVMIsALandingPadInst(at))
+        at = LLVMGetNextInstruction(at);
+    return at;
 }
 
 void emit_before(struct emitter *emitter, LLVMValueRef instruction) {

@@ -19,6 +19,18 @@ __attribute__((format(printf, 5, 6))) LLVMValueRef emit_assembly(struct emitter 
                                                                  LLVMValueRef argument,
                                                                  const char *format, ...);
 
+// The same, with any number of arguments and finished text.
+LLVMValueRef emit_assembly_text(struct emitter *emitter, LLVMTypeRef result,
+                                const char *constraints, LLVMValueRef *arguments, unsigned count,
+                                const char *text);
+
+// The block's first instruction that a probe may go before.
+LLVMValueRef emit_first_place(LLVMBasicBlockRef block);
+
+// Adds the probes that trace a function's calls. Its returns must be folded already.
+llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
+                               uint32_t entry_counter);
+
 // The next probe goes before `instruction`, and has its source location.
 void emit_before(struct emitter *emitter, LLVMValueRef instruction);
 

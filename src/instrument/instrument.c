@@ -117,13 +117,6 @@ static void emit_indirect_count(struct emitter *emitter, uint32_t counter, LLVMV
                   root + 8);
 }
 
-static LLVMValueRef first_place(LLVMBasicBlockRef block) {
-    LLVMValueRef at = LLVMGetFirstInstruction(block);
-    while (LLVMIsAPHINode(at) || LLVMIsALandingPadInst(at))
-        at = LLVMGetNextInstruction(at);
-    return at;
-}
-
 // A probe in a shared return block would stop code generation from copying the return into the
 // blocks that end in a tail call. So that is done here, and the probes go before the call.
 struct folded_return {
@@ -177,7 +170,7 @@ static void emit_block_probes(struct emitter *emitter) {
         const struct unit_function *function = &unit->functions.items[block->function];
         if (!can_record(emitter->description, row))
             continue;
-        emit_before(emitter, first_place(emitter->description->blocks.items[row]));
+        emit_before(emitter, emit_first_place(emitter->description->blocks.items[row]));
         if (!block->index && is_entered_from_outside(function))
             emit_entry(emitter, function->entry_counter ? function->entry_counter : block->counter);
         else if (block->counter)
@@ -207,10 +200,21 @@ static void emit_call_probes(struct emitter *emitter, bool memory) {
     }
 }
 
+static llscope_error *emit_call_traces(struct emitter *emitter) {
+    const struct unit *unit = emitter->unit;
+    FOR_ROWS (block, unit->blocks) {
+        uint32_t row = ROW_OF(block, unit->blocks);
+        if (!block->index && can_record(emitter->description, row))
+            TRY(emit_call_trace(emitter, function_of_block(emitter->description, row),
+                                unit->functions.items[block->function].entry_counter));
+    }
+    return NULL;
+}
+
 llscope_error *instrument_module(struct description *description,
                                  const struct instrument_options *options) {
     SCOPED_ARRAY folded_returns folds = {0};
-    if (options->blocks || options->memory)
+    if (options->blocks || options->memory || options->trace_calls)
         TRY(find_folded_returns(description, &folds));
     LLVMContextRef context = LLVMGetModuleContext(description->module);
     struct emitter emitter = {description, description->unit, LLVMCreateBuilderInContext(context),
@@ -220,9 +224,11 @@ llscope_error *instrument_module(struct description *description,
         emit_segment(&emitter, segment, NULL);
     llscope_error *error = emit_folded_returns(&emitter, &folds);
     emit_call_probes(&emitter, options->memory);
-    LLVMDisposeBuilder(emitter.builder);
     FOR_EACH (fold, folds)
         bridge_fold_return(fold->block);
+    if (options->trace_calls && !error)
+        error = emit_call_traces(&emitter);
+    LLVMDisposeBuilder(emitter.builder);
     // The probes' calls push a return address.
     FOR_FUNCTIONS (function, description->module)
         if (ir_is_defined(function))

@@ -6,6 +6,7 @@
 
 struct instrument_options {
     bool calls, blocks, memory;
+    bool trace_calls;      // needs `calls`
     int32_t thread_offset; // of the runtime's thread state from the thread pointer
 };
 

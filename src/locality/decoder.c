@@ -14,8 +14,8 @@ llscope_error *decoder_init(struct decoder *decoder, uint32_t line_bytes, origin
     decoder->resolve = resolve;
     decoder->resolver_state = resolver_state;
     TRY(EXTEND(decoder->segments, FIRST_SEGMENT));
-    for (size_t id = EVENT_ALLOCATE; id <= EVENT_FORK; id++)
-        decoder->segments.items[id].words = EVENT_WORDS;
+    for (size_t id = EVENT_ALLOCATE; id <= LAST_EVENT; id++)
+        decoder->segments.items[id].words = id == EVENT_CALL ? CALL_WORDS : EVENT_WORDS;
     return object_table_init(&decoder->objects);
 }
 
@@ -211,6 +211,8 @@ static llscope_error *take_event(struct decoder *decoder, struct decoded_thread 
         return space_map(thread->space, objects, block);
     case EVENT_UNMAP:
         return space_unmap(thread->space, objects, block.start, block.size);
+    case EVENT_THREAD:
+        return NULL;
     default:
         TRY(EXTEND(decoder->spaces, block.start + 1));
         // The child's threads may be known already, and hold its space.
@@ -268,6 +270,10 @@ uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, u
         if (!segment || !ticket_before((uint32_t)header, limit) ||
             !__atomic_load_n(&at[count], __ATOMIC_ACQUIRE))
             break;
+        if (header >> 32 == CALL_TAG || header >> 32 == INDIRECT_CALL_TAG) {
+            at = tracer_take_calls(&thread->trace, at, end, limit);
+            continue;
+        }
         __builtin_prefetch(at + 128);
         size_t taken = 0;
         if (segment->simple && batched + count <= REUSE_BATCH)

@@ -1,6 +1,7 @@
 // Turns the words of segments into accesses, touches and changes to objects.
 #pragma once
 
+#include "events/tracer.h"
 #include "locality/objects.h"
 #include "locality/tally.h"
 #include "runtime/layout.h"
@@ -45,6 +46,7 @@ struct decoded_thread {
     struct reuse_engine *engine;
     struct tally *tally;
     struct live_block last_freed;
+    struct traced_thread trace;
 };
 
 llscope_error *decoder_init(struct decoder *decoder, uint32_t line_bytes, origin_resolver *resolve,
@@ -62,10 +64,6 @@ static inline const struct segment *decoder_segment(const struct decoder *decode
     return id < decoder->segments.count && words && decoder->segments.items[id].words == words
                ? &decoder->segments.items[id]
                : NULL;
-}
-
-static inline bool ticket_before(uint32_t a, uint32_t b) {
-    return (int32_t)(a - b) < 0;
 }
 
 // Takes complete segments that start before `end` and whose tickets are before `limit`. Returns

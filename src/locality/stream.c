@@ -174,9 +174,11 @@ bool stream_is_drained(const struct stream *stream) {
 void stream_finish(struct decoder *decoder, struct stream *stream) {
     revisit_holes(decoder, stream);
     decoder_flush(decoder, &stream->thread);
+    tracer_flush(&stream->thread.trace);
 }
 
 void stream_free(struct stream *stream) {
     array_free(&stream->holes);
     reuse_destroy(stream->thread.engine);
+    traced_thread_free(&stream->thread.trace);
 }

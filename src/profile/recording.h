@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backtrace/images.h"
+#include "events/tracer.h"
 #include "llscope/profile.h"
 #include "locality/objects.h"
 #include "locality/tally.h"
@@ -48,6 +49,7 @@ struct recording {
     ARRAY(struct recorded_peak) peaks;
     ARRAY(struct recorded_crash) crashes;
     const struct object_table *objects;
+    const struct tracer *tracer;
     bool child_ended;
     int wait_status;
     uint64_t lost_threads, lost_chunks, lost_targets, damaged;
@@ -62,4 +64,37 @@ static inline const struct unit *recording_site(const struct recording *recordin
     return unit;
 }
 
-llscope_error *profile_from_recording(struct recording *recording, llscope_profile **profile);
+// Rows of one unit. An indirect call has no callee, and an entry from outside no site.
+struct edge_meaning {
+    const struct unit *unit; // NULL when the counter is nobody's
+    uint32_t site, callee;
+};
+
+static inline struct edge_meaning recording_edge(const struct recording *recording,
+                                                 struct traced_edge edge) {
+    if (!edge.counter || edge.counter > recording->counters.count)
+        return (struct edge_meaning){0};
+    struct counter_use use = recording->counters.items[edge.counter - 1];
+    if (!use.site && !use.function)
+        return (struct edge_meaning){0};
+    const struct unit *unit = recording->units.items[use.unit];
+    const struct unit_site *site = &unit->sites.items[use.site];
+    if (use.site && !edge.resumed)
+        return (struct edge_meaning){unit, use.site, site->callee};
+    return (struct edge_meaning){
+        unit, 0, use.site ? unit_function_of(unit, site->instruction) : use.function};
+}
+
+// A profile's tables about the code alone, which can be written while the program runs.
+struct profile_draft;
+
+// Borrows the recording's units and entries. `runs` says whether any of the code is run.
+llscope_error *draft_create(const struct recording *recording, bool runs,
+                            struct profile_draft **draft);
+// Any thread may call this while the recording goes on.
+void draft_write(struct profile_draft *draft);
+void draft_destroy(struct profile_draft *draft);
+
+// Consumes `draft`, which may be NULL or out of date.
+llscope_error *profile_from_recording(struct recording *recording, struct profile_draft *draft,
+                                      llscope_profile **profile);

@@ -34,7 +34,7 @@ CREATE TABLE blocks (
 CREATE TABLE sites (
     id INTEGER PRIMARY KEY, function INTEGER,
     block INTEGER, block_name TEXT, instruction INTEGER, ir TEXT,
-    kind TEXT, -- call, indirect, alloca, asm, read or write
+    kind TEXT, -- call, indirect, alloca, asm, read, write, or a stack variable's birth or death
     location INTEGER, file TEXT, line INTEGER, col INTEGER,
     inlined TEXT, -- a JSON array of the functions inlined around it, innermost first
     inlined_keys TEXT,

@@ -41,10 +41,16 @@ static llscope_profile *connect_to(const char *path, int flags) {
 }
 
 llscope_error *profile_create(bool large, llscope_profile **profile) {
-    llscope_profile *made = connect_to(large ? "" : ":memory:", SQLITE_OPEN_READWRITE);
+    SCOPED_TEXT struct text path = {0};
+    SCOPED_DESCRIPTOR int file = -1;
+    if (large)
+        TRY(file_temporary(&file, &path));
+    llscope_profile *made = connect_to(large ? path.bytes : ":memory:", SQLITE_OPEN_READWRITE);
+    if (large)
+        unlink(path.bytes);
     if (!made)
         return error_no_memory();
-    db_script(&made->db, "PRAGMA journal_mode = OFF;"
+    db_script(&made->db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                          "PRAGMA application_id = " SPELLED(
                              APPLICATION_ID) ";"
                                              "PRAGMA user_version = " SPELLED(SCHEMA_VERSION));
@@ -116,24 +122,54 @@ llscope_error *llscope_profile_check_path(const char *path) {
     return error_about(path, check_destination(path));
 }
 
-static bool fill(int file, const void *bytes, size_t size) {
-    return file_write_all(file, bytes, size) && fsync(file) == 0;
+// A database in a file may be larger than memory, so it is copied a piece at a time.
+static bool copy_file(sqlite3_file *from, int to) {
+    enum { PIECE = 1 << 20 };
+    SCOPED_FREE char *piece = malloc(PIECE);
+    sqlite3_int64 size = 0;
+    bool copied = piece && from->pMethods->xFileSize(from, &size) == SQLITE_OK;
+    for (sqlite3_int64 at = 0; copied && at < size; at += PIECE) {
+        int length = (int)MIN_OF(size - at, PIECE);
+        errno = EIO;
+        copied = from->pMethods->xRead(from, piece, length, at) == SQLITE_OK &&
+                 file_write_all(to, piece, (size_t)length);
+        // The disk works while the next piece is copied.
+        sync_file_range(to, at, length, SYNC_FILE_RANGE_WRITE);
+    }
+    return copied;
+}
+
+static bool copy_memory(sqlite3 *from, int to) {
+    sqlite3_int64 size = 0;
+    unsigned char *bytes = sqlite3_serialize(from, "main", &size, 0);
+    errno = ENOMEM;
+    bool copied = bytes && file_write_all(to, bytes, (size_t)size);
+    sqlite3_free(bytes);
+    return copied;
+}
+
+static bool fill(int file, sqlite3 *database) {
+    sqlite3_file *source = NULL;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&source);
+    bool copied =
+        source && source->pMethods ? copy_file(source, file) : copy_memory(database, file);
+    return copied && fsync(file) == 0;
 }
 
 // Where the file system allows, the file gets its name only when it is whole, so that a kill
 // leaves nothing behind.
-static bool write_new(const char *folder, const char *path, const void *bytes, size_t size) {
+static bool write_new(const char *folder, const char *path, sqlite3 *database) {
     SCOPED_DESCRIPTOR int unnamed = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
     if (unnamed >= 0) {
         char link[32];
         snprintf(link, sizeof link, "/proc/self/fd/%d", unnamed);
-        if (!fill(unnamed, bytes, size))
+        if (!fill(unnamed, database))
             return false;
         if (linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
             return true;
     }
     SCOPED_DESCRIPTOR int named = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-    return named >= 0 && fill(named, bytes, size);
+    return named >= 0 && fill(named, database);
 }
 
 // A link keeps a profile under the final name at every moment.
@@ -144,7 +180,7 @@ static bool keep_previous(const char *path, const char *old) {
     return link(path, old) == 0 || rename(path, old) == 0 || errno == ENOENT;
 }
 
-static llscope_error *save_bytes(const char *path, const void *bytes, size_t size) {
+static llscope_error *save_database(const char *path, sqlite3 *database) {
     uint32_t unique = (uint32_t)getpid();
     (void)!getrandom(&unique, sizeof unique, GRND_NONBLOCK);
     SCOPED_TEXT struct text folder = {0};
@@ -155,7 +191,7 @@ static llscope_error *save_bytes(const char *path, const void *bytes, size_t siz
     text_printf(&old, "%s.old", path);
     if (folder.failed || partial.failed || old.failed)
         return error_no_memory();
-    if (write_new(folder.bytes, partial.bytes, bytes, size) && keep_previous(path, old.bytes) &&
+    if (write_new(folder.bytes, partial.bytes, database) && keep_previous(path, old.bytes) &&
         rename(partial.bytes, path) == 0)
         return NULL;
     llscope_error *error = error_from_errno("cannot write");
@@ -166,11 +202,5 @@ static llscope_error *save_bytes(const char *path, const void *bytes, size_t siz
 llscope_error *llscope_profile_save(llscope_profile *profile, const char *path) {
     REQUIRE(profile && path);
     TRY(llscope_profile_check_path(path));
-    sqlite3_int64 size = 0;
-    unsigned char *bytes = sqlite3_serialize(profile->db.handle, "main", &size, 0);
-    if (!bytes)
-        return error_no_memory();
-    llscope_error *error = save_bytes(path, bytes, (size_t)size);
-    sqlite3_free(bytes);
-    return error_about(path, error);
+    return error_about(path, save_database(path, profile->db.handle));
 }

@@ -20,7 +20,7 @@ void writer_note(struct writer *writer, const char *topic, const char *format, .
     free(text);
 }
 
-static void write_fact(struct writer *writer, const char *key, struct db_value value) {
+void writer_fact(struct writer *writer, const char *key, struct db_value value) {
     DB_RUN(writer->db, "INSERT INTO facts VALUES (?, ?)", TEXT(key), value);
 }
 
@@ -30,26 +30,26 @@ static void write_facts(struct writer *writer) {
     uint32_t flags = 0;
     FOR_UNITS (unit, &writer->program)
         flags |= unit->header.flags;
-    write_fact(writer, "llscope_version", TEXT(LLSCOPE_VERSION));
-    write_fact(writer, "llvm_version", TEXT(LLSCOPE_LLVM_VERSION));
-    write_fact(writer, "ran", INT(writer->ran));
-    write_fact(writer, "frames", INT(!!(collect & LLSCOPE_COLLECT_FRAMES)));
-    write_fact(writer, "passes", INT(!!(collect & LLSCOPE_COLLECT_PASSES)));
-    write_fact(writer, "calls", INT(writer->ran && (collect & LLSCOPE_COLLECT_CALLS)));
-    write_fact(writer, "blocks", INT(writer->ran && (collect & LLSCOPE_COLLECT_BLOCKS)));
-    write_fact(writer, "memory", INT(writer->ran && (collect & LLSCOPE_COLLECT_MEMORY)));
-    write_fact(writer, "inlined", INT(!!(flags & UNIT_CALLS_INLINED)));
-    write_fact(writer, "line_bytes", INT(recording->line_bytes));
+    writer_fact(writer, "llscope_version", TEXT(LLSCOPE_VERSION));
+    writer_fact(writer, "llvm_version", TEXT(LLSCOPE_LLVM_VERSION));
+    writer_fact(writer, "ran", INT(writer->ran));
+    writer_fact(writer, "frames", INT(!!(collect & LLSCOPE_COLLECT_FRAMES)));
+    writer_fact(writer, "passes", INT(!!(collect & LLSCOPE_COLLECT_PASSES)));
+    writer_fact(writer, "calls", INT(writer->ran && (collect & LLSCOPE_COLLECT_CALLS)));
+    writer_fact(writer, "blocks", INT(writer->ran && (collect & LLSCOPE_COLLECT_BLOCKS)));
+    writer_fact(writer, "memory", INT(writer->ran && (collect & LLSCOPE_COLLECT_MEMORY)));
+    writer_fact(writer, "inlined", INT(!!(flags & UNIT_CALLS_INLINED)));
+    writer_fact(writer, "line_bytes", INT(recording->line_bytes));
     long cache = sysconf(_SC_LEVEL1_DCACHE_SIZE);
-    write_fact(writer, "cache_bytes", INT_IF(cache > 0, cache));
+    writer_fact(writer, "cache_bytes", INT_IF(cache > 0, cache));
     // The JIT reaches thread-locals through calls, so such code is not clang's either.
     uint32_t records = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY;
-    write_fact(
+    writer_fact(
         writer, "peak_instrumented",
         INT_IF(recording->peaks.count, (collect & records) || (flags & UNIT_HAS_THREAD_LOCALS)));
     int status = recording->wait_status;
-    write_fact(writer, "exit_status",
-               INT_IF(recording->child_ended && WIFEXITED(status), WEXITSTATUS(status)));
+    writer_fact(writer, "exit_status",
+                INT_IF(recording->child_ended && WIFEXITED(status), WEXITSTATUS(status)));
 }
 
 static void write_notes(struct writer *writer) {
@@ -102,39 +102,112 @@ static void writer_free(struct writer *writer) {
     map_free(&writer->other_functions);
 }
 
-static llscope_error *write_all(struct db *db, struct recording *recording) {
-    SCOPED(writer_free) struct writer writer = {db, recording};
-    writer.ran = recording->images.list.count > 0;
-    TRY(program_link(&writer.program, recording->units.items, recording->units.count));
-    TRY(EXTEND(writer.sites_written, recording->site_units.count));
-    TRY(EXTEND(writer.location_bases, recording->units.count));
-    FOR_UNITS (unit, &writer.program) {
-        writer.location_bases.items[unit->header.number] = writer.locations_written.count;
-        TRY(EXTEND(writer.locations_written,
-                   (size_t)writer.locations_written.count + unit->locations.count));
-    }
-    db_script(db, "BEGIN");
-    write_facts(&writer);
-    write_code(&writer);
-    write_frames(&writer);
-    write_passes(&writer);
-    write_counts(&writer);
-    write_memory(&writer);
-    write_crashes(&writer);
-    write_notes(&writer);
-    bounds_compute(db, NULL);
-    db_script(db, "COMMIT");
-    db_fail(db, text_check(&writer.names.text));
-    return db_take_error(db);
+struct profile_draft {
+    llscope_profile *profile;
+    struct recording code; // only what the tables about the code need
+    uint32_t unit_count;
+    struct writer writer;
+};
+
+void draft_destroy(struct profile_draft *draft) {
+    if (!draft)
+        return;
+    writer_free(&draft->writer);
+    array_free(&draft->code.units);
+    array_free(&draft->code.entries);
+    llscope_profile_close(draft->profile);
+    free(draft);
 }
 
-llscope_error *profile_from_recording(struct recording *recording, llscope_profile **profile) {
-    llscope_profile *made = NULL;
-    TRY(profile_create(false, &made));
-    llscope_error *error = write_all(&made->db, recording);
+static uint32_t count_units(const struct recording *recording) {
+    uint32_t count = 0;
+    FOR_EACH (unit, recording->units)
+        count += *unit != NULL;
+    return count;
+}
+
+static llscope_error *fill_draft(struct profile_draft *draft, const struct recording *recording) {
+    TRY(profile_create(recording->tracer->calls || recording->tracer->memory, &draft->profile));
+    draft->writer.db = &draft->profile->db;
+    draft->writer.recording = &draft->code;
+    draft->code.collect = recording->collect;
+    draft->unit_count = count_units(recording);
+    FOR_EACH (unit, recording->units)
+        TRY(PUSH(draft->code.units, *unit));
+    FOR_EACH (entry, recording->entries)
+        TRY(PUSH(draft->code.entries, *entry));
+    return EXTEND(draft->writer.sites_written, recording->site_units.count);
+}
+
+llscope_error *draft_create(const struct recording *recording, bool runs,
+                            struct profile_draft **draft) {
+    struct profile_draft *made = calloc(1, sizeof *made);
+    if (!made)
+        return error_no_memory();
+    made->writer.ran = runs;
+    llscope_error *error = fill_draft(made, recording);
     if (error)
-        llscope_profile_close(made);
+        draft_destroy(made);
     else
-        *profile = made;
+        *draft = made;
+    return error;
+}
+
+static llscope_error *link_units(struct writer *writer) {
+    const struct recording *recording = writer->recording;
+    TRY(program_link(&writer->program, recording->units.items, recording->units.count));
+    TRY(EXTEND(writer->location_bases, recording->units.count));
+    FOR_UNITS (unit, &writer->program) {
+        writer->location_bases.items[unit->header.number] = writer->locations_written.count;
+        TRY(EXTEND(writer->locations_written,
+                   (size_t)writer->locations_written.count + unit->locations.count));
+    }
+    return NULL;
+}
+
+void draft_write(struct profile_draft *draft) {
+    struct writer *writer = &draft->writer;
+    db_fail(writer->db, link_units(writer));
+    if (writer->db->error)
+        return;
+    db_script(writer->db, "BEGIN");
+    write_code(writer);
+    write_frames(writer);
+    write_passes(writer);
+    bounds_compute(writer->db, NULL);
+    db_script(writer->db, "COMMIT");
+}
+
+static llscope_error *write_run(struct writer *writer) {
+    TRY(db_take_error(writer->db));
+    db_script(writer->db, "BEGIN");
+    write_facts(writer);
+    write_addresses(writer);
+    write_counts(writer);
+    write_memory(writer);
+    write_events(writer);
+    write_crashes(writer);
+    write_notes(writer);
+    db_script(writer->db, "COMMIT");
+    db_fail(writer->db, text_check(&writer->names.text));
+    return db_take_error(writer->db);
+}
+
+llscope_error *profile_from_recording(struct recording *recording, struct profile_draft *draft,
+                                      llscope_profile **profile) {
+    bool ran = recording->images.list.count > 0;
+    if (!draft || draft->writer.ran != ran || draft->unit_count != count_units(recording) ||
+        draft->code.entries.count != recording->entries.count) {
+        draft_destroy(draft);
+        TRY(draft_create(recording, ran, &draft));
+        draft_write(draft);
+    }
+    draft->writer.recording = recording;
+    llscope_error *error = write_run(&draft->writer);
+    if (!error) {
+        *profile = draft->profile;
+        draft->profile = NULL;
+    }
+    draft_destroy(draft);
     return error;
 }

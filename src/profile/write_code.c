@@ -163,7 +163,8 @@ static void append_place(struct text *place, const struct unit *unit,
 uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t row) {
     static const char *const kinds[] = {[SITE_CALL] = "call",     [SITE_INDIRECT_CALL] = "indirect",
                                         [SITE_GROWTH] = "alloca", [SITE_ASSEMBLY] = "asm",
-                                        [SITE_READ] = "read",     [SITE_WRITE] = "write"};
+                                        [SITE_READ] = "read",     [SITE_WRITE] = "write",
+                                        [SITE_BIRTH] = "birth",   [SITE_DEATH] = "death"};
     uint32_t id = unit->header.site_base + row;
     if (!row || writer->sites_written.items[id])
         return row ? id : 0;
@@ -248,7 +249,7 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
             writer_site(writer, unit, ROW_OF(site, unit->sites));
 }
 
-static void write_addresses(struct writer *writer, const struct image *image) {
+static void write_image_addresses(struct writer *writer, const struct image *image) {
     FOR_EACH (symbol, image->symbols) {
         uint32_t function =
             symbol->code
@@ -267,7 +268,10 @@ void write_code(struct writer *writer) {
         write_function(writer, function);
     FOR_UNITS (unit, &writer->program)
         write_unit(writer, unit);
+}
+
+void write_addresses(struct writer *writer) {
     FOR_EACH (image, writer->recording->images.list)
         if ((*image)->unit)
-            write_addresses(writer, *image);
+            write_image_addresses(writer, *image);
 }

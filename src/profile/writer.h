@@ -31,12 +31,15 @@ uint32_t writer_function_at(struct writer *writer, uint64_t address);
 uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_t row);
 uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t row);
 
+void writer_fact(struct writer *writer, const char *key, struct db_value value);
 __attribute__((format(printf, 3, 4))) void writer_note(struct writer *writer, const char *topic,
                                                        const char *format, ...);
 
 void write_code(struct writer *writer);
 void write_frames(struct writer *writer);
 void write_passes(struct writer *writer);
+void write_addresses(struct writer *writer);
+void write_events(struct writer *writer);
 void write_counts(struct writer *writer);
 void write_memory(struct writer *writer);
 void write_crashes(struct writer *writer);

@@ -11,6 +11,21 @@
 #define THREAD_MISS 40
 #define THREAD_ARENA 48
 #define THREAD_ALLOCATION_SITE 56
+#define THREAD_CLOCK_BUDGET 60
+#define THREAD_TICKS 64
+#define THREAD_CALLEE 72
+#define THREAD_TRACE_CALL 80
+#define THREAD_TRACE_TARGET 88
+#define THREAD_TRACE_RETURN 96
+
+// Reading the clock costs as much as this many IR instructions, so it is read no more often, except
+// after what may take any time.
+#define CLOCK_BUDGET 100
+
+// A call event is a step (a counter's number and a call_step, over a stack position), then the
+// clock. These are the headers' high halves; an indirect call has its target before the clock.
+#define CALL_TAG 0x80000702
+#define INDIRECT_CALL_TAG 0x80000803
 
 // A chunk is aligned to twice its size, so this bit of the cursor says that it is full. The last
 // segment may overhang the end.
@@ -48,17 +63,43 @@ enum {
 #define WORD_MARK (1ULL << 62) // set in addresses that may otherwise be zero
 #define LANE_WORD_MARK (1ULL << 32)
 
-// Ids below FIRST_SEGMENT are the runtime's own events. Each has EVENT_WORDS words.
+// Ids below FIRST_SEGMENT are the runtime's own events. All but calls have EVENT_WORDS words.
 enum event_id {
-    EVENT_ALLOCATE = 1, // address, size, origin
-    EVENT_FREE,         // address
-    EVENT_UNFREE,       // the thread's last free did not happen: realloc failed
-    EVENT_MAP,          // address, size, origin
-    EVENT_UNMAP,        // address, size
-    EVENT_FORK,         // the child's process number
+    EVENT_ALLOCATE = 1,  // address, size, origin
+    EVENT_FREE,          // address
+    EVENT_UNFREE,        // the thread's last free did not happen: realloc failed
+    EVENT_MAP,           // address, size, origin
+    EVENT_UNMAP,         // address, size
+    EVENT_FORK,          // the child's process number
+    EVENT_CALL,          // see CALL_TAG
+    EVENT_INDIRECT_CALL, // see INDIRECT_CALL_TAG
+    EVENT_POOL_ALLOCATE, // address, size, origin
+    EVENT_POOL_FREE,     // address
+    EVENT_THREAD,        // the thread records from here on
+    LAST_EVENT = EVENT_THREAD,
     FIRST_SEGMENT = 16,
     EVENT_WORDS = 3,
+    CALL_WORDS = 2,
 };
+_Static_assert(CALL_TAG == SEGMENT_TAG(EVENT_CALL, CALL_WORDS), "call");
+_Static_assert(INDIRECT_CALL_TAG == SEGMENT_TAG(EVENT_INDIRECT_CALL, EVENT_WORDS), "indirect call");
+
+// What a function is doing. The stack position, where its return address lies, tells which of its
+// activations that is.
+enum call_step {
+    STEP_CALL,
+    STEP_TAIL_CALL,
+    STEP_ENTER,  // from code without recording
+    STEP_RETURN, // this site's call has returned, perhaps for the second time
+    STEP_JOIN,   // any call that is still open has returned
+    STEP_LAND,   // any call that is still open was abandoned
+    STEP_EXIT,   // to code without recording
+    STEP_BITS = 3,
+};
+
+static inline bool ticket_before(uint32_t a, uint32_t b) {
+    return (int32_t)(a - b) < 0;
+}
 
 // An allocation's origin is a site number, or this and the index of a stack_node.
 #define ORIGIN_STACK (1ULL << 32)
@@ -146,7 +187,9 @@ struct arena {
     uint64_t size;
     uint32_t records_memory;
     int32_t reader_pid;
-    _Atomic uint32_t closed; // nobody reads any more
+    _Atomic uint32_t closed;        // nobody reads any more
+    _Atomic uint32_t traces_calls;  // until the trace is full
+    _Atomic uint32_t code_is_final; // most likely, no more units will come
     alignas(64) _Atomic uint32_t ticket;
     alignas(64) _Atomic uint32_t doorbell;
     _Atomic uint32_t reader_sleeps;

@@ -20,12 +20,26 @@ CHECK_OFFSET(refill, THREAD_REFILL);
 CHECK_OFFSET(miss, THREAD_MISS);
 CHECK_OFFSET(arena, THREAD_ARENA);
 CHECK_OFFSET(allocation_site, THREAD_ALLOCATION_SITE);
+CHECK_OFFSET(clock_budget, THREAD_CLOCK_BUDGET);
+CHECK_OFFSET(ticks, THREAD_TICKS);
+CHECK_OFFSET(callee, THREAD_CALLEE);
+CHECK_OFFSET(trace_call, THREAD_TRACE_CALL);
+CHECK_OFFSET(trace_target, THREAD_TRACE_TARGET);
+CHECK_OFFSET(trace_return, THREAD_TRACE_RETURN);
 _Static_assert(offsetof(struct trie_node, children) == TRIE_CHILDREN, "children");
 
 // In trampolines.S. They keep every register, and call the recorder_ functions.
 void llscope_enter(void);
 void llscope_refill(void);
 void llscope_miss(void);
+void llscope_trace_call(void);
+void llscope_trace_target(void);
+void llscope_trace_return(void);
+void llscope_trace_nothing(void);
+void llscope_watch_call(void);
+void llscope_watch_target(void);
+void recorder_watch_call(uint64_t code, uint64_t position);
+void recorder_watch_target(uint64_t code, uint64_t position, uint64_t target);
 void recorder_refill(void);
 void recorder_new_target(struct trie_node *site, uint64_t target);
 
@@ -41,10 +55,14 @@ _Thread_local struct thread_state this_thread = {
     .enter = llscope_enter,
     .refill = llscope_refill,
     .miss = llscope_miss,
+    .trace_call = llscope_trace_nothing,
+    .trace_target = llscope_trace_nothing,
+    .trace_return = llscope_trace_nothing,
 };
 
 struct arena *recorder_arena;
 bool recorder_in_launcher;
+void (*recorder_call_watcher)(uint64_t step, uint64_t target);
 static uint32_t process_number;
 static pthread_key_t exit_key;
 static struct thread_state *slot_holders[MAX_THREADS];
@@ -114,6 +132,17 @@ uint32_t recorder_thread_number(void) {
     return this_thread.number - 1;
 }
 
+static void choose_tracing(const struct arena *arena) {
+    bool watched = recorder_call_watcher;
+    bool traced = arena->traces_calls;
+    void (*otherwise)(void) = watched ? llscope_watch_call : llscope_trace_nothing;
+    this_thread.trace_call = traced && !watched ? llscope_trace_call : otherwise;
+    this_thread.trace_return = traced && !watched ? llscope_trace_return : otherwise;
+    this_thread.trace_target = watched  ? llscope_watch_target
+                               : traced ? llscope_trace_target
+                                        : llscope_trace_nothing;
+}
+
 void recorder_enter(void) {
     SHIELDED;
     struct arena *arena = recorder_arena;
@@ -121,6 +150,8 @@ void recorder_enter(void) {
         return;
     this_thread.counters = discarded_counters;
     this_thread.arena = arena;
+    this_thread.clock_budget = -1;
+    choose_tracing(arena);
     struct thread_slot *slot = claim_slot(arena);
     if (slot && !slot->counters)
         slot->counters = arena_allocate(arena, MAX_COUNTERS * 8UL, 4096);
@@ -139,6 +170,8 @@ void recorder_enter(void) {
     this_thread.counters = arena_at(arena, slot->counters);
     this_thread.ticket = &arena->ticket;
     pthread_setspecific(exit_key, slot);
+    if (arena->records_memory)
+        recorder_event(EVENT_THREAD, 1, 0, 0);
 }
 
 static void leave(void *value) {
@@ -195,6 +228,8 @@ void recorder_refill(void) {
             recorder_arena->lost_chunks++;
     }
     this_thread.cursor = (uintptr_t)chunk;
+    if (recorder_arena)
+        choose_tracing(recorder_arena);
 }
 
 void recorder_new_target(struct trie_node *site, uint64_t target) {
@@ -217,22 +252,53 @@ void recorder_new_target(struct trie_node *site, uint64_t target) {
         arena->lost_targets++;
 }
 
-void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t third) {
-    uint64_t place = 0;
+static volatile uint64_t *reserve(uint64_t words) {
     for (;;) {
-        place = (1 + EVENT_WORDS) * sizeof(uint64_t);
+        uint64_t place = (1 + words) * sizeof(uint64_t);
         __asm__ volatile("xaddq %0, %1" : "+r"(place), "+m"(this_thread.cursor));
         if (!(place & CHUNK_BYTES))
-            break;
+            return (uint64_t *)place;
         recorder_refill();
     }
+}
+
+void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t third) {
+    volatile uint64_t *words = reserve(EVENT_WORDS);
     // Segments carry even tickets, so this odd one sorts between those before and after it.
     uint32_t ticket = atomic_fetch_add(this_thread.ticket, 2) + 1;
-    volatile uint64_t *words = (uint64_t *)place;
     words[0] = (uint64_t)SEGMENT_TAG(id, EVENT_WORDS) << 32 | ticket;
     words[1] = first | WORD_MARK;
     words[2] = second | WORD_MARK;
     words[3] = third | WORD_MARK;
+}
+
+// Does what llscope_trace_target does, and tells the watcher.
+void recorder_watch_target(uint64_t code, uint64_t position, uint64_t target) {
+    uint64_t step = code | (uint32_t)(position / sizeof(uint64_t));
+    if (recorder_arena && recorder_arena->traces_calls) {
+        uint64_t count = target ? EVENT_WORDS : CALL_WORDS;
+        volatile uint64_t *words = reserve(count);
+        words[0] = (uint64_t)(target ? INDIRECT_CALL_TAG : CALL_TAG) << 32 | *this_thread.ticket;
+        words[1] = step;
+        if (target)
+            words[2] = target;
+        words[count] = __builtin_ia32_rdtsc();
+    }
+    if (this_thread.in_call_watcher || !recorder_call_watcher)
+        return;
+    struct thread_state before = this_thread;
+    int error = errno;
+    this_thread.in_call_watcher = this_thread.muted = true;
+    recorder_call_watcher(step, target);
+    this_thread.in_call_watcher = false;
+    this_thread.muted = before.muted;
+    this_thread.callee = before.callee;
+    this_thread.allocation_site = before.allocation_site;
+    errno = error;
+}
+
+void recorder_watch_call(uint64_t code, uint64_t position) {
+    recorder_watch_target(code, position, 0);
 }
 
 struct record *recorder_new_record(enum record_kind kind, uint64_t size) {
@@ -322,6 +388,7 @@ void recorder_stop(struct arena *arena) {
     }
     for (size_t i = 0; i < sizeof noted_libraries / sizeof *noted_libraries; i++)
         noted_libraries[i] = 0;
+    recorder_call_watcher = NULL;
     recorder_arena = NULL;
 }
 

@@ -10,10 +10,15 @@ struct thread_state {
     void (*enter)(void), (*refill)(void), (*miss)(void);
     struct arena *arena;
     uint32_t allocation_site; // set just before a call that allocates, and taken by its hook
+    int32_t clock_budget;
+    uint64_t ticks;
+    uintptr_t callee; // set just before a traced call, and cleared by a traced function's entry
+    void (*trace_call)(void), (*trace_target)(void), (*trace_return)(void);
 
     uint32_t number; // 1 + the thread's number, once it has one
     uint32_t exit_rounds, fork_child;
     bool muted; // one of llscope's own threads
+    bool in_call_watcher;
     struct thread_slot *slot;
     uintptr_t stack_low, stack_high; // zero when unknown
 };
@@ -25,6 +30,9 @@ extern struct arena *recorder_arena;
 
 // The executable only launches the program, so traces leave its frames out.
 extern bool recorder_in_launcher;
+
+// When set before any code runs, this hears of each call and return on the thread that makes it.
+extern void (*recorder_call_watcher)(uint64_t step, uint64_t target);
 
 // Returns 0, EBUSY when the process records elsewhere, or another errno value.
 int recorder_start(struct arena *arena);

@@ -1,5 +1,5 @@
 // Instrumented code calls these from inside inline assembly, at any stack alignment. They change
-// only the flags, and r10 and r11 in llscope_miss.
+// only the flags, r10 and r11 in llscope_miss, and r8 to r11 in those that trace calls.
 #include "runtime/layout.h"
 
 .macro function name
@@ -51,6 +51,7 @@ function \name
     xsave64 (%rsp)
     mov %r11, %rdi
     mov %r10, %rsi
+    mov %r9, %rdx
     call \callee
     mov $XSAVE_MASK, %eax
     xor %edx, %edx
@@ -67,6 +68,65 @@ end \name
 preserving llscope_enter, recorder_enter
 preserving llscope_refill, recorder_refill
 preserving llscope_new_target, recorder_new_target
+preserving llscope_watch_call, recorder_watch_call
+preserving llscope_watch_target, recorder_watch_target
+
+// Writes a call event: r11 has the step's code in its high half, r10 the stack position, and r9 an
+// indirect call's target. The flags are those of taking the probe's share from the clock's budget.
+.macro trace name, tag, returns=0
+function \name
+    mov this_thread@gottpoff(%rip), %r8
+    js 3f
+    .if \returns
+    // Nothing took the callee's address, so it was code without recording.
+    cmpq $0, %fs:THREAD_CALLEE(%r8)
+    jne 3f
+    .endif
+1:  shr $3, %r10
+    mov %r10d, %r10d
+    or %r10, %r11
+2:  mov $(8 + 8 * (\tag & 0xff)), %r10d
+    xadd %r10, %fs:THREAD_CURSOR(%r8)
+    test $CHUNK_BYTES, %r10d
+    jnz 4f
+    mov %r11, 8(%r10)
+    .if \tag == INDIRECT_CALL_TAG
+    mov %r9, 16(%r10)
+    .endif
+    mov %fs:THREAD_TICKET(%r8), %r11
+    mov (%r11), %r11d
+    mov %r11d, (%r10)
+    movl $\tag, 4(%r10)
+    mov %fs:THREAD_TICKS(%r8), %r11
+    mov %r11, (8 * (\tag & 0xff))(%r10)
+    ret
+3:  mov %rax, -8(%rsp)
+    mov %rdx, -16(%rsp)
+    rdtsc
+    shl $32, %rdx
+    or %rdx, %rax
+    mov %rax, %fs:THREAD_TICKS(%r8)
+    movl $CLOCK_BUDGET, %fs:THREAD_CLOCK_BUDGET(%r8)
+    .if \returns
+    movq $0, %fs:THREAD_CALLEE(%r8)
+    .endif
+    mov -8(%rsp), %rax
+    mov -16(%rsp), %rdx
+    jmp 1b
+4:  call llscope_refill
+    // Waiting for room takes time.
+    movl $-1, %fs:THREAD_CLOCK_BUDGET(%r8)
+    jmp 2b
+end \name
+.endm
+
+trace llscope_trace_call, CALL_TAG
+trace llscope_trace_target, INDIRECT_CALL_TAG
+trace llscope_trace_return, CALL_TAG, 1
+
+function llscope_trace_nothing
+    ret
+end llscope_trace_nothing
 
 // Counts a call to r10 from the site whose trie root is r11. The walk is trie_find's.
 function llscope_miss

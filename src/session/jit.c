@@ -8,6 +8,7 @@
 #include "runtime/unwind.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 struct compilation {
     struct measurement measurement; // first, so that its callback finds the rest
@@ -160,6 +161,11 @@ llscope_error *llscope_attach_lljit(llscope_session *session, LLVMOrcLLJITRef ji
         return error_from_errno("cannot record in this process");
     if (session->collect & COLLECT_RECORDING)
         TRY(session_start_reader(session));
+    // A child that has compiled files and now attaches a JIT is about to run them.
+    if (getpid() != session->reader_pid && session->view.arena->units) {
+        session->view.arena->code_is_final = true;
+        arena_ring(session->view.arena);
+    }
     struct bridge_jit_observer observer = {session,     on_compiling, on_compiled,
                                            on_redirect, on_linked,    on_moved};
     if (!bridge_observe_jit(jit, observer))

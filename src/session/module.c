@@ -64,6 +64,7 @@ static llscope_error *add_recording(llscope_session *session, struct description
         .calls = session->collect & LLSCOPE_COLLECT_CALLS,
         .blocks = session->collect & LLSCOPE_COLLECT_BLOCKS,
         .memory = session->collect & LLSCOPE_COLLECT_MEMORY,
+        .trace_calls = session->traces_calls,
         .thread_offset = recorder_thread_offset(),
     };
     TRY(instrument_plan(description, &options));
@@ -97,7 +98,7 @@ llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef mo
     unsigned flags =
         (collect & COLLECT_RECORDING ? DESCRIBE_SITE_TEXT : 0U) |
 
-        (collect & LLSCOPE_COLLECT_BLOCKS ? DESCRIBE_TEXT : 0U) |
+        ((collect & LLSCOPE_COLLECT_BLOCKS) || session->traces_calls ? DESCRIBE_TEXT : 0U) |
         (collect & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |
         (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);
     SCOPED(description_free) struct description description = {0};

@@ -7,16 +7,20 @@
 
 enum { LIVENESS_INTERVAL_NS = 100 * 1000 * 1000 };
 
-llscope_error *reader_create(struct arena_view view, uint32_t collect, uint32_t line_bytes,
+llscope_error *reader_create(struct arena_view view, const llscope_session_options *options,
                              struct reader **reader) {
     struct reader *made = calloc(1, sizeof *made);
     if (!made)
         return error_no_memory();
     made->view = view;
-    made->recording.collect = collect;
-    made->recording.line_bytes = line_bytes;
+    made->recording.collect = options->collect;
+    made->recording.line_bytes = options->line_bytes;
     made->recording.objects = &made->decoder.objects;
-    llscope_error *error = decoder_init(&made->decoder, line_bytes, reader_resolve_origin, made);
+    made->recording.tracer = &made->tracer;
+    llscope_error *error = tracer_init(&made->tracer, options->trace & LLSCOPE_TRACE_CALLS,
+                                       options->trace & LLSCOPE_TRACE_MEMORY, options->trace_limit);
+    if (!error)
+        error = decoder_init(&made->decoder, options->line_bytes, reader_resolve_origin, made);
     if (error)
         reader_destroy(made);
     else
@@ -57,6 +61,7 @@ void reader_destroy(struct reader *reader) {
     }
     recording_free(&reader->recording);
     decoder_free(&reader->decoder);
+    tracer_free(&reader->tracer);
     llscope_error_destroy(reader->error);
     free(reader);
 }
@@ -123,6 +128,7 @@ static llscope_error *begin_tenancy(struct reader *reader, uint32_t index) {
     tenancy->thread = thread;
     tenancy->stream =
         (struct stream){.slot = slot, .process = thread->process, .thread.tally = &thread->tally};
+    tenancy->stream.thread.trace = (struct traced_thread){&reader->tracer, thread->number};
     reader->tenancies[index] = tenancy;
     return PUSH(recording->threads, thread);
 }
@@ -197,8 +203,11 @@ static llscope_error *read_round(struct reader *reader, bool last) {
         if (tenancy && tenancy->stream.ended && (last || stream_is_drained(&tenancy->stream)))
             TRY(end_tenancy(reader, i));
     }
+    if (reader->tracer.stopped)
+        arena->traces_calls = false;
     llscope_error *error = reader->decoder.error;
-    reader->decoder.error = NULL;
+    error_keep_first(&error, reader->tracer.error);
+    reader->decoder.error = reader->tracer.error = NULL;
     return error;
 }
 
@@ -216,9 +225,12 @@ llscope_error *reader_snapshot(struct reader *reader, struct recording **recordi
     if (reader->error)
         return error_new(llscope_error_get_code(reader->error), "%s",
                          llscope_error_message(reader->error));
-    for (size_t i = 0; i < MAX_THREADS; i++)
-        if (reader->tenancies[i])
-            TRY(take_counts(reader, reader->tenancies[i], false));
+    for (size_t i = 0; i < MAX_THREADS; i++) {
+        if (!reader->tenancies[i])
+            continue;
+        TRY(take_counts(reader, reader->tenancies[i], false));
+        tracer_flush(&reader->tenancies[i]->stream.thread.trace);
+    }
     struct arena *arena = reader->view.arena;
     *recording = &reader->recording;
     reader->recording.lost_threads = arena->lost_threads;

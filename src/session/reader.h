@@ -1,6 +1,7 @@
 // Reads the arena into a recording. It trusts nothing there. One thread uses it at a time.
 #pragma once
 
+#include "llscope/session.h"
 #include "locality/stream.h"
 #include "profile/recording.h"
 
@@ -14,12 +15,13 @@ struct reader {
     struct arena_view view;
     struct recording recording;
     struct decoder decoder;
+    struct tracer tracer;
     struct tenancy *tenancies[MAX_THREADS];
     uint64_t last_liveness_check;
     llscope_error *error; // the first; nothing is read after it
 };
 
-llscope_error *reader_create(struct arena_view view, uint32_t collect, uint32_t line_bytes,
+llscope_error *reader_create(struct arena_view view, const llscope_session_options *options,
                              struct reader **reader);
 void reader_destroy(struct reader *reader);
 

@@ -11,6 +11,8 @@
 enum {
     COLLECT_DEFAULT = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES,
     IDLE_MILLISECONDS = 100,
+    DEFAULT_TRACE_LIMIT = 256 << 20,
+    MAX_SAMPLE_LINES = 1 << 20,
 };
 
 const char *llscope_version(void) {
@@ -35,7 +37,26 @@ static llscope_error *check_options(const llscope_session_options *options) {
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "the line size must be a power of two up to 1 GiB, not %u",
                          options->line_bytes);
+    if (options->trace & ~(uint32_t)(LLSCOPE_TRACE_CALLS | LLSCOPE_TRACE_MEMORY))
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in trace: 0x%x", options->trace);
+    if (options->sample_lines > MAX_SAMPLE_LINES)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "at least one line in %d must be sampled",
+                         MAX_SAMPLE_LINES);
+    if (options->sample_lines > 1 && (options->trace & LLSCOPE_TRACE_MEMORY))
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "a memory trace has every access, so its lines cannot be sampled");
+    if (options->sample_lines > 1 && !(options->collect & LLSCOPE_COLLECT_MEMORY))
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "sampling lines needs memory to be collected");
     return NULL;
+}
+
+static void apply_defaults(llscope_session_options *options) {
+    options->collect = options->collect ? options->collect : COLLECT_DEFAULT;
+    options->collect |= options->trace & LLSCOPE_TRACE_CALLS ? LLSCOPE_COLLECT_CALLS : 0U;
+    options->collect |= options->trace & LLSCOPE_TRACE_MEMORY ? LLSCOPE_COLLECT_MEMORY : 0U;
+    options->line_bytes = options->line_bytes ? options->line_bytes : 64;
+    options->sample_lines = options->sample_lines ? options->sample_lines : 1;
+    options->trace_limit = options->trace_limit ? options->trace_limit : DEFAULT_TRACE_LIMIT;
 }
 
 llscope_error *llscope_session_create(const llscope_session_options *given,
@@ -44,25 +65,26 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
     llscope_session_options options;
     TRY(options_read(given, &options, sizeof options));
     TRY(check_options(&options));
+    apply_defaults(&options);
     llvm_initialize();
     llscope_session *made = malloc(sizeof *made);
     if (!made)
         return error_no_memory();
-    *made = (llscope_session){.collect = options.collect ? options.collect : COLLECT_DEFAULT,
+    *made = (llscope_session){.collect = options.collect,
+                              .traces_calls = options.trace & LLSCOPE_TRACE_CALLS,
                               .reader_pid = getpid(),
                               .reader_lock = PTHREAD_MUTEX_INITIALIZER,
                               .objects_lock = PTHREAD_MUTEX_INITIALIZER};
     made->view.arena = arena_create(&made->view.size);
-    llscope_error *error =
-        made->view.arena
-            ? reader_create(made->view, made->collect, options.line_bytes ? options.line_bytes : 64,
-                            &made->reader)
-            : error_from_errno("cannot reserve memory for recording");
+    llscope_error *error = made->view.arena
+                               ? reader_create(made->view, &options, &made->reader)
+                               : error_from_errno("cannot reserve memory for recording");
     if (error) {
         llscope_session_destroy(made);
         return error;
     }
     made->view.arena->records_memory = made->collect & LLSCOPE_COLLECT_MEMORY;
+    made->view.arena->traces_calls = made->traces_calls;
     *session = made;
     return NULL;
 }
@@ -74,6 +96,7 @@ void llscope_session_destroy(llscope_session *session) {
     // In a forked child the reader's state is a copy, perhaps from the middle of a change.
     if (getpid() == session->reader_pid) {
         session_stop_reader(session);
+        draft_destroy(session_take_draft(session));
         reader_destroy(session->reader);
     }
     arena_destroy(session->view.arena, session->view.size);
@@ -99,6 +122,7 @@ static void *read_until_stopped(void *user) {
         uint32_t rung = arena->doorbell;
         pthread_mutex_lock(&session->reader_lock);
         reader_round(session->reader, false);
+        session_start_draft(session);
         pthread_mutex_unlock(&session->reader_lock);
         // A mutex is not fair, and a busy reader would take it straight back.
         while (session->lock_wanted)
@@ -152,7 +176,7 @@ llscope_error *llscope_session_profile(llscope_session *session, llscope_profile
     struct recording *recording = NULL;
     llscope_error *error = reader_snapshot(session->reader, &recording);
     if (!error)
-        error = profile_from_recording(recording, profile);
+        error = profile_from_recording(recording, session_take_draft(session), profile);
     session_unlock(session);
     this_thread.muted = muted;
     return error;

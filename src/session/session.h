@@ -11,6 +11,7 @@
 
 struct llscope_session {
     uint32_t collect;
+    bool traces_calls; // for the trace, or for the host's callback
     struct arena_view view;
     pid_t reader_pid; // the process that made the session, and alone reads it
     llscope_frame_callback on_frame;
@@ -20,6 +21,9 @@ struct llscope_session {
     struct reader *reader;
     pthread_t reader_thread;
     bool reader_running;
+    struct profile_draft *draft;
+    pthread_t draft_thread;
+    bool draft_tried;
     _Atomic bool stopping;
     _Atomic uint32_t lock_wanted;
 
@@ -32,6 +36,10 @@ llscope_error *session_start_reader(llscope_session *session);
 void session_stop_reader(llscope_session *session);
 void session_lock(llscope_session *session);
 void session_unlock(llscope_session *session);
+
+// In draft.c. Both need the lock, and the caller owns the draft that it takes, which may be NULL.
+void session_start_draft(llscope_session *session);
+struct profile_draft *session_take_draft(llscope_session *session);
 
 // Gives the unit its place among the session's, and its sites their numbers.
 void session_number_unit(llscope_session *session, struct unit *unit);

@@ -1,0 +1,38 @@
+// Turns a thread's steps into calls and returns that nest, whatever was skipped between them.
+#pragma once
+
+#include "base/array.h"
+#include "events/event.h"
+#include "runtime/layout.h"
+
+struct open_call {
+    uint32_t position; // of the callee's return address, once it has shown it; else 0
+    uint32_t counter;
+    uint32_t edge;
+    uint32_t flags : 4, tail_calls : 28; // how many tail calls in a row this one ends
+};
+
+// A zeroed one is empty.
+typedef ARRAY(struct open_call) call_stack;
+
+struct nesting_sink {
+    void *user;
+    // The id for a call at this counter, or for resuming the function that has it. 0 is none.
+    uint32_t (*edge)(void *user, uint32_t counter, uint64_t target, bool resumed);
+    // The depth is the stack's count.
+    void (*event)(void *user, enum event_kind kind, uint32_t flags, uint32_t edge);
+};
+
+static inline enum call_step step_kind(uint64_t step) {
+    return (enum call_step)((step >> 32) % (1 << STEP_BITS));
+}
+
+// Counters are numbered from 1 here, and 0 is none.
+static inline uint32_t step_counter(uint64_t step) {
+    return (uint32_t)(step >> (32 + STEP_BITS));
+}
+
+llscope_error *nesting_take(call_stack *stack, const struct nesting_sink *sink, uint64_t step,
+                            uint64_t target);
+// Fills in the return of every call that is still open.
+void nesting_end(call_stack *stack, const struct nesting_sink *sink);

@@ -1,0 +1,74 @@
+// Keeps the threads' events in a temporary file as they are analysed, up to a limit.
+#pragma once
+
+#include "base/map.h"
+#include "events/codec.h"
+#include "events/nesting.h"
+
+struct traced_edge {
+    uint32_t counter; // numbered from 1
+    bool resumed;     // the callee is the function that has the counter
+    uint64_t target;
+};
+
+// The edges seen so far. A zeroed table is empty.
+struct edge_table {
+    ARRAY(struct traced_edge) edges; // edge 0 is none
+    index_array by_counter;
+    struct map by_target;
+};
+
+// 0 when out of memory.
+uint32_t edge_table_find(struct edge_table *table, struct traced_edge edge);
+void edge_table_free(struct edge_table *table);
+
+struct stored_block {
+    uint32_t thread, count;
+    uint64_t first_seq, offset, size;
+};
+
+// Where a thread's stored events end.
+struct trace_end {
+    uint32_t thread, depth;
+    uint64_t seq, ticks;
+};
+
+struct tracer {
+    bool calls, memory; // what was asked for
+    bool stopped;       // by the limit, or by `write_error`
+    int file, write_error;
+    uint64_t limit, used;
+    uint64_t first_tick, first_ns;
+    uint64_t lost_calls;
+    struct edge_table edges;
+    ARRAY(struct stored_block) blocks;
+    ARRAY(struct trace_end) ends;
+    struct compressor compressor;
+    struct text packed;
+    llscope_error *error;
+};
+
+// Zero it, then set `tracer` and `number`.
+struct traced_thread {
+    struct tracer *tracer;
+    uint32_t number;
+    uint32_t end; // 1 + its place in the tracer's ends
+    uint64_t ticks;
+    struct encoder encoder;
+    call_stack stack;
+};
+
+// Free it after an error too.
+llscope_error *tracer_init(struct tracer *tracer, bool calls, bool memory, uint64_t limit);
+void tracer_free(struct tracer *tracer);
+// How long a tick has been, on average, since the tracer began.
+uint64_t tracer_tick_femtoseconds(const struct tracer *tracer);
+
+// Takes the complete call events from `at` on that start before `end` and whose tickets are before
+// `limit`. Returns where it stopped.
+uint64_t *tracer_take_calls(struct traced_thread *thread, uint64_t *at, const uint64_t *end,
+                            uint32_t limit);
+void tracer_add_memory(struct traced_thread *thread, const struct event *event);
+// Stores the events that wait for their block to fill.
+void tracer_flush(struct traced_thread *thread);
+void traced_thread_free(struct traced_thread *thread);

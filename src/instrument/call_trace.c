@@ -1,0 +1,271 @@
+// Call tracing. A site reports its call and its return; a function reports its own entry and exit
+// only when code without recording called it.
+#include "instrument/emit.h"
+
+#include "describe/ir.h"
+#include "runtime/layout.h"
+
+#include <stdio.h>
+
+// A probe takes from the clock's budget the most instructions that may have run since the last one.
+enum { ANY_TIME = CLOCK_BUDGET + 1, RETURN_COST = 8 };
+
+#define CLOBBERS "~{r8},~{r10},~{r11},~{flags}"
+
+struct probe {
+    LLVMValueRef instruction;
+    uint32_t cost;
+};
+
+struct traced_function {
+    struct emitter *emitter;
+    uint32_t entry_counter;
+    LLVMValueRef position; // of the return address
+    LLVMValueRef outside;  // nonzero when code without recording made this call
+    struct map costs;      // at the start of each block
+    ARRAY(struct probe) calls, returns;
+    struct map joins; // the blocks that have their probe
+};
+
+static void traced_function_free(struct traced_function *traced) {
+    map_free(&traced->costs);
+    array_free(&traced->calls);
+    array_free(&traced->returns);
+    map_free(&traced->joins);
+}
+
+static const struct unit_site *site_of(const struct emitter *emitter, LLVMValueRef instruction) {
+    uint64_t row = map_get(&emitter->description->call_sites, KEY(instruction));
+    return row ? &emitter->unit->sites.items[row] : NULL;
+}
+
+static uint32_t cost_of(LLVMValueRef instruction) {
+    const char *intrinsic = ir_intrinsic(instruction);
+    if (intrinsic && starts_with(intrinsic, "mem")) {
+        LLVMValueRef length = LLVMIsAConstantInt(LLVMGetOperand(instruction, 2));
+        return length ? (uint32_t)MIN_OF(LLVMConstIntGetZExtValue(length) / 16 + 1, ANY_TIME)
+                      : ANY_TIME;
+    }
+    if (intrinsic)
+        return !starts_with(intrinsic, "lifetime.");
+    // The program's own assembly may make a system call. Probes have no memory operand or clobber.
+    if (ir_is_call(instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))) {
+        size_t length = 0;
+        const char *constraints =
+            LLVMGetInlineAsmConstraintString(LLVMGetCalledValue(instruction), &length);
+        return memmem(constraints, length, "~{memory}", 9) ? ANY_TIME : 0;
+    }
+    return !LLVMIsAPHINode(instruction) && !LLVMIsAAllocaInst(instruction);
+}
+
+// Follows the cost through a block. With `keep`, notes it at each call and return.
+static llscope_error *walk_block(struct traced_function *traced, LLVMBasicBlockRef block, bool keep,
+                                 uint32_t *cost) {
+    *cost = (uint32_t)map_get(&traced->costs, KEY(block));
+    FOR_INSTRUCTIONS (instruction, block) {
+        *cost = MIN_OF(*cost + cost_of(instruction), ANY_TIME);
+        bool calls = ir_is_call(instruction) && site_of(traced->emitter, instruction);
+        if (keep && calls)
+            TRY(PUSH(traced->calls, {instruction, *cost}));
+        if (keep && LLVMIsAReturnInst(instruction))
+            TRY(PUSH(traced->returns, {instruction, *cost}));
+        *cost = calls ? 0 : *cost;
+    }
+    return NULL;
+}
+
+// A loop without a call raises its own cost each time round, up to the limit.
+static llscope_error *find_costs(struct traced_function *traced, LLVMValueRef function) {
+    SCOPED_ARRAY ARRAY(LLVMBasicBlockRef) pending = {0};
+    for (LLVMBasicBlockRef block = LLVMGetLastBasicBlock(function); block;
+         block = LLVMGetPreviousBasicBlock(block))
+        TRY(PUSH(pending, block));
+    uint32_t cost = 0;
+    while (pending.count) {
+        LLVMBasicBlockRef block = pending.items[--pending.count];
+        TRY(walk_block(traced, block, false, &cost));
+        LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(last); i++) {
+            LLVMBasicBlockRef next = LLVMGetSuccessor(last, i);
+            if (cost <= map_get(&traced->costs, KEY(next)))
+                continue;
+            TRY(map_put(&traced->costs, KEY(next), cost));
+            TRY(PUSH(pending, next));
+        }
+    }
+    FOR_BLOCKS (block, function)
+        TRY(walk_block(traced, block, true, &cost));
+    return NULL;
+}
+
+// The text that reports a step. Operand `position` is the return address, as a memory operand.
+static void spell_step(const struct traced_function *traced, struct text *text, enum call_step step,
+                       uint32_t counter, uint32_t cost, int routine) {
+    const struct emitter *emitter = traced->emitter;
+    uint64_t number = counter ? emitter->unit->header.counter_base + counter : 0;
+    text_printf(text, "movabsq $$%lu, %%r11\n subl $$%u, %%fs:%d\n call *%%fs:%d\n",
+                (number << STEP_BITS | step) << 32, cost, emitter->thread + THREAD_CLOCK_BUDGET,
+                emitter->thread + routine);
+}
+
+// Operand 0 is the return address, and operand 1 is `value` if there is one.
+static void emit_text(struct traced_function *traced, struct text *text, LLVMValueRef value) {
+    LLVMValueRef arguments[] = {traced->position, value};
+    traced->emitter->unit->failed |= text->failed;
+    emit_assembly_text(traced->emitter, NULL, value ? "r,r,~{r9}," CLOBBERS : "r," CLOBBERS,
+                       arguments, value ? 2 : 1, text_string(text));
+}
+
+static void emit_return(struct traced_function *traced, LLVMValueRef before, enum call_step step,
+                        uint32_t counter, uint32_t cost) {
+    SCOPED_TEXT struct text text = {0};
+    text_add(&text, "movq $0, %r10\n");
+    spell_step(traced, &text, step, counter, cost, THREAD_TRACE_RETURN);
+    emit_before(traced->emitter, before);
+    emit_text(traced, &text, NULL);
+}
+
+// Other paths may lead to the block too, and then find no call open.
+static llscope_error *emit_join(struct traced_function *traced, LLVMBasicBlockRef block,
+                                enum call_step step, uint32_t counter, uint32_t cost) {
+    if (map_get(&traced->joins, KEY(block)))
+        return NULL;
+    emit_return(traced, emit_first_place(block), step, counter, cost);
+    return map_put(&traced->joins, KEY(block), true);
+}
+
+static llscope_error *emit_call(struct traced_function *traced, struct probe probe) {
+    struct emitter *emitter = traced->emitter;
+    LLVMValueRef call = probe.instruction;
+    const struct unit_site *site = site_of(emitter, call);
+    const struct unit_function *callee = &emitter->unit->functions.items[site->callee];
+    bool tail = block_tail_call(LLVMGetInstructionParent(call)) == call;
+    bool is_private = (callee->flags & FUNCTION_LOCAL) && !callee->entry_counter &&
+                      !callee->alias_of && !(callee->flags & FUNCTION_IFUNC);
+    SCOPED_TEXT struct text text = {0};
+    text_add(&text, site->callee ? "movq $0, %r10\n" : "movq $0, %r10\n movq $1, %r9\n");
+    if (!is_private)
+        text_printf(&text, "movq $1, %%fs:%d\n", emitter->thread + THREAD_CALLEE);
+    spell_step(traced, &text, tail ? STEP_TAIL_CALL : STEP_CALL, site->counter, probe.cost,
+               site->callee ? THREAD_TRACE_CALL : THREAD_TRACE_TARGET);
+    emit_before(emitter, call);
+    emit_text(traced, &text, is_private ? NULL : LLVMGetCalledValue(call));
+    if (LLVMIsAInvokeInst(call)) {
+        TRY(emit_join(traced, LLVMGetNormalDest(call), STEP_JOIN, site->counter, RETURN_COST));
+        return emit_join(traced, LLVMGetUnwindDest(call), STEP_LAND, site->counter, ANY_TIME);
+    }
+    LLVMValueRef next = LLVMGetNextInstruction(call);
+    if (!tail && next && !LLVMIsAUnreachableInst(next))
+        emit_return(traced, next, STEP_RETURN, site->counter, RETURN_COST);
+    return NULL;
+}
+
+// The result has the callee that the interrupted code was about to call, for the exit to put back.
+static void emit_entry(struct traced_function *traced, LLVMValueRef function) {
+    struct emitter *emitter = traced->emitter;
+    int callee = emitter->thread + THREAD_CALLEE;
+    SCOPED_TEXT struct text text = {0};
+    text_printf(&text,
+                "movq %%fs:%d, $0\n movq $$0, %%fs:%d\n subq $2, $0\n jz 1f\n"
+                " addq $2, $0\n btsq $$63, $0\n movq $1, %%r10\n",
+                callee, callee);
+    spell_step(traced, &text, STEP_ENTER, traced->entry_counter, ANY_TIME, THREAD_TRACE_CALL);
+    text_add(&text, "1:");
+    emitter->unit->failed |= text.failed;
+    traced->outside =
+        emit_assembly_text(emitter, LLVMInt64TypeInContext(emitter->context), "=&r,r,r," CLOBBERS,
+                           (LLVMValueRef[]){traced->position, function}, 2, text_string(&text));
+}
+
+static void emit_exit(struct traced_function *traced, LLVMValueRef before, uint32_t cost) {
+    struct emitter *emitter = traced->emitter;
+    int budget = emitter->thread + THREAD_CLOCK_BUDGET;
+    emit_before(emitter, before);
+    if (cost > RETURN_COST)
+        emit_assembly(emitter, NULL, "~{flags}", NULL, "subl $$%u, %%fs:%d",
+                      cost == ANY_TIME ? cost : cost - RETURN_COST, budget);
+    if (!traced->outside)
+        return;
+    SCOPED_TEXT struct text text = {0};
+    text_add(&text, "testq $1, $1\n jz 1f\n movq $0, %r10\n");
+    spell_step(traced, &text, STEP_EXIT, traced->entry_counter, ANY_TIME, THREAD_TRACE_CALL);
+    text_printf(&text,
+                "movq $1, %%r9\n btrq $$63, %%r9\n movq %%r9, %%fs:%d\n movl $$-1, %%fs:%d\n1:",
+                emitter->thread + THREAD_CALLEE, budget);
+    emit_text(traced, &text, traced->outside);
+}
+
+// Nobody would report the end of a tail call that leaves to code without recording. So in that
+// case, which costs one frame however long the chain, a copy of the call is an ordinary one.
+static llscope_error *emit_tail_exit(struct traced_function *traced, LLVMValueRef call) {
+    struct emitter *emitter = traced->emitter;
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(call);
+    LLVMValueRef function = LLVMGetBasicBlockParent(block);
+    // Only a tail call can pass on a variadic function's arguments.
+    if (LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail &&
+        LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)))
+        return NULL;
+    LLVMBasicBlockRef kept = LLVMAppendBasicBlockInContext(emitter->context, function, "");
+    LLVMBasicBlockRef copied = LLVMAppendBasicBlockInContext(emitter->context, function, "");
+    SCOPED_MAP struct map copies = {0};
+    LLVMSetCurrentDebugLocation2(emitter->builder, NULL);
+    for (LLVMValueRef at = call, next = NULL; at; at = next) {
+        next = LLVMGetNextInstruction(at);
+        LLVMValueRef copy = LLVMInstructionClone(at);
+        for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(copy); i++)
+            if (map_get(&copies, KEY(LLVMGetOperand(copy, i))))
+                LLVMSetOperand(copy, i, map_get_pointer(&copies, KEY(LLVMGetOperand(copy, i))));
+        emitter->unit->failed |= !!map_put(&copies, KEY(at), KEY(copy));
+        LLVMInstructionRemoveFromParent(at);
+        LLVMPositionBuilderAtEnd(emitter->builder, kept);
+        LLVMInsertIntoBuilder(emitter->builder, at);
+        LLVMPositionBuilderAtEnd(emitter->builder, copied);
+        LLVMInsertIntoBuilder(emitter->builder, copy);
+    }
+    LLVMSetTailCallKind(LLVMGetFirstInstruction(copied), LLVMTailCallKindNone);
+    LLVMPositionBuilderAtEnd(emitter->builder, block);
+    LLVMBuildCondBr(emitter->builder, LLVMBuildIsNull(emitter->builder, traced->outside, ""), kept,
+                    copied);
+    emit_exit(traced, LLVMGetBasicBlockTerminator(copied), 0);
+    return NULL;
+}
+
+static LLVMValueRef emit_position(struct emitter *emitter, LLVMValueRef function) {
+    static const char name[] = "llvm.addressofreturnaddress";
+    LLVMTypeRef pointer = LLVMPointerTypeInContext(emitter->context, 0);
+    LLVMValueRef intrinsic = LLVMGetIntrinsicDeclaration(
+        LLVMGetGlobalParent(function), LLVMLookupIntrinsicID(name, strlen(name)), &pointer, 1);
+    return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(intrinsic), intrinsic, NULL, 0,
+                          "");
+}
+
+llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
+                               uint32_t entry_counter) {
+    SCOPED(traced_function_free) struct traced_function traced = {emitter, entry_counter};
+    TRY(find_costs(&traced, function));
+    // The probe that gives a new thread its slot is the first, and must stay so.
+    LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
+    emit_before(emitter, entry_counter ? LLVMGetNextInstruction(first) : first);
+    traced.position = emit_position(emitter, function);
+    if (entry_counter)
+        emit_entry(&traced, function);
+    FOR_BLOCKS (block, function)
+        FOR_INSTRUCTIONS (instruction, block)
+            if (ir_calls_intrinsic(instruction, "eh.sjlj.setjmp"))
+                emit_return(&traced, LLVMGetNextInstruction(instruction), STEP_LAND, 0, ANY_TIME);
+    // Exits come first, so that a join's probe goes before that of the same block's exit.
+    SCOPED_ARRAY ARRAY(LLVMValueRef) tail_calls = {0};
+    FOR_EACH (exit, traced.returns) {
+        LLVMValueRef call = block_tail_call(LLVMGetInstructionParent(exit->instruction));
+        if (call && site_of(emitter, call))
+            TRY(PUSH(tail_calls, call));
+        else
+            emit_exit(&traced, exit->instruction, exit->cost);
+    }
+    FOR_EACH (call, traced.calls)
+        TRY(emit_call(&traced, *call));
+    FOR_EACH (call, tail_calls)
+        if (entry_counter)
+            TRY(emit_tail_exit(&traced, *call));
+    return NULL;
+}

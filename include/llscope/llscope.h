@@ -5,6 +5,7 @@
 #include "llscope/compile.h"
 #include "llscope/error.h"
 #include "llscope/jit.h"
+#include "llscope/memory.h"
 #include "llscope/process.h"
 #include "llscope/profile.h"
 #include "llscope/session.h"

@@ -39,7 +39,10 @@ typedef enum llscope_view {
     LLSCOPE_VIEW_PASSES = 5,
     LLSCOPE_VIEW_FRAMES = 6,      /* what each frame holds; text only */
     LLSCOPE_VIEW_STACK_USAGE = 7, /* as GCC's .su files; text only */
-    LLSCOPE_VIEW_ASSUMPTIONS = 8  /* an assumptions file with a line for each gap; text only */
+    LLSCOPE_VIEW_ASSUMPTIONS = 8, /* an assumptions file with a line for each gap; text only */
+    LLSCOPE_VIEW_CALL_TREE = 9,   /* the whole call graph, unfolded */
+    LLSCOPE_VIEW_FUNCTION = 10,   /* the IR and source of `function`, with every answer about it */
+    LLSCOPE_VIEW_TRACE = 11       /* the events in order; its JSON is one object a line */
 } llscope_view;
 
 typedef struct llscope_view_options {
@@ -52,9 +55,25 @@ typedef struct llscope_view_options {
     uint32_t color;       /* nonzero: terminal colours */
     uint32_t width;       /* columns that text must fit; 0: any width */
     uint32_t reserved;    /* zero */
+
+    /* A function is given by its id, its symbol or its name, with or without the parameters. */
+    const char *function;   /* the function view's subject; in a trace, only its events */
+    const char *callers_of; /* calls: only those of this function */
+    const char *callees_of; /* calls: only those that this function makes */
+    const char *from;       /* tree and trace: only inside calls of this function */
+    uint32_t depth;         /* tree and trace: this many levels; 0: all */
+
+    /* The rest are for a trace. */
+    uint32_t bodies;     /* nonzero: each function's IR, when it is first entered */
+    uint32_t one_thread; /* nonzero: only `thread` */
+    uint32_t thread;
+    const char *object; /* only memory events of this object: NAME or FILE:LINE */
+    uint64_t range_start,
+        range_end;  /* only those with a byte from start to before end; 0, 0: any */
+    FILE *warnings; /* told when JSON lacks events because the limit was reached */
 } llscope_view_options;
 
-/* Writes the view to `stream`, and nowhere else. */
+/* Writes the view to `stream`. A trace of memory also needs an unnamed file in $TMPDIR. */
 LLSCOPE_API llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view view,
                                                  const llscope_view_options *options, FILE *stream);
 

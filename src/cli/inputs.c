@@ -46,7 +46,8 @@ static llscope_error *build(struct child *child, uint32_t collect, llscope_profi
     // A saved profile should serve every view.
     if (options->output) {
         TRY(llscope_profile_check_path(options->output));
-        collect = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_MEMORY;
+        collect = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_MEMORY |
+                  LLSCOPE_COLLECT_BLOCKS;
     }
     TRY(session_from_options(options, collect, &child->session));
     bool failed = false;

@@ -1,4 +1,6 @@
 #include "cli/commands.h"
+
+#include "base/spelling.h"
 #include "cli/terminal.h"
 
 #include <ctype.h>
@@ -7,6 +9,8 @@ enum { VIEW_OF_FILES = OPTIONS_VIEW | OPTIONS_COMPILE };
 
 #define INPUTS                                                                                     \
     "INPUT is a profile (default: " DEFAULT_PROFILE "), or FILEs to compile without running.\n"
+
+#define NAMES "F is a function's name, with or without its parameters, or its symbol or id.\n"
 
 static const struct command {
     const char *name, *operands, *summary, *details, *examples;
@@ -26,13 +30,23 @@ static const struct command {
      "  llscope stack --target=thumbv7em-none-eabi --assume board.txt --max-depth 2K *.c\n",
      VIEW_OF_FILES | OPTIONS_ENTRY | OPTIONS_STACK, command_stack},
     {"calls", "[INPUT...]", "who called whom, and the targets of indirect calls",
-     INPUTS "Sort keys: calls, name.\n",
+     INPUTS NAMES "Sort keys: calls, instructions, name.\n",
      "  llscope calls --top 30\n"
+     "  llscope calls --callers malloc\n"
      "  llscope calls --entry handle_request server.c\n",
-     VIEW_OF_FILES | OPTIONS_ENTRY, command_calls},
+     VIEW_OF_FILES | OPTIONS_ENTRY | OPTIONS_CALLS, command_calls},
     {"memory", "[INPUT...]", "accesses, objects, reuse distance and cache misses",
      INPUTS "Sort keys: misses, accesses, bytes, cold.\n", "  llscope memory --cache 1M\n",
      VIEW_OF_FILES | OPTIONS_CACHE, command_memory},
+    {"show", "F [INPUT...]", "one function's IR and source, with every answer about it",
+     NAMES INPUTS, "  llscope show main\n  llscope show Parser::next --cache 1M\n",
+     VIEW_OF_FILES | OPTIONS_CACHE, command_show},
+    {"trace", "[PROFILE]", "the recorded calls and accesses, in order",
+     "It needs a profile from `llscope run --trace=LIST`. Text folds repeated calls; JSON has\n"
+     "one event a line. --top N stops after N lines.\n" NAMES,
+     "  llscope trace --from parse --depth 3 --bodies\n"
+     "  llscope trace --object table.c:40 --json\n",
+     OPTIONS_VIEW | OPTIONS_TRACE, command_trace},
     {"backtrace", "[PROFILE]", "the stack of the crash that ended the run",
      "Inlined functions, and those that left by a tail call, have frames of their own.\n",
      "  llscope backtrace crash.db\n", OPTIONS_VIEW, command_backtrace},

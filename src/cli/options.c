@@ -1,6 +1,8 @@
 // Compilers' options have forms that getopt cannot take, such as -std=c11 and -isystem DIR.
 #include "cli/options.h"
 
+#include "base/spelling.h"
+
 #include <ctype.h>
 #include <errno.h>
 
@@ -19,6 +21,16 @@ enum option_id {
     FILTER,
     SORT,
     CACHE,
+    CALLERS,
+    CALLEES,
+    TREE,
+    FROM,
+    DEPTH,
+    THREAD,
+    BODIES,
+    FUNCTION,
+    OBJECT,
+    RANGE,
     FRAMES,
     STACK_USAGE,
     MAX_FRAME,
@@ -59,6 +71,19 @@ static const struct option {
     [SORT] = {"--sort", "KEY", OPTIONS_VIEW, "order the rows by KEY"},
     [CACHE] = {"--cache", "SIZE", OPTIONS_CACHE,
                "rank by misses in this cache (default: the L1's size)"},
+    [CALLERS] = {"--callers", "F", OPTIONS_CALLS, "only the calls of the function F"},
+    [CALLEES] = {"--callees", "F", OPTIONS_CALLS, "only the calls that F makes"},
+    [TREE] = {"--tree", NULL, OPTIONS_CALLS, "the whole call tree"},
+    [FROM] = {"--from", "F", OPTIONS_CALLS | OPTIONS_TRACE, "only the tree inside calls of F"},
+    [DEPTH] = {"--depth", "N", OPTIONS_CALLS | OPTIONS_TRACE, "only N levels of the tree"},
+    [THREAD] = {"--thread", "N", OPTIONS_TRACE, "only this thread; the first is 0"},
+    [BODIES] = {"--bodies", NULL, OPTIONS_TRACE,
+                "print each function's IR when it is first entered"},
+    [FUNCTION] = {"--function", "F", OPTIONS_TRACE, "only F's calls, and its own memory events"},
+    [OBJECT] = {"--object", "NAME", OPTIONS_TRACE,
+                "only this object's events; FILE:LINE for the heap"},
+    [RANGE] = {"--range", "A-B", OPTIONS_TRACE,
+               "only events with a byte from address A to before B"},
     [FRAMES] = {"--frames", NULL, OPTIONS_STACK, "show what each frame holds"},
     [STACK_USAGE] = {"--su", NULL, OPTIONS_STACK, "print as GCC's .su files"},
     [MAX_FRAME] = {"--max-frame", "SIZE", OPTIONS_STACK,
@@ -93,28 +118,6 @@ void options_print_help(unsigned groups) {
     if (groups & OPTIONS_COMPILE)
         puts("\nFILEs also take -O0 to -O3, -Os, -Oz and clang's usual options: -I -D -U -std=\n"
              "-include -isystem --sysroot -l -L -f... -m... -g... -W... -w -pthread.");
-}
-
-size_t spelling_distance(const char *typed, const char *known) {
-    enum { LONGEST = 32 };
-    size_t a = strlen(typed);
-    size_t b = strlen(known);
-    if (a >= LONGEST || b >= LONGEST)
-        return SIZE_MAX;
-    size_t edits[LONGEST][LONGEST];
-    for (size_t i = 0; i <= a; i++) {
-        for (size_t j = 0; j <= b; j++) {
-            size_t best = i + j;
-            if (i && j)
-                best = MIN_OF(MIN_OF(edits[i - 1][j], edits[i][j - 1]) + 1,
-                              edits[i - 1][j - 1] + (tolower(typed[i - 1]) != known[j - 1]));
-            if (i > 1 && j > 1 && typed[i - 1] == known[j - 2] && typed[i - 2] == known[j - 1])
-                best = MIN_OF(best, edits[i - 2][j - 2] + 1);
-            edits[i][j] = best;
-        }
-    }
-    bool abbreviates = a >= 3 && starts_with(known, typed);
-    return abbreviates ? 1 : edits[a][b] <= MIN_OF(2, a / 2) ? edits[a][b] : SIZE_MAX;
 }
 
 static llscope_error *unknown_option(const char *argument, unsigned groups) {
@@ -158,6 +161,23 @@ static llscope_error *parse_small(const char *text, uint32_t *number) {
     TRY(parse_positive(text, &wide));
     *number = (uint32_t)wide;
     return wide <= UINT32_MAX ? NULL : USAGE("%s is too large", text);
+}
+
+static llscope_error *parse_thread(const char *text, llscope_view_options *view) {
+    view->one_thread = true;
+    view->thread = 0;
+    return equal(text, "0") ? NULL : parse_small(text, &view->thread);
+}
+
+static llscope_error *parse_range(const char *text, llscope_view_options *view) {
+    size_t length = strcspn(text, "-+");
+    if (!text[length])
+        return USAGE("expected START-END or START+SIZE, as in 0x1000-0x1040");
+    SCOPED_FREE char *start = strndup(text, length);
+    TRY(start ? parse_size(start, &view->range_start) : error_no_memory());
+    TRY(parse_size(text + length + 1, &view->range_end));
+    view->range_end += text[length] == '+' ? view->range_start : 0;
+    return view->range_end > view->range_start ? NULL : USAGE("'%s' holds no bytes", text);
 }
 
 struct flag_name {
@@ -226,16 +246,16 @@ static llscope_error *assume(struct options *options, enum option_id id, const c
 }
 
 static llscope_error *apply(struct options *options, enum option_id id, const char *value) {
-    bool *const switches[LENGTH(table)] = {[QUIET] = &options->quiet,
-                                           [FRAMES] = &options->frames,
-                                           [STACK_USAGE] = &options->stack_usage,
-                                           [SUGGEST] = &options->suggest,
-                                           [HELP] = &options->help};
-    const char **const texts[LENGTH(table)] = {[FILTER] = &options->view.filter,
-                                               [SORT] = &options->view.sort,
-                                               [OUTPUT] = &options->output,
-                                               [PASSES] = &options->compile.pipeline,
-                                               [TARGET] = &options->compile.target};
+    bool *const switches[LENGTH(table)] = {
+        [QUIET] = &options->quiet,     [TREE] = &options->tree,
+        [FRAMES] = &options->frames,   [STACK_USAGE] = &options->stack_usage,
+        [SUGGEST] = &options->suggest, [HELP] = &options->help};
+    const char **const texts[LENGTH(table)] = {
+        [FILTER] = &options->view.filter,      [SORT] = &options->view.sort,
+        [CALLERS] = &options->view.callers_of, [CALLEES] = &options->view.callees_of,
+        [FROM] = &options->view.from,          [FUNCTION] = &options->view.function,
+        [OBJECT] = &options->view.object,      [OUTPUT] = &options->output,
+        [PASSES] = &options->compile.pipeline, [TARGET] = &options->compile.target};
     switch (id) {
     case COLLECT:
         return parse_flags(value, collectors, &options->collect);
@@ -252,6 +272,15 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
     case JSON:
         options->view.json = true;
         return NULL;
+    case BODIES:
+        options->view.bodies = true;
+        return NULL;
+    case DEPTH:
+        return parse_small(value, &options->view.depth);
+    case THREAD:
+        return parse_thread(value, &options->view);
+    case RANGE:
+        return parse_range(value, &options->view);
     case TOP:
         return parse_positive(value, &options->view.top);
     case CACHE:

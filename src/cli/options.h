@@ -21,6 +21,8 @@ enum option_group {
     OPTIONS_ENTRY = 1 << 3,
     OPTIONS_CACHE = 1 << 4,
     OPTIONS_STACK = 1 << 5,
+    OPTIONS_CALLS = 1 << 6,
+    OPTIONS_TRACE = 1 << 7,
 };
 
 typedef ARRAY(const char *) string_list;
@@ -33,7 +35,7 @@ struct options {
     llscope_compile_options compile;
     llscope_view_options view;
     uint32_t collect;
-    bool quiet, help, frames, stack_usage, suggest;
+    bool quiet, help, frames, stack_usage, suggest, tree;
     const char *compile_option; // the first one given, if any
     llscope_stack_budget budget;
     llscope_assumptions *assumptions; // NULL when none are given
@@ -42,6 +44,3 @@ struct options {
 llscope_error *options_parse(struct options *options, unsigned groups, char **arguments);
 void options_free(struct options *options);
 void options_print_help(unsigned groups);
-
-// How many edits turn one word into the other; SIZE_MAX when they are not alike.
-size_t spelling_distance(const char *typed, const char *known);

@@ -17,8 +17,31 @@ static int show(struct options *options, llscope_view view, uint32_t collect) {
     return error ? terminal_fail(error, STATUS_BAD_INPUT) : 0;
 }
 
+static int misuse(const char *message) {
+    return terminal_fail(error_new(LLSCOPE_ERROR_ARGUMENT, "%s", message), STATUS_BAD_INPUT);
+}
+
 int command_calls(struct options *options) {
-    return show(options, LLSCOPE_VIEW_CALLS, LLSCOPE_COLLECT_CALLS);
+    bool tree = options->tree || options->view.from || options->view.depth;
+    if (tree && (options->view.callers_of || options->view.callees_of))
+        return misuse("--callers and --callees make no tree; `--tree --from F` shows what F calls");
+    return show(options, tree ? LLSCOPE_VIEW_CALL_TREE : LLSCOPE_VIEW_CALLS, LLSCOPE_COLLECT_CALLS);
+}
+
+int command_show(struct options *options) {
+    string_list *inputs = &options->inputs;
+    if (!inputs->count)
+        return misuse("give a function, as in `llscope show main`");
+    options->view.function = inputs->items[0];
+    memmove((void *)inputs->items, (void *)(inputs->items + 1),
+            --inputs->count * sizeof *inputs->items);
+    return show(options, LLSCOPE_VIEW_FUNCTION,
+                LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BLOCKS);
+}
+
+int command_trace(struct options *options) {
+    options->view.warnings = stderr;
+    return show(options, LLSCOPE_VIEW_TRACE, 0);
 }
 
 int command_memory(struct options *options) {

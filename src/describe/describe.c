@@ -144,6 +144,22 @@ static name_id instruction_text(struct description *description, LLVMValueRef in
     return names_intern(&description->unit->names, text_string(line));
 }
 
+// The listing is the whole module's text, so the line stands above the first instruction.
+static name_id definition_text(struct description *description, LLVMValueRef function) {
+    LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
+    const char *start = bridge_listing_find(description->listing, first).bytes;
+    while (!starts_with(start, "\ndefine "))
+        start--;
+    start++;
+    size_t length = 0;
+    for (bool quoted = false; start[length] != '\n'; length++) {
+        quoted ^= start[length] == '"';
+        if (!quoted && (starts_with(start + length, " !") || starts_with(start + length, " {\n")))
+            break;
+    }
+    return names_add(&description->unit->names, start, length);
+}
+
 // Unnamed arguments, blocks and results are numbered together, in order.
 static name_id block_label(struct description *description, LLVMBasicBlockRef block) {
     const char *name = ir_name(LLVMBasicBlockAsValue(block));
@@ -237,6 +253,9 @@ static void describe_function(struct description *description, LLVMValueRef func
         describe_block(description, block, facts, flags);
         facts.index++;
     }
+    if (flags & DESCRIBE_TEXT)
+        description->unit->functions.items[facts.function].definition =
+            definition_text(description, function);
 }
 
 static void describe_global(struct description *description, LLVMValueRef global) {
@@ -262,10 +281,11 @@ static void describe_global(struct description *description, LLVMValueRef global
 
 llscope_error *describe_module(struct description *description, LLVMModuleRef module,
                                struct unit *unit, unsigned flags) {
-    *description = (struct description){.unit = unit,
-                                        .module = module,
-                                        .layout = LLVMGetModuleDataLayout(module),
-                                        .sources = {.unit = unit}};
+    *description =
+        (struct description){.unit = unit,
+                             .module = module,
+                             .layout = LLVMGetModuleDataLayout(module),
+                             .sources = {.unit = unit, .keeps_text = flags & DESCRIBE_TEXT}};
     TRY(EXTEND(description->sites, unit->sites.count));
     TRY(EXTEND(description->blocks, unit->blocks.count));
     unit->header.triple = names_intern(&unit->names, LLVMGetTarget(module));

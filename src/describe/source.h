@@ -7,6 +7,7 @@
 struct source_map {
     struct unit *unit;
     struct map locations, files;
+    bool keeps_text; // of the user's files
 };
 
 void source_map_free(struct source_map *sources);

@@ -31,6 +31,11 @@ CREATE TABLE blocks (
     function INTEGER, block INTEGER, name TEXT, instructions TEXT, locations TEXT,
     PRIMARY KEY (function, block));
 
+-- The IR's `define` line, where there are blocks.
+CREATE TABLE definitions (function INTEGER PRIMARY KEY, ir TEXT);
+-- The user's files, in UTF-8 with LF. The text is NULL where different files have the same name.
+CREATE TABLE sources (file TEXT PRIMARY KEY, text TEXT);
+
 CREATE TABLE sites (
     id INTEGER PRIMARY KEY, function INTEGER,
     block INTEGER, block_name TEXT, instruction INTEGER, ir TEXT,

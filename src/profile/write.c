@@ -172,6 +172,7 @@ void draft_write(struct profile_draft *draft) {
         return;
     db_script(writer->db, "BEGIN");
     write_code(writer);
+    write_text(writer);
     write_frames(writer);
     write_passes(writer);
     bounds_compute(writer->db, NULL);

@@ -36,6 +36,7 @@ __attribute__((format(printf, 3, 4))) void writer_note(struct writer *writer, co
                                                        const char *format, ...);
 
 void write_code(struct writer *writer);
+void write_text(struct writer *writer);
 void write_frames(struct writer *writer);
 void write_passes(struct writer *writer);
 void write_addresses(struct writer *writer);

@@ -48,6 +48,7 @@ struct unit_function {
     uint32_t line, flags;
     uint32_t alias_of;
     uint32_t entry_counter;
+    name_id definition; // its `define` line, in a unit that has text
 };
 
 struct unit_location {
@@ -55,6 +56,11 @@ struct unit_location {
     uint32_t line, column;
     uint32_t inlined_at; // always an earlier row
     uint32_t system;
+};
+
+// A file that locations name, as UTF-8 with lines that end in LF.
+struct unit_source {
+    name_id file, text;
 };
 
 struct unit_block {
@@ -175,8 +181,9 @@ struct unit_flow {
 // Each table's columns, for checking a unit that comes from outside: '.' is any value, 'n' a
 // name, 'N' a node, and another capital the row of the table with that letter.
 #define UNIT_TABLES(X)                                                                             \
-    X('F', unit_function, functions, "nnn..F.")                                                    \
+    X('F', unit_function, functions, "nnn..F.n")                                                   \
     X('L', unit_location, locations, "nn..L.")                                                     \
+    X('T', unit_source, sources, "nn")                                                             \
     X('B', unit_block, blocks, "F.n.")                                                             \
     X('I', unit_instruction, instructions, "B.nL")                                                 \
     X('S', unit_site, sites, "I.F.n....V")                                                         \

@@ -29,11 +29,7 @@ static const char *skip_brackets(const char *at) {
     return at;
 }
 
-void append_brief_name(struct text *text, const char *name) {
-    if (strlen(name) <= LONGEST_WHOLE_NAME || !strpbrk(name, ":(")) {
-        text_add(text, name);
-        return;
-    }
+static void append_bare(struct text *text, const char *name, bool all_parts) {
     SCOPED_TEXT struct text bare = {0};
     size_t starts[PARTS_KEPT] = {0}; // of the last parts of the qualified name
     bool past_parameters = false;
@@ -46,7 +42,7 @@ void append_brief_name(struct text *text, const char *name) {
             at = skip_brackets(at);
         } else if (starts_with(at, "::")) {
             text_add(&bare, "::");
-            starts[0] = starts[1];
+            starts[0] = all_parts ? starts[0] : starts[1];
             starts[1] = bare.length;
             at += 2;
         } else if (*at == ' ') {
@@ -62,4 +58,15 @@ void append_brief_name(struct text *text, const char *name) {
     }
     text->failed |= bare.failed;
     text_add(text, bare.length > starts[0] ? bare.bytes + starts[0] : name);
+}
+
+void append_bare_name(struct text *text, const char *name) {
+    append_bare(text, name, true);
+}
+
+void append_brief_name(struct text *text, const char *name) {
+    if (strlen(name) <= LONGEST_WHOLE_NAME || !strpbrk(name, ":("))
+        text_add(text, name);
+    else
+        append_bare(text, name, false);
 }

@@ -25,8 +25,10 @@ void format_time(struct text *text, uint64_t nanoseconds) {
         text_printf(text, "%.2f s", (double)nanoseconds / 1e9);
     else if (nanoseconds >= 1000000)
         text_printf(text, "%.1f ms", (double)nanoseconds / 1e6);
+    else if (nanoseconds >= 1000)
+        text_printf(text, "%.*f µs", nanoseconds < 100000, (double)nanoseconds / 1e3);
     else
-        text_printf(text, "%.0f µs", (double)nanoseconds / 1e3);
+        text_printf(text, "%lu ns", nanoseconds);
 }
 
 static void give(sqlite3_context *context, struct text *text) {
@@ -83,6 +85,31 @@ static void sql_brief(sqlite3_context *context, int count, sqlite3_value **value
     if (!name)
         return;
     append_brief_name(&text, name);
+    give(context, &text);
+}
+
+static void sql_source_line(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const char *file = (const char *)sqlite3_value_text(values[0]);
+    uint64_t line = (uint64_t)sqlite3_value_int64(values[1]);
+    if (file)
+        sqlite3_result_text(context, view_source_line(sqlite3_user_data(context), file, line), -1,
+                            SQLITE_TRANSIENT);
+}
+
+// byte_ranges(MASK): "0-7,16-23", from a mask with a bit for each 64th of a line.
+static void sql_byte_ranges(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const struct view *view = sqlite3_user_data(context);
+    uint64_t mask = (uint64_t)sqlite3_value_int64(values[0]);
+    uint64_t grain = MAX_OF(view->line_bytes / 64, 1);
+    struct text text = {0};
+    for (uint64_t start = 0, end = 0; start < 64; start = end + 1) {
+        for (end = start; end < 64 && (mask >> end & 1);)
+            end++;
+        if (end > start)
+            text_printf(&text, "%s%lu-%lu", text.length ? "," : "", start * grain, end * grain - 1);
+    }
     give(context, &text);
 }
 
@@ -176,9 +203,14 @@ void view_add_functions(struct view *view, bool add) {
         const char *name;
         int arguments;
         void (*function)(sqlite3_context *, int, sqlite3_value **);
-    } functions[] = {{"matches", -1, sql_matches}, {"show", 2, sql_show},
-                     {"counted", 2, sql_counted},  {"bar", 1, sql_bar},
-                     {"brief", 1, sql_brief},      {"deepest_path", 3, sql_deepest_path}};
+    } functions[] = {{"matches", -1, sql_matches},
+                     {"show", 2, sql_show},
+                     {"counted", 2, sql_counted},
+                     {"bar", 1, sql_bar},
+                     {"brief", 1, sql_brief},
+                     {"deepest_path", 3, sql_deepest_path},
+                     {"source_line", 2, sql_source_line},
+                     {"byte_ranges", 1, sql_byte_ranges}};
     const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
     sqlite3 *handle = view->db->handle;
     for (size_t i = 0; i < LENGTH(functions); i++)

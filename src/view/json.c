@@ -13,7 +13,7 @@ static void append_json_text(struct text *out, const char *json) {
     }
 }
 
-static void append_field(struct text *out, sqlite3_stmt *row, int column) {
+void json_append_field(struct text *out, sqlite3_stmt *row, int column) {
     const char *key = sqlite3_column_name(row, column);
     out->failed |= !key;
     if (!key)
@@ -47,7 +47,7 @@ void json_fields(struct view *view, const char *sql) {
     for (int i = 0, count = db_step(view->db, row) ? sqlite3_column_count(row) : 0; i < count;
          i++) {
         start_key(view, &out);
-        append_field(&out, row, i);
+        json_append_field(&out, row, i);
     }
     sqlite3_finalize(row);
     flush(view, &out);
@@ -62,7 +62,7 @@ static void print_rows(struct view *view, const char *key, const char *sql, uint
         text_add(&out, count ? ",\n  {" : "\n  {");
         for (int i = 0; i < sqlite3_column_count(row); i++) {
             text_add(&out, i ? ", " : "");
-            append_field(&out, row, i);
+            json_append_field(&out, row, i);
         }
         text_add(&out, "}");
         flush(view, &out);

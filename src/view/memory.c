@@ -1,4 +1,4 @@
-#include "view/view.h"
+#include "view/memory.h"
 
 static const struct sort_key keys[] = {
     {"misses", "misses DESC, count DESC"},
@@ -8,19 +8,9 @@ static const struct sort_key keys[] = {
     {0},
 };
 
-#define COLD "63"
-#define MISSES "sum(iif(bin >= :miss_bin, count, 0))"
-
-#define SUMS_BY(column)                                                                            \
-    "(SELECT " column ", sum(count) AS touches, " MISSES " AS misses,"                             \
-    " sum(iif(bin = " COLD ", count, 0)) AS cold, histogram(bin, count) AS reuse"                  \
-    " FROM touches GROUP BY " column ")"
-
 #define SITES                                                                                      \
-    " FROM (SELECT site, sum(count) AS count, sum(bytes) AS moved FROM accesses GROUP BY site) a"  \
-    " JOIN " SUMS_BY("site") " USING (site) JOIN sites s ON s.id = a.site"                         \
-                             " JOIN functions f ON f.id = s.function WHERE matches(f.name, "       \
-                             "f.symbol, s.file, s.place) "
+    " FROM " SITE_SUMS " a JOIN sites s ON s.id = a.site JOIN functions f ON f.id = s.function"    \
+    " WHERE matches(f.name, f.symbol, s.file, s.place) "
 
 // Text sums the sites of one source line; without debug info each stands alone.
 #define LINES                                                                                      \
@@ -39,9 +29,16 @@ static const struct sort_key keys[] = {
     "   sum(iif(kind = 'read', a.bytes, 0)) AS bytes_read,"                                        \
     "   sum(iif(kind = 'write', a.bytes, 0)) AS bytes_written"                                     \
     "   FROM accesses a JOIN sites ON id = site GROUP BY object) a ON a.object = o.id"             \
-    "  LEFT JOIN " SUMS_BY("object") " t ON t.object = o.id WHERE o.id OR count) o"                \
-                                     " LEFT JOIN sites s ON s.id = o.site WHERE matches(o.name, "  \
-                                     "o.function_name, o.file) "
+    "  LEFT JOIN (SELECT object," TOUCH_SUMS "GROUP BY object) t ON t.object = o.id"               \
+    "  WHERE o.id OR count) o"                                                                     \
+    " LEFT JOIN sites s ON s.id = o.site WHERE matches(o.name, o.function_name, o.file) "
+
+#define OBJECT_COLUMNS                                                                             \
+    " o.kind AS \"<kind\", coalesce(brief(name) || coalesce(' in ' || brief(function_name), ''),"  \
+    "  'in ' || brief(function_name)) AS \"~object\","                                             \
+    " coalesce(o.file || coalesce(':' || o.line, ''), s.place) AS \"-where\""
+
+#define IS_ALLOCATED "o.kind IN ('heap', 'mmap', 'pool')"
 
 #define TOTALS                                                                                     \
     "(SELECT coalesce(sum(iif(kind = 'read', count, 0)), 0) AS reads,"                             \
@@ -58,7 +55,7 @@ static const struct sort_key keys[] = {
     "WITH RECURSIVE bins AS MATERIALIZED (SELECT bin, sum(count) AS count FROM touches GROUP BY "  \
     "bin),"                                                                                        \
     " sizes (k) AS (SELECT 0 UNION ALL SELECT k + 1 FROM sizes WHERE :line_bytes << k < " at_least \
-    "  OR k < (SELECT max(bin) FROM bins WHERE bin < " COLD ")),"                                  \
+    "  OR k + 1 < :sample_bin OR k < (SELECT max(bin) FROM bins WHERE bin < " COLD ")),"           \
     " curve AS (SELECT k, :line_bytes << k AS cache_bytes,"                                        \
     "  (SELECT coalesce(sum(count), 0) FROM bins WHERE bin > k) AS count,"                         \
     "  (SELECT coalesce(sum(count), 0) FROM bins WHERE bin = k) AS reused,"                        \
@@ -69,7 +66,7 @@ static const struct sort_key keys[] = {
     "  GROUP BY from_site, to_site) n JOIN sites a ON a.id = from_site JOIN sites b ON b.id = "    \
     "to_site"                                                                                      \
     " JOIN functions f ON f.id = a.function JOIN functions g ON g.id = b.function"                 \
-    " WHERE matches(f.name, g.name, a.file, b.file, a.place, b.place) "
+    " WHERE :function IN (0, f.id) AND matches(f.name, g.name, a.file, b.file, a.place, b.place) "
 
 #define STATIC_SITES                                                                               \
     " FROM sites s JOIN functions f ON f.id = s.function"                                          \
@@ -80,8 +77,22 @@ static const struct sort_key keys[] = {
 static void print_totals(struct view *view) {
     text_lines(view,
                "SELECT counted(reads, 'read') || ' and ' || counted(writes, 'write') || '; ' ||"
-               " printf('%.1f%%', 100.0 * misses / max(touches, 1)) || ' miss an LRU cache of '"
+               " " ABOUT
+               " || printf('%.1f%%', 100.0 * misses / max(touches, 1)) || ' miss an LRU cache of '"
                " || show('$', :cache_bytes) || '.' FROM " TOTALS);
+}
+
+void memory_print_estimate(struct view *view) {
+    text_lines(
+        view,
+        "SELECT 'Estimated from one cache line in ' || show('#', " SAMPLE ") || '. Accesses"
+        " per site are exact. Misses, distances and next uses are estimates, and caches under '"
+        " || show('$', :line_bytes << (:sample_bin - 1)) || ' are not resolved.'"
+        " WHERE :sample_bin");
+}
+
+void memory_print_lines(struct view *view, const char *title) {
+    text_table(view, title, LINES " ORDER BY misses DESC, count DESC, place");
 }
 
 void memory_summary(struct view *view) {
@@ -90,6 +101,8 @@ void memory_summary(struct view *view) {
     text_heading(view, "Memory");
     print_totals(view);
     text_table(view, NULL, LINES " ORDER BY misses DESC, count DESC LIMIT 9");
+    memory_print_estimate(view);
+    sharing_summary(view);
 }
 
 static void print_static(struct view *view) {
@@ -106,30 +119,49 @@ static void print_static(struct view *view) {
     text_paragraph(view, "Nothing was run, so there are no counts: `llscope run` makes them.");
 }
 
+#define TITLE(view, words) ((view)->sample_lines > 1 ? words " (estimated)" : (words))
+
+static void print_objects(struct view *view) {
+    text_table(
+        view, TITLE(view, "Objects"),
+        "SELECT misses AS \"#misses\", bytes_read AS \"$read\", bytes_written AS \"$written\","
+        " coalesce(o.bytes, '') AS \"$bytes\"," OBJECT_COLUMNS OBJECTS
+        "AND count ORDER BY {order}, o.id");
+    text_table(view, "Allocations",
+               "SELECT allocations AS \"#made\", o.bytes AS \"$bytes\", peak_bytes AS \"$peak\","
+               " unfreed_bytes AS \"$never freed\", unread_bytes AS \"$never read\"," OBJECT_COLUMNS
+               " FROM objects o LEFT JOIN sites s ON s.id = o.site WHERE " IS_ALLOCATED
+               " AND matches(o.name, o.function_name, o.file) ORDER BY o.bytes DESC, o.id");
+    text_lines(
+        view,
+        "SELECT 'Never read: recorded code read no byte of the allocation; a library may have.'"
+        " FROM objects o WHERE " IS_ALLOCATED " AND unread_bytes"
+        " AND matches(o.name, o.function_name, o.file) LIMIT 1");
+}
+
 static void print_recorded(struct view *view) {
     text_heading(view, "Memory");
     print_totals(view);
-    text_lines(view, "SELECT show('$', bytes_read) || ' read, ' || show('$', bytes_written) ||"
-                     " ' written, ' || counted(cold, 'line') || ' of ' || :line_bytes ||"
-                     " ' bytes touched.' FROM " TOTALS);
-    text_table(view, "Source lines", LINES " ORDER BY {order}, place");
+    text_lines(view,
+               "SELECT show('$', bytes_read) || ' read, ' || show('$', bytes_written) ||"
+               " ' written, ' || " ABOUT " || counted(cold, 'line') || ' of ' || :line_bytes ||"
+               " ' bytes touched.' FROM " TOTALS);
+    memory_print_estimate(view);
+    text_table(view, TITLE(view, "Source lines"), LINES " ORDER BY {order}, place");
+    print_objects(view);
+    sharing_print(view);
+    text_table_of(
+        view, TITLE(view, "Reuse distance and miss curve"), UINT64_MAX,
+        CURVE(
+            "0") "SELECT CASE WHEN k < :sample_bin THEN '0–' || show('#', (1 << k) - 1)"
+                 "  WHEN k < 2 THEN k ELSE show('#', 1 << (k - 1)) || '–' ||"
+                 "  show('#', (1 << k) - 1) END AS \">distance\","
+                 " CAST(iif(k < :sample_bin, touches - count, reused) AS INTEGER) AS \"#touches\","
+                 " cache_bytes AS \"$cache\", count AS \"#misses\","
+                 " count / touches AS \"%miss rate\", bar(count / touches) AS \"-\""
+                 " FROM curve WHERE touches AND k + 1 >= :sample_bin");
     text_table(
-        view, "Objects",
-        "SELECT misses AS \"#misses\", bytes_read AS \"$read\", bytes_written AS \"$written\","
-        " coalesce(allocations, '') AS \"#made\", coalesce(o.bytes, '') AS \"$bytes\","
-        " o.kind AS \"<kind\", coalesce(brief(name) || coalesce(' in ' || brief(function_name), "
-        "''),"
-        "  'in ' || brief(function_name)) AS \"~object\","
-        " coalesce(o.file || coalesce(':' || o.line, ''), s.place) AS \"-where\"" OBJECTS
-        "AND (count OR o.kind IN ('heap', 'mmap')) ORDER BY {order}, o.id");
-    text_table_of(view, "Reuse distance and miss curve", UINT64_MAX,
-                  CURVE("0") "SELECT iif(k < 2, k, show('#', 1 << (k - 1)) || '–' ||"
-                             "  show('#', (1 << k) - 1)) AS \">distance\", reused AS \"#touches\","
-                             " cache_bytes AS \"$cache\", count AS \"#misses\","
-                             " count / touches AS \"%miss rate\", bar(count / touches) AS \"-\""
-                             " FROM curve WHERE touches");
-    text_table(
-        view, "Next use of a line",
+        view, TITLE(view, "Next use of a line"),
         "SELECT sum(count) AS \"#times\", printf('%.1f', 1.0 * sum(gaps) / sum(count))"
         " AS \">mean gap\", a.kind || ' ' || iif(a.line, '', brief(f.name) || ' ') || a.place"
         " AS \"~touched by\", b.kind || ' ' || iif(b.line, '', brief(g.name) || ' ') || b.place"
@@ -144,7 +176,7 @@ static void print_text(struct view *view) {
 static void print_static_json(struct view *view) {
     json_fields(view, "SELECT :line_bytes AS line_bytes, NULL AS reads, NULL AS writes,"
                       " NULL AS bytes_read, NULL AS bytes_written, NULL AS cold, NULL AS reuse,"
-                      " NULL AS misses, NULL AS next_use, NULL AS objects");
+                      " NULL AS misses, NULL AS next_use, NULL AS objects, NULL AS shared_lines");
     json_top_rows(view, "sites",
                   "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ","
                   " " STATIC_KIND " AS access, s.bytes AS size, NULL AS count, NULL AS cold,"
@@ -152,11 +184,7 @@ static void print_static_json(struct view *view) {
                   "AND NOT (SELECT value FROM facts WHERE key = 'ran') ORDER BY s.id");
 }
 
-static void print_recorded_json(struct view *view) {
-    json_fields(view,
-                "SELECT :line_bytes AS line_bytes, :cache_bytes AS cache_bytes, reads, writes,"
-                " bytes_read, bytes_written, cold, reuse AS \"*reuse\" FROM " TOTALS);
-    json_rows(view, "misses", CURVE("1 << 26") "SELECT cache_bytes, count FROM curve");
+void memory_json_sites(struct view *view) {
     json_top_rows(view, "sites",
                   "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ","
                   " s.kind AS access, s.bytes AS size, count, moved AS bytes, cold, misses,"
@@ -164,11 +192,21 @@ static void print_recorded_json(struct view *view) {
     json_top_rows(view, "next_use",
                   "SELECT from_site AS \"from\", to_site AS \"to\", count,"
                   " 1.0 * gaps / count AS mean_gap" NEXT_USES "ORDER BY count DESC, 1, 2");
+}
+
+static void print_recorded_json(struct view *view) {
+    json_fields(view, "SELECT :line_bytes AS line_bytes, :cache_bytes AS cache_bytes," ESTIMATE_KEYS
+                      ", reads, writes,"
+                      " bytes_read, bytes_written, cold, reuse AS \"*reuse\" FROM " TOTALS);
+    json_rows(view, "misses",
+              CURVE("1 << 26") "SELECT cache_bytes, count FROM curve WHERE k + 1 >= :sample_bin");
+    memory_json_sites(view);
     json_top_rows(view, "objects",
-                  "SELECT o.kind, name, function_name AS function, o.file, o.line,"
+                  "SELECT o.id, o.kind, name, function_name AS function, o.file, o.line,"
                   " o.col AS \"column\", s.block, s.instruction, allocations, o.bytes, peak_bytes,"
-                  " unfreed_allocations, unfreed_bytes, bytes_read, bytes_written, misses" OBJECTS
-                  "ORDER BY {order}, o.id");
+                  " unfreed_allocations, unfreed_bytes, unread_allocations, unread_bytes,"
+                  " bytes_read, bytes_written, misses" OBJECTS "ORDER BY {order}, o.id");
+    sharing_json(view);
 }
 
 static void print_json(struct view *view) {

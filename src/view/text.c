@@ -7,6 +7,7 @@ enum {
     GUTTER = 2,
     NARROWEST = 10,
     WIDEST_PADDING = 60, // with no width to fit, a longer cell pushes the rest of its row along
+    DEEPEST_INDENT = 32,
 };
 
 static const char bold[] = "\033[1m", dim[] = "\033[2m", cyan[] = "\033[36m", plain[] = "\033[0m";
@@ -18,10 +19,13 @@ static void style(const struct view *view, const char *code) {
 
 void text_append_safe(struct text *text, const char *string) {
     while (*string) {
+        size_t ascii = 0;
+        while (string[ascii] >= ' ' && string[ascii] < 0x7f)
+            ascii++;
         unsigned code = 0;
-        size_t length = utf8_decode(string, &code);
+        size_t length = ascii ? ascii : utf8_decode(string, &code);
         bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-        if (length && code >= ' ' && (code < 0x7f || code >= 0xa0) && !reorders) {
+        if (ascii || (length && code >= 0xa0 && !reorders)) {
             text_append(text, string, length);
             string += length;
         } else {
@@ -48,10 +52,12 @@ static size_t width_of(const char *string) {
 }
 
 // A path keeps its end, IR its start, and anything else both.
-static void shorten(struct text *out, const char *string, size_t width) {
+static void shorten(struct text *out, const char *string, size_t width, char kind) {
     size_t total = width_of(string);
     size_t seen = 0;
-    size_t head = strchr(string, '%') ? width - 1 : strchr(string, '/') ? 0 : width / 3;
+    size_t head = kind == '^' || strchr(string, '%') ? width - 1
+                  : strchr(string, '/')              ? 0
+                                                     : width / 3;
     while (*string) {
         size_t before = seen;
         size_t length = next_character(string, &seen);
@@ -72,7 +78,7 @@ struct table {
 };
 
 static bool is_flexible(char kind) {
-    return kind == '~' || kind == '-' || kind == '&';
+    return kind == '~' || kind == '-' || kind == '&' || kind == '^';
 }
 
 static void end_cell(struct table *table, int column, size_t start) {
@@ -156,7 +162,7 @@ static const char *print_row(struct view *view, const struct table *table, const
         char kind = table->kinds[i];
         text_clear(&shown);
         if (view->options.width && is_flexible(kind))
-            shorten(&shown, cell, table->widths[i]);
+            shorten(&shown, cell, table->widths[i], kind);
         else
             text_add(&shown, cell);
         size_t padding = table->widths[i] - MIN_OF(width_of(text_string(&shown)), table->widths[i]);
@@ -229,6 +235,29 @@ void text_paragraph(struct view *view, const char *words) {
     }
     fputs("\n", view->stream);
     view->printed = true;
+}
+
+void text_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,
+               const char *body) {
+    SCOPED_TEXT struct text safe = {0};
+    text_append_safe(&safe, body);
+    db_fail(view->db, text_check(&safe));
+    fprintf(view->stream, "%*s", (int)(margin_width - MIN_OF(width_of(margin), margin_width)), "");
+    style(view, cyan);
+    fputs(margin, view->stream);
+    style(view, plain);
+    style(view, tone == TONE_DIM ? dim : tone == TONE_BOLD ? bold : "");
+    fputs("  ", view->stream);
+    fputs(text_string(&safe), view->stream);
+    style(view, tone == TONE_PLAIN ? "" : plain);
+    fputs("\n", view->stream);
+    view->printed = true;
+}
+
+void text_append_indent(struct text *text, uint64_t level) {
+    text_printf(text, "%*s", (int)MIN_OF(level, DEEPEST_INDENT) * INDENT, "");
+    if (level > DEEPEST_INDENT)
+        text_printf(text, "[%lu] ", level);
 }
 
 void text_lines(struct view *view, const char *sql) {

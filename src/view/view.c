@@ -1,5 +1,7 @@
 #include "view/view.h"
 
+#include "profile/memory_query.h"
+
 enum { SCREEN_ROWS = 15, FALLBACK_CACHE_BYTES = 32 << 10 };
 
 static llscope_error *compile_filter(struct view *view) {
@@ -14,12 +16,12 @@ static llscope_error *compile_filter(struct view *view) {
     return error_new(LLSCOPE_ERROR_ARGUMENT, "bad filter '%s': %s", view->options.filter, cause);
 }
 
-static uint64_t number_fact(struct view *view, const char *key) {
+uint64_t view_number_fact(struct view *view, const char *key) {
     return (uint64_t)DB_NUMBER(view->db, "SELECT value FROM facts WHERE key = ?", TEXT(key));
 }
 
 bool view_fact(struct view *view, const char *key) {
-    return number_fact(view, key) != 0;
+    return view_number_fact(view, key) != 0;
 }
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
@@ -28,14 +30,21 @@ llscope_error *view_open(struct view *view, llscope_profile *profile,
         (struct view){&profile->db, .stream = stream, .order = "1", .default_rows = SCREEN_ROWS};
     TRY(options_read(options, &view->options, sizeof view->options));
     uint64_t cache = view->options.cache_bytes;
-    view->line_bytes = number_fact(view, "line_bytes");
+    view->line_bytes = view_number_fact(view, "line_bytes");
     view->line_bytes += !view->line_bytes;
     if (cache && (cache & (cache - 1) || cache < view->line_bytes))
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "the cache size must be a power of two and hold a line, not %lu", cache);
+    view->sample_lines = view_number_fact(view, "sample_lines");
+    unsigned bin = first_resolved_bin(view->sample_lines);
+    uint64_t smallest = view->line_bytes << (bin ? bin - 1 : 0);
+    if (cache && cache < smallest)
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "one line in %lu was sampled, so the smallest cache is %lu bytes",
+                         view->sample_lines, smallest);
     // Misses are known for powers of two, so a 48 KiB cache is taken as 32 KiB.
-    cache = cache ? cache : number_fact(view, "cache_bytes");
-    cache = MAX_OF(cache ? cache : FALLBACK_CACHE_BYTES, view->line_bytes);
+    cache = cache ? cache : view_number_fact(view, "cache_bytes");
+    cache = MAX_OF(cache ? cache : FALLBACK_CACHE_BYTES, smallest);
     view->options.cache_bytes = 1ULL << (63 - __builtin_clzll(cache));
     TRY(compile_filter(view));
     view_add_functions(view, true);
@@ -49,6 +58,7 @@ llscope_error *view_close(struct view *view) {
         regfree(&view->filter);
     array_free(&view->steps);
     text_free(&view->path_names);
+    source_cache_free(&view->sources);
     if (view->stream && (fflush(view->stream) != 0 || ferror(view->stream)))
         error_keep_first(&error, error_from_errno("cannot write the output"));
     return error;
@@ -72,6 +82,10 @@ sqlite3_stmt *view_query(struct view *view, const char *sql) {
     uint64_t lines = view->options.cache_bytes / view->line_bytes;
     bind_named(statement, ":cache_bytes", view->options.cache_bytes);
     bind_named(statement, ":line_bytes", view->line_bytes);
+    bind_named(statement, ":function", view->function);
+    bind_named(statement, ":caller", view->caller);
+    bind_named(statement, ":callee", view->callee);
+    bind_named(statement, ":sample_bin", first_resolved_bin(view->sample_lines));
     bind_named(statement, ":miss_bin", (uint64_t)__builtin_ctzll(lines | 1ULL << 62) + 1);
     return statement;
 }
@@ -90,17 +104,32 @@ static llscope_error *choose_order(struct view *view, const struct sort_key *key
                      keys ? "the keys are " : "this view has one order", text_string(&known));
 }
 
+static llscope_error *choose_functions(struct view *view, const struct view_kind *kind) {
+    const llscope_view_options *options = &view->options;
+    if (kind == &function_view && !options->function)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "this view needs a function");
+    if (kind == &function_view || kind == &trace_view)
+        TRY(view_find_function(view, options->function, &view->function));
+    if (kind == &call_tree_view || kind == &trace_view)
+        TRY(view_find_function(view, options->from, &view->from));
+    if (kind != &calls_view)
+        return NULL;
+    TRY(view_find_function(view, options->callers_of, &view->callee));
+    return view_find_function(view, options->callees_of, &view->caller);
+}
+
 static llscope_error *print(struct view *view, const struct view_kind *kind) {
     TRY(choose_order(view, kind->keys));
+    TRY(choose_functions(view, kind));
     if (!view->options.json) {
         kind->text(view);
         return NULL;
     }
     if (!kind->json)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "this view has no JSON form");
-    fputs("{", view->stream);
+    fputs(kind->json_lines ? "" : "{", view->stream);
     kind->json(view);
-    fputs("\n}\n", view->stream);
+    fputs(kind->json_lines ? "" : "\n}\n", view->stream);
     return NULL;
 }
 
@@ -116,6 +145,9 @@ llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view whic
         [LLSCOPE_VIEW_FRAMES] = &frames_view,
         [LLSCOPE_VIEW_STACK_USAGE] = &stack_usage_view,
         [LLSCOPE_VIEW_ASSUMPTIONS] = &assumptions_view,
+        [LLSCOPE_VIEW_CALL_TREE] = &call_tree_view,
+        [LLSCOPE_VIEW_FUNCTION] = &function_view,
+        [LLSCOPE_VIEW_TRACE] = &trace_view,
     };
     REQUIRE(profile && stream && (size_t)which < LENGTH(kinds));
     struct view view;

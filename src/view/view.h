@@ -1,10 +1,13 @@
 // Views read only the profile. Each is a few SQL queries, which these helpers print.
 //
 // A query may use :cache_bytes, :line_bytes and :miss_bin (the first reuse bin that misses),
+// :sample_bin (the first that sampling tells apart from those below),
+// :function, :caller and :callee (the ids of the functions that the user chose, or 0),
 // matches(TEXT...) for the user's filter, and {order} for the user's sort key.
 #pragma once
 
 #include "base/array.h"
+#include "base/names.h"
 #include "profile/profile.h"
 
 #include <regex.h>
@@ -18,6 +21,14 @@ struct path_step {
     size_t name, key; // offsets in view.path_names
 };
 
+// The source files that have been asked for.
+struct source_cache {
+    struct names files;
+    struct map by_file; // to the first of its lines, and how many there are
+    index_array lines;  // offsets in `text`
+    struct text text;
+};
+
 struct view {
     struct db *db;
     llscope_view_options options;
@@ -25,22 +36,26 @@ struct view {
     const char *order;
     regex_t filter;
     bool has_filter;
-    uint64_t line_bytes;
+    uint64_t line_bytes, sample_lines;
     uint64_t default_rows;
     bool printed;                  // something came before
     bool json_open;                // the outer object has a key already
     ARRAY(struct path_step) steps; // by function, loaded at the first use
     struct text path_names;
+    uint32_t function, caller, callee, from; // those that the options name, or 0
+    struct source_cache sources;
 };
 
 struct view_kind {
     void (*text)(struct view *view);
     void (*json)(struct view *view);
     const struct sort_key *keys; // the first is the default; ends with a null name
+    bool json_lines;             // its JSON is not one object
 };
 
 extern const struct view_kind summary_view, stack_view, calls_view, memory_view, backtrace_view,
-    passes_view, frames_view, stack_usage_view, assumptions_view;
+    passes_view, frames_view, stack_usage_view, assumptions_view, call_tree_view, function_view,
+    trace_view;
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream);
@@ -49,10 +64,23 @@ llscope_error *view_close(struct view *view);
 // The caller finalizes the statement, which is NULL after an error.
 sqlite3_stmt *view_query(struct view *view, const char *sql);
 bool view_fact(struct view *view, const char *key);
+uint64_t view_number_fact(struct view *view, const char *key);
+
+// In lookup.c. NULL is function 0. The error says what the user could ask for instead.
+llscope_error *view_find_function(struct view *view, const char *name, uint32_t *function);
+// Appends a short list of the functions into which the one with this name was inlined.
+void append_inlined_into(struct view *view, struct text *list, const char *name);
+
+// In sources.c. NULL when the profile lacks it; valid until the next call. SQL has this as
+// source_line(FILE, LINE).
+const char *view_source_line(struct view *view, const char *file, uint64_t line);
+void source_cache_free(struct source_cache *cache);
 
 // In brief.c. A long C++ name loses its result type, template arguments, parameters and outer
 // namespaces. SQL has this as brief(NAME).
 void append_brief_name(struct text *text, const char *name);
+// The same for a name of any length, with all its namespaces.
+void append_bare_name(struct text *text, const char *name);
 
 // In functions.c.
 void view_add_functions(struct view *view, bool add);
@@ -63,7 +91,7 @@ void format_time(struct text *text, uint64_t nanoseconds);
 // In text.c. A column's name starts with its kind:
 //   # a count   $ a size   @ nanoseconds   % a share   > other right-aligned text
 //   < text      ~ text that may be shortened to fit    - dimmed text that may be shortened
-//   & a function's name
+//   & a function's name    ^ text that may lose its end
 // An unknown number is shown as "?". Returns whether there were any rows.
 bool text_table(struct view *view, const char *title, const char *sql);
 // The same, with this many rows at most.
@@ -72,12 +100,19 @@ void text_heading(struct view *view, const char *title);
 // Prints the one column of each row as a paragraph.
 void text_lines(struct view *view, const char *sql);
 void text_paragraph(struct view *view, const char *words);
+enum tone { TONE_PLAIN, TONE_DIM, TONE_BOLD };
+// One line, never shortened: `margin` right-aligned in `margin_width` columns, then `body`.
+void text_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,
+               const char *body);
+// A tree's indentation. Past a screen's width, the level is written as a number.
+void text_append_indent(struct text *text, uint64_t level);
 // The profile's notes on this topic, or on all of them for NULL.
 void text_notes(struct view *view, const char *topic);
 // Makes control characters and invalid UTF-8 visible and harmless.
 void text_append_safe(struct text *text, const char *string);
 
 // In json.c. A column's name is its key, after '?' for a boolean or '*' for JSON text.
+void json_append_field(struct text *out, sqlite3_stmt *row, int column);
 void json_fields(struct view *view, const char *sql);
 void json_rows(struct view *view, const char *key, const char *sql);
 // The same, limited by an explicit --top.
@@ -90,6 +125,39 @@ void calls_summary(struct view *view);
 void memory_summary(struct view *view);
 void passes_summary(struct view *view);
 void backtrace_summary(struct view *view);
+
+// Parts that several views share. They heed the view's chosen functions.
+void call_tree_excerpt(struct view *view);
+void calls_print_neighbours(struct view *view);
+void calls_json_edges(struct view *view, const char *key);
+void calls_json_indirect_sites(struct view *view);
+void instructions_print_lines(struct view *view);
+void instructions_json_lines(struct view *view);
+void memory_print_lines(struct view *view, const char *title);
+void memory_print_estimate(struct view *view);
+void memory_json_sites(struct view *view);
+void sharing_summary(struct view *view);
+void sharing_print(struct view *view);
+void sharing_json(struct view *view);
+
+// In listing.c. IR between its source lines: the chosen function's with all that was counted, or
+// any function's, plain and indented. False when the profile has no IR for it.
+bool listing_print(struct view *view);
+bool listing_print_plain(struct view *view, uint32_t function, size_t indent);
+// Appends the IR alone.
+bool listing_append(struct view *view, uint32_t function, struct text *text);
+
+#define FACT(key) "(SELECT value FROM facts WHERE key = '" key "')"
+
+// Each function that ran, with the IR instructions of the blocks that it entered.
+#define EXECUTED                                                                                   \
+    "(SELECT function, sum(count * json_array_length(locations)) AS instructions FROM"             \
+    " (SELECT function, block, sum(count) AS count FROM block_counts GROUP BY 1, 2)"               \
+    " JOIN blocks USING (function, block) GROUP BY function)"
+
+// For the table alias o: what --object takes. NULL for unknown memory.
+#define OBJECT_LABEL                                                                               \
+    "coalesce(o.name, o.file || ':' || o.line, o.function_name, nullif(o.kind, 'unknown'))"
 
 // A site's place in JSON, for the table alias s.
 #define SITE_KEYS                                                                                  \

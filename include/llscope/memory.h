@@ -1,0 +1,100 @@
+/* What memory was read and written, and when was it next used? All figures sum the threads. */
+#ifndef LLSCOPE_MEMORY_H
+#define LLSCOPE_MEMORY_H
+
+#include "llscope/stack.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A count that is not known. */
+#define LLSCOPE_UNKNOWN_COUNT UINT64_MAX
+
+enum { LLSCOPE_REUSE_BINS = 63 };
+
+/* The touches of cache lines that some set of accesses made. */
+typedef struct llscope_locality {
+    uint64_t touches;
+    uint64_t cold; /* first touches */
+    /* Bin 0 is reuse distance 0, and bin b is 2^(b-1) to 2^b - 1. */
+    uint64_t reuse[LLSCOPE_REUSE_BINS];
+    /* The miss curve: entry k is for a fully associative LRU cache of 2^k lines. It is
+     * LLSCOPE_UNKNOWN_COUNT for a cache of fewer lines than `sample_lines`. */
+    uint64_t misses[LLSCOPE_REUSE_BINS];
+} llscope_locality;
+
+/* Set `size` before asking. */
+typedef struct llscope_memory_info {
+    size_t size;
+    uint32_t line_bytes;
+    uint32_t sample_lines; /* over 1: locality, next uses and objects' accesses are estimates */
+    uint64_t reads, writes, bytes_read, bytes_written;
+    llscope_locality locality;
+} llscope_memory_info;
+
+/* These four fail with LLSCOPE_ERROR_NOT_FOUND for a profile that recorded no memory. */
+LLSCOPE_API llscope_error *llscope_profile_memory(llscope_profile *profile,
+                                                  llscope_memory_info *info);
+
+/* A row and its strings are valid only during the callback, which must not use the profile. Unknown
+ * strings are NULL, and unknown lines and columns 0. A callback returns nonzero to stop. */
+
+/* An instruction that read or wrote. One that does both is two sites. */
+typedef struct llscope_memory_site {
+    size_t size; /* of this struct, which later versions may extend */
+    uint32_t id;
+    uint32_t writes; /* nonzero: it writes */
+    const char *function, *function_id, *file, *ir;
+    uint32_t line, column, block, instruction;
+    uint64_t count, bytes;
+    llscope_locality locality;
+} llscope_memory_site;
+
+typedef int (*llscope_memory_site_callback)(void *user, const llscope_memory_site *site);
+
+/* In the order of their ids. */
+LLSCOPE_API llscope_error *llscope_profile_memory_sites(llscope_profile *profile,
+                                                        llscope_memory_site_callback callback,
+                                                        void *user);
+
+/* A variable, or all the allocations of one place. Figures that do not apply to its kind are
+ * LLSCOPE_UNKNOWN_COUNT or LLSCOPE_UNKNOWN_BYTES. */
+typedef struct llscope_memory_object {
+    size_t size;
+    uint32_t id;
+    uint32_t line;
+    const char *kind; /* "heap", "global", "stack", "mmap", "pool" or "unknown" */
+    const char *name, *function, *file;
+    uint64_t allocations, bytes, peak_bytes;
+    uint64_t unfreed_allocations, unfreed_bytes;
+    uint64_t unread_allocations, unread_bytes; /* of which recorded code read no byte */
+    uint64_t bytes_read, bytes_written;
+    llscope_locality locality;
+} llscope_memory_object;
+
+typedef int (*llscope_memory_object_callback)(void *user, const llscope_memory_object *object);
+
+/* In the order of their ids. */
+LLSCOPE_API llscope_error *llscope_profile_memory_objects(llscope_profile *profile,
+                                                          llscope_memory_object_callback callback,
+                                                          void *user);
+
+/* The line that one site touched was next touched by the other. */
+typedef struct llscope_next_use {
+    size_t size;
+    uint32_t from_site, to_site;
+    uint64_t count;
+    double mean_gap; /* touches between the two */
+} llscope_next_use;
+
+typedef int (*llscope_next_use_callback)(void *user, const llscope_next_use *pair);
+
+/* The most frequent first. */
+LLSCOPE_API llscope_error *
+llscope_profile_next_uses(llscope_profile *profile, llscope_next_use_callback callback, void *user);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

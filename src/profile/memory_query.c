@@ -1,0 +1,163 @@
+// The library's questions about memory.
+#include "profile/memory_query.h"
+
+#include "llscope/memory.h"
+#include "profile/profile.h"
+
+static uint64_t fact(struct db *db, const char *key) {
+    return (uint64_t)DB_NUMBER(db, "SELECT value FROM facts WHERE key = ?", TEXT(key));
+}
+
+static llscope_error *check_recorded(struct db *db) {
+    bool recorded = fact(db, "memory");
+    TRY(db_take_error(db));
+    return recorded
+               ? NULL
+               : error_new(LLSCOPE_ERROR_NOT_FOUND,
+                           "the profile recorded no memory accesses; LLSCOPE_COLLECT_MEMORY does");
+}
+
+static const char *text_or_null(sqlite3_stmt *row, int column) {
+    return (const char *)sqlite3_column_text(row, column);
+}
+
+static uint64_t number_or_unknown(sqlite3_stmt *row, int column) {
+    return db_column_is_null(row, column) ? LLSCOPE_UNKNOWN_COUNT : db_column(row, column);
+}
+
+// Rows of an id, a bin and a count, by id, read in step with the things that they are about.
+struct bins {
+    struct db *db;
+    sqlite3_stmt *row;
+    bool has_row;
+    unsigned first_resolved;
+};
+
+static struct bins bins_start(struct db *db, sqlite3_stmt *rows) {
+    return (struct bins){db, rows, db_step(db, rows), first_resolved_bin(fact(db, "sample_lines"))};
+}
+
+static void bins_take(struct bins *bins, uint64_t id, llscope_locality *locality) {
+    for (; bins->has_row && db_column(bins->row, 0) <= id;
+         bins->has_row = db_step(bins->db, bins->row)) {
+        uint64_t bin = db_column(bins->row, 1);
+        uint64_t count = db_column(bins->row, 0) == id ? db_column(bins->row, 2) : 0;
+        *(bin < LLSCOPE_REUSE_BINS ? &locality->reuse[bin] : &locality->cold) += count;
+        locality->touches += count;
+    }
+    uint64_t misses = locality->touches;
+    for (unsigned k = 0; k < LLSCOPE_REUSE_BINS; k++) {
+        misses -= locality->reuse[k];
+        locality->misses[k] = k + 1 < bins->first_resolved ? LLSCOPE_UNKNOWN_COUNT : misses;
+    }
+}
+
+llscope_error *llscope_profile_memory(llscope_profile *profile, llscope_memory_info *info) {
+    REQUIRE(profile && info && info->size >= sizeof info->size);
+    struct db *db = &profile->db;
+    TRY(check_recorded(db));
+    llscope_memory_info found = {info->size, (uint32_t)fact(db, "line_bytes"),
+                                 (uint32_t)fact(db, "sample_lines")};
+    found.sample_lines += !found.sample_lines;
+    DB_FOR (
+        row, db,
+        "SELECT kind = 'write', sum(count), sum(a.bytes) FROM accesses a JOIN sites ON id = site"
+        " GROUP BY 1") {
+        *(db_column(row, 0) ? &found.writes : &found.reads) = db_column(row, 1);
+        *(db_column(row, 0) ? &found.bytes_written : &found.bytes_read) = db_column(row, 2);
+    }
+    struct bins bins = bins_start(db, DB_QUERY(db, "SELECT 0, bin, count FROM touches"));
+    bins_take(&bins, 0, &found.locality);
+    TRY(db_take_error(db));
+    memcpy(info, &found, MIN_OF(info->size, sizeof found));
+    return NULL;
+}
+
+llscope_error *llscope_profile_memory_sites(llscope_profile *profile,
+                                            llscope_memory_site_callback callback, void *user) {
+    REQUIRE(profile && callback);
+    struct db *db = &profile->db;
+    TRY(check_recorded(db));
+    struct bins bins =
+        bins_start(db, DB_QUERY(db, "SELECT site, bin, count FROM touches ORDER BY 1"));
+    DB_FOR (row, db,
+            "SELECT s.id, kind = 'write', name, key, s.file, ir, s.line, col, block, instruction,"
+            " sum(count), sum(a.bytes) FROM accesses a JOIN sites s ON s.id = site"
+            " JOIN functions f ON f.id = s.function GROUP BY s.id ORDER BY s.id") {
+        llscope_memory_site site = {
+            .size = sizeof site,
+            .id = (uint32_t)db_column(row, 0),
+            .writes = (uint32_t)db_column(row, 1),
+            .function = text_or_null(row, 2),
+            .function_id = text_or_null(row, 3),
+            .file = text_or_null(row, 4),
+            .ir = text_or_null(row, 5),
+            .line = (uint32_t)db_column(row, 6),
+            .column = (uint32_t)db_column(row, 7),
+            .block = (uint32_t)db_column(row, 8),
+            .instruction = (uint32_t)db_column(row, 9),
+            .count = db_column(row, 10),
+            .bytes = db_column(row, 11),
+        };
+        bins_take(&bins, site.id, &site.locality);
+        if (db->error || callback(user, &site))
+            break;
+    }
+    return db_take_error(db);
+}
+
+llscope_error *llscope_profile_memory_objects(llscope_profile *profile,
+                                              llscope_memory_object_callback callback, void *user) {
+    REQUIRE(profile && callback);
+    struct db *db = &profile->db;
+    TRY(check_recorded(db));
+    struct bins bins =
+        bins_start(db, DB_QUERY(db, "SELECT object, bin, count FROM touches ORDER BY 1"));
+    DB_FOR (row, db,
+            "SELECT id, line, kind, name, function_name, file, allocations, bytes, peak_bytes,"
+            " unfreed_allocations, unfreed_bytes, unread_allocations, unread_bytes, read, written"
+            " FROM objects LEFT JOIN (SELECT object, sum(iif(kind = 'read', a.bytes, 0)) AS read,"
+            "  sum(iif(kind = 'write', a.bytes, 0)) AS written FROM accesses a"
+            "  JOIN sites ON id = site GROUP BY object) ON object = id"
+            " WHERE id OR object NOTNULL ORDER BY id") {
+        llscope_memory_object object = {
+            .size = sizeof object,
+            .id = (uint32_t)db_column(row, 0),
+            .line = (uint32_t)db_column(row, 1),
+            .kind = text_or_null(row, 2),
+            .name = text_or_null(row, 3),
+            .function = text_or_null(row, 4),
+            .file = text_or_null(row, 5),
+            .allocations = number_or_unknown(row, 6),
+            .bytes = number_or_unknown(row, 7),
+            .peak_bytes = number_or_unknown(row, 8),
+            .unfreed_allocations = number_or_unknown(row, 9),
+            .unfreed_bytes = number_or_unknown(row, 10),
+            .unread_allocations = number_or_unknown(row, 11),
+            .unread_bytes = number_or_unknown(row, 12),
+            .bytes_read = db_column(row, 13),
+            .bytes_written = db_column(row, 14),
+        };
+        bins_take(&bins, object.id, &object.locality);
+        if (db->error || callback(user, &object))
+            break;
+    }
+    return db_take_error(db);
+}
+
+llscope_error *llscope_profile_next_uses(llscope_profile *profile,
+                                         llscope_next_use_callback callback, void *user) {
+    REQUIRE(profile && callback);
+    struct db *db = &profile->db;
+    TRY(check_recorded(db));
+    DB_FOR (row, db,
+            "SELECT from_site, to_site, sum(count), 1.0 * sum(gap_sum) / sum(count) FROM next_uses"
+            " GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2") {
+        llscope_next_use pair = {sizeof pair, (uint32_t)db_column(row, 0),
+                                 (uint32_t)db_column(row, 1), db_column(row, 2),
+                                 sqlite3_column_double(row, 3)};
+        if (callback(user, &pair))
+            break;
+    }
+    return db_take_error(db);
+}

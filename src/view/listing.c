@@ -1,0 +1,216 @@
+// A function's IR as text, between its source lines.
+#include "view/memory.h"
+
+#define OWN_SITES "(SELECT id FROM sites WHERE function = :function)"
+
+#define BIN_TEXT                                                                                   \
+    "CASE WHEN bin = " COLD " THEN 'cold' WHEN bin < :sample_bin THEN 'under ' || " SAMPLE         \
+    " WHEN bin < 2 THEN bin ELSE show('#', 1 << (bin - 1)) || '–' || show('#', (1 << bin) - 1) " \
+    "END"
+
+// Joins the `text` of each site's largest rows, with their shares, in the order of `position`.
+#define LARGEST(rows, limit)                                                                       \
+    "(SELECT site, group_concat(printf('%s (%s)', text, iif(share < 0.005, '<1%',"                 \
+    "  printf('%.0f%%', 100 * share))), ', ') || iif(parts > " limit ", ', …', '') AS text"        \
+    " FROM (SELECT * FROM (SELECT *, 1.0 * count / sum(count) OVER same AS share,"                 \
+    "   count(*) OVER same AS parts, row_number() OVER (same ORDER BY count DESC) AS place"        \
+    "   FROM (" rows ") WINDOW same AS (PARTITION BY site))"                                       \
+    "  WHERE place <= " limit " ORDER BY site, position) GROUP BY site)"
+
+#define TARGET_ROWS                                                                                \
+    "SELECT site, brief(name) || ' ' || show('#', sum(count)) AS text, sum(count) AS count,"       \
+    " -sum(count) AS position FROM call_counts JOIN functions ON id = callee"                      \
+    " WHERE site IN " OWN_SITES " GROUP BY site, callee"
+#define OBJECT_ROWS                                                                                \
+    "SELECT a.site, coalesce(iif(o.name ISNULL AND o.line, o.kind || ' from ', '') ||"             \
+    " brief(" OBJECT_LABEL "), 'unknown memory') AS text, sum(count) AS count,"                    \
+    " -sum(count) AS position FROM accesses a LEFT JOIN objects o ON o.id = object"                \
+    " WHERE a.site IN " OWN_SITES " GROUP BY 1, 2"
+#define REUSE_ROWS                                                                                 \
+    "SELECT site, " BIN_TEXT " AS text, sum(count) AS count, min(bin) AS position FROM touches"    \
+    " WHERE site IN " OWN_SITES " GROUP BY 1, 2"
+#define NEXT_ROWS                                                                                  \
+    "SELECT from_site AS site, iif(to_site = from_site, 'here', b.kind || ' at ' || b.place) ||"   \
+    " printf(' after %,.0f', 1.0 * sum(gap_sum) / sum(count)) AS text, sum(count) AS count,"       \
+    " -sum(count) AS position FROM next_uses JOIN sites b ON b.id = to_site"                       \
+    " WHERE from_site IN " OWN_SITES " GROUP BY from_site, to_site = from_site, b.kind, b.place"
+
+// Block, instruction and a line of text, in the listing's order.
+static const char remarks_sql
+    [] = "WITH remarks (site, position, text) AS ("
+         " SELECT site, 0, 'went to ' || text FROM " LARGEST(
+             TARGET_ROWS,
+             "12") "  JOIN sites ON id = site WHERE kind = 'indirect'"
+                   " UNION ALL SELECT site, 1, counted(count(function), 'possible target') ||"
+                   "  iif(open, ', and any that unseen code supplies', '') ||"
+                   "  iif(count(function) BETWEEN 1 AND 6, ': ' || group_concat(brief(name), ', "
+                   "'), '')"
+                   "  FROM target_sets LEFT JOIN possible_targets USING (site) LEFT JOIN functions "
+                   "ON id = function"
+                   "  WHERE site IN " OWN_SITES " GROUP BY site"
+                   " UNION ALL SELECT site, 2, counted(count, kind) || ', ' || " ABOUT
+                   " || show('#', misses) ||"
+                   "  ' missed' || printf(' (%.1f%%)', 100.0 * misses / max(touches, 1)) || "
+                   "coalesce('; in ' || text, '')"
+                   "  FROM " SITE_SUMS " JOIN sites ON id = site LEFT JOIN " LARGEST(
+                       OBJECT_ROWS,
+                       "2") " USING (site)"
+                            " UNION ALL SELECT site, 3, 'reuse distance: ' || text FROM " LARGEST(
+                                REUSE_ROWS,
+                                "4") " UNION ALL SELECT site, 4, 'next use: ' || text "
+                                     "FROM " LARGEST(NEXT_ROWS,
+                                                     "2") " UNION ALL SELECT site, 5, "
+                                                          "counted(allocations, 'allocation') || "
+                                                          "', ' || show('$', bytes) ||"
+                                                          "  coalesce(', peak ' || show('$', "
+                                                          "peak_bytes), '') FROM objects WHERE "
+                                                          "site IN " OWN_SITES ")"
+                                                          " SELECT block, instruction, text FROM "
+                                                          "remarks JOIN sites ON id = site"
+                                                          " ORDER BY block, instruction, site, "
+                                                          "position";
+
+// Without the fact or the wish for them, counts are NULL.
+static const char instructions_sql[] = "SELECT b.block, i.key, b.name, iif(?2 AND " FACT(
+    "blocks") ", coalesce(c.count, 0), NULL),"
+              " i.value, iif(i.key, NULL, b.locations) FROM blocks b"
+              " LEFT JOIN (SELECT block, sum(count) AS count FROM block_counts WHERE ?2 AND "
+              "function = ?1"
+              "  GROUP BY block) c USING (block), json_each(b.instructions) i"
+              " WHERE b.function = ?1 ORDER BY b.block, i.key";
+
+struct listing {
+    struct view *view;
+    size_t margin_width;
+    sqlite3_stmt *remarks;
+    bool has_remark;
+    struct text count, line;
+    struct text locations; // the block's, as JSON
+    const char *next_location;
+    struct text source, last_source;
+};
+
+static void listing_free(struct listing *listing) {
+    struct text *texts[] = {&listing->count, &listing->line, &listing->locations, &listing->source,
+                            &listing->last_source};
+    sqlite3_finalize(listing->remarks);
+    for (size_t i = 0; i < LENGTH(texts); i++) {
+        db_fail(listing->view->db, text_check(texts[i]));
+        text_free(texts[i]);
+    }
+}
+
+static void put(struct listing *listing, const char *margin, enum tone tone, const char *lead,
+                const char *text) {
+    text_clear(&listing->line);
+    text_add(&listing->line, lead);
+    text_add(&listing->line, text);
+    text_line(listing->view, margin, listing->margin_width, tone, text_string(&listing->line));
+}
+
+// Code from a system header stands under the user's line that it was inlined into.
+static void print_source(struct listing *listing, uint64_t location) {
+    struct view *view = listing->view;
+    text_clear(&listing->source);
+    DB_FOR (row, view->db,
+            "WITH RECURSIVE chain AS (SELECT * FROM locations WHERE id = ? UNION ALL"
+            " SELECT l.* FROM chain c JOIN locations l ON l.id = c.inlined_at"
+            "  WHERE c.system AND l.id < c.id)"
+            " SELECT file || ':' || line || iif(inlined_at, ' (inlined ' || brief(function_name) "
+            "|| ')', '')"
+            " || coalesce('  ' || trim(replace(source_line(file, line), char(9), ' ')), '')"
+            " FROM chain ORDER BY id LIMIT 1",
+            INT(location))
+        text_add(&listing->source, db_column_text(row, 0));
+    const char *source = text_string(&listing->source);
+    if (!*source || equal(source, text_string(&listing->last_source)))
+        return;
+    put(listing, "", TONE_DIM, "  ; ", source);
+    text_clear(&listing->last_source);
+    text_add(&listing->last_source, source);
+}
+
+static void start_block(struct listing *listing, sqlite3_stmt *row) {
+    text_clear(&listing->count);
+    if (!db_column_is_null(row, 3))
+        format_count(&listing->count, (int64_t)db_column(row, 3));
+    put(listing, text_string(&listing->count), TONE_BOLD, db_column_text(row, 2), ":");
+    text_clear(&listing->last_source);
+    text_clear(&listing->locations);
+    text_add(&listing->locations, db_column_text(row, 5));
+    listing->next_location = text_string(&listing->locations);
+}
+
+static void print_instruction(struct listing *listing, sqlite3_stmt *row) {
+    if (!db_column(row, 1))
+        start_block(listing, row);
+    const char *element = listing->next_location + (*listing->next_location != '\0');
+    listing->next_location = element + strcspn(element, ",");
+    print_source(listing, strtoull(element, NULL, 10));
+    put(listing, text_string(&listing->count), TONE_PLAIN, "  ", db_column_text(row, 4));
+    sqlite3_stmt *remark = listing->remarks;
+    while (listing->has_remark && PAIR_KEY(db_column(remark, 0), db_column(remark, 1)) <=
+                                      PAIR_KEY(db_column(row, 0), db_column(row, 1))) {
+        put(listing, "", TONE_BOLD, "      ↳ ", db_column_text(remark, 2));
+        listing->has_remark = db_step(listing->view->db, remark);
+    }
+}
+
+// Profiles of format 1 have blocks but no `define` lines.
+static bool append_definition(struct view *view, uint32_t function, struct text *text) {
+    bool found = false;
+    DB_FOR (row, view->db,
+            "SELECT coalesce(ir, 'define @' || symbol) || ' {' FROM functions LEFT JOIN definitions"
+            " ON function = id WHERE id = ?1 AND EXISTS (SELECT 1 FROM blocks WHERE function = ?1)",
+            INT(function)) {
+        text_add(text, db_column_text(row, 0));
+        found = true;
+    }
+    db_fail(view->db, text_check(text));
+    return found;
+}
+
+static bool print_listing(struct view *view, uint32_t function, size_t margin_width, bool counts) {
+    SCOPED_TEXT struct text definition = {0};
+    if (!append_definition(view, function, &definition))
+        return false;
+    SCOPED(listing_free) struct listing listing = {view, margin_width, .next_location = ""};
+    if (counts) {
+        text_heading(view, view_fact(view, "blocks")
+                               ? "IR, with the times that each block was entered"
+                               : "IR");
+        listing.remarks = view_query(view, remarks_sql);
+        listing.has_remark = db_step(view->db, listing.remarks);
+    }
+    put(&listing, "", TONE_PLAIN, "", text_string(&definition));
+    DB_FOR (row, view->db, instructions_sql, INT(function), INT(counts))
+        print_instruction(&listing, row);
+    put(&listing, "", TONE_PLAIN, "", "}");
+    return true;
+}
+
+bool listing_print(struct view *view) {
+    SCOPED_TEXT struct text widest = {0};
+    format_count(&widest, DB_NUMBER(view->db,
+                                    "SELECT sum(count) FROM block_counts WHERE function = ?"
+                                    " GROUP BY block ORDER BY 1 DESC",
+                                    INT(view->function)));
+    return print_listing(view, view->function, view_fact(view, "blocks") ? widest.length + 2 : 0,
+                         true);
+}
+
+bool listing_print_plain(struct view *view, uint32_t function, size_t indent) {
+    return print_listing(view, function, indent, false);
+}
+
+bool listing_append(struct view *view, uint32_t function, struct text *text) {
+    if (!append_definition(view, function, text))
+        return false;
+    DB_FOR (row, view->db, instructions_sql, INT(function), INT(false)) {
+        if (!db_column(row, 1))
+            text_printf(text, "\n%s:", db_column_text(row, 2));
+        text_printf(text, "\n  %s", db_column_text(row, 4));
+    }
+    text_add(text, "\n}\n");
+    return true;
+}

@@ -1,0 +1,139 @@
+// From what the user typed to a function.
+#include "view/view.h"
+
+#include "base/spelling.h"
+
+enum { LISTED = 8 };
+
+// Lower is better.
+enum match { MATCH_ID, MATCH_WHOLE, MATCH_BARE, MATCH_LAST_PARTS, MATCH_NONE };
+
+// Whether `typed` is all that comes before the parameters, but for the result type or namespaces.
+static bool precedes_parameters(const char *name, const char *typed) {
+    size_t length = strlen(typed);
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (!depth && (at == name || strchr(" :*&", at[-1])) && starts_with(at, typed) &&
+            (at[length] == '(' ? !strstr(at + length, ")::") : !at[length]))
+            return true;
+        depth += !!strchr("<(", *at) - !!strchr(">)", *at);
+    }
+    return false;
+}
+
+static enum match match_name(const char *name, const char *typed) {
+    if (equal(name, typed))
+        return MATCH_WHOLE;
+    if (!*typed || !strpbrk(name, ":("))
+        return MATCH_NONE;
+    SCOPED_TEXT struct text bare = {0};
+    append_bare_name(&bare, name);
+    if (equal(text_string(&bare), typed))
+        return MATCH_BARE;
+    return precedes_parameters(text_string(&bare), typed) || precedes_parameters(name, typed)
+               ? MATCH_LAST_PARTS
+               : MATCH_NONE;
+}
+
+// Columns: id, key, symbol, name.
+static enum match match_row(sqlite3_stmt *row, const char *typed) {
+    return equal(db_column_text(row, 1), typed)   ? MATCH_ID
+           : equal(db_column_text(row, 2), typed) ? MATCH_WHOLE
+                                                  : match_name(db_column_text(row, 3), typed);
+}
+
+void append_inlined_into(struct view *view, struct text *list, const char *name) {
+    unsigned count = 0;
+    DB_FOR (
+        row, view->db,
+        "WITH RECURSIVE around (id) AS (SELECT inlined_at FROM locations WHERE function_name = ?"
+        " UNION SELECT inlined_at FROM locations JOIN around USING (id))"
+        " SELECT DISTINCT brief(function_name) FROM locations JOIN around USING (id)"
+        " WHERE inlined_at ISNULL ORDER BY 1",
+        TEXT(name))
+        if (++count <= LISTED)
+            text_printf(list, "%s%s", count > 1 ? ", " : "", db_column_text(row, 0));
+    if (count > LISTED)
+        text_printf(list, " and %u more", count - LISTED);
+}
+
+static llscope_error *explain_inlined(struct view *view, const char *typed) {
+    SCOPED_TEXT struct text holders = {0};
+    bool removed = false;
+    DB_FOR (row, view->db,
+            "SELECT 0, key, symbol, name FROM pass_functions UNION"
+            " SELECT 0, function_name, function_name, function_name FROM locations"
+            " WHERE inlined_at NOTNULL AND function_name NOTNULL") {
+        if (holders.length || match_row(row, typed) == MATCH_NONE)
+            continue;
+        removed = true;
+        append_inlined_into(view, &holders, db_column_text(row, 3));
+    }
+    if (!removed)
+        return NULL;
+    return error_new(LLSCOPE_ERROR_NOT_FOUND,
+                     "'%s' has no code of its own: it was %s%s. Compile with -fno-inline or -O0 to "
+                     "keep it apart",
+                     typed, holders.length ? "inlined into " : "inlined or optimised away",
+                     text_string(&holders));
+}
+
+static llscope_error *explain_unknown(struct view *view, const char *typed) {
+    SCOPED_TEXT struct text alike = {0};
+    SCOPED_TEXT struct text bare = {0};
+    size_t best = SIZE_MAX;
+    unsigned count = 0;
+    DB_FOR (row, view->db, "SELECT DISTINCT name FROM functions ORDER BY length(name), name") {
+        text_clear(&bare);
+        append_bare_name(&bare, db_column_text(row, 0));
+        size_t distance = spelling_distance(typed, text_string(&bare));
+        if (strlen(typed) > 2 && strcasestr(text_string(&bare), typed))
+            distance = MIN_OF(distance, 1);
+        if (distance < best) {
+            best = distance;
+            count = 0;
+            text_clear(&alike);
+        }
+        if (distance == best && best != SIZE_MAX && count++ < LISTED)
+            text_printf(&alike, "%s'%s'", count > 1 ? ", " : "", text_string(&bare));
+    }
+    return error_new(LLSCOPE_ERROR_NOT_FOUND, "there is no function '%s'; %s%s%s", typed,
+                     count ? "did you mean " : "`llscope calls` lists them", text_string(&alike),
+                     count ? "?" : "");
+}
+
+llscope_error *view_find_function(struct view *view, const char *name, uint32_t *function) {
+    *function = 0;
+    if (!name)
+        return NULL;
+    SCOPED_TEXT struct text choices = {0};
+    enum match best = MATCH_NONE;
+    unsigned count = 0;
+    DB_FOR (
+        row, view->db,
+        "SELECT id, key, iif(id IN (SELECT function FROM aliases WHERE symbol = ?1), ?1, symbol),"
+        " name, coalesce(file || coalesce(':' || line, ''), 'external') FROM functions"
+        " WHERE key NOT IN (SELECT a.symbol FROM aliases a WHERE a.function != id) ORDER BY key",
+        TEXT(name)) {
+        enum match match = match_row(row, name);
+        if (match > best || match == MATCH_NONE)
+            continue;
+        if (match < best) {
+            best = match;
+            count = 0;
+            text_clear(&choices);
+        }
+        *function = (uint32_t)db_column(row, 0);
+        if (++count <= LISTED)
+            text_printf(&choices, "\n  %s  (%s, %s)", db_column_text(row, 1),
+                        db_column_text(row, 3), db_column_text(row, 4));
+    }
+    TRY(db_take_error(view->db));
+    if (count > 1)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "%u functions are called '%s'; give one's id:%s%s",
+                         count, name, text_string(&choices), count > LISTED ? "\n  …" : "");
+    if (count)
+        return NULL;
+    TRY(explain_inlined(view, name));
+    return explain_unknown(view, name);
+}

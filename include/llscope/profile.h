@@ -70,10 +70,10 @@ typedef struct llscope_view_options {
     const char *object; /* only memory events of this object: NAME or FILE:LINE */
     uint64_t range_start,
         range_end;  /* only those with a byte from start to before end; 0, 0: any */
-    FILE *warnings; /* told when JSON lacks events because the limit was reached */
+    FILE *warnings; /* for the notes that JSON has no place for, such as a cut */
 } llscope_view_options;
 
-/* Writes the view to `stream`. A trace of memory also needs an unnamed file in $TMPDIR. */
+/* Writes the view to `stream`. A trace of memory also needs a temporary file. */
 LLSCOPE_API llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view view,
                                                  const llscope_view_options *options, FILE *stream);
 

@@ -84,8 +84,10 @@ static void describe_masked(struct description *description, LLVMValueRef call, 
     struct site_values values = {call, LLVMGetOperand(call, writes)};
     for (unsigned i = writes + 1U; i < LLVMGetNumArgOperands(call) && !values.extent; i++)
         values.extent = is_mask(LLVMGetOperand(call, i)) ? LLVMGetOperand(call, i) : NULL;
-    if (!values.extent)
+    if (!values.extent) {
+        describe_unrecorded(description, ir_name(LLVMGetCalledValue(call)));
         return;
+    }
     values.packed = starts_with(name, "expandload") || starts_with(name, "compressstore");
     bool scattered = ir_type_kind(values.address) == LLVMVectorTypeKind;
     struct unit_site site = {
@@ -203,6 +205,8 @@ static void describe_intrinsic(struct description *description, LLVMValueRef cal
                  (struct site_values){call, .before = !starts});
     else if (starts_with(name, "masked."))
         describe_masked(description, call, name + strlen("masked."));
+    else
+        describe_special_intrinsic(description, call);
 }
 
 void describe_accesses(struct description *description, LLVMValueRef instruction) {
@@ -227,6 +231,9 @@ void describe_accesses(struct description *description, LLVMValueRef instruction
     case LLVMAlloca:
         if (!ir_lifetime_start(instruction))
             add_life(description, SITE_BIRTH, instruction, (struct site_values){instruction});
+        break;
+    case LLVMVAArg:
+        describe_unrecorded(description, "va_arg");
         break;
     case LLVMRet:
         add_deaths_at_return(description, instruction);

@@ -9,11 +9,13 @@
 struct site_values {
     LLVMValueRef instruction;
     LLVMValueRef address;
-    LLVMValueRef extent; // a length, or a mask of lanes
+    LLVMValueRef extent; // a length, or a mask of lanes: their bits, or their signs
     bool before;         // record before the instruction, because nothing can follow it
     bool packed;         // the active lanes lie next to each other from the address on
     bool starts_segment;
     LLVMValueRef place; // the instrumenter puts its probe before this
+    LLVMValueRef index; // when given, `scale` times it is added to the address, lane by lane
+    uint32_t scale;
 };
 
 struct description {
@@ -47,6 +49,8 @@ void description_free(struct description *description);
 uint32_t description_add_site(struct description *description, struct unit_site site,
                               struct site_values values);
 void describe_accesses(struct description *description, LLVMValueRef instruction);
+void describe_special_intrinsic(struct description *description, LLVMValueRef call);
+void describe_unrecorded(struct description *description, const char *what);
 void describe_stack_effects(struct description *description, LLVMValueRef instruction);
 void describe_flow(struct description *description);
 

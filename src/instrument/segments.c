@@ -65,19 +65,59 @@ static LLVMValueRef range_length(const struct writer *writer, const struct unit_
                : count;
 }
 
+// One bit a lane. x86's own masks are integers, or vectors whose lanes' signs count, and may be
+// longer than the access.
+static LLVMValueRef lane_mask(const struct writer *writer, const struct unit_site *site,
+                              LLVMValueRef mask) {
+    LLVMBuilderRef builder = writer->builder;
+    LLVMTypeRef bit = LLVMInt1TypeInContext(writer->context);
+    LLVMTypeRef type = LLVMTypeOf(mask);
+    if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind) {
+        mask = LLVMBuildIntCast2(builder, mask, LLVMIntTypeInContext(writer->context, site->lanes),
+                                 false, "");
+        return LLVMBuildBitCast(builder, mask, LLVMVectorType(bit, site->lanes), "");
+    }
+    bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+    if (is_vector && LLVMGetElementType(type) == bit)
+        return mask;
+    // An MMX register is one value, whatever its lanes.
+    unsigned lanes = MAX_OF(is_vector ? LLVMGetVectorSize(type) : 1, site->lanes);
+    type = LLVMVectorType(LLVMIntTypeInContext(writer->context, 8 * site->bytes), lanes);
+    return LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildBitCast(builder, mask, type, ""),
+                         LLVMConstNull(type), "");
+}
+
+static LLVMValueRef in_lane(const struct writer *writer, LLVMValueRef value, uint32_t lane) {
+    if (ir_type_kind(value) != LLVMVectorTypeKind)
+        return value;
+    return LLVMBuildExtractElement(writer->builder, value, constant(writer, lane), "");
+}
+
+static LLVMValueRef address_of(const struct writer *writer, const struct site_values *values,
+                               uint32_t lane) {
+    LLVMValueRef address = as_word(writer, in_lane(writer, values->address, lane));
+    if (!values->index)
+        return address;
+    LLVMValueRef index = LLVMBuildIntCast2(writer->builder, in_lane(writer, values->index, lane),
+                                           writer->word, true, "");
+    return LLVMBuildAdd(writer->builder, address,
+                        LLVMBuildMul(writer->builder, index, constant(writer, values->scale), ""),
+                        "");
+}
+
 static void write_lanes(struct writer *writer, const struct unit_site *site,
                         const struct site_values *values) {
+    LLVMValueRef mask = lane_mask(writer, site, values->extent);
     for (uint32_t lane = 0; lane < site->lanes; lane++) {
-        LLVMValueRef index = constant(writer, lane);
-        LLVMValueRef active = LLVMBuildExtractElement(writer->builder, values->extent, index, "");
-        LLVMValueRef address = LLVMBuildExtractElement(writer->builder, values->address, index, "");
-        write_word(writer, LLVMBuildSelect(writer->builder, active, as_word(writer, address),
-                                           constant(writer, WORD_SKIP), ""));
+        LLVMValueRef active = in_lane(writer, mask, lane);
+        write_word(writer,
+                   LLVMBuildSelect(writer->builder, active, address_of(writer, values, lane),
+                                   constant(writer, WORD_SKIP), ""));
     }
 }
 
 static void write_mask(struct writer *writer, const struct unit_site *site, LLVMValueRef mask) {
-    LLVMValueRef bits = mask_bits(writer, mask, site->lanes);
+    LLVMValueRef bits = mask_bits(writer, lane_mask(writer, site, mask), site->lanes);
     for (uint32_t lane = 0; lane < site->lanes; lane += 32) {
         LLVMValueRef shift = LLVMConstInt(LLVMTypeOf(bits), lane, false);
         LLVMValueRef part = as_word(writer, LLVMBuildLShr(writer->builder, bits, shift, ""));
@@ -93,7 +133,7 @@ static void write_site(struct writer *writer, const struct unit_site *site,
         write_lanes(writer, site, values);
         return;
     }
-    LLVMValueRef address = as_word(writer, values->address);
+    LLVMValueRef address = address_of(writer, values, 0);
     // An access that has happened has an address that is not zero; these may not have happened.
     if (site->shape != SHAPE_FIXED)
         address = LLVMBuildOr(writer->builder, address, constant(writer, WORD_MARK), "");

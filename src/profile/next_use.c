@@ -6,7 +6,6 @@
 #include "profile/event_reader.h"
 #include "profile/shadow.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -21,21 +20,8 @@ void next_uses_free(struct next_uses *uses) {
     *uses = (struct next_uses){0};
 }
 
-static const char *temporary_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
 static llscope_error *spool_failed(void) {
-    return error_from_errno("cannot keep the next uses in a file in %s", temporary_folder());
-}
-
-static llscope_error *open_spool(int *file) {
-    SCOPED_TEXT struct text path = {0};
-    text_printf(&path, "%s/llscope-XXXXXX", temporary_folder());
-    TRY(text_check(&path));
-    *file = mkostemp(path.bytes, O_CLOEXEC);
-    return *file >= 0 && unlink(path.bytes) == 0 ? NULL : spool_failed();
+    return error_from_errno("cannot keep the next uses in a temporary file (TMPDIR says where)");
 }
 
 static llscope_error *load(struct next_uses *uses, const struct spooled_block *block) {
@@ -75,7 +61,7 @@ static llscope_error *walk_block(struct shadow *shadow, const event_list *events
 static llscope_error *run_pass(struct next_uses *uses, struct db *db, uint32_t thread,
                                struct shadow *shadow) {
     SCOPED_DESCRIPTOR int file = -1;
-    TRY(open_spool(&file));
+    TRY(file_temporary(&file, NULL));
     SCOPED_ARRAY event_list events = {0};
     for (uint32_t i = uses->blocks.count; i--;) {
         struct spooled_block *block = &uses->blocks.items[i];

@@ -1,4 +1,4 @@
-// What a listing needs beside the blocks: `define` lines and source files.
+// The text that units carry beside their blocks: `define` lines, source files and omissions.
 #include "profile/writer.h"
 
 void write_text(struct writer *writer) {
@@ -10,6 +10,12 @@ void write_text(struct writer *writer) {
                        INT(program_function_of(&writer->program, unit, row)),
                        TEXT(unit_name(unit, function->definition)));
         }
+        FOR_ROWS (omission, unit->omissions)
+            writer_note(
+                writer, "memory", "%s: the accesses of %s are not recorded, as in %s.",
+                unit_name(unit, unit->header.name), unit_name(unit, omission->what),
+                writer_demangle(writer,
+                                unit_name(unit, unit->functions.items[omission->function].symbol)));
         FOR_ROWS (source, unit->sources)
             DB_RUN(writer->db,
                    "INSERT INTO sources VALUES (?, ?)"

@@ -103,6 +103,12 @@ struct unit_site {
     uint32_t variable;
 };
 
+// An intrinsic or instruction that touches memory and has no site, and its first use.
+struct unit_omission {
+    name_id what;
+    uint32_t function;
+};
+
 // A run of memory sites that reserves its event words in one step.
 struct unit_segment {
     uint32_t first_site, site_count;
@@ -187,6 +193,7 @@ struct unit_flow {
     X('B', unit_block, blocks, "F.n.")                                                             \
     X('I', unit_instruction, instructions, "B.nL")                                                 \
     X('S', unit_site, sites, "I.F.n....V")                                                         \
+    X('M', unit_omission, omissions, "nF")                                                         \
     X('G', unit_segment, segments, "S.")                                                           \
     X('V', unit_variable, variables, "nnnn....")                                                   \
     X('R', unit_frame, frames, "..................F.")                                             \

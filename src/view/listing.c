@@ -5,7 +5,7 @@
 
 #define BIN_TEXT                                                                                   \
     "CASE WHEN bin = " COLD " THEN 'cold' WHEN bin < :sample_bin THEN 'under ' || " SAMPLE         \
-    " WHEN bin < 2 THEN bin ELSE show('#', 1 << (bin - 1)) || '–' || show('#', (1 << bin) - 1) " \
+    " WHEN bin < 2 THEN bin ELSE show('#', 1 << (bin - 1)) || '–' || show('#', (1 << bin) - 1) "   \
     "END"
 
 // Joins the `text` of each site's largest rows, with their shares, in the order of `position`.
@@ -31,44 +31,44 @@
     " WHERE site IN " OWN_SITES " GROUP BY 1, 2"
 #define NEXT_ROWS                                                                                  \
     "SELECT from_site AS site, iif(to_site = from_site, 'here', b.kind || ' at ' || b.place) ||"   \
-    " printf(' after %,.0f', 1.0 * sum(gap_sum) / sum(count)) AS text, sum(count) AS count,"       \
+    " printf(', gap %,d', round(1.0 * sum(gap_sum) / sum(count))) AS text, sum(count) AS count,"   \
     " -sum(count) AS position FROM next_uses JOIN sites b ON b.id = to_site"                       \
     " WHERE from_site IN " OWN_SITES " GROUP BY from_site, to_site = from_site, b.kind, b.place"
 
 // Block, instruction and a line of text, in the listing's order.
-static const char remarks_sql
-    [] = "WITH remarks (site, position, text) AS ("
-         " SELECT site, 0, 'went to ' || text FROM " LARGEST(
-             TARGET_ROWS,
-             "12") "  JOIN sites ON id = site WHERE kind = 'indirect'"
-                   " UNION ALL SELECT site, 1, counted(count(function), 'possible target') ||"
-                   "  iif(open, ', and any that unseen code supplies', '') ||"
-                   "  iif(count(function) BETWEEN 1 AND 6, ': ' || group_concat(brief(name), ', "
-                   "'), '')"
-                   "  FROM target_sets LEFT JOIN possible_targets USING (site) LEFT JOIN functions "
-                   "ON id = function"
-                   "  WHERE site IN " OWN_SITES " GROUP BY site"
-                   " UNION ALL SELECT site, 2, counted(count, kind) || ', ' || " ABOUT
-                   " || show('#', misses) ||"
-                   "  ' missed' || printf(' (%.1f%%)', 100.0 * misses / max(touches, 1)) || "
-                   "coalesce('; in ' || text, '')"
-                   "  FROM " SITE_SUMS " JOIN sites ON id = site LEFT JOIN " LARGEST(
-                       OBJECT_ROWS,
-                       "2") " USING (site)"
-                            " UNION ALL SELECT site, 3, 'reuse distance: ' || text FROM " LARGEST(
-                                REUSE_ROWS,
-                                "4") " UNION ALL SELECT site, 4, 'next use: ' || text "
-                                     "FROM " LARGEST(NEXT_ROWS,
-                                                     "2") " UNION ALL SELECT site, 5, "
-                                                          "counted(allocations, 'allocation') || "
-                                                          "', ' || show('$', bytes) ||"
-                                                          "  coalesce(', peak ' || show('$', "
-                                                          "peak_bytes), '') FROM objects WHERE "
-                                                          "site IN " OWN_SITES ")"
-                                                          " SELECT block, instruction, text FROM "
-                                                          "remarks JOIN sites ON id = site"
-                                                          " ORDER BY block, instruction, site, "
-                                                          "position";
+static const char remarks_sql[] =
+    "WITH remarks (site, position, text) AS ("
+    " SELECT site, 0, 'went to ' || text FROM " LARGEST(
+        TARGET_ROWS,
+        "12") "  JOIN sites ON id = site WHERE kind = 'indirect'"
+              " UNION ALL SELECT site, 1, counted(count(function), 'possible target') ||"
+              "  iif(open, ', and any that unseen code supplies', '') ||"
+              "  iif(count(function) BETWEEN 1 AND 6, ': ' || group_concat(brief(name), ', "
+              "'), '')"
+              "  FROM target_sets LEFT JOIN possible_targets USING (site) LEFT JOIN functions "
+              "ON id = function"
+              "  WHERE site IN " OWN_SITES " GROUP BY site"
+              " UNION ALL SELECT site, 2, counted(count, kind) || ', ' || " ABOUT
+              " || show('#', misses) ||"
+              "  ' missed' || printf(' (%.1f%%)', 100.0 * misses / max(touches, 1)) || "
+              "coalesce('; in ' || text, '')"
+              "  FROM " SITE_SUMS " JOIN sites ON id = site LEFT JOIN " LARGEST(
+                  OBJECT_ROWS,
+                  "2") " USING (site)"
+                       " UNION ALL SELECT site, 3, 'reuse distance: ' || text FROM " LARGEST(
+                           REUSE_ROWS,
+                           "4") " UNION ALL SELECT site, 4, 'next use: ' || text "
+                                "FROM " LARGEST(NEXT_ROWS,
+                                                "2") " UNION ALL SELECT site, 5, "
+                                                     "counted(allocations, 'allocation') || "
+                                                     "', ' || show('$', bytes) ||"
+                                                     "  coalesce(', peak ' || show('$', "
+                                                     "peak_bytes), '') FROM objects WHERE "
+                                                     "site IN " OWN_SITES ")"
+                                                     " SELECT block, instruction, text FROM "
+                                                     "remarks JOIN sites ON id = site"
+                                                     " ORDER BY block, instruction, site, "
+                                                     "position";
 
 // Without the fact or the wish for them, counts are NULL.
 static const char instructions_sql[] = "SELECT b.block, i.key, b.name, iif(?2 AND " FACT(

@@ -16,7 +16,6 @@ struct walk {
     bool inside;            // a call of the function that the user starts from
     uint32_t base_depth;    // that call's
     ARRAY(bool) tail_calls; // for each open call, whether it is one
-    bool left_tail_call;    // the last event was the return of one
 };
 
 static void walk_free(struct walk *walk) {
@@ -66,17 +65,13 @@ static bool is_wanted_access(struct walk *walk, const struct event *event) {
            trace_name_of_site(names, event->site).wanted;
 }
 
-// Returns that are filled in after a tail call are ordinary ones to the user.
+// A tail call's return is always filled in, which is no news to the user.
 static llscope_error *follow_tail_calls(struct walk *walk, const struct event *event,
                                         bool *abandoned) {
-    if (event->kind == TRACED_CALL) {
-        walk->left_tail_call = false;
+    if (event->kind == TRACED_CALL)
         return PUSH(walk->tail_calls, event->flags & TRACED_TAIL);
-    }
-    *abandoned = (event->flags & TRACED_FILLED) && !walk->left_tail_call;
     bool tail = walk->tail_calls.count && walk->tail_calls.items[--walk->tail_calls.count];
-    *abandoned &= !tail;
-    walk->left_tail_call = tail;
+    *abandoned = (event->flags & TRACED_FILLED) && !tail;
     return NULL;
 }
 
@@ -150,22 +145,23 @@ static llscope_error *check_request(struct tracer *tracer) {
     return trace_names_check_object(&tracer->names);
 }
 
-// It comes first, since few read a trace to its end.
-static void warn_if_cut(struct tracer *tracer) {
-    struct view *view = tracer->view;
-    uint64_t limit = view_number_fact(view, "trace_cut");
-    if (!limit)
-        return;
+// This comes first, since few read a trace to its end. JSON has no place for notes.
+static void print_warnings(struct view *view) {
     SCOPED_TEXT struct text words = {0};
-    text_add(&words, "The trace was cut at its limit of ");
-    format_size(&words, limit);
-    text_printf(&words, " (--trace-limit), so later events are missing%s.",
-                tracer->has_memory ? ", and an access without a next may have had one" : "");
-    db_fail(view->db, text_check(&words));
-    if (!view->options.json)
-        text_paragraph(view, text_string(&words));
-    else if (view->options.warnings)
-        fprintf(view->options.warnings, "llscope: %s\n", text_string(&words));
+    DB_FOR (row, view->db,
+            "SELECT text FROM notes WHERE topic IN ('all', 'trace')"
+            " OR (topic = 'memory' AND " FACT(
+                "trace_memory") ") UNION ALL SELECT 'Because the trace was"
+                                " cut, an access with no next may have had one after the end.'"
+                                " WHERE " FACT("trace_cut") " AND " FACT("trace_memory")) {
+        text_clear(&words);
+        text_append_safe(&words, db_column_text(row, 0));
+        db_fail(view->db, text_check(&words));
+        if (!view->options.json)
+            text_paragraph(view, db_column_text(row, 0));
+        else if (view->options.warnings)
+            fprintf(view->options.warnings, "llscope: %s\n", text_string(&words));
+    }
 }
 
 static llscope_error *print_threads(struct view *view) {
@@ -178,7 +174,7 @@ static llscope_error *print_threads(struct view *view) {
                             .tick_femtoseconds = view_number_fact(view, "tick_femtoseconds"),
                             .lines_left = options->top ? options->top : UINT64_MAX};
     TRY(check_request(&tracer));
-    warn_if_cut(&tracer);
+    print_warnings(view);
     uint64_t lines = tracer.lines_left;
     SCOPED_ARRAY index_array threads = {0};
     DB_FOR (
@@ -194,7 +190,8 @@ static llscope_error *print_threads(struct view *view) {
         return NULL;
     if (tracer.lines_left == lines)
         text_paragraph(view, "No events to show.");
-    text_notes(view, "trace");
+    else if (tracer.lines_left && view_fact(view, "trace_cut"))
+        text_paragraph(view, "The trace was cut here; the run went on.");
     return NULL;
 }
 

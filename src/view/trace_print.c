@@ -140,7 +140,7 @@ static void add_call_text(struct tracer *tracer, const struct fold_row *row) {
         text_add(line, " × ");
     }
     text_add(line, row->kind == FOLD_CYCLE ? "in turn:" : words_of(tracer, row->label));
-    text_add(line, row->abandoned ? "  (did not return)" : "");
+    text_add(line, row->abandoned ? "  (no return seen)" : "");
 }
 
 static void make_margin(struct tracer *tracer, const struct fold_row *row) {

@@ -141,7 +141,7 @@ class Interface(CommandTest):
         return output.decode()
 
     def test_help_version_and_suggestions(self):
-        for command in ("run", *VIEWS):
+        for command in ("run", "show", "trace", *VIEWS):
             self.assertIn(f"Example:\n  llscope {command}", self.llscope(command, "--help").stdout)
             self.assertIn(f"  {command} ", self.llscope("--help").stdout)
         version = self.execute(LLVM_BIN / "llvm-config", "--version").stdout.strip()
@@ -176,15 +176,19 @@ class Interface(CommandTest):
         self.assertRegex(self.on_terminal("run", "a.c"), r"\[llscope: \d s\]")
 
     def test_names_stay_text(self):
-        self.run_quietly(self.write("a.ll", r"""
+        self.run_quietly("--trace=calls", self.write("a.ll", r"""
             define void @"a\1B[2J\22\0A\FF'%s"() { ret void }
             define i32 @main() {
               call void @"a\1B[2J\22\0A\FF'%s"()
               ret i32 0
             }"""))
-        for view in VIEWS:
-            self.assertIsNone(re.search("[\033\udcff]", self.llscope(view).stdout))
-            json.loads(self.llscope(view, "--json").stdout.encode())
+        for view in [*([name] for name in VIEWS), ["calls", "--tree"], ["show", "main"]]:
+            self.assertIsNone(re.search("[\033\udcff]", self.llscope(*view).stdout))
+            json.loads(self.llscope(*view, "--json").stdout.encode())
+        self.assertIsNone(re.search("[\033\udcff]", self.llscope("trace", "--bodies").stdout))
+        for line in self.llscope("trace", "--bodies", "--json").stdout.splitlines():
+            json.loads(line.encode())
+        self.assertNotIn("\033", self.llscope("show", "a\033[2J", status=2).stderr)
         self.assertIn("a\033[2J\"\n\ufffd'%s", self.functions("calls"))
 
     def test_files_can_be_saved_as_a_profile(self):
@@ -193,3 +197,27 @@ class Interface(CommandTest):
             self.llscope(view, "file:saved?.db")
         self.assertIsNone(self.functions("calls", "file:saved?.db")["main"]["calls"])
         self.assertGreater(self.view("passes", "file:saved?.db")["wall_ns"], 0)
+
+    def test_a_profile_of_format_1_opens_in_every_view(self):
+        # At -O0, main mallocs 400 bytes, stores 100 results of `twice`, called through a pointer, and frees.
+        original = (ROOT / "tests" / "fixtures" / "format-1.db").read_bytes()
+        self.write("llscope.db", original)
+        for view in VIEWS:
+            self.assertTrue(self.llscope(view).stdout)
+        self.assertEqual({name: f["calls"] for name, f in self.functions("calls").items()},
+                         {"twice": 100, "main": 1, "malloc": 1, "free": 1})
+        (site,) = self.view("calls")["indirect_sites"]
+        self.assertEqual((site["possible"], site["single_target"]), (["twice"], True))
+        self.assertRegex(self.llscope("calls", "--tree").stdout, r"1  main\n +100    twice")
+        memory = self.view("memory")
+        (heap,) = [o for o in memory["objects"] if o["kind"] == "heap"]
+        self.assertEqual([heap[key] for key in ("bytes", "bytes_written", "unfreed_bytes", "unread_bytes")], [400, 400, 0, None])
+        self.assertEqual((memory["estimated"], memory["shared_line_count"]), (False, None))
+        self.assertGreater(self.functions("stack")["main"]["known_bytes"], self.functions("stack")["twice"]["frame_bytes"])
+        self.assertIsNone(self.view("backtrace")["signal"])
+        self.assertIn("twice", self.functions("passes"))
+        self.assertRegex(self.llscope("show", "twice").stdout, r"define @twice \{\n +100  entry:")
+        twice = self.view("show", "twice")
+        self.assertEqual((twice["calls"], twice["instructions"]), (100, 100 * len(twice["blocks"][0]["instructions"])))
+        self.assertIn("no trace", self.llscope("trace", status=2).stderr)
+        self.assertEqual((self.folder / "llscope.db").read_bytes(), original)

@@ -1,0 +1,59 @@
+"""Real programs, against valgrind's tools on a native build."""
+
+import collections
+import json
+import re
+
+from support import LEVELS, ROOT, CommandTest
+
+
+def read_callgrind(text):
+    """Counts by caller and callee. Deeper calls of a recursive function have a suffix."""
+    counts = collections.Counter()
+    names = {}
+    for key, value in re.findall(r"^(fn|cfn|calls)=(.*)$", text, re.M):
+        if key == "calls":
+            counts[names["fn"], names["cfn"]] += int(value.split()[0])
+        else:
+            names[key] = value.split("'")[0]
+    return counts
+
+
+class Peers(CommandTest):
+    def test_calls_equal_callgrinds(self):
+        source = ROOT / "bench" / "workloads" / "png.c"
+        for level in LEVELS:
+            with self.subTest(level=level):
+                native = self.build_natively(level, "-gdwarf-4", source, "-lm")
+                expected = self.execute("valgrind", "--tool=callgrind", "--compress-strings=no",
+                                        "--callgrind-out-file=peer.out", native, "2", "60").stdout
+                self.assertEqual(self.run_quietly(level, "--collect=calls", source, "--", "2", "60").stdout, expected)
+                result = self.view("calls")
+                recorded = {f["symbol"] for f in result["functions"] if f["recorded"]}
+                ours = collections.Counter()
+                for edge in result["edges"]:
+                    ours[edge["caller"], edge["callee"]] += edge["count"]
+                theirs = read_callgrind((self.folder / "peer.out").read_text())
+                ours, theirs = ({pair: n for pair, n in counts.items() if set(pair) <= recorded}
+                                for counts in (ours, theirs))
+                self.assertGreater(len(theirs), 12)
+                self.assertEqual(ours, theirs)
+
+    def test_heap_bytes_equal_dhats(self):
+        source = ROOT / "examples" / "matmul.c"
+        for level in LEVELS:
+            for method in ("naive", "tiled"):
+                with self.subTest(level=level, method=method):
+                    native = self.build_natively(level, "-gdwarf-4", source)
+                    self.execute("valgrind", "--tool=dhat", "--dhat-out-file=peer.json", native, method, "70")
+                    peer = json.loads((self.folder / "peer.json").read_text())
+                    theirs = {}
+                    for point in peer["pps"]:
+                        line = re.search(r"main \(matmul\.c:(\d+)\)", peer["ftbl"][point["fs"][1]])
+                        if line:
+                            theirs[int(line[1])] = [point[key] for key in ("tbk", "tb", "rb", "wb")]
+                    self.run_quietly(level, source, "--", method, "70")
+                    ours = {o["line"]: [o[key] for key in ("allocations", "bytes", "bytes_read", "bytes_written")]
+                            for o in self.view("memory")["objects"] if o["kind"] == "heap" and o["bytes_written"]}
+                    self.assertEqual(len(theirs), 3)
+                    self.assertEqual(ours, theirs)

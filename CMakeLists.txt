@@ -80,6 +80,9 @@ target_link_options(llscope PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/libllscope.map LINKER:-z,now LINKER:-z,defs
   LINKER:-z,nodelete)
 
+# Programs that llscope compiles find this header beside the library's folder.
+configure_file(include/llscope/annotate.h include/llscope/annotate.h COPYONLY)
+
 # clang supplies LLVM's symbols.
 add_library(plugin MODULE src/bridge/plugin.cpp src/compile/plugin.c)
 set_target_properties(plugin PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${PLUGIN_FILE})

@@ -5,6 +5,7 @@
 #include "llscope/compile.h"
 #include "llscope/error.h"
 #include "llscope/jit.h"
+#include "llscope/live.h"
 #include "llscope/memory.h"
 #include "llscope/process.h"
 #include "llscope/profile.h"

@@ -66,6 +66,10 @@ llscope_error *error_about(const char *subject, llscope_error *cause) {
     return error;
 }
 
+llscope_error *error_copy(const llscope_error *error) {
+    return error ? error_new(error->code, "%s", error->message) : NULL;
+}
+
 void error_keep_first(llscope_error **first, llscope_error *error) {
     if (*first)
         llscope_error_destroy(error);

@@ -36,6 +36,8 @@ error_from_errno(const char *format, ...);
 // Puts "SUBJECT: " before the message of `cause`, which it consumes. NULL stays NULL.
 llscope_error *error_about(const char *subject, llscope_error *cause);
 
+// NULL stays NULL.
+llscope_error *error_copy(const llscope_error *error);
 // For callbacks that cannot return an error: `*first` keeps the earliest one.
 void error_keep_first(llscope_error **first, llscope_error *error);
 

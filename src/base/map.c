@@ -45,6 +45,14 @@ llscope_error *map_put(struct map *map, uint64_t key, uint64_t value) {
     return NULL;
 }
 
+llscope_error *map_add(struct map *map, uint64_t key, uint64_t amount) {
+    uint64_t *sum = map_slot(map, key);
+    if (!sum)
+        return error_no_memory();
+    *sum += amount;
+    return NULL;
+}
+
 uint64_t map_remove(struct map *map, uint64_t key) {
     struct map_entry *found = map->capacity ? probe(map, key) : NULL;
     if (!found || !found->key)

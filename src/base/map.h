@@ -20,6 +20,7 @@ uint64_t map_get(const struct map *map, uint64_t key);
 // The value's place, made zero when new and valid until the next change. NULL: out of memory.
 uint64_t *map_slot(struct map *map, uint64_t key);
 llscope_error *map_put(struct map *map, uint64_t key, uint64_t value);
+llscope_error *map_add(struct map *map, uint64_t key, uint64_t amount);
 // Returns the removed value, or 0.
 uint64_t map_remove(struct map *map, uint64_t key);
 void map_free(struct map *map);

@@ -56,19 +56,29 @@ static bool asks_for_debug_info(const llscope_compile_options *options) {
     return asks;
 }
 
-// The plugin is installed beside the library.
-static llscope_error *add_plugin(struct command *command) {
+static llscope_error *beside_library(const char *name, struct text *path) {
     Dl_info library;
-    if (!dladdr((void *)add_plugin, &library) || !library.dli_fname)
+    if (!dladdr((void *)beside_library, &library) || !library.dli_fname)
         return error_new(LLSCOPE_ERROR_SYSTEM, "cannot find where llscope is installed");
     const char *slash = strrchr(library.dli_fname, '/');
+    text_append(path, library.dli_fname, slash ? (size_t)(slash + 1 - library.dli_fname) : 0);
+    text_add(path, name);
+    return text_check(path);
+}
+
+static llscope_error *add_plugin(struct command *command) {
     SCOPED_TEXT struct text path = {0};
-    text_append(&path, library.dli_fname, slash ? (size_t)(slash + 1 - library.dli_fname) : 0);
-    text_add(&path, LLSCOPE_PLUGIN_FILE);
-    TRY(text_check(&path));
+    TRY(beside_library(LLSCOPE_PLUGIN_FILE, &path));
     if (access(path.bytes, R_OK) != 0)
         return error_from_errno("cannot use llscope's clang plugin %s", path.bytes);
     add_joined(command, "-fpass-plugin=", path.bytes);
+    return NULL;
+}
+
+static llscope_error *add_own_headers(struct command *command) {
+    SCOPED_TEXT struct text path = {0};
+    TRY(beside_library("../include", &path));
+    add_joined(command, "-idirafter", path.bytes);
     return NULL;
 }
 
@@ -92,6 +102,7 @@ static llscope_error *build_command(struct command *command, const char *path,
         if (!starts_with(argument, "-flto") && !(is_standard && cxx != !!strstr(argument, "++")))
             add(command, argument);
     }
+    TRY(add_own_headers(command));
     if (!asks_for_debug_info(options))
         add(command, "-gline-tables-only");
     // This keeps call sites and the linkage names of inlined functions. The code stays as it is.

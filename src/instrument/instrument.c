@@ -62,6 +62,20 @@ static llscope_error *plan_segments(struct description *description) {
     return unit_check(unit);
 }
 
+// With wrappers, the hook finds every allocating line on the stack, so that must stay there.
+static void keep_wrappers_callers(const struct description *description,
+                                  const wrapper_list *wrappers) {
+    const struct unit *unit = description->unit;
+    FOR_ROWS (site, unit->sites) {
+        LLVMValueRef call = description->sites.items[ROW_OF(site, unit->sites)].instruction;
+        if (site->callee && LLVMIsACallInst(call) &&
+            LLVMGetTailCallKind(call) == LLVMTailCallKindTail &&
+            (site->allocates ||
+             is_wrapper(wrappers, unit_name(unit, unit->functions.items[site->callee].symbol))))
+            LLVMSetTailCallKind(call, LLVMTailCallKindNone);
+    }
+}
+
 llscope_error *instrument_plan(struct description *description,
                                const struct instrument_options *options) {
     struct unit *unit = description->unit;
@@ -81,7 +95,11 @@ llscope_error *instrument_plan(struct description *description,
                 call->counter = take_counters(unit, call->callee ? 1 : INDIRECT_COUNTERS);
         }
     }
-    return options->memory ? plan_segments(description) : NULL;
+    if (!options->memory)
+        return NULL;
+    if (options->allocators->count)
+        keep_wrappers_callers(description, options->allocators);
+    return plan_segments(description);
 }
 
 static uint32_t counter_offset(const struct emitter *emitter, uint32_t counter) {
@@ -178,14 +196,14 @@ static void emit_block_probes(struct emitter *emitter) {
     }
 }
 
-static void emit_call_probes(struct emitter *emitter, bool memory) {
+static void emit_call_probes(struct emitter *emitter, const struct instrument_options *options) {
     const struct unit *unit = emitter->unit;
     FOR_ROWS (site, unit->sites) {
         uint32_t row = ROW_OF(site, unit->sites);
         uint32_t location = unit->instructions.items[site->instruction].location;
-        // Where the user's line is further out, the allocator's hook unwinds to find it.
-        bool names_origin =
-            memory && site->allocates && (!location || unit_user_location(unit, location));
+        // Where the user's line may be further out, the allocator's hook unwinds to find it.
+        bool names_origin = options->memory && site->allocates && !options->allocators->count &&
+                            (!location || unit_user_location(unit, location));
         if (!site->counter && !names_origin)
             continue;
         LLVMValueRef call = emitter->description->sites.items[row].instruction;
@@ -223,7 +241,7 @@ llscope_error *instrument_module(struct description *description,
     for (uint32_t segment = 1; segment < emitter.unit->segments.count; segment++)
         emit_segment(&emitter, segment, NULL);
     llscope_error *error = emit_folded_returns(&emitter, &folds);
-    emit_call_probes(&emitter, options->memory);
+    emit_call_probes(&emitter, options);
     FOR_EACH (fold, folds)
         bridge_fold_return(fold->block);
     if (options->trace_calls && !error)

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "describe/describe.h"
+#include "describe/wrappers.h"
 #include "runtime/layout.h"
 
 struct instrument_options {
     bool calls, blocks, memory;
-    bool trace_calls;      // needs `calls`
+    bool trace_calls; // needs `calls`
+    const wrapper_list *allocators;
     int32_t thread_offset; // of the runtime's thread state from the thread pointer
 };
 

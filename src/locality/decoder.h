@@ -2,76 +2,139 @@
 #pragma once
 
 #include "events/tracer.h"
-#include "locality/objects.h"
-#include "locality/tally.h"
+#include "locality/pipeline.h"
+#include "locality/space.h"
 #include "runtime/layout.h"
 #include "unit/unit.h"
 
+// What one word of a segment means. A site's later words have steps that mean nothing.
 struct step {
-    uint32_t site, bytes;
-    uint32_t object; // of a birth
+    uint32_t site;
+    uint32_t marks; // for its owner's cell
+    int32_t room;   // a fixed-size access lies in one line up to this offset in it; else -1
+    uint32_t bytes;
+    uint32_t object; // of a birth or death
     uint8_t kind, shape, lanes, words;
 };
 
+// A segment of the runtime's has one step, of this kind, whose `site` is the event's id.
+enum { STEP_OF_RUNTIME = 0 };
+
 struct segment {
+    uint32_t tag; // its header's high half; 0 for an id that is not in use
     uint32_t first_step;
-    uint16_t step_count;
-    uint8_t words; // after the header; 0 for an id that is not in use
-    bool simple;   // only fixed-size reads and writes
 };
 
 // Finds the object for an allocation's origin.
 typedef llscope_error *origin_resolver(void *user, enum object_kind kind, uint64_t origin,
                                        uint32_t *object);
 
+struct decoder_options {
+    uint32_t line_bytes, sample_lines;
+    bool portable;
+    origin_resolver *resolve;
+    void *user;
+    // Hears of every memory event when it is set, which must be before anything is decoded.
+    void (*observe)(void *user, struct traced_thread *thread, const struct event *event);
+};
+
+struct ended_sharing {
+    uint32_t process;
+    struct sharing sharing;
+};
+
 struct decoder {
+    struct decoder_options options;
     unsigned line_shift;
+    uint32_t sample_below; // a line is sampled when its hash is less
     ARRAY(struct segment) segments;
     ARRAY(struct step) steps;
+    // For sampling, by segment: which of its first words need more than a look at their line.
+    ARRAY(uint32_t) special_words;
     struct object_table objects;
     ARRAY(struct address_space *) spaces; // by process
-    origin_resolver *resolve;
-    void *resolver_state;
+    ARRAY(struct ended_sharing) ended_sharing;
     struct map origins;
-    _Atomic uint64_t touches;
+    struct pipeline pipeline;
     uint64_t damaged_words;
     llscope_error *error; // the first; nothing is analysed after it
+};
 
-    struct touch batch[REUSE_BATCH];
-    size_t batch_count;
+// The results of one thread. When lines are sampled, `accesses` has every access and no objects.
+// Otherwise it has those that are not a single whole touch.
+struct thread_tallies {
+    struct tally touches, accesses;
 };
 
 struct decoded_thread {
     struct address_space *space;
     struct reuse_engine *engine;
-    struct tally *tally;
+    struct thread_tallies *tallies;
+    ARRAY(uint64_t) segment_counts; // when sampling: those not in the tally yet
     struct live_block last_freed;
     struct traced_thread trace;
 };
 
-llscope_error *decoder_init(struct decoder *decoder, uint32_t line_bytes, origin_resolver *resolve,
-                            void *resolver_state);
+// Free it after an error too.
+llscope_error *decoder_init(struct decoder *decoder, struct decoder_options options);
 void decoder_free(struct decoder *decoder);
 llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit);
 llscope_error *decoder_space(struct decoder *decoder, uint32_t process,
                              struct address_space **space);
 void decoder_end_process(struct decoder *decoder, uint32_t process);
+// Brings every object's count of unread allocations up to date.
+void decoder_count_unread(struct decoder *decoder);
+
+// Call this before taking another thread's words.
+void decoder_flush(struct decoder *decoder, struct decoded_thread *thread);
+// Also completes the thread's tallies, which stay so until more is taken.
+void decoder_settle(struct decoder *decoder, struct decoded_thread *thread);
+// Only after decoder_settle, or after decoder_free.
+void decoded_thread_free(struct decoded_thread *thread);
+
+static inline uint32_t header_id(uint64_t header) {
+    return ((uint32_t)(header >> 32) - HEADER_MARK) >> 8;
+}
+
+static inline uint32_t segment_words(const struct segment *segment) {
+    return segment->tag % 256;
+}
 
 // NULL when the word is not the header of a known segment.
 static inline const struct segment *decoder_segment(const struct decoder *decoder, uint64_t word) {
-    uint32_t id = ((uint32_t)(word >> 32) - HEADER_MARK) >> 8;
-    uint8_t words = (uint8_t)(word >> 32);
-    return id < decoder->segments.count && words && decoder->segments.items[id].words == words
+    uint32_t id = header_id(word);
+    return id < decoder->segments.count && decoder->segments.items[id].tag == word >> 32
                ? &decoder->segments.items[id]
                : NULL;
 }
 
-// Takes complete segments that start before `end` and whose tickets are before `limit`. Returns
-// where it stopped.
+// In segments.c. Takes complete segments that start before `end` and whose tickets are before
+// `limit`. Returns where it stopped.
 uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, uint64_t *at,
                        const uint64_t *end, uint32_t limit);
 // Takes what is filled in of one segment, and marks it as taken. True when nothing is left.
 bool decoder_take_partial(struct decoder *decoder, struct decoded_thread *thread, uint64_t *header,
                           const struct segment *segment);
-// Call this before taking another thread's words.
-void decoder_flush(struct decoder *decoder, struct decoded_thread *thread);
+
+// The rest is for the decoder's parts.
+static inline void decoder_fail(struct decoder *decoder, llscope_error *error) {
+    if (error)
+        error_keep_first(&decoder->error, error);
+}
+
+#define SAMPLE_MULTIPLIER 0x9e3779b1U
+
+static inline bool decoder_samples(const struct decoder *decoder, uint64_t line) {
+    return !decoder->sample_below || (uint32_t)line * SAMPLE_MULTIPLIER < decoder->sample_below;
+}
+
+// Makes room in the pipeline for another batch of touches.
+void decoder_next_batch(struct decoder *decoder, struct decoded_thread *thread);
+// In steps.c. When sampling, the caller counts a fixed-size access.
+void decoder_take_step(struct decoder *decoder, struct decoded_thread *thread,
+                       const struct step *step, const uint64_t *words);
+void decoder_observe(struct decoder *decoder, struct decoded_thread *thread, enum event_kind kind,
+                     uint32_t site, struct live_block block);
+// In runtime_events.c.
+llscope_error *decoder_take_event(struct decoder *decoder, struct decoded_thread *thread,
+                                  uint32_t id, const uint64_t *words);

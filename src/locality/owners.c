@@ -4,67 +4,100 @@
 
 enum { PAGE = 1 << OWNER_PAGE_BITS, LARGE_BYTES = 4 << 20 };
 
+struct owner_page {
+    uint64_t start;
+    uint32_t *cells;
+    uint64_t shift;
+};
+
+static uint64_t key_of(uint64_t address) {
+    return (address >> OWNER_PAGE_BITS) + 1;
+}
+
 // The map's value is the cells' address with the shift in its low bits, which malloc leaves zero.
 static struct owner_page unpack(uint64_t key, uint64_t value) {
-    return (struct owner_page){key, (uint32_t *)(uintptr_t)(value & ~15ULL), value & 15};
+    return (struct owner_page){(key - 1) << OWNER_PAGE_BITS,
+                               (uint32_t *)(uintptr_t)(value & ~15ULL), value & 15};
+}
+
+static struct owner_page cache(struct owners *owners, struct owner_page page) {
+    size_t slot = page.start / PAGE % OWNER_CACHE;
+    owners->cached_pages[slot] = page.start | page.shift;
+    owners->cached_cells[slot] = KEY(page.cells) - (page.start >> page.shift) * sizeof *page.cells;
+    return page;
+}
+
+void owners_init(struct owners *owners) {
+    // Every other zero is in a place that page 0 cannot have.
+    owners->cached_pages[0] = PAGE;
 }
 
 static uint32_t *new_cells(uint64_t shift) {
     return aligned_alloc(16, MAX_OF(16, (PAGE >> shift) * sizeof(uint32_t)));
 }
 
-static bool store(struct owners *owners, struct owner_page page) {
-    uint64_t *slot = page.cells ? map_slot(&owners->pages, page.key) : NULL;
+// The page has no cells when memory ran out.
+static struct owner_page store(struct owners *owners, struct owner_page page) {
+    uint64_t *slot = page.cells ? map_slot(&owners->pages, key_of(page.start)) : NULL;
     if (!slot) {
         free(page.cells);
         owners->failed = true;
-        return false;
+        return (struct owner_page){0};
     }
-    free(unpack(page.key, *slot).cells);
+    free(unpack(1, *slot).cells);
     *slot = KEY(page.cells) | page.shift;
-    owners->cache[page.key % OWNER_CACHE] = page;
-    return true;
+    return cache(owners, page);
 }
 
-static struct owner_page *find_page(struct owners *owners, uint64_t address) {
-    uint64_t key = (address >> OWNER_PAGE_BITS) + 1;
-    struct owner_page *cached = &owners->cache[key % OWNER_CACHE];
-    if (cached->key == key)
-        return cached;
-    struct owner_page page = unpack(key, map_get(&owners->pages, key));
-    if (page.cells) {
-        *cached = page;
-        return cached;
-    }
-    page = (struct owner_page){key, new_cells(OWNER_PAGE_BITS), OWNER_PAGE_BITS};
-    if (page.cells) {
-        page.cells[0] = 0;
-        FOR_EACH (range, owners->large)
-            if (address >= range->start && address < range->end)
-                page.cells[0] = range->owner;
-    }
-    return store(owners, page) ? cached : NULL;
+static uint32_t large_owner(const struct owners *owners, uint64_t address) {
+    FOR_EACH (range, owners->large)
+        if (address >= range->start && address < range->end)
+            return range->owner;
+    return 0;
 }
 
-uint32_t owners_find_uncached(struct owners *owners, uint64_t address) {
-    const struct owner_page *page = find_page(owners, address);
-    return page ? page->cells[address % PAGE >> page->shift] : 0;
+static struct owner_page known_page(struct owners *owners, uint64_t address) {
+    uint64_t cached = owners->cached_pages[address / PAGE % OWNER_CACHE];
+    if ((cached ^ address) < PAGE)
+        return (struct owner_page){address / PAGE * PAGE,
+                                   owners_cached_cell(owners, address / PAGE * PAGE),
+                                   cached % PAGE};
+    struct owner_page page = unpack(key_of(address), map_get(&owners->pages, key_of(address)));
+    return page.cells ? cache(owners, page) : page;
 }
 
-static bool refine(struct owners *owners, const struct owner_page *page, uint64_t shift) {
-    struct owner_page finer = {page->key, new_cells(shift), shift};
+static struct owner_page find_page(struct owners *owners, uint64_t address) {
+    struct owner_page page = known_page(owners, address);
+    if (page.cells)
+        return page;
+    page = (struct owner_page){page.start, new_cells(OWNER_PAGE_BITS), OWNER_PAGE_BITS};
+    if (page.cells)
+        page.cells[0] = large_owner(owners, address);
+    return store(owners, page);
+}
+
+uint32_t *owners_uncached_cell(struct owners *owners, uint64_t address) {
+    struct owner_page page = find_page(owners, address);
+    owners->spare = 0;
+    return page.cells ? &page.cells[address % PAGE >> page.shift] : &owners->spare;
+}
+
+static struct owner_page refine(struct owners *owners, struct owner_page page, uint64_t shift) {
+    struct owner_page finer = {page.start, new_cells(shift), shift};
     for (size_t i = 0; finer.cells && i < (size_t)PAGE >> shift; i++)
-        finer.cells[i] = page->cells[i >> (page->shift - shift)];
+        finer.cells[i] = page.cells[i >> (page.shift - shift)];
     return store(owners, finer);
 }
 
 static void set_in_page(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner) {
-    struct owner_page *page = find_page(owners, start);
+    struct owner_page page = find_page(owners, start);
     uint64_t shift = (uint64_t)__builtin_ctzll(start | end | PAGE);
-    if (!page || (shift < page->shift && !refine(owners, page, shift)))
+    if (page.cells && shift < page.shift)
+        page = refine(owners, page, shift);
+    if (!page.cells)
         return;
-    uint32_t *cells = &page->cells[start % PAGE >> page->shift];
-    for (size_t i = 0, count = (end - start) >> page->shift; i < count; i++)
+    uint32_t *cells = &page.cells[start % PAGE >> page.shift];
+    for (size_t i = 0, count = (end - start) >> page.shift; i < count; i++)
         cells[i] = owner;
 }
 
@@ -93,7 +126,7 @@ static void set_large(struct owners *owners, uint64_t start, uint64_t end, uint3
     // Whole pages are never refined, so the map does not change during these walks.
     if ((end - start) / PAGE < owners->pages.count) {
         for (uint64_t at = start; at < end; at += PAGE)
-            if (map_get(&owners->pages, (at >> OWNER_PAGE_BITS) + 1))
+            if (map_get(&owners->pages, key_of(at)))
                 set_in_page(owners, at, at + PAGE, owner);
         return;
     }
@@ -104,7 +137,7 @@ static void set_large(struct owners *owners, uint64_t start, uint64_t end, uint3
     }
 }
 
-void owners_set(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner) {
+void owners_set_slowly(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner) {
     if (end <= start || end > 1ULL << 57)
         return;
     if (end - start < LARGE_BYTES) {
@@ -118,15 +151,38 @@ void owners_set(struct owners *owners, uint64_t start, uint64_t end, uint32_t ow
     set_in_pages(owners, last, end, owner);
 }
 
+static uint64_t first_marked(struct owner_page page, uint64_t start, uint64_t end, uint32_t mark) {
+    uint64_t from = MAX_OF(start, page.start);
+    uint64_t to = MIN_OF(end, page.start + PAGE);
+    if (!page.cells || from >= to)
+        return end;
+    for (size_t i = from % PAGE >> page.shift; i <= (to - 1) % PAGE >> page.shift; i++)
+        if (page.cells[i] & mark)
+            return MAX_OF(from, page.start + (i << page.shift));
+    return end;
+}
+
+uint64_t owners_first_marked(struct owners *owners, uint64_t start, uint64_t end, uint32_t mark) {
+    uint64_t found = end;
+    if ((end - start) / PAGE > owners->pages.count) {
+        FOR_MAP (page, &owners->pages)
+            found = first_marked(unpack(page->key, page->value), start, found, mark);
+        return found;
+    }
+    for (uint64_t at = start; at < found; at = (at | (PAGE - 1)) + 1)
+        found = first_marked(known_page(owners, at), start, end, mark);
+    return found;
+}
+
 llscope_error *owners_copy(struct owners *to, const struct owners *from) {
     FOR_EACH (range, from->large)
         TRY(PUSH(to->large, *range));
     FOR_MAP (entry, &from->pages) {
         struct owner_page page = unpack(entry->key, entry->value);
-        struct owner_page copy = {page.key, new_cells(page.shift), page.shift};
+        struct owner_page copy = {page.start, new_cells(page.shift), page.shift};
         if (copy.cells)
             memcpy(copy.cells, page.cells, (PAGE >> page.shift) * sizeof *page.cells);
-        if (!store(to, copy))
+        if (!store(to, copy).cells)
             return error_no_memory();
     }
     return NULL;

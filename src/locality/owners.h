@@ -3,40 +3,80 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "locality/paths.h"
 
-enum { OWNER_PAGE_BITS = 12, OWNER_CACHE = 2048 };
-
-// A page has one owner for every 2^shift bytes, as coarsely as its objects allow.
-struct owner_page {
-    uint64_t key;
-    uint32_t *cells;
-    uint64_t shift;
-};
+enum { OWNER_PAGE_BITS = 12, OWNER_CACHE = 4096 };
 
 struct owned_range {
     uint64_t start, end;
     uint32_t owner;
 };
 
-// A zeroed map is empty. Running out of memory sets `failed`.
+// A page has one cell for every 2^shift bytes, as coarsely as its owners allow. Running out of
+// memory sets `failed`.
 struct owners {
+    uint64_t cached_pages[OWNER_CACHE];  // the page's address, with its shift in the low bits
+    uintptr_t cached_cells[OWNER_CACHE]; // where address 0's cell would be
     struct map pages;
     // Large objects, for pages that are not in the map yet: a mapping may span terabytes.
     ARRAY(struct owned_range) large;
+    uint32_t spare;
     bool failed;
-    struct owner_page cache[OWNER_CACHE];
 };
 
-void owners_set(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner);
+// Takes a zeroed map.
+void owners_init(struct owners *owners);
 llscope_error *owners_copy(struct owners *to, const struct owners *from);
 void owners_free(struct owners *owners);
 
-uint32_t owners_find_uncached(struct owners *owners, uint64_t address);
+// The first address whose cell has a bit of `mark`, or else `end`. It skips the pages of large
+// objects that were never looked up.
+uint64_t owners_first_marked(struct owners *owners, uint64_t start, uint64_t end, uint32_t mark);
 
-static inline uint32_t owners_find(struct owners *owners, uint64_t address) {
-    uint64_t key = (address >> OWNER_PAGE_BITS) + 1;
-    const struct owner_page *page = &owners->cache[key % OWNER_CACHE];
-    if (__builtin_expect(page->key != key, false))
-        return owners_find_uncached(owners, address);
-    return page->cells[address % (1 << OWNER_PAGE_BITS) >> page->shift];
+uint32_t *owners_uncached_cell(struct owners *owners, uint64_t address);
+void owners_set_slowly(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner);
+
+HOT size_t owners_slot(uint64_t address) {
+    return (address >> OWNER_PAGE_BITS) % OWNER_CACHE;
+}
+
+HOT bool owners_is_cached(const struct owners *owners, uint64_t address) {
+    return (owners->cached_pages[owners_slot(address)] ^ address) < 1 << OWNER_PAGE_BITS;
+}
+
+HOT uint32_t *owners_cached_cell(const struct owners *owners, uint64_t address) {
+    size_t slot = owners_slot(address);
+    return (uint32_t *)(owners->cached_cells[slot] +
+                        (address >> owners->cached_pages[slot] % 64) * sizeof(uint32_t));
+}
+
+// Valid until the next change. No cell lies across the edge of a range that was set.
+HOT uint32_t *owners_cell(struct owners *owners, uint64_t address) {
+    return USUALLY(owners_is_cached(owners, address)) ? owners_cached_cell(owners, address)
+                                                      : owners_uncached_cell(owners, address);
+}
+
+HOT void owners_set(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner) {
+    uint64_t page = owners->cached_pages[owners_slot(start)];
+    uint64_t shift = page % 64;
+    if (RARELY(((page ^ start) | (page ^ end)) >> OWNER_PAGE_BITS ||
+               (start | end) & ((1ULL << shift) - 1) || end < start)) {
+        owners_set_slowly(owners, start, end, owner);
+        return;
+    }
+    uint32_t *cell = owners_cached_cell(owners, start);
+    size_t count = (end - start) >> shift;
+    typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
+    if (count < 4) {
+#pragma nounroll
+        while (count--)
+            cell[count] = owner;
+        return;
+    }
+    // The last store may overlap the one before it.
+    four same = {owner, owner, owner, owner};
+#pragma nounroll
+    for (size_t i = 0; i < count - 4; i += 4)
+        *(four *)(cell + i) = same;
+    *(four *)(cell + count - 4) = same;
 }

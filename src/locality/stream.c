@@ -27,7 +27,7 @@ static bool take_hole(struct decoder *decoder, struct stream *stream, struct hol
         const struct segment *segment = decoder_segment(decoder, *(volatile uint64_t *)at);
         if (!segment || !decoder_take_partial(decoder, &stream->thread, at, segment))
             filled = false;
-        at += segment ? segment->words : 0;
+        at += segment ? segment_words(segment) : 0;
     }
     return filled;
 }
@@ -73,7 +73,7 @@ static void skip_hole(struct decoder *decoder, struct stream *stream, uint64_t *
                       const struct segment *segment) {
     struct hole hole = {chunk + stream->position, chunk + stream->position + 1};
     if (segment)
-        hole.end += segment->words;
+        hole.end += segment_words(segment);
     else if (*hole.start >> 32 && !decoder_segment(decoder, *hole.start))
         decoder->damaged_words++;
     while (!segment && hole.end < chunk + CHUNK_WORDS && !decoder_segment(decoder, *hole.end))
@@ -85,6 +85,15 @@ static void skip_hole(struct decoder *decoder, struct stream *stream, uint64_t *
     llscope_error *error = PUSH(stream->holes, hole);
     if (error)
         error_keep_first(&decoder->error, error);
+}
+
+// A call that is taken late cannot be nested, so the signal handler that interrupted it gets as
+// long to finish as the writer can go on without waiting.
+static bool awaits_call(struct arena_view view, const struct stream *stream, uint64_t header) {
+    bool may_be_call =
+        !(header >> 32) || header >> 32 == CALL_TAG || header >> 32 == INDIRECT_CALL_TAG;
+    return may_be_call && view.arena->traces_calls && !stream->ended && !stream->hurried &&
+           stream->slot->opened - stream->consumed < CHUNK_RING;
 }
 
 // Analyses up to the first ticket that is not before `limit`. True when it stopped at one, which
@@ -119,7 +128,7 @@ static bool advance(struct decoder *decoder, struct arena_view view, struct stre
         stream->position = (uint32_t)(stop - chunk);
         if (stop != at || header != __atomic_load_n(at, __ATOMIC_ACQUIRE))
             continue;
-        if (!sealed)
+        if (!sealed || awaits_call(view, stream, header))
             return false;
         skip_hole(decoder, stream, chunk, segment);
     }
@@ -173,12 +182,10 @@ bool stream_is_drained(const struct stream *stream) {
 
 void stream_finish(struct decoder *decoder, struct stream *stream) {
     revisit_holes(decoder, stream);
-    decoder_flush(decoder, &stream->thread);
-    tracer_flush(&stream->thread.trace);
+    decoder_settle(decoder, &stream->thread);
 }
 
 void stream_free(struct stream *stream) {
     array_free(&stream->holes);
-    reuse_destroy(stream->thread.engine);
-    traced_thread_free(&stream->thread.trace);
+    decoded_thread_free(&stream->thread);
 }

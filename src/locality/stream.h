@@ -12,7 +12,8 @@ struct hole {
 struct stream {
     struct thread_slot *slot;
     uint32_t process;
-    bool ended; // the writer is gone, so every chunk is sealed
+    bool ended;   // the writer is gone, so every chunk is sealed
+    bool hurried; // results are wanted now, so no hole is waited for
     uint32_t consumed, position;
     bool has_holes; // in the current chunk
     ARRAY(struct hole) holes;

@@ -2,28 +2,58 @@
 // costs one look-up.
 #pragma once
 
-#include "locality/reuse.h"
+#include "base/error.h"
+#include "locality/paths.h"
 
-// A touch's context is its object, and this bit when it is the whole of a fixed-size access.
-enum { CONTEXT_WHOLE = 1, CONTEXT_SHIFT = 1 };
+#include <stdint.h>
 
-// Cells in this bin count accesses that are not CONTEXT_WHOLE, and their `sum` is bytes.
-enum { BIN_ACCESS = 64 };
+// Bin 0 is distance 0, and bin b holds the distances from 2^(b-1) to 2^b - 1.
+enum { BIN_COLD = 63 };
 
 struct tally_cell {
-    uint64_t sites; // from << 32 | to; 0 in an empty cell
-    uint64_t kind;  // bin << 32 | context
+    uint64_t actor;   // an owner's cell over the site; 0 in an empty cell
+    uint64_t history; // the site of the line's last touch, over the distance's leading zeros
     uint64_t count;
-    uint64_t sum; // of gaps
+    uint64_t sum; // of gaps; of bytes in a tally of accesses, which have no history
 };
 
-// A zeroed tally is empty.
+#define ACTOR(owner, site) ((uint64_t)(owner) << 32 | (site))
+
+static inline uint32_t tally_bin(const struct tally_cell *cell) {
+    return 64 - (uint32_t)cell->history;
+}
+
+// A zeroed tally is empty. Running out of memory sets `failed`.
 struct tally {
     struct tally_cell *cells;
     size_t count, capacity;
+    uint64_t shift; // leaves a hash with the bits of an index
+    bool failed;
 };
 
-llscope_error *tally_touches(struct tally *tally, const struct touch *touches,
-                             const struct reuse *results, size_t count);
-llscope_error *tally_access(struct tally *tally, uint32_t site, uint32_t context, uint64_t bytes);
+// Where a cell is unless a busier one has taken its place. The tally must not be empty.
+HOT struct tally_cell *tally_home(const struct tally *tally, uint64_t actor, uint64_t history) {
+    uint64_t hash = (actor ^ (history << 44 | history >> 20)) * 0x9e3779b97f4a7c15;
+    return &tally->cells[hash >> tally->shift];
+}
+
+bool tally_grow(struct tally *tally);
+void tally_add_slowly(struct tally *tally, uint64_t actor, uint64_t history, uint64_t count,
+                      uint64_t sum);
 void tally_free(struct tally *tally);
+
+static inline void tally_access(struct tally *tally, uint64_t actor, uint64_t count,
+                                uint64_t bytes) {
+    struct tally_cell *cell = tally->capacity ? tally_home(tally, actor, 0) : NULL;
+    if (RARELY(!cell || cell->actor != actor)) {
+        tally_add_slowly(tally, actor, 0, count, bytes);
+        return;
+    }
+    cell->count += count;
+    cell->sum += bytes;
+}
+
+#define FOR_CELLS(cell, tally)                                                                     \
+    for (const struct tally_cell *cell = (tally)->cells;                                           \
+         cell && cell < (tally)->cells + (tally)->capacity; cell++)                                \
+        if (cell->actor)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "backtrace/images.h"
+#include "describe/wrappers.h"
 #include "events/tracer.h"
 #include "llscope/profile.h"
-#include "locality/objects.h"
-#include "locality/tally.h"
+#include "locality/decoder.h"
 #include "runtime/layout.h"
 #include "unit/unit.h"
 
@@ -24,7 +24,7 @@ struct recorded_thread {
     uint32_t number, process;
     int32_t pid;
     ARRAY(struct count) counts;
-    struct tally tally;
+    struct thread_tallies tallies;
 };
 
 struct recorded_peak {
@@ -38,17 +38,17 @@ struct recorded_crash {
 };
 
 struct recording {
-    uint32_t collect, line_bytes;
+    uint32_t collect, line_bytes, sample_lines;
     ARRAY(struct unit *) units; // by number
     index_array site_units;     // for each site's number
     ARRAY(struct counter_use) counters;
     ARRAY(char *) entries; // the names of the functions that outside code calls
-    ARRAY(char *) allocators;
+    wrapper_list allocators;
     struct images images;
     ARRAY(struct recorded_thread *) threads;
     ARRAY(struct recorded_peak) peaks;
     ARRAY(struct recorded_crash) crashes;
-    const struct object_table *objects;
+    const struct decoder *decoder;
     const struct tracer *tracer;
     bool child_ended;
     int wait_status;

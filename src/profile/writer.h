@@ -43,4 +43,5 @@ void write_addresses(struct writer *writer);
 void write_events(struct writer *writer);
 void write_counts(struct writer *writer);
 void write_memory(struct writer *writer);
+llscope_error *write_sharing(struct writer *writer);
 void write_crashes(struct writer *writer);

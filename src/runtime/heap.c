@@ -1,5 +1,6 @@
 // Records allocations. A free is recorded before it happens and an allocation after, so their
 // tickets are in the order in which an address changes hands.
+#include "llscope/annotate.h"
 #include "runtime/hooks.h"
 #include "runtime/recorder.h"
 #include "runtime/unwind.h"
@@ -15,7 +16,7 @@ enum { MAX_ORIGIN_FRAMES = 48 };
 #define FRAME __builtin_frame_address(0)
 
 static bool recording(void) {
-    return recorder_arena && !this_thread.muted;
+    return recorder_arena && recorder_arena->records_memory && !this_thread.muted;
 }
 
 // Walks outwards only until the reader has said that it knows the user's line.
@@ -48,9 +49,9 @@ static void *note_new(enum event_id event, void *address, size_t size, const voi
     return address;
 }
 
-static void note_gone(enum event_id event, const void *address, size_t size) {
+static void note_gone(enum event_id event, const void *address, size_t size, bool moves) {
     if (address && recording())
-        recorder_event(event, (uintptr_t)address, size, 0);
+        recorder_event(event, (uintptr_t)address, size, moves);
 }
 
 static void *hook_malloc(size_t size) {
@@ -80,15 +81,15 @@ static int hook_posix_memalign(void **result, size_t alignment, size_t size) {
 }
 
 static void *hook_realloc(void *old, size_t size) {
-    note_gone(EVENT_FREE, old, 0);
+    note_gone(EVENT_FREE, old, 0, size > 0);
     void *moved = realloc(old, size);
     if (!moved && size)
-        note_gone(EVENT_UNFREE, old, 0);
+        note_gone(EVENT_UNFREE, old, 0, false);
     return note_new(EVENT_ALLOCATE, moved, size, FRAME);
 }
 
 static void hook_free(void *address) {
-    note_gone(EVENT_FREE, address, 0);
+    note_gone(EVENT_FREE, address, 0, false);
     free(address);
 }
 
@@ -100,7 +101,7 @@ static void *hook_mmap(void *hint, size_t size, int access, int flags, int file,
 
 static int hook_munmap(void *address, size_t size) {
     if ((uintptr_t)address % 4096 == 0)
-        note_gone(EVENT_UNMAP, address, size);
+        note_gone(EVENT_UNMAP, address, size, false);
     return munmap(address, size);
 }
 
@@ -111,9 +112,22 @@ static void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...
     va_end(arguments);
     void *moved = mremap(old, old_size, size, flags, wanted);
     if (moved != MAP_FAILED)
-        note_gone(EVENT_UNMAP, old, old_size);
+        note_gone(EVENT_UNMAP, old, old_size, true);
     note_new(EVENT_MAP, moved == MAP_FAILED ? NULL : moved, size, FRAME);
     return moved;
+}
+
+static void *hook_pvalloc(size_t size) {
+    return note_new(EVENT_ALLOCATE, pvalloc(size), size, FRAME);
+}
+
+void llscope_pool_allocated(const void *address, size_t size) {
+    this_thread.allocation_site = 0;
+    note_new(EVENT_POOL_ALLOCATE, (void *)address, size, FRAME);
+}
+
+void llscope_pool_freed(const void *address) {
+    note_gone(EVENT_POOL_FREE, address, 0, false);
 }
 
 #define HOOK(name) {#name, (void *)(name), (void *)hook_##name}
@@ -124,6 +138,7 @@ const struct hook heap_hooks[] = {
     HOOK(memalign),
     HOOK(aligned_alloc),
     HOOK(valloc),
+    HOOK(pvalloc),
     HOOK(posix_memalign),
     HOOK(realloc),
     HOOK(free),

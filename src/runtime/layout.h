@@ -66,16 +66,16 @@ enum {
 // Ids below FIRST_SEGMENT are the runtime's own events. All but calls have EVENT_WORDS words.
 enum event_id {
     EVENT_ALLOCATE = 1,  // address, size, origin
-    EVENT_FREE,          // address
+    EVENT_FREE,          // address, 0, whether its contents move elsewhere
     EVENT_UNFREE,        // the thread's last free did not happen: realloc failed
     EVENT_MAP,           // address, size, origin
-    EVENT_UNMAP,         // address, size
+    EVENT_UNMAP,         // address, size, whether its contents move elsewhere
     EVENT_FORK,          // the child's process number
     EVENT_CALL,          // see CALL_TAG
     EVENT_INDIRECT_CALL, // see INDIRECT_CALL_TAG
     EVENT_POOL_ALLOCATE, // address, size, origin
     EVENT_POOL_FREE,     // address
-    EVENT_THREAD,        // the thread records from here on
+    EVENT_THREAD,        // its stack's address and size, where known
     LAST_EVENT = EVENT_THREAD,
     FIRST_SEGMENT = 16,
     EVENT_WORDS = 3,

@@ -171,7 +171,8 @@ void recorder_enter(void) {
     this_thread.ticket = &arena->ticket;
     pthread_setspecific(exit_key, slot);
     if (arena->records_memory)
-        recorder_event(EVENT_THREAD, 1, 0, 0);
+        recorder_event(EVENT_THREAD, this_thread.stack_low,
+                       this_thread.stack_high - this_thread.stack_low, 0);
 }
 
 static void leave(void *value) {
@@ -344,6 +345,7 @@ static void in_forked_child(void) {
     if (!recorder_arena)
         return;
     process_number = this_thread.fork_child;
+    recorder_call_watcher = NULL;
     memset((void *)slot_holders, 0, sizeof slot_holders);
     forget_slot(&this_thread);
     this_thread.number = 0;

@@ -2,6 +2,7 @@
 #include "session/session.h"
 
 #include "base/file.h"
+#include "base/thread.h"
 #include "bridge/ir.h"
 #include "compile/binary.h"
 #include "compile/clang.h"
@@ -34,11 +35,6 @@ static llscope_error *check_path(const char *path) {
     if (!llscope_can_compile(path))
         return error_new(LLSCOPE_ERROR_INPUT, "expected a .c, .cc, .cpp, .cxx, .ll or .bc file");
     return NULL;
-}
-
-static size_t processor_count(void) {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
 }
 
 static void release_unless_running(const struct build *build, LLVMModuleRef *module) {

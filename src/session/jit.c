@@ -159,6 +159,8 @@ llscope_error *llscope_attach_lljit(llscope_session *session, LLVMOrcLLJITRef ji
                          "another session of this process has attached JITs");
     if (errno)
         return error_from_errno("cannot record in this process");
+    if (getpid() == session->reader_pid)
+        session_start_watching(session);
     if (session->collect & COLLECT_RECORDING)
         TRY(session_start_reader(session));
     // A child that has compiled files and now attaches a JIT is about to run them.

@@ -65,6 +65,7 @@ static llscope_error *add_recording(llscope_session *session, struct description
         .blocks = session->collect & LLSCOPE_COLLECT_BLOCKS,
         .memory = session->collect & LLSCOPE_COLLECT_MEMORY,
         .trace_calls = session->traces_calls,
+        .allocators = &session->reader->recording.allocators,
         .thread_offset = recorder_thread_offset(),
     };
     TRY(instrument_plan(description, &options));

@@ -4,6 +4,8 @@
 #include "backtrace/trace.h"
 #include "base/file.h"
 
+enum { WRAPPER_FRAMES = 10 };
+
 static llscope_error *resolve_site(struct reader *reader, enum object_kind kind, uint64_t site,
                                    uint32_t *object) {
     uint32_t row = 0;
@@ -11,9 +13,9 @@ static llscope_error *resolve_site(struct reader *reader, enum object_kind kind,
     struct object_identity identity = {kind};
     if (unit) {
         uint32_t instruction = unit->sites.items[row].instruction;
-        const struct unit_location *place =
-            &unit->locations
-                 .items[unit_user_location(unit, unit->instructions.items[instruction].location)];
+        uint32_t location =
+            unit_user_location(unit, unit->instructions.items[instruction].location);
+        const struct unit_location *place = &unit->locations.items[location];
         name_id holder = unit->functions.items[unit_function_of(unit, instruction)].symbol;
         identity.function = unit_name(unit, place->function ? place->function : holder);
         identity.file = unit_name(unit, place->file);
@@ -24,19 +26,24 @@ static llscope_error *resolve_site(struct reader *reader, enum object_kind kind,
     return object_table_find(&reader->decoder.objects, identity, object);
 }
 
-// The first frame at this address that is the user's code, or NULL.
-static const struct source_frame *user_frame(struct reader *reader, struct trace *trace,
-                                             uint64_t return_address) {
+static void add_jit_frames(struct reader *reader, struct trace *trace, uint64_t return_address) {
     struct images *images = &reader->recording.images;
     const struct image *image = images_find(images, return_address - 1);
-    if (!image || image->path)
-        return NULL;
-    trace->frames.count = 0;
-    trace_add_address(trace, images, return_address - 1, FRAME_PHYSICAL);
-    FOR_EACH (frame, trace->frames)
-        if (frame->unit && !path_is_system(names_get(&trace->names, frame->file)))
-            return frame;
-    return NULL;
+    if (image && !image->path)
+        trace_add_address(trace, images, return_address - 1, FRAME_PHYSICAL);
+}
+
+// The innermost frame that is the user's code and is outside every wrapper, or NULL.
+static const struct source_frame *user_frame(const struct reader *reader,
+                                             const struct trace *trace) {
+    const struct source_frame *found = NULL;
+    FOR_EACH (frame, trace->frames) {
+        if (is_wrapper(&reader->recording.allocators, names_get(&trace->names, frame->symbol)))
+            found = NULL;
+        else if (!found && frame->unit && !path_is_system(names_get(&trace->names, frame->file)))
+            found = frame;
+    }
+    return found;
 }
 
 llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t origin,
@@ -55,17 +62,18 @@ llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t
     }
     SCOPED(trace_free) struct trace trace = {0};
     struct object_identity identity = {kind};
-    while (count--) {
-        const struct source_frame *frame =
-            user_frame(reader, &trace, outermost_first[count]->frame.key);
-        if (!frame)
+    // A wrapper is looked for in this many frames, so that the hook need not unwind them all.
+    size_t wanted = reader->recording.allocators.count ? WRAPPER_FRAMES : 1;
+    const struct source_frame *frame = NULL;
+    for (size_t depth = 1; count-- && !identity.function; depth++) {
+        add_jit_frames(reader, &trace, outermost_first[count]->frame.key);
+        if ((depth < wanted && count) || !(frame = user_frame(reader, &trace)))
             continue;
-        outermost_first[count]->callers.value = true;
+        outermost_first[count]->callers.value = depth >= wanted;
         identity.function = names_get(&trace.names, frame->symbol);
         identity.file = names_get(&trace.names, frame->file);
         identity.line = frame->line;
         identity.column = frame->column;
-        break;
     }
     TRY(trace_check(&trace));
     return object_table_find(&reader->decoder.objects, identity, object);
@@ -95,7 +103,7 @@ llscope_error *reader_place_globals(struct reader *reader, const struct image *i
                                            unit_name(unit, variable->file), variable->line};
         struct live_block block = {symbol->address, symbol->size};
         TRY(object_table_find(&reader->decoder.objects, identity, &block.object));
-        space_place(space, &reader->decoder.objects, block);
+        space_place(space, block);
     }
     return NULL;
 }

@@ -35,7 +35,9 @@ llscope_error *llscope_session_child_ended(llscope_session *session, int wait_st
 }
 
 uint64_t llscope_session_progress(const llscope_session *session) {
-    return session ? session->reader->decoder.touches : 0;
+    return session
+               ? session->reader->decoder.pipeline.touches * session->reader->recording.sample_lines
+               : 0;
 }
 
 llscope_error *llscope_interpose(const char *symbol, void *definition) {

@@ -15,12 +15,15 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
     made->view = view;
     made->recording.collect = options->collect;
     made->recording.line_bytes = options->line_bytes;
-    made->recording.objects = &made->decoder.objects;
+    made->recording.sample_lines = options->sample_lines;
+    made->recording.decoder = &made->decoder;
     made->recording.tracer = &made->tracer;
     llscope_error *error = tracer_init(&made->tracer, options->trace & LLSCOPE_TRACE_CALLS,
                                        options->trace & LLSCOPE_TRACE_MEMORY, options->trace_limit);
-    if (!error)
-        error = decoder_init(&made->decoder, options->line_bytes, reader_resolve_origin, made);
+    struct decoder_options decoding = {options->line_bytes, options->sample_lines,
+                                       .resolve = reader_resolve_origin, .user = made,
+                                       .observe = made->tracer.memory ? reader_observe : NULL};
+    error_keep_first(&error, decoder_init(&made->decoder, decoding));
     if (error)
         reader_destroy(made);
     else
@@ -38,7 +41,8 @@ static void recording_free(struct recording *recording) {
     array_free(&recording->allocators);
     FOR_EACH (thread, recording->threads) {
         array_free(&(*thread)->counts);
-        tally_free(&(*thread)->tally);
+        tally_free(&(*thread)->tallies.touches);
+        tally_free(&(*thread)->tallies.accesses);
         free(*thread);
     }
     array_free(&recording->units);
@@ -51,66 +55,27 @@ static void recording_free(struct recording *recording) {
     images_free(&recording->images);
 }
 
+static void tenancy_destroy(struct tenancy *tenancy) {
+    if (!tenancy)
+        return;
+    stream_free(&tenancy->stream);
+    map_free(&tenancy->baseline);
+    free(tenancy);
+}
+
 void reader_destroy(struct reader *reader) {
     if (!reader)
         return;
-    for (size_t i = 0; i < MAX_THREADS; i++) {
-        if (reader->tenancies[i])
-            stream_free(&reader->tenancies[i]->stream);
-        free(reader->tenancies[i]);
-    }
-    recording_free(&reader->recording);
+    // First, because its thread works on the others.
     decoder_free(&reader->decoder);
+    for (size_t i = 0; i < MAX_THREADS; i++)
+        tenancy_destroy(reader->tenancies[i]);
+    recording_free(&reader->recording);
+    places_free(&reader->places);
+    array_free(&reader->batch);
     tracer_free(&reader->tracer);
     llscope_error_destroy(reader->error);
     free(reader);
-}
-
-// Children come after their parents in the arena, which bounds the walk whatever is there.
-static llscope_error *take_targets(struct reader *reader, struct recorded_thread *thread,
-                                   uint32_t counter, const struct trie_node *root) {
-    SCOPED_ARRAY index_array pending = {0};
-    uint32_t index = 0;
-    for (const struct trie_node *node = root; node;) {
-        uint64_t value = node->value;
-        if (value)
-            TRY(PUSH(thread->counts, {counter, node->key, value}));
-        for (size_t i = 0; i < LENGTH(node->children); i++) {
-            uint32_t child = node->children[i];
-            if (child > index &&
-                arena_checked(reader->view, (uint64_t)child << NODE_SHIFT, sizeof *node))
-                TRY(PUSH(pending, child));
-            else
-                reader->recording.damaged += child != 0;
-        }
-        index = pending.count ? pending.items[--pending.count] : 0;
-        node = arena_checked(reader->view, (uint64_t)index << NODE_SHIFT, sizeof *node);
-    }
-    return NULL;
-}
-
-static llscope_error *take_counts(struct reader *reader, struct tenancy *tenancy, bool clear) {
-    const struct recording *recording = &reader->recording;
-    struct recorded_thread *thread = tenancy->thread;
-    uint64_t *counters =
-        arena_checked(reader->view, tenancy->stream.slot->counters, MAX_COUNTERS * 8UL);
-    if (!counters) {
-        reader->recording.damaged++;
-        return NULL;
-    }
-    thread->counts.count = 0;
-    for (uint32_t i = 0; i < recording->counters.count; i++) {
-        struct counter_use use = recording->counters.items[i];
-        if (!use.unit || (!counters[i] && (!use.site || i + 1 == MAX_COUNTERS || !counters[i + 1])))
-            continue;
-        if (use.site && !recording->units.items[use.unit]->sites.items[use.site].callee)
-            TRY(take_targets(reader, thread, i, (const struct trie_node *)&counters[i]));
-        else if (counters[i])
-            TRY(PUSH(thread->counts, {i, 0, counters[i]}));
-    }
-    if (clear)
-        memset(counters, 0, recording->counters.count * sizeof *counters);
-    return NULL;
 }
 
 static llscope_error *begin_tenancy(struct reader *reader, uint32_t index) {
@@ -126,8 +91,8 @@ static llscope_error *begin_tenancy(struct reader *reader, uint32_t index) {
     }
     *thread = (struct recorded_thread){slot->thread, slot->process % (1U << 26), slot->pid};
     tenancy->thread = thread;
-    tenancy->stream =
-        (struct stream){.slot = slot, .process = thread->process, .thread.tally = &thread->tally};
+    tenancy->stream = (struct stream){
+        .slot = slot, .process = thread->process, .thread.tallies = &thread->tallies};
     tenancy->stream.thread.trace = (struct traced_thread){&reader->tracer, thread->number};
     reader->tenancies[index] = tenancy;
     return PUSH(recording->threads, thread);
@@ -137,10 +102,9 @@ static llscope_error *end_tenancy(struct reader *reader, uint32_t index) {
     struct tenancy *tenancy = reader->tenancies[index];
     struct thread_slot *slot = tenancy->stream.slot;
     stream_finish(&reader->decoder, &tenancy->stream);
-    TRY(take_counts(reader, tenancy, true));
+    TRY(reader_copy_counts(reader, tenancy, true));
     uint32_t process = tenancy->thread->process;
-    stream_free(&tenancy->stream);
-    free(tenancy);
+    tenancy_destroy(tenancy);
     reader->tenancies[index] = NULL;
     // A forked process's last slot ends only with the process.
     bool shared = process == 0;
@@ -182,7 +146,7 @@ static uint32_t slot_count(const struct reader *reader) {
     return MIN_OF(count, MAX_THREADS);
 }
 
-static llscope_error *read_round(struct reader *reader, bool last) {
+static llscope_error *read_round(struct reader *reader, bool last, bool hurried) {
     struct arena *arena = reader->view.arena;
     TRY(survey_slots(reader, slot_count(reader), last));
     // Moving the ticket on tells this round's segments from those written during it.
@@ -197,12 +161,15 @@ static llscope_error *read_round(struct reader *reader, bool last) {
     for (uint32_t i = 0; i < count; i++)
         if (reader->tenancies[i])
             streams[stream_count++] = &reader->tenancies[i]->stream;
+    for (size_t i = 0; i < stream_count; i++)
+        streams[i]->hurried = hurried;
     streams_merge(&reader->decoder, reader->view, streams, stream_count, limit);
     for (uint32_t i = 0; i < count; i++) {
         const struct tenancy *tenancy = reader->tenancies[i];
         if (tenancy && tenancy->stream.ended && (last || stream_is_drained(&tenancy->stream)))
             TRY(end_tenancy(reader, i));
     }
+    reader_deliver(reader);
     if (reader->tracer.stopped)
         arena->traces_calls = false;
     llscope_error *error = reader->decoder.error;
@@ -211,28 +178,37 @@ static llscope_error *read_round(struct reader *reader, bool last) {
     return error;
 }
 
-void reader_round(struct reader *reader, bool last) {
+static void take_round(struct reader *reader, bool last, bool hurried) {
     if (reader->error || reader->recording.child_ended)
         return;
-    reader->error = read_round(reader, last);
+    reader->error = read_round(reader, last, hurried);
     // Writers must not wait for a reader that has given up.
     if (reader->error)
         reader->view.arena->closed = true;
 }
 
-llscope_error *reader_snapshot(struct reader *reader, struct recording **recording) {
-    reader_round(reader, false);
-    if (reader->error)
-        return error_new(llscope_error_get_code(reader->error), "%s",
-                         llscope_error_message(reader->error));
-    for (size_t i = 0; i < MAX_THREADS; i++) {
-        if (!reader->tenancies[i])
-            continue;
-        TRY(take_counts(reader, reader->tenancies[i], false));
-        tracer_flush(&reader->tenancies[i]->stream.thread.trace);
-    }
-    struct arena *arena = reader->view.arena;
+void reader_round(struct reader *reader, bool last) {
+    take_round(reader, last, false);
+}
+
+llscope_error *reader_take_counts(struct reader *reader, struct recording **recording) {
+    take_round(reader, false, true);
+    TRY(error_copy(reader->error));
+    for (size_t i = 0; i < MAX_THREADS; i++)
+        if (reader->tenancies[i])
+            TRY(reader_copy_counts(reader, reader->tenancies[i], false));
     *recording = &reader->recording;
+    return NULL;
+}
+
+llscope_error *reader_snapshot(struct reader *reader, struct recording **recording) {
+    TRY(reader_take_counts(reader, recording));
+    for (size_t i = 0; i < MAX_THREADS; i++)
+        if (reader->tenancies[i])
+            decoder_settle(&reader->decoder, &reader->tenancies[i]->stream.thread);
+    TRY(error_copy(reader->decoder.error ? reader->decoder.error : reader->tracer.error));
+    decoder_count_unread(&reader->decoder);
+    struct arena *arena = reader->view.arena;
     reader->recording.lost_threads = arena->lost_threads;
     reader->recording.lost_chunks = arena->lost_chunks;
     reader->recording.lost_targets = arena->lost_targets;

@@ -1,5 +1,6 @@
 #include "session/session.h"
 
+#include "base/thread.h"
 #include "compile/ir_file.h"
 #include "runtime/recorder.h"
 
@@ -96,6 +97,7 @@ void llscope_session_destroy(llscope_session *session) {
     // In a forked child the reader's state is a copy, perhaps from the middle of a change.
     if (getpid() == session->reader_pid) {
         session_stop_reader(session);
+        session_stop_watching(session);
         draft_destroy(session_take_draft(session));
         reader_destroy(session->reader);
     }
@@ -141,13 +143,7 @@ llscope_error *session_start_reader(llscope_session *session) {
     session_lock(session);
     int failure = 0;
     if (!session->reader_running) {
-        // The host's signals are for the host's threads.
-        sigset_t all;
-        sigset_t before;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        failure = pthread_create(&session->reader_thread, NULL, read_until_stopped, session);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        failure = thread_start(&session->reader_thread, read_until_stopped, session);
         session->reader_running = !failure;
     }
     session_unlock(session);
@@ -165,20 +161,29 @@ void session_stop_reader(llscope_session *session) {
     pthread_join(session->reader_thread, NULL);
 }
 
-llscope_error *llscope_session_profile(llscope_session *session, llscope_profile **profile) {
-    REQUIRE(session && profile);
+llscope_error *session_enter(llscope_session *session) {
     if (getpid() != session->reader_pid)
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "only the process that made a session has its results");
-    bool muted = this_thread.muted;
-    this_thread.muted = true;
     session_lock(session);
+    session->holder_was_muted = this_thread.muted;
+    this_thread.muted = true;
+    return NULL;
+}
+
+void session_leave(llscope_session *session) {
+    this_thread.muted = session->holder_was_muted;
+    session_unlock(session);
+}
+
+llscope_error *llscope_session_profile(llscope_session *session, llscope_profile **profile) {
+    REQUIRE(session && profile);
+    TRY(session_enter(session));
     struct recording *recording = NULL;
     llscope_error *error = reader_snapshot(session->reader, &recording);
     if (!error)
         error = profile_from_recording(recording, session_take_draft(session), profile);
-    session_unlock(session);
-    this_thread.muted = muted;
+    session_leave(session);
     return error;
 }
 

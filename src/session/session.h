@@ -16,6 +16,9 @@ struct llscope_session {
     pid_t reader_pid; // the process that made the session, and alone reads it
     llscope_frame_callback on_frame;
     void *on_frame_user;
+    llscope_call_callback on_call;
+    void *on_call_user;
+    pthread_key_t watched_key;
 
     pthread_mutex_t reader_lock; // guards the rest of this group
     struct reader *reader;
@@ -24,6 +27,8 @@ struct llscope_session {
     struct profile_draft *draft;
     pthread_t draft_thread;
     bool draft_tried;
+    struct map watched_threads;
+    bool holder_was_muted;
     _Atomic bool stopping;
     _Atomic uint32_t lock_wanted;
 
@@ -36,6 +41,14 @@ llscope_error *session_start_reader(llscope_session *session);
 void session_stop_reader(llscope_session *session);
 void session_lock(llscope_session *session);
 void session_unlock(llscope_session *session);
+
+// Takes the lock for the host, whose thread is not recorded meanwhile.
+llscope_error *session_enter(llscope_session *session);
+void session_leave(llscope_session *session);
+
+// In live_calls.c.
+void session_start_watching(llscope_session *session);
+void session_stop_watching(llscope_session *session);
 
 // In draft.c. Both need the lock, and the caller owns the draft that it takes, which may be NULL.
 void session_start_draft(llscope_session *session);

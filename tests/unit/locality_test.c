@@ -1,7 +1,7 @@
 #include "check.h"
 
 #include "locality/owners.h"
-#include "locality/reuse.h"
+#include "locality/pipeline.h"
 
 #include <string.h>
 
@@ -16,55 +16,80 @@ struct naive_lru {
     uint64_t time;
 };
 
-static struct reuse naive_touch(struct naive_lru *lru, struct touch touch) {
+enum { SITES = 12, BINS = 64 };
+
+// By site, the line's last site, and bin.
+struct expected {
+    uint64_t counts[SITES + 1][SITES + 1][BINS], gaps[SITES + 1][SITES + 1][BINS];
+};
+
+static void naive_touch(struct naive_lru *lru, struct touch touch, uint32_t scale,
+                        struct expected *expected) {
     size_t distance = 0;
     while (distance < lru->count && lru->stack[distance].line != touch.line)
         distance++;
-    struct reuse result = {.bin = BIN_COLD};
     if (distance < lru->count) {
-        result =
-            (struct reuse){lru->time - lru->stack[distance].time - 1, lru->stack[distance].site};
-        while (distance >> result.bin)
-            result.bin++;
+        uint32_t bin = 0;
+        while (distance * scale >> bin)
+            bin++;
+        struct lru_entry last = lru->stack[distance];
+        expected->counts[touch.actor][last.site][bin]++;
+        expected->gaps[touch.actor][last.site][bin] += lru->time - last.time - 1;
     } else {
+        expected->counts[touch.actor][0][BIN_COLD]++;
         lru->count++;
     }
     memmove(lru->stack + 1, lru->stack, distance * sizeof *lru->stack);
-    lru->stack[0] = (struct lru_entry){touch.line, lru->time++, touch.site};
-    return result;
+    lru->stack[0] = (struct lru_entry){touch.line, lru->time++, (uint32_t)touch.actor};
 }
 
-static void check_engine(enum reuse_path path, uint32_t min_stamps, uint64_t seed) {
+static void check_tally(const struct tally *tally, const struct expected *expected,
+                        uint64_t total) {
+    FOR_CELLS(cell, tally) {
+        uint32_t bin = tally_bin(cell);
+        assert_int_equal(cell->count, expected->counts[cell->actor][cell->history >> 32][bin]);
+        if (bin != BIN_COLD)
+            assert_int_equal(cell->sum, expected->gaps[cell->actor][cell->history >> 32][bin]);
+        total -= cell->count;
+    }
+    assert_int_equal(total, 0);
+}
+
+// Rare visits to the largest set reach back over closed blocks of stamps, and over renumbering.
+static void check_engine(struct reuse_options options, uint64_t seed) {
     static const uint32_t working_sets[] = {1, 2, 9, 70, 130, 600, 4000};
     static struct naive_lru lru;
+    static struct expected expected;
     lru.count = lru.time = 0;
+    memset(&expected, 0, sizeof expected);
+    SCOPED(tally_free) struct tally tally = {0};
+    SCOPED(pipeline_free) struct pipeline pipeline;
     struct reuse_engine *engine = NULL;
-    OK(reuse_create(path, min_stamps, &engine));
+    OK(pipeline_init(&pipeline));
+    OK(reuse_create(options, &engine));
     uint64_t spread = seed % 2 ? 1 : 3;
-    for (int batch = 0; batch < 1500; batch++) {
-        struct touch touches[REUSE_BATCH];
-        struct reuse results[REUSE_BATCH];
-        size_t count = 1 + pick(&seed, REUSE_BATCH);
-        uint32_t lines = working_sets[pick(&seed, LENGTH(working_sets) - (batch % 16 != 0))];
-        for (size_t i = 0; i < count; i++)
-            touches[i] = (struct touch){pick(&seed, lines) * spread, 1 + pick(&seed, 50)};
-        OK(reuse_measure(engine, touches, count, results));
+    for (int run = 1; run <= 2400; run++) {
+        uint32_t count = 1 + pick(&seed, 512);
+        uint32_t lines = working_sets[pick(&seed, LENGTH(working_sets) - (run % 16 != 0))];
         for (size_t i = 0; i < count; i++) {
-            struct reuse expected = naive_touch(&lru, touches[i]);
-            assert_int_equal(results[i].bin, expected.bin);
-            assert_int_equal(results[i].from, expected.from);
-            CHECK(expected.bin == BIN_COLD || results[i].gap == expected.gap);
+            *pipeline.next = (struct touch){pick(&seed, lines) * spread, 1 + pick(&seed, SITES)};
+            naive_touch(&lru, *pipeline.next++, MAX_OF(options.scale, 1), &expected);
         }
+        OK(pipeline_commit(&pipeline, (struct touch_sink){engine, &tally},
+                           pipeline.end - pipeline.next < 512));
+        if (run > 20 && run % 400)
+            continue;
+        OK(pipeline_drain(&pipeline));
+        check_tally(&tally, &expected, lru.time);
     }
     reuse_destroy(engine);
 }
 
 TEST(reuse_equals_a_naive_stack_on_every_path) {
-    for (enum reuse_path path = REUSE_PORTABLE; path <= REUSE_AVX2; path++) {
-        if (!reuse_path_works(path))
-            continue;
-        check_engine(path, 1, 1); // renumbers often
-        check_engine(path, 0, 2);
+    for (int portable = !has_avx2(); portable <= 1; portable++) {
+        check_engine((struct reuse_options){portable, .min_stamps = 1}, 1); // renumbers often
+        check_engine((struct reuse_options){portable}, 2);
+        check_engine((struct reuse_options){portable, .scale = 10, .min_stamps = 500000}, 3);
     }
 }
 
@@ -75,6 +100,8 @@ TEST(owners_equal_a_byte_array) {
     SCOPED_FREE uint8_t *expected = calloc(SPAN, 1);
     SCOPED_FREE struct owners *owners = calloc(2, sizeof *owners);
     CHECK(expected && owners);
+    owners_init(&owners[0]);
+    owners_init(&owners[1]);
     for (int step = 0; step < 3000; step++) {
         static const uint32_t sizes[] = {4, 100, 100, 100, 100, 9000, 9000, 8 << 20};
         uint32_t alignment = 1U << pick(&seed, 13);
@@ -86,12 +113,22 @@ TEST(owners_equal_a_byte_array) {
         memset(expected + start, owner, size);
         uint32_t probes[] = {start, start + size, start - (start > 0), start + size / 2,
                              pick(&seed, SPAN)};
+        if (size < 10000) {
+            uint32_t from = start - MIN_OF(start, 5000);
+            uint32_t marked = from;
+            for (uint32_t at = from; at < start + size; at += 1024)
+                (void)owners_cell(owners, base + at);
+            while (marked < start + size && !(expected[marked] & 4))
+                marked++;
+            assert_int_equal(owners_first_marked(owners, base + from, base + start + size, 4),
+                             base + marked);
+        }
         for (size_t i = 0; i < LENGTH(probes); i++)
-            assert_int_equal(owners_find(owners, base + probes[i]), expected[probes[i]]);
+            assert_int_equal(*owners_cell(owners, base + probes[i]), expected[probes[i]]);
     }
     OK(owners_copy(&owners[1], &owners[0]));
     for (uint32_t at = 0; at < SPAN; at += 1 + pick(&seed, 500))
-        assert_int_equal(owners_find(&owners[1], base + at), expected[at]);
+        assert_int_equal(*owners_cell(&owners[1], base + at), expected[at]);
     owners_free(&owners[0]);
     owners_free(&owners[1]);
 }

@@ -1,0 +1,100 @@
+/* What a host can learn while its code runs. Only the process that made the session can ask. */
+#ifndef LLSCOPE_LIVE_H
+#define LLSCOPE_LIVE_H
+
+#include "llscope/session.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A place in the code. It and its text live as long as the session. Unknown parts are NULL or 0. */
+typedef struct llscope_place {
+    size_t size;        /* of this struct, which later versions may extend */
+    const char *symbol; /* of the function that holds it */
+    const char *file;
+    uint32_t line, column;
+    uint32_t block, instruction; /* in that function's IR */
+} llscope_place;
+
+/* A call site and one of its targets. It lives as long as the session. */
+typedef struct llscope_edge {
+    size_t size;
+    const llscope_place *site; /* NULL for an entry from code without recording */
+    const char *callee;        /* its symbol, or NULL when nothing names the address */
+    /* NULL for code without recording, and unless blocks are collected or calls watched. */
+    const char *callee_ir;
+    uint32_t indirect;
+} llscope_edge;
+
+typedef void (*llscope_count_callback)(void *user, const llscope_edge *edge, uint64_t count);
+
+/* Calls back once for each edge that has been taken, with its count over all threads. This is far
+ * cheaper than a profile. A call that another thread is just making may be counted at its site
+ * alone, or as an entry from outside. The session must collect calls. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_counts(llscope_session *session,
+                                                  llscope_count_callback callback, void *user);
+
+/* Call and block counts start again from zero, here and in later profiles. No update is lost.
+ * Thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_reset_counts(llscope_session *session);
+
+enum {
+    LLSCOPE_CALL_RETURNS = 1 << 0, /* otherwise it is a call */
+    LLSCOPE_CALL_TAIL = 1 << 1,
+    LLSCOPE_CALL_RESUMED = 1 << 2, /* no new call: a coroutine goes on in this function */
+    LLSCOPE_CALL_FILLED = 1 << 3   /* a return that a tail call, exception or longjmp skipped */
+};
+
+/* `depth` is 0 for a thread's outermost call, and for its return. */
+typedef void (*llscope_call_callback)(void *user, const llscope_edge *edge, uint32_t flags,
+                                      uint32_t depth);
+
+/* Calls back just before each call and just after each return, on the thread that makes it. They
+ * always nest. JIT code that the callback runs is not reported, and none may run in a signal
+ * handler that has interrupted malloc. The session must collect calls. Call this before attaching.
+ */
+LLSCOPE_API llscope_error *llscope_session_on_call(llscope_session *session,
+                                                   llscope_call_callback callback, void *user);
+
+typedef enum llscope_memory_event_kind {
+    LLSCOPE_MEMORY_READ = 0,
+    LLSCOPE_MEMORY_WRITE = 1,
+    LLSCOPE_MEMORY_ALLOCATE = 2,
+    LLSCOPE_MEMORY_FREE = 3
+} llscope_memory_event_kind;
+
+/* Where an object is declared or allocated. It lives as long as the session. */
+typedef struct llscope_origin {
+    size_t size;
+    const char *kind; /* "heap", "global", "stack", "mmap", "pool" or "unknown" */
+    const char *name; /* of a variable */
+    llscope_place place;
+} llscope_origin;
+
+/* This struct will not grow, so that it can come in arrays. */
+typedef struct llscope_memory_event {
+    uint64_t address, bytes;
+    uint64_t offset;           /* within its allocation */
+    const llscope_place *site; /* NULL for a free, and where only the object's origin is known */
+    const llscope_origin *object;
+    uint32_t thread;
+    uint32_t kind; /* an llscope_memory_event_kind */
+} llscope_memory_event;
+
+typedef void (*llscope_memory_callback)(void *user, const llscope_memory_event *events,
+                                        size_t count);
+
+/* Calls back with every memory event, in batches, within about a tenth of a second and before a
+ * profile has it. Each thread's events are in order. The callback runs on llscope's thread or
+ * inside another call of the session's, one at a time, and must neither use the session nor run JIT
+ * code. The program waits when it falls behind. The session must collect memory and sample no
+ * lines. Call this before attaching. */
+LLSCOPE_API llscope_error *llscope_session_on_memory(llscope_session *session,
+                                                     llscope_memory_callback callback, void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,36 @@
+#include "describe/wrappers.h"
+
+#include "bridge/dwarf.h"
+
+bool wrapper_is_named(const char *name, const char *symbol) {
+    if (equal(name, symbol))
+        return true;
+    SCOPED_FREE char *demangled = symbol[0] == '_' ? bridge_demangle(symbol) : NULL;
+    if (!demangled)
+        return false;
+    // Only what is outside all brackets names it. A template's result type comes first.
+    SCOPED_TEXT struct text bare = {0};
+    int depth = 0;
+    for (const char *at = demangled; *at; at++) {
+        bool anonymous = starts_with(at, "(anonymous namespace)::");
+        if (anonymous)
+            at += strlen("(anonymous namespace):");
+        else if (*at == '(' && !depth)
+            break;
+        else if (*at == '<' || *at == '>')
+            depth += *at == '<' ? 1 : -1;
+        else if (!depth)
+            text_append(&bare, at, 1);
+    }
+    size_t length = strlen(name);
+    const char *tail = text_string(&bare) + bare.length - MIN_OF(length, bare.length);
+    return equal(name, demangled) ||
+           (length && equal(tail, name) && (bare.length == length || strchr(" :", tail[-1])));
+}
+
+bool is_wrapper(const wrapper_list *wrappers, const char *symbol) {
+    FOR_EACH (name, *wrappers)
+        if (wrapper_is_named(*name, symbol))
+            return true;
+    return false;
+}

@@ -1,0 +1,13 @@
+// The hot loops are written once, and compiled for any x86-64 and again for one with AVX2.
+#pragma once
+
+#include <stdbool.h>
+
+#define HOT static inline __attribute__((always_inline))
+#define FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
+#define USUALLY(condition) __builtin_expect(!!(condition), true)
+#define RARELY(condition) __builtin_expect(!!(condition), false)
+
+static inline bool has_avx2(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}

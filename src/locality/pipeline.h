@@ -1,0 +1,50 @@
+// Hands touches to their threads' reuse engines, which work on a second processor where there is
+// one.
+#pragma once
+
+#include "locality/reuse.h"
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+enum { BATCH_TOUCHES = 8192, BATCH_RUNS = 256, PIPELINE_BATCHES = 32 };
+
+// Where a thread's touches go. Both are the pipeline's until it is drained.
+struct touch_sink {
+    struct reuse_engine *engine;
+    struct tally *tally;
+};
+
+struct batch {
+    struct touch touches[BATCH_TOUCHES];
+    struct {
+        struct touch_sink sink;
+        uint32_t end;
+    } runs[BATCH_RUNS];
+    alignas(64) uint32_t run_count;
+};
+
+struct pipeline {
+    struct touch *next, *end; // the room that is left in the batch being filled
+    _Atomic uint64_t touches; // so far
+    struct batch *batches;
+
+    pthread_mutex_t lock; // guards the rest
+    pthread_cond_t changed;
+    uint32_t filled, measured; // batches
+    bool stopping, has_worker, tried_worker;
+    pthread_t worker;
+    llscope_error *error;
+};
+
+// Free it after an error too.
+llscope_error *pipeline_init(struct pipeline *pipeline);
+void pipeline_free(struct pipeline *pipeline);
+
+// Says whose the touches since the last call are. With `make_room`, a new batch begins.
+llscope_error *pipeline_commit(struct pipeline *pipeline, struct touch_sink sink, bool make_room);
+// Waits until all that was committed is in the tallies.
+llscope_error *pipeline_drain(struct pipeline *pipeline);
+
+bool pipeline_has_uncommitted(const struct pipeline *pipeline);

@@ -1,0 +1,244 @@
+// The loops that every word of the stream goes through.
+#include "locality/decoder.h"
+
+#include <immintrin.h>
+
+// What the loops need of a chunk, close together.
+struct run {
+    struct decoder *decoder;
+    struct decoded_thread *thread;
+    const uint64_t *end;
+    uint32_t limit;
+};
+
+// NULL unless the segment is known, early enough and complete.
+HOT const struct segment *ready_segment(const struct decoder *decoder, const uint64_t *at,
+                                        uint32_t limit, size_t *count) {
+    uint64_t header = __atomic_load_n(at, __ATOMIC_ACQUIRE);
+    *count = (uint8_t)(header >> 32);
+    // Otherwise the compiler takes the equal length from the table, and waits for it.
+    __asm__("" : "+r"(*count));
+    uint32_t id = header_id(header);
+    if (RARELY(id >= decoder->segments.count))
+        return NULL;
+    const struct segment *segment = &decoder->segments.items[id];
+    // Words are filled in order, so the last one tells whether all are there.
+    if (RARELY(segment->tag != header >> 32) || RARELY(!ticket_before((uint32_t)header, limit)) ||
+        RARELY(!__atomic_load_n(&at[*count], __ATOMIC_ACQUIRE)))
+        return NULL;
+    __builtin_prefetch(at + 128);
+    return segment;
+}
+
+static bool is_call(const struct step *step) {
+    return step->kind == STEP_OF_RUNTIME &&
+           (step->site == EVENT_CALL || step->site == EVENT_INDIRECT_CALL);
+}
+
+HOT void take_other(struct decoder *decoder, struct decoded_thread *thread, const struct step *step,
+                    const uint64_t *words) {
+    bool is_plain_life = step->kind >= SITE_BIRTH && step->shape == SHAPE_FIXED &&
+                         !decoder->options.observe && !(*words >> 57);
+    if (!is_plain_life)
+        decoder_take_step(decoder, thread, step, words);
+    else if (step->kind == SITE_BIRTH)
+        space_place(thread->space, (struct live_block){*words, step->bytes, step->object});
+    else
+        space_own(thread->space, *words, *words + step->bytes, 0);
+}
+
+// Takes the rest of a segment, or a row of calls. Returns where the next segment starts.
+HOT uint64_t *take_rest(struct run *run, const struct step *step, uint64_t *word,
+                        const uint64_t *last) {
+    if (is_call(step))
+        return tracer_take_calls(&run->thread->trace, word - 1, run->end, run->limit);
+    for (; word <= last; word += step->words, step += step->words)
+        take_other(run->decoder, run->thread, step, word);
+    return word;
+}
+
+// Makes no call, so that all it needs stays in registers. It stops at the end, or at a word that
+// needs more, and then `*stuck` is that word's step.
+HOT uint64_t *take_accesses(struct decoder *decoder, struct owners *owners, uint64_t *word,
+                            const uint64_t **segment_end, const struct step **stuck,
+                            const uint64_t *end, uint32_t limit, bool reads_only, unsigned shift) {
+    struct touch *next = decoder->pipeline.next;
+    const struct step *step = *stuck;
+    const uint64_t *stop = *segment_end;
+    const uint32_t in_line = (1U << shift) - 1;
+    for (;;) {
+        while (word == stop) {
+            size_t count = 0;
+            const struct segment *segment =
+                USUALLY(word < end) ? ready_segment(decoder, word, limit, &count) : NULL;
+            if (RARELY(!segment)) {
+                step = NULL;
+                goto done;
+            }
+            step = &decoder->steps.items[segment->first_step];
+            stop = ++word + count;
+            __builtin_assume(word != stop);
+        }
+        do {
+            uint64_t address = *word;
+            if (RARELY((int32_t)(address & in_line) > step->room) ||
+                RARELY(!owners_is_cached(owners, address)) ||
+                (reads_only && !(step->marks & OWNER_READ)))
+                goto done;
+            uint32_t *cell = owners_cached_cell(owners, address);
+            uint32_t owner = *cell | step->marks;
+            *cell = owner;
+            next->line = address >> shift;
+            // Two stores cost less than joining the halves.
+            uint32_t __attribute__((may_alias)) *halves = (void *)&next++->actor;
+            halves[0] = step++->site;
+            __asm__("" : "+r"(owner));
+            halves[1] = owner;
+        } while (++word != stop);
+    }
+done:
+    decoder->pipeline.next = next;
+    *segment_end = stop;
+    *stuck = step;
+    return word;
+}
+
+#define ACCESS_LOOP(name, attributes, reads_only, shift)                                           \
+    attributes __attribute__((noinline)) static uint64_t *name(                                    \
+        struct run *run, uint64_t *word, const uint64_t **stop, const struct step **stuck,         \
+        const uint64_t *end) {                                                                     \
+        return take_accesses(run->decoder, &run->thread->space->owners, word, stop, stuck, end,    \
+                             run->limit, reads_only, shift);                                       \
+    }
+
+ACCESS_LOOP(take_any_accesses, , run->thread->space->thread_count > 1, run->decoder->line_shift)
+ACCESS_LOOP(take_usual_accesses, FOR_AVX2, false, 6)
+ACCESS_LOOP(take_usual_reads, FOR_AVX2, true, 6)
+
+static uint64_t *take_exactly(struct run *run, uint64_t *word) {
+    struct decoder *decoder = run->decoder;
+    struct pipeline *pipeline = &decoder->pipeline;
+    const bool usual = !decoder->options.portable && decoder->line_shift == 6;
+    const uint64_t *stop = word;
+    const struct step *step = NULL;
+    for (;;) {
+        // A word gives at most one touch there, and the last segment may run past `end`.
+        if (pipeline->end - pipeline->next < 2L * MAX_SEGMENT_WORDS)
+            decoder_next_batch(decoder, run->thread);
+        const uint64_t *end =
+            MIN_OF(run->end, word + (pipeline->end - pipeline->next - MAX_SEGMENT_WORDS));
+        word = (!usual ? take_any_accesses
+                : run->thread->space->thread_count > 1
+                    ? take_usual_reads
+                    : take_usual_accesses)(run, word, &stop, &step, end);
+        if (!step && (word < end || end == run->end))
+            return word;
+        if (step && is_call(step)) {
+            stop = word = tracer_take_calls(&run->thread->trace, word - 1, run->end, run->limit);
+        } else if (step) {
+            take_other(decoder, run->thread, step, word);
+            word += step->words;
+            step += step->words;
+        }
+    }
+}
+
+// A bit for each of eight words that would be on a sampled line if it were an address.
+HOT uint32_t sampled_words(const struct decoder *decoder, const uint64_t *words) {
+    uint32_t bits = 0;
+    for (unsigned i = 0; i < 8; i++)
+        bits |= (uint32_t)decoder_samples(decoder, words[i] >> decoder->line_shift) << i;
+    return bits;
+}
+
+FOR_AVX2 HOT uint32_t sampled_words_avx2(const struct decoder *decoder, const uint64_t *words) {
+    __m128i shift = _mm_cvtsi32_si128((int)decoder->line_shift);
+    __m256i first = _mm256_srl_epi64(_mm256_loadu_si256((const __m256i *)words), shift);
+    __m256i second = _mm256_srl_epi64(_mm256_loadu_si256((const __m256i *)words + 1), shift);
+    __m256i lines = _mm256_permute4x64_epi64(
+        (__m256i)_mm256_shuffle_ps((__m256)first, (__m256)second, 0x88), 0xd8);
+    __m256i hashes = _mm256_mullo_epi32(lines, _mm256_set1_epi32((int)SAMPLE_MULTIPLIER));
+    __m256i least = _mm256_min_epu32(hashes, _mm256_set1_epi32((int)(decoder->sample_below - 1)));
+    return (uint32_t)_mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(hashes, least));
+}
+
+// The owners of lines that are not sampled are never asked for.
+HOT void take_picked(struct run *run, const struct step *step, const uint64_t *word) {
+    struct decoder *decoder = run->decoder;
+    struct address_space *space = run->thread->space;
+    uint64_t line = *word >> decoder->line_shift;
+    if (step->room >= 0 && space->thread_count < 2 &&
+        decoder->pipeline.next != decoder->pipeline.end) {
+        uint32_t owner = *owners_cell(&space->owners, *word) | step->marks;
+        *decoder->pipeline.next++ = (struct touch){line, ACTOR(owner, step->site)};
+    } else if (step->kind >= SITE_BIRTH && step->shape == SHAPE_FIXED &&
+               step->bytes <= decoder->options.line_bytes && !decoder_samples(decoder, line) &&
+               !decoder_samples(decoder, (*word + step->bytes - 1) >> decoder->line_shift)) {
+        struct object *object = &decoder->objects.objects.items[step->object];
+        object->allocations += step->kind == SITE_BIRTH;
+        object->bytes += step->kind == SITE_BIRTH ? step->bytes : 0;
+    } else {
+        decoder_take_step(decoder, run->thread, step, word);
+    }
+}
+
+#define SAMPLED_LOOP(name, attributes, pick)                                                       \
+    attributes static uint64_t *name(struct run *run, uint64_t *at) {                              \
+        const struct decoder view = *run->decoder;                                                 \
+        uint64_t *counts = run->thread->segment_counts.items;                                      \
+        size_t count = 0;                                                                          \
+        for (const struct segment *segment;                                                        \
+             at < run->end && (segment = ready_segment(&view, at, run->limit, &count));) {         \
+            size_t id = (size_t)(segment - view.segments.items);                                   \
+            counts[id]++;                                                                          \
+            uint32_t picked = pick(&view, at + 1);                                                 \
+            if (RARELY(count > 8) || RARELY(id < FIRST_SEGMENT)) {                                 \
+                const struct step *steps = &view.steps.items[segment->first_step];                 \
+                if (count > 32 || id < FIRST_SEGMENT) {                                            \
+                    at = take_rest(run, steps, at + 1, at + count);                                \
+                    continue;                                                                      \
+                }                                                                                  \
+                for (size_t word = 8; word < count; word += 8)                                     \
+                    picked |= pick(&view, at + 1 + word) << word;                                  \
+            }                                                                                      \
+            picked = (picked & (uint32_t)((1ULL << count) - 1)) | view.special_words.items[id];    \
+            for (; RARELY(picked); picked &= picked - 1) {                                         \
+                size_t word = (size_t)__builtin_ctz(picked);                                       \
+                take_picked(run, &view.steps.items[segment->first_step + word], at + 1 + word);    \
+            }                                                                                      \
+            at += 1 + count;                                                                       \
+        }                                                                                          \
+        return at;                                                                                 \
+    }
+
+SAMPLED_LOOP(take_sampled, , sampled_words)
+SAMPLED_LOOP(take_sampled_avx2, FOR_AVX2, sampled_words_avx2)
+
+uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, uint64_t *at,
+                       const uint64_t *end, uint32_t limit) {
+    struct run run = {decoder, thread, end, limit};
+    if (!decoder->sample_below)
+        return take_exactly(&run, at);
+    llscope_error *error = EXTEND(thread->segment_counts, decoder->segments.count);
+    decoder_fail(decoder, error);
+    if (error)
+        return at;
+    return (decoder->options.portable ? take_sampled : take_sampled_avx2)(&run, at);
+}
+
+bool decoder_take_partial(struct decoder *decoder, struct decoded_thread *thread, uint64_t *header,
+                          const struct segment *segment) {
+    const struct step *step = &decoder->steps.items[segment->first_step];
+    for (uint64_t *words = header + 1; words <= header + segment_words(segment);
+         step += step->words) {
+        if (!__atomic_load_n(&words[step->words - 1], __ATOMIC_ACQUIRE))
+            return false;
+        if (words[0] != WORD_SKIP || step->shape == SHAPE_LANES)
+            decoder_take_step(decoder, thread, step, words);
+        if (words[0] != WORD_SKIP && decoder->sample_below && (step->marks & OWNER_WHOLE))
+            tally_access(&thread->tallies->accesses, step->site, 1, step->bytes);
+        for (size_t word = 0; word < step->words; word++)
+            *words++ = WORD_SKIP;
+    }
+    return true;
+}

@@ -1,0 +1,147 @@
+// One step at a time, whatever its shape. The loops in segments.c take the usual ones themselves.
+#include "locality/decoder.h"
+
+// No real copy or object is larger; a damaged word must not stall the analysis.
+#define MAX_RANGE_BYTES (1ULL << 38)
+
+void decoder_observe(struct decoder *decoder, struct decoded_thread *thread, enum event_kind kind,
+                     uint32_t site, struct live_block block) {
+    if (!decoder->options.observe)
+        return;
+    struct life life = kind == TRACED_FREE ? (struct life){0, block.start}
+                                           : space_life(thread->space, block.start);
+    struct event event = {kind,
+                          .site = site,
+                          .object = block.object,
+                          .address = block.start,
+                          .size = block.size,
+                          .offset = block.start - life.start,
+                          .life = life.number};
+    decoder->options.observe(decoder->options.user, &thread->trace, &event);
+}
+
+static uint64_t part_mask(const struct decoder *decoder, uint64_t first, uint64_t last) {
+    uint64_t in_line = decoder->options.line_bytes - 1;
+    uint64_t low = ((first & in_line) << 6) >> decoder->line_shift;
+    uint64_t high = ((((last & in_line) + 1) << 6) - 1) >> decoder->line_shift;
+    return UINT64_MAX << low & UINT64_MAX >> (63 - high);
+}
+
+// One access, whose pieces come in address order. It touches each line once.
+struct access {
+    struct decoder *decoder;
+    struct decoded_thread *thread;
+    const struct step *step;
+    uint32_t owner;
+    uint64_t untouched; // the first line that it has not touched
+};
+
+static void take_piece(struct access *access, uint64_t address, uint64_t bytes) {
+    struct decoder *decoder = access->decoder;
+    struct address_space *space = access->thread->space;
+    const struct step *step = access->step;
+    uint64_t last = address + bytes - 1;
+    for (uint64_t line = address >> decoder->line_shift; line <= last >> decoder->line_shift;
+         line++) {
+        if (!decoder_samples(decoder, line))
+            continue;
+        uint64_t start = line << decoder->line_shift;
+        if (step->kind == SITE_WRITE && space->thread_count > 1)
+            sharing_add(&space->sharing,
+                        (struct line_write){
+                            line,
+                            part_mask(decoder, MAX_OF(address, start),
+                                      MIN_OF(last, start + decoder->options.line_bytes - 1)),
+                            access->thread->trace.number, step->site,
+                            access->owner >> OWNER_SHIFT});
+        if (line < access->untouched)
+            continue;
+        if (decoder->pipeline.next == decoder->pipeline.end)
+            decoder_next_batch(decoder, access->thread);
+        *decoder->pipeline.next++ = (struct touch){line, ACTOR(access->owner, step->site)};
+        access->owner &= ~(uint32_t)OWNER_WHOLE;
+        access->untouched = line + 1;
+    }
+}
+
+static uint32_t mark_owner(struct decoded_thread *thread, const struct step *step,
+                           uint64_t address) {
+    uint32_t *cell = owners_cell(&thread->space->owners, address);
+    *cell |= step->marks & OWNER_READ;
+    return (*cell & ~(uint32_t)OWNER_WHOLE) | step->marks;
+}
+
+static struct access begin_access(struct decoder *decoder, struct decoded_thread *thread,
+                                  const struct step *step, uint64_t address, uint64_t bytes) {
+    uint32_t owner = mark_owner(thread, step, address);
+    if (!(step->marks & OWNER_WHOLE))
+        tally_access(&thread->tallies->accesses,
+                     ACTOR(decoder->sample_below ? 0 : owner, step->site), 1, bytes);
+    return (struct access){decoder, thread, step, owner};
+}
+
+static void observe_piece(const struct access *access, uint64_t address, uint64_t bytes) {
+    uint32_t object = mark_owner(access->thread, access->step, address) >> OWNER_SHIFT;
+    decoder_observe(access->decoder, access->thread,
+                    access->step->kind == SITE_READ ? TRACED_READ : TRACED_WRITE,
+                    access->step->site, (struct live_block){address, bytes, object});
+}
+
+static void take_lanes(struct decoder *decoder, struct decoded_thread *thread,
+                       const struct step *step, const uint64_t *words) {
+    uint64_t addresses[MAX_SEGMENT_WORDS];
+    size_t count = 0;
+    for (size_t lane = 0; lane < step->lanes; lane++) {
+        bool listed = step->shape == SHAPE_LANES;
+        if (listed ? words[lane] == WORD_SKIP : !(words[1 + lane / 32] >> lane % 32 & 1))
+            continue;
+        uint64_t address = listed ? words[lane] : (words[0] & ~WORD_MARK) + lane * step->bytes;
+        if (address >> 57 || !step->bytes) {
+            decoder->damaged_words++;
+            return;
+        }
+        size_t place = count++;
+        for (; place && addresses[place - 1] > address; place--)
+            addresses[place] = addresses[place - 1];
+        addresses[place] = address;
+    }
+    if (!count)
+        return;
+    struct access access = begin_access(decoder, thread, step, addresses[0], count * step->bytes);
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && addresses[end] == addresses[end - 1] + step->bytes)
+            end++;
+        take_piece(&access, addresses[first], (end - first) * step->bytes);
+        observe_piece(&access, addresses[first], (end - first) * step->bytes);
+    }
+}
+
+void decoder_take_step(struct decoder *decoder, struct decoded_thread *thread,
+                       const struct step *step, const uint64_t *words) {
+    if (step->kind == STEP_OF_RUNTIME) {
+        if (!decoder->error && step->words)
+            decoder_fail(decoder, decoder_take_event(decoder, thread, step->site, words));
+        return;
+    }
+    if (step->shape == SHAPE_MASKED || step->shape == SHAPE_LANES) {
+        take_lanes(decoder, thread, step, words);
+        return;
+    }
+    struct live_block block = {words[0] & ~WORD_MARK,
+                               step->shape == SHAPE_RANGE ? words[1] - 1 : step->bytes,
+                               step->object};
+    if (block.size > MAX_RANGE_BYTES || (block.size && block.start >> 57)) {
+        decoder->damaged_words++;
+    } else if (step->kind == SITE_BIRTH) {
+        space_place(thread->space, block);
+        decoder_observe(decoder, thread, TRACED_ALLOC, step->site, block);
+    } else if (step->kind == SITE_DEATH) {
+        decoder_observe(decoder, thread, TRACED_FREE, step->site, block);
+        space_own(thread->space, block.start, block.start + block.size, 0);
+    } else if (block.size) {
+        struct access access = begin_access(decoder, thread, step, block.start, block.size);
+        take_piece(&access, block.start, block.size);
+        if (decoder->options.observe)
+            observe_piece(&access, block.start, block.size);
+    }
+}

@@ -1,6 +1,12 @@
 #include "locality/decoder.h"
 
+#include <sys/mman.h>
+
+#define SEGMENT_TABLE_BYTES (MAX_SEGMENTS * sizeof(struct segment))
+
 static llscope_error *add_steps(struct decoder *decoder, struct step step) {
+    if (decoder->steps.count > UINT32_MAX / sizeof step - MAX_SEGMENT_WORDS)
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED, "the program has too many accesses");
     TRY(PUSH(decoder->steps, step));
     for (uint32_t word = 1; word < step.words; word++)
         TRY(PUSH(decoder->steps, {.room = -1}));
@@ -14,12 +20,18 @@ llscope_error *decoder_init(struct decoder *decoder, struct decoder_options opti
     if (options.sample_lines > 1)
         decoder->sample_below = (uint32_t)((1ULL << 32) / options.sample_lines);
     TRY(pipeline_init(&decoder->pipeline));
-    TRY(EXTEND(decoder->segments, FIRST_SEGMENT));
+    void *segments = mmap(NULL, SEGMENT_TABLE_BYTES, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (segments == MAP_FAILED)
+        return error_no_memory();
+    decoder->segments = segments;
+    // A word that has not been written has id 0, and must not match.
+    decoder->segments[0].tag = UINT32_MAX;
     TRY(EXTEND(decoder->special_words, FIRST_SEGMENT));
     for (uint32_t id = EVENT_ALLOCATE; id <= LAST_EVENT; id++) {
         uint8_t words = id == EVENT_CALL ? CALL_WORDS : EVENT_WORDS;
-        decoder->segments.items[id] =
-            (struct segment){SEGMENT_TAG(id, words), decoder->steps.count};
+        decoder->segments[id] = (struct segment){
+            SEGMENT_TAG(id, words), decoder->steps.count * (uint32_t)sizeof(struct step)};
         decoder->special_words.items[id] = 1;
         TRY(add_steps(decoder,
                       (struct step){id, .room = -1, .kind = STEP_OF_RUNTIME, .words = words}));
@@ -35,7 +47,8 @@ void decoder_free(struct decoder *decoder) {
         sharing_free(&ended->sharing);
     array_free(&decoder->ended_sharing);
     array_free(&decoder->spaces);
-    array_free(&decoder->segments);
+    if (decoder->segments)
+        munmap(decoder->segments, SEGMENT_TABLE_BYTES);
     array_free(&decoder->steps);
     array_free(&decoder->special_words);
     object_table_free(&decoder->objects);
@@ -78,8 +91,7 @@ static llscope_error *add_site(struct decoder *decoder, const struct unit *unit,
 llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit) {
     if (!unit->header.segment_base)
         return NULL;
-    TRY(EXTEND(decoder->segments, (size_t)unit->header.segment_base + unit->segments.count));
-    TRY(EXTEND(decoder->special_words, decoder->segments.count));
+    TRY(EXTEND(decoder->special_words, (size_t)unit->header.segment_base + unit->segments.count));
     FOR_ROWS (source, unit->segments) {
         uint32_t id = unit->header.segment_base + ROW_OF(source, unit->segments);
         uint32_t first_step = decoder->steps.count;
@@ -98,7 +110,8 @@ llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit
         }
         uint32_t words = decoder->steps.count - first_step;
         if (words && id >= FIRST_SEGMENT) {
-            decoder->segments.items[id] = (struct segment){SEGMENT_TAG(id, words), first_step};
+            decoder->segments[id] = (struct segment){SEGMENT_TAG(id, words),
+                                                     first_step * (uint32_t)sizeof(struct step)};
             decoder->special_words.items[id] = special;
         }
     }
@@ -161,9 +174,9 @@ void decoder_flush(struct decoder *decoder, struct decoded_thread *thread) {
 static void count_segments(const struct decoder *decoder, struct decoded_thread *thread) {
     for (uint32_t id = 0; id < thread->segment_counts.count; id++) {
         uint64_t count = thread->segment_counts.items[id];
-        const struct segment *segment = &decoder->segments.items[id];
+        const struct segment *segment = &decoder->segments[id];
         for (uint32_t word = 0; count && word < segment_words(segment); word++) {
-            const struct step *step = &decoder->steps.items[segment->first_step + word];
+            const struct step *step = decoder_steps(decoder, segment) + word;
             if (is_fixed_access(step))
                 tally_access(&thread->tallies->accesses, step->site, count, count * step->bytes);
         }

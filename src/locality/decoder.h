@@ -21,8 +21,8 @@ struct step {
 enum { STEP_OF_RUNTIME = 0 };
 
 struct segment {
-    uint32_t tag; // its header's high half; 0 for an id that is not in use
-    uint32_t first_step;
+    uint32_t tag;         // its header's high half; 0 for an id that is not in use
+    uint32_t step_offset; // in bytes
 };
 
 // Finds the object for an allocation's origin.
@@ -46,8 +46,8 @@ struct ended_sharing {
 struct decoder {
     struct decoder_options options;
     unsigned line_shift;
-    uint32_t sample_below; // a line is sampled when its hash is less
-    ARRAY(struct segment) segments;
+    uint32_t sample_below;    // a line is sampled when its hash is less
+    struct segment *segments; // for every possible id, so that none needs checking
     ARRAY(struct step) steps;
     // For sampling, by segment: which of its first words need more than a look at their line.
     ARRAY(uint32_t) special_words;
@@ -92,8 +92,13 @@ void decoder_settle(struct decoder *decoder, struct decoded_thread *thread);
 // Only after decoder_settle, or after decoder_free.
 void decoded_thread_free(struct decoded_thread *thread);
 
-static inline uint32_t header_id(uint64_t header) {
-    return ((uint32_t)(header >> 32) - HEADER_MARK) >> 8;
+static inline uint32_t tag_id(uint32_t tag) {
+    return (tag >> 8) % MAX_SEGMENTS;
+}
+
+static inline const struct step *decoder_steps(const struct decoder *decoder,
+                                               const struct segment *segment) {
+    return (const struct step *)((const char *)decoder->steps.items + segment->step_offset);
 }
 
 static inline uint32_t segment_words(const struct segment *segment) {
@@ -102,10 +107,8 @@ static inline uint32_t segment_words(const struct segment *segment) {
 
 // NULL when the word is not the header of a known segment.
 static inline const struct segment *decoder_segment(const struct decoder *decoder, uint64_t word) {
-    uint32_t id = header_id(word);
-    return id < decoder->segments.count && decoder->segments.items[id].tag == word >> 32
-               ? &decoder->segments.items[id]
-               : NULL;
+    const struct segment *segment = &decoder->segments[tag_id((uint32_t)(word >> 32))];
+    return segment->tag == word >> 32 ? segment : NULL;
 }
 
 // In segments.c. Takes complete segments that start before `end` and whose tickets are before

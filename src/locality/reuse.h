@@ -5,7 +5,7 @@
 
 struct touch {
     uint64_t line;
-    uint64_t actor; // as in a tally
+    uint32_t site, owner; // together, a tally's actor
 };
 
 struct reuse_options {

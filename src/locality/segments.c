@@ -12,19 +12,21 @@ struct run {
 };
 
 // NULL unless the segment is known, early enough and complete.
-HOT const struct segment *ready_segment(const struct decoder *decoder, const uint64_t *at,
+HOT const struct segment *ready_segment(const struct segment *segments, const uint64_t *at,
                                         uint32_t limit, size_t *count) {
-    uint64_t header = __atomic_load_n(at, __ATOMIC_ACQUIRE);
-    *count = (uint8_t)(header >> 32);
+    const uint32_t *halves = (const uint32_t *)at;
+    uint32_t tag = __atomic_load_n(&halves[1], __ATOMIC_ACQUIRE);
+    *count = (uint8_t)tag;
     // Otherwise the compiler takes the equal length from the table, and waits for it.
     __asm__("" : "+r"(*count));
-    uint32_t id = header_id(header);
-    if (RARELY(id >= decoder->segments.count))
+    const struct segment *segment = &segments[tag_id(tag)];
+    if (RARELY(segment->tag != tag))
         return NULL;
-    const struct segment *segment = &decoder->segments.items[id];
+    __asm__ volatile(""); // keeps the tests apart, as branches that are never taken
+    if (RARELY(!ticket_before(halves[0], limit)))
+        return NULL;
     // Words are filled in order, so the last one tells whether all are there.
-    if (RARELY(segment->tag != header >> 32) || RARELY(!ticket_before((uint32_t)header, limit)) ||
-        RARELY(!__atomic_load_n(&at[*count], __ATOMIC_ACQUIRE)))
+    if (RARELY(!__atomic_load_n(&at[*count], __ATOMIC_ACQUIRE)))
         return NULL;
     __builtin_prefetch(at + 128);
     return segment;
@@ -63,39 +65,37 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct owners *owners, uint
                             const uint64_t **segment_end, const struct step **stuck,
                             const uint64_t *end, uint32_t limit, bool reads_only, unsigned shift) {
     struct touch *next = decoder->pipeline.next;
+    const struct segment *segments = decoder->segments;
+    const struct step *steps = decoder->steps.items;
     const struct step *step = *stuck;
     const uint64_t *stop = *segment_end;
     const uint32_t in_line = (1U << shift) - 1;
     for (;;) {
-        while (word == stop) {
-            size_t count = 0;
-            const struct segment *segment =
-                USUALLY(word < end) ? ready_segment(decoder, word, limit, &count) : NULL;
-            if (RARELY(!segment)) {
-                step = NULL;
-                goto done;
-            }
-            step = &decoder->steps.items[segment->first_step];
-            stop = ++word + count;
-            __builtin_assume(word != stop);
-        }
-        do {
+        for (; word != stop; word++, step++, next++) {
             uint64_t address = *word;
+            size_t slot = owners_slot(address);
+            __asm__("" : "+r"(slot));
+            uint64_t page = owners->cached_pages[slot];
+            uint64_t place = address >> page % 64;
             if (RARELY((int32_t)(address & in_line) > step->room) ||
-                RARELY(!owners_is_cached(owners, address)) ||
+                RARELY((page ^ address) >> OWNER_PAGE_BITS) ||
                 (reads_only && !(step->marks & OWNER_READ)))
                 goto done;
-            uint32_t *cell = owners_cached_cell(owners, address);
+            uint32_t *cell = (uint32_t *)(owners->cached_cells[slot] + place * sizeof *cell);
             uint32_t owner = *cell | step->marks;
             *cell = owner;
-            next->line = address >> shift;
-            // Two stores cost less than joining the halves.
-            uint32_t __attribute__((may_alias)) *halves = (void *)&next++->actor;
-            halves[0] = step++->site;
-            __asm__("" : "+r"(owner));
-            halves[1] = owner;
-        } while (++word != stop);
+            *next = (struct touch){address >> shift, step->site, owner};
+        }
+        size_t count = 0;
+        const struct segment *segment =
+            USUALLY(word < end) ? ready_segment(segments, word, limit, &count) : NULL;
+        if (RARELY(!segment))
+            break;
+        step = (const struct step *)((const char *)steps + segment->step_offset);
+        stop = ++word + count;
+        __builtin_assume(word != stop);
     }
+    step = NULL;
 done:
     decoder->pipeline.next = next;
     *segment_end = stop;
@@ -170,7 +170,7 @@ HOT void take_picked(struct run *run, const struct step *step, const uint64_t *w
     if (step->room >= 0 && space->thread_count < 2 &&
         decoder->pipeline.next != decoder->pipeline.end) {
         uint32_t owner = *owners_cell(&space->owners, *word) | step->marks;
-        *decoder->pipeline.next++ = (struct touch){line, ACTOR(owner, step->site)};
+        *decoder->pipeline.next++ = (struct touch){line, step->site, owner};
     } else if (step->kind >= SITE_BIRTH && step->shape == SHAPE_FIXED &&
                step->bytes <= decoder->options.line_bytes && !decoder_samples(decoder, line) &&
                !decoder_samples(decoder, (*word + step->bytes - 1) >> decoder->line_shift)) {
@@ -188,12 +188,12 @@ HOT void take_picked(struct run *run, const struct step *step, const uint64_t *w
         uint64_t *counts = run->thread->segment_counts.items;                                      \
         size_t count = 0;                                                                          \
         for (const struct segment *segment;                                                        \
-             at < run->end && (segment = ready_segment(&view, at, run->limit, &count));) {         \
-            size_t id = (size_t)(segment - view.segments.items);                                   \
+             at < run->end && (segment = ready_segment(view.segments, at, run->limit, &count));) { \
+            size_t id = (size_t)(segment - view.segments);                                         \
             counts[id]++;                                                                          \
             uint32_t picked = pick(&view, at + 1);                                                 \
             if (RARELY(count > 8) || RARELY(id < FIRST_SEGMENT)) {                                 \
-                const struct step *steps = &view.steps.items[segment->first_step];                 \
+                const struct step *steps = decoder_steps(&view, segment);                          \
                 if (count > 32 || id < FIRST_SEGMENT) {                                            \
                     at = take_rest(run, steps, at + 1, at + count);                                \
                     continue;                                                                      \
@@ -204,7 +204,7 @@ HOT void take_picked(struct run *run, const struct step *step, const uint64_t *w
             picked = (picked & (uint32_t)((1ULL << count) - 1)) | view.special_words.items[id];    \
             for (; RARELY(picked); picked &= picked - 1) {                                         \
                 size_t word = (size_t)__builtin_ctz(picked);                                       \
-                take_picked(run, &view.steps.items[segment->first_step + word], at + 1 + word);    \
+                take_picked(run, decoder_steps(&view, segment) + word, at + 1 + word);             \
             }                                                                                      \
             at += 1 + count;                                                                       \
         }                                                                                          \
@@ -219,7 +219,7 @@ uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, u
     struct run run = {decoder, thread, end, limit};
     if (!decoder->sample_below)
         return take_exactly(&run, at);
-    llscope_error *error = EXTEND(thread->segment_counts, decoder->segments.count);
+    llscope_error *error = EXTEND(thread->segment_counts, decoder->special_words.count);
     decoder_fail(decoder, error);
     if (error)
         return at;
@@ -228,7 +228,7 @@ uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, u
 
 bool decoder_take_partial(struct decoder *decoder, struct decoded_thread *thread, uint64_t *header,
                           const struct segment *segment) {
-    const struct step *step = &decoder->steps.items[segment->first_step];
+    const struct step *step = decoder_steps(decoder, segment);
     for (uint64_t *words = header + 1; words <= header + segment_words(segment);
          step += step->words) {
         if (!__atomic_load_n(&words[step->words - 1], __ATOMIC_ACQUIRE))

@@ -1,9 +1,8 @@
 #include "locality/tally.h"
 
-#include <string.h>
+#include "base/slab.h"
 
-// A sparse table has few collisions, and only its busy cells take room in the processor's cache.
-enum { FIRST_CELLS = 64, SPARSE_CELLS = 1 << 17 };
+enum { FIRST_CELLS = 16 };
 
 static struct tally_cell *probe(const struct tally *tally, uint64_t actor, uint64_t history) {
     for (size_t at = (size_t)(tally_home(tally, actor, history) - tally->cells);;
@@ -17,24 +16,20 @@ static struct tally_cell *probe(const struct tally *tally, uint64_t actor, uint6
 bool tally_grow(struct tally *tally) {
     struct tally grown = {NULL, tally->count, tally->capacity ? tally->capacity * 2 : FIRST_CELLS};
     grown.shift = (uint64_t)__builtin_clzll(grown.capacity - 1);
-    grown.cells = aligned_alloc(64, grown.capacity * sizeof *grown.cells);
+    grown.cells = table_allocate(grown.capacity * sizeof *grown.cells);
     if (!grown.cells) {
         tally->failed = true;
         return false;
     }
-    memset(grown.cells, 0, grown.capacity * sizeof *grown.cells);
     FOR_CELLS(cell, tally)
     *probe(&grown, cell->actor, cell->history) = *cell;
-    free(tally->cells);
+    table_free(tally->cells, tally->capacity * sizeof *tally->cells);
     *tally = grown;
     return true;
 }
 
 void tally_add_slowly(struct tally *tally, uint64_t actor, uint64_t history, uint64_t count,
                       uint64_t sum) {
-    size_t spread = tally->capacity < SPARSE_CELLS ? 8 : 2;
-    if (tally->count * spread >= tally->capacity && (tally->failed || !tally_grow(tally)))
-        return;
     struct tally_cell *cell = probe(tally, actor, history);
     tally->count += !cell->actor;
     *cell = (struct tally_cell){actor, history, cell->count + count, cell->sum + sum};
@@ -48,6 +43,6 @@ void tally_add_slowly(struct tally *tally, uint64_t actor, uint64_t history, uin
 }
 
 void tally_free(struct tally *tally) {
-    free(tally->cells);
+    table_free(tally->cells, tally->capacity * sizeof *tally->cells);
     *tally = (struct tally){0};
 }

@@ -23,6 +23,10 @@ static inline uint32_t tally_bin(const struct tally_cell *cell) {
     return 64 - (uint32_t)cell->history;
 }
 
+static inline uint32_t tally_last_site(const struct tally_cell *cell) {
+    return (uint32_t)(cell->history >> 32);
+}
+
 // A zeroed tally is empty. Running out of memory sets `failed`.
 struct tally {
     struct tally_cell *cells;
@@ -38,6 +42,18 @@ HOT struct tally_cell *tally_home(const struct tally *tally, uint64_t actor, uin
 }
 
 bool tally_grow(struct tally *tally);
+
+static inline bool tally_reserve(struct tally *tally, size_t more) {
+    // A sparse table has few collisions, and only its busy cells take room in the processor's
+    // cache.
+    enum { SPARSE_CELLS = 1 << 16 };
+    while (tally->count * (tally->capacity < SPARSE_CELLS ? 8 : 2) + more >= tally->capacity)
+        if (tally->failed || !tally_grow(tally))
+            return false;
+    return true;
+}
+
+// The tally must have room.
 void tally_add_slowly(struct tally *tally, uint64_t actor, uint64_t history, uint64_t count,
                       uint64_t sum);
 void tally_free(struct tally *tally);
@@ -46,7 +62,8 @@ static inline void tally_access(struct tally *tally, uint64_t actor, uint64_t co
                                 uint64_t bytes) {
     struct tally_cell *cell = tally->capacity ? tally_home(tally, actor, 0) : NULL;
     if (RARELY(!cell || cell->actor != actor)) {
-        tally_add_slowly(tally, actor, 0, count, bytes);
+        if (tally_reserve(tally, 1))
+            tally_add_slowly(tally, actor, 0, count, bytes);
         return;
     }
     cell->count += count;

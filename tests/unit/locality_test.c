@@ -33,23 +33,23 @@ static void naive_touch(struct naive_lru *lru, struct touch touch, uint32_t scal
         while (distance * scale >> bin)
             bin++;
         struct lru_entry last = lru->stack[distance];
-        expected->counts[touch.actor][last.site][bin]++;
-        expected->gaps[touch.actor][last.site][bin] += lru->time - last.time - 1;
+        expected->counts[touch.site][last.site][bin]++;
+        expected->gaps[touch.site][last.site][bin] += lru->time - last.time - 1;
     } else {
-        expected->counts[touch.actor][0][BIN_COLD]++;
+        expected->counts[touch.site][0][BIN_COLD]++;
         lru->count++;
     }
     memmove(lru->stack + 1, lru->stack, distance * sizeof *lru->stack);
-    lru->stack[0] = (struct lru_entry){touch.line, lru->time++, (uint32_t)touch.actor};
+    lru->stack[0] = (struct lru_entry){touch.line, lru->time++, (uint32_t)touch.site};
 }
 
 static void check_tally(const struct tally *tally, const struct expected *expected,
                         uint64_t total) {
     FOR_CELLS(cell, tally) {
         uint32_t bin = tally_bin(cell);
-        assert_int_equal(cell->count, expected->counts[cell->actor][cell->history >> 32][bin]);
+        assert_int_equal(cell->count, expected->counts[cell->actor][tally_last_site(cell)][bin]);
         if (bin != BIN_COLD)
-            assert_int_equal(cell->sum, expected->gaps[cell->actor][cell->history >> 32][bin]);
+            assert_int_equal(cell->sum, expected->gaps[cell->actor][tally_last_site(cell)][bin]);
         total -= cell->count;
     }
     assert_int_equal(total, 0);

@@ -1,4 +1,4 @@
-"""Third-party programs for the benchmark, fetched from Debian's source packages."""
+"""The benchmark's programs. Third-party ones come from Debian's packages."""
 
 import dataclasses
 import pathlib
@@ -13,6 +13,8 @@ class Workload:
     name: str
     build: list[str]  # sources and options, for clang and llscope alike
     arguments: list[str]
+    unwinds: bool = False  # by longjmp or exceptions
+    repeatable: bool = True  # its output is the same in every run
 
 
 def write_source_lists(folder: pathlib.Path) -> None:
@@ -46,7 +48,8 @@ def fetch(package: str, folder: pathlib.Path) -> pathlib.Path:
 
 def lua(folder: pathlib.Path, rounds: int = 1) -> Workload:
     sources = sorted(str(path) for path in (fetch("lua5.4", folder) / "src").glob("*.c") if path.name != "luac.c")
-    return Workload("lua", [*sources, "-DLUA_USE_POSIX", "-lm"], [str(HERE / "workloads" / "script.lua"), str(rounds)])
+    return Workload("lua", [*sources, "-DLUA_USE_POSIX", "-lm"], [str(HERE / "workloads" / "script.lua"), str(rounds)],
+                    unwinds=True)
 
 
 def sqlite_amalgamation(folder: pathlib.Path) -> pathlib.Path:
@@ -59,11 +62,12 @@ def sqlite_amalgamation(folder: pathlib.Path) -> pathlib.Path:
 def sqlite(folder: pathlib.Path, rounds: int = 1) -> Workload:
     amalgamation = sqlite_amalgamation(folder)
     return Workload("sqlite", [str(amalgamation), str(amalgamation.parent / "test" / "speedtest1.c"),
-                               f"-I{amalgamation.parent}", "-w", "-lm"], ["--memdb", "--size", str(20 * rounds)])
+                               f"-I{amalgamation.parent}", "-w", "-lm"], ["--memdb", "--size", str(20 * rounds)],
+                    repeatable=False)
 
 
 def json(folder: pathlib.Path, rounds: int = 1) -> Workload:
-    return Workload("json", [str(HERE / "workloads" / "json.cpp")], [str(rounds)])
+    return Workload("json", [str(HERE / "workloads" / "json.cpp")], [str(rounds)], unwinds=True)
 
 
 def png(folder: pathlib.Path, rounds: int = 1) -> Workload:
@@ -72,6 +76,14 @@ def png(folder: pathlib.Path, rounds: int = 1) -> Workload:
 
 def matmul(folder: pathlib.Path, rounds: int = 1) -> Workload:
     return Workload("matmul", [str(HERE.parent / "examples" / "matmul.c")], ["naive", "750", str(rounds)])
+
+
+def threads(count: int) -> Workload:
+    return Workload("threads", [str(HERE / "workloads" / "threads.c"), "-pthread"], [str(count)])
+
+
+def scatter(rounds: int) -> Workload:
+    return Workload("scatter", [str(HERE / "workloads" / "scatter.c")], [str(rounds)])
 
 
 # A round takes about 0.3 seconds natively.

@@ -49,7 +49,7 @@ class Peers(CommandTest):
                     peer = json.loads((self.folder / "peer.json").read_text())
                     theirs = {}
                     for point in peer["pps"]:
-                        line = re.search(r"main \(matmul\.c:(\d+)\)", peer["ftbl"][point["fs"][1]])
+                        line = re.search(r"main \(.*matmul\.c:(\d+)\)", peer["ftbl"][point["fs"][1]])
                         if line:
                             theirs[int(line[1])] = [point[key] for key in ("tbk", "tb", "rb", "wb")]
                     self.run_quietly(level, source, "--", method, "70")

@@ -43,7 +43,7 @@ __attribute__((noinline)) static void tiled(long n, const double *a, const doubl
 
 int main(int argc, char **argv) {
     int use_tiles = argc > 1 && strcmp(argv[1], "tiled") == 0;
-    long n = argc > 2 ? strtol(argv[2], NULL, 10) : 512;
+    long n = argc > 2 ? strtol(argv[2], NULL, 10) : 750;
     long rounds = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
     if (n < 1 || n > 20000)
         return 2;

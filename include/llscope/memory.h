@@ -17,7 +17,8 @@ enum { LLSCOPE_REUSE_BINS = 63 };
 typedef struct llscope_locality {
     uint64_t touches;
     uint64_t cold; /* first touches */
-    /* Bin 0 is reuse distance 0, and bin b is 2^(b-1) to 2^b - 1. */
+    /* Bin 0 is reuse distance 0, and bin b is 2^(b-1) to 2^b - 1. Under sampling, bin 0 has
+     * every distance below `sample_lines`. */
     uint64_t reuse[LLSCOPE_REUSE_BINS];
     /* The miss curve: entry k is for a fully associative LRU cache of 2^k lines. It is
      * LLSCOPE_UNKNOWN_COUNT for a cache of fewer lines than `sample_lines`. */

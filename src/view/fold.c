@@ -10,16 +10,41 @@ void folder_free(struct folder *folder) {
     array_free(&folder->frames);
 }
 
+// Prints the rows before the item `kept`.
+static void print_before(struct folder *folder, uint32_t kept) {
+    uint32_t rows = kept < folder->items.count ? folder->items.items[kept] : folder->rows.count;
+    for (uint32_t i = 0; i < rows; i++)
+        folder->print(folder->user, &folder->rows.items[i]);
+    folder->rows.count -= rows;
+    if (folder->rows.count)
+        memmove(folder->rows.items, folder->rows.items + rows,
+                folder->rows.count * sizeof *folder->rows.items);
+    folder->items.count -= kept;
+    for (uint32_t i = 0; i < folder->items.count; i++)
+        folder->items.items[i] = folder->items.items[kept + i] - rows;
+    for (uint32_t i = folder->printed_frames; i < folder->frames.count; i++) {
+        if (folder->frames.items[i].first_item <= kept)
+            folder->printed_frames = i + 1;
+        else
+            folder->frames.items[i].first_item -= kept;
+    }
+}
+
 void fold_flush(struct folder *folder) {
-    FOR_EACH (row, folder->rows)
-        folder->print(folder->user, row);
-    folder->rows.count = folder->items.count = 0;
-    folder->printed_frames = folder->frames.count;
+    print_before(folder, folder->items.count);
+}
+
+// The later half stays, so that short calls are never split and their repeats go on folding.
+static void make_room(struct folder *folder) {
+    uint32_t kept = 0;
+    while (kept < folder->items.count && folder->items.items[kept] <= folder->rows.count / 2)
+        kept++;
+    print_before(folder, kept);
 }
 
 static llscope_error *add_item(struct folder *folder, struct fold_row row) {
     if (folder->rows.count >= folder->window)
-        fold_flush(folder);
+        make_room(folder);
     row.depth = folder->frames.count;
     row.count = 1;
     TRY(PUSH(folder->items, folder->rows.count));

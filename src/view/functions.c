@@ -2,6 +2,7 @@
 #include "view/view.h"
 
 #include "locality/reuse.h"
+#include "profile/memory_query.h"
 
 void format_count(struct text *text, int64_t count) {
     char digits[24];
@@ -102,13 +103,13 @@ static void sql_byte_ranges(sqlite3_context *context, int count, sqlite3_value *
     (void)count;
     const struct view *view = sqlite3_user_data(context);
     uint64_t mask = (uint64_t)sqlite3_value_int64(values[0]);
-    uint64_t grain = MAX_OF(view->line_bytes / 64, 1);
     struct text text = {0};
     for (uint64_t start = 0, end = 0; start < 64; start = end + 1) {
         for (end = start; end < 64 && (mask >> end & 1);)
             end++;
         if (end > start)
-            text_printf(&text, "%s%lu-%lu", text.length ? "," : "", start * grain, end * grain - 1);
+            text_printf(&text, "%s%lu-%lu", text.length ? "," : "", start * view->line_bytes / 64,
+                        (end * view->line_bytes - 1) / 64);
     }
     give(context, &text);
 }
@@ -136,17 +137,25 @@ static void histogram_step(sqlite3_context *context, int count, sqlite3_value **
         bins[bin] += sqlite3_value_int64(values[1]);
 }
 
-// histogram(BIN, COUNT): the bins as JSON, up to the last that is not empty.
+// histogram(BIN, COUNT): the bins as JSON, up to the last that is not empty. Those that sampling
+// cannot tell apart are one.
 static void histogram_finish(sqlite3_context *context) {
+    const struct view *view = sqlite3_user_data(context);
+    unsigned resolved = first_resolved_bin(view->sample_lines);
     const int64_t *bins = sqlite3_aggregate_context(context, 0);
     unsigned end = bins ? BIN_COLD : 0;
     while (end && !bins[end - 1])
         end--;
     struct text text = {0};
     text_add(&text, "[");
-    for (unsigned bin = 0; bin < end; bin++)
-        text_printf(&text, "%s{\"min\":%llu,\"max\":%llu,\"count\":%ld}", bin ? "," : "",
-                    (1ULL << bin) / 2, (1ULL << bin) - 1, bins[bin]);
+    for (unsigned bin = 0; bin < end; bin++) {
+        unsigned first = bin;
+        int64_t count = bins[bin];
+        while (bin + 1 < resolved)
+            count += bins[++bin];
+        text_printf(&text, "%s{\"min\":%llu,\"max\":%llu,\"count\":%ld}", first ? "," : "",
+                    (1ULL << first) / 2, (1ULL << bin) - 1, count);
+    }
     text_add(&text, "]");
     give(context, &text);
 }
@@ -216,6 +225,6 @@ void view_add_functions(struct view *view, bool add) {
     for (size_t i = 0; i < LENGTH(functions); i++)
         sqlite3_create_function(handle, functions[i].name, functions[i].arguments, flags, view,
                                 add ? functions[i].function : NULL, NULL, NULL);
-    sqlite3_create_function(handle, "histogram", 2, flags, NULL, NULL, histogram_step,
-                            histogram_finish);
+    sqlite3_create_function(handle, "histogram", 2, flags, view, NULL, add ? histogram_step : NULL,
+                            add ? histogram_finish : NULL);
 }

@@ -83,12 +83,11 @@ static void print_totals(struct view *view) {
 }
 
 void memory_print_estimate(struct view *view) {
-    text_lines(
-        view,
-        "SELECT 'Estimated from one cache line in ' || show('#', " SAMPLE ") || '. Accesses"
-        " per site are exact. Misses, distances and next uses are estimates, and caches under '"
-        " || show('$', :line_bytes << (:sample_bin - 1)) || ' are not resolved.'"
-        " WHERE :sample_bin");
+    text_lines(view,
+               "SELECT 'Estimated from one cache line in ' || show('#', " SAMPLE ") || '. Accesses"
+               " per site are exact; all else about them is an estimate, and caches under '"
+               " || show('$', :line_bytes << (:sample_bin - 1)) || ' are not resolved.'"
+               " WHERE :sample_bin");
 }
 
 void memory_print_lines(struct view *view, const char *title) {
@@ -125,8 +124,8 @@ static void print_objects(struct view *view) {
     text_table(
         view, TITLE(view, "Objects"),
         "SELECT misses AS \"#misses\", bytes_read AS \"$read\", bytes_written AS \"$written\","
-        " coalesce(o.bytes, '') AS \"$bytes\"," OBJECT_COLUMNS OBJECTS
-        "AND count ORDER BY {order}, o.id");
+        " coalesce(allocations, '') AS \"#made\", coalesce(o.bytes, '') AS "
+        "\"$bytes\"," OBJECT_COLUMNS OBJECTS "AND count ORDER BY {order}, o.id");
     text_table(view, "Allocations",
                "SELECT allocations AS \"#made\", o.bytes AS \"$bytes\", peak_bytes AS \"$peak\","
                " unfreed_bytes AS \"$never freed\", unread_bytes AS \"$never read\"," OBJECT_COLUMNS

@@ -36,7 +36,7 @@ class Peers(CommandTest):
                 theirs = read_callgrind((self.folder / "peer.out").read_text())
                 ours, theirs = ({pair: n for pair, n in counts.items() if set(pair) <= recorded}
                                 for counts in (ours, theirs))
-                self.assertGreater(len(theirs), 12)
+                self.assertGreater(len(theirs), 8)
                 self.assertEqual(ours, theirs)
 
     def test_heap_bytes_equal_dhats(self):

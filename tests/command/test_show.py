@@ -15,7 +15,7 @@ PROGRAM = """
     KEEP static void walk(int n) {
         for (int i = 0; i < n; i++)
             steps[i % 4](i); // both
-        lonely[0](0); // one
+        lonely[n < 0](0); // one
         cells[1] = 0;
     }
     KEEP static void descend(int n) { if (n) descend(n - 1); else walk(400); cells[2] = 0; }

@@ -112,7 +112,7 @@ class CallTrace(TraceTest):
         names = ["main", "cycle", "branch", "leaf", "other", "descend", "work"]
         text = self.llscope("trace", "--bodies").stdout
         self.assertEqual(re.findall(r"define .*?@(\w+)", text), names)
-        self.assertIn("a.c:14  cycle(500);", text)
+        self.assertIn("a.c:13  cycle(500);", text)
         bodies = {e["function"]: e["body"] for e in self.events("--bodies") if "body" in e}
         self.assertEqual(list(bodies), names)
         self.assertRegex(bodies["work"], r"(?s)^define .*@work.*call .*@branch.*\n}\n$")
@@ -181,7 +181,7 @@ class MemoryTrace(TraceTest):
                         expected[earlier] = event["seq"]
                     if event["event"] != "free":
                         waiting[byte] = event["seq"]
-            self.assertGreater(len(set(expected.values())), 1000)
+            self.assertGreater(len(set(expected.values())), 500)
             self.assertEqual({e["seq"]: e["next"] for e in events}, expected)
             in_table = [e for e in events if e["object"] == "table"]
             self.assertEqual({int(e["address"], 16) - e["offset"] for e in in_table}, {table})

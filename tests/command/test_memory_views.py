@@ -135,6 +135,7 @@ class MemoryViews(CommandTest):
             self.assertEqual(rows["object"], sorted(
                 [o["id"], o["kind"], *(-1 if o[key] is None else o[key] for key in ("bytes", "peak_bytes")),
                  o["bytes_read"], o["bytes_written"], o["misses"]] for o in view["objects"]))
-            self.assertEqual(rows["pair"], [[p["from"], p["to"], p["count"], round(p["mean_gap"], 3)] for p in view["next_use"][:3]])
+            self.assertEqual(rows["pair"],
+                             [[p["from"], p["to"], p["count"], round(p["mean_gap"], 3)] for p in view["next_use"][:3]])
         self.run_quietly("--collect=calls", ROOT / "examples" / "matmul.c", "--", "naive", "1")
         self.execute("./host", status=3)

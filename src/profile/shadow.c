@@ -1,25 +1,29 @@
 #include "profile/shadow.h"
 
+#include <string.h>
+
 enum {
     PAGE_BITS = 9,
     PAGE_BYTES = 1 << PAGE_BITS,
     PAGE_OVERHEAD = 96, // its header, malloc's, and its share of the map
     ADDRESS_BITS = 57,
+    SEQ_BITS = 44,
 };
 
-// No access comes after another with seq 0, so a zeroed cell is none.
-struct cell {
-    uint64_t seq, life;
+// Bytes of a page whose earliest later access is the same one.
+struct run {
+    uint64_t start : PAGE_BITS + 1, end : PAGE_BITS + 1, seq : SEQ_BITS;
+    uint64_t life;
 };
 
-// A cell stands for 2^grain bytes: the widest that the page's accesses allow.
+// Its runs are in order and do not overlap, so it costs as much as it has accesses.
 struct page {
-    unsigned grain;
-    struct cell cells[];
+    uint32_t count, capacity;
+    struct run runs[];
 };
 
-static size_t cost_of(unsigned grain) {
-    return PAGE_OVERHEAD + (PAGE_BYTES >> grain) * sizeof(struct cell);
+static size_t cost_of(const struct page *page) {
+    return page ? PAGE_OVERHEAD + page->capacity * sizeof(struct run) : 0;
 }
 
 // Each step can be undone, so enough bits tell any two pages apart.
@@ -51,7 +55,7 @@ bool shadow_take_postponed(struct shadow *shadow) {
 
 static void drop_page(struct shadow *shadow, uint64_t key) {
     struct page *page = (struct page *)(uintptr_t)map_remove(&shadow->pages, key);
-    shadow->bytes -= page ? cost_of(page->grain) : 0;
+    shadow->bytes -= cost_of(page);
     free(page);
 }
 
@@ -67,44 +71,76 @@ static llscope_error *halve_share(struct shadow *shadow) {
     return NULL;
 }
 
-static llscope_error *refine(struct shadow *shadow, uint64_t key, unsigned grain,
-                             struct page **page) {
-    struct page *coarse = *page;
-    struct page *fine = calloc(1, sizeof *fine + (PAGE_BYTES >> grain) * sizeof(struct cell));
-    llscope_error *error = fine ? map_put(&shadow->pages, key, KEY(fine)) : error_no_memory();
-    if (error) {
-        free(fine);
-        return error;
-    }
-    fine->grain = grain;
-    for (unsigned i = 0; coarse && i < (unsigned)PAGE_BYTES >> grain; i++)
-        fine->cells[i] = coarse->cells[i >> (coarse->grain - grain)];
-    shadow->bytes += cost_of(grain) - (coarse ? cost_of(coarse->grain) : 0);
-    free(coarse);
-    *page = fine;
+static llscope_error *reserve(struct shadow *shadow, uint64_t key, uint32_t count,
+                              struct page **page) {
+    uint32_t capacity = *page ? (*page)->capacity : 0;
+    if (*page && count <= capacity)
+        return NULL;
+    capacity = MAX_OF(count, MIN_OF(2 * capacity, PAGE_BYTES));
+    uint64_t *slot = map_slot(&shadow->pages, key);
+    size_t cost = cost_of(*page);
+    struct page *grown =
+        slot ? realloc(*page, sizeof *grown + capacity * sizeof(struct run)) : NULL;
+    if (!grown)
+        return error_no_memory();
+    grown->capacity = capacity;
+    shadow->bytes += cost_of(grown) - cost;
+    *slot = KEY(grown);
+    *page = grown;
     return NULL;
+}
+
+static uint32_t first_ending_after(const struct page *page, unsigned start) {
+    uint32_t low = 0;
+    for (uint32_t high = page ? page->count : 0; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (page->runs[middle].end > start)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static struct run run_of(unsigned start, unsigned end, uint64_t seq, uint64_t life) {
+    return (struct run){start % (2 * PAGE_BYTES), end % (2 * PAGE_BYTES), seq % (1ULL << SEQ_BITS),
+                        life};
 }
 
 // `start` and `end` are within the page.
 static llscope_error *step_in_page(struct shadow *shadow, const struct event *event, uint64_t key,
                                    unsigned start, unsigned end, uint64_t *next) {
     struct page *page = map_get_pointer(&shadow->pages, key);
-    bool accesses = event_is_access(event);
-    if (!page && !accesses)
-        return NULL;
-    unsigned grain = (unsigned)__builtin_ctz(start | end);
-    if (!page || grain < page->grain)
-        TRY(refine(shadow, key, grain, &page));
-    struct cell now = accesses ? (struct cell){event->seq, event->life} : (struct cell){0};
-    for (unsigned i = start >> page->grain; i < end >> page->grain; i++) {
-        // A cell of another life was freed in between, by whichever thread.
-        struct cell later = page->cells[i];
-        if (later.seq && later.life == event->life && (!*next || later.seq < *next))
+    uint32_t count = page ? page->count : 0;
+    uint32_t first = first_ending_after(page, start);
+    uint32_t after = first;
+    for (; after < count && page->runs[after].start < end; after++) {
+        // A run of another life was freed in between, by whichever thread.
+        struct run later = page->runs[after];
+        if (later.life == event->life && (!*next || later.seq < *next))
             *next = later.seq;
-        page->cells[i] = now;
     }
-    if (!accesses && end - start == PAGE_BYTES)
+    // The event takes the place of those runs, but for what they have on either side of it.
+    struct run pieces[3];
+    uint32_t made = 0;
+    if (first < after && page->runs[first].start < start)
+        pieces[made++] =
+            run_of(page->runs[first].start, start, page->runs[first].seq, page->runs[first].life);
+    if (event_is_access(event))
+        pieces[made++] = run_of(start, end, event->seq, event->life);
+    if (first < after && page->runs[after - 1].end > end)
+        pieces[made++] = run_of(end, page->runs[after - 1].end, page->runs[after - 1].seq,
+                                page->runs[after - 1].life);
+    uint32_t new_count = first + made + count - after;
+    if (!new_count) {
         drop_page(shadow, key);
+        return NULL;
+    }
+    TRY(reserve(shadow, key, new_count, &page));
+    if (new_count != count)
+        memmove(page->runs + first + made, page->runs + after, (count - after) * sizeof *pieces);
+    memcpy(page->runs + first, pieces, made * sizeof *pieces);
+    page->count = new_count;
     while (shadow->bytes > shadow->budget && shadow->pages.count > 1 && shadow->share.bits < 63)
         TRY(halve_share(shadow));
     return NULL;
@@ -134,6 +170,7 @@ static llscope_error *step_in_known_pages(struct shadow *shadow, const struct ev
 
 llscope_error *shadow_step_back(struct shadow *shadow, const struct event *event, uint64_t *next) {
     *next = 0;
+    REQUIRE(event->seq >> SEQ_BITS == 0);
     // No memory lies so high: the program only passed such a number to memcpy or the like.
     if (event->kind < TRACED_READ || !event->size || (event->address | event->size) >> ADDRESS_BITS)
         return NULL;

@@ -155,7 +155,7 @@ static uint64_t search_forwards(const struct event *from, const struct event *en
 }
 
 TEST(next_use_equals_a_search_in_any_number_of_passes) {
-    static const size_t budgets[] = {1 << 30, 100000, 1};
+    static const size_t budgets[] = {1 << 30, 6000, 1};
     for (uint64_t round = 0; round < 30; round++) {
         uint64_t seed = round;
         struct history history = {0};

@@ -3,7 +3,7 @@
 
 #include "base/spelling.h"
 
-enum { LISTED = 8 };
+enum { LISTED = 8, LISTED_CHOICES = 30 };
 
 // Lower is better.
 enum match { MATCH_ID, MATCH_WHOLE, MATCH_BARE, MATCH_LAST_PARTS, MATCH_NONE };
@@ -102,38 +102,62 @@ static llscope_error *explain_unknown(struct view *view, const char *typed) {
                      count ? "?" : "");
 }
 
+static llscope_error *list_matches(struct view *view, const char *typed, index_array *found) {
+    enum match best = MATCH_NONE;
+    DB_FOR (
+        row, view->db,
+        "SELECT id, key, iif(id IN (SELECT function FROM aliases WHERE symbol = ?1), ?1, symbol),"
+        " name FROM functions"
+        " WHERE key NOT IN (SELECT a.symbol FROM aliases a WHERE a.function != id) ORDER BY key",
+        TEXT(typed)) {
+        enum match match = match_row(row, typed);
+        if (match > best || match == MATCH_NONE)
+            continue;
+        found->count = match < best ? 0 : found->count;
+        best = match;
+        TRY(PUSH(*found, (uint32_t)db_column(row, 0)));
+    }
+    return db_take_error(view->db);
+}
+
+// A template's ids run to hundreds of characters, so each choice has a number too.
+static llscope_error *explain_ambiguous(struct view *view, const char *typed,
+                                        const index_array *found) {
+    SCOPED_TEXT struct text choices = {0};
+    for (uint32_t i = 0; i < MIN_OF(found->count, LISTED_CHOICES); i++)
+        DB_FOR (row, view->db,
+                "SELECT iif(length(name) > 70, brief(name), name) || ', ' ||"
+                " coalesce(file || coalesce(':' || line, ''), 'external') || coalesce(', ' ||"
+                "  (SELECT counted(sum(count), 'call') FROM call_counts WHERE callee = ?1"
+                "   HAVING count(*)), '') || iif(length(key) > 50, '', ', id ' || key)"
+                " FROM functions WHERE id = ?1",
+                INT(found->items[i]))
+            text_printf(&choices, "\n  %s#%u  %s", typed, i + 1, db_column_text(row, 0));
+    return error_new(LLSCOPE_ERROR_ARGUMENT, "%u function%s called '%s'; pick one:%s%s",
+                     found->count, found->count == 1 ? " is" : "s are", typed,
+                     text_string(&choices), found->count > LISTED_CHOICES ? "\n  …" : "");
+}
+
 llscope_error *view_find_function(struct view *view, const char *name, uint32_t *function) {
     *function = 0;
     if (!name)
         return NULL;
-    SCOPED_TEXT struct text choices = {0};
-    enum match best = MATCH_NONE;
-    unsigned count = 0;
-    DB_FOR (
-        row, view->db,
-        "SELECT id, key, iif(id IN (SELECT function FROM aliases WHERE symbol = ?1), ?1, symbol),"
-        " name, coalesce(file || coalesce(':' || line, ''), 'external') FROM functions"
-        " WHERE key NOT IN (SELECT a.symbol FROM aliases a WHERE a.function != id) ORDER BY key",
-        TEXT(name)) {
-        enum match match = match_row(row, name);
-        if (match > best || match == MATCH_NONE)
-            continue;
-        if (match < best) {
-            best = match;
-            count = 0;
-            text_clear(&choices);
-        }
-        *function = (uint32_t)db_column(row, 0);
-        if (++count <= LISTED)
-            text_printf(&choices, "\n  %s  (%s, %s)", db_column_text(row, 1),
-                        db_column_text(row, 3), db_column_text(row, 4));
+    SCOPED_ARRAY index_array found = {0};
+    TRY(list_matches(view, name, &found));
+    const char *mark = found.count ? NULL : strrchr(name, '#');
+    bool numbered = mark && mark[1] && !mark[1 + strspn(mark + 1, "0123456789")];
+    SCOPED_FREE char *stem = strndup(name, numbered ? (size_t)(mark - name) : SIZE_MAX);
+    if (!stem)
+        return error_no_memory();
+    if (numbered)
+        TRY(list_matches(view, stem, &found));
+    if (!found.count) {
+        TRY(explain_inlined(view, stem));
+        return explain_unknown(view, stem);
     }
-    TRY(db_take_error(view->db));
-    if (count > 1)
-        return error_new(LLSCOPE_ERROR_ARGUMENT, "%u functions are called '%s'; give one's id:%s%s",
-                         count, name, text_string(&choices), count > LISTED ? "\n  …" : "");
-    if (count)
-        return NULL;
-    TRY(explain_inlined(view, name));
-    return explain_unknown(view, name);
+    uint64_t choice = numbered ? strtoull(mark + 1, NULL, 10) : found.count == 1;
+    if (!choice || choice > found.count)
+        return explain_ambiguous(view, stem, &found);
+    *function = found.items[choice - 1];
+    return NULL;
 }

@@ -136,11 +136,11 @@ class Show(CommandTest):
         for typed, name in [("get", "deep::Box::get(int) const"), ("Box::get", "deep::Box::get(int) const"),
                             ("deep::Box::get", "deep::Box::get(int) const"), ("add(double)", "add(double)"),
                             ("_Z3addi", "add(int)"), ("pick<char>", "char pick<char>(char)"),
-                            ("Box::Box", "deep::Box::Box()"), ("b.cpp:_ZL4twinv", "twin()")]:
+                            ("Box::Box", "deep::Box::Box()"), ("b.cpp:_ZL4twinv", "twin()"), ("add#2", "add(int)")]:
             self.assertEqual(self.view("show", typed)["name"], name)
         for typed, words in [("add", ["_Z3addd", "add(int)"]), ("twin", ["a.cpp:_ZL4twinv", "b.cpp:_ZL4twinv"]),
                              ("pick", ["2 functions"]), ("gone", ["inlined into main"]), ("mian", ["did you mean 'main'"]),
-                             ("zzz", ["no function 'zzz'"]), ("", ["no function"])]:
+                             ("add#3", ["add#1  add(double)"]), ("zzz", ["no function 'zzz'"]), ("", ["no function"])]:
             for command in (["show", typed], ["calls", "--json", "--callers", typed]):
                 result = self.llscope(*command, status=2)
                 self.assertEqual(result.stdout, "")

@@ -49,6 +49,7 @@ void tracer_free(struct tracer *tracer) {
     edge_table_free(&tracer->edges);
     array_free(&tracer->blocks);
     array_free(&tracer->ends);
+    map_free(&tracer->end_places);
     compressor_free(&tracer->compressor);
     text_free(&tracer->packed);
     llscope_error_destroy(tracer->error);
@@ -78,11 +79,13 @@ static llscope_error *store_block(struct traced_thread *thread, uint32_t depth) 
     }
     if (tracer->stopped)
         return NULL;
-    if (!thread->end) {
+    // A signal handler may run after its thread's last destructor, and is then read apart from it.
+    if (!map_get(&tracer->end_places, thread->number + 1UL)) {
         TRY(PUSH(tracer->ends, {thread->number}));
-        thread->end = tracer->ends.count;
+        TRY(map_put(&tracer->end_places, thread->number + 1UL, tracer->ends.count));
     }
-    struct trace_end *end = &tracer->ends.items[thread->end - 1];
+    struct trace_end *end =
+        &tracer->ends.items[map_get(&tracer->end_places, thread->number + 1UL) - 1];
     TRY(PUSH(tracer->blocks, {thread->number, count, end->seq, tracer->used, size}));
     *end = (struct trace_end){thread->number, depth, end->seq + count, thread->ticks};
     tracer->used += size;
@@ -187,6 +190,10 @@ uint64_t *tracer_take_calls(struct traced_thread *thread, uint64_t *at, const ui
         at += 1 + words;
     }
     return at;
+}
+
+void tracer_end_thread(struct traced_thread *thread) {
+    nesting_end(&thread->stack, &(struct nesting_sink){thread, find_edge, add_call});
 }
 
 void traced_thread_free(struct traced_thread *thread) {

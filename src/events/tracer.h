@@ -43,6 +43,7 @@ struct tracer {
     struct edge_table edges;
     ARRAY(struct stored_block) blocks;
     ARRAY(struct trace_end) ends;
+    struct map end_places; // from 1 + a thread to 1 + its place in `ends`
     struct compressor compressor;
     struct text packed;
     llscope_error *error;
@@ -52,7 +53,6 @@ struct tracer {
 struct traced_thread {
     struct tracer *tracer;
     uint32_t number;
-    uint32_t end; // 1 + its place in the tracer's ends
     uint64_t ticks;
     struct encoder encoder;
     call_stack stack;
@@ -69,6 +69,8 @@ uint64_t tracer_tick_femtoseconds(const struct tracer *tracer);
 uint64_t *tracer_take_calls(struct traced_thread *thread, uint64_t *at, const uint64_t *end,
                             uint32_t limit);
 void tracer_add_memory(struct traced_thread *thread, const struct event *event);
+// Fills in the returns of the calls that are open.
+void tracer_end_thread(struct traced_thread *thread);
 // Stores the events that wait for their block to fill.
 void tracer_flush(struct traced_thread *thread);
 void traced_thread_free(struct traced_thread *thread);

@@ -182,6 +182,7 @@ bool stream_is_drained(const struct stream *stream) {
 
 void stream_finish(struct decoder *decoder, struct stream *stream) {
     revisit_holes(decoder, stream);
+    tracer_end_thread(&stream->thread.trace);
     decoder_settle(decoder, &stream->thread);
 }
 

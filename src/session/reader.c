@@ -79,6 +79,8 @@ void reader_destroy(struct reader *reader) {
 }
 
 static llscope_error *begin_tenancy(struct reader *reader, uint32_t index) {
+    if (reader->retired[index])
+        return NULL;
     struct thread_slot *slot = &reader->view.arena->slots[index];
     struct recording *recording = &reader->recording;
     TRY(array_reserve(&recording->threads, sizeof(void *), recording->threads.count + 1UL));
@@ -113,7 +115,8 @@ static llscope_error *end_tenancy(struct reader *reader, uint32_t index) {
     if (!shared)
         decoder_end_process(&reader->decoder, process);
     // A process that outlives the recording must not meet a new tenant in its slot.
-    if (reader->view.arena->closed)
+    reader->retired[index] = reader->view.arena->closed;
+    if (reader->retired[index])
         return NULL;
     slot->opened = slot->consumed = 0;
     slot->state = SLOT_FREE;

@@ -22,6 +22,7 @@ struct reader {
     void *on_memory_user;
     ARRAY(llscope_memory_event) batch;
     struct tenancy *tenancies[MAX_THREADS];
+    bool retired[MAX_THREADS]; // read to its end, and never handed out again
     uint64_t last_liveness_check;
     llscope_error *error; // the first; nothing is read after it
 };

@@ -16,6 +16,6 @@ class Library(CommandTest):
                              "-I", ROOT / "include", "-isystem", include, header)
 
     def test_it_exports_what_the_headers_declare_and_no_more(self):
-        declared = set(re.findall(r"^LLSCOPE_API[^(;]*?(llscope_\w+)\(", "".join(h.read_text() for h in HEADERS), re.M))
+        declared = set(re.findall(r"^(?:LLSCOPE_API|__attribute__\(\(weak.*\)\) )[^(;]*?(llscope_\w+)\(", "".join(h.read_text() for h in HEADERS), re.M))
         symbols = self.execute(LLVM_BIN / "llvm-nm", "-D", "--defined-only", BUILD / "lib" / "libllscope.so").stdout
         self.assertEqual(set(re.findall(r" [B-Za-z] (\w+)", symbols)), declared)

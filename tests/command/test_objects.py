@@ -1,0 +1,167 @@
+"""What is known of each allocation, in programs where it is known by design."""
+
+import sqlite3
+
+from support import LEVELS, ROOT, CommandTest
+
+
+class Objects(CommandTest):
+    def objects(self, source, *markers, keys):
+        found = {o["line"]: o for o in self.view("memory")["objects"] if o["kind"] in ("heap", "mmap", "pool")}
+        return [tuple(found[self.line_of(source, marker)][key] for key in keys) for marker in markers]
+
+    def test_pools(self):
+        source = self.write("a.c", """
+            #include <llscope/annotate.h>
+            #include <stdlib.h>
+            static char *arena, *next;
+            __attribute__((noinline)) static volatile char *take(int size) {
+                char *block = next;
+                next += size;
+                LLSCOPE_POOL_ALLOCATED(block, size); // inside
+                return block;
+            }
+            int main(void) {
+                arena = malloc(1 << 16); // arena
+                for (int round = 0; round < 3; round++) {
+                    next = arena;
+                    for (int i = 0; i < 10; i++) {
+                        volatile char *small = take(5); // small
+                        volatile char *large = take(300); // large
+                        small[4] = large[299] = 1;
+                        if (i < 4) (void)large[7];
+                        LLSCOPE_POOL_FREED((char *)small);
+                        small[0] = 2;
+                    }
+                }
+                free(arena);
+            }""")
+        self.execute(self.build_natively(source, "-I", ROOT / "include"))
+        keys = ("kind", "allocations", "bytes", "bytes_written", "bytes_read", "peak_bytes", "unfreed_bytes",
+                "unread_allocations")
+        for level in LEVELS:
+            self.run_quietly(level, source)
+            self.assertEqual(self.objects(source, "// inside", keys=keys), [("pool", 60, 9150, 60, 12, 3005, 0, 48)])
+            self.run_quietly(level, "--allocator", "take", source)
+            self.assertEqual(self.objects(source, "// small", "// large", "// arena", keys=keys), [
+                ("pool", 30, 150, 30, 0, 5, 0, 30), ("pool", 30, 9000, 30, 12, 3000, 0, 18),
+                ("heap", 1, 65536, 30, 0, 65536, 0, 0)])
+
+    def test_named_allocators_are_seen_through(self):
+        source = self.write("a.cpp", """
+            #include <cstdlib>
+            void *volatile kept;
+            __attribute__((noinline)) static void *attempt(size_t size) { return malloc(size); }
+            extern "C" __attribute__((noinline)) void *xmalloc(size_t size) { return attempt(size); }
+            namespace memory { template <class T> inline T *make() { return (T *)calloc(1, sizeof(T)); } }
+            __attribute__((noinline)) void *last() { return xmalloc(30); } // tail
+            int main() {
+                kept = xmalloc(10); // first
+                kept = memory::make<double>(); // inlined
+                kept = last();
+                kept = attempt(40);
+            }""")
+        for level in LEVELS:
+            self.run_quietly(level, "--allocator=xmalloc", "--allocator", "memory::make", "--allocator=typo", source)
+            self.assertEqual(self.objects(source, "// first", "// inlined", "// tail", "*attempt", keys=["bytes"]),
+                             [(10,), (8,), (30,), (40,)])
+            self.assertEqual(self.view("memory")["notes"], ["The allocator 'typo' is not a function of the program."])
+
+    def test_what_was_never_read(self):
+        source = self.write("a.c", """
+            #include <stdlib.h>
+            #include <string.h>
+            #include <sys/mman.h>
+            #include <unistd.h>
+            char *volatile block, copy[64];
+            int main(void) {
+                for (int i = 0; i < 12; i++) {
+                    block = malloc(100); // some
+                    block[i] = 1;
+                    if (i % 3 == 0) copy[0] += block[99];
+                    if (i == 1) memcpy(copy, block + 20, 64);
+                    if (i % 2) free(block);
+                }
+                block = malloc(10); // moved
+                block = realloc(block, 20 << 20); // large
+                copy[1] = block[15 << 20];
+                for (int i = 0; i < 3; i++) {
+                    block = mmap(0, 1L << 36, 3, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0); // huge
+                    if (i) block[1L << 35] = 1; else copy[2] = block[1L << 35];
+                    if (i < 2) munmap(block, 1L << 36);
+                }
+            }""")
+        for level in LEVELS:
+            self.run_quietly(level, source)
+            self.assertEqual(self.objects(source, "// some", "// moved", "// large", "// huge",
+                                          keys=["unread_allocations", "unread_bytes", "unfreed_allocations"]),
+                             [(7, 700, 6), (0, 0, 0), (0, 0, 1), (2, 2 << 36, 1)])
+
+    def test_every_form_of_new_and_delete(self):
+        source = self.write("a.cpp", """
+            #include <new>
+            struct alignas(128) Wide { char bytes[128]; };
+            template <class T> T *keep(T *made) { T *volatile kept = made; return kept; }
+            int main() {
+                delete keep(new int); // one
+                delete[] keep(new int[5]); // two
+                delete keep(new (std::nothrow) long); // three
+                delete[] keep(new (std::nothrow) long[3]); // four
+                delete keep(new Wide); // five
+                delete[] keep(new Wide[2]); // six
+                delete keep(new (std::nothrow) Wide); // seven
+                operator delete(keep(operator new(7)), std::nothrow); // eight
+            }""")
+        for level in LEVELS:
+            self.run_quietly(level, "-std=c++17", source)
+            self.assertEqual(self.objects(source, *"one two three four five six seven eight".split(),
+                                          keys=["bytes", "unfreed_bytes"]),
+                             [(size, 0) for size in (4, 20, 8, 24, 128, 256, 128, 7)])
+
+    def test_threads_own_stacks_and_set_up_are_not_shared(self):
+        self.run_quietly(self.write("a.c", """
+            #include <pthread.h>
+            _Alignas(64) volatile long apart[3][8], together[8];
+            static void *work(void *index) {
+                volatile long local[100];
+                for (int i = 0; i < 100; i++) local[i] = apart[(long)index][0] = together[(long)index] = i;
+                return 0;
+            }
+            int main(void) {
+                apart[0][1] = apart[1][1] = 1;
+                for (long i = 0; i < 3; i++) {
+                    pthread_t thread;
+                    pthread_create(&thread, 0, work, (void *)i);
+                    pthread_join(thread, 0);
+                }
+            }"""))
+        with sqlite3.connect(self.folder / "llscope.db") as db:
+            self.assertEqual(db.execute("SELECT writes, contended_writes, overlapping FROM shared_lines").fetchall(),
+                             [(300, 200, 0)])
+            self.assertEqual(db.execute("SELECT thread, writes, mask FROM shared_writers ORDER BY 1").fetchall(),
+                             [(1, 100, 0xff), (2, 100, 0xff00), (3, 100, 0xff0000)])
+
+    def test_sampled_lines_estimate_the_exact_curve(self):
+        self.write("a.c", """
+            #include <stdlib.h>
+            #include <string.h>
+            int main(void) {
+                volatile long *cells = calloc(1 << 20, 8), hot = 0;
+                for (unsigned i = 0, seed = 1; i < 1500000; i++) {
+                    seed = seed * 1103515245 + 12345;
+                    hot += cells[(seed >> 8) % (1 << (12 + i % 9))]++;
+                    if (i % 999 == 0) memset((long *)cells + i % 5000, 0, i % 4096);
+                }
+            }""")
+        results = []
+        for lines in (1, 10, 64):
+            self.run_quietly("a.c", f"--sample-lines={lines}")
+            results.append(self.view("memory"))
+        exact = results[0]
+        touches = exact["cold"] + sum(part["count"] for part in exact["reuse"])
+        for result in results[1:]:
+            for key in ("reads", "writes", "bytes_read", "bytes_written"):
+                self.assertEqual(result[key], exact[key])
+            self.assertEqual({s["id"]: s["count"] for s in result["sites"]}, {s["id"]: s["count"] for s in exact["sites"]})
+            for ours, true in list(zip(result["misses"], exact["misses"]))[9:]:
+                self.assertAlmostEqual(ours["count"] / touches, true["count"] / touches, delta=0.02)

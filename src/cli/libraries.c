@@ -1,6 +1,7 @@
 #include "cli/libraries.h"
 
 #include "base/file.h"
+#include "llscope/annotate.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -118,6 +119,10 @@ void *libraries_find(const struct libraries *libraries, const char *symbol) {
         return (void *)pthread_atfork;
     if (equal(symbol, "__cpu_indicator_init"))
         return (void *)detect_processor;
+    if (equal(symbol, "llscope_pool_allocated"))
+        return (void *)llscope_pool_allocated;
+    if (equal(symbol, "llscope_pool_freed"))
+        return (void *)llscope_pool_freed;
     // Only the program's libraries may answer, not all that llscope has loaded.
     bool known = false;
     FOR_EACH (library, libraries->shared) {

@@ -62,16 +62,27 @@ static llscope_error *plan_segments(struct description *description) {
     return unit_check(unit);
 }
 
-// With wrappers, the hook finds every allocating line on the stack, so that must stay there.
-static void keep_wrappers_callers(const struct description *description,
-                                  const wrapper_list *wrappers) {
+static bool names_wrapper(const struct unit *unit, const wrapper_list *wrappers,
+                          uint32_t function) {
+    return is_wrapper(wrappers, unit_name(unit, unit->functions.items[function].symbol));
+}
+
+// The hook then finds wrappers and allocating lines on the stack, so they must stay there.
+static void keep_allocating_frames(const struct description *description,
+                                   const wrapper_list *wrappers) {
     const struct unit *unit = description->unit;
     FOR_ROWS (site, unit->sites) {
         LLVMValueRef call = description->sites.items[ROW_OF(site, unit->sites)].instruction;
-        if (site->callee && LLVMIsACallInst(call) &&
-            LLVMGetTailCallKind(call) == LLVMTailCallKindTail &&
-            (site->allocates ||
-             is_wrapper(wrappers, unit_name(unit, unit->functions.items[site->callee].symbol))))
+        if (site->kind > SITE_INDIRECT_CALL || !LLVMIsACallInst(call) ||
+            LLVMGetTailCallKind(call) != LLVMTailCallKindTail ||
+            block_tail_call(LLVMGetInstructionParent(call)) != call)
+            continue;
+        bool stays = site->allocates || names_wrapper(unit, wrappers, site->callee) ||
+                     names_wrapper(unit, wrappers, unit_function_of(unit, site->instruction));
+        for (uint32_t at = unit->instructions.items[site->instruction].location; at && !stays;
+             at = unit->locations.items[at].inlined_at)
+            stays = is_wrapper(wrappers, unit_name(unit, unit->locations.items[at].function));
+        if (stays)
             LLVMSetTailCallKind(call, LLVMTailCallKindNone);
     }
 }
@@ -98,7 +109,7 @@ llscope_error *instrument_plan(struct description *description,
     if (!options->memory)
         return NULL;
     if (options->allocators->count)
-        keep_wrappers_callers(description, options->allocators);
+        keep_allocating_frames(description, options->allocators);
     return plan_segments(description);
 }
 

@@ -74,11 +74,12 @@ class Objects(CommandTest):
             #include <sys/mman.h>
             #include <unistd.h>
             char *volatile block, copy[64];
+            volatile char sum;
             int main(void) {
                 for (int i = 0; i < 12; i++) {
                     block = malloc(100); // some
                     block[i] = 1;
-                    if (i % 3 == 0) copy[0] += block[99];
+                    if (i % 3 == 0) sum += block[99];
                     if (i == 1) memcpy(copy, block + 20, 64);
                     if (i % 2) free(block);
                 }
@@ -163,5 +164,6 @@ class Objects(CommandTest):
             for key in ("reads", "writes", "bytes_read", "bytes_written"):
                 self.assertEqual(result[key], exact[key])
             self.assertEqual({s["id"]: s["count"] for s in result["sites"]}, {s["id"]: s["count"] for s in exact["sites"]})
-            for ours, true in list(zip(result["misses"], exact["misses"]))[9:]:
-                self.assertAlmostEqual(ours["count"] / touches, true["count"] / touches, delta=0.02)
+            curve = {point["cache_bytes"]: point["count"] for point in result["misses"]}
+            for true in exact["misses"][9:]:
+                self.assertAlmostEqual(curve[true["cache_bytes"]] / touches, true["count"] / touches, delta=0.02)

@@ -17,21 +17,29 @@ enum {
     LLSCOPE_COLLECT_BACKTRACES = 1 << 2, /* unwind tables for all JIT code */
     LLSCOPE_COLLECT_CALLS = 1 << 3,      /* counts per call site and target */
     LLSCOPE_COLLECT_BLOCKS = 1 << 4,     /* counts per basic block */
-    LLSCOPE_COLLECT_MEMORY = 1 << 5      /* accesses, objects and reuse distance */
+    LLSCOPE_COLLECT_MEMORY = 1 << 5,     /* accesses, objects and reuse distance */
+    LLSCOPE_COLLECT_SAMPLES = 1 << 6     /* stacks at intervals of CPU time, in a watched process */
 };
 
 /* Which events to keep in order as well. Each implies collecting its kind. */
 enum { LLSCOPE_TRACE_CALLS = 1 << 0, LLSCOPE_TRACE_MEMORY = 1 << 1 };
 
+/* Tools to tell about JIT code, with its lines and unwind tables. */
+enum { LLSCOPE_EXPOSE_GDB = 1 << 0, LLSCOPE_EXPOSE_PERF = 1 << 1 };
+
 /* Every options struct begins with its size. Zero it, set `size` to sizeof the struct, then set
  * what you need: zero is each field's default. NULL selects all the defaults. */
 typedef struct llscope_session_options {
     size_t size;
-    uint32_t collect;      /* LLSCOPE_COLLECT_ flags; 0: frames, passes and backtraces */
-    uint32_t line_bytes;   /* the cache line for reuse distance, a power of two; 0: 64 */
-    uint32_t trace;        /* LLSCOPE_TRACE_ flags */
-    uint32_t sample_lines; /* analyse one line in this many, and estimate the rest; 0: all */
-    uint64_t trace_limit;  /* bytes of disk after which tracing stops; 0: 256 MiB */
+    uint32_t collect;        /* LLSCOPE_COLLECT_ flags; 0: frames, passes and backtraces */
+    uint32_t line_bytes;     /* the cache line for reuse distance, a power of two; 0: 64 */
+    uint32_t trace;          /* LLSCOPE_TRACE_ flags */
+    uint32_t sample_lines;   /* analyse one line in this many, and estimate the rest; 0: all */
+    uint64_t trace_limit;    /* bytes of disk after which tracing stops; 0: 256 MiB */
+    uint32_t exact_frames;   /* nonzero: compile without sibling calls or merged call sites */
+    uint32_t sample_rate;    /* stack samples a second of each thread's CPU time; 0: 1000 */
+    uint32_t expose;         /* LLSCOPE_EXPOSE_ flags */
+    uint32_t forget_removed; /* nonzero: code that a JIT removes takes its results with it */
 } llscope_session_options;
 
 /* The caller owns `*session`. Thread-safe. */

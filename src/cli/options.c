@@ -15,6 +15,9 @@ enum option_id {
     LINE_BYTES,
     SAMPLE_LINES,
     ALLOCATOR,
+    EXACT_FRAMES,
+    SAMPLE_RATE,
+    EXPOSE,
     QUIET,
     JSON,
     TOP,
@@ -54,7 +57,7 @@ static const struct option {
     const char *help;
 } table[] = {
     [COLLECT] = {"--collect", "LIST", OPTIONS_RUN,
-                 "any of calls, blocks, memory (default: all), or none"},
+                 "any of calls, blocks, memory (the default), samples; or none"},
     [TRACE] = {"--trace", "LIST", OPTIONS_RUN, "calls, memory or both: keep the events in order"},
     [TRACE_LIMIT] = {"--trace-limit", "SIZE", OPTIONS_RUN,
                      "stop tracing at this much disk (default: 256M)"},
@@ -64,6 +67,12 @@ static const struct option {
                       "analyse one cache line in N, and estimate the rest"},
     [ALLOCATOR] = {"--allocator", "NAME", OPTIONS_RUN,
                    "NAME wraps an allocator: group objects by its callers"},
+    [EXACT_FRAMES] = {"--exact-frames", NULL, OPTIONS_COMPILE,
+                      "no sibling calls or merged call sites, so traces lack nothing"},
+    [SAMPLE_RATE] = {"--sample-rate", "HZ", OPTIONS_RUN,
+                     "stack samples a second of CPU time (default: 1000)"},
+    [EXPOSE] = {"--expose", "LIST", OPTIONS_RUN,
+                "gdb, perf or both: make the JIT's code visible to them"},
     [QUIET] = {"-q", NULL, OPTIONS_RUN, "print no summary, progress or warnings"},
     [JSON] = {"--json", NULL, OPTIONS_VIEW, "print all rows as JSON"},
     [TOP] = {"--top", "N", OPTIONS_VIEW, "show N rows of each table"},
@@ -188,8 +197,11 @@ struct flag_name {
 static const struct flag_name collectors[] = {{"calls", LLSCOPE_COLLECT_CALLS},
                                               {"blocks", LLSCOPE_COLLECT_BLOCKS},
                                               {"memory", LLSCOPE_COLLECT_MEMORY},
+                                              {"samples", LLSCOPE_COLLECT_SAMPLES},
                                               {"none", 0},
                                               {0}};
+static const struct flag_name tools[] = {
+    {"gdb", LLSCOPE_EXPOSE_GDB}, {"perf", LLSCOPE_EXPOSE_PERF}, {0}};
 static const struct flag_name tracers[] = {
     {"calls", LLSCOPE_TRACE_CALLS}, {"memory", LLSCOPE_TRACE_MEMORY}, {0}};
 
@@ -267,6 +279,13 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
         return parse_small(value, &options->session.line_bytes);
     case SAMPLE_LINES:
         return parse_small(value, &options->session.sample_lines);
+    case EXACT_FRAMES:
+        options->session.exact_frames = true;
+        return NULL;
+    case SAMPLE_RATE:
+        return parse_small(value, &options->session.sample_rate);
+    case EXPOSE:
+        return parse_flags(value, tools, &options->session.expose);
     case ALLOCATOR:
         return PUSH(options->allocators, value);
     case JSON:

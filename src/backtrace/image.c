@@ -1,0 +1,101 @@
+#include "backtrace/image.h"
+
+static int by_address(const void *a, const void *b) {
+    const struct image_symbol *x = a, *y = b;
+    if (x->address != y->address)
+        return COMPARE(x->address, y->address);
+    // The last at an address is the one that names it.
+    return x->weak != y->weak ? COMPARE(y->weak, x->weak) : COMPARE(y->name, x->name);
+}
+
+void image_sort_symbols(struct image *image) {
+    SORT(image->symbols, by_address);
+}
+
+void image_destroy(struct image *image) {
+    bridge_object_destroy(image->object);
+    text_free(&image->bytes);
+    names_free(&image->names);
+    array_free(&image->symbols);
+    free(image->path);
+    free(image);
+}
+
+// Running out of memory here only leaves an address without a name.
+static void take_library_symbol(void *user, const struct bridge_symbol *symbol) {
+    struct image *image = user;
+    name_id name = names_add(&image->names, symbol->name.bytes, symbol->name.length);
+    if (name && symbol->size)
+        (void)PUSH(image->symbols, {symbol->address.value + image->bias, symbol->size, name,
+                                    symbol->code, symbol->address, symbol->weak});
+}
+
+struct jit_symbols {
+    struct image *image;
+    struct map by_name; // to 1 + the symbol's index
+};
+
+static void take_jit_symbol(void *user, const struct bridge_symbol *symbol) {
+    struct jit_symbols *known = user;
+    name_id name = names_add(&known->image->names, symbol->name.bytes, symbol->name.length);
+    uint64_t index = name ? map_get(&known->by_name, name) : 0;
+    if (index)
+        known->image->symbols.items[index - 1].in_file = symbol->address;
+}
+
+static void open_image(struct image *image) {
+    if (image->opened)
+        return;
+    image->opened = true;
+    if (image->path) {
+        // The loader gives the executable no name, and the recorded one is a fork of this one.
+        image->object = bridge_object_from_file(*image->path ? image->path : "/proc/self/exe");
+        if (image->object)
+            bridge_object_symbols(image->object, take_library_symbol, image);
+        SORT(image->symbols, by_address);
+        return;
+    }
+    image->object =
+        bridge_object_from_bytes((struct bridge_string){image->bytes.bytes, image->bytes.length});
+    struct jit_symbols known = {image};
+    for (uint32_t i = 0; i < image->symbols.count; i++)
+        if (image->symbols.items[i].name)
+            (void)map_put(&known.by_name, image->symbols.items[i].name, i + 1UL);
+    if (image->object)
+        bridge_object_symbols(image->object, take_jit_symbol, &known);
+    map_free(&known.by_name);
+}
+
+const struct image_symbol *image_symbol_at(const struct image *image, uint64_t address) {
+    const struct image_symbol *found = NULL;
+    for (uint32_t low = 0, high = image->symbols.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (image->symbols.items[middle].address <= address) {
+            found = &image->symbols.items[middle];
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found && address - found->address < found->size ? found : NULL;
+}
+
+struct located image_locate(struct image *image, uint64_t address) {
+    open_image(image);
+    const struct image_symbol *symbol = image_symbol_at(image, address);
+    if (image->path)
+        return (struct located){image, symbol, {BRIDGE_ANY_SECTION, address - image->bias}};
+    uint64_t offset = symbol->in_file.value + address - symbol->address;
+    return (struct located){image, symbol, {symbol->in_file.section, offset}};
+}
+
+struct located image_find_function(struct image *image, const char *symbol) {
+    name_id name = image->path ? 0 : names_find(&image->names, symbol);
+    FOR_EACH (candidate, image->symbols) {
+        if (name && candidate->name == name && candidate->code) {
+            open_image(image);
+            return (struct located){image, candidate, candidate->in_file};
+        }
+    }
+    return (struct located){0};
+}

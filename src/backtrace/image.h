@@ -1,0 +1,45 @@
+// One JIT object or shared library, as it was loaded.
+#pragma once
+
+#include "base/array.h"
+#include "base/names.h"
+#include "bridge/dwarf.h"
+
+struct image_symbol {
+    uint64_t address, size;
+    name_id name;
+    bool code;
+    struct bridge_address in_file; // known once the image is opened
+    bool weak;
+};
+
+struct image {
+    uint64_t start, end, bias;
+    char *path;              // NULL for a JIT object
+    uint32_t unit;           // the number of the unit that a JIT object was compiled from, or 0
+    uint64_t added, removed; // the epochs at which it came and went; `removed` is 0 while it lives
+    bool own;                // llscope's own code
+    struct text bytes;
+    bool opened;
+    bridge_object *object;
+    struct names names;
+    ARRAY(struct image_symbol) symbols; // by address
+};
+
+struct located {
+    struct image *image;               // NULL when nothing is known to be there
+    const struct image_symbol *symbol; // NULL when no symbol covers it
+    struct bridge_address in_file;
+};
+
+void image_destroy(struct image *image);
+void image_sort_symbols(struct image *image);
+// NULL when none covers the address. A library has symbols only once something was located in it.
+const struct image_symbol *image_symbol_at(const struct image *image, uint64_t address);
+// In a JIT object, a symbol must cover the address.
+struct located image_locate(struct image *image, uint64_t address);
+struct located image_find_function(struct image *image, const char *symbol);
+
+static inline const char *located_name(struct located place) {
+    return place.image && place.symbol ? names_get(&place.image->names, place.symbol->name) : NULL;
+}

@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-enum { FIRST_ROOM = 64, NUMBER_BYTES = 10, ZSTD_LEVEL = 1 };
+enum { FIRST_ROOM = 64, NUMBER_BYTES = 11, ZSTD_LEVEL = 1 };
 
 // The most that one event adds to each column.
 static const size_t event_bytes[COLUMN_COUNT] = {NUMBER_BYTES, NUMBER_BYTES, 5UL * NUMBER_BYTES};
@@ -149,14 +149,14 @@ static struct event get_event(struct decoding *decoding) {
     uint64_t kind = code % (1 << CODE_BITS);
     if (kind >= TRACED_READ && kind <= TRACED_FREE)
         return get_memory(decoding, code);
-    decoding->ticks += get(decoding, COLUMN_TIMES);
+    decoding->ticks += code & CODE_TIMED ? get(decoding, COLUMN_TIMES) : 0;
     if (kind == CODE_RETURN)
-        return (struct event){TRACED_RETURN, code >> CODE_BITS ? TRACED_FILLED : 0U,
+        return (struct event){TRACED_RETURN, code >> EDGE_SHIFT ? TRACED_FILLED : 0U,
                               .ticks = decoding->ticks};
     uint32_t flags = kind == CODE_TAIL_CALL ? TRACED_TAIL
                      : kind == CODE_RESUME  ? TRACED_RESUMED
                                             : 0;
-    return (struct event){TRACED_CALL, flags, .edge = (uint32_t)(code >> CODE_BITS),
+    return (struct event){TRACED_CALL, flags, .edge = (uint32_t)(code >> EDGE_SHIFT),
                           .ticks = decoding->ticks};
 }
 

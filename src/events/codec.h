@@ -31,14 +31,23 @@ struct encoder {
 llscope_error *encoder_grow(struct encoder *encoder);
 void encoder_free(struct encoder *encoder);
 
+// A code's low bits are its kind. A call or return then says whether it has a time of its own.
 enum { CODE_BITS = 3, CODE_RETURN = 0, CODE_CALL = 1, CODE_TAIL_CALL = 6, CODE_RESUME = 7 };
+enum { CODE_TIMED = 1 << CODE_BITS, EDGE_SHIFT = CODE_BITS + 1 };
+
+// A number has seven bits a byte, lowest first. Whether it has one byte or two is hard to predict,
+// so those take no branch. Returns its end.
+static inline uint8_t *put_number(uint8_t *at, uint64_t value) {
+    for (; __builtin_expect(value >= 1 << 14, false); value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    bool is_long = value >= 0x80;
+    uint16_t bytes = (uint16_t)(value + (value & 0x3f80) + is_long * 0x80UL);
+    memcpy(at, &bytes, sizeof bytes);
+    return at + 1 + is_long;
+}
 
 static inline void encoder_put(struct encoder *encoder, enum column column, uint64_t value) {
-    uint8_t *at = encoder->ends[column];
-    for (; value >= 0x80; value >>= 7)
-        *at++ = (uint8_t)(value | 0x80);
-    *at = (uint8_t)value;
-    encoder->ends[column] = at + 1;
+    encoder->ends[column] = put_number(encoder->ends[column], value);
 }
 
 // These two need room. `ticks` never decreases, and a return has no edge.
@@ -47,10 +56,11 @@ static inline void encoder_add_call(struct encoder *encoder, enum event_kind kin
     uint64_t code = flags & TRACED_TAIL      ? CODE_TAIL_CALL
                     : flags & TRACED_RESUMED ? CODE_RESUME
                                              : CODE_CALL;
-    encoder_put(encoder, COLUMN_CODES,
-                kind == TRACED_CALL ? (uint64_t)edge << CODE_BITS | code
-                                    : (flags & TRACED_FILLED ? 1U : 0U) << CODE_BITS | CODE_RETURN);
-    encoder_put(encoder, COLUMN_TIMES, ticks - encoder->ticks);
+    code = kind == TRACED_CALL ? (uint64_t)edge << EDGE_SHIFT | code
+                               : (flags & TRACED_FILLED ? 1U : 0U) << EDGE_SHIFT | CODE_RETURN;
+    uint64_t elapsed = ticks - encoder->ticks;
+    encoder_put(encoder, COLUMN_CODES, code | (elapsed ? CODE_TIMED : 0U));
+    encoder->ends[COLUMN_TIMES] = put_number(encoder->ends[COLUMN_TIMES], elapsed) - !elapsed;
     encoder->ticks = ticks;
     encoder->count++;
     encoder->room--;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 // What SQLite adds to a block, so that the limit holds for the profile too.
-enum { ROW_BYTES = 64, SMALLEST_BLOCK = 32 };
+enum { ROW_BYTES = 64, SMALLEST_BLOCK = 32, LONGEST_PLAIN_CHAIN = 8 };
 
 uint32_t edge_table_find(struct edge_table *table, struct traced_edge edge) {
     if (edge.counter > MAX_COUNTERS || EXTEND(table->edges, 1) ||
@@ -135,41 +135,79 @@ static inline bool is_ready(const uint64_t *at, uint32_t tag, uint32_t limit) {
            __atomic_load_n(&at[tag % 256], __ATOMIC_ACQUIRE);
 }
 
-// Most events are a direct call from the innermost function, or its return. This takes those as
+// The part of a thread that the usual events change.
+struct plain {
+    struct encoder encoder;
+    struct open_call *bottom, *top, *last_place;
+};
+
+static inline bool take_plain_call(struct plain *plain, uint64_t step, uint32_t edge,
+                                   uint64_t now) {
+    struct open_call *caller = plain->top;
+    bool tail = step_kind(step) == STEP_TAIL_CALL;
+    if (!edge || caller == plain->last_place || caller->tail_calls >= LONGEST_PLAIN_CHAIN ||
+        (caller->position != (uint32_t)step && caller->position))
+        return false;
+    caller->position = (uint32_t)step;
+    *++plain->top =
+        (struct open_call){0, step_counter(step), edge, tail ? TRACED_TAIL : 0U,
+                           tail ? (caller->tail_calls + 1U) % (2 * LONGEST_PLAIN_CHAIN) : 0U};
+    encoder_add_call(&plain->encoder, TRACED_CALL, plain->top->flags, edge, now);
+    return true;
+}
+
+static inline bool take_plain_return(struct plain *plain, uint64_t step, uint64_t now) {
+    uint32_t chain = plain->top->tail_calls;
+    if (chain >= LONGEST_PLAIN_CHAIN || plain->top - plain->bottom <= chain)
+        return false;
+    struct open_call *call = plain->top - chain;
+    if (call[-1].position != (uint32_t)step || call->position == (uint32_t)step ||
+        (call->counter != step_counter(step) && step_kind(step) == STEP_RETURN))
+        return false;
+    while (chain--)
+        encoder_add_call(&plain->encoder, TRACED_RETURN, TRACED_FILLED, 0, now);
+    encoder_add_call(&plain->encoder, TRACED_RETURN, 0, 0, now);
+    plain->top = call - 1;
+    return true;
+}
+
+// Most events are a call from the innermost function, or its return. This takes those as
 // nesting_take would, with everything in registers.
 static uint64_t *take_plain_calls(struct traced_thread *thread, uint64_t *at, const uint64_t *end,
                                   uint32_t limit) {
-    const index_array edges = thread->tracer->edges.by_counter;
-    const uint64_t first_tick = thread->tracer->first_tick;
-    struct encoder encoder = thread->encoder;
-    uint64_t ticks = thread->ticks;
     if (!thread->stack.count)
         return at;
-    struct open_call *bottom = thread->stack.items;
-    struct open_call *top = &LAST(thread->stack);
-    const struct open_call *last_place = bottom + thread->stack.capacity - 1;
-    end = MIN_OF(end, at + (1UL + CALL_WORDS) * encoder.room);
-    for (; at < end && is_ready(at, CALL_TAG, limit); at += 1 + CALL_WORDS) {
+    struct tracer *tracer = thread->tracer;
+    const index_array edges = tracer->edges.by_counter;
+    struct plain plain = {thread->encoder, thread->stack.items, &LAST(thread->stack),
+                          thread->stack.items + thread->stack.capacity - 1};
+    uint64_t ticks = thread->ticks;
+    while (at < end && plain.encoder.room > LONGEST_PLAIN_CHAIN) {
         __builtin_prefetch(at + 128);
+        bool direct = is_ready(at, CALL_TAG, limit);
+        if (!direct && !is_ready(at, INDIRECT_CALL_TAG, limit))
+            break;
         uint64_t step = at[1];
         uint32_t counter = step_counter(step);
-        uint64_t now = MAX_OF(ticks, at[2] - first_tick);
-        if (step_kind(step) == STEP_RETURN && top > bottom && top->counter == counter &&
-            top[-1].position == (uint32_t)step && top->position != (uint32_t)step) {
-            top--;
-            encoder_add_call(&encoder, TRACED_RETURN, 0, 0, now);
-        } else if (step_kind(step) == STEP_CALL && top < last_place && counter < edges.count &&
-                   edges.items[counter] && (top->position == (uint32_t)step || !top->position)) {
-            top->position = (uint32_t)step;
-            *++top = (struct open_call){0, counter, edges.items[counter]};
-            encoder_add_call(&encoder, TRACED_CALL, 0, edges.items[counter], now);
-        } else {
+        uint64_t *next = at + 1 + (direct ? CALL_WORDS : EVENT_WORDS);
+        uint64_t now = MAX_OF(ticks, next[-1] - tracer->first_tick);
+        bool taken = false;
+        if (step_kind(step) == STEP_RETURN || step_kind(step) == STEP_JOIN)
+            taken = take_plain_return(&plain, step, now);
+        else if (step_kind(step) <= STEP_TAIL_CALL && counter < edges.count)
+            taken = take_plain_call(
+                &plain, step,
+                direct
+                    ? edges.items[counter]
+                    : edge_table_find(&tracer->edges, (struct traced_edge){counter, false, at[2]}),
+                now);
+        if (!taken)
             break;
-        }
         ticks = now;
+        at = next;
     }
-    thread->stack.count = (uint32_t)(top + 1 - bottom);
-    thread->encoder = encoder;
+    thread->stack.count = (uint32_t)(plain.top + 1 - plain.bottom);
+    thread->encoder = plain.encoder;
     thread->ticks = ticks;
     return at;
 }

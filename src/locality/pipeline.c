@@ -16,6 +16,7 @@ static void begin_batch(struct pipeline *pipeline) {
 llscope_error *pipeline_init(struct pipeline *pipeline) {
     *pipeline =
         (struct pipeline){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    (void)sched_getaffinity(0, sizeof pipeline->processors, &pipeline->processors);
     pipeline->batches = aligned_alloc(64, PIPELINE_BATCHES * sizeof *pipeline->batches);
     if (!pipeline->batches)
         return error_no_memory();
@@ -43,10 +44,12 @@ static llscope_error *measure_batch(const struct batch *batch) {
 }
 
 // After an error the engines are in no state to go on.
-static void measure_next(struct pipeline *pipeline) {
+static void measure_next(struct pipeline *pipeline, struct placement *placement) {
     const struct batch *batch = batch_at(pipeline, pipeline->measured);
     bool failed = pipeline->error;
+    int processor = pipeline->filler_processor;
     pthread_mutex_unlock(&pipeline->lock);
+    thread_avoid(placement, processor);
     llscope_error *error = failed ? NULL : measure_batch(batch);
     pthread_mutex_lock(&pipeline->lock);
     error_keep_first(&pipeline->error, error);
@@ -56,13 +59,14 @@ static void measure_next(struct pipeline *pipeline) {
 // Each side wakes the other only for several batches, since waking costs about as much as one.
 static void *work(void *user) {
     struct pipeline *pipeline = user;
+    struct placement placement = {pipeline->processors};
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->stopping) {
         if (pipeline->filled == pipeline->measured) {
             pthread_cond_wait(&pipeline->changed, &pipeline->lock);
             continue;
         }
-        measure_next(pipeline);
+        measure_next(pipeline, &placement);
         uint32_t waiting = pipeline->filled - pipeline->measured;
         if (!waiting || waiting == PIPELINE_BATCHES * 3 / 4)
             pthread_cond_broadcast(&pipeline->changed);
@@ -73,10 +77,11 @@ static void *work(void *user) {
 
 static llscope_error *hand_over(struct pipeline *pipeline, uint32_t most_waiting) {
     pthread_mutex_lock(&pipeline->lock);
+    pipeline->filler_processor = sched_getcpu();
     if (most_waiting && !pipeline->tried_worker) {
         pipeline->tried_worker = true;
-        pipeline->has_worker =
-            processor_count() > 1 && thread_start(&pipeline->worker, work, pipeline) == 0;
+        pipeline->has_worker = CPU_COUNT(&pipeline->processors) > 1 &&
+                               thread_start(&pipeline->worker, work, pipeline) == 0;
     }
     if (!pipeline->has_worker || (!most_waiting && pipeline->filled == pipeline->measured)) {
         if (!pipeline->error)

@@ -29,11 +29,13 @@ struct pipeline {
     struct touch *next, *end; // the room that is left in the batch being filled
     _Atomic uint64_t touches; // so far
     struct batch *batches;
+    cpu_set_t processors;
 
     pthread_mutex_t lock; // guards the rest
     pthread_cond_t changed;
     uint32_t filled, measured; // batches
     bool stopping, has_worker, tried_worker;
+    int filler_processor;
     pthread_t worker;
     llscope_error *error;
 };

@@ -18,9 +18,9 @@
 #define THREAD_TRACE_TARGET 88
 #define THREAD_TRACE_RETURN 96
 
-// Reading the clock costs as much as this many IR instructions, so it is read no more often, except
-// after what may take any time.
-#define CLOCK_BUDGET 100
+// Reading the clock costs as much as a hundred IR instructions or more, so it is read once in this
+// many, and after what may take any time.
+#define CLOCK_BUDGET 250
 
 // A call event is a step (a counter's number and a call_step, over a stack position), then the
 // clock. These are the headers' high halves; an indirect call has its target before the clock.
@@ -193,6 +193,7 @@ struct arena {
     alignas(64) _Atomic uint32_t ticket;
     alignas(64) _Atomic uint32_t doorbell;
     _Atomic uint32_t reader_sleeps;
+    _Atomic uint32_t writer_processor; // 1 + the one on which a chunk was last filled
     alignas(64) _Atomic uint64_t used;
     _Atomic uint64_t last_record;
     _Atomic uint32_t units, counters, segments, sites, threads, processes, slot_count;

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -211,8 +212,10 @@ static char *next_chunk(struct arena *arena, struct thread_slot *slot) {
         return NULL;
     slot->opened = opened + 1;
     // Waking the reader costs more than filling a chunk, so it is woken for several.
-    if (opened - slot->consumed >= CHUNK_RING / 4)
+    if (opened - slot->consumed >= CHUNK_RING / 4) {
+        arena->writer_processor = (uint32_t)sched_getcpu() + 1;
         arena_ring(arena);
+    }
     return arena_at(arena, *offset);
 }
 

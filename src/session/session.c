@@ -120,7 +120,13 @@ static void *read_until_stopped(void *user) {
     llscope_session *session = user;
     struct arena *arena = session->view.arena;
     this_thread.muted = true;
+    struct placement placement = {0};
+    // With only two processors, the reuse engines' thread needs one to itself more.
+    bool keeps_apart =
+        processor_count() > 2 || session->reader->decoder.sample_below || !arena->records_memory;
     while (!session->stopping) {
+        if (keeps_apart)
+            thread_avoid(&placement, (int)(arena->writer_processor % CPU_SETSIZE) - 1);
         uint32_t rung = arena->doorbell;
         pthread_mutex_lock(&session->reader_lock);
         reader_round(session->reader, false);

@@ -55,7 +55,7 @@ endfunction()
 
 sources_of(BASE_SOURCES base)
 sources_of(CORE_SOURCES
-  unit describe compile instrument runtime events locality stack backtrace profile view session)
+  unit describe compile instrument runtime events locality stack backtrace expose profile view session)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/plugin\\.c$")
 sources_of(CLI_SOURCES cli)
 file(GLOB BRIDGE_SOURCES CONFIGURE_DEPENDS src/bridge/*.cpp)

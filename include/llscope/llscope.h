@@ -2,6 +2,7 @@
 #ifndef LLSCOPE_H
 #define LLSCOPE_H
 
+#include "llscope/backtrace.h"
 #include "llscope/compile.h"
 #include "llscope/error.h"
 #include "llscope/jit.h"

@@ -42,7 +42,8 @@ typedef enum llscope_view {
     LLSCOPE_VIEW_ASSUMPTIONS = 8, /* an assumptions file with a line for each gap; text only */
     LLSCOPE_VIEW_CALL_TREE = 9,   /* the whole call graph, unfolded */
     LLSCOPE_VIEW_FUNCTION = 10,   /* the IR and source of `function`, with every answer about it */
-    LLSCOPE_VIEW_TRACE = 11       /* the events in order; its JSON is one object a line */
+    LLSCOPE_VIEW_TRACE = 11,      /* the events in order; its JSON is one object a line */
+    LLSCOPE_VIEW_FOLDED = 12      /* sampled stacks, for a flame graph; text only */
 } llscope_view;
 
 typedef struct llscope_view_options {

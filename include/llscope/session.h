@@ -24,7 +24,7 @@ enum {
 /* Which events to keep in order as well. Each implies collecting its kind. */
 enum { LLSCOPE_TRACE_CALLS = 1 << 0, LLSCOPE_TRACE_MEMORY = 1 << 1 };
 
-/* Tools to tell about JIT code, with its lines and unwind tables. */
+/* Tools to tell about JIT code and its unwind tables. */
 enum { LLSCOPE_EXPOSE_GDB = 1 << 0, LLSCOPE_EXPOSE_PERF = 1 << 1 };
 
 /* Every options struct begins with its size. Zero it, set `size` to sizeof the struct, then set
@@ -46,7 +46,7 @@ typedef struct llscope_session_options {
 LLSCOPE_API llscope_error *llscope_session_create(const llscope_session_options *options,
                                                   llscope_session **session);
 
-/* Dispose of every attached JIT first. Accepts NULL. Not thread-safe. */
+/* Detaches from every JIT that is left; see llscope_detach. Accepts NULL. Not thread-safe. */
 LLSCOPE_API void llscope_session_destroy(llscope_session *session);
 
 /* Says that the function with this symbol or name only wraps an allocator, so that objects are

@@ -2,13 +2,22 @@
 
 #include "runtime/layout.h"
 
+enum { GRANULE_BITS = 14 };
+
+struct listed_image {
+    struct image image; // first, since it is freed as one
+    struct map imports; // by name
+};
+
+typedef ARRAY(struct image *) image_list;
+
 static llscope_error *damaged(void) {
     return error_new(LLSCOPE_ERROR_INPUT, "the record of loaded code is damaged");
 }
 
 static llscope_error *new_image(struct images *images, struct image **image) {
     TRY(array_reserve(&images->list, sizeof(struct image *), images->list.count + 1UL));
-    *image = calloc(1, sizeof **image);
+    *image = calloc(1, sizeof(struct listed_image));
     return *image ? PUSH(images->list, *image) : error_no_memory();
 }
 
@@ -16,19 +25,44 @@ static llscope_error *add_linked_symbol(struct images *images, struct image *ima
                                         struct symbol_record symbol, const char *name,
                                         size_t room) {
     if (symbol.external) {
-        name_id id = names_add(&images->import_names, name, room);
+        TRY(map_put(&((struct listed_image *)image)->imports,
+                    names_add(&image->names, name, room) + 1UL, symbol.address));
         // Where two names share an address, as memcpy and memmove may, the first is kept.
-        bool is_new = symbol.address && !map_get(&images->imports, symbol.address);
-        return is_new ? map_put(&images->imports, symbol.address, id) : NULL;
+        const struct image *holder = images_find(images, symbol.address);
+        if (!symbol.address || map_get(&images->imports, symbol.address) ||
+            (holder && !holder->path && !holder->removed))
+            return NULL;
+        return map_put(&images->imports, symbol.address,
+                       names_add(&images->import_names, name, room));
     }
+    if (symbol.size >> 40 || symbol.address >> 57)
+        return damaged();
     image->start = MIN_OF(image->start, symbol.address);
     image->end = MAX_OF(image->end, symbol.address + symbol.size);
     return PUSH(image->symbols,
                 {symbol.address, symbol.size, names_add(&image->names, name, room), symbol.code});
 }
 
+// Symbols are in order, so a granule's list has the image last if it has it at all.
+static llscope_error *index_image(struct images *images, struct image *image) {
+    FOR_EACH (symbol, image->symbols) {
+        for (uint64_t granule = symbol->address >> GRANULE_BITS;
+             symbol->size && granule <= (symbol->address + symbol->size - 1) >> GRANULE_BITS &&
+             (symbol->code || granule == symbol->address >> GRANULE_BITS);
+             granule++) {
+            uint64_t *slot = map_slot(&images->granules, granule + 1);
+            if (!slot || (!*slot && !(*slot = KEY(calloc(1, sizeof(image_list))))))
+                return error_no_memory();
+            image_list *list = (image_list *)(uintptr_t)*slot;
+            if (!list->count || LAST(*list) != image)
+                TRY(PUSH(*list, image));
+        }
+    }
+    return NULL;
+}
+
 llscope_error *images_add_object(struct images *images, const void *record, size_t size,
-                                 const struct image **added) {
+                                 struct image **added) {
     struct object_record header;
     if (size < sizeof header)
         return damaged();
@@ -42,6 +76,7 @@ llscope_error *images_add_object(struct images *images, const void *record, size
     struct image *image = NULL;
     TRY(new_image(images, &image));
     image->unit = header.unit;
+    image->added = header.epoch;
     image->start = UINT64_MAX;
     text_append(&image->bytes, names + header.names_size, header.object_size);
     for (size_t i = 0; i < header.symbol_count; i++) {
@@ -54,6 +89,7 @@ llscope_error *images_add_object(struct images *images, const void *record, size
     }
     image_sort_symbols(image);
     *added = image;
+    TRY(index_image(images, image));
     TRY(text_check(&image->bytes));
     return text_check(&image->names.text);
 }
@@ -67,31 +103,81 @@ llscope_error *images_add_library(struct images *images, const void *record, siz
     SCOPED_FREE char *path = strndup((const char *)record + path_offset, size - path_offset);
     if (!path)
         return error_no_memory();
-    FOR_EACH (known, images->list)
-        if ((*known)->path && (*known)->start == header.start && equal((*known)->path, path))
+    for (uint32_t i = images->libraries.count; i--;) {
+        const struct image *known = images->libraries.items[i];
+        if (known->start == header.start && known->end == header.end && equal(known->path, path))
             return NULL;
+        if (known->start < header.end && known->end > header.start)
+            break;
+    }
     struct image *image = NULL;
     TRY(new_image(images, &image));
     *image = (struct image){header.start, header.end, header.bias, path, .own = header.own};
     path = NULL;
-    return NULL;
+    return PUSH(images->libraries, image);
+}
+
+static void destroy(struct image *image) {
+    map_free(&((struct listed_image *)image)->imports);
+    image_destroy(image);
+}
+
+static void take_out(struct image **items, uint32_t *count, const struct image *image) {
+    for (uint32_t i = *count; i--;) {
+        if (items[i] == image) {
+            memmove((void *)&items[i], (void *)&items[i + 1], (--*count - i) * sizeof(void *));
+            return;
+        }
+    }
+}
+
+void images_forget(struct images *images, struct image *image) {
+    FOR_EACH (symbol, image->symbols) {
+        uint64_t last = symbol->code ? symbol->address + symbol->size : symbol->address;
+        for (uint64_t granule = symbol->address >> GRANULE_BITS; granule <= last >> GRANULE_BITS;
+             granule++) {
+            image_list *list = map_get_pointer(&images->granules, granule + 1);
+            if (list)
+                take_out(list->items, &list->count, image);
+            if (list && !list->count) {
+                map_remove(&images->granules, granule + 1);
+                array_free(list);
+                free(list);
+            }
+        }
+    }
+    take_out(images->list.items, &images->list.count, image);
+    destroy(image);
 }
 
 void images_free(struct images *images) {
     FOR_EACH (image, images->list)
-        image_destroy(*image);
+        destroy(*image);
+    FOR_MAP (granule, &images->granules) {
+        array_free((void *)(uintptr_t)granule->value);
+        free((void *)(uintptr_t)granule->value);
+    }
     array_free(&images->list);
+    array_free(&images->libraries);
+    map_free(&images->granules);
     names_free(&images->import_names);
     map_free(&images->imports);
 }
 
+static bool was_there(const struct images *images, const struct image *image) {
+    return !images->as_of ||
+           (image->added < images->as_of && (!image->removed || image->removed >= images->as_of));
+}
+
 struct image *images_find(const struct images *images, uint64_t address) {
-    for (uint32_t i = images->list.count; i--;) {
-        struct image *image = images->list.items[i];
-        if (address >= image->start && address < image->end &&
-            (image->path || image_symbol_at(image, address)))
-            return image;
-    }
+    const image_list *list = map_get_pointer(&images->granules, (address >> GRANULE_BITS) + 1);
+    for (uint32_t i = list ? list->count : 0; i--;)
+        if (was_there(images, list->items[i]) && image_symbol_at(list->items[i], address))
+            return list->items[i];
+    for (uint32_t i = images->libraries.count; i--;)
+        if (address >= images->libraries.items[i]->start &&
+            address < images->libraries.items[i]->end)
+            return images->libraries.items[i];
     return NULL;
 }
 
@@ -100,13 +186,14 @@ struct located images_locate(struct images *images, uint64_t address) {
     return image ? image_locate(image, address) : (struct located){0};
 }
 
+uint64_t image_import(const struct image *image, const char *symbol) {
+    name_id name = names_find(&image->names, symbol);
+    return name ? map_get(&((const struct listed_image *)image)->imports, name + 1UL) : 0;
+}
+
 struct located images_find_function(struct images *images, struct image *near, const char *symbol) {
     struct located found = image_find_function(near, symbol);
-    // Another object's function is the one that this name was linked to, not a static namesake.
-    FOR_EACH (image, images->list) {
-        struct located other = found.image ? found : image_find_function(*image, symbol);
-        if (other.image && map_get(&images->imports, other.symbol->address))
-            found = other;
-    }
-    return found;
+    uint64_t address = found.image ? 0 : image_import(near, symbol);
+    struct image *linked = address ? images_find(images, address) : NULL;
+    return linked && !linked->path ? image_locate(linked, address) : found;
 }

@@ -5,20 +5,26 @@
 
 // A zeroed set is empty.
 struct images {
-    ARRAY(struct image *) list;
+    ARRAY(struct image *) list; // oldest first
+    struct map granules;        // for each range of addresses, a list of the JIT objects in it
+    ARRAY(struct image *) libraries;
+    uint64_t as_of; // 1 + the epoch that look-ups are about; 0: the latest that had the address
     struct names import_names;
     struct map imports; // from an address that JIT code was linked to, to the name that it used
 };
 
 // Both take the bytes of a record that is not trusted.
 llscope_error *images_add_object(struct images *images, const void *record, size_t size,
-                                 const struct image **added);
+                                 struct image **added);
 llscope_error *images_add_library(struct images *images, const void *record, size_t size);
+// Frees a JIT object.
+void images_forget(struct images *images, struct image *image);
 void images_free(struct images *images);
 
-// The newest image wins where two have had the address.
 struct located images_locate(struct images *images, uint64_t address);
 // The same image, without opening its file. NULL when there is none.
 struct image *images_find(const struct images *images, uint64_t address);
 // A JIT function by its symbol, looking in `near` first.
 struct located images_find_function(struct images *images, struct image *near, const char *symbol);
+// What a JIT object's external symbol was linked to; 0 when that is not known.
+uint64_t image_import(const struct image *image, const char *symbol);

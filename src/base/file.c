@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 llscope_error *file_read_descriptor(int descriptor, struct text *contents) {
@@ -80,4 +81,42 @@ llscope_error *file_temporary(int *descriptor, struct text *path) {
     if (!path)
         unlink(own.bytes);
     return NULL;
+}
+
+// A file that is not UTF-8 is taken as Latin-1. Lines end as they do for clang.
+static void append_as_utf8(struct text *out, const struct text *file) {
+    const char *start = skip_byte_order_mark(text_string(file));
+    const char *end = text_string(file) + file->length;
+    bool latin = false;
+    unsigned code = 0;
+    for (const char *at = start; at < end && !latin;) {
+        size_t length = *at & 0x80 ? utf8_decode(at, &code) : 1;
+        latin = !length;
+        at += length;
+    }
+    for (const char *at = start; at < end; at++) {
+        unsigned char byte = (unsigned char)*at;
+        if (byte && byte != '\r' && (byte < 0x80 || !latin))
+            continue;
+        text_append(out, start, (size_t)(at - start));
+        start = at + 1;
+        if (byte >= 0x80)
+            text_printf(out, "%c%c", 0xc0 | byte >> 6, 0x80 | (byte & 0x3f));
+        else if (!byte || at[1] != '\n')
+            text_add(out, byte ? "\n" : " ");
+    }
+    text_append(out, start, (size_t)(end - start));
+}
+
+bool file_read_source(const char *path, struct text *text) {
+    enum { LARGEST_SOURCE = 64 << 20 };
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE)
+        return false;
+    SCOPED_TEXT struct text contents = {0};
+    llscope_error *unreadable = file_read(path, &contents);
+    if (!unreadable)
+        append_as_utf8(text, &contents);
+    llscope_error_destroy(unreadable);
+    return !unreadable;
 }

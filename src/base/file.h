@@ -5,6 +5,9 @@
 // Both append to `contents`, and leave naming the file to the caller.
 llscope_error *file_read(const char *path, struct text *contents);
 llscope_error *file_read_descriptor(int descriptor, struct text *contents);
+// Appends a source file as UTF-8 with plain line ends. False when it cannot be read.
+bool file_read_source(const char *path, struct text *text);
+
 // False, with errno set, on failure.
 bool file_write_all(int descriptor, const void *bytes, size_t length);
 

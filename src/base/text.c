@@ -97,3 +97,20 @@ bool is_one_of(const char *word, const char *words) {
             return true;
     return false;
 }
+
+void text_append_safe(struct text *text, const char *string) {
+    while (*string) {
+        size_t ascii = 0;
+        while (string[ascii] >= ' ' && string[ascii] < 0x7f)
+            ascii++;
+        unsigned code = 0;
+        size_t length = ascii ? ascii : utf8_decode(string, &code);
+        bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+        if (ascii || (length && code >= 0xa0 && !reorders)) {
+            text_append(text, string, length);
+            string += length;
+        } else {
+            text_printf(text, "\\x%02x", (unsigned char)*string++);
+        }
+    }
+}

@@ -17,6 +17,8 @@ void text_append(struct text *text, const void *bytes, size_t length);
 __attribute__((format(printf, 2, 3))) void text_printf(struct text *text, const char *format, ...);
 // Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
 void text_append_json(struct text *text, const char *string);
+// Makes control characters and invalid UTF-8 visible and harmless.
+void text_append_safe(struct text *text, const char *string);
 void text_free(struct text *text);
 
 #define SCOPED_TEXT SCOPED(text_free)

@@ -1,11 +1,11 @@
-#include "bridge/orc.h"
-#include "bridge/support.hpp"
+#include "bridge/jit_hooks.hpp"
 
 #include <llvm/ExecutionEngine/JITLink/JITLink.h>
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/ExecutionEngine/Orc/ObjectTransformLayer.h>
+#include <llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h>
 
 #include <mutex>
 
@@ -35,14 +35,20 @@ public:
         if (Error error = unwrap(observer.compiling(observer.user, wrap(&module), &state)))
             return std::move(error);
         auto object = (*inner)(module);
-        const char *start = object ? (*object)->getBufferStart() : nullptr;
-        if (Error error = unwrap(observer.compiled(observer.user, state, start)))
+        LLVMMemoryBufferRef tagged = nullptr;
+        bridge_string bytes = object ? borrow((*object)->getBuffer()) : bridge_string();
+        Error error = unwrap(observer.compiled(observer.user, state, bytes, &tagged));
+        if (error || !object)
             return joinErrors(std::move(error), object.takeError());
-        return object;
+        std::unique_ptr<MemoryBuffer> unnamed(unwrap(tagged));
+        return MemoryBuffer::getMemBufferCopy(unnamed->getBuffer(),
+                                              (*object)->getBufferIdentifier());
     }
 
-private:
     std::unique_ptr<IRCompiler> inner;
+    const std::shared_ptr<bool> life = std::make_shared<bool>();
+
+private:
     bridge_jit_observer observer;
 };
 
@@ -141,18 +147,67 @@ private:
     DenseMap<MaterializationResponsibility *, StringRef> objects;
 };
 
+class JitAttachment final : public bridge_attachment {
+public:
+    JitAttachment(LLJIT &jit, bridge_jit_observer observer)
+        : compiler(jit.getIRCompileLayer().*compiler_member()),
+          linker(dyn_cast<ObjectLinkingLayer>(&jit.getObjLinkingLayer())),
+          loader(dyn_cast<RTDyldObjectLinkingLayer>(&jit.getObjLinkingLayer())),
+          listener(observer) {
+        auto made = std::make_unique<LinkObserver>(observer);
+        plugin = made.get();
+        if (linker)
+            linker->addPlugin(std::move(made));
+        else
+            loader->registerJITEventListener(listener);
+        // The layer keeps a pointer to the old compiler's options, which the wrapper keeps alive.
+        auto wrapper = std::make_unique<ObservedCompiler>(std::move(compiler), observer);
+        life = wrapper->life;
+        compiler = std::move(wrapper);
+    }
+
+    ~JitAttachment() override {
+        if (life.expired())
+            return;
+        compiler = std::move(static_cast<ObservedCompiler &>(*compiler).inner);
+        if (linker)
+            linker->removePlugin(*plugin);
+        else
+            loader->unregisterJITEventListener(listener);
+    }
+
+    bool jit_lives() const override {
+        return !life.expired();
+    }
+
+private:
+    std::unique_ptr<IRCompileLayer::IRCompiler> &compiler;
+    ObjectLinkingLayer *linker;
+    RTDyldObjectLinkingLayer *loader;
+    LinkObserver *plugin;
+    DyldObserver listener;
+    std::weak_ptr<bool> life;
+};
+
 } // namespace
 
-bool bridge_observe_jit(LLVMOrcLLJITRef jit, bridge_jit_observer observer) {
+bool bridge_uses_jitlink(LLVMOrcLLJITRef jit) {
+    return isa<ObjectLinkingLayer>(reinterpret_cast<LLJIT *>(jit)->getObjLinkingLayer());
+}
+
+bridge_attachment *bridge_observe_jit(LLVMOrcLLJITRef jit, bridge_jit_observer observer) {
     auto &host = *reinterpret_cast<LLJIT *>(jit);
-    auto *linker = dyn_cast<ObjectLinkingLayer>(&host.getObjLinkingLayer());
-    if (!linker)
-        return false;
-    linker->addPlugin(std::make_unique<LinkObserver>(observer));
-    auto &compiler = host.getIRCompileLayer().*compiler_member();
-    // The layer keeps a pointer to the old compiler's options, which the wrapper keeps alive.
-    compiler = std::make_unique<ObservedCompiler>(std::move(compiler), observer);
-    return true;
+    if (!isa<ObjectLinkingLayer, RTDyldObjectLinkingLayer>(host.getObjLinkingLayer()))
+        return nullptr;
+    return new JitAttachment(host, observer);
+}
+
+bool bridge_is_attached(const bridge_attachment *attachment) {
+    return attachment->jit_lives();
+}
+
+void bridge_detach(bridge_attachment *attachment) {
+    delete attachment;
 }
 
 LLVMErrorRef bridge_add_archive(LLVMOrcLLJITRef jit, LLVMOrcJITDylibRef library, const char *path) {

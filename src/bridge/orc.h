@@ -1,8 +1,9 @@
-// Hooks in an existing LLJIT, around compiling and linking.
+// Hooks in an existing LLJIT or MCJIT, around compiling and linking.
 #pragma once
 
 #include "bridge/api.h"
 
+#include <llvm-c/ExecutionEngine.h>
 #include <llvm-c/LLJIT.h>
 
 struct bridge_linked_symbol {
@@ -23,18 +24,34 @@ struct bridge_jit_observer {
     void *user;
     // Runs after the host's own transforms. `*state` is passed on to `compiled`.
     LLVMErrorRef (*compiling)(void *user, LLVMModuleRef module, void **state);
-    // `object` is the start of the object's bytes, or NULL when compiling failed.
-    LLVMErrorRef (*compiled)(void *user, void *state, const char *object);
+    // `object` is empty when compiling failed. `*tagged` takes its place, unless `tagged` is NULL.
+    LLVMErrorRef (*compiled)(void *user, void *state, struct bridge_string object,
+                             LLVMMemoryBufferRef *tagged);
     // The address to bind in place of one that an external symbol resolved to.
     uint64_t (*redirect)(void *user, uint64_t address);
     // The object has its final addresses and contents, and cannot have run yet.
     LLVMErrorRef (*linked)(void *user, const struct bridge_linked_object *object, uintptr_t key);
+    // From RuntimeDyld, in place of the last two. `sections` has an address or 0 for each index.
+    void (*loaded)(void *user, struct bridge_string object, const uint64_t *sections, size_t count,
+                   uintptr_t key);
     // The objects of resource `key` now belong to `new_key`, or are removed when that is 0.
     void (*moved)(void *user, uintptr_t key, uintptr_t new_key);
+    // Takes what the JIT has no way to be told, or NULL.
+    void (*failed)(void *user, LLVMErrorRef error);
 };
 
-// False, with nothing changed, when the JIT does not link with JITLink.
-BRIDGE_API bool bridge_observe_jit(LLVMOrcLLJITRef jit, struct bridge_jit_observer observer);
+typedef struct bridge_attachment bridge_attachment;
+
+BRIDGE_API bool bridge_uses_jitlink(LLVMOrcLLJITRef jit);
+// NULL, with nothing changed, for a linking layer or an engine of another kind.
+BRIDGE_API bridge_attachment *bridge_observe_jit(LLVMOrcLLJITRef jit,
+                                                 struct bridge_jit_observer observer);
+BRIDGE_API bridge_attachment *bridge_observe_engine(LLVMExecutionEngineRef engine,
+                                                    struct bridge_jit_observer observer);
+// False once the JIT has been disposed of.
+BRIDGE_API bool bridge_is_attached(const bridge_attachment *attachment);
+// Takes the hooks out of the JIT, if that is still there, and frees the attachment.
+BRIDGE_API void bridge_detach(bridge_attachment *attachment);
 
 // Lets the library take members from a static archive. LLVM 19 declares this but does not export
 // it.

@@ -47,9 +47,10 @@ static const struct command {
      "  llscope trace --from parse --depth 3 --bodies\n"
      "  llscope trace --object table.c:40 --json\n",
      OPTIONS_VIEW | OPTIONS_TRACE, command_trace},
-    {"backtrace", "[PROFILE]", "the stack of the crash that ended the run",
+    {"backtrace", "[PROFILE]", "the stack of the crash that ended the run, and sampled stacks",
      "Inlined functions, and those that left by a tail call, have frames of their own.\n",
-     "  llscope backtrace crash.db\n", OPTIONS_VIEW, command_backtrace},
+     "  llscope backtrace crash.db\n  llscope backtrace --folded | flamegraph.pl > flames.svg\n",
+     OPTIONS_VIEW | OPTIONS_BACKTRACE, command_backtrace},
     {"passes", "[INPUT...]", "compile time by pass and by function",
      INPUTS "Sort keys: self, total, runs, name.\n", "  llscope passes -O3 big.cpp\n",
      VIEW_OF_FILES, command_passes},

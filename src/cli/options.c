@@ -34,6 +34,7 @@ enum option_id {
     FUNCTION,
     OBJECT,
     RANGE,
+    FOLDED,
     FRAMES,
     STACK_USAGE,
     MAX_FRAME,
@@ -93,6 +94,7 @@ static const struct option {
                 "only this object's events; FILE:LINE for the heap"},
     [RANGE] = {"--range", "A-B", OPTIONS_TRACE,
                "only events with a byte from address A to before B"},
+    [FOLDED] = {"--folded", NULL, OPTIONS_BACKTRACE, "print the sampled stacks for a flame graph"},
     [FRAMES] = {"--frames", NULL, OPTIONS_STACK, "show what each frame holds"},
     [STACK_USAGE] = {"--su", NULL, OPTIONS_STACK, "print as GCC's .su files"},
     [MAX_FRAME] = {"--max-frame", "SIZE", OPTIONS_STACK,
@@ -258,10 +260,13 @@ static llscope_error *assume(struct options *options, enum option_id id, const c
 }
 
 static llscope_error *apply(struct options *options, enum option_id id, const char *value) {
-    bool *const switches[LENGTH(table)] = {
-        [QUIET] = &options->quiet,     [TREE] = &options->tree,
-        [FRAMES] = &options->frames,   [STACK_USAGE] = &options->stack_usage,
-        [SUGGEST] = &options->suggest, [HELP] = &options->help};
+    bool *const switches[LENGTH(table)] = {[QUIET] = &options->quiet,
+                                           [TREE] = &options->tree,
+                                           [FOLDED] = &options->folded,
+                                           [FRAMES] = &options->frames,
+                                           [STACK_USAGE] = &options->stack_usage,
+                                           [SUGGEST] = &options->suggest,
+                                           [HELP] = &options->help};
     const char **const texts[LENGTH(table)] = {
         [FILTER] = &options->view.filter,      [SORT] = &options->view.sort,
         [CALLERS] = &options->view.callers_of, [CALLEES] = &options->view.callees_of,

@@ -21,6 +21,7 @@ enum option_group {
     OPTIONS_ENTRY = 1 << 3,
     OPTIONS_CACHE = 1 << 4,
     OPTIONS_STACK = 1 << 5,
+    OPTIONS_BACKTRACE = 1 << 12,
     OPTIONS_CALLS = 1 << 6,
     OPTIONS_TRACE = 1 << 7,
 };
@@ -35,7 +36,7 @@ struct options {
     llscope_compile_options compile;
     llscope_view_options view;
     uint32_t collect;
-    bool quiet, help, frames, stack_usage, suggest, tree;
+    bool quiet, help, frames, stack_usage, suggest, tree, folded;
     const char *compile_option; // the first one given, if any
     llscope_stack_budget budget;
     llscope_assumptions *assumptions; // NULL when none are given

@@ -49,7 +49,7 @@ int command_memory(struct options *options) {
 }
 
 int command_backtrace(struct options *options) {
-    return show(options, LLSCOPE_VIEW_BACKTRACE, 0);
+    return show(options, options->folded ? LLSCOPE_VIEW_FOLDED : LLSCOPE_VIEW_BACKTRACE, 0);
 }
 
 int command_passes(struct options *options) {

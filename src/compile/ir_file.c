@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "bridge/ir.h"
 #include "compile/measure.h"
+#include "describe/exact_frames.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Target.h>
@@ -187,6 +188,8 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
     LLVMTargetMachineRef machine = NULL;
     TRY(create_machine(module, options, &machine));
     ir_name_unnamed(module);
+    if (collect & COLLECT_EXACT_FRAMES)
+        ir_keep_exact_frames(module);
     llscope_error *error = NULL;
     LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(module), keep_error, (void *)&error);
     SCOPED(measurement_free) struct measurement measurement;

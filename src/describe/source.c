@@ -5,38 +5,9 @@
 
 #include <llvm-c/DebugInfo.h>
 
-#include <sys/stat.h>
-
-enum { LARGEST_SOURCE = 64 << 20 };
-
 void source_map_free(struct source_map *sources) {
     map_free(&sources->locations);
     map_free(&sources->files);
-}
-
-// A file that is not UTF-8 is taken as Latin-1. Lines end as they do for clang.
-static void append_as_utf8(struct text *out, const struct text *file) {
-    const char *start = skip_byte_order_mark(text_string(file));
-    const char *end = text_string(file) + file->length;
-    bool latin = false;
-    unsigned code = 0;
-    for (const char *at = start; at < end && !latin;) {
-        size_t length = *at & 0x80 ? utf8_decode(at, &code) : 1;
-        latin = !length;
-        at += length;
-    }
-    for (const char *at = start; at < end; at++) {
-        unsigned char byte = (unsigned char)*at;
-        if (byte && byte != '\r' && (byte < 0x80 || !latin))
-            continue;
-        text_append(out, start, (size_t)(at - start));
-        start = at + 1;
-        if (byte >= 0x80)
-            text_printf(out, "%c%c", 0xc0 | byte >> 6, 0x80 | (byte & 0x3f));
-        else if (!byte || at[1] != '\n')
-            text_add(out, byte ? "\n" : " ");
-    }
-    text_append(out, start, (size_t)(end - start));
 }
 
 // Reading it now, and not when the profile is written, keeps edits made during the run out of it.
@@ -46,18 +17,9 @@ static void keep_text(struct unit *unit, name_id name, struct bridge_string home
     if (file[0] != '/' && home.length)
         text_printf(&path, "%.*s/", (int)home.length, home.bytes);
     text_add(&path, file);
-    struct stat status;
-    if (path_is_system(file) || stat(text_string(&path), &status) != 0 ||
-        !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE)
-        return;
-    SCOPED_TEXT struct text contents = {0};
     SCOPED_TEXT struct text text = {0};
-    llscope_error *unreadable = file_read(text_string(&path), &contents);
-    if (!unreadable) {
-        append_as_utf8(&text, &contents);
+    if (!path_is_system(file) && file_read_source(text_string(&path), &text))
         (void)UNIT_ADD(unit, sources, {name, names_intern(&unit->names, text_string(&text))});
-    }
-    llscope_error_destroy(unreadable);
     unit->failed |= path.failed || text.failed;
 }
 

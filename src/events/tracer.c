@@ -20,15 +20,30 @@ uint32_t edge_table_find(struct edge_table *table, struct traced_edge edge) {
         return *known;
     }
     // Where two edges hash alike, the later one takes the next key.
-    for (uint64_t key = edge.target ^ (uint64_t)edge.counter << 42;; key++) {
+    for (uint64_t key = edge.target ^ (uint64_t)edge.counter << 42 ^ edge.as_of << 20;; key++) {
         uint64_t *known = map_slot(&table->by_target, key | 1ULL << 63);
         if (!known || (!*known && PUSH(table->edges, edge)))
             return 0;
         *known = *known ? *known : table->edges.count - 1;
         const struct traced_edge *found = &table->edges.items[*known];
-        if (found->counter == edge.counter && found->target == edge.target)
+        if (found->counter == edge.counter && found->target == edge.target &&
+            found->as_of == edge.as_of)
             return (uint32_t)*known;
     }
+}
+
+llscope_error *edge_table_retire(struct edge_table *table, uint64_t start, uint64_t end,
+                                 uint64_t epoch) {
+    SCOPED_MAP struct map before = table->by_target;
+    table->by_target = (struct map){0};
+    FOR_MAP (entry, &before) {
+        struct traced_edge *edge = &table->edges.items[entry->value];
+        if (!edge->as_of && edge->target >= start && edge->target < end)
+            edge->as_of = epoch + 1;
+        else
+            TRY(map_put(&table->by_target, entry->key, entry->value));
+    }
+    return NULL;
 }
 
 void edge_table_free(struct edge_table *table) {

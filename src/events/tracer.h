@@ -9,6 +9,7 @@ struct traced_edge {
     uint32_t counter; // numbered from 1
     bool resumed;     // the callee is the function that has the counter
     uint64_t target;
+    uint64_t as_of; // 1 + an epoch in which the target had its meaning; 0: it still has
 };
 
 // The edges seen so far. A zeroed table is empty.
@@ -20,6 +21,9 @@ struct edge_table {
 
 // 0 when out of memory.
 uint32_t edge_table_find(struct edge_table *table, struct traced_edge edge);
+// Calls to the range are new edges from now on, and the old ones are as of `epoch`.
+llscope_error *edge_table_retire(struct edge_table *table, uint64_t start, uint64_t end,
+                                 uint64_t epoch);
 void edge_table_free(struct edge_table *table);
 
 struct stored_block {

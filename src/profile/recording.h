@@ -1,7 +1,7 @@
 // Everything that a session has gathered, as plain data: what a profile is written from.
 #pragma once
 
-#include "backtrace/images.h"
+#include "backtrace/namer.h"
 #include "describe/wrappers.h"
 #include "events/tracer.h"
 #include "llscope/profile.h"
@@ -18,12 +18,16 @@ struct count {
     uint32_t counter;
     uint64_t target; // of an indirect call
     uint64_t value;
+    uint64_t as_of; // 1 + an epoch in which the target had its meaning; 0: it still has
 };
+
+typedef ARRAY(struct count) count_list;
 
 struct recorded_thread {
     uint32_t number, process;
     int32_t pid;
-    ARRAY(struct count) counts;
+    count_list counts;
+    count_list fixed_counts; // taken for good when code was removed, and copied into `counts`
     struct thread_tallies tallies;
 };
 
@@ -37,6 +41,14 @@ struct recorded_crash {
     struct crash_record crash;
 };
 
+// Its frames are innermost first, and at most STACK_FRAMES.
+struct recorded_sample {
+    uint32_t process, thread, node;
+    uint32_t first_frame, frame_count;
+    bool complete, omitted;
+    uint64_t epoch, count, cpu_ns;
+};
+
 struct recording {
     uint32_t collect, line_bytes, sample_lines;
     ARRAY(struct unit *) units; // by number
@@ -48,6 +60,12 @@ struct recording {
     ARRAY(struct recorded_thread *) threads;
     ARRAY(struct recorded_peak) peaks;
     ARRAY(struct recorded_crash) crashes;
+    ARRAY(struct recorded_sample) samples;
+    ARRAY(uint64_t) sampled_frames;
+    uint64_t unsampled_threads;
+    bool samples_at_ticks;
+    bool has_loaded; // some code was loaded to run
+    struct namer namer;
     const struct decoder *decoder;
     const struct tracer *tracer;
     bool child_ended;

@@ -117,3 +117,9 @@ CREATE TABLE traces (
 CREATE TABLE trace_frames (
     trace INTEGER, position INTEGER, kind TEXT, function INTEGER, key TEXT, symbol TEXT, name TEXT,
     file TEXT, line INTEGER, col INTEGER, address INTEGER, library TEXT, offset INTEGER, note TEXT);
+
+-- Sampled stacks, as a tree from the outermost frame in. A frame is the row of trace_frames that has
+-- no trace and has this position.
+CREATE TABLE sample_stacks (id INTEGER PRIMARY KEY, parent INTEGER, frame INTEGER);
+-- Without a stack, the thread was in llscope's own code.
+CREATE TABLE samples (thread INTEGER, sample_stack INTEGER, count INTEGER, cpu_ns INTEGER);

@@ -106,6 +106,8 @@ struct profile_draft {
     llscope_profile *profile;
     struct recording code; // only what the tables about the code need
     uint32_t unit_count;
+    struct map bindings;
+    uint64_t unresolved;
     struct writer writer;
 };
 
@@ -113,6 +115,7 @@ void draft_destroy(struct profile_draft *draft) {
     if (!draft)
         return;
     writer_free(&draft->writer);
+    map_free(&draft->bindings);
     array_free(&draft->code.units);
     array_free(&draft->code.entries);
     llscope_profile_close(draft->profile);
@@ -136,6 +139,7 @@ static llscope_error *fill_draft(struct profile_draft *draft, const struct recor
         TRY(PUSH(draft->code.units, *unit));
     FOR_EACH (entry, recording->entries)
         TRY(PUSH(draft->code.entries, *entry));
+    TRY(find_bindings(recording, &draft->bindings, &draft->unresolved));
     return EXTEND(draft->writer.sites_written, recording->site_units.count);
 }
 
@@ -153,9 +157,9 @@ llscope_error *draft_create(const struct recording *recording, bool runs,
     return error;
 }
 
-static llscope_error *link_units(struct writer *writer) {
+static llscope_error *link_units(struct writer *writer, const struct map *bindings) {
     const struct recording *recording = writer->recording;
-    TRY(program_link(&writer->program, recording->units.items, recording->units.count));
+    TRY(program_link(&writer->program, recording->units.items, recording->units.count, bindings));
     TRY(EXTEND(writer->location_bases, recording->units.count));
     FOR_UNITS (unit, &writer->program) {
         writer->location_bases.items[unit->header.number] = writer->locations_written.count;
@@ -167,10 +171,15 @@ static llscope_error *link_units(struct writer *writer) {
 
 void draft_write(struct profile_draft *draft) {
     struct writer *writer = &draft->writer;
-    db_fail(writer->db, link_units(writer));
+    db_fail(writer->db, link_units(writer, &draft->bindings));
     if (writer->db->error)
         return;
     db_script(writer->db, "BEGIN");
+    if (draft->unresolved)
+        writer_note(writer, "all",
+                    "%lu references are to a name that several modules define, and the linker did "
+                    "not say which. They are shown as external.",
+                    draft->unresolved);
     write_code(writer);
     write_text(writer);
     write_frames(writer);
@@ -187,7 +196,7 @@ static llscope_error *write_run(struct writer *writer) {
     write_counts(writer);
     write_memory(writer);
     write_events(writer);
-    write_crashes(writer);
+    write_stacks(writer);
     write_notes(writer);
     db_script(writer->db, "COMMIT");
     db_fail(writer->db, text_check(&writer->names.text));
@@ -196,10 +205,11 @@ static llscope_error *write_run(struct writer *writer) {
 
 llscope_error *profile_from_recording(struct recording *recording, struct profile_draft *draft,
                                       llscope_profile **profile) {
-    bool ran = recording->images.list.count > 0;
+    bool ran = recording->has_loaded;
     if (!draft || draft->writer.ran != ran || draft->unit_count != count_units(recording) ||
         draft->code.entries.count != recording->entries.count) {
         draft_destroy(draft);
+        draft = NULL;
         TRY(draft_create(recording, ran, &draft));
         draft_write(draft);
     }

@@ -99,14 +99,16 @@ static uint32_t other_function(struct writer *writer, const char *symbol) {
     return function;
 }
 
-uint32_t writer_function_at(struct writer *writer, uint64_t address) {
+uint32_t writer_function_at(struct writer *writer, uint64_t address, uint64_t as_of) {
     struct images *images = &writer->recording->images;
     name_id import = address ? (name_id)map_get(&images->imports, address) : 0;
     const char *imported = names_get(&images->import_names, import);
     uint32_t function = program_find(&writer->program, imported);
     if (function && !program_has_body(&writer->program, function))
         return function;
+    images->as_of = as_of;
     struct located place = images_locate(images, address);
+    images->as_of = 0;
     bool at_start = place.symbol && place.symbol->address == address;
     function = at_start ? writer_function_in(writer, place.image->unit, located_name(place)) : 0;
     if (function)
@@ -270,8 +272,16 @@ void write_code(struct writer *writer) {
         write_unit(writer, unit);
 }
 
+// Whether later code has had one of its addresses.
+static bool is_replaced(const struct images *images, const struct image *image) {
+    FOR_EACH (symbol, image->symbols)
+        if (image->removed && images_find(images, symbol->address) != image)
+            return true;
+    return false;
+}
+
 void write_addresses(struct writer *writer) {
     FOR_EACH (image, writer->recording->images.list)
-        if ((*image)->unit)
+        if ((*image)->unit && !is_replaced(&writer->recording->images, *image))
             write_image_addresses(writer, *image);
 }

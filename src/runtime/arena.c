@@ -66,11 +66,15 @@ struct record *arena_new_record(struct arena *arena, enum record_kind kind, uint
     return record;
 }
 
-void arena_publish(struct arena *arena, struct record *record) {
+void arena_publish_quietly(struct arena *arena, struct record *record) {
     uint64_t offset = (uint64_t)((char *)record - (char *)arena);
     record->previous = arena->last_record;
     while (!atomic_compare_exchange_weak(&arena->last_record, &record->previous, offset))
         continue;
+}
+
+void arena_publish(struct arena *arena, struct record *record) {
+    arena_publish_quietly(arena, record);
     arena_ring(arena);
 }
 

@@ -34,6 +34,8 @@ void arena_discard(void *start, size_t size);
 // NULL when the arena is full. The reader sees the record once it is published.
 struct record *arena_new_record(struct arena *arena, enum record_kind kind, uint64_t size);
 void arena_publish(struct arena *arena, struct record *record);
+// The same, without waking the reader.
+void arena_publish_quietly(struct arena *arena, struct record *record);
 
 // The node with this key below `root`, added with `value` when new. NULL when the arena is full.
 struct trie_node *trie_find(struct arena *arena, struct trie_node *root, uint64_t key,

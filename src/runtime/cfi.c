@@ -356,3 +356,14 @@ bool cfi_rule_at(const uint8_t *fde, uintptr_t address, struct frame_rule *rule)
     *rule = machine.rule;
     return true;
 }
+
+bool cfi_programs(const uint8_t *fde, struct cfi_span programs[2]) {
+    struct entry entry;
+    if (!read_fde(fde, &entry) || entry.code_factor != 1 || entry.data_factor != (uint64_t)-8)
+        return false;
+    programs[0] = (struct cfi_span){entry.common_program.at,
+                                    (size_t)(entry.common_program.end - entry.common_program.at)};
+    programs[1] =
+        (struct cfi_span){entry.program.at, (size_t)(entry.program.end - entry.program.at)};
+    return true;
+}

@@ -49,3 +49,11 @@ bool cfi_next_fde(const uint8_t **at, const uint8_t *end, struct fde_range *rang
 const uint8_t *cfi_search_header(const uint8_t *header, uintptr_t address);
 // False when the FDE does not cover the address or cannot be read.
 bool cfi_rule_at(const uint8_t *fde, uintptr_t address, struct frame_rule *rule);
+
+struct cfi_span {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+// The instructions of the FDE's CIE, and its own. False unless they have the usual factors.
+bool cfi_programs(const uint8_t *fde, struct cfi_span programs[2]);

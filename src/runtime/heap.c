@@ -2,6 +2,7 @@
 // tickets are in the order in which an address changes hands.
 #include "llscope/annotate.h"
 #include "runtime/hooks.h"
+#include "runtime/jit_code.h"
 #include "runtime/recorder.h"
 #include "runtime/unwind.h"
 
@@ -23,10 +24,14 @@ static bool recording(void) {
 static uint64_t origin_by_unwinding(const void *frame) {
     struct arena *arena = recorder_arena;
     struct stack_node *node = &arena->stacks;
+    // After a removal, the same addresses may be other code's.
+    if (jit_code_removals)
+        node = (struct stack_node *)trie_find(arena, &node->callers, jit_code_removals, 0,
+                                              sizeof *node);
     uint64_t index = 0;
     struct unwind_cursor cursor;
     unwind_from_frame(&cursor, frame);
-    for (int depth = 0; depth < MAX_ORIGIN_FRAMES; depth++) {
+    for (int depth = 0; node && depth < MAX_ORIGIN_FRAMES; depth++) {
         node =
             (struct stack_node *)trie_find(arena, &node->callers, cursor.pc, index, sizeof *node);
         if (!node)

@@ -12,6 +12,12 @@ struct hook {
 // Each list ends with a null name.
 extern const struct hook heap_hooks[];
 extern const struct hook process_hooks[];
+extern const struct hook sampler_hooks[];
+extern const struct hook throw_hooks[];
+
+extern _Atomic bool throws_are_watched;
+// False, with errno set, on failure.
+bool throws_watch(void);
 
 // Rebinds every loaded object's references to the function, except llscope's own.
 // False, with errno set, on failure.

@@ -136,6 +136,7 @@ enum record_kind {
     RECORD_LIBRARY,  // library_record
     RECORD_THREAD,   // thread_record
     RECORD_CRASH,    // crash_record
+    RECORD_SAMPLE,   // sample_record
 };
 
 struct record {
@@ -148,6 +149,8 @@ struct object_record {
     uint32_t unit; // 0 for an object that no unit describes
     uint32_t symbol_count;
     uint64_t names_size, object_size;
+    uint64_t epoch;
+    uint32_t exact_frames, unused;
 };
 
 struct symbol_record {
@@ -172,20 +175,39 @@ struct thread_record {
 // Set in a trace's address that is an interrupted instruction, not a return address.
 #define ADDRESS_INTERRUPTED (1ULL << 63)
 
-enum { CRASH_FRAMES = 512 };
+enum { STACK_FRAMES = 512 };
 
 // A longer stack keeps both ends, and `omitted` frames are missing at the middle.
+struct stack_record {
+    uint64_t epoch, omitted;
+    uint32_t complete; // unwinding reached the start of the thread
+    uint32_t frame_count;
+    uint64_t frames[STACK_FRAMES];
+};
+
 struct crash_record {
     uint32_t thread;
     int32_t signal, has_address;
-    uint32_t complete; // unwinding reached the start of the thread
-    uint64_t address, omitted, frame_count;
-    uint64_t frames[CRASH_FRAMES];
+    uint64_t address;
+    struct stack_record stack;
 };
+
+// A stack that was sampled for the first time. Under `samples`, the first key tells threads and
+// epochs apart, and frames follow from the outermost on. So there `frame.value` is the caller's
+// node, and `callers` leads to callees and has the count and nanoseconds as its key and value.
+struct sample_record {
+    uint32_t thread, node;
+    uint64_t epoch;
+};
+
+// Keys that stand for no frame.
+#define SAMPLE_INCOMPLETE UINT64_MAX
+#define SAMPLE_OMITTED (UINT64_MAX - 1)
 
 struct arena {
     uint64_t size;
     uint32_t records_memory;
+    uint32_t sample_rate; // 0: no stack samples
     int32_t reader_pid;
     _Atomic uint32_t closed;        // nobody reads any more
     _Atomic uint32_t traces_calls;  // until the trace is full
@@ -198,7 +220,9 @@ struct arena {
     _Atomic uint64_t last_record;
     _Atomic uint32_t units, counters, segments, sites, threads, processes, slot_count;
     _Atomic uint32_t lost_threads, lost_chunks, lost_targets, lost_records;
+    _Atomic uint32_t unsampled_threads, samples_at_ticks;
     alignas(64) struct stack_node stacks;
+    alignas(64) struct stack_node samples;
     struct thread_slot slots[MAX_THREADS];
 };
 

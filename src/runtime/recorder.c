@@ -312,6 +312,16 @@ struct record *recorder_new_record(enum record_kind kind, uint64_t size) {
     return record;
 }
 
+struct library_record recorder_describe_library(const struct dl_find_object *found) {
+    uintptr_t start = (uintptr_t)found->dlfo_map_start;
+    uintptr_t end = (uintptr_t)found->dlfo_map_end;
+    uintptr_t own_code = (uintptr_t)recorder_describe_library;
+    // An executable may have llscope linked into it, among the user's code.
+    bool own =
+        *found->dlfo_link_map->l_name ? own_code >= start && own_code < end : recorder_in_launcher;
+    return (struct library_record){start, end, found->dlfo_link_map->l_addr, own};
+}
+
 void recorder_note_library(uintptr_t address) {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)
@@ -328,10 +338,7 @@ void recorder_note_library(uintptr_t address) {
     if (!record)
         return;
     struct library_record *library = (struct library_record *)record->bytes;
-    uintptr_t own_code = (uintptr_t)recorder_note_library;
-    *library = (struct library_record){start, end, found.dlfo_link_map->l_addr,
-                                       (own_code >= start && own_code < end) ||
-                                           (recorder_in_launcher && !*path)};
+    *library = recorder_describe_library(&found);
     memcpy(library->path, path, size);
     arena_publish(recorder_arena, record);
 }

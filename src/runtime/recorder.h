@@ -50,3 +50,5 @@ void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t 
 struct record *recorder_new_record(enum record_kind kind, uint64_t size);
 // Tells the reader which shared library holds the address, if one does.
 void recorder_note_library(uintptr_t address);
+struct dl_find_object;
+struct library_record recorder_describe_library(const struct dl_find_object *found);

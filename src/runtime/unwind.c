@@ -1,113 +1,50 @@
 #include "runtime/unwind.h"
 
-#include "runtime/cfi.h"
+#include "runtime/jit_code.h"
 #include "runtime/recorder.h"
+#include "runtime/rule_cache.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
-#include <sched.h>
-#include <stdlib.h>
+#include <link.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-struct jit_code {
-    struct jit_code *_Atomic next;
-    uintptr_t key;
-    size_t count;
-    struct fde_range functions[]; // sorted
-};
+// The libraries that came with the program. Others can be unloaded, so their rules are not cached.
+enum { MOST_PERMANENT = 512 };
+static const struct link_map *permanent[MOST_PERMANENT];
 
-static struct jit_code *_Atomic jit_codes;
-static pthread_mutex_t jit_codes_lock = PTHREAD_MUTEX_INITIALIZER; // among writers only
-static _Atomic uint32_t jit_code_readers;
-
-// The usual rule fits in one word with its address, so the cache needs no lock.
-enum { CACHE_BITS = 13, TAG_SHIFT = 28 };
-static _Atomic uint64_t rule_cache[1 << CACHE_BITS];
-
-struct short_rule {
-    uint32_t cfa_words : 19, rbp_words : 8, from_rbp : 1;
-};
-
-static int by_start(const void *a, const void *b) {
-    uintptr_t first = ((const struct fde_range *)a)->start;
-    uintptr_t second = ((const struct fde_range *)b)->start;
-    return (first > second) - (first < second);
-}
-
-bool unwind_add_code(const void *eh_frame, size_t size, uintptr_t key) {
-    const uint8_t *end = (const uint8_t *)eh_frame + size;
-    struct fde_range range;
+// The loader lists those first, itself among them. If it lists llscope before itself, llscope came
+// with the program, and nothing has been loaded since.
+__attribute__((constructor)) static void find_permanent_libraries(void) {
+    struct dl_find_object own;
+    bool came_along = false;
+    if (_dl_find_object((void *)find_permanent_libraries, &own) != 0)
+        return;
     size_t count = 0;
-    for (const uint8_t *at = eh_frame; cfi_next_fde(&at, end, &range);)
-        count++;
-    if (!count)
-        return true;
-    struct jit_code *code = calloc(1, sizeof *code + count * sizeof range);
-    if (!code)
-        return false;
-    code->key = key;
-    for (const uint8_t *at = eh_frame; cfi_next_fde(&at, end, &range);)
-        code->functions[code->count++] = range;
-    qsort(code->functions, count, sizeof range, by_start);
-    pthread_mutex_lock(&jit_codes_lock);
-    code->next = jit_codes;
-    jit_codes = code;
-    pthread_mutex_unlock(&jit_codes_lock);
-    return true;
-}
-
-void unwind_move_code(uintptr_t key, uintptr_t new_key) {
-    bool removed = false;
-    pthread_mutex_lock(&jit_codes_lock);
-    for (struct jit_code *_Atomic *link = &jit_codes; *link;) {
-        struct jit_code *code = *link;
-        if (code->key == key)
-            code->key = new_key;
-        if (code->key) {
-            link = &code->next;
-            continue;
-        }
-        *link = code->next;
-        while (jit_code_readers)
-            sched_yield();
-        free(code);
-        removed = true;
+    for (const struct link_map *map = _r_debug.r_map; map && count + 1 < MOST_PERMANENT;
+         map = map->l_next) {
+        permanent[count++] = map;
+        came_along |= map == own.dlfo_link_map;
+        if (map->l_addr == _r_debug.r_ldbase && !came_along)
+            break;
     }
-    for (size_t i = 0; removed && i < 1 << CACHE_BITS; i++)
-        atomic_store_explicit(&rule_cache[i], 0, memory_order_relaxed);
-    pthread_mutex_unlock(&jit_codes_lock);
-}
-
-static const uint8_t *find_jit_fde(uintptr_t address) {
-    for (const struct jit_code *code = jit_codes; code; code = code->next) {
-        for (size_t low = 0, high = code->count; low < high;) {
-            const struct fde_range *middle = &code->functions[(low + high) / 2];
-            if (address < middle->start)
-                high = (low + high) / 2;
-            else if (address >= middle->end)
-                low = (low + high) / 2 + 1;
-            else
-                return middle->fde;
-        }
-    }
-    return NULL;
 }
 
 static bool find_rule(uintptr_t address, struct frame_rule *rule) {
     struct dl_find_object library;
-    if (_dl_find_object((void *)address, &library) == 0) {
-        const uint8_t *header = library.dlfo_eh_frame;
-        const uint8_t *fde = header ? cfi_search_header(header, address) : NULL;
-        return fde && cfi_rule_at(fde, address, rule);
-    }
-    jit_code_readers++;
-    const uint8_t *fde = find_jit_fde(address);
-    bool found = fde && cfi_rule_at(fde, address, rule);
-    jit_code_readers--;
-    return found;
+    if (_dl_find_object((void *)address, &library) != 0)
+        return jit_code_rule(address, rule);
+    const uint8_t *header = library.dlfo_eh_frame;
+    const uint8_t *fde = header ? cfi_search_header(header, address) : NULL;
+    // A host may keep JIT code in a buffer of its own.
+    if (!fde || !cfi_rule_at(fde, address, rule))
+        return jit_code_rule(address, rule);
+    for (const struct link_map **map = permanent; *map; map++)
+        if (*map == library.dlfo_link_map)
+            rule_cache_add(address, rule);
+    return true;
 }
 
 // The kernel reads the new mask before it rejects the invalid operation.
@@ -161,6 +98,44 @@ static bool recover(struct unwind_cursor *cursor, struct saved_register saved, u
     }
 }
 
+extern void *stack_end __asm__("__libc_stack_end");
+
+// The thread's own stack ends at its thread pointer, or for the first thread where the C library
+// says. Each page below that is tried once, down to the guard.
+static void find_readable(struct unwind_cursor *cursor, uintptr_t here) {
+    enum { PAGE = 4096, DEEPEST = 256 << 20 };
+    static _Thread_local struct {
+        uintptr_t low, high;
+        bool at_guard;
+    } known __attribute__((tls_model("initial-exec")));
+    if (here >= this_thread.stack_low && here < this_thread.stack_high) {
+        cursor->readable_low = here;
+        cursor->readable_high = this_thread.stack_high;
+        return;
+    }
+    if (!known.high) {
+        uintptr_t top = (uintptr_t)(gettid() == getpid() ? stack_end : __builtin_thread_pointer());
+        known.low = top & ~(uintptr_t)(PAGE - 1);
+        known.high = top;
+    }
+    while (here < known.low && known.high - here < DEEPEST && !known.at_guard) {
+        uintptr_t page = known.low - PAGE;
+        known.at_guard = !kernel_can_read(page);
+        known.low = known.at_guard ? page + PAGE : page;
+    }
+    if (here >= known.low && here < known.high) {
+        cursor->readable_low = here;
+        cursor->readable_high = known.high;
+    }
+}
+
+// After an overflow, the stack pointer is not in the stack.
+static void find_readable_if_stack(struct unwind_cursor *cursor) {
+    uintptr_t here = cursor->sp & ~(uintptr_t)7;
+    if (kernel_can_read(here))
+        find_readable(cursor, here);
+}
+
 static void take_registers(struct unwind_cursor *cursor, const greg_t *registers) {
     cursor->registers = registers;
     cursor->pc = (uintptr_t)registers[REG_RIP];
@@ -175,6 +150,9 @@ static bool step_out_of_handler(struct unwind_cursor *cursor) {
         !read_word(cursor, registers + REG_RIP * sizeof(greg_t), &ignored))
         return false;
     take_registers(cursor, (const greg_t *)registers);
+    // The handler may have had a stack of its own.
+    if (cursor->sp >= cursor->readable_high || cursor->sp < cursor->readable_low)
+        find_readable_if_stack(cursor);
     return true;
 }
 
@@ -205,45 +183,29 @@ static bool apply(struct unwind_cursor *cursor, const struct frame_rule *rule) {
     return pc != 0;
 }
 
-static struct frame_rule expand(struct short_rule rule) {
-    return (struct frame_rule){
-        .cfa_register = rule.from_rbp ? DWARF_RBP : DWARF_RSP,
-        .cfa_offset = rule.cfa_words * 8L,
-        .rbp = {rule.rbp_words ? RULE_AT_CFA : RULE_SAME, 0, rule.rbp_words * -8L},
-        .rip = {RULE_AT_CFA, 0, -8},
-    };
-}
+// Every trace of a thread ends at the same address, in the C library or the program's start.
+static _Thread_local uintptr_t outermost_address __attribute__((tls_model("initial-exec"))) =
+    UINTPTR_MAX;
 
-static bool same_place(struct saved_register a, struct saved_register b) {
-    return a.rule == b.rule && a.offset == b.offset;
-}
-
-static void remember(uintptr_t address, const struct frame_rule *rule) {
-    struct short_rule brief = {(uint32_t)(rule->cfa_offset / 8) & 0x7ffff,
-                               (uint32_t)(rule->rbp.offset / -8) & 0xff,
-                               rule->cfa_register == DWARF_RBP};
-    struct frame_rule again = expand(brief);
-    if (rule->signal_frame || rule->cfa != again.cfa || rule->cfa_register != again.cfa_register ||
-        rule->cfa_offset != again.cfa_offset || !same_place(rule->rbp, again.rbp) ||
-        !same_place(rule->rip, again.rip))
-        return;
-    uint64_t word = (address >> CACHE_BITS) << TAG_SHIFT | (uint64_t)brief.cfa_words << 9 |
-                    (uint64_t)brief.rbp_words << 1 | brief.from_rbp;
-    atomic_store_explicit(&rule_cache[address % (1 << CACHE_BITS)], word, memory_order_relaxed);
+static void note_if_outermost(uintptr_t address, const struct frame_rule *rule) {
+    struct dl_find_object library;
+    if (rule->rip.rule == RULE_UNDEFINED && _dl_find_object((void *)address, &library) == 0)
+        outermost_address = address;
 }
 
 bool unwind_step(struct unwind_cursor *cursor) {
     // A return address may lie past the end of its function.
     uintptr_t address = cursor->registers ? cursor->pc : cursor->pc - 1;
-    uint64_t word =
-        atomic_load_explicit(&rule_cache[address % (1 << CACHE_BITS)], memory_order_relaxed);
+    struct short_rule brief = rule_cache_find(address);
     struct frame_rule rule;
-    if (word && word >> TAG_SHIFT == address >> CACHE_BITS)
-        rule = expand((struct short_rule){word >> 9 & 0x7ffff, word >> 1 & 0xff, word & 1});
+    if (brief.cfa_bytes)
+        rule = short_rule_expand(brief);
+    else if (address == outermost_address)
+        return !(cursor->outermost = true);
     else if (find_rule(address, &rule))
-        remember(address, &rule);
+        note_if_outermost(address, &rule);
     else if (cursor->registers && (uintptr_t)cursor->registers[REG_CR2] == address)
-        rule = expand((struct short_rule){.cfa_words = 1}); // a call to where there is no code
+        rule = short_rule_expand((struct short_rule){8}); // a call to where there is no code
     else
         return false;
     return apply(cursor, &rule);
@@ -252,18 +214,17 @@ bool unwind_step(struct unwind_cursor *cursor) {
 void unwind_from_context(struct unwind_cursor *cursor, const ucontext_t *context) {
     *cursor = (struct unwind_cursor){0};
     take_registers(cursor, context->uc_mcontext.gregs);
+    find_readable_if_stack(cursor);
 }
 
 __attribute__((no_sanitize("address"))) void unwind_from_frame(struct unwind_cursor *cursor,
                                                                const void *frame_address) {
     const uintptr_t *frame = frame_address;
     uintptr_t here = (uintptr_t)frame;
-    bool on_own_stack = here >= this_thread.stack_low && here < this_thread.stack_high;
-    *cursor = (struct unwind_cursor){
-        .pc = frame[1],
-        .sp = here + 2 * sizeof *frame,
-        .bp = frame[0],
-        .readable_low = here,
-        .readable_high = on_own_stack ? this_thread.stack_high : (here | 4095) + 1,
-    };
+    *cursor = (struct unwind_cursor){.pc = frame[1],
+                                     .sp = here + 2 * sizeof *frame,
+                                     .bp = frame[0],
+                                     .readable_low = here,
+                                     .readable_high = (here | 4095) + 1};
+    find_readable(cursor, here);
 }

@@ -14,14 +14,9 @@ struct unwind_cursor {
     bool outermost; // why the last step failed: the thread starts here
 };
 
-// These three are signal-safe.
+// All of this is signal-safe.
 void unwind_from_context(struct unwind_cursor *cursor, const ucontext_t *context);
 // Starts in the caller of the function that has this frame address, and so a frame pointer.
 void unwind_from_frame(struct unwind_cursor *cursor, const void *frame_address);
 // Moves to the caller. False at the end, and where the stack is damaged or has no unwind table.
 bool unwind_step(struct unwind_cursor *cursor);
-
-// The section must stay mapped until it is removed. False when out of memory.
-bool unwind_add_code(const void *eh_frame, size_t size, uintptr_t key);
-// Gives the sections of `key` to `new_key`, or removes them when that is 0.
-void unwind_move_code(uintptr_t key, uintptr_t new_key);

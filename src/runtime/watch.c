@@ -3,7 +3,8 @@
 #include "runtime/hooks.h"
 #include "runtime/paint.h"
 #include "runtime/recorder.h"
-#include "runtime/unwind.h"
+#include "runtime/sampler.h"
+#include "runtime/signal_stack.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -11,11 +12,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    SIGNAL_STACK_BYTES = 128 << 10,
     MAIN_PAINT_BYTES = 1 << 20,
     THREAD_PAINT_BYTES = 128 << 10,
     // Room between a watched function's stack and ours, for the calls that paint and measure it.
@@ -24,7 +23,6 @@ enum {
 
 // In trampolines.S.
 void *call_on_stack(uintptr_t first, void *second, void *third, void *function, uintptr_t stack);
-extern const char call_on_stack_return[];
 
 enum { WATCH_FREE, WATCH_BUSY, WATCH_RUNNING };
 
@@ -38,7 +36,7 @@ struct watched_thread {
 
 static struct watched_thread watched[MAX_THREADS];
 static _Thread_local struct watched_thread *this_watched __attribute__((tls_model("initial-exec")));
-static pthread_key_t signal_stack_key;
+static pthread_key_t end_key;
 static bool watching;
 
 // Whoever takes a thread out of WATCH_RUNNING reports it. Its stack stays mapped meanwhile,
@@ -119,23 +117,19 @@ int watch_call_main(int (*main)(int, char **, char **), int argc, char **argv) {
     return (int)(intptr_t)call_watched((void *)main, (uintptr_t)argc, (void *)argv, true);
 }
 
-// The handler needs a stack of its own to survive an overflow.
-static void add_signal_stack(void) {
-    stack_t stack = {.ss_size = SIGNAL_STACK_BYTES};
-    stack.ss_sp = mmap(NULL, stack.ss_size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    if (stack.ss_sp == MAP_FAILED)
-        return;
-    sigaltstack(&stack, NULL);
-    pthread_setspecific(signal_stack_key, stack.ss_sp);
+// After pthread_exit, this is still to do.
+static void end_thread(void *unused) {
+    (void)unused;
+    stop_watching_thread();
+    sampler_end_thread();
 }
 
-static void end_thread(void *signal_stack) {
-    stop_watching_thread(); // still to do after pthread_exit
-    stack_t current;
-    if (sigaltstack(NULL, &current) == 0 && current.ss_sp == signal_stack)
-        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-    munmap(signal_stack, SIGNAL_STACK_BYTES);
+static void begin_thread(void) {
+    find_own_stack();
+    pthread_setspecific(end_key, &end_key);
+    signal_stack_add();
+    recorder_enter();
+    sampler_begin_thread();
 }
 
 struct thread_start {
@@ -149,9 +143,7 @@ static void *start_thread(void *user) {
     free(user);
     if (!this_thread.number)
         this_thread.number = start.number;
-    find_own_stack();
-    add_signal_stack();
-    recorder_enter();
+    begin_thread();
     return call_watched((void *)start.routine, (uintptr_t)start.argument, NULL, false);
 }
 
@@ -182,50 +174,14 @@ const struct hook process_hooks[] = {
     {0},
 };
 
-static void reverse(uint64_t *first, uint64_t *end) {
-    for (; first < --end; first++) {
-        uint64_t held = *first;
-        *first = *end;
-        *end = held;
-    }
-}
-
-// The first half of `frames` keeps the innermost, and the second is a ring of the outermost.
-static void capture(struct crash_record *crash, const ucontext_t *context) {
-    const uint64_t half = CRASH_FRAMES / 2;
-    struct unwind_cursor cursor;
-    unwind_from_context(&cursor, context);
-    uint64_t count = 0;
-    do {
-        crash->complete = cursor.pc == (uintptr_t)call_on_stack_return;
-        if (crash->complete)
-            break;
-        crash->frames[count < half ? count : half + count % half] =
-            cursor.pc | (cursor.registers ? ADDRESS_INTERRUPTED : 0);
-    } while (++count < 1U << 28 && unwind_step(&cursor));
-    crash->complete |= cursor.outermost;
-    crash->frame_count = count < CRASH_FRAMES ? count : CRASH_FRAMES;
-    crash->omitted = count - crash->frame_count;
-    uint64_t *ring = crash->frames + half;
-    if (crash->omitted % half) {
-        reverse(ring, ring + count % half);
-        reverse(ring + count % half, ring + half);
-        reverse(ring, ring + half);
-    }
-    for (size_t i = 0; i < crash->frame_count; i++)
-        recorder_note_library(crash->frames[i] & ~ADDRESS_INTERRUPTED);
-}
-
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     struct record *record = recorder_new_record(RECORD_CRASH, sizeof(struct crash_record));
     if (record) {
         struct crash_record *crash = (struct crash_record *)record->bytes;
         crash->thread = recorder_thread_number();
-        crash->signal = number;
-        crash->has_address = info->si_code > 0 && info->si_code != SI_KERNEL &&
-                             (number == SIGSEGV || number == SIGBUS);
-        crash->address = (uintptr_t)info->si_addr;
-        capture(crash, context);
+        crash_describe(crash, info, context);
+        for (size_t i = 0; i < crash->stack.frame_count; i++)
+            recorder_note_library(crash->stack.frames[i] & ~ADDRESS_INTERRUPTED);
         arena_publish(recorder_arena, record);
     }
     report_all_peaks();
@@ -235,13 +191,12 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
 }
 
 bool watch_start(void) {
-    errno = pthread_key_create(&signal_stack_key, end_thread);
-    if (errno || atexit(report_all_peaks) != 0)
+    errno = pthread_key_create(&end_key, end_thread);
+    if (errno || atexit(report_all_peaks) != 0 || !sampler_start())
         return false;
-    find_own_stack();
-    add_signal_stack();
-    recorder_enter();
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+    recorder_in_launcher = true;
+    begin_thread();
+    static const int fatal[] = FATAL_SIGNALS;
     struct sigaction action = {.sa_sigaction = on_fatal_signal,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigfillset(&action.sa_mask);
@@ -251,7 +206,7 @@ bool watch_start(void) {
             (before.sa_handler == SIG_DFL && sigaction(fatal[i], &action, NULL) != 0))
             return false;
     }
-    watching = recorder_in_launcher = true;
+    watching = true;
     return true;
 }
 

@@ -168,10 +168,10 @@ llscope_error *llscope_session_add_binary(llscope_session *session, const char *
     SCOPED_ARRAY unit_list units = {0};
     llscope_error *error = binary_read_sizes(path, &units);
     FOR_EACH (unit, units) {
-        if (!error) {
-            session_number_unit(session, *unit);
+        if (!error)
+            error = session_number_unit(session, *unit);
+        if (!error)
             error = session_publish_unit(session, *unit);
-        }
         unit_destroy(*unit);
     }
     return error_about(path, error);

@@ -1,6 +1,7 @@
 // Tells the host of each call and return, on the thread that makes it.
 #include "session/session.h"
 
+#include "runtime/jit_code.h"
 #include "runtime/recorder.h"
 
 #include <errno.h>
@@ -11,6 +12,7 @@ struct watched_thread {
     // A copy of what this thread has needed of the session's places, to read without the lock.
     struct edge_table ids;
     ARRAY(const llscope_edge *) edges;
+    uint64_t removals; // of code, after which a target may be another function
 };
 
 // A process records for one session at a time.
@@ -27,6 +29,10 @@ static uint32_t find_edge(void *user, uint32_t counter, uint64_t target, bool re
     struct watched_thread *thread = user;
     llscope_session *session = thread->session;
     struct traced_edge taken = {counter, resumed, target};
+    if (thread->removals != jit_code_removals) {
+        thread->removals = jit_code_removals;
+        map_free(&thread->ids.by_target);
+    }
     uint32_t id = edge_table_find(&thread->ids, taken);
     if (!id || EXTEND(thread->edges, id + 1UL))
         return 0;
@@ -89,7 +95,7 @@ static void watch(uint64_t step, uint64_t target) {
 llscope_error *llscope_session_on_call(llscope_session *session, llscope_call_callback callback,
                                        void *user) {
     REQUIRE(session && callback && (session->collect & LLSCOPE_COLLECT_CALLS));
-    REQUIRE(!session->view.arena->units);
+    REQUIRE(!session->view.arena->units && !session->reader->unit_numbers.reuses);
     if (!session->on_call && (errno = pthread_key_create(&session->watched_key, end_thread)))
         return error_from_errno("cannot watch calls");
     session->on_call = callback;

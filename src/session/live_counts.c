@@ -38,7 +38,8 @@ static llscope_error *take_census(llscope_session *session, struct census *censu
     TRY(reader_take_counts(session->reader, &recording));
     FOR_EACH (thread, recording->threads) {
         FOR_EACH (count, (*thread)->counts) {
-            struct traced_edge taken = {count->counter + 1, .target = count->target};
+            struct traced_edge taken = {count->counter + 1, .target = count->target,
+                                        .as_of = count->as_of};
             struct edge_meaning meaning = recording_edge(recording, taken);
             if (meaning.unit)
                 TRY(add_count(session, census, taken, (int64_t)count->value));

@@ -1,10 +1,13 @@
 // Makes a module part of a session.
 #include "session/session.h"
 
+#include "expose/expose.h"
 #include "instrument/instrument.h"
 #include "runtime/recorder.h"
 
 #include <llvm-c/DebugInfo.h>
+
+#include <unistd.h>
 
 static const char unit_mark[] = "llscope.unit";
 
@@ -38,12 +41,20 @@ static void make_traceable(LLVMModuleRef module, uint32_t collect) {
     FOR_FUNCTIONS (function, module) {
         give_symbol(function);
         if (ir_is_defined(function) &&
-            (collect & (LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_MEMORY)))
+            (collect &
+             (LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_MEMORY | LLSCOPE_COLLECT_SAMPLES)))
             ir_add_attribute(function, "uwtable", ASYNCHRONOUS_TABLES);
     }
     FOR_GLOBALS (global, module)
         if (collect & LLSCOPE_COLLECT_MEMORY)
             give_symbol(global);
+}
+
+static void leave_room_for_perf(LLVMModuleRef module) {
+    FOR_FUNCTIONS (function, module)
+        if (ir_is_defined(function))
+            LLVMAddTargetDependentFunctionAttr(function, "patchable-function-prefix",
+                                               PERF_GAP_BYTES);
 }
 
 static llscope_error *check_native(LLVMModuleRef module) {
@@ -55,6 +66,17 @@ static llscope_error *check_native(LLVMModuleRef module) {
                      "it is for %s, and only x86-64 Linux code can run here; `llscope stack` and "
                      "`llscope passes` take any target",
                      triple);
+}
+
+// A child has only a copy of the reader, whose lock may have been held.
+static llscope_error *take_numbers(llscope_session *session, struct number_pool *pool,
+                                   _Atomic uint32_t *next, uint32_t count, uint32_t *first) {
+    if (!pool->reuses || getpid() != session->reader_pid)
+        return number_pool_take(&(struct number_pool){0}, next, count, first);
+    session_lock(session);
+    llscope_error *error = number_pool_take(pool, next, count, first);
+    session_unlock(session);
+    return error;
 }
 
 static llscope_error *add_recording(llscope_session *session, struct description *description) {
@@ -69,7 +91,8 @@ static llscope_error *add_recording(llscope_session *session, struct description
         .thread_offset = recorder_thread_offset(),
     };
     TRY(instrument_plan(description, &options));
-    unit->header.counter_base = atomic_fetch_add(&arena->counters, unit->header.counter_count);
+    TRY(take_numbers(session, &session->reader->counter_numbers, &arena->counters,
+                     unit->header.counter_count, &unit->header.counter_base));
     if ((uint64_t)unit->header.counter_base + unit->header.counter_count > MAX_COUNTERS) {
         arena->counters = MAX_COUNTERS;
         return error_new(LLSCOPE_ERROR_UNSUPPORTED,
@@ -86,9 +109,13 @@ static llscope_error *add_recording(llscope_session *session, struct description
     return instrument_module(description, &options);
 }
 
-void session_number_unit(llscope_session *session, struct unit *unit) {
-    unit->header.number = ++session->view.arena->units;
-    unit->header.site_base = atomic_fetch_add(&session->view.arena->sites, unit->sites.count);
+llscope_error *session_number_unit(llscope_session *session, struct unit *unit) {
+    struct arena *arena = session->view.arena;
+    TRY(take_numbers(session, &session->reader->unit_numbers, &arena->units, 1,
+                     &unit->header.number));
+    unit->header.number++;
+    return take_numbers(session, &session->reader->site_numbers, &arena->sites, unit->sites.count,
+                        &unit->header.site_base);
 }
 
 llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef module,
@@ -104,10 +131,12 @@ llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef mo
         (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);
     SCOPED(description_free) struct description description = {0};
     TRY(describe_module(&description, module, unit, flags));
-    session_number_unit(session, unit);
+    TRY(session_number_unit(session, unit));
     if (!to_run)
         return NULL;
     make_traceable(module, collect);
+    if (session->expose & LLSCOPE_EXPOSE_PERF)
+        leave_room_for_perf(module);
     mark_prepared(module, unit->header.number);
     return collect & COLLECT_RECORDING ? add_recording(session, &description) : NULL;
 }
@@ -121,4 +150,14 @@ llscope_error *session_publish_unit(llscope_session *session, const struct unit 
     memcpy(record->bytes, bytes.bytes, bytes.length);
     arena_publish(session->view.arena, record);
     return NULL;
+}
+
+llscope_error *session_give_unit(llscope_session *session, struct unit **unit) {
+    if (getpid() != session->reader_pid)
+        return session_publish_unit(session, *unit);
+    TRY(unit_check(*unit));
+    TRY(session_enter(session));
+    llscope_error *error = reader_add_unit(session->reader, unit);
+    session_leave(session);
+    return error;
 }

@@ -76,9 +76,11 @@ static struct callee defined_in(const struct unit *unit, const char *symbol) {
     return (struct callee){unit, row, unit_name(unit, unit->functions.items[row].symbol)};
 }
 
-static struct callee callee_at(struct recording *recording, uint64_t address) {
+static struct callee callee_at(struct recording *recording, uint64_t address, uint64_t as_of) {
     struct images *images = &recording->images;
+    images->as_of = as_of;
     struct located place = images_locate(images, address);
+    images->as_of = 0;
     name_id import = address ? (name_id)map_get(&images->imports, address) : 0;
     uint32_t unit = place.image ? place.image->unit : 0;
     if (place.symbol && place.symbol->address == address && (unit || !import))
@@ -90,10 +92,19 @@ static struct callee callee_at(struct recording *recording, uint64_t address) {
 struct callee places_callee(struct recording *recording, struct traced_edge edge) {
     struct edge_meaning meaning = recording_edge(recording, edge);
     if (!meaning.callee)
-        return callee_at(recording, edge.target);
+        return callee_at(recording, edge.target, edge.as_of);
     const char *symbol =
         unit_name(meaning.unit, meaning.unit->functions.items[meaning.callee].symbol);
     struct callee callee = defined_in(meaning.unit, symbol);
+    for (uint32_t i = recording->images.list.count; !callee.unit && i--;) {
+        const struct image *caller = recording->images.list.items[i];
+        if (caller->unit == meaning.unit->header.number && image_import(caller, symbol)) {
+            struct callee linked =
+                callee_at(recording, image_import(caller, symbol), caller->removed);
+            callee = linked.unit ? linked : callee;
+        }
+    }
+    // The linker did not say, or named a stub.
     for (uint32_t number = recording->units.count; !callee.unit && number--;) {
         struct callee other = defined_in(recording->units.items[number], symbol);
         if (other.unit && !(other.unit->functions.items[other.row].flags & FUNCTION_LOCAL))

@@ -57,8 +57,10 @@ llscope_error *llscope_watch_process(llscope_session *session) {
         return error_new(LLSCOPE_ERROR_ARGUMENT, "watch a process once, after attaching a JIT");
     if (!watch_start())
         return error_from_errno("cannot watch the process");
-    TRY(install(process_hooks));
-    return session->collect & LLSCOPE_COLLECT_MEMORY ? install(heap_hooks) : NULL;
+    const struct hook *lists[MOST_HOOK_LISTS];
+    for (size_t i = session_hooks(session, lists); i--;)
+        TRY(install(lists[i]));
+    return NULL;
 }
 
 llscope_error *llscope_call_main(llscope_session *session, llscope_main main, int argc, char **argv,

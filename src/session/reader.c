@@ -17,6 +17,10 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
     made->recording.line_bytes = options->line_bytes;
     made->recording.sample_lines = options->sample_lines;
     made->recording.decoder = &made->decoder;
+    made->unit_numbers.reuses = made->counter_numbers.reuses = options->forget_removed;
+    // The reuse engines remember sites by number.
+    made->site_numbers.reuses =
+        options->forget_removed && !(options->collect & LLSCOPE_COLLECT_MEMORY);
     made->recording.tracer = &made->tracer;
     llscope_error *error = tracer_init(&made->tracer, options->trace & LLSCOPE_TRACE_CALLS,
                                        options->trace & LLSCOPE_TRACE_MEMORY, options->trace_limit);
@@ -41,6 +45,7 @@ static void recording_free(struct recording *recording) {
     array_free(&recording->allocators);
     FOR_EACH (thread, recording->threads) {
         array_free(&(*thread)->counts);
+        array_free(&(*thread)->fixed_counts);
         tally_free(&(*thread)->tallies.touches);
         tally_free(&(*thread)->tallies.accesses);
         free(*thread);
@@ -52,6 +57,9 @@ static void recording_free(struct recording *recording) {
     array_free(&recording->threads);
     array_free(&recording->peaks);
     array_free(&recording->crashes);
+    array_free(&recording->samples);
+    array_free(&recording->sampled_frames);
+    namer_free(&recording->namer);
     images_free(&recording->images);
 }
 
@@ -71,6 +79,10 @@ void reader_destroy(struct reader *reader) {
     for (size_t i = 0; i < MAX_THREADS; i++)
         tenancy_destroy(reader->tenancies[i]);
     recording_free(&reader->recording);
+    number_pool_free(&reader->unit_numbers);
+    number_pool_free(&reader->site_numbers);
+    number_pool_free(&reader->counter_numbers);
+    map_free(&reader->indirect_callers);
     places_free(&reader->places);
     array_free(&reader->batch);
     tracer_free(&reader->tracer);
@@ -194,8 +206,12 @@ void reader_round(struct reader *reader, bool last) {
     take_round(reader, last, false);
 }
 
-llscope_error *reader_take_counts(struct reader *reader, struct recording **recording) {
+void reader_hurry(struct reader *reader) {
     take_round(reader, false, true);
+}
+
+llscope_error *reader_take_counts(struct reader *reader, struct recording **recording) {
+    reader_hurry(reader);
     TRY(error_copy(reader->error));
     for (size_t i = 0; i < MAX_THREADS; i++)
         if (reader->tenancies[i])
@@ -210,6 +226,7 @@ llscope_error *reader_snapshot(struct reader *reader, struct recording **recordi
         if (reader->tenancies[i])
             decoder_settle(&reader->decoder, &reader->tenancies[i]->stream.thread);
     TRY(error_copy(reader->decoder.error ? reader->decoder.error : reader->tracer.error));
+    reader_copy_samples(reader);
     decoder_count_unread(&reader->decoder);
     struct arena *arena = reader->view.arena;
     reader->recording.lost_threads = arena->lost_threads;

@@ -12,11 +12,19 @@ struct tenancy {
     struct map baseline; // by the address of a count: its value when counts were last reset
 };
 
+// Ranges of numbers that forgotten code gave back, by the power of two that they hold.
+struct number_pool {
+    bool reuses;
+    index_array free[31];
+};
+
 struct reader {
     struct arena_view view;
     struct recording recording;
     struct decoder decoder;
     struct tracer tracer;
+    struct number_pool unit_numbers, site_numbers, counter_numbers;
+    struct map indirect_callers; // the units that are loaded and have indirect calls
     struct places places;
     llscope_memory_callback on_memory;
     void *on_memory_user;
@@ -33,6 +41,8 @@ void reader_destroy(struct reader *reader);
 
 // Takes what has been written so far. With `last`, no writer is left, so all of it is final.
 void reader_round(struct reader *reader, bool last);
+// The same, without waiting for anything that is half written.
+void reader_hurry(struct reader *reader);
 // Also copies the counters of running threads. The recording is valid until the next round.
 llscope_error *reader_snapshot(struct reader *reader, struct recording **recording);
 
@@ -42,6 +52,17 @@ llscope_error *reader_take_counts(struct reader *reader, struct recording **reco
 // In counters.c.
 llscope_error *reader_copy_counts(struct reader *reader, struct tenancy *tenancy, bool clear);
 llscope_error *reader_reset_counts(struct reader *reader);
+// Takes the counts of the indirect calls into and out of the image for good.
+llscope_error *reader_fix_targets(struct reader *reader, const struct image *image, uint64_t epoch);
+// For a unit whose code is gone.
+void reader_clear_counters(struct reader *reader, const struct unit *unit);
+
+// In removal.c. `next` has the first number that was never given out.
+llscope_error *number_pool_take(struct number_pool *pool, _Atomic uint32_t *next, uint32_t count,
+                                uint32_t *first);
+void number_pool_free(struct number_pool *pool);
+// `epoch` is the first without it.
+llscope_error *reader_remove_object(struct reader *reader, struct image *image, uint64_t epoch);
 
 // In live_memory.c.
 void reader_observe(void *user, struct traced_thread *thread, const struct event *event);
@@ -49,6 +70,11 @@ void reader_deliver(struct reader *reader);
 
 // In records.c.
 llscope_error *reader_take_records(struct reader *reader);
+// Takes `*unit`, if it succeeds at all.
+llscope_error *reader_add_unit(struct reader *reader, struct unit **unit);
+llscope_error *reader_add_object(struct reader *reader, const void *record, size_t size,
+                                 uint32_t process, struct image **image);
+void reader_copy_samples(struct reader *reader);
 // In origins.c.
 llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t origin,
                                      uint32_t *object);

@@ -30,20 +30,17 @@ static bool numbers_fit(const struct recording *recording, const struct unit *un
            (uint64_t)header->segment_base + unit->segments.count <= MAX_SEGMENTS;
 }
 
-static llscope_error *take_unit(struct reader *reader, const void *bytes, size_t size) {
+llscope_error *reader_add_unit(struct reader *reader, struct unit **owned) {
     struct recording *recording = &reader->recording;
-    SCOPED_UNIT struct unit *owned = NULL;
-    size_t used = 0;
-    TRY(unit_deserialize(bytes, size, &used, &owned));
-    if (!numbers_fit(recording, owned))
+    const struct unit *unit = *owned;
+    if (!numbers_fit(recording, unit))
         return error_new(LLSCOPE_ERROR_INPUT, "a module's numbers are out of range");
-    const struct unit *unit = owned;
     const struct unit_header *header = &unit->header;
     TRY(EXTEND(recording->units, header->number + 1UL));
     TRY(EXTEND(recording->site_units, (size_t)header->site_base + unit->sites.count));
     TRY(EXTEND(recording->counters, (size_t)header->counter_base + header->counter_count));
-    recording->units.items[header->number] = owned;
-    owned = NULL;
+    recording->units.items[header->number] = *owned;
+    *owned = NULL;
     for (uint32_t row = 1; row < unit->sites.count; row++)
         recording->site_units.items[header->site_base + row] = header->number;
     if (header->counter_count) {
@@ -53,9 +50,66 @@ static llscope_error *take_unit(struct reader *reader, const void *bytes, size_t
     return decoder_add_unit(&reader->decoder, unit);
 }
 
+static llscope_error *take_unit(struct reader *reader, const void *bytes, size_t size) {
+    SCOPED_UNIT struct unit *unit = NULL;
+    size_t used = 0;
+    TRY(unit_deserialize(bytes, size, &used, &unit));
+    return reader_add_unit(reader, &unit);
+}
+
+llscope_error *reader_add_object(struct reader *reader, const void *record, size_t size,
+                                 uint32_t process, struct image **image) {
+    struct recording *recording = &reader->recording;
+    TRY(images_add_object(&recording->images, record, size, image));
+    recording->has_loaded = true;
+    uint32_t number = (*image)->unit;
+    const struct unit *unit =
+        number < recording->units.count ? recording->units.items[number] : NULL;
+    for (uint32_t row = 1; unit && unit->header.counter_count && row < unit->sites.count; row++)
+        if (unit->sites.items[row].kind == SITE_INDIRECT_CALL)
+            TRY(map_put(&reader->indirect_callers, number, true));
+    return reader_place_globals(reader, *image, process);
+}
+
+static const struct stack_node *node_at(const struct reader *reader, uint64_t index) {
+    return arena_checked(reader->view, (uint64_t)(uint32_t)index << NODE_SHIFT,
+                         sizeof(struct stack_node));
+}
+
+static llscope_error *take_sample(struct reader *reader, uint32_t process,
+                                  struct sample_record record) {
+    struct recording *recording = &reader->recording;
+    struct recorded_sample sample = {process,          record.thread,
+                                     record.node,      recording->sampled_frames.count,
+                                     .complete = true, .epoch = record.epoch};
+    const struct stack_node *node = node_at(reader, record.node);
+    // The last node, whose caller is the root in the arena's header, stands for the thread.
+    for (size_t steps = 0; node && node_at(reader, node->frame.value) && steps < STACK_FRAMES + 2;
+         steps++) {
+        uint64_t key = node->frame.key;
+        sample.complete &= key != SAMPLE_INCOMPLETE;
+        sample.omitted |= key == SAMPLE_OMITTED;
+        if (key < SAMPLE_OMITTED && sample.frame_count < STACK_FRAMES) {
+            TRY(PUSH(recording->sampled_frames, key));
+            sample.frame_count++;
+        }
+        node = node_at(reader, node->frame.value);
+    }
+    return node ? PUSH(recording->samples, sample) : error_new(LLSCOPE_ERROR_INPUT, "bad sample");
+}
+
+void reader_copy_samples(struct reader *reader) {
+    FOR_EACH (sample, reader->recording.samples) {
+        sample->count = node_at(reader, sample->node)->callers.key;
+        sample->cpu_ns = node_at(reader, sample->node)->callers.value;
+    }
+    reader->recording.unsampled_threads = reader->view.arena->unsampled_threads;
+    reader->recording.samples_at_ticks = reader->view.arena->samples_at_ticks;
+}
+
 static llscope_error *take_record(struct reader *reader, struct record header, const void *bytes) {
     struct recording *recording = &reader->recording;
-    const struct image *image = NULL;
+    struct image *image = NULL;
     if (header.kind == RECORD_UNIT)
         return take_unit(reader, bytes, header.size);
     if (header.kind == RECORD_LIBRARY)
@@ -64,10 +118,11 @@ static llscope_error *take_record(struct reader *reader, struct record header, c
         return PUSH(recording->peaks, {header.process, *(const struct thread_record *)bytes});
     if (header.kind == RECORD_CRASH && header.size == sizeof(struct crash_record))
         return PUSH(recording->crashes, {header.process, *(const struct crash_record *)bytes});
+    if (header.kind == RECORD_SAMPLE && header.size == sizeof(struct sample_record))
+        return take_sample(reader, header.process, *(const struct sample_record *)bytes);
     if (header.kind != RECORD_OBJECT || header.process >> 26)
         return error_new(LLSCOPE_ERROR_INPUT, "unknown record");
-    TRY(images_add_object(&recording->images, bytes, header.size, &image));
-    return reader_place_globals(reader, image, header.process);
+    return reader_add_object(reader, bytes, header.size, header.process, &image);
 }
 
 llscope_error *reader_take_records(struct reader *reader) {

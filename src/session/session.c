@@ -1,5 +1,6 @@
 #include "session/session.h"
 
+#include "base/clock.h"
 #include "base/thread.h"
 #include "compile/ir_file.h"
 #include "runtime/recorder.h"
@@ -7,12 +8,15 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 enum {
     COLLECT_DEFAULT = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES,
     IDLE_MILLISECONDS = 100,
     DEFAULT_TRACE_LIMIT = 256 << 20,
+    DEFAULT_SAMPLE_RATE = 1000,
+    MAX_SAMPLE_RATE = 20000,
     MAX_SAMPLE_LINES = 1 << 20,
 };
 
@@ -31,7 +35,8 @@ static llscope_error *check_options(const llscope_session_options *options) {
         return error_new(LLSCOPE_ERROR_UNSUPPORTED,
                          "this llscope was built for LLVM %s, but the process has loaded LLVM %u",
                          LLSCOPE_LLVM_VERSION, major);
-    if (options->collect & ~(uint32_t)(COLLECT_DEFAULT | COLLECT_RECORDING))
+    if (options->collect &
+        ~(uint32_t)(COLLECT_DEFAULT | COLLECT_RECORDING | LLSCOPE_COLLECT_SAMPLES))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in collect: 0x%x",
                          options->collect);
     if (options->line_bytes & (options->line_bytes - 1) || options->line_bytes > 1U << 30)
@@ -40,6 +45,15 @@ static llscope_error *check_options(const llscope_session_options *options) {
                          options->line_bytes);
     if (options->trace & ~(uint32_t)(LLSCOPE_TRACE_CALLS | LLSCOPE_TRACE_MEMORY))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in trace: 0x%x", options->trace);
+    if (options->expose & ~(uint32_t)(LLSCOPE_EXPOSE_GDB | LLSCOPE_EXPOSE_PERF))
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in expose: 0x%x", options->expose);
+    if (options->sample_rate > MAX_SAMPLE_RATE)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "at most %d samples a second can be taken",
+                         MAX_SAMPLE_RATE);
+    if (options->sample_rate && !(options->collect & LLSCOPE_COLLECT_SAMPLES))
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "a sample rate needs samples to be collected");
+    if (options->forget_removed && options->trace)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "a trace needs the code that was removed");
     if (options->sample_lines > MAX_SAMPLE_LINES)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "at least one line in %d must be sampled",
                          MAX_SAMPLE_LINES);
@@ -55,6 +69,10 @@ static void apply_defaults(llscope_session_options *options) {
     options->collect = options->collect ? options->collect : COLLECT_DEFAULT;
     options->collect |= options->trace & LLSCOPE_TRACE_CALLS ? LLSCOPE_COLLECT_CALLS : 0U;
     options->collect |= options->trace & LLSCOPE_TRACE_MEMORY ? LLSCOPE_COLLECT_MEMORY : 0U;
+    options->collect |= options->exact_frames ? COLLECT_EXACT_FRAMES : 0U;
+    options->collect |= options->expose ? LLSCOPE_COLLECT_BACKTRACES : 0U;
+    if (!options->sample_rate && (options->collect & LLSCOPE_COLLECT_SAMPLES))
+        options->sample_rate = DEFAULT_SAMPLE_RATE;
     options->line_bytes = options->line_bytes ? options->line_bytes : 64;
     options->sample_lines = options->sample_lines ? options->sample_lines : 1;
     options->trace_limit = options->trace_limit ? options->trace_limit : DEFAULT_TRACE_LIMIT;
@@ -75,7 +93,10 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
                               .traces_calls = options.trace & LLSCOPE_TRACE_CALLS,
                               .reader_pid = getpid(),
                               .reader_lock = PTHREAD_MUTEX_INITIALIZER,
-                              .objects_lock = PTHREAD_MUTEX_INITIALIZER};
+                              .expose = options.expose,
+                              .id = clock_ns(),
+                              .code_lock = PTHREAD_MUTEX_INITIALIZER};
+    (void)!getrandom(&made->id, sizeof made->id, GRND_NONBLOCK);
     made->view.arena = arena_create(&made->view.size);
     llscope_error *error = made->view.arena
                                ? reader_create(made->view, &options, &made->reader)
@@ -86,6 +107,7 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
     }
     made->view.arena->records_memory = made->collect & LLSCOPE_COLLECT_MEMORY;
     made->view.arena->traces_calls = made->traces_calls;
+    made->view.arena->sample_rate = options.sample_rate;
     *session = made;
     return NULL;
 }
@@ -93,6 +115,8 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
 void llscope_session_destroy(llscope_session *session) {
     if (!session)
         return;
+    session_remove_crash_handler(session);
+    session_detach_all(session);
     recorder_stop(session->view.arena);
     // In a forked child the reader's state is a copy, perhaps from the middle of a change.
     if (getpid() == session->reader_pid) {
@@ -102,7 +126,9 @@ void llscope_session_destroy(llscope_session *session) {
         reader_destroy(session->reader);
     }
     arena_destroy(session->view.arena, session->view.size);
-    map_free(&session->object_units);
+    map_free(&session->expected);
+    map_free(&session->codes);
+    llscope_error_destroy(session->error);
     free(session);
 }
 
@@ -186,7 +212,8 @@ llscope_error *llscope_session_profile(llscope_session *session, llscope_profile
     REQUIRE(session && profile);
     TRY(session_enter(session));
     struct recording *recording = NULL;
-    llscope_error *error = reader_snapshot(session->reader, &recording);
+    llscope_error *error =
+        session->error ? error_copy(session->error) : reader_snapshot(session->reader, &recording);
     if (!error)
         error = profile_from_recording(recording, session_take_draft(session), profile);
     session_leave(session);
@@ -213,4 +240,36 @@ llscope_error *llscope_session_add_allocator(llscope_session *session, const cha
     if (error)
         free(copy);
     return error;
+}
+
+llscope_error *session_start_recording(llscope_session *session) {
+    errno = recorder_start(session->view.arena);
+    if (errno == EBUSY)
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "another session of this process has loaded code");
+    if (errno)
+        return error_from_errno("cannot record in this process");
+    if (getpid() == session->reader_pid)
+        session_start_watching(session);
+    return session->collect & COLLECT_RECORDING ? session_start_reader(session) : NULL;
+}
+
+void session_keep_error(llscope_session *session, llscope_error *error) {
+    if (!error)
+        return;
+    session_lock(session);
+    error_keep_first(&session->error, error);
+    session_unlock(session);
+}
+
+size_t session_hooks(const llscope_session *session, const struct hook *lists[MOST_HOOK_LISTS]) {
+    size_t count = 0;
+    lists[count++] = process_hooks;
+    if (session->collect & LLSCOPE_COLLECT_MEMORY)
+        lists[count++] = heap_hooks;
+    if (session->collect & LLSCOPE_COLLECT_SAMPLES)
+        lists[count++] = sampler_hooks;
+    if (throws_are_watched)
+        lists[count++] = throw_hooks;
+    return count;
 }

@@ -30,8 +30,11 @@ static llscope_error *choose_definitions(struct program *program, struct map *cl
 static uint64_t resolve(const struct program *program, const struct map *claims, uint64_t place) {
     const struct unit *unit = program->units[place >> 32];
     const struct unit_function *function = claimed(program, place);
+    uint64_t bound = program->bindings ? map_get(program->bindings, place) : 0;
     // Two JITs, or two of their libraries, may each define a name for their own use.
-    if (!(function->flags & FUNCTION_LOCAL) && strength(function) < 3)
+    if (bound)
+        place = bound;
+    else if (!(function->flags & FUNCTION_LOCAL) && strength(function) < 3)
         place =
             map_get(claims, names_find(&program->symbols, unit_name(unit, function->symbol)) + 1UL);
     for (int depth = 0; depth < 64 && claimed(program, place)->alias_of; depth++)
@@ -56,8 +59,9 @@ static llscope_error *link_unit(struct program *program, const struct map *claim
     return NULL;
 }
 
-llscope_error *program_link(struct program *program, struct unit *const *units, uint32_t count) {
-    *program = (struct program){units, count};
+llscope_error *program_link(struct program *program, struct unit *const *units, uint32_t count,
+                            const struct map *bindings) {
+    *program = (struct program){units, count, .bindings = bindings};
     SCOPED_MAP struct map claims = {0};
     TRY(choose_definitions(program, &claims));
     TRY(EXTEND(program->functions, 1));

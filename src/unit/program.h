@@ -17,9 +17,12 @@ struct program {
     ARRAY(index_array) by_row;                // for each unit, the function of each of its rows
     struct names symbols;
     struct map by_symbol;
+    const struct map *bindings;
 };
 
-llscope_error *program_link(struct program *program, struct unit *const *units, uint32_t count);
+// `bindings` may be NULL. It gives some declarations their definitions, each a unit over a row.
+llscope_error *program_link(struct program *program, struct unit *const *units, uint32_t count,
+                            const struct map *bindings);
 void program_free(struct program *program);
 
 // The function that the whole program knows by this symbol, or 0.

@@ -1,31 +1,49 @@
 #include "view/view.h"
 
-#define SIGNAL "(SELECT value FROM facts WHERE key = 'signal')"
+#include "base/repeats.h"
 
+#define SIGNAL "(SELECT value FROM facts WHERE key = 'signal')"
 // The crash that ended the run: the first process's, with the signal that it died of. In a host
 // that saves its own profile, no signal is known.
 #define CRASH                                                                                      \
     "(SELECT c.* FROM traces c JOIN threads t ON t.id = c.thread WHERE kind = 'crash'"             \
     " AND process = 0 AND signal = " SIGNAL " ORDER BY c.id LIMIT 1)"
-
 #define FRAMES " FROM trace_frames t JOIN " CRASH " c ON c.id = t.trace "
 
-// A run of equal frames, as plain recursion leaves, is one row.
 #define FOLDED_FRAMES                                                                              \
-    "WITH frames_shown AS (SELECT t.*, position - row_number() OVER (PARTITION BY t.kind, symbol," \
-    "  t.address, line ORDER BY position) AS run" FRAMES ")"                                       \
-    " SELECT min(position) AS \"#\", iif(kind = 'gap', '… ' || note, coalesce(brief(name), '?'))"  \
-    "  || iif(count(*) > 1, ' (' || count(*) || ' times)', '') AS \"~function\","                  \
+    "SELECT position AS \"#\", iif(kind = 'gap', '… ' || note, coalesce(brief(name), '?'))"        \
+    "  || iif(times > 1, printf(iif(period > 1, ' (these %d, ', ' (%.0s') || '%d times)', "        \
+    "period, times), '')"                                                                          \
+    "  AS \"~function\","                                                                          \
     " coalesce(file || ':' || coalesce(line, '?') || coalesce(':' || iif(line, col, NULL), ''),"   \
     "  replace(library, rtrim(library, replace(library, '/', '')), '') || printf('+0x%x', "        \
     "offset),"                                                                                     \
-    "  iif(name ISNULL AND address NOTNULL, printf('0x%x', address), NULL)) AS \"-where\","        \
+    "  iif(name ISNULL AND t.address NOTNULL, printf('0x%x', t.address), NULL)) AS \"-where\","    \
     " CASE kind WHEN 'inlined' THEN 'inlined' WHEN 'tail' THEN 'left by a tail call'"              \
     "  ELSE (SELECT 'frame of ' || frame_bytes || iif(dynamic, '+', '') || ' B' FROM frames r"     \
-    "   WHERE r.function = frames_shown.function) END AS \"<\""                                    \
-    " FROM frames_shown WHERE matches(name, symbol, file) GROUP BY kind, symbol, address, line, "  \
-    "run"                                                                                          \
-    " ORDER BY 1"
+    "   WHERE r.function = t.function) END AS \"<\","                                              \
+    " trim(replace(source_line(file, line), char(9), ' ')) AS \"^\""                               \
+    " FROM temp.shown_frames JOIN trace_frames t USING (position)"                                 \
+    " WHERE trace = (SELECT id FROM " CRASH ") AND matches(name, symbol, file) ORDER BY 1"
+
+// Recursion is shown as one turn of its cycle. The cycle's last frame has the count.
+static llscope_error *fold_frames(struct view *view) {
+    SCOPED_ARRAY ARRAY(uint64_t) keys = { 0 };
+    DB_FOR (row, view->db,
+            "SELECT dense_rank() OVER (ORDER BY t.kind, symbol, t.address, line, note)" FRAMES
+            "ORDER BY position")
+        TRY(PUSH(keys, db_column(row, 0)));
+    db_script(view->db, "CREATE TEMP TABLE IF NOT EXISTS shown_frames (position, period, times);"
+                        "DELETE FROM temp.shown_frames");
+    for (size_t at = 0; at < keys.count;) {
+        struct repeat repeat = repeat_at(&keys.items[at], keys.count - at);
+        for (size_t i = 0; i < repeat.period; i++)
+            DB_RUN(view->db, "INSERT INTO temp.shown_frames VALUES (?, ?, ?)", INT(at + i),
+                   INT(repeat.period), INT(i + 1 == repeat.period ? repeat.times : 1));
+        at += repeat.period * repeat.times;
+    }
+    return NULL;
+}
 
 static bool print_crash(struct view *view, uint64_t rows) {
     SCOPED_TEXT struct text title = {0};
@@ -35,12 +53,18 @@ static bool print_crash(struct view *view, uint64_t rows) {
             " iif(thread, ' in thread ' || thread, '') FROM (SELECT 1) LEFT JOIN " CRASH " c"
             " WHERE " SIGNAL " NOTNULL")
         text_add(&title, db_column_text(row, 0));
+    if (title.length)
+        db_fail(view->db, fold_frames(view));
     if (title.length && !text_table_of(view, title.bytes, rows, FOLDED_FRAMES) &&
         !view->has_filter) {
         text_heading(view, title.bytes);
         text_paragraph(view, "There is no stack trace: the signal is not a crash, or the program "
                              "had taken over its handling.");
     }
+    text_lines(view, "SELECT iif(count(*) > 1, 'Frames ', 'Frame ') || group_concat(position, ', "
+                     "') || ': ' || note || '.'"
+                     " FROM (SELECT position, note" FRAMES "WHERE t.kind != 'gap' AND note NOTNULL"
+                     "  ORDER BY position LIMIT 12) GROUP BY note ORDER BY min(position)");
     text_lines(view,
                "SELECT 'Process ' || process || ', forked by the program, crashed with ' ||"
                " signal || coalesce(' in ' || (SELECT name || coalesce(' at ' || file || ':' ||"
@@ -51,14 +75,18 @@ static bool print_crash(struct view *view, uint64_t rows) {
 }
 
 void backtrace_summary(struct view *view) {
+    samples_print(view, false);
     print_crash(view, 12);
 }
 
 static void print_text(struct view *view) {
-    if (!print_crash(view, view->options.top ? view->options.top : UINT64_MAX))
+    samples_print(view, true);
+    if (!print_crash(view, view->options.top ? view->options.top : UINT64_MAX) &&
+        !view_fact(view, "samples"))
         text_paragraph(view, view_fact(view, "ran")
                                  ? "The run did not crash."
                                  : "Nothing was run: `llscope run` records a crash.");
+    text_notes(view, "backtrace");
 }
 
 static void print_json(struct view *view) {
@@ -67,12 +95,15 @@ static void print_json(struct view *view) {
                       " (SELECT value FROM facts WHERE key = 'exit_status') AS exit_status"
                       " FROM (SELECT 1) LEFT JOIN " CRASH);
     json_top_rows(view, "frames",
-                  "SELECT t.name AS function, coalesce(f.key, t.key) AS function_id, t.symbol, "
-                  "t.file, t.line,"
-                  " iif(t.line, t.col, NULL) AS \"column\", t.kind, library,"
-                  " iif(t.address ISNULL, NULL, printf('0x%x', t.address)) AS address, note" FRAMES
+                  "SELECT t.name AS function, coalesce(f.key, t.key) AS function_id, t.symbol,"
+                  " t.file, t.line, iif(t.line, t.col, NULL) AS \"column\", t.kind, library,"
+                  " iif(t.address ISNULL, NULL, printf('0x%x', t.address)) AS address, t.offset,"
+                  " iif(t.kind = 'physical', frame_bytes, NULL) AS frame_bytes, note" FRAMES
                   "LEFT JOIN functions f ON f.id = t.function"
+                  " LEFT JOIN frames r ON r.function = t.function"
                   " WHERE matches(t.name, t.symbol, t.file) ORDER BY position");
+    samples_json(view);
+    json_notes(view, "backtrace");
 }
 
 const struct view_kind backtrace_view = {print_text, print_json};

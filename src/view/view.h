@@ -55,7 +55,7 @@ struct view_kind {
 
 extern const struct view_kind summary_view, stack_view, calls_view, memory_view, backtrace_view,
     passes_view, frames_view, stack_usage_view, assumptions_view, call_tree_view, function_view,
-    trace_view;
+    trace_view, folded_view;
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream);
@@ -108,8 +108,6 @@ void text_line(struct view *view, const char *margin, size_t margin_width, enum 
 void text_append_indent(struct text *text, uint64_t level);
 // The profile's notes on this topic, or on all of them for NULL.
 void text_notes(struct view *view, const char *topic);
-// Makes control characters and invalid UTF-8 visible and harmless.
-void text_append_safe(struct text *text, const char *string);
 
 // In json.c. A column's name is its key, after '?' for a boolean or '*' for JSON text.
 void json_append_field(struct text *out, sqlite3_stmt *row, int column);
@@ -136,6 +134,8 @@ void instructions_json_lines(struct view *view);
 void memory_print_lines(struct view *view, const char *title);
 void memory_print_estimate(struct view *view);
 void memory_json_sites(struct view *view);
+void samples_print(struct view *view, bool with_lines);
+void samples_json(struct view *view);
 void sharing_summary(struct view *view);
 void sharing_print(struct view *view);
 void sharing_json(struct view *view);

@@ -1,0 +1,72 @@
+#include "backtrace/namer.h"
+
+#include "bridge/dwarf.h"
+#include "runtime/layout.h"
+
+void namer_free(struct namer *namer) {
+    trace_free(&namer->trace);
+    array_free(&namer->facts);
+    array_free(&namer->steps);
+    map_free(&namer->by_addresses);
+    *namer = (struct namer){0};
+}
+
+static llscope_error *demangle_new_frames(struct namer *namer) {
+    struct trace *trace = &namer->trace;
+    TRY(trace_check(trace));
+    while (namer->facts.count < trace->frames.count) {
+        const char *symbol =
+            names_get(&trace->names, trace->frames.items[namer->facts.count].symbol);
+        SCOPED_FREE char *name = bridge_demangle(symbol);
+        if (!name)
+            return error_no_memory();
+        TRY(PUSH(namer->facts, {names_intern(&trace->names, name)}));
+    }
+    return trace_check(trace);
+}
+
+// The first epoch since which the address has meant what it means now, or never for a lost one.
+static uint64_t known_since(const struct images *images, uint64_t captured) {
+    uint64_t address =
+        captured & ADDRESS_INTERRUPTED ? captured ^ ADDRESS_INTERRUPTED : captured - 1;
+    const struct image *image = images_find(images, address);
+    return image && !image->removed ? image->added : UINT64_MAX;
+}
+
+llscope_error *namer_name(struct namer *namer, struct images *images, uint64_t epoch,
+                          uint64_t inner, uint64_t address, struct named_step *step) {
+    const struct named_step *known = namer_known(namer, epoch, inner, address);
+    if (known) {
+        *step = *known;
+        return NULL;
+    }
+    struct trace *trace = &namer->trace;
+    uint32_t first = trace->frames.count;
+    images->as_of = epoch + 1;
+    // A step's frames are what a stack of the two has beyond a stack of the inner one.
+    if (inner)
+        trace_add_stack(trace, images, &inner, 1);
+    uint32_t skipped = trace->frames.count - first;
+    trace->frames.count = first;
+    trace_add_stack(trace, images, (const uint64_t[]){inner, address} + !inner, 2 - !inner);
+    uint64_t since = MAX_OF(known_since(images, address), inner ? known_since(images, inner) : 0);
+    images->as_of = 0;
+    TRY(trace_check(trace));
+    trace->frames.count -= skipped;
+    if (skipped)
+        memmove(&trace->frames.items[first], &trace->frames.items[first + skipped],
+                (trace->frames.count - first) * sizeof *trace->frames.items);
+    TRY(demangle_new_frames(namer));
+    *step = (struct named_step){inner, address, since, first, trace->frames.count - first};
+    if (since == UINT64_MAX)
+        return NULL;
+    TRY(PUSH(namer->steps, *step));
+    return map_put(&namer->by_addresses, (inner * 0x9e3779b97f4a7c15 ^ address) | 1ULL << 62,
+                   namer->steps.count);
+}
+
+llscope_error *namer_gap(struct namer *namer, const char *note, struct named_step *step) {
+    *step = (struct named_step){.first = namer->trace.frames.count, .count = 1};
+    trace_add_gap(&namer->trace, note);
+    return demangle_new_frames(namer);
+}

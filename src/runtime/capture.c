@@ -1,0 +1,79 @@
+#include "runtime/capture.h"
+
+#include "runtime/jit_code.h"
+#include "runtime/rule_cache.h"
+
+// In trampolines.S. What lies beyond it is the launcher's.
+extern const char call_on_stack_return[];
+
+// Steps for as long as the rule is cached and the stack is known to be readable. Each address that
+// it stores has been stepped over.
+__attribute__((no_sanitize("address"))) static uint64_t *
+step_quickly(struct unwind_cursor *cursor, uint64_t *at, const uint64_t *end) {
+    uintptr_t pc = cursor->pc;
+    uintptr_t sp = cursor->sp;
+    uintptr_t bp = cursor->bp;
+    const uintptr_t high = cursor->readable_high;
+    if (cursor->registers || sp < cursor->readable_low)
+        return at;
+    while (at < end && pc != (uintptr_t)call_on_stack_return) {
+        struct short_rule rule = rule_cache_find(pc - 1);
+        uintptr_t cfa = (rule.from_rbp ? bp : sp) + rule.cfa_bytes;
+        if (!rule.cfa_bytes || cfa > high || cfa <= sp || cfa - sp < rule.rbp_bytes ||
+            (cfa | sp) % 8 || !((const uintptr_t *)cfa)[-1])
+            break;
+        *at++ = pc;
+        if (rule.rbp_bytes)
+            bp = *(const uintptr_t *)(cfa - rule.rbp_bytes);
+        pc = ((const uintptr_t *)cfa)[-1];
+        sp = cfa;
+    }
+    cursor->pc = pc;
+    cursor->sp = sp;
+    cursor->bp = bp;
+    return at;
+}
+
+struct captured capture_addresses(struct unwind_cursor *cursor, uint64_t *addresses,
+                                  size_t capacity) {
+    const uint64_t *end = addresses + capacity;
+    for (uint64_t *at = addresses;;) {
+        at = step_quickly(cursor, at, end);
+        bool complete = cursor->pc == (uintptr_t)call_on_stack_return;
+        if (complete || at == end)
+            return (struct captured){(size_t)(at - addresses), complete, !complete};
+        *at++ = (cursor->pc & ~ADDRESS_INTERRUPTED) | (cursor->registers ? ADDRESS_INTERRUPTED : 0);
+        if (!unwind_step(cursor))
+            return (struct captured){(size_t)(at - addresses), cursor->outermost};
+    }
+}
+
+static void reverse(uint64_t *first, uint64_t *end) {
+    for (; first + 1 < end; first++) {
+        uint64_t held = *first;
+        *first = *--end;
+        *end = held;
+    }
+}
+
+// The second half of `frames` is a ring, until the end is reached.
+void capture_stack(struct stack_record *stack, const ucontext_t *context) {
+    enum { HALF = STACK_FRAMES / 2, MOST_OMITTED = 1 << 28 };
+    struct unwind_cursor cursor;
+    unwind_from_context(&cursor, context);
+    stack->epoch = jit_code_epoch;
+    stack->omitted = 0;
+    struct captured part = capture_addresses(&cursor, stack->frames, STACK_FRAMES);
+    stack->frame_count = (uint32_t)part.count;
+    uint64_t *ring = stack->frames + HALF;
+    while (part.cut && stack->omitted < MOST_OMITTED) {
+        part = capture_addresses(&cursor, ring, HALF);
+        stack->omitted += part.count;
+    }
+    stack->complete = part.complete;
+    if (!stack->omitted)
+        return;
+    reverse(ring, ring + part.count);
+    reverse(ring + part.count, ring + HALF);
+    reverse(ring, ring + HALF);
+}

@@ -1,0 +1,195 @@
+#include "runtime/jit_code.h"
+
+#include "runtime/rule_cache.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+// Each granule of addresses has a list of the code in it, under a tree that only grows.
+enum { GRANULE_BITS = 14, LEVEL_BITS = 11, LEVELS = 3, FAN = 1 << LEVEL_BITS };
+// Code whose parts lie further apart than this is on one list that every search goes through.
+enum { MOST_GRANULES = 4096 };
+
+struct link {
+    struct link *_Atomic next;
+    struct jit_code *code;
+};
+
+struct node {
+    void *_Atomic children[FAN];
+};
+
+enum index_state { UNINDEXED, INDEXING, INDEXED };
+
+struct jit_code {
+    struct jit_layout layout;
+    _Atomic enum index_state state;
+    size_t count, link_count;
+    struct fde_range *functions; // by address, once indexed
+    struct link links[];
+};
+
+_Atomic uint64_t jit_code_epoch, jit_code_removals;
+
+static struct node root;
+static struct link *_Atomic scattered;
+static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+// Searches count themselves on the current side. A removal changes sides and waits for the old one,
+// so that new searches cannot keep it waiting.
+static _Atomic uint32_t side, searches[2];
+
+static struct link *_Atomic *list_of(uintptr_t granule, bool make) {
+    struct node *node = granule >> LEVELS * LEVEL_BITS ? NULL : &root;
+    for (unsigned level = LEVELS - 1; node && level; level--) {
+        void *_Atomic *child = &node->children[(granule >> level * LEVEL_BITS) % FAN];
+        if (make && !*child)
+            *child = calloc(1, sizeof *node);
+        node = *child;
+    }
+    return node ? (struct link * _Atomic *)&node->children[granule % FAN] : NULL;
+}
+
+static size_t granules_of(struct jit_layout layout) {
+    return (layout.end >> GRANULE_BITS) - (layout.start >> GRANULE_BITS) + 1;
+}
+
+static struct link *_Atomic *nth_list(const struct jit_code *code, size_t n) {
+    struct link *_Atomic *list = granules_of(code->layout) <= MOST_GRANULES
+                                     ? list_of((code->layout.start >> GRANULE_BITS) + n, true)
+                                     : NULL;
+    return list ? list : &scattered;
+}
+
+struct jit_code *jit_code_add(struct jit_layout layout, uint64_t *epoch) {
+    struct fde_range range;
+    size_t count = 0;
+    for (const uint8_t *at = layout.eh_frame;
+         at && cfi_next_fde(&at, layout.eh_frame + layout.eh_frame_size, &range);)
+        count++;
+    size_t links = !count || layout.end < layout.start   ? 0
+                   : granules_of(layout) > MOST_GRANULES ? 1
+                                                         : granules_of(layout);
+    struct jit_code *code =
+        malloc(sizeof *code + links * sizeof *code->links + count * sizeof range);
+    if (!code)
+        return NULL;
+    *code = (struct jit_code){layout, UNINDEXED, count, links, (void *)&code->links[links]};
+    pthread_mutex_lock(&writing);
+    for (size_t i = 0; i < links; i++) {
+        struct link *_Atomic *list = nth_list(code, i);
+        code->links[i] = (struct link){*list, code};
+        *list = &code->links[i];
+    }
+    *epoch = ++jit_code_epoch;
+    pthread_mutex_unlock(&writing);
+    return code;
+}
+
+static bool unlink_from(struct link *_Atomic *list, const struct link *link) {
+    while (*list && *list != link)
+        list = &(*list)->next;
+    if (!*list)
+        return false;
+    *list = link->next;
+    return true;
+}
+
+uint64_t jit_code_remove(struct jit_code *code) {
+    pthread_mutex_lock(&writing);
+    for (size_t i = 0; i < code->link_count; i++)
+        if (!unlink_from(nth_list(code, i), &code->links[i]))
+            unlink_from(&scattered, &code->links[i]);
+    // Twice, because a search may have read the side just before an earlier change.
+    for (int round = 0; round < 2; round++)
+        for (uint32_t old = side++ % 2; searches[old];)
+            sched_yield();
+    rule_cache_forget(code->layout.start, code->layout.end);
+    jit_code_removals++;
+    uint64_t epoch = ++jit_code_epoch;
+    pthread_mutex_unlock(&writing);
+    free(code);
+    return epoch;
+}
+
+// Shell's sort, since qsort may allocate.
+static void sort_ranges(struct fde_range *ranges, size_t count) {
+    for (size_t gap = count; gap > 1;) {
+        gap = gap < 5 ? 1 : (5 * gap - 1) / 11;
+        for (size_t i = gap; i < count; i++) {
+            struct fde_range held = ranges[i];
+            size_t place = i;
+            for (; place >= gap && ranges[place - gap].start > held.start; place -= gap)
+                ranges[place] = ranges[place - gap];
+            ranges[place] = held;
+        }
+    }
+}
+
+// An entry that is not relocated yet has an address within the table itself.
+static bool make_index(struct jit_code *code) {
+    struct jit_layout layout = code->layout;
+    size_t count = 0;
+    struct fde_range range;
+    for (const uint8_t *at = layout.eh_frame;
+         count < code->count &&
+         cfi_next_fde(&at, layout.eh_frame + layout.eh_frame_size, &range);) {
+        if (range.start - (uintptr_t)layout.eh_frame < layout.eh_frame_size)
+            return false;
+        code->functions[count++] = range;
+    }
+    sort_ranges(code->functions, count);
+    return count == code->count;
+}
+
+static const uint8_t *find_fde(struct jit_code *code, uintptr_t address) {
+    enum index_state state = UNINDEXED;
+    if (atomic_compare_exchange_strong(&code->state, &state, INDEXING))
+        code->state = state = make_index(code) ? INDEXED : UNINDEXED;
+    struct fde_range range;
+    for (const uint8_t *at = code->layout.eh_frame, *end = at + code->layout.eh_frame_size;
+         state != INDEXED && cfi_next_fde(&at, end, &range);)
+        if (address >= range.start && address < range.end)
+            return range.fde;
+    for (size_t low = 0, high = state == INDEXED ? code->count : 0; low < high;) {
+        const struct fde_range *middle = &code->functions[(low + high) / 2];
+        if (address < middle->start)
+            high = (low + high) / 2;
+        else if (address >= middle->end)
+            low = (low + high) / 2 + 1;
+        else
+            return middle->fde;
+    }
+    return NULL;
+}
+
+static const uint8_t *search(struct link *_Atomic *list, uintptr_t address) {
+    const uint8_t *fde = NULL;
+    for (const struct link *link = list ? *list : NULL; link && !fde; link = link->next)
+        if (address >= link->code->layout.start && address < link->code->layout.end)
+            fde = find_fde(link->code, address);
+    return fde;
+}
+
+bool jit_code_rule(uintptr_t address, struct frame_rule *rule) {
+    _Atomic uint32_t *counted = &searches[side % 2];
+    ++*counted;
+    const uint8_t *fde = search(list_of(address >> GRANULE_BITS, false), address);
+    fde = fde ? fde : search(&scattered, address);
+    bool found = fde && cfi_rule_at(fde, address, rule);
+    if (found)
+        rule_cache_add(address, rule);
+    --*counted;
+    return found;
+}
+
+// Only the forking thread goes on in the child, and it is neither searching nor writing.
+static void reset_in_child(void) {
+    writing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    searches[0] = searches[1] = 0;
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+    pthread_atfork(NULL, NULL, reset_in_child);
+}

@@ -1,0 +1,26 @@
+// The unwind tables of JIT code, which any signal handler can search while code comes and goes.
+#pragma once
+
+#include "runtime/cfi.h"
+
+struct jit_code;
+
+// Counts each addition and removal, so that an address and an epoch name one piece of code.
+extern _Atomic uint64_t jit_code_epoch;
+
+extern _Atomic uint64_t jit_code_removals;
+
+struct jit_layout {
+    uintptr_t start, end; // around all of its code; other code may lie between
+    // It stays mapped until the code is removed, and needs relocating only before the code runs.
+    const uint8_t *eh_frame;
+    size_t eh_frame_size;
+};
+
+// NULL when out of memory. `*epoch` is the first in which the code is there.
+struct jit_code *jit_code_add(struct jit_layout layout, uint64_t *epoch);
+// Returns the first epoch without it. No rule of its stays in use.
+uint64_t jit_code_remove(struct jit_code *code);
+
+// Signal-safe. It also puts the rule in the cache.
+bool jit_code_rule(uintptr_t address, struct frame_rule *rule);

@@ -1,0 +1,10 @@
+// Samples each watched thread's stack at intervals of its CPU time.
+#pragma once
+
+#include <stdbool.h>
+
+// False, with errno set, on failure.
+bool sampler_start(void);
+// For the calling thread. Both do nothing unless the sampler has started.
+void sampler_begin_thread(void);
+void sampler_end_thread(void);

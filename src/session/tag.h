@@ -1,0 +1,26 @@
+// What follows an object's bytes, so that it is known wherever and whenever it is loaded.
+#pragma once
+
+#include "bridge/api.h"
+#include "unit/unit.h"
+
+#include <llvm-c/Types.h>
+
+struct object_tag {
+    uint64_t session, serial;
+    uint32_t unit;
+    uint16_t bound; // it has this session's counters or addresses in it
+    uint16_t exact_frames;
+};
+
+// `unit` may be NULL.
+llscope_error *tag_append(struct object_tag tag, struct bridge_string object,
+                          const struct unit *unit, struct text *bytes);
+
+// Takes the tag off `*object`. False without one. `*unit` is empty unless this version can read it.
+bool tag_split(struct bridge_string *object, struct object_tag *tag, struct bridge_string *unit);
+
+// A cache within the host's compiler can answer with an object from another session. So a bound
+// module has a symbol that names its compilation, and each object is checked for the right one.
+void tag_mark_module(struct object_tag tag, LLVMModuleRef module);
+llscope_error *tag_check_mark(struct object_tag tag, struct bridge_string object);

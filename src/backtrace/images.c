@@ -105,10 +105,17 @@ llscope_error *images_add_library(struct images *images, const void *record, siz
         return error_no_memory();
     for (uint32_t i = images->libraries.count; i--;) {
         const struct image *known = images->libraries.items[i];
-        if (known->start == header.start && known->end == header.end && equal(known->path, path))
+        if (known->start == header.start && known->end == header.end &&
+            (!*path || equal(known->path, path)))
             return NULL;
         if (known->start < header.end && known->end > header.start)
             break;
+    }
+    // The loader gives the executable no name, and the recorded one is this one or a fork of it.
+    char *executable = *path ? NULL : realpath("/proc/self/exe", NULL);
+    if (executable) {
+        free(path);
+        path = executable;
     }
     struct image *image = NULL;
     TRY(new_image(images, &image));

@@ -36,8 +36,10 @@ void register_callbacks(PassBuilder &builder) {
         bridge_observe_passes(hooks, observer);
     hooks->registerBeforeNonSkippedPassCallback(
         [end = std::make_shared<PipelineEnd>(state)](StringRef, const Any &unit) {
-            if (const auto *module = any_cast<const Module *>(&unit))
-                end->module = *module;
+            const auto *module = any_cast<const Module *>(&unit);
+            if (module && !end->module)
+                plugin_optimizing(end->state, wrap(*module));
+            end->module = module ? *module : end->module;
         });
 }
 

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "compile/plugin.h"
+#include "describe/exact_frames.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -171,8 +172,9 @@ static int moved_up(int descriptor) {
 
 llscope_error *clang_start(const char *path, const llscope_compile_options *options,
                            uint32_t collect, struct clang_job *job) {
-    char request[] = PLUGIN_VARIABLE "=...";
+    char request[] = PLUGIN_VARIABLE "=....";
     char *letters = strchr(request, '.');
+    letters[3] = collect & COLLECT_EXACT_FRAMES ? PLUGIN_EXACT_FRAMES : '.';
     letters[0] = collect & LLSCOPE_COLLECT_FRAMES ? PLUGIN_FRAMES : '.';
     letters[1] = collect & LLSCOPE_COLLECT_PASSES ? PLUGIN_PASSES : '.';
     letters[2] = asks_for_debug_info(options) ? '.' : PLUGIN_NO_DWARF;

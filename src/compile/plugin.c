@@ -1,10 +1,11 @@
-// The clang plugin. It measures a compile that it does not change.
+// The clang plugin. It measures a compile that it does not change, unless frames are to be exact.
 #include "compile/plugin.h"
 
 #include "base/file.h"
 #include "bridge/ir.h"
 #include "bridge/plugin.h"
 #include "compile/measure.h"
+#include "describe/exact_frames.h"
 
 #include <llvm-c/BitWriter.h>
 
@@ -12,7 +13,7 @@
 
 struct plugin {
     struct measurement measurement; // first, so that its callback finds the rest
-    bool skip_dwarf;
+    bool skip_dwarf, exact_frames;
 };
 
 void *plugin_start(struct bridge_pass_observer *observer) {
@@ -23,11 +24,17 @@ void *plugin_start(struct bridge_pass_observer *observer) {
         free(plugin);
         return NULL;
     }
+    plugin->exact_frames = strchr(request, PLUGIN_EXACT_FRAMES);
     plugin->skip_dwarf = strchr(request, PLUGIN_NO_DWARF);
     measurement_init(&plugin->measurement, unit, strchr(request, PLUGIN_FRAMES),
                      strchr(request, PLUGIN_PASSES));
     *observer = measure_optimizer(&plugin->measurement);
     return plugin;
+}
+
+void plugin_optimizing(void *state, LLVMModuleRef module) {
+    if (((struct plugin *)state)->exact_frames)
+        ir_keep_exact_frames(module);
 }
 
 // When anything fails here the output is cut short, and the library reports that.

@@ -10,6 +10,7 @@
 enum {
     PLUGIN_FRAMES = 'f',
     PLUGIN_PASSES = 'p',
+    PLUGIN_EXACT_FRAMES = 'x',
     // The debug info is llscope's and not the user's, so writing it is no part of the compile.
     PLUGIN_NO_DWARF = 'n',
     PLUGIN_SIZE_DESCRIPTOR = 3,

@@ -13,8 +13,8 @@ static llscope_error *add_library(struct images *images, uint64_t captured) {
     struct dl_find_object found;
     if (!captured || _dl_find_object((void *)((captured & ~ADDRESS_INTERRUPTED) - 1), &found) != 0)
         return NULL;
-    SCOPED_TEXT struct text record = {0};
     struct library_record library = recorder_describe_library(&found);
+    SCOPED_TEXT struct text record = {0};
     text_append(&record, &library, offsetof(struct library_record, path));
     text_add(&record, found.dlfo_link_map->l_name);
     text_append(&record, (const char[sizeof library]){0}, sizeof library);

@@ -54,13 +54,15 @@ static size_t spell_mark(struct object_tag tag, char mark[64]) {
     return (size_t)snprintf(mark, 64, MARK_PREFIX "%lx.%lx", tag.session, tag.serial);
 }
 
+// In the data, because ORC keeps every symbol's name.
 void tag_mark_module(struct object_tag tag, LLVMModuleRef module) {
     char mark[64];
-    spell_mark(tag, mark);
-    LLVMTypeRef byte = LLVMInt8TypeInContext(LLVMGetModuleContext(module));
-    LLVMValueRef global = LLVMAddGlobal(module, byte, mark);
-    LLVMSetInitializer(global, LLVMConstNull(byte));
-    LLVMSetLinkage(global, LLVMInternalLinkage);
+    size_t length = spell_mark(tag, mark);
+    LLVMValueRef text =
+        LLVMConstStringInContext2(LLVMGetModuleContext(module), mark, length, false);
+    LLVMValueRef global = LLVMAddGlobal(module, LLVMTypeOf(text), "llscope.mark");
+    LLVMSetInitializer(global, text);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
     LLVMSetGlobalConstant(global, true);
 }
 

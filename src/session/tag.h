@@ -21,6 +21,6 @@ llscope_error *tag_append(struct object_tag tag, struct bridge_string object,
 bool tag_split(struct bridge_string *object, struct object_tag *tag, struct bridge_string *unit);
 
 // A cache within the host's compiler can answer with an object from another session. So a bound
-// module has a symbol that names its compilation, and each object is checked for the right one.
+// module has a string that names its compilation, and each object is checked for the right one.
 void tag_mark_module(struct object_tag tag, LLVMModuleRef module);
 llscope_error *tag_check_mark(struct object_tag tag, struct bridge_string object);

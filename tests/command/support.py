@@ -59,6 +59,12 @@ class CommandTest(unittest.TestCase):
     def functions(self, name, *arguments, **options):
         return {f["name"]: f for f in self.view(name, *arguments, **options)["functions"]}
 
+    def build_host(self, *arguments):
+        """Links a program with the library and LLVM."""
+        folders = self.execute(LLVM_BIN / "llvm-config", "--includedir", "--libdir", "--libs").stdout.split()
+        return self.build_natively(*arguments, "-I", ROOT / "include", "-isystem", folders[0], "-L", folders[1], folders[2],
+                                   BUILD / "lib" / "libllscope.so", f"-Wl,-rpath,{BUILD / 'lib'}")
+
     def build_natively(self, *arguments):
         cxx = any(str(argument).endswith(".cpp") for argument in arguments)
         self.execute(LLVM_BIN / ("clang++" if cxx else "clang"), "-O2", *arguments, "-o", "native")

@@ -46,6 +46,36 @@ class Backtrace(CommandTest):
         self.assertEqual([f["function_id"] for f in self.view("backtrace")["frames"]],
                          ["a.c:load", "a.c:wrap", "leaf", "second", "first", "main"])
 
+    def test_exact_frames(self):
+        source = """
+            KEEP int leaf(int n) { return AT(*nowhere) + n; }
+            KEEP int left(void) { return AT(leaf(1)); }
+            KEEP int right(void) { return AT(leaf(2)); }
+            int (*volatile choices[])(void) = {left, right};
+            KEEP int merged(int n) {
+                if (zero) { printf("merged %d\\n", __LINE__); return choices[n](); }
+                printf("merged %d\\n", __LINE__); return choices[n ^ 1]();
+            }
+            FOLD int wrap(int n) { return AT(merged(n)); }
+            KEEP int count_down(int n) { return n ? AT(count_down(n - 1)) : AT(wrap(zero)); }
+            int main(void) { return AT(count_down(zero + 2)); }"""
+        for level in ("-O1", "-O2", "-O3", "-Os"):
+            kinds = self.check("a.c", source, level, "--exact-frames", "--collect=none")
+            self.assertEqual(kinds, ["physical"] * 3 + ["inlined"] + ["physical"] * 4)
+        frames, printed = self.crash("a.c", source, "--collect=none")
+        self.assertNotEqual([(f["function"], f["line"]) for f in frames], printed)
+
+    def test_text_has_source_lines_and_folds_cycles(self):
+        self.crash("a.c", """
+            KEEP int odd(int);
+            KEEP int even(int n) { return n ? odd(n - 1) + zero : *nowhere; } // the even one
+            KEEP int odd(int n) { return even(n - 1) + zero; }
+            int main(void) { return even(zero + 100) + zero; }""", "--collect=none")
+        (self.folder / "a.c").unlink()
+        rows = self.llscope("backtrace").stdout.splitlines()[2:]
+        self.assertEqual([row.split()[:2] for row in rows], [["0", "even"], ["1", "odd"], ["2", "even"], ["101", "main"]])
+        self.assertRegex(rows[2], r"these 2, 50 times.*frame of \d+ B.*// the even one")
+
     def test_an_ambiguous_tail_call_is_a_gap(self):
         frames, _ = self.crash("a.c", """
             KEEP int leaf(void) { return *nowhere; }

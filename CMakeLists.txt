@@ -5,7 +5,8 @@ option(LLSCOPE_WERROR "Treat warnings as errors" OFF)
 option(LLSCOPE_SANITIZE "Build with ASan and UBSan" OFF)
 include(cmake/FindLLVMTools.cmake)
 
-project(llscope VERSION 0.1.0 LANGUAGES C CXX ASM)
+project(llscope VERSION 0.1.0 LANGUAGES C CXX ASM
+  DESCRIPTION "What LLVM did to your code, and what that code then did")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -80,12 +81,13 @@ target_link_options(llscope PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/libllscope.map LINKER:-z,now LINKER:-z,defs
   LINKER:-z,nodelete)
 
-# Programs that llscope compiles find this header beside the library's folder.
-configure_file(include/llscope/annotate.h include/llscope/annotate.h COPYONLY)
+# Programs that llscope compiles see this one header, in the library's own folder.
+configure_file(include/llscope/annotate.h lib/llscope/include/llscope/annotate.h COPYONLY)
 
 # clang supplies LLVM's symbols.
 add_library(plugin MODULE src/bridge/plugin.cpp src/compile/plugin.c)
-set_target_properties(plugin PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${PLUGIN_FILE})
+set_target_properties(plugin PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${PLUGIN_FILE}
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/llscope)
 target_link_libraries(plugin PRIVATE core bridge base)
 target_link_options(plugin PRIVATE LINKER:--exclude-libs,ALL)
 
@@ -94,6 +96,8 @@ set_target_properties(command PROPERTIES OUTPUT_NAME llscope)
 target_link_libraries(command PRIVATE llscope base bridge)
 target_link_options(command PRIVATE LINKER:-z,now)
 add_dependencies(command plugin)
+
+include(cmake/Install.cmake)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -5,7 +5,7 @@ BUILD ?= build$(if $(LLVM),-$(LLVM))
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DLLSCOPE_LLVM=$(LLVM) -DLLSCOPE_WERROR=$(WERROR)
 CTEST = ctest --output-on-failure --no-tests=error -j $$(nproc) --test-dir
 
-.PHONY: all setup demo test test-sanitized lint format bench clean
+.PHONY: all setup demo test test-sanitized lint format bench package clean
 .NOTPARALLEL:
 
 all:
@@ -14,7 +14,7 @@ all:
 	@cmake --build $(BUILD)
 
 setup:
-	@scripts/packages.sh install "$(LLVM)" build test
+	@scripts/packages.sh install "$(LLVM)" build test package
 
 demo:
 	@scripts/packages.sh install "$(LLVM)" build
@@ -43,6 +43,11 @@ bench:
 	@scripts/packages.sh install "$(LLVM)" build bench
 	@$(MAKE) --no-print-directory all
 	python3 -B bench/bench.py $(BUILD) $(ONLY)
+
+package:
+	@scripts/packages.sh install "$(LLVM)" build package
+	@$(MAKE) --no-print-directory all
+	cd $(BUILD) && cpack
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitized

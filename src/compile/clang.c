@@ -63,7 +63,7 @@ static llscope_error *beside_library(const char *name, struct text *path) {
         return error_new(LLSCOPE_ERROR_SYSTEM, "cannot find where llscope is installed");
     const char *slash = strrchr(library.dli_fname, '/');
     text_append(path, library.dli_fname, slash ? (size_t)(slash + 1 - library.dli_fname) : 0);
-    text_add(path, name);
+    text_printf(path, "llscope/%s", name);
     return text_check(path);
 }
 
@@ -78,7 +78,7 @@ static llscope_error *add_plugin(struct command *command) {
 
 static llscope_error *add_own_headers(struct command *command) {
     SCOPED_TEXT struct text path = {0};
-    TRY(beside_library("../include", &path));
+    TRY(beside_library("include", &path));
     add_joined(command, "-idirafter", path.bytes);
     return NULL;
 }

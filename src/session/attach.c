@@ -1,6 +1,7 @@
 // Connects a JIT's hooks to the steps of compiling and loading.
 #include "session/session.h"
 
+#include "compile/llvm_version.h"
 #include "describe/ir.h"
 
 #include <unistd.h>
@@ -111,6 +112,7 @@ static llscope_error *check_unattached(llscope_session *session, const void *jit
 }
 
 static llscope_error *attach(llscope_session *session, void *jit, bool is_engine) {
+    TRY(llvm_check_maker(jit));
     TRY(check_unattached(session, jit));
     TRY(session_start_recording(session));
     struct attachment *made = malloc(sizeof *made);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "compile/ir_file.h"
+#include "compile/llvm_version.h"
 #include "runtime/recorder.h"
 
 #include <errno.h>
@@ -29,12 +30,6 @@ const char *llscope_llvm_version(void) {
 }
 
 static llscope_error *check_options(const llscope_session_options *options) {
-    unsigned major = 0;
-    LLVMGetVersion(&major, NULL, NULL);
-    if (major != strtoul(LLSCOPE_LLVM_VERSION, NULL, 10))
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                         "this llscope was built for LLVM %s, but the process has loaded LLVM %u",
-                         LLSCOPE_LLVM_VERSION, major);
     if (options->collect &
         ~(uint32_t)(COLLECT_DEFAULT | COLLECT_RECORDING | LLSCOPE_COLLECT_SAMPLES))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in collect: 0x%x",
@@ -83,6 +78,7 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
     REQUIRE(session);
     llscope_session_options options;
     TRY(options_read(given, &options, sizeof options));
+    TRY(llvm_check_version());
     TRY(check_options(&options));
     apply_defaults(&options);
     llvm_initialize();

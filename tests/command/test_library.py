@@ -1,21 +1,68 @@
 """The shared library and its headers, as a host's build sees them."""
 
+import ctypes
+import pathlib
 import re
 
 from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest
 
 HEADERS = sorted((ROOT / "include" / "llscope").glob("*.h"))
+DECLARATIONS = "".join(header.read_text() for header in HEADERS)
+LIBRARY = BUILD / "lib" / "libllscope.so"
+ARGUMENT_ERROR = 2
 
 
 class Library(CommandTest):
     def test_each_header_stands_alone_in_c11_and_cxx(self):
         include = self.execute(LLVM_BIN / "llvm-config", "--includedir").stdout.strip()
-        for header in HEADERS:
-            for language in (["-xc", "-std=c11"], ["-xc++", "-std=c++11"]):
-                self.execute(CLANG, *language, "-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only",
-                             "-I", ROOT / "include", "-isystem", include, header)
+        for language in ("c", "c++"):
+            self.execute(CLANG, f"-x{language}", f"-std={language}11", "-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only",
+                         "-I", ROOT / "include", "-isystem", include, *HEADERS)
+        self.execute(CLANG, "-xc++", "-std=c++17", "-Wall", "-Wextra", "-Werror", "-fsyntax-only",
+                     "-I", ROOT / "include", "-isystem", include, *HEADERS[0].parent.glob("*.hpp"))
 
     def test_it_exports_what_the_headers_declare_and_no_more(self):
-        declared = set(re.findall(r"^(?:LLSCOPE_API|__attribute__\(\(weak.*\)\) )[^(;]*?(llscope_\w+)\(", "".join(h.read_text() for h in HEADERS), re.M))
-        symbols = self.execute(LLVM_BIN / "llvm-nm", "-D", "--defined-only", BUILD / "lib" / "libllscope.so").stdout
+        declared = set(re.findall(r"^(?:LLSCOPE_API|__attribute__\(\(weak.*\)\) )[^(;]*?(llscope_\w+)\(", DECLARATIONS, re.M))
+        symbols = self.execute(LLVM_BIN / "llvm-nm", "-D", "--defined-only", LIBRARY).stdout
         self.assertEqual(set(re.findall(r" [B-Za-z] (\w+)", symbols)), declared)
+
+    def test_null_arguments_are_errors(self):
+        library = ctypes.CDLL(str(LIBRARY))
+        functions = re.findall(r"LLSCOPE_API ([^(;]*?)\s*(llscope_\w+)\(([^;]*\*[^;]*|[^;]*Ref [^;]*)\);", DECLARATIONS)
+        self.assertGreater(len(functions), 70)
+        for result, name, _ in functions:
+            function = getattr(library, name)
+            function.restype = ctypes.c_void_p
+            returned = function(*[None] * 8)
+            if result == "llscope_error *":
+                self.assertEqual(library.llscope_error_get_code(ctypes.c_void_p(returned)), ARGUMENT_ERROR, name)
+
+    def test_another_major_version_of_llvm_is_refused(self):
+        others = [path for path in pathlib.Path("/usr/lib").glob("llvm-*/lib/libLLVM.so") if path.parents[1] != LLVM_BIN.parent]
+        if not others:
+            self.skipTest("only one LLVM is installed")
+        self.write("host.c", """
+            #include <dlfcn.h>
+            #include <stdio.h>
+            #define CALL(library, name, ...) ((void *(*)())dlsym(library, name))(__VA_ARGS__)
+            int main(int argc, char **argv) {
+                void *llvm = dlopen(argv[1], RTLD_NOW | (argc > 3 ? RTLD_GLOBAL : RTLD_LOCAL));
+                void *llscope = dlopen(argv[2], RTLD_NOW), *session, *jit;
+                void *error = CALL(llscope, "llscope_session_create", NULL, &session);
+                if (argc == 3) {
+                    CALL(llvm, "LLVMInitializeX86TargetInfo");
+                    CALL(llvm, "LLVMInitializeX86Target");
+                    CALL(llvm, "LLVMInitializeX86TargetMC");
+                    if (error || CALL(llvm, "LLVMOrcCreateLLJIT", &jit, NULL))
+                        return 1;
+                    error = CALL(llscope, "llscope_attach_lljit", session, jit);
+                }
+                puts(CALL(llscope, "llscope_error_message", error));
+            }
+        """)
+        host = self.build_natively("-std=c17", "-w", "host.c")
+        # A library's private copy, such as a graphics driver's, matters only if the JIT is its own.
+        for scope in (["global"], []):
+            message = self.execute(host, others[0], LIBRARY, *scope).stdout
+            for folder in (others[0].parents[1], LLVM_BIN.parent):
+                self.assertIn(folder.name.replace("llvm-", "LLVM "), message)

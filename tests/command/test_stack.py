@@ -38,7 +38,7 @@ class Frames(StackTest):
             self.execute(LLVM_BIN / "llvm-objcopy", "-O", "binary", "-j", ".text", "a.o", "text")
             return (self.folder / "a.o").read_bytes(), (self.folder / "text").read_bytes()
 
-        (plugin,) = (BUILD / "lib").glob("llscope-plugin-*.so")
+        (plugin,) = (BUILD / "lib" / "llscope").glob("llscope-plugin-*.so")
         measured = f"-fpass-plugin={plugin}"
         request = {"LLSCOPE_PLUGIN_REQUEST": "fp"}
         self.assertEqual(code(measured, env=request), code())

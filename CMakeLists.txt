@@ -56,7 +56,8 @@ endfunction()
 
 sources_of(BASE_SOURCES base)
 sources_of(CORE_SOURCES
-  unit describe compile instrument runtime events locality stack backtrace expose profile view session)
+  unit describe compile instrument runtime events locality stack symbolize backtrace expose profile
+  view session)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/plugin\\.c$")
 sources_of(CLI_SOURCES cli)
 file(GLOB BRIDGE_SOURCES CONFIGURE_DEPENDS src/bridge/*.cpp)
@@ -67,6 +68,7 @@ set_source_files_properties(src/profile/schema.S PROPERTIES OBJECT_DEPENDS "${SC
 # Archives, so that the plugin takes only the objects that it uses.
 add_library(base STATIC ${BASE_SOURCES})
 add_library(bridge STATIC ${BRIDGE_SOURCES})
+target_link_libraries(bridge PRIVATE base)
 add_library(core STATIC ${CORE_SOURCES})
 
 # Eager binding keeps the dynamic linker out of signal handlers and of measured stacks.
@@ -96,6 +98,10 @@ set_target_properties(command PROPERTIES OUTPUT_NAME llscope)
 target_link_libraries(command PRIVATE llscope base bridge)
 target_link_options(command PRIVATE LINKER:-z,now)
 add_dependencies(command plugin)
+
+# The sanitizers choose how to talk to a symbolizer by the start of its file's name.
+add_custom_command(TARGET command POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink llscope
+  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/llvm-symbolizer-llscope)
 
 include(cmake/Install.cmake)
 

@@ -12,5 +12,6 @@
 #include "llscope/profile.h"
 #include "llscope/session.h"
 #include "llscope/stack.h"
+#include "llscope/symbolize.h"
 
 #endif

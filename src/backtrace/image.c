@@ -1,5 +1,9 @@
 #include "backtrace/image.h"
 
+#include "backtrace/routines.h"
+
+#include <elf.h>
+
 static int by_address(const void *a, const void *b) {
     const struct image_symbol *x = a, *y = b;
     if (x->address != y->address)
@@ -13,6 +17,10 @@ void image_sort_symbols(struct image *image) {
 }
 
 void image_destroy(struct image *image) {
+    routines_destroy(image->routines);
+    if (image->debug_info)
+        debug_info_close(image->debug_info);
+    free(image->debug_info);
     bridge_object_destroy(image->object);
     text_free(&image->bytes);
     names_free(&image->names);
@@ -24,10 +32,14 @@ void image_destroy(struct image *image) {
 // Running out of memory here only leaves an address without a name.
 static void take_library_symbol(void *user, const struct bridge_symbol *symbol) {
     struct image *image = user;
+    bool ifunc = symbol->type == STT_GNU_IFUNC;
+    if (!symbol->size || !(symbol->code || ifunc || symbol->type == STT_OBJECT))
+        return;
     name_id name = names_add(&image->names, symbol->name.bytes, symbol->name.length);
-    if (name && symbol->size)
-        (void)PUSH(image->symbols, {symbol->address.value + image->bias, symbol->size, name,
-                                    symbol->code, symbol->address, symbol->weak});
+    if (name)
+        (void)PUSH(image->symbols,
+                   {symbol->address.value + image->bias, symbol->size, name, symbol->code,
+                    symbol->address, symbol->weak, symbol->dynamic, ifunc});
 }
 
 struct jit_symbols {
@@ -43,13 +55,17 @@ static void take_jit_symbol(void *user, const struct bridge_symbol *symbol) {
         known->image->symbols.items[index - 1].in_file = symbol->address;
 }
 
-static void open_image(struct image *image) {
+// The loader gives the executable no name, and the recorded one is a fork of this one.
+static const char *file_of(const struct image *image) {
+    return image->path && !*image->path ? "/proc/self/exe" : image->path;
+}
+
+void image_open(struct image *image) {
     if (image->opened)
         return;
     image->opened = true;
     if (image->path) {
-        // The loader gives the executable no name, and the recorded one is a fork of this one.
-        image->object = bridge_object_from_file(*image->path ? image->path : "/proc/self/exe");
+        image->object = object_open(file_of(image));
         if (image->object)
             bridge_object_symbols(image->object, take_library_symbol, image);
         SORT(image->symbols, by_address);
@@ -81,7 +97,7 @@ const struct image_symbol *image_symbol_at(const struct image *image, uint64_t a
 }
 
 struct located image_locate(struct image *image, uint64_t address) {
-    open_image(image);
+    image_open(image);
     const struct image_symbol *symbol = image_symbol_at(image, address);
     if (image->path)
         return (struct located){image, symbol, {BRIDGE_ANY_SECTION, address - image->bias}};
@@ -93,9 +109,39 @@ struct located image_find_function(struct image *image, const char *symbol) {
     name_id name = image->path ? 0 : names_find(&image->names, symbol);
     FOR_EACH (candidate, image->symbols) {
         if (name && candidate->name == name && candidate->code) {
-            open_image(image);
+            image_open(image);
             return (struct located){image, candidate, candidate->in_file};
         }
     }
     return (struct located){0};
+}
+
+bool image_address_of(const struct image *image, struct bridge_address in_file, uint64_t *address) {
+    if (image->path) {
+        *address = in_file.value + image->bias;
+        return true;
+    }
+    FOR_EACH (symbol, image->symbols) {
+        uint64_t offset = in_file.value - symbol->in_file.value;
+        if (symbol->in_file.section == in_file.section && offset < symbol->size) {
+            *address = symbol->address + offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct debug_info *image_debug_info(struct image *image) {
+    image_open(image);
+    if (image->debug_info || !image->object)
+        return image->debug_info;
+    image->debug_info = calloc(1, sizeof *image->debug_info);
+    llscope_error *error = image->debug_info
+                               ? debug_info_open(image->debug_info, image->object, file_of(image),
+                                                 (struct debug_search){0})
+                               : NULL;
+    if (error)
+        image->debug_info->failed = true;
+    llscope_error_destroy(error);
+    return image->debug_info;
 }

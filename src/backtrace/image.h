@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/names.h"
-#include "bridge/dwarf.h"
+#include "symbolize/debug_info.h"
 
 struct image_symbol {
     uint64_t address, size;
@@ -11,6 +11,7 @@ struct image_symbol {
     bool code;
     struct bridge_address in_file; // known once the image is opened
     bool weak;
+    bool exported, ifunc; // in a library
 };
 
 struct image {
@@ -19,9 +20,12 @@ struct image {
     uint32_t unit;           // the number of the unit that a JIT object was compiled from, or 0
     uint64_t added, removed; // the epochs at which it came and went; `removed` is 0 while it lives
     bool own;                // llscope's own code
+    bool exact_frames;       // compiled without sibling calls
     struct text bytes;
     bool opened;
     bridge_object *object;
+    struct debug_info *debug_info; // see image_debug_info
+    struct routines *routines;     // the functions whose machine code has been read
     struct names names;
     ARRAY(struct image_symbol) symbols; // by address
 };
@@ -38,7 +42,14 @@ void image_sort_symbols(struct image *image);
 const struct image_symbol *image_symbol_at(const struct image *image, uint64_t address);
 // In a JIT object, a symbol must cover the address.
 struct located image_locate(struct image *image, uint64_t address);
+// In a JIT object alone.
 struct located image_find_function(struct image *image, const char *symbol);
+// Reads the symbols, once.
+void image_open(struct image *image);
+// Where a place in the file was loaded. False when no symbol of a JIT object covers it.
+bool image_address_of(const struct image *image, struct bridge_address in_file, uint64_t *address);
+// It is read at the first call. NULL when the file cannot be read, or memory ran out.
+struct debug_info *image_debug_info(struct image *image);
 
 static inline const char *located_name(struct located place) {
     return place.image && place.symbol ? names_get(&place.image->names, place.symbol->name) : NULL;

@@ -1,60 +1,91 @@
-// The debug info names what each call called. When the next frame is in another function, the
-// callee left by tail calls, and if only one chain of them leads there, that chain is the truth.
+// A call went to one function, and the next frame is in another, the goal: so the callee left by a
+// tail call. The jumps that can lead from it to the goal form a graph. A frame is certain where
+// every path through that graph has it, counting from either end.
 #include "backtrace/tail_calls.h"
 
-enum { MAX_FUNCTIONS = 256 };
+#include "backtrace/binding.h"
+#include "backtrace/routines.h"
+
+#define DOUBT(why) "tail calls may have removed frames here: " why
+#define NOT_DESCRIBED DOUBT("the code lacks call-site debug info")
+#define NOT_BOUND DOUBT("the target of a call is not known")
+#define SEVERAL_PATHS DOUBT("more than one path fits")
+#define NO_PATH DOUBT("no known path leads to the next frame")
+
+enum { GOAL, MAX_FUNCTIONS = 256, ANYWHERE = MAX_FUNCTIONS, NOWHERE, NULL_PAGE = 4096 };
 
 struct jump {
-    uint64_t address;  // of the tail call
-    uint32_t from, to; // indexes of functions, or one of these:
+    uint32_t from, to;
+    const struct transfer *transfer; // NULL for one that may hide in unread code
 };
-
-enum { TO_GOAL = MAX_FUNCTIONS, TO_ANYWHERE, TO_ELSEWHERE };
 
 struct search {
+    struct trace *trace;
     struct images *images;
-    struct located goal, functions[MAX_FUNCTIONS];
-    uint32_t function_count, current;
+    struct located goal;
+    const struct routine *functions[MAX_FUNCTIONS]; // the goal's is NULL after a jump through null
+    uint32_t function_count;
     ARRAY(struct jump) jumps;
-    bool incomplete;
 };
 
-static uint32_t destination(struct search *search, const char *callee) {
-    if (!callee)
-        return TO_ANYWHERE;
-    struct located found =
-        images_find_function(search->images, search->functions[search->current].image, callee);
-    bool goal_in_jit = search->goal.image && !search->goal.image->path;
-    // A library's function may go on to another of the library's, under any name.
-    if (!found.image)
-        return goal_in_jit ? TO_ELSEWHERE : TO_GOAL;
-    if (goal_in_jit && found.symbol->address == search->goal.symbol->address)
-        return TO_GOAL;
+static const struct routine *routine_of(struct trace *trace, struct located place) {
+    const struct routine *routine = NULL;
+    llscope_error *error = routine_at(place, &routine);
+    trace->failed |= error != NULL;
+    llscope_error_destroy(error);
+    return routine;
+}
+
+static const char *symbol_of(const struct routine *routine) {
+    return names_get(&routine->image->names, routine->symbol);
+}
+
+// Its ifuncs are string and maths functions, which call nothing of the program's.
+static bool is_glibc(const struct image *image) {
+    return image->path && is_one_of(basename(image->path), "libc.so.6 libm.so.6");
+}
+
+// These jump through a register by changing their return address.
+static bool is_retpoline(const char *symbol) {
+    return starts_with(symbol, "__x86_indirect_thunk") || starts_with(symbol, "__llvm_retpoline");
+}
+
+static uint32_t destination(struct search *search, const struct routine *from, struct link link) {
+    struct binding bound = binding_of(search->images, from->image, link, search->goal);
+    if (bound.ifunc)
+        return bound.ifunc != search->goal.image && is_glibc(bound.ifunc) ? NOWHERE : ANYWHERE;
+    const struct routine *routine = routine_of(search->trace, bound.place);
+    if (!routine || is_retpoline(symbol_of(routine)))
+        return ANYWHERE;
     for (uint32_t i = 0; i < search->function_count; i++)
-        if (search->functions[i].symbol->address == found.symbol->address)
+        if (search->functions[i] == routine)
             return i;
     if (search->function_count == MAX_FUNCTIONS)
-        return TO_ANYWHERE;
-    search->functions[search->function_count] = found;
+        return ANYWHERE;
+    search->functions[search->function_count] = routine;
     return search->function_count++;
 }
 
-static void take_jump(void *user, const struct bridge_call_site *site) {
-    struct search *search = user;
-    const struct located *from = &search->functions[search->current];
-    uint64_t address =
-        from->symbol->address + site->address - from->in_file.value - site->address_is_return;
-    if (site->tail)
-        search->incomplete |=
-            !!PUSH(search->jumps, {address, search->current, destination(search, site->callee)});
-}
-
-// Drops the jumps that cannot lead to the goal.
-static void prune(struct search *search) {
-    bool leads[TO_ELSEWHERE + 1] = {[TO_GOAL] = true, [TO_ANYWHERE] = true};
-    for (uint32_t round = 0; round < search->function_count; round++)
-        FOR_EACH (jump, search->jumps)
+// Keeps only the jumps that can lead to the goal. The goal's own are among them if they lead back.
+static void explore(struct search *search) {
+    for (uint32_t from = 0; from < search->function_count; from++) {
+        const struct routine *routine = search->functions[from];
+        if (!routine)
+            continue;
+        FOR_EACH (jump, routine->jumps)
+            search->trace->failed |=
+                !!PUSH(search->jumps, {from, destination(search, routine, jump->link), jump});
+        if (routine->opaque)
+            search->trace->failed |= !!PUSH(search->jumps, {from, ANYWHERE});
+    }
+    bool leads[NOWHERE + 1] = {[GOAL] = true, [ANYWHERE] = true};
+    for (bool changed = true; changed;) {
+        changed = false;
+        FOR_EACH (jump, search->jumps) {
+            changed |= leads[jump->to] && !leads[jump->from];
             leads[jump->from] |= leads[jump->to];
+        }
+    }
     uint32_t kept = 0;
     FOR_EACH (jump, search->jumps)
         if (leads[jump->to])
@@ -62,64 +93,112 @@ static void prune(struct search *search) {
     search->jumps.count = kept;
 }
 
-// Appends the frames from function `index` inwards, for as long as they are certain.
-static void add_chain(struct trace *trace, struct search *search, uint32_t index) {
-    const struct jump *only = NULL;
-    uint32_t count = 0;
-    bool one_callee = true;
-    FOR_EACH (jump, search->jumps) {
-        if (jump->from != index)
-            continue;
-        one_callee &= !only || only->to == jump->to;
-        only = jump;
-        count++;
-    }
-    bool known = count && one_callee && !search->incomplete && only->to != TO_ANYWHERE;
-    if (!known)
-        trace_add_gap(trace, "tail calls were made here, by a path that cannot be told");
-    else if (only->to != TO_GOAL)
-        add_chain(trace, search, only->to);
-    if (count == 1 && !search->incomplete) {
-        trace_add_address(trace, search->images, only->address, FRAME_TAIL);
-        return;
-    }
-    struct located function = search->functions[index];
-    trace->failed |=
-        !!PUSH(trace->frames, {FRAME_TAIL, names_intern(&trace->names, located_name(function)),
-                               .unit = function.image->unit});
-}
-
-struct wanted_call {
-    uint64_t returns_to;
-    const char *callee;
+// The jumps that match, where NOWHERE matches any function.
+struct choice {
+    uint32_t count;
+    bool agree; // there are some, and all join the same two functions
+    struct jump last;
 };
 
-static void take_call(void *user, const struct bridge_call_site *site) {
-    struct wanted_call *call = user;
-    if (!site->tail && site->address_is_return && site->address == call->returns_to)
-        call->callee = site->callee;
+static struct choice choose(const struct search *search, uint32_t from, uint32_t to) {
+    struct choice choice = {0};
+    FOR_EACH (jump, search->jumps) {
+        if ((from != NOWHERE && jump->from != from) || (to != NOWHERE && jump->to != to))
+            continue;
+        choice.agree = !choice.count++ || (choice.agree && jump->from == choice.last.from &&
+                                           jump->to == choice.last.to);
+        choice.last = *jump;
+    }
+    return choice;
 }
 
-void tail_calls_recover(struct trace *trace, struct images *images, uint64_t inner,
-                        uint64_t return_address) {
-    struct located caller = images_locate(images, return_address - 1);
-    if (!caller.image || caller.image->path || !caller.image->object)
-        return;
-    struct wanted_call call = {caller.in_file.value + 1, NULL};
-    bridge_object_calls(caller.image->object, caller.in_file, take_call, &call);
-    struct search search = {images, images_locate(images, inner)};
-    if (!call.callee)
-        return;
-    search.functions[0] = caller;
-    if (destination(&search, call.callee) != 0)
-        return;
-    for (; search.current < search.function_count; search.current++) {
-        struct located function = search.functions[search.current];
-        search.incomplete |=
-            !function.image->object ||
-            !bridge_object_calls(function.image->object, function.in_file, take_jump, &search);
+// The frame of a function that left by one of these jumps.
+static void add_frame(struct search *search, struct choice left_by) {
+    struct trace *trace = search->trace;
+    const struct routine *routine = search->functions[left_by.last.from];
+    const struct image *image = routine->image;
+    uint64_t address = 0;
+    if (left_by.count == 1 && left_by.last.transfer &&
+        image_address_of(image, left_by.last.transfer->start, &address)) {
+        trace_add_address(trace, search->images, address, FRAME_TAIL);
+    } else if (!image->own) {
+        const char *name = entry_best_name(entry_names(routine->die), symbol_of(routine));
+        trace->failed |= !!PUSH(trace->frames, {FRAME_TAIL, names_intern(&trace->names, name),
+                                                .library = names_intern(&trace->names, image->path),
+                                                .unit = image->unit});
     }
-    prune(&search);
-    add_chain(trace, &search, 0);
+}
+
+// Adds what lies between the goal and a function that has jumps to several others.
+static const char *add_after_fork(struct search *search, uint32_t fork) {
+    uint32_t next = GOAL;
+    // A jump through a pointer could skip any of the functions before the goal.
+    for (bool closed = !choose(search, NOWHERE, ANYWHERE).count; closed;) {
+        struct choice in = choose(search, NOWHERE, next);
+        if (!in.agree || in.last.from == fork || !search->functions[in.last.from]->described)
+            break;
+        add_frame(search, in);
+        next = in.last.from;
+    }
+    if (choose(search, fork, ANYWHERE).count)
+        return NOT_BOUND;
+    if (choose(search, fork, next).count)
+        return SEVERAL_PATHS;
+    trace_add_gap(search->trace, "tail calls were made here, by a path that cannot be told");
+    return NULL;
+}
+
+// Adds the frames from the goal out to this function.
+static const char *add_path(struct search *search, uint32_t function) {
+    struct choice out = choose(search, function, NOWHERE);
+    if (!out.count)
+        return function == GOAL ? NULL : NO_PATH;
+    const char *doubt = NULL;
+    if (!search->functions[function]->described)
+        doubt = NOT_DESCRIBED;
+    else if (function == GOAL)
+        doubt = DOUBT("the callee may have jumped back to itself");
+    else if (out.agree && out.last.to != ANYWHERE)
+        doubt = add_path(search, out.last.to);
+    else
+        doubt = add_after_fork(search, function);
+    if (function != GOAL)
+        add_frame(search, out);
+    return doubt;
+}
+
+// Whether the goal may be a stage on the way into the callee, or a part of it.
+static bool may_belong_to(const struct routine *goal, const struct routine *callee) {
+    if (!goal || goal == callee)
+        return false;
+    const char *name = symbol_of(goal);
+    const char *whole = symbol_of(callee);
+    return starts_with(name, "_dl_runtime_") || (!goal->die.entry && starts_with(name, whole) &&
+                                                 starts_with(name + strlen(whole), ".cold"));
+}
+
+const char *tail_calls_recover(struct trace *trace, struct images *images, uint64_t inner,
+                               uint64_t return_address) {
+    struct located place = images_locate(images, return_address - 1);
+    if (!place.image || place.image->own)
+        return NULL;
+    struct search search = {trace, images, images_locate(images, inner), .function_count = 1};
+    const struct routine *caller = routine_of(trace, place);
+    const struct routine *goal = search.functions[GOAL] = routine_of(trace, search.goal);
+    const struct transfer *call = caller ? routine_call_ending(caller, place.in_file) : NULL;
+    // Code outside every function may be a stub that has yet to reach the callee.
+    bool known = call && (goal || inner < NULL_PAGE);
+    uint32_t callee = known ? destination(&search, caller, call->link) : ANYWHERE;
+    if (callee >= ANYWHERE) {
+        if (goal ? goal->image->exact_frames : place.image->exact_frames)
+            return NULL;
+        return known || (caller && !call) ? NOT_BOUND : NOT_DESCRIBED;
+    }
+    if (may_belong_to(goal, search.functions[callee]) ||
+        (callee != GOAL && !caller->described && !search.functions[callee]->described))
+        return NOT_DESCRIBED;
+    explore(&search);
+    const char *doubt = trace->failed ? NULL : add_path(&search, callee);
     array_free(&search.jumps);
+    return doubt;
 }

@@ -2,7 +2,8 @@
 
 #include "backtrace/trace.h"
 
-// Appends the frames that tail calls removed between the function around `inner` and the call
-// that returns to `return_address`, or a gap where they cannot be told.
-void tail_calls_recover(struct trace *trace, struct images *images, uint64_t inner,
-                        uint64_t return_address);
+// Appends the frames that tail calls are certain to have removed between the function around
+// `inner` and the call that returns to `return_address`, with a gap for those that cannot be named.
+// Returns why there may have been more, or NULL when there were none.
+const char *tail_calls_recover(struct trace *trace, struct images *images, uint64_t inner,
+                               uint64_t return_address);

@@ -12,6 +12,7 @@ struct source_frame {
     uint32_t line, column;
     uint32_t unit;            // of a JIT frame
     uint64_t address, offset; // the offset is within the library
+    uint64_t symbol_offset;   // from the start of the symbol that covers the address
 };
 
 // A zeroed trace is empty.
@@ -24,7 +25,9 @@ struct trace {
 // Appends the function that holds the address, after those inlined there.
 void trace_add_address(struct trace *trace, struct images *images, uint64_t address,
                        enum frame_kind kind);
-// Appends a run of captured frames, and those that tail calls removed between them.
+// Appends a run of captured frames, and those that tail calls removed between them. Where some
+// may have been removed, the caller's physical frame has a note. What an address adds depends on
+// it and the one before it alone.
 void trace_add_stack(struct trace *trace, struct images *images, const uint64_t *addresses,
                      size_t count);
 void trace_add_gap(struct trace *trace, const char *note);

@@ -1,230 +1,187 @@
 #include "bridge/dwarf.h"
+#include "bridge/object.hpp"
 #include "bridge/support.hpp"
 
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
-#include <llvm/Demangle/Demangle.h>
-#include <llvm/Object/Archive.h>
-#include <llvm/Object/ELFObjectFile.h>
 
 using namespace llvm;
-using namespace llvm::dwarf;
-
-struct bridge_object {
-    std::unique_ptr<MemoryBuffer> buffer;
-    std::unique_ptr<object::ObjectFile> file;
-    std::unique_ptr<DWARFContext> context;
-    // By section and start. LLVM's own look-up ignores sections, so it fails in a relocatable
-    // object, where every section starts at 0.
-    std::map<std::pair<uint64_t, uint64_t>, std::pair<uint64_t, DWARFDie>> functions;
-
-    DWARFDie function_at(bridge_address address);
-};
 
 static void ignore(Error error) {
     consumeError(std::move(error));
 }
 
-static DWARFAddressRangesVector ranges_of(const DWARFDie &die) {
-    return expectedToOptional(die.getAddressRanges()).value_or(DWARFAddressRangesVector());
+static DWARFUnit &unit_of(void *unit) {
+    return *static_cast<DWARFUnit *>(unit);
 }
 
-DWARFDie bridge_object::function_at(bridge_address address) {
-    if (!context) {
-        context = DWARFContext::create(*file, DWARFContext::ProcessDebugRelocations::Process,
-                                       nullptr, "", ignore, ignore);
-        for (const auto &unit : context->compile_units())
-            for (const DWARFDebugInfoEntry &entry : unit->dies())
-                if (DWARFDie die(unit.get(), &entry); die.isSubprogramDIE())
-                    for (const DWARFAddressRange &range : ranges_of(die))
-                        functions[{range.SectionIndex, range.LowPC}] = {range.HighPC, die};
-    }
-    auto after = functions.upper_bound({address.section, address.value});
-    if (after == functions.begin())
-        return {};
-    const auto &[start, found] = *std::prev(after);
-    return start.first == address.section && address.value < found.first ? found.second
-                                                                         : DWARFDie();
+static DWARFDie die_of(bridge_die die) {
+    return {static_cast<DWARFUnit *>(die.unit),
+            static_cast<const DWARFDebugInfoEntry *>(die.entry)};
 }
 
-static bridge_object *open_buffer(std::unique_ptr<MemoryBuffer> buffer) {
-    auto file = expectedToOptional(object::ObjectFile::createObjectFile(*buffer));
-    if (!file || !isa<object::ELFObjectFileBase>(**file))
-        return nullptr;
-    return new bridge_object{std::move(buffer), std::move(*file), nullptr, {}};
+static bridge_die handle_of(const DWARFDie &die) {
+    return die && !die.isNULL() ? bridge_die{die.getDwarfUnit(), die.getDebugInfoEntry()}
+                                : bridge_die{};
 }
 
-bridge_object *bridge_object_from_bytes(bridge_string bytes) {
-    return open_buffer(MemoryBuffer::getMemBuffer(StringRef(bytes.bytes, bytes.length), "", false));
+static const DWARFDebugLine::LineTable &table_of(const bridge_lines *lines) {
+    return *reinterpret_cast<const DWARFDebugLine::LineTable *>(lines);
 }
 
-bridge_object *bridge_object_from_file(const char *path) {
-    auto buffer = MemoryBuffer::getFile(path, false, false);
-    return buffer ? open_buffer(std::move(*buffer)) : nullptr;
+static std::optional<DWARFFormValue> find(bridge_die die, unsigned attribute) {
+    return die_of(die).find(static_cast<dwarf::Attribute>(attribute));
 }
 
-void bridge_object_destroy(bridge_object *object) {
-    delete object;
+bridge_dwarf *bridge_dwarf_create(bridge_object *object, const char *package) {
+    auto context =
+        DWARFContext::create(*object->file, DWARFContext::ProcessDebugRelocations::Process, nullptr,
+                             package, ignore, ignore);
+    return reinterpret_cast<bridge_dwarf *>(context.release());
 }
 
-void bridge_object_symbols(bridge_object *object, void (*callback)(void *, const bridge_symbol *),
-                           void *user) {
-    const auto &file = cast<object::ELFObjectFileBase>(*object->file);
-    for (auto table : {file.symbols(), file.getDynamicSymbolIterators()}) {
-        for (const object::ELFSymbolRef &symbol : table) {
-            auto name = expectedToOptional(symbol.getName());
-            auto value = expectedToOptional(symbol.getValue());
-            auto section = expectedToOptional(symbol.getSection());
-            bool code = symbol.getELFType() == ELF::STT_FUNC;
-            if (!name || !value || !section || *section == file.section_end() ||
-                (!code && symbol.getELFType() != ELF::STT_OBJECT))
-                continue;
-            uint64_t index = file.isRelocatableObject() ? (*section)->getIndex() : UINT64_MAX;
-            bridge_symbol facts = {borrow(*name),
-                                   {index, *value},
-                                   symbol.getSize(),
-                                   code,
-                                   symbol.getBinding() == ELF::STB_LOCAL,
-                                   symbol.getBinding() == ELF::STB_WEAK};
-            callback(user, &facts);
-        }
-    }
+void bridge_dwarf_destroy(bridge_dwarf *dwarf) {
+    delete reinterpret_cast<DWARFContext *>(dwarf);
 }
 
-static void find_inlined(const DWARFDie &scope, uint64_t address, std::vector<DWARFDie> &chain) {
-    for (const DWARFDie &child : scope.children()) {
-        bool inlined = child.getTag() == DW_TAG_inlined_subroutine;
-        if ((inlined || child.getTag() == DW_TAG_lexical_block) &&
-            child.addressRangeContainsAddress(address)) {
-            if (inlined)
-                chain.push_back(child);
-            find_inlined(child, address, chain);
-            return;
-        }
-    }
+void bridge_dwarf_units(bridge_dwarf *dwarf, void (*callback)(void *, void *), void *user) {
+    // LLVM leaves a unit half made when its root is damaged, and would crash on it later.
+    for (const auto &unit : reinterpret_cast<DWARFContext *>(dwarf)->compile_units())
+        if (!errorToBool(unit->tryExtractDIEsIfNeeded(true)))
+            callback(user, unit.get());
 }
 
-void bridge_object_frames(bridge_object *object, bridge_address address,
-                          void (*callback)(void *, const bridge_source_frame *), void *user) {
-    std::vector<DWARFDie> chain;
-    if (DWARFDie function = object->function_at(address)) {
-        chain.push_back(function);
-        find_inlined(function, address.value, chain);
-    }
-    constexpr auto path_kind = DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath;
-    // A function that has no entry of its own may still have lines.
-    for (const auto &unit : object->context->compile_units()) {
-        if (!chain.empty() && chain[0].getDwarfUnit() != unit.get())
-            continue;
-        const DWARFDebugLine::LineTable *lines = object->context->getLineTableForUnit(unit.get());
-        uint32_t row = lines ? lines->lookupAddress({address.value, address.section}) : UINT32_MAX;
-        if (row == UINT32_MAX)
-            continue;
-        uint32_t file = lines->Rows[row].File;
-        uint32_t line = lines->Rows[row].Line;
-        uint32_t column = lines->Rows[row].Column;
-        if (chain.empty())
-            chain.emplace_back();
-        for (const DWARFDie &die : reverse(chain)) {
-            std::string path;
-            lines->getFileNameByIndex(file, "", path_kind, path);
-            const char *name = die.getName(DINameKind::LinkageName);
-            bridge_source_frame frame = {name ? name : "", path.c_str(), line, column};
-            callback(user, &frame);
-            uint32_t discriminator = 0;
-            die.getCallerFrame(file, line, column, discriminator);
-        }
+bool bridge_unit_ranges(void *unit, bridge_range_callback callback, void *user) {
+    DWARFDie root = unit_of(unit).getUnitDIE();
+    bridge_die_ranges(handle_of(root), callback, user);
+    return root.find({dwarf::DW_AT_ranges, dwarf::DW_AT_high_pc}).has_value();
+}
+
+void *bridge_unit_full(void *unit) {
+    DWARFDie root = unit_of(unit).getNonSkeletonUnitDIE();
+    // A split unit without its table of strings is half made too.
+    return root && root.getDwarfUnit()->getStringOffsetsTableContribution() ? root.getDwarfUnit()
+                                                                            : unit;
+}
+
+void bridge_unit_entries(void *unit, unsigned tag, void (*callback)(void *, bridge_die),
+                         void *user) {
+    for (const DWARFDebugInfoEntry &entry : unit_of(unit).dies())
+        if (entry.getTag() == tag)
+            callback(user, {unit, &entry});
+}
+
+bool bridge_unit_address(void *unit, uint32_t index, bridge_address *address) {
+    auto found = unit_of(unit).getAddrOffsetSectionItem(index);
+    if (found)
+        *address = {found->SectionIndex, found->Address};
+    return found.has_value();
+}
+
+unsigned bridge_die_tag(bridge_die die) {
+    return die.entry ? die_of(die).getTag() : 0;
+}
+
+bridge_die bridge_die_child(bridge_die die) {
+    return handle_of(die_of(die).getFirstChild());
+}
+
+bridge_die bridge_die_sibling(bridge_die die) {
+    return handle_of(die_of(die).getSibling());
+}
+
+void bridge_die_ranges(bridge_die die, bridge_range_callback callback, void *user) {
+    if (!die.entry)
         return;
-    }
+    if (auto ranges = expectedToOptional(die_of(die).getAddressRanges()))
+        for (const DWARFAddressRange &range : *ranges)
+            callback(user, {range.SectionIndex, range.LowPC}, range.HighPC);
 }
 
-static void list_calls(const DWARFDie &scope, void (*callback)(void *, const bridge_call_site *),
-                       void *user) {
-    for (const DWARFDie &child : scope.children()) {
-        if (child.getTag() != DW_TAG_call_site && child.getTag() != DW_TAG_GNU_call_site) {
-            list_calls(child, callback, user);
-            continue;
-        }
-        DWARFDie callee = child.getAttributeValueAsReferencedDie(
-            child.getTag() == DW_TAG_call_site ? DW_AT_call_origin : DW_AT_abstract_origin);
-        auto returns_to = toAddress(child.find({DW_AT_call_return_pc, DW_AT_low_pc}));
-        bridge_call_site site = {
-            callee.getName(DINameKind::LinkageName),
-            returns_to.value_or(toAddress(child.find(DW_AT_call_pc), 0)),
-            child.find({DW_AT_call_tail_call, DW_AT_GNU_tail_call}).has_value(),
-            returns_to.has_value()};
-        callback(user, &site);
-    }
-}
-
-bool bridge_object_calls(bridge_object *object, bridge_address address,
-                         void (*callback)(void *, const bridge_call_site *), void *user) {
-    DWARFDie function = object->function_at(address);
-    if (!function)
+bool bridge_die_number(bridge_die die, unsigned attribute, uint64_t *number) {
+    auto value = find(die, attribute);
+    if (!value || !(value->isFormClass(DWARFFormValue::FC_Constant) ||
+                    value->isFormClass(DWARFFormValue::FC_Flag)))
         return false;
-    list_calls(function, callback, user);
-    return function.find({DW_AT_call_all_calls, DW_AT_GNU_all_call_sites}).has_value();
-}
-
-static bridge_relocation describe(const object::ELFObjectFileBase &file,
-                                  const object::ELFRelocationRef &relocation) {
-    auto addend = expectedToOptional(relocation.getAddend());
-    bridge_relocation facts = {relocation.getOffset(),
-                               {BRIDGE_ANY_SECTION, static_cast<uint64_t>(addend.value_or(0))},
-                               !addend};
-    object::symbol_iterator symbol = relocation.getSymbol();
-    if (symbol == file.symbol_end())
-        return facts;
-    facts.target.value += expectedToOptional(symbol->getValue()).value_or(0);
-    auto section = expectedToOptional(symbol->getSection());
-    if (file.isRelocatableObject() && section && *section != file.section_end())
-        facts.target.section = (*section)->getIndex();
-    return facts;
-}
-
-static bool read_object(MemoryBufferRef bytes, const char *const names[2],
-                        const bridge_binary_reader &reader) {
-    std::unique_ptr<bridge_object> object(open_buffer(MemoryBuffer::getMemBuffer(bytes, false)));
-    if (!object)
-        return false;
-    const auto &file = cast<object::ELFObjectFileBase>(*object->file);
-    reader.object(reader.user, object.get(), borrow(bytes.getBufferIdentifier()),
-                  file.getBytesInAddress(), file.isLittleEndian());
-    std::map<uint64_t, std::vector<bridge_relocation>> relocations;
-    for (const object::SectionRef &section : file.sections()) {
-        auto target = expectedToOptional(section.getRelocatedSection());
-        if (file.isRelocatableObject() && target && *target != file.section_end())
-            for (const object::RelocationRef &relocation : section.relocations())
-                relocations[(*target)->getIndex()].push_back(describe(file, relocation));
-    }
-    for (const object::SectionRef &section : file.sections()) {
-        StringRef name = expectedToOptional(section.getName()).value_or("");
-        if (name != names[0] && name != names[1])
-            continue;
-        const auto &own = relocations[section.getIndex()];
-        bridge_section facts = {borrow(name),
-                                borrow(expectedToOptional(section.getContents()).value_or("")),
-                                own.data(), own.size()};
-        reader.section(reader.user, &facts);
-    }
+    *number = value->getRawUValue();
     return true;
 }
 
-bool bridge_read_binary(bridge_string bytes, const char *const names[2],
-                        bridge_binary_reader reader) {
-    MemoryBufferRef whole(StringRef(bytes.bytes, bytes.length), "");
-    auto archive = expectedToOptional(object::Archive::create(whole));
-    if (!archive)
-        return read_object(whole, names, reader);
-    Error error = Error::success();
-    bool good = true;
-    for (const object::Archive::Child &child : (*archive)->children(error)) {
-        auto member = expectedToOptional(child.getMemoryBufferRef());
-        good = good && member && read_object(*member, names, reader);
-    }
-    return !errorToBool(std::move(error)) && good;
+bool bridge_die_address(bridge_die die, unsigned attribute, uint64_t *address) {
+    auto value = dwarf::toAddress(find(die, attribute));
+    if (value)
+        *address = *value;
+    return value.has_value();
 }
 
-char *bridge_demangle(const char *symbol) {
-    return strdup(demangle(symbol).c_str());
+const char *bridge_die_string(bridge_die die, unsigned attribute) {
+    return dwarf::toString(find(die, attribute), nullptr);
+}
+
+bridge_die bridge_die_reference(bridge_die die, unsigned attribute) {
+    auto value = find(die, attribute);
+    return value ? handle_of(die_of(die)
+                                 .getAttributeValueAsReferencedDie(*value)
+                                 .resolveTypeUnitReference())
+                 : bridge_die{};
+}
+
+void bridge_die_locations(bridge_die die, unsigned attribute,
+                          void (*callback)(void *, bridge_string), void *user) {
+    if (!find(die, attribute))
+        return;
+    auto list =
+        expectedToOptional(die_of(die).getLocations(static_cast<dwarf::Attribute>(attribute)));
+    if (list)
+        for (const DWARFLocationExpression &location : *list)
+            callback(user, borrow(toStringRef(location.Expr)));
+}
+
+bridge_string bridge_unit_line_bytes(void *unit) {
+    auto offset = dwarf::toSectionOffset(unit_of(unit).getUnitDIE().find(dwarf::DW_AT_stmt_list));
+    return offset ? borrow(unit_of(unit).getLineSection().Data.substr(*offset)) : bridge_string{};
+}
+
+const bridge_lines *bridge_unit_lines(void *unit) {
+    auto table = unit_of(unit).getContext().getLineTableForUnit(&unit_of(unit), ignore);
+    return reinterpret_cast<const bridge_lines *>(
+        expectedToOptional(std::move(table)).value_or(nullptr));
+}
+
+bool bridge_lines_sequence(const bridge_lines *lines, uint32_t index, bridge_sequence *sequence) {
+    if (index >= table_of(lines).Sequences.size())
+        return false;
+    const DWARFDebugLine::Sequence &found = table_of(lines).Sequences[index];
+    *sequence = {{found.SectionIndex, found.LowPC},
+                 found.HighPC,
+                 found.FirstRowIndex,
+                 found.LastRowIndex - 1};
+    return true;
+}
+
+uint64_t bridge_lines_address(const bridge_lines *lines, uint32_t row) {
+    return table_of(lines).Rows[row].Address.Address;
+}
+
+bridge_row bridge_lines_row(const bridge_lines *lines, uint32_t row) {
+    const DWARFDebugLine::Row &found = table_of(lines).Rows[row];
+    return {found.File, found.Line, found.Column, found.Discriminator};
+}
+
+char *bridge_unit_file(void *unit, uint64_t index, bool absolute) {
+    using Kind = DILineInfoSpecifier::FileLineInfoKind;
+    const bridge_lines *lines = bridge_unit_lines(unit);
+    std::string path;
+    bool found = lines && table_of(lines).getFileNameByIndex(
+                              index, unit_of(unit).getCompilationDir(),
+                              absolute ? Kind::AbsoluteFilePath : Kind::RelativeFilePath, path);
+    return found ? strdup(path.c_str()) : nullptr;
+}
+
+bool bridge_die_type_size(bridge_die type, uint64_t *bytes) {
+    auto size = type.entry ? die_of(type).getTypeSize(unit_of(type.unit).getAddressByteSize())
+                           : std::nullopt;
+    if (size)
+        *bytes = *size;
+    return size.has_value();
 }

@@ -1,80 +1,70 @@
-// Symbols and debug info of one object file. An address is a section and an offset in a
-// relocatable object, and an address with BRIDGE_ANY_SECTION in a linked one.
+// LLVM's DWARF reader. All that it returns lives as long as the bridge_dwarf. What is damaged reads
+// as absent.
 #pragma once
 
-#include "bridge/api.h"
+#include "bridge/demangle.h"
+#include "bridge/object.h"
 
-#define BRIDGE_ANY_SECTION UINT64_MAX
+typedef struct bridge_dwarf bridge_dwarf;
+typedef struct bridge_lines bridge_lines;
 
-typedef struct bridge_object bridge_object;
-
-struct bridge_address {
-    uint64_t section, value;
+// An entry of the debug info. Every function accepts the absent one, which is zeroed.
+struct bridge_die {
+    void *unit;
+    const void *entry;
 };
 
-struct bridge_symbol {
-    struct bridge_string name; // lives as long as the object
-    struct bridge_address address;
-    uint64_t size;
-    bool code, local, weak;
+typedef void (*bridge_range_callback)(void *user, struct bridge_address start, uint64_t end);
+
+// `package` is where a .dwp file may be. The object must outlive the result.
+BRIDGE_API bridge_dwarf *bridge_dwarf_create(bridge_object *object, const char *package);
+BRIDGE_API void bridge_dwarf_destroy(bridge_dwarf *dwarf);
+
+// Each compile unit, without reading its entries.
+BRIDGE_API void bridge_dwarf_units(bridge_dwarf *dwarf, void (*callback)(void *, void *unit),
+                                   void *user);
+// False when the unit names no addresses.
+BRIDGE_API bool bridge_unit_ranges(void *unit, bridge_range_callback callback, void *user);
+// A skeleton's split part, where that is found, and otherwise the unit itself.
+BRIDGE_API void *bridge_unit_full(void *unit);
+BRIDGE_API void bridge_unit_entries(void *unit, unsigned tag,
+                                    void (*callback)(void *, struct bridge_die), void *user);
+// A slot of the unit's address table.
+BRIDGE_API bool bridge_unit_address(void *unit, uint32_t index, struct bridge_address *address);
+
+BRIDGE_API unsigned bridge_die_tag(struct bridge_die die);
+BRIDGE_API struct bridge_die bridge_die_child(struct bridge_die die);
+BRIDGE_API struct bridge_die bridge_die_sibling(struct bridge_die die);
+BRIDGE_API void bridge_die_ranges(struct bridge_die die, bridge_range_callback callback,
+                                  void *user);
+
+// A constant or a flag.
+BRIDGE_API bool bridge_die_number(struct bridge_die die, unsigned attribute, uint64_t *number);
+BRIDGE_API bool bridge_die_address(struct bridge_die die, unsigned attribute, uint64_t *address);
+BRIDGE_API const char *bridge_die_string(struct bridge_die die, unsigned attribute);
+BRIDGE_API struct bridge_die bridge_die_reference(struct bridge_die die, unsigned attribute);
+BRIDGE_API bool bridge_die_type_size(struct bridge_die type, uint64_t *bytes);
+// The attribute's expression, or each of those in its location list.
+BRIDGE_API void bridge_die_locations(struct bridge_die die, unsigned attribute,
+                                     void (*callback)(void *, struct bridge_string), void *user);
+
+struct bridge_sequence {
+    struct bridge_address start;
+    uint64_t end;
+    uint32_t first_row, end_row; // `end_row` is the one that marks the end
 };
 
-struct bridge_source_frame {
-    const char *function, *file; // empty when unknown
-    uint32_t line, column;
+struct bridge_row {
+    uint32_t file, line, column, discriminator;
 };
 
-// A call that the debug info lists within a function.
-struct bridge_call_site {
-    const char *callee; // NULL for a call through a pointer
-    // Where the call returns to. DWARF 5 gives a tail call's own address instead.
-    uint64_t address;
-    bool tail, address_is_return;
-};
-
-// NULL when it is no object file. The bytes must outlive the object.
-BRIDGE_API bridge_object *bridge_object_from_bytes(struct bridge_string bytes);
-BRIDGE_API bridge_object *bridge_object_from_file(const char *path);
-BRIDGE_API void bridge_object_destroy(bridge_object *object);
-
-BRIDGE_API void bridge_object_symbols(bridge_object *object,
-                                      void (*callback)(void *, const struct bridge_symbol *),
-                                      void *user);
-
-// Innermost first; the last is the function that holds the address.
-BRIDGE_API void bridge_object_frames(bridge_object *object, struct bridge_address address,
-                                     void (*callback)(void *, const struct bridge_source_frame *),
-                                     void *user);
-
-// Lists the calls of the function that holds the address. Returns whether the debug info claims
-// to list them all.
-BRIDGE_API bool bridge_object_calls(bridge_object *object, struct bridge_address address,
-                                    void (*callback)(void *, const struct bridge_call_site *),
-                                    void *user);
-
-struct bridge_relocation {
-    uint64_t offset;
-    struct bridge_address target;
-    bool addend_in_place;
-};
-
-struct bridge_section {
-    struct bridge_string name, bytes;
-    const struct bridge_relocation *relocations;
-    size_t relocation_count;
-};
-
-struct bridge_binary_reader {
-    void *user;
-    // A new object starts: the file itself, or an archive's member.
-    void (*object)(void *user, bridge_object *object, struct bridge_string member,
-                   unsigned pointer_bytes, bool little_endian);
-    void (*section)(void *user, const struct bridge_section *section);
-};
-
-// Visits the sections with one of the two names. False when it is no ELF file or archive of them.
-BRIDGE_API bool bridge_read_binary(struct bridge_string bytes, const char *const names[2],
-                                   struct bridge_binary_reader reader);
-
-// As llvm-cxxfilt prints it. Free it with free(); NULL when out of memory.
-BRIDGE_API char *bridge_demangle(const char *symbol);
+// The bytes from the start of the unit's line table to the end of its section.
+BRIDGE_API struct bridge_string bridge_unit_line_bytes(void *unit);
+// NULL when the unit has no line table. For a split unit, pass its skeleton.
+BRIDGE_API const bridge_lines *bridge_unit_lines(void *unit);
+BRIDGE_API bool bridge_lines_sequence(const bridge_lines *lines, uint32_t index,
+                                      struct bridge_sequence *sequence);
+BRIDGE_API uint64_t bridge_lines_address(const bridge_lines *lines, uint32_t row);
+BRIDGE_API struct bridge_row bridge_lines_row(const bridge_lines *lines, uint32_t row);
+// Free it with free(). NULL when the unit has no such file.
+BRIDGE_API char *bridge_unit_file(void *unit, uint64_t index, bool absolute);

@@ -1,0 +1,31 @@
+// A function's calls, and the jumps by which it can leave. They are read from its machine code,
+// because clang's call-site debug info omits the calls to whatever it has no declaration of. The
+// debug info tells a tail call through a pointer from a `switch`.
+#pragma once
+
+#include "backtrace/image.h"
+#include "backtrace/links.h"
+
+struct transfer {
+    struct bridge_address start;
+    uint64_t end;
+    struct link link;
+};
+
+struct routine {
+    struct image *image;
+    struct bridge_die die; // may be absent
+    name_id symbol;
+    bool described; // the debug info lists its tail calls, or it was compiled to make none
+    bool opaque;    // some of its code could not be read
+    ARRAY(struct transfer) calls, jumps;
+};
+
+// Sets `*routine` to the function around the place, which belongs to the image, or to NULL when
+// its extent is not known.
+llscope_error *routine_at(struct located place, const struct routine **routine);
+// The call whose last byte is at the place, or NULL.
+const struct transfer *routine_call_ending(const struct routine *routine,
+                                           struct bridge_address last);
+// Accepts NULL.
+void routines_destroy(struct routines *routines);

@@ -1,0 +1,205 @@
+#include "bridge/object.hpp"
+#include "bridge/support.hpp"
+
+#include <llvm/Object/Archive.h>
+#include <llvm/Object/ELFObjectFile.h>
+#include <llvm/Support/CRC.h>
+
+#include <map>
+
+using namespace llvm;
+
+// LLVM's accessors end the process where a table is malformed, or a size cannot be allocated.
+template <class Type> static bool is_sound(const object::ELFObjectFile<Type> &object) {
+    constexpr uint64_t best_compression = 1 << 15;
+    const object::ELFFile<Type> &file = object.getELFFile();
+    auto sections = expectedToOptional(file.sections());
+    return sections && all_of(*sections, [&](const auto &section) {
+               uint32_t type = section.sh_type;
+               if (type == ELF::SHT_NOBITS)
+                   return true;
+               auto bytes = expectedToOptional(file.getSectionContents(section));
+               if (!bytes)
+                   return false;
+               if (type == ELF::SHT_SYMTAB || type == ELF::SHT_DYNSYM)
+                   return !errorToBool(file.symbols(&section).takeError());
+               if (type == ELF::SHT_REL || type == ELF::SHT_RELA)
+                   return section.sh_link < sections->size() &&
+                          !errorToBool(type == ELF::SHT_REL ? file.rels(section).takeError()
+                                                            : file.relas(section).takeError());
+               typename Type::Chdr header;
+               if (!(section.sh_flags & ELF::SHF_COMPRESSED) || bytes->size() < sizeof header)
+                   return true;
+               memcpy(&header, bytes->data(), sizeof header);
+               return header.ch_size <= UINT32_MAX &&
+                      header.ch_size / best_compression <= bytes->size();
+           });
+}
+
+template <class... Types> static bool is_sound_elf(const object::ObjectFile &file) {
+    return (... || (isa<object::ELFObjectFile<Types>>(file) &&
+                    is_sound(cast<object::ELFObjectFile<Types>>(file))));
+}
+
+static bridge_object *open_buffer(std::unique_ptr<MemoryBuffer> buffer) {
+    using namespace object;
+    if (!buffer->getBuffer().starts_with(ELF::ElfMagic))
+        return nullptr;
+    auto file = expectedToOptional(ObjectFile::createELFObjectFile(*buffer));
+    if (!file || !is_sound_elf<ELF64LE, ELF32LE, ELF64BE, ELF32BE>(**file))
+        return nullptr;
+    return new bridge_object{std::move(buffer), std::move(*file)};
+}
+
+bridge_object *bridge_object_from_bytes(bridge_string bytes) {
+    return open_buffer(MemoryBuffer::getMemBuffer(StringRef(bytes.bytes, bytes.length), "", false));
+}
+
+bridge_object *bridge_object_from_file(const char *path) {
+    auto buffer = MemoryBuffer::getFile(path, false, false);
+    return buffer ? open_buffer(std::move(*buffer)) : nullptr;
+}
+
+void bridge_object_destroy(bridge_object *object) {
+    delete object;
+}
+
+bridge_object_facts bridge_object_describe(bridge_object *object) {
+    const auto &file = cast<object::ELFObjectFileBase>(*object->file);
+    return {borrow(file.getData()), file.getEMachine(), file.getBytesInAddress(),
+            file.isLittleEndian(), file.isRelocatableObject()};
+}
+
+void bridge_object_symbols(bridge_object *object, void (*callback)(void *, const bridge_symbol *),
+                           void *user) {
+    const auto &file = cast<object::ELFObjectFileBase>(*object->file);
+    for (bool dynamic : {false, true}) {
+        StringRef source;
+        for (object::ELFSymbolRef symbol :
+             dynamic ? file.getDynamicSymbolIterators() : file.symbols()) {
+            auto name = expectedToOptional(symbol.getName());
+            auto value = expectedToOptional(symbol.getValue());
+            auto section = expectedToOptional(symbol.getSection());
+            if (!name || !value || !section)
+                continue;
+            uint8_t type = symbol.getELFType();
+            if (type == ELF::STT_FILE)
+                source = *name;
+            if (*section == file.section_end())
+                continue;
+            uint64_t index = file.isRelocatableObject() ? (*section)->getIndex() : UINT64_MAX;
+            bridge_symbol facts = {borrow(*name),
+                                   {index, *value},
+                                   symbol.getSize(),
+                                   type == ELF::STT_FUNC,
+                                   symbol.getBinding() == ELF::STB_LOCAL,
+                                   symbol.getBinding() == ELF::STB_WEAK,
+                                   dynamic,
+                                   type,
+                                   object::ELFSectionRef(**section).getFlags(),
+                                   borrow(source)};
+            callback(user, &facts);
+        }
+    }
+}
+
+void bridge_object_sections(bridge_object *object,
+                            void (*callback)(void *, const bridge_section_header *), void *user) {
+    for (object::ELFSectionRef section : object->file->sections()) {
+        bridge_section_header facts = {
+            borrow(expectedToOptional(section.getName()).value_or("")),
+            borrow(expectedToOptional(section.getContents()).value_or("")),
+            section.getIndex(),
+            section.getAddress(),
+            section.getSize(),
+            section.getFlags(),
+            section.getType()};
+        callback(user, &facts);
+    }
+}
+
+static bridge_relocation describe(const object::ELFObjectFileBase &file,
+                                  const object::ELFRelocationRef &relocation) {
+    auto addend = expectedToOptional(relocation.getAddend());
+    bridge_relocation facts = {relocation.getOffset(),
+                               {BRIDGE_ANY_SECTION, static_cast<uint64_t>(addend.value_or(0))},
+                               !addend,
+                               static_cast<uint32_t>(relocation.getType())};
+    object::symbol_iterator symbol = relocation.getSymbol();
+    if (symbol == file.symbol_end())
+        return facts;
+    auto name = expectedToOptional(symbol->getName());
+    if (!name)
+        return facts;
+    if (object::ELFSymbolRef(*symbol).getELFType() != ELF::STT_SECTION)
+        facts.symbol = borrow(*name);
+    facts.target.value += expectedToOptional(symbol->getValue()).value_or(0);
+    auto section = expectedToOptional(symbol->getSection());
+    if (file.isRelocatableObject() && section && *section != file.section_end())
+        facts.target.section = (*section)->getIndex();
+    return facts;
+}
+
+void bridge_object_relocations(bridge_object *object, uint64_t of_section,
+                               void (*callback)(void *, const bridge_relocation *), void *user) {
+    const auto &file = cast<object::ELFObjectFileBase>(*object->file);
+    for (object::ELFSectionRef section : file.sections()) {
+        auto target = expectedToOptional(section.getRelocatedSection());
+        bool wanted = of_section == BRIDGE_ANY_SECTION ? section.getFlags() & ELF::SHF_ALLOC
+                                                       : target && *target != file.section_end() &&
+                                                             (*target)->getIndex() == of_section;
+        if (!wanted)
+            continue;
+        for (const object::RelocationRef &relocation : section.relocations()) {
+            bridge_relocation facts = describe(file, relocation);
+            callback(user, &facts);
+        }
+    }
+}
+
+static bool read_object(MemoryBufferRef bytes, const char *const names[2],
+                        const bridge_binary_reader &reader) {
+    std::unique_ptr<bridge_object> object(open_buffer(MemoryBuffer::getMemBuffer(bytes, false)));
+    if (!object)
+        return false;
+    const auto &file = cast<object::ELFObjectFileBase>(*object->file);
+    reader.object(reader.user, object.get(), borrow(bytes.getBufferIdentifier()),
+                  file.getBytesInAddress(), file.isLittleEndian());
+    std::map<uint64_t, std::vector<bridge_relocation>> relocations;
+    for (const object::SectionRef &section : file.sections()) {
+        auto target = expectedToOptional(section.getRelocatedSection());
+        if (file.isRelocatableObject() && target && *target != file.section_end())
+            for (const object::RelocationRef &relocation : section.relocations())
+                relocations[(*target)->getIndex()].push_back(describe(file, relocation));
+    }
+    for (const object::SectionRef &section : file.sections()) {
+        StringRef name = expectedToOptional(section.getName()).value_or("");
+        if (name != names[0] && name != names[1])
+            continue;
+        const auto &own = relocations[section.getIndex()];
+        bridge_section facts = {borrow(name),
+                                borrow(expectedToOptional(section.getContents()).value_or("")),
+                                own.data(), own.size()};
+        reader.section(reader.user, &facts);
+    }
+    return true;
+}
+
+bool bridge_read_binary(bridge_string bytes, const char *const names[2],
+                        bridge_binary_reader reader) {
+    MemoryBufferRef whole(StringRef(bytes.bytes, bytes.length), "");
+    auto archive = expectedToOptional(object::Archive::create(whole));
+    if (!archive)
+        return read_object(whole, names, reader);
+    Error error = Error::success();
+    bool good = true;
+    for (const object::Archive::Child &child : (*archive)->children(error)) {
+        auto member = expectedToOptional(child.getMemoryBufferRef());
+        good = good && member && read_object(*member, names, reader);
+    }
+    return !errorToBool(std::move(error)) && good;
+}
+
+uint32_t bridge_object_crc32(bridge_object *object) {
+    return crc32(arrayRefFromStringRef(object->file->getData()));
+}

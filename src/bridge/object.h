@@ -1,0 +1,85 @@
+// The symbols, sections and relocations of one ELF file. An address is a section and an offset in
+// a relocatable object, and an address with BRIDGE_ANY_SECTION in a linked one.
+#pragma once
+
+#include "bridge/api.h"
+
+#define BRIDGE_ANY_SECTION UINT64_MAX
+
+typedef struct bridge_object bridge_object;
+
+struct bridge_address {
+    uint64_t section, value;
+};
+
+// NULL when it is no ELF file, or a damaged one. The bytes must outlive the object.
+BRIDGE_API bridge_object *bridge_object_from_bytes(struct bridge_string bytes);
+BRIDGE_API bridge_object *bridge_object_from_file(const char *path);
+BRIDGE_API void bridge_object_destroy(bridge_object *object);
+
+// Strings and bytes from here on live as long as the object.
+struct bridge_object_facts {
+    struct bridge_string bytes;
+    unsigned machine, pointer_bytes;
+    bool little_endian, relocatable;
+};
+
+BRIDGE_API struct bridge_object_facts bridge_object_describe(bridge_object *object);
+// Of the whole file, as .gnu_debuglink has it.
+BRIDGE_API uint32_t bridge_object_crc32(bridge_object *object);
+
+struct bridge_symbol {
+    struct bridge_string name; // a NUL follows it, as one does `source`
+    struct bridge_address address;
+    uint64_t size;
+    bool code, local, weak, dynamic;
+    uint8_t type;
+    uint64_t section_flags;
+    struct bridge_string source; // the name of the last STT_FILE before it
+};
+
+// Those defined in a section: the static table's, then the dynamic table's.
+BRIDGE_API void bridge_object_symbols(bridge_object *object,
+                                      void (*callback)(void *, const struct bridge_symbol *),
+                                      void *user);
+
+struct bridge_section_header {
+    struct bridge_string name, bytes;
+    uint64_t index, address, size, flags;
+    uint32_t type;
+};
+
+BRIDGE_API void
+bridge_object_sections(bridge_object *object,
+                       void (*callback)(void *, const struct bridge_section_header *), void *user);
+
+struct bridge_relocation {
+    uint64_t offset;
+    struct bridge_address target;
+    bool addend_in_place;
+    uint32_t type;
+    struct bridge_string symbol; // empty for a section's; a NUL follows it
+};
+
+// Those that apply to a section, or with BRIDGE_ANY_SECTION those that the loader applies.
+BRIDGE_API void
+bridge_object_relocations(bridge_object *object, uint64_t of_section,
+                          void (*callback)(void *, const struct bridge_relocation *), void *user);
+
+struct bridge_section {
+    struct bridge_string name, bytes;
+    const struct bridge_relocation *relocations;
+    size_t relocation_count;
+};
+
+struct bridge_binary_reader {
+    void *user;
+    // A new object starts: the file itself, or an archive's member.
+    void (*object)(void *user, bridge_object *object, struct bridge_string member,
+                   unsigned pointer_bytes, bool little_endian);
+    void (*section)(void *user, const struct bridge_section *section);
+};
+
+// Visits the sections with one of the two names. False when it is no ELF file or archive of them.
+BRIDGE_API bool bridge_read_binary(struct bridge_string bytes, const char *const names[2],
+                                   struct bridge_binary_reader reader);

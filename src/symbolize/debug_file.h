@@ -1,0 +1,17 @@
+// Finds the file that a binary's debug info was moved to.
+#pragma once
+
+#include "symbolize/sections.h"
+
+// Where debug info may be, besides in the binary. Zero is the usual places.
+struct debug_search {
+    const char *const *folders; // ended by NULL; they replace /usr/lib/debug
+    const char *package;        // replaces the binary's path with ".dwp" added
+};
+
+// By build id, then by .gnu_debuglink. NULL when no file is found that belongs to this binary.
+// `path` is the binary's, absolute and without symbolic links.
+bridge_object *debug_file_find(bridge_object *binary, const section_list *sections,
+                               const char *path, const char *const *folders);
+// NULL unless it is a regular file with sound ELF in it.
+bridge_object *object_open(const char *path);

@@ -9,10 +9,11 @@ import sys
 
 import compiling
 import recording
+import symbolizing
 from harness import Bench
 
 PARTS = [compiling.hello, recording.calls, recording.threads, recording.callgrind, recording.trace, recording.memory,
-         recording.footprint, compiling.stack, compiling.chain, compiling.targets]
+         recording.footprint, compiling.stack, compiling.chain, compiling.targets, symbolizing.symbolize]
 
 
 def main() -> None:

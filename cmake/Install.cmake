@@ -10,6 +10,7 @@ target_include_directories(llscope
   INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> ${LLVM_INCLUDE_DIR})
 
 install(TARGETS command)
+install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/llvm-symbolizer-llscope TYPE BIN)
 install(TARGETS llscope EXPORT llscope)
 install(TARGETS plugin DESTINATION ${CMAKE_INSTALL_LIBDIR}/llscope)
 install(DIRECTORY include/llscope TYPE INCLUDE)

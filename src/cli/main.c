@@ -51,6 +51,7 @@ static const struct command {
      "Inlined functions, and those that left by a tail call, have frames of their own.\n",
      "  llscope backtrace crash.db\n  llscope backtrace --folded | flamegraph.pl > flames.svg\n",
      OPTIONS_VIEW | OPTIONS_BACKTRACE, command_backtrace},
+    {"symbolize", .summary = "addresses in a binary to their lines and inlined frames"},
     {"passes", "[INPUT...]", "compile time by pass and by function",
      INPUTS "Sort keys: self, total, runs, name.\n", "  llscope passes -O3 big.cpp\n",
      VIEW_OF_FILES, command_passes},
@@ -98,6 +99,8 @@ static llscope_error *find_command(const char *name, const struct command **foun
 }
 
 int main(int argc, char **argv) {
+    if (argc && is_symbolizer_name(argv[0]))
+        return command_symbolize(argv[0], argv + 1);
     bool wants_help = argc > 1 && is_one_of(argv[1], "--help -h help");
     if (argc < 2 + wants_help) {
         print_usage(wants_help ? stdout : stderr);
@@ -111,6 +114,8 @@ int main(int argc, char **argv) {
     llscope_error *error = find_command(argv[1 + wants_help], &command);
     if (error)
         return terminal_fail(error, STATUS_BAD_INPUT);
+    if (equal(command->name, "symbolize"))
+        return command_symbolize(argv[0], wants_help ? (char *[]){"--help", NULL} : argv + 2);
     if (wants_help)
         return print_help(command);
     SCOPED(options_free) struct options options;

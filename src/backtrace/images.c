@@ -77,6 +77,7 @@ llscope_error *images_add_object(struct images *images, const void *record, size
     TRY(new_image(images, &image));
     image->unit = header.unit;
     image->added = header.epoch;
+    image->exact_frames = header.exact_frames;
     image->start = UINT64_MAX;
     text_append(&image->bytes, names + header.names_size, header.object_size);
     for (size_t i = 0; i < header.symbol_count; i++) {

@@ -7,6 +7,7 @@
 #include "runtime/signal_stack.h"
 
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -190,11 +191,19 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     raise(number);
 }
 
+// A chain of tail calls may pass through a library that has no frame on the stack.
+static int note_library(struct dl_phdr_info *library, size_t size, void *user) {
+    (void)size, (void)user;
+    recorder_note_library((uintptr_t)library->dlpi_phdr);
+    return 0;
+}
+
 bool watch_start(void) {
     errno = pthread_key_create(&end_key, end_thread);
     if (errno || atexit(report_all_peaks) != 0 || !sampler_start())
         return false;
     recorder_in_launcher = true;
+    dl_iterate_phdr(note_library, NULL);
     begin_thread();
     static const int fatal[] = FATAL_SIGNALS;
     struct sigaction action = {.sa_sigaction = on_fatal_signal,

@@ -22,6 +22,25 @@ static llscope_error *add_library(struct images *images, uint64_t captured) {
     return images_add_library(images, record.bytes, record.length);
 }
 
+struct library_walk {
+    struct images *images;
+    llscope_error *error;
+};
+
+static int take_library(struct dl_phdr_info *library, size_t size, void *user) {
+    (void)size;
+    struct library_walk *walk = user;
+    walk->error = add_library(walk->images, (uintptr_t)library->dlpi_phdr + 1);
+    return walk->error != NULL;
+}
+
+// A chain of tail calls may pass through a library that has no frame on the stack.
+static llscope_error *add_all_libraries(struct images *images) {
+    struct library_walk walk = {images};
+    dl_iterate_phdr(take_library, &walk);
+    return walk.error;
+}
+
 static uint64_t frame_bytes(const struct recording *recording, uint32_t number,
                             const char *symbol) {
     const struct unit *unit =
@@ -63,6 +82,7 @@ static void report(const struct namer *namer, struct named_step step,
 static llscope_error *name_step(struct recording *recording, uint64_t epoch, uint64_t inner,
                                 uint64_t address, struct named_step *step) {
     struct namer *namer = &recording->namer;
+    TRY(add_all_libraries(&recording->images));
     TRY(add_library(&recording->images, inner));
     TRY(add_library(&recording->images, address));
     TRY(namer_name(namer, &recording->images, epoch, inner, address, step));

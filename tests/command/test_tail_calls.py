@@ -95,17 +95,11 @@ class AheadOfTime(CommandTest):
         for compiler in (CLANG, "gcc"):
             for options in (["-gdwarf-4"], ["-g", "-fno-plt"], ["-g", "-fcf-protection", "-Wl,-z,ibtplt,-z,now"]):
                 with self.subTest((compiler, options)):
-                    chain = "int leaf(void);\nint visit(void) { return AT(leaf()) + zero; }\n" + CHAIN
+                    chain = "int leaf(void);\n" + CHAIN
                     for name, source in (("leaf", LEAF), ("chain", chain)):
                         self.compile(compiler, *options, "-shared", "-fPIC", self.write(f"{name}.c", source),
                                      "-o", f"lib{name}.so")
-                    self.write("a.c", """
-                        int visit(void), first(void);
-                        int main(void) { AT(visit());
-                                         return AT(first()) * zero; }""")
-                    plain, through_tail_calls = self.traces(compiler, "a.c", *options, "-L.", "-lchain", "-lleaf")
-                    self.assert_whole(*plain)
-                    self.assert_whole(*through_tail_calls)
+                    self.assert_whole(*self.trace(compiler, MAIN, *options, "-L.", "-lchain", "-lleaf"))
 
     def test_an_alias_in_a_library_without_debug_info_is_no_tail_call(self):
         self.compile(CLANG, "-shared", "-fPIC", "-o", "libleaf.so", self.write("leaf.c", """

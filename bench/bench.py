@@ -8,11 +8,12 @@ import pathlib
 import sys
 
 import compiling
+import passes
 import recording
 from harness import Bench
 
 PARTS = [compiling.hello, recording.calls, recording.threads, recording.callgrind, recording.trace, recording.memory,
-         recording.footprint, compiling.stack, compiling.chain, compiling.targets]
+         recording.footprint, compiling.stack, compiling.chain, compiling.targets, passes.passes]
 
 
 def main() -> None:

@@ -11,4 +11,5 @@ git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 git ls-files -z 'src/*.cpp' 'src/*.c' 'tests/*.c' |
     xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$1"
 git ls-files -z 'examples/*.c' 'bench/*.c' 'bench/*.cpp' |
-    xargs -0 -I FILE -P "$(nproc)" clang-tidy-22 --quiet FILE --
+    xargs -0 -I FILE -P "$(nproc)" clang-tidy-22 --quiet FILE -- \
+        -I include -isystem "$(llvm-config-22 --includedir)"

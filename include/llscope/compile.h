@@ -15,6 +15,8 @@ typedef struct llscope_compile_options {
     const char *level;    /* "0" to "3", "s" or "z"; NULL: "2" for sources, and IR as it is */
     const char *pipeline; /* a pass pipeline as `opt -passes` takes it, in place of the level's */
     const char *target;   /* a target triple; NULL: the module's, or else this machine's */
+    /* Of these, -march=, -mcpu= and -fpass-plugin= also apply to what is compiled in this process.
+     * -mllvm does not: LLVM's process-wide options are the host's to set. */
     const char *const *clang_arguments;
     size_t clang_argument_count;
     /* Called on the calling thread as work on file number `index` starts. */
@@ -22,6 +24,8 @@ typedef struct llscope_compile_options {
     /* Given whatever clang printed about a file that it did compile. */
     void (*warn)(void *user, const char *text);
     void *user;
+    uint32_t repeat;   /* compile each file this often, and keep median pass times; 0: once */
+    uint32_t reserved; /* zero */
 } llscope_compile_options;
 
 /* Compiles C and C++ sources with clang, and .ll and .bc files in this process, and adds their

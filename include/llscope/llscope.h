@@ -8,6 +8,7 @@
 #include "llscope/jit.h"
 #include "llscope/live.h"
 #include "llscope/memory.h"
+#include "llscope/passes.h"
 #include "llscope/process.h"
 #include "llscope/profile.h"
 #include "llscope/session.h"

@@ -72,6 +72,8 @@ typedef struct llscope_view_options {
     uint64_t range_start,
         range_end;  /* only those with a byte from start to before end; 0, 0: any */
     FILE *warnings; /* for the notes that JSON has no place for, such as a cut */
+
+    const char *by; /* passes: only the table of each "pass", "function", "pair" or "file" */
 } llscope_view_options;
 
 /* Writes the view to `stream`. A trace of memory also needs a temporary file. */

@@ -12,8 +12,10 @@ static struct map_entry *probe(const struct map *map, uint64_t key) {
     return &map->entries[at];
 }
 
-static bool grow(struct map *map) {
-    struct map grown = {.count = map->count, .capacity = map->capacity ? map->capacity * 2 : 16};
+static bool grow(struct map *map, size_t count) {
+    struct map grown = {.count = map->count, .capacity = MAX_OF(map->capacity, 16)};
+    while (grown.capacity < count * 2)
+        grown.capacity *= 2;
     grown.entries = calloc(grown.capacity, sizeof *grown.entries);
     if (!grown.entries)
         return false;
@@ -29,12 +31,16 @@ uint64_t map_get(const struct map *map, uint64_t key) {
 }
 
 uint64_t *map_slot(struct map *map, uint64_t key) {
-    if (map->count * 2 >= map->capacity && !grow(map))
+    if (map->count * 2 >= map->capacity && !grow(map, map->count + 1))
         return NULL;
     struct map_entry *entry = probe(map, key);
     map->count += !entry->key;
     entry->key = key;
     return &entry->value;
+}
+
+llscope_error *map_reserve(struct map *map, size_t count) {
+    return count * 2 <= map->capacity || grow(map, count) ? NULL : error_no_memory();
 }
 
 llscope_error *map_put(struct map *map, uint64_t key, uint64_t value) {

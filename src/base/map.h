@@ -19,6 +19,8 @@ struct map {
 uint64_t map_get(const struct map *map, uint64_t key);
 // The value's place, made zero when new and valid until the next change. NULL: out of memory.
 uint64_t *map_slot(struct map *map, uint64_t key);
+// Makes room for this many entries in all.
+llscope_error *map_reserve(struct map *map, size_t count);
 llscope_error *map_put(struct map *map, uint64_t key, uint64_t value);
 llscope_error *map_add(struct map *map, uint64_t key, uint64_t amount);
 // Returns the removed value, or 0.

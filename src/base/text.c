@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static bool make_room(struct text *text, size_t more) {
+bool text_reserve(struct text *text, size_t more) {
     if (more < text->capacity - text->length)
         return true;
     size_t capacity = MAX_OF(text->length + more + 64, text->capacity * 2);
@@ -18,7 +18,7 @@ static bool make_room(struct text *text, size_t more) {
 }
 
 void text_append(struct text *text, const void *bytes, size_t length) {
-    if (!length || !make_room(text, length))
+    if (!length || !text_reserve(text, length))
         return;
     memcpy(text->bytes + text->length, bytes, length);
     text->length += length;
@@ -30,7 +30,7 @@ void text_printf(struct text *text, const char *format, ...) {
     va_start(arguments, format);
     int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    if (length <= 0 || !make_room(text, (size_t)length))
+    if (length <= 0 || !text_reserve(text, (size_t)length))
         return;
     va_start(arguments, format);
     vsnprintf(text->bytes + text->length, (size_t)length + 1, format, arguments);

@@ -13,6 +13,8 @@ struct text {
     bool failed;
 };
 
+// Makes room for `more` bytes after those that it has.
+bool text_reserve(struct text *text, size_t more);
 void text_append(struct text *text, const void *bytes, size_t length);
 __attribute__((format(printf, 2, 3))) void text_printf(struct text *text, const char *format, ...);
 // Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.

@@ -1,6 +1,7 @@
 // The assembly printer sends every context's diagnostic handler an "InstructionCount" remark that
 // leads to the finished machine function. Nothing is switched on, so the code is unchanged.
 #include "bridge/machine.h"
+#include "base/clock.h"
 #include "bridge/support.hpp"
 
 #include <llvm/CodeGen/MachineFrameInfo.h>
@@ -80,6 +81,7 @@ bridge_machine_instruction describe(const MachineInstr &instruction) {
 }
 
 void report(const MachineFunction &function, const bridge_codegen_observer &observer) {
+    uint64_t finished_ns = clock_ns();
     std::vector<bridge_machine_instruction> instructions;
     std::vector<bridge_machine_edge> edges;
     for (const MachineBasicBlock &block : function) {
@@ -100,6 +102,7 @@ void report(const MachineFunction &function, const bridge_codegen_observer &obse
     std::vector<bridge_stack_object> objects = stack_objects(frame);
     bridge_machine_function facts = {};
     facts.function = wrap(&function.getFunction());
+    facts.finished_ns = finished_ns;
     facts.triple = function.getTarget().getTargetTriple().str().c_str();
     facts.stack_size = frame.getStackSize();
     facts.max_call_frame = frame.getMaxCallFrameSize();
@@ -119,10 +122,30 @@ void report(const MachineFunction &function, const bridge_codegen_observer &obse
     observer.function(observer.user, &facts);
 }
 
+// A context can be told to hide from its handler the remarks that nobody asked for. That has a
+// setter and no getter, so its place is found by setting it in a context of our own.
+bool hides_remarks(const LLVMContext &context) {
+    constexpr size_t searched = 512;
+    static const size_t place = [] {
+        LLVMContext probe;
+        const char *bytes = reinterpret_cast<const char *>(probe.pImpl);
+        std::string before(bytes, searched);
+        probe.setDiagnosticHandlerCallBack(nullptr, nullptr, true);
+        return static_cast<size_t>(std::mismatch(before.begin(), before.end(), bytes).first -
+                                   before.begin());
+    }();
+    return place < searched && reinterpret_cast<const char *>(context.pImpl)[place];
+}
+
+bool is_unasked(const DiagnosticInfo &info) {
+    const auto *remark = dyn_cast<DiagnosticInfoOptimizationBase>(&info);
+    return remark && (!remark->isEnabled() || (remark->isVerbose() && !remark->getHotness()));
+}
+
 class Observer final : public DiagnosticHandler {
 public:
-    Observer(std::unique_ptr<DiagnosticHandler> next, bridge_codegen_observer observer)
-        : next(std::move(next)), observer(observer) {}
+    Observer(LLVMContext &context, bridge_codegen_observer observer)
+        : hides(hides_remarks(context)), next(context.getDiagnosticHandler()), observer(observer) {}
     Observer(const Observer &) = delete;
     Observer &operator=(const Observer &) = delete;
     ~Observer() override {
@@ -132,12 +155,15 @@ public:
 
     bool handleDiagnostics(const DiagnosticInfo &info) override {
         const auto *remark = dyn_cast<MachineOptimizationRemarkAnalysis>(&info);
-        if (remark && remark->getRemarkName() == "InstructionCount" && remark->getBlock())
+        if (observer.function && remark && remark->getRemarkName() == "InstructionCount" &&
+            remark->getBlock())
             report(*remark->getBlock()->getParent(), observer);
         next->HasErrors |= HasErrors;
-        return next->handleDiagnostics(info);
+        return !(hides && is_unasked(info)) && next->handleDiagnostics(info);
     }
     bool isAnalysisRemarkEnabled(StringRef pass) const override {
+        if (observer.poll && pass == "size-info")
+            observer.poll(observer.user);
         return next->isAnalysisRemarkEnabled(pass);
     }
     bool isMissedOptRemarkEnabled(StringRef pass) const override {
@@ -150,11 +176,12 @@ public:
         return next->isAnyRemarkEnabled();
     }
 
-    std::unique_ptr<DiagnosticHandler> take_next() {
-        return std::move(next);
+    void restore(LLVMContext &context) {
+        context.setDiagnosticHandler(std::move(next), hides);
     }
 
 private:
+    bool hides;
     std::unique_ptr<DiagnosticHandler> next;
     bridge_codegen_observer observer;
 };
@@ -162,11 +189,10 @@ private:
 } // namespace
 
 void bridge_observe_codegen(LLVMContextRef context, bridge_codegen_observer observer) {
-    unwrap(context)->setDiagnosticHandler(
-        std::make_unique<Observer>(unwrap(context)->getDiagnosticHandler(), observer));
+    unwrap(context)->setDiagnosticHandler(std::make_unique<Observer>(*unwrap(context), observer));
 }
 
 void bridge_stop_observing_codegen(LLVMContextRef context) {
     std::unique_ptr<DiagnosticHandler> observer = unwrap(context)->getDiagnosticHandler();
-    unwrap(context)->setDiagnosticHandler(static_cast<Observer &>(*observer).take_next());
+    static_cast<Observer &>(*observer).restore(*unwrap(context));
 }

@@ -28,7 +28,8 @@ struct bridge_machine_edge {
 
 struct bridge_machine_function {
     LLVMValueRef function;
-    const char *triple; // the code generator's, which a JIT's module need not name
+    uint64_t finished_ns; // by clock_ns, before these facts were gathered
+    const char *triple;   // the code generator's, which a JIT's module need not name
     uint64_t stack_size, max_call_frame, max_align, stack_align;
     bool reserved_call_frame, realigned, variable_sized;
     uint32_t block_count, entry_block;
@@ -40,9 +41,13 @@ struct bridge_machine_function {
 
 struct bridge_codegen_observer {
     void *user;
+    // Optional.
     void (*function)(void *user, const struct bridge_machine_function *function);
     // Optional. Called when the observer leaves the context, for whatever reason.
     void (*removed)(void *user);
+    // Optional. Called when a legacy pass manager asks whether to report sizes, as each does before
+    // it starts on a module or a function.
+    void (*poll)(void *user);
 };
 
 // Goes in front of the context's diagnostic handler, which keeps working.

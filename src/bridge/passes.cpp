@@ -1,65 +1,139 @@
 #include "bridge/passes.h"
 #include "bridge/pass_units.hpp"
 
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/StandardInstrumentations.h>
 #include <llvm/Target/TargetMachine.h>
+#if LLVM_VERSION_MAJOR >= 22
+#include <llvm/Plugins/PassPlugin.h>
+#else
+#include <llvm/Passes/PassPlugin.h>
+#endif
 
 using namespace llvm;
 
-static void report_begin(const bridge_pass_observer &observer, StringRef pass, bool analysis,
-                         const Any &unit) {
-    SmallVector<bridge_string, 4> functions;
-    if (const auto *function = any_cast<const Function *>(&unit))
-        functions.push_back(borrow((*function)->getName()));
-    else if (const auto *loop = any_cast<const Loop *>(&unit))
-        functions.push_back(borrow((*loop)->getHeader()->getParent()->getName()));
-    else if (const auto *group = any_cast<const LazyCallGraph::SCC *>(&unit))
+namespace {
+
+void report_begin(const bridge_pass_observer &observer, bridge_pass pass, const Any &unit) {
+    SmallVector<LLVMValueRef, 4> functions;
+    bridge_pass_input input = {};
+    if (const auto *function = any_cast<const Function *>(&unit)) {
+        // Analyses are asked about declarations too, which are not compiled.
+        if (!(*function)->isDeclaration())
+            functions.push_back(wrap(*function));
+    } else if (const auto *loop = any_cast<const Loop *>(&unit)) {
+        functions.push_back(wrap((*loop)->getHeader()->getParent()));
+    } else if (const auto *group = any_cast<const LazyCallGraph::SCC *>(&unit)) {
         for (const LazyCallGraph::Node &node : **group)
-            functions.push_back(borrow(node.getFunction().getName()));
-    observer.begin(observer.user, borrow(pass), analysis, functions.data(), functions.size());
+            functions.push_back(wrap(&node.getFunction()));
+        input.replaceable = true;
+    } else if (const auto *module = any_cast<const Module *>(&unit)) {
+        input.module = wrap(*module);
+    }
+    if (!functions.empty())
+        input.module = wrap(unwrap<Function>(functions.front())->getParent());
+    input.functions = functions.data();
+    input.function_count = functions.size();
+    observer.begin(observer.user, &pass, &input, 0);
 }
 
-void bridge_observe_passes(void *callbacks, bridge_pass_observer observer) {
-    auto &hooks = *static_cast<PassInstrumentationCallbacks *>(callbacks);
-    hooks.registerBeforeNonSkippedPassCallback(
-        [=](StringRef pass, const Any &unit) { report_begin(observer, pass, false, unit); });
-    hooks.registerBeforeAnalysisCallback(
-        [=](StringRef pass, const Any &unit) { report_begin(observer, pass, true, unit); });
-    hooks.registerAfterPassCallback([=](StringRef, const Any &, const PreservedAnalyses &kept) {
-        observer.end(observer.user, !kept.areAllPreserved());
-    });
-    hooks.registerAfterPassInvalidatedCallback(
-        [=](StringRef, const PreservedAnalyses &) { observer.end(observer.user, true); });
-    hooks.registerAfterAnalysisCallback(
-        [=](StringRef, const Any &) { observer.end(observer.user, false); });
-}
-
-LLVMErrorRef bridge_run_passes(LLVMModuleRef module, const char *pipeline,
-                               LLVMTargetMachineRef machine, bool vectorize,
-                               bridge_pass_observer observer) {
+// What an LLVMPassBuilderOptionsRef points to. The C API has setters and no getters.
+struct Options {
+    bool logs, verifies;
+#if LLVM_VERSION_MAJOR >= 20
+    const char *alias_pipeline;
+#endif
     PipelineTuningOptions tuning;
-    tuning.LoopVectorization = vectorize;
-    tuning.SLPVectorization = vectorize;
+};
+
+bool options_layout_matches() {
+    LLVMPassBuilderOptionsRef probe = LLVMCreatePassBuilderOptions();
+    const auto &seen = *reinterpret_cast<const Options *>(probe);
+    LLVMPassBuilderOptionsSetVerifyEach(probe, true);
+    LLVMPassBuilderOptionsSetLicmMssaOptCap(probe, 12345);
+    LLVMPassBuilderOptionsSetInlinerThreshold(probe, 54321);
+    bool matches = !seen.logs && seen.verifies && seen.tuning.LicmMssaOptCap == 12345 &&
+                   seen.tuning.InlinerThreshold == 54321;
+    LLVMDisposePassBuilderOptions(probe);
+    return matches;
+}
+
+Error load_plugins(PassBuilder &builder, const bridge_pipeline &pipeline) {
+    for (const char *path : ArrayRef(pipeline.plugins, pipeline.plugin_count)) {
+        Expected<PassPlugin> plugin = PassPlugin::Load(path);
+        if (!plugin)
+            return plugin.takeError();
+        plugin->registerPassBuilderCallbacks(builder);
+    }
+    return Error::success();
+}
+
+Error run(Module &module, const bridge_pipeline &pipeline, const bridge_pass_observer &observer) {
+    const auto &options = *reinterpret_cast<const Options *>(pipeline.options);
     PassInstrumentationCallbacks hooks;
-    PassBuilder builder(reinterpret_cast<TargetMachine *>(machine), tuning, std::nullopt, &hooks);
+    PassBuilder builder(reinterpret_cast<TargetMachine *>(pipeline.machine), options.tuning,
+                        std::nullopt, &hooks);
+    if (Error error = load_plugins(builder, pipeline))
+        return error;
     LoopAnalysisManager loops;
     FunctionAnalysisManager functions;
     CGSCCAnalysisManager groups;
     ModuleAnalysisManager modules;
+#if LLVM_VERSION_MAJOR >= 20
+    // The first registration wins, so this comes before the builder's own.
+    if (AAManager aliases; options.alias_pipeline) {
+        if (Error error = builder.parseAAPipeline(aliases, options.alias_pipeline))
+            return error;
+        functions.registerPass([&] { return std::move(aliases); });
+    }
+#endif
     builder.registerLoopAnalyses(loops);
     builder.registerFunctionAnalyses(functions);
     builder.registerCGSCCAnalyses(groups);
     builder.registerModuleAnalyses(modules);
     builder.crossRegisterProxies(loops, functions, groups, modules);
-    OptNoneInstrumentation skip_optnone(false);
-    skip_optnone.registerCallbacks(hooks);
+    StandardInstrumentations standard(module.getContext(), options.logs, options.verifies);
+    standard.registerCallbacks(hooks, &modules);
     if (observer.begin)
         bridge_observe_passes(&hooks, observer);
 
     ModulePassManager passes;
-    if (Error error = builder.parsePassPipeline(passes, pipeline))
-        return wrap(std::move(error));
-    passes.run(*unwrap(module), modules);
-    return nullptr;
+    if (options.verifies)
+        passes.addPass(VerifierPass());
+    if (Error error = builder.parsePassPipeline(passes, pipeline.text))
+        return error;
+    passes.run(module, modules);
+    return Error::success();
+}
+
+} // namespace
+
+// The ends go in front of other callbacks, whose work is no part of the pass.
+void bridge_observe_passes(void *callbacks, bridge_pass_observer observer) {
+    auto &hooks = *static_cast<PassInstrumentationCallbacks *>(callbacks);
+    auto end = [user = observer.user, end = observer.end](bool changed) { end(user, changed, 0); };
+    hooks.registerBeforeNonSkippedPassCallback([=](StringRef pass, const Any &unit) {
+        report_begin(observer, {borrow(pass), BRIDGE_TRANSFORM, 0}, unit);
+    });
+    hooks.registerBeforeAnalysisCallback([=](StringRef pass, const Any &unit) {
+        report_begin(observer, {borrow(pass), BRIDGE_ANALYSIS, 0}, unit);
+    });
+    hooks.registerAfterPassCallback(
+        [=](StringRef, const Any &, const PreservedAnalyses &kept) {
+            end(!kept.areAllPreserved());
+        },
+        true);
+    hooks.registerAfterPassInvalidatedCallback(
+        [=](StringRef, const PreservedAnalyses &) { end(true); }, true);
+    hooks.registerAfterAnalysisCallback([=](StringRef, const Any &) { end(false); }, true);
+}
+
+LLVMErrorRef bridge_run_passes(LLVMModuleRef module, const bridge_pipeline *pipeline,
+                               bridge_pass_observer observer) {
+    static const bool readable = options_layout_matches();
+    if (!readable)
+        return LLVMCreateStringError("llscope cannot read this LLVM's pass builder options");
+    return wrap(run(*unwrap(module), *pipeline, observer));
 }

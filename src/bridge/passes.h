@@ -5,32 +5,66 @@
 
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
 
+enum bridge_pass_kind { BRIDGE_TRANSFORM, BRIDGE_ANALYSIS, BRIDGE_LEGACY };
+
+struct bridge_pass {
+    struct bridge_string name; // static text, unless the pass is a legacy one
+    enum bridge_pass_kind kind;
+    uint32_t memo; // the observer's, kept between a legacy pass's runs; 0 at first
+};
+
+// What a pass runs on: some functions, or without any the whole module.
+struct bridge_pass_input {
+    LLVMModuleRef module;
+    const LLVMValueRef *functions;
+    size_t function_count;
+    bool replaceable; // the pass may delete the functions, or make others of their names
+    uint32_t memo;    // the observer's, kept while legacy passes follow on one function; 0 at first
+    const void *machine_code; // for bridge_count_instructions
+};
+
+// Times are those of clock_ns.
 struct bridge_pass_observer {
     void *user;
-    // `pass` is static text. `functions` are those of the IR that it runs on; none for a module.
-    void (*begin)(void *user, struct bridge_string pass, bool analysis,
-                  const struct bridge_string *functions, size_t function_count);
-    void (*end)(void *user, bool changed);
+    // `now` is 0 when the bridge has not read the clock.
+    void (*begin)(void *user, struct bridge_pass *pass, struct bridge_pass_input *input,
+                  uint64_t now);
+    void (*end)(void *user, bool changed, uint64_t now);
+    // A legacy pass's work on a module, known only afterwards: a run, or else its finalisation.
+    void (*worked)(void *user, struct bridge_pass *pass, bool run, uint64_t start, uint64_t end);
+    // A legacy manager's passes, before any has run. A manager among them has a null name.
+    void (*meet)(void *user, struct bridge_pass *passes, size_t count);
 };
 
 // Hooks an llvm::PassInstrumentationCallbacks.
 BRIDGE_API void bridge_observe_passes(void *callbacks, struct bridge_pass_observer observer);
 
-// LLVMRunPasses, observed. `vectorize` is the loop and SLP vectorisers' switch.
-BRIDGE_API LLVMErrorRef bridge_run_passes(LLVMModuleRef module, const char *pipeline,
-                                          LLVMTargetMachineRef machine, bool vectorize,
+struct bridge_pipeline {
+    const char *text;
+    LLVMTargetMachineRef machine;
+    LLVMPassBuilderOptionsRef options;
+    const char *const *plugins; // their paths
+    size_t plugin_count;
+};
+
+// LLVMRunPasses, observed unless the observer is empty.
+BRIDGE_API LLVMErrorRef bridge_run_passes(LLVMModuleRef module,
+                                          const struct bridge_pipeline *pipeline,
                                           struct bridge_pass_observer observer);
 
-// Code generation has no callbacks, only this thread's time trace. Starting fails when the trace
-// is in other hands, or does not have the layout that the bridge reads.
-BRIDGE_API bool bridge_trace_start(void);
-BRIDGE_API void bridge_trace_stop(void);
+// The function's IR instructions, and its machine instructions while it has any.
+BRIDGE_API uint64_t bridge_count_instructions(LLVMValueRef function, const void *machine_code);
 
-// Ends the spans that are open. Only taking and stopping may follow.
-BRIDGE_API void bridge_trace_end_open(void);
-
-// Hands over the spans that have ended, each after those inside it, and forgets them.
-typedef void bridge_span_callback(void *user, struct bridge_string name,
-                                  struct bridge_string detail, uint64_t start_ns, uint64_t end_ns);
-BRIDGE_API void bridge_trace_take(bridge_span_callback *callback, void *user);
+// The legacy pass manager, which generates code, has no callbacks. Markers between its passes
+// stand in for them.
+typedef struct bridge_markers bridge_markers;
+BRIDGE_API bridge_markers *bridge_markers_create(struct bridge_pass_observer observer);
+// Takes the markers out again. Returns whether they were ever in a manager.
+BRIDGE_API bool bridge_markers_destroy(bridge_markers *markers);
+// For a manager that is not running, and that outlives the markers.
+BRIDGE_API void bridge_markers_place(bridge_markers *markers, LLVMPassManagerRef manager);
+// For a manager that LLVM keeps to itself: call this from a codegen observer's `poll`. The markers
+// go in as it starts on its first function, and come out as it finishes.
+BRIDGE_API void bridge_markers_seek(bridge_markers *markers);

@@ -1,6 +1,7 @@
 #include "cli/child.h"
 
 #include "base/clock.h"
+#include "cli/llvm_options.h"
 #include "cli/terminal.h"
 
 #include <llvm-c/ErrorHandling.h>
@@ -48,6 +49,7 @@ llscope_error *child_compile(struct child *child, LLVMOrcThreadSafeModuleRef *mo
     options.progress = note_file;
     options.warn = child->options->quiet ? NULL : print_warnings;
     options.user = child;
+    TRY(llvm_options_apply(child->options, &child->files));
     return llscope_compile_files(child->session, &options, child->files.items, child->files.count,
                                  modules);
 }

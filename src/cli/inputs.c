@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 
 #include "base/file.h"
+#include "bridge/settings.h"
 #include "cli/child.h"
 #include "cli/terminal.h"
 
@@ -13,6 +14,10 @@ llscope_error *session_from_options(const struct options *options, uint32_t coll
     llscope_session_options wanted = options->session;
     wanted.collect = collect;
     TRY(llscope_session_create(&wanted, session));
+    uint32_t details = (options->count_instructions ? LLSCOPE_PASSES_INSTRUCTIONS : 0U) |
+                       (options->timeline ? LLSCOPE_PASSES_TIMELINE : 0U);
+    if (details)
+        TRY(llscope_session_set_pass_details(*session, details));
     FOR_EACH (entry, options->entries)
         TRY(llscope_session_add_entry(*session, *entry));
     FOR_EACH (allocator, options->allocators)
@@ -31,7 +36,12 @@ static llscope_error *compile_inputs(struct child *child) {
     FOR_EACH (input, child->options->inputs)
         if (is_binary(*input))
             TRY(llscope_session_add_binary(child->session, *input));
-    return child->files.count ? child_compile(child, NULL) : NULL;
+    // What a user's pass prints must not end up in the view.
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    llscope_error *error = child->files.count ? child_compile(child, NULL) : NULL;
+    bridge_flush_output();
+    fflush(stdout);
+    return error;
 }
 
 static llscope_error *build(struct child *child, uint32_t collect, llscope_profile **profile) {

@@ -52,8 +52,11 @@ static const struct command {
      "  llscope backtrace crash.db\n  llscope backtrace --folded | flamegraph.pl > flames.svg\n",
      OPTIONS_VIEW | OPTIONS_BACKTRACE, command_backtrace},
     {"passes", "[INPUT...]", "compile time by pass and by function",
-     INPUTS "Sort keys: self, total, runs, name.\n", "  llscope passes -O3 big.cpp\n",
-     VIEW_OF_FILES, command_passes},
+     INPUTS "Sort keys: self, total, runs, unchanged, instructions, spread, name.\n",
+     "  llscope passes -O3 big.cpp\n"
+     "  llscope passes --by file --repeat 5 --max-time 2s *.c\n"
+     "  llscope passes --load-pass-plugin=./mine.so --passes=mine a.ll\n",
+     VIEW_OF_FILES | OPTIONS_PASSES, command_passes},
 };
 
 static void print_usage(FILE *stream) {

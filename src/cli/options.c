@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <unistd.h>
 
 #define USAGE(...) error_new(LLSCOPE_ERROR_ARGUMENT, __VA_ARGS__)
 
@@ -45,7 +46,13 @@ enum option_id {
     ASSUME_TARGETS,
     ASSUME_OBSERVED,
     SUGGEST,
+    BY,
+    MAX_TIME,
     ENTRY,
+    REPEAT,
+    COUNT_INSTRUCTIONS,
+    TIMELINE,
+    PLUGIN,
     OUTPUT,
     PASSES,
     TARGET,
@@ -112,6 +119,15 @@ static const struct option {
                          "indirect calls reach only the targets seen there"},
     [SUGGEST] = {"--suggest-assumptions", NULL, OPTIONS_STACK,
                  "print an assumptions file with a line for each gap"},
+    [BY] = {"--by", "TABLE", OPTIONS_PASSES, "only the table of each pass, function, pair or file"},
+    [MAX_TIME] = {"--max-time", "TIME", OPTIONS_PASSES,
+                  "exit with 1 unless the whole compile fits, as in 500ms or 2s"},
+    [REPEAT] = {"--repeat", "N", OPTIONS_PASSES, "compile N times, for the median and the spread"},
+    [COUNT_INSTRUCTIONS] = {"--count-instructions", NULL, OPTIONS_PASSES | OPTIONS_RUN,
+                            "count the instructions that each pass adds and removes"},
+    [TIMELINE] = {"--timeline", NULL, OPTIONS_PASSES | OPTIONS_RUN,
+                  "keep every run of a pass in the profile"},
+    [PLUGIN] = {"--load-pass-plugin", "SO", OPTIONS_COMPILE, "load passes of your own"},
     [ENTRY] = {"--entry", "NAME", OPTIONS_ENTRY, "outside code calls only these (default: main)"},
     [OUTPUT] = {"-o", "PATH", OPTIONS_COMPILE, "write the profile here"},
     [PASSES] = {"--passes", "PIPELINE", OPTIONS_COMPILE, "run this pipeline, written as for opt"},
@@ -124,7 +140,7 @@ void options_print_help(unsigned groups) {
         char form[64];
         snprintf(form, sizeof form, "%s %s", table[i].name, table[i].value ? table[i].value : "");
         if (table[i].groups & groups)
-            printf("  %-*s %s\n", groups & OPTIONS_STACK ? 29 : 19, form, table[i].help);
+            printf("  %-*s %s\n", groups & OPTIONS_STACK ? 29 : 21, form, table[i].help);
     }
     if (groups & OPTIONS_COMPILE)
         puts("\nFILEs also take -O0 to -O3, -Os, -Oz and clang's usual options: -I -D -U -std=\n"
@@ -172,6 +188,39 @@ static llscope_error *parse_small(const char *text, uint32_t *number) {
     TRY(parse_positive(text, &wide));
     *number = (uint32_t)wide;
     return wide <= UINT32_MAX ? NULL : USAGE("%s is too large", text);
+}
+
+static llscope_error *parse_time(const char *text, uint64_t *nanoseconds) {
+    static const struct {
+        const char *names;
+        double scale;
+    } units[] = {{"ns", 1}, {"us µs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m min", 60e9}};
+    char *unit = NULL;
+    double number = strtod(text, &unit);
+    bool plain = unit == text + strspn(text, "0123456789.");
+    for (size_t i = 0; plain && i < LENGTH(units); i++) {
+        double scaled = number * units[i].scale + 0.5;
+        if (is_one_of(*unit ? unit : "s", units[i].names) && scaled >= 1 && scaled < 1e18) {
+            *nanoseconds = (uint64_t)scaled;
+            return NULL;
+        }
+    }
+    return USAGE("'%s' is not a time above 0, such as 500ms or 1.5s", text);
+}
+
+static llscope_error *add_plugin(struct options *options, const char *path) {
+    static const char prefix[] = "-fpass-plugin=";
+    // The dynamic linker would not look for a bare name in the current folder.
+    bool here = !strchr(path, '/') && access(path, F_OK) == 0;
+    if (!*path)
+        return USAGE("a plugin needs a path");
+    TRY(PUSH(options->owned, NULL));
+    char *argument = NULL;
+    if (asprintf(&argument, "%s%s%s", prefix, here ? "./" : "", path) < 0)
+        return error_no_memory();
+    LAST(options->owned) = argument;
+    TRY(PUSH(options->plugins, argument + strlen(prefix)));
+    return PUSH(options->clang_arguments, argument);
 }
 
 static llscope_error *parse_thread(const char *text, llscope_view_options *view) {
@@ -259,20 +308,37 @@ static llscope_error *assume(struct options *options, enum option_id id, const c
     return error_about(value, error);
 }
 
-static llscope_error *apply(struct options *options, enum option_id id, const char *value) {
-    bool *const switches[LENGTH(table)] = {[QUIET] = &options->quiet,
+static llscope_error *store(struct options *options, enum option_id id, const char *value) {
+    bool *const switches[LENGTH(table)] = {[TIMELINE] = &options->timeline,
+                                           [COUNT_INSTRUCTIONS] = &options->count_instructions,
+                                           [QUIET] = &options->quiet,
                                            [TREE] = &options->tree,
                                            [FOLDED] = &options->folded,
                                            [FRAMES] = &options->frames,
                                            [STACK_USAGE] = &options->stack_usage,
                                            [SUGGEST] = &options->suggest,
                                            [HELP] = &options->help};
-    const char **const texts[LENGTH(table)] = {
-        [FILTER] = &options->view.filter,      [SORT] = &options->view.sort,
-        [CALLERS] = &options->view.callers_of, [CALLEES] = &options->view.callees_of,
-        [FROM] = &options->view.from,          [FUNCTION] = &options->view.function,
-        [OBJECT] = &options->view.object,      [OUTPUT] = &options->output,
-        [PASSES] = &options->compile.pipeline, [TARGET] = &options->compile.target};
+    const char **const texts[LENGTH(table)] = {[FILTER] = &options->view.filter,
+                                               [SORT] = &options->view.sort,
+                                               [CALLERS] = &options->view.callers_of,
+                                               [CALLEES] = &options->view.callees_of,
+                                               [FROM] = &options->view.from,
+                                               [FUNCTION] = &options->view.function,
+                                               [OBJECT] = &options->view.object,
+                                               [OUTPUT] = &options->output,
+                                               [PASSES] = &options->compile.pipeline,
+                                               [TARGET] = &options->compile.target,
+                                               [BY] = &options->view.by};
+    if (switches[id])
+        *switches[id] = true;
+    else if (texts[id])
+        *texts[id] = value;
+    else
+        return assume(options, id, value);
+    return NULL;
+}
+
+static llscope_error *apply(struct options *options, enum option_id id, const char *value) {
     switch (id) {
     case COLLECT:
         return parse_flags(value, collectors, &options->collect);
@@ -315,16 +381,15 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
         return parse_size(value, &options->budget.depth_bytes);
     case ENTRY:
         return PUSH(options->entries, value);
+    case MAX_TIME:
+        return parse_time(value, &options->max_time_ns);
+    case REPEAT:
+        return parse_small(value, &options->compile.repeat);
+    case PLUGIN:
+        return add_plugin(options, value);
     default:
-        break;
+        return store(options, id, value);
     }
-    if (switches[id])
-        *switches[id] = true;
-    else if (texts[id])
-        *texts[id] = value;
-    else
-        return assume(options, id, value);
-    return NULL;
 }
 
 static llscope_error *take_value(char ***cursor, const char **value) {
@@ -338,6 +403,9 @@ static llscope_error *parse_own(struct options *options, unsigned groups, char *
     const char *argument = equal(**cursor, "-h")        ? "--help"
                            : equal(**cursor, "-target") ? "--target"
                                                         : **cursor;
+    // opt takes this with one dash, which would be -l.
+    if (starts_with(argument, table[PLUGIN].name + 1))
+        return USAGE("unknown option '%s'; did you mean %s?", argument, table[PLUGIN].name);
     for (size_t id = 0; id < LENGTH(table); id++) {
         const struct option *option = &table[id];
         if (!(option->groups & groups) || !starts_with(argument, option->name))
@@ -392,10 +460,16 @@ static llscope_error *parse_for_compiler(struct options *options, unsigned group
         return argument[1] == 'l' ? PUSH(options->libraries, value)
                                   : PUSH(options->library_folders, value);
     }
+    if (starts_with(argument, "-fpass-plugin="))
+        return add_plugin(options, strchr(argument, '=') + 1);
     TRY(PUSH(options->clang_arguments, argument));
+    if (starts_with(argument, "-mllvm="))
+        return PUSH(options->llvm_options, strchr(argument, '=') + 1);
     if (!two_words)
         return NULL;
     TRY(take_value(cursor, &value));
+    if (equal(argument, "-mllvm"))
+        TRY(PUSH(options->llvm_options, value));
     return PUSH(options->clang_arguments, value);
 }
 
@@ -434,5 +508,10 @@ void options_free(struct options *options) {
     array_free(&options->library_folders);
     array_free(&options->entries);
     array_free(&options->allocators);
+    array_free(&options->plugins);
+    array_free(&options->llvm_options);
+    FOR_EACH (text, options->owned)
+        free(*text);
+    array_free(&options->owned);
     llscope_assumptions_destroy(options->assumptions);
 }

@@ -24,12 +24,15 @@ enum option_group {
     OPTIONS_BACKTRACE = 1 << 12,
     OPTIONS_CALLS = 1 << 6,
     OPTIONS_TRACE = 1 << 7,
+    OPTIONS_PASSES = 1 << 8,
 };
 
 typedef ARRAY(const char *) string_list;
 
 struct options {
     string_list inputs, clang_arguments, libraries, library_folders, entries, allocators;
+    string_list plugins, llvm_options; // both are among clang's arguments too
+    ARRAY(char *) owned;
     char **program_arguments; // after "--"; NULL without one
     const char *output;
     llscope_session_options session; // all but `collect`, which each command adds to
@@ -37,6 +40,8 @@ struct options {
     llscope_view_options view;
     uint32_t collect;
     bool quiet, help, frames, stack_usage, suggest, tree, folded;
+    bool timeline, count_instructions;
+    uint64_t max_time_ns;       // 0: no limit
     const char *compile_option; // the first one given, if any
     llscope_stack_budget budget;
     llscope_assumptions *assumptions; // NULL when none are given

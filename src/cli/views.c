@@ -51,9 +51,3 @@ int command_memory(struct options *options) {
 int command_backtrace(struct options *options) {
     return show(options, options->folded ? LLSCOPE_VIEW_FOLDED : LLSCOPE_VIEW_BACKTRACE, 0);
 }
-
-int command_passes(struct options *options) {
-    if (!options->compile.level && !options->compile.pipeline)
-        options->compile.level = "2";
-    return show(options, LLSCOPE_VIEW_PASSES, LLSCOPE_COLLECT_PASSES);
-}

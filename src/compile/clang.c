@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "compile/plugin.h"
 #include "describe/exact_frames.h"
+#include "llscope/passes.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -72,7 +73,7 @@ static llscope_error *add_plugin(struct command *command) {
     TRY(beside_library(LLSCOPE_PLUGIN_FILE, &path));
     if (access(path.bytes, R_OK) != 0)
         return error_from_errno("cannot use llscope's clang plugin %s", path.bytes);
-    add_joined(command, "-fpass-plugin=", path.bytes);
+    add_joined(command, PASS_PLUGIN_OPTION, path.bytes);
     return NULL;
 }
 
@@ -102,6 +103,9 @@ static llscope_error *build_command(struct command *command, const char *path,
         // Frames exist only after code generation, which LTO would put off.
         if (!starts_with(argument, "-flto") && !(is_standard && cxx != !!strstr(argument, "++")))
             add(command, argument);
+        // clang reads -mllvm before it loads pass plugins, which may have options of their own.
+        if (starts_with(argument, PASS_PLUGIN_OPTION))
+            add_joined(command, "-fplugin=", argument + strlen(PASS_PLUGIN_OPTION));
     }
     TRY(add_own_headers(command));
     if (!asks_for_debug_info(options))
@@ -128,7 +132,7 @@ static llscope_error *build_command(struct command *command, const char *path,
 }
 
 static llscope_error *spawn(const struct command *command, char *request, int size_writer,
-                            struct clang_job *job) {
+                            int standard_output, struct clang_job *job) {
     SCOPED_ARRAY ARRAY(char *) arguments = { 0 };
     SCOPED_ARRAY ARRAY(char *) environment = { 0 };
     for (size_t i = 0, at = 0; i < command->count; i++, at += strlen(command->text.bytes + at) + 1)
@@ -143,7 +147,8 @@ static llscope_error *spawn(const struct command *command, char *request, int si
     posix_spawn_file_actions_init(&actions);
     // Standard input is the program's.
     int failure =
-        posix_spawn_file_actions_adddup2(&actions, job->output, STDOUT_FILENO) ||
+        posix_spawn_file_actions_adddup2(&actions, standard_output, STDOUT_FILENO) ||
+        posix_spawn_file_actions_adddup2(&actions, job->output, PLUGIN_OUTPUT_DESCRIPTOR) ||
         posix_spawn_file_actions_adddup2(&actions, job->messages, STDERR_FILENO) ||
         posix_spawn_file_actions_adddup2(&actions, size_writer, PLUGIN_SIZE_DESCRIPTOR) ||
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -167,17 +172,19 @@ static void close_files(const struct clang_job *job) {
 // Keeps a descriptor clear of those that clang is given, even when standard streams are closed.
 static int moved_up(int descriptor) {
     SCOPED_DESCRIPTOR int old = descriptor;
-    return old < 0 ? old : fcntl(old, F_DUPFD_CLOEXEC, PLUGIN_SIZE_DESCRIPTOR + 1);
+    return old < 0 ? old : fcntl(old, F_DUPFD_CLOEXEC, PLUGIN_OUTPUT_DESCRIPTOR + 1);
 }
 
 llscope_error *clang_start(const char *path, const llscope_compile_options *options,
-                           uint32_t collect, struct clang_job *job) {
-    char request[] = PLUGIN_VARIABLE "=....";
+                           uint32_t collect, uint32_t details, struct clang_job *job) {
+    char request[] = PLUGIN_VARIABLE "=......";
     char *letters = strchr(request, '.');
-    letters[3] = collect & COLLECT_EXACT_FRAMES ? PLUGIN_EXACT_FRAMES : '.';
     letters[0] = collect & LLSCOPE_COLLECT_FRAMES ? PLUGIN_FRAMES : '.';
     letters[1] = collect & LLSCOPE_COLLECT_PASSES ? PLUGIN_PASSES : '.';
     letters[2] = asks_for_debug_info(options) ? '.' : PLUGIN_NO_DWARF;
+    letters[3] = details & LLSCOPE_PASSES_INSTRUCTIONS ? PLUGIN_INSTRUCTIONS : '.';
+    letters[4] = details & LLSCOPE_PASSES_TIMELINE ? PLUGIN_TIMELINE : '.';
+    letters[5] = collect & COLLECT_EXACT_FRAMES ? PLUGIN_EXACT_FRAMES : '.';
     int ends[2] = {-1, -1};
     (void)!pipe2(ends, O_CLOEXEC);
     SCOPED_DESCRIPTOR int size_writer = moved_up(ends[1]);
@@ -189,7 +196,8 @@ llscope_error *clang_start(const char *path, const llscope_compile_options *opti
                                ? error_from_errno("cannot make room for clang's output")
                                : build_command(&command, path, options, collect);
     if (!error)
-        error = spawn(&command, request, size_writer, job);
+        error = spawn(&command, request, size_writer,
+                      options->pipeline ? job->output : job->messages, job);
     if (error)
         close_files(job);
     text_free(&command.text);

@@ -6,6 +6,8 @@
 
 #include <sys/types.h>
 
+#define PASS_PLUGIN_OPTION "-fpass-plugin="
+
 enum language { LANGUAGE_NONE, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_IR };
 
 enum language language_of(const char *path);
@@ -17,7 +19,7 @@ struct clang_job {
 
 // With a pipeline in the options the output is unoptimised bitcode, and otherwise the plugin's.
 llscope_error *clang_start(const char *path, const llscope_compile_options *options,
-                           uint32_t collect, struct clang_job *job);
+                           uint32_t collect, uint32_t details, struct clang_job *job);
 // Waits for the plugin's bitcode, which comes before code generation. Without any, appends nothing.
 llscope_error *clang_read_bitcode(const struct clang_job *job, struct text *bitcode);
 // Waits for the end, and reads the output from byte `skip` on. When clang fails, the error has its

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "bridge/ir.h"
+#include "compile/clang.h"
 #include "compile/measure.h"
 #include "describe/exact_frames.h"
 
@@ -10,7 +11,7 @@
 
 #include <pthread.h>
 
-static void initialize_targets(void) {
+static void initialize_all_targets(void) {
     LLVMInitializeAllTargetInfos();
     LLVMInitializeAllTargets();
     LLVMInitializeAllTargetMCs();
@@ -18,9 +19,16 @@ static void initialize_targets(void) {
     LLVMInitializeAllAsmParsers();
 }
 
+static void initialize_native_target(void) {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+    LLVMInitializeNativeAsmParser();
+}
+
+// With the other targets' passes registered too, each of a host's compiles would be slower.
 void llvm_initialize(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, initialize_targets);
+    pthread_once(&once, initialize_native_target);
 }
 
 static void dispose_message(char **message) {
@@ -99,6 +107,8 @@ static LLVMCodeGenOptLevel codegen_level(const char *level) {
 // As clang would set it up: the IR does not carry these choices.
 static llscope_error *create_machine(LLVMModuleRef module, const llscope_compile_options *options,
                                      LLVMTargetMachineRef *machine) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, initialize_all_targets);
     SCOPED_MESSAGE char *native = LLVMGetDefaultTargetTriple();
     const char *own = *LLVMGetTarget(module) ? LLVMGetTarget(module) : native;
     SCOPED_MESSAGE char *triple =
@@ -161,9 +171,17 @@ static llscope_error *optimize(LLVMModuleRef module, LLVMTargetMachineRef machin
         if (optimizes && ir_has_attribute(function, "optnone"))
             measurement->unit->header.flags |= UNIT_OPTNONE_SKIPPED;
     bool vectorize = !options->level || is_one_of(options->level, "2 3 s");
-    LLVMErrorRef failure = bridge_run_passes(module, text_string(&pipeline), machine, vectorize,
-                                             measure_optimizer(measurement));
+    SCOPED_ARRAY ARRAY(const char *) plugins = { 0 };
+    for (size_t i = 0; i < options->clang_argument_count; i++)
+        if (starts_with(options->clang_arguments[i], PASS_PLUGIN_OPTION))
+            TRY(PUSH(plugins, options->clang_arguments[i] + strlen(PASS_PLUGIN_OPTION)));
+    struct bridge_pipeline whole = {text_string(&pipeline), machine, LLVMCreatePassBuilderOptions(),
+                                    plugins.items, plugins.count};
+    LLVMPassBuilderOptionsSetLoopVectorization(whole.options, vectorize);
+    LLVMPassBuilderOptionsSetSLPVectorization(whole.options, vectorize);
+    LLVMErrorRef failure = bridge_run_passes(module, &whole, measure_optimizer(measurement));
     measure_optimizer_end(measurement);
+    LLVMDisposePassBuilderOptions(whole.options);
     TRY(error_about("bad pipeline", error_from_llvm(failure)));
     return verify(module, "the pipeline left invalid IR");
 }
@@ -184,7 +202,7 @@ static llscope_error *generate(LLVMModuleRef module, LLVMTargetMachineRef machin
 }
 
 llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *options,
-                          uint32_t collect, struct unit *unit) {
+                          uint32_t collect, uint32_t details, struct unit *unit) {
     LLVMTargetMachineRef machine = NULL;
     TRY(create_machine(module, options, &machine));
     ir_name_unnamed(module);
@@ -195,6 +213,7 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
     SCOPED(measurement_free) struct measurement measurement;
     measurement_init(&measurement, unit, collect & LLSCOPE_COLLECT_FRAMES,
                      collect & LLSCOPE_COLLECT_PASSES);
+    measurement.timer.details = details;
     llscope_error *failure = optimize(module, machine, options, &measurement);
     if (!failure && !error && (measurement.frames || measurement.passes))
         failure = generate(module, machine, &measurement);

@@ -17,7 +17,7 @@ void ir_dispose(LLVMModuleRef module);
 
 // Optimises the module as the options say, and measures the code of a copy.
 llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *options,
-                          uint32_t collect, struct unit *unit);
+                          uint32_t collect, uint32_t details, struct unit *unit);
 
-// Prepares LLVM's targets, once.
+// Prepares this machine's target, once. ir_compile prepares the others.
 void llvm_initialize(void);

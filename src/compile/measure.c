@@ -1,5 +1,6 @@
 #include "compile/measure.h"
 
+#include "base/clock.h"
 #include "compile/frame.h"
 
 void measurement_init(struct measurement *measurement, struct unit *unit, bool frames,
@@ -13,34 +14,23 @@ void measurement_free(struct measurement *measurement) {
 }
 
 struct bridge_pass_observer measure_optimizer(struct measurement *measurement) {
-    return measurement->passes ? pass_timer_start_optimizer(&measurement->timer)
-                               : (struct bridge_pass_observer){0};
+    if (!measurement->passes)
+        return (struct bridge_pass_observer){0};
+    pass_timer_begin_phase(&measurement->timer, PHASE_OPTIMIZE);
+    return pass_timer_observer(&measurement->timer);
 }
 
 void measure_optimizer_end(struct measurement *measurement) {
     if (measurement->passes)
-        pass_timer_end_optimizer(&measurement->timer);
+        pass_timer_end_phase(&measurement->timer);
 }
 
-static bool any_defined_from(LLVMValueRef function) {
-    while (function && !ir_is_defined(function))
-        function = LLVMGetNextFunction(function);
-    return function;
-}
-
-// The trace must be gone before a scope that clang opened earlier closes, which crashes LLVM 19.
-// So it ends with the last function.
 static void take_function(void *user, const struct bridge_machine_function *function) {
     struct measurement *measurement = user;
-    if (any_defined_from(LLVMGetNextFunction(function->function)))
-        pass_timer_collect(&measurement->timer);
-    else
-        pass_timer_stop_tracing(&measurement->timer);
-    if (!measurement->frames)
-        return;
     uint32_t frame = frame_record(&measurement->sources, function);
     if (frame && measurement->on_frame)
         measurement->on_frame(measurement, frame);
+    pass_timer_discount(&measurement->timer, function->finished_ns);
 }
 
 static void note_removal(void *user) {
@@ -49,19 +39,32 @@ static void note_removal(void *user) {
         measurement->on_removed(measurement);
 }
 
-void measure_codegen(struct measurement *measurement, LLVMModuleRef module) {
+static void poll_timer(void *user) {
+    pass_timer_poll(&((struct measurement *)user)->timer);
+}
+
+void measure_legacy(struct measurement *measurement, LLVMModuleRef module,
+                    LLVMPassManagerRef manager, enum pass_phase phase) {
     bridge_observe_codegen(
         LLVMGetModuleContext(module),
-        (struct bridge_codegen_observer){measurement, take_function, note_removal});
-    if (measurement->passes)
-        pass_timer_start_codegen(&measurement->timer);
-    if (!any_defined_from(LLVMGetFirstFunction(module)))
-        pass_timer_stop_tracing(&measurement->timer);
+        (struct bridge_codegen_observer){measurement, measurement->frames ? take_function : NULL,
+                                         note_removal, measurement->passes ? poll_timer : NULL});
+    if (!measurement->passes)
+        return;
+    LLVMValueRef function = LLVMGetFirstFunction(module);
+    while (function && !ir_is_defined(function))
+        function = LLVMGetNextFunction(function);
+    measurement->has_code = function;
+    pass_timer_begin_legacy(&measurement->timer, phase, manager);
+}
+
+void measure_codegen(struct measurement *measurement, LLVMModuleRef module) {
+    measure_legacy(measurement, module, NULL, PHASE_CODEGEN);
 }
 
 void measure_codegen_end(struct measurement *measurement, LLVMContextRef context) {
     if (measurement->passes)
-        pass_timer_end_codegen(&measurement->timer);
+        pass_timer_end_legacy(&measurement->timer, measurement->has_code);
     measurement->on_removed = NULL;
     if (context)
         bridge_stop_observing_codegen(context);

@@ -13,8 +13,10 @@ struct measurement {
     void (*on_frame)(struct measurement *measurement, uint32_t frame);
     // Optional: called when the context drops the measurement of its own accord.
     void (*on_removed)(struct measurement *measurement);
+    bool has_code;
 };
 
+// To have details of passes, set `timer.details` next.
 void measurement_init(struct measurement *measurement, struct unit *unit, bool frames, bool passes);
 void measurement_free(struct measurement *measurement);
 
@@ -24,5 +26,8 @@ void measure_optimizer_end(struct measurement *measurement);
 
 // These bracket code generation, on its thread.
 void measure_codegen(struct measurement *measurement, LLVMModuleRef module);
+// The same for any legacy passes. `manager` is NULL when LLVM keeps it to itself.
+void measure_legacy(struct measurement *measurement, LLVMModuleRef module,
+                    LLVMPassManagerRef manager, enum pass_phase phase);
 // `context` is NULL when it has dropped the measurement already.
 void measure_codegen_end(struct measurement *measurement, LLVMContextRef context);

@@ -9,8 +9,6 @@
 
 #include <llvm-c/BitWriter.h>
 
-#include <unistd.h>
-
 struct plugin {
     struct measurement measurement; // first, so that its callback finds the rest
     bool skip_dwarf, exact_frames;
@@ -28,6 +26,9 @@ void *plugin_start(struct bridge_pass_observer *observer) {
     plugin->skip_dwarf = strchr(request, PLUGIN_NO_DWARF);
     measurement_init(&plugin->measurement, unit, strchr(request, PLUGIN_FRAMES),
                      strchr(request, PLUGIN_PASSES));
+    plugin->measurement.timer.details =
+        (strchr(request, PLUGIN_INSTRUCTIONS) ? LLSCOPE_PASSES_INSTRUCTIONS : 0U) |
+        (strchr(request, PLUGIN_TIMELINE) ? LLSCOPE_PASSES_TIMELINE : 0U);
     *observer = measure_optimizer(&plugin->measurement);
     return plugin;
 }
@@ -44,7 +45,7 @@ static void finish(struct measurement *measurement) {
     SCOPED_TEXT struct text bytes = {0};
     llscope_error *error = unit_serialize(measurement->unit, &bytes);
     if (!error)
-        file_write_all(STDOUT_FILENO, bytes.bytes, bytes.length);
+        file_write_all(PLUGIN_OUTPUT_DESCRIPTOR, bytes.bytes, bytes.length);
     llscope_error_destroy(error);
     measurement_free(measurement);
     unit_destroy(measurement->unit);
@@ -56,7 +57,7 @@ void plugin_optimized(void *state, LLVMModuleRef module) {
     measure_optimizer_end(&plugin->measurement);
     LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
     uint64_t size = LLVMGetBufferSize(bitcode);
-    if (file_write_all(STDOUT_FILENO, LLVMGetBufferStart(bitcode), size))
+    if (file_write_all(PLUGIN_OUTPUT_DESCRIPTOR, LLVMGetBufferStart(bitcode), size))
         file_write_all(PLUGIN_SIZE_DESCRIPTOR, &size, sizeof size);
     LLVMDisposeMemoryBuffer(bitcode);
     if (plugin->skip_dwarf)

@@ -1,7 +1,8 @@
 // What the clang plugin and the library agree on.
 //
-// The plugin writes the optimised module's bitcode to standard output, and its size in 64 bits to
-// PLUGIN_SIZE_DESCRIPTOR. After code generation it appends a serialised unit to standard output.
+// The plugin writes the optimised module's bitcode to PLUGIN_OUTPUT_DESCRIPTOR, and its size in 64
+// bits to PLUGIN_SIZE_DESCRIPTOR. After code generation it appends a serialised unit to the output.
+// Standard output is left to the user's own passes.
 #pragma once
 
 // The plugin stays out unless this is set. It holds the letters of what is wanted.
@@ -11,7 +12,10 @@ enum {
     PLUGIN_FRAMES = 'f',
     PLUGIN_PASSES = 'p',
     PLUGIN_EXACT_FRAMES = 'x',
+    PLUGIN_INSTRUCTIONS = 'i',
+    PLUGIN_TIMELINE = 't',
     // The debug info is llscope's and not the user's, so writing it is no part of the compile.
     PLUGIN_NO_DWARF = 'n',
     PLUGIN_SIZE_DESCRIPTOR = 3,
+    PLUGIN_OUTPUT_DESCRIPTOR = 4,
 };

@@ -65,15 +65,34 @@ CREATE TABLE machine_calls (
     depth INTEGER, -- bytes of the caller's frame in use during the call
     tail INTEGER);
 
+-- After repeated compiles each time is a median, and a spread is the longest time less the shortest.
+CREATE TABLE pass_modules (
+    module INTEGER PRIMARY KEY,
+    host_ns INTEGER, -- in a host's own spans, beside the module's optimize_ns and codegen_ns
+    repeats INTEGER, spread_ns INTEGER); -- of the sum of the three
 CREATE TABLE passes (
     id INTEGER PRIMARY KEY, module INTEGER, name TEXT, phase TEXT,
-    self_ns INTEGER, total_ns INTEGER, runs INTEGER, changed_runs INTEGER);
--- A function that the optimiser deleted is here all the same.
+    self_ns INTEGER, total_ns INTEGER, runs INTEGER, changed_runs INTEGER,
+    unchanged_ns INTEGER, -- the self time of the runs that changed nothing
+    instructions INTEGER, -- added, less removed
+    spread_ns INTEGER);   -- of the self time
+-- A function that the optimiser deleted is here all the same. The figures sum its pairs', except
+-- for the spread.
 CREATE TABLE pass_functions (
-    id INTEGER PRIMARY KEY, module INTEGER, key TEXT, symbol TEXT, name TEXT);
+    id INTEGER PRIMARY KEY, module INTEGER, key TEXT, symbol TEXT, name TEXT,
+    function INTEGER, -- NULL when it was deleted
+    self_ns INTEGER, runs INTEGER, unchanged_ns INTEGER, instructions INTEGER, spread_ns INTEGER);
 CREATE TABLE pass_pairs (
     pass INTEGER, pass_function INTEGER,
-    self_ns INTEGER, total_ns INTEGER, runs INTEGER, changed_runs INTEGER);
+    self_ns INTEGER, total_ns INTEGER, runs INTEGER, changed_runs INTEGER,
+    unchanged_ns INTEGER, instructions INTEGER, spread_ns INTEGER);
+-- The timeline, when it was asked for: every run, from the start of the profile's first.
+CREATE TABLE pass_spans (
+    pass INTEGER,
+    pass_function INTEGER, -- NULL for a run on a module; the first of several functions
+    tid INTEGER,           -- the compiling thread, as the system numbers it
+    depth INTEGER,         -- how many runs are open around it
+    start_ns INTEGER, duration_ns INTEGER);
 
 CREATE TABLE threads (
     id INTEGER PRIMARY KEY, process INTEGER, pid INTEGER,

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #define APPLICATION_ID 1280070467 // "LLSC"
-#define SCHEMA_VERSION 2
+#define SCHEMA_VERSION 3
 #define SPELL(number) #number
 #define SPELLED(number) SPELL(number)
 

@@ -69,8 +69,8 @@ static void write_notes(struct writer *writer) {
                             : "llscope does not know how its target makes calls");
         if (unit->header.flags & UNIT_CODEGEN_UNTIMED)
             writer_note(writer, "passes",
-                        "%s: code generation has a total but no passes, because LLVM's time trace "
-                        "was in use (-ftime-trace) or could not be read.",
+                        "%s: code generation has a total but no passes, because no legacy pass "
+                        "manager was seen to run it.",
                         name);
     }
     if (recording->lost_threads)

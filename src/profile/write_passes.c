@@ -1,49 +1,167 @@
+// Pass times: by module, pass, function and pair, and the timeline.
 #include "profile/writer.h"
 
-struct ids {
-    uint32_t passes, functions;
+struct function_sum {
+    name_id symbol;
+    uint64_t self_ns, runs, unchanged_ns, spread_ns;
+    int64_t instructions;
+    bool tells_changes, counted;
 };
 
-static void write_pass_function(struct writer *writer, const struct unit *unit, name_id symbol,
-                                uint32_t id) {
-    const char *name = unit_name(unit, symbol);
-    name_id key = writer_key(writer, unit, name);
-    // This may move the writer's names, so it comes before the key is looked at.
-    const char *demangled = writer_demangle(writer, name);
-    DB_RUN(writer->db, "INSERT INTO pass_functions VALUES (?, ?, ?, ?, ?)", INT(id),
-           INT(unit->header.number), TEXT(names_get(&writer->names, key)), TEXT(name),
-           TEXT(demangled));
+struct pass_writer {
+    struct writer *writer;
+    uint64_t origin_ns;
+    uint32_t last_pass, last_function; // ids; a unit's functions follow on from the last
+    struct names local_keys;           // of all units' static functions, once some unit needs them
+    const struct unit *unit;
+    struct map pass_ids, function_numbers;
+    ARRAY(struct function_sum) functions;
+    ARRAY(uint64_t) spreads; // by row
+};
+
+static uint64_t pass_key(const struct unit_pass *pass) {
+    return PAIR_KEY(pass->phase + 1UL, pass->name);
 }
 
-static llscope_error *write_unit_passes(struct writer *writer, const struct unit *unit,
-                                        struct ids *last) {
-    static const char *const phases[] = {"optimize", "analysis", "codegen"};
-    SCOPED_MAP struct map passes = {0};
-    SCOPED_MAP struct map functions = {0};
-    FOR_ROWS (pass, unit->passes) {
-        uint64_t key = PAIR_KEY(pass->phase + 1UL, pass->name);
-        struct db_value changed = INT_IF(pass->phase == PHASE_OPTIMIZE, pass->changed_runs);
-        if (!pass->function) {
-            TRY(map_put(&passes, key, ++last->passes));
-            DB_RUN(writer->db, "INSERT INTO passes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                   INT(last->passes), INT(unit->header.number), TEXT(unit_name(unit, pass->name)),
-                   TEXT(phases[pass->phase % LENGTH(phases)]), INT(pass->self_ns),
-                   INT(pass->total_ns), INT(pass->runs), changed);
-            continue;
-        }
-        if (!map_get(&functions, pass->function)) {
-            TRY(map_put(&functions, pass->function, ++last->functions));
-            write_pass_function(writer, unit, pass->function, last->functions);
-        }
-        DB_RUN(writer->db, "INSERT INTO pass_pairs VALUES (?, ?, ?, ?, ?, ?)",
-               INT(map_get(&passes, key)), INT(map_get(&functions, pass->function)),
-               INT(pass->self_ns), INT(pass->total_ns), INT(pass->runs), changed);
+// `*number` counts from 1 within the unit.
+static llscope_error *find_function(struct pass_writer *out, name_id symbol, uint32_t *number) {
+    *number = (uint32_t)map_get(&out->function_numbers, symbol);
+    if (*number)
+        return NULL;
+    TRY(PUSH(out->functions, {symbol}));
+    *number = out->functions.count;
+    return map_put(&out->function_numbers, symbol, *number);
+}
+
+#define FIGURES(out, pass, row)                                                                    \
+    INT((pass)->self_ns), INT((pass)->total_ns), INT((pass)->runs),                                \
+        INT_IF(unit_pass_tells_changes(pass), (pass)->changed_runs),                               \
+        INT_IF(unit_pass_tells_changes(pass), (pass)->unchanged_ns),                               \
+        INT_IF(unit_pass_is_counted(pass), (pass)->instructions), spread_of(out, row)
+
+static struct db_value spread_of(const struct pass_writer *out, uint32_t row) {
+    return row < out->spreads.count ? INT(out->spreads.items[row]) : INT_IF(false, 0);
+}
+
+static llscope_error *write_pass(struct pass_writer *out, uint32_t row) {
+    static const char *const phases[] = {"optimize", "analysis", "codegen", "host"};
+    const struct unit *unit = out->unit;
+    const struct unit_pass *pass = &unit->passes.items[row];
+    TRY(map_put(&out->pass_ids, pass_key(pass), ++out->last_pass));
+    DB_RUN(out->writer->db, "INSERT INTO passes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           INT(out->last_pass), INT(unit->header.number), TEXT(unit_name(unit, pass->name)),
+           TEXT(phases[pass->phase % LENGTH(phases)]), FIGURES(out, pass, row));
+    return NULL;
+}
+
+static llscope_error *write_pair(struct pass_writer *out, uint32_t row) {
+    const struct unit_pass *pass = &out->unit->passes.items[row];
+    uint32_t number = 0;
+    TRY(find_function(out, pass->function, &number));
+    struct function_sum *sum = &out->functions.items[number - 1];
+    if (!pass->name) {
+        sum->spread_ns = (uint64_t)spread_of(out, row).integer;
+        return NULL;
     }
+    sum->self_ns += pass->self_ns;
+    sum->runs += pass->runs;
+    sum->unchanged_ns += unit_pass_tells_changes(pass) ? pass->unchanged_ns : 0;
+    sum->instructions += unit_pass_is_counted(pass) ? pass->instructions : 0;
+    sum->tells_changes |= unit_pass_tells_changes(pass);
+    sum->counted |= unit_pass_is_counted(pass);
+    DB_RUN(out->writer->db, "INSERT INTO pass_pairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           INT(map_get(&out->pass_ids, pass_key(pass))), INT(out->last_function + number),
+           FIGURES(out, pass, row));
+    return NULL;
+}
+
+static llscope_error *write_span(struct pass_writer *out, const struct unit_span *span) {
+    uint32_t number = 0;
+    if (span->function)
+        TRY(find_function(out, span->function, &number));
+    DB_RUN(out->writer->db, "INSERT INTO pass_spans VALUES (?, ?, ?, ?, ?, ?)",
+           INT(map_get(&out->pass_ids, pass_key(&out->unit->passes.items[span->pass]))),
+           INT_IF(number, out->last_function + number), INT(span->thread), INT(span->depth),
+           INT(span->start_ns - out->origin_ns), INT(span->duration_ns));
+    return NULL;
+}
+
+static void spell_local_key(struct text *key, const struct unit *unit, name_id symbol) {
+    text_clear(key);
+    text_printf(key, "%s:%s", unit_name(unit, unit->header.name), unit_name(unit, symbol));
+}
+
+// Times that a host added come without their module's functions. The JIT's unit of the same name
+// says which of them are static.
+static name_id key_of(struct pass_writer *out, name_id symbol) {
+    struct writer *writer = out->writer;
+    if (out->unit->functions.count > 1)
+        return writer_key(writer, out->unit, unit_name(out->unit, symbol));
+    SCOPED_TEXT struct text key = {0};
+    if (!out->local_keys.text.length) {
+        names_intern(&out->local_keys, ":");
+        FOR_UNITS (unit, &writer->program) {
+            FOR_ROWS (function, unit->functions) {
+                spell_local_key(&key, unit, function->symbol);
+                if (function->flags & FUNCTION_LOCAL)
+                    names_intern(&out->local_keys, text_string(&key));
+            }
+        }
+    }
+    spell_local_key(&key, out->unit, symbol);
+    db_fail(writer->db, text_check(key.failed ? &key : &out->local_keys.text));
+    return names_find(&out->local_keys, text_string(&key))
+               ? names_intern(&writer->names, text_string(&key))
+               : writer_key(writer, out->unit, unit_name(out->unit, symbol));
+}
+
+static void write_function(struct pass_writer *out, const struct function_sum *sum) {
+    struct writer *writer = out->writer;
+    const struct unit *unit = out->unit;
+    const char *symbol = unit_name(unit, sum->symbol);
+    name_id key = key_of(out, sum->symbol);
+    // This may move the writer's names, so it comes before the key is looked at.
+    const char *demangled = writer_demangle(writer, symbol);
+    DB_RUN(writer->db, "INSERT INTO pass_functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           INT(++out->last_function), INT(unit->header.number),
+           TEXT(names_get(&writer->names, key)), TEXT(symbol), TEXT(demangled),
+           INT_OR_NULL(writer_function_in(writer, unit->header.number, symbol)), INT(sum->self_ns),
+           INT(sum->runs), INT_IF(sum->tells_changes, sum->unchanged_ns),
+           INT_IF(sum->counted, sum->instructions), INT_IF(out->spreads.count, sum->spread_ns));
+}
+
+static llscope_error *write_unit(struct pass_writer *out) {
+    const struct unit *unit = out->unit;
+    const struct unit_header *header = &unit->header;
+    if (header->host_ns || header->repeats)
+        DB_RUN(out->writer->db, "INSERT INTO pass_modules VALUES (?, ?, ?, ?)", INT(header->number),
+               INT(header->host_ns), INT(MAX_OF(header->repeats, 1)),
+               INT_IF(header->repeats, header->spread_ns));
+    TRY(EXTEND(out->spreads, header->repeats ? unit->passes.count : 0));
+    FOR_ROWS (spread, unit->spreads)
+        if (spread->pass < out->spreads.count)
+            out->spreads.items[spread->pass] = spread->ns;
+    FOR_ROWS (pass, unit->passes)
+        TRY((pass->function ? write_pair : write_pass)(out, ROW_OF(pass, unit->passes)));
+    FOR_ROWS (span, unit->spans)
+        TRY(write_span(out, span));
+    FOR_EACH (sum, out->functions)
+        write_function(out, sum);
     return NULL;
 }
 
 void write_passes(struct writer *writer) {
-    struct ids last = {0};
+    struct pass_writer out = {writer, UINT64_MAX};
     FOR_UNITS (unit, &writer->program)
-        db_fail(writer->db, write_unit_passes(writer, unit, &last));
+        FOR_ROWS (span, unit->spans)
+            out.origin_ns = MIN_OF(out.origin_ns, span->start_ns);
+    FOR_UNITS (unit, &writer->program) {
+        out.unit = unit;
+        db_fail(writer->db, write_unit(&out));
+        map_free(&out.pass_ids);
+        map_free(&out.function_numbers);
+        array_free(&out.functions);
+        array_free(&out.spreads);
+    }
+    names_free(&out.local_keys);
 }

@@ -43,6 +43,7 @@ static llscope_error *start_measuring(llscope_compilation *compilation, LLVMModu
     measurement_init(&compilation->measurement, unit, session->collect & LLSCOPE_COLLECT_FRAMES,
                      session->collect & LLSCOPE_COLLECT_PASSES);
     unit = NULL;
+    compilation->measurement.timer.details = session->pass_details;
     compilation->measurement.on_frame = session->on_frame ? offer_frame : NULL;
     measure_codegen(&compilation->measurement, module);
     return NULL;
@@ -114,6 +115,8 @@ llscope_error *compilation_end(llscope_compilation *given, struct bridge_string 
     if (!object.bytes)
         return NULL;
     TRY(tag_check_mark(compilation->tag, object));
+    if (unit)
+        TRY(session_offer_pass_times(session, unit));
     SCOPED_TEXT struct text bytes = {0};
     if (tagged)
         TRY(tag_append(compilation->tag, object, unit, &bytes));
@@ -167,7 +170,8 @@ llscope_error *llscope_session_emit(llscope_session *session, LLVMTargetMachineR
     LLVMDisposeMessage(message);
     end_measuring(&compilation);
     llscope_error *error =
-        compilation.refusal ? compilation.refusal : session_give_unit(session, &unit);
+        compilation.refusal ? compilation.refusal : session_offer_pass_times(session, unit);
+    error = error ? error : session_give_unit(session, &unit);
     if (error)
         LLVMDisposeMemoryBuffer(made);
     else

@@ -50,6 +50,7 @@ static llscope_error *start_jobs(struct build *build, size_t current) {
         const char *path = build->paths[build->started];
         if (language_of(path) != LANGUAGE_IR)
             TRY(error_about(path, clang_start(path, &build->options, build->session->collect,
+                                              build->session->pass_details,
                                               &build->jobs[build->started])));
     }
     return NULL;
@@ -63,6 +64,47 @@ static llscope_error *finish_job(struct build *build, size_t index, size_t skip,
     if (messages.length && build->options.warn)
         build->options.warn(build->options.user, messages.bytes);
     return NULL;
+}
+
+static llscope_error *time_source(struct build *build, size_t index, struct unit **unit) {
+    struct clang_job *job = &build->jobs[index];
+    SCOPED_TEXT struct text bitcode = {0};
+    SCOPED_TEXT struct text rest = {0};
+    SCOPED_TEXT struct text messages = {0};
+    TRY(clang_start(build->paths[index], &build->options, build->session->collect,
+                    build->session->pass_details, job));
+    TRY(clang_read_bitcode(job, &bitcode));
+    TRY(clang_finish(job, bitcode.length, &rest, &messages));
+    size_t used = 0;
+    return unit_deserialize(text_string(&rest), rest.length, &used, unit);
+}
+
+static llscope_error *time_ir(const struct build *build, size_t index, const struct text *ir,
+                              struct unit **unit) {
+    TRY(unit_create(unit));
+    LLVMModuleRef module = NULL;
+    TRY(ir_load(build->paths[index], text_string(ir), ir->length, &module));
+    llscope_error *error = ir_compile(module, &build->options, build->session->collect,
+                                      build->session->pass_details, *unit);
+    ir_dispose(module);
+    return error;
+}
+
+// `ir` is NULL for a file that clang compiles whole.
+static llscope_error *repeat(struct build *build, size_t index, const struct text *ir,
+                             struct unit *unit) {
+    if (build->options.repeat < 2 || !(build->session->collect & LLSCOPE_COLLECT_PASSES))
+        return NULL;
+    SCOPED_ARRAY unit_list others = {0};
+    llscope_error *error = EXTEND(others, build->options.repeat - 1);
+    FOR_EACH (other, others)
+        if (!error)
+            error = ir ? time_ir(build, index, ir, other) : time_source(build, index, other);
+    if (!error)
+        error = unit_take_medians(unit, others.items, others.count);
+    FOR_EACH (other, others)
+        unit_destroy(*other);
+    return error_about(build->paths[index], error);
 }
 
 static llscope_error *add_source(struct build *build, size_t index, struct unit *unit,
@@ -91,7 +133,8 @@ static llscope_error *add_source(struct build *build, size_t index, struct unit 
     SCOPED_UNIT struct unit *measured = NULL;
     size_t used = 0;
     TRY(error_about(path, unit_deserialize(text_string(&rest), rest.length, &used, &measured)));
-    return unit_add_measurements(unit, measured);
+    TRY(unit_add_measurements(unit, measured));
+    return repeat(build, index, NULL, unit);
 }
 
 static llscope_error *add_ir(struct build *build, size_t index, struct unit *unit,
@@ -103,10 +146,11 @@ static llscope_error *add_ir(struct build *build, size_t index, struct unit *uni
     else
         TRY(finish_job(build, index, 0, &contents));
     TRY(ir_load(path, text_string(&contents), contents.length, module));
-    TRY(error_about(path, ir_compile(*module, &build->options, build->session->collect, unit)));
+    TRY(error_about(path, ir_compile(*module, &build->options, build->session->collect,
+                                     build->session->pass_details, unit)));
     TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
     release_unless_running(build, module);
-    return NULL;
+    return repeat(build, index, &contents, unit);
 }
 
 static llscope_error *add_one(struct build *build, size_t index, LLVMModuleRef *module) {
@@ -144,6 +188,7 @@ llscope_error *llscope_compile_files(llscope_session *session,
     struct build build = {session, .paths = paths, .count = count, .to_run = modules};
     TRY(options_read(options, &build.options, sizeof build.options));
     REQUIRE(build.options.clang_arguments || !build.options.clang_argument_count);
+    REQUIRE(!build.options.reserved);
     if (build.options.level && !is_one_of(build.options.level, "0 1 2 3 s z"))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "the level must be 0, 1, 2, 3, s or z, not '%s'",
                          build.options.level);

@@ -23,6 +23,9 @@ struct llscope_session {
     pid_t reader_pid; // the process that made the session, and alone reads it
     llscope_frame_callback on_frame;
     void *on_frame_user;
+    uint32_t pass_details;
+    llscope_pass_times_callback on_pass_times;
+    void *on_pass_times_user;
     llscope_call_callback on_call;
     void *on_call_user;
     pthread_key_t watched_key;
@@ -59,6 +62,9 @@ void session_leave(llscope_session *session);
 // In live_calls.c.
 void session_start_watching(llscope_session *session);
 void session_stop_watching(llscope_session *session);
+
+// In pass_times.c. Gives the host's callback, if any, the times of one compile.
+llscope_error *session_offer_pass_times(const llscope_session *session, const struct unit *unit);
 
 // In draft.c. Both need the lock, and the caller owns the draft that it takes, which may be NULL.
 void session_start_draft(llscope_session *session);

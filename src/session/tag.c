@@ -27,8 +27,12 @@ static uint64_t unit_format(void) {
 llscope_error *tag_append(struct object_tag tag, struct bridge_string object,
                           const struct unit *unit, struct text *bytes) {
     text_append(bytes, object.bytes, object.length);
-    if (unit && !tag.bound)
-        TRY(unit_serialize(unit, bytes));
+    if (unit && !tag.bound) {
+        // A process that loads the object compiles nothing, so it has no use for pass times.
+        struct unit untimed = *unit;
+        untimed.passes.count = untimed.spans.count = 1;
+        TRY(unit_serialize(&untimed, bytes));
+    }
     struct trailer trailer = {tag, bytes->length - object.length, unit_format()};
     memcpy(trailer.magic, magic, sizeof magic);
     text_append(bytes, &trailer, sizeof trailer);

@@ -23,6 +23,7 @@ llscope_error *unit_add_measurements(struct unit *into, const struct unit *from)
     struct merger merger = {into, from};
     uint32_t locations = into->locations.count - 1;
     uint32_t frames = into->frames.count - 1;
+    uint32_t passes = into->passes.count - 1;
     into->header.flags |= from->header.flags;
     into->header.optimize_ns += from->header.optimize_ns;
     into->header.codegen_ns += from->header.codegen_ns;
@@ -51,5 +52,8 @@ llscope_error *unit_add_measurements(struct unit *into, const struct unit *from)
         pass.function = name_of(merger, row->function);
         TRY(PUSH(into->passes, pass));
     }
+    FOR_ROWS (row, from->spans)
+        TRY(PUSH(into->spans, {row->start_ns, row->duration_ns, row->pass + passes,
+                               name_of(merger, row->function), row->depth, row->thread}));
     return unit_check(into);
 }

@@ -1,4 +1,5 @@
 // A unit as bytes: a magic number, the header, the names, then each table's row count and rows.
+// Pass times are most of a small module's unit and mostly zeros, so they are packed.
 #include "unit/unit.h"
 
 static const char magic[8] = "llsunit";
@@ -14,15 +15,47 @@ static void write_table(struct text *bytes, const void *rows, size_t count, size
     text_append(bytes, rows, count * row_size);
 }
 
+enum { PASS_FIELDS = 10, LONGEST_NUMBER = 10 };
+
+// Seven bits a byte, lowest first.
+static inline char *pack(char *at, uint64_t number) {
+    for (; number >= 0x80; number >>= 7)
+        *at++ = (char)(number | 0x80);
+    *at = (char)number;
+    return at + 1;
+}
+
+static void write_passes(struct text *bytes, const struct unit *unit) {
+    text_append(bytes, &unit->passes.count, sizeof unit->passes.count);
+    FOR_ROWS (pass, unit->passes) {
+        if (!text_reserve(bytes, (size_t)PASS_FIELDS * LONGEST_NUMBER))
+            return;
+        char *at = pack(bytes->bytes + bytes->length, pass->self_ns);
+        at = pack(at, pass->total_ns - pass->self_ns);
+        at = pack(at, pass->unchanged_ns);
+        at = pack(at, pass->runs);
+        at = pack(at, pass->changed_runs);
+        at = pack(at, (uint64_t)pass->instructions);
+        at = pack(at, pass->name);
+        at = pack(at, pass->function);
+        at = pack(at, pass->phase);
+        at = pack(at, pass->flags);
+        *at = '\0';
+        bytes->length = (size_t)(at - bytes->bytes);
+    }
+}
+
 llscope_error *unit_serialize(const struct unit *unit, struct text *bytes) {
     TRY(unit_check(unit));
+    text_reserve(bytes, 1024 + unit->names.text.length + 16UL * unit->passes.count);
     text_append(bytes, magic, sizeof magic);
     text_append(bytes, &unit->header, sizeof unit->header);
     write_table(bytes, unit->names.text.bytes, unit->names.text.length, 1);
 #define X(letter, type, member, columns)                                                           \
     write_table(bytes, unit->member.items, unit->member.count, sizeof(struct type));
-    UNIT_TABLES(X)
+    UNIT_PLAIN_TABLES(X)
 #undef X
+    write_passes(bytes, unit);
     return text_check(bytes);
 }
 
@@ -78,6 +111,35 @@ static llscope_error *read_rows(struct reader *reader, void *table, size_t row_s
     return NULL;
 }
 
+static bool unpack(struct reader *reader, uint64_t *number) {
+    *number = 0;
+    for (unsigned shift = 0; shift < 64 && reader->left; shift += 7) {
+        unsigned char byte = (unsigned char)*take(reader, 1);
+        *number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+static llscope_error *read_passes(struct reader *reader, struct unit *unit) {
+    uint32_t count = 0;
+    if (!take_table(reader, 0, &count) || !count || count - 1 > reader->left / PASS_FIELDS)
+        return damaged();
+    TRY(EXTEND(unit->passes, count));
+    FOR_ROWS (pass, unit->passes) {
+        uint64_t field[PASS_FIELDS];
+        for (size_t i = 0; i < PASS_FIELDS; i++)
+            if (!unpack(reader, &field[i]))
+                return damaged();
+        *pass = (struct unit_pass){
+            field[0],           field[0] + field[1], field[2],          field[3],
+            field[4],           (int64_t)field[5],   (name_id)field[6], (name_id)field[7],
+            (uint32_t)field[8], (uint32_t)field[9]};
+    }
+    return NULL;
+}
+
 static bool columns_hold(const char *rows, uint32_t count, const char *columns,
                          const uint32_t limits[128]) {
     size_t width = strlen(columns);
@@ -127,8 +189,9 @@ llscope_error *unit_deserialize(const void *bytes, size_t size, size_t *used, st
     TRY(read_names(&reader, &made->names));
 #define X(letter, type, member, columns)                                                           \
     TRY(read_rows(&reader, &made->member, sizeof(struct type)));
-    UNIT_TABLES(X)
+    UNIT_PLAIN_TABLES(X)
 #undef X
+    TRY(read_passes(&reader, made));
     if (!references_hold(made))
         return damaged();
     FOR_ROWS (function, made->functions)

@@ -21,13 +21,15 @@ enum unit_flags {
 };
 
 struct unit_header {
-    uint64_t optimize_ns, codegen_ns;
+    uint64_t optimize_ns, codegen_ns, host_ns;
+    uint64_t spread_ns; // of their sum, over `repeats` compiles
     name_id name, triple;
     uint32_t flags;
     uint32_t counter_base, counter_count; // its range of every thread's counters
     uint32_t segment_base, site_base;     // where its rows start in the session's numbering
     uint32_t number;                      // its place among the session's units
     uint32_t node_count, pointer_bytes;   // for its flow facts
+    uint32_t repeats, unused;
 };
 
 enum function_flags {
@@ -151,13 +153,51 @@ struct unit_machine_call {
     uint32_t function, callee, kind, location;
 };
 
-enum pass_phase { PHASE_OPTIMIZE, PHASE_ANALYSIS, PHASE_CODEGEN };
+// These have the values of llscope_phase.
+enum pass_phase { PHASE_OPTIMIZE, PHASE_ANALYSIS, PHASE_CODEGEN, PHASE_HOST };
 
-// Without a function: the pass's totals. With one: that function's share.
+// What is not known about some of a row's runs.
+enum pass_flags { PASS_CHANGES_UNKNOWN = 1 << 0, PASS_UNCOUNTED = 1 << 1 };
+
+// Without a function: the pass's totals. With one: that function's share. Without a name: a
+// function's self time, only so that its spread has a row.
 struct unit_pass {
-    uint64_t self_ns, total_ns;
+    uint64_t self_ns, total_ns, unchanged_ns, runs, changed_runs;
+    int64_t instructions;
     name_id name, function;
-    uint32_t phase, runs, changed_runs, unused;
+    uint32_t phase, flags;
+};
+
+static inline void unit_pass_add(struct unit_pass *sum, const struct unit_pass *more) {
+    sum->self_ns += more->self_ns;
+    sum->total_ns += more->total_ns;
+    sum->unchanged_ns += more->unchanged_ns;
+    sum->runs += more->runs;
+    sum->changed_runs += more->changed_runs;
+    sum->instructions += more->instructions;
+    sum->flags |= more->flags;
+}
+
+static inline bool unit_pass_tells_changes(const struct unit_pass *pass) {
+    return pass->runs && !(pass->flags & PASS_CHANGES_UNKNOWN);
+}
+
+static inline bool unit_pass_is_counted(const struct unit_pass *pass) {
+    return pass->runs && !(pass->flags & PASS_UNCOUNTED);
+}
+
+// The longest self time of a row among repeated compiles, less the shortest.
+struct unit_spread {
+    uint64_t ns;
+    uint32_t pass, unused;
+};
+
+// One run of a pass, in the timeline.
+struct unit_span {
+    uint64_t start_ns, duration_ns;
+    uint32_t pass;
+    name_id function;
+    uint32_t depth, thread;
 };
 
 // How addresses move between a module's values, which are numbered nodes. Node 0 holds nothing.
@@ -186,7 +226,8 @@ struct unit_flow {
 
 // Each table's columns, for checking a unit that comes from outside: '.' is any value, 'n' a
 // name, 'N' a node, and another capital the row of the table with that letter.
-#define UNIT_TABLES(X)                                                                             \
+#define UNIT_TABLES(X) UNIT_PLAIN_TABLES(X) X('P', unit_pass, passes, "............nn..")
+#define UNIT_PLAIN_TABLES(X)                                                                       \
     X('F', unit_function, functions, "nnn..F.n")                                                   \
     X('L', unit_location, locations, "nn..L.")                                                     \
     X('T', unit_source, sources, "nn")                                                             \
@@ -199,7 +240,8 @@ struct unit_flow {
     X('R', unit_frame, frames, "..................F.")                                             \
     X('O', unit_slot, slots, "....Rn")                                                             \
     X('C', unit_machine_call, machine_calls, "..FF.L")                                             \
-    X('P', unit_pass, passes, "....nn....")                                                        \
+    X('D', unit_spread, spreads, "..P.")                                                           \
+    X('A', unit_span, spans, "....Pn..")                                                           \
     X('W', unit_flow, flows, ".NN.")
 
 struct unit {
@@ -246,6 +288,10 @@ uint32_t unit_site_words(const struct unit_site *site);
 
 // Copies frames, machine calls and pass times.
 llscope_error *unit_add_measurements(struct unit *into, const struct unit *from);
+
+// Replaces the unit's pass times by the medians of its own and those of `count` other compiles, and
+// adds their spreads. Counts and the timeline stay as they are.
+llscope_error *unit_take_medians(struct unit *unit, struct unit *const *others, size_t count);
 
 llscope_error *unit_serialize(const struct unit *unit, struct text *bytes);
 // Checks every reference, so the bytes need not be trusted. `*used` is how many were the unit's.

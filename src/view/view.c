@@ -121,6 +121,7 @@ static llscope_error *choose_functions(struct view *view, const struct view_kind
 static llscope_error *print(struct view *view, const struct view_kind *kind) {
     TRY(choose_order(view, kind->keys));
     TRY(choose_functions(view, kind));
+    TRY(kind->check ? kind->check(view) : NULL);
     if (!view->options.json) {
         kind->text(view);
         return NULL;

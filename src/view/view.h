@@ -51,6 +51,7 @@ struct view_kind {
     void (*json)(struct view *view);
     const struct sort_key *keys; // the first is the default; ends with a null name
     bool json_lines;             // its JSON is not one object
+    llscope_error *(*check)(const struct view *view); // optional: of the options, before printing
 };
 
 extern const struct view_kind summary_view, stack_view, calls_view, memory_view, backtrace_view,

@@ -52,7 +52,7 @@ struct Level {
     bridge_markers &markers;
     PMDataManager &manager;
     size_t skipped;
-    std::vector<bridge_pass> passes = {}; // nested managers and others' markers have no names
+    std::vector<bridge_pass> passes; // nested managers and others' markers have no names
     std::unique_ptr<Pass> first = nullptr, later = nullptr;
     size_t next = 0, finalized = 0;
     uint32_t memo = 0;
@@ -66,8 +66,8 @@ struct Level {
 
 struct bridge_markers {
     bridge_pass_observer observer;
-    std::list<Level> levels = {};
-    std::list<Level> retired = {}; // a marker cannot be freed while it is running
+    std::list<Level> levels;
+    std::list<Level> retired;      // a marker cannot be freed while it is running
     const Level *sought = nullptr; // the module passes of a manager that was found while running
     const Level *last_to_finalize = nullptr;
     const MachineModuleInfo *machine_code = nullptr;

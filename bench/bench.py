@@ -8,12 +8,15 @@ import pathlib
 import sys
 
 import compiling
+import hosts
+import passes
 import recording
 import symbolizing
 from harness import Bench
 
 PARTS = [compiling.hello, recording.calls, recording.threads, recording.callgrind, recording.trace, recording.memory,
-         recording.footprint, compiling.stack, compiling.chain, compiling.targets, symbolizing.symbolize]
+         recording.footprint, compiling.stack, compiling.chain, compiling.targets, hosts.capture, recording.samples,
+         symbolizing.symbolize, passes.passes, hosts.attach]
 
 
 def main() -> None:

@@ -102,6 +102,14 @@ class Bench:
             self.built.add(program)
         return [program, *workload.arguments]
 
+    def host(self, name: str, *options: str) -> pathlib.Path:
+        """Builds a program in bench/hosts with the library."""
+        library = self.llscope.parents[1] / "lib"
+        llvm = self.execute([self.clang.replace("clang", "llvm-config"), "--cflags", "--ldflags", "--libs"]).stdout.split()
+        self.execute([self.clang, "-O2", HERE / "hosts" / f"{name}.c", f"-I{HERE.parent / 'include'}", *options,
+                      f"-L{library}", f"-Wl,-rpath,{library}", "-lllscope", *llvm, "-o", name])
+        return self.folder / name
+
     def run(self, workload: Workload, *options: str) -> Command:
         return [self.llscope, "run", "-q", *options, *workload.build, STARTED, "--", *workload.arguments]
 

@@ -1,8 +1,11 @@
 """What recording calls and memory costs while a program runs. Compiling is never counted."""
 
+import concurrent.futures
 import contextlib
+import os
 import shutil
 import sqlite3
+import statistics
 import sys
 from typing import Union
 
@@ -34,6 +37,21 @@ def threads(bench: Bench) -> None:
         bench.native(workload), bench.run(workload, "--collect=calls"), bench.native(workload, "-fprofile-generate"))))
     for name, one, two in zip(("native", "`--collect=calls`", "`-fprofile-generate`"), results, results[3:]):
         table.add(name, one.seconds, two.seconds, two.wall / one.wall)
+
+
+def samples(bench: Bench) -> None:
+    """The difference is small, so the two run at once on one processor, and meet the same noise."""
+    table = Table("sampling at 1 kHz", "`--collect=none`, CPU s", "`--collect=samples`, CPU s", "ratio", "samples a second")
+    pin = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    for workload in bench.workloads(LONG_ROUNDS):
+        commands = [[*pin, *bench.run(workload, f"--collect={what}", "-o", f"{what}.db")] for what in ("none", "samples")]
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            pairs = [list(pool.map(bench.once, commands)) for _ in range(bench.repeats)]
+        stacks = bench.view("backtrace", "samples.db")["samples"]
+        table.add(workload.name, *(f"{statistics.median(pair[i].cpu for pair in pairs):.2f}" for i in (0, 1)),
+                  statistics.median(sampled.cpu / plain.cpu for plain, sampled in pairs),
+                  f"{1e9 * sum(s['count'] for s in stacks) / sum(s['cpu_ns'] for s in stacks):.0f}")
+    table.add_means()
 
 
 def callgrind(bench: Bench) -> None:

@@ -22,6 +22,7 @@ class Measurement:
     peak_bytes: int  # the sum of each process's resident peak
     growth_bytes: int  # of the first process, which under llscope is the analysis
     output: bytes
+    program_cpu: float  # of the program alone, by its own account
 
 
 def read_proc(pid: int, name: str) -> str:
@@ -84,5 +85,6 @@ def measure(command: Command, folder: pathlib.Path) -> Measurement:
         if process.returncode:
             sys.exit(f"{command[0]} failed with status {process.returncode}:\n{errors[-2000:].decode(errors='replace')}")
         output.seek(0)
+        used = re.search(rb"used ([\d.]+)\n", errors)
         return Measurement(wall, usage.ru_utime + usage.ru_stime - cpu_before, sum(peaks.values()),
-                           peaks.get(process.pid, 0) - resident_before, output.read())
+                           peaks.get(process.pid, 0) - resident_before, output.read(), float(used[1]) if used else 0)

@@ -41,17 +41,19 @@ def threads(bench: Bench) -> None:
 
 def samples(bench: Bench) -> None:
     """The difference is small, so the two run at once on one processor, and meet the same noise."""
-    table = Table("sampling at 1 kHz", "`--collect=none`, CPU s", "`--collect=samples`, CPU s", "ratio", "samples a second")
+    table = Table("sampling at 1 kHz", "`--collect=none`, CPU s", "`--collect=samples`, CPU s", "ratio",
+                  "naming and writing, s", "samples a second")
     pin = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     for workload in bench.workloads(LONG_ROUNDS):
         commands = [[*pin, *bench.run(workload, f"--collect={what}", "-o", f"{what}.db")] for what in ("none", "samples")]
         with concurrent.futures.ThreadPoolExecutor() as pool:
             pairs = [list(pool.map(bench.once, commands)) for _ in range(bench.repeats)]
         stacks = bench.view("backtrace", "samples.db")["samples"]
-        table.add(workload.name, *(f"{statistics.median(pair[i].cpu for pair in pairs):.2f}" for i in (0, 1)),
-                  statistics.median(sampled.cpu / plain.cpu for plain, sampled in pairs),
+        runs = [(plain.runs[0], sampled.runs[0]) for plain, sampled in pairs]
+        table.add(workload.name, *(f"{statistics.median(pair[i].program_cpu for pair in runs):.2f}" for i in (0, 1)),
+                  f"{statistics.median(sampled.program_cpu / plain.program_cpu for plain, sampled in runs):.3f}",
+                  f"{statistics.median(sampled.cpu - sampled.program_cpu for _, sampled in runs):.2f}",
                   f"{1e9 * sum(s['count'] for s in stacks) / sum(s['cpu_ns'] for s in stacks):.0f}")
-    table.add_means()
 
 
 def callgrind(bench: Bench) -> None:

@@ -46,6 +46,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 configure_file(packaging/shlibs.in shlibs)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_BINARY_DIR}/shlibs)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS clang-${LLVM_MAJOR})
+# Found through a run path, LLVM escapes dpkg-shlibdeps.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${LLVM_MAJOR}, libllvm${LLVM_MAJOR}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS llvm-${LLVM_MAJOR}-dev)
 include(CPack)

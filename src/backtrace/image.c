@@ -16,12 +16,20 @@ void image_sort_symbols(struct image *image) {
     SORT(image->symbols, by_address);
 }
 
-void image_destroy(struct image *image) {
+void image_close(struct image *image) {
     routines_destroy(image->routines);
     if (image->debug_info)
         debug_info_close(image->debug_info);
     free(image->debug_info);
     bridge_object_destroy(image->object);
+    image->routines = NULL;
+    image->debug_info = NULL;
+    image->object = NULL;
+    image->opened = false;
+}
+
+void image_destroy(struct image *image) {
+    image_close(image);
     text_free(&image->bytes);
     names_free(&image->names);
     array_free(&image->symbols);

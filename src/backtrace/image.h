@@ -37,6 +37,8 @@ struct located {
 };
 
 void image_destroy(struct image *image);
+// Frees what was read from a JIT object, which can be read again.
+void image_close(struct image *image);
 void image_sort_symbols(struct image *image);
 // NULL when none covers the address. A library has symbols only once something was located in it.
 const struct image_symbol *image_symbol_at(const struct image *image, uint64_t address);

@@ -131,9 +131,14 @@ static void find_readable(struct unwind_cursor *cursor, uintptr_t here) {
 
 // After an overflow, the stack pointer is not in the stack.
 static void find_readable_if_stack(struct unwind_cursor *cursor) {
+    static _Thread_local uintptr_t proven_depth __attribute__((tls_model("initial-exec")));
     uintptr_t here = cursor->sp & ~(uintptr_t)7;
-    if (kernel_can_read(here))
-        find_readable(cursor, here);
+    bool on_own_stack = here >= this_thread.stack_low && here < this_thread.stack_high;
+    if (!(on_own_stack && this_thread.stack_high - here <= proven_depth) && !kernel_can_read(here))
+        return;
+    if (on_own_stack && this_thread.stack_high - here > proven_depth)
+        proven_depth = this_thread.stack_high - here;
+    find_readable(cursor, here);
 }
 
 static void take_registers(struct unwind_cursor *cursor, const greg_t *registers) {

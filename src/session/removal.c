@@ -80,6 +80,7 @@ llscope_error *reader_remove_object(struct reader *reader, struct image *image, 
     TRY(edge_table_retire(&reader->tracer.edges, image->start, image->end, epoch - 1));
     TRY(edge_table_retire(&reader->places.edge_ids, image->start, image->end, epoch - 1));
     namer_free(&recording->namer);
+    image_close(image);
     image->removed = epoch;
     if (!reader->unit_numbers.reuses)
         return NULL;

@@ -18,7 +18,11 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+# The build folder is laid out as an installation is.
+include(GNUInstallDirs)
+file(RELATIVE_PATH BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+cmake_path(SET CMAKE_LIBRARY_OUTPUT_DIRECTORY NORMALIZE ${CMAKE_BINARY_DIR}/bin/${BIN_TO_LIB})
+set(PRIVATE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/llscope)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 require_library(SQLITE sqlite3.h sqlite3 libsqlite3-dev)
@@ -34,6 +38,8 @@ add_compile_definitions(
   LLSCOPE_LLVM_VERSION="${LLVM_VERSION}"
   LLSCOPE_CLANG="${LLVM_BIN_DIR}/clang"
   LLSCOPE_LIBRARY_PATH="${CLANG_LIBRARY_PATH}"
+  LLSCOPE_LLD="${LLVM_BIN_DIR}/ld.lld"
+  LLSCOPE_RUNTIME_FILE="llscope-runtime.so"
   LLSCOPE_PLUGIN_FILE="${PLUGIN_FILE}")
 # Structs are initialised in part on purpose: the rest is zero.
 add_compile_options(
@@ -56,9 +62,12 @@ endfunction()
 
 sources_of(BASE_SOURCES base)
 sources_of(CORE_SOURCES
-  unit describe compile instrument runtime events locality stack symbolize backtrace expose profile
-  view session)
-list(FILTER CORE_SOURCES EXCLUDE REGEX "/plugin\\.c$")
+  unit describe compile instrument runtime events locality stack symbolize backtrace embedded
+  expose profile view session)
+sources_of(PLUGIN_SOURCES plugin)
+sources_of(LAUNCHER_SOURCES launcher)
+sources_of(RUNTIME_SOURCES runtime preload)
+list(FILTER RUNTIME_SOURCES EXCLUDE REGEX "/(host_trace|throws)\\.c$")
 sources_of(CLI_SOURCES cli)
 file(GLOB BRIDGE_SOURCES CONFIGURE_DEPENDS src/bridge/*.cpp)
 list(FILTER BRIDGE_SOURCES EXCLUDE REGEX "/plugin\\.cpp$")
@@ -84,24 +93,43 @@ target_link_options(llscope PRIVATE
   LINKER:-z,nodelete)
 
 # Programs that llscope compiles see this one header, in the library's own folder.
-configure_file(include/llscope/annotate.h lib/llscope/include/llscope/annotate.h COPYONLY)
+configure_file(include/llscope/annotate.h ${PRIVATE_DIRECTORY}/include/llscope/annotate.h COPYONLY)
 
-# clang supplies LLVM's symbols.
-add_library(plugin MODULE src/bridge/plugin.cpp src/compile/plugin.c)
+# clang and lld supply LLVM's symbols.
+add_library(plugin MODULE src/bridge/plugin.cpp ${PLUGIN_SOURCES})
 set_target_properties(plugin PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${PLUGIN_FILE}
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/llscope)
-target_link_libraries(plugin PRIVATE core bridge base)
+  LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
+target_link_libraries(plugin PRIVATE core bridge base ${ZSTD_LIBRARY})
 target_link_options(plugin PRIVATE LINKER:--exclude-libs,ALL)
 
+# The runtime's own calls of the functions that it stands in for must not come back to it.
+add_library(runtime MODULE ${RUNTIME_SOURCES})
+set_target_properties(runtime PROPERTIES PREFIX llscope-
+  LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/preload/exports.c)
+file(STRINGS src/preload/exports.c WRAPPED REGEX "^STAND_IN")
+list(TRANSFORM WRAPPED REPLACE ".*, (.*)\\)" "LINKER:--wrap=\\1")
+target_link_options(runtime PRIVATE ${WRAPPED} LINKER:-z,now LINKER:-z,defs)
+
 add_executable(command ${CLI_SOURCES})
-set_target_properties(command PROPERTIES OUTPUT_NAME llscope)
+set_target_properties(command PROPERTIES OUTPUT_NAME llscope
+  RUNTIME_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
 target_link_libraries(command PRIVATE llscope base bridge)
 target_link_options(command PRIVATE LINKER:-z,now)
-add_dependencies(command plugin)
+
+add_executable(launcher ${LAUNCHER_SOURCES} src/compile/rustc_version.c)
+set_target_properties(launcher PROPERTIES OUTPUT_NAME llscope)
+target_compile_definitions(launcher PRIVATE LLSCOPE_BIN_TO_LIB="${BIN_TO_LIB}")
+target_link_libraries(launcher PRIVATE base)
+add_dependencies(launcher command plugin runtime)
 
 # The sanitizers choose how to talk to a symbolizer by the start of its file's name.
-add_custom_command(TARGET command POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink llscope
-  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/llvm-symbolizer-llscope)
+set(OTHER_NAMES llscope-cc llscope-c++ llvm-symbolizer-llscope)
+list(TRANSFORM OTHER_NAMES PREPEND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/)
+foreach(name ${OTHER_NAMES})
+  add_custom_command(TARGET launcher POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E create_symlink llscope ${name})
+endforeach()
 
 include(cmake/Install.cmake)
 

@@ -1,18 +1,16 @@
 # Everything finds the rest by relative paths, so an installed prefix can be moved.
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-file(RELATIVE_PATH BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH LIB_TO_INCLUDE ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-set_target_properties(command PROPERTIES INSTALL_RPATH $ORIGIN/${BIN_TO_LIB})
+set_target_properties(command PROPERTIES INSTALL_RPATH $ORIGIN/..)
 set_target_properties(command llscope PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(llscope
   INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> ${LLVM_INCLUDE_DIR})
 
-install(TARGETS command)
-install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/llvm-symbolizer-llscope TYPE BIN)
+install(TARGETS launcher)
+install(FILES ${OTHER_NAMES} TYPE BIN)
 install(TARGETS llscope EXPORT llscope)
-install(TARGETS plugin DESTINATION ${CMAKE_INSTALL_LIBDIR}/llscope)
+install(TARGETS command plugin runtime DESTINATION ${CMAKE_INSTALL_LIBDIR}/llscope)
 install(DIRECTORY include/llscope TYPE INCLUDE)
 install(FILES include/llscope/annotate.h DESTINATION ${CMAKE_INSTALL_LIBDIR}/llscope/include/llscope)
 install(FILES README.md TYPE DOC)
@@ -28,8 +26,8 @@ ask_llvm(LLVM_LINK_OPTION "--link-shared;--libs")
 configure_file(packaging/llscope.pc.in llscope.pc @ONLY)
 install(FILES ${CMAKE_BINARY_DIR}/llscope.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-add_custom_command(OUTPUT llscope.1 DEPENDS command packaging/man_page.sh VERBATIM
-  COMMAND ${PROJECT_SOURCE_DIR}/packaging/man_page.sh $<TARGET_FILE:command> llscope.1)
+add_custom_command(OUTPUT llscope.1 DEPENDS launcher command packaging/man_page.sh VERBATIM
+  COMMAND ${PROJECT_SOURCE_DIR}/packaging/man_page.sh $<TARGET_FILE:launcher> llscope.1)
 add_custom_target(man_page ALL DEPENDS llscope.1)
 install(FILES ${CMAKE_BINARY_DIR}/llscope.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/completion.bash RENAME llscope
@@ -48,5 +46,5 @@ configure_file(packaging/shlibs.in shlibs)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_BINARY_DIR}/shlibs)
 # Found through a run path, LLVM escapes dpkg-shlibdeps.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${LLVM_MAJOR}, libllvm${LLVM_MAJOR}")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS llvm-${LLVM_MAJOR}-dev)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "llvm-${LLVM_MAJOR}-dev, lld-${LLVM_MAJOR}")
 include(CPack)

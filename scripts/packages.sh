@@ -5,8 +5,8 @@ set -eu
 
 packages_of() {
     case $1 in
-    build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm libsqlite3-dev libxxhash-dev libzstd-dev" ;;
-    test) echo "libcmocka-dev python3 gcc lld-$llvm libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
+    build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev" ;;
+    test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
         pkgconf groff-base abigail-tools binutils" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;

@@ -159,8 +159,8 @@ static void compile_stream(unsigned count, LLVMTargetMachineRef machine, bool pr
     llscope_session_options options = {sizeof options, attaches ? 0 : LLSCOPE_COLLECT_PASSES,
                                        .forget_removed = !keeps};
     require(!(timer || attaches) || (!llscope_session_create(&options, &session) &&
-                       !llscope_session_on_pass_times(session, see, NULL) &&
-                       !llscope_attach_lljit(session, jit)),
+                                     !llscope_session_on_pass_times(session, see, NULL) &&
+                                     !llscope_attach_lljit(session, jit)),
             "attach");
     double start = cpu_seconds();
     for (unsigned i = 1; i <= count; i++) {
@@ -197,7 +197,8 @@ int main(int argc, char **argv) {
         compile_file(argv[3], machine, generates);
     else
         compile_stream((unsigned)strtoul(argv[3], NULL, 10),
-                       strcmp(argv[2], "stream-O2") == 0 ? machine : NULL, strcmp(argv[2], "resident") == 0);
+                       strcmp(argv[2], "stream-O2") == 0 ? machine : NULL,
+                       strcmp(argv[2], "resident") == 0);
     require(!(timer || attaches) || rows_seen, "see any times");
     return 0;
 }

@@ -28,8 +28,8 @@ typedef struct llscope_compile_options {
     uint32_t reserved; /* zero */
 } llscope_compile_options;
 
-/* Compiles C and C++ sources with clang, and .ll and .bc files in this process, and adds their
- * frames, pass times and sites to the session.
+/* Compiles C and C++ sources with clang, Rust with rustc, and .ll and .bc files in this process,
+ * and adds their frames, pass times and sites to the session.
  *
  * `modules` is NULL, or has room for `count` modules. Each is optimised, has the session's
  * recording in it and is ready for an attached JIT. The caller owns them.

@@ -15,6 +15,10 @@ extern "C" {
  * process with one thread. */
 LLSCOPE_API llscope_error *llscope_session_fork(llscope_session *session, pid_t *child);
 
+/* In the child of a session with `records_builds`: sets LD_PRELOAD and LLSCOPE_ARENA, so that the
+ * programs which it and its descendants execute are recorded. Not thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_prepare_exec(llscope_session *session);
+
 /* In the parent: the child ended, and waitpid gave this status. Recording stops. Thread-safe. */
 LLSCOPE_API llscope_error *llscope_session_child_ended(llscope_session *session, int wait_status);
 

@@ -27,6 +27,10 @@ enum { LLSCOPE_TRACE_CALLS = 1 << 0, LLSCOPE_TRACE_MEMORY = 1 << 1 };
 /* Tools to tell about JIT code and its unwind tables. */
 enum { LLSCOPE_EXPOSE_GDB = 1 << 0, LLSCOPE_EXPOSE_PERF = 1 << 1 };
 
+/* A session for other programs, in place of a JIT. Of the probes that `llscope cc` put in them it
+ * turns on those in `collect`, or all. */
+enum { LLSCOPE_BUILDS_CHOSEN_PROBES = 1, LLSCOPE_BUILDS_ALL_PROBES = 2 };
+
 /* Every options struct begins with its size. Zero it, set `size` to sizeof the struct, then set
  * what you need: zero is each field's default. NULL selects all the defaults. */
 typedef struct llscope_session_options {
@@ -40,6 +44,8 @@ typedef struct llscope_session_options {
     uint32_t sample_rate;    /* stack samples a second of each thread's CPU time; 0: 1000 */
     uint32_t expose;         /* LLSCOPE_EXPOSE_ flags */
     uint32_t forget_removed; /* nonzero: code that a JIT removes takes its results with it */
+    uint32_t records_builds; /* an LLSCOPE_BUILDS_ value; see llscope_session_prepare_exec */
+    uint32_t reserved;       /* zero */
 } llscope_session_options;
 
 /* The caller owns `*session`. Thread-safe. */
@@ -53,6 +59,11 @@ LLSCOPE_API void llscope_session_destroy(llscope_session *session);
  * grouped by its callers. Call it before compiling anything. Not thread-safe. */
 LLSCOPE_API llscope_error *llscope_session_add_allocator(llscope_session *session,
                                                          const char *name);
+
+/* Nothing that runs between a pause and the next resumption is counted, traced or sampled. Objects
+ * are followed all the same. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_pause(llscope_session *session);
+LLSCOPE_API llscope_error *llscope_session_resume(llscope_session *session);
 
 /* llscope's version and that of the LLVM in use, as static text. Thread-safe and signal-safe. */
 LLSCOPE_API const char *llscope_version(void);

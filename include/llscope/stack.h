@@ -35,8 +35,9 @@ LLSCOPE_API llscope_error *llscope_session_on_frame(llscope_session *session,
  * and functions whose addresses escape need not be named. Thread-safe. */
 LLSCOPE_API llscope_error *llscope_session_add_entry(llscope_session *session, const char *name);
 
-/* Reads LLVM's own sizes (.stack_sizes and .llvm_stackmaps) from an ELF object, archive or program
- * that was built without llscope. Thread-safe. */
+/* Reads an ELF object, archive or program from `llscope cc`, with the shared libraries that it
+ * needs. From one that was built without llscope it reads LLVM's own sizes (.stack_sizes and
+ * .llvm_stackmaps). Thread-safe. */
 LLSCOPE_API llscope_error *llscope_session_add_binary(llscope_session *session, const char *path);
 
 /* What the user vouches for where no proof exists. One thread uses a set at a time. */

@@ -1,5 +1,7 @@
 #include "backtrace/binding.h"
 
+#include "backtrace/processes.h"
+
 static struct binding at_address(struct images *images, uint64_t address) {
     return (struct binding){images_locate(images, address)};
 }
@@ -15,7 +17,9 @@ static struct binding find_exported(struct images *images, const char *name,
     bool several = false;
     FOR_EACH (entry, images->libraries) {
         struct image *image = *entry;
-        if (images_find(images, image->start) != image)
+        if (images_find(images, image->start) != image ||
+            (images->processes &&
+             process_from_image(images->processes, images->process, image->start) == image->start))
             continue;
         image_open(image);
         name_id id = names_find(&image->names, name);

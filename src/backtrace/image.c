@@ -1,6 +1,8 @@
 #include "backtrace/image.h"
 
 #include "backtrace/routines.h"
+#include "base/file.h"
+#include "symbolize/sections.h"
 
 #include <elf.h>
 
@@ -33,6 +35,8 @@ void image_destroy(struct image *image) {
     text_free(&image->bytes);
     names_free(&image->names);
     array_free(&image->symbols);
+    array_free(&image->units);
+    map_free(&image->definitions);
     free(image->path);
     free(image);
 }
@@ -47,7 +51,8 @@ static void take_library_symbol(void *user, const struct bridge_symbol *symbol) 
     if (name)
         (void)PUSH(image->symbols,
                    {symbol->address.value + image->bias, symbol->size, name, symbol->code,
-                    symbol->address, symbol->weak, symbol->dynamic, ifunc});
+                    symbol->address, symbol->weak, symbol->dynamic, ifunc, symbol->local,
+                    symbol->local && symbol->source.length ? symbol->source_number : 0});
 }
 
 struct jit_symbols {
@@ -68,12 +73,38 @@ static const char *file_of(const struct image *image) {
     return image->path && !*image->path ? "/proc/self/exe" : image->path;
 }
 
+static bool is_unchanged(const struct image *image) {
+    struct stat status;
+    if (!image->file.inode)
+        return true;
+    if (stat(image->path, &status) != 0)
+        return false;
+    struct file_identity now = file_identity_of(&status);
+    return memcmp(&now, &image->file, sizeof now) == 0;
+}
+
+llscope_error *image_keep_if(struct image *image, const char *section) {
+    bridge_object *object = object_open(image->path);
+    SCOPED_ARRAY section_list sections = {0};
+    llscope_error *error = object ? sections_read(object, &sections) : NULL;
+    bool wanted = sections_named(&sections, section);
+    bridge_object_destroy(object);
+    if (!error && wanted)
+        error = file_read(image->path, &image->bytes);
+    if (error || !is_unchanged(image))
+        text_clear(&image->bytes);
+    return error;
+}
+
 void image_open(struct image *image) {
     if (image->opened)
         return;
     image->opened = true;
     if (image->path) {
-        image->object = object_open(file_of(image));
+        struct bridge_string kept = {image->bytes.bytes, image->bytes.length};
+        image->object = kept.length           ? bridge_object_from_bytes(kept)
+                        : is_unchanged(image) ? object_open(file_of(image))
+                                              : NULL;
         if (image->object)
             bridge_object_symbols(image->object, take_library_symbol, image);
         SORT(image->symbols, by_address);

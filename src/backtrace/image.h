@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/names.h"
+#include "runtime/layout.h"
 #include "symbolize/debug_info.h"
 
 struct image_symbol {
@@ -11,7 +12,9 @@ struct image_symbol {
     bool code;
     struct bridge_address in_file; // known once the image is opened
     bool weak;
-    bool exported, ifunc; // in a library
+    bool exported, ifunc, local; // in a library
+    uint32_t source;             // of a local: the number of its source in the table, if it has one
+    uint32_t unit;               // in a file that was built with llscope
 };
 
 struct image {
@@ -28,7 +31,15 @@ struct image {
     struct routines *routines;     // the functions whose machine code has been read
     struct names names;
     ARRAY(struct image_symbol) symbols; // by address
+
+    // The rest is for a recorded command's files.
+    struct file_identity file;
+    bool executable, has_symbol_table;
+    index_array units;
+    struct map definitions; // from 1 + a name to its unit, over a function's row
 };
+
+#define DEFINITION_EXPORTED (1ULL << 63)
 
 struct located {
     struct image *image;               // NULL when nothing is known to be there
@@ -46,12 +57,20 @@ const struct image_symbol *image_symbol_at(const struct image *image, uint64_t a
 struct located image_locate(struct image *image, uint64_t address);
 // In a JIT object alone.
 struct located image_find_function(struct image *image, const char *symbol);
+// Reads the file into `bytes` if it has the section, since a build may soon replace it.
+llscope_error *image_keep_if(struct image *image, const char *section);
 // Reads the symbols, once.
 void image_open(struct image *image);
 // Where a place in the file was loaded. False when no symbol of a JIT object covers it.
 bool image_address_of(const struct image *image, struct bridge_address in_file, uint64_t *address);
 // It is read at the first call. NULL when the file cannot be read, or memory ran out.
 struct debug_info *image_debug_info(struct image *image);
+
+static inline uint32_t located_unit(struct located place) {
+    return !place.image                        ? 0
+           : place.symbol && place.image->path ? place.symbol->unit
+                                               : place.image->unit;
+}
 
 static inline const char *located_name(struct located place) {
     return place.image && place.symbol ? names_get(&place.image->names, place.symbol->name) : NULL;

@@ -113,16 +113,22 @@ llscope_error *images_add_library(struct images *images, const void *record, siz
             break;
     }
     // The loader gives the executable no name, and the recorded one is this one or a fork of it.
-    char *executable = *path ? NULL : realpath("/proc/self/exe", NULL);
-    if (executable) {
-        free(path);
-        path = executable;
-    }
+    SCOPED_FREE char *executable = *path ? NULL : realpath("/proc/self/exe", NULL);
     struct image *image = NULL;
-    TRY(new_image(images, &image));
-    *image = (struct image){header.start, header.end, header.bias, path, .own = header.own};
-    path = NULL;
-    return PUSH(images->libraries, image);
+    return images_add_file(images, header, executable ? executable : path, &image);
+}
+
+llscope_error *images_add_file(struct images *images, struct library_record header,
+                               const char *path, struct image **image) {
+    TRY(new_image(images, image));
+    **image = (struct image){header.start,
+                             header.end,
+                             header.bias,
+                             strdup(path),
+                             .own = header.own,
+                             .file = header.file,
+                             .executable = header.executable};
+    return (*image)->path ? PUSH(images->libraries, *image) : error_no_memory();
 }
 
 static void destroy(struct image *image) {

@@ -9,6 +9,8 @@ struct images {
     struct map granules;        // for each range of addresses, a list of the JIT objects in it
     ARRAY(struct image *) libraries;
     uint64_t as_of; // 1 + the epoch that look-ups are about; 0: the latest that had the address
+    const struct processes *processes; // with these two, only that process's libraries are bound to
+    uint32_t process;
     struct names import_names;
     struct map imports; // from an address that JIT code was linked to, to the name that it used
 };
@@ -17,6 +19,8 @@ struct images {
 llscope_error *images_add_object(struct images *images, const void *record, size_t size,
                                  struct image **added);
 llscope_error *images_add_library(struct images *images, const void *record, size_t size);
+llscope_error *images_add_file(struct images *images, struct library_record header,
+                               const char *path, struct image **image);
 // Frees a JIT object.
 void images_forget(struct images *images, struct image *image);
 void images_free(struct images *images);

@@ -173,7 +173,8 @@ llscope_error *routine_at(struct located place, const struct routine **routine) 
         free(made);
         return error_no_memory();
     }
-    *made = (struct routine){place.image, die, place.symbol ? place.symbol->name : 0};
+    *made = (struct routine){place.image, die, place.symbol ? place.symbol->name : 0,
+                             located_unit(place)};
     *routine = made;
     return read_routine(made, place.symbol);
 }

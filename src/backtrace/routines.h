@@ -16,6 +16,7 @@ struct routine {
     struct image *image;
     struct bridge_die die; // may be absent
     name_id symbol;
+    uint32_t unit;
     bool described; // the debug info lists its tail calls, or it was compiled to make none
     bool opaque;    // some of its code could not be read
     ARRAY(struct transfer) calls, jumps;

@@ -123,9 +123,10 @@ static void add_frame(struct search *search, struct choice left_by) {
         trace_add_address(trace, search->images, address, FRAME_TAIL);
     } else if (!image->own) {
         const char *name = entry_best_name(entry_names(routine->die), symbol_of(routine));
-        trace->failed |= !!PUSH(trace->frames, {FRAME_TAIL, names_intern(&trace->names, name),
-                                                .library = names_intern(&trace->names, image->path),
-                                                .unit = image->unit});
+        trace->failed |= !!PUSH(
+            trace->frames, {FRAME_TAIL, names_intern(&trace->names, name),
+                            .library = routine->unit ? 0 : names_intern(&trace->names, image->path),
+                            .unit = routine->unit});
     }
 }
 

@@ -11,10 +11,11 @@ struct naming {
     enum frame_kind kind;
 };
 
-// JIT code's files are named as the profile names them. A distribution's libraries record no
+// A unit's files are named as the profile names them. A distribution's libraries record no
 // absolute folder.
-static const char *path_of(const struct image *image, struct source_file file) {
-    bool absolute = image && image->path && file.absolute && file.absolute[0] == '/';
+static const char *path_of(struct located place, struct source_file file) {
+    bool absolute = place.image && place.image->path && !located_unit(place) && file.absolute &&
+                    file.absolute[0] == '/';
     return absolute ? file.absolute : file.relative ? file.relative : "";
 }
 
@@ -23,9 +24,9 @@ static bool take_frame(void *user, const struct debug_frame *frame) {
     struct trace *trace = naming->trace;
     struct located place = naming->place;
     SCOPED_TEXT struct text file = {0};
-    path_append_tidy(&file, path_of(place.image, frame->file));
+    path_append_tidy(&file, path_of(place, frame->file));
     const char *name = entry_best_name(frame->names, frame->inlined ? NULL : located_name(place));
-    bool in_library = place.image && place.image->path;
+    bool in_library = place.image && place.image->path && !located_unit(place);
     struct source_frame named = {
         .kind = frame->inlined ? FRAME_INLINED : naming->kind,
         .symbol = names_intern(&trace->names, name),
@@ -33,7 +34,7 @@ static bool take_frame(void *user, const struct debug_frame *frame) {
         .library = in_library ? names_intern(&trace->names, place.image->path) : 0,
         .line = frame->line,
         .column = frame->column,
-        .unit = place.image ? place.image->unit : 0,
+        .unit = located_unit(place),
         .address = naming->address,
         .offset = in_library ? place.in_file.value : 0,
         .symbol_offset = place.symbol ? naming->address - place.symbol->address : 0,

@@ -2,6 +2,7 @@
 // scheduled its passes already, so they change neither the order nor any analysis's life.
 #include "base/clock.h"
 #include "bridge/passes.h"
+#include "bridge/running_pass.hpp"
 #include "bridge/support.hpp"
 
 #include <llvm/Analysis/CallGraph.h>
@@ -212,16 +213,6 @@ std::unique_ptr<Pass> make_marker(Level &level) {
     return marker;
 }
 
-// LLVM notes the running pass for its crash reports. Other notes may come from code without RTTI,
-// so the kind is told by the vtable.
-Pass *running_pass() {
-    const void *note = SavePrettyStackState();
-    PassManagerPrettyStackEntry known(nullptr);
-    if (!note || std::memcmp(note, static_cast<const void *>(&known), sizeof(void *)) != 0)
-        return nullptr;
-    return static_cast<const PassManagerPrettyStackEntry *>(note)->*member(RunningPass());
-}
-
 bool is_printer(const bridge_pass &pass) {
     return StringRef(pass.name.bytes, pass.name.length).ends_with("Printer");
 }
@@ -238,6 +229,16 @@ void report_earlier(const bridge_markers &markers, ArrayRef<Pass *> passes) {
 }
 
 } // namespace
+
+// LLVM notes the running pass for its crash reports. Other notes may come from code without RTTI,
+// so the kind is told by the vtable.
+Pass *running_pass() {
+    const void *note = SavePrettyStackState();
+    PassManagerPrettyStackEntry known(nullptr);
+    if (!note || std::memcmp(note, static_cast<const void *>(&known), sizeof(void *)) != 0)
+        return nullptr;
+    return static_cast<const PassManagerPrettyStackEntry *>(note)->*member(RunningPass());
+}
 
 Level &bridge_markers::mark(PMDataManager &manager, size_t skipped) {
     if (levels.empty()) {

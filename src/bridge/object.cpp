@@ -70,11 +70,12 @@ bridge_object_facts bridge_object_describe(bridge_object *object) {
             file.isLittleEndian(), file.isRelocatableObject()};
 }
 
-void bridge_object_symbols(bridge_object *object, void (*callback)(void *, const bridge_symbol *),
-                           void *user) {
+static void visit_symbols(bridge_object *object, bool absolute,
+                          void (*callback)(void *, const bridge_symbol *), void *user) {
     const auto &file = cast<object::ELFObjectFileBase>(*object->file);
     for (bool dynamic : {false, true}) {
         StringRef source;
+        uint32_t sources = 0;
         for (object::ELFSymbolRef symbol :
              dynamic ? file.getDynamicSymbolIterators() : file.symbols()) {
             auto name = expectedToOptional(symbol.getName());
@@ -83,11 +84,14 @@ void bridge_object_symbols(bridge_object *object, void (*callback)(void *, const
             if (!name || !value || !section)
                 continue;
             uint8_t type = symbol.getELFType();
-            if (type == ELF::STT_FILE)
+            if (type == ELF::STT_FILE) {
                 source = *name;
-            if (*section == file.section_end())
+                sources++;
+            }
+            if (type == ELF::STT_FILE || (*section == file.section_end()) != absolute)
                 continue;
-            uint64_t index = file.isRelocatableObject() ? (*section)->getIndex() : UINT64_MAX;
+            uint64_t index =
+                file.isRelocatableObject() && !absolute ? (*section)->getIndex() : UINT64_MAX;
             bridge_symbol facts = {borrow(*name),
                                    {index, *value},
                                    symbol.getSize(),
@@ -96,11 +100,22 @@ void bridge_object_symbols(bridge_object *object, void (*callback)(void *, const
                                    symbol.getBinding() == ELF::STB_WEAK,
                                    dynamic,
                                    type,
-                                   object::ELFSectionRef(**section).getFlags(),
-                                   borrow(source)};
+                                   absolute ? 0 : object::ELFSectionRef(**section).getFlags(),
+                                   borrow(source),
+                                   sources};
             callback(user, &facts);
         }
     }
+}
+
+void bridge_object_symbols(bridge_object *object, void (*callback)(void *, const bridge_symbol *),
+                           void *user) {
+    visit_symbols(object, false, callback, user);
+}
+
+void bridge_object_absolute_symbols(bridge_object *object,
+                                    void (*callback)(void *, const bridge_symbol *), void *user) {
+    visit_symbols(object, true, callback, user);
 }
 
 void bridge_object_sections(bridge_object *object,

@@ -36,12 +36,18 @@ struct bridge_symbol {
     uint8_t type;
     uint64_t section_flags;
     struct bridge_string source; // the name of the last STT_FILE before it
+    uint32_t source_number;      // how many of those there have been
 };
 
 // Those defined in a section: the static table's, then the dynamic table's.
 BRIDGE_API void bridge_object_symbols(bridge_object *object,
                                       void (*callback)(void *, const struct bridge_symbol *),
                                       void *user);
+
+// Those in no section, but for STT_FILE.
+BRIDGE_API void
+bridge_object_absolute_symbols(bridge_object *object,
+                               void (*callback)(void *, const struct bridge_symbol *), void *user);
 
 struct bridge_section_header {
     struct bridge_string name, bytes;

@@ -20,10 +20,11 @@ struct PipelineEnd {
     PipelineEnd &operator=(const PipelineEnd &) = delete;
     ~PipelineEnd() {
         if (module)
-            plugin_optimized(state, wrap(module));
+            plugin_optimized(state, wrap(module), !wrote_ir);
     }
     void *state;
     const Module *module = nullptr;
+    bool wrote_ir = false;
 };
 
 void register_callbacks(PassBuilder &builder) {
@@ -35,10 +36,12 @@ void register_callbacks(PassBuilder &builder) {
     if (observer.begin)
         bridge_observe_passes(hooks, observer);
     hooks->registerBeforeNonSkippedPassCallback(
-        [end = std::make_shared<PipelineEnd>(state)](StringRef, const Any &unit) {
+        [end = std::make_shared<PipelineEnd>(state)](StringRef pass, const Any &unit) {
             const auto *module = any_cast<const Module *>(&unit);
             if (module && !end->module)
                 plugin_optimizing(end->state, wrap(*module));
+            end->wrote_ir |=
+                module && (pass.ends_with("BitcodeWriterPass") || pass == "PrintModulePass");
             end->module = module ? *module : end->module;
         });
 }

@@ -7,5 +7,5 @@
 BRIDGE_API void *plugin_start(struct bridge_pass_observer *observer);
 // The optimiser is about to run its first pass on the module.
 BRIDGE_API void plugin_optimizing(void *state, LLVMModuleRef module);
-// The optimiser has finished with the module, and code generation comes next.
-BRIDGE_API void plugin_optimized(void *state, LLVMModuleRef module);
+// The optimiser has finished with the module. Code generation comes next, unless IR is the output.
+BRIDGE_API void plugin_optimized(void *state, LLVMModuleRef module, bool generates_code);

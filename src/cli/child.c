@@ -62,7 +62,7 @@ void child_start_program(struct child *child) {
 
 static _Noreturn void be_child(struct child *child, llscope_error *(*work)(struct child *),
                                pid_t parent) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PDEATHSIG, child->outlives ? 0 : SIGKILL);
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
     sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
@@ -92,19 +92,22 @@ static void show_progress(const struct child *child, uint32_t phase, uint64_t el
 
 static void wait_for(struct child *child, pid_t pid, const sigset_t *awaited) {
     uint64_t since = clock_ns();
-    bool running = false;
+    uint64_t wait_ns = child->on_time ? 0 : TICK_NS;
+    bool running = child->on_time;
     while (waitpid(pid, &child->wait_status, WNOHANG) == 0) {
         siginfo_t info;
-        int number = sigtimedwait(awaited, &info, &(struct timespec){0, TICK_NS});
+        int number = sigtimedwait(awaited, &info, &(struct timespec){0, (long)wait_ns});
         // The terminal's signals reach the child by themselves.
         if (number > 0 && number != SIGCHLD && info.si_code <= 0 && info.si_pid != pid)
             kill(pid, number);
         uint32_t phase = child->status->phase;
         if (phase == CHILD_RUNNING && !running)
             since = clock_ns();
-        running = phase == CHILD_RUNNING;
+        running |= phase == CHILD_RUNNING;
         uint64_t elapsed = clock_ns() - since;
-        if (!child->options->quiet && phase <= CHILD_RUNNING &&
+        uint64_t next = child->on_time ? child->on_time(child, elapsed) : UINT64_MAX;
+        wait_ns = MIN_OF(next - elapsed, TICK_NS);
+        if (!child->options->quiet && child->session && phase <= CHILD_RUNNING &&
             elapsed > (running ? 2UL : 1UL) * SECOND_NS)
             show_progress(child, phase, elapsed);
     }
@@ -148,7 +151,7 @@ static llscope_error *fork_and_wait(struct child *child, llscope_error *(*work)(
     *failed = phase == CHILD_FAILED;
     if (phase < CHILD_RUNNING)
         return explain_early_end(child);
-    return llscope_session_child_ended(child->session, child->wait_status);
+    return child->session ? llscope_session_child_ended(child->session, child->wait_status) : NULL;
 }
 
 llscope_error *child_supervise(struct child *child, llscope_error *(*work)(struct child *),

@@ -21,6 +21,9 @@ struct child {
     struct sigaction original_child_action;
     int wait_status;
     bool interrupted; // by the user, before it had finished compiling
+    bool outlives;    // it goes on if llscope is killed
+    // Optional. Told now and then how long the program has run, it says when to tell it next.
+    uint64_t (*on_time)(struct child *child, uint64_t elapsed_ns);
 };
 
 // Calls `work` in a child and waits for that to end. An error that `work` returns has been printed

@@ -4,6 +4,7 @@
 
 // Each returns the exit status.
 int command_run(struct options *options);
+int command_record(struct options *options);
 int command_stack(struct options *options);
 int command_calls(struct options *options);
 int command_memory(struct options *options);

@@ -29,13 +29,11 @@ static bool is_binary(const char *path) {
     char start[8] = "";
     SCOPED_DESCRIPTOR int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     return file >= 0 && read(file, start, sizeof start - 1) > 0 &&
-           (starts_with(start, "\177ELF") || starts_with(start, "!<arch>"));
+           (starts_with(start, "\177ELF") || starts_with(start, "!<arch>") ||
+            (starts_with(start, "BC\xc0\xde") && !llscope_can_compile(path)));
 }
 
 static llscope_error *compile_inputs(struct child *child) {
-    FOR_EACH (input, child->options->inputs)
-        if (is_binary(*input))
-            TRY(llscope_session_add_binary(child->session, *input));
     // What a user's pass prints must not end up in the view.
     dup2(STDERR_FILENO, STDOUT_FILENO);
     llscope_error *error = child->files.count ? child_compile(child, NULL) : NULL;
@@ -46,13 +44,6 @@ static llscope_error *compile_inputs(struct child *child) {
 
 static llscope_error *build(struct child *child, uint32_t collect, llscope_profile **profile) {
     const struct options *options = child->options;
-    FOR_EACH (input, options->inputs) {
-        if (!is_binary(*input))
-            TRY(PUSH(child->files, *input));
-        else if (collect != LLSCOPE_COLLECT_FRAMES)
-            return error_new(LLSCOPE_ERROR_INPUT,
-                             "%s: only `llscope stack` reads binaries; give the sources", *input);
-    }
     // A saved profile should serve every view.
     if (options->output) {
         TRY(llscope_profile_check_path(options->output));
@@ -60,6 +51,9 @@ static llscope_error *build(struct child *child, uint32_t collect, llscope_profi
                   LLSCOPE_COLLECT_BLOCKS;
     }
     TRY(session_from_options(options, collect, &child->session));
+    FOR_EACH (input, options->inputs)
+        TRY(is_binary(*input) ? llscope_session_add_binary(child->session, *input)
+                              : PUSH(child->files, *input));
     bool failed = false;
     TRY(child_supervise(child, compile_inputs, &failed));
     if (failed)

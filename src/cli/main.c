@@ -8,7 +8,13 @@
 enum { VIEW_OF_FILES = OPTIONS_VIEW | OPTIONS_COMPILE };
 
 #define INPUTS                                                                                     \
-    "INPUT is a profile (default: " DEFAULT_PROFILE "), or FILEs to compile without running.\n"
+    "INPUT is a profile (default: " DEFAULT_PROFILE "), FILEs to compile without running,\n"       \
+    "or objects, archives and programs from `llscope cc`.\n"
+
+#define BUILDS                                                                                     \
+    "What it builds runs as usual, and records under `llscope record`. The views read it "         \
+    "without\n"                                                                                    \
+    "running it. LLSCOPE_COLLECT is the default for --collect.\n"
 
 #define NAMES "F is a function's name, with or without its parameters, or its symbol or id.\n"
 
@@ -18,12 +24,26 @@ static const struct command {
     int (*run)(struct options *options);
 } commands[] = {
     {"run", "FILE... [-- ARG...]", "compile and run a program, and record all five answers",
-     "FILE is C, C++, .ll or .bc. The profile goes to " DEFAULT_PROFILE
+     "FILE is C, C++, Rust, .ll or .bc. The profile goes to " DEFAULT_PROFILE
      " and a summary to standard\n"
      "error. The exit status is the program's, or 125 when llscope could not run it.\n",
      "  llscope run prog.c util.c -- input.txt\n"
      "  llscope run -O0 --collect=calls main.cpp\n",
      OPTIONS_RUN | OPTIONS_COMPILE | OPTIONS_ENTRY | OPTIONS_CACHE, command_run},
+    {"cc", "CLANG-ARG...", "stand in for clang in a real build",
+     BUILDS "llscope-cc is the same in one word.\n",
+     "  make CC=\"llscope cc --collect=calls,memory\"\n  CC=llscope-cc CXX=llscope-c++ cmake -B "
+     "build\n",
+     OPTIONS_BUILD},
+    {"c++", "CLANG-ARG...", "the same for clang++", BUILDS "llscope-c++ is the same in one word.\n",
+     "  make CXX=\"llscope c++\"\n", OPTIONS_BUILD},
+    {"cargo", "CARGO-ARG...", "the same for a Rust crate", BUILDS,
+     "  llscope cargo build --release\n", OPTIONS_BUILD},
+    {"record", "-- COMMAND...", "run a command, and record every process that it starts",
+     "Programs from `llscope cc` give all five answers, and any other its crash, stack peaks and\n"
+     "samples. The exit status is the command's, or 125 when llscope could not run it.\n",
+     "  llscope record -- make check\n  llscope record --delay 30s --duration 10s -- ./server\n",
+     OPTIONS_RECORD | OPTIONS_ENTRY | OPTIONS_CACHE, command_record},
     {"stack", "[INPUT...]", "frame sizes and worst-case stack depth",
      INPUTS "Objects with .stack_sizes work too. Sort keys: worst, frame, llvm, name.\n",
      "  llscope stack --frames --filter parse parser.c\n"
@@ -119,12 +139,12 @@ int main(int argc, char **argv) {
         return terminal_fail(error, STATUS_BAD_INPUT);
     if (equal(command->name, "symbolize"))
         return command_symbolize(argv[0], wants_help ? (char *[]){"--help", NULL} : argv + 2);
-    if (wants_help)
+    if (wants_help || !command->run)
         return print_help(command);
     SCOPED(options_free) struct options options;
     error = options_parse(&options, command->groups, argv + 2);
     if (error)
-        return terminal_fail(error,
-                             command->groups & OPTIONS_RUN ? STATUS_CANNOT_RUN : STATUS_BAD_INPUT);
+        return terminal_fail(error, command->groups & OPTIONS_PROGRAM ? STATUS_CANNOT_RUN
+                                                                      : STATUS_BAD_INPUT);
     return options.help ? print_help(command) : command->run(&options);
 }

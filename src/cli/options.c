@@ -19,6 +19,13 @@ enum option_id {
     EXACT_FRAMES,
     SAMPLE_RATE,
     EXPOSE,
+    DELAY,
+    DURATION,
+    PAUSED,
+    BUILT_COLLECT,
+    RECORDED_COLLECT,
+    ONLY,
+    SKIP,
     QUIET,
     JSON,
     TOP,
@@ -66,22 +73,34 @@ static const struct option {
 } table[] = {
     [COLLECT] = {"--collect", "LIST", OPTIONS_RUN,
                  "any of calls, blocks, memory (the default), samples; or none"},
-    [TRACE] = {"--trace", "LIST", OPTIONS_RUN, "calls, memory or both: keep the events in order"},
-    [TRACE_LIMIT] = {"--trace-limit", "SIZE", OPTIONS_RUN,
+    [TRACE] = {"--trace", "LIST", OPTIONS_PROGRAM | OPTIONS_BUILD,
+               "calls, memory or both: keep the events in order"},
+    [TRACE_LIMIT] = {"--trace-limit", "SIZE", OPTIONS_PROGRAM,
                      "stop tracing at this much disk (default: 256M)"},
-    [LINE_BYTES] = {"--line-bytes", "N", OPTIONS_RUN,
+    [LINE_BYTES] = {"--line-bytes", "N", OPTIONS_PROGRAM,
                     "the cache line for reuse distance (default: 64)"},
-    [SAMPLE_LINES] = {"--sample-lines", "N", OPTIONS_RUN,
+    [SAMPLE_LINES] = {"--sample-lines", "N", OPTIONS_PROGRAM,
                       "analyse one cache line in N, and estimate the rest"},
-    [ALLOCATOR] = {"--allocator", "NAME", OPTIONS_RUN,
+    [ALLOCATOR] = {"--allocator", "NAME", OPTIONS_RUN | OPTIONS_BUILD,
                    "NAME wraps an allocator: group objects by its callers"},
-    [EXACT_FRAMES] = {"--exact-frames", NULL, OPTIONS_COMPILE,
+    [EXACT_FRAMES] = {"--exact-frames", NULL, OPTIONS_COMPILE | OPTIONS_BUILD,
                       "no sibling calls or merged call sites, so traces lack nothing"},
-    [SAMPLE_RATE] = {"--sample-rate", "HZ", OPTIONS_RUN,
+    [SAMPLE_RATE] = {"--sample-rate", "HZ", OPTIONS_PROGRAM,
                      "stack samples a second of CPU time (default: 1000)"},
     [EXPOSE] = {"--expose", "LIST", OPTIONS_RUN,
                 "gdb, perf or both: make the JIT's code visible to them"},
-    [QUIET] = {"-q", NULL, OPTIONS_RUN, "print no summary, progress or warnings"},
+    [DELAY] = {"--delay", "TIME", OPTIONS_RECORD, "start recording after this long, as in 30s"},
+    [DURATION] = {"--duration", "TIME", OPTIONS_RECORD,
+                  "then write the profile, and let the command go on"},
+    [PAUSED] = {"--paused", NULL, OPTIONS_RECORD,
+                "record nothing until a program calls LLSCOPE_START"},
+    [BUILT_COLLECT] = {"--collect", "LIST", OPTIONS_BUILD,
+                       "any of calls (the default), blocks, memory; or none"},
+    [RECORDED_COLLECT] = {"--collect", "LIST", OPTIONS_RECORD,
+                          "samples, or less than the default: all that is built in"},
+    [ONLY] = {"--only", "REGEX", OPTIONS_BUILD, "only functions whose names or files match record"},
+    [SKIP] = {"--skip", "REGEX", OPTIONS_BUILD, "functions whose names or files match do not"},
+    [QUIET] = {"-q", NULL, OPTIONS_PROGRAM, "print no summary, progress or warnings"},
     [JSON] = {"--json", NULL, OPTIONS_VIEW, "print all rows as JSON"},
     [TOP] = {"--top", "N", OPTIONS_VIEW, "show N rows of each table"},
     [FILTER] = {"--filter", "REGEX", OPTIONS_VIEW, "only rows whose names or files match"},
@@ -129,7 +148,7 @@ static const struct option {
                   "keep every run of a pass in the profile"},
     [PLUGIN] = {"--load-pass-plugin", "SO", OPTIONS_COMPILE, "load passes of your own"},
     [ENTRY] = {"--entry", "NAME", OPTIONS_ENTRY, "outside code calls only these (default: main)"},
-    [OUTPUT] = {"-o", "PATH", OPTIONS_COMPILE, "write the profile here"},
+    [OUTPUT] = {"-o", "PATH", OPTIONS_COMPILE | OPTIONS_RECORD, "write the profile here"},
     [PASSES] = {"--passes", "PIPELINE", OPTIONS_COMPILE, "run this pipeline, written as for opt"},
     [TARGET] = {"--target", "TRIPLE", OPTIONS_COMPILE, "compile for this target"},
     [HELP] = {"--help", NULL, ~0U, "show this text"},
@@ -309,15 +328,12 @@ static llscope_error *assume(struct options *options, enum option_id id, const c
 }
 
 static llscope_error *store(struct options *options, enum option_id id, const char *value) {
-    bool *const switches[LENGTH(table)] = {[TIMELINE] = &options->timeline,
-                                           [COUNT_INSTRUCTIONS] = &options->count_instructions,
-                                           [QUIET] = &options->quiet,
-                                           [TREE] = &options->tree,
-                                           [FOLDED] = &options->folded,
-                                           [FRAMES] = &options->frames,
-                                           [STACK_USAGE] = &options->stack_usage,
-                                           [SUGGEST] = &options->suggest,
-                                           [HELP] = &options->help};
+    bool *const switches[LENGTH(table)] = {
+        [TIMELINE] = &options->timeline, [COUNT_INSTRUCTIONS] = &options->count_instructions,
+        [QUIET] = &options->quiet,       [PAUSED] = &options->paused,
+        [TREE] = &options->tree,         [FOLDED] = &options->folded,
+        [FRAMES] = &options->frames,     [STACK_USAGE] = &options->stack_usage,
+        [SUGGEST] = &options->suggest,   [HELP] = &options->help};
     const char **const texts[LENGTH(table)] = {[FILTER] = &options->view.filter,
                                                [SORT] = &options->view.sort,
                                                [CALLERS] = &options->view.callers_of,
@@ -340,7 +356,13 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
 
 static llscope_error *apply(struct options *options, enum option_id id, const char *value) {
     switch (id) {
+    case DELAY:
+        return equal(value, "0") ? NULL : parse_time(value, &options->delay_ns);
+    case DURATION:
+        return parse_time(value, &options->duration_ns);
     case COLLECT:
+    case RECORDED_COLLECT:
+        options->names_collectors = true;
         return parse_flags(value, collectors, &options->collect);
     case TRACE:
         return parse_flags(value, tracers, &options->session.trace);
@@ -484,18 +506,20 @@ llscope_error *options_parse(struct options *options, unsigned groups, char **ar
     bool only_inputs = false;
     for (char **cursor = arguments; *cursor && !options->program_arguments; cursor++) {
         bool taken = false;
-        if (only_inputs || (*cursor)[0] != '-' || !(*cursor)[1]) {
+        if ((groups & OPTIONS_RECORD) && (*cursor)[0] != '-') {
+            options->program_arguments = cursor;
+        } else if (only_inputs || (*cursor)[0] != '-' || !(*cursor)[1]) {
             TRY(PUSH(options->inputs, *cursor));
         } else if (equal(*cursor, "--")) {
             only_inputs = true;
-            options->program_arguments = groups & OPTIONS_RUN ? cursor + 1 : NULL;
+            options->program_arguments = groups & OPTIONS_PROGRAM ? cursor + 1 : NULL;
         } else {
             TRY(parse_own(options, groups, &cursor, &taken));
             if (!taken)
                 TRY(parse_for_compiler(options, groups, &cursor));
         }
     }
-    if (options->session.trace_limit && !options->session.trace)
+    if (options->session.trace_limit && !options->session.trace && !(groups & OPTIONS_RECORD))
         return USAGE("--trace-limit needs --trace=calls or --trace=memory");
     options->budget.filter = options->view.filter;
     return NULL;

@@ -25,6 +25,9 @@ enum option_group {
     OPTIONS_CALLS = 1 << 6,
     OPTIONS_TRACE = 1 << 7,
     OPTIONS_PASSES = 1 << 8,
+    OPTIONS_RECORD = 1 << 9,
+    OPTIONS_BUILD = 1 << 10, // only for help: the launcher parses these
+    OPTIONS_PROGRAM = OPTIONS_RUN | OPTIONS_RECORD,
 };
 
 typedef ARRAY(const char *) string_list;
@@ -40,7 +43,8 @@ struct options {
     llscope_view_options view;
     uint32_t collect;
     bool quiet, help, frames, stack_usage, suggest, tree, folded;
-    bool timeline, count_instructions;
+    bool timeline, count_instructions, names_collectors, paused;
+    uint64_t delay_ns, duration_ns;
     uint64_t max_time_ns;       // 0: no limit
     const char *compile_option; // the first one given, if any
     llscope_stack_budget budget;

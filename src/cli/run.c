@@ -2,14 +2,12 @@
 
 #include "cli/libraries.h"
 #include "cli/loader.h"
+#include "cli/results.h"
 #include "cli/terminal.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-enum { SUMMARY_WIDTH = 110 };
 
 // The program's exit handlers need these after main has returned.
 static struct loaded_program program;
@@ -85,58 +83,23 @@ static llscope_error *run_program(struct child *child) {
     exit(status);
 }
 
-static llscope_error *print_summary(llscope_profile *profile, struct options *options,
-                                    const char *path) {
-    terminal_adapt(&options->view, stderr);
-    options->view.width = options->view.width ? options->view.width : SUMMARY_WIDTH;
-    static char buffer[1 << 14];
-    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
-    fputs("\n", stderr);
-    TRY(llscope_profile_print(profile, LLSCOPE_VIEW_SUMMARY, &options->view, stderr));
-    SCOPED_TEXT struct text line = {0};
-    text_printf(&line,
-                "\nWrote %s. See: llscope stack | calls | memory | backtrace | passes | show F%s\n",
-                path, options->session.trace ? " | trace" : "");
-    terminal_print(text_string(&line));
-    return NULL;
-}
-
 static llscope_error *record(struct child *child, struct options *options, bool *failed) {
-    const char *path = options->output ? options->output : DEFAULT_PROFILE;
     FOR_EACH (input, options->inputs)
         if (!is_library(*input))
             TRY(PUSH(child->files, *input));
     if (!child->files.count)
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "give the files to run, as in `llscope run prog.c`");
-    TRY(llscope_profile_check_path(path));
+    TRY(llscope_profile_check_path(results_path(options)));
     uint32_t always = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES;
     TRY(session_from_options(options, options->collect | always, &child->session));
     TRY(child_supervise(child, run_program, failed));
-    if (*failed)
-        return NULL;
-    llscope_profile *profile = NULL;
-    TRY(llscope_session_profile(child->session, &profile));
-    llscope_error *error = llscope_profile_save(profile, path);
-    // A closed standard error must not change the program's status.
-    signal(SIGPIPE, SIG_IGN);
-    llscope_error *unprinted =
-        error || options->quiet ? NULL : print_summary(profile, options, path);
-    if (unprinted)
-        terminal_fail(unprinted, 0);
-    llscope_profile_close(profile);
-    return error;
+    return *failed ? NULL : results_write(child->session, options);
 }
 
 int command_run(struct options *options) {
     struct child child = {.options = options};
     bool failed = false;
     llscope_error *error = record(&child, options, &failed);
-    llscope_session_destroy(child.session);
-    array_free(&child.files);
-    int status = child.wait_status;
-    status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    if (error)
-        return terminal_fail(error, child.interrupted ? status : STATUS_CANNOT_RUN);
-    return failed ? STATUS_CANNOT_RUN : status;
+    return results_finish(&child, error, failed);
 }

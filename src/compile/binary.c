@@ -164,6 +164,6 @@ llscope_error *binary_read_sizes(const char *path, unit_list *units) {
         error_keep_first(&reader.error,
                          error_new(LLSCOPE_ERROR_INPUT,
                                    "it holds no frame sizes; give its sources, or build it with "
-                                   "clang -fstack-size-section"));
+                                   "`llscope cc` or with clang -fstack-size-section"));
     return reader.error;
 }

@@ -3,7 +3,5 @@
 
 #include "unit/unit.h"
 
-typedef ARRAY(struct unit *) unit_list;
-
 // Appends a unit for each object in the file. The caller owns them, also after an error.
 llscope_error *binary_read_sizes(const char *path, unit_list *units);

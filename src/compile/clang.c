@@ -26,6 +26,8 @@ enum language language_of(const char *path) {
     for (size_t i = 0; i < LENGTH(cxx); i++)
         if (strcasecmp(dot, cxx[i]) == 0)
             return LANGUAGE_CXX;
+    if (strcasecmp(dot, ".rs") == 0)
+        return LANGUAGE_RUST;
     return strcasecmp(dot, ".ll") == 0 || strcasecmp(dot, ".bc") == 0 ? LANGUAGE_IR : LANGUAGE_NONE;
 }
 
@@ -58,19 +60,23 @@ static bool asks_for_debug_info(const llscope_compile_options *options) {
     return asks;
 }
 
-static llscope_error *beside_library(const char *name, struct text *path) {
+llscope_error *private_file(const char *name, struct text *path) {
     Dl_info library;
-    if (!dladdr((void *)beside_library, &library) || !library.dli_fname)
+    if (!dladdr((void *)private_file, &library) || !library.dli_fname)
         return error_new(LLSCOPE_ERROR_SYSTEM, "cannot find where llscope is installed");
     const char *slash = strrchr(library.dli_fname, '/');
-    text_append(path, library.dli_fname, slash ? (size_t)(slash + 1 - library.dli_fname) : 0);
-    text_printf(path, "llscope/%s", name);
+    SCOPED_FREE char *given =
+        strndup(library.dli_fname, slash ? (size_t)(slash + 1 - library.dli_fname) : 0);
+    SCOPED_FREE char *folder = given ? realpath(*given ? given : ".", NULL) : NULL;
+    if (!folder)
+        return error_from_errno("cannot find where llscope is installed");
+    text_printf(path, "%s/llscope/%s", folder, name);
     return text_check(path);
 }
 
 static llscope_error *add_plugin(struct command *command) {
     SCOPED_TEXT struct text path = {0};
-    TRY(beside_library(LLSCOPE_PLUGIN_FILE, &path));
+    TRY(private_file(LLSCOPE_PLUGIN_FILE, &path));
     if (access(path.bytes, R_OK) != 0)
         return error_from_errno("cannot use llscope's clang plugin %s", path.bytes);
     add_joined(command, PASS_PLUGIN_OPTION, path.bytes);
@@ -79,7 +85,7 @@ static llscope_error *add_plugin(struct command *command) {
 
 static llscope_error *add_own_headers(struct command *command) {
     SCOPED_TEXT struct text path = {0};
-    TRY(beside_library("include", &path));
+    TRY(private_file("include", &path));
     add_joined(command, "-idirafter", path.bytes);
     return NULL;
 }

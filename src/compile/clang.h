@@ -8,7 +8,7 @@
 
 #define PASS_PLUGIN_OPTION "-fpass-plugin="
 
-enum language { LANGUAGE_NONE, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_IR };
+enum language { LANGUAGE_NONE, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_RUST, LANGUAGE_IR };
 
 enum language language_of(const char *path);
 
@@ -27,3 +27,6 @@ llscope_error *clang_read_bitcode(const struct clang_job *job, struct text *bitc
 llscope_error *clang_finish(struct clang_job *job, size_t skip, struct text *output,
                             struct text *messages);
 void clang_cancel(struct clang_job *job);
+
+// Appends the absolute path of a file in the library's own folder.
+llscope_error *private_file(const char *name, struct text *path);

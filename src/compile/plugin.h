@@ -1,14 +1,25 @@
-// What the clang plugin and the library agree on.
+// What the plugin and those who load it agree on.
 //
-// The plugin writes the optimised module's bitcode to PLUGIN_OUTPUT_DESCRIPTOR, and its size in 64
-// bits to PLUGIN_SIZE_DESCRIPTOR. After code generation it appends a serialised unit to the output.
-// Standard output is left to the user's own passes.
+// Unless it is in a build, the plugin writes the optimised module's bitcode to
+// PLUGIN_OUTPUT_DESCRIPTOR, and its size in 64 bits to PLUGIN_SIZE_DESCRIPTOR. After code
+// generation it appends a serialised unit to the output. Standard output is left to the user's own
+// passes.
 #pragma once
 
 // The plugin stays out unless this is set. It holds the letters of what is wanted.
 #define PLUGIN_VARIABLE "LLSCOPE_PLUGIN_REQUEST"
+// In a build: regular expressions, and names on lines of their own.
+#define PLUGIN_ONLY_VARIABLE "LLSCOPE_PLUGIN_ONLY"
+#define PLUGIN_SKIP_VARIABLE "LLSCOPE_PLUGIN_SKIP"
+#define PLUGIN_ALLOCATORS_VARIABLE "LLSCOPE_PLUGIN_ALLOCATORS"
 
 enum {
+    PLUGIN_BUILD = 'B',
+    PLUGIN_CALLS = 'c',
+    PLUGIN_BLOCKS = 'b',
+    PLUGIN_MEMORY = 'm',
+    PLUGIN_CALL_TRACE = 'C',
+    PLUGIN_MEMORY_TRACE = 'M',
     PLUGIN_FRAMES = 'f',
     PLUGIN_PASSES = 'p',
     PLUGIN_EXACT_FRAMES = 'x',

@@ -34,3 +34,23 @@ bool is_wrapper(const wrapper_list *wrappers, const char *symbol) {
             return true;
     return false;
 }
+
+llscope_error *wrappers_add_lines(wrapper_list *wrappers, const char *lines) {
+    for (size_t length = 0; *lines; lines += length + (lines[length] != '\0')) {
+        length = strcspn(lines, "\n");
+        SCOPED_FREE char *name = strndup(lines, length);
+        if (!name)
+            return error_no_memory();
+        if (length && !is_wrapper(wrappers, name)) {
+            TRY(PUSH(*wrappers, name));
+            name = NULL;
+        }
+    }
+    return NULL;
+}
+
+void wrappers_free(wrapper_list *wrappers) {
+    FOR_EACH (name, *wrappers)
+        free(*name);
+    array_free(wrappers);
+}

@@ -20,14 +20,16 @@ uint32_t edge_table_find(struct edge_table *table, struct traced_edge edge) {
         return *known;
     }
     // Where two edges hash alike, the later one takes the next key.
-    for (uint64_t key = edge.target ^ (uint64_t)edge.counter << 42 ^ edge.as_of << 20;; key++) {
+    for (uint64_t key =
+             edge.target ^ (uint64_t)edge.counter << 42 ^ (edge.as_of + edge.process) << 20;
+         ; key++) {
         uint64_t *known = map_slot(&table->by_target, key | 1ULL << 63);
         if (!known || (!*known && PUSH(table->edges, edge)))
             return 0;
         *known = *known ? *known : table->edges.count - 1;
         const struct traced_edge *found = &table->edges.items[*known];
         if (found->counter == edge.counter && found->target == edge.target &&
-            found->as_of == edge.as_of)
+            found->as_of == edge.as_of && found->process == edge.process)
             return (uint32_t)*known;
     }
 }
@@ -53,10 +55,18 @@ void edge_table_free(struct edge_table *table) {
 }
 
 llscope_error *tracer_init(struct tracer *tracer, bool calls, bool memory, uint64_t limit) {
-    *tracer = (struct tracer){calls, memory, .file = -1, .limit = limit};
+    *tracer = (struct tracer){.file = -1, .limit = limit};
     tracer->first_ns = clock_ns();
     tracer->first_tick = __builtin_ia32_rdtsc();
-    return calls || memory ? file_temporary(&tracer->file, NULL) : NULL;
+    return tracer_enable(tracer, calls, memory);
+}
+
+llscope_error *tracer_enable(struct tracer *tracer, bool calls, bool memory) {
+    if ((calls || memory) && tracer->file < 0)
+        TRY(file_temporary(&tracer->file, NULL));
+    tracer->calls |= calls;
+    tracer->memory |= memory;
+    return NULL;
 }
 
 void tracer_free(struct tracer *tracer) {
@@ -131,8 +141,10 @@ void tracer_add_memory(struct traced_thread *thread, const struct event *event) 
 }
 
 static uint32_t find_edge(void *user, uint32_t counter, uint64_t target, bool resumed) {
-    struct tracer *tracer = ((struct traced_thread *)user)->tracer;
-    uint32_t edge = edge_table_find(&tracer->edges, (struct traced_edge){counter, resumed, target});
+    const struct traced_thread *thread = user;
+    struct tracer *tracer = thread->tracer;
+    uint32_t edge = edge_table_find(
+        &tracer->edges, (struct traced_edge){counter, resumed, target, 0, thread->process});
     if (!edge && counter <= MAX_COUNTERS)
         fail(tracer, error_no_memory());
     return edge;
@@ -212,9 +224,9 @@ static uint64_t *take_plain_calls(struct traced_thread *thread, uint64_t *at, co
         else if (step_kind(step) <= STEP_TAIL_CALL && counter < edges.count)
             taken = take_plain_call(
                 &plain, step,
-                direct
-                    ? edges.items[counter]
-                    : edge_table_find(&tracer->edges, (struct traced_edge){counter, false, at[2]}),
+                direct ? edges.items[counter]
+                       : edge_table_find(&tracer->edges, (struct traced_edge){counter, false, at[2],
+                                                                              0, thread->process}),
                 now);
         if (!taken)
             break;

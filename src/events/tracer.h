@@ -9,7 +9,8 @@ struct traced_edge {
     uint32_t counter; // numbered from 1
     bool resumed;     // the callee is the function that has the counter
     uint64_t target;
-    uint64_t as_of; // 1 + an epoch in which the target had its meaning; 0: it still has
+    uint64_t as_of;   // 1 + an epoch in which the target had its meaning; 0: it still has
+    uint32_t process; // whose address the target is
 };
 
 // The edges seen so far. A zeroed table is empty.
@@ -56,7 +57,7 @@ struct tracer {
 // Zero it, then set `tracer` and `number`.
 struct traced_thread {
     struct tracer *tracer;
-    uint32_t number;
+    uint32_t number, process;
     uint64_t ticks;
     struct encoder encoder;
     call_stack stack;
@@ -64,6 +65,8 @@ struct traced_thread {
 
 // Free it after an error too.
 llscope_error *tracer_init(struct tracer *tracer, bool calls, bool memory, uint64_t limit);
+// Also keeps these kinds from now on.
+llscope_error *tracer_enable(struct tracer *tracer, bool calls, bool memory);
 void tracer_free(struct tracer *tracer);
 // How long a tick has been, on average, since the tracer began.
 uint64_t tracer_tick_femtoseconds(const struct tracer *tracer);

@@ -12,6 +12,10 @@ enum { ANY_TIME = CLOCK_BUDGET + 1, RETURN_COST = 8 };
 
 #define CLOBBERS "~{r8},~{r10},~{r11},~{flags}"
 
+// The routines leave the thread state's offset in r8.
+#define TRACE_GATE(emitter) GATE(emitter, BUILT_TRACE_THREAD, "%r8")
+#define TRACE_FIELD(emitter, field) FIELD(emitter, field, "%r8")
+
 struct probe {
     LLVMValueRef instruction;
     uint32_t cost;
@@ -103,17 +107,20 @@ static void spell_step(const struct traced_function *traced, struct text *text, 
                        uint32_t counter, uint32_t cost, int routine) {
     const struct emitter *emitter = traced->emitter;
     uint64_t number = counter ? emitter->unit->header.counter_base + counter : 0;
-    text_printf(text, "movabsq $$%lu, %%r11\n subl $$%u, %%fs:%d\n call *%%fs:%d\n",
-                (number << STEP_BITS | step) << 32, cost, emitter->thread + THREAD_CLOCK_BUDGET,
-                emitter->thread + routine);
+    text_printf(text, "movabsq $$%lu, %%r11\n %s subl $$%u, %s\n call *%s\n",
+                (number << STEP_BITS | step) << 32,
+                counter ? REBASE(emitter, BUILT_STEP_BASE, 'q', "%r11") : "", cost,
+                TRACE_FIELD(emitter, THREAD_CLOCK_BUDGET), TRACE_FIELD(emitter, routine));
 }
 
 // Operand 0 is the return address, and operand 1 is `value` if there is one.
 static void emit_text(struct traced_function *traced, struct text *text, LLVMValueRef value) {
     LLVMValueRef arguments[] = {traced->position, value};
-    traced->emitter->unit->failed |= text->failed;
+    SCOPED_TEXT struct text gated = {0};
+    text_printf(&gated, "%s%s\n9:", TRACE_GATE(traced->emitter), text_string(text));
+    traced->emitter->unit->failed |= text->failed || gated.failed;
     emit_assembly_text(traced->emitter, NULL, value ? "r,r,~{r9}," CLOBBERS : "r," CLOBBERS,
-                       arguments, value ? 2 : 1, text_string(text));
+                       arguments, value ? 2 : 1, text_string(&gated));
 }
 
 static void emit_return(struct traced_function *traced, LLVMValueRef before, enum call_step step,
@@ -141,11 +148,11 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
     const struct unit_function *callee = &emitter->unit->functions.items[site->callee];
     bool tail = block_tail_call(LLVMGetInstructionParent(call)) == call;
     bool is_private = (callee->flags & FUNCTION_LOCAL) && !callee->entry_counter &&
-                      !callee->alias_of && !(callee->flags & FUNCTION_IFUNC);
+                      !callee->alias_of && !(callee->flags & (FUNCTION_IFUNC | FUNCTION_SKIPPED));
     SCOPED_TEXT struct text text = {0};
     text_add(&text, site->callee ? "movq $0, %r10\n" : "movq $0, %r10\n movq $1, %r9\n");
     if (!is_private)
-        text_printf(&text, "movq $1, %%fs:%d\n", emitter->thread + THREAD_CALLEE);
+        text_printf(&text, "movq $1, %s\n", TRACE_FIELD(emitter, THREAD_CALLEE));
     spell_step(traced, &text, tail ? STEP_TAIL_CALL : STEP_CALL, site->counter, probe.cost,
                site->callee ? THREAD_TRACE_CALL : THREAD_TRACE_TARGET);
     emit_before(emitter, call);
@@ -163,14 +170,15 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
 // The result has the callee that the interrupted code was about to call, for the exit to put back.
 static void emit_entry(struct traced_function *traced, LLVMValueRef function) {
     struct emitter *emitter = traced->emitter;
-    int callee = emitter->thread + THREAD_CALLEE;
+    struct piece callee = spell_field(emitter, THREAD_CALLEE, "%r8");
     SCOPED_TEXT struct text text = {0};
     text_printf(&text,
-                "movq %%fs:%d, $0\n movq $$0, %%fs:%d\n subq $2, $0\n jz 1f\n"
+                "%s %s movq %s, $0\n movq $$0, %s\n subq $2, $0\n jz 9f\n"
                 " addq $2, $0\n btsq $$63, $0\n movq $1, %%r10\n",
-                callee, callee);
+                emitter->thread ? "" : "xorq $0, $0\n", TRACE_GATE(emitter), callee.text,
+                callee.text);
     spell_step(traced, &text, STEP_ENTER, traced->entry_counter, ANY_TIME, THREAD_TRACE_CALL);
-    text_add(&text, "1:");
+    text_add(&text, "9:");
     emitter->unit->failed |= text.failed;
     traced->outside =
         emit_assembly_text(emitter, LLVMInt64TypeInContext(emitter->context), "=&r,r,r," CLOBBERS,
@@ -179,19 +187,19 @@ static void emit_entry(struct traced_function *traced, LLVMValueRef function) {
 
 static void emit_exit(struct traced_function *traced, LLVMValueRef before, uint32_t cost) {
     struct emitter *emitter = traced->emitter;
-    int budget = emitter->thread + THREAD_CLOCK_BUDGET;
+    struct piece budget = spell_field(emitter, THREAD_CLOCK_BUDGET, "%r8");
     emit_before(emitter, before);
     if (cost > RETURN_COST)
-        emit_assembly(emitter, NULL, "~{flags}", NULL, "subl $$%u, %%fs:%d",
-                      cost == ANY_TIME ? cost : cost - RETURN_COST, budget);
+        emit_assembly(emitter, NULL, emitter->thread ? "~{flags}" : "~{r8},~{flags}", NULL,
+                      "%s subl $$%u, %s\n9:", TRACE_GATE(emitter),
+                      cost == ANY_TIME ? cost : cost - RETURN_COST, budget.text);
     if (!traced->outside)
         return;
     SCOPED_TEXT struct text text = {0};
-    text_add(&text, "testq $1, $1\n jz 1f\n movq $0, %r10\n");
+    text_add(&text, "testq $1, $1\n jz 9f\n movq $0, %r10\n");
     spell_step(traced, &text, STEP_EXIT, traced->entry_counter, ANY_TIME, THREAD_TRACE_CALL);
-    text_printf(&text,
-                "movq $1, %%r9\n btrq $$63, %%r9\n movq %%r9, %%fs:%d\n movl $$-1, %%fs:%d\n1:",
-                emitter->thread + THREAD_CALLEE, budget);
+    text_printf(&text, "movq $1, %%r9\n btrq $$63, %%r9\n movq %%r9, %s\n movl $$-1, %s",
+                TRACE_FIELD(emitter, THREAD_CALLEE), budget.text);
     emit_text(traced, &text, traced->outside);
 }
 

@@ -12,6 +12,28 @@ struct emitter {
     int32_t thread;
 };
 
+// A built unit's struct built_unit, and where its segments write while their gate is shut.
+#define BUILT_LABEL ".Lllscope_unit"
+#define SPARE_LABEL ".Lllscope_spare"
+
+// A piece of a probe, whose text lasts until the end of the full expression.
+struct piece {
+    char text[128];
+};
+
+// In a built unit: loads the thread state's offset into `base`, or else jumps to the label 9.
+struct piece spell_gate(const struct emitter *emitter, int gate, const char *base);
+// A field of the thread state, after the gate.
+struct piece spell_field(const struct emitter *emitter, int field, const char *base);
+// In a built unit: adds one of its bases to a register. `suffix` is the instruction's size.
+struct piece spell_rebase(const struct emitter *emitter, int field, char suffix, const char *to);
+
+#define GATE(emitter, gate, base) spell_gate(emitter, gate, base).text
+#define FIELD(emitter, field, base) spell_field(emitter, field, base).text
+#define REBASE(emitter, field, suffix, to) spell_rebase(emitter, field, suffix, to).text
+
+void emit_registration(struct emitter *emitter, bool memory);
+
 // `result` is NULL for none, and `argument` too.
 __attribute__((format(printf, 5, 6))) LLVMValueRef emit_assembly(struct emitter *emitter,
                                                                  LLVMTypeRef result,

@@ -13,12 +13,15 @@ static uint32_t block_of_site(const struct unit *unit, uint32_t site) {
 }
 
 static bool can_record(const struct description *description, uint32_t block) {
-    return !ir_has_attribute(function_of_block(description, block), "naked");
+    const struct unit *unit = description->unit;
+    return !(unit->functions.items[unit->blocks.items[block].function].flags & FUNCTION_SKIPPED) &&
+           !ir_has_attribute(function_of_block(description, block), "naked");
 }
 
 // Only recorded calls reach the other functions, so their entries need no counter and no test.
-static bool is_entered_from_outside(const struct unit_function *function) {
-    return !(function->flags & FUNCTION_LOCAL) || (function->flags & FUNCTION_ADDRESS_TAKEN);
+static bool is_entered_from_outside(const struct unit *unit, const struct unit_function *function) {
+    return !(function->flags & FUNCTION_LOCAL) || (function->flags & FUNCTION_ADDRESS_TAKEN) ||
+           (unit->header.flags & UNIT_HAS_SKIPPED);
 }
 
 static uint32_t take_counters(struct unit *unit, uint32_t count) {
@@ -98,7 +101,7 @@ llscope_error *instrument_plan(struct description *description,
         bool counts_calls = options->calls && can_record(description, row);
         if (options->blocks && can_record(description, row))
             block->counter = take_counters(unit, 1);
-        if (counts_calls && !block->index && is_entered_from_outside(function))
+        if (counts_calls && !block->index && is_entered_from_outside(unit, function))
             function->entry_counter = block->counter ? block->counter : take_counters(unit, 1);
         for (; site < unit->sites.count && block_of_site(unit, site) == row; site++) {
             struct unit_site *call = &unit->sites.items[site];
@@ -120,30 +123,45 @@ static uint32_t counter_offset(const struct emitter *emitter, uint32_t counter) 
 // The base is loaded anew each time: it changes across fork, and when a coroutine changes thread.
 static void emit_count(struct emitter *emitter, uint32_t counter) {
     emit_assembly(emitter, LLVMInt64TypeInContext(emitter->context), "=r,~{flags}", NULL,
-                  "movq %%fs:%d, $0\n incq %u($0)", emitter->thread + THREAD_COUNTERS,
+                  "%s movq %s, $0\n %s incq %u($0)\n9:", GATE(emitter, BUILT_COUNTS_THREAD, "$0"),
+                  FIELD(emitter, THREAD_COUNTERS, "$0"),
+                  REBASE(emitter, BUILT_COUNTER_OFFSET, 'q', "$0"),
                   counter_offset(emitter, counter));
 }
 
 static void emit_entry(struct emitter *emitter, uint32_t counter) {
     SCOPED_TEXT struct text count = {0};
     if (counter)
-        text_printf(&count, "incq %u($0)", counter_offset(emitter, counter));
+        text_printf(&count, "%s incq %u($0)", REBASE(emitter, BUILT_COUNTER_OFFSET, 'q', "$0"),
+                    counter_offset(emitter, counter));
     emitter->unit->failed |= count.failed;
     emit_assembly(emitter, LLVMInt64TypeInContext(emitter->context), "=r,~{flags}", NULL,
-                  "0: movq %%fs:%d, $0\n testb $$%d, ${0:b}\n jnz 1f\n %s\n"
-                  ".subsection 1\n1: call *%%fs:%d\n jmp 0b\n.subsection 0",
-                  emitter->thread + THREAD_COUNTERS, COUNTERS_UNCLAIMED, text_string(&count),
-                  emitter->thread + THREAD_ENTER);
+                  "0: %s movq %s, $0\n testb $$%d, ${0:b}\n jnz 1f\n %s\n"
+                  ".subsection 1\n1: %s call *%s\n jmp 0b\n.subsection 0\n9:",
+                  GATE(emitter, BUILT_COUNTS_THREAD, "$0"), FIELD(emitter, THREAD_COUNTERS, "$0"),
+                  COUNTERS_UNCLAIMED, text_string(&count), GATE(emitter, BUILT_COUNTS_THREAD, "$0"),
+                  FIELD(emitter, THREAD_ENTER, "$0"));
 }
 
 static void emit_indirect_count(struct emitter *emitter, uint32_t counter, LLVMValueRef target) {
     uint32_t root = counter_offset(emitter, counter);
-    emit_assembly(emitter, NULL, "r,~{r10},~{r11},~{flags}", target,
-                  "movq %%fs:%d, %%r11\n cmpq $0, %u(%%r11)\n je 0f\n"
-                  " addq $$%u, %%r11\n movq $0, %%r10\n call *%%fs:%d\n jmp 1f\n"
-                  "0: incq %u(%%r11)\n1:",
-                  emitter->thread + THREAD_COUNTERS, root, root, emitter->thread + THREAD_MISS,
-                  root + 8);
+    emit_assembly(emitter, NULL,
+                  emitter->thread ? "r,~{r10},~{r11},~{flags}" : "r,~{r9},~{r10},~{r11},~{flags}",
+                  target,
+                  "%s movq %s, %%r11\n %s cmpq $0, %u(%%r11)\n je 0f\n"
+                  " addq $$%u, %%r11\n movq $0, %%r10\n call *%s\n jmp 9f\n"
+                  "0: incq %u(%%r11)\n9:",
+                  GATE(emitter, BUILT_COUNTS_THREAD, "%r9"), FIELD(emitter, THREAD_COUNTERS, "%r9"),
+                  REBASE(emitter, BUILT_COUNTER_OFFSET, 'q', "%r11"), root, root,
+                  FIELD(emitter, THREAD_MISS, "%r9"), root + 8);
+}
+
+static void emit_origin(struct emitter *emitter, uint32_t site) {
+    emit_assembly(
+        emitter, NULL, "~{r10},~{r11},~{flags}", NULL,
+        "%s movl $$%u, %%r10d\n %s movl %%r10d, %s\n9:", GATE(emitter, BUILT_MEMORY_THREAD, "%r11"),
+        emitter->unit->header.site_base + site, REBASE(emitter, BUILT_SITE_BASE, 'l', "%r10d"),
+        FIELD(emitter, THREAD_ALLOCATION_SITE, "%r11"));
 }
 
 // A probe in a shared return block would stop code generation from copying the return into the
@@ -200,7 +218,7 @@ static void emit_block_probes(struct emitter *emitter) {
         if (!can_record(emitter->description, row))
             continue;
         emit_before(emitter, emit_first_place(emitter->description->blocks.items[row]));
-        if (!block->index && is_entered_from_outside(function))
+        if (!block->index && is_entered_from_outside(unit, function))
             emit_entry(emitter, function->entry_counter ? function->entry_counter : block->counter);
         else if (block->counter)
             emit_count(emitter, block->counter);
@@ -220,8 +238,7 @@ static void emit_call_probes(struct emitter *emitter, const struct instrument_op
         LLVMValueRef call = emitter->description->sites.items[row].instruction;
         emit_before(emitter, call);
         if (names_origin)
-            emit_assembly(emitter, NULL, "", NULL, "movl $$%u, %%fs:%d",
-                          unit->header.site_base + row, emitter->thread + THREAD_ALLOCATION_SITE);
+            emit_origin(emitter, row);
         if (site->counter && site->callee)
             emit_count(emitter, site->counter);
         else if (site->counter)
@@ -257,6 +274,8 @@ llscope_error *instrument_module(struct description *description,
         bridge_fold_return(fold->block);
     if (options->trace_calls && !error)
         error = emit_call_traces(&emitter);
+    if (!options->thread_offset)
+        emit_registration(&emitter, options->memory);
     LLVMDisposeBuilder(emitter.builder);
     // The probes' calls push a return address.
     FOR_FUNCTIONS (function, description->module)

@@ -9,8 +9,15 @@ struct instrument_options {
     bool calls, blocks, memory;
     bool trace_calls; // needs `calls`
     const wrapper_list *allocators;
-    int32_t thread_offset; // of the runtime's thread state from the thread pointer
+    // Of the runtime's thread state from the thread pointer. 0 for a built unit, which learns this
+    // and its bases when it is loaded.
+    int32_t thread_offset;
 };
+
+llscope_error *instrument_check_target(LLVMModuleRef module);
+// Gives private functions a symbol, and if asked private variables too, and every function a table
+// to unwind it by.
+void instrument_name_addresses(LLVMModuleRef module, bool variables, bool unwinding);
 
 // Numbers the unit's counters and segments. Its bases are chosen between the two steps.
 llscope_error *instrument_plan(struct description *description,

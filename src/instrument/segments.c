@@ -3,6 +3,8 @@
 
 #include <llvm-c/DebugInfo.h>
 
+#include <stdio.h>
+
 struct writer {
     LLVMBuilderRef builder;
     LLVMContextRef context;
@@ -14,14 +16,22 @@ struct writer {
 static LLVMValueRef reserve(struct emitter *emitter, uint32_t id, uint32_t words) {
     LLVMTypeRef results[] = {LLVMPointerTypeInContext(emitter->context, 0),
                              LLVMInt64TypeInContext(emitter->context)};
+    char tag[128];
+    if (emitter->thread)
+        snprintf(tag, sizeof tag, "movl $$%u, 4($0)", SEGMENT_TAG(id, words));
+    else
+        snprintf(tag, sizeof tag, "movl $$%u, ${1:k}\n %.64s movl ${1:k}, 4($0)",
+                 SEGMENT_TAG(id, words), REBASE(emitter, BUILT_TAG_BASE, 'l', "${1:k}"));
     LLVMValueRef pair = emit_assembly(
         emitter, LLVMStructTypeInContext(emitter->context, results, 2, false), "=r,=r,~{flags}",
         NULL,
-        "0: movl $$%u, ${0:k}\n xaddq $0, %%fs:%d\n testl $$%d, ${0:k}\n jz 1f\n"
-        " call *%%fs:%d\n jmp 0b\n"
-        "1: movq %%fs:%d, $1\n movl ($1), ${1:k}\n movl ${1:k}, ($0)\n movl $$%u, 4($0)",
-        (words + 1) * 8, emitter->thread + THREAD_CURSOR, CHUNK_BYTES,
-        emitter->thread + THREAD_REFILL, emitter->thread + THREAD_TICKET, SEGMENT_TAG(id, words));
+        "%s %s 0: movl $$%u, ${0:k}\n xaddq $0, %s\n testl $$%d, ${0:k}\n jz 1f\n"
+        " call *%s\n jmp 0b\n"
+        "1: movq %s, $1\n movl ($1), ${1:k}\n movl ${1:k}, ($0)\n %s\n9:",
+        emitter->thread ? "" : "leaq " SPARE_LABEL "(%rip), $0\n",
+        GATE(emitter, BUILT_MEMORY_THREAD, "$1"), (words + 1) * 8,
+        FIELD(emitter, THREAD_CURSOR, "$1"), CHUNK_BYTES, FIELD(emitter, THREAD_REFILL, "$1"),
+        FIELD(emitter, THREAD_TICKET, "$1"), tag);
     return LLVMBuildExtractValue(emitter->builder, pair, 0, "");
 }
 

@@ -26,8 +26,8 @@ struct segment {
 };
 
 // Finds the object for an allocation's origin.
-typedef llscope_error *origin_resolver(void *user, enum object_kind kind, uint64_t origin,
-                                       uint32_t *object);
+typedef llscope_error *origin_resolver(void *user, uint32_t process, enum object_kind kind,
+                                       uint64_t origin, uint32_t *object);
 
 struct decoder_options {
     uint32_t line_bytes, sample_lines;
@@ -45,6 +45,7 @@ struct ended_sharing {
 
 struct decoder {
     struct decoder_options options;
+    bool paused; // objects are followed, and nothing else
     unsigned line_shift;
     uint32_t sample_below;    // a line is sampled when its hash is less
     struct segment *segments; // for every possible id, so that none needs checking

@@ -34,6 +34,22 @@ llscope_error *object_table_find(struct object_table *table, struct object_ident
     return NULL;
 }
 
+void object_table_pause(struct object_table *table) {
+    FOR_EACH (object, table->objects) {
+        object->allocations_at_pause = object->allocations;
+        object->bytes_at_pause = object->bytes;
+    }
+}
+
+void object_table_rewind(struct object_table *table) {
+    FOR_EACH (object, table->objects) {
+        if (object->kind != OBJECT_GLOBAL) {
+            object->allocations = object->allocations_at_pause;
+            object->bytes = object->bytes_at_pause;
+        }
+    }
+}
+
 void object_table_free(struct object_table *table) {
     array_free(&table->objects);
     names_free(&table->names);

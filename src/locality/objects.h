@@ -30,6 +30,7 @@ struct object {
     name_id name, function, file;
     uint32_t line, column, site;
     uint64_t allocations, bytes, live_count, live_bytes, peak_bytes;
+    uint64_t allocations_at_pause, bytes_at_pause;
     uint64_t unread_count, unread_bytes;           // of those that were freed
     uint64_t live_unread_count, live_unread_bytes; // as space_count_unread found them
 };
@@ -43,4 +44,7 @@ struct object_table {
 llscope_error *object_table_init(struct object_table *table);
 llscope_error *object_table_find(struct object_table *table, struct object_identity identity,
                                  uint32_t *object);
+// Rewinding takes back the allocations since the pause. Globals are made only once, and stay.
+void object_table_pause(struct object_table *table);
+void object_table_rewind(struct object_table *table);
 void object_table_free(struct object_table *table);

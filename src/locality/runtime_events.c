@@ -1,13 +1,13 @@
 // What the runtime's hooks report: allocations, mappings, pools, threads and forks.
 #include "locality/decoder.h"
 
-static llscope_error *find_origin(struct decoder *decoder, enum object_kind kind, uint64_t origin,
-                                  uint32_t *object) {
+static llscope_error *find_origin(struct decoder *decoder, uint32_t process, enum object_kind kind,
+                                  uint64_t origin, uint32_t *object) {
     uint64_t key = origin << 8 | kind;
     *object = (uint32_t)map_get(&decoder->origins, key);
     if (*object)
         return NULL;
-    TRY(decoder->options.resolve(decoder->options.user, kind, origin, object));
+    TRY(decoder->options.resolve(decoder->options.user, process, kind, origin, object));
     return map_put(&decoder->origins, key, *object);
 }
 
@@ -16,7 +16,7 @@ static llscope_error *take_new(struct decoder *decoder, struct decoded_thread *t
     enum object_kind kind = id == EVENT_ALLOCATE ? OBJECT_HEAP
                             : id == EVENT_MAP    ? OBJECT_MMAP
                                                  : OBJECT_POOL;
-    TRY(find_origin(decoder, kind, origin, &block.object));
+    TRY(find_origin(decoder, thread->trace.process, kind, origin, &block.object));
     TRY((kind == OBJECT_HEAP   ? space_allocate
          : kind == OBJECT_MMAP ? space_map
                                : space_pool_allocate)(thread->space, block));
@@ -41,7 +41,7 @@ llscope_error *decoder_take_event(struct decoder *decoder, struct decoded_thread
     struct live_block block = {words[0] & ~WORD_MARK, words[1] & ~WORD_MARK};
     if (id == EVENT_CALL || id == EVENT_INDIRECT_CALL) {
         // It was finished only after what follows it had been read.
-        thread->trace.tracer->lost_calls++;
+        thread->trace.tracer->lost_calls += !decoder->paused;
         return NULL;
     }
     if ((!block.start && id != EVENT_THREAD) || (block.start | block.size) >> 57 ||

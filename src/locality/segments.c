@@ -214,9 +214,25 @@ HOT void take_picked(struct run *run, const struct step *step, const uint64_t *w
 SAMPLED_LOOP(take_sampled, , sampled_words)
 SAMPLED_LOOP(take_sampled_avx2, FOR_AVX2, sampled_words_avx2)
 
+static uint64_t *take_objects(struct run *run, uint64_t *at) {
+    const struct decoder *decoder = run->decoder;
+    size_t count = 0;
+    for (const struct segment *segment;
+         at < run->end && (segment = ready_segment(decoder->segments, at, run->limit, &count));
+         at += 1 + count) {
+        const struct step *steps = decoder_steps(decoder, segment);
+        for (size_t word = 0; word < count; word += steps[word].words)
+            if (steps[word].kind >= SITE_BIRTH || steps[word].kind == STEP_OF_RUNTIME)
+                take_other(run->decoder, run->thread, &steps[word], at + 1 + word);
+    }
+    return at;
+}
+
 uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, uint64_t *at,
                        const uint64_t *end, uint32_t limit) {
     struct run run = {decoder, thread, end, limit};
+    if (decoder->paused)
+        return take_objects(&run, at);
     if (!decoder->sample_below)
         return take_exactly(&run, at);
     llscope_error *error = EXTEND(thread->segment_counts, decoder->special_words.count);
@@ -235,7 +251,8 @@ bool decoder_take_partial(struct decoder *decoder, struct decoded_thread *thread
             return false;
         if (words[0] != WORD_SKIP || step->shape == SHAPE_LANES)
             decoder_take_step(decoder, thread, step, words);
-        if (words[0] != WORD_SKIP && decoder->sample_below && (step->marks & OWNER_WHOLE))
+        if (words[0] != WORD_SKIP && decoder->sample_below && !decoder->paused &&
+            (step->marks & OWNER_WHOLE))
             tally_access(&thread->tallies->accesses, step->site, 1, step->bytes);
         for (size_t word = 0; word < step->words; word++)
             *words++ = WORD_SKIP;

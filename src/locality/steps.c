@@ -6,7 +6,7 @@
 
 void decoder_observe(struct decoder *decoder, struct decoded_thread *thread, enum event_kind kind,
                      uint32_t site, struct live_block block) {
-    if (!decoder->options.observe)
+    if (!decoder->options.observe || decoder->paused)
         return;
     struct life life = kind == TRACED_FREE ? (struct life){0, block.start}
                                            : space_life(thread->space, block.start);
@@ -123,6 +123,8 @@ void decoder_take_step(struct decoder *decoder, struct decoded_thread *thread,
             decoder_fail(decoder, decoder_take_event(decoder, thread, step->site, words));
         return;
     }
+    if (decoder->paused && step->kind < SITE_BIRTH)
+        return;
     if (step->shape == SHAPE_MASKED || step->shape == SHAPE_LANES) {
         take_lanes(decoder, thread, step, words);
         return;

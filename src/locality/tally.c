@@ -21,8 +21,8 @@ bool tally_grow(struct tally *tally) {
         tally->failed = true;
         return false;
     }
-    FOR_CELLS(cell, tally)
-    *probe(&grown, cell->actor, cell->history) = *cell;
+    FOR_CELLS (cell, tally)
+        *probe(&grown, cell->actor, cell->history) = *cell;
     table_free(tally->cells, tally->capacity * sizeof *tally->cells);
     *tally = grown;
     return true;

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "backtrace/namer.h"
+#include "backtrace/processes.h"
 #include "describe/wrappers.h"
 #include "events/tracer.h"
 #include "llscope/profile.h"
 #include "locality/decoder.h"
 #include "runtime/layout.h"
 #include "unit/unit.h"
+
+#define COLLECT_RECORDING (LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY)
 
 // What a counter counts. An entry block's counter may be its function's too.
 struct counter_use {
@@ -57,6 +60,16 @@ struct recording {
     ARRAY(char *) entries; // the names of the functions that outside code calls
     wrapper_list allocators;
     struct images images;
+    bool has_paused, began_paused;
+    uint32_t windows; // how often it was resumed
+
+    // For a recorded command. `collect` gains what its files have of that which is wanted.
+    bool of_builds;
+    uint32_t wanted, asked; // asked: wanted by name
+    struct processes processes;
+    struct text problems; // sentences, each with its NUL
+    uint64_t lost_processes, unknown_units;
+
     ARRAY(struct recorded_thread *) threads;
     ARRAY(struct recorded_peak) peaks;
     ARRAY(struct recorded_crash) crashes;

@@ -28,8 +28,11 @@ static void write_facts(struct writer *writer) {
     const struct recording *recording = writer->recording;
     uint32_t collect = recording->collect;
     uint32_t flags = 0;
-    FOR_UNITS (unit, &writer->program)
+    bool has_probes = false;
+    FOR_UNITS (unit, &writer->program) {
         flags |= unit->header.flags;
+        has_probes |= unit->header.collects;
+    }
     writer_fact(writer, "llscope_version", TEXT(LLSCOPE_VERSION));
     writer_fact(writer, "llvm_version", TEXT(LLSCOPE_LLVM_VERSION));
     writer_fact(writer, "ran", INT(writer->ran));
@@ -43,10 +46,9 @@ static void write_facts(struct writer *writer) {
     long cache = sysconf(_SC_LEVEL1_DCACHE_SIZE);
     writer_fact(writer, "cache_bytes", INT_IF(cache > 0, cache));
     // The JIT reaches thread-locals through calls, so such code is not clang's either.
-    uint32_t records = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY;
-    writer_fact(
-        writer, "peak_instrumented",
-        INT_IF(recording->peaks.count, (collect & records) || (flags & UNIT_HAS_THREAD_LOCALS)));
+    has_probes |= (collect & COLLECT_RECORDING) ||
+                  (!recording->of_builds && (flags & UNIT_HAS_THREAD_LOCALS));
+    writer_fact(writer, "peak_instrumented", INT_IF(recording->peaks.count, has_probes));
     int status = recording->wait_status;
     writer_fact(writer, "exit_status",
                 INT_IF(recording->child_ended && WIFEXITED(status), WEXITSTATUS(status)));
@@ -67,6 +69,9 @@ static void write_notes(struct writer *writer) {
                         unit->header.flags & UNIT_FOREIGN
                             ? "it was built without llscope"
                             : "llscope does not know how its target makes calls");
+        if (unit->header.flags & UNIT_OPTIMIZED_ELSEWHERE)
+            writer_note(writer, "passes",
+                        "%s: rustc optimised it, so only code generation is timed.", name);
         if (unit->header.flags & UNIT_CODEGEN_UNTIMED)
             writer_note(writer, "passes",
                         "%s: code generation has a total but no passes, because no legacy pass "
@@ -140,6 +145,7 @@ static llscope_error *fill_draft(struct profile_draft *draft, const struct recor
     FOR_EACH (entry, recording->entries)
         TRY(PUSH(draft->code.entries, *entry));
     TRY(find_bindings(recording, &draft->bindings, &draft->unresolved));
+    TRY(find_build_bindings(recording, &draft->bindings, &draft->unresolved));
     return EXTEND(draft->writer.sites_written, recording->site_units.count);
 }
 
@@ -197,6 +203,7 @@ static llscope_error *write_run(struct writer *writer) {
     write_memory(writer);
     write_events(writer);
     write_stacks(writer);
+    write_builds(writer);
     write_notes(writer);
     db_script(writer->db, "COMMIT");
     db_fail(writer->db, text_check(&writer->names.text));

@@ -66,7 +66,11 @@ static void write_function(struct writer *writer, uint32_t function) {
     append_unique_key(writer, function, &key);
     db_fail(writer->db, text_check(&key));
     name_id file = facts->file || !defined ? facts->file : unit->header.name;
-    bool recorded = writer->ran && (writer->recording->collect & LLSCOPE_COLLECT_CALLS) &&
+    bool has_probes =
+        !(unit->header.flags & UNIT_BUILT) ||
+        ((unit->header.collects & COLLECTS_CALLS) && !(facts->flags & FUNCTION_SKIPPED));
+    bool recorded = writer->ran && has_probes &&
+                    (writer->recording->collect & LLSCOPE_COLLECT_CALLS) &&
                     program_has_body(&writer->program, function) && facts->signature;
     DB_RUN(writer->db, "INSERT INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
            INT(function), TEXT(text_string(&key)), INT_IF(defined, unit->header.number),
@@ -99,7 +103,9 @@ static uint32_t other_function(struct writer *writer, const char *symbol) {
     return function;
 }
 
-uint32_t writer_function_at(struct writer *writer, uint64_t address, uint64_t as_of) {
+uint32_t writer_function_at(struct writer *writer, uint32_t process, uint64_t address,
+                            uint64_t as_of) {
+    address = process_to_image(&writer->recording->processes, process, address);
     struct images *images = &writer->recording->images;
     name_id import = address ? (name_id)map_get(&images->imports, address) : 0;
     const char *imported = names_get(&images->import_names, import);
@@ -110,7 +116,7 @@ uint32_t writer_function_at(struct writer *writer, uint64_t address, uint64_t as
     struct located place = images_locate(images, address);
     images->as_of = 0;
     bool at_start = place.symbol && place.symbol->address == address;
-    function = at_start ? writer_function_in(writer, place.image->unit, located_name(place)) : 0;
+    function = at_start ? writer_function_in(writer, located_unit(place), located_name(place)) : 0;
     if (function)
         return function;
     if (import || at_start)
@@ -230,11 +236,11 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
     const struct unit_header *header = &unit->header;
     bool timed =
         (writer->recording->collect & LLSCOPE_COLLECT_PASSES) && !(header->flags & UNIT_FOREIGN);
-    DB_RUN(writer->db, "INSERT INTO modules VALUES (?, ?, ?, ?, ?, ?, ?)", INT(header->number),
+    DB_RUN(writer->db, "INSERT INTO modules VALUES (?, ?, ?, ?, ?, ?, ?, ?)", INT(header->number),
            TEXT(unit_name(unit, header->name)), TEXT_OR_NULL(unit_name(unit, header->triple)),
            INT_IF(timed, header->optimize_ns), INT_IF(timed, header->codegen_ns),
            INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
-           INT(!!(header->flags & UNIT_USES_FPU)));
+           INT(!!(header->flags & UNIT_USES_FPU)), INT_OR_NULL(header->identity));
     FOR_ROWS (function, unit->functions)
         if (function->alias_of)
             DB_RUN(writer->db, "INSERT INTO aliases VALUES (?, ?)",

@@ -56,10 +56,10 @@ static llscope_error *add_touches(struct tables *tables, const struct tally_cell
 
 static llscope_error *sum_exactly(struct writer *writer, const struct thread_tallies *tallies,
                                   struct tables *tables) {
-    FOR_CELLS(cell, &tallies->accesses)
-    if (site_of(writer, cell))
-        TRY(add_both(&tables->accesses, key_of(cell), cell->count, cell->sum));
-    FOR_CELLS(cell, &tallies->touches) {
+    FOR_CELLS (cell, &tallies->accesses)
+        if (site_of(writer, cell))
+            TRY(add_both(&tables->accesses, key_of(cell), cell->count, cell->sum));
+    FOR_CELLS (cell, &tallies->touches) {
         const struct unit_site *site = site_of(writer, cell);
         if (site && (cell->actor >> 32 & OWNER_WHOLE))
             TRY(add_both(&tables->accesses, key_of(cell), cell->count, cell->count * site->bytes));
@@ -126,21 +126,21 @@ static llscope_error *sum_samples(struct writer *writer, const struct thread_tal
     SCOPED_ARRAY sampled_sites sites = {0};
     SCOPED_MAP struct map places = {0};
     struct sampled_site *site = NULL;
-    FOR_CELLS(cell, &tallies->accesses) {
+    FOR_CELLS (cell, &tallies->accesses) {
         if (!site_of(writer, cell))
             continue;
         TRY(find_site(&sites, &places, cell, &site));
         site->accesses += cell->count;
         site->bytes += cell->sum;
     }
-    FOR_CELLS(cell, &tallies->touches) {
+    FOR_CELLS (cell, &tallies->touches) {
         TRY(find_site(&sites, &places, cell, &site));
         site->touches += cell->count;
         site->far_touches += tally_bin(cell) ? cell->count : 0;
         site->busiest_key = cell->count > site->busiest_count ? key_of(cell) : site->busiest_key;
         site->busiest_count = MAX_OF(site->busiest_count, cell->count);
     }
-    FOR_CELLS(cell, &tallies->touches) {
+    FOR_CELLS (cell, &tallies->touches) {
         TRY(find_site(&sites, &places, cell, &site));
         TRY(add_sample(writer, tables, cell, site));
     }
@@ -175,14 +175,15 @@ static llscope_error *write_tallies(struct writer *writer, const struct recorded
     return NULL;
 }
 
-static void write_object(struct writer *writer, uint32_t id) {
+static void write_object(struct writer *writer, uint32_t id, const struct map *accessed) {
     const struct object_table *table = &writer->recording->decoder->objects;
     const struct names *names = &table->names;
     const struct object *object = &table->objects.items[id];
-    if (id && !object->allocations)
+    if (id && !object->allocations && !(writer->recording->has_paused && map_get(accessed, id)))
         return;
     bool dynamic = id && object->kind != OBJECT_GLOBAL && object->kind != OBJECT_STACK;
-    bool reads_known = dynamic && writer->recording->sample_lines == 1;
+    bool reads_known =
+        dynamic && writer->recording->sample_lines == 1 && !writer->recording->has_paused;
     uint32_t row = 0;
     const struct unit *unit =
         dynamic ? recording_site(writer->recording, object->site, &row) : NULL;
@@ -226,10 +227,15 @@ void write_memory(struct writer *writer) {
     if (!writer->ran || !(recording->collect & LLSCOPE_COLLECT_MEMORY))
         return;
     writer_fact(writer, "sample_lines", INT(recording->sample_lines));
-    for (uint32_t id = 0; id < recording->decoder->objects.objects.count; id++)
-        write_object(writer, id);
     FOR_EACH (thread, recording->threads)
         db_fail(writer->db, write_tallies(writer, *thread));
+    // After a pause, an object may be in use that was not allocated while recording.
+    SCOPED_MAP struct map accessed = {0};
+    DB_FOR (row, writer->db, "SELECT DISTINCT object FROM accesses WHERE ? AND object",
+            INT(recording->has_paused))
+        db_fail(writer->db, map_put(&accessed, db_column(row, 0), true));
+    for (uint32_t id = 0; id < recording->decoder->objects.objects.count; id++)
+        write_object(writer, id, &accessed);
     db_fail(writer->db, write_sharing(writer));
     note_unknown_allocators(writer);
 }

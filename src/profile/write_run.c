@@ -9,23 +9,27 @@ void writer_thread(struct writer *writer, uint32_t thread, uint32_t process, int
 static llscope_error *write_thread_counts(struct writer *writer,
                                           const struct recorded_thread *thread) {
     const struct program *program = &writer->program;
+    uint32_t collect = writer->recording->collect;
     SCOPED_MAP struct map from_outside = {0}; // by function: entries, less the recorded calls
     FOR_EACH (count, thread->counts) {
         struct counter_use use = writer->recording->counters.items[count->counter];
         const struct unit *unit = program->units[use.unit];
         const struct unit_block *block = &unit->blocks.items[use.block];
-        if (use.block)
+        if (use.block && (collect & LLSCOPE_COLLECT_BLOCKS))
             DB_RUN(writer->db, "INSERT INTO block_counts VALUES (?, ?, ?, ?)", INT(thread->number),
                    INT(program_function_of(program, unit, block->function)), INT(block->index),
                    INT(count->value));
+        if (!(collect & LLSCOPE_COLLECT_CALLS))
+            continue;
         if (use.function)
             TRY(map_add(&from_outside, program_function_of(program, unit, use.function),
                         count->value));
         if (!use.site)
             continue;
         uint32_t direct = unit->sites.items[use.site].callee;
-        uint32_t callee = direct ? program_function_of(program, unit, direct)
-                                 : writer_function_at(writer, count->target, count->as_of);
+        uint32_t callee =
+            direct ? program_function_of(program, unit, direct)
+                   : writer_function_at(writer, thread->process, count->target, count->as_of);
         DB_RUN(writer->db, "INSERT INTO call_counts VALUES (?, ?, ?, ?)", INT(thread->number),
                INT(writer_site(writer, unit, use.site)), INT(callee), INT(count->value));
         if (callee)
@@ -44,9 +48,11 @@ void write_counts(struct writer *writer) {
         db_fail(writer->db, write_thread_counts(writer, *thread));
     }
     FOR_EACH (peak, writer->recording->peaks) {
+        if (!writer_keeps_process(writer, peak->process))
+            continue;
         uint64_t start = peak->thread.start_routine;
-        uint32_t function =
-            start ? writer_function_at(writer, start, 0) : program_find(&writer->program, "main");
+        uint32_t function = start ? writer_function_at(writer, peak->process, start, 0)
+                                  : program_find(&writer->program, "main");
         writer_thread(writer, peak->thread.thread, peak->process, peak->thread.pid);
         DB_RUN(writer->db, "UPDATE threads SET start_function = ?, peak_bytes = ? WHERE id = ?",
                INT_OR_NULL(function), INT(peak->thread.peak_bytes), INT(peak->thread.thread));

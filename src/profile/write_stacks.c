@@ -27,7 +27,8 @@ static void keep_source(struct writer *writer, const char *file) {
 // `trace` is NULL for a frame that samples share, whose `position` is then its id.
 static void write_frame(struct writer *writer, struct db_value trace, uint64_t position,
                         uint32_t index) {
-    const struct namer *namer = &writer->recording->namer;
+    const struct recording *recording = writer->recording;
+    const struct namer *namer = &recording->namer;
     const struct names *names = &namer->trace.names;
     const struct source_frame *frame = &namer->trace.frames.items[index];
     const char *symbol = names_get(names, frame->symbol);
@@ -36,7 +37,8 @@ static void write_frame(struct writer *writer, struct db_value trace, uint64_t p
     const struct unit *unit =
         frame->unit < writer->program.unit_count ? writer->program.units[frame->unit] : NULL;
     name_id key = unit && *symbol ? writer_key(writer, unit, symbol) : 0;
-    if (unit)
+    // A built unit has its own sources, whose paths may be relative to another folder.
+    if (unit ? !(unit->header.flags & UNIT_BUILT) : *names_get(names, frame->file) == '/')
         keep_source(writer, names_get(names, frame->file));
     bool has_address = trace.integer && (frame->address || frame->kind == FRAME_PHYSICAL);
     DB_RUN(writer->db, "INSERT INTO trace_frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -44,7 +46,9 @@ static void write_frame(struct writer *writer, struct db_value trace, uint64_t p
            TEXT_OR_NULL(names_get(&writer->names, key)), TEXT_OR_NULL(symbol),
            TEXT_OR_NULL(names_get(names, namer->facts.items[index].name)),
            TEXT_OR_NULL(names_get(names, frame->file)), INT_OR_NULL(frame->line),
-           INT_OR_NULL(frame->column), INT_IF(has_address, frame->address),
+           INT_OR_NULL(frame->column),
+           INT_IF(has_address, process_from_image(&recording->processes, recording->images.process,
+                                                  frame->address)),
            TEXT_OR_NULL(names_get(names, frame->library)),
            INT_IF(frame->library && has_address, frame->offset),
            TEXT_OR_NULL(names_get(names, frame->note)));
@@ -57,20 +61,26 @@ static llscope_error *add_step(index_array *frames, struct named_step step) {
 }
 
 // Lists the namer's frames for a stack, innermost first.
-static llscope_error *name_stack(struct recording *recording, const struct stack_record *stack,
-                                 const char *omission, index_array *frames) {
+static llscope_error *name_stack(struct recording *recording, uint32_t process,
+                                 const struct stack_record *stack, const char *omission,
+                                 index_array *frames) {
     struct namer *namer = &recording->namer;
     size_t count = MIN_OF(stack->frame_count, STACK_FRAMES);
     struct named_step step;
     frames->count = 0;
+    recording->images.processes = recording->of_builds ? &recording->processes : NULL;
+    recording->images.process = process;
+    uint64_t inner = 0;
     for (size_t i = 0; i < count; i++) {
+        uint64_t address = process_to_image(&recording->processes, process, stack->frames[i]);
         bool resumes = stack->omitted && i == count / 2;
         if (resumes) {
             TRY(namer_gap(namer, omission, &step));
             TRY(add_step(frames, step));
         }
-        TRY(namer_name(namer, &recording->images, stack->epoch,
-                       i && !resumes ? stack->frames[i - 1] : 0, stack->frames[i], &step));
+        TRY(namer_name(namer, &recording->images, stack->epoch, resumes ? 0 : inner, address,
+                       &step));
+        inner = address;
         TRY(add_step(frames, step));
     }
     if (stack->complete)
@@ -85,11 +95,12 @@ static llscope_error *write_crash(struct writer *writer, uint32_t id,
     SCOPED_ARRAY index_array frames = {0};
     char text[64];
     snprintf(text, sizeof text, "%lu frames are left out", crash->stack.omitted);
-    TRY(name_stack(writer->recording, &crash->stack, text, &frames));
+    TRY(name_stack(writer->recording, recorded->process, &crash->stack, text, &frames));
     name_signal(crash->signal, text);
     writer_thread(writer, crash->thread, recorded->process, 0);
-    DB_RUN(writer->db, "INSERT INTO traces VALUES (?, ?, 'crash', ?, ?, 1)", INT(id),
-           INT(crash->thread), TEXT(text), INT_IF(crash->has_address, crash->address));
+    DB_RUN(writer->db, "INSERT INTO traces VALUES (?, ?, ?, ?, ?, 1)", INT(id), INT(crash->thread),
+           TEXT(crash->signal ? "crash" : "panic"), TEXT(crash->signal ? text : NULL),
+           INT_IF(crash->has_address, crash->address));
     FOR_EACH (frame, frames)
         write_frame(writer, INT(id), (uint64_t)(frame - frames.items), *frame);
     return NULL;
@@ -157,7 +168,8 @@ static llscope_error *write_samples(struct writer *writer) {
                                      sample->frame_count};
         memcpy(stack.frames, &recording->sampled_frames.items[sample->first_frame],
                sample->frame_count * sizeof *stack.frames);
-        TRY(name_stack(recording, &stack, "frames of a deep stack are left out", &frames));
+        TRY(name_stack(recording, sample->process, &stack, "frames of a deep stack are left out",
+                       &frames));
         TRY(write_sample(writer, &tree, sample, &frames));
     }
     if (recording->unsampled_threads)

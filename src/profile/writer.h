@@ -25,7 +25,8 @@ name_id writer_key(struct writer *writer, const struct unit *unit, const char *s
 // The function that a unit means by this symbol, or 0.
 uint32_t writer_function_in(struct writer *writer, uint32_t unit, const char *symbol);
 // The function at an address. One that no unit knows gets a row of its own.
-uint32_t writer_function_at(struct writer *writer, uint64_t address, uint64_t as_of);
+uint32_t writer_function_at(struct writer *writer, uint32_t process, uint64_t address,
+                            uint64_t as_of);
 
 // These write the row when it is first asked for, and return its id. 0 stays 0.
 uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_t row);
@@ -45,8 +46,13 @@ void write_counts(struct writer *writer);
 void write_memory(struct writer *writer);
 llscope_error *write_sharing(struct writer *writer);
 void write_stacks(struct writer *writer);
+void write_builds(struct writer *writer);
+// Where some processes have built code, the others only started them.
+bool writer_keeps_process(const struct writer *writer, uint32_t number);
 void writer_thread(struct writer *writer, uint32_t thread, uint32_t process, int32_t pid);
 
 // In bindings.c. Fills the map that program_link takes.
 llscope_error *find_bindings(const struct recording *recording, struct map *bindings,
                              uint64_t *unresolved);
+llscope_error *find_build_bindings(const struct recording *recording, struct map *bindings,
+                                   uint64_t *unresolved);

@@ -1,35 +1,71 @@
 #include "runtime/arena.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { PAGE = 4096, ALIGNMENT = 2 * CHUNK_BYTES };
 
-struct arena *arena_create(size_t *size) {
+// `file` is negative for memory that only forked children share.
+static struct arena *map(int file, size_t size) {
     // Far from the libraries, or JIT code on its two sides would be out of each other's reach.
-    void *far_away = (void *)0x200000000000;
+    char *start = mmap((void *)0x200000000000, size + ALIGNMENT, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    size_t skipped = -(uintptr_t)start % ALIGNMENT;
+    if (mmap(start + skipped, size, PROT_READ | PROT_WRITE,
+             MAP_SHARED | MAP_FIXED | MAP_NORESERVE | (file < 0 ? MAP_ANONYMOUS : 0), file,
+             0) == MAP_FAILED) {
+        munmap(start, size + ALIGNMENT);
+        return NULL;
+    }
+    if (skipped)
+        munmap(start, skipped);
+    munmap(start + skipped + size, ALIGNMENT - skipped);
+    madvise(start + skipped, size, MADV_DONTDUMP);
+    return (struct arena *)(start + skipped);
+}
+
+struct arena *arena_create(int file, size_t *size) {
+    struct rlimit limit = {RLIM_INFINITY};
+    if (file >= 0)
+        getrlimit(RLIMIT_FSIZE, &limit);
+    errno = EFBIG;
     for (*size = 1ULL << (32 + NODE_SHIFT); *size >= 64 << 20; *size /= 2) {
-        char *start = mmap(far_away, *size + ALIGNMENT, PROT_READ | PROT_WRITE,
-                           MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (start == MAP_FAILED)
+        struct arena *arena =
+            *size <= limit.rlim_cur && (file < 0 || ftruncate(file, (off_t)*size) == 0)
+                ? map(file, *size)
+                : NULL;
+        if (!arena)
             continue;
-        size_t skipped = -(uintptr_t)start % ALIGNMENT;
-        if (skipped)
-            munmap(start, skipped);
-        munmap(start + skipped + *size, ALIGNMENT - skipped);
-        struct arena *arena = (struct arena *)(start + skipped);
-        madvise(arena, *size, MADV_DONTDUMP);
         arena->size = *size;
         arena->used = sizeof *arena;
         arena->reader_pid = getpid();
         arena->segments = FIRST_SEGMENT;
+        arena->of_builds = file >= 0;
+        arena->processes = !arena->of_builds;
         return arena;
     }
     return NULL;
+}
+
+struct arena *arena_attach(int file, uint64_t id) {
+    uint64_t start[2] = {0};
+    if (pread(file, start, sizeof start, 0) != sizeof start || start[0] != id)
+        return NULL;
+    struct arena *arena = map(file, start[1]);
+    struct arena *header = arena ? NULL : map(file, sizeof *arena / PAGE * PAGE);
+    if (header) {
+        header->lost_processes++;
+        munmap(header, sizeof *arena / PAGE * PAGE);
+    }
+    return arena;
 }
 
 void arena_destroy(struct arena *arena, size_t size) {

@@ -5,8 +5,11 @@
 
 #include <stddef.h>
 
-// NULL, with errno set, on failure. Pages cost nothing until they are touched.
-struct arena *arena_create(size_t *size);
+// NULL, with errno set, on failure. Pages cost nothing until they are touched. `file` is negative,
+// or an empty one through which other programs can attach.
+struct arena *arena_create(int file, size_t *size);
+// NULL unless the file is the arena with this id.
+struct arena *arena_attach(int file, uint64_t id);
 void arena_destroy(struct arena *arena, size_t size);
 
 // The offset of zeroed memory that is never reused, or 0 when the arena is full.

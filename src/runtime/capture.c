@@ -57,17 +57,15 @@ static void reverse(uint64_t *first, uint64_t *end) {
 }
 
 // The second half of `frames` is a ring, until the end is reached.
-void capture_stack(struct stack_record *stack, const ucontext_t *context) {
+void capture_stack(struct stack_record *stack, struct unwind_cursor *cursor) {
     enum { HALF = STACK_FRAMES / 2, MOST_OMITTED = 1 << 28 };
-    struct unwind_cursor cursor;
-    unwind_from_context(&cursor, context);
     stack->epoch = jit_code_epoch;
     stack->omitted = 0;
-    struct captured part = capture_addresses(&cursor, stack->frames, STACK_FRAMES);
+    struct captured part = capture_addresses(cursor, stack->frames, STACK_FRAMES);
     stack->frame_count = (uint32_t)part.count;
     uint64_t *ring = stack->frames + HALF;
     while (part.cut && stack->omitted < MOST_OMITTED) {
-        part = capture_addresses(&cursor, ring, HALF);
+        part = capture_addresses(cursor, ring, HALF);
         stack->omitted += part.count;
     }
     stack->complete = part.complete;

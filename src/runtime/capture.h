@@ -15,4 +15,4 @@ struct captured capture_addresses(struct unwind_cursor *cursor, uint64_t *addres
                                   size_t capacity);
 
 // Goes on to the end of a stack that is too long, and keeps both ends.
-void capture_stack(struct stack_record *stack, const ucontext_t *context);
+void capture_stack(struct stack_record *stack, struct unwind_cursor *cursor);

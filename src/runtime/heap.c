@@ -17,17 +17,17 @@ enum { MAX_ORIGIN_FRAMES = 48 };
 #define FRAME __builtin_frame_address(0)
 
 static bool recording(void) {
-    return recorder_arena && recorder_arena->records_memory && !this_thread.muted;
+    return recorder_has_memory && !this_thread.muted;
 }
 
 // Walks outwards only until the reader has said that it knows the user's line.
 static uint64_t origin_by_unwinding(const void *frame) {
     struct arena *arena = recorder_arena;
     struct stack_node *node = &arena->stacks;
-    // After a removal, the same addresses may be other code's.
-    if (jit_code_removals)
-        node = (struct stack_node *)trie_find(arena, &node->callers, jit_code_removals, 0,
-                                              sizeof *node);
+    // After a removal or in another program, the same addresses may be other code's.
+    uint64_t meaning = jit_code_removals + recorder_program;
+    if (meaning)
+        node = (struct stack_node *)trie_find(arena, &node->callers, meaning, 0, sizeof *node);
     uint64_t index = 0;
     struct unwind_cursor cursor;
     unwind_from_frame(&cursor, frame);

@@ -12,6 +12,8 @@ struct hook {
 // Each list ends with a null name.
 extern const struct hook heap_hooks[];
 extern const struct hook process_hooks[];
+extern const struct hook signal_hooks[];
+extern const struct hook panic_hooks[];
 extern const struct hook sampler_hooks[];
 extern const struct hook throw_hooks[];
 

@@ -36,17 +36,29 @@
 #define TRIE_CHILDREN 16 // offset in struct trie_node
 #define NODE_SHIFT 6     // a node's index is its offset shifted right by this
 
+// Offsets in struct built_unit.
+#define BUILT_COUNTS_THREAD 8
+#define BUILT_MEMORY_THREAD 16
+#define BUILT_TRACE_THREAD 24
+#define BUILT_COUNTER_OFFSET 32
+#define BUILT_STEP_BASE 40
+#define BUILT_TAG_BASE 48
+#define BUILT_SITE_BASE 52
+
 #ifndef __ASSEMBLER__
 
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 enum {
     MAX_THREADS = 4096, // recording at one time
     MAX_COUNTERS = 1 << 21,
     MAX_SEGMENTS = 1 << 23,
+    MAX_BUILT_UNITS = 1 << 16,
     MAX_SEGMENT_WORDS = 256,
     CHUNK_WORDS = CHUNK_BYTES / 8,
     CHUNK_SPAN = CHUNK_BYTES + MAX_SEGMENT_WORDS * 8,
@@ -137,6 +149,7 @@ enum record_kind {
     RECORD_THREAD,   // thread_record
     RECORD_CRASH,    // crash_record
     RECORD_SAMPLE,   // sample_record
+    RECORD_PROCESS,  // process_record
 };
 
 struct record {
@@ -159,11 +172,53 @@ struct symbol_record {
     uint16_t code, external;
 };
 
+// What tells a file from a later one at the same path.
+struct file_identity {
+    uint64_t device, inode, size, modified_ns;
+};
+
+static inline struct file_identity file_identity_of(const struct stat *status) {
+    return (struct file_identity){status->st_dev, status->st_ino, (uint64_t)status->st_size,
+                                  (uint64_t)status->st_mtim.tv_sec * 1000000000 +
+                                      (uint64_t)status->st_mtim.tv_nsec};
+}
+
 struct library_record {
     uint64_t start, end, bias;
-    uint32_t own; // llscope's own code
+    uint32_t own;        // llscope's own code
+    uint32_t executable; // these two only where builds are recorded
+    struct file_identity file;
     char path[];
 };
+
+// Only where builds are recorded. A process gets a new number with each program that it runs.
+struct process_record {
+    uint32_t parent; // 1 + the process that it was forked from, whose code it has
+    int32_t pid;
+    char command[]; // empty after a fork
+};
+
+// An object from `llscope cc` has one of these, and its constructor hands that to the runtime. Its
+// probes do nothing while their offset of the thread's state is zero.
+struct built_unit {
+    uint64_t identity;
+    int64_t counts_thread, memory_thread, trace_thread;
+    uint64_t counter_offset, step_base;
+    uint32_t tag_base, site_base;
+};
+
+enum { GATE_COUNTS = 1 << 0, GATE_MEMORY = 1 << 1, GATE_TRACE = 1 << 2 };
+
+// The reader's answer for such an object: its numbers, and which probes to turn on.
+struct unit_numbers {
+    _Atomic uint64_t identity; // written last
+    uint32_t counter_base, segment_base, site_base, gates;
+};
+
+enum wish { WISH_NONE, WISH_PAUSE, WISH_RECORD };
+
+// Names the arena's file and its id, for the programs that a recorded command runs.
+#define ARENA_VARIABLE "LLSCOPE_ARENA"
 
 struct thread_record {
     uint32_t thread;
@@ -187,7 +242,8 @@ struct stack_record {
 
 struct crash_record {
     uint32_t thread;
-    int32_t signal, has_address;
+    int32_t signal; // 0: a Rust panic
+    int32_t has_address;
     uint64_t address;
     struct stack_record stack;
 };
@@ -205,13 +261,16 @@ struct sample_record {
 #define SAMPLE_OMITTED (UINT64_MAX - 1)
 
 struct arena {
-    uint64_t size;
-    uint32_t records_memory;
+    uint64_t id, size;
+    uint32_t of_builds;   // any program may attach
     uint32_t sample_rate; // 0: no stack samples
     int32_t reader_pid;
     _Atomic uint32_t closed;        // nobody reads any more
     _Atomic uint32_t traces_calls;  // until the trace is full
     _Atomic uint32_t code_is_final; // most likely, no more units will come
+    _Atomic uint32_t has_reader;    // a thread that answers requests
+    _Atomic uint32_t paused;
+    _Atomic uint32_t wish, requests, answered;
     alignas(64) _Atomic uint32_t ticket;
     alignas(64) _Atomic uint32_t doorbell;
     _Atomic uint32_t reader_sleeps;
@@ -220,10 +279,21 @@ struct arena {
     _Atomic uint64_t last_record;
     _Atomic uint32_t units, counters, segments, sites, threads, processes, slot_count;
     _Atomic uint32_t lost_threads, lost_chunks, lost_targets, lost_records;
-    _Atomic uint32_t unsampled_threads, samples_at_ticks;
+    _Atomic uint32_t unsampled_threads, samples_at_ticks, lost_processes, unknown_units;
     alignas(64) struct stack_node stacks;
     alignas(64) struct stack_node samples;
     struct thread_slot slots[MAX_THREADS];
+    struct unit_numbers built[2 * MAX_BUILT_UNITS];
 };
+
+// The unit's entry, or else the empty one where it belongs. NULL when the table is damaged.
+static inline struct unit_numbers *arena_built_unit(struct arena *arena, uint64_t identity) {
+    for (uint64_t tried = 0; tried < 2UL * MAX_BUILT_UNITS; tried++) {
+        struct unit_numbers *entry = &arena->built[(identity + tried) % (2UL * MAX_BUILT_UNITS)];
+        if (!entry->identity || entry->identity == identity)
+            return entry;
+    }
+    return NULL;
+}
 
 #endif

@@ -1,10 +1,11 @@
 #include "runtime/recorder.h"
 
+#include "llscope/annotate.h"
+#include "runtime/libraries.h"
+
 #include <cpuid.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -62,12 +63,12 @@ _Thread_local struct thread_state this_thread = {
 };
 
 struct arena *recorder_arena;
-bool recorder_in_launcher;
+bool recorder_in_launcher, recorder_has_code, recorder_has_memory;
 void (*recorder_call_watcher)(uint64_t step, uint64_t target);
+uint32_t recorder_program;
 static uint32_t process_number;
 static pthread_key_t exit_key;
 static struct thread_state *slot_holders[MAX_THREADS];
-static _Atomic uintptr_t noted_libraries[256];
 
 // A slow path changes the thread's state in several steps, and the program must not notice it.
 struct shield {
@@ -147,12 +148,14 @@ static void choose_tracing(const struct arena *arena) {
 void recorder_enter(void) {
     SHIELDED;
     struct arena *arena = recorder_arena;
-    if (!arena || !((uintptr_t)this_thread.counters & COUNTERS_UNCLAIMED))
+    if (!arena || !recorder_has_code)
+        return;
+    choose_tracing(arena);
+    if (!((uintptr_t)this_thread.counters & COUNTERS_UNCLAIMED))
         return;
     this_thread.counters = discarded_counters;
     this_thread.arena = arena;
     this_thread.clock_budget = -1;
-    choose_tracing(arena);
     struct thread_slot *slot = claim_slot(arena);
     if (slot && !slot->counters)
         slot->counters = arena_allocate(arena, MAX_COUNTERS * 8UL, 4096);
@@ -171,9 +174,36 @@ void recorder_enter(void) {
     this_thread.counters = arena_at(arena, slot->counters);
     this_thread.ticket = &arena->ticket;
     pthread_setspecific(exit_key, slot);
-    if (arena->records_memory)
+    if (recorder_has_memory)
         recorder_event(EVENT_THREAD, this_thread.stack_low,
                        this_thread.stack_high - this_thread.stack_low, 0);
+}
+
+void recorder_ask(void) {
+    SHIELDED;
+    struct arena *arena = recorder_arena;
+    uint32_t request = ++arena->requests;
+    for (uint32_t answered = arena->answered;
+         arena->has_reader && ticket_before(answered, request) && !reader_is_gone(arena);
+         answered = arena->answered) {
+        arena_ring(arena);
+        futex_sleep(&arena->answered, answered, 100);
+    }
+}
+
+static void wish(enum wish what) {
+    if (!recorder_arena)
+        return;
+    recorder_arena->wish = what;
+    recorder_ask();
+}
+
+void llscope_recording_start(void) {
+    wish(WISH_RECORD);
+}
+
+void llscope_recording_stop(void) {
+    wish(WISH_PAUSE);
 }
 
 static void leave(void *value) {
@@ -244,7 +274,7 @@ void recorder_new_target(struct trie_node *site, uint64_t target) {
             arena->lost_targets++;
         return;
     }
-    recorder_note_library(target);
+    library_note(target);
     // The first target stays in the root for good, where the inline test finds it.
     if (!site->key && !site->value)
         site->key = target;
@@ -312,49 +342,38 @@ struct record *recorder_new_record(enum record_kind kind, uint64_t size) {
     return record;
 }
 
-struct library_record recorder_describe_library(const struct dl_find_object *found) {
-    uintptr_t start = (uintptr_t)found->dlfo_map_start;
-    uintptr_t end = (uintptr_t)found->dlfo_map_end;
-    uintptr_t own_code = (uintptr_t)recorder_describe_library;
-    // An executable may have llscope linked into it, among the user's code.
-    bool own =
-        *found->dlfo_link_map->l_name ? own_code >= start && own_code < end : recorder_in_launcher;
-    return (struct library_record){start, end, found->dlfo_link_map->l_addr, own};
-}
-
-void recorder_note_library(uintptr_t address) {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
-        return;
-    uintptr_t start = (uintptr_t)found.dlfo_map_start;
-    uintptr_t end = (uintptr_t)found.dlfo_map_end;
-    if (atomic_exchange(&noted_libraries[start / 4096 % 251], start ^ end << 16) ==
-        (start ^ end << 16))
-        return;
-    const char *path = found.dlfo_link_map->l_name;
-    size_t size = strlen(path) + 1;
-    struct record *record =
-        recorder_new_record(RECORD_LIBRARY, sizeof(struct library_record) + size);
+void recorder_announce_process(uint32_t parent, char *const *arguments) {
+    enum { MOST_BYTES = 256 };
+    struct record *record = recorder_new_record(RECORD_PROCESS, sizeof(struct process_record) +
+                                                                    (arguments ? MOST_BYTES : 1));
     if (!record)
         return;
-    struct library_record *library = (struct library_record *)record->bytes;
-    *library = recorder_describe_library(&found);
-    memcpy(library->path, path, size);
-    arena_publish(recorder_arena, record);
+    struct process_record *process = (struct process_record *)record->bytes;
+    *process = (struct process_record){parent, getpid()};
+    char *at = process->command;
+    for (char *end = at + MOST_BYTES - 1; arguments && *arguments && at < end; arguments++) {
+        if (at > process->command)
+            *at++ = ' ';
+        at = stpncpy(at, *arguments, (size_t)(end - at));
+    }
+    arena_publish_quietly(recorder_arena, record);
 }
 
 static void before_fork(void) {
     if (!recorder_arena)
         return;
-    this_thread.fork_child = ++recorder_arena->processes;
-    if (recorder_arena->records_memory)
+    this_thread.fork_child = recorder_arena->processes++;
+    if (recorder_has_memory)
         recorder_event(EVENT_FORK, this_thread.fork_child, 0, 0);
 }
 
 static void in_forked_child(void) {
     if (!recorder_arena)
         return;
+    uint32_t parent = process_number;
     process_number = this_thread.fork_child;
+    if (recorder_arena->of_builds)
+        recorder_announce_process(parent + 1, NULL);
     recorder_call_watcher = NULL;
     memset((void *)slot_holders, 0, sizeof slot_holders);
     forget_slot(&this_thread);
@@ -384,7 +403,7 @@ int recorder_start(struct arena *arena) {
     if (!__atomic_compare_exchange_n(&recorder_arena, &current, arena, false, __ATOMIC_SEQ_CST,
                                      __ATOMIC_SEQ_CST))
         return current == arena ? 0 : EBUSY;
-    process_number = 0;
+    recorder_program = process_number = arena->of_builds ? arena->processes++ : 0;
     return 0;
 }
 
@@ -398,8 +417,8 @@ void recorder_stop(struct arena *arena) {
         }
         slot_holders[i] = NULL;
     }
-    for (size_t i = 0; i < sizeof noted_libraries / sizeof *noted_libraries; i++)
-        noted_libraries[i] = 0;
+    libraries_forget();
+    recorder_has_code = recorder_has_memory = false;
     recorder_call_watcher = NULL;
     recorder_arena = NULL;
 }

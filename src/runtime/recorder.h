@@ -31,6 +31,11 @@ extern struct arena *recorder_arena;
 // The executable only launches the program, so traces leave its frames out.
 extern bool recorder_in_launcher;
 
+// Whether any code of this process records, and whether any records memory.
+extern bool recorder_has_code, recorder_has_memory;
+// The number of the process that started this program, which forked children keep.
+extern uint32_t recorder_program;
+
 // When set before any code runs, this hears of each call and return on the thread that makes it.
 extern void (*recorder_call_watcher)(uint64_t step, uint64_t target);
 
@@ -48,7 +53,7 @@ uint32_t recorder_thread_number(void);
 void recorder_enter(void);
 void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t third);
 struct record *recorder_new_record(enum record_kind kind, uint64_t size);
-// Tells the reader which shared library holds the address, if one does.
-void recorder_note_library(uintptr_t address);
-struct dl_find_object;
-struct library_record recorder_describe_library(const struct dl_find_object *found);
+// `parent` is as in a process_record, and `arguments` may be NULL.
+void recorder_announce_process(uint32_t parent, char *const *arguments);
+// Waits until the reader has taken all that this thread has written.
+void recorder_ask(void);

@@ -6,6 +6,7 @@
 #include "runtime/arena.h"
 #include "runtime/capture.h"
 #include "runtime/hooks.h"
+#include "runtime/libraries.h"
 #include "runtime/recorder.h"
 
 #include <errno.h>
@@ -64,7 +65,7 @@ static void count_sample(struct arena *arena, const struct stack_record *stack, 
     if (node->callers.key++)
         return;
     for (size_t i = 0; i < stack->frame_count; i++)
-        recorder_note_library(stack->frames[i] & ~ADDRESS_INTERRUPTED);
+        library_note(stack->frames[i] & ~ADDRESS_INTERRUPTED);
     struct record *record = recorder_new_record(RECORD_SAMPLE, sizeof(struct sample_record));
     if (!record)
         return;
@@ -88,9 +89,13 @@ static void on_sample(int number, siginfo_t *info, void *context) {
     bool redundant =
         sampled.event && info->si_code == SI_TIMER && now - sampled.last_ns < period_ns;
     if (recorder_arena && sampled.has_timer && !redundant) {
-        struct stack_record stack;
-        capture_stack(&stack, context);
-        count_sample(recorder_arena, &stack, now - sampled.last_ns);
+        if (!recorder_arena->paused && !recorder_arena->closed) {
+            struct stack_record stack;
+            struct unwind_cursor cursor;
+            unwind_from_context(&cursor, context);
+            capture_stack(&stack, &cursor);
+            count_sample(recorder_arena, &stack, now - sampled.last_ns);
+        }
         sampled.last_ns = now;
     }
     errno = saved;
@@ -164,7 +169,7 @@ bool sampler_start(void) {
 
 // A thread that blocks every signal would have its time charged to wherever it unblocks them.
 static const sigset_t *without_samples(int how, const sigset_t *set, sigset_t *copy) {
-    if (!set || how == SIG_UNBLOCK)
+    if (!set || !period_ns || how == SIG_UNBLOCK)
         return set;
     *copy = *set;
     sigdelset(copy, SAMPLE_SIGNAL);
@@ -182,29 +187,19 @@ static int hook_sigprocmask(int how, const sigset_t *set, sigset_t *old) {
 }
 
 // Resetting every signal, as daemons do, would let the next sample kill the program.
-static int hook_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    if (number != SAMPLE_SIGNAL)
-        return sigaction(number, action, old);
+bool sampler_keeps_action(int number, const struct sigaction *action, struct sigaction *old) {
+    if (number != SAMPLE_SIGNAL || !period_ns)
+        return false;
     struct sigaction before = program_action;
     if (action)
         program_action = *action;
     if (old)
         *old = before;
-    return 0;
-}
-
-static sighandler_t hook_signal(int number, sighandler_t handler) {
-    if (number != SAMPLE_SIGNAL)
-        return signal(number, handler);
-    struct sigaction old;
-    hook_sigaction(number, &(struct sigaction){.sa_handler = handler}, &old);
-    return old.sa_handler;
+    return true;
 }
 
 const struct hook sampler_hooks[] = {
     {"pthread_sigmask", (void *)pthread_sigmask, (void *)hook_pthread_sigmask},
     {"sigprocmask", (void *)sigprocmask, (void *)hook_sigprocmask},
-    {"sigaction", (void *)sigaction, (void *)hook_sigaction},
-    {"signal", (void *)signal, (void *)hook_signal},
     {0},
 };

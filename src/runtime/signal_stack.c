@@ -43,5 +43,7 @@ void crash_describe(struct crash_record *crash, const siginfo_t *info, const uco
     crash->has_address = info->si_code > 0 && info->si_code != SI_KERNEL &&
                          (info->si_signo == SIGSEGV || info->si_signo == SIGBUS);
     crash->address = (uintptr_t)info->si_addr;
-    capture_stack(&crash->stack, context);
+    struct unwind_cursor cursor;
+    unwind_from_context(&cursor, context);
+    capture_stack(&crash->stack, &cursor);
 }

@@ -48,7 +48,7 @@ static bool find_rule(uintptr_t address, struct frame_rule *rule) {
 }
 
 // The kernel reads the new mask before it rejects the invalid operation.
-static bool kernel_can_read(uintptr_t address) {
+bool kernel_can_read(uintptr_t address) {
     int saved = errno;
     bool readable = address >= 4096 && syscall(SYS_rt_sigprocmask, -1, address, NULL, 8) != 0 &&
                     errno == EINVAL;

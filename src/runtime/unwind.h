@@ -20,3 +20,6 @@ void unwind_from_context(struct unwind_cursor *cursor, const ucontext_t *context
 void unwind_from_frame(struct unwind_cursor *cursor, const void *frame_address);
 // Moves to the caller. False at the end, and where the stack is damaged or has no unwind table.
 bool unwind_step(struct unwind_cursor *cursor);
+
+// Whether the word at the address can be read.
+bool kernel_can_read(uintptr_t address);

@@ -1,13 +1,14 @@
 #include "runtime/watch.h"
 
+#include "runtime/crashes.h"
 #include "runtime/hooks.h"
+#include "runtime/libraries.h"
 #include "runtime/paint.h"
 #include "runtime/recorder.h"
 #include "runtime/sampler.h"
 #include "runtime/signal_stack.h"
 
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -52,13 +53,13 @@ static void report_peak(struct watched_thread *thread) {
     if (record) {
         *(struct thread_record *)record->bytes =
             (struct thread_record){thread->number, thread->pid, thread->start_routine, peak};
-        recorder_note_library(thread->start_routine);
+        library_note(thread->start_routine);
         arena_publish(recorder_arena, record);
     }
     thread->state = WATCH_FREE;
 }
 
-static void report_all_peaks(void) {
+void watch_report_peaks(void) {
     for (size_t i = 0; i < MAX_THREADS; i++)
         report_peak(&watched[i]);
 }
@@ -71,20 +72,6 @@ static void stop_watching_thread(void) {
     report_peak(thread);
     while (thread->state == WATCH_BUSY && thread->number == recorder_thread_number())
         sched_yield();
-}
-
-static void find_own_stack(void) {
-    pthread_attr_t attributes;
-    void *low = NULL;
-    size_t size = 0;
-    this_thread.muted = true;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &low, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    this_thread.muted = false;
-    this_thread.stack_low = (uintptr_t)low;
-    this_thread.stack_high = (uintptr_t)low + size;
 }
 
 static struct watched_thread *claim_watch(void) {
@@ -102,7 +89,7 @@ static void *call_watched(void *function, uintptr_t first, void *second, bool is
     if (thread) {
         thread->number = recorder_thread_number();
         thread->pid = getpid();
-        thread->start_routine = is_main ? 0 : (uintptr_t)function;
+        thread->start_routine = is_main && recorder_in_launcher ? 0 : (uintptr_t)function;
         thread->stack = stack_paint(this_thread.stack_low, top,
                                     is_main ? MAIN_PAINT_BYTES : THREAD_PAINT_BYTES);
         thread->state = WATCH_RUNNING;
@@ -125,8 +112,9 @@ static void end_thread(void *unused) {
     sampler_end_thread();
 }
 
-static void begin_thread(void) {
-    find_own_stack();
+static void begin_thread(struct stack_range stack) {
+    this_thread.stack_low = stack.low;
+    this_thread.stack_high = stack.high;
     pthread_setspecific(end_key, &end_key);
     signal_stack_add();
     recorder_enter();
@@ -137,6 +125,7 @@ struct thread_start {
     void *(*routine)(void *);
     void *argument;
     uint32_t number;
+    struct stack_range stack;
 };
 
 static void *start_thread(void *user) {
@@ -144,7 +133,7 @@ static void *start_thread(void *user) {
     free(user);
     if (!this_thread.number)
         this_thread.number = start.number;
-    begin_thread();
+    begin_thread(stack_of_new_thread(start.stack));
     return call_watched((void *)start.routine, (uintptr_t)start.argument, NULL, false);
 }
 
@@ -156,7 +145,8 @@ static int hook_pthread_create(pthread_t *thread, const pthread_attr_t *attribut
     if (!start)
         return EAGAIN;
     // Numbered here, so that threads have the same numbers in every run.
-    *start = (struct thread_start){routine, argument, ++recorder_arena->threads};
+    *start = (struct thread_start){routine, argument, ++recorder_arena->threads,
+                                   stack_asked_for(attributes)};
     int error = pthread_create(thread, attributes, start_thread, start);
     if (error)
         free(start);
@@ -164,7 +154,7 @@ static int hook_pthread_create(pthread_t *thread, const pthread_attr_t *attribut
 }
 
 static void hook_exit(int status) {
-    report_all_peaks();
+    watch_report_peaks();
     _exit(status);
 }
 
@@ -175,48 +165,15 @@ const struct hook process_hooks[] = {
     {0},
 };
 
-static void on_fatal_signal(int number, siginfo_t *info, void *context) {
-    struct record *record = recorder_new_record(RECORD_CRASH, sizeof(struct crash_record));
-    if (record) {
-        struct crash_record *crash = (struct crash_record *)record->bytes;
-        crash->thread = recorder_thread_number();
-        crash_describe(crash, info, context);
-        for (size_t i = 0; i < crash->stack.frame_count; i++)
-            recorder_note_library(crash->stack.frames[i] & ~ADDRESS_INTERRUPTED);
-        arena_publish(recorder_arena, record);
-    }
-    report_all_peaks();
-    // Delivered when the handler returns, with the default action.
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-// A chain of tail calls may pass through a library that has no frame on the stack.
-static int note_library(struct dl_phdr_info *library, size_t size, void *user) {
-    (void)size, (void)user;
-    recorder_note_library((uintptr_t)library->dlpi_phdr);
-    return 0;
-}
-
-bool watch_start(void) {
+bool watch_start(struct stack_range main_stack) {
     errno = pthread_key_create(&end_key, end_thread);
-    if (errno || atexit(report_all_peaks) != 0 || !sampler_start())
+    if (errno || atexit(watch_report_peaks) != 0 || !sampler_start())
         return false;
-    recorder_in_launcher = true;
-    dl_iterate_phdr(note_library, NULL);
-    begin_thread();
-    static const int fatal[] = FATAL_SIGNALS;
-    struct sigaction action = {.sa_sigaction = on_fatal_signal,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    sigfillset(&action.sa_mask);
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
-        struct sigaction before;
-        if (sigaction(fatal[i], NULL, &before) != 0 ||
-            (before.sa_handler == SIG_DFL && sigaction(fatal[i], &action, NULL) != 0))
-            return false;
-    }
-    watching = true;
-    return true;
+    // A chain of tail calls may pass through a library that has no frame on the stack.
+    libraries_note_all();
+    begin_thread(main_stack);
+    watching = crashes_watch();
+    return watching;
 }
 
 bool watch_is_on(void) {

@@ -7,8 +7,8 @@
 
 // By default, counts are copied.
 struct taking {
-    bool reset;
-    uint64_t fixed_as_of;       // nonzero: they are taken for good
+    bool reset, for_good;
+    uint64_t fixed_as_of;
     const struct image *target; // only calls into this, unless NULL
 };
 
@@ -22,9 +22,9 @@ static llscope_error *take_value(struct tenancy *tenancy, struct taking how, str
     count.as_of = how.fixed_as_of;
     if (!count.value)
         return NULL;
-    if (how.reset || how.fixed_as_of)
+    if (how.reset || how.for_good)
         TRY(map_put(&tenancy->baseline, KEY(place), value));
-    if (how.fixed_as_of)
+    if (how.for_good)
         return PUSH(tenancy->thread->fixed_counts, count);
     return how.reset ? NULL : PUSH(tenancy->thread->counts, count);
 }
@@ -84,7 +84,15 @@ static llscope_error *take_counts(struct reader *reader, struct tenancy *tenancy
 }
 
 llscope_error *reader_copy_counts(struct reader *reader, struct tenancy *tenancy, bool clear) {
-    return take_counts(reader, tenancy, (struct taking){0}, clear);
+    return take_counts(reader, tenancy, (struct taking){.reset = reader->decoder.paused}, clear);
+}
+
+llscope_error *reader_keep_counts(struct reader *reader, struct tenancy *tenancy) {
+    return take_counts(reader, tenancy, (struct taking){.for_good = true}, false);
+}
+
+llscope_error *reader_skip_counts(struct reader *reader, struct tenancy *tenancy) {
+    return take_counts(reader, tenancy, (struct taking){.reset = true}, false);
 }
 
 llscope_error *reader_reset_counts(struct reader *reader) {
@@ -94,7 +102,7 @@ llscope_error *reader_reset_counts(struct reader *reader) {
         (*thread)->counts.count = (*thread)->fixed_counts.count = 0;
     for (size_t i = 0; i < MAX_THREADS; i++)
         if (reader->tenancies[i])
-            TRY(take_counts(reader, reader->tenancies[i], (struct taking){.reset = true}, false));
+            TRY(reader_skip_counts(reader, reader->tenancies[i]));
     return NULL;
 }
 
@@ -114,7 +122,9 @@ llscope_error *reader_fix_targets(struct reader *reader, const struct image *ima
                                   uint64_t epoch) {
     uint32_t slots = MIN_OF(reader->view.arena->slot_count, MAX_THREADS);
     FOR_MAP (caller, &reader->indirect_callers) {
-        struct taking how = {.fixed_as_of = epoch + 1,
+        struct taking how = {.reset = reader->decoder.paused,
+                             .for_good = !reader->decoder.paused,
+                             .fixed_as_of = epoch + 1,
                              .target = caller->key == image->unit ? NULL : image};
         for (uint32_t i = 0; i < slots; i++)
             TRY(fix_unit_targets(reader, reader->tenancies[i],

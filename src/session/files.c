@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/thread.h"
 #include "bridge/ir.h"
-#include "compile/binary.h"
 #include "compile/clang.h"
 #include "compile/ir_file.h"
+#include "compile/rustc.h"
 #include "describe/ir.h"
 
 #include <sched.h>
@@ -26,6 +26,10 @@ int llscope_can_compile(const char *path) {
     return path && language_of(path) != LANGUAGE_NONE;
 }
 
+static bool needs_clang(const char *path) {
+    return language_of(path) == LANGUAGE_C || language_of(path) == LANGUAGE_CXX;
+}
+
 static llscope_error *check_path(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
@@ -33,7 +37,8 @@ static llscope_error *check_path(const char *path) {
     if (S_ISDIR(status.st_mode))
         return error_new(LLSCOPE_ERROR_INPUT, "it is a folder");
     if (!llscope_can_compile(path))
-        return error_new(LLSCOPE_ERROR_INPUT, "expected a .c, .cc, .cpp, .cxx, .ll or .bc file");
+        return error_new(LLSCOPE_ERROR_INPUT,
+                         "expected a .c, .cc, .cpp, .cxx, .rs, .ll or .bc file");
     return NULL;
 }
 
@@ -48,7 +53,7 @@ static void release_unless_running(const struct build *build, LLVMModuleRef *mod
 static llscope_error *start_jobs(struct build *build, size_t current) {
     for (; build->started < MIN_OF(build->count, current + processor_count()); build->started++) {
         const char *path = build->paths[build->started];
-        if (language_of(path) != LANGUAGE_IR)
+        if (needs_clang(path))
             TRY(error_about(path, clang_start(path, &build->options, build->session->collect,
                                               build->session->pass_details,
                                               &build->jobs[build->started])));
@@ -79,13 +84,24 @@ static llscope_error *time_source(struct build *build, size_t index, struct unit
     return unit_deserialize(text_string(&rest), rest.length, &used, unit);
 }
 
+// rustc has optimised its own code.
+static llscope_error *compile_ir(const struct build *build, size_t index, LLVMModuleRef module,
+                                 struct unit *unit) {
+    llscope_compile_options options = build->options;
+    if (language_of(build->paths[index]) == LANGUAGE_RUST && !options.pipeline) {
+        options.pipeline = "verify";
+        unit->header.flags |= UNIT_OPTIMIZED_ELSEWHERE;
+    }
+    return ir_compile(module, &options, build->session->collect, build->session->pass_details,
+                      unit);
+}
+
 static llscope_error *time_ir(const struct build *build, size_t index, const struct text *ir,
                               struct unit **unit) {
     TRY(unit_create(unit));
     LLVMModuleRef module = NULL;
     TRY(ir_load(build->paths[index], text_string(ir), ir->length, &module));
-    llscope_error *error = ir_compile(module, &build->options, build->session->collect,
-                                      build->session->pass_details, *unit);
+    llscope_error *error = compile_ir(build, index, module, *unit);
     ir_dispose(module);
     return error;
 }
@@ -133,7 +149,8 @@ static llscope_error *add_source(struct build *build, size_t index, struct unit 
     SCOPED_UNIT struct unit *measured = NULL;
     size_t used = 0;
     TRY(error_about(path, unit_deserialize(text_string(&rest), rest.length, &used, &measured)));
-    TRY(unit_add_measurements(unit, measured));
+    TRY(unit_add_frames(unit, measured));
+    TRY(unit_add_times(unit, measured));
     return repeat(build, index, NULL, unit);
 }
 
@@ -141,13 +158,17 @@ static llscope_error *add_ir(struct build *build, size_t index, struct unit *uni
                              LLVMModuleRef *module) {
     const char *path = build->paths[index];
     SCOPED_TEXT struct text contents = {0};
+    SCOPED_TEXT struct text messages = {0};
     if (language_of(path) == LANGUAGE_IR)
         TRY(error_about(path, file_read(path, &contents)));
+    else if (language_of(path) == LANGUAGE_RUST)
+        TRY(error_about(path, rustc_compile(path, &build->options, &contents, &messages)));
     else
         TRY(finish_job(build, index, 0, &contents));
+    if (messages.length && build->options.warn)
+        build->options.warn(build->options.user, messages.bytes);
     TRY(ir_load(path, text_string(&contents), contents.length, module));
-    TRY(error_about(path, ir_compile(*module, &build->options, build->session->collect,
-                                     build->session->pass_details, unit)));
+    TRY(error_about(path, compile_ir(build, index, *module, unit)));
     TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
     release_unless_running(build, module);
     return repeat(build, index, &contents, unit);
@@ -165,7 +186,7 @@ static llscope_error *add_one(struct build *build, size_t index, LLVMModuleRef *
     TRY(text_check(&name));
     unit->header.name = names_intern(&unit->names, text_string(&name));
     unit->header.flags = UNIT_FROM_FILE;
-    bool by_clang = language_of(path) != LANGUAGE_IR && !build->options.pipeline;
+    bool by_clang = needs_clang(path) && !build->options.pipeline;
     TRY((by_clang ? add_source : add_ir)(build, index, unit, module));
     return session_publish_unit(build->session, unit);
 }
@@ -206,18 +227,4 @@ llscope_error *llscope_compile_files(llscope_session *session,
             modules[i] = bridge_thread_safe_module(made[i]);
     }
     return error;
-}
-
-llscope_error *llscope_session_add_binary(llscope_session *session, const char *path) {
-    REQUIRE(session && path);
-    SCOPED_ARRAY unit_list units = {0};
-    llscope_error *error = binary_read_sizes(path, &units);
-    FOR_EACH (unit, units) {
-        if (!error)
-            error = session_number_unit(session, *unit);
-        if (!error)
-            error = session_publish_unit(session, *unit);
-        unit_destroy(*unit);
-    }
-    return error_about(path, error);
 }

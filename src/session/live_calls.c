@@ -2,6 +2,7 @@
 #include "session/session.h"
 
 #include "runtime/jit_code.h"
+#include "runtime/libraries.h"
 #include "runtime/recorder.h"
 
 #include <errno.h>
@@ -38,7 +39,7 @@ static uint32_t find_edge(void *user, uint32_t counter, uint64_t target, bool re
         return 0;
     if (thread->edges.items[id])
         return id;
-    recorder_note_library(target);
+    library_note(target);
     session_lock(session);
     llscope_error_destroy(reader_take_records(session->reader));
     thread->edges.items[id] =

@@ -30,42 +30,11 @@ static void mark_prepared(LLVMModuleRef module, uint32_t number) {
         module, unit_mark, LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &value, 1)));
 }
 
-// A private function or variable has no symbol, so nothing could name its address.
-static void give_symbol(LLVMValueRef global) {
-    if (LLVMGetLinkage(global) == LLVMPrivateLinkage)
-        LLVMSetLinkage(global, LLVMInternalLinkage);
-}
-
-static void make_traceable(LLVMModuleRef module, uint32_t collect) {
-    enum { ASYNCHRONOUS_TABLES = 2 };
-    FOR_FUNCTIONS (function, module) {
-        give_symbol(function);
-        if (ir_is_defined(function) &&
-            (collect &
-             (LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_MEMORY | LLSCOPE_COLLECT_SAMPLES)))
-            ir_add_attribute(function, "uwtable", ASYNCHRONOUS_TABLES);
-    }
-    FOR_GLOBALS (global, module)
-        if (collect & LLSCOPE_COLLECT_MEMORY)
-            give_symbol(global);
-}
-
 static void leave_room_for_perf(LLVMModuleRef module) {
     FOR_FUNCTIONS (function, module)
         if (ir_is_defined(function))
             LLVMAddTargetDependentFunctionAttr(function, "patchable-function-prefix",
                                                PERF_GAP_BYTES);
-}
-
-static llscope_error *check_native(LLVMModuleRef module) {
-    const char *triple = LLVMGetTarget(module);
-    if (!*triple ||
-        (starts_with(triple, "x86_64") && strstr(triple, "linux") && !strstr(triple, "x32")))
-        return NULL;
-    return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                     "it is for %s, and only x86-64 Linux code can run here; `llscope stack` and "
-                     "`llscope passes` take any target",
-                     triple);
 }
 
 // A child has only a copy of the reader, whose lock may have been held.
@@ -122,10 +91,9 @@ llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef mo
                                       struct unit *unit, bool to_run) {
     uint32_t collect = session->collect;
     if (to_run)
-        TRY(check_native(module));
+        TRY(instrument_check_target(module));
     unsigned flags =
         (collect & COLLECT_RECORDING ? DESCRIBE_SITE_TEXT : 0U) |
-
         ((collect & LLSCOPE_COLLECT_BLOCKS) || session->traces_calls ? DESCRIBE_TEXT : 0U) |
         (collect & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |
         (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);
@@ -134,7 +102,9 @@ llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef mo
     TRY(session_number_unit(session, unit));
     if (!to_run)
         return NULL;
-    make_traceable(module, collect);
+    instrument_name_addresses(
+        module, collect & LLSCOPE_COLLECT_MEMORY,
+        collect & (LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_MEMORY | LLSCOPE_COLLECT_SAMPLES));
     if (session->expose & LLSCOPE_EXPOSE_PERF)
         leave_room_for_perf(module);
     mark_prepared(module, unit->header.number);

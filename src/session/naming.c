@@ -1,6 +1,7 @@
 #include "session/naming.h"
 
 #include "runtime/host_trace.h"
+#include "runtime/libraries.h"
 #include "runtime/recorder.h"
 
 #include <dlfcn.h>
@@ -13,7 +14,7 @@ static llscope_error *add_library(struct images *images, uint64_t captured) {
     struct dl_find_object found;
     if (!captured || _dl_find_object((void *)((captured & ~ADDRESS_INTERRUPTED) - 1), &found) != 0)
         return NULL;
-    struct library_record library = recorder_describe_library(&found);
+    struct library_record library = library_describe(&found);
     SCOPED_TEXT struct text record = {0};
     text_append(&record, &library, offsetof(struct library_record, path));
     text_add(&record, found.dlfo_link_map->l_name);

@@ -26,10 +26,10 @@ static llscope_error *resolve_site(struct reader *reader, enum object_kind kind,
     return object_table_find(&reader->decoder.objects, identity, object);
 }
 
-static void add_jit_frames(struct reader *reader, struct trace *trace, uint64_t return_address) {
+static void add_own_frames(struct reader *reader, struct trace *trace, uint64_t return_address) {
     struct images *images = &reader->recording.images;
     const struct image *image = images_find(images, return_address - 1);
-    if (image && !image->path)
+    if (image && (!image->path || image->units.count))
         trace_add_address(trace, images, return_address - 1, FRAME_PHYSICAL);
 }
 
@@ -46,8 +46,8 @@ static const struct source_frame *user_frame(const struct reader *reader,
     return found;
 }
 
-llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t origin,
-                                     uint32_t *object) {
+llscope_error *reader_resolve_origin(void *user, uint32_t process, enum object_kind kind,
+                                     uint64_t origin, uint32_t *object) {
     struct reader *reader = user;
     if (!(origin & ORIGIN_STACK))
         return resolve_site(reader, kind, origin, object);
@@ -66,7 +66,9 @@ llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t
     size_t wanted = reader->recording.allocators.count ? WRAPPER_FRAMES : 1;
     const struct source_frame *frame = NULL;
     for (size_t depth = 1; count-- && !identity.function; depth++) {
-        add_jit_frames(reader, &trace, outermost_first[count]->frame.key);
+        add_own_frames(reader, &trace,
+                       process_to_image(&reader->recording.processes, process,
+                                        outermost_first[count]->frame.key));
         if ((depth < wanted && count) || !(frame = user_frame(reader, &trace)))
             continue;
         outermost_first[count]->callers.value = depth >= wanted;
@@ -79,29 +81,40 @@ llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t
     return object_table_find(&reader->decoder.objects, identity, object);
 }
 
-llscope_error *reader_place_globals(struct reader *reader, const struct image *image,
-                                    uint32_t process) {
-    const struct recording *recording = &reader->recording;
+static llscope_error *index_variables(const struct recording *recording, uint32_t number,
+                                      struct map *by_symbol) {
     const struct unit *unit =
-        image->unit < recording->units.count ? recording->units.items[image->unit] : NULL;
-    if (!unit || !(recording->collect & LLSCOPE_COLLECT_MEMORY))
+        number < recording->units.count ? recording->units.items[number] : NULL;
+    for (uint32_t row = 1; unit && unit->header.segment_base && row < unit->variables.count; row++)
+        if (unit->variables.items[row].symbol)
+            TRY(map_put(by_symbol, PAIR_KEY(number, unit->variables.items[row].symbol), row));
+    return NULL;
+}
+
+llscope_error *reader_place_globals(struct reader *reader, const struct image *image,
+                                    uint32_t process, uint64_t bias) {
+    const struct recording *recording = &reader->recording;
+    SCOPED_MAP struct map by_symbol = {0};
+    TRY(index_variables(recording, image->unit, &by_symbol));
+    FOR_EACH (number, image->units)
+        TRY(index_variables(recording, *number, &by_symbol));
+    if (!by_symbol.count)
         return NULL;
     struct address_space *space = NULL;
     TRY(decoder_space(&reader->decoder, process, &space));
-    SCOPED_MAP struct map by_symbol = {0};
-    FOR_ROWS (variable, unit->variables)
-        if (variable->symbol)
-            TRY(map_put(&by_symbol, variable->symbol, ROW_OF(variable, unit->variables)));
     FOR_EACH (symbol, image->symbols) {
-        name_id name = names_find(&unit->names, names_get(&image->names, symbol->name));
-        uint32_t row = name ? (uint32_t)map_get(&by_symbol, name) : 0;
+        uint32_t number = image->path ? symbol->unit : image->unit;
+        const struct unit *unit = number && !symbol->code ? recording->units.items[number] : NULL;
+        name_id name = unit ? names_find(&unit->names, names_get(&image->names, symbol->name)) : 0;
+        // An exported symbol is listed twice.
+        uint32_t row = name ? (uint32_t)map_remove(&by_symbol, PAIR_KEY(number, name)) : 0;
         if (!row)
             continue;
         const struct unit_variable *variable = &unit->variables.items[row];
         struct object_identity identity = {OBJECT_GLOBAL, unit_name(unit, variable->name),
                                            unit_name(unit, variable->function),
                                            unit_name(unit, variable->file), variable->line};
-        struct live_block block = {symbol->address, symbol->size};
+        struct live_block block = {symbol->address - image->bias + bias, symbol->size};
         TRY(object_table_find(&reader->decoder.objects, identity, &block.object));
         space_place(space, block);
     }

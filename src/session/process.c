@@ -1,5 +1,6 @@
 #include "session/session.h"
 
+#include "compile/clang.h"
 #include "runtime/hooks.h"
 #include "runtime/recorder.h"
 #include "runtime/watch.h"
@@ -10,6 +11,7 @@
 
 llscope_error *llscope_session_fork(llscope_session *session, pid_t *child) {
     REQUIRE(session && child && !session->reader_running);
+    session->view.arena->has_reader = true;
     pid_t forked = fork();
     if (forked < 0)
         return error_from_errno("cannot start a child process");
@@ -20,6 +22,33 @@ llscope_error *llscope_session_fork(llscope_session *session, pid_t *child) {
         return error;
     }
     *child = forked;
+    return NULL;
+}
+
+// The loader splits its list at spaces and colons, so such a path is reached through a descriptor.
+static llscope_error *name_runtime(const llscope_session *session, struct text *name) {
+    TRY(private_file(LLSCOPE_RUNTIME_FILE, name));
+    if (strpbrk(name->bytes, " :")) {
+        text_clear(name);
+        text_printf(name, "/proc/%d/fd/%d", session->reader_pid, session->runtime_file);
+    }
+    return text_check(name);
+}
+
+llscope_error *llscope_session_prepare_exec(llscope_session *session) {
+    REQUIRE(session && session->view.arena->of_builds);
+    SCOPED_TEXT struct text libraries = {0};
+    TRY(name_runtime(session, &libraries));
+    const char *others = getenv("LD_PRELOAD");
+    if (others && *others)
+        text_printf(&libraries, ":%s", others);
+    TRY(text_check(&libraries));
+    char arena[64];
+    snprintf(arena, sizeof arena, "%lx/proc/%d/fd/%d", session->id, session->reader_pid,
+             session->arena_file);
+    if (setenv("LD_PRELOAD", libraries.bytes, true) != 0 ||
+        setenv(ARENA_VARIABLE, arena, true) != 0)
+        return error_no_memory();
     return NULL;
 }
 
@@ -55,7 +84,17 @@ llscope_error *llscope_watch_process(llscope_session *session) {
     REQUIRE(session);
     if (recorder_arena != session->view.arena || watch_is_on())
         return error_new(LLSCOPE_ERROR_ARGUMENT, "watch a process once, after attaching a JIT");
-    if (!watch_start())
+    // The stack has been used, and its limit may have changed since the process began.
+    pthread_attr_t attributes;
+    struct stack_range stack = {0};
+    this_thread.muted = true;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        stack = stack_asked_for(&attributes);
+        pthread_attr_destroy(&attributes);
+    }
+    this_thread.muted = false;
+    recorder_in_launcher = true;
+    if (!watch_start(stack))
         return error_from_errno("cannot watch the process");
     const struct hook *lists[MOST_HOOK_LISTS];
     for (size_t i = session_hooks(session, lists); i--;)

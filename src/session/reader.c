@@ -14,6 +14,13 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
         return error_no_memory();
     made->view = view;
     made->recording.collect = options->collect;
+    if ((made->recording.has_loaded = made->recording.of_builds = options->records_builds)) {
+        made->recording.asked = options->collect & COLLECT_RECORDING;
+        made->recording.wanted = options->records_builds == LLSCOPE_BUILDS_ALL_PROBES
+                                     ? COLLECT_RECORDING
+                                     : made->recording.asked;
+        made->recording.collect &= ~(uint32_t)COLLECT_RECORDING;
+    }
     made->recording.line_bytes = options->line_bytes;
     made->recording.sample_lines = options->sample_lines;
     made->recording.decoder = &made->decoder;
@@ -40,9 +47,7 @@ static void recording_free(struct recording *recording) {
         unit_destroy(*unit);
     FOR_EACH (entry, recording->entries)
         free(*entry);
-    FOR_EACH (allocator, recording->allocators)
-        free(*allocator);
-    array_free(&recording->allocators);
+    wrappers_free(&recording->allocators);
     FOR_EACH (thread, recording->threads) {
         array_free(&(*thread)->counts);
         array_free(&(*thread)->fixed_counts);
@@ -61,6 +66,8 @@ static void recording_free(struct recording *recording) {
     array_free(&recording->sampled_frames);
     namer_free(&recording->namer);
     images_free(&recording->images);
+    processes_free(&recording->processes);
+    text_free(&recording->problems);
 }
 
 static void tenancy_destroy(struct tenancy *tenancy) {
@@ -83,6 +90,7 @@ void reader_destroy(struct reader *reader) {
     number_pool_free(&reader->site_numbers);
     number_pool_free(&reader->counter_numbers);
     map_free(&reader->indirect_callers);
+    map_free(&reader->built_units);
     places_free(&reader->places);
     array_free(&reader->batch);
     tracer_free(&reader->tracer);
@@ -107,7 +115,8 @@ static llscope_error *begin_tenancy(struct reader *reader, uint32_t index) {
     tenancy->thread = thread;
     tenancy->stream = (struct stream){
         .slot = slot, .process = thread->process, .thread.tallies = &thread->tallies};
-    tenancy->stream.thread.trace = (struct traced_thread){&reader->tracer, thread->number};
+    tenancy->stream.thread.trace =
+        (struct traced_thread){&reader->tracer, thread->number, thread->process};
     reader->tenancies[index] = tenancy;
     return PUSH(recording->threads, thread);
 }
@@ -196,7 +205,15 @@ static llscope_error *read_round(struct reader *reader, bool last, bool hurried)
 static void take_round(struct reader *reader, bool last, bool hurried) {
     if (reader->error || reader->recording.child_ended)
         return;
-    reader->error = read_round(reader, last, hurried);
+    // Whoever wished or asked had written all before that.
+    struct arena *arena = reader->view.arena;
+    uint32_t requests = arena->requests;
+    enum wish wish = atomic_exchange(&arena->wish, WISH_NONE);
+    reader->error = read_round(reader, last, hurried || wish);
+    if (!reader->error)
+        reader->error = reader_grant(reader, wish);
+    if (atomic_exchange(&arena->answered, requests) != requests)
+        futex_wake(&arena->answered);
     // Writers must not wait for a reader that has given up.
     if (reader->error)
         reader->view.arena->closed = true;
@@ -228,8 +245,12 @@ llscope_error *reader_snapshot(struct reader *reader, struct recording **recordi
     TRY(error_copy(reader->decoder.error ? reader->decoder.error : reader->tracer.error));
     reader_copy_samples(reader);
     decoder_count_unread(&reader->decoder);
+    if (reader->decoder.paused)
+        object_table_rewind(&reader->decoder.objects);
     struct arena *arena = reader->view.arena;
     reader->recording.lost_threads = arena->lost_threads;
+    reader->recording.lost_processes = arena->lost_processes;
+    reader->recording.unknown_units = arena->unknown_units;
     reader->recording.lost_chunks = arena->lost_chunks;
     reader->recording.lost_targets = arena->lost_targets;
     reader->recording.damaged +=

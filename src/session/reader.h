@@ -1,6 +1,7 @@
 // Reads the arena into a recording. It trusts nothing there. One thread uses it at a time.
 #pragma once
 
+#include "embedded/chunk.h"
 #include "llscope/session.h"
 #include "locality/stream.h"
 #include "session/places.h"
@@ -25,6 +26,7 @@ struct reader {
     struct tracer tracer;
     struct number_pool unit_numbers, site_numbers, counter_numbers;
     struct map indirect_callers; // the units that are loaded and have indirect calls
+    struct map built_units;      // by their identities
     struct places places;
     llscope_memory_callback on_memory;
     void *on_memory_user;
@@ -52,6 +54,9 @@ llscope_error *reader_take_counts(struct reader *reader, struct recording **reco
 // In counters.c.
 llscope_error *reader_copy_counts(struct reader *reader, struct tenancy *tenancy, bool clear);
 llscope_error *reader_reset_counts(struct reader *reader);
+// For a pause: these take the counts so far for good, and drop those since.
+llscope_error *reader_keep_counts(struct reader *reader, struct tenancy *tenancy);
+llscope_error *reader_skip_counts(struct reader *reader, struct tenancy *tenancy);
 // Takes the counts of the indirect calls into and out of the image for good.
 llscope_error *reader_fix_targets(struct reader *reader, const struct image *image, uint64_t epoch);
 // For a unit whose code is gone.
@@ -63,6 +68,17 @@ llscope_error *number_pool_take(struct number_pool *pool, _Atomic uint32_t *next
 void number_pool_free(struct number_pool *pool);
 // `epoch` is the first without it.
 llscope_error *reader_remove_object(struct reader *reader, struct image *image, uint64_t epoch);
+
+// In window.c. A program that can start recording begins with it paused.
+void reader_await_start(struct reader *reader, const struct unit *unit);
+llscope_error *reader_grant(struct reader *reader, enum wish wish);
+
+// In builds.c. The first is a unit_source. `*image` is NULL when the process had it already.
+llscope_error *reader_adopt_unit(void *user, struct chunk chunk, struct unit **found);
+llscope_error *reader_add_file(struct reader *reader, uint32_t process, const void *record,
+                               size_t size, struct image **image);
+llscope_error *reader_take_file(struct reader *reader, uint32_t process, const void *record,
+                                size_t size);
 
 // In live_memory.c.
 void reader_observe(void *user, struct traced_thread *thread, const struct event *event);
@@ -76,7 +92,7 @@ llscope_error *reader_add_object(struct reader *reader, const void *record, size
                                  uint32_t process, struct image **image);
 void reader_copy_samples(struct reader *reader);
 // In origins.c.
-llscope_error *reader_resolve_origin(void *user, enum object_kind kind, uint64_t origin,
-                                     uint32_t *object);
+llscope_error *reader_resolve_origin(void *user, uint32_t process, enum object_kind kind,
+                                     uint64_t origin, uint32_t *object);
 llscope_error *reader_place_globals(struct reader *reader, const struct image *image,
-                                    uint32_t process);
+                                    uint32_t process, uint64_t bias);

@@ -47,6 +47,7 @@ llscope_error *reader_add_unit(struct reader *reader, struct unit **owned) {
         struct counter_use *uses = &recording->counters.items[header->counter_base];
         index_counters(memset(uses, 0, header->counter_count * sizeof *uses), unit);
     }
+    reader_await_start(reader, unit);
     return decoder_add_unit(&reader->decoder, unit);
 }
 
@@ -68,7 +69,7 @@ llscope_error *reader_add_object(struct reader *reader, const void *record, size
     for (uint32_t row = 1; unit && unit->header.counter_count && row < unit->sites.count; row++)
         if (unit->sites.items[row].kind == SITE_INDIRECT_CALL)
             TRY(map_put(&reader->indirect_callers, number, true));
-    return reader_place_globals(reader, *image, process);
+    return reader_place_globals(reader, *image, process, 0);
 }
 
 static const struct stack_node *node_at(const struct reader *reader, uint64_t index) {
@@ -107,17 +108,33 @@ void reader_copy_samples(struct reader *reader) {
     reader->recording.samples_at_ticks = reader->view.arena->samples_at_ticks;
 }
 
+// A program may catch any number of panics, so only its last is kept.
+static llscope_error *take_crash(struct recording *recording, uint32_t process,
+                                 const struct crash_record *crash) {
+    FOR_EACH (earlier, recording->crashes) {
+        if (!crash->signal && !earlier->crash.signal && earlier->process == process) {
+            earlier->crash = *crash;
+            return NULL;
+        }
+    }
+    return PUSH(recording->crashes, {process, *crash});
+}
+
 static llscope_error *take_record(struct reader *reader, struct record header, const void *bytes) {
     struct recording *recording = &reader->recording;
     struct image *image = NULL;
     if (header.kind == RECORD_UNIT)
         return take_unit(reader, bytes, header.size);
+    if (header.kind == RECORD_PROCESS && recording->of_builds)
+        return processes_add(&recording->processes, header.process, bytes, header.size);
+    if (header.kind == RECORD_LIBRARY && recording->of_builds)
+        return reader_take_file(reader, header.process, bytes, header.size);
     if (header.kind == RECORD_LIBRARY)
         return images_add_library(&recording->images, bytes, header.size);
     if (header.kind == RECORD_THREAD && header.size == sizeof(struct thread_record))
         return PUSH(recording->peaks, {header.process, *(const struct thread_record *)bytes});
     if (header.kind == RECORD_CRASH && header.size == sizeof(struct crash_record))
-        return PUSH(recording->crashes, {header.process, *(const struct crash_record *)bytes});
+        return take_crash(recording, header.process, bytes);
     if (header.kind == RECORD_SAMPLE && header.size == sizeof(struct sample_record))
         return take_sample(reader, header.process, *(const struct sample_record *)bytes);
     if (header.kind != RECORD_OBJECT || header.process >> 26)

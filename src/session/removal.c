@@ -70,8 +70,7 @@ llscope_error *reader_remove_object(struct reader *reader, struct image *image, 
     struct unit *unit =
         image->unit < recording->units.count ? recording->units.items[image->unit] : NULL;
     // All that it did is read while its addresses are still its own.
-    if (recording->collect &
-        (LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY))
+    if (recording->collect & COLLECT_RECORDING)
         reader_hurry(reader);
     TRY(reader_fix_targets(reader, image, epoch - 1));
     map_remove(&reader->indirect_callers, image->unit);

@@ -1,14 +1,18 @@
 #include "session/session.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/thread.h"
+#include "compile/clang.h"
 #include "compile/ir_file.h"
 #include "compile/llvm_version.h"
 #include "runtime/recorder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -47,6 +51,7 @@ static llscope_error *check_options(const llscope_session_options *options) {
                          MAX_SAMPLE_RATE);
     if (options->sample_rate && !(options->collect & LLSCOPE_COLLECT_SAMPLES))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "a sample rate needs samples to be collected");
+    REQUIRE(options->records_builds <= LLSCOPE_BUILDS_ALL_PROBES && !options->reserved);
     if (options->forget_removed && options->trace)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "a trace needs the code that was removed");
     if (options->sample_lines > MAX_SAMPLE_LINES)
@@ -55,7 +60,8 @@ static llscope_error *check_options(const llscope_session_options *options) {
     if (options->sample_lines > 1 && (options->trace & LLSCOPE_TRACE_MEMORY))
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "a memory trace has every access, so its lines cannot be sampled");
-    if (options->sample_lines > 1 && !(options->collect & LLSCOPE_COLLECT_MEMORY))
+    if (options->sample_lines > 1 && !(options->collect & LLSCOPE_COLLECT_MEMORY) &&
+        options->records_builds != LLSCOPE_BUILDS_ALL_PROBES)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "sampling lines needs memory to be collected");
     return NULL;
 }
@@ -71,6 +77,20 @@ static void apply_defaults(llscope_session_options *options) {
     options->line_bytes = options->line_bytes ? options->line_bytes : 64;
     options->sample_lines = options->sample_lines ? options->sample_lines : 1;
     options->trace_limit = options->trace_limit ? options->trace_limit : DEFAULT_TRACE_LIMIT;
+}
+
+static llscope_error *set_up(llscope_session *session, const llscope_session_options *options) {
+    SCOPED_TEXT struct text runtime = {0};
+    if (options->records_builds) {
+        TRY(private_file(LLSCOPE_RUNTIME_FILE, &runtime));
+        if ((session->runtime_file = open(runtime.bytes, O_RDONLY | O_CLOEXEC)) < 0)
+            return error_from_errno("cannot use llscope's runtime %s", runtime.bytes);
+        if ((session->arena_file = memfd_create("llscope", MFD_CLOEXEC)) < 0)
+            return error_from_errno("cannot share memory with other programs");
+    }
+    if (!(session->view.arena = arena_create(session->arena_file, &session->view.size)))
+        return error_from_errno("cannot reserve memory for recording");
+    return reader_create(session->view, options, &session->reader);
 }
 
 llscope_error *llscope_session_create(const llscope_session_options *given,
@@ -93,15 +113,13 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
                               .id = clock_ns(),
                               .code_lock = PTHREAD_MUTEX_INITIALIZER};
     (void)!getrandom(&made->id, sizeof made->id, GRND_NONBLOCK);
-    made->view.arena = arena_create(&made->view.size);
-    llscope_error *error = made->view.arena
-                               ? reader_create(made->view, &options, &made->reader)
-                               : error_from_errno("cannot reserve memory for recording");
+    made->arena_file = made->runtime_file = -1;
+    llscope_error *error = set_up(made, &options);
     if (error) {
         llscope_session_destroy(made);
         return error;
     }
-    made->view.arena->records_memory = made->collect & LLSCOPE_COLLECT_MEMORY;
+    made->view.arena->id = made->id |= 1;
     made->view.arena->traces_calls = made->traces_calls;
     made->view.arena->sample_rate = options.sample_rate;
     *session = made;
@@ -122,6 +140,8 @@ void llscope_session_destroy(llscope_session *session) {
         reader_destroy(session->reader);
     }
     arena_destroy(session->view.arena, session->view.size);
+    close_descriptor(&session->arena_file);
+    close_descriptor(&session->runtime_file);
     map_free(&session->expected);
     map_free(&session->codes);
     llscope_error_destroy(session->error);
@@ -143,9 +163,8 @@ static void *read_until_stopped(void *user) {
     struct arena *arena = session->view.arena;
     this_thread.muted = true;
     struct placement placement = {0};
-    // With only two processors, the reuse engines' thread needs one to itself more.
-    bool keeps_apart =
-        processor_count() > 2 || session->reader->decoder.sample_below || !arena->records_memory;
+    bool has_spare = processor_count() > 2 || session->reader->decoder.sample_below;
+    bool keeps_apart = true;
     while (!session->stopping) {
         if (keeps_apart)
             thread_avoid(&placement, (int)(arena->writer_processor % CPU_SETSIZE) - 1);
@@ -153,6 +172,8 @@ static void *read_until_stopped(void *user) {
         pthread_mutex_lock(&session->reader_lock);
         reader_round(session->reader, false);
         session_start_draft(session);
+        // With only two processors, the reuse engines' thread needs one to itself more.
+        keeps_apart = has_spare || !(session->reader->recording.collect & LLSCOPE_COLLECT_MEMORY);
         pthread_mutex_unlock(&session->reader_lock);
         // A mutex is not fair, and a busy reader would take it straight back.
         while (session->lock_wanted)
@@ -172,7 +193,7 @@ llscope_error *session_start_reader(llscope_session *session) {
     int failure = 0;
     if (!session->reader_running) {
         failure = thread_start(&session->reader_thread, read_until_stopped, session);
-        session->reader_running = !failure;
+        session->view.arena->has_reader = session->reader_running = !failure;
     }
     session_unlock(session);
     errno = failure;
@@ -239,12 +260,15 @@ llscope_error *llscope_session_add_allocator(llscope_session *session, const cha
 }
 
 llscope_error *session_start_recording(llscope_session *session) {
+    REQUIRE(!session->view.arena->of_builds);
     errno = recorder_start(session->view.arena);
     if (errno == EBUSY)
         return error_new(LLSCOPE_ERROR_UNSUPPORTED,
                          "another session of this process has loaded code");
     if (errno)
         return error_from_errno("cannot record in this process");
+    recorder_has_code = true;
+    recorder_has_memory = session->collect & LLSCOPE_COLLECT_MEMORY;
     if (getpid() == session->reader_pid)
         session_start_watching(session);
     return session->collect & COLLECT_RECORDING ? session_start_reader(session) : NULL;
@@ -261,6 +285,8 @@ void session_keep_error(llscope_session *session, llscope_error *error) {
 size_t session_hooks(const llscope_session *session, const struct hook *lists[MOST_HOOK_LISTS]) {
     size_t count = 0;
     lists[count++] = process_hooks;
+    lists[count++] = signal_hooks;
+    lists[count++] = panic_hooks;
     if (session->collect & LLSCOPE_COLLECT_MEMORY)
         lists[count++] = heap_hooks;
     if (session->collect & LLSCOPE_COLLECT_SAMPLES)

@@ -11,8 +11,6 @@
 
 #include <pthread.h>
 
-#define COLLECT_RECORDING (LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY)
-
 struct llscope_session {
     uint32_t collect;
     uint32_t expose;
@@ -20,7 +18,8 @@ struct llscope_session {
     _Atomic uint64_t compilations;
     bool traces_calls; // for the trace, or for the host's callback
     struct arena_view view;
-    pid_t reader_pid; // the process that made the session, and alone reads it
+    int arena_file, runtime_file; // negative unless builds are recorded
+    pid_t reader_pid;             // the process that made the session, and alone reads it
     llscope_frame_callback on_frame;
     void *on_frame_user;
     uint32_t pass_details;
@@ -86,7 +85,7 @@ llscope_error *session_start_recording(llscope_session *session);
 // Consumes the error, which may be NULL.
 void session_keep_error(llscope_session *session, llscope_error *error);
 // The hooks that JIT code should be linked to. Returns how many lists there are.
-enum { MOST_HOOK_LISTS = 4 };
+enum { MOST_HOOK_LISTS = 6 };
 size_t session_hooks(const llscope_session *session, const struct hook *lists[MOST_HOOK_LISTS]);
 
 // In compilation.c. `redirects` says that the linker will bind hooks, and `tagged` may be NULL.

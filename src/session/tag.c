@@ -3,9 +3,6 @@
 #include <llvm-c/Core.h>
 #include <stdio.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #define MARK_PREFIX "llscope.bound."
 
 // The last bytes of a tagged object. The unit lies between the two.
@@ -16,13 +13,6 @@ struct trailer {
 };
 
 static const char magic[8] = "llscope";
-
-static uint64_t unit_format(void) {
-#define X(letter, type, member, columns) #member columns
-    static const char shape[] = LLSCOPE_VERSION UNIT_TABLES(X);
-#undef X
-    return XXH3_64bits_withSeed(shape, sizeof shape, sizeof(struct unit_header));
-}
 
 llscope_error *tag_append(struct object_tag tag, struct bridge_string object,
                           const struct unit *unit, struct text *bytes) {

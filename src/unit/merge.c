@@ -19,14 +19,10 @@ static uint32_t function_of(struct merger merger, uint32_t row) {
     return merged;
 }
 
-llscope_error *unit_add_measurements(struct unit *into, const struct unit *from) {
+llscope_error *unit_add_frames(struct unit *into, const struct unit *from) {
     struct merger merger = {into, from};
     uint32_t locations = into->locations.count - 1;
     uint32_t frames = into->frames.count - 1;
-    uint32_t passes = into->passes.count - 1;
-    into->header.flags |= from->header.flags;
-    into->header.optimize_ns += from->header.optimize_ns;
-    into->header.codegen_ns += from->header.codegen_ns;
     FOR_ROWS (row, from->locations) {
         struct unit_location location = *row;
         location.function = name_of(merger, row->function);
@@ -46,6 +42,15 @@ llscope_error *unit_add_measurements(struct unit *into, const struct unit *from)
         TRY(PUSH(into->machine_calls,
                  {row->depth, function_of(merger, row->function), function_of(merger, row->callee),
                   row->kind, row->location ? row->location + locations : 0}));
+    return unit_check(into);
+}
+
+llscope_error *unit_add_times(struct unit *into, const struct unit *from) {
+    struct merger merger = {into, from};
+    uint32_t passes = into->passes.count - 1;
+    into->header.flags |= from->header.flags;
+    into->header.optimize_ns += from->header.optimize_ns;
+    into->header.codegen_ns += from->header.codegen_ns;
     FOR_ROWS (row, from->passes) {
         struct unit_pass pass = *row;
         pass.name = name_of(merger, row->name);

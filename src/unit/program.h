@@ -57,7 +57,8 @@ static inline bool program_keeps(const struct program *program, const struct uni
                                  uint32_t row) {
     const struct program_function *linked =
         &program->functions.items[program_function_of(program, unit, row)];
-    return linked->unit == unit && linked->row == row;
+    return linked->unit == unit && linked->row == row &&
+           !(unit->functions.items[row].flags & FUNCTION_DISCARDED);
 }
 
 #define FOR_UNITS(unit, program)                                                                   \

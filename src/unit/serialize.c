@@ -2,12 +2,22 @@
 // Pass times are most of a small module's unit and mostly zeros, so they are packed.
 #include "unit/unit.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 static const char magic[8] = "llsunit";
 
 #define X(letter, type, member, columns)                                                           \
     _Static_assert(sizeof(struct type) == (sizeof(columns) - 1) * 4, "columns of " #type);
 UNIT_TABLES(X)
 #undef X
+
+uint64_t unit_format(void) {
+#define X(letter, type, member, columns) #member columns
+    static const char shape[] = LLSCOPE_VERSION UNIT_TABLES(X);
+#undef X
+    return XXH3_64bits_withSeed(shape, sizeof shape, sizeof(struct unit_header));
+}
 
 static void write_table(struct text *bytes, const void *rows, size_t count, size_t row_size) {
     uint32_t narrow = (uint32_t)count;
@@ -160,7 +170,8 @@ static bool references_hold(const struct unit *unit) {
 #define X(letter, type, member, columns) limits[letter] = unit->member.count;
     UNIT_TABLES(X)
 #undef X
-    bool good = unit->header.name < limits['n'] && unit->header.triple < limits['n'];
+    bool good = unit->header.name < limits['n'] && unit->header.triple < limits['n'] &&
+                unit->header.allocators < limits['n'];
 #define X(letter, type, member, columns)                                                           \
     good &= columns_hold((const char *)unit->member.items, unit->member.count, columns, limits);
     UNIT_TABLES(X)

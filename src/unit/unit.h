@@ -18,18 +18,33 @@ enum unit_flags {
     UNIT_HAS_TEXT = 1 << 7,       // for every instruction, and not only for sites
     UNIT_FOREIGN = 1 << 8,        // an object built without llscope: only LLVM's sizes are known
     UNIT_UNKNOWN_TARGET = 1 << 9, // the same, because llscope does not know the target's calls
+    UNIT_BUILT = 1 << 10,         // by `llscope cc`
+    UNIT_EXACT_FRAMES = 1 << 11,
+    UNIT_HAS_SKIPPED = 1 << 12,
+    UNIT_OPTIMIZED_ELSEWHERE = 1 << 13, // by rustc
+};
+
+// The probes in a built unit.
+enum unit_collects {
+    COLLECTS_CALLS = 1 << 0,
+    COLLECTS_BLOCKS = 1 << 1,
+    COLLECTS_MEMORY = 1 << 2,
+    COLLECTS_CALL_TRACE = 1 << 3,
+    COLLECTS_MEMORY_TRACE = 1 << 4,
 };
 
 struct unit_header {
     uint64_t optimize_ns, codegen_ns, host_ns;
     uint64_t spread_ns; // of their sum, over `repeats` compiles
+    uint64_t identity;  // of a built unit; the same for the same source and options
     name_id name, triple;
     uint32_t flags;
     uint32_t counter_base, counter_count; // its range of every thread's counters
     uint32_t segment_base, site_base;     // where its rows start in the session's numbering
     uint32_t number;                      // its place among the session's units
     uint32_t node_count, pointer_bytes;   // for its flow facts
-    uint32_t repeats, unused;
+    uint32_t repeats, collects;
+    name_id allocators, unused; // of a built unit, one a line
 };
 
 enum function_flags {
@@ -39,6 +54,9 @@ enum function_flags {
     FUNCTION_ADDRESS_TAKEN = 1 << 3,
     FUNCTION_SYSTEM = 1 << 4, // defined in a system header
     FUNCTION_IFUNC = 1 << 5,
+    FUNCTION_SKIPPED = 1 << 6,   // the user chose not to record it
+    FUNCTION_IN_GROUP = 1 << 7,  // the linker keeps one of its copies
+    FUNCTION_DISCARDED = 1 << 8, // the linker dropped this definition, so it is not DEFINED
 };
 
 // A signature lists the result's type, then the arguments'. A variadic function's ends in '*'.
@@ -254,6 +272,8 @@ struct unit {
     bool failed; // memory ran out while filling it
 };
 
+typedef ARRAY(struct unit *) unit_list;
+
 llscope_error *unit_create(struct unit **unit);
 void unit_destroy(struct unit *unit);
 void unit_release(struct unit **unit);
@@ -286,13 +306,16 @@ uint32_t unit_user_location(const struct unit *unit, uint32_t location);
 // How many words the site writes to the event stream.
 uint32_t unit_site_words(const struct unit_site *site);
 
-// Copies frames, machine calls and pass times.
-llscope_error *unit_add_measurements(struct unit *into, const struct unit *from);
+// These copy frames with their machine calls, and pass times.
+llscope_error *unit_add_frames(struct unit *into, const struct unit *from);
+llscope_error *unit_add_times(struct unit *into, const struct unit *from);
 
 // Replaces the unit's pass times by the medians of its own and those of `count` other compiles, and
 // adds their spreads. Counts and the timeline stay as they are.
 llscope_error *unit_take_medians(struct unit *unit, struct unit *const *others, size_t count);
 
+// Changes whenever the serialised form does.
+uint64_t unit_format(void);
 llscope_error *unit_serialize(const struct unit *unit, struct text *bytes);
 // Checks every reference, so the bytes need not be trusted. `*used` is how many were the unit's.
 llscope_error *unit_deserialize(const void *bytes, size_t size, size_t *used, struct unit **unit);

@@ -2,12 +2,23 @@
 
 #include "base/repeats.h"
 
-#define SIGNAL "(SELECT value FROM facts WHERE key = 'signal')"
-// The crash that ended the run: the first process's, with the signal that it died of. In a host
-// that saves its own profile, no signal is known.
+#define FACT(key) "(SELECT value FROM facts WHERE key = '" key "')"
+// The crash that ended the run: the first process's, with the signal that it died of. A recorded
+// command may also have failed by another process's, and a Rust program by a panic. In a host that
+// saves its own profile, no ending is known.
 #define CRASH                                                                                      \
-    "(SELECT c.* FROM traces c JOIN threads t ON t.id = c.thread WHERE kind = 'crash'"             \
-    " AND process = 0 AND signal = " SIGNAL " ORDER BY c.id LIMIT 1)"
+    "(SELECT c.*, process FROM traces c JOIN threads t ON t.id = c.thread WHERE iif(" FACT(        \
+        "signal") " NOTNULL,"                                                                      \
+                  " signal = " FACT("signal") " AND (process = 0 OR " FACT(                        \
+                      "build") "),"                                                                \
+                               " " FACT("exit_status") " AND (" FACT(                              \
+                                   "build") " AND signal NOTNULL OR kind = 'panic' AND (process "  \
+                                            "OR " FACT("exit_status") " = 101)))"                  \
+                                                                      " ORDER BY signal ISNULL, "  \
+                                                                      "process > 0, c.id LIMIT 1)"
+#define SIGNAL "coalesce(" FACT("signal") ", (SELECT signal FROM " CRASH "))"
+#define IN_PROCESS                                                                                 \
+    "coalesce(' (' || (SELECT command FROM processes p WHERE p.id = process) || ')', '')"
 #define FRAMES " FROM trace_frames t JOIN " CRASH " c ON c.id = t.trace "
 
 #define FOLDED_FRAMES                                                                              \
@@ -47,11 +58,14 @@ static llscope_error *fold_frames(struct view *view) {
 
 static bool print_crash(struct view *view, uint64_t rows) {
     SCOPED_TEXT struct text title = {0};
-    DB_FOR (row, view->db,
-            "SELECT iif(c.id, 'Crashed with ', 'Ended by ') || " SIGNAL " ||"
-            " iif(address ISNULL, '', printf(' at address 0x%x', address)) ||"
-            " iif(thread, ' in thread ' || thread, '') FROM (SELECT 1) LEFT JOIN " CRASH " c"
-            " WHERE " SIGNAL " NOTNULL")
+    DB_FOR (
+        row, view->db,
+        "SELECT iif(kind = 'panic', 'Panicked', iif(c.id, 'Crashed with ', 'Ended by ') || " SIGNAL
+        ") ||"
+        " iif(address ISNULL, '', printf(' at address 0x%x', address)) ||"
+        " iif(thread, ' in thread ' || thread, '') ||"
+        " iif(process, ' of process ' || process || " IN_PROCESS ", '')"
+        " FROM (SELECT 1) LEFT JOIN " CRASH " c WHERE c.id OR " SIGNAL " NOTNULL")
         text_add(&title, db_column_text(row, 0));
     if (title.length)
         db_fail(view->db, fold_frames(view));
@@ -66,11 +80,15 @@ static bool print_crash(struct view *view, uint64_t rows) {
                      " FROM (SELECT position, note" FRAMES "WHERE t.kind != 'gap' AND note NOTNULL"
                      "  ORDER BY position LIMIT 12) GROUP BY note ORDER BY min(position)");
     text_lines(view,
-               "SELECT 'Process ' || process || ', forked by the program, crashed with ' ||"
-               " signal || coalesce(' in ' || (SELECT name || coalesce(' at ' || file || ':' ||"
-               "  line, '') FROM trace_frames WHERE trace = c.id AND library ISNULL"
-               "  ORDER BY position LIMIT 1), '') || '.'"
-               " FROM traces c JOIN threads t ON t.id = c.thread WHERE process LIMIT 5");
+               "SELECT 'Process ' || process || iif(" FACT(
+                   "build") ", " IN_PROCESS ", ', forked by the program,') || ' crashed with ' ||"
+                            " signal || coalesce(' in ' || (SELECT name || coalesce(' at ' || file "
+                            "|| ':' ||"
+                            "  line, '') FROM trace_frames WHERE trace = c.id AND library ISNULL"
+                            "  ORDER BY position LIMIT 1), '') || '.'"
+                            " FROM traces c JOIN threads t ON t.id = c.thread WHERE process AND "
+                            "signal NOTNULL"
+                            " AND c.id NOT IN (SELECT id FROM " CRASH ") LIMIT 5");
     return title.length;
 }
 
@@ -90,7 +108,8 @@ static void print_text(struct view *view) {
 }
 
 static void print_json(struct view *view) {
-    json_fields(view, "SELECT " SIGNAL " AS signal, thread,"
+    json_fields(view, "SELECT " SIGNAL
+                      " AS signal, coalesce(kind = 'panic', 0) AS \"?panic\", thread, process,"
                       " iif(address ISNULL, NULL, printf('0x%x', address)) AS address,"
                       " (SELECT value FROM facts WHERE key = 'exit_status') AS exit_status"
                       " FROM (SELECT 1) LEFT JOIN " CRASH);

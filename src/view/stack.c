@@ -24,11 +24,16 @@ static const struct sort_key keys[] = {
     STACK_ROWS "WHERE frame_bytes NOTNULL AND" STACK_FILTER                                        \
                "ORDER BY known_bytes DESC, called, f.symbol = 'main' DESC, f.key LIMIT 1"
 
+// Of any program that ran.
+#define MAIN_PEAK                                                                                  \
+    "(SELECT max(peak_bytes) AS peak_bytes FROM threads t LEFT JOIN functions f"                   \
+    " ON f.id = start_function WHERE t.id = 0 OR symbol = 'main')"
+
 static void print_peak(struct view *view) {
     text_lines(view,
                "SELECT 'Measured peak: ' || counted(peak_bytes, 'byte') || ' from main down' ||"
                " iif(value, ', with recording in the code (--collect=none has none).', '.')"
-               " FROM threads, facts WHERE id = 0 AND peak_bytes NOTNULL"
+               " FROM " MAIN_PEAK ", facts WHERE peak_bytes NOTNULL"
                " AND key = 'peak_instrumented'");
 }
 
@@ -102,7 +107,7 @@ static void print_text(struct view *view) {
 
 static void print_json(struct view *view) {
     json_fields(view,
-                "SELECT (SELECT peak_bytes FROM threads WHERE id = 0) AS peak_bytes,"
+                "SELECT " MAIN_PEAK " AS peak_bytes,"
                 " value AS \"?peak_instrumented\" FROM facts WHERE key = 'peak_instrumented'");
     json_top_rows(
         view, "functions",

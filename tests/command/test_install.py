@@ -27,7 +27,7 @@ class Installed(CommandTest):
         command = prefix / "bin" / "llscope"
         result = self.execute(command, "run", self.write("hello.c", PROGRAM), env={"LD_DEBUG": "files"})
         self.assertEqual(result.stdout, "hello\n")
-        self.assertIn(f"{prefix}/bin/../lib/libllscope.so", result.stderr)
+        self.assertIn(f"{prefix}/lib/llscope/../libllscope.so", result.stderr)
         self.assertNotIn(str(BUILD), result.stderr)
         self.assertIn(("pool", 48), [(o["kind"], o["bytes"]) for o in self.view("memory")["objects"]])
 

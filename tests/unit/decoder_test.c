@@ -27,9 +27,9 @@ struct counts {
 };
 
 static void count_tallies(const struct thread_tallies *tallies, struct counts *counts) {
-    FOR_CELLS(cell, &tallies->accesses)
-    counts->accesses[(uint32_t)cell->actor] += cell->count;
-    FOR_CELLS(cell, &tallies->touches) {
+    FOR_CELLS (cell, &tallies->accesses)
+        counts->accesses[(uint32_t)cell->actor] += cell->count;
+    FOR_CELLS (cell, &tallies->touches) {
         counts->touches[(uint32_t)cell->actor] += cell->count;
         counts->cold[(uint32_t)cell->actor] += tally_bin(cell) == BIN_COLD ? cell->count : 0;
     }

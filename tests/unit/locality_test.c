@@ -45,7 +45,7 @@ static void naive_touch(struct naive_lru *lru, struct touch touch, uint32_t scal
 
 static void check_tally(const struct tally *tally, const struct expected *expected,
                         uint64_t total) {
-    FOR_CELLS(cell, tally) {
+    FOR_CELLS (cell, tally) {
         uint32_t bin = tally_bin(cell);
         assert_int_equal(cell->count, expected->counts[cell->actor][tally_last_site(cell)][bin]);
         if (bin != BIN_COLD)

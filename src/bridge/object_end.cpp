@@ -1,0 +1,61 @@
+#include "bridge/object_end.h"
+#include "bridge/running_pass.hpp"
+
+#include <llvm/BinaryFormat/ELF.h>
+#include <llvm/CodeGen/AsmPrinter.h>
+#include <llvm/CodeGen/AsmPrinterHandler.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/MCContext.h>
+#include <llvm/MC/MCExpr.h>
+#include <llvm/MC/MCSectionELF.h>
+#include <llvm/MC/MCStreamer.h>
+#include <llvm/TargetParser/Triple.h>
+
+using namespace llvm;
+
+struct bridge_output final : AsmPrinterHandler {
+    bridge_output(MCStreamer &streamer, void (*callback)(void *, bridge_output *), void *user)
+        : streamer(streamer), callback(callback), user(user) {}
+    void beginFunction(const MachineFunction *) override {}
+    void endFunction(const MachineFunction *) override {}
+    void endModule() override {
+        callback(user, this);
+    }
+
+    MCStreamer &streamer;
+    void (*callback)(void *, bridge_output *);
+    void *user;
+};
+
+bool bridge_at_object_end(void (*callback)(void *, bridge_output *), void *user) {
+    auto *printer = dynamic_cast<AsmPrinter *>(running_pass());
+    if (printer)
+        printer->addAsmPrinterHandler(
+            std::make_unique<bridge_output>(*printer->OutStreamer, callback, user));
+    return printer;
+}
+
+void bridge_output_section(bridge_output *output, const char *name, LLVMValueRef function,
+                           bridge_string bytes) {
+    MCStreamer &streamer = output->streamer;
+    StringRef group = function ? unwrap<Function>(function)->getComdat()->getName() : "";
+    streamer.pushSection();
+    streamer.switchSection(streamer.getContext().getELFSection(
+        name, ELF::SHT_PROGBITS, function ? ELF::SHF_GROUP : 0U, 0, group, function));
+    streamer.emitBytes(StringRef(bytes.bytes, bytes.length));
+    streamer.popSection();
+}
+
+void bridge_output_symbol(bridge_output *output, const char *name) {
+    MCContext &context = output->streamer.getContext();
+    output->streamer.emitAssignment(context.getOrCreateSymbol(name),
+                                    MCConstantExpr::create(0, context));
+}
+
+void bridge_fail_compile(LLVMModuleRef module, const char *message) {
+    unwrap(module)->getContext().emitError(message);
+}
+
+bool bridge_targets_elf(LLVMModuleRef module) {
+    return Triple(unwrap(module)->getTargetTriple()).isOSBinFormatELF();
+}

@@ -1,0 +1,105 @@
+#include "embedded/chunk.h"
+
+#include <zstd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { ZSTD_LEVEL = 1, MOST_UNIT_BYTES = 1 << 30 };
+
+struct chunk_header {
+    char magic[8];
+    uint64_t format, identity;
+    uint32_t kept_function, size;
+};
+
+static const char magic[8] = "llscope";
+
+llscope_error *unit_identify(struct unit *unit) {
+    TRY(unit_check(unit));
+    // Pass times come last, and so do their names.
+    XXH3_state_t state;
+    XXH3_64bits_reset(&state);
+    XXH3_64bits_update(&state, &unit->header.collects, sizeof unit->header.collects);
+    XXH3_64bits_update(&state, unit->names.text.bytes, unit->names.text.length);
+#define X(letter, type, member, columns)                                                           \
+    XXH3_64bits_update(&state, unit->member.items, unit->member.count * sizeof(struct type));
+    UNIT_PLAIN_TABLES(X)
+#undef X
+    unit->header.identity = XXH3_64bits_digest(&state) >> 1 | 1;
+    return NULL;
+}
+
+static void append_header(struct text *bytes, const struct unit *unit, uint32_t function,
+                          size_t size) {
+    struct chunk_header header = {"", unit_format(), unit->header.identity, function,
+                                  (uint32_t)size};
+    memcpy(header.magic, magic, sizeof magic);
+    text_append(bytes, &header, sizeof header);
+}
+
+llscope_error *chunk_append_unit(struct text *bytes, const struct unit *unit) {
+    SCOPED_TEXT struct text plain = {0};
+    TRY(unit_serialize(unit, &plain));
+    if (plain.length > MOST_UNIT_BYTES)
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED, "the module's description is over 1 GiB");
+    size_t bound = ZSTD_compressBound(plain.length);
+    SCOPED_FREE void *packed = malloc(bound);
+    ZSTD_CCtx *context = packed ? ZSTD_createCCtx() : NULL;
+    if (!context)
+        return error_no_memory();
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, true);
+    size_t size = ZSTD_compress2(context, packed, bound, plain.bytes, plain.length);
+    ZSTD_freeCCtx(context);
+    if (ZSTD_isError(size))
+        return error_no_memory();
+    append_header(bytes, unit, 0, size);
+    text_append(bytes, packed, size);
+    return text_check(bytes);
+}
+
+void chunk_append_kept(struct text *bytes, const struct unit *unit, uint32_t function) {
+    append_header(bytes, unit, function, 0);
+}
+
+static llscope_error *damaged(void) {
+    return error_new(LLSCOPE_ERROR_INPUT, "its " CHUNK_SECTION " section is damaged");
+}
+
+llscope_error *chunk_take(struct bridge_string *bytes, struct chunk *chunk) {
+    struct chunk_header header;
+    if (bytes->length < sizeof header)
+        return damaged();
+    memcpy(&header, bytes->bytes, sizeof header);
+    if (memcmp(header.magic, magic, sizeof magic) != 0 || !header.identity ||
+        header.size > bytes->length - sizeof header)
+        return damaged();
+    if (header.format != unit_format())
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "another version of llscope built it, or part of it; build it again");
+    *chunk = (struct chunk){
+        header.identity, header.kept_function, {bytes->bytes + sizeof header, header.size}};
+    bytes->bytes += sizeof header + header.size;
+    bytes->length -= sizeof header + header.size;
+    return NULL;
+}
+
+llscope_error *chunk_read_unit(struct chunk chunk, struct unit **unit) {
+    unsigned long long size = ZSTD_getFrameContentSize(chunk.unit.bytes, chunk.unit.length);
+    if (size > MOST_UNIT_BYTES)
+        return damaged();
+    SCOPED_FREE void *plain = malloc(size + 1);
+    if (!plain)
+        return error_no_memory();
+    if (ZSTD_decompress(plain, size, chunk.unit.bytes, chunk.unit.length) != size)
+        return damaged();
+    size_t used = 0;
+    SCOPED_UNIT struct unit *made = NULL;
+    TRY(unit_deserialize(plain, size, &used, &made));
+    if (made->header.identity != chunk.identity)
+        return damaged();
+    *unit = made;
+    made = NULL;
+    return NULL;
+}

@@ -1,0 +1,27 @@
+// What `llscope cc` puts in an object: chunks in a section that is not loaded, which the linker
+// joins end to end.
+#pragma once
+
+#include "bridge/api.h"
+#include "unit/unit.h"
+
+#define CHUNK_SECTION ".llscope"
+// With the identity in hexadecimal, a local symbol by which the object's other locals are known.
+#define UNIT_SYMBOL_PREFIX "llscope.unit."
+
+struct chunk {
+    uint64_t identity; // of the unit
+    // A chunk without a unit lies in a function's section group, and so says whose copy was kept.
+    uint32_t kept_function;
+    struct bridge_string unit; // compressed
+};
+
+// Sets `header.identity` from all that does not vary between compiles.
+llscope_error *unit_identify(struct unit *unit);
+
+llscope_error *chunk_append_unit(struct text *bytes, const struct unit *unit);
+void chunk_append_kept(struct text *bytes, const struct unit *unit, uint32_t function);
+
+// Takes the next chunk off `*bytes`, which need not be trusted.
+llscope_error *chunk_take(struct bridge_string *bytes, struct chunk *chunk);
+llscope_error *chunk_read_unit(struct chunk chunk, struct unit **unit);

@@ -1,0 +1,19 @@
+// A program or shared library with units in it: which of their functions the linker kept, and
+// whose each symbol is.
+#pragma once
+
+#include "backtrace/image.h"
+#include "embedded/chunk.h"
+
+// Gives the unit of a chunk. Several files may have the same one. When it is new, the caller has
+// passed it through unit_discard_all.
+typedef llscope_error *unit_source(void *user, struct chunk chunk, struct unit **unit);
+
+void unit_discard_all(struct unit *unit);
+
+// Fills in the image's units and definitions. It has none unless it was built with llscope.
+llscope_error *linked_read(struct image *image, unit_source *source, void *user);
+
+// Appends the paths of the libraries that the file needs and that lie outside the system's folders,
+// each with its NUL.
+llscope_error *linked_find_libraries(struct image *image, struct text *paths);

@@ -1,0 +1,20 @@
+// One module's way through clang or the linker.
+#pragma once
+
+#include "compile/measure.h"
+#include "compile/plugin.h"
+
+struct plugin {
+    struct measurement measurement; // first, so that its callbacks find the rest
+    const char *request;
+    bool has_exact_frames;
+};
+
+static inline bool plugin_wants(const struct plugin *plugin, char letter) {
+    return strchr(plugin->request, letter);
+}
+
+void plugin_destroy(struct plugin *plugin);
+
+// In build.c. Takes the plugin, and puts what it finds in the object.
+void plugin_build(struct plugin *plugin, LLVMModuleRef module);

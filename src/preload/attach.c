@@ -1,0 +1,130 @@
+#include "preload/attach.h"
+
+#include "runtime/hooks.h"
+#include "runtime/libraries.h"
+#include "runtime/recorder.h"
+#include "runtime/watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CHECK_OFFSET(member, offset)                                                               \
+    _Static_assert(offsetof(struct built_unit, member) == (offset), #member)
+CHECK_OFFSET(counts_thread, BUILT_COUNTS_THREAD);
+CHECK_OFFSET(memory_thread, BUILT_MEMORY_THREAD);
+CHECK_OFFSET(trace_thread, BUILT_TRACE_THREAD);
+CHECK_OFFSET(counter_offset, BUILT_COUNTER_OFFSET);
+CHECK_OFFSET(step_base, BUILT_STEP_BASE);
+CHECK_OFFSET(tag_base, BUILT_TAG_BASE);
+CHECK_OFFSET(site_base, BUILT_SITE_BASE);
+
+// The first word on the stack is the number of arguments, and they follow it.
+extern char **first_stack_word __asm__("__libc_stack_end");
+
+// A shell may have a getenv of its own, which does not work yet.
+static const char *find_variable(const char *prefix) {
+    for (char **variable = environ; variable && *variable; variable++)
+        if (strncmp(*variable, prefix, strlen(prefix)) == 0)
+            return *variable + strlen(prefix);
+    return NULL;
+}
+
+static struct arena *open_arena(void) {
+    const char *value = find_variable(ARENA_VARIABLE "=");
+    char *path = NULL;
+    uint64_t id = value ? strtoull(value, &path, 16) : 0;
+    int file = id ? open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+    if (file < 0)
+        return NULL;
+    struct arena *arena = arena_attach(file, id);
+    close(file);
+    return arena;
+}
+
+// They belong to the program that this process ran before.
+static void end_earlier_threads(struct arena *arena) {
+    pid_t pid = getpid();
+    for (uint32_t i = 0; i < arena->slot_count && i < MAX_THREADS; i++) {
+        uint32_t live = SLOT_LIVE;
+        if (arena->slots[i].state == live && arena->slots[i].pid == pid)
+            atomic_compare_exchange_strong(&arena->slots[i].state, &live, SLOT_DONE);
+    }
+}
+
+static void join(struct arena *arena) {
+    if (arena->closed)
+        return;
+    if (recorder_start(arena) != 0) {
+        arena->lost_processes++;
+        return;
+    }
+    end_earlier_threads(arena);
+    recorder_announce_process(0, first_stack_word + 1);
+    (void)recorder_thread_number();
+    // A library that is loaded later may have another unwinder, so this name is not exported.
+    if (watch_start(stack_of_new_program()) && panic_hooks->real)
+        interpose(panic_hooks->name, panic_hooks->replacement);
+}
+
+// The first call comes from a constructor, on the first thread.
+bool preload_attach(void) {
+    static bool tried;
+    if (!tried) {
+        tried = true;
+        int saved = errno;
+        struct arena *arena = open_arena();
+        if (arena)
+            join(arena);
+        errno = saved;
+    }
+    return recorder_arena;
+}
+
+__attribute__((constructor)) static void attach_early(void) {
+    preload_attach();
+}
+
+static const struct unit_numbers *find_numbers(const struct built_unit *unit) {
+    struct arena *arena = recorder_arena;
+    // The reader must know of a fork before it places the new file's variables.
+    static pid_t settled;
+    if (recorder_has_memory && settled != getpid())
+        recorder_ask();
+    settled = getpid();
+    library_note((uintptr_t)unit);
+    const struct unit_numbers *numbers = arena_built_unit(arena, unit->identity);
+    if (numbers && !numbers->identity) {
+        recorder_ask();
+        numbers = arena_built_unit(arena, unit->identity);
+    }
+    return numbers && numbers->identity == unit->identity ? numbers : NULL;
+}
+
+static void open_gates(struct built_unit *unit, const struct unit_numbers *numbers) {
+    unit->counter_offset = numbers->counter_base * sizeof(uint64_t);
+    unit->step_base = (uint64_t)numbers->counter_base << (32 + STEP_BITS);
+    unit->tag_base = numbers->segment_base << 8;
+    unit->site_base = numbers->site_base;
+    recorder_has_code |= numbers->gates != 0;
+    recorder_has_memory |= !!(numbers->gates & GATE_MEMORY);
+    recorder_enter();
+    atomic_thread_fence(memory_order_release);
+    unit->counts_thread = numbers->gates & GATE_COUNTS ? recorder_thread_offset() : 0;
+    unit->memory_thread = numbers->gates & GATE_MEMORY ? recorder_thread_offset() : 0;
+    unit->trace_thread = numbers->gates & GATE_TRACE ? recorder_thread_offset() : 0;
+}
+
+__attribute__((visibility("default"))) void llscope_register_unit(struct built_unit *unit) {
+    if (!preload_attach() || recorder_arena->closed)
+        return;
+    int saved = errno;
+    const struct unit_numbers *numbers = find_numbers(unit);
+    if (numbers)
+        open_gates(unit, numbers);
+    else
+        recorder_arena->unknown_units++;
+    errno = saved;
+}

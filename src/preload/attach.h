@@ -1,0 +1,7 @@
+// The runtime as a library of its own, which `llscope record` preloads into every program.
+#pragma once
+
+#include <stdbool.h>
+
+// Joins the recording that the environment names, once. False when there is none.
+bool preload_attach(void);

@@ -1,0 +1,80 @@
+#include "runtime/libraries.h"
+
+#include "runtime/recorder.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PATH_ROOM = 1024 };
+
+static _Atomic uintptr_t noted[251];
+
+struct library_record library_describe(const struct dl_find_object *found) {
+    uintptr_t start = (uintptr_t)found->dlfo_map_start;
+    uintptr_t end = (uintptr_t)found->dlfo_map_end;
+    uintptr_t own_code = (uintptr_t)library_describe;
+    // An executable may have llscope linked into it, among the user's code.
+    bool own =
+        *found->dlfo_link_map->l_name ? own_code >= start && own_code < end : recorder_in_launcher;
+    return (struct library_record){start, end, found->dlfo_link_map->l_addr, own};
+}
+
+// The reader is another program in another folder. `library->path` is zeroed.
+static void identify_file(const char *name, struct library_record *library) {
+    char *end = library->path;
+    library->executable = !*name;
+    if (!*name) {
+        name = "/proc/self/exe";
+        (void)!readlink(name, library->path, PATH_ROOM - 1);
+    } else {
+        if (*name != '/' && strchr(name, '/') && getcwd(library->path, PATH_ROOM - 1))
+            end = stpcpy(strchr(library->path, '\0'), "/");
+        stpcpy(end, name);
+    }
+    struct stat status;
+    if (stat(name, &status) == 0)
+        library->file = file_identity_of(&status);
+}
+
+void library_note(uintptr_t address) {
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return;
+    uintptr_t start = (uintptr_t)found.dlfo_map_start;
+    uintptr_t mark = start ^ (uintptr_t)found.dlfo_map_end << 16;
+    _Atomic uintptr_t *place = &noted[start / 4096 % (sizeof noted / sizeof *noted)];
+    if (*place == mark)
+        return;
+    const char *name = found.dlfo_link_map->l_name;
+    size_t room = recorder_arena->of_builds && *name != '/' ? PATH_ROOM : 0;
+    struct record *record = recorder_new_record(RECORD_LIBRARY, sizeof(struct library_record) +
+                                                                    room + strlen(name) + 1);
+    if (!record)
+        return;
+    struct library_record *library = (struct library_record *)record->bytes;
+    *library = library_describe(&found);
+    if (recorder_arena->of_builds)
+        identify_file(name, library);
+    else
+        stpcpy(library->path, name);
+    arena_publish(recorder_arena, record);
+    *place = mark;
+}
+
+void libraries_forget(void) {
+    for (size_t i = 0; i < sizeof noted / sizeof *noted; i++)
+        noted[i] = 0;
+}
+
+static int note_loaded(struct dl_phdr_info *library, size_t size, void *user) {
+    (void)size, (void)user;
+    library_note((uintptr_t)library->dlpi_phdr);
+    return 0;
+}
+
+void libraries_note_all(void) {
+    dl_iterate_phdr(note_loaded, NULL);
+}

@@ -1,0 +1,108 @@
+// Adds objects, archives and programs to a session, without running them.
+#include "session/session.h"
+
+#include "base/file.h"
+#include "compile/binary.h"
+#include "embedded/linked.h"
+
+#include <sys/stat.h>
+
+struct scan {
+    struct reader *reader;
+    bool is_linked, is_built;
+    llscope_error *error;
+};
+
+static void note_object(void *user, bridge_object *object, struct bridge_string member,
+                        unsigned pointer_bytes, bool little_endian) {
+    (void)member, (void)pointer_bytes, (void)little_endian;
+    ((struct scan *)user)->is_linked = !bridge_object_describe(object).relocatable;
+}
+
+// Objects have not been linked, so they are linked by name, as files are.
+static llscope_error *add_chunks(struct reader *reader, struct bridge_string rest) {
+    for (struct chunk chunk; rest.length;) {
+        TRY(chunk_take(&rest, &chunk));
+        struct unit *unit = NULL;
+        if (chunk.kept_function)
+            continue;
+        TRY(reader_adopt_unit(reader, chunk, &unit));
+        FOR_ROWS (function, unit->functions)
+            if (function->flags & FUNCTION_DISCARDED)
+                function->flags ^= FUNCTION_DEFINED | FUNCTION_DISCARDED;
+    }
+    return NULL;
+}
+
+static void take_section(void *user, const struct bridge_section *section) {
+    struct scan *scan = user;
+    scan->is_built = true;
+    if (!scan->is_linked && !scan->error)
+        scan->error = add_chunks(scan->reader, section->bytes);
+}
+
+// All the linked files are taken for the parts of one process.
+static llscope_error *add_linked(struct reader *reader, const char *given, bool is_first) {
+    struct processes *processes = &reader->recording.processes;
+    if (!processes->list.count)
+        TRY(processes_add(processes, 0, (const char[sizeof(struct process_record) + 1]){0},
+                          sizeof(struct process_record) + 1));
+    SCOPED_FREE char *path = realpath(given, NULL);
+    if (!path)
+        return error_from_errno("cannot open");
+    SCOPED_TEXT struct text record = {0};
+    text_append(&record, &(struct library_record){.executable = is_first},
+                sizeof(struct library_record));
+    text_append(&record, path, strlen(path) + 1);
+    TRY(text_check(&record));
+    struct image *image = NULL;
+    TRY(reader_add_file(reader, 0, record.bytes, record.length, &image));
+    SCOPED_TEXT struct text libraries = {0};
+    if (image && image->units.count)
+        TRY(linked_find_libraries(image, &libraries));
+    for (size_t at = 0; at < libraries.length; at += strlen(libraries.bytes + at) + 1)
+        TRY(error_about(libraries.bytes + at, add_linked(reader, libraries.bytes + at, false)));
+    return NULL;
+}
+
+static llscope_error *add_if_built(llscope_session *session, const char *path, bool *is_built) {
+    SCOPED_TEXT struct text bytes = {0};
+    TRY(file_read(path, &bytes));
+    if (starts_with(text_string(&bytes), "BC\xc0\xde"))
+        return error_new(LLSCOPE_ERROR_INPUT, "it was compiled for LTO, and has no code yet; give "
+                                              "the program that it is linked into");
+    TRY(session_enter(session));
+    struct scan scan = {session->reader};
+    bridge_read_binary((struct bridge_string){text_string(&bytes), bytes.length},
+                       (const char *[]){CHUNK_SECTION, CHUNK_SECTION},
+                       (struct bridge_binary_reader){&scan, note_object, take_section});
+    if (scan.is_built && scan.is_linked && !scan.error)
+        scan.error = add_linked(scan.reader, path, !scan.reader->recording.processes.list.count);
+    session_leave(session);
+    *is_built = scan.is_built;
+    return scan.error;
+}
+
+static llscope_error *add_sizes(llscope_session *session, const char *path) {
+    if (!(session->collect & LLSCOPE_COLLECT_FRAMES))
+        return error_new(LLSCOPE_ERROR_INPUT,
+                         "it was not built with `llscope cc`, so only `llscope "
+                         "stack` can read it; give its sources");
+    SCOPED_ARRAY unit_list units = {0};
+    llscope_error *error = binary_read_sizes(path, &units);
+    FOR_EACH (unit, units) {
+        if (!error)
+            error = session_number_unit(session, *unit);
+        if (!error)
+            error = session_publish_unit(session, *unit);
+        unit_destroy(*unit);
+    }
+    return error;
+}
+
+llscope_error *llscope_session_add_binary(llscope_session *session, const char *path) {
+    REQUIRE(session && path && !session->view.arena->of_builds);
+    bool is_built = false;
+    TRY(error_about(path, add_if_built(session, path, &is_built)));
+    return is_built ? NULL : error_about(path, add_sizes(session, path));
+}

@@ -71,8 +71,10 @@ static bool is_switch_table(const struct reading *reading, uint64_t address) {
 // The slow paths of llscope's probes lie after a section's functions, and jump back.
 static bool is_probe(struct image *image, struct bridge_address from, struct bridge_address to) {
     uint64_t address = 0;
-    return !image->path && to.section == from.section && to.value > from.value &&
-           !image_address_of(image, to, &address) &&
+    bool is_nameless = image->path ? image->units.count && image->has_symbol_table &&
+                                         !image_symbol_at(image, to.value + image->bias)
+                                   : !image_address_of(image, to, &address);
+    return is_nameless && to.section == from.section && to.value > from.value &&
            !debug_info_function(image->debug_info, to).entry;
 }
 

@@ -1,7 +1,6 @@
 #include "cli/libraries.h"
 
 #include "base/file.h"
-#include "llscope/annotate.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -119,10 +118,9 @@ void *libraries_find(const struct libraries *libraries, const char *symbol) {
         return (void *)pthread_atfork;
     if (equal(symbol, "__cpu_indicator_init"))
         return (void *)detect_processor;
-    if (equal(symbol, "llscope_pool_allocated"))
-        return (void *)llscope_pool_allocated;
-    if (equal(symbol, "llscope_pool_freed"))
-        return (void *)llscope_pool_freed;
+    if (is_one_of(symbol, "llscope_pool_allocated llscope_pool_freed llscope_recording_start "
+                          "llscope_recording_stop"))
+        return dlsym(RTLD_DEFAULT, symbol);
     // Only the program's libraries may answer, not all that llscope has loaded.
     bool known = false;
     FOR_EACH (library, libraries->shared) {

@@ -11,6 +11,11 @@ struct module_facts {
     unsigned list_lengths[2];
 };
 
+// A variable that the program itself puts in .init_array or .fini_array.
+struct placed_list {
+    uint32_t which, priority, length;
+};
+
 struct loader {
     struct child *child;
     LLVMOrcLLJITRef jit;
@@ -20,6 +25,7 @@ struct loader {
     struct map definers, users; // from a symbol to 1 + the first such file's index
     index_array functions;      // the exported ones that are not weak
     struct module_facts *modules;
+    ARRAY(struct placed_list) placed;
     uint32_t current;
     llscope_error *error; // the first that a callback met
 };
@@ -75,6 +81,25 @@ static void export_list(struct loader *loader, LLVMModuleRef module, int which) 
         (unsigned)LLVMGetArrayLength2(LLVMGlobalGetValueType(list));
 }
 
+static llscope_error *export_if_placed(struct loader *loader, LLVMModuleRef module,
+                                       LLVMValueRef global) {
+    const char *section = LLVMGetSection(global);
+    if (!section || !ir_is_defined(global) ||
+        !(starts_with(section, ".init_array") || starts_with(section, ".fini_array")))
+        return NULL;
+    const char *suffix = section + strlen(".init_array");
+    uint64_t bytes =
+        LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGlobalGetValueType(global));
+    char name[48];
+    name_for(name, "placed", loader->placed.count);
+    TRY(PUSH(loader->placed, {section[1] == 'i' ? CONSTRUCTORS : DESTRUCTORS,
+                              *suffix ? (uint32_t)strtoul(suffix + 1, NULL, 10) : UINT16_MAX,
+                              (uint32_t)(bytes / sizeof(void *))}));
+    LLVMSetSection(global, "");
+    LLVMAddAlias2(module, LLVMGlobalGetValueType(global), 0, global, name);
+    return NULL;
+}
+
 // What __builtin_cpu_supports reads, from the compiler's static library.
 extern unsigned cpu_model[4] __asm__("__cpu_model");
 extern unsigned cpu_features[3] __asm__("__cpu_features2");
@@ -107,6 +132,8 @@ static llscope_error *adapt(struct loader *loader, LLVMModuleRef module) {
         TRY(note_symbol(loader, global));
     FOR_ALIASES (alias, module)
         TRY(note_symbol(loader, alias));
+    FOR_GLOBALS (global, module)
+        TRY(export_if_placed(loader, module, global));
     export_list(loader, module, CONSTRUCTORS);
     export_list(loader, module, DESTRUCTORS);
     // Looking this up loads the module, whether or not anything uses it.
@@ -208,6 +235,21 @@ static llscope_error *read_list(struct loader *loader, int which, initializer_li
     return NULL;
 }
 
+static llscope_error *read_placed_lists(struct loader *loader, struct loaded_program *program) {
+    FOR_EACH (placed, loader->placed) {
+        initializer_list *list =
+            placed->which == CONSTRUCTORS ? &program->constructors : &program->destructors;
+        void (**functions)(int, char **, char **) = NULL;
+        char name[48];
+        name_for(name, "placed", (uint32_t)(placed - loader->placed.items));
+        TRY(look_up(loader, name, (void **)&functions));
+        for (uint32_t i = 0; functions && i < placed->length; i++)
+            if (functions[i])
+                TRY(PUSH(*list, {placed->priority, list->count, functions[i]}));
+    }
+    return NULL;
+}
+
 static int by_priority(const void *a, const void *b) {
     const struct initializer *x = a, *y = b;
     return x->priority != y->priority ? COMPARE(x->priority, y->priority)
@@ -292,6 +334,7 @@ llscope_error *loader_load(struct child *child, LLVMOrcThreadSafeModuleRef *modu
         TRY(read_list(loader, DESTRUCTORS, &program->destructors));
     }
     loader->current = 0;
+    TRY(read_placed_lists(loader, program));
     SORT(program->constructors, by_priority);
     SORT(program->destructors, by_priority);
     return find_replacements(loader, program);

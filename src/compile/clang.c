@@ -93,6 +93,7 @@ static llscope_error *add_own_headers(struct command *command) {
 static llscope_error *build_command(struct command *command, const char *path,
                                     const llscope_compile_options *options, uint32_t collect) {
     bool cxx = language_of(path) == LANGUAGE_CXX;
+    bool wants_call_sites = collect & ~(uint32_t)(LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES);
     add(command, LLSCOPE_CLANG);
     add(command, cxx ? "--driver-mode=g++" : "--driver-mode=gcc");
     add(command, "-Qunused-arguments");
@@ -106,6 +107,7 @@ static llscope_error *build_command(struct command *command, const char *path,
     for (size_t i = 0; i < options->clang_argument_count; i++) {
         const char *argument = options->clang_arguments[i];
         bool is_standard = starts_with(argument, "-std=");
+        wants_call_sites &= !is_about_profiles(argument);
         // Frames exist only after code generation, which LTO would put off.
         if (!starts_with(argument, "-flto") && !(is_standard && cxx != !!strstr(argument, "++")))
             add(command, argument);
@@ -116,9 +118,9 @@ static llscope_error *build_command(struct command *command, const char *path,
     TRY(add_own_headers(command));
     if (!asks_for_debug_info(options))
         add(command, "-gline-tables-only");
-    // This keeps call sites and the linkage names of inlined functions. The code stays as it is.
-    if (collect & ~(uint32_t)(LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES))
-        add(command, "-fdebug-info-for-profiling");
+    static const char *const call_sites[] = {CALL_SITE_OPTIONS};
+    for (size_t i = 0; wants_call_sites && i < LENGTH(call_sites); i++)
+        add(command, call_sites[i]);
     add(command, "-c");
     add(command, "-o");
     if (options->pipeline) {

@@ -6,6 +6,20 @@
 // passes.
 #pragma once
 
+#include "base/text.h"
+
+// These keep call sites and the linkage names of inlined functions in line tables. The first alone
+// would make the inliner act as it does with a profile. A compile with options about profiles of
+// its own gets neither.
+#define CALL_SITE_OPTIONS                                                                          \
+    "-fdebug-info-for-profiling", "-Xclang", "-mllvm", "-Xclang",                                  \
+        "-enable-npm-pgo-inline-deferral=false"
+
+static inline bool is_about_profiles(const char *option) {
+    return starts_with(option, "-f") && strstr(option, "profil") && !starts_with(option, "-fno-") &&
+           !strstr(option, "-map=");
+}
+
 // The plugin stays out unless this is set. It holds the letters of what is wanted.
 #define PLUGIN_VARIABLE "LLSCOPE_PLUGIN_REQUEST"
 // In a build: regular expressions, and names on lines of their own.

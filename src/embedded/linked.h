@@ -2,7 +2,7 @@
 // whose each symbol is.
 #pragma once
 
-#include "backtrace/image.h"
+#include "backtrace/images.h"
 #include "embedded/chunk.h"
 
 // Gives the unit of a chunk. Several files may have the same one. When it is new, the caller has
@@ -13,6 +13,10 @@ void unit_discard_all(struct unit *unit);
 
 // Fills in the image's units and definitions. It has none unless it was built with llscope.
 llscope_error *linked_read(struct image *image, unit_source *source, void *user);
+
+// The symbol at an address of a library may be an alias of the name that a unit used, or one of an
+// ifunc's variants. Where this process has the same library, this notes what the names lead to.
+llscope_error *linked_name_imports(struct images *images, struct unit *const *units, size_t count);
 
 // Appends the paths of the libraries that the file needs and that lie outside the system's folders,
 // each with its NUL.

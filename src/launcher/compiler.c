@@ -2,22 +2,23 @@
 #include "launcher/launcher.h"
 
 #include "base/file.h"
+#include "compile/plugin.h"
 
 #include <unistd.h>
 
 enum { DEEPEST_RESPONSE_FILE = 8 };
 
-struct linking {
-    bool lto, lld, has_input, only_compiles;
+struct arguments {
+    bool lto, lld, has_input, only_compiles, about_profiles;
 };
 
-static void look_at(struct linking *linking, const char *argument, int depth) {
-    linking->lto = equal(argument, "-flto") || starts_with(argument, "-flto=") ||
-                   (linking->lto && !equal(argument, "-fno-lto"));
-    linking->lld =
-        starts_with(argument, "-fuse-ld=") ? equal(argument, "-fuse-ld=lld") : linking->lld;
-    linking->has_input |= argument[0] != '-' || !argument[1];
-    linking->only_compiles |= is_one_of(argument, "-c -S -E -M -MM -fsyntax-only");
+static void look_at(struct arguments *seen, const char *argument, int depth) {
+    seen->lto = equal(argument, "-flto") || starts_with(argument, "-flto=") ||
+                (seen->lto && !equal(argument, "-fno-lto"));
+    seen->lld = starts_with(argument, "-fuse-ld=") ? equal(argument, "-fuse-ld=lld") : seen->lld;
+    seen->has_input |= argument[0] != '-' || !argument[1];
+    seen->only_compiles |= is_one_of(argument, "-c -S -E -M -MM -fsyntax-only");
+    seen->about_profiles |= is_about_profiles(argument);
     if (argument[0] != '@' || depth == DEEPEST_RESPONSE_FILE)
         return;
     // Reading a pipe would take its words from clang. No option above needs quotes to stay whole.
@@ -27,7 +28,7 @@ static void look_at(struct linking *linking, const char *argument, int depth) {
     char *rest = words.length ? (char *)skip_byte_order_mark(words.bytes) : NULL;
     for (const char *word; (word = strsep(&rest, " \t\r\n\"'"));)
         if (*word)
-            look_at(linking, word, depth + 1);
+            look_at(seen, word, depth + 1);
 }
 
 static llscope_error *add_all(word_list *command, const char *const *words) {
@@ -61,21 +62,24 @@ llscope_error *become_compiler(bool cxx, char **arguments) {
     TRY(path_in_library("include", &headers));
     SCOPED_ARRAY word_list command = {0};
     TRY(ADD(&command, cxx ? LLSCOPE_CLANG "++" : LLSCOPE_CLANG));
-    // These come first, so that the build's own options replace them. The code stays as it is.
-    if (!options.rest.count || !starts_with(options.rest.items[0], "-cc1"))
-        TRY(ADD(&command, "--start-no-unused-arguments", plugin.bytes, "-gline-tables-only",
-                "-fdebug-info-for-profiling", "-idirafter", headers.bytes,
-                records ? "-fno-discard-value-names" : "-fdiscard-value-names",
-                "--end-no-unused-arguments"));
-    struct linking linking = {0};
+    struct arguments seen = {0};
     uint32_t last_option = 0;
     for (; last_option < options.rest.count && !equal(options.rest.items[last_option], "--");
-         last_option++) {
-        look_at(&linking, options.rest.items[last_option], 0);
-        TRY(PUSH(command, options.rest.items[last_option]));
+         last_option++)
+        look_at(&seen, options.rest.items[last_option], 0);
+    seen.has_input |= last_option < options.rest.count;
+    // These come first, so that the build's own options replace them. The code stays as it is.
+    if (!options.rest.count || !starts_with(options.rest.items[0], "-cc1")) {
+        TRY(ADD(&command, "--start-no-unused-arguments", plugin.bytes, "-gline-tables-only",
+                "-idirafter", headers.bytes,
+                records ? "-fno-discard-value-names" : "-fdiscard-value-names"));
+        if (!seen.about_profiles)
+            TRY(ADD(&command, CALL_SITE_OPTIONS));
+        TRY(ADD(&command, "--end-no-unused-arguments"));
     }
-    linking.has_input |= last_option < options.rest.count;
-    if ((linking.lto || linking.lld) && linking.has_input && !linking.only_compiles)
+    for (uint32_t i = 0; i < last_option; i++)
+        TRY(PUSH(command, options.rest.items[i]));
+    if ((seen.lto || seen.lld) && seen.has_input && !seen.only_compiles)
         TRY(add_lto(&command, plugin.bytes + path_start, records));
     for (uint32_t i = last_option; i < options.rest.count; i++)
         TRY(PUSH(command, options.rest.items[i]));

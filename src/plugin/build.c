@@ -163,7 +163,7 @@ static llscope_error *add_probes(struct build *build, const struct unit *measure
         .trace_calls = unit->header.collects & COLLECTS_CALL_TRACE,
         .allocators = &allocators,
     };
-    instrument_name_addresses(build->module, options.memory, options.memory);
+    instrument_name_addresses(build->module, options.memory, true);
     TRY(instrument_plan(&build->description, &options));
     TRY(take_measurements(unit, measured));
     return instrument_module(&build->description, &options);

@@ -1,6 +1,7 @@
 #include "session/reader.h"
 
 #include "base/clock.h"
+#include "embedded/linked.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -243,6 +244,8 @@ llscope_error *reader_snapshot(struct reader *reader, struct recording **recordi
         if (reader->tenancies[i])
             decoder_settle(&reader->decoder, &reader->tenancies[i]->stream.thread);
     TRY(error_copy(reader->decoder.error ? reader->decoder.error : reader->tracer.error));
+    TRY(linked_name_imports(&reader->recording.images, reader->recording.units.items,
+                            reader->recording.units.count));
     reader_copy_samples(reader);
     decoder_count_unread(&reader->decoder);
     if (reader->decoder.paused)

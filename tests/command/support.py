@@ -69,3 +69,27 @@ class CommandTest(unittest.TestCase):
         cxx = any(str(argument).endswith(".cpp") for argument in arguments)
         self.execute(LLVM_BIN / ("clang++" if cxx else "clang"), "-O2", *arguments, "-o", "native")
         return self.folder / "native"
+
+
+class InABuild:
+    """Makes the tests of `llscope run` build with `llscope cc` and run under `llscope record`."""
+
+    def llscope(self, *arguments, **options):
+        if arguments[0] != "run":
+            return super().llscope(*arguments, **options)
+        words = [str(word) for word in arguments[1:]] + ["--"]
+        given, program_arguments = iter(words[:words.index("--")]), words[words.index("--") + 1:-1]
+        building, recording = ["-O2", "--collect=calls,blocks,memory"], []
+        for word in given:
+            name = word.split("=")[0]
+            if name in ("-o", "--trace-limit", "--line-bytes", "--sample-lines", "--sample-rate", "--cache", "--entry"):
+                recording += [word] if "=" in word else [word, next(given)]
+            elif name == "--collect" and "samples" in word:
+                building.append(word)
+                recording.append(word)
+            else:
+                (recording if word == "-q" else building).append(word)
+        cxx = any(word.endswith(".cpp") for word in building)
+        sources = [part for word in building for part in (("-xc", word, "-xnone") if word.endswith(".c") else (word,))]
+        self.execute(LLSCOPE, "c++" if cxx else "cc", *sources, "-w", "-lm", "-o", "built")
+        return self.execute(LLSCOPE, "record", *recording, "--", "./built", *program_arguments, **options)

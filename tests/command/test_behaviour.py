@@ -69,6 +69,17 @@ class Behaviour(CommandTest):
         self.same_as_native(first, second)
         self.same_as_native(second, first, arguments=["exit"], levels=["-O2"])
 
+    def test_constructors_that_the_program_places_itself(self):
+        self.same_as_native(self.write("a.c", """
+            #include <stdio.h>
+            static void early(int argc) { printf("early %d\\n", argc); }
+            static void late(void) { puts("late"); }
+            __attribute__((constructor(200))) static void usual(void) { puts("usual"); }
+            __attribute__((used, section(".init_array.00150"))) static void (*first)(int) = early;
+            __attribute__((used, section(".fini_array"))) static void (*last)(void) = late;
+            int main(void) { puts("main"); }
+        """))
+
     def test_exceptions_and_the_cxx_library(self):
         self.write("shape.h", """
             #include <stdexcept>

@@ -7,6 +7,7 @@ Times are the median, with the range in brackets.
 import pathlib
 import sys
 
+import building
 import compiling
 import hosts
 import passes
@@ -16,7 +17,7 @@ from harness import Bench
 
 PARTS = [compiling.hello, recording.calls, recording.threads, recording.callgrind, recording.trace, recording.memory,
          recording.footprint, compiling.stack, compiling.chain, compiling.targets, hosts.capture, recording.samples,
-         symbolizing.symbolize, passes.passes, hosts.attach]
+         symbolizing.symbolize, passes.passes, hosts.attach, building.build, building.built]
 
 
 def main() -> None:

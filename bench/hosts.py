@@ -1,5 +1,6 @@
 """What the library costs in a host: stack traces, and attaching to a JIT."""
 
+import concurrent.futures
 import statistics
 
 from harness import Bench, Table
@@ -23,13 +24,12 @@ def attach(bench: Bench) -> None:
     modes = {"none": "not attached", "attached": "`forget_removed`", "keeping": "keeping results"}
     seconds: Seconds = {}
     for _ in range(bench.repeats):
-        run_together(host, list(modes), ["stream", str(MODULES)], [seconds])
-    early: Seconds = {}
-    late: Seconds = {}
-    run_together(host, list(modes), ["resident", str(MANY_MODULES)], [early, late])
+        run_together(host, list(modes), ["stream", str(MODULES)], seconds)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        resident = dict(zip(modes, pool.map(lambda mode: bench.execute([host, mode, "resident", str(MANY_MODULES)]).stdout, modes)))
     table = Table("frames, pass times and backtraces", "µs a module", "ratio", f"MiB after {MANY_MODULES // 10:,}",
                   f"after {MANY_MODULES:,}")
     for mode, name in modes.items():
         table.add(name, f"{statistics.median(seconds[mode]) * 1e6 / MODULES:.0f}",
                   statistics.median(ours / plain for ours, plain in zip(seconds[mode], seconds["none"])),
-                  f"{early[mode][0]:.1f}", f"{late[mode][0]:.1f}")
+                  *(f"{float(size):.1f}" for size in resident[mode].split()))

@@ -1,5 +1,7 @@
 #include "base/array.h"
 
+#include "base/blocks.h"
+
 #include <string.h>
 
 // Stands in for every ARRAY(type).
@@ -16,7 +18,7 @@ llscope_error *array_reserve(void *array, size_t item_size, size_t count) {
         return error_no_memory();
     size_t capacity = MAX_OF(count, any->capacity ? any->capacity * 2UL : 4);
     capacity = MIN_OF(capacity, UINT32_MAX);
-    void *items = realloc(any->items, capacity * item_size);
+    void *items = block_grow(any->items, any->capacity * item_size, capacity * item_size);
     if (!items)
         return error_no_memory();
     any->items = items;
@@ -36,6 +38,6 @@ llscope_error *array_extend(void *array, size_t item_size, size_t count) {
 
 void array_free(void *array) {
     struct any_array *any = array;
-    free(any->items);
+    block_free(any->items);
     *any = (struct any_array){0};
 }

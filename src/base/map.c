@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include "base/blocks.h"
+
 static size_t home_of(const struct map *map, uint64_t key) {
     uint64_t mixed = (key ^ key >> 29) * 0x9e3779b97f4a7c15;
     return (mixed >> 30) & (map->capacity - 1);
@@ -21,7 +23,7 @@ static bool grow(struct map *map, size_t count) {
         return false;
     FOR_MAP (entry, map)
         *probe(&grown, entry->key) = *entry;
-    free(map->entries);
+    block_free(map->entries);
     *map = grown;
     return true;
 }
@@ -79,6 +81,6 @@ uint64_t map_remove(struct map *map, uint64_t key) {
 }
 
 void map_free(struct map *map) {
-    free(map->entries);
+    block_free(map->entries);
     *map = (struct map){0};
 }

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/blocks.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -7,7 +9,7 @@ bool text_reserve(struct text *text, size_t more) {
     if (more < text->capacity - text->length)
         return true;
     size_t capacity = MAX_OF(text->length + more + 64, text->capacity * 2);
-    char *bytes = realloc(text->bytes, capacity);
+    char *bytes = block_grow(text->bytes, text->capacity, capacity);
     if (!bytes) {
         text->failed = true;
         return false;
@@ -62,7 +64,7 @@ void text_append_json(struct text *text, const char *string) {
 }
 
 void text_free(struct text *text) {
-    free(text->bytes);
+    block_free(text->bytes);
     *text = (struct text){0};
 }
 

@@ -2,10 +2,12 @@
 
 #include "symbolize/sections.h"
 
+#include <elf.h>
+
 // What the C library and the compiler link into every program. None of it calls by name but main.
 #define START_UP_CODE                                                                              \
     "_start _init _fini _dl_relocate_static_pie register_tm_clones deregister_tm_clones "          \
-    "__do_global_dtors_aux frame_dummy atexit at_quick_exit __pthread_atfork pthread_atfork"
+    "__do_global_dtors_aux frame_dummy atexit at_quick_exit __pthread_atfork pthread_atfork etext _etext __etext"
 
 struct reading {
     struct image *image;
@@ -138,10 +140,17 @@ static llscope_error *keep_definitions(struct reading *reading, uint32_t place) 
     return PUSH(reading->image->units, unit->header.number);
 }
 
+// Assembly often gives its functions no type or size, and then the image does not list them.
+static void note_bare_code(void *is_whole, const struct bridge_symbol *symbol) {
+    if ((symbol->section_flags & SHF_EXECINSTR) && !symbol->local && !(symbol->code && symbol->size))
+        *(bool *)is_whole &= is_one_of(symbol->name.bytes, START_UP_CODE);
+}
+
 // Code that llscope has not seen may call anything that it can name.
 static llscope_error *claim_symbols(const struct reading *reading) {
     struct image *image = reading->image;
     bool is_whole = image->has_symbol_table;
+    bridge_object_symbols(image->object, note_bare_code, &is_whole);
     FOR_EACH (symbol, image->symbols) {
         uint64_t *definition = map_get(&image->definitions, symbol->name + 1UL) && !symbol->source
                                    ? map_slot(&image->definitions, symbol->name + 1UL)

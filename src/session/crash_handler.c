@@ -2,6 +2,7 @@
 // thread with a heap arena of its own does it, and the handler waits only so long.
 #include "session/naming.h"
 
+#include "base/blocks.h"
 #include "base/file.h"
 #include "base/thread.h"
 #include "runtime/recorder.h"
@@ -34,6 +35,7 @@ static void set_state(enum reporter_state state) {
 
 static void *name_crashes(void *unused) {
     this_thread.muted = true;
+    blocks_are_left = true;
     void *volatile own_arena = malloc(1);
     free(own_arena);
     for (uint32_t state; (state = reporter.state) != STOPPING;) {

@@ -260,6 +260,10 @@ TEST(forgetting_keeps_the_heap_flat) {
 
 static LLVMTargetMachineRef machine_for(const char *triple) {
     LLVMTargetRef target = NULL;
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
     CHECK(!LLVMGetTargetFromTriple(triple, &target, NULL));
     return LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelDefault, LLVMRelocPIC,
                                    LLVMCodeModelDefault);

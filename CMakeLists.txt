@@ -57,7 +57,7 @@ endfunction()
 sources_of(BASE_SOURCES base)
 sources_of(CORE_SOURCES
   unit describe compile instrument runtime events locality stack symbolize backtrace expose profile
-  view session)
+  view export diff merge session)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/plugin\\.c$")
 sources_of(CLI_SOURCES cli)
 file(GLOB BRIDGE_SOURCES CONFIGURE_DEPENDS src/bridge/*.cpp)
@@ -103,6 +103,7 @@ add_dependencies(command plugin)
 add_custom_command(TARGET command POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink llscope
   ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/llvm-symbolizer-llscope)
 
+include(cmake/Pprof.cmake)
 include(cmake/Install.cmake)
 
 enable_testing()

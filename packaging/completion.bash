@@ -17,6 +17,9 @@ _llscope() {
         case $option in
         --collect) words="calls blocks memory samples none" ;;
         --trace) words="calls memory" ;;
+        --format) words="pprof callgrind chrome folded dot csv" ;;
+        --metric) words="cpu instructions calls misses reads writes allocations allocated compile" ;;
+        --table) words="functions edges sites objects passes" ;;
         --expose) words="gdb perf" ;;
         --by) words="pass function pair file" ;;
         --sort) words=$("$program" "${COMP_WORDS[1]}" --help | sed -n 's/.*Sort keys: //p' | tr -d ,.) ;;

@@ -5,9 +5,11 @@ set -eu
 
 packages_of() {
     case $1 in
-    build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm libsqlite3-dev libxxhash-dev libzstd-dev" ;;
+    build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
+        zlib1g-dev libprotobuf-c-dev protobuf-c-compiler" ;;
     test) echo "libcmocka-dev python3 gcc lld-$llvm libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
-        pkgconf groff-base abigail-tools binutils" ;;
+        pkgconf groff-base abigail-tools binutils
+        golang-go graphviz libdevel-nytprof-perl" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;
     bench) echo "python3 valgrind uftrace libclang-rt-$llvm-dev nlohmann-json3-dev libstb-dev tcl xz-utils

@@ -5,6 +5,7 @@
 #include "llscope/backtrace.h"
 #include "llscope/compile.h"
 #include "llscope/error.h"
+#include "llscope/exchange.h"
 #include "llscope/jit.h"
 #include "llscope/live.h"
 #include "llscope/memory.h"

@@ -11,6 +11,9 @@ int command_show(struct options *options);
 int command_trace(struct options *options);
 int command_backtrace(struct options *options);
 int command_passes(struct options *options);
+int command_export(struct options *options);
+int command_diff(struct options *options);
+int command_merge(struct options *options);
 // It parses other tools' flags, and is also what the program is when linked to under their names.
 int command_symbolize(const char *program, char **arguments);
 bool is_symbolizer_name(const char *program);

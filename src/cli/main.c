@@ -58,6 +58,22 @@ static const struct command {
      "  llscope passes --by file --repeat 5 --max-time 2s *.c\n"
      "  llscope passes --load-pass-plugin=./mine.so --passes=mine a.ll\n",
      VIEW_OF_FILES | OPTIONS_PASSES, command_passes},
+    {"export", "--format=FORMAT [PROFILE]", "the profile in another tool's format",
+     "Metrics: cpu, instructions, calls, misses, reads, writes, allocations, allocated, compile.\n"
+     "What is estimated or left out is said on standard error.\n",
+     "  llscope export --format=pprof -o lua.pb.gz && go tool pprof -top lua.pb.gz\n"
+     "  llscope export --format=dot --metric=misses | dot -Tsvg > calls.svg\n",
+     OPTIONS_EXPORT | OPTIONS_CACHE, command_export},
+    {"diff", "OLD NEW", "what changed between two profiles",
+     "--fail-on holds each function to frame, depth or known-depth, and the total to calls,\n"
+     "instructions, accesses, misses, allocated or compile. A LIMIT is an amount or a percentage.\n"
+     "Sort keys: change, growth, percent, name.\n",
+     "  llscope diff llscope.db.old llscope.db\n"
+     "  llscope diff main.db branch.db --fail-on frame=64,misses=5%,compile=200ms\n",
+     OPTIONS_VIEW | OPTIONS_CACHE | OPTIONS_DIFF, command_diff},
+    {"merge", "PROFILE...", "the sum of several runs of one build",
+     "Counts are added, peaks take the maximum, and threads and processes stay apart.\n",
+     "  llscope merge runs/*.db -o all.db\n", OPTIONS_MERGE, command_merge},
 };
 
 static void print_usage(FILE *stream) {

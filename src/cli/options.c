@@ -25,6 +25,14 @@ enum option_id {
     FILTER,
     SORT,
     CACHE,
+    FORMAT,
+    METRIC,
+    TABLE,
+    EXPORT_TOP,
+    EXPORT_FILTER,
+    EXPORT_FILE,
+    FAIL_ON,
+    MERGED_FILE,
     CALLERS,
     CALLEES,
     TREE,
@@ -88,6 +96,15 @@ static const struct option {
     [SORT] = {"--sort", "KEY", OPTIONS_VIEW, "order the rows by KEY"},
     [CACHE] = {"--cache", "SIZE", OPTIONS_CACHE,
                "rank by misses in this cache (default: the L1's size)"},
+    [FORMAT] = {"--format", "FORMAT", OPTIONS_EXPORT, "pprof, callgrind, chrome, folded, dot or csv"},
+    [METRIC] = {"--metric", "METRIC", OPTIONS_EXPORT, "weigh by this alone"},
+    [TABLE] = {"--table", "TABLE", OPTIONS_EXPORT,
+               "csv: functions (the default), edges, sites, objects or passes"},
+    [EXPORT_TOP] = {"--top", "N", OPTIONS_EXPORT, "the most rows in csv, nodes in dot or calls in chrome"},
+    [EXPORT_FILTER] = {"--filter", "REGEX", OPTIONS_EXPORT, "csv and dot: only matching names or files"},
+    [EXPORT_FILE] = {"-o", "FILE", OPTIONS_EXPORT, "write here (default: standard output)"},
+    [FAIL_ON] = {"--fail-on", "LIST", OPTIONS_DIFF, "exit with 1 on more growth than METRIC=LIMIT"},
+    [MERGED_FILE] = {"-o", "PATH", OPTIONS_MERGE, "write the sum here (default: " DEFAULT_PROFILE ")"},
     [CALLERS] = {"--callers", "F", OPTIONS_CALLS, "only the calls of the function F"},
     [CALLEES] = {"--callees", "F", OPTIONS_CALLS, "only the calls that F makes"},
     [TREE] = {"--tree", NULL, OPTIONS_CALLS, "the whole call tree"},
@@ -164,7 +181,7 @@ static llscope_error *unknown_option(const char *argument, unsigned groups) {
                    : USAGE("unknown option '%s'; --help lists them", argument);
 }
 
-static llscope_error *parse_size(const char *text, uint64_t *size) {
+llscope_error *parse_size(const char *text, uint64_t *size) {
     char *end = NULL;
     errno = 0;
     uint64_t value = strtoull(text, &end, starts_with(text, "0x") ? 16 : 10);
@@ -190,7 +207,7 @@ static llscope_error *parse_small(const char *text, uint32_t *number) {
     return wide <= UINT32_MAX ? NULL : USAGE("%s is too large", text);
 }
 
-static llscope_error *parse_time(const char *text, uint64_t *nanoseconds) {
+llscope_error *parse_time(const char *text, uint64_t *nanoseconds) {
     static const struct {
         const char *names;
         double scale;
@@ -320,6 +337,12 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
                                            [HELP] = &options->help};
     const char **const texts[LENGTH(table)] = {[FILTER] = &options->view.filter,
                                                [SORT] = &options->view.sort,
+                                               [FORMAT] = &options->format,
+                                               [METRIC] = &options->metric,
+                                               [TABLE] = &options->table,
+                                               [EXPORT_FILTER] = &options->view.filter,
+                                               [EXPORT_FILE] = &options->output,
+                                               [MERGED_FILE] = &options->output,
                                                [CALLERS] = &options->view.callers_of,
                                                [CALLEES] = &options->view.callees_of,
                                                [FROM] = &options->view.from,
@@ -371,7 +394,10 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
         return parse_thread(value, &options->view);
     case RANGE:
         return parse_range(value, &options->view);
+    case FAIL_ON:
+        return PUSH(options->thresholds, value);
     case TOP:
+    case EXPORT_TOP:
         return parse_positive(value, &options->view.top);
     case CACHE:
         return parse_positive(value, &options->view.cache_bytes);
@@ -508,6 +534,7 @@ void options_free(struct options *options) {
     array_free(&options->library_folders);
     array_free(&options->entries);
     array_free(&options->allocators);
+    array_free(&options->thresholds);
     array_free(&options->plugins);
     array_free(&options->llvm_options);
     FOR_EACH (text, options->owned)

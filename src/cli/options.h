@@ -25,6 +25,9 @@ enum option_group {
     OPTIONS_CALLS = 1 << 6,
     OPTIONS_TRACE = 1 << 7,
     OPTIONS_PASSES = 1 << 8,
+    OPTIONS_EXPORT = 1 << 17,
+    OPTIONS_DIFF = 1 << 18,
+    OPTIONS_MERGE = 1 << 19,
 };
 
 typedef ARRAY(const char *) string_list;
@@ -43,6 +46,8 @@ struct options {
     bool timeline, count_instructions;
     uint64_t max_time_ns;       // 0: no limit
     const char *compile_option; // the first one given, if any
+    const char *format, *metric, *table;
+    string_list thresholds;
     llscope_stack_budget budget;
     llscope_assumptions *assumptions; // NULL when none are given
 };
@@ -50,3 +55,5 @@ struct options {
 llscope_error *options_parse(struct options *options, unsigned groups, char **arguments);
 void options_free(struct options *options);
 void options_print_help(unsigned groups);
+llscope_error *parse_size(const char *text, uint64_t *size);
+llscope_error *parse_time(const char *text, uint64_t *nanoseconds);

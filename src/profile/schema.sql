@@ -4,11 +4,17 @@ CREATE TABLE facts (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 -- What a reader of the results should know. The topic is a view's name.
 CREATE TABLE notes (topic TEXT, text TEXT);
 
+-- The profiles that `llscope merge` summed, each with its first process and thread.
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY, profile TEXT, process INTEGER, thread INTEGER,
+    exit_status INTEGER, signal TEXT);
+
 CREATE TABLE modules (
     id INTEGER PRIMARY KEY, name TEXT, triple TEXT,
     optimize_ns INTEGER, codegen_ns INTEGER,
     instrumented INTEGER, -- whether frames and pass times describe code with recording in it
-    uses_fpu INTEGER);
+    uses_fpu INTEGER,
+    identity INTEGER); -- of an object from `llscope cc`: the same for the same source and options
 
 CREATE TABLE functions (
     id INTEGER PRIMARY KEY,
@@ -94,6 +100,8 @@ CREATE TABLE pass_spans (
     depth INTEGER,         -- how many runs are open around it
     start_ns INTEGER, duration_ns INTEGER);
 
+-- Those of a recorded command. Each program that a process runs is a row, and so is each fork.
+CREATE TABLE processes (id INTEGER PRIMARY KEY, parent INTEGER, pid INTEGER, command TEXT);
 CREATE TABLE threads (
     id INTEGER PRIMARY KEY, process INTEGER, pid INTEGER,
     start_function INTEGER, peak_bytes INTEGER);
@@ -130,7 +138,7 @@ CREATE TABLE event_blocks (thread INTEGER, first_seq INTEGER, count INTEGER, dat
 CREATE UNIQUE INDEX event_blocks_in_order ON event_blocks (thread, first_seq);
 CREATE TABLE event_edges (id INTEGER PRIMARY KEY, site INTEGER, callee INTEGER);
 
--- A trace of the kind 'crash' is the one that ended its process.
+-- A trace of the kind 'crash' is the one that ended its process, and a 'panic' is its last in Rust.
 CREATE TABLE traces (
     id INTEGER PRIMARY KEY, thread INTEGER, kind TEXT, signal TEXT, address INTEGER, count INTEGER);
 CREATE TABLE trace_frames (

@@ -230,7 +230,7 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
     const struct unit_header *header = &unit->header;
     bool timed =
         (writer->recording->collect & LLSCOPE_COLLECT_PASSES) && !(header->flags & UNIT_FOREIGN);
-    DB_RUN(writer->db, "INSERT INTO modules VALUES (?, ?, ?, ?, ?, ?, ?)", INT(header->number),
+    DB_RUN(writer->db, "INSERT INTO modules VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", INT(header->number),
            TEXT(unit_name(unit, header->name)), TEXT_OR_NULL(unit_name(unit, header->triple)),
            INT_IF(timed, header->optimize_ns), INT_IF(timed, header->codegen_ns),
            INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),

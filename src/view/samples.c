@@ -1,12 +1,9 @@
 // Sampled stacks.
 #include "view/view.h"
 
-// Each sample with each of its frames, which count outwards from 0. A frame without a name goes by
-// its library.
+// Each sample with each of its frames, which count outwards from 0.
 #define PATHS                                                                                      \
-    "WITH RECURSIVE places AS MATERIALIZED (SELECT *, iif(kind = 'gap', '…', coalesce(name,"       \
-    "  '[' || replace(library, rtrim(library, replace(library, '/', '')), '') || ']', '?')) AS "   \
-    "label"                                                                                        \
+    "WITH RECURSIVE places AS MATERIALIZED (SELECT *, " FRAME_LABEL " AS label" \
     "  FROM trace_frames WHERE trace ISNULL),"                                                     \
     " stacks AS MATERIALIZED (SELECT row_number() OVER (ORDER BY sum(cpu_ns) DESC) AS id, thread," \
     "  sample_stack, sum(count) AS count, sum(cpu_ns) AS cpu_ns FROM samples"                      \
@@ -64,15 +61,16 @@ void samples_json(struct view *view) {
 }
 
 // The format has no escapes, and reads a name that ends in a space and digits as a count.
-static void append_folded_frame(struct text *line, sqlite3_stmt *row) {
+void append_folded_frame(struct text *line, const char *label, const char *suffix) {
+    text_add(line, line->length ? ";" : "");
     size_t start = line->length;
     SCOPED_TEXT struct text name = {0};
-    append_brief_name(&name, db_column_text(row, 1));
+    append_brief_name(&name, label);
     text_append_safe(line, text_string(&name));
     line->failed |= name.failed;
     for (char *at = line->bytes + start; line->length > start && (at = strchr(at, ';'));)
         *at = ',';
-    text_add(line, db_column(row, 2) ? "_[i]" : db_column(row, 3) ? "_[j]" : "");
+    text_add(line, suffix);
     if (line->length > start && strchr("0123456789", line->bytes[line->length - 1]) &&
         strchr(line->bytes + start, ' '))
         text_add(line, "_");
@@ -88,8 +86,8 @@ static llscope_error *gather_folded(struct view *view, struct names *stacks, str
                    " matches(label, file) FROM paths JOIN stacks ON id = stack"
                    " ORDER BY stack, level DESC");
     while (db_step(view->db, row)) {
-        text_add(&line, line.length ? ";" : "");
-        append_folded_frame(&line, row);
+        const char *suffix = db_column(row, 2) ? "_[i]" : db_column(row, 3) ? "_[j]" : "";
+        append_folded_frame(&line, db_column_text(row, 1), suffix);
         matched |= db_column(row, 5);
         if (db_column(row, 0))
             continue;

@@ -134,6 +134,16 @@ static llscope_error *print(struct view *view, const struct view_kind *kind) {
     return NULL;
 }
 
+llscope_error *view_print(llscope_profile *profile, const struct view_kind *kind,
+                          const llscope_view_options *options, FILE *stream) {
+    struct view view;
+    llscope_error *error = view_open(&view, profile, options, stream);
+    if (!error)
+        error = print(&view, kind);
+    error_keep_first(&error, view_close(&view));
+    return error;
+}
+
 llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view which,
                                      const llscope_view_options *options, FILE *stream) {
     static const struct view_kind *const kinds[] = {
@@ -152,10 +162,5 @@ llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view whic
         [LLSCOPE_VIEW_FOLDED] = &folded_view,
     };
     REQUIRE(profile && stream && (size_t)which < LENGTH(kinds));
-    struct view view;
-    llscope_error *error = view_open(&view, profile, options, stream);
-    if (!error)
-        error = print(&view, kinds[which]);
-    error_keep_first(&error, view_close(&view));
-    return error;
+    return view_print(profile, kinds[which], options, stream);
 }

@@ -62,6 +62,9 @@ llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream);
 // Returns the first error since opening.
 llscope_error *view_close(struct view *view);
+// Opens, prints and closes.
+llscope_error *view_print(llscope_profile *profile, const struct view_kind *kind,
+                          const llscope_view_options *options, FILE *stream);
 // The caller finalizes the statement, which is NULL after an error.
 sqlite3_stmt *view_query(struct view *view, const char *sql);
 bool view_fact(struct view *view, const char *key);
@@ -137,6 +140,7 @@ void memory_print_estimate(struct view *view);
 void memory_json_sites(struct view *view);
 void samples_print(struct view *view, bool with_lines);
 void samples_json(struct view *view);
+void append_folded_frame(struct text *line, const char *label, const char *suffix);
 void sharing_summary(struct view *view);
 void sharing_print(struct view *view);
 void sharing_json(struct view *view);
@@ -159,6 +163,11 @@ bool listing_append(struct view *view, uint32_t function, struct text *text);
 // For the table alias o: what --object takes. NULL for unknown memory.
 #define OBJECT_LABEL                                                                               \
     "coalesce(o.name, o.file || ':' || o.line, o.function_name, nullif(o.kind, 'unknown'))"
+
+// For a row of trace_frames. A frame without a name goes by its library.
+#define FRAME_LABEL \
+    "iif(kind = 'gap', '…', coalesce(name," \
+    " '[' || replace(library, rtrim(library, replace(library, '/', '')), '') || ']', '?'))"
 
 // A site's place in JSON, for the table alias s.
 #define SITE_KEYS                                                                                  \

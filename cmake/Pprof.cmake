@@ -1,0 +1,20 @@
+# The code for pprof's messages is made while configuring, so that the linters find it too.
+require_library(ZLIB zlib.h z zlib1g-dev)
+require_library(PROTOBUF_C protobuf-c/protobuf-c.h protobuf-c libprotobuf-c-dev)
+find_program(PROTOC_C protoc-c)
+if(NOT PROTOC_C)
+  missing(protoc-c protobuf-c-compiler)
+endif()
+
+set(PPROF_PROTO ${PROJECT_SOURCE_DIR}/src/export/pprof.proto)
+set(PPROF_DIR ${CMAKE_BINARY_DIR}/pprof)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PPROF_PROTO})
+if(${PPROF_PROTO} IS_NEWER_THAN ${PPROF_DIR}/pprof.pb-c.c)
+  file(MAKE_DIRECTORY ${PPROF_DIR})
+  execute_process(COMMAND ${PROTOC_C} --c_out=${PPROF_DIR} pprof.proto
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/src/export COMMAND_ERROR_IS_FATAL ANY)
+endif()
+
+target_sources(core PRIVATE ${PPROF_DIR}/pprof.pb-c.c)
+target_include_directories(core SYSTEM PRIVATE ${PPROF_DIR})
+target_link_libraries(llscope PRIVATE ${PROTOBUF_C_LIBRARY} ${ZLIB_LIBRARY})

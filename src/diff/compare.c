@@ -1,0 +1,201 @@
+// Reads both profiles' figures, and pairs them.
+#include "diff/diff.h"
+
+static const char tables[] =
+    "CREATE TABLE figures (side, section, kind, id, symbol, name, file, line, value, exact, spread);"
+    "CREATE TABLE partners (figure INTEGER PRIMARY KEY, partner INTEGER)";
+
+// A static function's id has its file's path, which differs between two checkouts. So what is left
+// after pairing ids is paired by looser keys, wherever that leaves no choice.
+static const char *const pairing_keys[] = {
+    "id", "symbol, replace(file, rtrim(file, replace(file, '/', '')), '')", "symbol"};
+
+static const char changes[] =
+    "CREATE TABLE changes AS WITH pairs (o, n) AS (SELECT iif(side, partner, f.rowid),"
+    "  iif(side, f.rowid, NULL) FROM figures f LEFT JOIN partners ON figure = f.rowid"
+    "  WHERE side OR partner ISNULL),"
+    " joined AS (SELECT f.section, f.kind, f.id, f.name, f.file, f.line,"
+    "  CASE WHEN o ISNULL THEN 'added' WHEN n ISNULL THEN 'removed' ELSE 'kept' END AS status,"
+    "  a.value AS old, b.value AS new, a.exact AS old_exact, b.exact AS new_exact,"
+    "  iif(n, b.value, 0) - iif(o, a.value, 0) AS change,"
+    "  coalesce(max(a.spread, b.spread), a.spread, b.spread) AS spread"
+    "  FROM pairs JOIN figures f ON f.rowid = coalesce(n, o)"
+    "  LEFT JOIN figures a ON a.rowid = o LEFT JOIN figures b ON b.rowid = n ORDER BY f.rowid)"
+    " SELECT *, 100.0 * change / old AS percent,"
+    "  iif(spread ISNULL, NULL, status = 'kept' AND abs(change) <= spread) AS noise FROM joined";
+
+static void pair_figures(struct db *db) {
+    SCOPED_TEXT struct text sql = {0};
+    for (size_t i = 0; i < LENGTH(pairing_keys); i++)
+        text_printf(&sql,
+                    "INSERT INTO partners WITH found (a, b) AS MATERIALIZED (SELECT min(rowid),"
+                    " max(rowid) FROM figures WHERE rowid NOT IN (SELECT figure FROM partners)"
+                    " GROUP BY section, %s HAVING count(*) = 2 AND sum(side) = 1)"
+                    " SELECT a, b FROM found UNION ALL SELECT b, a FROM found;",
+                    pairing_keys[i]);
+    text_add(&sql, changes);
+    db_fail(db, text_check(&sql));
+    db_script(db, text_string(&sql));
+}
+
+static struct db_value number_in(sqlite3_stmt *row, int column) {
+    return INT_IF(!db_column_is_null(row, column), db_column(row, column));
+}
+
+static void read_section(struct db *db, struct view *view, int side,
+                         const struct section *section) {
+    bool is_total = !section->subject;
+    char kind[] = {section->kind, '\0'};
+    sqlite3_stmt *row = view_query(view, section->sql);
+    while (db_step(view->db, row))
+        DB_RUN(db, "INSERT INTO figures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(side),
+               TEXT(is_total ? "totals" : section->name), TEXT(kind),
+               TEXT(is_total ? section->name : db_column_text(row, 0)),
+               TEXT(is_total ? section->name : db_column_text(row, 1)),
+               TEXT(is_total ? section->title : db_column_text(row, 2)),
+               TEXT_OR_NULL(db_column_text(row, 3)), number_in(row, 4), number_in(row, 5),
+               number_in(row, 6), number_in(row, 7));
+    sqlite3_finalize(row);
+}
+
+// What the two profiles say of themselves, which decides what can be compared.
+struct side {
+    uint64_t line_bytes, sample_lines, runs;
+    bool instrumented, repeated, failed;
+    unsigned collected; // a bit for each of `collectors`
+};
+
+static const struct {
+    const char *fact, *words;
+} collectors[] = {{"frames", "frames"},
+                  {"calls", "call counts"},
+                  {"blocks", "instruction counts"},
+                  {"memory", "memory accesses"},
+                  {"passes", "compile times"}};
+
+static const char *const side_names[] = {"old", "new"};
+
+static llscope_error *describe(llscope_profile *profile, struct side *side) {
+    struct view view;
+    llscope_error *error = view_open(&view, profile, NULL, NULL);
+    *side = (struct side){
+        view.line_bytes,
+        MAX_OF(view.sample_lines, 1),
+        (uint64_t)DB_NUMBER(view.db, "SELECT coalesce(" FACT("runs") ", 1)"),
+        DB_NUMBER(view.db, "SELECT max(instrumented) FROM modules"),
+        DB_NUMBER(view.db, "SELECT count(spread_ns) FROM pass_modules"),
+        DB_NUMBER(view.db, "SELECT " FACT("signal") " NOTNULL OR " FACT("exit_status"))};
+    for (size_t i = 0; i < LENGTH(collectors); i++)
+        side->collected |= (unsigned)view_fact(&view, collectors[i].fact) << i;
+    error_keep_first(&error, view_close(&view));
+    return error;
+}
+
+static bool both_have(const struct side sides[2], const char *fact) {
+    for (size_t i = 0; i < LENGTH(collectors); i++)
+        if (equal(fact, collectors[i].fact))
+            return (sides[0].collected & sides[1].collected) >> i & 1;
+    return false;
+}
+
+static bool is_comparable(const struct side sides[2], const struct section *section) {
+    bool counts_misses = is_one_of(section->name, "misses objects");
+    return both_have(sides, section->fact) &&
+           (!counts_misses || sides[0].line_bytes == sides[1].line_bytes);
+}
+
+#define NOTE(db, words, ...)                                                                       \
+    DB_RUN(db, "INSERT INTO notes VALUES ('diff', printf(" words "))", __VA_ARGS__)
+
+static void note_conditions(struct db *db, const struct side sides[2]) {
+    for (size_t i = 0; i < LENGTH(collectors); i++)
+        if ((sides[0].collected ^ sides[1].collected) >> i & 1)
+            NOTE(db, "'Only the %s profile has %s, so they are not compared.', ?, ?",
+                 TEXT(side_names[sides[1].collected >> i & 1]), TEXT(collectors[i].words));
+    if (both_have(sides, "memory") && sides[0].line_bytes != sides[1].line_bytes)
+        NOTE(db, "'Misses are not compared, because the lines have %d and %d bytes.', ?, ?",
+             INT(sides[0].line_bytes), INT(sides[1].line_bytes));
+    if (sides[0].runs != sides[1].runs)
+        NOTE(db, "'The profiles sum different numbers of runs: %d and %d.', ?, ?",
+             INT(sides[0].runs), INT(sides[1].runs));
+    if (sides[0].instrumented != sides[1].instrumented)
+        NOTE(db, "'Only the %s frames and compile times are of code with recording in it.', ?",
+             TEXT(side_names[sides[1].instrumented]));
+    if (both_have(sides, "passes") && !sides[0].repeated && !sides[1].repeated)
+        NOTE(db, "?",
+             TEXT("Each compile was timed once, so changes in time may be noise. `llscope passes "
+                  "--repeat N -o PATH` measures how much."));
+    for (int i = 0; i < 2; i++) {
+        if (both_have(sides, "memory") && sides[i].sample_lines > 1)
+            NOTE(db, "'The %s misses are estimated from one cache line in %d.', ?, ?",
+                 TEXT(side_names[i]), INT(sides[i].sample_lines));
+        if (sides[i].failed)
+            NOTE(db, "'The %s run crashed or failed, so it may have done less.', ?",
+                 TEXT(side_names[i]));
+    }
+}
+
+// `options` gets the size of the cache, so that the other side uses the same.
+static llscope_error *read_side(struct db *db, llscope_profile *profile, int side,
+                                const struct side sides[2], llscope_view_options *options) {
+    struct view view;
+    llscope_error *error = view_open(&view, profile, options, NULL);
+    const struct section *const lists[] = {diff_totals, diff_sections};
+    for (size_t i = 0; !error && i < LENGTH(lists); i++)
+        for (const struct section *section = lists[i]; section->name; section++)
+            if (is_comparable(sides, section))
+                read_section(db, &view, side, section);
+    DB_FOR (row, view.db, "SELECT text FROM notes WHERE topic NOT IN ('trace', 'backtrace')")
+        NOTE(db, "'In the %s profile: %s', ?, ?", TEXT(side_names[side]),
+             TEXT(db_column_text(row, 0)));
+    if (both_have(sides, "memory") && sides[0].line_bytes == sides[1].line_bytes)
+        options->cache_bytes = view.options.cache_bytes;
+    error_keep_first(&error, view_close(&view));
+    return error;
+}
+
+static llscope_error *compare(struct db *db, llscope_profile *const profiles[2],
+                              llscope_view_options *options) {
+    struct side sides[2];
+    TRY(describe(profiles[0], &sides[0]));
+    TRY(describe(profiles[1], &sides[1]));
+    db_script(db, tables);
+    note_conditions(db, sides);
+    // Sampling sets a smallest cache, so the coarser side chooses.
+    int first = sides[1].sample_lines > sides[0].sample_lines;
+    TRY(read_side(db, profiles[first], first, sides, options));
+    TRY(read_side(db, profiles[!first], !first, sides, options));
+    for (const struct section *section = diff_sections; section->name; section++)
+        DB_RUN(db, "INSERT INTO facts VALUES (?, ?)", TEXT(section->name),
+               INT(is_comparable(sides, section)));
+    DB_RUN(db, "INSERT INTO facts VALUES ('compared_cache', iif(" FACT("misses") ", ?, NULL)),"
+               " ('estimated', ?)",
+           INT(options->cache_bytes), INT(sides[0].sample_lines > 1 || sides[1].sample_lines > 1));
+    pair_figures(db);
+    return db_take_error(db);
+}
+
+llscope_error *llscope_diff_create(llscope_profile *before, llscope_profile *after,
+                                   const llscope_view_options *given, llscope_diff **diff) {
+    REQUIRE(before && after && diff);
+    llscope_view_options options;
+    TRY(options_read(given, &options, sizeof options));
+    options.size = sizeof options;
+    llscope_diff *made = calloc(1, sizeof *made);
+    if (!made)
+        return error_no_memory();
+    llscope_error *error = profile_create(false, &made->store);
+    if (!error)
+        error = compare(&made->store->db, (llscope_profile *[]){before, after}, &options);
+    if (error)
+        llscope_diff_destroy(made);
+    else
+        *diff = made;
+    return error;
+}
+
+void llscope_diff_destroy(llscope_diff *diff) {
+    if (diff)
+        llscope_profile_close(diff->store);
+    free(diff);
+}

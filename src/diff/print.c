@@ -1,0 +1,77 @@
+// The changes as text or JSON.
+#include "diff/diff.h"
+
+enum { SCREEN_ROWS = 8 };
+
+static const struct sort_key keys[] = {
+    {"change", "abs(change) DESC"},
+    {"growth", "change DESC"},
+    {"percent", "abs(percent) DESC, abs(change) DESC"},
+    {"name", "name"},
+    {0},
+};
+
+#define FIGURE_COLUMNS                                                                             \
+    "SELECT " FIGURE_TEXT("old") " AS \">old\", " FIGURE_TEXT("new") " AS \">new\"," CHANGE_TEXT   \
+    " AS \">change\", " PERCENT_TEXT " AS \">\","
+#define REMARK "CASE WHEN noise AND change THEN 'noise' WHEN status != 'kept' THEN status END"
+
+// What is unknown on both sides, or is new and zero, has not changed.
+#define CHANGED " (change OR (status = 'kept' AND (old IS NOT new OR old_exact != new_exact))) "
+
+static void end_query(struct view *view, struct text *sql, const struct section *section) {
+    text_printf(sql, " FROM changes WHERE section = '%s' AND" CHANGED "ORDER BY {order}, id",
+                section->name);
+    db_fail(view->db, text_check(sql));
+}
+
+static void print_text(struct view *view) {
+    view->default_rows = SCREEN_ROWS;
+    if (!text_table_of(view, "Totals", UINT64_MAX,
+                       FIGURE_COLUMNS " name || iif(id = 'misses', ' in a cache of ' || show('$',"
+                                      " " FACT("compared_cache") "), '') AS \"~\"," REMARK
+                                      " AS \"<\" FROM changes WHERE section = 'totals'"))
+        text_paragraph(view, "The profiles have nothing that can be compared.");
+    for (const struct section *section = diff_sections; section->name; section++) {
+        SCOPED_TEXT struct text sql = {0};
+        text_add(&sql, FIGURE_COLUMNS);
+        text_printf(&sql,
+                    " name AS \"%c%s\", file || coalesce(':' || line, '') AS \"-%s\"," REMARK
+                    " AS \"<\"",
+                    equal(section->subject, "function") ? '&' : '~', section->subject,
+                    equal(section->subject, "pass") ? "" : "where");
+        end_query(view, &sql, section);
+        text_table(view, section->title, text_string(&sql));
+    }
+    text_notes(view, "diff");
+}
+
+#define KEYS                                                                                       \
+    " old, new, change, percent, old_exact AS \"?old_exact\", new_exact AS \"?new_exact\","        \
+    " spread AS spread_ns, noise AS \"?noise\""
+
+static void print_json(struct view *view) {
+    json_fields(view, "SELECT " FACT("compared_cache") " AS cache_bytes,"
+                      " " FACT("estimated") " AS \"?estimated\"");
+    json_rows(view, "totals", "SELECT id AS metric," KEYS " FROM changes WHERE section = 'totals'");
+    for (const struct section *section = diff_sections; section->name; section++) {
+        SCOPED_TEXT struct text sql = {0};
+        if (!view_fact(view, section->name)) {
+            text_printf(&sql, "SELECT NULL AS %s", section->name);
+            db_fail(view->db, text_check(&sql));
+            json_fields(view, text_string(&sql));
+            continue;
+        }
+        text_add(&sql, "SELECT id, name, file, line, status," KEYS);
+        end_query(view, &sql, section);
+        json_top_rows(view, section->name, text_string(&sql));
+    }
+    json_notes(view, "diff");
+}
+
+llscope_error *llscope_diff_print(llscope_diff *diff, const llscope_view_options *options,
+                                  FILE *stream) {
+    static const struct view_kind diff_view = {print_text, print_json, keys};
+    REQUIRE(diff && stream);
+    return view_print(diff->store, &diff_view, options, stream);
+}

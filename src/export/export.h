@@ -1,0 +1,68 @@
+// What the formats share. Like views, they read only the profile.
+#pragma once
+
+#include "llscope/exchange.h"
+#include "view/view.h"
+
+// In order of preference. Those from instructions to allocated are counted at places in the code.
+enum metric {
+    METRIC_CPU,
+    METRIC_INSTRUCTIONS,
+    METRIC_CALLS,
+    METRIC_MISSES,
+    METRIC_READS,
+    METRIC_WRITES,
+    METRIC_ALLOCATIONS,
+    METRIC_ALLOCATED,
+    METRIC_COMPILE,
+    METRIC_COUNT,
+};
+
+enum {
+    ALL_METRICS = (1 << METRIC_COUNT) - 1,
+    COUNTED_METRICS = ALL_METRICS & ~(1 << METRIC_CPU | 1 << METRIC_COMPILE),
+};
+
+struct metric_kind {
+    const char *name, *unit;
+    const char *fact;   // that the profile has it, and also the topic of its notes
+    const char *source; // what collects it
+    const char *costs;  // a query for function, location and amount
+};
+
+extern const struct metric_kind metric_kinds[METRIC_COUNT];
+
+#define FOR_METRICS(metric, set)                                                                   \
+    for (unsigned metric = 0; metric < METRIC_COUNT; metric++)                                     \
+        if ((set) >> metric & 1)
+
+struct exporter {
+    struct view view;
+    llscope_export_options options;
+    unsigned metrics;   // the set to write
+    enum metric first;  // of that set
+    struct names notes; // printable, each on one line
+};
+
+#define FOR_NAMES(string, names)                                                                   \
+    for (const char *string = text_string(&(names).text) + ((names).text.length != 0);             \
+         string < text_string(&(names).text) + (names).text.length; string += strlen(string) + 1)
+
+// Says what is estimated or left out: to the user, and in the file where its format has comments.
+__attribute__((format(printf, 2, 3))) void export_note(struct exporter *exporter,
+                                                       const char *format, ...);
+// Passes on the profile's notes about a view.
+void export_notes_on(struct exporter *exporter, const char *topic);
+void export_note_misses(struct exporter *exporter);
+// Writes and clears the text.
+llscope_error *export_flush(struct exporter *exporter, struct text *text);
+
+// In metrics.c. Chooses from the set that the format can hold: the one asked for, all, or the first.
+llscope_error *export_choose_metrics(struct exporter *exporter, unsigned possible, bool several);
+
+llscope_error *export_pprof(struct exporter *exporter);
+llscope_error *export_callgrind(struct exporter *exporter);
+llscope_error *export_chrome(struct exporter *exporter);
+llscope_error *export_folded(struct exporter *exporter);
+llscope_error *export_dot(struct exporter *exporter);
+llscope_error *export_csv(struct exporter *exporter);

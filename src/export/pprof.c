@@ -1,0 +1,185 @@
+// pprof's gzipped protocol buffer. Messages that follow each other read as one, so each string,
+// location and sample is written as a profile of its own when it is first needed.
+#include "export/stacks.h"
+
+#include "pprof.pb-c.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum { MAPPING = 1, GZIP_WINDOW = 15 + 16, FLUSH_BYTES = 1 << 16 };
+
+// Numbers things from 1, by a text that describes them.
+struct numbering {
+    struct names keys;
+    struct map numbers;
+};
+
+struct pprof {
+    struct exporter *exporter;
+    z_stream gzip;
+    struct text packed, key;
+    struct numbering strings, functions, locations;
+    ARRAY(uint64_t) stack;
+};
+
+static void pprof_free(struct pprof *out) {
+    deflateEnd(&out->gzip);
+    text_free(&out->packed);
+    text_free(&out->key);
+    struct numbering *numberings[] = {&out->strings, &out->functions, &out->locations};
+    for (size_t i = 0; i < LENGTH(numberings); i++) {
+        names_free(&numberings[i]->keys);
+        map_free(&numberings[i]->numbers);
+    }
+    array_free(&out->stack);
+}
+
+// A failure to write is found when the stream is closed.
+static void compress_packed(struct pprof *out, int flush) {
+    unsigned char bytes[1 << 14];
+    out->gzip.next_in = (const unsigned char *)text_string(&out->packed);
+    out->gzip.avail_in = (unsigned)out->packed.length;
+    do {
+        out->gzip.next_out = bytes;
+        out->gzip.avail_out = sizeof bytes;
+        deflate(&out->gzip, flush);
+        fwrite(bytes, 1, sizeof bytes - out->gzip.avail_out, out->exporter->view.stream);
+    } while (!out->gzip.avail_out);
+    text_clear(&out->packed);
+}
+
+static void write_part(struct pprof *out, Pprof__Profile part) {
+    part.base.descriptor = &pprof__profile__descriptor;
+    if (text_reserve(&out->packed, pprof__profile__get_packed_size(&part)))
+        out->packed.length +=
+            pprof__profile__pack(&part, (uint8_t *)out->packed.bytes + out->packed.length);
+    if (out->packed.length >= FLUSH_BYTES)
+        compress_packed(out, Z_NO_FLUSH);
+}
+
+// Whether `key` is new. Running out of memory is noted in `packed`.
+static bool number(struct pprof *out, struct numbering *numbering, const struct text *key,
+                   uint64_t *id) {
+    name_id name = names_intern(&numbering->keys, text_string(key));
+    uint64_t *slot = name && !key->failed ? map_slot(&numbering->numbers, name) : NULL;
+    out->packed.failed |= !slot;
+    bool is_new = slot && !*slot;
+    if (is_new)
+        *slot = numbering->numbers.count;
+    *id = slot ? *slot : 0;
+    return is_new;
+}
+
+// pprof prints names on a terminal as they are, and a string must be UTF-8.
+static int64_t string_index(struct pprof *out, const char *string) {
+    SCOPED_TEXT struct text safe = {0};
+    text_append_safe(&safe, string);
+    uint64_t index = 0;
+    if (*string && number(out, &out->strings, &safe, &index))
+        write_part(out, (Pprof__Profile){.n_string_table = 1, .string_table = &safe.bytes});
+    return (int64_t)index;
+}
+
+static uint64_t function_id(struct pprof *out, const struct names *names,
+                            const struct stack_frame *frame) {
+    text_clear(&out->key);
+    text_printf(&out->key, "%u %u %u", frame->name, frame->symbol, frame->file);
+    Pprof__Function function = PPROF__FUNCTION__INIT;
+    if (number(out, &out->functions, &out->key, &function.id)) {
+        function.name = string_index(out, frame->name ? names_get(names, frame->name) : "?");
+        // pprof rewrites a name that equals the system's, as if it were mangled.
+        if (frame->symbol != frame->name)
+            function.system_name = string_index(out, names_get(names, frame->symbol));
+        function.filename = string_index(out, names_get(names, frame->file));
+        write_part(out, (Pprof__Profile){.n_function = 1,
+                                         .function = &(Pprof__Function *){&function}});
+    }
+    return function.id;
+}
+
+// A location is a physical frame with those that were inlined into it.
+static llscope_error *push_location(struct pprof *out, const struct names *names,
+                                    const struct stack_frame *frames, size_t count) {
+    text_clear(&out->key);
+    for (const struct stack_frame *frame = frames; frame < frames + count; frame++)
+        text_printf(&out->key, "%u %u %u %u,", frame->name, frame->symbol, frame->file,
+                    frame->line);
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    if (!number(out, &out->locations, &out->key, &location.id))
+        return PUSH(out->stack, location.id);
+    SCOPED_ARRAY ARRAY(Pprof__Line) lines = {0};
+    SCOPED_ARRAY ARRAY(Pprof__Line *) pointers = {0};
+    TRY(EXTEND(lines, count));
+    for (size_t i = 0; i < count; i++) {
+        pprof__line__init(&lines.items[i]);
+        lines.items[i].function_id = function_id(out, names, &frames[i]);
+        lines.items[i].line = frames[i].line;
+        TRY(PUSH(pointers, &lines.items[i]));
+    }
+    location.mapping_id = MAPPING;
+    location.n_line = count;
+    location.line = pointers.items;
+    write_part(out, (Pprof__Profile){.n_location = 1, .location = &(Pprof__Location *){&location}});
+    return PUSH(out->stack, location.id);
+}
+
+static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint64_t amount) {
+    struct pprof *out = stacks->user;
+    out->stack.count = 0;
+    for (uint32_t first = 0, end = 1; end <= stacks->frames.count; end++) {
+        if (stacks->frames.items[end - 1].inlined && end < stacks->frames.count)
+            continue;
+        TRY(push_location(out, &stacks->graph.names, &stacks->frames.items[first], end - first));
+        first = end;
+    }
+    int64_t values[METRIC_COUNT];
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    FOR_METRICS(column, out->exporter->metrics)
+        values[sample.n_value++] = column == metric ? (int64_t)amount : 0;
+    sample.value = values;
+    sample.n_location_id = out->stack.count;
+    sample.location_id = out->stack.items;
+    write_part(out, (Pprof__Profile){.n_sample = 1, .sample = &(Pprof__Sample *){&sample}});
+    return text_check(&out->packed);
+}
+
+static void write_header(struct pprof *out) {
+    const struct exporter *exporter = out->exporter;
+    write_part(out, (Pprof__Profile){.n_string_table = 1, .string_table = &(char *){""}});
+    FOR_METRICS(metric, exporter->metrics) {
+        Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+        type.type = string_index(out, metric_kinds[metric].name);
+        type.unit = string_index(out, metric_kinds[metric].unit);
+        write_part(out, (Pprof__Profile){.n_sample_type = 1,
+                                         .sample_type = &(Pprof__ValueType *){&type}});
+    }
+    int64_t first = string_index(out, metric_kinds[exporter->first].name);
+    write_part(out, (Pprof__Profile){.default_sample_type = first});
+    FOR_NAMES(note, exporter->notes) {
+        int64_t comment = string_index(out, note);
+        write_part(out, (Pprof__Profile){.n_comment = 1, .comment = &comment});
+    }
+    // These tell pprof not to look for a binary.
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = MAPPING;
+    mapping.has_functions = mapping.has_filenames = true;
+    mapping.has_line_numbers = mapping.has_inline_frames = true;
+    write_part(out, (Pprof__Profile){.n_mapping = 1, .mapping = &(Pprof__Mapping *){&mapping}});
+}
+
+llscope_error *export_pprof(struct exporter *exporter) {
+    TRY(export_choose_metrics(exporter, ALL_METRICS, true));
+    SCOPED(pprof_free) struct pprof out = {exporter};
+    SCOPED(stacks_free) struct stacks stacks = {exporter, take_stack, &out};
+    TRY(stacks_load(&stacks));
+    if (deflateInit2(&out.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        return error_no_memory();
+    write_header(&out);
+    FOR_METRICS(metric, exporter->metrics)
+        TRY(stacks_walk(&stacks, metric));
+    TRY(text_check(&out.packed));
+    compress_packed(&out, Z_FINISH);
+    return NULL;
+}

@@ -1,0 +1,163 @@
+#include "export/stacks.h"
+
+#include "profile/pass_query.h"
+
+// Only a share above one part in FINEST_SHARE starts a stack of its own.
+enum { FINEST_SHARE = 20000, DEEPEST_STACK = 400 };
+
+void stacks_free(struct stacks *stacks) {
+    graph_free(&stacks->graph);
+    array_free(&stacks->frames);
+}
+
+llscope_error *stacks_load(struct stacks *stacks) {
+    bool counted = stacks->exporter->metrics & COUNTED_METRICS;
+    return counted ? graph_load(&stacks->graph, stacks->exporter) : NULL;
+}
+
+static llscope_error *push_label(struct stacks *stacks, const char *label) {
+    return PUSH(stacks->frames, {names_intern(&stacks->graph.names, label)});
+}
+
+static llscope_error *push_place(struct stacks *stacks, uint32_t function, uint32_t location) {
+    const struct graph *graph = &stacks->graph;
+    const struct graph_function *holder = &graph->functions.items[function];
+    const struct graph_location *at = &graph->locations.items[location];
+    for (; at->inlined_at; at = &graph->locations.items[at->inlined_at])
+        TRY(PUSH(stacks->frames, {at->name, 0, at->file, at->line, true}));
+    return PUSH(stacks->frames,
+                {holder->name, holder->symbol, at->line ? at->file : holder->file, at->line});
+}
+
+struct climb {
+    struct stacks *stacks;
+    enum metric metric;
+    uint64_t finest;
+    ARRAY(int64_t) owed; // by edge: its share, less what has gone through it
+};
+
+// The root frame keeps the warning in every picture that is drawn from the stacks.
+static llscope_error *finish_stack(struct climb *climb, bool cut, uint64_t amount) {
+    struct stacks *stacks = climb->stacks;
+    if (cut)
+        TRY(push_label(stacks, "…"));
+    if (stacks->graph.edges.count)
+        TRY(push_label(stacks, "[callers estimated]"));
+    return stacks->take(stacks, climb->metric, amount);
+}
+
+static llscope_error *climb_from(struct climb *climb, uint32_t function, uint64_t amount);
+
+static llscope_error *climb_edge(struct climb *climb, uint32_t index, uint64_t amount) {
+    struct stacks *stacks = climb->stacks;
+    const struct graph_edge *edge = &stacks->graph.edges.items[index];
+    uint32_t depth = stacks->frames.count;
+    climb->owed.items[index] -= (int64_t)amount;
+    if (edge->caller)
+        TRY(push_place(stacks, edge->caller, edge->location));
+    TRY(climb_from(climb, edge->caller, amount));
+    stacks->frames.count = depth;
+    return NULL;
+}
+
+// What is too small to split goes to the caller that is owed most, so the errors do not add up.
+static llscope_error *climb_from(struct climb *climb, uint32_t function, uint64_t amount) {
+    const struct graph *graph = &climb->stacks->graph;
+    const struct graph_function *callee = &graph->functions.items[function];
+    if (!callee->caller_count || climb->stacks->frames.count >= DEEPEST_STACK)
+        return finish_stack(climb, callee->caller_count, amount);
+    const uint32_t *callers = &graph->callers.items[callee->first_caller];
+    uint64_t rest = amount;
+    uint32_t neediest = callers[0];
+    for (uint32_t i = 0; i < callee->caller_count; i++) {
+        uint64_t share = share_of(amount, graph->edges.items[callers[i]].count, callee->entries);
+        if (share >= climb->finest) {
+            rest -= share;
+            TRY(climb_edge(climb, callers[i], share));
+        }
+        if (climb->owed.items[callers[i]] > climb->owed.items[neediest])
+            neediest = callers[i];
+    }
+    return rest ? climb_edge(climb, neediest, rest) : NULL;
+}
+
+static llscope_error *climb_all(struct climb *climb) {
+    struct stacks *stacks = climb->stacks;
+    FOR_EACH (edge, stacks->graph.edges)
+        TRY(PUSH(climb->owed, (int64_t)edge->share[climb->metric]));
+    FOR_EACH (cost, stacks->graph.costs) {
+        if (cost->metric != climb->metric)
+            continue;
+        stacks->frames.count = 0;
+        TRY(push_place(stacks, cost->function, cost->location));
+        TRY(climb_from(climb, cost->function, cost->amount));
+    }
+    return NULL;
+}
+
+static llscope_error *walk_counted(struct stacks *stacks, enum metric metric) {
+    struct climb climb = {stacks, metric, stacks->graph.sums[metric] / FINEST_SHARE + 1};
+    llscope_error *error = climb_all(&climb);
+    array_free(&climb.owed);
+    return error;
+}
+
+static name_id name_in(struct stacks *stacks, sqlite3_stmt *row, int column) {
+    return names_intern(&stacks->graph.names, db_column_text(row, column));
+}
+
+static llscope_error *walk_samples(struct stacks *stacks) {
+    struct db *db = stacks->exporter->view.db;
+    SCOPED_ARRAY ARRAY(struct stack_frame) places = {0};
+    DB_FOR (row, db,
+            "SELECT position, " FRAME_LABEL ", symbol, file, line, kind = 'inlined'"
+            " FROM trace_frames WHERE trace ISNULL AND position >= 0") {
+        TRY(EXTEND(places, db_column(row, 0) + 1));
+        places.items[db_column(row, 0)] = (struct stack_frame){
+            name_in(stacks, row, 1), name_in(stacks, row, 2), name_in(stacks, row, 3),
+            (uint32_t)db_column(row, 4), db_column(row, 5)};
+    }
+    DB_FOR (sample, db, "SELECT sample_stack, sum(cpu_ns) FROM samples GROUP BY 1") {
+        stacks->frames.count = 0;
+        DB_FOR (row, db,
+                "WITH RECURSIVE walk AS (SELECT * FROM sample_stacks WHERE id = ? UNION ALL"
+                " SELECT n.* FROM walk JOIN sample_stacks n ON n.id = walk.parent"
+                " AND n.id < walk.id) SELECT frame FROM walk",
+                INT(db_column(sample, 0)))
+            if (db_column(row, 0) < places.count)
+                TRY(PUSH(stacks->frames, places.items[db_column(row, 0)]));
+        if (!stacks->frames.count)
+            TRY(push_label(stacks, "[llscope]"));
+        TRY(stacks->take(stacks, METRIC_CPU, db_column(sample, 1)));
+    }
+    return NULL;
+}
+
+// A pass is under its function and module. What it spent on no one function is under the module.
+static llscope_error *walk_passes(struct stacks *stacks) {
+    DB_FOR (row, stacks->exporter->view.db,
+            "SELECT p.name, f.name, m.name, x.self_ns FROM pass_pairs x JOIN passes p"
+            "  ON p.id = pass JOIN pass_functions f ON f.id = pass_function"
+            "  JOIN modules m ON m.id = p.module"
+            " UNION ALL SELECT p.name, NULL, m.name, self_ns - coalesce(paired, 0) FROM passes p"
+            "  JOIN modules m ON m.id = module LEFT JOIN (SELECT pass, sum(self_ns) AS paired"
+            "  FROM pass_pairs GROUP BY 1) ON pass = p.id"
+            " UNION ALL SELECT NULL, NULL, name, wall_ns - coalesce(passed, 0) FROM " TIMED_MODULES
+            "  LEFT JOIN (SELECT module, sum(self_ns) AS passed FROM passes GROUP BY 1)"
+            "  ON module = id") {
+        stacks->frames.count = 0;
+        for (int column = 0; column < 3; column++)
+            if (!db_column_is_null(row, column))
+                TRY(push_label(stacks, db_column_text(row, column)));
+        if (sqlite3_column_int64(row, 3) > 0)
+            TRY(stacks->take(stacks, METRIC_COMPILE, db_column(row, 3)));
+    }
+    return NULL;
+}
+
+llscope_error *stacks_walk(struct stacks *stacks, enum metric metric) {
+    TRY(metric == METRIC_CPU       ? walk_samples(stacks)
+        : metric == METRIC_COMPILE ? walk_passes(stacks)
+                                   : walk_counted(stacks, metric));
+    return text_check(&stacks->graph.names.text);
+}

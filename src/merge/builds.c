@@ -1,0 +1,192 @@
+// Matching an input's modules and functions with the sum's, and refusing another build's.
+#include "merge/merge.h"
+
+const char builds_tables[] =
+    "CREATE TEMP TABLE module_pairs (given INTEGER PRIMARY KEY, kept INTEGER, identified INTEGER);"
+    "CREATE TEMP TABLE module_uses (module INTEGER, input INTEGER, identified INTEGER,"
+    " PRIMARY KEY (module, input));"
+    "CREATE INDEX temp.module_uses_by_input ON module_uses (input)";
+
+// Modules with the same `column` pair off in order.
+#define PAIR_MODULES(column, identified, condition)                                                \
+    "INSERT INTO module_pairs SELECT a.id, b.id, " identified " FROM"                              \
+    " (SELECT *, row_number() OVER (PARTITION BY " column " ORDER BY name, id) AS turn"            \
+    "  FROM in_modules WHERE id NOT IN (SELECT given FROM module_pairs)) a JOIN"                   \
+    " (SELECT *, row_number() OVER (PARTITION BY " column " ORDER BY name, id) AS turn"            \
+    "  FROM main.modules WHERE id NOT IN (SELECT kept FROM module_pairs)) b"                       \
+    " USING (" column ", turn) WHERE " condition ";"
+
+static llscope_error *mismatch(struct merger *merger, uint64_t module, const char *function) {
+    DB_FOR (row, merger->db,
+            "SELECT name, min(input) FROM main.modules JOIN module_uses ON module = id WHERE id = ?",
+            INT(module))
+        return error_new(LLSCOPE_ERROR_INPUT,
+                         "not of the same build as %s: %s%s%s has other source or options; "
+                         "`llscope diff` compares builds",
+                         merger->paths[db_column(row, 1)], function, *function ? " in " : "",
+                         db_column_text(row, 0));
+    return NULL;
+}
+
+static llscope_error *match_modules(struct merger *merger) {
+    struct db *db = merger->db;
+    struct id_space *space = &merger->spaces[ID_MODULE];
+    db_script(db, "DELETE FROM module_pairs;" PAIR_MODULES("identity", "1", "1")
+                      PAIR_MODULES("name", "0", "(a.identity ISNULL OR b.identity ISNULL) AND"
+                                                " a.triple IS b.triple"));
+    // Either may lack modules of the other, but not have another in the place of one.
+    DB_FOR (row, db,
+            "SELECT id FROM main.modules WHERE id NOT IN (SELECT kept FROM module_pairs) AND name IN"
+            " (SELECT name FROM in_modules WHERE id NOT IN (SELECT given FROM module_pairs))")
+        return mismatch(merger, db_column(row, 0), "");
+    DB_FOR (row, db,
+            "SELECT id, kept, coalesce(identified, 1) FROM in_modules"
+            " LEFT JOIN module_pairs ON given = id ORDER BY id") {
+        bool is_new = db_column_is_null(row, 1);
+        uint64_t id = is_new ? ++space->count : db_column(row, 1);
+        TRY(id_set(space, db_column(row, 0), id, is_new));
+        DB_RUN(db, "INSERT INTO module_uses VALUES (?, ?, ?)", INT(id), INT(merger->input),
+               INT(db_column(row, 2)));
+    }
+    return NULL;
+}
+
+// An inline function is listed under whichever of its modules was loaded first, so a function is
+// missing only when no module has it.
+static llscope_error *check_function_names(struct merger *merger) {
+    DB_FOR (row, merger->db,
+            "SELECT kept, name FROM in_functions JOIN module_pairs ON given = module"
+            " WHERE NOT identified AND symbol NOT IN (SELECT symbol FROM main.functions WHERE module)"
+            " UNION ALL SELECT kept, name FROM main.functions JOIN module_pairs ON kept = module"
+            " WHERE NOT identified AND symbol NOT IN (SELECT symbol FROM in_functions WHERE module)")
+        return mismatch(merger, db_column(row, 0), db_column_text(row, 1));
+    return NULL;
+}
+
+enum { ID, MODULE, SYMBOL, KEY, NAME, UNIDENTIFIED, OUTLINE, SHAPE, BODY };
+
+// An outline is the same for like copies of an inline function. A shape and a body tell, as well as
+// the tables can, whether a module's function has changed. Accesses have sites only if they ran.
+static const char functions_sql[] =
+    "SELECT f.id, module_id(module), symbol, key, name,"
+    " module IN (SELECT given FROM module_pairs WHERE NOT identified),"
+    " digest(file, line, llvm_bytes, frame_bytes, places, lengths),"
+    " 1 + digest(line, llvm_bytes, frame_bytes, places, callees), body FROM in_functions f"
+    " LEFT JOIN in_frames r ON r.function = f.id"
+    " LEFT JOIN (SELECT function, sum(digest(block, instruction, kind, s.line, col)) AS places,"
+    "  sum(digest(block, instruction, c.symbol)) AS callees FROM in_sites s"
+    "  LEFT JOIN in_functions c ON c.id = callee WHERE kind IN ('call', 'indirect')"
+    "  GROUP BY 1) s ON s.function = f.id"
+    " LEFT JOIN (SELECT function, sum(digest(block, json_array_length(locations))) AS lengths,"
+    "  sum(digest(block, instructions)) AS body FROM in_blocks GROUP BY 1) b ON b.function = f.id"
+    " ORDER BY module ISNULL, f.id";
+
+// The ways to know a function again: by its module and symbol, as a copy of an inline function in
+// another module, and as what a declaration means.
+struct aliases {
+    struct text in_module, as_copy, as_declared;
+};
+
+static void aliases_free(struct aliases *aliases) {
+    text_free(&aliases->in_module);
+    text_free(&aliases->as_copy);
+    text_free(&aliases->as_declared);
+}
+
+static uint64_t find(const struct id_space *space, const struct text *alias) {
+    name_id name = names_find(&space->contents, text_string(alias));
+    return name ? map_get(&space->by_content, name) : 0;
+}
+
+static llscope_error *remember(struct id_space *space, const struct text *alias, uint64_t id) {
+    TRY(text_check(alias));
+    if (!alias->length)
+        return NULL;
+    uint64_t *slot = NULL;
+    TRY(id_slot(space, alias->bytes, &slot));
+    *slot = *slot ? *slot : id;
+    return NULL;
+}
+
+static llscope_error *check_digest(struct merger *merger, struct map *digests, name_id name,
+                                   sqlite3_stmt *row, int column) {
+    uint64_t known = map_get(digests, name);
+    uint64_t digest = db_column(row, column);
+    if (known && digest && known != digest && db_column(row, UNIDENTIFIED))
+        return mismatch(merger, db_column(row, MODULE), db_column_text(row, NAME));
+    return known ? NULL : map_put(digests, name, digest);
+}
+
+static llscope_error *match_function(struct merger *merger, sqlite3_stmt *row) {
+    struct id_space *space = &merger->spaces[ID_FUNCTION];
+    const char *symbol = db_column_text(row, SYMBOL);
+    bool defined = !db_column_is_null(row, MODULE);
+    bool global = equal(symbol, db_column_text(row, KEY));
+    SCOPED(aliases_free) struct aliases aliases = {0};
+    if (defined)
+        text_printf(&aliases.in_module, "m%lu %s", db_column(row, MODULE), symbol);
+    if (defined && global)
+        text_printf(&aliases.as_copy, "c%lu %s", db_column(row, OUTLINE), symbol);
+    if (!defined || global)
+        text_printf(&aliases.as_declared, "d%s", db_column_text(row, KEY));
+
+    uint64_t id = find(space, &aliases.in_module);
+    id = id ? id : find(space, &aliases.as_copy);
+    uint64_t declared = find(space, &aliases.as_declared);
+    bool fills_in = !id && defined && declared && map_remove(&merger->declared, declared);
+    id = fills_in || !defined ? declared : id;
+    bool is_new = !id || fills_in;
+    id = id ? id : ++space->count;
+    if (is_new && !defined)
+        TRY(map_put(&merger->declared, id, true));
+    TRY(id_set(space, db_column(row, ID), id, is_new));
+    TRY(remember(space, &aliases.in_module, id));
+    TRY(remember(space, &aliases.as_copy, id));
+    TRY(remember(space, &aliases.as_declared, id));
+    if (!defined)
+        return NULL;
+    name_id name = names_find(&space->contents, text_string(&aliases.in_module));
+    TRY(check_digest(merger, &merger->shapes, name, row, SHAPE));
+    return check_digest(merger, &merger->bodies, name, row, BODY);
+}
+
+llscope_error *builds_match_code(struct merger *merger) {
+    TRY(match_modules(merger));
+    TRY(check_function_names(merger));
+    DB_FOR (row, merger->db, functions_sql)
+        TRY(match_function(merger, row));
+    return NULL;
+}
+
+// Two programs of a build each have a main.
+#define RENAME_REPEATED_KEYS(key)                                                                  \
+    "UPDATE functions SET key = " key " FROM (SELECT id AS repeated, row_number() OVER"            \
+    " (PARTITION BY key ORDER BY module ISNULL, id) AS turn FROM functions)"                       \
+    " WHERE repeated = id AND turn > 1;"
+
+llscope_error *builds_finish(struct merger *merger) {
+    struct db *db = merger->db;
+    DB_FOR (row, db,
+            "WITH RECURSIVE reached (is_input, id) AS (SELECT 1, min(input) FROM module_uses"
+            " UNION SELECT 0, module FROM reached JOIN module_uses ON is_input AND input = id"
+            " UNION SELECT 1, input FROM reached JOIN module_uses ON NOT is_input AND module = id)"
+            " SELECT input, (SELECT min(input) FROM module_uses) FROM module_uses"
+            " WHERE input NOT IN (SELECT id FROM reached WHERE is_input) ORDER BY 1 LIMIT 1")
+        return error_new(LLSCOPE_ERROR_INPUT,
+                         "%s: not of the same build as %s: they have no module in common",
+                         merger->paths[db_column(row, 0)], merger->paths[db_column(row, 1)]);
+    db_script(db, RENAME_REPEATED_KEYS("coalesce((SELECT name FROM modules m WHERE m.id = module),"
+                                       " '') || ':' || symbol")
+                      RENAME_REPEATED_KEYS("key || '~' || id"));
+    db_script(db, "UPDATE pass_functions SET key = f.key FROM functions f"
+                  " WHERE f.id = pass_functions.function AND f.module = pass_functions.module"
+                  " AND f.key != pass_functions.key AND pass_functions.key = f.symbol;"
+                  "UPDATE trace_frames SET key = f.key FROM functions f"
+                  " WHERE f.id = trace_frames.function AND f.key != trace_frames.key");
+    DB_RUN(db, "INSERT INTO notes SELECT 'all', 'Some modules have neither an identity nor IR text. They were matched by"
+               " their functions, frames and call sites, which do not show every change.'"
+               " FROM module_uses WHERE NOT identified AND module NOT IN"
+ " (SELECT module FROM functions JOIN blocks ON function = id) LIMIT 1");
+    db_script(db, "DROP TABLE module_pairs; DROP TABLE module_uses");
+    return NULL;
+}

@@ -1,0 +1,123 @@
+// What the inputs say of themselves: whether they can be summed, and the sum's facts and notes.
+#include "merge/merge.h"
+
+// Inputs must agree on these.
+static const struct agreement {
+    const char *fact;
+    const char *thing;  // that a profile has or lacks,
+    const char *number; // or else the words for the value
+} agreements[] = {
+    {"llvm_version", .number = "LLVM"},
+    {"ran", "a run of the program"},
+    {"calls", "call counts (--collect=calls)"},
+    {"blocks", "block counts (--collect=blocks)"},
+    {"memory", "memory accesses (--collect=memory)"},
+    {"samples", "samples (--collect=samples)"},
+    {"frames", "frame sizes"},
+    {"passes", "compile times"},
+    {"line_bytes", .number = "--line-bytes"},
+    {"sample_lines", .number = "--sample-lines"},
+};
+
+static llscope_error *copy_facts(struct merger *merger, size_t input, struct db *from) {
+    DB_FOR (row, from, "SELECT key, value FROM facts") {
+        sqlite3_stmt *insert = DB_QUERY(merger->db, "INSERT INTO given_facts VALUES (?, ?, ?)",
+                                        INT(input), TEXT(db_column_text(row, 0)));
+        if (insert)
+            db_check(merger->db, sqlite3_bind_value(insert, 3, sqlite3_column_value(row, 1)));
+        db_run_bound(merger->db, insert);
+    }
+    DB_FOR (row, from, "SELECT topic, text FROM notes WHERE text NOT GLOB 'Merged from *'")
+        DB_RUN(merger->db, "INSERT INTO given_notes VALUES (?, ?, ?)", TEXT(merger->paths[input]),
+               TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)));
+    return db_take_error(from);
+}
+
+static llscope_error *check_agreement(struct merger *merger, size_t input,
+                                      const struct agreement *agreement) {
+    const char *first = merger->paths[0];
+    // Without accesses, the size of a line means nothing.
+    DB_FOR (row, merger->db,
+            "SELECT * FROM (SELECT coalesce((SELECT value FROM given_facts WHERE input = 0"
+            "  AND key = ?1), ?1 = 'sample_lines') AS a, coalesce((SELECT value FROM given_facts"
+            "  WHERE input = ?2 AND key = ?1), ?1 = 'sample_lines') AS b) WHERE a != b AND"
+            " (?1 != 'line_bytes' OR (SELECT max(value) FROM given_facts WHERE key = 'memory'))",
+            TEXT(agreement->fact), INT(input)) {
+        if (agreement->number)
+            return error_new(LLSCOPE_ERROR_INPUT,
+                             "made with %s %s, and %s with %s, so their sum would mislead",
+                             agreement->number, db_column_text(row, 1), first,
+                             db_column_text(row, 0));
+        bool has = db_column(row, 1);
+        return error_new(LLSCOPE_ERROR_INPUT, "it %s %s, which %s %s, so their sum would mislead",
+                         has ? "has" : "lacks", agreement->thing, first, has ? "lacks" : "has");
+    }
+    return NULL;
+}
+
+llscope_error *facts_read(struct merger *merger) {
+    struct db *db = merger->db;
+    db_script(db, "CREATE TEMP TABLE given_facts (input, key, value, PRIMARY KEY (key, input));"
+                  "CREATE TEMP TABLE given_notes (path, topic, text)");
+    for (size_t input = 0; input < merger->count; input++) {
+        llscope_profile *profile = NULL;
+        TRY(llscope_profile_open(merger->paths[input], &profile));
+        llscope_error *error = copy_facts(merger, input, &profile->db);
+        llscope_profile_close(profile);
+        for (size_t i = 0; !error && i < LENGTH(agreements); i++)
+            error = check_agreement(merger, input, &agreements[i]);
+        TRY(error_about(merger->paths[input], error));
+    }
+    merger->keeps_traces =
+        DB_NUMBER(db,
+                  "SELECT min(traced IN (0, ?)) FROM (SELECT sum(value) AS traced FROM given_facts"
+                  " WHERE key IN ('trace_calls', 'trace_memory') GROUP BY key)",
+                  INT(merger->count));
+    merger->tick_femtoseconds = (uint64_t)DB_NUMBER(
+        db, "SELECT min(value) FROM given_facts WHERE key = 'tick_femtoseconds' AND value");
+    return db_take_error(db);
+}
+
+// A fact without a rule holds where the inputs agree on it.
+static const char facts_sql[] =
+    "INSERT INTO facts SELECT key, CASE"
+    "  WHEN key IN ('inlined', 'peak_instrumented', 'trace_cut') THEN max(value)"
+    "  WHEN key IN ('cache_bytes', 'line_bytes', 'llscope_version') THEN min(value)"
+    "  WHEN key = 'shared_line_count' THEN sum(value)"
+    "  WHEN count(DISTINCT value) = 1 THEN max(value) END FROM given_facts GROUP BY key;"
+    "REPLACE INTO facts SELECT 'runs', count(*) FROM runs;"
+    // The worst ending stands for all.
+    "REPLACE INTO facts WITH worst AS (SELECT * FROM runs ORDER BY signal ISNULL,"
+    "  coalesce(exit_status, 0) = 0, id LIMIT 1)"
+    " SELECT 'signal', signal FROM worst UNION ALL SELECT 'exit_status', exit_status FROM worst";
+
+static const char notes_sql[] =
+    "INSERT INTO notes SELECT 'all', 'Merged from ' || count(*) || ' runs. Counts are sums and peaks"
+    " the largest; each module''s compile time is from the first run that had it.' FROM runs"
+    " HAVING count(*) > 1;"
+    "INSERT INTO notes SELECT topic, iif(count(DISTINCT path) = 1, 'In ' || path,"
+    "  'In each of ' || count(DISTINCT path) || ' profiles') || ': ' || text FROM given_notes"
+    " GROUP BY topic, text ORDER BY min(rowid);"
+    "INSERT INTO notes SELECT 'memory', 'The machines'' caches differ, so misses are for the"
+    " smallest unless --cache says otherwise.' FROM given_facts WHERE key = 'cache_bytes'"
+    " AND (SELECT value FROM facts WHERE key = 'memory') HAVING count(DISTINCT value) > 1";
+
+static const char without_traces_sql[] =
+    "INSERT INTO notes SELECT 'all', 'The traces are left out, because the merged profiles were not"
+    " all made with the same --trace.' FROM given_facts"
+    " WHERE key IN ('trace_calls', 'trace_memory') AND value LIMIT 1;"
+    "DELETE FROM notes WHERE topic = 'trace';"
+    "DELETE FROM facts WHERE key IN ('trace_cut', 'tick_femtoseconds');"
+    "REPLACE INTO facts VALUES ('trace_calls', 0), ('trace_memory', 0)";
+
+void facts_finish(struct merger *merger) {
+    struct db *db = merger->db;
+    db_script(db, facts_sql);
+    db_script(db, notes_sql);
+    if (!merger->keeps_traces)
+        db_script(db, without_traces_sql);
+    else if (merger->tick_femtoseconds)
+        DB_RUN(db, "REPLACE INTO facts VALUES ('tick_femtoseconds', ?)",
+               INT(merger->tick_femtoseconds));
+    db_script(db, "DROP TABLE given_facts; DROP TABLE given_notes");
+}

@@ -1,0 +1,80 @@
+// Summing profiles. One input at a time is attached to the sum, and its tables are read as in_NAME.
+// Its rows get ids in the sum: the code's by their content, and the run's after those in use.
+#pragma once
+
+#include "base/array.h"
+#include "base/names.h"
+#include "profile/profile.h"
+
+enum id_kind {
+    ID_MODULE,
+    ID_FUNCTION,
+    ID_LOCATION,
+    ID_SITE,
+    ID_OBJECT,
+    ID_FRAME,
+    ID_STACK,
+    // The rest are never matched.
+    ID_THREAD,
+    ID_PROCESS,
+    ID_PASS,
+    ID_PASS_FUNCTION,
+    ID_TRACE,
+    ID_SHARED_LINE,
+    ID_EDGE,
+    ID_RUN,
+    ID_KINDS,
+    ID_NONE = ID_KINDS,
+};
+
+// SQL has NAME_id(ID) for a row's id in the sum, and is_new_NAME(ID) for whether it brings the row.
+struct id_space {
+    bool shifted;
+    uint64_t offset, count;
+    struct map ids; // of the present input, plus one: twice the id in the sum, plus whether new
+    struct names contents;
+    struct map by_content;
+};
+
+struct merger {
+    struct db *db;
+    const char *const *paths;
+    size_t count, input;
+    struct id_space spaces[ID_KINDS];
+    struct map shapes, bodies; // digests, by a function's name in its module
+    struct map declared;       // the sum's functions that no input has defined
+    bool keeps_traces;
+    uint64_t tick_femtoseconds;
+};
+
+// In ids.c.
+void ids_add_functions(struct merger *merger, bool add);
+// Whether the column holds ids, and the name of the SQL function that turns them into the sum's.
+const char *ids_name_of_column(const char *column);
+const char *ids_name(enum id_kind kind);
+// 0 stays 0, where ids are matched.
+uint64_t id_in_sum(const struct id_space *space, uint64_t id);
+llscope_error *id_set(struct id_space *space, uint64_t id, uint64_t in_sum, bool is_new);
+// The slot for the id of the row with this content, which is 0 if there is none yet.
+llscope_error *id_slot(struct id_space *space, const char *content, uint64_t **slot);
+// Numbers all of the input's rows, after its modules and functions.
+llscope_error *ids_match_rest(struct merger *merger);
+void ids_next_input(struct merger *merger);
+void ids_free(struct merger *merger);
+
+// In builds.c.
+extern const char builds_tables[];
+llscope_error *builds_match_code(struct merger *merger);
+llscope_error *builds_finish(struct merger *merger);
+
+// In facts.c. Reading refuses inputs whose sum would mislead.
+llscope_error *facts_read(struct merger *merger);
+void facts_finish(struct merger *merger);
+
+// In rows.c.
+void rows_attach(struct merger *merger);
+llscope_error *rows_copy(struct merger *merger);
+void rows_detach(struct merger *merger);
+
+// In events.c.
+llscope_error *events_copy(struct merger *merger);

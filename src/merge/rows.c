@@ -1,0 +1,163 @@
+// Copying an input's rows into the sum. A column's name says which ids it holds.
+#include "merge/merge.h"
+
+// These are made anew, or have code of their own.
+static const char not_copied[] =
+    "facts notes event_blocks bounds gaps reasons tasks unused_assumptions";
+
+#define OF_NEW_FUNCTION "is_new_function(function)"
+#define OF_NEW_MODULE "is_new_module(module)"
+#define OF_NEW_PASS "pass IN (SELECT id FROM in_passes WHERE " OF_NEW_MODULE ")"
+#define ADD(column) column " = " column " + excluded." column
+
+static const struct rule {
+    const char *table;
+    enum id_kind id;      // of its columns `id` and `parent`
+    const char *rows;     // a condition; NULL for all
+    const char *conflict; // what to do with a row that the sum has
+    struct {
+        const char *column, *value;
+    } change;
+} rules[] = {
+    {"modules", ID_MODULE, "is_new_module(id)"},
+    // A definition replaces a declaration. An address holds for one run only.
+    {"functions", ID_FUNCTION, "is_new_function(id)", .change = {"address", "NULL"}},
+    {"aliases", ID_NONE, OF_NEW_FUNCTION},
+    {"locations", ID_LOCATION, "is_new_location(id)"},
+    {"blocks", ID_NONE, OF_NEW_FUNCTION,
+     .change = {"locations",
+                  "(SELECT json_group_array(location_id(value)) FROM json_each(locations))"}},
+    {"definitions", ID_NONE, OF_NEW_FUNCTION},
+    {"sources", ID_NONE, .conflict = "UPDATE SET text = NULL WHERE text IS NOT excluded.text"},
+    {"sites", ID_SITE, "is_new_site(id)"},
+    {"target_sets", ID_NONE,
+     .conflict = "UPDATE SET open = max(open, excluded.open),"
+                 " signature_matches = max(signature_matches, excluded.signature_matches)"},
+    {"possible_targets", ID_NONE, .conflict = "NOTHING"},
+    {"frames", ID_NONE, OF_NEW_FUNCTION},
+    {"frame_locals", ID_NONE, OF_NEW_FUNCTION},
+    {"machine_calls", ID_NONE, "is_new_function(caller)"},
+
+    {"pass_modules", ID_NONE, OF_NEW_MODULE},
+    {"passes", ID_PASS, OF_NEW_MODULE},
+    {"pass_functions", ID_PASS_FUNCTION, OF_NEW_MODULE},
+    {"pass_pairs", ID_NONE, OF_NEW_PASS},
+    {"pass_spans", ID_NONE, OF_NEW_PASS,
+     .change = {"start_ns", "start_ns + (SELECT coalesce(max(start_ns + duration_ns), 0)"
+                              " FROM main.pass_spans)"}},
+
+    {"runs", ID_RUN},
+    {"processes", ID_PROCESS},
+    {"threads", ID_THREAD},
+    {"call_counts", ID_NONE},
+    {"block_counts", ID_NONE},
+    {"objects", ID_OBJECT,
+     .conflict = "UPDATE SET peak_bytes = max(peak_bytes, excluded.peak_bytes)," ADD("allocations")
+     "," ADD("bytes") "," ADD("unfreed_allocations") "," ADD("unfreed_bytes")
+     "," ADD("unread_allocations") "," ADD("unread_bytes")},
+    {"accesses", ID_NONE},
+    {"touches", ID_NONE},
+    {"next_uses", ID_NONE},
+    {"shared_lines", ID_SHARED_LINE},
+    {"shared_writers", ID_NONE},
+    {"shared_sites", ID_NONE},
+    {"event_edges", ID_EDGE},
+    {"traces", ID_TRACE},
+    {"trace_frames", ID_NONE, "trace NOTNULL OR is_new_frame(position)",
+     .change = {"position", "iif(trace ISNULL, frame_id(position), position)"}},
+    {"sample_stacks", ID_STACK, "is_new_stack(id)"},
+    {"samples", ID_NONE},
+};
+
+#define SUM_TABLES "SELECT name FROM main.sqlite_master WHERE type = 'table'"
+
+static void run_script(struct db *db, const struct text *sql) {
+    db_fail(db, text_check(sql));
+    db_script(db, text_string(sql));
+}
+
+// An older profile lacks some tables and columns.
+static void append_input_view(struct db *db, struct text *sql, const char *table) {
+    bool exists = false;
+    const char *lead = " AS SELECT";
+    text_printf(sql, "CREATE TEMP VIEW in_%s", table);
+    DB_FOR (row, db,
+            "SELECT name, name IN (SELECT name FROM pragma_table_info(?1, 'input'))"
+            " FROM pragma_table_info(?1, 'main')",
+            TEXT(table)) {
+        text_printf(sql, "%s %s\"%s\"", lead, db_column(row, 1) ? "" : "NULL AS ",
+                    db_column_text(row, 0));
+        exists |= db_column(row, 1);
+        lead = ",";
+    }
+    text_printf(sql, exists ? " FROM input.%s;" : " WHERE 0;%.0s", table);
+}
+
+void rows_attach(struct merger *merger) {
+    struct db *db = merger->db;
+    // SQLite gives some plain names a meaning of their own, such as ":memory:".
+    DB_RUN(db, "ATTACH iif(?1 GLOB '/*', '', './') || ?1 AS input",
+           TEXT(merger->paths[merger->input]));
+    SCOPED_TEXT struct text sql = {0};
+    DB_FOR (row, db, SUM_TABLES)
+        append_input_view(db, &sql, db_column_text(row, 0));
+    run_script(db, &sql);
+}
+
+void rows_detach(struct merger *merger) {
+    SCOPED_TEXT struct text sql = {0};
+    DB_FOR (row, merger->db, SUM_TABLES)
+        text_printf(&sql, "DROP VIEW in_%s;", db_column_text(row, 0));
+    text_add(&sql, "DETACH input");
+    run_script(merger->db, &sql);
+}
+
+static void append_value(struct text *sql, const struct rule *rule, const char *column) {
+    if (rule->change.column && equal(column, rule->change.column)) {
+        text_add(sql, rule->change.value);
+        return;
+    }
+    const char *kind = rule->id != ID_NONE && is_one_of(column, "id parent")
+                           ? ids_name(rule->id)
+                           : ids_name_of_column(column);
+    text_printf(sql, "%s%s(\"%s\")", kind ? kind : "", kind ? "_id" : "", column);
+}
+
+static void copy_table(struct db *db, const struct rule *rule) {
+    SCOPED_TEXT struct text sql = {0};
+    text_printf(&sql, "REPLACE INTO main.%s SELECT", rule->table);
+    DB_FOR (row, db, "SELECT name, cid FROM pragma_table_info(?, 'main')", TEXT(rule->table)) {
+        text_add(&sql, db_column(row, 1) ? ", " : " ");
+        append_value(&sql, rule, db_column_text(row, 0));
+    }
+    text_printf(&sql, " FROM in_%s WHERE %s", rule->table, rule->rows ? rule->rows : "1");
+    if (rule->conflict)
+        text_printf(&sql, " ON CONFLICT DO %s", rule->conflict);
+    run_script(db, &sql);
+}
+
+static llscope_error *check_rules(struct db *db) {
+    DB_FOR (row, db, SUM_TABLES) {
+        bool known = is_one_of(db_column_text(row, 0), not_copied);
+        for (size_t i = 0; i < LENGTH(rules); i++)
+            known |= equal(rules[i].table, db_column_text(row, 0));
+        if (!known)
+            return error_new(LLSCOPE_ERROR_UNSUPPORTED, "there is no rule to merge the table %s",
+                             db_column_text(row, 0));
+    }
+    return NULL;
+}
+
+llscope_error *rows_copy(struct merger *merger) {
+    TRY(check_rules(merger->db));
+    for (const struct rule *rule = rules; rule < rules + LENGTH(rules); rule++)
+        if (rule->id != ID_EDGE || merger->keeps_traces)
+            copy_table(merger->db, rule);
+    DB_RUN(merger->db,
+           "INSERT INTO main.runs SELECT run_id(1), ?, process_id(0), thread_id(0),"
+           " (SELECT value FROM in_facts WHERE key = 'exit_status'),"
+           " (SELECT value FROM in_facts WHERE key = 'signal')"
+           " WHERE NOT EXISTS (SELECT 1 FROM in_runs)",
+           TEXT(merger->paths[merger->input]));
+    return NULL;
+}

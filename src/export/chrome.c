@@ -61,10 +61,14 @@ static void add_title(struct chrome *out, const char *kind, uint64_t pid, uint64
 
 static void add_passes(struct chrome *out) {
     add_title(out, "process_name", COMPILER_PID, 0, "Compiling");
+    uint64_t thread = UINT64_MAX;
     DB_FOR (row, out->exporter->view.db,
             "SELECT tid, start_ns, duration_ns, p.name, phase, m.name, coalesce(f.name, m.name)"
             " FROM pass_spans JOIN passes p ON p.id = pass JOIN modules m ON m.id = p.module"
             " LEFT JOIN pass_functions f ON f.id = pass_function ORDER BY tid, start_ns, depth") {
+        if (thread != db_column(row, 0))
+            add_title(out, "thread_name", COMPILER_PID, db_column(row, 0), "Passes");
+        thread = db_column(row, 0);
         start_event(out, 'X', COMPILER_PID, db_column(row, 0), db_column(row, 1));
         text_printf(&out->text, ",\"dur\":%lu.%03lu", db_column(row, 2) / 1000,
                     db_column(row, 2) % 1000);

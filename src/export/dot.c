@@ -7,6 +7,7 @@ enum { DEFAULT_NODES = 30, LONGEST_LABEL = 60 };
 struct arrow {
     uint32_t caller, callee;
     uint64_t count, share;
+    double weight; // the larger of its parts of all the cost and of all calls
     bool indirect;
     bool distant; // by way of functions that are not shown
 };
@@ -90,33 +91,44 @@ static uint32_t shown_ancestor(const struct drawing *out, uint32_t function) {
     return function;
 }
 
-static int by_share(const void *a, const void *b) {
+static double part_of_all(const struct drawing *out, uint64_t amount) {
+    return (double)amount / (double)MAX_OF(out->graph.sums[out->metric], 1);
+}
+
+static uint64_t arrow_key(const struct arrow *arrow) {
+    return PAIR_KEY(arrow->caller, arrow->callee) * 2 + arrow->distant;
+}
+
+static int heaviest_first(const void *a, const void *b) {
     const struct arrow *x = a, *y = b;
-    return x->share != y->share   ? COMPARE(y->share, x->share)
-           : x->count != y->count ? COMPARE(y->count, x->count)
-                                  : COMPARE(PAIR_KEY(x->caller, x->callee) * 2 + x->distant,
-                                            PAIR_KEY(y->caller, y->callee) * 2 + y->distant);
+    int order = COMPARE(y->weight, x->weight);
+    return order ? order : COMPARE(arrow_key(x), arrow_key(y));
 }
 
 static llscope_error *gather_arrows(struct drawing *out) {
     SCOPED_MAP struct map places = {0};
+    uint64_t calls = 0;
     FOR_EACH (edge, out->graph.edges) {
+        calls += edge->count;
         uint32_t caller = is_shown(out, edge->callee) ? shown_ancestor(out, edge->caller) : 0;
         bool distant = caller != edge->caller;
         if (!caller || (distant && edge->recursive))
             continue;
-        uint64_t *place = map_slot(&places, PAIR_KEY(caller, edge->callee) * 2 + distant);
+        struct arrow fresh = {caller, edge->callee, .distant = distant};
+        uint64_t *place = map_slot(&places, arrow_key(&fresh));
         if (!place)
             return error_no_memory();
         if (!*place)
-            TRY(PUSH(out->arrows, {caller, edge->callee, .distant = distant}));
+            TRY(PUSH(out->arrows, fresh));
         *place = *place ? *place : out->arrows.count;
         struct arrow *arrow = &out->arrows.items[*place - 1];
         arrow->count += edge->count;
         arrow->share += edge->share[out->metric];
         arrow->indirect |= edge->indirect;
     }
-    SORT(out->arrows, by_share);
+    FOR_EACH (arrow, out->arrows)
+        arrow->weight = MAX_OF(part_of_all(out, arrow->share), (double)arrow->count / (double)calls);
+    SORT(out->arrows, heaviest_first);
     return NULL;
 }
 
@@ -124,7 +136,7 @@ static llscope_error *gather_arrows(struct drawing *out) {
 static llscope_error *prune_arrows(struct drawing *out) {
     SCOPED_MAP struct map reached = {0};
     uint32_t kept = 0;
-    uint64_t extra = MAX_OF(out->nodes.count, DEFAULT_NODES);
+    uint64_t extra = MAX_OF(out->nodes.count, DEFAULT_NODES) / 2;
     FOR_EACH (arrow, out->arrows) {
         bool first = !map_get(&reached, arrow->callee) && arrow->caller != arrow->callee;
         if (!first && (!extra || arrow->distant))
@@ -134,13 +146,9 @@ static llscope_error *prune_arrows(struct drawing *out) {
         out->arrows.items[kept++] = *arrow;
     }
     if (kept < out->arrows.count)
-        export_note(out->exporter, "%u lighter arrows are left out.", out->arrows.count - kept);
+        export_note(out->exporter, "The lightest arrows are left out: %u of %u.", out->arrows.count - kept, out->arrows.count);
     out->arrows.count = kept;
     return NULL;
-}
-
-static double part_of_all(const struct drawing *out, uint64_t amount) {
-    return (double)amount / (double)MAX_OF(out->graph.sums[out->metric], 1);
 }
 
 static void add_own(struct drawing *out, uint64_t amount) {

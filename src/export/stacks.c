@@ -33,7 +33,7 @@ struct climb {
     struct stacks *stacks;
     enum metric metric;
     uint64_t finest;
-    ARRAY(int64_t) owed; // by edge: its share, less what has gone through it
+    ARRAY(double) owed; // by edge: its exact shares so far, less what has gone through it
 };
 
 // The root frame keeps the warning in every picture that is drawn from the stacks.
@@ -52,7 +52,7 @@ static llscope_error *climb_edge(struct climb *climb, uint32_t index, uint64_t a
     struct stacks *stacks = climb->stacks;
     const struct graph_edge *edge = &stacks->graph.edges.items[index];
     uint32_t depth = stacks->frames.count;
-    climb->owed.items[index] -= (int64_t)amount;
+    climb->owed.items[index] -= (double)amount;
     if (edge->caller)
         TRY(push_place(stacks, edge->caller, edge->location));
     TRY(climb_from(climb, edge->caller, amount));
@@ -70,7 +70,9 @@ static llscope_error *climb_from(struct climb *climb, uint32_t function, uint64_
     uint64_t rest = amount;
     uint32_t neediest = callers[0];
     for (uint32_t i = 0; i < callee->caller_count; i++) {
-        uint64_t share = share_of(amount, graph->edges.items[callers[i]].count, callee->entries);
+        uint64_t calls = graph->edges.items[callers[i]].count;
+        uint64_t share = share_of(amount, calls, callee->entries);
+        climb->owed.items[callers[i]] += (double)amount * (double)calls / (double)callee->entries;
         if (share >= climb->finest) {
             rest -= share;
             TRY(climb_edge(climb, callers[i], share));
@@ -83,8 +85,7 @@ static llscope_error *climb_from(struct climb *climb, uint32_t function, uint64_
 
 static llscope_error *climb_all(struct climb *climb) {
     struct stacks *stacks = climb->stacks;
-    FOR_EACH (edge, stacks->graph.edges)
-        TRY(PUSH(climb->owed, (int64_t)edge->share[climb->metric]));
+    TRY(EXTEND(climb->owed, stacks->graph.edges.count));
     FOR_EACH (cost, stacks->graph.costs) {
         if (cost->metric != climb->metric)
             continue;

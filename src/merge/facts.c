@@ -99,8 +99,8 @@ static const char notes_sql[] =
     "  'In each of ' || count(DISTINCT path) || ' profiles') || ': ' || text FROM given_notes"
     " GROUP BY topic, text ORDER BY min(rowid);"
     "INSERT INTO notes SELECT 'memory', 'The machines'' caches differ, so misses are for the"
-    " smallest unless --cache says otherwise.' FROM given_facts WHERE key = 'cache_bytes'"
-    " AND (SELECT value FROM facts WHERE key = 'memory') HAVING count(DISTINCT value) > 1";
+    " smallest unless --cache says otherwise.' FROM facts WHERE key = 'memory' AND value"
+    " AND (SELECT count(DISTINCT value) FROM given_facts WHERE key = 'cache_bytes') > 1";
 
 static const char without_traces_sql[] =
     "INSERT INTO notes SELECT 'all', 'The traces are left out, because the merged profiles were not"

@@ -5,9 +5,9 @@ set -eu
 
 packages_of() {
     case $1 in
-    build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
+    build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
         zlib1g-dev libprotobuf-c-dev protobuf-c-compiler" ;;
-    test) echo "libcmocka-dev python3 gcc lld-$llvm libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
+    test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
         pkgconf groff-base abigail-tools binutils
         golang-go graphviz libdevel-nytprof-perl" ;;
     package) echo "dpkg-dev file" ;;

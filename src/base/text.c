@@ -44,7 +44,7 @@ void text_append_json(struct text *text, const char *string) {
     while (*string) {
         unsigned code = 0;
         size_t length = utf8_decode(string, &code);
-        bool control = code < ' ' || (code >= 0x7f && code < 0xa0);
+        bool control = is_control_character(code);
         if (length && !control && code != '"' && code != '\\') {
             string += length;
             continue;
@@ -105,8 +105,7 @@ void text_append_safe(struct text *text, const char *string) {
             ascii++;
         unsigned code = 0;
         size_t length = ascii ? ascii : utf8_decode(string, &code);
-        bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-        if (ascii || (length && code >= 0xa0 && !reorders)) {
+        if (ascii || (length && !is_control_character(code))) {
             text_append(text, string, length);
             string += length;
         } else {

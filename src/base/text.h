@@ -44,6 +44,12 @@ static inline llscope_error *text_check(const struct text *text) {
 // The length of the UTF-8 character at `string`, or 0 when it is not valid.
 size_t utf8_decode(const char *string, unsigned *code_point);
 
+// Whether a terminal would obey the character, or reorder the text around it.
+static inline bool is_control_character(unsigned code) {
+    return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x202a && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
 static inline bool starts_with(const char *string, const char *prefix) {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }

@@ -23,12 +23,17 @@ void terminal_adapt(llscope_view_options *options, FILE *stream) {
 }
 
 static void append_harmless(struct text *out, const char *text, const char *allowed) {
-    for (; *text; text++) {
-        if (((unsigned char)*text < ' ' || *text == 0x7f) && !strchr(allowed, *text))
-            text_printf(out, "\\x%02x", *text);
-        else
-            text_append(out, text, 1);
+    SCOPED_TEXT struct text piece = {0};
+    while (*text) {
+        size_t length = strcspn(text, allowed);
+        text_clear(&piece);
+        text_append(&piece, text, length);
+        text_append_safe(out, text_string(&piece));
+        size_t kept = strspn(text + length, allowed);
+        text_append(out, text + length, kept);
+        text += length + kept;
     }
+    out->failed |= piece.failed;
 }
 
 void terminal_print(const char *text) {

@@ -59,25 +59,50 @@ static void add_title(struct chrome *out, const char *kind, uint64_t pid, uint64
     text_add(&out->text, "}}");
 }
 
-static void add_passes(struct chrome *out) {
+struct open_run {
+    uint64_t tid, end_ns;
+    name_id words; // its name and category, which some readers need again at its end
+};
+
+typedef ARRAY(struct open_run) open_runs;
+
+static void end_runs(struct chrome *out, open_runs *open, uint64_t depth) {
+    for (; open->count > depth; open->count--) {
+        start_event(out, 'E', COMPILER_PID, LAST(*open).tid, LAST(*open).end_ns);
+        text_add(&out->text, names_get(&out->words, LAST(*open).words));
+        text_add(&out->text, "}");
+    }
+}
+
+// A run often starts as the last one ends. Given lengths, readers round those into overlaps.
+static llscope_error *add_passes(struct chrome *out) {
     add_title(out, "process_name", COMPILER_PID, 0, "Compiling");
-    uint64_t thread = UINT64_MAX;
+    SCOPED_ARRAY open_runs open = {0};
+    uint64_t tid = UINT64_MAX;
     DB_FOR (row, out->exporter->view.db,
             "SELECT tid, start_ns, duration_ns, p.name, phase, m.name, coalesce(f.name, m.name)"
             " FROM pass_spans JOIN passes p ON p.id = pass JOIN modules m ON m.id = p.module"
             " LEFT JOIN pass_functions f ON f.id = pass_function ORDER BY tid, start_ns, depth") {
-        if (thread != db_column(row, 0))
-            add_title(out, "thread_name", COMPILER_PID, db_column(row, 0), "Passes");
-        thread = db_column(row, 0);
-        start_event(out, 'X', COMPILER_PID, db_column(row, 0), db_column(row, 1));
-        text_printf(&out->text, ",\"dur\":%lu.%03lu", db_column(row, 2) / 1000,
-                    db_column(row, 2) % 1000);
-        add_field(&out->text, ",\"name\":", db_column_text(row, 3));
-        add_field(&out->text, ",\"cat\":", db_column_text(row, 4));
+        uint64_t start_ns = db_column(row, 1);
+        uint32_t depth = tid == db_column(row, 0) ? open.count : 0;
+        while (depth && open.items[depth - 1].end_ns <= start_ns)
+            depth--;
+        end_runs(out, &open, depth);
+        if (tid != db_column(row, 0))
+            add_title(out, "thread_name", COMPILER_PID, tid = db_column(row, 0), "Passes");
+        SCOPED_TEXT struct text words = {0};
+        add_field(&words, ",\"name\":", db_column_text(row, 3));
+        add_field(&words, ",\"cat\":", db_column_text(row, 4));
+        TRY(text_check(&words));
+        TRY(PUSH(open, {tid, start_ns + db_column(row, 2), names_intern(&out->words, words.bytes)}));
+        start_event(out, 'B', COMPILER_PID, tid, start_ns);
+        text_add(&out->text, words.bytes);
         add_field(&out->text, ",\"args\":{\"module\":", db_column_text(row, 5));
         add_field(&out->text, ",\"detail\":", db_column_text(row, 6));
         text_add(&out->text, "}}");
     }
+    end_runs(out, &open, 0);
+    return text_check(&out->words.text);
 }
 
 static const char *edge_json(struct chrome *out, uint32_t edge) {
@@ -199,7 +224,7 @@ llscope_error *export_chrome(struct exporter *exporter) {
     text_add(&out.text, "{\"traceEvents\":[");
     if (has_passes) {
         export_notes_on(exporter, "passes");
-        add_passes(&out);
+        TRY(add_passes(&out));
     }
     if (has_calls)
         TRY(add_calls(&out));

@@ -185,8 +185,8 @@ llscope_error *builds_finish(struct merger *merger) {
                   " WHERE f.id = trace_frames.function AND f.key != trace_frames.key");
     DB_RUN(db, "INSERT INTO notes SELECT 'all', 'Some modules have neither an identity nor IR text. They were matched by"
                " their functions, frames and call sites, which do not show every change.'"
-               " FROM module_uses WHERE NOT identified AND module NOT IN"
- " (SELECT module FROM functions JOIN blocks ON function = id) LIMIT 1");
+               " FROM module_uses WHERE NOT identified AND module IN (SELECT module FROM functions"
+ " EXCEPT SELECT module FROM functions JOIN blocks ON function = id) LIMIT 1");
     db_script(db, "DROP TABLE module_pairs; DROP TABLE module_uses");
     return NULL;
 }

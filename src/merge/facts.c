@@ -78,6 +78,8 @@ llscope_error *facts_read(struct merger *merger) {
     return db_take_error(db);
 }
 
+#define FAILED "(signal NOTNULL OR coalesce(exit_status, 0))"
+
 // A fact without a rule holds where the inputs agree on it.
 static const char facts_sql[] =
     "INSERT INTO facts SELECT key, CASE"
@@ -86,15 +88,20 @@ static const char facts_sql[] =
     "  WHEN key = 'shared_line_count' THEN sum(value)"
     "  WHEN count(DISTINCT value) = 1 THEN max(value) END FROM given_facts GROUP BY key;"
     "REPLACE INTO facts SELECT 'runs', count(*) FROM runs;"
-    // The worst ending stands for all.
-    "REPLACE INTO facts WITH worst AS (SELECT * FROM runs ORDER BY signal ISNULL,"
-    "  coalesce(exit_status, 0) = 0, id LIMIT 1)"
-    " SELECT 'signal', signal FROM worst UNION ALL SELECT 'exit_status', exit_status FROM worst";
+    // The worst ending stands for all: a failure with a stack trace, if there is one.
+    "REPLACE INTO facts WITH worst AS MATERIALIZED (SELECT * FROM runs ORDER BY NOT " FAILED ","
+    "  process NOT IN (SELECT (SELECT max(process) FROM runs r WHERE r.process <= t.process)"
+    "   FROM traces JOIN threads t ON t.id = traces.thread), signal ISNULL, id LIMIT 1)"
+    " SELECT 'signal', signal FROM worst UNION ALL SELECT 'exit_status', exit_status FROM worst"
+    " UNION ALL SELECT 'worst_run', id FROM worst";
 
 static const char notes_sql[] =
     "INSERT INTO notes SELECT 'all', 'Merged from ' || count(*) || ' runs. Counts are sums and peaks"
     " the largest; each module''s compile time is from the first run that had it.' FROM runs"
     " HAVING count(*) > 1;"
+    "INSERT INTO notes SELECT 'backtrace', 'Merged from runs of which ' || count(*) || ' crashed or"
+    " failed. The ending shown is that of ' || (SELECT profile FROM runs, facts"
+    "  WHERE key = 'worst_run' AND id = value) || '.' FROM runs WHERE " FAILED " HAVING count(*);"
     "INSERT INTO notes SELECT topic, iif(count(DISTINCT path) = 1, 'In ' || path,"
     "  'In each of ' || count(DISTINCT path) || ' profiles') || ': ' || text FROM given_notes"
     " GROUP BY topic, text ORDER BY min(rowid);"

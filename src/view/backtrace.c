@@ -2,20 +2,23 @@
 
 #include "base/repeats.h"
 
-#define FACT(key) "(SELECT value FROM facts WHERE key = '" key "')"
+#define DIED_OF FACT("signal")
+#define STATUS FACT("exit_status")
+#define IS_BUILD FACT("build")
+// Each trace with its process, and with its run's id and file in a merged profile.
+#define TRACES \
+    "(SELECT c.*, t.process, t.process > coalesce(r.process, 0) AS in_child, r.id AS run," \
+    " r.profile FROM traces c JOIN threads t ON t.id = c.thread LEFT JOIN runs r" \
+    " ON r.process = (SELECT max(process) FROM runs WHERE process <= t.process))"
+#define WORST_RUN FACT("worst_run")
 // The crash that ended the run: the first process's, with the signal that it died of. A recorded
 // command may also have failed by another process's, and a Rust program by a panic. In a host that
 // saves its own profile, no ending is known.
-#define CRASH                                                                                      \
-    "(SELECT c.*, process FROM traces c JOIN threads t ON t.id = c.thread WHERE iif(" FACT(        \
-        "signal") " NOTNULL,"                                                                      \
-                  " signal = " FACT("signal") " AND (process = 0 OR " FACT(                        \
-                      "build") "),"                                                                \
-                               " " FACT("exit_status") " AND (" FACT(                              \
-                                   "build") " AND signal NOTNULL OR kind = 'panic' AND (process "  \
-                                            "OR " FACT("exit_status") " = 101)))"                  \
-                                                                      " ORDER BY signal ISNULL, "  \
-                                                                      "process > 0, c.id LIMIT 1)"
+#define CRASH \
+    "(SELECT * FROM " TRACES " WHERE run IS " WORST_RUN " AND iif(" DIED_OF " NOTNULL," \
+    " signal = " DIED_OF " AND (NOT in_child OR " IS_BUILD "), " STATUS " AND (" IS_BUILD \
+    " AND signal NOTNULL OR kind = 'panic' AND (in_child OR " STATUS " = 101)))" \
+    " ORDER BY signal ISNULL, in_child, id LIMIT 1)"
 #define SIGNAL "coalesce(" FACT("signal") ", (SELECT signal FROM " CRASH "))"
 #define IN_PROCESS                                                                                 \
     "coalesce(' (' || (SELECT command FROM processes p WHERE p.id = process) || ')', '')"
@@ -80,15 +83,13 @@ static bool print_crash(struct view *view, uint64_t rows) {
                      " FROM (SELECT position, note" FRAMES "WHERE t.kind != 'gap' AND note NOTNULL"
                      "  ORDER BY position LIMIT 12) GROUP BY note ORDER BY min(position)");
     text_lines(view,
-               "SELECT 'Process ' || process || iif(" FACT(
-                   "build") ", " IN_PROCESS ", ', forked by the program,') || ' crashed with ' ||"
-                            " signal || coalesce(' in ' || (SELECT name || coalesce(' at ' || file "
-                            "|| ':' ||"
-                            "  line, '') FROM trace_frames WHERE trace = c.id AND library ISNULL"
-                            "  ORDER BY position LIMIT 1), '') || '.'"
-                            " FROM traces c JOIN threads t ON t.id = c.thread WHERE process AND "
-                            "signal NOTNULL"
-                            " AND c.id NOT IN (SELECT id FROM " CRASH ") LIMIT 5");
+               "SELECT 'Process ' || process || coalesce(' of ' || profile, '') || iif(" IS_BUILD
+               ", " IN_PROCESS ", iif(in_child, ', forked by the program,', '')) ||"
+               " ' crashed with ' || signal || coalesce(' in ' || (SELECT name ||"
+               "  coalesce(' at ' || file || ':' || line, '') FROM trace_frames"
+               "  WHERE trace = c.id AND library ISNULL ORDER BY position LIMIT 1), '') || '.'"
+               " FROM " TRACES " c WHERE (in_child OR run IS NOT " WORST_RUN ") AND signal NOTNULL"
+               " AND c.id NOT IN (SELECT id FROM " CRASH ") LIMIT 5");
     return title.length;
 }
 

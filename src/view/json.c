@@ -5,7 +5,7 @@ static void append_json_text(struct text *out, const char *json) {
     while (*json) {
         unsigned code = 0;
         size_t length = utf8_decode(json, &code);
-        if (!length || code < ' ' || (code >= 0x7f && code < 0xa0))
+        if (!length || is_control_character(code))
             text_printf(out, "\\u%04x", length ? code : 0xfffd);
         else
             text_append(out, json, length);

@@ -175,18 +175,13 @@ class Others(ExportTest):
         self.assertEqual(sorted(call["dur"] for call in kept), sorted(call["dur"] for call in slices([main]))[-len(kept):])
 
     def test_chrome_has_the_passes(self):
-        passes = self.view("passes", self.write("a.c", PROGRAM), "--timeline", "-o", "p.db")["passes"]
-        runs, own = collections.Counter(), 0
-        for _, roots in self.chrome(self.export("chrome", "p.db")):
-            runs.update(run["name"] for run in slices(roots))
-            own += sum(root["dur"] for root in roots)
-        expected = collections.Counter()
-        for one in passes:
-            expected[one["name"]] += one["runs"]
-        self.assertEqual(runs, expected)
+        self.llscope("passes", self.write("a.c", PROGRAM), "--timeline", "-o", "p.db")
+        ((_, roots),) = self.chrome(self.export("chrome", "p.db"))
         with sqlite3.connect(self.folder / "p.db") as db:
-            (outermost,), = db.execute("SELECT sum(duration_ns) FROM pass_spans WHERE depth = 0")
-        self.assertAlmostEqual(own * 1000, outermost, delta=10)
+            spans = db.execute("SELECT name, duration_ns, depth FROM pass_spans JOIN passes ON id = pass"
+                               " ORDER BY start_ns, depth").fetchall()
+        self.assertEqual([(run["name"], round(run["dur"] * 1000)) for run in slices(roots)], [span[:2] for span in spans])
+        self.assertEqual(len(roots), sum(depth == 0 for _, _, depth in spans))
 
     def test_a_long_chain_of_calls(self):
         chain = "".join(f"void f{i}(void) {{ f{i - 1}(); }}\n" for i in range(1, 1000))

@@ -99,7 +99,7 @@ class HostileNames(ExportTest):
         total, boxes = self.flames(self.export("folded", "--metric=calls"))
         self.assertEqual(total, 2 * len(NAMES) + 3)
         self.assertEqual([amount for name, amount in boxes if name == "spin"], [1] * len(NAMES))
-        self.assertLessEqual({("semi,colon", 2), ("</script>", 2), ("(1) ends 12_", 2)}, set(boxes))
+        self.assertLessEqual({("semi,colon", 2), ("=1+1", 2), ("(1) ends 12_", 2)}, set(boxes))
         for metric in ("cpu", "compile"):
             self.assertGreater(self.flames(self.export("folded", f"--metric={metric}"))[0], 0)
             self.assert_safe((self.folder / "out.folded").read_text(), metric)

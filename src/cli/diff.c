@@ -40,7 +40,8 @@ static llscope_error *parse_threshold(char *text, llscope_threshold *threshold) 
 static llscope_error *parse_thresholds(const struct options *options,
                                        struct comparison *comparison) {
     FOR_EACH (list, options->thresholds)
-        text_printf(&comparison->words, "%s%s", list == options->thresholds.items ? "" : ",", *list);
+        text_printf(&comparison->words, "%s%s", list == options->thresholds.items ? "" : ",",
+                    *list);
     text_append(&comparison->words, "", options->thresholds.count != 0);
     TRY(text_check(&comparison->words));
     for (char *rest = comparison->words.bytes, *one; (one = strsep(&rest, ","));) {

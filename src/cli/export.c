@@ -25,13 +25,9 @@ int command_export(struct options *options) {
     llscope_profile *profile = profile_from_inputs(options, 0);
     if (!profile)
         return STATUS_BAD_INPUT;
-    llscope_export_options wanted = {sizeof wanted,
-                                     options->metric,
-                                     options->table,
-                                     options->view.filter,
-                                     options->view.top,
-                                     options->view.cache_bytes,
-                                     .warnings = stderr};
+    llscope_export_options wanted = {
+        sizeof wanted,     options->metric,           options->table,    options->view.filter,
+        options->view.top, options->view.cache_bytes, .warnings = stderr};
     error = options->output && !equal(options->output, "-")
                 ? llscope_profile_export_file(profile, format, &wanted, options->output)
                 : llscope_profile_export(profile, format, &wanted, stdout);

@@ -1,9 +1,9 @@
 // Reads both profiles' figures, and pairs them.
 #include "diff/diff.h"
 
-static const char tables[] =
-    "CREATE TABLE figures (side, section, kind, id, symbol, name, file, line, value, exact, spread);"
-    "CREATE TABLE partners (figure INTEGER PRIMARY KEY, partner INTEGER)";
+static const char tables[] = "CREATE TABLE figures (side, section, kind, id, symbol, name, file, "
+                             "line, value, exact, spread);"
+                             "CREATE TABLE partners (figure INTEGER PRIMARY KEY, partner INTEGER)";
 
 // A static function's id has its file's path, which differs between two checkouts. So what is left
 // after pairing ids is paired by looser keys, wherever that leaves no choice.
@@ -81,10 +81,11 @@ static llscope_error *describe(llscope_profile *profile, struct side *side) {
     *side = (struct side){
         view.line_bytes,
         MAX_OF(view.sample_lines, 1),
-        (uint64_t)DB_NUMBER(view.db, "SELECT coalesce(" FACT("runs") ", 1)"),
+        MAX_OF(view_number_fact(&view, "runs"), 1),
         DB_NUMBER(view.db, "SELECT max(instrumented) FROM modules"),
         DB_NUMBER(view.db, "SELECT count(spread_ns) FROM pass_modules"),
-        DB_NUMBER(view.db, "SELECT " FACT("signal") " NOTNULL OR " FACT("exit_status"))};
+        DB_NUMBER(view.db,
+                  "SELECT 1 FROM facts WHERE key IN ('signal', 'exit_status') AND value != 0")};
     for (size_t i = 0; i < LENGTH(collectors); i++)
         side->collected |= (unsigned)view_fact(&view, collectors[i].fact) << i;
     error_keep_first(&error, view_close(&view));
@@ -98,10 +99,13 @@ static bool both_have(const struct side sides[2], const char *fact) {
     return false;
 }
 
+static bool compares_misses(const struct side sides[2]) {
+    return both_have(sides, "memory") && sides[0].line_bytes == sides[1].line_bytes;
+}
+
 static bool is_comparable(const struct side sides[2], const struct section *section) {
-    bool counts_misses = is_one_of(section->name, "misses objects");
-    return both_have(sides, section->fact) &&
-           (!counts_misses || sides[0].line_bytes == sides[1].line_bytes);
+    return is_one_of(section->name, "misses objects") ? compares_misses(sides)
+                                                      : both_have(sides, section->fact);
 }
 
 #define NOTE(db, words, ...)                                                                       \
@@ -148,7 +152,7 @@ static llscope_error *read_side(struct db *db, llscope_profile *profile, int sid
     DB_FOR (row, view.db, "SELECT text FROM notes WHERE topic NOT IN ('trace', 'backtrace')")
         NOTE(db, "'In the %s profile: %s', ?, ?", TEXT(side_names[side]),
              TEXT(db_column_text(row, 0)));
-    if (both_have(sides, "memory") && sides[0].line_bytes == sides[1].line_bytes)
+    if (compares_misses(sides))
         options->cache_bytes = view.options.cache_bytes;
     error_keep_first(&error, view_close(&view));
     return error;
@@ -168,9 +172,9 @@ static llscope_error *compare(struct db *db, llscope_profile *const profiles[2],
     for (const struct section *section = diff_sections; section->name; section++)
         DB_RUN(db, "INSERT INTO facts VALUES (?, ?)", TEXT(section->name),
                INT(is_comparable(sides, section)));
-    DB_RUN(db, "INSERT INTO facts VALUES ('compared_cache', iif(" FACT("misses") ", ?, NULL)),"
-               " ('estimated', ?)",
-           INT(options->cache_bytes), INT(sides[0].sample_lines > 1 || sides[1].sample_lines > 1));
+    DB_RUN(db, "INSERT INTO facts VALUES ('compared_cache', ?), ('estimated', ?)",
+           INT_IF(compares_misses(sides), options->cache_bytes),
+           INT(sides[0].sample_lines > 1 || sides[1].sample_lines > 1));
     pair_figures(db);
     return db_take_error(db);
 }

@@ -27,6 +27,8 @@ extern const struct section diff_sections[], diff_totals[];
 #define FIGURE_TEXT(side)                                                                          \
     "CASE WHEN " side " NOTNULL THEN iif(" side "_exact, '', '≥ ') || show(kind, " side ")"        \
     " WHEN status = iif('" side "' = 'old', 'added', 'removed') THEN '' ELSE '?' END"
+#define OLD_TEXT FIGURE_TEXT("old")
+#define NEW_TEXT FIGURE_TEXT("new")
 #define CHANGE_TEXT                                                                                \
     "coalesce(substr('-+', 1 + (change > 0), change != 0) || show(kind, abs(change)), '?')"
 #define PERCENT_TEXT "iif(percent ISNULL OR NOT change, '', printf('%+.1f%%', percent))"

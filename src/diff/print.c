@@ -11,8 +11,11 @@ static const struct sort_key keys[] = {
     {0},
 };
 
+#define CACHE FACT("compared_cache")
+#define ESTIMATED FACT("estimated")
+
 #define FIGURE_COLUMNS                                                                             \
-    "SELECT " FIGURE_TEXT("old") " AS \">old\", " FIGURE_TEXT("new") " AS \">new\"," CHANGE_TEXT   \
+    "SELECT " OLD_TEXT " AS \">old\", " NEW_TEXT " AS \">new\"," CHANGE_TEXT                       \
     " AS \">change\", " PERCENT_TEXT " AS \">\","
 #define REMARK "CASE WHEN noise AND change THEN 'noise' WHEN status != 'kept' THEN status END"
 
@@ -29,7 +32,7 @@ static void print_text(struct view *view) {
     view->default_rows = SCREEN_ROWS;
     if (!text_table_of(view, "Totals", UINT64_MAX,
                        FIGURE_COLUMNS " name || iif(id = 'misses', ' in a cache of ' || show('$',"
-                                      " " FACT("compared_cache") "), '') AS \"~\"," REMARK
+                                      " " CACHE "), '') AS \"~\"," REMARK
                                       " AS \"<\" FROM changes WHERE section = 'totals'"))
         text_paragraph(view, "The profiles have nothing that can be compared.");
     for (const struct section *section = diff_sections; section->name; section++) {
@@ -51,8 +54,8 @@ static void print_text(struct view *view) {
     " spread AS spread_ns, noise AS \"?noise\""
 
 static void print_json(struct view *view) {
-    json_fields(view, "SELECT " FACT("compared_cache") " AS cache_bytes,"
-                      " " FACT("estimated") " AS \"?estimated\"");
+    json_fields(view, "SELECT " CACHE " AS cache_bytes,"
+                      " " ESTIMATED " AS \"?estimated\"");
     json_rows(view, "totals", "SELECT id AS metric," KEYS " FROM changes WHERE section = 'totals'");
     for (const struct section *section = diff_sections; section->name; section++) {
         SCOPED_TEXT struct text sql = {0};

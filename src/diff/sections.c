@@ -18,7 +18,8 @@
 #define DEPTHS                                                                                     \
     OF_FUNCTIONS("iif(frame_bytes ISNULL, NULL, known_bytes)", "worst_bytes NOTNULL",              \
                  "JOIN frames r ON r.function = id JOIN bounds b ON b.function = id")
-#define CALLS COUNTED_IN("SELECT callee AS function, sum(count) AS amount FROM call_counts GROUP BY 1")
+#define CALLS                                                                                      \
+    COUNTED_IN("SELECT callee AS function, sum(count) AS amount FROM call_counts GROUP BY 1")
 #define INSTRUCTIONS COUNTED_IN("SELECT function, instructions AS amount FROM " EXECUTED)
 #define FUNCTION_MISSES AT_SITES(MISSES, "touches")
 
@@ -58,10 +59,15 @@ const struct section diff_sections[] = {
     {0},
 };
 
-#define TOTAL(figures) "SELECT NULL, NULL, NULL, NULL, NULL, " figures
-#define SUM_OF(rows) TOTAL("coalesce(sum(value), 0), 1, NULL FROM (" rows ")")
-#define LARGEST_OF(rows)                                                                           \
-    TOTAL("max(value), min(exact AND value NOTNULL), NULL FROM (" rows ")")
+#define NAMELESS "SELECT NULL, NULL, NULL, NULL, NULL, "
+#define SUM_OF(rows) NAMELESS "coalesce(sum(value), 0), 1, NULL FROM (" rows ")"
+#define LARGEST_OF(rows) NAMELESS "max(value), min(exact AND value NOTNULL), NULL FROM (" rows ")"
+
+// Under a filter, it is that of the functions that match.
+#define COMPILE_TIME                                                                               \
+    NAMELESS "sum(wall_ns), count(wall_ns) = count(*), " SPREAD " FROM " TIMED_MODULES             \
+             " HAVING count(*) AND matches() UNION ALL " NAMELESS "sum(value), 1, " SPREAD         \
+             " FROM (" COMPILED ") WHERE NOT matches() HAVING count(*)"
 
 const struct section diff_totals[] = {
     {"frame", "largest frame, in bytes", NULL, '#', "frames", LARGEST_OF(FRAMES)},
@@ -71,10 +77,6 @@ const struct section diff_totals[] = {
     {"accesses", "accesses", NULL, '#', "memory", SUM_OF(AT_SITES("sum(count)", "accesses"))},
     {"misses", "misses", NULL, '#', "memory", SUM_OF(FUNCTION_MISSES)},
     {"allocated", "bytes allocated", NULL, '#', "memory", SUM_OF(ALLOCATED)},
-    {"compile", "compile time", NULL, '@', "passes",
-     TOTAL("sum(wall_ns), count(wall_ns) = count(*), " SPREAD " FROM " TIMED_MODULES
-           " HAVING count(*) AND matches() UNION ALL ")
-         TOTAL("coalesce(sum(value), 0), 1, " SPREAD " FROM (SELECT * FROM (" COMPILED
-               ") WHERE NOT matches()) HAVING count(*)")},
+    {"compile", "compile time", NULL, '@', "passes", COMPILE_TIME},
     {0},
 };

@@ -30,8 +30,8 @@ static const struct rule {
 #define WORDS                                                                                      \
     "SELECT iif(section = 'totals', 'Total ' || name, ?3 || brief(name) ||"                        \
     "  coalesce(' (' || file || coalesce(':' || line, '') || ')', '')) ||"                         \
-    " iif(status = 'added', ' is new, at ', ' went from ' || " FIGURE_TEXT("old") " || ' to ') ||" \
-    " " FIGURE_TEXT("new") " || iif(" EXCEEDED ", ', which is over the limit of +',"               \
+    " iif(status = 'added', ' is new, at ', ' went from ' || " OLD_TEXT " || ' to ') ||"           \
+    " " NEW_TEXT " || iif(" EXCEEDED ", ', which is over the limit of +',"                         \
     "  ', which cannot be shown to keep to +') || " LIMIT_TEXT " || '.' FROM changes"
 
 static llscope_error *find_rule(const char *metric, const struct rule **rule) {

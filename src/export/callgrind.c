@@ -44,7 +44,7 @@ static void add_function(struct callgrind *out, const char *field, uint32_t func
 }
 
 static void add_amounts(struct callgrind *out, const uint64_t amounts[METRIC_COUNT]) {
-    FOR_METRICS(metric, out->exporter->metrics)
+    FOR_METRICS (metric, out->exporter->metrics)
         text_printf(&out->text, " %lu", amounts[metric]);
     text_add(&out->text, "\n");
 }
@@ -95,10 +95,10 @@ static void add_header(struct callgrind *out) {
         text_append_safe(&out->text, db_column_text(row, 0));
         text_add(&out->text, "\n");
     }
-    FOR_NAMES(note, out->exporter->notes)
+    FOR_NAMES (note, out->exporter->notes)
         text_printf(&out->text, "desc: Note: %s\n", note);
     text_add(&out->text, "positions: line\nevents:");
-    FOR_METRICS(metric, out->exporter->metrics)
+    FOR_METRICS (metric, out->exporter->metrics)
         text_printf(&out->text, " %s", metric_kinds[metric].name);
     text_add(&out->text, "\nsummary:");
     add_amounts(out, out->graph.sums);

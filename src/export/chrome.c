@@ -94,7 +94,8 @@ static llscope_error *add_passes(struct chrome *out) {
         add_field(&words, ",\"name\":", db_column_text(row, 3));
         add_field(&words, ",\"cat\":", db_column_text(row, 4));
         TRY(text_check(&words));
-        TRY(PUSH(open, {tid, start_ns + db_column(row, 2), names_intern(&out->words, words.bytes)}));
+        TRY(PUSH(open,
+                 {tid, start_ns + db_column(row, 2), names_intern(&out->words, words.bytes)}));
         start_event(out, 'B', COMPILER_PID, tid, start_ns);
         text_add(&out->text, words.bytes);
         add_field(&out->text, ",\"args\":{\"module\":", db_column_text(row, 5));
@@ -220,7 +221,8 @@ llscope_error *export_chrome(struct exporter *exporter) {
                          "the profile has no events in order: --timeline keeps the passes', and "
                          "--trace=calls the program's");
     SCOPED(chrome_free)
-    struct chrome out = {exporter, .tick_femtoseconds = view_number_fact(view, "tick_femtoseconds")};
+    struct chrome out = {exporter,
+                         .tick_femtoseconds = view_number_fact(view, "tick_femtoseconds")};
     text_add(&out.text, "{\"traceEvents\":[");
     if (has_passes) {
         export_notes_on(exporter, "passes");
@@ -232,7 +234,7 @@ llscope_error *export_chrome(struct exporter *exporter) {
         export_note(exporter, "Compiling and running each start at time 0.");
     text_add(&out.text, "\n],\n\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"notes\":[");
     const char *lead = "";
-    FOR_NAMES(note, exporter->notes) {
+    FOR_NAMES (note, exporter->notes) {
         add_field(&out.text, lead, note);
         lead = ",";
     }

@@ -3,18 +3,20 @@
 
 #include "view/memory.h"
 
-// 0 where it was collected and never happened.
-#define IF_COLLECTED(fact, condition, column)                                                      \
-    " iif(" FACT(fact) " AND " condition ", coalesce(" column ", 0), NULL) AS " column
+#define HAS_CALLS FACT("calls")
+#define HAS_BLOCKS FACT("blocks")
+#define HAS_MEMORY FACT("memory")
 
+// A count is 0 where it was collected and never happened.
 static const char functions_sql[] =
     "SELECT f.key AS id, f.name, f.symbol, f.file, f.line, frame_bytes, worst_bytes,"
     " iif(frame_bytes ISNULL, NULL, known_bytes) AS known_bytes,"
-    IF_COLLECTED("calls", "1", "calls") ","
-    IF_COLLECTED("blocks", "f.id IN (SELECT function FROM blocks)", "instructions") ","
-    IF_COLLECTED("memory", "f.module", "reads") ","
-    IF_COLLECTED("memory", "f.module", "writes") ","
-    IF_COLLECTED("memory", "f.module", "misses") ", compile_ns"
+    " iif(" HAS_CALLS ", coalesce(calls, 0), NULL) AS calls,"
+    " iif(" HAS_BLOCKS " AND f.id IN (SELECT function FROM blocks), coalesce(instructions, 0),"
+    "  NULL) AS instructions,"
+    " iif(" HAS_MEMORY " AND f.module, coalesce(reads, 0), NULL) AS reads,"
+    " iif(" HAS_MEMORY " AND f.module, coalesce(writes, 0), NULL) AS writes,"
+    " iif(" HAS_MEMORY " AND f.module, coalesce(misses, 0), NULL) AS misses, compile_ns"
     " FROM functions f LEFT JOIN frames r ON r.function = f.id"
     " LEFT JOIN bounds b ON b.function = f.id"
     " LEFT JOIN (SELECT callee, sum(count) AS calls FROM call_counts GROUP BY 1) ON callee = f.id"
@@ -99,7 +101,7 @@ static void add_row(struct text *line, sqlite3_stmt *row, bool heading) {
 }
 
 static llscope_error *note_table(struct exporter *exporter, const struct table *table) {
-    FOR_METRICS(metric, table->metrics) {
+    FOR_METRICS (metric, table->metrics) {
         const struct metric_kind *kind = &metric_kinds[metric];
         bool present = view_fact(&exporter->view, kind->fact);
         if (!present && table->metrics == 1U << metric)

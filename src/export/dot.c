@@ -60,8 +60,8 @@ static int by_weight(const void *a, const void *b, void *drawing) {
 
 static llscope_error *choose_nodes(struct drawing *out) {
     struct view *view = &out->exporter->view;
-    sqlite3_stmt *row = view_query(
-        view, "SELECT id FROM functions WHERE id > 0 AND matches(name, symbol, file)");
+    sqlite3_stmt *row =
+        view_query(view, "SELECT id FROM functions WHERE id > 0 AND matches(name, symbol, file)");
     while (db_step(view->db, row))
         if (out->graph.functions.items[db_column(row, 0)].total[out->metric])
             db_fail(view->db, PUSH(out->nodes, (uint32_t)db_column(row, 0)));
@@ -127,7 +127,8 @@ static llscope_error *gather_arrows(struct drawing *out) {
         arrow->indirect |= edge->indirect;
     }
     FOR_EACH (arrow, out->arrows)
-        arrow->weight = MAX_OF(part_of_all(out, arrow->share), (double)arrow->count / (double)calls);
+        arrow->weight =
+            MAX_OF(part_of_all(out, arrow->share), (double)arrow->count / (double)calls);
     SORT(out->arrows, heaviest_first);
     return NULL;
 }
@@ -146,7 +147,8 @@ static llscope_error *prune_arrows(struct drawing *out) {
         out->arrows.items[kept++] = *arrow;
     }
     if (kept < out->arrows.count)
-        export_note(out->exporter, "The lightest arrows are left out: %u of %u.", out->arrows.count - kept, out->arrows.count);
+        export_note(out->exporter, "The lightest arrows are left out: %u of %u.",
+                    out->arrows.count - kept, out->arrows.count);
     out->arrows.count = kept;
     return NULL;
 }
@@ -169,8 +171,8 @@ static void add_node(struct drawing *out, uint32_t id) {
         text_printf(&out->text, "\\nwith callees ≈ %.1f%%",
                     100 * part_of_all(out, function->total[out->metric]));
     text_add(&out->text, "\" tooltip=\"");
-    add_quoted(&out->text, function->file ? names_get(&out->graph.names, function->file) : "external",
-               1000);
+    add_quoted(&out->text,
+               function->file ? names_get(&out->graph.names, function->file) : "external", 1000);
     double heat = part_of_all(out, function->own[out->metric]);
     text_printf(&out->text, "\" fillcolor=\"0.06 0.%02d 1\"]\n", (int)MIN_OF(4 + 200 * heat, 70));
 }
@@ -195,7 +197,7 @@ static void add_legend(struct drawing *out) {
                 " through functions that are not shown.\\l\"",
                 out->metric == METRIC_ALLOCATED ? "bytes " : "", metric_kinds[out->metric].name);
     // Graphviz limits the length of one quoted string.
-    FOR_NAMES(note, out->exporter->notes) {
+    FOR_NAMES (note, out->exporter->notes) {
         text_add(&out->text, "\n    + \"");
         add_quoted(&out->text, note, 200);
         text_add(&out->text, "\\l\"");
@@ -210,9 +212,10 @@ llscope_error *export_dot(struct exporter *exporter) {
     TRY(choose_nodes(&out));
     TRY(gather_arrows(&out));
     TRY(prune_arrows(&out));
-    text_add(&out.text, "digraph llscope {\n  graph [fontname=Helvetica fontsize=11 labeljust=l]\n"
-                        "  node [shape=box style=\"filled,rounded\" fontname=Helvetica fontsize=12]\n"
-                        "  edge [color=gray40 fontname=Helvetica fontsize=10]\n");
+    text_add(&out.text,
+             "digraph llscope {\n  graph [fontname=Helvetica fontsize=11 labeljust=l]\n"
+             "  node [shape=box style=\"filled,rounded\" fontname=Helvetica fontsize=12]\n"
+             "  edge [color=gray40 fontname=Helvetica fontsize=10]\n");
     add_legend(&out);
     uint64_t rest = out.graph.sums[out.metric];
     FOR_EACH (node, out.nodes) {

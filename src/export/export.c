@@ -60,7 +60,8 @@ void export_note_misses(struct exporter *exporter) {
     format_size(&size, view->options.cache_bytes);
     export_note(exporter, "Misses are those of an LRU cache of %s.", text_string(&size));
     if (view->sample_lines > 1)
-        export_note(exporter, "Misses and objects' shares are estimated from one cache line in %lu.",
+        export_note(exporter,
+                    "Misses and objects' shares are estimated from one cache line in %lu.",
                     view->sample_lines);
 }
 
@@ -97,7 +98,7 @@ llscope_error *llscope_profile_export(llscope_profile *profile, llscope_format f
     if (!error)
         db_fail(&profile->db, formats[format].write(&exporter));
     error_keep_first(&error, view_close(&exporter.view));
-    FOR_NAMES(note, exporter.notes)
+    FOR_NAMES (note, exporter.notes)
         if (!error && exporter.options.warnings)
             fprintf(exporter.options.warnings, "llscope: %s\n", note);
     names_free(&exporter.notes);

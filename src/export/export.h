@@ -57,7 +57,8 @@ void export_note_misses(struct exporter *exporter);
 // Writes and clears the text.
 llscope_error *export_flush(struct exporter *exporter, struct text *text);
 
-// In metrics.c. Chooses from the set that the format can hold: the one asked for, all, or the first.
+// In metrics.c. Chooses from the set that the format can hold: the one asked for, all, or the
+// first.
 llscope_error *export_choose_metrics(struct exporter *exporter, unsigned possible, bool several);
 
 llscope_error *export_pprof(struct exporter *exporter);

@@ -39,7 +39,7 @@ llscope_error *export_folded(struct exporter *exporter) {
                     kind->unit);
     TRY(stacks_load(&stacks));
     TRY(stacks_walk(&stacks, exporter->first));
-    FOR_NAMES(line, folding.lines)
+    FOR_NAMES (line, folding.lines)
         fprintf(exporter->view.stream, "%s %lu\n", line,
                 map_get(&folding.weights, (uint64_t)(line - folding.lines.text.bytes)));
     return NULL;

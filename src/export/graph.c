@@ -150,14 +150,14 @@ llscope_error *graph_load(struct graph *graph, struct exporter *exporter) {
     unsigned metrics = exporter->metrics & COUNTED_METRICS;
     TRY(load_code(graph, exporter->view.db));
     TRY(load_edges(graph, exporter->view.db));
-    FOR_METRICS(metric, metrics)
+    FOR_METRICS (metric, metrics)
         TRY(load_costs(graph, &exporter->view, metric));
     SORT(graph->costs, by_place);
     SCOPED_ARRAY index_array order = {0};
     TRY(order_functions(graph, &order));
     TRY(list_callers(graph));
     FOR_EACH (function, order)
-        FOR_METRICS(metric, metrics)
+        FOR_METRICS (metric, metrics)
             share_total(graph, &graph->functions.items[*function], metric);
     if (metrics && graph->edges.count)
         export_note(exporter,

@@ -35,7 +35,7 @@ const struct metric_kind metric_kinds[METRIC_COUNT] = {
 
 static llscope_error *find_metric(const char *name, unsigned possible, unsigned *set) {
     SCOPED_TEXT struct text known = {0};
-    FOR_METRICS(metric, possible) {
+    FOR_METRICS (metric, possible) {
         *set = 1U << metric;
         if (equal(name, metric_kinds[metric].name))
             return NULL;
@@ -46,7 +46,7 @@ static llscope_error *find_metric(const char *name, unsigned possible, unsigned 
 }
 
 static void note_caveats(struct exporter *exporter) {
-    FOR_METRICS(metric, exporter->metrics) {
+    FOR_METRICS (metric, exporter->metrics) {
         const char *fact = metric_kinds[metric].fact;
         export_notes_on(exporter, metric == METRIC_CPU            ? "backtrace"
                                   : metric == METRIC_INSTRUCTIONS ? "calls"
@@ -61,7 +61,7 @@ llscope_error *export_choose_metrics(struct exporter *exporter, unsigned possibl
     if (exporter->options.metric)
         TRY(find_metric(exporter->options.metric, possible, &wanted));
     unsigned present = 0;
-    FOR_METRICS(metric, wanted)
+    FOR_METRICS (metric, wanted)
         present |= (unsigned)view_fact(&exporter->view, metric_kinds[metric].fact) << metric;
     if (!present) {
         const struct metric_kind *lacking =

@@ -92,8 +92,8 @@ static uint64_t function_id(struct pprof *out, const struct names *names,
         if (frame->symbol != frame->name)
             function.system_name = string_index(out, names_get(names, frame->symbol));
         function.filename = string_index(out, names_get(names, frame->file));
-        write_part(out, (Pprof__Profile){.n_function = 1,
-                                         .function = &(Pprof__Function *){&function}});
+        write_part(out,
+                   (Pprof__Profile){.n_function = 1, .function = &(Pprof__Function *){&function}});
     }
     return function.id;
 }
@@ -109,7 +109,7 @@ static llscope_error *push_location(struct pprof *out, const struct names *names
     if (!number(out, &out->locations, &out->key, &location.id))
         return PUSH(out->stack, location.id);
     SCOPED_ARRAY ARRAY(Pprof__Line) lines = {0};
-    SCOPED_ARRAY ARRAY(Pprof__Line *) pointers = {0};
+    SCOPED_ARRAY ARRAY(Pprof__Line *) pointers = { 0 };
     TRY(EXTEND(lines, count));
     for (size_t i = 0; i < count; i++) {
         pprof__line__init(&lines.items[i]);
@@ -135,7 +135,7 @@ static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint
     }
     int64_t values[METRIC_COUNT];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
-    FOR_METRICS(column, out->exporter->metrics)
+    FOR_METRICS (column, out->exporter->metrics)
         values[sample.n_value++] = column == metric ? (int64_t)amount : 0;
     sample.value = values;
     sample.n_location_id = out->stack.count;
@@ -147,16 +147,16 @@ static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint
 static void write_header(struct pprof *out) {
     const struct exporter *exporter = out->exporter;
     write_part(out, (Pprof__Profile){.n_string_table = 1, .string_table = &(char *){""}});
-    FOR_METRICS(metric, exporter->metrics) {
+    FOR_METRICS (metric, exporter->metrics) {
         Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
         type.type = string_index(out, metric_kinds[metric].name);
         type.unit = string_index(out, metric_kinds[metric].unit);
-        write_part(out, (Pprof__Profile){.n_sample_type = 1,
-                                         .sample_type = &(Pprof__ValueType *){&type}});
+        write_part(
+            out, (Pprof__Profile){.n_sample_type = 1, .sample_type = &(Pprof__ValueType *){&type}});
     }
     int64_t first = string_index(out, metric_kinds[exporter->first].name);
     write_part(out, (Pprof__Profile){.default_sample_type = first});
-    FOR_NAMES(note, exporter->notes) {
+    FOR_NAMES (note, exporter->notes) {
         int64_t comment = string_index(out, note);
         write_part(out, (Pprof__Profile){.n_comment = 1, .comment = &comment});
     }
@@ -177,7 +177,7 @@ llscope_error *export_pprof(struct exporter *exporter) {
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return error_no_memory();
     write_header(&out);
-    FOR_METRICS(metric, exporter->metrics)
+    FOR_METRICS (metric, exporter->metrics)
         TRY(stacks_walk(&stacks, metric));
     TRY(text_check(&out.packed));
     compress_packed(&out, Z_FINISH);

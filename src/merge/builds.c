@@ -17,9 +17,10 @@ const char builds_tables[] =
     " USING (" column ", turn) WHERE " condition ";"
 
 static llscope_error *mismatch(struct merger *merger, uint64_t module, const char *function) {
-    DB_FOR (row, merger->db,
-            "SELECT name, min(input) FROM main.modules JOIN module_uses ON module = id WHERE id = ?",
-            INT(module))
+    DB_FOR (
+        row, merger->db,
+        "SELECT name, min(input) FROM main.modules JOIN module_uses ON module = id WHERE id = ?",
+        INT(module))
         return error_new(LLSCOPE_ERROR_INPUT,
                          "not of the same build as %s: %s%s%s has other source or options; "
                          "`llscope diff` compares builds",
@@ -31,13 +32,16 @@ static llscope_error *mismatch(struct merger *merger, uint64_t module, const cha
 static llscope_error *match_modules(struct merger *merger) {
     struct db *db = merger->db;
     struct id_space *space = &merger->spaces[ID_MODULE];
-    db_script(db, "DELETE FROM module_pairs;" PAIR_MODULES("identity", "1", "1")
-                      PAIR_MODULES("name", "0", "(a.identity ISNULL OR b.identity ISNULL) AND"
-                                                " a.triple IS b.triple"));
+    db_script(db, "DELETE FROM module_pairs");
+    db_script(db, PAIR_MODULES("identity", "1", "1"));
+    db_script(db,
+              PAIR_MODULES("name", "0",
+                           "(a.identity ISNULL OR b.identity ISNULL) AND a.triple IS b.triple"));
     // Either may lack modules of the other, but not have another in the place of one.
-    DB_FOR (row, db,
-            "SELECT id FROM main.modules WHERE id NOT IN (SELECT kept FROM module_pairs) AND name IN"
-            " (SELECT name FROM in_modules WHERE id NOT IN (SELECT given FROM module_pairs))")
+    DB_FOR (
+        row, db,
+        "SELECT id FROM main.modules WHERE id NOT IN (SELECT kept FROM module_pairs) AND name IN"
+        " (SELECT name FROM in_modules WHERE id NOT IN (SELECT given FROM module_pairs))")
         return mismatch(merger, db_column(row, 0), "");
     DB_FOR (row, db,
             "SELECT id, kept, coalesce(identified, 1) FROM in_modules"
@@ -54,11 +58,12 @@ static llscope_error *match_modules(struct merger *merger) {
 // An inline function is listed under whichever of its modules was loaded first, so a function is
 // missing only when no module has it.
 static llscope_error *check_function_names(struct merger *merger) {
-    DB_FOR (row, merger->db,
-            "SELECT kept, name FROM in_functions JOIN module_pairs ON given = module"
-            " WHERE NOT identified AND symbol NOT IN (SELECT symbol FROM main.functions WHERE module)"
-            " UNION ALL SELECT kept, name FROM main.functions JOIN module_pairs ON kept = module"
-            " WHERE NOT identified AND symbol NOT IN (SELECT symbol FROM in_functions WHERE module)")
+    DB_FOR (
+        row, merger->db,
+        "SELECT kept, name FROM in_functions JOIN module_pairs ON given = module"
+        " WHERE NOT identified AND symbol NOT IN (SELECT symbol FROM main.functions WHERE module)"
+        " UNION ALL SELECT kept, name FROM main.functions JOIN module_pairs ON kept = module"
+        " WHERE NOT identified AND symbol NOT IN (SELECT symbol FROM in_functions WHERE module)")
         return mismatch(merger, db_column(row, 0), db_column_text(row, 1));
     return NULL;
 }
@@ -79,19 +84,7 @@ static const char functions_sql[] =
     "  GROUP BY 1) s ON s.function = f.id"
     " LEFT JOIN (SELECT function, sum(digest(block, json_array_length(locations))) AS lengths,"
     "  sum(digest(block, instructions)) AS body FROM in_blocks GROUP BY 1) b ON b.function = f.id"
-    " ORDER BY module ISNULL, f.id";
-
-// The ways to know a function again: by its module and symbol, as a copy of an inline function in
-// another module, and as what a declaration means.
-struct aliases {
-    struct text in_module, as_copy, as_declared;
-};
-
-static void aliases_free(struct aliases *aliases) {
-    text_free(&aliases->in_module);
-    text_free(&aliases->as_copy);
-    text_free(&aliases->as_declared);
-}
+    " ORDER BY f.id";
 
 static uint64_t find(const struct id_space *space, const struct text *alias) {
     name_id name = names_find(&space->contents, text_string(alias));
@@ -117,35 +110,27 @@ static llscope_error *check_digest(struct merger *merger, struct map *digests, n
     return known ? NULL : map_put(digests, name, digest);
 }
 
+// A function is known again by its module and symbol, or as a like copy of an inline function. One
+// that a run did not see stays apart from any definition: that run had some other code.
 static llscope_error *match_function(struct merger *merger, sqlite3_stmt *row) {
     struct id_space *space = &merger->spaces[ID_FUNCTION];
     const char *symbol = db_column_text(row, SYMBOL);
     bool defined = !db_column_is_null(row, MODULE);
-    bool global = equal(symbol, db_column_text(row, KEY));
-    SCOPED(aliases_free) struct aliases aliases = {0};
-    if (defined)
-        text_printf(&aliases.in_module, "m%lu %s", db_column(row, MODULE), symbol);
-    if (defined && global)
-        text_printf(&aliases.as_copy, "c%lu %s", db_column(row, OUTLINE), symbol);
-    if (!defined || global)
-        text_printf(&aliases.as_declared, "d%s", db_column_text(row, KEY));
-
-    uint64_t id = find(space, &aliases.in_module);
-    id = id ? id : find(space, &aliases.as_copy);
-    uint64_t declared = find(space, &aliases.as_declared);
-    bool fills_in = !id && defined && declared && map_remove(&merger->declared, declared);
-    id = fills_in || !defined ? declared : id;
-    bool is_new = !id || fills_in;
-    id = id ? id : ++space->count;
-    if (is_new && !defined)
-        TRY(map_put(&merger->declared, id, true));
+    SCOPED_TEXT struct text in_module = {0};
+    SCOPED_TEXT struct text as_copy = {0};
+    text_printf(&in_module, "m%lu %s", db_column(row, MODULE), symbol);
+    if (defined && equal(symbol, db_column_text(row, KEY)))
+        text_printf(&as_copy, "c%lu %s", db_column(row, OUTLINE), symbol);
+    uint64_t id = find(space, &in_module);
+    id = id ? id : find(space, &as_copy);
+    bool is_new = !id;
+    id = is_new ? ++space->count : id;
     TRY(id_set(space, db_column(row, ID), id, is_new));
-    TRY(remember(space, &aliases.in_module, id));
-    TRY(remember(space, &aliases.as_copy, id));
-    TRY(remember(space, &aliases.as_declared, id));
+    TRY(remember(space, &in_module, id));
+    TRY(remember(space, &as_copy, id));
     if (!defined)
         return NULL;
-    name_id name = names_find(&space->contents, text_string(&aliases.in_module));
+    name_id name = names_find(&space->contents, text_string(&in_module));
     TRY(check_digest(merger, &merger->shapes, name, row, SHAPE));
     return check_digest(merger, &merger->bodies, name, row, BODY);
 }
@@ -176,17 +161,18 @@ llscope_error *builds_finish(struct merger *merger) {
                          "%s: not of the same build as %s: they have no module in common",
                          merger->paths[db_column(row, 0)], merger->paths[db_column(row, 1)]);
     db_script(db, RENAME_REPEATED_KEYS("coalesce((SELECT name FROM modules m WHERE m.id = module),"
-                                       " '') || ':' || symbol")
-                      RENAME_REPEATED_KEYS("key || '~' || id"));
+                                       " '') || ':' || symbol"));
+    db_script(db, RENAME_REPEATED_KEYS("key || '~' || id"));
     db_script(db, "UPDATE pass_functions SET key = f.key FROM functions f"
                   " WHERE f.id = pass_functions.function AND f.module = pass_functions.module"
                   " AND f.key != pass_functions.key AND pass_functions.key = f.symbol;"
                   "UPDATE trace_frames SET key = f.key FROM functions f"
                   " WHERE f.id = trace_frames.function AND f.key != trace_frames.key");
-    DB_RUN(db, "INSERT INTO notes SELECT 'all', 'Some modules have neither an identity nor IR text. They were matched by"
+    DB_RUN(db, "INSERT INTO notes SELECT 'all', 'Some modules have neither an identity nor IR "
+               "text. They were matched by"
                " their functions, frames and call sites, which do not show every change.'"
                " FROM module_uses WHERE NOT identified AND module IN (SELECT module FROM functions"
- " EXCEPT SELECT module FROM functions JOIN blocks ON function = id) LIMIT 1");
+               " EXCEPT SELECT module FROM functions JOIN blocks ON function = id) LIMIT 1");
     db_script(db, "DROP TABLE module_pairs; DROP TABLE module_uses");
     return NULL;
 }

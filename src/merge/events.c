@@ -39,8 +39,8 @@ llscope_error *events_copy(struct merger *merger) {
             TRY(encode(merger, &encoder, *event, tick_femtoseconds));
         TRY(encoder_finish(&encoder, &compressor, &bytes));
         sqlite3_stmt *insert =
-            DB_QUERY(db, "INSERT INTO main.event_blocks VALUES (?, ?, ?, ?)", INT(db_column(row, 0)),
-                     INT(db_column(row, 1)), INT(events.count));
+            DB_QUERY(db, "INSERT INTO main.event_blocks VALUES (?, ?, ?, ?)",
+                     INT(db_column(row, 0)), INT(db_column(row, 1)), INT(events.count));
         if (insert)
             db_check(db, sqlite3_bind_blob64(insert, 4, bytes.bytes, bytes.length, SQLITE_STATIC));
         db_run_bound(db, insert);

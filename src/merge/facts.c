@@ -44,10 +44,9 @@ static llscope_error *check_agreement(struct merger *merger, size_t input,
             " (?1 != 'line_bytes' OR (SELECT max(value) FROM given_facts WHERE key = 'memory'))",
             TEXT(agreement->fact), INT(input)) {
         if (agreement->number)
-            return error_new(LLSCOPE_ERROR_INPUT,
-                             "made with %s %s, and %s with %s, so their sum would mislead",
-                             agreement->number, db_column_text(row, 1), first,
-                             db_column_text(row, 0));
+            return error_new(
+                LLSCOPE_ERROR_INPUT, "made with %s %s, and %s with %s, so their sum would mislead",
+                agreement->number, db_column_text(row, 1), first, db_column_text(row, 0));
         bool has = db_column(row, 1);
         return error_new(LLSCOPE_ERROR_INPUT, "it %s %s, which %s %s, so their sum would mislead",
                          has ? "has" : "lacks", agreement->thing, first, has ? "lacks" : "has");
@@ -96,7 +95,8 @@ static const char facts_sql[] =
     " UNION ALL SELECT 'worst_run', id FROM worst";
 
 static const char notes_sql[] =
-    "INSERT INTO notes SELECT 'all', 'Merged from ' || count(*) || ' runs. Counts are sums and peaks"
+    "INSERT INTO notes SELECT 'all', 'Merged from ' || count(*) || ' runs. Counts are sums and "
+    "peaks"
     " the largest; each module''s compile time is from the first run that had it.' FROM runs"
     " HAVING count(*) > 1;"
     "INSERT INTO notes SELECT 'backtrace', 'Merged from runs of which ' || count(*) || ' crashed or"

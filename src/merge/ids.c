@@ -37,7 +37,8 @@ static const struct {
                     " UNION ALL SELECT process FROM in_threads"
                     " UNION ALL SELECT process FROM in_runs)"},
     [ID_PASS] = {"pass", "pass", "SELECT max(id) FROM in_passes"},
-    [ID_PASS_FUNCTION] = {"pass_function", "pass_function", "SELECT max(id) FROM in_pass_functions"},
+    [ID_PASS_FUNCTION] = {"pass_function", "pass_function",
+                          "SELECT max(id) FROM in_pass_functions"},
     [ID_TRACE] = {"trace", "trace", "SELECT max(id) FROM in_traces"},
     [ID_SHARED_LINE] = {"shared_line", "shared_line", "SELECT max(id) FROM in_shared_lines"},
     [ID_EDGE] = {"edge", "", "SELECT max(id) FROM in_event_edges"},
@@ -120,7 +121,8 @@ static llscope_error *match_rows(struct db *db, struct id_space *space, const ch
     SCOPED_TEXT struct text content = {0};
     DB_FOR (row, db, sql) {
         text_clear(&content);
-        text_printf(&content, "%lu %s", id_in_sum(space, db_column(row, 1)), db_column_text(row, 2));
+        text_printf(&content, "%lu %s", id_in_sum(space, db_column(row, 1)),
+                    db_column_text(row, 2));
         TRY(text_check(&content));
         uint64_t *id = NULL;
         TRY(id_slot(space, content.bytes, &id));
@@ -157,5 +159,4 @@ void ids_free(struct merger *merger) {
     }
     map_free(&merger->shapes);
     map_free(&merger->bodies);
-    map_free(&merger->declared);
 }

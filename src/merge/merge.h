@@ -42,7 +42,6 @@ struct merger {
     size_t count, input;
     struct id_space spaces[ID_KINDS];
     struct map shapes, bodies; // digests, by a function's name in its module
-    struct map declared;       // the sum's functions that no input has defined
     bool keeps_traces;
     uint64_t tick_femtoseconds;
 };

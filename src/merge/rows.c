@@ -8,7 +8,6 @@ static const char not_copied[] =
 #define OF_NEW_FUNCTION "is_new_function(function)"
 #define OF_NEW_MODULE "is_new_module(module)"
 #define OF_NEW_PASS "pass IN (SELECT id FROM in_passes WHERE " OF_NEW_MODULE ")"
-#define ADD(column) column " = " column " + excluded." column
 
 static const struct rule {
     const char *table;
@@ -20,13 +19,13 @@ static const struct rule {
     } change;
 } rules[] = {
     {"modules", ID_MODULE, "is_new_module(id)"},
-    // A definition replaces a declaration. An address holds for one run only.
+    // An address holds for one run only.
     {"functions", ID_FUNCTION, "is_new_function(id)", .change = {"address", "NULL"}},
     {"aliases", ID_NONE, OF_NEW_FUNCTION},
     {"locations", ID_LOCATION, "is_new_location(id)"},
     {"blocks", ID_NONE, OF_NEW_FUNCTION,
      .change = {"locations",
-                  "(SELECT json_group_array(location_id(value)) FROM json_each(locations))"}},
+                "(SELECT json_group_array(location_id(value)) FROM json_each(locations))"}},
     {"definitions", ID_NONE, OF_NEW_FUNCTION},
     {"sources", ID_NONE, .conflict = "UPDATE SET text = NULL WHERE text IS NOT excluded.text"},
     {"sites", ID_SITE, "is_new_site(id)"},
@@ -37,6 +36,9 @@ static const struct rule {
     {"frames", ID_NONE, OF_NEW_FUNCTION},
     {"frame_locals", ID_NONE, OF_NEW_FUNCTION},
     {"machine_calls", ID_NONE, "is_new_function(caller)"},
+    // In another program of the build, the same call may be linked to another function.
+    {"machine_calls", ID_NONE,
+     "NOT is_new_function(caller) EXCEPT SELECT * FROM main.machine_calls"},
 
     {"pass_modules", ID_NONE, OF_NEW_MODULE},
     {"passes", ID_PASS, OF_NEW_MODULE},
@@ -44,7 +46,7 @@ static const struct rule {
     {"pass_pairs", ID_NONE, OF_NEW_PASS},
     {"pass_spans", ID_NONE, OF_NEW_PASS,
      .change = {"start_ns", "start_ns + (SELECT coalesce(max(start_ns + duration_ns), 0)"
-                              " FROM main.pass_spans)"}},
+                            " FROM main.pass_spans)"}},
 
     {"runs", ID_RUN},
     {"processes", ID_PROCESS},
@@ -52,9 +54,13 @@ static const struct rule {
     {"call_counts", ID_NONE},
     {"block_counts", ID_NONE},
     {"objects", ID_OBJECT,
-     .conflict = "UPDATE SET peak_bytes = max(peak_bytes, excluded.peak_bytes)," ADD("allocations")
-     "," ADD("bytes") "," ADD("unfreed_allocations") "," ADD("unfreed_bytes")
-     "," ADD("unread_allocations") "," ADD("unread_bytes")},
+     .conflict =
+         "UPDATE SET peak_bytes = max(peak_bytes, excluded.peak_bytes),"
+         " allocations = allocations + excluded.allocations, bytes = bytes + excluded.bytes,"
+         " unfreed_allocations = unfreed_allocations + excluded.unfreed_allocations,"
+         " unfreed_bytes = unfreed_bytes + excluded.unfreed_bytes,"
+         " unread_allocations = unread_allocations + excluded.unread_allocations,"
+         " unread_bytes = unread_bytes + excluded.unread_bytes"},
     {"accesses", ID_NONE},
     {"touches", ID_NONE},
     {"next_uses", ID_NONE},
@@ -125,7 +131,7 @@ static void append_value(struct text *sql, const struct rule *rule, const char *
 
 static void copy_table(struct db *db, const struct rule *rule) {
     SCOPED_TEXT struct text sql = {0};
-    text_printf(&sql, "REPLACE INTO main.%s SELECT", rule->table);
+    text_printf(&sql, "INSERT INTO main.%s SELECT", rule->table);
     DB_FOR (row, db, "SELECT name, cid FROM pragma_table_info(?, 'main')", TEXT(rule->table)) {
         text_add(&sql, db_column(row, 1) ? ", " : " ");
         append_value(&sql, rule, db_column_text(row, 0));

@@ -6,18 +6,18 @@
 #define STATUS FACT("exit_status")
 #define IS_BUILD FACT("build")
 // Each trace with its process, and with its run's id and file in a merged profile.
-#define TRACES \
-    "(SELECT c.*, t.process, t.process > coalesce(r.process, 0) AS in_child, r.id AS run," \
-    " r.profile FROM traces c JOIN threads t ON t.id = c.thread LEFT JOIN runs r" \
+#define TRACES                                                                                     \
+    "(SELECT c.*, t.process, t.process > coalesce(r.process, 0) AS in_child, r.id AS run,"         \
+    " r.profile FROM traces c JOIN threads t ON t.id = c.thread LEFT JOIN runs r"                  \
     " ON r.process = (SELECT max(process) FROM runs WHERE process <= t.process))"
 #define WORST_RUN FACT("worst_run")
 // The crash that ended the run: the first process's, with the signal that it died of. A recorded
 // command may also have failed by another process's, and a Rust program by a panic. In a host that
 // saves its own profile, no ending is known.
-#define CRASH \
-    "(SELECT * FROM " TRACES " WHERE run IS " WORST_RUN " AND iif(" DIED_OF " NOTNULL," \
-    " signal = " DIED_OF " AND (NOT in_child OR " IS_BUILD "), " STATUS " AND (" IS_BUILD \
-    " AND signal NOTNULL OR kind = 'panic' AND (in_child OR " STATUS " = 101)))" \
+#define CRASH                                                                                      \
+    "(SELECT * FROM " TRACES " WHERE run IS " WORST_RUN " AND iif(" DIED_OF " NOTNULL,"            \
+    " signal = " DIED_OF " AND (NOT in_child OR " IS_BUILD "), " STATUS " AND (" IS_BUILD          \
+    " AND signal NOTNULL OR kind = 'panic' AND (in_child OR " STATUS " = 101)))"                   \
     " ORDER BY signal ISNULL, in_child, id LIMIT 1)"
 #define SIGNAL "coalesce(" FACT("signal") ", (SELECT signal FROM " CRASH "))"
 #define IN_PROCESS                                                                                 \

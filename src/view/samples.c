@@ -3,7 +3,7 @@
 
 // Each sample with each of its frames, which count outwards from 0.
 #define PATHS                                                                                      \
-    "WITH RECURSIVE places AS MATERIALIZED (SELECT *, " FRAME_LABEL " AS label" \
+    "WITH RECURSIVE places AS MATERIALIZED (SELECT *, " FRAME_LABEL " AS label"                    \
     "  FROM trace_frames WHERE trace ISNULL),"                                                     \
     " stacks AS MATERIALIZED (SELECT row_number() OVER (ORDER BY sum(cpu_ns) DESC) AS id, thread," \
     "  sample_stack, sum(count) AS count, sum(cpu_ns) AS cpu_ns FROM samples"                      \

@@ -27,7 +27,7 @@ static const struct sort_key keys[] = {
 // Of any program that ran.
 #define MAIN_PEAK                                                                                  \
     "(SELECT max(peak_bytes) AS peak_bytes FROM threads t LEFT JOIN functions f"                   \
-    " ON f.id = start_function WHERE t.id = 0 OR t.id IN (SELECT thread FROM runs)" \
+    " ON f.id = start_function WHERE t.id = 0 OR t.id IN (SELECT thread FROM runs)"                \
     " OR symbol = 'main')"
 
 static void print_peak(struct view *view) {

@@ -165,8 +165,8 @@ bool listing_append(struct view *view, uint32_t function, struct text *text);
     "coalesce(o.name, o.file || ':' || o.line, o.function_name, nullif(o.kind, 'unknown'))"
 
 // For a row of trace_frames. A frame without a name goes by its library.
-#define FRAME_LABEL \
-    "iif(kind = 'gap', '…', coalesce(name," \
+#define FRAME_LABEL                                                                                \
+    "iif(kind = 'gap', '…', coalesce(name,"                                                        \
     " '[' || replace(library, rtrim(library, replace(library, '/', '')), '') || ']', '?'))"
 
 // A site's place in JSON, for the table alias s.

@@ -74,7 +74,8 @@ class Counts(ExportTest):
 
     def test_callgrind_follows_inlined_code_into_its_file(self):
         self.write("b.h", "static inline void put(volatile int *p) {\n *p = 1;\n}\n")
-        self.run_quietly(self.write("b.c", '#include "b.h"\nint x;\nint main(void) { put(&x); put(&x); *(volatile int *)&x = 2; }'))
+        self.run_quietly(self.write(
+            "b.c", '#include "b.h"\nint x;\nint main(void) { put(&x); put(&x); *(volatile int *)&x = 2; }'))
         rows = self.callgrind(self.export("callgrind"), "writes")[1]
         self.assertEqual((rows["b.h:main"], rows["b.c:main"]), (2, 1))
 
@@ -200,3 +201,33 @@ class Others(ExportTest):
         calls = sum(f["calls"] for f in self.view("calls", old)["functions"])
         self.assertEqual(self.pprof(self.export("pprof", old), "calls")[0], calls)
         self.assertEqual(sum(int(row["calls"]) for row in self.table(old)), calls)
+
+    def test_from_c(self):
+        self.run_quietly(self.write("a.c", PROGRAM), "-O1", "-o", "a.db")
+        self.run_quietly("a.c", "-O1", "-o", "b.db")
+        host = self.build_host(self.write("host.c", """
+            #include <assert.h>
+            #include <llscope/exchange.h>
+            int main(void) {
+                llscope_profile *one = NULL, *sum = NULL;
+                assert(!llscope_profile_open("a.db", &one));
+                assert(!llscope_profile_merge((const char *[]){"a.db", "b.db"}, 2, &sum));
+                assert(!llscope_profile_export_file(sum, LLSCOPE_FORMAT_PPROF, NULL, "sum.pb.gz"));
+                llscope_error *error = llscope_profile_export(sum, (llscope_format)99, NULL, stdout);
+                assert(llscope_error_get_code(error) == LLSCOPE_ERROR_ARGUMENT);
+                llscope_error_destroy(error);
+
+                llscope_diff *diff = NULL;
+                assert(!llscope_diff_create(one, sum, NULL, &diff));
+                llscope_profile_close(one);
+                llscope_profile_close(sum);
+                uint64_t failures = 9;
+                llscope_threshold limit = {sizeof limit, "calls", 100, .percent = 1};
+                assert(!llscope_diff_check(diff, &limit, NULL, &failures) && failures == 0);
+                limit.growth = 99;
+                assert(!llscope_diff_check(diff, &limit, NULL, &failures) && failures == 1);
+                assert(!llscope_diff_print(diff, NULL, stdout));
+                llscope_diff_destroy(diff);
+            }"""))
+        self.assertRegex(self.execute(host).stdout, r"71 +142 +\+71 +\+100.0% +calls")
+        self.assertEqual(self.pprof("sum.pb.gz", "calls")[0], 2 * sum(CALLS.values()))

@@ -79,8 +79,9 @@ class HostileNames(ExportTest):
     def test_errors(self):
         hostile = os.fsdecode(b"\x1b[2J\xc2\x9b\xff\xe2\x80\xae")
         self.write(hostile + ".ll", "define void @f() { oops }")
-        for command in (["show", hostile], ["show", "esc"], ["show", "c1"], ["calls", hostile + ".db"], ["stack", hostile + ".ll"],
-                        ["diff", hostile, hostile], ["merge", hostile, "-o", "m.db"], ["export", "--format", hostile]):
+        for command in (["show", hostile], ["show", "esc"], ["show", "c1"], ["calls", hostile + ".db"],
+                        ["stack", hostile + ".ll"], ["diff", hostile, hostile], ["merge", hostile, "-o", "m.db"],
+                        ["export", "--format", hostile]):
             self.assert_safe(self.llscope(*command, status=2).stderr, command)
 
     def test_pprof(self):
@@ -92,7 +93,8 @@ class HostileNames(ExportTest):
     def test_callgrind(self):
         rows = self.callgrind(self.export("callgrind"), "calls")[1]
         module = shown(FILE[:-1] + b"ll")
-        self.assertEqual([rows[f"{module}:{shown(name) if name.strip() else chr(92) + 'x20'}"] for name in NAMES], [1] * len(NAMES))
+        self.assertEqual([rows[f"{module}:{shown(name) if name.strip() else chr(92) + 'x20'}"] for name in NAMES],
+                         [1] * len(NAMES))
         self.assert_safe((self.folder / "out.callgrind").read_text(), "callgrind")
 
     def test_folded(self):

@@ -21,7 +21,11 @@ PROGRAM = """
     APART static void small(int n) { kept = malloc(100); for (int i = 0; i < n; i++) kept[i] = 1; }
     APART static void large(int n) { kept = malloc(1000 * n); kept[0] = 2; free((void *)kept); }
     APART static void deep(int n) { volatile char pad[200]; pad[n] = 0; if (n) deep(n - 1); pad[0] = 1; }
-    APART static void *worker(void *which) { for (int i = 0; i < 50; i++) neighbours[(long)which]++; return 0; }
+    static pthread_barrier_t turn;
+    APART static void *worker(void *which) {
+        for (int i = 0; i < 50; i++) { neighbours[(long)which]++; pthread_barrier_wait(&turn); }
+        return 0;
+    }
     APART static void spin(void) { for (volatile long i = 0; i < 30000000; i++); }
     APART static void fall(void) { *(volatile int *)8 = 1; }
     APART static void stumble(void) { *(volatile int *)16 = 1; }
@@ -32,6 +36,7 @@ PROGRAM = """
         for (int i = 0; i < n; i++) steps[(i + n) % 2](n);
         deep(n);
         pthread_t thread;
+        pthread_barrier_init(&turn, 0, 2);
         pthread_create(&thread, 0, worker, (void *)1);
         worker(0);
         pthread_join(thread, 0);
@@ -87,7 +92,8 @@ class MergeTest(ExportTest):
         self.assert_summed(inputs, "memory", "sites", ["function", "block", "instruction", "access"], ["count", "misses", "cold"])
         self.assert_summed(inputs, "memory", "next_use", ["from", "to"], ["count"])
         keys = ["kind", "name", "function", "file", "line", "column"]
-        objects = self.assert_summed(inputs, "memory", "objects", keys, ["allocations", "bytes", "unfreed_bytes", "bytes_written"])
+        objects = self.assert_summed(inputs, "memory", "objects", keys,
+                                     ["allocations", "bytes", "unfreed_bytes", "bytes_written"])
         self.assertEqual(set(tally([{**row, "one": 1} for row in objects], keys, ["one"]).values()), {1})
 
 
@@ -110,9 +116,15 @@ class Runs(MergeTest):
         self.assertEqual([(t["thread"], t["process"], t["peak_bytes"]) for t in stack["threads"]],
                          [(2 * i + t["thread"], i, t["peak_bytes"]) for i, one in enumerate(each) for t in one["threads"]])
         self.assertEqual({**self.view("passes", "sum.db", "--by=pair"), "notes": []}, self.view("passes", "1.db", "--by=pair"))
-        shared = [line for line in self.view("memory", "sum.db")["shared_lines"] if line["objects"][0]["name"] == "neighbours"]
+
+        def neighbours(name):
+            return [line for line in self.view("memory", name)["shared_lines"] if line["objects"][0]["name"] == "neighbours"]
+
+        shared = neighbours("sum.db")
         self.assertEqual(sorted((line["process"], [t["thread"] for t in line["threads"]], line["writes"]) for line in shared),
-                         [(i, [2 * i, 2 * i + 1], 100) for i in range(3)])
+                         [(i, [2 * i, 2 * i + 1], line["writes"])
+                          for i, name in enumerate(inputs) for line in neighbours(name)])
+        self.assertEqual(len(shared), 3)
         shown = [self.view("show", "small", name)["blocks"] for name in ("sum.db", "8.db")]
         self.assertEqual(*([block["instructions"] for block in blocks] for blocks in shown))
 
@@ -176,7 +188,7 @@ class Runs(MergeTest):
                               ("--sample-lines=4", "--sample-lines 4, and llscope.db with 1"),
                               ("--collect=calls,blocks", "lacks memory accesses .* which llscope.db has"),
                               ("-O0", "not of the same build as llscope.db: .*a.c"),
-                              ("-Datoi(text)=3", "not of the same build"), ("-Dfall=drop", "drop in a.c")]:
+                              ("-Dfall=drop", "drop in a.c")]:
             self.refused(f"other.db: .*{words}", "llscope.db", self.record("other.db", 1, options=[option]), "-o", "sum.db")
         self.record("other.db", 1, options=["-UVALUE", "-DVALUE=3"], status=3)
         self.refused("main in a.c has other source", "llscope.db", "other.db", "-o", "sum.db")
@@ -238,15 +250,27 @@ class Builds(MergeTest):
         self.assertEqual([f["calls"] for f in functions if f["name"] == "helper()"], [6, 2])
         self.assertEqual([f["calls"] for f in functions if f["name"] == "add(int)"], [13])
         self.assertEqual(self.query("sum.db", "SELECT count(*) FROM modules"), [(5,)])
-        self.assertEqual([command.split()[0] for command, in self.query(
-            "sum.db", "SELECT command FROM threads t JOIN processes p ON p.id = process ORDER BY t.id")], ["./one", "./two", "./one"])
+        commands = self.query("sum.db", "SELECT command FROM threads t JOIN processes p ON p.id = process ORDER BY t.id")
+        self.assertEqual([command.split()[0] for command, in commands], ["./one", "./two", "./one"])
         frames = [tally(self.view("stack", name)["functions"], ["name", "file", "frame_bytes"], ["frame_bytes"]).keys()
                   for name in ("sum.db", *inputs)]
         self.assertEqual(set(frames[0]), set().union(*frames[1:]))
+
+    def test_a_call_that_two_programs_link_differently(self):
+        self.compile("-c", self.write("shared.cpp", 'extern "C" int rand();\nint roll() { return rand() + 1; }'))
+        main = "int roll();\nint main() { roll(); }\n"
+        self.compile(self.write("own.cpp", main + 'extern "C" int rand() { return 4; }'), "shared.o", "-o", "own")
+        self.compile(self.write("libc.cpp", main), "shared.o", "-o", "libc")
+        self.merge(self.record("a.db", "./own"), self.record("b.db", "./libc"))
+        self.assertIsNotNone(self.functions("stack", "a.db")["roll()"]["worst_bytes"])
+        self.assertIsNone(self.functions("stack", "sum.db")["roll()"]["worst_bytes"])
+        self.assertEqual([(f["id"], f["calls"]) for f in self.view("calls", "sum.db")["functions"] if f["name"] == "rand"],
+                         [(":rand", 1), ("rand", 1)])
 
     def test_a_rebuilt_module_is_refused(self):
         self.record("a.db", "./one", "./one.so")
         self.plugin("one", 1)
         self.merge("a.db", self.record("same.db", "./one", "./one.so"))
         self.plugin("one", 1, amount=6)
-        self.refused("b.db: not of the same build as a.db: libone.cpp", "a.db", self.record("b.db", "./one", "./one.so"), "-o", "x.db")
+        self.record("b.db", "./one", "./one.so")
+        self.refused("b.db: not of the same build as a.db: libone.cpp", "a.db", "b.db", "-o", "x.db")

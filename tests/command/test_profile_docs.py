@@ -30,7 +30,8 @@ class ProfileDocs(CommandTest):
         calls, memory = self.view("calls"), self.view("memory", "--cache=32K")
 
         self.assertEqual(rows.pop("The most called functions")[:2], [("rectangle_area", 750), ("triangle_area", 250)])
-        self.assertEqual([row[1:] for row in rows.pop("Where indirect calls went")], [("rectangle_area", 750), ("triangle_area", 250)])
+        self.assertEqual([row[1:] for row in rows.pop("Where indirect calls went")],
+                         [("rectangle_area", 750), ("triangle_area", 250)])
         self.assertEqual({name for name, _ in rows.pop("Functions that never ran")},
                          {f["name"] for f in calls["functions"] if f["calls"] == 0})
         self.assertEqual(dict(rows.pop("IR instructions executed")),
@@ -42,7 +43,8 @@ class ProfileDocs(CommandTest):
         self.assertEqual(sum(count for _, count in misses), sum(site["misses"] for site in memory["sites"]))
         self.assertTrue(misses[0][0].endswith(f"shapes.c:{memory['sites'][0]['line']}"))
         self.assertEqual({row[1:] for row in rows.pop("Heap memory that was never freed")},
-                         {(o["line"], o["unfreed_bytes"]) for o in memory["objects"] if o["kind"] == "heap" and o["unfreed_bytes"]})
+                         {(o["line"], o["unfreed_bytes"]) for o in memory["objects"]
+                          if o["kind"] == "heap" and o["unfreed_bytes"]})
         self.assertEqual(rows.pop("The slowest passes on single functions")[0][2], self.view("passes")["pairs"][0]["self_ns"])
         self.assertEqual([row[2] for row in rows.pop("Every crash's frames")],
                          [frame["function"] for frame in self.view("backtrace")["frames"]])

@@ -28,7 +28,7 @@ typedef struct llscope_export_options {
     const char *metric;
     const char *table;    /* CSV: "functions" (NULL), "edges", "sites", "objects" or "passes" */
     const char *filter;   /* CSV and DOT: an extended regular expression for names and files */
-    uint64_t top;         /* the most rows, DOT nodes or Chrome calls; 0: all, 30 and a million */
+    uint64_t top;         /* the most rows, DOT nodes or Chrome calls; 0: all, 30 and 200,000 */
     uint64_t cache_bytes; /* the cache whose misses count; 0: the recording machine's L1 */
     FILE *warnings;       /* told what is estimated or left out; may be NULL */
 } llscope_export_options;

@@ -3,8 +3,8 @@
 
 #include "profile/event_reader.h"
 
-// Viewers give up on files much larger than this makes.
-enum { DEFAULT_CALLS = 1000000 };
+// These take about 45 MB, and viewers hold the whole file in memory.
+enum { DEFAULT_CALLS = 200000 };
 // Lengths are sorted into bins, with this many bits after the leading one.
 enum { PRECISION = 4, LENGTH_BINS = 64 << PRECISION };
 enum { COMPILER_PID = 1, FIRST_PID = 2, FLUSH_BYTES = 1 << 16 };

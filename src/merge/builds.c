@@ -173,6 +173,11 @@ llscope_error *builds_finish(struct merger *merger) {
                " their functions, frames and call sites, which do not show every change.'"
                " FROM module_uses WHERE NOT identified AND module IN (SELECT module FROM functions"
                " EXCEPT SELECT module FROM functions JOIN blocks ON function = id) LIMIT 1");
+    DB_RUN(db,
+           "INSERT INTO notes SELECT 'all', 'Some inputs had no code that was built with llscope,"
+           " so nothing shows that they are of the same build.'"
+           " WHERE ?1 > 1 AND (SELECT count(DISTINCT input) FROM module_uses) < ?1",
+           INT(merger->count));
     db_script(db, "DROP TABLE module_pairs; DROP TABLE module_uses");
     return NULL;
 }

@@ -33,7 +33,7 @@ def program():
         void each(void);
         int *volatile heap;
         void (*volatile pointer)(void) = each;
-        void spin(void) { for (volatile int i = 0; i < 3000; i++) *heap = i; /* \x1b[2J \xff \xc2\x9b */ }
+        void spin(void) { for (int i = 0; i < 5000000; i++) __asm__(""); *heap = 1; /* \x1b[2J \xff \xc2\x9b */ }
         int main(void) { heap = malloc(4); pointer(); heap = 0; return *heap; /* \x1b]0;title\x07 */ }"""
     return ir, source
 

@@ -201,6 +201,14 @@ class Runs(MergeTest):
         self.refused("missing.db: .*No such file", "llscope.db", "missing.db", "-o", "sum.db")
         self.refused("give the profiles")
 
+    def test_programs_built_without_llscope(self):
+        program = self.build_natively(self.write("a.c", PROGRAM), "-DVALUE=0", "-g", "-pthread")
+        for name in ("a.db", "b.db"):
+            self.llscope("record", "-q", "--collect=samples", "-o", name, "--", program, "1", "spin")
+        self.merge("a.db", "b.db")
+        self.assert_summed(["a.db", "b.db"], "backtrace", "samples", ["frames"], ["cpu_ns"])
+        self.assertIn("nothing shows that they are of the same build", " ".join(self.view("backtrace", "sum.db")["notes"]))
+
     def test_old_profiles(self):
         for name in ("a.db", "b.db"):
             shutil.copy(ROOT / "tests" / "fixtures" / "format-1.db", self.folder / name)

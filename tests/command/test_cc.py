@@ -125,10 +125,20 @@ class Compiler(CommandTest):
         self.write("words é.txt", 'main.s "util.o"\r\nextra.S -o prog\r\n')
         self.llscope("cc", "-Werror", "@words é.txt")
         self.assertEqual(self.record("./prog")["main.c:helper"], 50)
-        # Code that llscope has not seen may call `pick` and change what it returns.
-        self.assertTrue(self.view("calls")["indirect_sites"][0]["open"])
         self.llscope("cc", "-emit-llvm", "-S", "main.c")
         self.assertNotIn("llscope", (self.folder / "main.ll").read_text())
+
+    def test_unseen_code_in_the_link_opens_what_it_can_name(self):
+        self.write("a.c", """
+            static void quiet(void) {}
+            static void (*volatile hook)(void) = quiet;
+            void set_hook(void (*given)(void)) { hook = given; }
+            int main(void) { hook(); }""")
+        self.write("bare.s", '.globl bare\nbare: jmp set_hook\n.section .note.GNU-stack,"",@progbits\n')
+        self.execute("gcc", "-c", self.write("other.c", "void other(void) {}"))
+        for more, is_open in (([], False), (["bare.s"], True), (["other.o"], True), (["-rdynamic"], True)):
+            self.llscope("cc", "-O2", "a.c", *more)
+            self.assertEqual([site["open"] for site in self.view("calls", "a.out")["indirect_sites"]], [is_open], more)
 
     def test_errors_are_clangs_and_come_once(self):
         for source in ("int f(void) { return x; }", 'void f(void) { __asm__("nonsense"); }'):

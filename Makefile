@@ -5,7 +5,7 @@ BUILD ?= build$(if $(LLVM),-$(LLVM))
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DLLSCOPE_LLVM=$(LLVM) -DLLSCOPE_WERROR=$(WERROR)
 CTEST = ctest --output-on-failure --no-tests=error -j $$(nproc) --test-dir
 
-.PHONY: all setup demo test test-sanitized lint format bench package clean
+.PHONY: all setup demo test test-sanitized lint format bench package abi clean
 .NOTPARALLEL:
 
 all:
@@ -48,6 +48,9 @@ package:
 	@scripts/packages.sh install "$(LLVM)" build package
 	@$(MAKE) --no-print-directory all
 	cd $(BUILD) && cpack
+
+abi: all
+	abi/check.sh record $(BUILD)/lib/libllscope.so $(CURDIR)/include $$(llvm-config-22 --bindir)
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitized

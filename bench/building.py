@@ -17,7 +17,8 @@ def cpu_of_builds(bench: Bench, compilers: list[Command], arguments: list[str]) 
     pin = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     seconds = [0.0] * len(compilers)
     for source in sources:
-        processes = [subprocess.Popen([*pin, *compiler, "-O2", "-w", "-Qunused-arguments", "-c", *options, source, "-o", f"built{i}.o"],
+        processes = [subprocess.Popen([*pin, *compiler, "-O2", "-w", "-Qunused-arguments", "-c", *options, source, "-o",
+                                       f"built{i}.o"],
                                       cwd=bench.folder) for i, compiler in enumerate(compilers)]
         for i, process in enumerate(processes):
             _, status, usage = os.wait4(process.pid, 0)
@@ -30,12 +31,12 @@ def cpu_of_builds(bench: Bench, compilers: list[Command], arguments: list[str]) 
 
 def build(bench: Bench) -> None:
     table = Table("building", "clang, CPU s", "`--collect=none`", "`--collect=calls`")
-    compilers: list[Command] = [[bench.clang], *([bench.llscope, "cc", f"--collect={what}"] for what in ("none", "calls"))]
+    compilers: list[Command] = [[bench.clang], [bench.llscope, "cc", "--collect=none"], [bench.llscope, "cc", "--collect=calls"]]
     for name in ("lua", "sqlite", "json"):
-        for debug in ([], ["-g"]) if name in bench.names else ():
-            arguments = [*map(str, workloads.ALL[name](bench.folder, 1).build), *debug]
+        for debug in ("", "-g") if name in bench.names else ():
+            arguments = workloads.ALL[name](bench.folder, 1).build + debug.split()
             plain, *ours = cpu_of_builds(bench, compilers, arguments)
-            table.add(" ".join([name, *debug]), f"{plain:.1f}", *(taken / plain for taken in ours))
+            table.add(f"{name} {debug}".strip(), f"{plain:.1f}", *(taken / plain for taken in ours))
     table.add_means()
 
 
@@ -48,5 +49,6 @@ def built(bench: Bench) -> None:
         program = ["./built", *workload.arguments]
         native, alone, recorded = bench.compare(bench.native(workload), program, [bench.llscope, "record", "-q", *program],
                                                 same_output=workload.repeatable)
-        table.add(workload.name, native.seconds, alone.seconds, alone.wall / native.wall, recorded.seconds, recorded.wall / native.wall)
+        table.add(workload.name, native.seconds, alone.seconds, alone.wall / native.wall, recorded.seconds,
+                  recorded.wall / native.wall)
     table.add_means()

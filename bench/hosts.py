@@ -26,7 +26,8 @@ def attach(bench: Bench) -> None:
     for _ in range(bench.repeats):
         run_together(host, list(modes), ["stream", str(MODULES)], seconds)
     with concurrent.futures.ThreadPoolExecutor() as pool:
-        resident = dict(zip(modes, pool.map(lambda mode: bench.execute([host, mode, "resident", str(MANY_MODULES)]).stdout, modes)))
+        resident = dict(zip(modes,
+                            pool.map(lambda mode: bench.execute([host, mode, "resident", str(MANY_MODULES)]).stdout, modes)))
     table = Table("frames, pass times and backtraces", "µs a module", "ratio", f"MiB after {MANY_MODULES // 10:,}",
                   f"after {MANY_MODULES:,}")
     for mode, name in modes.items():

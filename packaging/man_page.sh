@@ -3,6 +3,7 @@
 set -eu
 llscope=$1
 
+# shellcheck disable=SC2016 # the backquotes are those of the help
 escape() {
     sed -e 's/\\/\\e/g' -e 's/-/\\-/g' -e "s/^[.']/\\\\\\&&/" -e 's/`\([^`]*\)`/\\fB\1\\fR/g'
 }

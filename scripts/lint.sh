@@ -4,12 +4,12 @@ set -eu
 
 git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
 git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8
-/usr/bin/python3 -m mypy --strict --cache-dir "$1/mypy" bench
-git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+/usr/bin/python3 -m mypy --strict --cache-dir "$1/mypy" bench examples/hosts/host.py
+git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 
 # The slow C++ files go first. Examples and workloads are not part of the build.
 git ls-files -z 'src/*.cpp' 'src/*.c' 'tests/*.c' |
     xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$1"
-git ls-files -z 'examples/*.c' 'bench/*.c' 'bench/*.cpp' |
+git ls-files -z 'examples/*.c' 'bench/*.c' 'bench/*.cpp' 'tests/*.cpp' |
     xargs -0 -I FILE -P "$(nproc)" clang-tidy-22 --quiet FILE -- \
-        -I include -isystem "$(llvm-config-22 --includedir)"
+        -I include -isystem "$(llvm-config-22 --includedir)" -idirafter "$(gcc -print-file-name=include)"

@@ -8,7 +8,7 @@ packages_of() {
     build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
         zlib1g-dev libprotobuf-c-dev protobuf-c-compiler" ;;
     test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
-        pkgconf groff-base abigail-tools binutils
+        make pkgconf groff-base abigail-tools binutils
         golang-go graphviz libdevel-nytprof-perl" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;

@@ -7,7 +7,8 @@
 // What the C library and the compiler link into every program. None of it calls by name but main.
 #define START_UP_CODE                                                                              \
     "_start _init _fini _dl_relocate_static_pie register_tm_clones deregister_tm_clones "          \
-    "__do_global_dtors_aux frame_dummy atexit at_quick_exit __pthread_atfork pthread_atfork etext _etext __etext"
+    "__do_global_dtors_aux frame_dummy atexit at_quick_exit __pthread_atfork pthread_atfork "      \
+    "etext _etext __etext"
 
 struct reading {
     struct image *image;
@@ -142,7 +143,8 @@ static llscope_error *keep_definitions(struct reading *reading, uint32_t place) 
 
 // Assembly often gives its functions no type or size, and then the image does not list them.
 static void note_bare_code(void *is_whole, const struct bridge_symbol *symbol) {
-    if ((symbol->section_flags & SHF_EXECINSTR) && !symbol->local && !(symbol->code && symbol->size))
+    if ((symbol->section_flags & SHF_EXECINSTR) && !symbol->local &&
+        !(symbol->code && symbol->size))
         *(bool *)is_whole &= is_one_of(symbol->name.bytes, START_UP_CODE);
 }
 

@@ -58,7 +58,8 @@ class Compiler(CommandTest):
 
     def check_counts(self, *command):
         calls = self.record(*command)
-        self.assertEqual([calls[name] for name in ("main", "main.c:helper", "util.c:helper", "scale", "pick")], [1, 50, 40, 11, 50])
+        self.assertEqual([calls[name] for name in ("main", "main.c:helper", "util.c:helper", "scale", "pick")],
+                         [1, 50, 40, 11, 50])
 
     def test_run_and_record_agree_however_it_is_linked(self):
         for level, *options in (["-O0"], ["-O2"], ["-O2", "-fuse-ld=lld"], ["-O2", "-fno-pie", "-no-pie"],
@@ -73,7 +74,8 @@ class Compiler(CommandTest):
 
     def test_frames_are_clangs_without_running_or_side_files(self):
         self.execute(CLANG, "-O2", "-c", "-fstack-usage", *self.sources)
-        theirs = sorted(int(size) for name in ("main.su", "util.su") for size in re.findall(r"\t(\d+)\t", (self.folder / name).read_text()))
+        theirs = sorted(int(size) for name in ("main.su", "util.su")
+                        for size in re.findall(r"\t(\d+)\t", (self.folder / name).read_text()))
         for collect in ("none", "calls", "memory"):
             self.llscope("cc", "-O2", "-c", *self.sources, env={"LLSCOPE_COLLECT": collect})
             self.execute("ar", "rc", "util.a", "util.o")
@@ -115,7 +117,8 @@ class Compiler(CommandTest):
         self.assertIn("--collect=none", self.llscope("cc", "--target=riscv32", "-c", "firmware.c", status=1).stderr)
 
     def test_it_takes_what_clang_takes(self):
-        for options in (["-E", "main.c"], ["-MM", "main.c"], ["-fsyntax-only", "-Werror", "main.c"], ["--version"], ["-dumpmachine"]):
+        for options in (["-E", "main.c"], ["-MM", "main.c"], ["-fsyntax-only", "-Werror", "main.c"], ["--version"],
+                        ["-dumpmachine"]):
             self.assertEqual(self.llscope("cc", *options).stdout, self.execute(CLANG, *options).stdout)
         self.llscope("cc", "-O2", "-S", "-Werror", "main.c")
         self.llscope("cc", "-O2", "-c", "-Werror", "-MD", "-save-temps", "util.c")
@@ -145,7 +148,8 @@ class Compiler(CommandTest):
             self.write("bad.c", source)
             self.assertEqual(self.llscope("cc", "-c", "bad.c", status=1).stderr.count("error:"), 1)
             self.assertFalse(list(self.folder.glob("bad*.o*")))
-        for option, message in (("--collect=cals", "'cals' is not one of"), ("--only=(", "regular expression"), ("--skip", "needs a value")):
+        for option, message in (("--collect=cals", "'cals' is not one of"), ("--only=(", "regular expression"),
+                                ("--skip", "needs a value")):
             self.assertIn(message, self.llscope("cc", "main.c", option, status=2).stderr)
 
     def test_lto_is_measured_and_recorded_at_the_link(self):
@@ -171,7 +175,8 @@ class Compiler(CommandTest):
         self.execute("g++", "-O2", "-c", "large.cpp", "-o", "foreign.o")
         self.execute("g++", "-O2", "-c", self.write("hook.cpp", "int hook() { return 0; }"))
         for linker in ("bfd", "lld"):
-            for objects, room in ((["small.o", "large.o"], 100), (["large.o", "small.o"], 5000), (["foreign.o", "small.o"], None)):
+            for objects, room in ((["small.o", "large.o"], 100), (["large.o", "small.o"], 5000),
+                                  (["foreign.o", "small.o"], None)):
                 with self.subTest((linker, objects)):
                     self.llscope("c++", f"-fuse-ld={linker}", "-Wl,--gc-sections", "start.o", "hook.o", *objects, "-o", "prog")
                     calls = self.record("./prog")
@@ -192,7 +197,8 @@ class Compiler(CommandTest):
         self.record("./prog")
         result = self.view("calls")
         self.assertEqual({(e["caller"], e["callee_id"]): e["count"] for e in result["edges"]}, {
-            ("<external>", "main.c:helper"): 50, ("<external>", "util.c:helper"): 40, ("<external>", "scale"): 11, ("<external>", "pick"): 50})
+            ("<external>", "main.c:helper"): 50, ("<external>", "util.c:helper"): 40, ("<external>", "scale"): 11,
+            ("<external>", "pick"): 50})
         self.assertEqual(self.llscope("trace", "--json").stdout.count('"call"'), 151)
         self.assertIn("--skip", " ".join(result["notes"]))
 

@@ -179,7 +179,7 @@ class HostTraces(CommandTest):
                 llscope_session_create(&options, &session);
                 return ((int (*)(int (*)(void)))jit_function("outer"))(fault) + zero;
             }""", "-g")
-        output = self.execute("gdb", "-nx", "-batch", 
+        output = self.execute("gdb", "-nx", "-batch",
                               "-ex", "run", "-ex", "bt", program, env={"JIT_SOURCE": "jit/a.c"}, status=None)
         if "ptrace" in output.stderr:
             self.skipTest("gdb may not trace processes here")
@@ -196,7 +196,8 @@ class HostTraces(CommandTest):
             KEEP void middle(void) { volatile char pad[200]; leaf(); pad[1] = 0; }
             int main(void) { middle(); return sink; }"""))
         home = {"HOME": str(self.folder)}
-        self.execute("perf", "record", "-o", "perf.data", "-N", "-k", "1", "-e", "task-clock:u", "-F", "200", "--call-graph", "dwarf,2048",
+        self.execute("perf", "record", "-o", "perf.data", "-N", "-k", "1", "-e", "task-clock:u", "-F", "200", "--call-graph",
+                     "dwarf,2048",
                      LLSCOPE, "run", "-q", "--collect=none", "--expose=perf", "a.ll", env=home)
         (dump,) = self.folder.glob("jit-*.dump")
         self.addCleanup(os.unlink, f"/tmp/perf-{dump.stem[4:]}.map")

@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 
-from support import BUILD, CLANG, ROOT, CommandTest
+from support import BUILD, CLANG, CommandTest
 
 PROGRAM = """
     #include <llscope/annotate.h>
@@ -52,7 +52,8 @@ class Installed(CommandTest):
         self.assertEqual(worst, leaf + entry + 64)
         # The Collatz sequence of 27 has 41 odd steps and 70 even ones.
         self.assertCountEqual(output["calls"].splitlines(), [
-            "the host called step 111 times", "step called triple 41 times, indirectly", "step called halve 70 times, indirectly"])
+            "the host called step 111 times", "step called triple 41 times, indirectly",
+            "step called halve 70 times, indirectly"])
         self.assertEqual(re.findall(r"\d+", output["memory"]), ["10240", "32", "10240", "64", "1024"])
         self.assertEqual(re.findall(r"^ +\d+  (\w+)", output["backtrace"], re.M)[:4], ["capture", "inner", "outer", "main"])
         self.assertRegex(output["passes"], r"^optimising took [1-9].*\ngenerating code took [1-9].*\n$")
@@ -74,7 +75,8 @@ class Installed(CommandTest):
         self.assertLessEqual({("parse", "host"), ("InstCombinePass", "optimize"), ("X86 Assembly Printer", "codegen")}, passes)
 
     def test_the_man_page_has_every_option(self):
-        result = self.execute("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n", self.install() / "share/man/man1/llscope.1")
+        result = self.execute("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n",
+                              self.install() / "share/man/man1/llscope.1")
         self.assertEqual(result.stderr, "")
         for command in ("run", "stack", "trace", "symbolize"):
             for option, meaning in re.findall(r"^  (--[\w-]+).*  (\S.*)$", self.llscope(command, "--help").stdout, re.M):
@@ -86,7 +88,8 @@ class Installed(CommandTest):
                                 ("run --collect = calls,b", "calls,blocks"), ("stack --sort w", "worst"), ("run a.c -- --q", "")):
             result = self.execute("bash", "-c", """. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
                                   _llscope; echo "${COMPREPLY[*]}" """,
-                                  prefix / "share/bash-completion/completions/llscope", prefix / "bin" / "llscope", *words.split())
+                                  prefix / "share/bash-completion/completions/llscope", prefix / "bin" / "llscope",
+                                  *words.split())
             self.assertEqual(result.stdout.strip(), expected, words)
 
     def test_the_package_installs_and_names_what_it_needs(self):

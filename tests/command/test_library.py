@@ -16,7 +16,8 @@ class Library(CommandTest):
     def test_each_header_stands_alone_in_c11_and_cxx(self):
         include = self.execute(LLVM_BIN / "llvm-config", "--includedir").stdout.strip()
         for language in ("c", "c++"):
-            self.execute(CLANG, f"-x{language}", f"-std={language}11", "-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only",
+            self.execute(CLANG, f"-x{language}", f"-std={language}11", "-Wall", "-Wextra", "-pedantic", "-Werror",
+                         "-fsyntax-only",
                          "-I", ROOT / "include", "-isystem", include, *HEADERS)
         self.execute(CLANG, "-xc++", "-std=c++17", "-Wall", "-Wextra", "-Werror", "-fsyntax-only",
                      "-I", ROOT / "include", "-isystem", include, *HEADERS[0].parent.glob("*.hpp"))

@@ -55,11 +55,13 @@ class Record(CommandTest):
         self.execute(program)
         self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["a", "a.c"])
         for file in (program, BUILD / "lib/llscope/llscope-runtime.so"):
-            self.assertLessEqual({line.split()[1] for line in self.execute("objdump", "-p", file).stdout.splitlines() if "NEEDED" in line},
+            self.assertLessEqual({line.split()[1] for line in self.execute("objdump", "-p", file).stdout.splitlines()
+                                  if "NEEDED" in line},
                                  {"libc.so.6", "ld-linux-x86-64.so.2"})
 
     def test_processes_are_kept_apart_and_summed(self):
-        self.build("common.o", "KEEP void step(int n) { while (n--) cell++; } void (*volatile stepper)(int) = step;", "-c", "--collect=calls,memory")
+        self.build("common.o", "KEEP void step(int n) { while (n--) cell++; } void (*volatile stepper)(int) = step;", "-c",
+                   "--collect=calls,memory")
         for name, times in (("one", 1), ("two", 20)):
             self.build(name, f"""
                 extern void (*volatile stepper)(int);
@@ -95,7 +97,8 @@ class Record(CommandTest):
                 }
             }""")
         self.llscope("record", "-q", host, "./red.so", "./blue.so", "./red.so")
-        self.assertEqual({(e["caller"], e["callee"]): e["count"] for e in self.view("calls")["edges"] if e["callee"] in ("red", "blue")},
+        self.assertEqual({(e["caller"], e["callee"]): e["count"] for e in self.view("calls")["edges"]
+                          if e["callee"] in ("red", "blue")},
                          {("init", "red"): 2, ("init", "blue"): 1, ("main", "red"): 4, ("main", "blue"): 2})
 
     def test_a_program_that_was_not_rebuilt(self):
@@ -109,7 +112,8 @@ class Record(CommandTest):
         summary = self.llscope("record", "--collect=samples", "--", "sh", "-c", "./plain || exit 9", status=9).stderr
         self.assertIn('CC="llscope cc"', " ".join(summary.split()))
         trace = self.view("backtrace")
-        self.assertEqual((trace["signal"], [(f["function"], f["line"]) for f in trace["frames"]]), ("SIGSEGV", [("fault", 1), ("main", 4)]))
+        self.assertEqual((trace["signal"], [(f["function"], f["line"]) for f in trace["frames"]]),
+                         ("SIGSEGV", [("fault", 1), ("main", 4)]))
         self.assertEqual(trace["samples"][0]["frames"][0]["function"], "main")
         stack = self.view("stack")
         self.assertIn(stack["peak_bytes"], range(50000, 50100))
@@ -120,7 +124,8 @@ class Record(CommandTest):
     def test_bad_commands_leave_the_last_profile(self):
         self.llscope("record", "-q", "true")
         before = (self.folder / "llscope.db").read_bytes()
-        for arguments, message in (([], "give a command"), (["./missing"], "No such file"), (["--delay=soon", "true"], "not a time")):
+        for arguments, message in (([], "give a command"), (["./missing"], "No such file"),
+                                   (["--delay=soon", "true"], "not a time")):
             self.assertIn(message, self.llscope("record", *arguments, status=125).stderr)
         self.assertEqual((self.folder / "llscope.db").read_bytes(), before)
 

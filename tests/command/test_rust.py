@@ -56,16 +56,19 @@ class Rust(CommandTest):
         self.assertIn("is too large", self.llscope(*command, "fail", status=101).stderr)
         trace = self.view("backtrace")
         self.assertTrue(trace["panic"])
-        self.assertEqual([(re.search(r"::(\w+)", f["function"])[1], f["line"], f["kind"]) for f in trace["frames"] if f["file"] == source],
+        self.assertEqual([(re.search(r"::(\w+)", f["function"])[1], f["line"], f["kind"]) for f in trace["frames"]
+                          if f["file"] == source],
                          [(name, self.line_of(source, f"// {name}"), kind)
                           for name, kind in (("check", "inlined"), ("total", "physical"), ("main", "physical"))])
 
     def test_run(self):
-        self.check(self.write("main.rs", f"mod shapes {{{SHAPES}}}{MAIN}"), "run", "-q", "--collect=calls,memory", "main.rs", "--")
+        self.check(self.write("main.rs", f"mod shapes {{{SHAPES}}}{MAIN}"), "run", "-q", "--collect=calls,memory", "main.rs",
+                   "--")
         self.assertIn("rustc could not", self.llscope("run", self.write("bad.rs", "fn main() { x }"), status=125).stderr)
 
     def test_a_crate_with_a_dependency(self):
-        self.write("Cargo.toml", '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\nshapes = {path = "shapes"}\n')
+        self.write("Cargo.toml",
+                   '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\nshapes = {path = "shapes"}\n')
         self.write("shapes/Cargo.toml", '[package]\nname = "shapes"\nversion = "0.1.0"\nedition = "2021"\n')
         self.write("shapes/src/lib.rs", SHAPES)
         self.write("build.rs", "fn main() {}")

@@ -73,7 +73,8 @@ class Samples(CommandTest):
             for key, value in expected.items():
                 self.assertAlmostEqual(milliseconds[key], value, delta=value * 0.3)
         folded = [line.rsplit(" ", 1) for line in self.llscope("backtrace", "--folded").stdout.splitlines()]
-        self.assertAlmostEqual(sum(int(weight) for stack, weight in folded if stack.startswith("worker_[j];long_job_[j];spin_[i]")) / 1000,
+        self.assertAlmostEqual(sum(int(weight) for stack, weight in folded
+                                   if stack.startswith("worker_[j];long_job_[j];spin_[i]")) / 1000,
                                milliseconds[1, "long_job", "worker"], delta=1)
         self.assertRegex(self.llscope("backtrace").stdout, r"% +spin +a.c\n")
 

@@ -107,9 +107,11 @@ add_library(runtime MODULE ${RUNTIME_SOURCES})
 set_target_properties(runtime PROPERTIES PREFIX llscope-
   LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/preload/exports.c)
-file(STRINGS src/preload/exports.c WRAPPED REGEX "^STAND_IN")
-list(TRANSFORM WRAPPED REPLACE ".*, (.*)\\)" "LINKER:--wrap=\\1")
-target_link_options(runtime PRIVATE ${WRAPPED} LINKER:-z,now LINKER:-z,defs)
+file(READ src/preload/exports.c EXPORTS)
+string(REGEX MATCHALL "_hooks, [A-Za-z0-9_]+" WRAPPED "${EXPORTS}")
+list(TRANSFORM WRAPPED REPLACE "_hooks, " "LINKER:--wrap=")
+target_link_options(runtime PRIVATE ${WRAPPED} LINKER:-z,start-stop-visibility=hidden
+  LINKER:-z,now LINKER:-z,defs)
 
 add_executable(command ${CLI_SOURCES})
 set_target_properties(command PROPERTIES OUTPUT_NAME llscope

@@ -17,7 +17,8 @@ static llscope_error *damaged(void) {
 
 static llscope_error *new_image(struct images *images, struct image **image) {
     TRY(array_reserve(&images->list, sizeof(struct image *), images->list.count + 1UL));
-    *image = calloc(1, sizeof(struct listed_image));
+    struct listed_image *listed = calloc(1, sizeof *listed);
+    *image = (struct image *)listed;
     return *image ? PUSH(images->list, *image) : error_no_memory();
 }
 

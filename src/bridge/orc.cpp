@@ -158,7 +158,7 @@ public:
         plugin = made.get();
         if (linker)
             linker->addPlugin(std::move(made));
-        else
+        else if (loader)
             loader->registerJITEventListener(listener);
         // The layer keeps a pointer to the old compiler's options, which the wrapper keeps alive.
         auto wrapper = std::make_unique<ObservedCompiler>(std::move(compiler), observer);

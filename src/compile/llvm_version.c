@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 
-static llscope_error *check(__typeof__(LLVMGetVersion) *get_version) {
+static llscope_error *check(void (*get_version)(unsigned *, unsigned *, unsigned *)) {
     unsigned major = 0;
     if (get_version)
         get_version(&major, NULL, NULL);

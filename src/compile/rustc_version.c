@@ -7,6 +7,7 @@
 llscope_error *rustc_check_version(void) {
     static const char label[] = "LLVM version: ";
     char output[1024] = "";
+    // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed
     FILE *rustc = popen("\"${RUSTC:-rustc}\" -vV </dev/null 2>&1", "re");
     if (!rustc)
         return error_from_errno("cannot run rustc");

@@ -219,6 +219,12 @@ static bool uses_arm_fpu(LLVMValueRef function) {
     return length && (memmem(features, length, "+vfp", 4) || memmem(features, length, "+mve", 4));
 }
 
+static bool is_sanitizers(const char *symbol) {
+    return starts_with(symbol, "__ubsan_handle_") ||
+           (starts_with(symbol, "__") &&
+            is_one_of(symbol, "__asan_init __hwasan_init __msan_init __tsan_init"));
+}
+
 static uint32_t describe_symbol(struct description *description, LLVMValueRef value) {
     struct unit *unit = description->unit;
     uint32_t row = source_function(unit, value);
@@ -231,6 +237,7 @@ static uint32_t describe_symbol(struct description *description, LLVMValueRef va
     if (!LLVMIsAFunction(value))
         return row;
     function->signature = signature_of(unit, value);
+    unit->header.flags |= is_sanitizers(ir_name(value)) ? UNIT_SANITIZED : 0U;
     unit->header.flags |= uses_arm_fpu(value) ? UNIT_USES_FPU : 0U;
     LLVMMetadataRef subprogram = ir_is_defined(value) ? LLVMGetSubprogram(value) : NULL;
     if (subprogram) {

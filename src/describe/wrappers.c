@@ -23,7 +23,7 @@ bool wrapper_is_named(const char *name, const char *symbol) {
             text_append(&bare, at, 1);
     }
     size_t length = strlen(name);
-    const char *tail = text_string(&bare) + bare.length - MIN_OF(length, bare.length);
+    const char *tail = bare.length ? bare.bytes + bare.length - MIN_OF(length, bare.length) : "";
     return equal(name, demangled) ||
            (length && equal(tail, name) && (bare.length == length || strchr(" :", tail[-1])));
 }

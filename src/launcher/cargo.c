@@ -20,8 +20,11 @@ static llscope_error *list_flags(const struct build_options *options, struct tex
 // is in use.
 static llscope_error *add_flags(struct text *flags, struct text *setting) {
     const char *encoded = getenv("CARGO_ENCODED_RUSTFLAGS");
-    SCOPED_FREE char *plain = getenv("RUSTFLAGS") && !encoded ? strdup(getenv("RUSTFLAGS")) : NULL;
-    if (!encoded && !plain) {
+    const char *given = encoded ? NULL : getenv("RUSTFLAGS");
+    SCOPED_FREE char *plain = strdup(given ? given : "");
+    if (!plain)
+        return error_no_memory();
+    if (!encoded && !given) {
         text_add(setting, "build.rustflags=[");
         for (char *rest = flags->bytes, *flag; (flag = strsep(&rest, SEPARATOR));) {
             text_append_json(setting, flag);

@@ -44,8 +44,9 @@ static llscope_error *add_all(word_list *command, const char *const *words) {
 static llscope_error *add_lto(word_list *command, const char *plugin, bool records) {
     if (access(LLSCOPE_LLD, X_OK) != 0)
         return error_from_errno("LTO needs " LLSCOPE_LLD);
-    TRY(ADD(command, "-fuse-ld=lld", "--ld-path=" LLSCOPE_LLD, "-Xlinker", "--load-pass-plugin",
-            "-Xlinker", plugin, "-Wl,--thinlto-cache-dir=,--lto-partitions=1"));
+    static const char linker[] = "--ld-path=" LLSCOPE_LLD;
+    TRY(ADD(command, "-fuse-ld=lld", linker, "-Xlinker", "--load-pass-plugin", "-Xlinker", plugin,
+            "-Wl,--thinlto-cache-dir=,--lto-partitions=1"));
     return records ? ADD(command, "-Wl,--thinlto-jobs=1") : NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "preload/attach.h"
 
+#include "preload/exports.h"
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"
 #include "runtime/recorder.h"
@@ -23,6 +24,10 @@ CHECK_OFFSET(site_base, BUILT_SITE_BASE);
 
 // The first word on the stack is the number of arguments, and they follow it.
 extern char **first_stack_word __asm__("__libc_stack_end");
+
+// These two take the runtime's own calls of libc for faults.
+__attribute__((weak, visibility("default"))) void thread_sanitizer(void) __asm__("__tsan_init");
+__attribute__((weak, visibility("default"))) void memory_sanitizer(void) __asm__("__msan_init");
 
 // A shell may have a getenv of its own, which does not work yet.
 static const char *find_variable(const char *prefix) {
@@ -57,6 +62,10 @@ static void end_earlier_threads(struct arena *arena) {
 static void join(struct arena *arena) {
     if (arena->closed)
         return;
+    if (thread_sanitizer || memory_sanitizer) {
+        arena->sanitized_processes++;
+        return;
+    }
     if (recorder_start(arena) != 0) {
         arena->lost_processes++;
         return;
@@ -75,6 +84,7 @@ bool preload_attach(void) {
     if (!tried) {
         tried = true;
         int saved = errno;
+        exports_resolve();
         struct arena *arena = open_arena();
         if (arena)
             join(arena);
@@ -117,7 +127,7 @@ static void open_gates(struct built_unit *unit, const struct unit_numbers *numbe
     unit->trace_thread = numbers->gates & GATE_TRACE ? recorder_thread_offset() : 0;
 }
 
-__attribute__((visibility("default"))) void llscope_register_unit(struct built_unit *unit) {
+EXPORTED void llscope_register_unit(struct built_unit *unit) {
     if (!preload_attach() || recorder_arena->closed)
         return;
     int saved = errno;

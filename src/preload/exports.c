@@ -1,15 +1,42 @@
 // Takes the place of libc's functions. The runtime's own calls of them are linked to the __wrap_
 // names, and go on to the next library that has them.
+#include "preload/exports.h"
+
 #include "runtime/hooks.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
-#define EXPORTED __attribute__((visibility("default")))
+// The build reads the names from these lines.
+#define STAND_INS(X)                                                                               \
+    X(heap_hooks, free)                                                                            \
+    X(heap_hooks, malloc)                                                                          \
+    X(heap_hooks, calloc)                                                                          \
+    X(heap_hooks, memalign)                                                                        \
+    X(heap_hooks, aligned_alloc)                                                                   \
+    X(heap_hooks, valloc)                                                                          \
+    X(heap_hooks, pvalloc)                                                                         \
+    X(heap_hooks, posix_memalign)                                                                  \
+    X(heap_hooks, realloc)                                                                         \
+    X(heap_hooks, mmap)                                                                            \
+    X(heap_hooks, mmap64)                                                                          \
+    X(heap_hooks, munmap)                                                                          \
+    X(heap_hooks, mremap)                                                                          \
+    X(process_hooks, pthread_create)                                                               \
+    X(process_hooks, _exit)                                                                        \
+    X(process_hooks, _Exit)                                                                        \
+    X(signal_hooks, sigaction)                                                                     \
+    X(signal_hooks, signal)                                                                        \
+    X(sampler_hooks, pthread_sigmask)                                                              \
+    X(sampler_hooks, sigprocmask)
 
 // All of them take words and return one.
 #define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
 typedef uintptr_t any_function(WORDS);
+
+#define X(hooks, name) static any_function *_Atomic hook_of_##name, *_Atomic next_of_##name;
+STAND_INS(X)
+#undef X
 
 static any_function *find_hook(const struct hook *hook, const char *name) {
     while (strcmp(hook->name, name) != 0)
@@ -17,40 +44,25 @@ static any_function *find_hook(const struct hook *hook, const char *name) {
     return (any_function *)hook->replacement;
 }
 
-#define FORWARD(lookup)                                                                            \
-    {                                                                                              \
-        static any_function *_Atomic target;                                                       \
+// All at once and early, because dlsym is not signal-safe and clears the program's dlerror.
+void exports_resolve(void) {
+#define X(hooks, name)                                                                             \
+    hook_of_##name = find_hook(hooks, #name);                                                      \
+    next_of_##name = next_of_##name ? next_of_##name : (any_function *)dlsym(RTLD_NEXT, #name);
+    STAND_INS(X)
+#undef X
+}
+
+#define FORWARD(function, target)                                                                  \
+    uintptr_t function(WORDS) {                                                                    \
         if (!target)                                                                               \
-            target = lookup;                                                                       \
+            exports_resolve();                                                                     \
         return target(a, b, c, d, e, f);                                                           \
     }
 
-// The build reads the names from these lines.
-#define STAND_IN(hooks, name)                                                                      \
+#define X(hooks, name)                                                                             \
     EXPORTED any_function exported_##name __asm__(#name);                                          \
-    any_function next_##name __asm__("__wrap_" #name);                                             \
-    uintptr_t exported_##name(WORDS) FORWARD(find_hook(hooks, #name)) uintptr_t next_##name(WORDS) \
-        FORWARD((any_function *)dlsym(RTLD_NEXT, #name))
-
-// clang-format off
-STAND_IN(heap_hooks, malloc)
-STAND_IN(heap_hooks, calloc)
-STAND_IN(heap_hooks, memalign)
-STAND_IN(heap_hooks, aligned_alloc)
-STAND_IN(heap_hooks, valloc)
-STAND_IN(heap_hooks, pvalloc)
-STAND_IN(heap_hooks, posix_memalign)
-STAND_IN(heap_hooks, realloc)
-STAND_IN(heap_hooks, free)
-STAND_IN(heap_hooks, mmap)
-STAND_IN(heap_hooks, mmap64)
-STAND_IN(heap_hooks, munmap)
-STAND_IN(heap_hooks, mremap)
-STAND_IN(process_hooks, pthread_create)
-STAND_IN(process_hooks, _exit)
-STAND_IN(process_hooks, _Exit)
-STAND_IN(signal_hooks, sigaction)
-STAND_IN(signal_hooks, signal)
-STAND_IN(sampler_hooks, pthread_sigmask)
-STAND_IN(sampler_hooks, sigprocmask)
-// clang-format on
+    any_function wrapped_##name __asm__("__wrap_" #name);                                          \
+    FORWARD(exported_##name, hook_of_##name)                                                       \
+    FORWARD(wrapped_##name, next_of_##name)
+STAND_INS(X)

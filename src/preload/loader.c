@@ -1,5 +1,6 @@
 // Stands in for the loader's calls of `main` and `dlclose`.
 #include "preload/attach.h"
+#include "preload/exports.h"
 #include "runtime/libraries.h"
 #include "runtime/watch.h"
 
@@ -7,8 +8,6 @@
 #include <errno.h>
 #include <link.h>
 #include <sys/mman.h>
-
-#define EXPORTED __attribute__((visibility("default")))
 
 typedef int main_function(int, char **, char **);
 typedef int start_function(main_function *main, int argc, char **argv, void *init, void *fini,

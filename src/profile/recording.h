@@ -68,7 +68,7 @@ struct recording {
     uint32_t wanted, asked; // asked: wanted by name
     struct processes processes;
     struct text problems; // sentences, each with its NUL
-    uint64_t lost_processes, unknown_units;
+    uint64_t lost_processes, sanitized_processes, unknown_units;
 
     ARRAY(struct recorded_thread *) threads;
     ARRAY(struct recorded_peak) peaks;

@@ -54,8 +54,28 @@ static void write_facts(struct writer *writer) {
                 INT_IF(recording->child_ended && WIFEXITED(status), WEXITSTATUS(status)));
 }
 
+static void note_unusual_code(struct writer *writer) {
+    uint32_t flags = 0;
+    FOR_UNITS (unit, &writer->program)
+        flags |= unit->header.flags;
+    if (flags & UNIT_SANITIZED)
+        writer_note(writer, "all",
+                    "The code has a sanitizer in it, so its frames, calls and accesses are not "
+                    "those that ship.");
+    for (uint32_t function = 1; function < writer->program.functions.count; function++) {
+        if (writer->ran && (program_facts(&writer->program, function)->flags & FUNCTION_IFUNC)) {
+            writer_note(writer, "calls",
+                        "A call of an ifunc, such as %s, also counts as an entry from outside into "
+                        "the variant that was chosen.",
+                        writer_demangle(writer, program_symbol(&writer->program, function)));
+            break;
+        }
+    }
+}
+
 static void write_notes(struct writer *writer) {
     const struct recording *recording = writer->recording;
+    note_unusual_code(writer);
     FOR_UNITS (unit, &writer->program) {
         const char *name = unit_name(unit, unit->header.name);
         if (unit->header.flags & UNIT_OPTNONE_SKIPPED)

@@ -68,6 +68,11 @@ static void note_files(struct writer *writer) {
                     "%lu objects were not recorded: their files had lost the .llscope section, or "
                     "had changed since they were loaded.",
                     recording->unknown_units);
+    if (recording->sanitized_processes)
+        writer_note(
+            writer, "all",
+            "%lu processes were not recorded, because they use ThreadSanitizer or MemorySanitizer.",
+            recording->sanitized_processes);
     if (recording->lost_processes)
         writer_note(writer, "all", "%lu processes were not recorded, for lack of address space.",
                     recording->lost_processes);
@@ -87,6 +92,8 @@ void write_builds(struct writer *writer) {
     write_processes(writer);
     note_files(writer);
     note_missing_probes(writer);
+    if (recording->lost_processes || recording->sanitized_processes)
+        return;
     if (!recording->processes.list.count)
         writer_note(writer, "all",
                     "Nothing was recorded: llscope cannot be loaded into a program that is "

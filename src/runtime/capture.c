@@ -1,6 +1,7 @@
 #include "runtime/capture.h"
 
 #include "runtime/jit_code.h"
+#include "runtime/recorder.h"
 #include "runtime/rule_cache.h"
 
 // In trampolines.S. What lies beyond it is the launcher's.
@@ -48,6 +49,22 @@ struct captured capture_addresses(struct unwind_cursor *cursor, uint64_t *addres
     }
 }
 
+extern const char slow_paths_start[] __asm__("__start_llscope_slow_paths")
+    __attribute__((visibility("hidden")));
+extern const char slow_paths_end[] __asm__("__stop_llscope_slow_paths")
+    __attribute__((visibility("hidden")));
+
+// What the recorder does in the C library is not the program's doing, though a handler's work is.
+static void leave_slow_path(struct unwind_cursor *cursor) {
+    enum { DEEPEST = 4 };
+    if (!this_thread.slot)
+        return;
+    struct unwind_cursor outer = *cursor;
+    for (int depth = 0; depth < DEEPEST && unwind_step(&outer) && !outer.registers; depth++)
+        if (outer.pc > (uintptr_t)slow_paths_start && outer.pc <= (uintptr_t)slow_paths_end)
+            *cursor = outer;
+}
+
 static void reverse(uint64_t *first, uint64_t *end) {
     for (; first + 1 < end; first++) {
         uint64_t held = *first;
@@ -59,6 +76,7 @@ static void reverse(uint64_t *first, uint64_t *end) {
 // The second half of `frames` is a ring, until the end is reached.
 void capture_stack(struct stack_record *stack, struct unwind_cursor *cursor) {
     enum { HALF = STACK_FRAMES / 2, MOST_OMITTED = 1 << 28 };
+    leave_slow_path(cursor);
     stack->epoch = jit_code_epoch;
     stack->omitted = 0;
     struct captured part = capture_addresses(cursor, stack->frames, STACK_FRAMES);

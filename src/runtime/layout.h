@@ -279,7 +279,8 @@ struct arena {
     _Atomic uint64_t last_record;
     _Atomic uint32_t units, counters, segments, sites, threads, processes, slot_count;
     _Atomic uint32_t lost_threads, lost_chunks, lost_targets, lost_records;
-    _Atomic uint32_t unsampled_threads, samples_at_ticks, lost_processes, unknown_units;
+    _Atomic uint32_t unsampled_threads, samples_at_ticks, lost_processes, sanitized_processes,
+        unknown_units;
     alignas(64) struct stack_node stacks;
     alignas(64) struct stack_node samples;
     struct thread_slot slots[MAX_THREADS];

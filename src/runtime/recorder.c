@@ -91,6 +91,8 @@ static void shield_down(const struct shield *shield) {
     errno = shield->error;
 }
 
+// Traces leave out what these functions have called.
+#define SLOW_PATH __attribute__((noinline, section("llscope_slow_paths")))
 #define SHIELDED __attribute__((cleanup(shield_down), unused)) struct shield shield = shield_up()
 
 static bool reader_is_gone(struct arena *arena) {
@@ -145,7 +147,7 @@ static void choose_tracing(const struct arena *arena) {
                                         : llscope_trace_nothing;
 }
 
-void recorder_enter(void) {
+SLOW_PATH void recorder_enter(void) {
     SHIELDED;
     struct arena *arena = recorder_arena;
     if (!arena || !recorder_has_code)
@@ -179,7 +181,7 @@ void recorder_enter(void) {
                        this_thread.stack_high - this_thread.stack_low, 0);
 }
 
-void recorder_ask(void) {
+SLOW_PATH void recorder_ask(void) {
     SHIELDED;
     struct arena *arena = recorder_arena;
     uint32_t request = ++arena->requests;
@@ -206,7 +208,7 @@ void llscope_recording_stop(void) {
     wish(WISH_PAUSE);
 }
 
-static void leave(void *value) {
+SLOW_PATH static void leave(void *value) {
     // The program's own destructors may still run code, so this one asks for the last round.
     if (++this_thread.exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
         pthread_setspecific(exit_key, value);
@@ -249,7 +251,7 @@ static char *next_chunk(struct arena *arena, struct thread_slot *slot) {
     return arena_at(arena, *offset);
 }
 
-void recorder_refill(void) {
+SLOW_PATH void recorder_refill(void) {
     if (!this_thread.slot)
         recorder_enter();
     SHIELDED;
@@ -266,7 +268,7 @@ void recorder_refill(void) {
         choose_tracing(recorder_arena);
 }
 
-void recorder_new_target(struct trie_node *site, uint64_t target) {
+SLOW_PATH void recorder_new_target(struct trie_node *site, uint64_t target) {
     SHIELDED;
     struct arena *arena = recorder_arena;
     if (!this_thread.slot) {

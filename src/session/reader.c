@@ -253,6 +253,7 @@ llscope_error *reader_snapshot(struct reader *reader, struct recording **recordi
     struct arena *arena = reader->view.arena;
     reader->recording.lost_threads = arena->lost_threads;
     reader->recording.lost_processes = arena->lost_processes;
+    reader->recording.sanitized_processes = arena->sanitized_processes;
     reader->recording.unknown_units = arena->unknown_units;
     reader->recording.lost_chunks = arena->lost_chunks;
     reader->recording.lost_targets = arena->lost_targets;

@@ -22,6 +22,7 @@ enum unit_flags {
     UNIT_EXACT_FRAMES = 1 << 11,
     UNIT_HAS_SKIPPED = 1 << 12,
     UNIT_OPTIMIZED_ELSEWHERE = 1 << 13, // by rustc
+    UNIT_SANITIZED = 1 << 14,
 };
 
 // The probes in a built unit.

@@ -154,6 +154,27 @@ class Record(CommandTest):
         self.assertEqual(self.llscope("record", "-q", program).stdout, self.execute(program).stdout)
         self.assertEqual([o["bytes_written"] for o in self.view("memory")["objects"] if o["name"] == "cell"], [8000000])
 
+    def test_sanitizers_work_or_are_named(self):
+        source = """
+            KEEP void *work(void *block) { cell++; free(block); return dlsym(RTLD_DEFAULT, "missing"); }
+            int main(void) {
+                pthread_t thread;
+                pthread_create(&thread, NULL, work, malloc(9));
+                pthread_join(thread, NULL);
+                work(malloc(9));
+                free(realloc(valloc(1), 100));
+                puts(dlerror() ? "pending" : "lost");
+            }"""
+        for sanitizer, note in (("address", "sanitizer in it"), ("undefined", "sanitizer in it"), ("thread", "ThreadSanitizer")):
+            with self.subTest(sanitizer):
+                program = self.build("a", source, f"-fsanitize={sanitizer}", "--collect=calls,memory", "-fno-builtin")
+                alone = self.execute(program, status=None)
+                if alone.returncode:
+                    self.skipTest("the sanitizer does not run here")
+                self.assertEqual(self.llscope("record", "-q", program).stdout, alone.stdout)
+                self.assertIn(note, " ".join(self.view("calls")["notes"]))
+                self.assertEqual(self.calls().get("work"), None if sanitizer == "thread" else 2)
+
     def test_start_and_stop(self):
         source = """
             KEEP void step(int n) { while (n--) { long *volatile block = malloc(24); *block = cell++; free(block); } }

@@ -78,6 +78,16 @@ class Samples(CommandTest):
                                milliseconds[1, "long_job", "worker"], delta=1)
         self.assertRegex(self.llscope("backtrace").stdout, r"% +spin +a.c\n")
 
+    def test_the_recorders_waiting_is_not_the_c_librarys_time(self):
+        self.run_quietly("--collect=memory,samples", self.write("a.c", """
+            volatile char cells[1 << 20];
+            int main(void) { for (long i = 0; i < 60000000; i++) cells[i * 64 % sizeof cells]++; }"""))
+        samples = self.view("backtrace")["samples"]
+        self.assertGreater(sum(sample["count"] for sample in samples), 20)
+        self.assertEqual({frame["function"] for sample in samples
+                          if sample["frames"] and sample["frames"][-1]["function"] == "main"
+                          for frame in sample["frames"]}, {"main"})
+
     def test_without_samples(self):
         self.run_quietly(self.write("a.c", "int main(void) { return 0; }"))
         self.assertIsNone(self.view("backtrace")["samples"])

@@ -70,6 +70,7 @@ add_library(base STATIC ${BASE_SOURCES})
 add_library(bridge STATIC ${BRIDGE_SOURCES})
 target_link_libraries(bridge PRIVATE base)
 add_library(core STATIC ${CORE_SOURCES})
+include(cmake/ReportPage.cmake)
 
 # Eager binding keeps the dynamic linker out of signal handlers and of measured stacks.
 add_library(llscope SHARED src/libllscope.map)

@@ -15,6 +15,7 @@ all:
 
 setup:
 	@scripts/packages.sh install "$(LLVM)" build test package
+	@scripts/node_modules.sh all
 
 demo:
 	@scripts/packages.sh install "$(LLVM)" build
@@ -38,6 +39,8 @@ lint:
 
 format:
 	git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-22 -i
+	@scripts/node_modules.sh all
+	cd web && npm run --silent format
 
 bench:
 	@scripts/packages.sh install "$(LLVM)" build bench

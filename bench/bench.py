@@ -11,12 +11,13 @@ import compiling
 import hosts
 import passes
 import recording
+import reporting
 import symbolizing
 from harness import Bench
 
 PARTS = [compiling.hello, recording.calls, recording.threads, recording.callgrind, recording.trace, recording.memory,
          recording.footprint, compiling.stack, compiling.chain, compiling.targets, hosts.capture, recording.samples,
-         symbolizing.symbolize, passes.passes, hosts.attach]
+         symbolizing.symbolize, passes.passes, hosts.attach, reporting.report]
 
 
 def main() -> None:

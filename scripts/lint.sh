@@ -6,6 +6,8 @@ git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-22 --dry-run
 git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8
 /usr/bin/python3 -m mypy --strict --cache-dir "$1/mypy" bench
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+scripts/node_modules.sh all
+(cd web && npm run --silent lint)
 
 # The slow C++ files go first. Examples and workloads are not part of the build.
 git ls-files -z 'src/*.cpp' 'src/*.c' 'tests/*.c' |

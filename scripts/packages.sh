@@ -3,15 +3,21 @@
 # packages.sh check-tools                     names a missing build tool
 set -eu
 
+# For a program that is often installed by other means, with which Debian's package may conflict.
+unless_present() {
+    command -v "$1" >/dev/null || echo "$1"
+}
+
 packages_of() {
     case $1 in
-    build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm libsqlite3-dev libxxhash-dev libzstd-dev" ;;
+    build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
+        $(unless_present npm)" ;;
     test) echo "libcmocka-dev python3 gcc lld-$llvm libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
-        pkgconf groff-base abigail-tools binutils" ;;
+        pkgconf groff-base abigail-tools binutils $(unless_present chromium)" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;
     bench) echo "python3 valgrind uftrace libclang-rt-$llvm-dev nlohmann-json3-dev libstb-dev tcl xz-utils
-        libunwind-dev" ;;
+        libunwind-dev $(unless_present chromium)" ;;
     esac
 }
 
@@ -28,6 +34,7 @@ check_tool() {
 if [ "$1" = check-tools ]; then
     check_tool cmake "CMake 3.20 or later"
     check_tool ninja "the Ninja build system"
+    check_tool npm "Node.js 18 or later, with npm"
     exit
 fi
 

@@ -26,3 +26,8 @@ foreach(source ${command_tests})
   set_tests_properties(${name} PROPERTIES LABELS command
     ENVIRONMENT "LLSCOPE_BUILD=${CMAKE_BINARY_DIR};LLSCOPE_LLVM_BIN=${LLVM_BIN_DIR}")
 endforeach()
+
+add_test(NAME report_page COMMAND node --test test/page.test.mjs
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
+set_tests_properties(report_page PROPERTIES LABELS command
+  ENVIRONMENT LLSCOPE_BUILD=${CMAKE_BINARY_DIR})

@@ -43,7 +43,8 @@ typedef enum llscope_view {
     LLSCOPE_VIEW_CALL_TREE = 9,   /* the whole call graph, unfolded */
     LLSCOPE_VIEW_FUNCTION = 10,   /* the IR and source of `function`, with every answer about it */
     LLSCOPE_VIEW_TRACE = 11,      /* the events in order; its JSON is one object a line */
-    LLSCOPE_VIEW_FOLDED = 12      /* sampled stacks, for a flame graph; text only */
+    LLSCOPE_VIEW_FOLDED = 12,     /* sampled stacks, for a flame graph; text only */
+    LLSCOPE_VIEW_REPORT = 13      /* one HTML page that needs no other file; text only */
 } llscope_view;
 
 typedef struct llscope_view_options {
@@ -74,6 +75,8 @@ typedef struct llscope_view_options {
     FILE *warnings; /* for the notes that JSON has no place for, such as a cut */
 
     const char *by; /* passes: only the table of each "pass", "function", "pair" or "file" */
+
+    uint64_t omit_sources; /* nonzero: a report has no source text */
 } llscope_view_options;
 
 /* Writes the view to `stream`. A trace of memory also needs a temporary file. */

@@ -40,6 +40,7 @@ typedef struct llscope_session_options {
     uint32_t sample_rate;    /* stack samples a second of each thread's CPU time; 0: 1000 */
     uint32_t expose;         /* LLSCOPE_EXPOSE_ flags */
     uint32_t forget_removed; /* nonzero: code that a JIT removes takes its results with it */
+    uint64_t omit_sources;   /* nonzero: the profile has no source text */
 } llscope_session_options;
 
 /* The caller owns `*session`. Thread-safe. */

@@ -41,6 +41,11 @@ static const struct command {
     {"show", "F [INPUT...]", "one function's IR and source, with every answer about it",
      NAMES INPUTS, "  llscope show main\n  llscope show Parser::next --cache 1M\n",
      VIEW_OF_FILES | OPTIONS_CACHE, command_show},
+    {"report", "[PROFILE]", "one HTML page with all five answers",
+     "The page needs no network and no other file. It has every function, and the top 200 rows\n"
+     "of each list.\n",
+     "  llscope report -o prog.html\n  llscope report --no-source --cache 1M old.db -o old.html\n",
+     OPTIONS_REPORT | OPTIONS_CACHE, command_report},
     {"trace", "[PROFILE]", "the recorded calls and accesses, in order",
      "It needs a profile from `llscope run --trace=LIST`. Text folds repeated calls; JSON has\n"
      "one event a line. --top N stops after N lines.\n" NAMES,

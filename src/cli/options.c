@@ -36,6 +36,8 @@ enum option_id {
     OBJECT,
     RANGE,
     FOLDED,
+    PAGE,
+    NO_SOURCE,
     FRAMES,
     STACK_USAGE,
     MAX_FRAME,
@@ -83,7 +85,7 @@ static const struct option {
                 "gdb, perf or both: make the JIT's code visible to them"},
     [QUIET] = {"-q", NULL, OPTIONS_RUN, "print no summary, progress or warnings"},
     [JSON] = {"--json", NULL, OPTIONS_VIEW, "print all rows as JSON"},
-    [TOP] = {"--top", "N", OPTIONS_VIEW, "show N rows of each table"},
+    [TOP] = {"--top", "N", OPTIONS_VIEW | OPTIONS_REPORT, "show N rows of each table"},
     [FILTER] = {"--filter", "REGEX", OPTIONS_VIEW, "only rows whose names or files match"},
     [SORT] = {"--sort", "KEY", OPTIONS_VIEW, "order the rows by KEY"},
     [CACHE] = {"--cache", "SIZE", OPTIONS_CACHE,
@@ -102,6 +104,9 @@ static const struct option {
     [RANGE] = {"--range", "A-B", OPTIONS_TRACE,
                "only events with a byte from address A to before B"},
     [FOLDED] = {"--folded", NULL, OPTIONS_BACKTRACE, "print the sampled stacks for a flame graph"},
+    [PAGE] = {"-o", "FILE", OPTIONS_REPORT, "write the page here (default: llscope.html)"},
+    [NO_SOURCE] = {"--no-source", NULL, OPTIONS_RUN | OPTIONS_COMPILE | OPTIONS_REPORT,
+                   "leave the source text out of what is written"},
     [FRAMES] = {"--frames", NULL, OPTIONS_STACK, "show what each frame holds"},
     [STACK_USAGE] = {"--su", NULL, OPTIONS_STACK, "print as GCC's .su files"},
     [MAX_FRAME] = {"--max-frame", "SIZE", OPTIONS_STACK,
@@ -325,6 +330,7 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
                                                [FROM] = &options->view.from,
                                                [FUNCTION] = &options->view.function,
                                                [OBJECT] = &options->view.object,
+                                               [PAGE] = &options->output,
                                                [OUTPUT] = &options->output,
                                                [PASSES] = &options->compile.pipeline,
                                                [TARGET] = &options->compile.target,
@@ -361,6 +367,9 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
         return PUSH(options->allocators, value);
     case JSON:
         options->view.json = true;
+        return NULL;
+    case NO_SOURCE:
+        options->session.omit_sources = options->view.omit_sources = true;
         return NULL;
     case BODIES:
         options->view.bodies = true;

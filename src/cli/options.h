@@ -25,6 +25,7 @@ enum option_group {
     OPTIONS_CALLS = 1 << 6,
     OPTIONS_TRACE = 1 << 7,
     OPTIONS_PASSES = 1 << 8,
+    OPTIONS_REPORT = 1 << 16,
 };
 
 typedef ARRAY(const char *) string_list;

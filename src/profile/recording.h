@@ -51,6 +51,7 @@ struct recorded_sample {
 
 struct recording {
     uint32_t collect, line_bytes, sample_lines;
+    bool omit_sources;
     ARRAY(struct unit *) units; // by number
     index_array site_units;     // for each site's number
     ARRAY(struct counter_use) counters;

@@ -24,6 +24,11 @@ void writer_fact(struct writer *writer, const char *key, struct db_value value) 
     DB_RUN(writer->db, "INSERT INTO facts VALUES (?, ?)", TEXT(key), value);
 }
 
+static void write_cache_size(struct writer *writer, const char *key, int level) {
+    long bytes = sysconf(level);
+    writer_fact(writer, key, INT_IF(bytes > 0, bytes));
+}
+
 static void write_facts(struct writer *writer) {
     const struct recording *recording = writer->recording;
     uint32_t collect = recording->collect;
@@ -40,8 +45,10 @@ static void write_facts(struct writer *writer) {
     writer_fact(writer, "memory", INT(writer->ran && (collect & LLSCOPE_COLLECT_MEMORY)));
     writer_fact(writer, "inlined", INT(!!(flags & UNIT_CALLS_INLINED)));
     writer_fact(writer, "line_bytes", INT(recording->line_bytes));
-    long cache = sysconf(_SC_LEVEL1_DCACHE_SIZE);
-    writer_fact(writer, "cache_bytes", INT_IF(cache > 0, cache));
+    writer_fact(writer, "sources_omitted", INT(recording->omit_sources));
+    write_cache_size(writer, "cache_bytes", _SC_LEVEL1_DCACHE_SIZE);
+    write_cache_size(writer, "l2_cache_bytes", _SC_LEVEL2_CACHE_SIZE);
+    write_cache_size(writer, "l3_cache_bytes", _SC_LEVEL3_CACHE_SIZE);
     // The JIT reaches thread-locals through calls, so such code is not clang's either.
     uint32_t records = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY;
     writer_fact(
@@ -134,6 +141,7 @@ static llscope_error *fill_draft(struct profile_draft *draft, const struct recor
     draft->writer.db = &draft->profile->db;
     draft->writer.recording = &draft->code;
     draft->code.collect = recording->collect;
+    draft->code.omit_sources = recording->omit_sources;
     draft->unit_count = count_units(recording);
     FOR_EACH (unit, recording->units)
         TRY(PUSH(draft->code.units, *unit));

@@ -16,6 +16,8 @@ void write_text(struct writer *writer) {
                 unit_name(unit, unit->header.name), unit_name(unit, omission->what),
                 writer_demangle(writer,
                                 unit_name(unit, unit->functions.items[omission->function].symbol)));
+        if (writer->recording->omit_sources)
+            continue;
         FOR_ROWS (source, unit->sources)
             DB_RUN(writer->db,
                    "INSERT INTO sources VALUES (?, ?)"

@@ -15,6 +15,7 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
     made->view = view;
     made->recording.collect = options->collect;
     made->recording.line_bytes = options->line_bytes;
+    made->recording.omit_sources = options->omit_sources;
     made->recording.sample_lines = options->sample_lines;
     made->recording.decoder = &made->decoder;
     made->unit_numbers.reuses = made->counter_numbers.reuses = options->forget_removed;

@@ -89,7 +89,7 @@ static void print_text(struct view *view) {
     text_notes(view, "backtrace");
 }
 
-static void print_json(struct view *view) {
+void backtrace_json_crash(struct view *view) {
     json_fields(view, "SELECT " SIGNAL " AS signal, thread,"
                       " iif(address ISNULL, NULL, printf('0x%x', address)) AS address,"
                       " (SELECT value FROM facts WHERE key = 'exit_status') AS exit_status"
@@ -102,6 +102,10 @@ static void print_json(struct view *view) {
                   "LEFT JOIN functions f ON f.id = t.function"
                   " LEFT JOIN frames r ON r.function = t.function"
                   " WHERE matches(t.name, t.symbol, t.file) ORDER BY position");
+}
+
+static void print_json(struct view *view) {
+    backtrace_json_crash(view);
     samples_json(view);
     json_notes(view, "backtrace");
 }

@@ -150,6 +150,7 @@ llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view whic
         [LLSCOPE_VIEW_FUNCTION] = &function_view,
         [LLSCOPE_VIEW_TRACE] = &trace_view,
         [LLSCOPE_VIEW_FOLDED] = &folded_view,
+        [LLSCOPE_VIEW_REPORT] = &report_view,
     };
     REQUIRE(profile && stream && (size_t)which < LENGTH(kinds));
     struct view view;

@@ -56,7 +56,7 @@ struct view_kind {
 
 extern const struct view_kind summary_view, stack_view, calls_view, memory_view, backtrace_view,
     passes_view, frames_view, stack_usage_view, assumptions_view, call_tree_view, function_view,
-    trace_view, folded_view;
+    trace_view, folded_view, report_view;
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream);
@@ -126,6 +126,7 @@ void passes_summary(struct view *view);
 void backtrace_summary(struct view *view);
 
 // Parts that several views share. They heed the view's chosen functions.
+void backtrace_json_crash(struct view *view);
 void call_tree_excerpt(struct view *view);
 void calls_print_neighbours(struct view *view);
 void calls_json_edges(struct view *view, const char *key);

@@ -1,0 +1,136 @@
+// The report's bulk: each function's details, and the source files.
+#include "view/report.h"
+
+#include "view/memory.h"
+#include "view/stack.h"
+
+// Large enough to compress well, and small enough to unpack between two frames.
+enum { PART_BYTES = 256 << 10 };
+
+#define BLOCKS_COUNTED FACT("blocks")
+#define COUNTED FACT("calls")
+
+// Each query's first column is a function, and its rows are in that order.
+static const struct {
+    const char *key, *sql;
+} details[] = {
+    {"frames", "SELECT r.function, llvm_bytes, return_bytes, saved_bytes, local_bytes, spill_bytes,"
+               " outgoing_bytes, realign_bytes, red_zone_bytes, " PADDING " AS padding_bytes,"
+               " " FIRST_REASON " AS reason, EXISTS (SELECT 1 FROM reasons n JOIN gaps g"
+               "  ON g.id = n.gap WHERE n.cycle = b.cycle AND assumption NOTNULL)"
+               " AS \"?assumed\"" STACK_ROWS "ORDER BY 1"},
+    {"locals", "SELECT function, name, offset, bytes FROM frame_locals ORDER BY 1, bytes DESC"},
+    {"definitions", "SELECT function, ir FROM definitions ORDER BY 1"},
+    {"blocks", "SELECT function, name, iif(" BLOCKS_COUNTED ", coalesce(count, 0), NULL) AS count,"
+               " instructions AS \"*instructions\", locations AS \"*locations\" FROM blocks"
+               " LEFT JOIN (SELECT function, block, sum(count) AS count FROM block_counts"
+               "  GROUP BY 1, 2) USING (function, block) ORDER BY function, block"},
+    {"locations",
+     "WITH RECURSIVE used (function, id) AS (SELECT function, value"
+     "  FROM blocks b, json_each(b.locations)"
+     "  UNION SELECT function, inlined_at FROM used JOIN locations USING (id) WHERE inlined_at < id)"
+     " SELECT function, id, brief(function_name) AS name, file, line,"
+     " iif(inlined_at < id, inlined_at, NULL) AS inlined_at, system AS \"?system\""
+     " FROM used JOIN locations USING (id) ORDER BY 1, 2"},
+    {"accesses", "SELECT function, block, instruction, place, kind, count, touches, misses"
+                 " FROM " SITE_SUMS " JOIN sites ON id = site ORDER BY 1, id"},
+    {"calls",
+     "SELECT function, block, instruction, callee, open AS \"?open\","
+     " iif(t.site, (SELECT count(*) FROM possible_targets p WHERE p.site = s.id), NULL) AS possible,"
+     " iif(kind = 'indirect' AND " COUNTED ", (SELECT json_group_array(json_array(callee, count))"
+     "  FROM (SELECT callee, sum(count) AS count FROM call_counts WHERE site = s.id GROUP BY 1"
+     "   ORDER BY 2 DESC)), NULL) AS \"*observed\" FROM sites s"
+     " LEFT JOIN target_sets t ON t.site = s.id WHERE kind IN ('call', 'indirect') ORDER BY 1, id"},
+    {"passes", "WITH kinds AS MATERIALIZED " PASS_KINDS
+               " SELECT f.id, kind, sum(x.self_ns) AS ns, sum(x.runs) AS runs FROM pass_pairs x"
+               " CROSS JOIN kinds k ON k.id = pass CROSS JOIN pass_functions g"
+               " ON g.id = pass_function CROSS JOIN functions f ON f.key = g.key"
+               " GROUP BY 1, 2 ORDER BY 1, 2"},
+};
+
+struct cursor {
+    sqlite3_stmt *row;
+    bool has_row;
+};
+
+static void append_rows(struct view *view, struct text *json, struct cursor *cursor,
+                        uint64_t function) {
+    for (bool first = true; cursor->has_row && db_column(cursor->row, 0) <= function;
+         cursor->has_row = db_step(view->db, cursor->row)) {
+        if (db_column(cursor->row, 0) < function)
+            continue;
+        text_add(json, first ? "{" : ",{");
+        for (int i = 1; i < sqlite3_column_count(cursor->row); i++) {
+            text_add(json, i > 1 ? "," : "");
+            json_append_field(json, cursor->row, i);
+        }
+        text_add(json, "}");
+        first = false;
+    }
+}
+
+static void finish_part(struct view *view, struct text *json, uint64_t first_function) {
+    if (!json->length)
+        return;
+    char name[40];
+    snprintf(name, sizeof name, "functions-%lu", first_function);
+    text_add(json, "}");
+    db_fail(view->db, text_check(json));
+    report_put(view, name, json->bytes, json->length);
+    text_clear(json);
+}
+
+void report_put_functions(struct view *view) {
+    struct cursor cursors[LENGTH(details)];
+    for (size_t i = 0; i < LENGTH(details); i++) {
+        cursors[i].row = view_query(view, details[i].sql);
+        cursors[i].has_row = db_step(view->db, cursors[i].row);
+    }
+    SCOPED_TEXT struct text json = {0};
+    uint64_t first = 0;
+    DB_FOR (row, view->db, "SELECT id FROM functions ORDER BY id") {
+        uint64_t function = db_column(row, 0);
+        first = json.length ? first : function;
+        text_printf(&json, "%s\"%lu\":{", json.length ? "," : "{", function);
+        for (size_t i = 0; i < LENGTH(details); i++) {
+            text_printf(&json, "%s\"%s\":[", i ? "," : "", details[i].key);
+            append_rows(view, &json, &cursors[i], function);
+            text_add(&json, "]");
+        }
+        text_add(&json, "}");
+        if (json.length >= PART_BYTES)
+            finish_part(view, &json, first);
+    }
+    finish_part(view, &json, first);
+    for (size_t i = 0; i < LENGTH(details); i++)
+        sqlite3_finalize(cursors[i].row);
+}
+
+static void put_source(struct view *view, unsigned file, const char *text) {
+    SCOPED_TEXT struct text json = {0};
+    SCOPED_TEXT struct text line = {0};
+    for (unsigned piece = 0; *text; piece++) {
+        text_clear(&json);
+        for (unsigned count = 0; *text && count < REPORT_PIECE_LINES; count++) {
+            size_t length = strcspn(text, "\n");
+            text_clear(&line);
+            text_append(&line, text, length);
+            text_add(&json, count ? "," : "[");
+            text_append_json(&json, text_string(&line));
+            text += length + (text[length] == '\n');
+        }
+        text_add(&json, "]");
+        db_fail(view->db, text_check(line.failed ? &line : &json));
+        char name[40];
+        snprintf(name, sizeof name, "source-%u-%u", file, piece);
+        report_put(view, name, json.bytes, json.length);
+    }
+}
+
+void report_put_sources(struct view *view) {
+    if (view->options.omit_sources)
+        return;
+    unsigned file = 0;
+    DB_FOR (row, view->db, "SELECT text FROM sources ORDER BY file")
+        put_source(view, file++, db_column_text(row, 0));
+}

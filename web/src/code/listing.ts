@@ -1,0 +1,170 @@
+// A function's IR and source as rows, and which belong to which.
+import { extent, group, sort, sum } from "d3-array";
+import { sourceLine, whyNoSource } from "../data/profile";
+import type { Accesses, CallSite, Details, Figure, Func, Location } from "../data/types";
+
+export interface Row {
+  kind: "heading" | "source" | "label" | "instruction" | "targets";
+  text: string;
+  count: Figure;
+  misses: Figure;
+  /** FILE:LINE keys: a source row's own; an instruction's, then those it was inlined through. */
+  places: string[];
+  /** BLOCK.INSTRUCTION */
+  position?: string;
+  call?: CallSite;
+  accesses?: Accesses[];
+  line?: number;
+  /** The run of source lines that the row is part of, or heads. */
+  section?: Section;
+}
+
+export interface Section {
+  file: string;
+  first: number;
+  last: number;
+  own: boolean;
+  names: string[];
+  lines: string[];
+  missing?: string;
+}
+
+const NO_LINE = "";
+const CONTEXT = 2;
+const LONGEST_GAP = 300;
+
+const keyOf = (file: string | null, line: Figure) => (file && line ? `${file}:${line}` : NO_LINE);
+const positionOf = (site: { block: number; instruction: number }) =>
+  `${site.block}.${site.instruction}`;
+
+/** Innermost first. Code from a system header stands under the line that it was inlined into. */
+function chainOf(locations: Map<number, Location>, id: Figure): Location[] {
+  const chain = [];
+  for (let at = locations.get(id ?? 0); at; at = locations.get(at.inlined_at ?? 0))
+    if (chain.length || !at.system || !at.inlined_at) chain.push(at);
+  return chain;
+}
+
+export function irRows(func: Func, details: Details): Row[] {
+  const locations = new Map(details.locations.map((location) => [location.id, location]));
+  const accessesAt = group(details.accesses, positionOf);
+  const callAt = new Map(details.calls.map((call) => [positionOf(call), call]));
+  const text = details.definitions[0]?.ir ?? `define @${func.symbol}`;
+  const rows: Row[] = [{ kind: "instruction", text, count: null, misses: null, places: [] }];
+  for (const [block, { name, count, instructions, locations: ids }] of details.blocks.entries()) {
+    rows.push({ kind: "label", text: `${name}:`, count, misses: null, places: [] });
+    for (const [instruction, ir] of instructions.entries()) {
+      const position = positionOf({ block, instruction });
+      const chain = chainOf(locations, ids[instruction] ?? null);
+      const places = chain.length ? chain.map(({ file, line }) => keyOf(file, line)) : [NO_LINE];
+      const accesses = accessesAt.get(position);
+      const misses = accesses ? sum(accesses, (site) => site.misses) : null;
+      const call = callAt.get(position);
+      const text = `  ${ir}`;
+      rows.push({ kind: "instruction", text, count, misses, places, position, call, accesses });
+      if (call && call.callee === null)
+        rows.push({ kind: "targets", text: "", count: null, misses: null, places, call });
+    }
+  }
+  return rows;
+}
+
+/** One for each function that has lines here, before those that touch are joined. */
+function rawSections(func: Func, details: Details): Section[] {
+  const locations = new Map(details.locations.map((location) => [location.id, location]));
+  const used = new Set(details.blocks.flatMap((block) => block.locations));
+  const shown = [...used]
+    .flatMap((id) => chainOf(locations, id))
+    .filter((at) => at.file && at.line);
+  const start = {
+    id: 0,
+    name: null,
+    file: func.file,
+    line: func.line,
+    inlined_at: null,
+    system: false,
+  };
+  if (func.file && func.line) shown.push(start);
+  const sections: Section[] = [];
+  for (const [file, inFile] of group(shown, (at) => at.file ?? "")) {
+    for (const [name, places] of group(inFile, (at) => (at.inlined_at ? (at.name ?? "?") : null))) {
+      let section: Section | undefined;
+      for (const line of sort(places.map((at) => at.line ?? 0))) {
+        if (!section || line - section.last > LONGEST_GAP) {
+          const first = Math.max(1, line - (name === null ? 0 : CONTEXT));
+          const names = name === null ? [] : [name];
+          section = { file, first, last: line, own: name === null, names, lines: [] };
+          sections.push(section);
+        }
+        section.last = line;
+      }
+    }
+  }
+  return sections;
+}
+
+function joinOverlapping(sections: Section[]): Section[] {
+  const joined: Section[] = [];
+  for (const section of sort(
+    sections,
+    (s) => s.file,
+    (s) => s.first,
+  )) {
+    const previous = joined.at(-1);
+    if (previous?.file !== section.file || section.first > previous.last) {
+      joined.push(section);
+      continue;
+    }
+    previous.last = Math.max(previous.last, section.last);
+    previous.own ||= section.own;
+    previous.names.push(...section.names);
+  }
+  return joined;
+}
+
+function includeClosingBraces(section: Section) {
+  const { file } = section;
+  const closes = (line: number) => /^\s*\}/.test(sourceLine({ file, line }) ?? "");
+  const atMargin = (line: number) => sourceLine({ file, line })?.startsWith("}");
+  for (let added = 0; added < 4 && !atMargin(section.last) && closes(section.last + 1); added++)
+    section.last++;
+}
+
+/** Each instruction counts once, for its innermost line, as in `llscope show`. */
+export function sourceRows(func: Func, details: Details, ir: Row[]): Row[] {
+  const instructions = ir.filter((row) => row.position);
+  const byPlace = group(instructions, (row) => row.places[0]);
+  const figuresAt = (place: string) => {
+    const total = (figure: (row: Row) => Figure) => {
+      const rows = byPlace.get(place) ?? [];
+      return extent(rows, figure)[0] === undefined ? null : sum(rows, figure);
+    };
+    return {
+      count: total((row) => row.count),
+      misses: total((row) => row.misses),
+      places: [place],
+    };
+  };
+  const sections = rawSections(func, details);
+  sections.forEach(includeClosingBraces);
+  const groups = joinOverlapping(sections).map((section) => {
+    const { file } = section;
+    const rows: Row[] = [
+      { kind: "heading", text: "", count: null, misses: null, places: [], section },
+    ];
+    if (sourceLine({ file, line: section.first }) === undefined)
+      section.missing = whyNoSource(file);
+    for (let line = section.first; line <= section.last; line++) {
+      const text = sourceLine({ file, line }) ?? "";
+      section.lines.push(text);
+      const place = keyOf(file, line);
+      if (!section.missing || byPlace.has(place))
+        rows.push({ kind: "source", text, line, section, ...figuresAt(place) });
+    }
+    return { rows, order: section.own ? -Infinity : -sum(rows, (row) => row.count) };
+  });
+  const rows = sort(groups, (group) => group.order).flatMap((group) => group.rows);
+  if (byPlace.has(NO_LINE))
+    rows.push({ kind: "source", text: "IR without a source line", ...figuresAt(NO_LINE) });
+  return rows;
+}

@@ -1,0 +1,189 @@
+// Source and IR side by side. Choosing a row in one marks its rows in the other.
+import { greatest, max } from "d3-array";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { facts, functionNumbered } from "../data/profile";
+import type { Details, Figure, Func } from "../data/types";
+import { compact, counted, percent } from "../format";
+import { linkToFunction } from "../route";
+import { Card } from "../ui/card";
+import { useVisibleRows } from "../ui/hooks";
+import { Num } from "../ui/text";
+import { irRows, type Row, sourceRows } from "./listing";
+import { RowText } from "./row";
+
+const ROW_HEIGHT = 20;
+const PAGE_ROWS = 20;
+
+function Margin({ hue, value, largest }: { hue: string; value: Figure; largest: number }) {
+  const heat = value ? 0.06 + 0.5 * Math.sqrt(value / largest) : 0;
+  return (
+    <span class={`margin ${hue}`} style={{ "--heat": `${100 * heat}%` }}>
+      {value !== null && <Num of={value} as={compact} />}
+    </span>
+  );
+}
+
+function describeAccesses(row: Row): string | undefined {
+  return row.accesses
+    ?.map((a) => `${counted(a.count, a.kind)}, ${percent(a.misses, a.touches)} missed`)
+    .join("; ");
+}
+
+interface PaneProps {
+  title: string;
+  countTitle: string;
+  rows: Row[];
+  /** The row to keep in view. */
+  current: Row | undefined;
+  isMarked: (row: Row) => boolean;
+  choose: (row: Row) => void;
+}
+
+function Pane({ title, countTitle, rows, current, isMarked, choose }: PaneProps) {
+  const view = useVisibleRows(rows.length, ROW_HEIGHT);
+  const [mostRun, mostMissed] = useMemo(
+    () => [max(rows, (row) => row.count) ?? 0, max(rows, (row) => row.misses) ?? 0],
+    [rows],
+  );
+  const at = current ? rows.indexOf(current) : -1;
+  useLayoutEffect(() => {
+    if (at >= 0) view.reveal(at);
+  }, [at]);
+  const onKeyDown = (event: KeyboardEvent) => {
+    const steps: Record<string, number> = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: PAGE_ROWS,
+      PageUp: -PAGE_ROWS,
+    };
+    const step = steps[event.key];
+    const next = step && rows[Math.max(0, Math.min(rows.length - 1, at + step))];
+    const call = current?.call;
+    const callee = functionNumbered(call?.callee ?? call?.observed?.[0]?.[0] ?? null);
+    if (next) choose(next);
+    else if (event.key === "Enter" && callee && event.target === event.currentTarget)
+      location.hash = linkToFunction(callee);
+    else return;
+    event.preventDefault();
+  };
+  const onClick = ({ target }: MouseEvent) => {
+    const row =
+      rows[Number((target as Element).closest("[data-row]")?.getAttribute("data-row") ?? -1)];
+    if (row) choose(row);
+  };
+  return (
+    <div class="pane">
+      <div class="pane-head">
+        {facts.blocks ? <span class="margin">{countTitle}</span> : null}
+        {facts.memory ? <span class="margin">Misses</span> : null}
+        <h3>{title}</h3>
+      </div>
+      <div
+        ref={view.ref}
+        class="lines"
+        role="listbox"
+        aria-label={title}
+        aria-activedescendant={at < 0 ? undefined : `${title}-${at}`}
+        tabIndex={0}
+        onScroll={view.onScroll}
+        onKeyDown={onKeyDown}
+        onClick={onClick}
+      >
+        <div style={view.above} />
+        {rows.slice(view.first, view.end).map((row, i) => (
+          <div
+            key={row}
+            id={`${title}-${view.first + i}`}
+            data-row={view.first + i}
+            role="option"
+            tabIndex={-1}
+            aria-selected={row === current}
+            class={`line is-${row.kind} ${isMarked(row) ? "marked" : ""} ${row.count === 0 ? "idle" : ""}`}
+            title={describeAccesses(row)}
+          >
+            <span class="margins">
+              {facts.blocks ? (
+                <Margin
+                  hue="calls"
+                  value={row.kind === "label" ? null : row.count}
+                  largest={mostRun}
+                />
+              ) : null}
+              {facts.memory ? (
+                <Margin hue="memory" value={row.misses} largest={mostMissed} />
+              ) : null}
+              {title === "Source" && <span class="number">{row.line}</span>}
+            </span>
+            <span class="text">
+              <RowText row={row} />
+            </span>
+          </div>
+        ))}
+        <div style={view.below} />
+      </div>
+    </div>
+  );
+}
+
+export function CodeCard({
+  func,
+  details,
+  at,
+}: {
+  func: Func;
+  details: Details;
+  at: string | null;
+}) {
+  const ir = useMemo(() => irRows(func, details), [func, details]);
+  const source = useMemo(() => sourceRows(func, details, ir), [func, details, ir]);
+  const [chosen, choose] = useState<Row | undefined>(undefined);
+  useLayoutEffect(() => {
+    choose(ir.find((row) => at && row.position === at));
+    if (at) document.querySelector(".panes")?.scrollIntoView({ block: "center" });
+  }, [ir, at]);
+
+  const place = chosen?.places[0];
+  const fromSource = chosen?.kind === "source" || chosen?.kind === "heading";
+  const comesFromPlace = (row: Row) => place !== undefined && row.places.includes(place);
+  const busiest = (rows: Row[]) => greatest(rows, (row) => (row.misses ?? 0) + (row.count ?? 0));
+  const jump = (label: string, figure: (row: Row) => Figure) => {
+    const row = greatest(
+      source.filter((row) => row.line && figure(row)),
+      figure,
+    );
+    return (
+      row && (
+        <button type="button" onClick={() => choose(row)}>
+          {label}
+        </button>
+      )
+    );
+  };
+  const height = Math.max(ir.length, source.length) * ROW_HEIGHT + 48;
+  return (
+    <Card
+      title="Source and IR"
+      span={12}
+      tools={[jump("Hottest line", (row) => row.count), jump("Most misses", (row) => row.misses)]}
+    >
+      <div class="panes" style={{ "--needed": `${height}px` }}>
+        <Pane
+          title="Source"
+          countTitle="IR run"
+          rows={source}
+          current={fromSource ? chosen : source.find(comesFromPlace)}
+          isMarked={(row) => !!chosen?.places.includes(row.places[0] ?? "none")}
+          choose={choose}
+        />
+        <Pane
+          title="IR"
+          countTitle="Times"
+          rows={ir}
+          current={fromSource ? busiest(ir.filter(comesFromPlace)) : chosen}
+          isMarked={comesFromPlace}
+          choose={choose}
+        />
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,43 @@
+// Unpacks the profile's parts, each when it is first needed.
+import { decompress } from "fzstd";
+import type { Parts } from "./types";
+
+const unpacked = new Map<string, unknown>();
+
+// Control characters, and those that reorder text, are spelled out as the terminal views do.
+function makeVisible(json: string): string {
+  return json.replace(/\\(?:\\|[nrbf]|u00[0-9a-f]{2})|[\u202a-\u202e\u2066-\u2069]/g, (found) => {
+    const character: string = JSON.parse(`"${found}"`);
+    if (character === "\\" || character === "\t") return found;
+    const bytes = [...new TextEncoder().encode(character)];
+    return bytes.map((byte) => `\\\\x${byte.toString(16).padStart(2, "0")}`).join("");
+  });
+}
+
+function unpack(base64: string): unknown {
+  const binary = atob(base64);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
+  return JSON.parse(makeVisible(new TextDecoder().decode(decompress(bytes))));
+}
+
+export function optionalPart<Name extends keyof Parts>(name: Name): Parts[Name] | undefined {
+  if (!unpacked.has(name)) {
+    const text = document.getElementById(`part-${name}`)?.textContent;
+    unpacked.set(name, text ? unpack(text) : undefined);
+  }
+  return unpacked.get(name) as Parts[Name] | undefined;
+}
+
+export function part<Name extends keyof Parts>(name: Name): Parts[Name] {
+  const found = optionalPart(name);
+  if (!found) throw new Error(`the part "${name}" is missing`);
+  return found;
+}
+
+/** The numbers of the parts that are named `prefix` and a number, in order. */
+export function partNumbers(prefix: string): number[] {
+  const start = `part-${prefix}`;
+  const elements = [...document.querySelectorAll(`[id^="${start}"]`)];
+  return elements.map((element) => Number(element.id.slice(start.length)));
+}

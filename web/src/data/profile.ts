@@ -1,0 +1,81 @@
+// The program's functions, calls and sources.
+import { group, sum } from "d3-array";
+import { baseName } from "../format";
+import { optionalPart, part, partNumbers } from "./parts";
+import type { Details, Figure, Func, Memory, Place } from "./types";
+
+export const index = part("index");
+export const { facts, functions } = index;
+
+const byNumber = new Map(functions.map((func) => [func.number, func]));
+const byId = new Map<string, Func>();
+for (const func of functions) {
+  // Ids that differ only in bytes that are not UTF-8 arrive here alike.
+  if (byId.has(func.id)) func.id += `#${func.number}`;
+  byId.set(func.id, func);
+}
+
+export const functionNumbered = (number: Figure) => byNumber.get(number ?? -1);
+export const functionWithId = (id: string | null) => (id === null ? undefined : byId.get(id));
+export const ownFunctions = functions.filter((func) => !func.external);
+
+const edgesByCaller = group(index.edges, (edge) => edge.caller);
+const edgesByCallee = group(index.edges, (edge) => edge.callee);
+export const callsFrom = (func: Func) => edgesByCaller.get(func.number) ?? [];
+export const callsTo = (func: Func) => edgesByCallee.get(func.number) ?? [];
+
+export const totals = {
+  calls: facts.calls ? sum(functions, (func) => func.calls) : null,
+  instructions: facts.blocks ? sum(functions, (func) => func.instructions) : null,
+};
+
+export const programName = baseName(
+  (index.modules.find((module) => module.has_main) ?? index.modules[0])?.name ?? "Empty profile",
+);
+
+const detailParts = partNumbers("functions-");
+
+export function detailsOf(func: Func): Details {
+  const first = detailParts.findLast((number) => number <= func.number) ?? 0;
+  const details = part(`functions-${first}`)[func.number];
+  if (!details) throw new Error(`the details of ${func.name} are missing`);
+  return details;
+}
+
+export function deepestPath(start: Func): Func[] {
+  const path = new Set([start]);
+  for (const func of path) path.add(functionNumbered(func.next) ?? start);
+  return [...path];
+}
+
+/** The memory view with what follows from it, or null when accesses were not recorded. */
+export function recordedMemory(): (Memory & { touches: number; missed: number }) | null {
+  if (!facts.memory) return null;
+  const memory = part("memory");
+  const touches = memory.cold + sum(memory.reuse, (bin) => bin.count);
+  // The curve ends where only cold misses are left.
+  const point = memory.misses.find((point) => point.cache_bytes === memory.cache_bytes);
+  return { ...memory, touches, missed: point?.count ?? memory.cold };
+}
+
+const sourceNumbers = new Map(index.sources.map(({ file }, number) => [file, number]));
+
+export function sourceLine({ file, line }: Place): string | undefined {
+  const number = file === null ? undefined : sourceNumbers.get(file);
+  if (number === undefined || !line) return undefined;
+  const piece = Math.floor((line - 1) / index.piece_lines);
+  return optionalPart(`source-${number}-${piece}`)?.[(line - 1) % index.piece_lines];
+}
+
+export function whyNoSource(file: string): string {
+  if (index.source_omitted) return "left out by --no-source";
+  return index.sources[sourceNumbers.get(file) ?? -1]?.ambiguous
+    ? "different files have this name"
+    : "its text is not in the profile";
+}
+
+/** A site's place is FILE:LINE, or a spot in the IR where there is no debug info. */
+export function parsePlace(place: string): Place {
+  const [, file, line] = /^([^%].*):(\d+)$/s.exec(place) ?? [];
+  return file ? { file, line: Number(line) } : { file: place, line: null };
+}

@@ -1,0 +1,66 @@
+// Sampled stacks, merged by function.
+import { baseName } from "../format";
+import { part } from "./parts";
+import { facts, functionNumbered, functionWithId } from "./profile";
+import type { Func, Samples } from "./types";
+
+export interface StackNode {
+  name: string;
+  kind: "own" | "inlined" | "library" | "gap";
+  func: Func | undefined;
+  selfNs: number;
+  children: Map<string, StackNode>;
+}
+
+function nodeFor(frame: Samples["frames"][number]): StackNode {
+  const unnamed = frame.library ? `[${baseName(frame.library)}]` : "?";
+  const kind = frame.kind === "gap" || frame.kind === "inlined" ? frame.kind : null;
+  return {
+    name: kind === "gap" ? "…" : (frame.name ?? unnamed),
+    kind: kind ?? (frame.library ? "library" : "own"),
+    func: functionNumbered(frame.function) ?? functionWithId(frame.key),
+    selfNs: 0,
+    children: new Map(),
+  };
+}
+
+function merge() {
+  const { frames, stacks } = part("samples");
+  const frameAt = new Map(frames.map((frame) => [frame.position, frame]));
+  const root: StackNode = {
+    name: "all",
+    kind: "gap",
+    func: undefined,
+    selfNs: 0,
+    children: new Map(),
+  };
+  const merged = new Map<number | null, { node: StackNode; holder?: Func }>();
+  const ownNs = new Map<Func, number>();
+  for (const stack of stacks) {
+    const frame = frameAt.get(stack.frame);
+    if (!frame) continue;
+    const parent = merged.get(stack.parent) ?? { node: root };
+    const fresh = nodeFor(frame);
+    const identity = `${fresh.kind} ${frame.key} ${fresh.name}`;
+    const node = parent.node.children.get(identity) ?? fresh;
+    parent.node.children.set(identity, node);
+    node.selfNs += stack.cpu_ns;
+    // Inlined code belongs to the function that holds it, as in every other column.
+    const holder = frame.kind === "inlined" ? parent.holder : functionNumbered(frame.function);
+    merged.set(stack.id, { node, holder });
+    if (holder) ownNs.set(holder, (ownNs.get(holder) ?? 0) + stack.cpu_ns);
+  }
+  return { root, ownNs };
+}
+
+let tree: ReturnType<typeof merge> | undefined;
+
+export function sampledTree() {
+  tree ??= merge();
+  return tree;
+}
+
+export function sampledTime(func: Func): number | null {
+  if (!facts.samples) return null;
+  return sampledTree().ownNs.get(func) ?? (func.external ? null : 0);
+}

@@ -1,0 +1,222 @@
+// The parts that src/view/report*.c writes. Unknown is null.
+
+export type Figure = number | null;
+
+export interface Func {
+  number: number;
+  id: string;
+  name: string;
+  brief: string;
+  symbol: string;
+  file: string | null;
+  line: Figure;
+  external: boolean;
+  recorded: boolean;
+  frame_bytes: Figure;
+  dynamic: boolean | null;
+  worst_bytes: Figure;
+  known_bytes: Figure;
+  next: Figure;
+  cycle: Figure;
+  calls: Figure;
+  instructions: Figure;
+  accesses: Figure;
+  misses: Figure;
+  compile_ns: Figure;
+}
+
+export interface Edge {
+  caller: Figure;
+  callee: number;
+  count: Figure;
+  indirect: boolean;
+}
+
+export type Topic = "stack" | "calls" | "memory" | "backtrace" | "passes";
+
+export interface Index {
+  listed_rows: number;
+  piece_lines: number;
+  source_omitted: boolean;
+  facts: {
+    llscope_version: string;
+    llvm_version: string;
+    ran: number;
+    calls: number;
+    blocks: number;
+    memory: number;
+    samples?: number;
+    cache_bytes?: Figure;
+    l2_cache_bytes?: Figure;
+    l3_cache_bytes?: Figure;
+  };
+  deepest: Figure;
+  notes: { topic: Topic | "all"; text: string }[];
+  modules: { name: string; triple: string | null; has_main: boolean }[];
+  sources: { file: string; ambiguous: boolean }[];
+  passes: { name: string; phase: string; self_ns: number }[];
+  functions: Func[];
+  edges: Edge[];
+}
+
+export interface Position {
+  block: number;
+  instruction: number;
+}
+
+export interface Place {
+  file: string | null;
+  line: Figure;
+}
+
+export interface Location extends Place {
+  id: number;
+  name: string | null;
+  inlined_at: Figure;
+  system: boolean;
+}
+
+export interface Accesses extends Position {
+  place: string;
+  kind: string;
+  count: number;
+  touches: number;
+  misses: number;
+}
+
+export interface CallSite extends Position {
+  callee: Figure;
+  open: boolean | null;
+  possible: Figure;
+  observed: [callee: number, count: number][] | null;
+}
+
+export interface Frame {
+  llvm_bytes: Figure;
+  return_bytes: Figure;
+  saved_bytes: Figure;
+  local_bytes: Figure;
+  spill_bytes: Figure;
+  outgoing_bytes: Figure;
+  realign_bytes: Figure;
+  red_zone_bytes: Figure;
+  padding_bytes: Figure;
+  reason: string | null;
+  assumed: boolean;
+}
+
+export interface Details {
+  frames: Frame[];
+  locals: { name: string | null; offset: Figure; bytes: number }[];
+  definitions: { ir: string }[];
+  blocks: { name: string; count: Figure; instructions: string[]; locations: Figure[] }[];
+  locations: Location[];
+  accesses: Accesses[];
+  calls: CallSite[];
+  passes: { kind: number; ns: number; runs: number }[];
+}
+
+export interface IndirectSite extends Place, Position {
+  caller: string;
+  caller_id: string;
+  block_name: string;
+  count: Figure;
+  possible_ids: string[] | null;
+  open: boolean;
+  observed: { name: string; id: string; count: number }[];
+}
+
+export interface MemoryObject extends Place {
+  kind: string;
+  name: string | null;
+  function: string | null;
+  allocations: Figure;
+  bytes: Figure;
+  bytes_read: number;
+  bytes_written: number;
+  misses: number;
+}
+
+export interface Memory {
+  line_bytes: number;
+  cache_bytes: number;
+  estimated: boolean;
+  sample_lines: number;
+  reads: number;
+  writes: number;
+  bytes_read: number;
+  bytes_written: number;
+  cold: number;
+  reuse: { min: number; max: number; count: number }[];
+  misses: { cache_bytes: number; count: number }[];
+  objects: MemoryObject[];
+  shared_lines: {
+    address: string;
+    false_sharing: boolean;
+    writes: number;
+    threads: unknown[];
+    sites: Place[];
+  }[];
+}
+
+export interface CrashFrame extends Place {
+  function: string | null;
+  function_id: string | null;
+  kind: "physical" | "inlined" | "tail" | "gap";
+  library: string | null;
+  address: string | null;
+  frame_bytes: Figure;
+  note: string | null;
+}
+
+export interface Samples {
+  count: number;
+  cpu_ns: number;
+  frames: {
+    position: number;
+    kind: CrashFrame["kind"];
+    function: Figure;
+    key: string | null;
+    name: string | null;
+    library: string | null;
+  }[];
+  stacks: { id: number; parent: Figure; frame: number; cpu_ns: number }[];
+}
+
+export interface Passes {
+  wall_ns: Figure;
+  optimize_ns: Figure;
+  codegen_ns: Figure;
+  unchanged_ns: Figure;
+  repeats: Figure;
+  passes: { name: string; phase: string; self_ns: number; runs: number }[];
+  functions: { id: string; name: string; self_ns: number }[];
+  pairs: { pass: string; phase: string; function: string; function_id: string; self_ns: number }[];
+  files: { name: string; wall_ns: number }[];
+}
+
+export interface Parts {
+  index: Index;
+  stack: {
+    peak_bytes: Figure;
+    peak_instrumented: boolean | null;
+    threads: { thread: number; function: string | null; peak_bytes: Figure }[];
+  };
+  calls: {
+    indirect_sites: IndirectSite[];
+    lines: (Place & { function: string | null; instructions: number })[] | null;
+  };
+  memory: Memory;
+  misses: { lines: (Accesses & { function: number })[] };
+  crash: {
+    signal: string | null;
+    address: string | null;
+    thread: Figure;
+    exit_status: Figure;
+    frames: CrashFrame[];
+  };
+  samples: Samples;
+  passes: Passes;
+  [name: `functions-${number}`]: Record<number, Details>;
+  [name: `source-${number}-${number}`]: string[];
+}

@@ -1,0 +1,161 @@
+import { PassMap } from "../charts/pass_map";
+import { part } from "../data/parts";
+import { functionWithId, index } from "../data/profile";
+import type { Figure } from "../data/types";
+import { baseName, percent, time } from "../format";
+import { linkTo } from "../route";
+import { Card, Empty, Grid, Heading, Notes, Stat, Stats } from "../ui/card";
+import { type Extent, Ranking } from "../ui/ranking";
+import { Named, Num } from "../ui/text";
+
+const selfTime = { title: "Time", of: (row: { self_ns: number }) => row.self_ns, as: time };
+const COMMAND = "llscope passes --json";
+
+export function PassName({ name, phase }: { name: string; phase: string }) {
+  return (
+    <span title={`${name} (${phase})`}>
+      <i class={`dot phase-${phase}`} />
+      {name}
+    </span>
+  );
+}
+
+export function NotTimed() {
+  return (
+    <Empty>
+      Passes were not timed. <code>llscope passes FILE -o PROFILE</code> times them.
+    </Empty>
+  );
+}
+
+export function CompileStat({ href }: { href?: string }) {
+  const { wall_ns, optimize_ns, repeats } = part("passes");
+  const detail = href
+    ? `${percent(optimize_ns ?? 0, wall_ns ?? 0)} in the optimiser`
+    : "of the code without recording";
+  return (
+    <Stat label="Compile time" hue="compile" href={href} value={<Num of={wall_ns} as={time} />}>
+      {wall_ns === null
+        ? "not timed"
+        : (repeats ?? 1) > 1
+          ? `the median of ${repeats} compiles`
+          : detail}
+    </Stat>
+  );
+}
+
+export function CostliestPairs(extent: Extent) {
+  const { pairs, wall_ns } = part("passes");
+  return (
+    <Card
+      title="Costliest passes on functions"
+      hue="compile"
+      about="Each pass's own time on one function."
+      more={extent.brief ? linkTo("compile") : undefined}
+    >
+      {wall_ns === null ? (
+        <NotTimed />
+      ) : (
+        <Ranking
+          {...extent}
+          rows={pairs}
+          columns={[
+            { title: "Pass", cell: (pair) => <PassName name={pair.pass} phase={pair.phase} /> },
+            {
+              title: "Function",
+              cell: (pair) => <Named id={pair.function_id} name={pair.function} />,
+            },
+          ]}
+          rank={selfTime}
+          empty="No pass ran on a function."
+          command={COMMAND}
+        />
+      )}
+    </Card>
+  );
+}
+
+function Timed({ wall }: { wall: number }) {
+  const { passes, functions, files, ...totals } = part("passes");
+  const stat = (label: string, ns: Figure) => (
+    <Stat label={label} value={<Num of={ns} as={time} />}>
+      {ns === null ? "not known" : `${percent(ns, wall)} of the whole`}
+    </Stat>
+  );
+  return (
+    <>
+      <Stats>
+        <CompileStat />
+        {stat("Optimising", totals.optimize_ns)}
+        {stat("Generating code", totals.codegen_ns)}
+        {stat("Passes that changed nothing", totals.unchanged_ns)}
+      </Stats>
+      <Grid>
+        <Card title="Where the time went" span={12} about="Each pass's own time, by area.">
+          <PassMap passes={index.passes} wall={wall} />
+        </Card>
+        <Card title="By pass" about="Without the passes and analyses that it ran.">
+          <Ranking
+            rows={passes}
+            columns={[
+              { title: "Pass", cell: (pass) => <PassName {...pass} /> },
+              { title: "Runs", width: 80, cell: (pass) => <Num of={pass.runs} /> },
+            ]}
+            rank={selfTime}
+            empty="No pass was timed."
+            command={COMMAND}
+          />
+        </Card>
+        <Card title="By function" about="With those that the optimiser then removed.">
+          <Ranking
+            rows={functions}
+            columns={[
+              {
+                title: "Function",
+                cell: (row) => (
+                  <>
+                    <Named {...row} />{" "}
+                    {!functionWithId(row.id) && <span class="where">removed</span>}
+                  </>
+                ),
+              },
+            ]}
+            rank={selfTime}
+            empty="No pass ran on a function."
+            command={COMMAND}
+          />
+        </Card>
+        <CostliestPairs />
+        <Card title="By file" about="Optimising and generating code, without parsing.">
+          <Ranking
+            rows={files}
+            columns={[
+              {
+                title: "File",
+                cell: ({ name }) => (
+                  <span class="name" title={name}>
+                    {baseName(name)}
+                  </span>
+                ),
+              },
+            ]}
+            rank={{ title: "Time", of: (file) => file.wall_ns, as: time }}
+            empty="No file was timed."
+            command={COMMAND}
+          />
+        </Card>
+      </Grid>
+    </>
+  );
+}
+
+export function CompilePage() {
+  const { wall_ns } = part("passes");
+  return (
+    <>
+      <Heading title="Compile time">Which passes took the time, and on which functions.</Heading>
+      <Notes topic="passes" />
+      {wall_ns === null ? <NotTimed /> : <Timed wall={wall_ns} />}
+    </>
+  );
+}

@@ -1,0 +1,184 @@
+// One function, with every answer about it.
+import { sort } from "d3-array";
+import { CallGraph } from "../charts/call_graph";
+import { FrameChart } from "../charts/frame";
+import { DepthVerdict, StackPath } from "../charts/stack_path";
+import { CodeCard } from "../code/panes";
+import {
+  detailsOf,
+  facts,
+  functionWithId,
+  index,
+  parsePlace,
+  recordedMemory,
+  totals,
+} from "../data/profile";
+import type { Details, Func } from "../data/types";
+import { compact, count, counted, percent, placeText, time } from "../format";
+import { linkToFunction, type Route } from "../route";
+import { Card, Empty, Grid, NotCollected, Option, Stat, Stats } from "../ui/card";
+import { Ranking } from "../ui/ranking";
+import { CallCount, Depth, FrameSize, Num, Where } from "../ui/text";
+import { NotTimed, PassName } from "./compile";
+import { aboutMisses } from "./memory";
+
+interface Props {
+  func: Func;
+  details: Details;
+}
+
+function Figures({ func, details }: Props) {
+  const memory = recordedMemory();
+  const { instructions, misses } = func;
+  return (
+    <Stats>
+      <Stat label="Frame" hue="stack" value={<FrameSize func={func} />}>
+        <Depth func={func} /> with callees
+      </Stat>
+      <Stat label="Calls" hue="calls" value={<CallCount func={func} as={compact} />}>
+        {facts.calls ? (
+          `${percent(func.calls ?? 0, totals.calls ?? 0)} of the run's`
+        ) : (
+          <Option part="calls" />
+        )}
+      </Stat>
+      <Stat label="IR instructions run" hue="calls" value={<Num of={instructions} as={compact} />}>
+        {instructions === null ? (
+          <Option part="blocks" />
+        ) : (
+          `${percent(instructions, totals.instructions ?? 0)} of the run's`
+        )}
+      </Stat>
+      <Stat
+        label="Cache misses"
+        hue="memory"
+        value={<Num of={misses} as={compact} before={memory?.estimated ? "≈ " : ""} />}
+      >
+        {memory ? (
+          `in ${counted(func.accesses ?? 0, "access", "accesses")}`
+        ) : (
+          <Option part="memory" />
+        )}
+      </Stat>
+      <Stat label="Compile time" hue="compile" value={<Num of={func.compile_ns} as={time} />}>
+        {func.compile_ns === null
+          ? "not timed"
+          : `in ${counted(details.passes.length, "pass", "passes")}`}
+      </Stat>
+    </Stats>
+  );
+}
+
+function PassesCard({ details }: Pick<Props, "details">) {
+  const rows = details.passes.map((row) => ({
+    name: "",
+    phase: "",
+    ...index.passes[row.kind],
+    ...row,
+  }));
+  return (
+    <Card title="Passes" hue="compile" about="Each pass's own time on this function.">
+      {index.passes.length ? (
+        <Ranking
+          rows={sort(rows, (row) => -row.ns)}
+          limit={8}
+          columns={[
+            { title: "Pass", cell: (row) => <PassName {...row} /> },
+            { title: "Runs", width: 60, cell: (row) => <Num of={row.runs} /> },
+          ]}
+          rank={{ title: "Time", of: (row) => row.ns, as: time }}
+          empty="No pass was timed on it."
+        />
+      ) : (
+        <NotTimed />
+      )}
+    </Card>
+  );
+}
+
+/** Without IR there is no margin, so the accesses are listed. */
+function WithoutCode({ details }: Pick<Props, "details">) {
+  const memory = recordedMemory();
+  return (
+    <>
+      <Card title="Source and IR" span={12}>
+        <NotCollected part="blocks" />
+      </Card>
+      {memory && (
+        <Card title="Accesses" hue="memory" span={12} about={aboutMisses(memory)}>
+          <Ranking
+            rows={sort(details.accesses, (site) => -site.misses)}
+            columns={[
+              {
+                title: "Where",
+                cell: (site) => (
+                  <>
+                    <span class="tag">{site.kind}</span>
+                    <Where place={parsePlace(site.place)} />
+                  </>
+                ),
+              },
+              { title: "Times", width: 120, cell: (site) => <Num of={site.count} /> },
+            ]}
+            rank={{ title: "Misses", of: (site) => site.misses, as: count }}
+            empty="It made no access."
+          />
+        </Card>
+      )}
+    </>
+  );
+}
+
+function OwnCode({ func, details, at }: Props & { at: string | null }) {
+  return (
+    <>
+      <Card title="Frame" hue="stack" span={4}>
+        <FrameChart func={func} details={details} />
+      </Card>
+      {details.blocks.length ? (
+        <CodeCard func={func} details={details} at={at} />
+      ) : (
+        <WithoutCode details={details} />
+      )}
+      <Card title="Deepest path from here" hue="stack" about={<DepthVerdict func={func} />}>
+        {func.known_bytes !== null && <StackPath start={func} limit={8} />}
+      </Card>
+      <PassesCard details={details} />
+    </>
+  );
+}
+
+export function FunctionPage({ route }: { route: Route }) {
+  const func = functionWithId(route.query.get("id"));
+  if (!func) return <Empty>This profile has no such function.</Empty>;
+  const details = detailsOf(func);
+  return (
+    <>
+      <header class="heading">
+        <h1 class="name">{func.brief}</h1>
+        <p>
+          {func.external ? "External: llscope has not seen its code." : placeText(func, String)}
+        </p>
+        {func.brief !== func.name && <p class="name whole">{func.name}</p>}
+      </header>
+      {!func.external && <Figures func={func} details={details} />}
+      <Grid>
+        <Card
+          title="Callers and callees"
+          hue="calls"
+          span={func.external ? 12 : 8}
+          about={
+            !facts.calls && (
+              <>
+                Direct calls only. <Option part="calls" /> counts all.
+              </>
+            )
+          }
+        >
+          <CallGraph func={func} limit={6} linkFor={linkToFunction} />
+        </Card>
+        {!func.external && <OwnCode func={func} details={details} at={route.query.get("at")} />}
+      </Grid>
+    </>
+  );
+}

@@ -1,0 +1,231 @@
+import { MissCurve, ReuseHistogram } from "../charts/locality";
+import { part } from "../data/parts";
+import { functionNumbered, parsePlace, recordedMemory } from "../data/profile";
+import type { MemoryObject } from "../data/types";
+import { compact, count, percent, placeText, size } from "../format";
+import { linkTo } from "../route";
+import { Card, Grid, Heading, NotCollected, Notes, Option, Stat, Stats } from "../ui/card";
+import { type Extent, Ranking } from "../ui/ranking";
+import { FunctionLink, Num, Snippet, Where } from "../ui/text";
+
+type Recorded = NonNullable<ReturnType<typeof recordedMemory>>;
+
+/** Says which cache the misses are of, and whether they are estimates. */
+export function aboutMisses(memory: Recorded): string {
+  const estimate = `, estimated from one line in ${count(memory.sample_lines)}`;
+  return `In an LRU cache of ${size(memory.cache_bytes)}${memory.estimated ? estimate : ""}.`;
+}
+
+export function MissesStat({ href }: { href?: string }) {
+  const memory = recordedMemory();
+  const value = (
+    <Num of={memory?.missed ?? null} as={compact} before={memory?.estimated ? "≈ " : ""} />
+  );
+  return (
+    <Stat label="Cache misses" hue="memory" href={href} value={value}>
+      {memory ? (
+        `${percent(memory.missed, memory.touches)} of touches, at ${size(memory.cache_bytes)}`
+      ) : (
+        <Option part="memory" />
+      )}
+    </Stat>
+  );
+}
+
+export function MissingLines({ memory, ...extent }: Extent & { memory: Recorded }) {
+  const { lines } = part("misses");
+  type Line = (typeof lines)[number];
+  const place = (line: Line) => parsePlace(line.place);
+  const name = (line: Line) => (
+    <>
+      <FunctionLink func={functionNumbered(line.function)} at={line} />{" "}
+      <Where place={place(line)} />
+    </>
+  );
+  const details = [
+    { title: "Access", width: 70, cell: (line: Line) => <span class="faint">{line.kind}</span> },
+    { title: "Times", width: 120, cell: (line: Line) => <Num of={line.count} /> },
+    { title: "Miss rate", width: 84, cell: (line: Line) => percent(line.misses, line.touches) },
+  ];
+  return (
+    <Card
+      title="Lines that miss most"
+      hue="memory"
+      about={aboutMisses(memory)}
+      span={extent.brief ? 7 : 12}
+      more={extent.brief ? linkTo("memory") : undefined}
+    >
+      <Ranking
+        {...extent}
+        rows={lines}
+        columns={[
+          { title: "In", cell: name },
+          { title: "Source", cell: (line) => <Snippet place={place(line)} /> },
+          ...(extent.brief ? [] : details),
+        ]}
+        rank={{ title: "Misses", of: (line) => line.misses, as: extent.brief ? compact : count }}
+        empty="No access was recorded."
+        command="llscope memory --json"
+      />
+    </Card>
+  );
+}
+
+function ObjectName({ object }: { object: MemoryObject }) {
+  return (
+    <>
+      <span class="tag">{object.kind}</span>
+      {object.name && (
+        <span class="name" title={object.name}>
+          {object.name}{" "}
+        </span>
+      )}
+      {object.function && (
+        <span class={object.name ? "faint" : "name"} title={object.function}>
+          {object.name && "in "}
+          {object.function}{" "}
+        </span>
+      )}
+      <Where place={object} />
+    </>
+  );
+}
+
+export function MissingObjects({ memory, ...extent }: Extent & { memory: Recorded }) {
+  const figure = (
+    title: string,
+    key: "allocations" | "bytes" | "bytes_read" | "bytes_written",
+    as = size,
+  ) => ({
+    title,
+    width: 104,
+    cell: (object: MemoryObject) => <Num of={object[key]} as={as} />,
+  });
+  const details = [
+    figure("Allocations", "allocations", count),
+    figure("Allocated", "bytes"),
+    figure("Read", "bytes_read"),
+    figure("Written", "bytes_written"),
+  ];
+  return (
+    <Card
+      title="Objects that miss most"
+      hue="memory"
+      about="The heap's are grouped by where they were allocated."
+      span={extent.brief ? 5 : 12}
+      more={extent.brief ? linkTo("memory") : undefined}
+    >
+      <Ranking
+        {...extent}
+        rows={memory.objects}
+        columns={[
+          { title: "Object", cell: (object) => <ObjectName object={object} /> },
+          ...(extent.brief ? [] : details),
+        ]}
+        rank={{
+          title: "Misses",
+          of: (object) => object.misses,
+          as: extent.brief ? compact : count,
+        }}
+        empty="No object was recorded."
+        command="llscope memory --json"
+      />
+    </Card>
+  );
+}
+
+export function CurveCard({ memory, brief }: { memory: Recorded; brief?: boolean }) {
+  return (
+    <Card
+      title={memory.estimated ? "Miss curve, estimated" : "Miss curve"}
+      hue="memory"
+      about="By the size of a fully associative LRU cache. The recording machine's are marked."
+      more={brief ? linkTo("memory") : undefined}
+    >
+      <MissCurve memory={memory} height={brief ? 200 : 240} />
+    </Card>
+  );
+}
+
+function SharedLines({ memory }: { memory: Recorded }) {
+  if (!memory.shared_lines.length) return null;
+  return (
+    <Card
+      title="Cache lines that several threads wrote"
+      span={12}
+      about="Sharing is false where no two threads wrote the same bytes, so padding ends it."
+    >
+      <Ranking
+        rows={memory.shared_lines}
+        columns={[
+          {
+            title: "Line",
+            cell: (line) => (
+              <>
+                <span class="tag">{line.false_sharing ? "false" : "true"} sharing</span>
+                <span class="name">{line.address}</span>
+              </>
+            ),
+          },
+          {
+            title: "Written at",
+            cell: (line) => (
+              <span class="where">
+                {[...new Set(line.sites.map((site) => placeText(site)))].join(", ")}
+              </span>
+            ),
+          },
+          { title: "Threads", width: 80, cell: (line) => <Num of={line.threads.length} /> },
+        ]}
+        rank={{ title: "Writes", of: (line) => line.writes }}
+        empty=""
+        command="llscope memory --json"
+      />
+    </Card>
+  );
+}
+
+function Recording({ memory }: { memory: Recorded }) {
+  const about = memory.estimated ? "≈ " : "";
+  return (
+    <>
+      <Stats>
+        <MissesStat />
+        <Stat label="Reads" value={<Num of={memory.reads} as={compact} />}>
+          <Num of={memory.bytes_read} as={size} before={about} /> in all
+        </Stat>
+        <Stat label="Writes" value={<Num of={memory.writes} as={compact} />}>
+          <Num of={memory.bytes_written} as={size} before={about} /> in all
+        </Stat>
+        <Stat label="Cold misses" value={<Num of={memory.cold} as={compact} before={about} />}>
+          first touches of a {memory.line_bytes}-byte line
+        </Stat>
+      </Stats>
+      <Grid>
+        <CurveCard memory={memory} />
+        <Card
+          title={memory.estimated ? "Reuse distance, estimated" : "Reuse distance"}
+          about={`Other lines touched between two touches of one. Strong bars miss at ${size(memory.cache_bytes)}.`}
+        >
+          <ReuseHistogram memory={memory} />
+        </Card>
+        <MissingLines memory={memory} />
+        <MissingObjects memory={memory} />
+        <SharedLines memory={memory} />
+      </Grid>
+    </>
+  );
+}
+
+export function MemoryPage() {
+  const memory = recordedMemory();
+  return (
+    <>
+      <Heading title="Memory">
+        What was read and written, and how soon each cache line was used again.
+      </Heading>
+      <Notes topic="memory" />
+      {memory ? <Recording memory={memory} /> : <NotCollected part="memory" />}
+    </>
+  );
+}

@@ -1,0 +1,138 @@
+import { sort } from "d3-array";
+import { DepthVerdict, StackPath } from "../charts/stack_path";
+import { part } from "../data/parts";
+import { functionNumbered, index, ownFunctions } from "../data/profile";
+import { bytes, count } from "../format";
+import { linkTo } from "../route";
+import { Card, Empty, Grid, Heading, Notes, Stat, Stats } from "../ui/card";
+import { type Extent, Ranking } from "../ui/ranking";
+import { Depth, FrameSize, FunctionLink, Num, Where } from "../ui/text";
+
+const deepest = functionNumbered(index.deepest);
+
+export function DepthStat({ href }: { href?: string }) {
+  return (
+    <Stat
+      label="Deepest stack"
+      hue="stack"
+      href={href}
+      value={deepest ? <Depth func={deepest} /> : <Num of={null} />}
+    >
+      {!deepest
+        ? "not measured"
+        : deepest.worst_bytes === null
+          ? "no bound is proven"
+          : "a proven bound"}
+    </Stat>
+  );
+}
+
+export function DeepestPath({ limit = 20, brief }: Extent) {
+  return (
+    <Card
+      title="Deepest stack path"
+      hue="stack"
+      more={brief ? linkTo("stack") : undefined}
+      about={deepest && <DepthVerdict func={deepest} />}
+    >
+      {deepest ? (
+        <StackPath start={deepest} limit={limit} />
+      ) : (
+        <Empty>
+          No frame was measured. <code>llscope stack FILE -o PROFILE</code> does that.
+        </Empty>
+      )}
+    </Card>
+  );
+}
+
+export function StackPage() {
+  const { peak_bytes, peak_instrumented, threads } = part("stack");
+  const framed = sort(
+    ownFunctions.filter((func) => func.frame_bytes !== null),
+    (func) => -(func.frame_bytes ?? 0),
+  );
+  const bounded = framed.filter((func) => func.worst_bytes !== null).length;
+  const [largest] = framed;
+  const peaks = sort(
+    threads.filter((thread) => thread.peak_bytes !== null),
+    (thread) => -(thread.peak_bytes ?? 0),
+  );
+  return (
+    <>
+      <Heading title="Stack">
+        How much each function needs, alone and with all that it calls.
+      </Heading>
+      <Notes topic="stack" />
+      <Stats>
+        <DepthStat />
+        <Stat label="Measured peak" value={<Num of={peak_bytes} as={bytes} />}>
+          {peak_bytes === null
+            ? "only a run that ends by itself has one"
+            : peak_instrumented
+              ? "with recording in the code"
+              : "from main down"}
+        </Stat>
+        <Stat
+          label="Largest frame"
+          value={largest ? <FrameSize func={largest} /> : <Num of={null} />}
+        >
+          {largest && <FunctionLink func={largest} />}
+        </Stat>
+        <Stat label="Proven bounds" value={<Num of={bounded} />}>
+          of {count(framed.length)} functions
+        </Stat>
+      </Stats>
+      <Grid>
+        <DeepestPath />
+        <Card
+          title="Largest frames"
+          about="All that one call can touch below its caller's stack pointer."
+          more={linkTo("functions", { sort: "frame" })}
+        >
+          <Ranking
+            rows={framed}
+            limit={20}
+            brief
+            columns={[
+              {
+                title: "Function",
+                cell: (func) => (
+                  <>
+                    <FunctionLink func={func} /> <Where place={func} />
+                  </>
+                ),
+              },
+              { title: "With callees", width: 110, cell: (func) => <Depth func={func} /> },
+            ]}
+            rank={{
+              title: "Frame",
+              of: (func) => func.frame_bytes,
+              cell: (func) => <FrameSize func={func} />,
+            }}
+            empty="No function has a frame."
+          />
+        </Card>
+        {peaks.length > 1 && (
+          <Card title="Measured peak of each thread" span={12}>
+            <Ranking
+              rows={peaks}
+              columns={[
+                {
+                  title: "Thread",
+                  cell: (thread) => (
+                    <>
+                      {thread.thread} <span class="name">{thread.function}</span>
+                    </>
+                  ),
+                },
+              ]}
+              rank={{ title: "Peak", of: (thread) => thread.peak_bytes, as: bytes }}
+              empty=""
+            />
+          </Card>
+        )}
+      </Grid>
+    </>
+  );
+}

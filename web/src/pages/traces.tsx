@@ -1,0 +1,171 @@
+import { useState } from "preact/hooks";
+import { FlameGraph } from "../charts/flame";
+import { part } from "../data/parts";
+import { facts } from "../data/profile";
+import type { CrashFrame } from "../data/types";
+import { baseName, bytes, count, counted, time } from "../format";
+import { Card, Empty, Grid, Heading, NotCollected, Notes } from "../ui/card";
+import { Named, Snippet, Where } from "../ui/text";
+
+const LONGEST_CYCLE = 16;
+
+interface FoldedFrame {
+  frame: CrashFrame;
+  position: number;
+  repeat?: string;
+}
+
+/** Recursion is shown as one turn of its cycle, whose last frame has the count. */
+function fold(frames: CrashFrame[]): FoldedFrame[] {
+  const keys = frames.map((frame) => JSON.stringify(frame));
+  const turnsAt = (at: number, period: number) => {
+    let end = at + period;
+    while (end < keys.length && keys[end] === keys[end - period]) end++;
+    return Math.floor((end - at) / period);
+  };
+  const folded: FoldedFrame[] = [];
+  for (let at = 0; at < frames.length; ) {
+    let period = 1;
+    while (period <= LONGEST_CYCLE && turnsAt(at, period) < 3) period++;
+    const turns = period > LONGEST_CYCLE ? 1 : turnsAt(at, period);
+    if (turns === 1) period = 1;
+    const times = `${period > 1 ? `these ${period}, ` : ""}${count(turns)} times`;
+    for (const [i, frame] of frames.slice(at, at + period).entries())
+      folded.push({
+        frame,
+        position: at + i,
+        repeat: turns > 1 && i === period - 1 ? times : undefined,
+      });
+    at += period * turns;
+  }
+  return folded;
+}
+
+function FrameRow({ frame, position, repeat }: FoldedFrame) {
+  const remarks = {
+    inlined: "inlined",
+    tail: "left by a tail call",
+    physical: frame.frame_bytes === null ? "" : `frame of ${bytes(frame.frame_bytes)}`,
+    gap: "",
+  };
+  const library = frame.library && baseName(frame.library);
+  return (
+    <tr>
+      <td class="step">{position}</td>
+      {frame.kind === "gap" ? (
+        <td colSpan={3} class="faint">
+          … {frame.note}
+        </td>
+      ) : (
+        <>
+          <td>
+            <Named id={frame.function_id} name={frame.function ?? "?"} />{" "}
+            {frame.file ? (
+              <Where place={frame} />
+            ) : (
+              <span class="where">{library ?? frame.address}</span>
+            )}
+            {repeat && <span class="tag">{repeat}</span>}
+          </td>
+          <td>
+            <Snippet place={frame} />
+            {frame.note && (
+              <span class="faint" title={frame.note}>
+                {" "}
+                {frame.note}
+              </span>
+            )}
+          </td>
+          <td class="figure faint kind">{remarks[frame.kind]}</td>
+        </>
+      )}
+    </tr>
+  );
+}
+
+export function Crash({ limit }: { limit: number }) {
+  const [open, setOpen] = useState(false);
+  const { signal, address, thread, frames } = part("crash");
+  if (!signal) return null;
+  const folded = fold(frames);
+  const title = `${frames.length ? "Crashed with" : "Ended by"} ${signal}`;
+  return (
+    <Card
+      title={`${title}${address ? ` at address ${address}` : ""}${thread ? ` in thread ${thread}` : ""}`}
+      hue="traces"
+      span={12}
+    >
+      {frames.length ? (
+        <table class="ranking crash">
+          <colgroup>
+            <col style="width:36px" />
+            <col style="width:34%" />
+            <col />
+            <col style="width:150px" />
+          </colgroup>
+          <tbody>
+            {folded.slice(0, open ? undefined : limit).map((row) => (
+              <FrameRow key={row.position} {...row} />
+            ))}
+          </tbody>
+        </table>
+      ) : (
+        <Empty>
+          There is no stack trace: the signal is not a crash, or the program had taken over its
+          handling.
+        </Empty>
+      )}
+      {folded.length > limit && (
+        <p class="rest">
+          <button type="button" onClick={() => setOpen(!open)}>
+            {open ? "Show fewer" : "Show all frames"}
+          </button>
+        </p>
+      )}
+    </Card>
+  );
+}
+
+function Flames() {
+  if (!facts.samples)
+    return (
+      <Card title="Flame graph" span={12}>
+        <NotCollected part="samples" />
+      </Card>
+    );
+  const samples = part("samples");
+  const inProgram = samples.stacks.reduce((total, stack) => total + stack.cpu_ns, 0);
+  const own = samples.cpu_ns - inProgram;
+  const leftOut = own ? `, of which ${time(own)} in llscope's own code is left out` : "";
+  return (
+    <Card
+      title="Flame graph"
+      span={12}
+      about={`${counted(samples.count, "sample")} of ${time(samples.cpu_ns)} of CPU time${leftOut}. Choose a frame to widen it.`}
+    >
+      {inProgram ? (
+        <FlameGraph />
+      ) : (
+        <Empty>
+          The run was too short for a sample. <code>--sample-rate</code> takes more.
+        </Empty>
+      )}
+    </Card>
+  );
+}
+
+export function TracesPage() {
+  const calm = facts.ran ? " The run did not crash." : " Nothing was run.";
+  return (
+    <>
+      <Heading title="Traces">
+        Source-level stacks, with inlined functions and tail calls.{!part("crash").signal && calm}
+      </Heading>
+      <Notes topic="backtrace" />
+      <Grid>
+        <Crash limit={30} />
+        <Flames />
+      </Grid>
+    </>
+  );
+}

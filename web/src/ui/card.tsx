@@ -1,0 +1,102 @@
+// What pages are made of.
+import type { ComponentChildren } from "preact";
+import { facts, index } from "../data/profile";
+import type { Topic } from "../data/types";
+
+/** Each question has a colour, which the styles give to the class of this name. */
+export type Hue = "stack" | "calls" | "memory" | "traces" | "compile";
+
+interface Parent {
+  children?: ComponentChildren;
+}
+
+interface CardProps extends Parent {
+  title: string;
+  hue?: Hue;
+  about?: ComponentChildren;
+  /** Of the grid's twelve columns. */
+  span?: 4 | 5 | 6 | 7 | 8 | 12;
+  more?: string;
+  tools?: ComponentChildren;
+}
+
+export function Card({ title, hue, about, span = 6, more, tools, children }: CardProps) {
+  return (
+    <section class={`card span-${span} ${hue ?? ""}`} aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        {tools}
+        {more && (
+          <a class="more" href={more} aria-label={`More: ${title}`}>
+            More
+          </a>
+        )}
+        {about && <p>{about}</p>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Heading({ title, children }: Parent & { title: string }) {
+  return (
+    <header class="heading">
+      <h1>{title}</h1>
+      <p>{children}</p>
+    </header>
+  );
+}
+
+interface StatProps extends Parent {
+  label: string;
+  hue?: Hue;
+  value: ComponentChildren;
+  href?: string;
+}
+
+export function Stat({ label, hue, value, href, children }: StatProps) {
+  const Tag = href ? "a" : "div";
+  return (
+    <Tag class={`stat ${hue ?? ""}`} href={href} data-stat={label}>
+      <span class="label">{label}</span>
+      <strong>{value}</strong>
+      <span class="detail">{children}</span>
+    </Tag>
+  );
+}
+
+export const Stats = ({ children }: Parent) => <div class="stats">{children}</div>;
+export const Grid = ({ children }: Parent) => <div class="grid">{children}</div>;
+export const Empty = ({ children }: Parent) => <p class="empty">{children}</p>;
+
+const collected = {
+  calls: "Call counts",
+  blocks: "IR, source and block counts",
+  memory: "Memory accesses",
+  samples: "Samples",
+};
+
+export function Option({ part }: { part: keyof typeof collected }) {
+  return <code>{`${facts.ran ? "" : "llscope run "}--collect=${part}`}</code>;
+}
+
+export function NotCollected({ part }: { part: keyof typeof collected }) {
+  return (
+    <Empty>
+      {collected[part]} were not collected. <Option part={part} /> collects them.
+    </Empty>
+  );
+}
+
+/** What the profile says was dropped or could not be measured; without a topic, all of it. */
+export function Notes({ topic }: { topic?: Topic }) {
+  const notes = index.notes.filter((note) => !topic || [topic, "all"].includes(note.topic));
+  if (!notes.length) return null;
+  return (
+    <ul class="notes" aria-label="Notes">
+      {notes.map((note) => (
+        <li key={note}>{note.text}</li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,86 @@
+// Figures, names and places, as they appear inside lines and cells.
+
+import { Highlighted, highlight } from "../code/highlight";
+import { functionWithId, sourceLine } from "../data/profile";
+import type { Figure, Func, Place, Position } from "../data/types";
+import { bytes, count, type Format, placeText } from "../format";
+import { linkToFunction } from "../route";
+
+interface NumProps {
+  of: Figure;
+  as?: Format;
+  before?: string;
+  after?: string;
+  /** Why it is unknown, where it may be. */
+  unknown?: string;
+}
+
+export function Num({ of, as = count, before = "", after = "", unknown = "Unknown" }: NumProps) {
+  if (of === null)
+    return (
+      <span class="unknown" title={unknown}>
+        –
+      </span>
+    );
+  return (
+    <data value={of} title={as === count ? undefined : count(of)} class={of ? undefined : "zero"}>
+      {before + as(of) + after}
+    </data>
+  );
+}
+
+const whyNoFrame = (func: Func) => (func.external ? "External" : "The frame was not measured");
+
+export function FrameSize({ func, as = bytes }: { func: Func; as?: Format }) {
+  const after = func.dynamic ? "+" : "";
+  return <Num of={func.frame_bytes} as={as} after={after} unknown={whyNoFrame(func)} />;
+}
+
+export function Depth({ func, as = bytes }: { func: Func; as?: Format }) {
+  const before = func.worst_bytes === null ? "≥ " : "";
+  return <Num of={func.known_bytes} as={as} before={before} unknown={whyNoFrame(func)} />;
+}
+
+/** A function that was not recorded has only the calls that recorded code made. */
+export function CallCount({ func, as }: { func: Func; as?: Format }) {
+  const before = func.recorded ? "" : "≥ ";
+  return <Num of={func.calls} as={as} before={before} unknown="Needs --collect=calls" />;
+}
+
+export function FunctionLink({ func, at }: { func: Func | undefined; at?: Position }) {
+  if (!func) return <span class="name faint">&lt;external&gt;</span>;
+  return (
+    <a class="name" href={linkToFunction(func, at)} title={func.name}>
+      {func.brief}
+    </a>
+  );
+}
+
+/** A link, unless inlining left no function of this id. */
+export function Named({ id, name, at }: { id: string | null; name: string; at?: Position }) {
+  const func = functionWithId(id);
+  if (func) return <FunctionLink func={func} at={at} />;
+  return (
+    <span class="name" title={name}>
+      {name}
+    </span>
+  );
+}
+
+export function Where({ place }: { place: Place }) {
+  return (
+    <span class="where" title={placeText(place, String)}>
+      {placeText(place)}
+    </span>
+  );
+}
+
+export function Snippet({ place }: { place: Place }) {
+  const text = sourceLine(place)?.trim();
+  if (!text) return null;
+  return (
+    <code class="snippet" title={text}>
+      <Highlighted tokens={highlight([text], place.file)[0] ?? []} />
+    </code>
+  );
+}

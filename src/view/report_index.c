@@ -36,6 +36,12 @@ static const char edges_sql[] =
     " LEFT JOIN sites s ON s.id = site WHERE e.callee IN (SELECT id FROM functions)"
     " GROUP BY 1, 2";
 
+// Each with its innermost frame outside libraries.
+static const char other_crashes_sql[] =
+    "SELECT process, signal, name AS function, file, line, min(position) AS position FROM traces c"
+    " JOIN threads t ON t.id = c.thread LEFT JOIN trace_frames ON trace = c.id AND library ISNULL"
+    " WHERE c.kind = 'crash' AND process GROUP BY c.id";
+
 void report_index(struct view *view) {
     char limits[160];
     snprintf(limits, sizeof limits,
@@ -48,6 +54,8 @@ void report_index(struct view *view) {
                       " FROM frames JOIN bounds USING (function) JOIN functions ON id = function"
                       " WHERE frame_bytes NOTNULL"
                       " ORDER BY known_bytes DESC, called, symbol = 'main' DESC, key LIMIT 1)");
+    json_fields(view, "SELECT coalesce(max(instrumented), 0) AS \"?instrumented\" FROM modules");
+    json_top_rows(view, "other_crashes", other_crashes_sql);
     json_rows(view, "notes", "SELECT topic, text FROM notes");
     json_rows(view, "modules",
               "SELECT name, triple, max(id IN (SELECT module FROM functions"

@@ -63,7 +63,8 @@ export function FlameGraph() {
         {data.func ? <FunctionLink func={data.func} /> : <span class="name">{data.name}</span>}
         <span>
           {data.kind === "inlined" && "inlined · "}
-          {time(value)} ({percent(value, root.value ?? 0)}), {time(data.selfNs)} of it its own
+          {time(value)} · {percent(value, root.value ?? 0)}
+          {data.selfNs > 0 && ` · ${time(data.selfNs)} in its own code`}
         </span>
         <span class="legend">
           <span>

@@ -6,6 +6,7 @@ import { Empty } from "../ui/card";
 import { Num } from "../ui/text";
 
 const NAMED_LOCALS = 4;
+const MOST_PIXELS_A_BYTE = 4;
 
 function partsOf(frame: Frame, details: Details) {
   const placed = details.locals.filter((local) => local.offset !== null).slice(0, NAMED_LOCALS);
@@ -52,7 +53,12 @@ export function FrameChart({ func, details }: { func: Func; details: Details }) 
   return (
     <>
       <div class="frame">
-        <div class="slots" role="img" aria-label={`A frame of ${count(total)} bytes`}>
+        <div
+          class="slots"
+          style={{ "--tallest": `${total * MOST_PIXELS_A_BYTE}px` }}
+          role="img"
+          aria-label={`A frame of ${count(total)} bytes`}
+        >
           {parts.map((part) => (
             <i
               key={part}

@@ -1,6 +1,6 @@
 // The miss curve and the reuse histogram.
-import { max } from "d3-array";
-import { type ScaleLinear, scaleBand, scaleLinear, scaleLog } from "d3-scale";
+import { max, range } from "d3-array";
+import { scaleBand, scaleLinear, scaleLog } from "d3-scale";
 import { area, line } from "d3-shape";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
@@ -10,12 +10,13 @@ import { compact, count, counted, percent, size } from "../format";
 import { useSize } from "../ui/hooks";
 
 type Props = { memory: Memory & { touches: number }; height?: number };
-const MARGIN = { top: 22, right: 20, bottom: 26, left: 44 };
+const MARGIN = { top: 22, right: 20, bottom: 26, left: 52 };
 
 interface PlotProps {
   label: string;
   height: number;
-  y: ScaleLinear<number, number>;
+  y: (share: number) => number;
+  ticks: number[];
   /** Where each item is, and what to say of it when it is pointed at. */
   items: { x: number; text: string }[];
   initial: number;
@@ -23,7 +24,7 @@ interface PlotProps {
 }
 
 /** A chart of shares, with one item read out. The pointer and the arrow keys choose it. */
-function Plot({ label, height, y, items, initial, children }: PlotProps) {
+function Plot({ label, height, y, ticks, items, initial, children }: PlotProps) {
   const [current, setCurrent] = useState(initial);
   const onPointerMove = (event: PointerEvent & { currentTarget: Element }) => {
     const at = event.clientX - event.currentTarget.getBoundingClientRect().left;
@@ -34,7 +35,7 @@ function Plot({ label, height, y, items, initial, children }: PlotProps) {
     const next = current + Number(key === "ArrowRight") - Number(key === "ArrowLeft");
     if (items[next]) setCurrent(next);
   };
-  const format = y.tickFormat(4, "%");
+
   return (
     <div
       role="slider"
@@ -47,11 +48,11 @@ function Plot({ label, height, y, items, initial, children }: PlotProps) {
       onKeyDown={onKeyDown}
     >
       <svg width="100%" height={height} aria-hidden="true">
-        {y.ticks(4).map((tick) => (
+        {ticks.map((tick) => (
           <g key={tick} transform={`translate(0 ${y(tick)})`}>
             <line class="rule" x1={MARGIN.left} x2="100%" />
             <text x={MARGIN.left - 8} dy="0.32em" text-anchor="end">
-              {format(tick)}
+              {Number((100 * tick).toPrecision(3))}%
             </text>
           </g>
         ))}
@@ -62,8 +63,7 @@ function Plot({ label, height, y, items, initial, children }: PlotProps) {
   );
 }
 
-const shareScale = (largest: number | undefined, height: number) =>
-  scaleLinear([0, largest || 1], [height - MARGIN.bottom, MARGIN.top]).nice(4);
+const plotRange = (height: number) => [height - MARGIN.bottom, MARGIN.top];
 
 /** Every how many labels one fits. */
 const stride = (labels: number, width: number) => Math.ceil((labels * 62) / Math.max(width, 62));
@@ -81,16 +81,14 @@ export function MissCurve({ memory, height = 240 }: Props) {
   const points = all.map(({ cache_bytes: bytes, count }) => ({
     bytes,
     count,
-    rate: count / (memory.touches || 1),
+    rate: count / memory.touches,
   }));
   const x = scaleLog(
     [points[0]?.bytes ?? 1, points.at(-1)?.bytes ?? 2],
     [MARGIN.left, width - MARGIN.right],
   );
-  const y = shareScale(
-    max(points, (point) => point.rate),
-    height,
-  );
+  const y = scaleLog([Math.min(0.1, points.at(-1)?.rate || 1), 1], plotRange(height)).nice();
+  const ticks = range(Math.round(Math.log10(y.domain()[0] ?? 1)), 1).map((power) => 10 ** power);
   const coordinates = points.map((point): [number, number] => [x(point.bytes), y(point.rate)]);
   const items = points.map((point) => ({
     x: x(point.bytes),
@@ -100,15 +98,15 @@ export function MissCurve({ memory, height = 240 }: Props) {
   const every = stride(points.length, width);
   return (
     <div ref={ref} class="plot">
-      <Plot label="Cache size" {...{ height, y, items, initial }}>
+      <Plot label="Cache size" {...{ height, y, ticks, items, initial }}>
         {(current) => (
           <>
-            <path class="area" d={area().y0(y(0))(coordinates) ?? ""} />
+            <path class="area" d={area().y0(height - MARGIN.bottom)(coordinates) ?? ""} />
             {caches
               .filter(({ bytes }) => x(bytes) >= MARGIN.left)
               .map(({ bytes, name }) => (
                 <g key={name} class="cache" transform={`translate(${x(bytes)} 0)`}>
-                  <line y1={MARGIN.top - 4} y2={y(0)} />
+                  <line y1={MARGIN.top - 4} y2={height - MARGIN.bottom} />
                   <text y={11} text-anchor="middle">
                     {name} {size(bytes)}
                   </text>
@@ -150,16 +148,18 @@ export function ReuseHistogram({ memory, height = 240 }: Props) {
     { label: "cold", what: "of a line for the first time", misses: true, touches: memory.cold },
   ];
   const x = scaleBand(bins.keys(), [MARGIN.left, width]).padding(0.18);
-  const y = shareScale((max(bins, (bin) => bin.touches) ?? 0) / memory.touches, height);
+  const fullest = max(bins, (bin) => bin.touches) ?? 0;
+  const y = scaleLinear([0, fullest / memory.touches || 1], plotRange(height)).nice(4);
+  const ticks = y.ticks(4);
   const items = bins.map((bin, i) => ({
     x: (x(i) ?? 0) + x.bandwidth() / 2,
     text: `${counted(bin.touches, "touch", "touches")} (${percent(bin.touches, memory.touches)}) ${bin.what}`,
   }));
-  const initial = bins.findIndex((bin) => bin.touches === max(bins, (bin) => bin.touches));
+  const initial = bins.findIndex((bin) => bin.touches === fullest);
   const every = stride(bins.length * 0.45, width);
   return (
     <div ref={ref} class="plot">
-      <Plot label="Reuse distance" {...{ height, y, items, initial }}>
+      <Plot label="Reuse distance" {...{ height, y, ticks, items, initial }}>
         {(current) =>
           bins.map((bin, i) => {
             const tall = bin.touches && Math.max(1, y(0) - y(bin.touches / memory.touches));

@@ -1,6 +1,6 @@
 // Compile time as a map of areas: phases, and the passes in each.
-import { groups, sum } from "d3-array";
-import { hierarchy, treemap } from "d3-hierarchy";
+import { groups, sort, sum } from "d3-array";
+import { hierarchy, treemap, treemapSquarify } from "d3-hierarchy";
 import type { Index } from "../data/types";
 import { percent, time } from "../format";
 import { useSize } from "../ui/hooks";
@@ -17,15 +17,16 @@ interface Area {
 export function PassMap({ passes, wall }: { passes: Index["passes"]; wall: number }) {
   const { ref, width } = useSize();
   const phases = groups(passes, (pass) => pass.phase).map(([phase, all]) => {
-    const large = all.filter((pass) => pass.self_ns >= wall / 250);
+    const large = sort(all, (pass) => -pass.self_ns).filter((pass) => pass.self_ns >= wall / 120);
     const rest = sum(all, (pass) => pass.self_ns) - sum(large, (pass) => pass.self_ns);
     const others = { name: `${all.length - large.length} smaller passes`, phase, self_ns: rest };
     return { name: phase, phase, children: rest ? [...large, others] : large };
   });
-  const tree = hierarchy<Area>({ name: "", phase: "", children: phases }).sum(
+  const tree = hierarchy<Area>({ name: "", phase: "", children: phases.reverse() }).sum(
     (area) => area.self_ns ?? 0,
   );
   const root = treemap<Area>()
+    .tile(treemapSquarify.ratio(1))
     .size([width, HEIGHT])
     .paddingInner((node) => (node.depth ? 2 : 5))
     .round(true)(tree);

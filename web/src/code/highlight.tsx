@@ -14,8 +14,11 @@ export interface Token {
 // Prism's patterns backtrack, so generated code with huge lines stays plain.
 const LONGEST_LINE = 2000;
 
+// Prism would find a keyword in %land.lhs.true, and a string in @"name".
+const llvm = { value: /[%@!#](?:"[^"]*"|[-\w$.]+)/, ...Prism.languages.llvm };
+
 function grammarOf(file: string | null) {
-  const { c, cpp, llvm, rust } = Prism.languages;
+  const { c, cpp, rust } = Prism.languages;
   if (file?.endsWith(".ll")) return llvm;
   if (file?.endsWith(".rs")) return rust;
   if (file?.endsWith(".c")) return c;

@@ -42,6 +42,11 @@ export function detailsOf(func: Func): Details {
   return details;
 }
 
+const cycles = group(ownFunctions, (func) => func.cycle);
+
+/** The functions that can reach each other with this one, itself included. */
+export const cycleOf = (func: Func) => (func.cycle !== null && cycles.get(func.cycle)) || [func];
+
 export function deepestPath(start: Func): Func[] {
   const path = new Set([start]);
   for (const func of path) path.add(functionNumbered(func.next) ?? start);

@@ -42,6 +42,7 @@ export interface Index {
     llscope_version: string;
     llvm_version: string;
     ran: number;
+    inlined: number;
     calls: number;
     blocks: number;
     memory: number;
@@ -51,6 +52,8 @@ export interface Index {
     l3_cache_bytes?: Figure;
   };
   deepest: Figure;
+  instrumented: boolean;
+  other_crashes: (Place & { process: number; signal: string; function: string | null })[];
   notes: { topic: Topic | "all"; text: string }[];
   modules: { name: string; triple: string | null; has_main: boolean }[];
   sources: { file: string; ambiguous: boolean }[];

@@ -117,7 +117,7 @@ export function IndirectSites(extent: Extent) {
           { title: facts.calls ? "Went to" : "May go to", cell: (site) => <Targets site={site} /> },
         ]}
         rank={{ title: "Calls", of: (site) => site.count, as: extent.brief ? compact : count }}
-        empty="The program makes no indirect call."
+        empty={sites.length ? "No indirect call was made." : "The program has no indirect call."}
         command="llscope calls --json"
       />
     </Card>
@@ -126,7 +126,7 @@ export function IndirectSites(extent: Extent) {
 
 function Explorer({ route }: { route: Route }) {
   const func =
-    functionWithId(route.query.get("at")) ??
+    functionWithId(route.query.get("around")) ??
     greatest(
       ownFunctions,
       (func) => func.instructions ?? func.calls ?? Number(func.symbol === "main"),
@@ -147,7 +147,7 @@ function Explorer({ route }: { route: Route }) {
         key={func}
         func={func}
         limit={8}
-        linkFor={(next) => linkTo("calls", { at: next.id })}
+        linkFor={(next) => linkTo("calls", { around: next.id })}
       />
     </Card>
   );
@@ -196,7 +196,7 @@ function HottestLines() {
               cell: (line) => (
                 <>
                   <Where place={line} /> <Snippet place={line} />
-                  {!line.line && <span class="faint">no line, in {line.function}</span>}
+                  {!line.line && <span class="where">no line, in {line.function}</span>}
                 </>
               ),
             },
@@ -216,7 +216,15 @@ export function CallsPage({ route }: { route: Route }) {
   const external = sum(index.edges, (edge) => (edge.caller === null ? edge.count : 0));
   return (
     <>
-      <Heading title="Calls">Who called whom, where indirect calls went, and what IR ran.</Heading>
+      <Heading title="Calls">
+        Who called whom, where indirect calls went, and what IR ran.
+        {facts.inlined ? (
+          <>
+            {" "}
+            Inlining removed some calls; <code>-O0</code> shows them all.
+          </>
+        ) : null}
+      </Heading>
       <Notes topic="calls" />
       <Stats>
         <CallsStat />

@@ -32,7 +32,7 @@ export function CompileStat({ href }: { href?: string }) {
   const { wall_ns, optimize_ns, repeats } = part("passes");
   const detail = href
     ? `${percent(optimize_ns ?? 0, wall_ns ?? 0)} in the optimiser`
-    : "of the code without recording";
+    : "without parsing";
   return (
     <Stat label="Compile time" hue="compile" href={href} value={<Num of={wall_ns} as={time} />}>
       {wall_ns === null

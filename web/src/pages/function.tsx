@@ -14,7 +14,7 @@ import {
   totals,
 } from "../data/profile";
 import type { Details, Func } from "../data/types";
-import { compact, count, counted, percent, placeText, time } from "../format";
+import { compact, count, counted, percent, placeText, size, time } from "../format";
 import { linkToFunction, type Route } from "../route";
 import { Card, Empty, Grid, NotCollected, Option, Stat, Stats } from "../ui/card";
 import { Ranking } from "../ui/ranking";
@@ -55,7 +55,7 @@ function Figures({ func, details }: Props) {
         value={<Num of={misses} as={compact} before={memory?.estimated ? "≈ " : ""} />}
       >
         {memory ? (
-          `in ${counted(func.accesses ?? 0, "access", "accesses")}`
+          `in ${compact(func.accesses ?? 0)} accesses, at ${size(memory.cache_bytes)}`
         ) : (
           <Option part="memory" />
         )}

@@ -4,9 +4,9 @@ import { functionNumbered, parsePlace, recordedMemory } from "../data/profile";
 import type { MemoryObject } from "../data/types";
 import { compact, count, percent, placeText, size } from "../format";
 import { linkTo } from "../route";
-import { Card, Grid, Heading, NotCollected, Notes, Option, Stat, Stats } from "../ui/card";
+import { Card, Empty, Grid, Heading, NotCollected, Notes, Option, Stat, Stats } from "../ui/card";
 import { type Extent, Ranking } from "../ui/ranking";
-import { FunctionLink, Num, Snippet, Where } from "../ui/text";
+import { FunctionLink, Named, Num, Snippet, Where } from "../ui/text";
 
 type Recorded = NonNullable<ReturnType<typeof recordedMemory>>;
 
@@ -72,20 +72,12 @@ export function MissingLines({ memory, ...extent }: Extent & { memory: Recorded 
 }
 
 function ObjectName({ object }: { object: MemoryObject }) {
+  const name = object.name ?? object.function;
   return (
     <>
       <span class="tag">{object.kind}</span>
-      {object.name && (
-        <span class="name" title={object.name}>
-          {object.name}{" "}
-        </span>
-      )}
-      {object.function && (
-        <span class={object.name ? "faint" : "name"} title={object.function}>
-          {object.name && "in "}
-          {object.function}{" "}
-        </span>
-      )}
+      {name && <Named id={null} name={name} />}{" "}
+      {object.name && object.function && <span class="where">in {object.function}</span>}{" "}
       <Where place={object} />
     </>
   );
@@ -111,7 +103,7 @@ export function MissingObjects({ memory, ...extent }: Extent & { memory: Recorde
     <Card
       title="Objects that miss most"
       hue="memory"
-      about="The heap's are grouped by where they were allocated."
+      about="Heap objects are grouped by where they were allocated."
       span={extent.brief ? 5 : 12}
       more={extent.brief ? linkTo("memory") : undefined}
     >
@@ -139,10 +131,14 @@ export function CurveCard({ memory, brief }: { memory: Recorded; brief?: boolean
     <Card
       title={memory.estimated ? "Miss curve, estimated" : "Miss curve"}
       hue="memory"
-      about="By the size of a fully associative LRU cache. The recording machine's are marked."
+      about="By size of a fully associative LRU cache, on log scales, with the recording machine's caches."
       more={brief ? linkTo("memory") : undefined}
     >
-      <MissCurve memory={memory} height={brief ? 200 : 240} />
+      {memory.cold ? (
+        <MissCurve memory={memory} height={brief ? 200 : 240} />
+      ) : (
+        <Empty>No line was touched.</Empty>
+      )}
     </Card>
   );
 }
@@ -205,7 +201,7 @@ function Recording({ memory }: { memory: Recorded }) {
         <CurveCard memory={memory} />
         <Card
           title={memory.estimated ? "Reuse distance, estimated" : "Reuse distance"}
-          about={`Other lines touched between two touches of one. Strong bars miss at ${size(memory.cache_bytes)}.`}
+          about={`Other lines touched between two touches of one. Solid bars miss at ${size(memory.cache_bytes)}.`}
         >
           <ReuseHistogram memory={memory} />
         </Card>

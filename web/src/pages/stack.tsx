@@ -27,7 +27,7 @@ export function DepthStat({ href }: { href?: string }) {
   );
 }
 
-export function DeepestPath({ limit = 20, brief }: Extent) {
+export function DeepestPath({ limit = 12, brief }: Extent) {
   return (
     <Card
       title="Deepest stack path"
@@ -68,7 +68,7 @@ export function StackPage() {
         <DepthStat />
         <Stat label="Measured peak" value={<Num of={peak_bytes} as={bytes} />}>
           {peak_bytes === null
-            ? "only a run that ends by itself has one"
+            ? "not measured in this profile"
             : peak_instrumented
               ? "with recording in the code"
               : "from main down"}
@@ -92,7 +92,7 @@ export function StackPage() {
         >
           <Ranking
             rows={framed}
-            limit={20}
+            limit={12}
             brief
             columns={[
               {

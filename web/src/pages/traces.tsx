@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { FlameGraph } from "../charts/flame";
 import { part } from "../data/parts";
-import { facts } from "../data/profile";
+import { facts, functionWithId } from "../data/profile";
 import type { CrashFrame } from "../data/types";
 import { baseName, bytes, count, counted, time } from "../format";
 import { Card, Empty, Grid, Heading, NotCollected, Notes } from "../ui/card";
@@ -42,10 +42,11 @@ function fold(frames: CrashFrame[]): FoldedFrame[] {
 }
 
 function FrameRow({ frame, position, repeat }: FoldedFrame) {
+  const grows = functionWithId(frame.function_id)?.dynamic ? "+" : "";
   const remarks = {
     inlined: "inlined",
     tail: "left by a tail call",
-    physical: frame.frame_bytes === null ? "" : `frame of ${bytes(frame.frame_bytes)}`,
+    physical: frame.frame_bytes === null ? "" : `frame of ${bytes(frame.frame_bytes)}${grows}`,
     gap: "",
   };
   const library = frame.library && baseName(frame.library);
@@ -155,7 +156,7 @@ function Flames() {
 }
 
 export function TracesPage() {
-  const calm = facts.ran ? " The run did not crash." : " Nothing was run.";
+  const calm = facts.ran ? " No crash ended the run." : " Nothing was run.";
   return (
     <>
       <Heading title="Traces">

@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { facts, index } from "../data/profile";
 import type { Topic } from "../data/types";
+import { placeText } from "../format";
 
 /** Each question has a colour, which the styles give to the class of this name. */
 export type Hue = "stack" | "calls" | "memory" | "traces" | "compile";
@@ -88,9 +89,19 @@ export function NotCollected({ part }: { part: keyof typeof collected }) {
   );
 }
 
+const allNotes: typeof index.notes = [
+  ...index.notes,
+  ...index.other_crashes.map((crash) => ({
+    topic: "backtrace" as const,
+    text: `Process ${crash.process} crashed with ${crash.signal} in ${crash.function ?? "?"} ${placeText(crash)}`,
+  })),
+];
+if (index.instrumented)
+  allNotes.push({ topic: "all", text: "Frames and pass times are of code with recording in it." });
+
 /** What the profile says was dropped or could not be measured; without a topic, all of it. */
 export function Notes({ topic }: { topic?: Topic }) {
-  const notes = index.notes.filter((note) => !topic || [topic, "all"].includes(note.topic));
+  const notes = allNotes.filter((note) => !topic || [topic, "all"].includes(note.topic));
   if (!notes.length) return null;
   return (
     <ul class="notes" aria-label="Notes">

@@ -1,6 +1,7 @@
 // Every view has an address after the "#", so it can be linked to and gone back to.
 import { useEffect, useState } from "preact/hooks";
-import type { Func, Position } from "./data/types";
+import type { Func, Place, Position } from "./data/types";
+import { placeText } from "./format";
 
 export interface Route {
   page: string;
@@ -12,8 +13,13 @@ export function linkTo(page: string, query: Record<string, string> = {}): string
   return `#/${page}${text && `?${text}`}`;
 }
 
-export function linkToFunction(func: Func, at?: Position): string {
-  return linkTo("function", { id: func.id, at: at ? `${at.block}.${at.instruction}` : "" });
+/** An instruction, or else a source line. */
+export type Spot = Position | Place;
+
+export function linkToFunction(func: Func, spot?: Spot): string {
+  const at =
+    spot && ("block" in spot ? `${spot.block}.${spot.instruction}` : placeText(spot, String));
+  return linkTo("function", { id: func.id, at: at ?? "" });
 }
 
 function currentRoute(): Route {

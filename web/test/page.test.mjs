@@ -320,3 +320,46 @@ test("the user's names, paths and source stay text", () => {
     assert.deepEqual(bodies.sort(), ["111", "222"]);
   });
 });
+
+test("an overflow is folded, and other threads and processes are shown", () => {
+  write(
+    "busy.c",
+    `
+    #include <pthread.h>
+    #include <sys/wait.h>
+    #include <unistd.h>
+    _Alignas(64) volatile long counters[2];
+    void *work(void *counter) { for (int i = 0; i < 5000; i++) ++*(volatile long *)counter; return 0; }
+    void pong(void);
+    void ping(void) { pong(); }
+    void pong(void) { ping(); }
+    void fail(void) { *(volatile int *)8 = 0; }
+    int main(void) {
+      if (!fork()) fail();
+      wait(0);
+      pthread_t threads[2];
+      for (int i = 0; i < 2; i++) pthread_create(&threads[i], 0, work, (void *)&counters[i]);
+      for (int i = 0; i < 2; i++) pthread_join(threads[i], 0);
+      ping();
+    }`,
+  );
+  llscope(["run", "-q", "-O0", "-o", "busy.db", "busy.c"], 139);
+  return withReport(["busy.db"], async (page) => {
+    assert.match(
+      await page.getByRole("list", { name: "Notes" }).innerText(),
+      /Process 1 crashed with SIGSEGV in fail busy\.c:10/,
+    );
+    await go(page, "memory");
+    assert.deepEqual((await rowsOf(page, "several threads wrote"))[0].slice(1), [
+      "busy.c:6",
+      2,
+      10000,
+    ]);
+    await go(page, "traces");
+    const crash = card(page, "Crashed with SIGSEGV");
+    assert.match(await crash.innerText(), /these 2, \d+ times.*frames are left out/s);
+    assert.ok((await crash.getByRole("row").count()) < 15);
+    await crash.getByRole("link", { name: "main" }).click();
+    await pane(page, "Source").getByRole("option", { selected: true, name: "ping();" }).waitFor();
+  });
+});

@@ -108,7 +108,7 @@ export function MissCurve({ memory, height = 240 }: Props) {
                 <g key={name} class="cache" transform={`translate(${x(bytes)} 0)`}>
                   <line y1={MARGIN.top - 4} y2={height - MARGIN.bottom} />
                   <text y={11} text-anchor="middle">
-                    {name} {size(bytes)}
+                    {name} {width > 480 && size(bytes)}
                   </text>
                 </g>
               ))}

@@ -14,6 +14,10 @@ interface Area {
   children?: Area[];
 }
 
+/** Lets a name such as InstCombinePass wrap between its words. */
+const breakable = (name: string) =>
+  name.split(/(?<=[a-z])(?=[A-Z])/).flatMap((word) => [word, <wbr key={word} />]);
+
 export function PassMap({ passes, wall }: { passes: Index["passes"]; wall: number }) {
   const { ref, width } = useSize();
   const phases = groups(passes, (pass) => pass.phase).map(([phase, all]) => {
@@ -45,7 +49,11 @@ export function PassMap({ passes, wall }: { passes: Index["passes"]; wall: numbe
               height: `${y1 - y0}px`,
             }}
           >
-            {x1 - x0 > 46 && y1 - y0 > 24 && <b>{data.name}</b>}
+            {x1 - x0 > 46 && y1 - y0 > 24 && (
+              <b style={{ "--lines": y1 - y0 > 76 ? 3 : y1 - y0 > 58 ? 2 : 1 }}>
+                {breakable(data.name)}
+              </b>
+            )}
             {x1 - x0 > 58 && y1 - y0 > 42 && <span>{time(value)}</span>}
           </div>
         ))}

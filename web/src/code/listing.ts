@@ -1,5 +1,5 @@
 // A function's IR and source as rows, and which belong to which.
-import { extent, group, sort, sum } from "d3-array";
+import { group, sort, sum } from "d3-array";
 import { sourceLine, whyNoSource } from "../data/profile";
 import type { Accesses, CallSite, Details, Figure, Func, Location } from "../data/types";
 
@@ -15,6 +15,8 @@ export interface Row {
   call?: CallSite;
   accesses?: Accesses[];
   line?: number;
+ /** Whether code that was inlined at this line ran, though it counts elsewhere. */
+ inlinedRan?: boolean;
   /** The run of source lines that the row is part of, or heads. */
   section?: Section;
 }
@@ -134,15 +136,16 @@ function includeClosingBraces(section: Section) {
 export function sourceRows(func: Func, details: Details, ir: Row[]): Row[] {
   const instructions = ir.filter((row) => row.position);
   const byPlace = group(instructions, (row) => row.places[0]);
-  const figuresAt = (place: string) => {
+  const ranThrough = new Set(instructions.flatMap((row) => (row.count ? row.places.slice(1) : [])));
+const figuresAt = (place: string) => {
     const total = (figure: (row: Row) => Figure) => {
       const rows = byPlace.get(place) ?? [];
-      return extent(rows, figure)[0] === undefined ? null : sum(rows, figure);
+      return rows.every((row) => figure(row) === null) ? null : sum(rows, figure);
     };
     return {
       count: total((row) => row.count),
       misses: total((row) => row.misses),
-      places: [place],
+      places: [place], inlinedRan: ranThrough.has(place),
     };
   };
   const sections = rawSections(func, details);

@@ -29,9 +29,45 @@ function describeAccesses(row: Row): string | undefined {
     .join("; ");
 }
 
+function LineContents({
+  row,
+  largest,
+  numbered,
+}: {
+  row: Row;
+  largest: number[];
+  numbered: boolean;
+}) {
+  const [mostRun = 0, mostMissed = 0] = largest;
+  // Scrolling then costs only the rows that come into view.
+  return useMemo(
+    () => (
+      <>
+        <span class="margins">
+          {!!facts.blocks && (
+            <Margin hue="calls" value={row.kind === "label" ? null : row.count} largest={mostRun} />
+          )}
+          {!!facts.memory && <Margin hue="memory" value={row.misses} largest={mostMissed} />}
+          {numbered && <span class="number">{row.line}</span>}
+        </span>
+        <span class={`text ${row.count === 0 && !row.inlinedRan ? "idle" : ""}`} title={describeAccesses(row)}>
+          <RowText row={row} />
+        </span>
+      </>
+    ),
+    [row],
+  );
+}
+
+const steps: Record<string, number> = {
+  ArrowDown: 1,
+  ArrowUp: -1,
+  PageDown: PAGE_ROWS,
+  PageUp: -PAGE_ROWS,
+};
+
 interface PaneProps {
-  title: string;
-  countTitle: string;
+  title: "Source" | "IR";
   rows: Row[];
   /** The row to keep in view. */
   current: Row | undefined;
@@ -39,9 +75,9 @@ interface PaneProps {
   choose: (row: Row) => void;
 }
 
-function Pane({ title, countTitle, rows, current, isMarked, choose }: PaneProps) {
+function Pane({ title, rows, current, isMarked, choose }: PaneProps) {
   const view = useVisibleRows(rows.length, ROW_HEIGHT);
-  const [mostRun, mostMissed] = useMemo(
+  const largest = useMemo(
     () => [max(rows, (row) => row.count) ?? 0, max(rows, (row) => row.misses) ?? 0],
     [rows],
   );
@@ -50,32 +86,27 @@ function Pane({ title, countTitle, rows, current, isMarked, choose }: PaneProps)
     if (at >= 0) view.reveal(at);
   }, [at]);
   const onKeyDown = (event: KeyboardEvent) => {
-    const steps: Record<string, number> = {
-      ArrowDown: 1,
-      ArrowUp: -1,
-      PageDown: PAGE_ROWS,
-      PageUp: -PAGE_ROWS,
-    };
     const step = steps[event.key];
     const next = step && rows[Math.max(0, Math.min(rows.length - 1, at + step))];
     const call = current?.call;
     const callee = functionNumbered(call?.callee ?? call?.observed?.[0]?.[0] ?? null);
     if (next) choose(next);
-    else if (event.key === "Enter" && callee && event.target === event.currentTarget)
+    else if (event.key === "Enter" && callee && !(event.target as Element).matches("a"))
       location.hash = linkToFunction(callee);
     else return;
     event.preventDefault();
   };
   const onClick = ({ target }: MouseEvent) => {
-    const row =
-      rows[Number((target as Element).closest("[data-row]")?.getAttribute("data-row") ?? -1)];
+    const row = rows[Number((target as Element).closest<HTMLElement>("[data-row]")?.dataset.row)];
     if (row) choose(row);
+    // A row that held the focus would take it along when it scrolls away.
+    view.ref.current?.focus({ preventScroll: true });
   };
   return (
     <div class="pane">
       <div class="pane-head">
-        {facts.blocks ? <span class="margin">{countTitle}</span> : null}
-        {facts.memory ? <span class="margin">Misses</span> : null}
+        {!!facts.blocks && <span class="margin">{title === "IR" ? "Times" : "IR run"}</span>}
+        {!!facts.memory && <span class="margin">Misses</span>}
         <h3>{title}</h3>
       </div>
       <div
@@ -98,25 +129,9 @@ function Pane({ title, countTitle, rows, current, isMarked, choose }: PaneProps)
             role="option"
             tabIndex={-1}
             aria-selected={row === current}
-            class={`line is-${row.kind} ${isMarked(row) ? "marked" : ""} ${row.count === 0 ? "idle" : ""}`}
-            title={describeAccesses(row)}
+            class={`line is-${row.kind} ${isMarked(row) ? "marked" : ""}`}
           >
-            <span class="margins">
-              {facts.blocks ? (
-                <Margin
-                  hue="calls"
-                  value={row.kind === "label" ? null : row.count}
-                  largest={mostRun}
-                />
-              ) : null}
-              {facts.memory ? (
-                <Margin hue="memory" value={row.misses} largest={mostMissed} />
-              ) : null}
-              {title === "Source" && <span class="number">{row.line}</span>}
-            </span>
-            <span class="text">
-              <RowText row={row} />
-            </span>
+            <LineContents row={row} largest={largest} numbered={title === "Source"} />
           </div>
         ))}
         <div style={view.below} />
@@ -138,7 +153,11 @@ export function CodeCard({
   const source = useMemo(() => sourceRows(func, details, ir), [func, details, ir]);
   const [chosen, choose] = useState<Row | undefined>(undefined);
   useLayoutEffect(() => {
-    choose(ir.find((row) => at && row.position === at));
+    choose(
+      at
+        ? (ir.find((row) => row.position === at) ?? source.find((row) => row.places[0] === at))
+        : undefined,
+    );
     if (at) document.querySelector(".panes")?.scrollIntoView({ block: "center" });
   }, [ir, at]);
 
@@ -169,7 +188,6 @@ export function CodeCard({
       <div class="panes" style={{ "--needed": `${height}px` }}>
         <Pane
           title="Source"
-          countTitle="IR run"
           rows={source}
           current={fromSource ? chosen : source.find(comesFromPlace)}
           isMarked={(row) => !!chosen?.places.includes(row.places[0] ?? "none")}
@@ -177,7 +195,6 @@ export function CodeCard({
         />
         <Pane
           title="IR"
-          countTitle="Times"
           rows={ir}
           current={fromSource ? busiest(ir.filter(comesFromPlace)) : chosen}
           isMarked={comesFromPlace}

@@ -76,7 +76,7 @@ export function whyNoSource(file: string): string {
   if (index.source_omitted) return "left out by --no-source";
   return index.sources[sourceNumbers.get(file) ?? -1]?.ambiguous
     ? "different files have this name"
-    : "its text is not in the profile";
+    : "not kept: a system header, or a file that could not be read";
 }
 
 /** A site's place is FILE:LINE, or a spot in the IR where there is no debug info. */

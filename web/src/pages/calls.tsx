@@ -114,7 +114,11 @@ export function IndirectSites(extent: Extent) {
           ...(extent.brief
             ? []
             : [{ title: "Source", cell: (site: IndirectSite) => <Snippet place={site} /> }]),
-          { title: facts.calls ? "Went to" : "May go to", cell: (site) => <Targets site={site} /> },
+          {
+            title: facts.calls ? "Went to" : "May go to",
+            portion: extent.brief ? 45 : 30,
+            cell: (site) => <Targets site={site} />,
+          },
         ]}
         rank={{ title: "Calls", of: (site) => site.count, as: extent.brief ? compact : count }}
         empty={sites.length ? "No indirect call was made." : "The program has no indirect call."}

@@ -60,7 +60,11 @@ export function CostliestPairs(extent: Extent) {
           {...extent}
           rows={pairs}
           columns={[
-            { title: "Pass", cell: (pair) => <PassName name={pair.pass} phase={pair.phase} /> },
+            {
+              title: "Pass",
+              portion: 43,
+              cell: (pair) => <PassName name={pair.pass} phase={pair.phase} />,
+            },
             {
               title: "Function",
               cell: (pair) => <Named id={pair.function_id} name={pair.function} />,

@@ -153,6 +153,27 @@ function Headings({
   );
 }
 
+function FunctionRow({ func, largest }: { func: Func; largest: number[] }) {
+  // Scrolling then costs only the rows that come into view.
+  return useMemo(
+    () => (
+      <tr class="row">
+        <td>
+          <FunctionLink func={func} />{" "}
+          {func.external ? <span class="where">external</span> : <Where place={func} />}
+        </td>
+        {shown.map(({ key, hue, of, cell }, i) => (
+          <td key={key} class={`figure ${hue}`}>
+            {cell?.(func) ?? <Num of={of(func)} />}
+            <Meter part={of(func) ?? 0} whole={largest[i] ?? 0} />
+          </td>
+        ))}
+      </tr>
+    ),
+    [func],
+  );
+}
+
 export function FunctionsPage({ route }: { route: Route }) {
   const search = route.query.get("q") ?? "";
   const sortKey = route.query.get("sort") ?? defaultKey;
@@ -179,18 +200,7 @@ export function FunctionsPage({ route }: { route: Route }) {
           <tbody>
             <tr style={view.above} />
             {rows.slice(view.first, view.end).map((func) => (
-              <tr key={func.number} class="row">
-                <td>
-                  <FunctionLink func={func} />{" "}
-                  {func.external ? <span class="where">external</span> : <Where place={func} />}
-                </td>
-                {shown.map(({ key, hue, of, cell }, i) => (
-                  <td key={key} class={`figure ${hue}`}>
-                    {cell?.(func) ?? <Num of={of(func)} />}
-                    <Meter part={of(func) ?? 0} whole={largest[i] ?? 0} />
-                  </td>
-                ))}
-              </tr>
+              <FunctionRow key={func.number} func={func} largest={largest} />
             ))}
             <tr style={view.below} />
           </tbody>

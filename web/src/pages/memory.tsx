@@ -60,7 +60,11 @@ export function MissingLines({ memory, ...extent }: Extent & { memory: Recorded 
         rows={lines}
         columns={[
           { title: "In", cell: name },
-          { title: "Source", cell: (line) => <Snippet place={place(line)} /> },
+          {
+            title: "Source",
+            portion: extent.brief ? 52 : 38,
+            cell: (line) => <Snippet place={place(line)} />,
+          },
           ...(extent.brief ? [] : details),
         ]}
         rank={{ title: "Misses", of: (line) => line.misses, as: extent.brief ? compact : count }}

@@ -60,7 +60,7 @@ function FrameRow({ frame, position, repeat }: FoldedFrame) {
       ) : (
         <>
           <td>
-            <Named id={frame.function_id} name={frame.function ?? "?"} />{" "}
+            <Named id={frame.function_id} name={frame.function ?? "?"} at={frame} />{" "}
             {frame.file ? (
               <Where place={frame} />
             ) : (

@@ -13,6 +13,8 @@ export interface Column<Row> {
   cell: (row: Row) => ComponentChildren;
   /** In pixels; a column that has one holds figures. */
   width?: number;
+  /** Of the table, in percent, for text that needs more than an equal share. */
+  portion?: number;
 }
 
 /** The rows to show, and whether the list is a finding that leads to a fuller one. */
@@ -42,8 +44,12 @@ export function Ranking<Row>(props: Props<Row>) {
       <table class="ranking">
         <thead>
           <tr>
-            {columns.map(({ title, width }) => (
-              <th key={title} class={width ? "figure" : ""} style={width ? `width:${width}px` : ""}>
+            {columns.map(({ title, width, portion }) => (
+              <th
+                key={title}
+                class={width ? "figure" : ""}
+                style={{ width: width ? `${width}px` : portion && `${portion}%` }}
+              >
                 {title}
               </th>
             ))}

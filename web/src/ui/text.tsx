@@ -2,9 +2,9 @@
 
 import { Highlighted, highlight } from "../code/highlight";
 import { functionWithId, sourceLine } from "../data/profile";
-import type { Figure, Func, Place, Position } from "../data/types";
+import type { Figure, Func, Place } from "../data/types";
 import { bytes, count, type Format, placeText } from "../format";
-import { linkToFunction } from "../route";
+import { linkToFunction, type Spot } from "../route";
 
 interface NumProps {
   of: Figure;
@@ -47,7 +47,7 @@ export function CallCount({ func, as }: { func: Func; as?: Format }) {
   return <Num of={func.calls} as={as} before={before} unknown="Needs --collect=calls" />;
 }
 
-export function FunctionLink({ func, at }: { func: Func | undefined; at?: Position }) {
+export function FunctionLink({ func, at }: { func: Func | undefined; at?: Spot }) {
   if (!func) return <span class="name faint">&lt;external&gt;</span>;
   return (
     <a class="name" href={linkToFunction(func, at)} title={func.name}>
@@ -57,7 +57,7 @@ export function FunctionLink({ func, at }: { func: Func | undefined; at?: Positi
 }
 
 /** A link, unless inlining left no function of this id. */
-export function Named({ id, name, at }: { id: string | null; name: string; at?: Position }) {
+export function Named({ id, name, at }: { id: string | null; name: string; at?: Spot }) {
   const func = functionWithId(id);
   if (func) return <FunctionLink func={func} at={at} />;
   return (

@@ -15,13 +15,14 @@ const top = { limit: 6, brief: true };
 function ending(): string {
   const { signal, exit_status } = part("crash");
   if (!facts.ran) return "compiled, not run";
-  if (signal) return `ended by ${signal}`;
-  return exit_status === null ? "" : `exited with ${exit_status}`;
+  if (exit_status !== null) return `exited with ${exit_status}`;
+return signal ? `ended by ${signal}` : "";
 }
 
 export function OverviewPage() {
   const memory = recordedMemory();
   const about = [
+index.command,
     counted(index.modules.length, "module"),
     counted(ownFunctions.length, "function"),
     index.modules[0]?.triple,

@@ -86,13 +86,15 @@ function FrameRow({ frame, position, repeat }: FoldedFrame) {
 
 export function Crash({ limit }: { limit: number }) {
   const [open, setOpen] = useState(false);
-  const { signal, address, thread, frames } = part("crash");
-  if (!signal) return null;
+  const { signal, panic, address, thread, process, frames } = part("crash");
+if (!signal && !panic) return null;
   const folded = fold(frames);
-  const title = `${frames.length ? "Crashed with" : "Ended by"} ${signal}`;
+  const title = [
+ panic ? "Panicked" : `${frames.length ? "Crashed with" : "Ended by"} ${signal}`,
+ address && `at address ${address}`, thread && `in thread ${thread}`, process && `of process ${process}`];
   return (
     <Card
-      title={`${title}${address ? ` at address ${address}` : ""}${thread ? ` in thread ${thread}` : ""}`}
+      title={title.filter(Boolean).join(" ")}
       hue="traces"
       span={12}
     >
@@ -160,7 +162,7 @@ export function TracesPage() {
   return (
     <>
       <Heading title="Traces">
-        Source-level stacks, with inlined functions and tail calls.{!part("crash").signal && calm}
+        Source-level stacks, with inlined functions and tail calls.{!part("crash").signal && !part("crash").panic && calm}
       </Heading>
       <Notes topic="backtrace" />
       <Grid>

@@ -78,7 +78,9 @@ const collected = {
 };
 
 export function Option({ part }: { part: keyof typeof collected }) {
-  return <code>{`${facts.ran ? "" : "llscope run "}--collect=${part}`}</code>;
+  const built = facts.build && part !== "samples";
+  const command = built ? "llscope cc " : facts.ran ? "" : "llscope run ";
+  return <code>{`${command}--collect=${part}`}</code>;
 }
 
 export function NotCollected({ part }: { part: keyof typeof collected }) {
@@ -93,7 +95,7 @@ const allNotes: typeof index.notes = [
   ...index.notes,
   ...index.other_crashes.map((crash) => ({
     topic: "backtrace" as const,
-    text: `Process ${crash.process} crashed with ${crash.signal} in ${crash.function ?? "?"} ${placeText(crash)}`,
+    text: `Process ${crash.process}${crash.command ? ` (${crash.command})` : ""} crashed with ${crash.signal} in ${crash.function ?? "?"} ${placeText(crash)}`,
   })),
 ];
 if (index.instrumented)

@@ -20,7 +20,7 @@ const bundled = (extension) => outputFiles.find((file) => file.path.endsWith(ext
 
 // Every copy of the page has to carry the licences of what is in it.
 function licences() {
-  const inputs = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));
+  const inputs = Object.keys(metafile.inputs);
   const folders = inputs.flatMap(
     (path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
   );

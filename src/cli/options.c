@@ -339,18 +339,13 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
         [TREE] = &options->tree,         [FOLDED] = &options->folded,
         [FRAMES] = &options->frames,     [STACK_USAGE] = &options->stack_usage,
         [SUGGEST] = &options->suggest,   [HELP] = &options->help};
-    const char **const texts[LENGTH(table)] = {[FILTER] = &options->view.filter,
-                                               [SORT] = &options->view.sort,
-                                               [CALLERS] = &options->view.callers_of,
-                                               [CALLEES] = &options->view.callees_of,
-                                               [FROM] = &options->view.from,
-                                               [FUNCTION] = &options->view.function,
-                                               [OBJECT] = &options->view.object,
-                                               [PAGE] = &options->output,
-                                               [OUTPUT] = &options->output,
-                                               [PASSES] = &options->compile.pipeline,
-                                               [TARGET] = &options->compile.target,
-                                               [BY] = &options->view.by};
+    const char **const texts[LENGTH(table)] = {
+        [FILTER] = &options->view.filter,      [SORT] = &options->view.sort,
+        [CALLERS] = &options->view.callers_of, [CALLEES] = &options->view.callees_of,
+        [FROM] = &options->view.from,          [FUNCTION] = &options->view.function,
+        [OBJECT] = &options->view.object,      [PAGE] = &options->output,
+        [OUTPUT] = &options->output,           [PASSES] = &options->compile.pipeline,
+        [TARGET] = &options->compile.target,   [BY] = &options->view.by};
     if (switches[id])
         *switches[id] = true;
     else if (texts[id])

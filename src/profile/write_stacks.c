@@ -19,7 +19,8 @@ static void keep_source(struct writer *writer, const char *file) {
     if (!*file || DB_NUMBER(writer->db, "SELECT count(*) FROM sources WHERE file = ?", TEXT(file)))
         return;
     SCOPED_TEXT struct text text = {0};
-    if (!writer->recording->omit_sources && !path_is_system(file) && file_read_source(file, &text) && !text.failed)
+    if (!writer->recording->omit_sources && !path_is_system(file) &&
+        file_read_source(file, &text) && !text.failed)
         DB_RUN(writer->db, "INSERT INTO sources VALUES (?, ?)", TEXT(file),
                TEXT(text_string(&text)));
 }

@@ -51,7 +51,7 @@ static llscope_error *check_options(const llscope_session_options *options) {
                          MAX_SAMPLE_RATE);
     if (options->sample_rate && !(options->collect & LLSCOPE_COLLECT_SAMPLES))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "a sample rate needs samples to be collected");
-    REQUIRE(options->records_builds <= LLSCOPE_BUILDS_ALL_PROBES && !options->reserved);
+    REQUIRE(options->records_builds <= LLSCOPE_BUILDS_ALL_PROBES);
     if (options->forget_removed && options->trace)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "a trace needs the code that was removed");
     if (options->sample_lines > MAX_SAMPLE_LINES)

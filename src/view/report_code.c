@@ -25,18 +25,19 @@ static const struct {
                " instructions AS \"*instructions\", locations AS \"*locations\" FROM blocks"
                " LEFT JOIN (SELECT function, block, sum(count) AS count FROM block_counts"
                "  GROUP BY 1, 2) USING (function, block) ORDER BY function, block"},
-    {"locations",
-     "WITH RECURSIVE used (function, id) AS (SELECT function, value"
-     "  FROM blocks b, json_each(b.locations)"
-     "  UNION SELECT function, inlined_at FROM used JOIN locations USING (id) WHERE inlined_at < id)"
-     " SELECT function, id, brief(function_name) AS name, file, line,"
-     " iif(inlined_at < id, inlined_at, NULL) AS inlined_at, system AS \"?system\""
-     " FROM used JOIN locations USING (id) ORDER BY 1, 2"},
+    {"locations", "WITH RECURSIVE used (function, id) AS (SELECT function, value"
+                  "  FROM blocks b, json_each(b.locations)"
+                  "  UNION SELECT function, inlined_at FROM used JOIN locations USING (id)"
+                  "  WHERE inlined_at < id)"
+                  " SELECT function, id, brief(function_name) AS name, file, line,"
+                  " iif(inlined_at < id, inlined_at, NULL) AS inlined_at, system AS \"?system\""
+                  " FROM used JOIN locations USING (id) ORDER BY 1, 2"},
     {"accesses", "SELECT function, block, instruction, place, kind, count, touches, misses"
                  " FROM " SITE_SUMS " JOIN sites ON id = site ORDER BY 1, id"},
     {"calls",
      "SELECT function, block, instruction, callee, open AS \"?open\","
-     " iif(t.site, (SELECT count(*) FROM possible_targets p WHERE p.site = s.id), NULL) AS possible,"
+     " iif(t.site, (SELECT count(*) FROM possible_targets p WHERE p.site = s.id), NULL)"
+     " AS possible,"
      " iif(kind = 'indirect' AND " COUNTED ", (SELECT json_group_array(json_array(callee, count))"
      "  FROM (SELECT callee, sum(count) AS count FROM call_counts WHERE site = s.id GROUP BY 1"
      "   ORDER BY 2 DESC)), NULL) AS \"*observed\" FROM sites s"

@@ -7,6 +7,10 @@
 #define BLOCKS_COUNTED FACT("blocks")
 #define ACCESSES_COUNTED FACT("memory")
 
+#define OF_BUILD FACT("build")
+// What it means that nothing was counted. A build can leave a function without probes.
+#define NOTHING "iif(" OF_BUILD " AND " COUNTED " AND NOT recorded, NULL, 0)"
+
 static const char functions_sql[] =
     "WITH entered AS (SELECT callee, sum(count) AS count FROM call_counts GROUP BY 1),"
     " accessed AS (SELECT function, sum(count) AS count, sum(misses) AS misses"
@@ -19,9 +23,9 @@ static const char functions_sql[] =
     " iif(frame_bytes ISNULL AND worst_bytes ISNULL, NULL, known_bytes) AS known_bytes,"
     " next, cycle, iif(" COUNTED ", coalesce(e.count, 0), NULL) AS calls,"
     " iif(" BLOCKS_COUNTED " AND f.id IN (SELECT function FROM blocks),"
-    "  coalesce(instructions, 0), NULL) AS instructions,"
-    " iif(" ACCESSES_COUNTED " AND module, coalesce(a.count, 0), NULL) AS accesses,"
-    " iif(" ACCESSES_COUNTED " AND module, coalesce(misses, 0), NULL) AS misses,"
+    "  coalesce(instructions, " NOTHING "), NULL) AS instructions,"
+    " iif(" ACCESSES_COUNTED " AND module, coalesce(a.count, " NOTHING "), NULL) AS accesses,"
+    " iif(" ACCESSES_COUNTED " AND module, coalesce(misses, " NOTHING "), NULL) AS misses,"
     " c.ns AS compile_ns FROM functions f"
     " LEFT JOIN frames r ON r.function = f.id LEFT JOIN bounds b ON b.function = f.id"
     " LEFT JOIN entered e ON e.callee = f.id LEFT JOIN " EXECUTED " x ON x.function = f.id"
@@ -39,7 +43,7 @@ static const char edges_sql[] =
 // Each with its innermost frame outside libraries.
 static const char other_crashes_sql[] =
     "SELECT process, (SELECT command FROM processes p WHERE p.id = process) AS command, signal,"
-" name AS function, file, line, min(position) AS position FROM traces c"
+    " name AS function, file, line, min(position) AS position FROM traces c"
     " JOIN threads t ON t.id = c.thread LEFT JOIN trace_frames ON trace = c.id AND library ISNULL"
     " WHERE c.kind = 'crash' AND process GROUP BY c.id";
 
@@ -57,14 +61,17 @@ void report_index(struct view *view) {
                       " ORDER BY known_bytes DESC, called, symbol = 'main' DESC, key LIMIT 1)");
     json_fields(view, "SELECT coalesce(max(instrumented), 0) AS \"?instrumented\" FROM modules");
     json_fields(view, "SELECT (SELECT command FROM processes ORDER BY id LIMIT 1) AS command");
- json_top_rows(view, "other_crashes", other_crashes_sql);
+    json_top_rows(view, "other_crashes", other_crashes_sql);
     json_rows(view, "notes", "SELECT topic, text FROM notes");
     json_rows(view, "modules",
               "SELECT name, triple, max(id IN (SELECT module FROM functions"
               " WHERE symbol = 'main' AND module)) AS \"?has_main\" FROM modules"
               " GROUP BY name ORDER BY min(id)");
-    json_rows(view, "sources", "SELECT file, text ISNULL AS \"?ambiguous\" FROM sources ORDER BY 1");
-    json_rows(view, "passes", "SELECT name, phase, sum(self_ns) AS self_ns FROM passes GROUP BY 1, 2 ORDER BY 1, 2");
+    json_rows(view, "sources",
+              "SELECT file, text ISNULL AS \"?ambiguous\" FROM sources ORDER BY 1");
+    json_rows(
+        view, "passes",
+        "SELECT name, phase, sum(self_ns) AS self_ns FROM passes GROUP BY 1, 2 ORDER BY 1, 2");
     json_rows(view, "functions", functions_sql);
     json_rows(view, "edges", edges_sql);
 }

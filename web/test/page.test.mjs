@@ -18,6 +18,7 @@ import {
 } from "./support.mjs";
 
 const SHAPES = join(root, "examples/shapes.c");
+const BROKEN = /NaN|undefined|Infinity|null\b|cannot be shown/;
 const sum = (rows, figure) => rows.reduce((total, row) => total + (figure(row) ?? 0), 0);
 const heading = (page, name) =>
   page.getByRole("heading", { level: 1, name, exact: true }).waitFor();
@@ -275,7 +276,7 @@ test("every view opens on profiles that were not run, are old, or are estimates"
       for (const name of VIEWS) {
         await go(page, name);
         const text = await page.locator("main").innerText();
-        assert.doesNotMatch(text, /NaN|undefined|Infinity|null\b|cannot be shown/);
+        assert.doesNotMatch(text, BROKEN);
         if (name === "memory") assert.equal(/estimated/.test(text), profile === "sampled.db");
       }
       await go(page, "function", { id: "main" });
@@ -361,5 +362,25 @@ test("an overflow is folded, and other threads and processes are shown", () => {
     assert.ok((await crash.getByRole("row").count()) < 15);
     await crash.getByRole("link", { name: "main" }).click();
     await pane(page, "Source").getByRole("option", { selected: true, name: "ping();" }).waitFor();
+  });
+});
+
+test("a recorded command shows its child's crash, and a skipped function as unknown", async () => {
+  llscope(["cc", "-O2", "--collect=calls,blocks", "--skip", "sum_by", SHAPES, "-o", "shapes"]);
+  llscope(["record", "-q", "-o", "built.db", "--", "sh", "-c", "./shapes crash; exit 3"], 3);
+  await withReport(["built.db"], async (page) => {
+    assert.equal((await rowsOf(page, "Crashed with SIGSEGV at address 0x8"))[0][1], "width_of");
+    await page.getByText("llscope cc --collect=memory").first().waitFor();
+    await go(page, "functions");
+    const executed = new Map((await listed(page)).map((row) => [row[0], row[4]]));
+    assert.equal(executed.get("sum_by_columns"), null);
+    assert.equal(executed.get("main"), view("show", "main", "built.db").instructions);
+  });
+  llscope(["record", "-q", "-o", "plain.db", "--", "sh", "-c", "exit 0"]);
+  await withReport(["plain.db"], async (page) => {
+    for (const name of VIEWS) {
+      await go(page, name);
+      assert.doesNotMatch(await page.locator("main").innerText(), BROKEN);
+    }
   });
 });

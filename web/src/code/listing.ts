@@ -15,8 +15,8 @@ export interface Row {
   call?: CallSite;
   accesses?: Accesses[];
   line?: number;
- /** Whether code that was inlined at this line ran, though it counts elsewhere. */
- inlinedRan?: boolean;
+  /** Whether code that was inlined at this line ran, though it counts elsewhere. */
+  inlinedRan?: boolean;
   /** The run of source lines that the row is part of, or heads. */
   section?: Section;
 }
@@ -53,7 +53,11 @@ export function irRows(func: Func, details: Details): Row[] {
   const callAt = new Map(details.calls.map((call) => [positionOf(call), call]));
   const text = details.definitions[0]?.ir ?? `define @${func.symbol}`;
   const rows: Row[] = [{ kind: "instruction", text, count: null, misses: null, places: [] }];
-  for (const [block, { name, count, instructions, locations: ids }] of details.blocks.entries()) {
+  for (const [
+    block,
+    { name, instructions, locations: ids, ...counted },
+  ] of details.blocks.entries()) {
+    const count = func.instructions === null ? null : counted.count;
     rows.push({ kind: "label", text: `${name}:`, count, misses: null, places: [] });
     for (const [instruction, ir] of instructions.entries()) {
       const position = positionOf({ block, instruction });
@@ -137,7 +141,7 @@ export function sourceRows(func: Func, details: Details, ir: Row[]): Row[] {
   const instructions = ir.filter((row) => row.position);
   const byPlace = group(instructions, (row) => row.places[0]);
   const ranThrough = new Set(instructions.flatMap((row) => (row.count ? row.places.slice(1) : [])));
-const figuresAt = (place: string) => {
+  const figuresAt = (place: string) => {
     const total = (figure: (row: Row) => Figure) => {
       const rows = byPlace.get(place) ?? [];
       return rows.every((row) => figure(row) === null) ? null : sum(rows, figure);
@@ -145,7 +149,8 @@ const figuresAt = (place: string) => {
     return {
       count: total((row) => row.count),
       misses: total((row) => row.misses),
-      places: [place], inlinedRan: ranThrough.has(place),
+      places: [place],
+      inlinedRan: ranThrough.has(place),
     };
   };
   const sections = rawSections(func, details);

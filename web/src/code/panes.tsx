@@ -50,7 +50,10 @@ function LineContents({
           {!!facts.memory && <Margin hue="memory" value={row.misses} largest={mostMissed} />}
           {numbered && <span class="number">{row.line}</span>}
         </span>
-        <span class={`text ${row.count === 0 && !row.inlinedRan ? "idle" : ""}`} title={describeAccesses(row)}>
+        <span
+          class={`text ${row.count === 0 && !row.inlinedRan ? "idle" : ""}`}
+          title={describeAccesses(row)}
+        >
           <RowText row={row} />
         </span>
       </>

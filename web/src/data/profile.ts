@@ -30,7 +30,9 @@ export const totals = {
 };
 
 export const programName = baseName(
-  index.command?.split(" ")[0] ?? (index.modules.find((module) => module.has_main) ?? index.modules[0])?.name ?? "Empty profile",
+  index.command?.split(" ")[0] ??
+    (index.modules.find((module) => module.has_main) ?? index.modules[0])?.name ??
+    "Empty profile",
 );
 
 const detailParts = partNumbers("functions-");

@@ -47,15 +47,20 @@ export interface Index {
     blocks: number;
     memory: number;
     samples?: number;
-build?: number;
+    build?: number;
     cache_bytes?: Figure;
     l2_cache_bytes?: Figure;
     l3_cache_bytes?: Figure;
   };
   deepest: Figure;
   instrumented: boolean;
-command: string | null;
-other_crashes: (Place & { process: number; command: string | null; signal: string; function: string | null })[];
+  command: string | null;
+  other_crashes: (Place & {
+    process: number;
+    command: string | null;
+    signal: string;
+    function: string | null;
+  })[];
   notes: { topic: Topic | "all"; text: string }[];
   modules: { name: string; triple: string | null; has_main: boolean }[];
   sources: { file: string; ambiguous: boolean }[];
@@ -217,9 +222,9 @@ export interface Parts {
     signal: string | null;
     address: string | null;
     thread: Figure;
-process: Figure;
-panic: boolean;
-exit_status: Figure;
+    process: Figure;
+    panic: boolean;
+    exit_status: Figure;
     frames: CrashFrame[];
   };
   samples: Samples;

@@ -27,6 +27,10 @@ interface Props {
   details: Details;
 }
 
+function WhyUnknown({ part }: { part: "blocks" | "memory" }) {
+  return facts[part] ? <>built without recording</> : <Option part={part} />;
+}
+
 function Figures({ func, details }: Props) {
   const memory = recordedMemory();
   const { instructions, misses } = func;
@@ -44,7 +48,7 @@ function Figures({ func, details }: Props) {
       </Stat>
       <Stat label="IR instructions run" hue="calls" value={<Num of={instructions} as={compact} />}>
         {instructions === null ? (
-          <Option part="blocks" />
+          <WhyUnknown part="blocks" />
         ) : (
           `${percent(instructions, totals.instructions ?? 0)} of the run's`
         )}
@@ -54,10 +58,10 @@ function Figures({ func, details }: Props) {
         hue="memory"
         value={<Num of={misses} as={compact} before={memory?.estimated ? "≈ " : ""} />}
       >
-        {memory ? (
-          `in ${compact(func.accesses ?? 0)} accesses, at ${size(memory.cache_bytes)}`
+        {memory && func.accesses !== null ? (
+          `in ${compact(func.accesses)} accesses, at ${size(memory.cache_bytes)}`
         ) : (
-          <Option part="memory" />
+          <WhyUnknown part="memory" />
         )}
       </Stat>
       <Stat label="Compile time" hue="compile" value={<Num of={func.compile_ns} as={time} />}>
@@ -121,7 +125,7 @@ function WithoutCode({ details }: Pick<Props, "details">) {
               { title: "Times", width: 120, cell: (site) => <Num of={site.count} /> },
             ]}
             rank={{ title: "Misses", of: (site) => site.misses, as: count }}
-            empty="It made no access."
+            empty="No access of it was recorded."
           />
         </Card>
       )}

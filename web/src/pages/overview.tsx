@@ -16,13 +16,13 @@ function ending(): string {
   const { signal, exit_status } = part("crash");
   if (!facts.ran) return "compiled, not run";
   if (exit_status !== null) return `exited with ${exit_status}`;
-return signal ? `ended by ${signal}` : "";
+  return signal ? `ended by ${signal}` : "";
 }
 
 export function OverviewPage() {
   const memory = recordedMemory();
   const about = [
-index.command,
+    index.command,
     counted(index.modules.length, "module"),
     counted(ownFunctions.length, "function"),
     index.modules[0]?.triple,

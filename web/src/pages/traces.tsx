@@ -87,17 +87,16 @@ function FrameRow({ frame, position, repeat }: FoldedFrame) {
 export function Crash({ limit }: { limit: number }) {
   const [open, setOpen] = useState(false);
   const { signal, panic, address, thread, process, frames } = part("crash");
-if (!signal && !panic) return null;
+  if (!signal && !panic) return null;
   const folded = fold(frames);
   const title = [
- panic ? "Panicked" : `${frames.length ? "Crashed with" : "Ended by"} ${signal}`,
- address && `at address ${address}`, thread && `in thread ${thread}`, process && `of process ${process}`];
+    panic ? "Panicked" : `${frames.length ? "Crashed with" : "Ended by"} ${signal}`,
+    address && `at address ${address}`,
+    thread && `in thread ${thread}`,
+    process && `of process ${process}`,
+  ];
   return (
-    <Card
-      title={title.filter(Boolean).join(" ")}
-      hue="traces"
-      span={12}
-    >
+    <Card title={title.filter(Boolean).join(" ")} hue="traces" span={12}>
       {frames.length ? (
         <table class="ranking crash">
           <colgroup>
@@ -162,7 +161,8 @@ export function TracesPage() {
   return (
     <>
       <Heading title="Traces">
-        Source-level stacks, with inlined functions and tail calls.{!part("crash").signal && !part("crash").panic && calm}
+        Source-level stacks, with inlined functions and tail calls.
+        {!part("crash").signal && !part("crash").panic && calm}
       </Heading>
       <Notes topic="backtrace" />
       <Grid>

@@ -66,9 +66,11 @@ static void print_page(struct view *view) {
     uint64_t rows = view->options.top ? view->options.top : LISTED_ROWS;
     view->options.top = 0;
     put_object(view, "crash", backtrace_json_crash, NULL);
-    view->options.top = rows;
-    // These are the JSON views themselves, so the page cannot disagree with them.
+    // These are the JSON views themselves, so the page cannot disagree with them. Of the stack's it
+    // needs only the peaks.
+    view->options.top = 1;
     put_object(view, "stack", stack_view.json, stack_view.keys);
+    view->options.top = rows;
     put_object(view, "calls", calls_view.json, calls_view.keys);
     put_object(view, "memory", memory_view.json, memory_view.keys);
     put_object(view, "passes", passes_view.json, passes_view.keys);

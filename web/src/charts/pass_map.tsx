@@ -1,5 +1,5 @@
 // Compile time as a map of areas: phases, and the passes in each.
-import { groups, sort, sum } from "d3-array";
+import { groups, sum } from "d3-array";
 import { hierarchy, treemap, treemapSquarify } from "d3-hierarchy";
 import type { Index } from "../data/types";
 import { percent, time } from "../format";
@@ -16,19 +16,18 @@ interface Area {
 
 /** Lets a name such as InstCombinePass wrap between its words. */
 const breakable = (name: string) =>
-  name.split(/(?<=[a-z])(?=[A-Z])/).flatMap((word) => [word, <wbr key={word} />]);
+  name.split(/(?<=[a-z_])(?=[A-Z])|(?=[A-Z][a-z])/).flatMap((word) => [word, <wbr key={word} />]);
 
 export function PassMap({ passes, wall }: { passes: Index["passes"]; wall: number }) {
   const { ref, width } = useSize();
   const phases = groups(passes, (pass) => pass.phase).map(([phase, all]) => {
-    const large = sort(all, (pass) => -pass.self_ns).filter((pass) => pass.self_ns >= wall / 120);
+    const large = all.filter((pass) => pass.self_ns >= wall / 120);
     const rest = sum(all, (pass) => pass.self_ns) - sum(large, (pass) => pass.self_ns);
     const others = { name: `${all.length - large.length} smaller passes`, phase, self_ns: rest };
     return { name: phase, phase, children: rest ? [...large, others] : large };
   });
-  const tree = hierarchy<Area>({ name: "", phase: "", children: phases.reverse() }).sum(
-    (area) => area.self_ns ?? 0,
-  );
+  const tree = hierarchy<Area>({ name: "", phase: "", children: phases }).sum(
+    (area) => area.self_ns ?? 0).sort((a, b) => (b.value ?? 0) - (a.value ?? 0));
   const root = treemap<Area>()
     .tile(treemapSquarify.ratio(1))
     .size([width, HEIGHT])

@@ -26,8 +26,9 @@ export function PassMap({ passes, wall }: { passes: Index["passes"]; wall: numbe
     const others = { name: `${all.length - large.length} smaller passes`, phase, self_ns: rest };
     return { name: phase, phase, children: rest ? [...large, others] : large };
   });
-  const tree = hierarchy<Area>({ name: "", phase: "", children: phases }).sum(
-    (area) => area.self_ns ?? 0).sort((a, b) => (b.value ?? 0) - (a.value ?? 0));
+  const tree = hierarchy<Area>({ name: "", phase: "", children: phases })
+    .sum((area) => area.self_ns ?? 0)
+    .sort((a, b) => (b.value ?? 0) - (a.value ?? 0));
   const root = treemap<Area>()
     .tile(treemapSquarify.ratio(1))
     .size([width, HEIGHT])

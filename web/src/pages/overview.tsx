@@ -40,7 +40,7 @@ export function OverviewPage() {
         <CompileStat href={linkTo("compile")} />
       </Stats>
       <Grid>
-        <Crash limit={6} />
+        <Crash rows={6} />
         <DeepestPath {...top} />
         <IndirectSites {...top} />
         {memory ? (

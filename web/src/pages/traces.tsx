@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { FlameGraph } from "../charts/flame";
 import { part } from "../data/parts";
-import { facts, functionWithId } from "../data/profile";
+import { facts, functionWithId, sourceLine } from "../data/profile";
 import type { CrashFrame } from "../data/types";
 import { baseName, bytes, count, counted, time } from "../format";
 import { Card, Empty, Grid, Heading, NotCollected, Notes } from "../ui/card";
@@ -84,11 +84,16 @@ function FrameRow({ frame, position, repeat }: FoldedFrame) {
   );
 }
 
-export function Crash({ limit }: { limit: number }) {
+export function Crash({ rows }: { rows: number }) {
   const [open, setOpen] = useState(false);
   const { signal, panic, address, thread, process, frames } = part("crash");
   if (!signal && !panic) return null;
   const folded = fold(frames);
+  // After an abort or a panic, the user's own code is some way down.
+  const limit = Math.max(
+    rows,
+    2 + folded.slice(0, 2 * rows).findIndex(({ frame }) => sourceLine(frame)),
+  );
   const title = [
     panic ? "Panicked" : `${frames.length ? "Crashed with" : "Ended by"} ${signal}`,
     address && `at address ${address}`,
@@ -166,7 +171,7 @@ export function TracesPage() {
       </Heading>
       <Notes topic="backtrace" />
       <Grid>
-        <Crash limit={30} />
+        <Crash rows={30} />
         <Flames />
       </Grid>
     </>

@@ -63,7 +63,7 @@ endfunction()
 sources_of(BASE_SOURCES base)
 sources_of(CORE_SOURCES
   unit describe compile instrument runtime events locality stack symbolize backtrace embedded
-  expose profile view session)
+  expose profile view export diff merge session)
 sources_of(PLUGIN_SOURCES plugin)
 sources_of(LAUNCHER_SOURCES launcher)
 sources_of(RUNTIME_SOURCES runtime preload)
@@ -132,6 +132,7 @@ foreach(name ${OTHER_NAMES})
     COMMAND ${CMAKE_COMMAND} -E create_symlink llscope ${name})
 endforeach()
 
+include(cmake/Pprof.cmake)
 include(cmake/Install.cmake)
 
 enable_testing()

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/blocks.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -7,7 +9,7 @@ bool text_reserve(struct text *text, size_t more) {
     if (more < text->capacity - text->length)
         return true;
     size_t capacity = MAX_OF(text->length + more + 64, text->capacity * 2);
-    char *bytes = realloc(text->bytes, capacity);
+    char *bytes = block_grow(text->bytes, text->capacity, capacity);
     if (!bytes) {
         text->failed = true;
         return false;
@@ -44,7 +46,7 @@ void text_append_json(struct text *text, const char *string) {
     while (*string) {
         unsigned code = 0;
         size_t length = utf8_decode(string, &code);
-        bool control = code < ' ' || (code >= 0x7f && code < 0xa0);
+        bool control = is_control_character(code);
         if (length && !control && code != '"' && code != '\\') {
             string += length;
             continue;
@@ -62,7 +64,7 @@ void text_append_json(struct text *text, const char *string) {
 }
 
 void text_free(struct text *text) {
-    free(text->bytes);
+    block_free(text->bytes);
     *text = (struct text){0};
 }
 
@@ -105,8 +107,7 @@ void text_append_safe(struct text *text, const char *string) {
             ascii++;
         unsigned code = 0;
         size_t length = ascii ? ascii : utf8_decode(string, &code);
-        bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-        if (ascii || (length && code >= 0xa0 && !reorders)) {
+        if (ascii || (length && !is_control_character(code))) {
             text_append(text, string, length);
             string += length;
         } else {

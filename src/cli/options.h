@@ -29,6 +29,9 @@ enum option_group {
     OPTIONS_BUILD = 1 << 10, // only for help: the launcher parses these
     OPTIONS_REPORT = 1 << 16,
     OPTIONS_PROGRAM = OPTIONS_RUN | OPTIONS_RECORD,
+    OPTIONS_EXPORT = 1 << 17,
+    OPTIONS_DIFF = 1 << 18,
+    OPTIONS_MERGE = 1 << 19,
 };
 
 typedef ARRAY(const char *) string_list;
@@ -48,6 +51,8 @@ struct options {
     uint64_t delay_ns, duration_ns;
     uint64_t max_time_ns;       // 0: no limit
     const char *compile_option; // the first one given, if any
+    const char *format, *metric, *table;
+    string_list thresholds;
     llscope_stack_budget budget;
     llscope_assumptions *assumptions; // NULL when none are given
 };
@@ -55,3 +60,5 @@ struct options {
 llscope_error *options_parse(struct options *options, unsigned groups, char **arguments);
 void options_free(struct options *options);
 void options_print_help(unsigned groups);
+llscope_error *parse_size(const char *text, uint64_t *size);
+llscope_error *parse_time(const char *text, uint64_t *nanoseconds);

@@ -4,6 +4,11 @@ CREATE TABLE facts (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 -- What a reader of the results should know. The topic is a view's name.
 CREATE TABLE notes (topic TEXT, text TEXT);
 
+-- The profiles that `llscope merge` summed, each with its first process and thread.
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY, profile TEXT, process INTEGER, thread INTEGER,
+    exit_status INTEGER, signal TEXT);
+
 CREATE TABLE modules (
     id INTEGER PRIMARY KEY, name TEXT, triple TEXT,
     optimize_ns INTEGER, codegen_ns INTEGER,

@@ -83,6 +83,11 @@ typedef struct llscope_view_options {
 LLSCOPE_API llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view view,
                                                  const llscope_view_options *options, FILE *stream);
 
+/* Writes LLSCOPE_VIEW_REPORT to a file, whole or not at all. A profile at `path` is an error. */
+LLSCOPE_API llscope_error *llscope_profile_save_report(llscope_profile *profile,
+                                                       const llscope_view_options *options,
+                                                       const char *path);
+
 #ifdef __cplusplus
 }
 #endif

@@ -43,7 +43,7 @@ class Report(CommandTest):
         self.assertIn("there is no llscope.db", self.llscope("report", status=2).stderr)
         profile = self.record()
         for path, cause in (("llscope.db", "will not replace a profile"), ("no/page.html", "No such file"),
-                            ("/dev/full", "No space left")):
+                            ("/dev/full", "No space left"), ("a.c", "source file")):
             self.assertRegex(self.llscope("report", "-o", path, status=2).stderr, f"{path}: .*{cause}")
         self.assertEqual((self.folder / "llscope.db").read_bytes(), profile)
         self.write("llscope.html", "earlier")

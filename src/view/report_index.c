@@ -41,11 +41,11 @@ static const char edges_sql[] =
     " GROUP BY 1, 2";
 
 // Each with its innermost frame outside libraries.
-static const char other_crashes_sql[] =
+static const char crashes_sql[] =
     "SELECT process, (SELECT command FROM processes p WHERE p.id = process) AS command, signal,"
-    " name AS function, file, line, min(position) AS position FROM traces c"
+    " c.thread, name AS function, file, line, min(position) AS position FROM traces c"
     " JOIN threads t ON t.id = c.thread LEFT JOIN trace_frames ON trace = c.id AND library ISNULL"
-    " WHERE c.kind = 'crash' AND process GROUP BY c.id";
+    " WHERE c.kind = 'crash' GROUP BY c.id";
 
 void report_index(struct view *view) {
     char limits[160];
@@ -61,7 +61,7 @@ void report_index(struct view *view) {
                       " ORDER BY known_bytes DESC, called, symbol = 'main' DESC, key LIMIT 1)");
     json_fields(view, "SELECT coalesce(max(instrumented), 0) AS \"?instrumented\" FROM modules");
     json_fields(view, "SELECT (SELECT command FROM processes ORDER BY id LIMIT 1) AS command");
-    json_top_rows(view, "other_crashes", other_crashes_sql);
+    json_top_rows(view, "crashes", crashes_sql);
     json_rows(view, "notes", "SELECT topic, text FROM notes");
     json_rows(view, "modules",
               "SELECT name, triple, max(id IN (SELECT module FROM functions"

@@ -6,9 +6,9 @@ const unpacked = new Map<string, unknown>();
 
 // Control characters, and those that reorder text, are spelled out as the terminal views do.
 function makeVisible(json: string): string {
-  return json.replace(/\\(?:\\|[nrbf]|u00[0-9a-f]{2})|[\u202a-\u202e\u2066-\u2069]/g, (found) => {
+  return json.replace(/\\(?:\\|[nrbf]|u[0-9a-f]{4})|\p{Bidi_Control}/gu, (found) => {
     const character: string = JSON.parse(`"${found}"`);
-    if (character === "\\" || character === "\t") return found;
+    if (character === "\t" || !/[\p{Cc}\p{Bidi_Control}]/u.test(character)) return found;
     const bytes = [...new TextEncoder().encode(character)];
     return bytes.map((byte) => `\\\\x${byte.toString(16).padStart(2, "0")}`).join("");
   });

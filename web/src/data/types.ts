@@ -55,7 +55,8 @@ export interface Index {
   deepest: Figure;
   instrumented: boolean;
   command: string | null;
-  other_crashes: (Place & {
+  crashes: (Place & {
+    thread: number;
     process: number;
     command: string | null;
     signal: string;

@@ -1,5 +1,6 @@
 // What pages are made of.
 import type { ComponentChildren } from "preact";
+import { part } from "../data/parts";
 import { facts, index } from "../data/profile";
 import type { Topic } from "../data/types";
 import { placeText } from "../format";
@@ -91,9 +92,10 @@ export function NotCollected({ part }: { part: keyof typeof collected }) {
   );
 }
 
+const otherCrashes = index.crashes.filter((crash) => crash.thread !== part("crash").thread);
 const allNotes: typeof index.notes = [
   ...index.notes,
-  ...index.other_crashes.map((crash) => ({
+  ...otherCrashes.map((crash) => ({
     topic: "backtrace" as const,
     text: `Process ${crash.process}${crash.command ? ` (${crash.command})` : ""} crashed with ${crash.signal} in ${crash.function ?? "?"} ${placeText(crash)}`,
   })),

@@ -45,7 +45,7 @@ typedef struct llscope_session_options {
     uint32_t expose;         /* LLSCOPE_EXPOSE_ flags */
     uint32_t forget_removed; /* nonzero: code that a JIT removes takes its results with it */
     uint32_t records_builds; /* an LLSCOPE_BUILDS_ value; see llscope_session_prepare_exec */
-    uint32_t reserved;       /* zero */
+    uint32_t omit_sources;   /* nonzero: the profile has no source text */
 } llscope_session_options;
 
 /* The caller owns `*session`. Thread-safe. */

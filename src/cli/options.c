@@ -51,6 +51,8 @@ enum option_id {
     OBJECT,
     RANGE,
     FOLDED,
+    PAGE,
+    NO_SOURCE,
     FRAMES,
     STACK_USAGE,
     MAX_FRAME,
@@ -110,7 +112,7 @@ static const struct option {
     [SKIP] = {"--skip", "REGEX", OPTIONS_BUILD, "functions whose names or files match do not"},
     [QUIET] = {"-q", NULL, OPTIONS_PROGRAM, "print no summary, progress or warnings"},
     [JSON] = {"--json", NULL, OPTIONS_VIEW, "print all rows as JSON"},
-    [TOP] = {"--top", "N", OPTIONS_VIEW, "show N rows of each table"},
+    [TOP] = {"--top", "N", OPTIONS_VIEW | OPTIONS_REPORT, "show N rows of each table"},
     [FILTER] = {"--filter", "REGEX", OPTIONS_VIEW, "only rows whose names or files match"},
     [SORT] = {"--sort", "KEY", OPTIONS_VIEW, "order the rows by KEY"},
     [CACHE] = {"--cache", "SIZE", OPTIONS_CACHE,
@@ -142,6 +144,9 @@ static const struct option {
     [RANGE] = {"--range", "A-B", OPTIONS_TRACE,
                "only events with a byte from address A to before B"},
     [FOLDED] = {"--folded", NULL, OPTIONS_BACKTRACE, "print the sampled stacks for a flame graph"},
+    [PAGE] = {"-o", "FILE", OPTIONS_REPORT, "write the page here (default: llscope.html)"},
+    [NO_SOURCE] = {"--no-source", NULL, OPTIONS_PROGRAM | OPTIONS_COMPILE | OPTIONS_REPORT,
+                   "leave the source text out of what is written"},
     [FRAMES] = {"--frames", NULL, OPTIONS_STACK, "show what each frame holds"},
     [STACK_USAGE] = {"--su", NULL, OPTIONS_STACK, "print as GCC's .su files"},
     [MAX_FRAME] = {"--max-frame", "SIZE", OPTIONS_STACK,
@@ -363,6 +368,7 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
                                                [EXPORT_FILTER] = &options->view.filter,
                                                [EXPORT_FILE] = &options->output,
                                                [MERGED_FILE] = &options->output,
+                                               [PAGE] = &options->output,
                                                [CALLERS] = &options->view.callers_of,
                                                [CALLEES] = &options->view.callees_of,
                                                [FROM] = &options->view.from,
@@ -410,6 +416,9 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
         return PUSH(options->allocators, value);
     case JSON:
         options->view.json = true;
+        return NULL;
+    case NO_SOURCE:
+        options->session.omit_sources = options->view.omit_sources = true;
         return NULL;
     case BODIES:
         options->view.bodies = true;

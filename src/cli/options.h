@@ -27,6 +27,7 @@ enum option_group {
     OPTIONS_PASSES = 1 << 8,
     OPTIONS_RECORD = 1 << 9,
     OPTIONS_BUILD = 1 << 10, // only for help: the launcher parses these
+    OPTIONS_REPORT = 1 << 16,
     OPTIONS_PROGRAM = OPTIONS_RUN | OPTIONS_RECORD,
     OPTIONS_EXPORT = 1 << 17,
     OPTIONS_DIFF = 1 << 18,

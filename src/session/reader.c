@@ -23,6 +23,7 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
         made->recording.collect &= ~(uint32_t)COLLECT_RECORDING;
     }
     made->recording.line_bytes = options->line_bytes;
+    made->recording.omit_sources = options->omit_sources;
     made->recording.sample_lines = options->sample_lines;
     made->recording.decoder = &made->decoder;
     made->unit_numbers.reuses = made->counter_numbers.reuses = options->forget_removed;

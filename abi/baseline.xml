@@ -59,6 +59,7 @@
     <elf-symbol name='is_LLSCOPE_VIEW_FUNCTION' size='11' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='is_LLSCOPE_VIEW_MEMORY' size='4' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='is_LLSCOPE_VIEW_PASSES' size='6' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='is_LLSCOPE_VIEW_REPORT' size='14' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='is_LLSCOPE_VIEW_STACK' size='2' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='is_LLSCOPE_VIEW_STACK_USAGE' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='is_LLSCOPE_VIEW_SUMMARY' size='1' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -124,6 +125,7 @@
     <elf-symbol name='llscope_profile_open__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_profile_print__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_profile_save__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='llscope_profile_save_report__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_profile_stack__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_profile_stack_at__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_recording_start__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -178,6 +180,9 @@
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='104' id='f01347d9'>
       <subrange length='13' type-id='7ff19f0f' id='487fded1'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='112' id='f01a039e'>
+      <subrange length='14' type-id='7ff19f0f' id='48882d96'/>
     </array-type-def>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='136' id='b01d7075'>
       <subrange length='17' type-id='7ff19f0f' id='888ad0ed'/>
@@ -268,6 +273,7 @@
       <enumerator name='LLSCOPE_VIEW_FUNCTION' value='10'/>
       <enumerator name='LLSCOPE_VIEW_TRACE' value='11'/>
       <enumerator name='LLSCOPE_VIEW_FOLDED' value='12'/>
+      <enumerator name='LLSCOPE_VIEW_REPORT' value='13'/>
     </enum-decl>
     <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
@@ -917,7 +923,7 @@
         <var-decl name='records_builds' type-id='8f92235e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='416'>
-        <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
+        <var-decl name='omit_sources' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='llscope_stack_budget' size-in-bits='256' is-struct='yes' visibility='default' id='1ed5c464'>
@@ -1055,7 +1061,7 @@
         <var-decl name='frame_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='llscope_view_options' size-in-bits='1152' is-struct='yes' visibility='default' id='5b935668'>
+    <class-decl name='llscope_view_options' size-in-bits='1216' is-struct='yes' visibility='default' id='5b935668'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1121,6 +1127,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='1088'>
         <var-decl name='by' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1152'>
+        <var-decl name='omit_sources' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <typedef-decl name='FILE' type-id='ec1ed955' id='aa12d1ba'/>
@@ -1335,6 +1344,7 @@
     <pointer-type-def type-id='b5502d00' size-in-bits='64' id='bce83352'/>
     <pointer-type-def type-id='9888b4c5' size-in-bits='64' id='e0429ff9'/>
     <pointer-type-def type-id='c290252e' size-in-bits='64' id='eb196fc0'/>
+    <pointer-type-def type-id='0509d2ba' size-in-bits='64' id='640c7204'/>
     <pointer-type-def type-id='0b941ea6' size-in-bits='64' id='4426b2b0'/>
     <pointer-type-def type-id='be5ad0df' size-in-bits='64' id='7fa5a383'/>
     <pointer-type-def type-id='021d38ff' size-in-bits='64' id='b198924b'/>
@@ -1500,6 +1510,7 @@
     <var-decl name='llscope_profile_open__LLSCOPE_0_1' type-id='a90f0446' mangled-name='llscope_profile_open__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_profile_open__LLSCOPE_0_1'/>
     <var-decl name='llscope_profile_print__LLSCOPE_0_1' type-id='6ab11c9e' mangled-name='llscope_profile_print__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_profile_print__LLSCOPE_0_1'/>
     <var-decl name='llscope_profile_save__LLSCOPE_0_1' type-id='4ed4ee1a' mangled-name='llscope_profile_save__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_profile_save__LLSCOPE_0_1'/>
+    <var-decl name='llscope_profile_save_report__LLSCOPE_0_1' type-id='640c7204' mangled-name='llscope_profile_save_report__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_profile_save_report__LLSCOPE_0_1'/>
     <var-decl name='llscope_profile_stack__LLSCOPE_0_1' type-id='bce83352' mangled-name='llscope_profile_stack__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_profile_stack__LLSCOPE_0_1'/>
     <var-decl name='llscope_profile_stack_at__LLSCOPE_0_1' type-id='72c68ba3' mangled-name='llscope_profile_stack_at__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_profile_stack_at__LLSCOPE_0_1'/>
     <var-decl name='llscope_recording_start__LLSCOPE_0_1' type-id='953b12f8' mangled-name='llscope_recording_start__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_recording_start__LLSCOPE_0_1'/>
@@ -1584,6 +1595,7 @@
     <var-decl name='is_LLSCOPE_VIEW_FUNCTION' type-id='ac0e5f9f' mangled-name='is_LLSCOPE_VIEW_FUNCTION' visibility='default' elf-symbol-id='is_LLSCOPE_VIEW_FUNCTION'/>
     <var-decl name='is_LLSCOPE_VIEW_TRACE' type-id='ac151b64' mangled-name='is_LLSCOPE_VIEW_TRACE' visibility='default' elf-symbol-id='is_LLSCOPE_VIEW_TRACE'/>
     <var-decl name='is_LLSCOPE_VIEW_FOLDED' type-id='f01347d9' mangled-name='is_LLSCOPE_VIEW_FOLDED' visibility='default' elf-symbol-id='is_LLSCOPE_VIEW_FOLDED'/>
+    <var-decl name='is_LLSCOPE_VIEW_REPORT' type-id='f01a039e' mangled-name='is_LLSCOPE_VIEW_REPORT' visibility='default' elf-symbol-id='is_LLSCOPE_VIEW_REPORT'/>
     <var-decl name='is_LLSCOPE_COLLECT_FRAMES' type-id='49f79167' mangled-name='is_LLSCOPE_COLLECT_FRAMES' visibility='default' elf-symbol-id='is_LLSCOPE_COLLECT_FRAMES'/>
     <var-decl name='is_LLSCOPE_COLLECT_PASSES' type-id='4df9d64a' mangled-name='is_LLSCOPE_COLLECT_PASSES' visibility='default' elf-symbol-id='is_LLSCOPE_COLLECT_PASSES'/>
     <var-decl name='is_LLSCOPE_COLLECT_BACKTRACES' type-id='4a08da88' mangled-name='is_LLSCOPE_COLLECT_BACKTRACES' visibility='default' elf-symbol-id='is_LLSCOPE_COLLECT_BACKTRACES'/>
@@ -1814,6 +1826,12 @@
       <parameter type-id='53f67be9'/>
       <parameter type-id='822cd80b'/>
       <parameter type-id='5d6479ae'/>
+      <return type-id='fe503460'/>
+    </function-type>
+    <function-type size-in-bits='64' id='0509d2ba'>
+      <parameter type-id='eebc6039'/>
+      <parameter type-id='fe0a03b5'/>
+      <parameter type-id='80f4b756'/>
       <return type-id='fe503460'/>
     </function-type>
     <function-type size-in-bits='64' id='021d38ff'>

@@ -4,19 +4,19 @@
 #include "view/memory.h"
 
 #define HAS_CALLS FACT("calls")
-#define HAS_BLOCKS FACT("blocks")
-#define HAS_MEMORY FACT("memory")
+#define F_BLOCKS BLOCKS_KNOWN("f.id")
+#define F_ACCESSES ACCESSES_KNOWN("f.id")
 
 // A count is 0 where it was collected and never happened.
 static const char functions_sql[] =
     "SELECT f.key AS id, f.name, f.symbol, f.file, f.line, frame_bytes, worst_bytes,"
     " iif(frame_bytes ISNULL, NULL, known_bytes) AS known_bytes,"
     " iif(" HAS_CALLS ", coalesce(calls, 0), NULL) AS calls,"
-    " iif(" HAS_BLOCKS " AND f.id IN (SELECT function FROM blocks), coalesce(instructions, 0),"
+    " iif(" F_BLOCKS ", coalesce(instructions, 0),"
     "  NULL) AS instructions,"
-    " iif(" HAS_MEMORY " AND f.module, coalesce(reads, 0), NULL) AS reads,"
-    " iif(" HAS_MEMORY " AND f.module, coalesce(writes, 0), NULL) AS writes,"
-    " iif(" HAS_MEMORY " AND f.module, coalesce(misses, 0), NULL) AS misses, compile_ns"
+    " iif(" F_ACCESSES ", coalesce(reads, 0), NULL) AS reads,"
+    " iif(" F_ACCESSES ", coalesce(writes, 0), NULL) AS writes,"
+    " iif(" F_ACCESSES ", coalesce(misses, 0), NULL) AS misses, compile_ns"
     " FROM functions f LEFT JOIN frames r ON r.function = f.id"
     " LEFT JOIN bounds b ON b.function = f.id"
     " LEFT JOIN (SELECT callee, sum(count) AS calls FROM call_counts GROUP BY 1) ON callee = f.id"

@@ -76,7 +76,7 @@ llscope_error *find_bindings(const struct recording *recording, struct map *bind
             name_id name = names_find(&definitions.symbols, symbol);
             uint32_t newest = name ? (uint32_t)map_get(&definitions.newest, name + 1UL) : 0;
             if ((unit->functions.items[row].flags & FUNCTION_DEFINED) || !newest ||
-                !definitions.list.items[newest - 1].earlier)
+                newest > definitions.list.count || !definitions.list.items[newest - 1].earlier)
                 continue;
             const struct definition *chosen =
                 choose(&definitions, newest, *image, image_import(*image, symbol));

@@ -23,7 +23,8 @@ CREATE TABLE functions (
     symbol TEXT, name TEXT, file TEXT, line INTEGER,
     system INTEGER, -- defined in a system header
     recorded INTEGER, -- its entries were counted
-    address INTEGER, size INTEGER); -- where a JIT put it
+    address INTEGER, size INTEGER, -- where a JIT put it
+    lacks_blocks INTEGER, lacks_accesses INTEGER); -- it was built without these probes
 
 CREATE TABLE aliases (symbol TEXT, function INTEGER);
 

@@ -66,16 +66,17 @@ static void write_function(struct writer *writer, uint32_t function) {
     append_unique_key(writer, function, &key);
     db_fail(writer->db, text_check(&key));
     name_id file = facts->file || !defined ? facts->file : unit->header.name;
-    bool has_probes =
-        !(unit->header.flags & UNIT_BUILT) ||
-        ((unit->header.collects & COLLECTS_CALLS) && !(facts->flags & FUNCTION_SKIPPED));
-    bool recorded = writer->ran && has_probes &&
+    uint32_t lacking = !(unit->header.flags & UNIT_BUILT) ? 0U
+                       : facts->flags & FUNCTION_SKIPPED  ? ~0U
+                                                          : ~unit->header.collects;
+    bool recorded = writer->ran && !(lacking & COLLECTS_CALLS) &&
                     (writer->recording->collect & LLSCOPE_COLLECT_CALLS) &&
                     program_has_body(&writer->program, function) && facts->signature;
-    DB_RUN(writer->db, "INSERT INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+    DB_RUN(writer->db, "INSERT INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, ?)",
            INT(function), TEXT(text_string(&key)), INT_IF(defined, unit->header.number),
            TEXT(symbol), TEXT(writer_demangle(writer, symbol)), TEXT_OR_NULL(unit_name(unit, file)),
-           INT_OR_NULL(facts->line), INT(!!(facts->flags & FUNCTION_SYSTEM)), INT(recorded));
+           INT_OR_NULL(facts->line), INT(!!(facts->flags & FUNCTION_SYSTEM)), INT(recorded),
+           INT(!!(lacking & COLLECTS_BLOCKS)), INT(!!(lacking & COLLECTS_MEMORY)));
 }
 
 uint32_t writer_function_in(struct writer *writer, uint32_t unit_number, const char *symbol) {

@@ -89,7 +89,7 @@ static llscope_error *find_site(sampled_sites *sites, struct map *places,
         TRY(PUSH(*sites, {.busiest_key = (uint64_t)(uint32_t)cell->actor << ID_BITS}));
     *place = *place ? *place : sites->count;
     *site = &sites->items[*place - 1];
-    return NULL;
+    return *site ? NULL : error_no_memory();
 }
 
 static uint64_t share_of(uint64_t total, uint64_t part, uint64_t whole) {

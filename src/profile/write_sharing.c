@@ -15,6 +15,8 @@ typedef ARRAY(struct shared_line) shared_lines;
 
 static llscope_error *gather(shared_lines *lines, uint32_t process, const struct sharing *sharing) {
     uint32_t first = lines->count;
+    if (!sharing->lines.count)
+        return NULL;
     for (uint32_t place = 0; place < sharing->lines.count; place++)
         TRY(PUSH(*lines, {sharing, process, place}));
     FOR_EACH (writer, sharing->writers) {

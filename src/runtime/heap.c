@@ -87,6 +87,7 @@ static int hook_posix_memalign(void **result, size_t alignment, size_t size) {
 
 static void *hook_realloc(void *old, size_t size) {
     note_gone(EVENT_FREE, old, 0, size > 0);
+    // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): the size is the program's
     void *moved = realloc(old, size);
     if (!moved && size)
         note_gone(EVENT_UNFREE, old, 0, false);

@@ -29,6 +29,16 @@ static const char *skip_brackets(const char *at) {
     return at;
 }
 
+// Rust writes a method's type as <path::Type<Arguments> as Trait>, or <impl Trait for Type>.
+static void append_rust_type(struct text *text, const char *at) {
+    const char *end = skip_brackets(at);
+    const char *subject = starts_with(at, "<impl ") ? strstr(at, " for ") : NULL;
+    const char *start = subject && subject < end ? subject + strlen(" for ") : at + 1;
+    for (at = start; at < end && !strchr("<>", *at) && !starts_with(at, " as "); at++)
+        start = *at == ':' || *at == ' ' ? at + 1 : start;
+    text_append(text, start, (size_t)(at - start));
+}
+
 static void append_bare(struct text *text, const char *name, bool all_parts) {
     SCOPED_TEXT struct text bare = {0};
     size_t starts[PARTS_KEPT] = {0}; // of the last parts of the qualified name
@@ -37,6 +47,11 @@ static void append_bare(struct text *text, const char *name, bool all_parts) {
         size_t length = MAX_OF(operator_length(at), 1);
         if (starts_with(at, "(anonymous namespace)::")) {
             at += strlen("(anonymous namespace)::");
+        } else if (starts_with(at, "::<") && !starts_with(at, "::<impl ")) {
+            at = skip_brackets(at + 2);
+        } else if (*at == '<' && (at == name || at[-1] == ':')) {
+            append_rust_type(&bare, at);
+            at = skip_brackets(at);
         } else if (strchr("<([", *at)) {
             past_parameters |= *at == '(';
             at = skip_brackets(at);

@@ -8,18 +8,19 @@ static const struct sort_key keys[] = {
 };
 
 #define COUNTED FACT("calls")
+#define F_BLOCKS BLOCKS_KNOWN("f.id")
 
 // A function that was not recorded has only the calls that recorded code made.
 #define FUNCTIONS                                                                                  \
     " FROM (SELECT f.*, iif(" COUNTED ", coalesce(c.count, 0), NULL) AS count,"                    \
-    "  iif(" FACT("blocks") " AND f.id IN (SELECT function FROM blocks),"                          \
-                            "   coalesce(instructions, 0), NULL) AS instructions FROM functions f" \
-                            "  LEFT JOIN (SELECT callee, sum(count) AS count FROM call_counts "    \
-                            "GROUP BY callee) c"                                                   \
-                            "  ON c.callee = f.id LEFT JOIN " EXECUTED " x ON x.function = f.id"   \
-                            "  WHERE iif(:caller OR :callee, f.id IN (:caller, :callee),"          \
-                            "   c.count OR f.recorded OR (NOT " COUNTED " AND f.module)))"         \
-                            " f WHERE matches(name, symbol, file) "
+    "  iif(" F_BLOCKS ","                                                                          \
+    "   coalesce(instructions, 0), NULL) AS instructions FROM functions f"                         \
+    "  LEFT JOIN (SELECT callee, sum(count) AS count FROM call_counts "                            \
+    "GROUP BY callee) c"                                                                           \
+    "  ON c.callee = f.id LEFT JOIN " EXECUTED " x ON x.function = f.id"                           \
+    "  WHERE iif(:caller OR :callee, f.id IN (:caller, :callee),"                                  \
+    "   c.count OR f.recorded OR (NOT " COUNTED " AND f.module)))"                                 \
+    " f WHERE matches(name, symbol, file) "
 
 // Without counts, each direct call is an edge.
 #define EDGES                                                                                      \

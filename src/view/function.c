@@ -2,17 +2,16 @@
 #include "view/memory.h"
 #include "view/stack.h"
 
+#define COUNTED FACT("calls")
+#define OWN_BLOCKS BLOCKS_KNOWN(":function")
+#define OWN_ACCESSES ACCESSES_KNOWN(":function")
+
 #define SUBJECT                                                                                    \
-    " FROM (SELECT *, iif(" FACT(                                                                  \
-        "calls") ", (SELECT coalesce(sum(count), 0) FROM call_counts"                              \
-                 "   WHERE callee = :function), NULL) AS calls,"                                   \
-                 "  iif(" FACT(                                                                    \
-                     "blocks") " AND id IN (SELECT function FROM blocks), (SELECT"                 \
-                               "   coalesce(sum(instructions), 0) FROM " EXECUTED                  \
-                               " WHERE function = :function), NULL)"                               \
-                               "  AS instructions FROM functions WHERE id = :function) f"          \
-                               " LEFT JOIN frames r ON r.function = f.id LEFT JOIN bounds b ON "   \
-                               "b.function = f.id "
+    " FROM (SELECT *, iif(" COUNTED ", (SELECT coalesce(sum(count), 0) FROM call_counts"           \
+    "   WHERE callee = :function), NULL) AS calls,"                                                \
+    "  iif(" OWN_BLOCKS ", (SELECT coalesce(sum(instructions), 0) FROM " EXECUTED                  \
+    "   WHERE function = :function), NULL) AS instructions FROM functions WHERE id = :function) f" \
+    " LEFT JOIN frames r ON r.function = f.id LEFT JOIN bounds b ON b.function = f.id "
 
 #define PASSES                                                                                     \
     "(SELECT p.name, phase, sum(x.self_ns) AS self_ns FROM pass_pairs x"                           \
@@ -95,18 +94,14 @@ static void print_blocks_json(struct view *view) {
         return;
     }
     json_rows(view, "blocks",
-              "SELECT block, name, iif(" FACT(
-                  "blocks") ", coalesce(count, 0), NULL) AS count,"
-                            " (SELECT json_group_array(json_object('instruction', i.key, 'ir', "
-                            "i.value, 'file', file,"
-                            "   'line', line, 'column', col, 'source', source_line(file, line)))"
-                            "  FROM json_each(b.instructions) i"
-                            "  LEFT JOIN locations l ON l.id = json_extract(b.locations, "
-                            "i.fullkey)) AS \"*instructions\""
-                            " FROM blocks b LEFT JOIN (SELECT block, sum(count) AS count FROM "
-                            "block_counts"
-                            "  WHERE function = :function GROUP BY block) USING (block)"
-                            " WHERE function = :function ORDER BY block");
+              "SELECT block, name, iif(" OWN_BLOCKS ", coalesce(count, 0), NULL) AS count,"
+              " (SELECT json_group_array(json_object('instruction', i.key, 'ir', i.value,"
+              "   'file', file, 'line', line, 'column', col, 'source', source_line(file, line)))"
+              "  FROM json_each(b.instructions) i LEFT JOIN locations l"
+              "  ON l.id = json_extract(b.locations, i.fullkey)) AS \"*instructions\""
+              " FROM blocks b LEFT JOIN (SELECT block, sum(count) AS count FROM block_counts"
+              "  WHERE function = :function GROUP BY block) USING (block)"
+              " WHERE function = :function ORDER BY block");
 }
 
 static void print_json(struct view *view) {
@@ -130,8 +125,7 @@ static void print_json(struct view *view) {
     json_fields(view, "SELECT :cache_bytes AS cache_bytes," ESTIMATE_KEYS ","
                       " iif(known, reads, NULL) AS reads, iif(known, writes, NULL) AS writes,"
                       " iif(known, misses, NULL) AS misses FROM " ACCESS_TOTALS ","
-                      " (SELECT " FACT(
-                          "memory") " AND module AS known FROM functions WHERE id = :function)");
+                      " (SELECT " OWN_ACCESSES " AS known)");
     memory_json_sites(view);
     print_blocks_json(view);
     json_fields(view, "SELECT json_group_array(text) AS \"*notes\" FROM notes");

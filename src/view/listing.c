@@ -71,13 +71,17 @@ static const char remarks_sql[] =
                                                      "position";
 
 // Without the fact or the wish for them, counts are NULL.
-static const char instructions_sql[] = "SELECT b.block, i.key, b.name, iif(?2 AND " FACT(
-    "blocks") ", coalesce(c.count, 0), NULL),"
-              " i.value, iif(i.key, NULL, b.locations) FROM blocks b"
-              " LEFT JOIN (SELECT block, sum(count) AS count FROM block_counts WHERE ?2 AND "
-              "function = ?1"
-              "  GROUP BY block) c USING (block), json_each(b.instructions) i"
-              " WHERE b.function = ?1 ORDER BY b.block, i.key";
+#define LISTED_BLOCKS BLOCKS_KNOWN("?1")
+static const char instructions_sql[] =
+    "SELECT b.block, i.key, b.name, iif(?2 AND " LISTED_BLOCKS ", coalesce(c.count, 0), NULL),"
+    " i.value, iif(i.key, NULL, b.locations) FROM blocks b"
+    " LEFT JOIN (SELECT block, sum(count) AS count FROM block_counts WHERE ?2 AND function = ?1"
+    "  GROUP BY block) c USING (block), json_each(b.instructions) i"
+    " WHERE b.function = ?1 ORDER BY b.block, i.key";
+
+static bool has_counts(struct view *view) {
+    return DB_NUMBER(view->db, "SELECT " LISTED_BLOCKS, INT(view->function));
+}
 
 struct listing {
     struct view *view;
@@ -176,9 +180,8 @@ static bool print_listing(struct view *view, uint32_t function, size_t margin_wi
         return false;
     SCOPED(listing_free) struct listing listing = {view, margin_width, .next_location = ""};
     if (counts) {
-        text_heading(view, view_fact(view, "blocks")
-                               ? "IR, with the times that each block was entered"
-                               : "IR");
+        text_heading(view,
+                     has_counts(view) ? "IR, with the times that each block was entered" : "IR");
         listing.remarks = view_query(view, remarks_sql);
         listing.has_remark = db_step(view->db, listing.remarks);
     }
@@ -195,8 +198,7 @@ bool listing_print(struct view *view) {
                                     "SELECT sum(count) FROM block_counts WHERE function = ?"
                                     " GROUP BY block ORDER BY 1 DESC",
                                     INT(view->function)));
-    return print_listing(view, view->function, view_fact(view, "blocks") ? widest.length + 2 : 0,
-                         true);
+    return print_listing(view, view->function, has_counts(view) ? widest.length + 2 : 0, true);
 }
 
 bool listing_print_plain(struct view *view, uint32_t function, size_t indent) {

@@ -39,6 +39,7 @@ static const char fresh_sums[] =
 
 // What ran of a function: its own code, and the copies that were inlined into others. Locations
 // know only names, so static functions are told apart by the module that they were inlined in.
+#define LISTED_BLOCKS BLOCKS_KNOWN("value")
 static const char with_execution[] =
     " counts AS MATERIALIZED (SELECT function, block, sum(count) AS count FROM block_counts"
     "  GROUP BY 1, 2),"
@@ -53,7 +54,7 @@ static const char with_execution[] =
     "  WHERE inlined_at GROUP BY 1, 2),"
     " work AS MATERIALIZED (SELECT key, (SELECT sum(coalesce((SELECT count FROM own"
     "   WHERE function = value), 0)) FROM json_each(functions)"
-    "   WHERE EXISTS (SELECT 1 FROM blocks WHERE function = value)) AS executed, inlined_executed"
+    "   WHERE " LISTED_BLOCKS ") AS executed, inlined_executed"
     "  FROM (SELECT key, json_group_array(DISTINCT function) AS functions,"
     "   sum(count) AS inlined_executed FROM pass_functions LEFT JOIN copies USING (module, name)"
     "   GROUP BY key)),";

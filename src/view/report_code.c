@@ -7,7 +7,7 @@
 // Large enough to compress well, and small enough to unpack between two frames.
 enum { PART_BYTES = 256 << 10 };
 
-#define BLOCKS_COUNTED FACT("blocks")
+#define BLOCKS_COUNTED BLOCKS_KNOWN("function")
 #define COUNTED FACT("calls")
 
 // Each query's first column is a function, and its rows are in that order.

@@ -4,12 +4,8 @@
 #include "view/memory.h"
 
 #define COUNTED FACT("calls")
-#define BLOCKS_COUNTED FACT("blocks")
-#define ACCESSES_COUNTED FACT("memory")
-
-#define OF_BUILD FACT("build")
-// What it means that nothing was counted. A build can leave a function without probes.
-#define NOTHING "iif(" OF_BUILD " AND " COUNTED " AND NOT recorded, NULL, 0)"
+#define F_BLOCKS BLOCKS_KNOWN("f.id")
+#define F_ACCESSES ACCESSES_KNOWN("f.id")
 
 static const char functions_sql[] =
     "WITH entered AS (SELECT callee, sum(count) AS count FROM call_counts GROUP BY 1),"
@@ -22,10 +18,9 @@ static const char functions_sql[] =
     " dynamic AS \"?dynamic\", worst_bytes,"
     " iif(frame_bytes ISNULL AND worst_bytes ISNULL, NULL, known_bytes) AS known_bytes,"
     " next, cycle, iif(" COUNTED ", coalesce(e.count, 0), NULL) AS calls,"
-    " iif(" BLOCKS_COUNTED " AND f.id IN (SELECT function FROM blocks),"
-    "  coalesce(instructions, " NOTHING "), NULL) AS instructions,"
-    " iif(" ACCESSES_COUNTED " AND module, coalesce(a.count, " NOTHING "), NULL) AS accesses,"
-    " iif(" ACCESSES_COUNTED " AND module, coalesce(misses, " NOTHING "), NULL) AS misses,"
+    " iif(" F_BLOCKS ", coalesce(instructions, 0), NULL) AS instructions,"
+    " iif(" F_ACCESSES ", coalesce(a.count, 0), NULL) AS accesses,"
+    " iif(" F_ACCESSES ", coalesce(misses, 0), NULL) AS misses,"
     " c.ns AS compile_ns FROM functions f"
     " LEFT JOIN frames r ON r.function = f.id LEFT JOIN bounds b ON b.function = f.id"
     " LEFT JOIN entered e ON e.callee = f.id LEFT JOIN " EXECUTED " x ON x.function = f.id"

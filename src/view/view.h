@@ -155,6 +155,14 @@ bool listing_append(struct view *view, uint32_t function, struct text *text);
 
 #define FACT(key) "(SELECT value FROM facts WHERE key = '" key "')"
 
+// Whether a function's counts are known, so that none means 0.
+#define BLOCKS_KNOWN(function)                                                                     \
+    "(" FACT("blocks") " AND " function " IN (SELECT function FROM blocks) AND " function          \
+                       " NOT IN (SELECT id FROM functions WHERE lacks_blocks))"
+#define ACCESSES_KNOWN(function)                                                                   \
+    "(" FACT("memory") " AND " function " IN (SELECT id FROM functions WHERE module AND NOT "      \
+                                        "coalesce(lacks_accesses, 0)))"
+
 // Each function that ran, with the IR instructions of the blocks that it entered.
 #define EXECUTED                                                                                   \
     "(SELECT function, sum(count * json_array_length(locations)) AS instructions FROM"             \

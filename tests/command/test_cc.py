@@ -202,6 +202,17 @@ class Compiler(CommandTest):
         self.assertEqual(self.llscope("trace", "--json").stdout.count('"call"'), 151)
         self.assertIn("--skip", " ".join(result["notes"]))
 
+    def test_what_was_built_without_probes_is_unknown(self):
+        self.llscope("cc", "-O2", "-c", "--collect=calls,blocks,memory", "--skip=helper", "main.c")
+        self.llscope("cc", "-O2", "main.o", "util.c", "-o", "prog")
+        self.record("./prog")
+        for name, is_known in (("main", True), ("main.c:helper", False), ("scale", False)):
+            shown = self.view("show", name)
+            figures = [shown["instructions"], shown["writes"], shown["blocks"][0]["count"]]
+            self.assertEqual([figure is not None for figure in figures], [is_known] * 3, name)
+        self.assertIsNone(self.functions("calls")["scale"]["instructions"])
+        self.assertNotIn("never ran", self.llscope("passes", "--filter=scale").stdout)
+
     def test_make_and_cmake(self):
         self.write("Makefile", "prog: main.o util.o\n\t$(CC) $^ -o $@\n")
         self.execute("make", "-j2", "CC=llscope cc", "CFLAGS=-O2", env=PATH)

@@ -27,10 +27,10 @@ class OwnPasses(CommandTest):
         def clang(*arguments):
             subprocess.run([LLVM_BIN / "clang++", *arguments], cwd=cls.built, check=True)
 
-        clang("-c", "-fPIC", *config("--cxxflags"), "-I", ROOT / "include", ROOT / "tests" / "command" / "passes_host.cpp")
+        clang("-c", "-fPIC", *config("--cxxflags"), "-I", ROOT / "include", ROOT / "tests" / "hosts" / "passes.cpp")
         libraries = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lllscope", *config("--ldflags", "--libs")]
-        clang("passes_host.o", *libraries, "-o", "host")
-        clang("passes_host.o", *libraries, "-shared", "-o", "padding.so")
+        clang("passes.o", *libraries, "-o", "host")
+        clang("passes.o", *libraries, "-shared", "-o", "padding.so")
 
     def setUp(self):
         super().setUp()

@@ -53,6 +53,7 @@ class Rust(CommandTest):
         (site,) = [s for s in self.view("calls")["indirect_sites"] if s["observed"] and "area" in s["observed"][0]["name"]]
         self.assertEqual({re.search(r"(\w+) as .*Shape>::area", o["name"])[1]: o["count"] for o in site["observed"]},
                          {"Square": 30, "Line": 10})
+        self.assertRegex(self.llscope("calls", "--filter=area").stdout, r"Square( as \S+)?::area 75%")
         self.assertIn("is too large", self.llscope(*command, "fail", status=101).stderr)
         trace = self.view("backtrace")
         self.assertTrue(trace["panic"])

@@ -371,6 +371,7 @@ TEST(a_custom_stack_takes_the_steps_itself) {
     OK(llscope_compilation_end(compilation, LLVMGetBufferStart(object), LLVMGetBufferSize(object),
                                &tagged));
 
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): this linker is as simple as can be
     void *page =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();

@@ -40,7 +40,7 @@ static void naive_touch(struct naive_lru *lru, struct touch touch, uint32_t scal
         lru->count++;
     }
     memmove(lru->stack + 1, lru->stack, distance * sizeof *lru->stack);
-    lru->stack[0] = (struct lru_entry){touch.line, lru->time++, (uint32_t)touch.site};
+    lru->stack[0] = (struct lru_entry){touch.line, lru->time++, touch.site};
 }
 
 static void check_tally(const struct tally *tally, const struct expected *expected,

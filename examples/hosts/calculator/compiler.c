@@ -213,7 +213,7 @@ static void start_module(struct compiler *c) {
 
 LLVMModuleRef compile(LLVMContextRef context, const char *path, const char *source,
                       void (*on_fault)(void)) {
-    struct compiler c = {.path = path, .at = source, .context = context};
+    struct compiler c = {.path = path, .at = source, .line_start = source, .context = context};
     start_module(&c);
     c.on_fault =
         LLVMConstIntToPtr(number(&c, (long long)on_fault), LLVMPointerTypeInContext(context, 0));

@@ -1,7 +1,7 @@
 // Passes of one's own, linked both as a plugin and as a host that owns its pass managers.
 // The host takes a job and a file of IR, and writes its times to times.txt.
-#include "llscope/jit.h"
 #include "llscope/passes.hpp"
+#include "llscope/jit.h"
 
 #include <llvm/Analysis/CallGraphSCCPass.h>
 #include <llvm/Analysis/LoopPass.h>

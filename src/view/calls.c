@@ -40,7 +40,9 @@ static const struct sort_key keys[] = {
     "  AND :caller IN (0, f.id) AND (:callee = 0 OR s.id IN"                                       \
     "   (SELECT site FROM call_counts WHERE callee = :callee"                                      \
     "    UNION SELECT site FROM possible_targets WHERE function = :callee))) s"                    \
-    " LEFT JOIN target_sets t ON t.site = s.id WHERE matches(s.name, s.file) "
+    " LEFT JOIN target_sets t ON t.site = s.id WHERE (matches(s.name, s.file) OR EXISTS"           \
+    "  (SELECT 1 FROM call_counts JOIN functions g ON g.id = callee"                               \
+    "   WHERE site = s.id AND matches(g.name))) "
 
 #define OBSERVED                                                                                   \
     "(SELECT name, key, sum(count) AS count FROM call_counts JOIN functions ON id = callee"        \

@@ -46,6 +46,8 @@ typedef struct llscope_session_options {
     uint32_t forget_removed; /* nonzero: code that a JIT removes takes its results with it */
     uint32_t records_builds; /* an LLSCOPE_BUILDS_ value; see llscope_session_prepare_exec */
     uint32_t omit_sources;   /* nonzero: the profile has no source text */
+    const char
+        *profile_path; /* where it will be saved, if known, which makes that quicker; copied */
 } llscope_session_options;
 
 /* The caller owns `*session`. Thread-safe. */

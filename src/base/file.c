@@ -67,19 +67,17 @@ const char *skip_byte_order_mark(const char *contents) {
     return starts_with(contents, "\xef\xbb\xbf") ? contents + 3 : contents;
 }
 
-llscope_error *file_temporary(int *descriptor, struct text *path) {
+llscope_error *file_temporary(int *descriptor) {
     const char *folder = secure_getenv("TMPDIR");
     if (!folder || !*folder)
         folder = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-    SCOPED_TEXT struct text own = {0};
-    struct text *name = path ? path : &own;
-    text_printf(name, "%s%s/llscope-XXXXXX", *folder == '/' ? "" : "./", folder);
-    TRY(text_check(name));
-    *descriptor = mkostemp(name->bytes, O_CLOEXEC);
+    SCOPED_TEXT struct text name = {0};
+    text_printf(&name, "%s/llscope-XXXXXX", folder);
+    TRY(text_check(&name));
+    *descriptor = mkostemp(name.bytes, O_CLOEXEC);
     if (*descriptor < 0)
         return error_from_errno("cannot make a temporary file in %s", folder);
-    if (!path)
-        unlink(own.bytes);
+    unlink(name.bytes);
     return NULL;
 }
 

@@ -12,8 +12,8 @@ bool file_read_source(const char *path, struct text *text);
 bool file_write_all(int descriptor, const void *bytes, size_t length);
 
 // A new file for this user alone, in TMPDIR or else /var/tmp, which is on a disk where /tmp may not
-// be. It has no name, unless `path` is given: then the caller unlinks it.
-llscope_error *file_temporary(int *descriptor, struct text *path);
+// be. It has no name.
+llscope_error *file_temporary(int *descriptor);
 
 // Closes a descriptor unless it is negative.
 void close_descriptor(const int *descriptor);

@@ -11,6 +11,7 @@
 #include <llvm/IR/AutoUpgrade.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -19,6 +20,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 using namespace llvm;
 
@@ -153,6 +155,12 @@ uint64_t bridge_unsigned_maximum(LLVMValueRef value, LLVMValueRef user) {
 void bridge_fold_return(LLVMBasicBlockRef block) {
     BasicBlock *exit = unwrap(block)->getSingleSuccessor();
     FoldReturnIntoUncondBranch(cast<ReturnInst>(exit->getTerminator()), exit, unwrap(block));
+}
+
+void bridge_promote(LLVMValueRef variable) {
+    auto *alloca = unwrap<AllocaInst>(variable);
+    DominatorTree dominators(*alloca->getFunction());
+    PromoteMemToReg({alloca}, dominators);
 }
 
 LLVMOrcThreadSafeModuleRef bridge_thread_safe_module(LLVMModuleRef module) {

@@ -41,5 +41,8 @@ BRIDGE_API uint64_t bridge_unsigned_maximum(LLVMValueRef value, LLVMValueRef use
 // Replaces the branch that ends `block` with a copy of the return that it leads to.
 BRIDGE_API void bridge_fold_return(LLVMBasicBlockRef block);
 
+// Replaces an alloca that is only loaded and stored with values.
+BRIDGE_API void bridge_promote(LLVMValueRef variable);
+
 // Takes the module and its context.
 BRIDGE_API LLVMOrcThreadSafeModuleRef bridge_thread_safe_module(LLVMModuleRef module);

@@ -49,6 +49,7 @@ static llscope_error *record(struct recording_child *recording, bool *failed) {
     TRY(llscope_profile_check_path(results_path(options)));
     options->session.records_builds =
         options->names_collectors ? LLSCOPE_BUILDS_CHOSEN_PROBES : LLSCOPE_BUILDS_ALL_PROBES;
+    options->session.profile_path = results_path(options);
     uint32_t always = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES;
     TRY(session_from_options(options, (options->names_collectors ? options->collect : 0) | always,
                              &child->session));

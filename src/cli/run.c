@@ -91,6 +91,7 @@ static llscope_error *record(struct child *child, struct options *options, bool 
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "give the files to run, as in `llscope run prog.c`");
     TRY(llscope_profile_check_path(results_path(options)));
+    options->session.profile_path = results_path(options);
     uint32_t always = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES;
     TRY(session_from_options(options, options->collect | always, &child->session));
     TRY(child_supervise(child, run_program, failed));

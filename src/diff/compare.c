@@ -188,7 +188,7 @@ llscope_error *llscope_diff_create(llscope_profile *before, llscope_profile *aft
     llscope_diff *made = calloc(1, sizeof *made);
     if (!made)
         return error_no_memory();
-    llscope_error *error = profile_create(false, &made->store);
+    llscope_error *error = profile_create(NULL, false, &made->store);
     if (!error)
         error = compare(&made->store->db, (llscope_profile *[]){before, after}, &options);
     if (error)

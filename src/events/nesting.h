@@ -29,7 +29,7 @@ static inline enum call_step step_kind(uint64_t step) {
 
 // Counters are numbered from 1 here, and 0 is none.
 static inline uint32_t step_counter(uint64_t step) {
-    return (uint32_t)(step >> (32 + STEP_BITS));
+    return (uint32_t)(step >> 32) % STEP_TAKEN >> STEP_BITS;
 }
 
 llscope_error *nesting_take(call_stack *stack, const struct nesting_sink *sink, uint64_t step,

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 // What SQLite adds to a block, so that the limit holds for the profile too.
-enum { ROW_BYTES = 64, SMALLEST_BLOCK = 32, LONGEST_PLAIN_CHAIN = 8 };
+enum { ROW_BYTES = 64, SMALLEST_BLOCK = 32 };
 
 uint32_t edge_table_find(struct edge_table *table, struct traced_edge edge) {
     if (edge.counter > MAX_COUNTERS || EXTEND(table->edges, 1) ||
@@ -63,7 +63,7 @@ llscope_error *tracer_init(struct tracer *tracer, bool calls, bool memory, uint6
 
 llscope_error *tracer_enable(struct tracer *tracer, bool calls, bool memory) {
     if ((calls || memory) && tracer->file < 0)
-        TRY(file_temporary(&tracer->file, NULL));
+        TRY(file_temporary(&tracer->file));
     tracer->calls |= calls;
     tracer->memory |= memory;
     return NULL;
@@ -85,7 +85,7 @@ uint64_t tracer_tick_femtoseconds(const struct tracer *tracer) {
     return (uint64_t)(1e6 * nanoseconds / (double)(__builtin_ia32_rdtsc() - tracer->first_tick));
 }
 
-static void fail(struct tracer *tracer, llscope_error *error) {
+void tracer_fail(struct tracer *tracer, llscope_error *error) {
     tracer->stopped |= error != NULL;
     if (error)
         error_keep_first(&tracer->error, error);
@@ -119,146 +119,25 @@ static llscope_error *store_block(struct traced_thread *thread, uint32_t depth) 
 
 void tracer_flush(struct traced_thread *thread) {
     if (thread->encoder.count && !thread->tracer->stopped)
-        fail(thread->tracer, store_block(thread, thread->stack.count));
+        tracer_fail(thread->tracer, store_block(thread, thread->stack.count));
 }
 
-// `depth` is that before the event. A small limit gets small blocks, so that most of it is used.
-static bool make_room(struct traced_thread *thread, uint32_t depth) {
+// A small limit gets small blocks, so that most of it is used.
+bool tracer_make_room(struct traced_thread *thread, uint32_t depth) {
     struct tracer *tracer = thread->tracer;
     struct encoder *encoder = &thread->encoder;
     if (encoder->room || tracer->stopped)
         return !tracer->stopped;
     if (encoder->count >= MIN_OF(MAX_OF(tracer->limit / 32, SMALLEST_BLOCK), BLOCK_EVENTS))
-        fail(tracer, store_block(thread, depth));
+        tracer_fail(tracer, store_block(thread, depth));
     if (!tracer->stopped)
-        fail(tracer, encoder_grow(encoder));
+        tracer_fail(tracer, encoder_grow(encoder));
     return !tracer->stopped;
 }
 
 void tracer_add_memory(struct traced_thread *thread, const struct event *event) {
-    if (make_room(thread, thread->stack.count))
+    if (tracer_make_room(thread, thread->stack.count))
         encoder_add_memory(&thread->encoder, event);
-}
-
-static uint32_t find_edge(void *user, uint32_t counter, uint64_t target, bool resumed) {
-    const struct traced_thread *thread = user;
-    struct tracer *tracer = thread->tracer;
-    uint32_t edge = edge_table_find(
-        &tracer->edges, (struct traced_edge){counter, resumed, target, 0, thread->process});
-    if (!edge && counter <= MAX_COUNTERS)
-        fail(tracer, error_no_memory());
-    return edge;
-}
-
-static void add_call(void *user, enum event_kind kind, uint32_t flags, uint32_t edge) {
-    struct traced_thread *thread = user;
-    if (make_room(thread, thread->stack.count + (kind == TRACED_RETURN)))
-        encoder_add_call(&thread->encoder, kind, flags, edge, thread->ticks);
-}
-
-static inline bool is_ready(const uint64_t *at, uint32_t tag, uint32_t limit) {
-    uint64_t header = __atomic_load_n(at, __ATOMIC_ACQUIRE);
-    return header >> 32 == tag && ticket_before((uint32_t)header, limit) &&
-           __atomic_load_n(&at[tag % 256], __ATOMIC_ACQUIRE);
-}
-
-// The part of a thread that the usual events change.
-struct plain {
-    struct encoder encoder;
-    struct open_call *bottom, *top, *last_place;
-};
-
-static inline bool take_plain_call(struct plain *plain, uint64_t step, uint32_t edge,
-                                   uint64_t now) {
-    struct open_call *caller = plain->top;
-    bool tail = step_kind(step) == STEP_TAIL_CALL;
-    if (!edge || caller == plain->last_place || caller->tail_calls >= LONGEST_PLAIN_CHAIN ||
-        (caller->position != (uint32_t)step && caller->position))
-        return false;
-    caller->position = (uint32_t)step;
-    *++plain->top =
-        (struct open_call){0, step_counter(step), edge, tail ? TRACED_TAIL : 0U,
-                           tail ? (caller->tail_calls + 1U) % (2 * LONGEST_PLAIN_CHAIN) : 0U};
-    encoder_add_call(&plain->encoder, TRACED_CALL, plain->top->flags, edge, now);
-    return true;
-}
-
-static inline bool take_plain_return(struct plain *plain, uint64_t step, uint64_t now) {
-    uint32_t chain = plain->top->tail_calls;
-    if (chain >= LONGEST_PLAIN_CHAIN || plain->top - plain->bottom <= chain)
-        return false;
-    struct open_call *call = plain->top - chain;
-    if (call[-1].position != (uint32_t)step || call->position == (uint32_t)step ||
-        (call->counter != step_counter(step) && step_kind(step) == STEP_RETURN))
-        return false;
-    while (chain--)
-        encoder_add_call(&plain->encoder, TRACED_RETURN, TRACED_FILLED, 0, now);
-    encoder_add_call(&plain->encoder, TRACED_RETURN, 0, 0, now);
-    plain->top = call - 1;
-    return true;
-}
-
-// Most events are a call from the innermost function, or its return. This takes those as
-// nesting_take would, with everything in registers.
-static uint64_t *take_plain_calls(struct traced_thread *thread, uint64_t *at, const uint64_t *end,
-                                  uint32_t limit) {
-    if (!thread->stack.count)
-        return at;
-    struct tracer *tracer = thread->tracer;
-    const index_array edges = tracer->edges.by_counter;
-    struct plain plain = {thread->encoder, thread->stack.items, &LAST(thread->stack),
-                          thread->stack.items + thread->stack.capacity - 1};
-    uint64_t ticks = thread->ticks;
-    while (at < end && plain.encoder.room > LONGEST_PLAIN_CHAIN) {
-        __builtin_prefetch(at + 128);
-        bool direct = is_ready(at, CALL_TAG, limit);
-        if (!direct && !is_ready(at, INDIRECT_CALL_TAG, limit))
-            break;
-        uint64_t step = at[1];
-        uint32_t counter = step_counter(step);
-        uint64_t *next = at + 1 + (direct ? CALL_WORDS : EVENT_WORDS);
-        uint64_t now = MAX_OF(ticks, next[-1] - tracer->first_tick);
-        bool taken = false;
-        if (step_kind(step) == STEP_RETURN || step_kind(step) == STEP_JOIN)
-            taken = take_plain_return(&plain, step, now);
-        else if (step_kind(step) <= STEP_TAIL_CALL && counter < edges.count)
-            taken = take_plain_call(
-                &plain, step,
-                direct ? edges.items[counter]
-                       : edge_table_find(&tracer->edges, (struct traced_edge){counter, false, at[2],
-                                                                              0, thread->process}),
-                now);
-        if (!taken)
-            break;
-        ticks = now;
-        at = next;
-    }
-    thread->stack.count = (uint32_t)(plain.top + 1 - plain.bottom);
-    thread->encoder = plain.encoder;
-    thread->ticks = ticks;
-    return at;
-}
-
-uint64_t *tracer_take_calls(struct traced_thread *thread, uint64_t *at, const uint64_t *end,
-                            uint32_t limit) {
-    struct tracer *tracer = thread->tracer;
-    const struct nesting_sink sink = {thread, find_edge, add_call};
-    while ((at = take_plain_calls(thread, at, end, limit)) < end) {
-        bool direct = is_ready(at, CALL_TAG, limit);
-        if (!direct && !is_ready(at, INDIRECT_CALL_TAG, limit))
-            break;
-        size_t words = direct ? CALL_WORDS : EVENT_WORDS;
-        // A signal handler can come between reading the clock and taking a place.
-        thread->ticks = MAX_OF(thread->ticks, at[words] - tracer->first_tick);
-        if (!tracer->stopped)
-            fail(tracer, nesting_take(&thread->stack, &sink, at[1], direct ? 0 : at[2]));
-        at += 1 + words;
-    }
-    return at;
-}
-
-void tracer_end_thread(struct traced_thread *thread) {
-    nesting_end(&thread->stack, &(struct nesting_sink){thread, find_edge, add_call});
 }
 
 void traced_thread_free(struct traced_thread *thread) {

@@ -38,6 +38,8 @@ struct trace_end {
     uint64_t seq, ticks;
 };
 
+enum { RECENT_EDGE_BITS = 12, RECENT_EDGES = 1 << RECENT_EDGE_BITS };
+
 struct tracer {
     bool calls, memory; // what was asked for
     bool stopped;       // by the limit, or by `write_error`
@@ -46,6 +48,7 @@ struct tracer {
     uint64_t first_tick, first_ns;
     uint64_t lost_calls;
     struct edge_table edges;
+    uint32_t recent_edges[RECENT_EDGES]; // of indirect calls, by a hash
     ARRAY(struct stored_block) blocks;
     ARRAY(struct trace_end) ends;
     struct map end_places; // from 1 + a thread to 1 + its place in `ends`
@@ -71,13 +74,17 @@ void tracer_free(struct tracer *tracer);
 // How long a tick has been, on average, since the tracer began.
 uint64_t tracer_tick_femtoseconds(const struct tracer *tracer);
 
-// Takes the complete call events from `at` on that start before `end` and whose tickets are before
-// `limit`. Returns where it stopped.
-uint64_t *tracer_take_calls(struct traced_thread *thread, uint64_t *at, const uint64_t *end,
-                            uint32_t limit);
-void tracer_add_memory(struct traced_thread *thread, const struct event *event);
+// In calls.c. Takes the steps from `at` on that start before `end`, up to a clock whose ticket is
+// not before `limit`. Returns where it stopped.
+uint64_t *tracer_take_steps(struct traced_thread *thread, uint64_t *at, const uint64_t *end,
+                            uint32_t limit, bool ignored);
 // Fills in the returns of the calls that are open.
 void tracer_end_thread(struct traced_thread *thread);
+
+void tracer_add_memory(struct traced_thread *thread, const struct event *event);
+// For one more event, before which `depth` calls are open. False once the trace has stopped.
+bool tracer_make_room(struct traced_thread *thread, uint32_t depth);
+void tracer_fail(struct tracer *tracer, llscope_error *error);
 // Stores the events that wait for their block to fill.
 void tracer_flush(struct traced_thread *thread);
 void traced_thread_free(struct traced_thread *thread);

@@ -1,14 +1,10 @@
 // Call tracing. A site reports its call and its return; a function reports its own entry and exit
 // only when code without recording called it.
-#include "instrument/emit.h"
+#include "instrument/costs.h"
 
 #include "describe/ir.h"
-#include "runtime/layout.h"
 
-#include <stdio.h>
-
-// A probe takes from the clock's budget the most instructions that may have run since the last one.
-enum { ANY_TIME = CLOCK_BUDGET + 1, RETURN_COST = 8 };
+enum { RETURN_COST = 8 };
 
 #define CLOBBERS "~{r8},~{r10},~{r11},~{flags}"
 
@@ -16,90 +12,19 @@ enum { ANY_TIME = CLOCK_BUDGET + 1, RETURN_COST = 8 };
 #define TRACE_GATE(emitter) GATE(emitter, BUILT_TRACE_THREAD, "%r8")
 #define TRACE_FIELD(emitter, field) FIELD(emitter, field, "%r8")
 
-struct probe {
-    LLVMValueRef instruction;
-    uint32_t cost;
-};
-
 struct traced_function {
     struct emitter *emitter;
     uint32_t entry_counter;
     LLVMValueRef position; // of the return address
     LLVMValueRef outside;  // nonzero when code without recording made this call
-    struct map costs;      // at the start of each block
-    ARRAY(struct probe) calls, returns;
+    struct probes probes;
     struct map joins; // the blocks that have their probe
 };
 
 static void traced_function_free(struct traced_function *traced) {
-    map_free(&traced->costs);
-    array_free(&traced->calls);
-    array_free(&traced->returns);
+    array_free(&traced->probes.calls);
+    array_free(&traced->probes.returns);
     map_free(&traced->joins);
-}
-
-static const struct unit_site *site_of(const struct emitter *emitter, LLVMValueRef instruction) {
-    uint64_t row = map_get(&emitter->description->call_sites, KEY(instruction));
-    return row ? &emitter->unit->sites.items[row] : NULL;
-}
-
-static uint32_t cost_of(LLVMValueRef instruction) {
-    const char *intrinsic = ir_intrinsic(instruction);
-    if (intrinsic && starts_with(intrinsic, "mem")) {
-        LLVMValueRef length = LLVMIsAConstantInt(LLVMGetOperand(instruction, 2));
-        return length ? (uint32_t)MIN_OF(LLVMConstIntGetZExtValue(length) / 16 + 1, ANY_TIME)
-                      : ANY_TIME;
-    }
-    if (intrinsic)
-        return !starts_with(intrinsic, "lifetime.");
-    // The program's own assembly may make a system call. Probes have no memory operand or clobber.
-    if (ir_is_call(instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))) {
-        size_t length = 0;
-        const char *constraints =
-            LLVMGetInlineAsmConstraintString(LLVMGetCalledValue(instruction), &length);
-        return memmem(constraints, length, "~{memory}", 9) ? ANY_TIME : 0;
-    }
-    return !LLVMIsAPHINode(instruction) && !LLVMIsAAllocaInst(instruction);
-}
-
-// Follows the cost through a block. With `keep`, notes it at each call and return.
-static llscope_error *walk_block(struct traced_function *traced, LLVMBasicBlockRef block, bool keep,
-                                 uint32_t *cost) {
-    *cost = (uint32_t)map_get(&traced->costs, KEY(block));
-    FOR_INSTRUCTIONS (instruction, block) {
-        *cost = MIN_OF(*cost + cost_of(instruction), ANY_TIME);
-        bool calls = ir_is_call(instruction) && site_of(traced->emitter, instruction);
-        if (keep && calls)
-            TRY(PUSH(traced->calls, {instruction, *cost}));
-        if (keep && LLVMIsAReturnInst(instruction))
-            TRY(PUSH(traced->returns, {instruction, *cost}));
-        *cost = calls ? 0 : *cost;
-    }
-    return NULL;
-}
-
-// A loop without a call raises its own cost each time round, up to the limit.
-static llscope_error *find_costs(struct traced_function *traced, LLVMValueRef function) {
-    SCOPED_ARRAY ARRAY(LLVMBasicBlockRef) pending = {0};
-    for (LLVMBasicBlockRef block = LLVMGetLastBasicBlock(function); block;
-         block = LLVMGetPreviousBasicBlock(block))
-        TRY(PUSH(pending, block));
-    uint32_t cost = 0;
-    while (pending.count) {
-        LLVMBasicBlockRef block = pending.items[--pending.count];
-        TRY(walk_block(traced, block, false, &cost));
-        LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(last); i++) {
-            LLVMBasicBlockRef next = LLVMGetSuccessor(last, i);
-            if (cost <= map_get(&traced->costs, KEY(next)))
-                continue;
-            TRY(map_put(&traced->costs, KEY(next), cost));
-            TRY(PUSH(pending, next));
-        }
-    }
-    FOR_BLOCKS (block, function)
-        TRY(walk_block(traced, block, true, &cost));
-    return NULL;
 }
 
 // The text that reports a step. Operand `position` is the return address, as a memory operand.
@@ -107,8 +32,9 @@ static void spell_step(const struct traced_function *traced, struct text *text, 
                        uint32_t counter, uint32_t cost, int routine) {
     const struct emitter *emitter = traced->emitter;
     uint64_t number = counter ? emitter->unit->header.counter_base + counter : 0;
-    text_printf(text, "movabsq $$%lu, %%r11\n %s subl $$%u, %s\n call *%s\n",
-                (number << STEP_BITS | step) << 32,
+    uint64_t marks = STEP_MARK | (routine == THREAD_TRACE_TARGET ? STEP_LONG : 0U);
+    text_printf(text, "movabsq $$%lu, %%r11\n %s subq $$%u, %s\n call *%s\n",
+                (marks | number << STEP_BITS | step) << 32,
                 counter ? REBASE(emitter, BUILT_STEP_BASE, 'q', "%r11") : "", cost,
                 TRACE_FIELD(emitter, THREAD_CLOCK_BUDGET), TRACE_FIELD(emitter, routine));
 }
@@ -121,6 +47,14 @@ static void emit_text(struct traced_function *traced, struct text *text, LLVMVal
     traced->emitter->unit->failed |= text->failed || gated.failed;
     emit_assembly_text(traced->emitter, NULL, value ? "r,r,~{r9}," CLOBBERS : "r," CLOBBERS,
                        arguments, value ? 2 : 1, text_string(&gated));
+}
+
+// Takes from the clock's budget, for the next probe to find.
+static void emit_spending(struct emitter *emitter, LLVMValueRef amount) {
+    if (amount)
+        emit_assembly(emitter, NULL, emitter->thread ? "re,~{flags}" : "re,~{r8},~{flags}", amount,
+                      "%s subq $0, %s\n9:", TRACE_GATE(emitter),
+                      TRACE_FIELD(emitter, THREAD_CLOCK_BUDGET));
 }
 
 static void emit_return(struct traced_function *traced, LLVMValueRef before, enum call_step step,
@@ -144,7 +78,7 @@ static llscope_error *emit_join(struct traced_function *traced, LLVMBasicBlockRe
 static llscope_error *emit_call(struct traced_function *traced, struct probe probe) {
     struct emitter *emitter = traced->emitter;
     LLVMValueRef call = probe.instruction;
-    const struct unit_site *site = site_of(emitter, call);
+    const struct unit_site *site = call_site_of(emitter, call);
     const struct unit_function *callee = &emitter->unit->functions.items[site->callee];
     bool tail = block_tail_call(LLVMGetInstructionParent(call)) == call;
     bool is_private = (callee->flags & FUNCTION_LOCAL) && !callee->entry_counter &&
@@ -156,14 +90,24 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
     spell_step(traced, &text, tail ? STEP_TAIL_CALL : STEP_CALL, site->counter, probe.cost,
                site->callee ? THREAD_TRACE_CALL : THREAD_TRACE_TARGET);
     emit_before(emitter, call);
+    emit_spending(emitter, probe.looped);
     emit_text(traced, &text, is_private ? NULL : LLVMGetCalledValue(call));
     if (LLVMIsAInvokeInst(call)) {
         TRY(emit_join(traced, LLVMGetNormalDest(call), STEP_JOIN, site->counter, RETURN_COST));
         return emit_join(traced, LLVMGetUnwindDest(call), STEP_LAND, site->counter, ANY_TIME);
     }
     LLVMValueRef next = LLVMGetNextInstruction(call);
-    if (!tail && next && !LLVMIsAUnreachableInst(next))
-        emit_return(traced, next, STEP_RETURN, site->counter, RETURN_COST);
+    if (tail || !next || LLVMIsAUnreachableInst(next))
+        return NULL;
+    emit_before(emitter, next);
+    LLVMValueRef cost =
+        costs_of_library_call(emitter, call, unit_name(emitter->unit, callee->symbol));
+    emit_spending(emitter, cost);
+    if (cost)
+        emit_assembly(emitter, NULL, emitter->thread ? "" : "~{r8},~{flags}", NULL,
+                      "%s movq $$0, %s\n9:", TRACE_GATE(emitter),
+                      TRACE_FIELD(emitter, THREAD_CALLEE));
+    emit_return(traced, next, STEP_RETURN, site->counter, RETURN_COST);
     return NULL;
 }
 
@@ -185,20 +129,20 @@ static void emit_entry(struct traced_function *traced, LLVMValueRef function) {
                            (LLVMValueRef[]){traced->position, function}, 2, text_string(&text));
 }
 
-static void emit_exit(struct traced_function *traced, LLVMValueRef before, uint32_t cost) {
+static void emit_exit(struct traced_function *traced, struct probe probe) {
     struct emitter *emitter = traced->emitter;
     struct piece budget = spell_field(emitter, THREAD_CLOCK_BUDGET, "%r8");
-    emit_before(emitter, before);
-    if (cost > RETURN_COST)
-        emit_assembly(emitter, NULL, emitter->thread ? "~{flags}" : "~{r8},~{flags}", NULL,
-                      "%s subl $$%u, %s\n9:", TRACE_GATE(emitter),
-                      cost == ANY_TIME ? cost : cost - RETURN_COST, budget.text);
+    emit_before(emitter, probe.instruction);
+    LLVMValueRef cost = LLVMConstInt(LLVMInt64TypeInContext(emitter->context), probe.cost, false);
+    emit_spending(emitter, probe.looped ? LLVMBuildAdd(emitter->builder, probe.looped, cost, "")
+                           : probe.cost > RETURN_COST ? cost
+                                                      : NULL);
     if (!traced->outside)
         return;
     SCOPED_TEXT struct text text = {0};
     text_add(&text, "testq $1, $1\n jz 9f\n movq $0, %r10\n");
     spell_step(traced, &text, STEP_EXIT, traced->entry_counter, ANY_TIME, THREAD_TRACE_CALL);
-    text_printf(&text, "movq $1, %%r9\n btrq $$63, %%r9\n movq %%r9, %s\n movl $$-1, %s",
+    text_printf(&text, "movq $1, %%r9\n btrq $$63, %%r9\n movq %%r9, %s\n movq $$-1, %s",
                 TRACE_FIELD(emitter, THREAD_CALLEE), budget.text);
     emit_text(traced, &text, traced->outside);
 }
@@ -234,7 +178,7 @@ static llscope_error *emit_tail_exit(struct traced_function *traced, LLVMValueRe
     LLVMPositionBuilderAtEnd(emitter->builder, block);
     LLVMBuildCondBr(emitter->builder, LLVMBuildIsNull(emitter->builder, traced->outside, ""), kept,
                     copied);
-    emit_exit(traced, LLVMGetBasicBlockTerminator(copied), 0);
+    emit_exit(traced, (struct probe){LLVMGetBasicBlockTerminator(copied)});
     return NULL;
 }
 
@@ -250,7 +194,7 @@ static LLVMValueRef emit_position(struct emitter *emitter, LLVMValueRef function
 llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
                                uint32_t entry_counter) {
     SCOPED(traced_function_free) struct traced_function traced = {emitter, entry_counter};
-    TRY(find_costs(&traced, function));
+    TRY(costs_find(emitter, function, &traced.probes));
     // The probe that gives a new thread its slot is the first, and must stay so.
     LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
     emit_before(emitter, entry_counter ? LLVMGetNextInstruction(first) : first);
@@ -263,14 +207,14 @@ llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
                 emit_return(&traced, LLVMGetNextInstruction(instruction), STEP_LAND, 0, ANY_TIME);
     // Exits come first, so that a join's probe goes before that of the same block's exit.
     SCOPED_ARRAY ARRAY(LLVMValueRef) tail_calls = {0};
-    FOR_EACH (exit, traced.returns) {
+    FOR_EACH (exit, traced.probes.returns) {
         LLVMValueRef call = block_tail_call(LLVMGetInstructionParent(exit->instruction));
-        if (call && site_of(emitter, call))
+        if (call && call_site_of(emitter, call))
             TRY(PUSH(tail_calls, call));
         else
-            emit_exit(&traced, exit->instruction, exit->cost);
+            emit_exit(&traced, *exit);
     }
-    FOR_EACH (call, traced.calls)
+    FOR_EACH (call, traced.probes.calls)
         TRY(emit_call(&traced, *call));
     FOR_EACH (call, tail_calls)
         if (entry_counter)

@@ -29,12 +29,11 @@ llscope_error *decoder_init(struct decoder *decoder, struct decoder_options opti
     decoder->segments[0].tag = UINT32_MAX;
     TRY(EXTEND(decoder->special_words, FIRST_SEGMENT));
     for (uint32_t id = EVENT_ALLOCATE; id <= LAST_EVENT; id++) {
-        uint8_t words = id == EVENT_CALL ? CALL_WORDS : EVENT_WORDS;
         decoder->segments[id] = (struct segment){
-            SEGMENT_TAG(id, words), decoder->steps.count * (uint32_t)sizeof(struct step)};
+            SEGMENT_TAG(id, EVENT_WORDS), decoder->steps.count * (uint32_t)sizeof(struct step)};
         decoder->special_words.items[id] = 1;
-        TRY(add_steps(decoder,
-                      (struct step){id, .room = -1, .kind = STEP_OF_RUNTIME, .words = words}));
+        TRY(add_steps(
+            decoder, (struct step){id, .room = -1, .kind = STEP_OF_RUNTIME, .words = EVENT_WORDS}));
     }
     return object_table_init(&decoder->objects);
 }

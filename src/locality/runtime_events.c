@@ -39,11 +39,6 @@ llscope_error *decoder_take_event(struct decoder *decoder, struct decoded_thread
                                   uint32_t id, const uint64_t *words) {
     struct address_space *space = thread->space;
     struct live_block block = {words[0] & ~WORD_MARK, words[1] & ~WORD_MARK};
-    if (id == EVENT_CALL || id == EVENT_INDIRECT_CALL) {
-        // It was finished only after what follows it had been read.
-        thread->trace.tracer->lost_calls += !decoder->paused;
-        return NULL;
-    }
     if ((!block.start && id != EVENT_THREAD) || (block.start | block.size) >> 57 ||
         (id == EVENT_FORK && block.start >> 26)) {
         decoder->damaged_words++;

@@ -32,11 +32,6 @@ HOT const struct segment *ready_segment(const struct segment *segments, const ui
     return segment;
 }
 
-static bool is_call(const struct step *step) {
-    return step->kind == STEP_OF_RUNTIME &&
-           (step->site == EVENT_CALL || step->site == EVENT_INDIRECT_CALL);
-}
-
 HOT void take_other(struct decoder *decoder, struct decoded_thread *thread, const struct step *step,
                     const uint64_t *words) {
     bool is_plain_life = step->kind >= SITE_BIRTH && step->shape == SHAPE_FIXED &&
@@ -49,11 +44,9 @@ HOT void take_other(struct decoder *decoder, struct decoded_thread *thread, cons
         space_own(thread->space, *words, *words + step->bytes, 0);
 }
 
-// Takes the rest of a segment, or a row of calls. Returns where the next segment starts.
+// Returns where the next segment starts.
 HOT uint64_t *take_rest(struct run *run, const struct step *step, uint64_t *word,
                         const uint64_t *last) {
-    if (is_call(step))
-        return tracer_take_calls(&run->thread->trace, word - 1, run->end, run->limit);
     for (; word <= last; word += step->words, step += step->words)
         take_other(run->decoder, run->thread, step, word);
     return word;
@@ -133,9 +126,7 @@ static uint64_t *take_exactly(struct run *run, uint64_t *word) {
                     : take_usual_accesses)(run, word, &stop, &step, end);
         if (!step && (word < end || end == run->end))
             return word;
-        if (step && is_call(step)) {
-            stop = word = tracer_take_calls(&run->thread->trace, word - 1, run->end, run->limit);
-        } else if (step) {
+        if (step) {
             take_other(decoder, run->thread, step, word);
             word += step->words;
             step += step->words;
@@ -228,18 +219,29 @@ static uint64_t *take_objects(struct run *run, uint64_t *at) {
     return at;
 }
 
-uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, uint64_t *at,
-                       const uint64_t *end, uint32_t limit) {
-    struct run run = {decoder, thread, end, limit};
+static uint64_t *take_segments(struct run *run, uint64_t *at) {
+    struct decoder *decoder = run->decoder;
     if (decoder->paused)
-        return take_objects(&run, at);
+        return take_objects(run, at);
     if (!decoder->sample_below)
-        return take_exactly(&run, at);
-    llscope_error *error = EXTEND(thread->segment_counts, decoder->special_words.count);
+        return take_exactly(run, at);
+    llscope_error *error = EXTEND(run->thread->segment_counts, decoder->special_words.count);
     decoder_fail(decoder, error);
     if (error)
         return at;
-    return (decoder->options.portable ? take_sampled : take_sampled_avx2)(&run, at);
+    return (decoder->options.portable ? take_sampled : take_sampled_avx2)(run, at);
+}
+
+uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, uint64_t *at,
+                       const uint64_t *end, uint32_t limit) {
+    struct run run = {decoder, thread, end, limit};
+    for (const uint64_t *before = NULL; at != before && at < end;) {
+        before = at;
+        at = is_step(__atomic_load_n(at, __ATOMIC_RELAXED))
+                 ? tracer_take_steps(&thread->trace, at, end, limit, decoder->paused)
+                 : take_segments(&run, at);
+    }
+    return at;
 }
 
 bool decoder_take_partial(struct decoder *decoder, struct decoded_thread *thread, uint64_t *header,

@@ -20,11 +20,28 @@ static bool is_sealed(const struct stream *stream) {
     return stream->ended || stream->slot->opened - stream->consumed > 1;
 }
 
+static bool is_header(const struct decoder *decoder, uint64_t word) {
+    return is_step(word) || decoder_segment(decoder, word);
+}
+
+// What follows it has been read, so it cannot be nested any more.
+static void take_late_step(const struct decoder *decoder, struct stream *stream, uint64_t *step) {
+    bool is_lost = !(*step >> 32 & STEP_TAKEN) && step_kind(*step) != STEP_CLOCK;
+    stream->thread.trace.tracer->lost_calls += is_lost && !decoder->paused;
+    *step |= (uint64_t)STEP_TAKEN << 32;
+}
+
 // True when every word of the hole has now been taken.
 static bool take_hole(struct decoder *decoder, struct stream *stream, struct hole hole) {
     bool filled = true;
     for (uint64_t *at = hole.start; at < hole.end; at++) {
-        const struct segment *segment = decoder_segment(decoder, *(volatile uint64_t *)at);
+        uint64_t header = *(volatile uint64_t *)at;
+        if (is_step(header)) {
+            take_late_step(decoder, stream, at);
+            at += step_words(header) - 1;
+            continue;
+        }
+        const struct segment *segment = decoder_segment(decoder, header);
         if (!segment || !decoder_take_partial(decoder, &stream->thread, at, segment))
             filled = false;
         at += segment ? segment_words(segment) : 0;
@@ -74,9 +91,9 @@ static void skip_hole(struct decoder *decoder, struct stream *stream, uint64_t *
     struct hole hole = {chunk + stream->position, chunk + stream->position + 1};
     if (segment)
         hole.end += segment_words(segment);
-    else if (*hole.start >> 32 && !decoder_segment(decoder, *hole.start))
+    else if (*hole.start >> 32 && !is_header(decoder, *hole.start))
         decoder->damaged_words++;
-    while (!segment && hole.end < chunk + CHUNK_WORDS && !decoder_segment(decoder, *hole.end))
+    while (!segment && hole.end < chunk + CHUNK_WORDS && !is_header(decoder, *hole.end))
         hole.end++;
     stream->position = (uint32_t)(hole.end - chunk);
     if (take_hole(decoder, stream, hole) || stream->ended)
@@ -90,9 +107,7 @@ static void skip_hole(struct decoder *decoder, struct stream *stream, uint64_t *
 // A call that is taken late cannot be nested, so the signal handler that interrupted it gets as
 // long to finish as the writer can go on without waiting.
 static bool awaits_call(struct arena_view view, const struct stream *stream, uint64_t header) {
-    bool may_be_call =
-        !(header >> 32) || header >> 32 == CALL_TAG || header >> 32 == INDIRECT_CALL_TAG;
-    return may_be_call && view.arena->traces_calls && !stream->ended && !stream->hurried &&
+    return !(header >> 32) && view.arena->traces_calls && !stream->ended && !stream->hurried &&
            stream->slot->opened - stream->consumed < CHUNK_RING;
 }
 
@@ -110,7 +125,7 @@ static bool advance(struct decoder *decoder, struct arena_view view, struct stre
         }
         uint64_t header = __atomic_load_n(&chunk[stream->position], __ATOMIC_ACQUIRE);
         const struct segment *segment = decoder_segment(decoder, header);
-        bool marked = header >> 63;
+        bool marked = is_step(header) ? header >> 32 == CLOCK_STEP : header >> 63;
         stream->next_ticket = (uint32_t)header;
         // A marked header that is not known yet comes with a later unit, unless it is damage.
         if (marked && !ticket_before(stream->next_ticket, limit) &&

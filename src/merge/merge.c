@@ -59,7 +59,7 @@ llscope_error *llscope_profile_merge(const char *const *paths, size_t count,
     REQUIRE(paths && count && merged);
     TRY(refuse_repeats(paths, count));
     llscope_profile *sum = NULL;
-    TRY(profile_create(true, &sum));
+    TRY(profile_create(NULL, true, &sum));
     struct merger merger = {&sum->db, paths, count};
     ids_add_functions(&merger, true);
     llscope_error *error = merge(&merger);

@@ -1,5 +1,7 @@
 #include "profile/db.h"
 
+#include <errno.h>
+
 void db_fail(struct db *db, llscope_error *error) {
     error_keep_first(&db->error, error);
 }
@@ -7,6 +9,11 @@ void db_fail(struct db *db, llscope_error *error) {
 void db_check(struct db *db, int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE || db->error)
         return;
+    if (code == SQLITE_IOERR && db->file_error && *db->file_error) {
+        errno = *db->file_error;
+        db->error = error_from_errno("cannot write the profile");
+        return;
+    }
     db->error = code == SQLITE_NOMEM ? error_no_memory()
                                      : error_new(LLSCOPE_ERROR_INPUT, "cannot use the profile: %s",
                                                  sqlite3_errmsg(db->handle));

@@ -10,6 +10,7 @@ struct db {
     sqlite3 *handle;
     struct map statements; // by the address of their SQL
     llscope_error *error;
+    const int *file_error; // may be NULL; else the cause of a failure to read or write
 };
 
 struct db_value {

@@ -61,7 +61,7 @@ static llscope_error *walk_block(struct shadow *shadow, const event_list *events
 static llscope_error *run_pass(struct next_uses *uses, struct db *db, uint32_t thread,
                                struct shadow *shadow) {
     SCOPED_DESCRIPTOR int file = -1;
-    TRY(file_temporary(&file, NULL));
+    TRY(file_temporary(&file));
     SCOPED_ARRAY event_list events = {0};
     for (uint32_t i = uses->blocks.count; i--;) {
         struct spooled_block *block = &uses->blocks.items[i];

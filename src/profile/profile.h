@@ -1,14 +1,17 @@
 #pragma once
 
 #include "llscope/profile.h"
+#include "profile/backing.h"
 #include "profile/db.h"
 
 struct llscope_profile {
     struct db db;
+    struct backing *backing; // NULL in memory, or in a file that has a name
 };
 
-// An empty profile in memory, or in a temporary file when it may be `large`.
-llscope_error *profile_create(bool large, llscope_profile **profile);
+// An empty profile. It lies beside `destination` if that is given and possible, so that saving it
+// there copies nothing. Otherwise it is in memory, or in a temporary file when it may be `large`.
+llscope_error *profile_create(const char *destination, bool large, llscope_profile **profile);
 
 // Lets a profile of an older format be read as one of today's.
 void profile_upgrade(struct db *db);

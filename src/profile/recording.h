@@ -55,6 +55,7 @@ struct recorded_sample {
 struct recording {
     uint32_t collect, line_bytes, sample_lines;
     bool omit_sources;
+    char *destination;          // where the profile will be saved, or NULL
     ARRAY(struct unit *) units; // by number
     index_array site_units;     // for each site's number
     ARRAY(struct counter_use) counters;

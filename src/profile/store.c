@@ -18,6 +18,7 @@ void llscope_profile_close(llscope_profile *profile) {
     if (!profile)
         return;
     db_close(&profile->db);
+    backing_destroy(profile->backing);
     free(profile);
 }
 
@@ -30,27 +31,49 @@ static llscope_error *finish_opening(llscope_profile *made, llscope_profile **pr
     return error;
 }
 
-static llscope_profile *connect_to(const char *path, int flags) {
+// Takes the backing, which may be NULL.
+static llscope_profile *connect_to(const char *path, int flags, struct backing *backing) {
     llscope_profile *profile = calloc(1, sizeof *profile);
-    if (!profile)
+    if (!profile) {
+        backing_destroy(backing);
         return NULL;
+    }
+    profile->backing = backing;
     struct db *db = &profile->db;
-    db_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
+    db->file_error = backing ? &backing->error : NULL;
+    db_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX,
+                                 backing ? backing->name : NULL));
     db_script(db, "PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF;");
     return profile;
 }
 
-llscope_error *profile_create(bool large, llscope_profile **profile) {
-    SCOPED_TEXT struct text path = {0};
-    SCOPED_DESCRIPTOR int file = -1;
-    if (large)
-        TRY(file_temporary(&file, &path));
-    llscope_profile *made = connect_to(large ? path.bytes : ":memory:", SQLITE_OPEN_READWRITE);
-    if (large)
-        unlink(path.bytes);
+static void append_folder(struct text *folder, const char *path) {
+    const char *slash = strrchr(path, '/');
+    text_append(folder, path, slash ? (size_t)(slash + 1 - path) : 0);
+    text_add(folder, ".");
+}
+
+// -1 where the file system has no such files.
+static int open_unnamed_beside(const char *path) {
+    SCOPED_TEXT struct text folder = {0};
+    append_folder(&folder, path);
+    return folder.failed ? -1 : open(folder.bytes, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+}
+
+llscope_error *profile_create(const char *destination, bool large, llscope_profile **profile) {
+    int file = destination ? open_unnamed_beside(destination) : -1;
+    bool linkable = file >= 0;
+    if (large && file < 0)
+        TRY(file_temporary(&file));
+    struct backing *backing = NULL;
+    if (file >= 0)
+        TRY(backing_create(file, linkable, &backing));
+    llscope_profile *made =
+        connect_to(backing ? backing->name : ":memory:", SQLITE_OPEN_READWRITE, backing);
     if (!made)
         return error_no_memory();
     db_script(&made->db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                         "PRAGMA main.locking_mode = EXCLUSIVE; PRAGMA cache_size = -8192;"
                          "PRAGMA application_id = " SPELLED(
                              APPLICATION_ID) ";"
                                              "PRAGMA user_version = " SPELLED(SCHEMA_VERSION));
@@ -81,7 +104,8 @@ llscope_error *llscope_profile_open(const char *path, llscope_profile **profile)
     // SQLite gives some plain names a meaning of their own, such as "file:" and ":memory:".
     SCOPED_TEXT struct text plain = {0};
     text_printf(&plain, "%s%s", path[0] == '/' ? "" : "./", path);
-    llscope_profile *made = plain.failed ? NULL : connect_to(plain.bytes, SQLITE_OPEN_READONLY);
+    llscope_profile *made =
+        plain.failed ? NULL : connect_to(plain.bytes, SQLITE_OPEN_READONLY, NULL);
     if (!made)
         return error_no_memory();
     int64_t version = DB_NUMBER(&made->db, "PRAGMA user_version");
@@ -93,12 +117,6 @@ llscope_error *llscope_profile_open(const char *path, llscope_profile **profile)
         profile_upgrade(&made->db);
     (void)DB_NUMBER(&made->db, "SELECT count(*) FROM facts");
     return error_about(path, finish_opening(made, profile));
-}
-
-static void append_folder(struct text *folder, const char *path) {
-    const char *slash = strrchr(path, '/');
-    text_append(folder, path, slash ? (size_t)(slash + 1 - path) : 0);
-    text_add(folder, ".");
 }
 
 static llscope_error *check_destination(const char *path) {
@@ -156,20 +174,30 @@ static bool fill(int file, sqlite3 *database) {
     return copied && fsync(file) == 0;
 }
 
+static bool give_name(int unnamed, const char *path) {
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", unnamed);
+    return linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
 // Where the file system allows, the file gets its name only when it is whole, so that a kill
 // leaves nothing behind.
-static bool write_new(const char *folder, const char *path, sqlite3 *database) {
-    SCOPED_DESCRIPTOR int unnamed = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    if (unnamed >= 0) {
-        char link[32];
-        snprintf(link, sizeof link, "/proc/self/fd/%d", unnamed);
-        if (!fill(unnamed, database))
+static bool write_new(const char *path, llscope_profile *profile) {
+    struct backing *backing = profile->backing;
+    if (backing && backing->linkable) {
+        backing->linkable = false;
+        if (fsync(backing->file) != 0)
             return false;
-        if (linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+        if (give_name(backing->file, path))
             return true;
     }
+    SCOPED_DESCRIPTOR int unnamed = open_unnamed_beside(path);
+    if (unnamed >= 0 && !fill(unnamed, profile->db.handle))
+        return false;
+    if (unnamed >= 0 && give_name(unnamed, path))
+        return true;
     SCOPED_DESCRIPTOR int named = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-    return named >= 0 && fill(named, database);
+    return named >= 0 && fill(named, profile->db.handle);
 }
 
 // A link keeps a profile under the final name at every moment.
@@ -180,7 +208,7 @@ static bool keep_previous(const char *path, const char *old) {
     return link(path, old) == 0 || rename(path, old) == 0 || errno == ENOENT;
 }
 
-static llscope_error *save_database(const char *path, sqlite3 *database) {
+static llscope_error *save_database(const char *path, llscope_profile *profile) {
     uint32_t unique = (uint32_t)getpid();
     (void)!getrandom(&unique, sizeof unique, GRND_NONBLOCK);
     SCOPED_TEXT struct text folder = {0};
@@ -191,7 +219,7 @@ static llscope_error *save_database(const char *path, sqlite3 *database) {
     text_printf(&old, "%s.old", path);
     if (folder.failed || partial.failed || old.failed)
         return error_no_memory();
-    if (write_new(folder.bytes, partial.bytes, database) && keep_previous(path, old.bytes) &&
+    if (write_new(partial.bytes, profile) && keep_previous(path, old.bytes) &&
         rename(partial.bytes, path) == 0)
         return NULL;
     llscope_error *error = error_from_errno("cannot write");
@@ -202,5 +230,5 @@ static llscope_error *save_database(const char *path, sqlite3 *database) {
 llscope_error *llscope_profile_save(llscope_profile *profile, const char *path) {
     REQUIRE(profile && path);
     TRY(llscope_profile_check_path(path));
-    return error_about(path, save_database(path, profile->db.handle));
+    return error_about(path, save_database(path, profile));
 }

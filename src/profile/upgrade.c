@@ -23,7 +23,7 @@ static void supply_table(struct db *db, struct db *current, const char *table) {
 
 void profile_upgrade(struct db *db) {
     llscope_profile *empty = NULL;
-    db_fail(db, profile_create(false, &empty));
+    db_fail(db, profile_create(NULL, false, &empty));
     if (!empty)
         return;
     DB_FOR (row, &empty->db, "SELECT name FROM sqlite_master WHERE type = 'table'")

@@ -162,7 +162,8 @@ static uint32_t count_units(const struct recording *recording) {
 }
 
 static llscope_error *fill_draft(struct profile_draft *draft, const struct recording *recording) {
-    TRY(profile_create(recording->tracer->calls || recording->tracer->memory, &draft->profile));
+    TRY(profile_create(recording->destination,
+                       recording->tracer->calls || recording->tracer->memory, &draft->profile));
     draft->writer.db = &draft->profile->db;
     draft->writer.recording = &draft->code;
     draft->code.collect = recording->collect;
@@ -241,7 +242,8 @@ static llscope_error *write_run(struct writer *writer) {
 llscope_error *profile_from_recording(struct recording *recording, struct profile_draft *draft,
                                       llscope_profile **profile) {
     bool ran = recording->has_loaded;
-    if (!draft || draft->writer.ran != ran || draft->unit_count != count_units(recording) ||
+    if (!draft || draft->writer.db->error || draft->writer.ran != ran ||
+        draft->unit_count != count_units(recording) ||
         draft->code.entries.count != recording->entries.count) {
         draft_destroy(draft);
         draft = NULL;

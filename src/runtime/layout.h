@@ -11,8 +11,7 @@
 #define THREAD_MISS 40
 #define THREAD_ARENA 48
 #define THREAD_ALLOCATION_SITE 56
-#define THREAD_CLOCK_BUDGET 60
-#define THREAD_TICKS 64
+#define THREAD_CLOCK_BUDGET 64
 #define THREAD_CALLEE 72
 #define THREAD_TRACE_CALL 80
 #define THREAD_TRACE_TARGET 88
@@ -20,12 +19,16 @@
 
 // Reading the clock costs as much as a hundred IR instructions or more, so it is read once in this
 // many, and after what may take any time.
-#define CLOCK_BUDGET 250
+#define CLOCK_BUDGET 1000
 
-// A call event is a step (a counter's number and a call_step, over a stack position), then the
-// clock. These are the headers' high halves; an indirect call has its target before the clock.
-#define CALL_TAG 0x80000702
-#define INDIRECT_CALL_TAG 0x80000803
+// A call trace has steps between the segments. A step's high half is this mark, a counter's number
+// and a call_step; its low half is a stack position. A long step is followed by one more word,
+// which is written first: an indirect call's target, or the clock.
+#define STEP_MARK 0xc0000000
+#define STEP_LONG 0x20000000
+#define STEP_TAKEN 0x10000000 // by the reader, out of turn
+// Has a ticket for its position, and gives the time of the steps that follow.
+#define CLOCK_STEP (STEP_MARK | STEP_LONG | 7)
 
 // A chunk is aligned to twice its size, so this bit of the cursor says that it is full. The last
 // segment may overhang the end.
@@ -57,7 +60,7 @@
 enum {
     MAX_THREADS = 4096, // recording at one time
     MAX_COUNTERS = 1 << 21,
-    MAX_SEGMENTS = 1 << 23,
+    MAX_SEGMENTS = 1 << 22,
     MAX_BUILT_UNITS = 1 << 16,
     MAX_SEGMENT_WORDS = 256,
     CHUNK_WORDS = CHUNK_BYTES / 8,
@@ -75,7 +78,7 @@ enum {
 #define WORD_MARK (1ULL << 62) // set in addresses that may otherwise be zero
 #define LANE_WORD_MARK (1ULL << 32)
 
-// Ids below FIRST_SEGMENT are the runtime's own events. All but calls have EVENT_WORDS words.
+// Ids below FIRST_SEGMENT are the runtime's own events. They have EVENT_WORDS words.
 enum event_id {
     EVENT_ALLOCATE = 1,  // address, size, origin
     EVENT_FREE,          // address, 0, whether its contents move elsewhere
@@ -83,18 +86,13 @@ enum event_id {
     EVENT_MAP,           // address, size, origin
     EVENT_UNMAP,         // address, size, whether its contents move elsewhere
     EVENT_FORK,          // the child's process number
-    EVENT_CALL,          // see CALL_TAG
-    EVENT_INDIRECT_CALL, // see INDIRECT_CALL_TAG
     EVENT_POOL_ALLOCATE, // address, size, origin
     EVENT_POOL_FREE,     // address
     EVENT_THREAD,        // its stack's address and size, where known
     LAST_EVENT = EVENT_THREAD,
     FIRST_SEGMENT = 16,
     EVENT_WORDS = 3,
-    CALL_WORDS = 2,
 };
-_Static_assert(CALL_TAG == SEGMENT_TAG(EVENT_CALL, CALL_WORDS), "call");
-_Static_assert(INDIRECT_CALL_TAG == SEGMENT_TAG(EVENT_INDIRECT_CALL, EVENT_WORDS), "indirect call");
 
 // What a function is doing. The stack position, where its return address lies, tells which of its
 // activations that is.
@@ -106,8 +104,18 @@ enum call_step {
     STEP_JOIN,   // any call that is still open has returned
     STEP_LAND,   // any call that is still open was abandoned
     STEP_EXIT,   // to code without recording
+    STEP_CLOCK,
     STEP_BITS = 3,
 };
+_Static_assert(CLOCK_STEP % (1 << STEP_BITS) == STEP_CLOCK, "clock");
+
+static inline bool is_step(uint64_t word) {
+    return word >> 32 >= STEP_MARK;
+}
+
+static inline size_t step_words(uint64_t step) {
+    return 1 + (bool)(step >> 32 & STEP_LONG);
+}
 
 static inline bool ticket_before(uint32_t a, uint32_t b) {
     return (int32_t)(a - b) < 0;

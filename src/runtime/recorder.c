@@ -23,7 +23,6 @@ CHECK_OFFSET(miss, THREAD_MISS);
 CHECK_OFFSET(arena, THREAD_ARENA);
 CHECK_OFFSET(allocation_site, THREAD_ALLOCATION_SITE);
 CHECK_OFFSET(clock_budget, THREAD_CLOCK_BUDGET);
-CHECK_OFFSET(ticks, THREAD_TICKS);
 CHECK_OFFSET(callee, THREAD_CALLEE);
 CHECK_OFFSET(trace_call, THREAD_TRACE_CALL);
 CHECK_OFFSET(trace_target, THREAD_TRACE_TARGET);
@@ -290,7 +289,7 @@ SLOW_PATH void recorder_new_target(struct trie_node *site, uint64_t target) {
 
 static volatile uint64_t *reserve(uint64_t words) {
     for (;;) {
-        uint64_t place = (1 + words) * sizeof(uint64_t);
+        uint64_t place = words * sizeof(uint64_t);
         __asm__ volatile("xaddq %0, %1" : "+r"(place), "+m"(this_thread.cursor));
         if (!(place & CHUNK_BYTES))
             return (uint64_t *)place;
@@ -299,7 +298,7 @@ static volatile uint64_t *reserve(uint64_t words) {
 }
 
 void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t third) {
-    volatile uint64_t *words = reserve(EVENT_WORDS);
+    volatile uint64_t *words = reserve(1 + EVENT_WORDS);
     // Segments carry even tickets, so this odd one sorts between those before and after it.
     uint32_t ticket = atomic_fetch_add(this_thread.ticket, 2) + 1;
     words[0] = (uint64_t)SEGMENT_TAG(id, EVENT_WORDS) << 32 | ticket;
@@ -312,13 +311,13 @@ void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t 
 void recorder_watch_target(uint64_t code, uint64_t position, uint64_t target) {
     uint64_t step = code | (uint32_t)(position / sizeof(uint64_t));
     if (recorder_arena && recorder_arena->traces_calls) {
-        uint64_t count = target ? EVENT_WORDS : CALL_WORDS;
-        volatile uint64_t *words = reserve(count);
-        words[0] = (uint64_t)(target ? INDIRECT_CALL_TAG : CALL_TAG) << 32 | *this_thread.ticket;
-        words[1] = step;
-        if (target)
-            words[2] = target;
-        words[count] = __builtin_ia32_rdtsc();
+        volatile uint64_t *clock = reserve(2);
+        clock[1] = __builtin_ia32_rdtsc();
+        clock[0] = (uint64_t)CLOCK_STEP << 32 | *this_thread.ticket;
+        volatile uint64_t *words = reserve(step_words(step));
+        if (step_words(step) > 1)
+            words[1] = target;
+        words[0] = step;
     }
     if (this_thread.in_call_watcher || !recorder_call_watcher)
         return;

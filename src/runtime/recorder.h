@@ -10,8 +10,7 @@ struct thread_state {
     void (*enter)(void), (*refill)(void), (*miss)(void);
     struct arena *arena;
     uint32_t allocation_site; // set just before a call that allocates, and taken by its hook
-    int32_t clock_budget;
-    uint64_t ticks;
+    int64_t clock_budget;
     uintptr_t callee; // set just before a traced call, and cleared by a traced function's entry
     void (*trace_call)(void), (*trace_target)(void), (*trace_return)(void);
 

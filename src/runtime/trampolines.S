@@ -71,9 +71,18 @@ preserving llscope_new_target, recorder_new_target
 preserving llscope_watch_call, recorder_watch_call
 preserving llscope_watch_target, recorder_watch_target
 
-// Writes a call event: r11 has the step's code in its high half, r10 the stack position, and r9 an
-// indirect call's target. The flags are those of taking the probe's share from the clock's budget.
-.macro trace name, tag, returns=0
+// Leaves in r10 the place for this many bytes of the thread's stream.
+.macro reserve bytes, full
+    mov $\bytes, %r10d
+    xadd %r10, %fs:THREAD_CURSOR(%r8)
+    test $CHUNK_BYTES, %r10d
+    jnz \full
+.endm
+
+// Writes a step: r11 has its high half, r10 the stack position, and r9 an indirect call's target.
+// The flags are those of taking the probe's share from the clock's budget.
+.macro trace name, bytes, returns=0
+    .p2align 6
 function \name
     mov this_thread@gottpoff(%rip), %r8
     js 3f
@@ -82,47 +91,51 @@ function \name
     cmpq $0, %fs:THREAD_CALLEE(%r8)
     jne 3f
     .endif
-1:  shr $3, %r10
-    mov %r10d, %r10d
+    shl $29, %r10
+    shr $32, %r10
     or %r10, %r11
-2:  mov $(8 + 8 * (\tag & 0xff)), %r10d
-    xadd %r10, %fs:THREAD_CURSOR(%r8)
-    test $CHUNK_BYTES, %r10d
-    jnz 4f
-    mov %r11, 8(%r10)
-    .if \tag == INDIRECT_CALL_TAG
-    mov %r9, 16(%r10)
+1:  reserve \bytes, 2f
+    .if \bytes > 8
+    mov %r9, 8(%r10)
     .endif
-    mov %fs:THREAD_TICKET(%r8), %r11
-    mov (%r11), %r11d
-    mov %r11d, (%r10)
-    movl $\tag, 4(%r10)
-    mov %fs:THREAD_TICKS(%r8), %r11
-    mov %r11, (8 * (\tag & 0xff))(%r10)
+    mov %r11, (%r10)
     ret
-3:  mov %rax, -8(%rsp)
+2:  call llscope_refill
+    // Waiting for room takes time.
+    movq $-1, %fs:THREAD_CLOCK_BUDGET(%r8)
+    jmp 1b
+3:  shl $29, %r10
+    shr $32, %r10
+    or %r10, %r11
+4:  reserve (16 + \bytes), 5f
+    mov %rax, -8(%rsp)
     mov %rdx, -16(%rsp)
     rdtsc
-    shl $32, %rdx
-    or %rdx, %rax
-    mov %rax, %fs:THREAD_TICKS(%r8)
-    movl $CLOCK_BUDGET, %fs:THREAD_CLOCK_BUDGET(%r8)
+    mov %eax, 8(%r10)
+    mov %edx, 12(%r10)
+    mov %fs:THREAD_TICKET(%r8), %rax
+    mov (%rax), %eax
+    mov %eax, (%r10)
+    movl $CLOCK_STEP, 4(%r10)
+    .if \bytes > 8
+    mov %r9, 24(%r10)
+    .endif
+    mov %r11, 16(%r10)
+    movq $CLOCK_BUDGET, %fs:THREAD_CLOCK_BUDGET(%r8)
     .if \returns
     movq $0, %fs:THREAD_CALLEE(%r8)
     .endif
     mov -8(%rsp), %rax
     mov -16(%rsp), %rdx
-    jmp 1b
-4:  call llscope_refill
-    // Waiting for room takes time.
-    movl $-1, %fs:THREAD_CLOCK_BUDGET(%r8)
-    jmp 2b
+    ret
+5:  call llscope_refill
+    jmp 4b
 end \name
 .endm
 
-trace llscope_trace_call, CALL_TAG
-trace llscope_trace_target, INDIRECT_CALL_TAG
-trace llscope_trace_return, CALL_TAG, 1
+trace llscope_trace_call, 8
+trace llscope_trace_target, 16
+trace llscope_trace_return, 8, 1
 
 function llscope_trace_nothing
     ret

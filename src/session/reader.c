@@ -36,6 +36,8 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
     struct decoder_options decoding = {options->line_bytes, options->sample_lines,
                                        .resolve = reader_resolve_origin, .user = made,
                                        .observe = made->tracer.memory ? reader_observe : NULL};
+    if (options->profile_path && !(made->recording.destination = strdup(options->profile_path)))
+        error_keep_first(&error, error_no_memory());
     error_keep_first(&error, decoder_init(&made->decoder, decoding));
     if (error)
         reader_destroy(made);
@@ -70,6 +72,7 @@ static void recording_free(struct recording *recording) {
     images_free(&recording->images);
     processes_free(&recording->processes);
     text_free(&recording->problems);
+    free(recording->destination);
 }
 
 static void tenancy_destroy(struct tenancy *tenancy) {
@@ -190,6 +193,9 @@ static llscope_error *read_round(struct reader *reader, bool last, bool hurried)
     for (size_t i = 0; i < stream_count; i++)
         streams[i]->hurried = hurried;
     streams_merge(&reader->decoder, reader->view, streams, stream_count, limit);
+    // Only the clock has tickets, so the last steps may be in code that was loaded just now.
+    if (reader->tracer.calls)
+        TRY(reader_take_records(reader));
     for (uint32_t i = 0; i < count; i++) {
         const struct tenancy *tenancy = reader->tenancies[i];
         if (tenancy && tenancy->stream.ended && (last || stream_is_drained(&tenancy->stream)))

@@ -161,7 +161,7 @@ bool listing_append(struct view *view, uint32_t function, struct text *text);
                        " NOT IN (SELECT id FROM functions WHERE lacks_blocks))"
 #define ACCESSES_KNOWN(function)                                                                   \
     "(" FACT("memory") " AND " function " IN (SELECT id FROM functions WHERE module AND NOT "      \
-                                        "coalesce(lacks_accesses, 0)))"
+                       "coalesce(lacks_accesses, 0)))"
 
 // Each function that ran, with the IR instructions of the blocks that it entered.
 #define EXECUTED                                                                                   \

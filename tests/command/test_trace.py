@@ -107,6 +107,33 @@ class CallTrace(TraceTest):
         shown = re.search(r"([\d.]+) (m?s)  3 × usleep", self.llscope("trace", "--function=usleep").stdout)
         self.assertAlmostEqual(float(shown[1]) * (1e6 if shown[2] == "ms" else 1e9), total, delta=total / 100)
 
+    def test_long_work_is_charged_to_the_call_that_did_it(self):
+        source = self.write("a.c", r"""
+            #include <string.h>
+            #define APART __attribute__((noinline)) static
+            char big[1 << 24], other[1 << 24];
+            volatile unsigned long size = sizeof big - 1, sum;
+            APART void quick(void) { sum++; }
+            APART void loop(void) { for (unsigned long i = size; i--;) sum += i; }
+            APART void jumps(void) {
+                unsigned long i = size;
+                if (sum & 1) goto second;
+            first: sum += 3;
+            second: if (i--) goto first;
+            }
+            APART void fill(void) { memset(big, 1, size); sum++; }
+            int main(void) {
+                quick(); loop(); quick(); jumps(); quick(); fill(); quick();
+                sum += strlen(big); quick();
+                sum += memchr(other, 1, size) != 0; quick();
+            }""")
+        for level in LEVELS:
+            self.run_quietly("--trace=calls", level, source)
+            events = [e for e in self.events() if e["depth"] == 1]
+            # No machine goes through 16 MiB in 20 microseconds, and a time that was not read is that of the call.
+            slow = {call["function"] for call, end in zip(events[::2], events[1::2]) if end["time_ns"] - call["time_ns"] > 20000}
+            self.assertEqual(slow - {"quick"}, {"loop", "jumps", "fill", "strlen", "memchr"})
+
     def test_bodies_are_printed_once(self):
         self.run_quietly("--trace=calls", "--collect=none", self.write("a.c", LOGGING))
         names = ["main", "cycle", "branch", "leaf", "other", "descend", "work"]

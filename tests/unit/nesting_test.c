@@ -12,18 +12,24 @@ struct simulation {
     ARRAY(uint64_t) words;
     event_list truth; // an edge here is a counter
     uint32_t open_calls;
+    enum call_step last_step;
     int landing; // the depth that a jump is leaving to, or -1
 };
 
 static void step(struct simulation *run, enum call_step kind, uint32_t counter, int depth) {
     uint64_t position = 1000 - (uint64_t)depth;
     bool indirect = kind <= STEP_TAIL_CALL && counter % 5 == 0;
-    run->clock += pick(&run->seed, 3) * 100UL;
-    OK(PUSH(run->words, (uint64_t)(indirect ? INDIRECT_CALL_TAG : CALL_TAG) << 32));
-    OK(PUSH(run->words, (uint64_t)(counter << STEP_BITS | kind) << 32 | position));
+    uint64_t elapsed = run->words.count ? pick(&run->seed, 3) * 100UL : 1;
+    run->clock += elapsed;
+    if (elapsed || pick(&run->seed, 4) == 0) {
+        OK(PUSH(run->words, (uint64_t)CLOCK_STEP << 32));
+        OK(PUSH(run->words, run->clock));
+    }
+    uint64_t marks = STEP_MARK | (indirect ? STEP_LONG : 0U);
+    OK(PUSH(run->words, (marks | counter << STEP_BITS | kind) << 32 | position));
     if (indirect)
         OK(PUSH(run->words, 4096 + pick(&run->seed, 3)));
-    OK(PUSH(run->words, run->clock));
+    run->last_step = kind;
 }
 
 static void called(struct simulation *run, uint32_t counter, uint32_t flags) {
@@ -76,9 +82,7 @@ static void run_function(struct simulation *run, int depth) {
     }
     // The function's own frame must be the innermost with its position until it has returned.
     if (LAST(run->truth).kind == TRACED_CALL && !(LAST(run->truth).flags & TRACED_TAIL) &&
-        run->words.items[run->words.count - 2] >> 32 !=
-            (LAST(run->truth).edge << STEP_BITS | STEP_ENTER) &&
-        pick(&run->seed, 3) == 0) {
+        run->last_step != STEP_ENTER && pick(&run->seed, 3) == 0) {
         uint32_t counter = 1 + pick(&run->seed, COUNTERS);
         step(run, STEP_TAIL_CALL, counter, depth);
         called(run, counter, TRACED_TAIL);
@@ -117,7 +121,7 @@ TEST(steps_are_read_as_the_calls_that_made_them) {
     uint64_t *end = run.words.items + run.words.count;
     for (uint64_t *at = run.words.items; at < end;) {
         uint64_t *stop = at + 1 + pick(&run.seed, 5000);
-        at = tracer_take_calls(&thread, at, MIN_OF(stop, end), 1);
+        at = tracer_take_steps(&thread, at, MIN_OF(stop, end), 1, false);
     }
     tracer_flush(&thread);
     OK(tracer.error);

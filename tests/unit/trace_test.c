@@ -18,7 +18,7 @@ static void encode(struct encoder *encoder, const struct event *event) {
 // Stores the events as thread 0's, in blocks of random lengths.
 static llscope_profile *store(const event_list *events, uint64_t *seed, uint32_t longest_block) {
     llscope_profile *profile = NULL;
-    OK(profile_create(false, &profile));
+    OK(profile_create(NULL, false, &profile));
     SCOPED(encoder_free) struct encoder encoder = {0};
     SCOPED(compressor_free) struct compressor compressor = {0};
     SCOPED_TEXT struct text bytes = {0};

@@ -1,0 +1,166 @@
+#include "profile/backing.h"
+
+#include "base/array.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { WRITEBACK_BYTES = 1 << 20, SECTOR_BYTES = 4096 };
+
+struct open_file {
+    sqlite3_file base;
+    struct backing *backing;
+    sqlite3_int64 unsent; // bytes
+};
+
+static struct backing *backing_of(sqlite3_file *file) {
+    return ((struct open_file *)file)->backing;
+}
+
+static int failed(sqlite3_file *file, int code) {
+    struct backing *backing = backing_of(file);
+    backing->error = backing->error ? backing->error : errno;
+    return code;
+}
+
+static int read_bytes(sqlite3_file *file, void *bytes, int count, sqlite3_int64 offset) {
+    ssize_t got = pread(backing_of(file)->file, bytes, (size_t)count, offset);
+    if (got < 0)
+        return failed(file, SQLITE_IOERR_READ);
+    memset((char *)bytes + got, 0, (size_t)(count - got));
+    return got < count ? SQLITE_IOERR_SHORT_READ : SQLITE_OK;
+}
+
+static int write_bytes(sqlite3_file *file, const void *bytes, int count, sqlite3_int64 offset) {
+    struct open_file *opened = (struct open_file *)file;
+    for (ssize_t done = 0, wrote = 0; done < count; done += wrote) {
+        wrote = TEMP_FAILURE_RETRY(pwrite(opened->backing->file, (const char *)bytes + done,
+                                          (size_t)(count - done), offset + done));
+        if (wrote < 0)
+            return failed(file, SQLITE_IOERR_WRITE);
+    }
+    // The disk works meanwhile, so that saving has little to wait for.
+    if (opened->backing->linkable && (opened->unsent += count) >= WRITEBACK_BYTES) {
+        opened->unsent = 0;
+        sync_file_range(opened->backing->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    }
+    return SQLITE_OK;
+}
+
+static int set_size(sqlite3_file *file, sqlite3_int64 size) {
+    return ftruncate(backing_of(file)->file, size) ? failed(file, SQLITE_IOERR_TRUNCATE)
+                                                   : SQLITE_OK;
+}
+
+static int get_size(sqlite3_file *file, sqlite3_int64 *size) {
+    struct stat status;
+    if (fstat(backing_of(file)->file, &status) != 0)
+        return failed(file, SQLITE_IOERR_FSTAT);
+    *size = status.st_size;
+    return SQLITE_OK;
+}
+
+static int do_nothing(sqlite3_file *file) {
+    (void)file;
+    return SQLITE_OK;
+}
+
+static int do_nothing_with(sqlite3_file *file, int level) {
+    (void)file, (void)level;
+    return SQLITE_OK;
+}
+
+static int say_unlocked(sqlite3_file *file, int *locked) {
+    (void)file;
+    *locked = false;
+    return SQLITE_OK;
+}
+
+static int refuse_control(sqlite3_file *file, int operation, void *argument) {
+    (void)file, (void)operation, (void)argument;
+    return SQLITE_NOTFOUND;
+}
+
+static int sector_bytes(sqlite3_file *file) {
+    (void)file;
+    return SECTOR_BYTES;
+}
+
+// The database and its journal. Any other file, such as an attached database, is as usual.
+static bool is_own(const sqlite3_vfs *vfs, const char *path) {
+    return path && starts_with(path, vfs->zName);
+}
+
+static sqlite3_vfs *usual_for(sqlite3_vfs *vfs) {
+    return ((struct backing *)vfs)->usual;
+}
+
+static int open_file(sqlite3_vfs *vfs, const char *path, sqlite3_file *file, int flags,
+                     int *granted) {
+    static const sqlite3_io_methods methods = {.iVersion = 1,
+                                               .xClose = do_nothing,
+                                               .xRead = read_bytes,
+                                               .xWrite = write_bytes,
+                                               .xTruncate = set_size,
+                                               .xSync = do_nothing_with,
+                                               .xFileSize = get_size,
+                                               .xLock = do_nothing_with,
+                                               .xUnlock = do_nothing_with,
+                                               .xCheckReservedLock = say_unlocked,
+                                               .xFileControl = refuse_control,
+                                               .xSectorSize = sector_bytes,
+                                               .xDeviceCharacteristics = do_nothing};
+    if (!is_own(vfs, path))
+        return usual_for(vfs)->xOpen(usual_for(vfs), path, file, flags, granted);
+    if (!(flags & SQLITE_OPEN_MAIN_DB))
+        return SQLITE_CANTOPEN;
+    *(struct open_file *)file = (struct open_file){{&methods}, (struct backing *)vfs};
+    if (granted)
+        *granted = flags;
+    return SQLITE_OK;
+}
+
+static int find_file(sqlite3_vfs *vfs, const char *path, int flags, int *found) {
+    *found = false;
+    return is_own(vfs, path) ? SQLITE_OK
+                             : usual_for(vfs)->xAccess(usual_for(vfs), path, flags, found);
+}
+
+static int complete_path(sqlite3_vfs *vfs, const char *path, int room, char *full) {
+    if (!is_own(vfs, path))
+        return usual_for(vfs)->xFullPathname(usual_for(vfs), path, room, full);
+    snprintf(full, (size_t)room, "%s", path);
+    return SQLITE_OK;
+}
+
+llscope_error *backing_create(int file, bool linkable, struct backing **backing) {
+    sqlite3_vfs *usual = sqlite3_vfs_find(NULL);
+    struct backing *made = usual ? malloc(sizeof *made) : NULL;
+    if (!made) {
+        close(file);
+        return error_no_memory();
+    }
+    *made = (struct backing){*usual, usual, .file = file, .linkable = linkable};
+    snprintf(made->name, sizeof made->name, "llscope-%p", (void *)made);
+    made->vfs.zName = made->name;
+    made->vfs.szOsFile = MAX_OF(usual->szOsFile, (int)sizeof(struct open_file));
+    made->vfs.xOpen = open_file;
+    made->vfs.xAccess = find_file;
+    made->vfs.xFullPathname = complete_path;
+    sqlite3_vfs_register(&made->vfs, false);
+    *backing = made;
+    return NULL;
+}
+
+void backing_destroy(struct backing *backing) {
+    if (!backing)
+        return;
+    sqlite3_vfs_unregister(&backing->vfs);
+    close(backing->file);
+    free(backing);
+}

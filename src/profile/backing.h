@@ -1,0 +1,20 @@
+// Keeps a database in a file that has no name, which SQLite cannot do by itself.
+#pragma once
+
+#include "base/error.h"
+
+#include <sqlite3.h>
+#include <stdbool.h>
+
+struct backing {
+    sqlite3_vfs vfs, *usual;
+    char name[32]; // both the path and the VFS to open the database with
+    int file;
+    int error; // errno after the first failure
+    bool linkable;
+};
+
+// Takes the file. It must be private to this backing.
+llscope_error *backing_create(int file, bool linkable, struct backing **backing);
+// After the database is closed. Accepts NULL.
+void backing_destroy(struct backing *backing);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #define HOT static inline __attribute__((always_inline))
-#define FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
+#define FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,prfchw")))
 #define USUALLY(condition) __builtin_expect(!!(condition), true)
 #define RARELY(condition) __builtin_expect(!!(condition), false)
 

@@ -77,6 +77,7 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct owners *owners, uint
             uint32_t *cell = (uint32_t *)(owners->cached_cells[slot] + place * sizeof *cell);
             uint32_t owner = *cell | step->marks;
             *cell = owner;
+            __builtin_prefetch(next + 128, true);
             *next = (struct touch){address >> shift, step->site, owner};
         }
         size_t count = 0;

@@ -1,0 +1,343 @@
+// The loops that every touch goes through. Each does one short thing to many touches, so that the
+// processor overlaps them, and hardly any branch depends on the data.
+#include "locality/engine.h"
+
+#include <immintrin.h>
+#include <stdalign.h>
+#include <string.h>
+
+struct results {
+    struct line last[TOUCHES_AT_ONCE];
+    // Together, a tally's history.
+    struct {
+        uint32_t zeros, last_site;
+    } histories[TOUCHES_AT_ONCE];
+    uint64_t gaps[TOUCHES_AT_ONCE];
+};
+
+#define ONES(n)                                                                                    \
+    {n > 0, n > 1, n > 2,  n > 3,  n > 4,  n > 5,  n > 6, n > 7,                                   \
+     n > 8, n > 9, n > 10, n > 11, n > 12, n > 13, n > 14}
+
+// Both add deaths to a child, and return the deaths in the children after it.
+HOT uint32_t climb_block(struct block *block, size_t word, uint16_t deaths) {
+    static const narrow_node before[FAN] = {
+        ONES(0), ONES(1), ONES(2),  ONES(3),  ONES(4),  ONES(5),  ONES(6),  ONES(7),
+        ONES(8), ONES(9), ONES(10), ONES(11), ONES(12), ONES(13), ONES(14), ONES(15)};
+    uint32_t later =
+        ((const uint16_t *)block->by_word)[word] + ((const uint16_t *)&block->by_group)[word / FAN];
+    block->by_word[word / FAN] += before[word % FAN] * deaths;
+    block->by_group += before[word / FAN] * deaths;
+    return later;
+}
+
+HOT uint32_t climb_wide(const struct reuse_engine *engine, uint32_t block, uint32_t deaths) {
+    static const uint32_t ones[2 * FAN] = {~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U,
+                                           ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U};
+    uint32_t later = 0;
+#pragma nounroll
+    for (uint32_t level = 0; level < engine->level_count; level++, block >>= FAN_BITS) {
+        later += ((const uint32_t *)engine->levels[level])[block];
+        wide_node before;
+        memcpy(&before, &ones[FAN - block % FAN], sizeof before);
+        engine->levels[level][block / FAN] += before & deaths;
+    }
+    return later;
+}
+
+// Kills a stamp, and returns the dead stamps after it in its block.
+HOT uint32_t kill_in_block(struct block *block, size_t stamp) {
+    uint64_t bits = block->dead[stamp / 64];
+    block->dead[stamp / 64] = bits | 1ULL << stamp % 64;
+    return count_bits(bits >> stamp % 64) + climb_block(block, stamp / 64, 1);
+}
+
+// The word that was being filled is full, so the window's oldest goes under the tree.
+HOT void slide_window(struct reuse_engine *engine) {
+    uint32_t word = (engine->now / 64 - WINDOW_WORDS) % BLOCK_WORDS;
+    uint16_t deaths = (uint16_t)count_bits(engine->window[0]);
+    engine->open->dead[word] = engine->window[0];
+    climb_block(engine->open, word, deaths);
+    engine->open_deaths += deaths;
+    if (RARELY(word == BLOCK_WORDS - 1)) {
+        climb_wide(engine, engine->open_start / BLOCK_STAMPS, engine->open_deaths);
+        engine->open++;
+        engine->open_start += BLOCK_STAMPS;
+        engine->open_deaths = 0;
+    }
+    engine->window[0] = engine->window[1];
+    engine->window[1] = engine->window[2];
+    engine->window[2] = 0;
+}
+
+// These two keep the caller's registers, so that the loops need none saved.
+#define ASIDE __attribute__((noinline, cold, preserve_most)) static
+
+ASIDE void cache_page(struct reuse_engine *engine, uint64_t page) {
+    uint64_t *slot = map_slot(&engine->pages, page + 1);
+    if (slot && !*slot)
+        *slot = KEY(slab_allocate(&engine->slab, sizeof engine->spare));
+    engine->failed |= !slot || !*slot;
+    uintptr_t lines = engine->failed ? KEY(engine->spare) : *slot;
+    engine->cached[page % CACHED_PAGES] =
+        (struct cached_page){page, lines - page * sizeof engine->spare};
+}
+
+ASIDE void count_slowly(struct tally *tally, uint64_t actor, uint64_t history, uint64_t gap) {
+    tally_add_slowly(tally, actor, history, 1, gap);
+}
+
+HOT void stamp_lines(struct reuse_engine *engine, const struct touch *touches, size_t count,
+                     struct line *last) {
+    uint32_t now = engine->now;
+#pragma unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = touches[i].line;
+        const struct cached_page *cached = &engine->cached[number / PAGE_LINES % CACHED_PAGES];
+        if (RARELY(cached->page != number / PAGE_LINES))
+            cache_page(engine, number / PAGE_LINES);
+        struct line *line = (struct line *)(cached->lines + number * sizeof *line);
+        last[i] = *line;
+        uint64_t stamped = (uint64_t)touches[i].site << 32 | now++;
+        memcpy(line, &stamped, sizeof *line);
+    }
+}
+
+HOT uint32_t zeros_of(uint64_t distance) {
+    return distance ? (uint32_t)__builtin_clzll(distance) : 64;
+}
+
+// For a line last touched before the window, in which `dead` stamps are dead. Mends the gap.
+HOT uint32_t take_far(struct reuse_engine *engine, uint32_t stamp, uint32_t dead, uint32_t scale,
+                      uint64_t *gap) {
+    if (RARELY(!stamp)) {
+        engine->line_count++;
+        return 64 - BIN_COLD;
+    }
+    if (USUALLY(stamp >= engine->open_start)) {
+        dead += kill_in_block(engine->open, stamp - engine->open_start);
+        engine->open_deaths++;
+    } else {
+        dead += kill_in_block(&engine->blocks[stamp / BLOCK_STAMPS], stamp % BLOCK_STAMPS);
+        dead += engine->open_deaths + climb_wide(engine, stamp / BLOCK_STAMPS, 1);
+    }
+    uint64_t distance = (*gap - dead) * scale;
+    if (RARELY(stamp < engine->start))
+        *gap += engine->start_time + stamp - engine->start - engine->times[stamp - engine->first];
+    return zeros_of(distance);
+}
+
+HOT void take_one(struct reuse_engine *engine, struct results *results, size_t i) {
+    uint32_t stamp = results->last[i].stamp;
+    uint32_t base = engine->now / 64 * 64 - WINDOW_BEHIND;
+    uint64_t *window = engine->window;
+    uint32_t dead = 0;
+    results->gaps[i] = engine->now - 1 - stamp;
+    results->histories[i].last_site = results->last[i].site;
+    if (stamp >= base) {
+        uint32_t word = (stamp - base) / 64;
+        dead = count_bits(window[word] >> stamp % 64) + (word < 1 ? count_bits(window[1]) : 0) +
+               (word < 2 ? count_bits(window[2]) : 0);
+        window[word] |= 1ULL << stamp % 64;
+        results->histories[i].zeros = zeros_of((results->gaps[i] - dead) * engine->options.scale);
+    } else {
+        dead = count_bits(window[0]) + count_bits(window[1]) + count_bits(window[2]);
+        results->histories[i].zeros =
+            take_far(engine, stamp, dead, engine->options.scale, &results->gaps[i]);
+    }
+    if (++engine->now % 64 == 0)
+        slide_window(engine);
+}
+
+#define VECTOR FOR_AVX2 HOT __m256i
+#define BYTES(value) _mm256_set1_epi8((char)(value))
+#define TABLE(...) _mm256_broadcastsi128_si256(_mm_setr_epi8(__VA_ARGS__))
+
+VECTOR load(const void *from) {
+    return _mm256_loadu_si256(from);
+}
+
+VECTOR high_nibbles(__m256i bytes) {
+    return _mm256_srli_epi16(bytes, 4) & BYTES(15);
+}
+
+VECTOR count_in_bytes(__m256i bytes) {
+    const __m256i counts = TABLE(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+    return _mm256_add_epi8(_mm256_shuffle_epi8(counts, bytes & BYTES(15)),
+                           _mm256_shuffle_epi8(counts, high_nibbles(bytes)));
+}
+
+// For 32 stamps, a byte each: 1 + its place in the window, or 0 when it is older.
+VECTOR places_of(const struct line *last, uint32_t base) {
+    __m256i parts[4];
+    const __m256i before = _mm256_set1_epi32((int)base - 1);
+    for (size_t i = 0; i < 4; i++) {
+        __m256i stamps = (__m256i)_mm256_shuffle_ps((__m256)load(last + 8 * i),
+                                                    (__m256)load(last + 8 * i + 4), 0x88);
+        parts[i] = _mm256_sub_epi32(_mm256_max_epu32(stamps, before), before);
+    }
+    __m256i bytes = _mm256_packus_epi16(_mm256_packus_epi32(parts[0], parts[1]),
+                                        _mm256_packus_epi32(parts[2], parts[3]));
+    // Each step worked within halves, which left pairs of bytes from the two in turn.
+    return _mm256_shuffle_epi8(_mm256_permute4x64_epi64(bytes, 0xd8),
+                               TABLE(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15));
+}
+
+// How many stamps after each place were dead in the two full words.
+VECTOR dead_before(const uint64_t *window, __m256i places) {
+    __m256i bits = _mm256_set_epi64x((long long)window[1], (long long)window[0],
+                                     (long long)window[1], (long long)window[0]);
+    __m256i later = _mm256_srli_si256(count_in_bytes(bits), 1);
+    later = _mm256_add_epi8(later, _mm256_srli_si256(later, 1));
+    later = _mm256_add_epi8(later, _mm256_srli_si256(later, 2));
+    later = _mm256_add_epi8(later, _mm256_srli_si256(later, 4));
+    later = _mm256_add_epi8(later, _mm256_srli_si256(later, 8));
+    // An index with its top bit set gives 0.
+    __m256i byte = (_mm256_srli_epi16(places, 3) & BYTES(15)) | (places & BYTES(0x80));
+    __m256i from_bit = _mm256_shuffle_epi8(
+        TABLE(-1, -2, -4, -8, -16, -32, -64, -128, 0, 0, 0, 0, 0, 0, 0, 0), places & BYTES(7));
+    return _mm256_add_epi8(_mm256_shuffle_epi8(later, byte),
+                           count_in_bytes(_mm256_shuffle_epi8(bits, byte) & from_bit));
+}
+
+// How many of the `reach` ranks before each of these 32 are greater, as a negative number.
+VECTOR greater_before(const int8_t *ranks, size_t reach) {
+    __m256i own = load(ranks);
+    __m256i sums[2] = {0};
+#pragma unroll 8
+    for (size_t back = 1; back <= reach; back += 2) {
+        sums[0] = _mm256_add_epi8(sums[0], _mm256_cmpgt_epi8(load(ranks - back), own));
+        sums[1] = _mm256_add_epi8(sums[1], _mm256_cmpgt_epi8(load(ranks - back - 1), own));
+    }
+    return _mm256_add_epi8(sums[0], sums[1]);
+}
+
+VECTOR zeros_of_bytes(__m256i distances) {
+    const __m256i low = TABLE(64, 63, 62, 62, 61, 61, 61, 61, 60, 60, 60, 60, 60, 60, 60, 60);
+    const __m256i high = TABLE(64, 59, 58, 58, 57, 57, 57, 57, 56, 56, 56, 56, 56, 56, 56, 56);
+    return _mm256_min_epu8(_mm256_shuffle_epi8(low, distances & BYTES(15)),
+                           _mm256_shuffle_epi8(high, high_nibbles(distances)));
+}
+
+// Takes the 64 touches of a whole word. For a line touched within the window, the stamps that died
+// since are those that were dead before this word, and those that its earlier touches killed.
+FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results, size_t first) {
+    const struct line *last = results->last + first;
+    const uint32_t now = engine->now;
+    uint64_t *window = engine->window;
+    alignas(32) int8_t padded[64 + 64];
+    alignas(32) uint8_t places[64];
+    int8_t *ranks = padded + 64;
+    memset(padded, INT8_MIN, 64);
+    uint64_t far = 0;
+    for (size_t i = 0; i < 64; i += 32) {
+        __m256i found = places_of(last + i, now - WINDOW_BEHIND);
+        _mm256_store_si256((__m256i *)(places + i), found);
+        _mm256_store_si256((__m256i *)(ranks + i), found ^ BYTES(0x80));
+        far |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(found, BYTES(0))) << i;
+    }
+    alignas(32) uint8_t zeros[64];
+    __m256i latest = _mm256_add_epi8(BYTES(WINDOW_BEHIND - 1),
+                                     _mm256_setr_epi64x(0x0706050403020100, 0x0f0e0d0c0b0a0908,
+                                                        0x1716151413121110, 0x1f1e1d1c1b1a1918));
+    for (size_t i = 0; i < 64; i += 32, latest = _mm256_add_epi8(latest, BYTES(32))) {
+        __m256i place = _mm256_sub_epi8(load(places + i), BYTES(1));
+        __m256i live = _mm256_sub_epi8(_mm256_sub_epi8(latest, place), dead_before(window, place));
+        live = _mm256_add_epi8(live, greater_before(ranks + i, i + 32));
+        _mm256_store_si256((__m256i *)(zeros + i), zeros_of_bytes(live));
+    }
+    __m256i previous = _mm256_add_epi64(_mm256_set1_epi64x(now), _mm256_setr_epi64x(-1, 0, 1, 2));
+    __asm__("" : "+m"(zeros)); // bytes are quicker to load than to extract
+    __m256i killed[WINDOW_WORDS] = {0};
+#pragma unroll 2
+    for (size_t i = 0; i < 64; i += 4, previous += _mm256_set1_epi64x(4)) {
+        __m256i lines = load(last + i);
+        __m256i stamps = lines & _mm256_set1_epi64x(UINT32_MAX);
+        // A shift by 64 or more gives 0.
+        for (size_t word = 0; word < WINDOW_WORDS; word++)
+            killed[word] |= _mm256_sllv_epi64(_mm256_set1_epi64x(1),
+                                              stamps - _mm256_set1_epi64x((long long)(now - WINDOW_BEHIND + 64 * word)));
+        _mm256_storeu_si256((__m256i *)&results->gaps[first + i], previous - stamps);
+        _mm256_storeu_si256(
+            (__m256i *)&results->histories[first + i],
+            _mm256_blend_epi32(lines, _mm256_cvtepu8_epi64(_mm_loadu_si32(zeros + i)), 0x55));
+    }
+    // Each earlier touch that was not far has killed one stamp in the window.
+    for (uint32_t dead = count_bits(window[0]) + count_bits(window[1]); far; far &= far - 1, dead--) {
+        size_t i = (size_t)__builtin_ctzll(far);
+        results->histories[first + i].zeros =
+            take_far(engine, last[i].stamp, dead + (uint32_t)i, 1, &results->gaps[first + i]);
+    }
+    for (size_t word = 0; word < WINDOW_WORDS; word++)
+        window[word] |= (uint64_t)__builtin_reduce_or(killed[word]);
+    engine->now += 64;
+    slide_window(engine);
+}
+
+// The tally has room for them all, so its cells do not move.
+HOT void count_touches(struct tally *tally, const struct touch *touches,
+                       const struct results *results, size_t count) {
+    const struct tally table = *tally;
+    // NOLINTBEGIN(clang-analyzer-core.*): every result has been written
+#pragma unroll 4
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&touches[i + TOUCHES_AT_ONCE]);
+        uint64_t actor = 0;
+        memcpy(&actor, &touches[i].site, sizeof actor);
+        uint64_t history = 0;
+        memcpy(&history, &results->histories[i], sizeof history);
+        struct tally_cell *cell = tally_home(&table, actor, history);
+        if (RARELY(cell->actor != actor) || RARELY(cell->history != history)) {
+            count_slowly(tally, actor, history, results->gaps[i]);
+            continue;
+        }
+        cell->count++;
+        __asm__("" : "+m"(cell->count)); // keeps the two additions out of vector registers
+        cell->sum += results->gaps[i];
+    }
+    // NOLINTEND(clang-analyzer-core.*)
+}
+
+#define APART __attribute__((noinline)) static
+
+// Apart, each loop has the registers to itself.
+FOR_AVX2 APART void stamp_lines_avx2(struct reuse_engine *engine, const struct touch *touches,
+                                     size_t count, struct results *results) {
+    stamp_lines(engine, touches, count, results->last);
+}
+
+FOR_AVX2 APART void find_distances_avx2(struct reuse_engine *engine, size_t count,
+                                        struct results *results) {
+    for (size_t i = 0; i < count;) {
+        if (engine->now % 64 || count - i < 64 || engine->options.scale > 1) {
+            take_one(engine, results, i++);
+            continue;
+        }
+        take_word(engine, results, i);
+        i += 64;
+    }
+}
+
+FOR_AVX2 APART void count_touches_avx2(struct tally *tally, const struct touch *touches,
+                                       const struct results *results, size_t count) {
+    count_touches(tally, touches, results, count);
+}
+
+void engine_measure(struct reuse_engine *engine, const struct touch *touches, size_t count,
+                    struct tally *tally) {
+    alignas(64) struct results results;
+    if (!engine->options.portable) {
+        stamp_lines_avx2(engine, touches, count, &results);
+        if (engine->failed)
+            return;
+        find_distances_avx2(engine, count, &results);
+        count_touches_avx2(tally, touches, &results, count);
+        return;
+    }
+    stamp_lines(engine, touches, count, results.last);
+    if (engine->failed)
+        return;
+    for (size_t i = 0; i < count; i++)
+        take_one(engine, &results, i);
+    count_touches(tally, touches, &results, count);
+}

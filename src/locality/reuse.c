@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_MIN_STAMPS = (1 << 18) - 8192 };
+enum { DEFAULT_MIN_STAMPS = (1 << 19) - 8192 };
 
 static uint64_t *dead_word(const struct reuse_engine *engine, uint32_t word) {
     return &engine->blocks[word / BLOCK_WORDS].dead[word % BLOCK_WORDS];
@@ -88,7 +88,7 @@ static llscope_error *renumber(struct reuse_engine *engine) {
         TRY(compact_stamps(engine, (uint32_t)start - WINDOW_BEHIND));
     free_tree(engine);
     // Renumbering visits every line of every page, so it waits for many touches of each.
-    uint64_t spare = MAX_OF(engine->options.min_stamps, engine->pages.count * PAGE_LINES * 24);
+    uint64_t spare = MAX_OF(engine->options.min_stamps, engine->pages.count * PAGE_LINES * 48);
     engine->capacity = (uint32_t)MIN_OF(start + spare, UINT32_MAX - 64);
     engine->start = (uint32_t)start;
     engine->first = engine->start - WINDOW_BEHIND - engine->line_count;

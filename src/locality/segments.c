@@ -70,13 +70,17 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct owners *owners, uint
             __asm__("" : "+r"(slot));
             uint64_t page = owners->cached_pages[slot];
             uint64_t place = address >> page % 64;
-            if (RARELY((int32_t)(address & in_line) > step->room) ||
-                RARELY((page ^ address) >> OWNER_PAGE_BITS) ||
+            if (RARELY((int32_t)(address & in_line) > step->room))
+                goto done;
+            __asm__ volatile("");
+            if (RARELY((page ^ address) >> OWNER_PAGE_BITS) ||
                 (reads_only && !(step->marks & OWNER_READ)))
                 goto done;
             uint32_t *cell = (uint32_t *)(owners->cached_cells[slot] + place * sizeof *cell);
             uint32_t owner = *cell | step->marks;
-            *cell = owner;
+            // A store each time would make every load here wait for the addresses of earlier ones.
+            if (RARELY((owner ^ *cell) & OWNER_READ))
+                *cell |= OWNER_READ;
             __builtin_prefetch(next + 128, true);
             *next = (struct touch){address >> shift, step->site, owner};
         }

@@ -82,9 +82,9 @@ HOT void space_own(struct address_space *space, uint64_t start, uint64_t end, ui
                        (struct life){owner ? ++space->lives->last_number : 0, start});
 }
 
-// A global or a stack variable.
+// A global or a stack variable. Nobody asks whether those are read, so they need no marking later.
 HOT void space_place(struct address_space *space, struct live_block block) {
-    space_own(space, block.start, block.start + block.size, block.object << OWNER_SHIFT);
+    space_own(space, block.start, block.start + block.size, block.object << OWNER_SHIFT | OWNER_READ);
     space->table->objects.items[block.object].allocations++;
     space->table->objects.items[block.object].bytes += block.size;
 }

@@ -9,7 +9,7 @@ static llscope_error *add_steps(struct decoder *decoder, struct step step) {
         return error_new(LLSCOPE_ERROR_UNSUPPORTED, "the program has too many accesses");
     TRY(PUSH(decoder->steps, step));
     for (uint32_t word = 1; word < step.words; word++)
-        TRY(PUSH(decoder->steps, {.room = -1}));
+        TRY(PUSH(decoder->steps, {0}));
     return NULL;
 }
 
@@ -33,7 +33,7 @@ llscope_error *decoder_init(struct decoder *decoder, struct decoder_options opti
             SEGMENT_TAG(id, EVENT_WORDS), decoder->steps.count * (uint32_t)sizeof(struct step)};
         decoder->special_words.items[id] = 1;
         TRY(add_steps(
-            decoder, (struct step){id, .room = -1, .kind = STEP_OF_RUNTIME, .words = EVENT_WORDS}));
+            decoder, (struct step){.site = id, .kind = STEP_OF_RUNTIME, .words = EVENT_WORDS}));
     }
     return object_table_init(&decoder->objects);
 }
@@ -62,10 +62,9 @@ static bool is_fixed_access(const struct step *step) {
 static llscope_error *add_site(struct decoder *decoder, const struct unit *unit, uint32_t row) {
     const struct unit_site *site = &unit->sites.items[row];
     const struct unit_variable *variable = &unit->variables.items[site->variable];
-    struct step step = {unit->header.site_base + row,
-                        site->kind == SITE_READ ? OWNER_READ : 0U,
-                        -1,
-                        site->bytes,
+    struct step step = {.marks = site->kind == SITE_READ ? OWNER_READ : 0U,
+                        .site = unit->header.site_base + row,
+                        .bytes = site->bytes,
                         .kind = (uint8_t)site->kind,
                         .shape = (uint8_t)site->shape,
                         .lanes = (uint8_t)site->lanes,
@@ -82,7 +81,7 @@ static llscope_error *add_site(struct decoder *decoder, const struct unit *unit,
     } else if (site->shape == SHAPE_FIXED && site->bytes) {
         step.marks |= OWNER_WHOLE;
         if (site->bytes <= decoder->options.line_bytes && !decoder->options.observe)
-            step.room = (int32_t)(decoder->options.line_bytes - site->bytes);
+            step.limit = offset_first(-(uint64_t)site->bytes, decoder->line_shift);
     }
     return add_steps(decoder, step);
 }
@@ -105,7 +104,7 @@ llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit
                 continue;
             TRY(add_site(decoder, unit, row));
             special |=
-                word < 32 && decoder->steps.items[first_step + word].room < 0 ? 1U << word : 0;
+                word < 32 && decoder->steps.items[first_step + word].limit == 0 ? 1U << word : 0;
         }
         uint32_t words = decoder->steps.count - first_step;
         if (words && id >= FIRST_SEGMENT) {
@@ -177,7 +176,7 @@ static void count_segments(const struct decoder *decoder, struct decoded_thread 
         for (uint32_t word = 0; count && word < segment_words(segment); word++) {
             const struct step *step = decoder_steps(decoder, segment) + word;
             if (is_fixed_access(step))
-                tally_access(&thread->tallies->accesses, step->site, count, count * step->bytes);
+                tally_access(&thread->tallies->accesses, ACTOR(0, step->site), count, count * step->bytes);
         }
     }
     array_free(&thread->segment_counts);

@@ -9,13 +9,17 @@
 
 // What one word of a segment means. A site's later words have steps that mean nothing.
 struct step {
-    uint32_t site;
-    uint32_t marks; // for its owner's cell
-    int32_t room;   // a fixed-size access lies in one line up to this offset in it; else -1
+    uint32_t marks, site; // as in a touch; the marks are for its owner's cell
+    uint64_t limit; // an access lies in one line when its offset_first is less; 0 for other steps
     uint32_t bytes;
     uint32_t object; // of a birth or death
     uint8_t kind, shape, lanes, words;
 };
+
+// Turns an address so that its offset in its line has the highest bits.
+HOT uint64_t offset_first(uint64_t address, unsigned line_shift) {
+    return __builtin_rotateright64(address, line_shift);
+}
 
 // A segment of the runtime's has one step, of this kind, whose `site` is the event's id.
 enum { STEP_OF_RUNTIME = 0 };

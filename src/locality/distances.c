@@ -6,12 +6,14 @@
 #include <stdalign.h>
 #include <string.h>
 
+// As in a tally.
+struct history {
+    uint32_t zeros, last_site;
+};
+
 struct results {
-    struct line last[TOUCHES_AT_ONCE];
-    // Together, a tally's history.
-    struct {
-        uint32_t zeros, last_site;
-    } histories[TOUCHES_AT_ONCE];
+    struct line last[TOUCHES_AT_ONCE + 1]; // a loop looks one too far
+    alignas(64) struct history histories[TOUCHES_AT_ONCE];
     uint64_t gaps[TOUCHES_AT_ONCE];
 };
 
@@ -19,18 +21,20 @@ struct results {
     {n > 0, n > 1, n > 2,  n > 3,  n > 4,  n > 5,  n > 6, n > 7,                                   \
      n > 8, n > 9, n > 10, n > 11, n > 12, n > 13, n > 14}
 
-// Both add deaths to a child, and return the deaths in the children after it.
-HOT uint32_t climb_block(struct block *block, size_t word, uint16_t deaths) {
+// In the block's later words.
+HOT uint32_t dead_later(const struct block *block, size_t word) {
+    return ((const uint16_t *)block->by_word)[word] + ((const uint16_t *)&block->by_group)[word / FAN];
+}
+
+HOT void add_deaths(struct block *block, size_t word, uint16_t deaths) {
     static const narrow_node before[FAN] = {
         ONES(0), ONES(1), ONES(2),  ONES(3),  ONES(4),  ONES(5),  ONES(6),  ONES(7),
         ONES(8), ONES(9), ONES(10), ONES(11), ONES(12), ONES(13), ONES(14), ONES(15)};
-    uint32_t later =
-        ((const uint16_t *)block->by_word)[word] + ((const uint16_t *)&block->by_group)[word / FAN];
     block->by_word[word / FAN] += before[word % FAN] * deaths;
     block->by_group += before[word / FAN] * deaths;
-    return later;
 }
 
+// Adds deaths to a block, and returns those in the closed blocks after it.
 HOT uint32_t climb_wide(const struct reuse_engine *engine, uint32_t block, uint32_t deaths) {
     static const uint32_t ones[2 * FAN] = {~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U,
                                            ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U, ~0U};
@@ -49,7 +53,9 @@ HOT uint32_t climb_wide(const struct reuse_engine *engine, uint32_t block, uint3
 HOT uint32_t kill_in_block(struct block *block, size_t stamp) {
     uint64_t bits = block->dead[stamp / 64];
     block->dead[stamp / 64] = bits | 1ULL << stamp % 64;
-    return count_bits(bits >> stamp % 64) + climb_block(block, stamp / 64, 1);
+    uint32_t dead = count_bits(bits >> stamp % 64) + dead_later(block, stamp / 64);
+    add_deaths(block, stamp / 64, 1);
+    return dead;
 }
 
 // The word that was being filled is full, so the window's oldest goes under the tree.
@@ -57,7 +63,7 @@ HOT void slide_window(struct reuse_engine *engine) {
     uint32_t word = (engine->now / 64 - WINDOW_WORDS) % BLOCK_WORDS;
     uint16_t deaths = (uint16_t)count_bits(engine->window[0]);
     engine->open->dead[word] = engine->window[0];
-    climb_block(engine->open, word, deaths);
+    add_deaths(engine->open, word, deaths);
     engine->open_deaths += deaths;
     if (RARELY(word == BLOCK_WORDS - 1)) {
         climb_wide(engine, engine->open_start / BLOCK_STAMPS, engine->open_deaths);
@@ -89,16 +95,27 @@ ASIDE void count_slowly(struct tally *tally, uint64_t actor, uint64_t history, u
 
 HOT void stamp_lines(struct reuse_engine *engine, const struct touch *touches, size_t count,
                      struct line *last) {
-    uint32_t now = engine->now;
-#pragma unroll 4
+    uint64_t now = engine->now;
+    uint64_t low_half = UINT32_MAX;
+    uint64_t page_bits = PAGE_BITS;
+    KEEP(low_half);
+    KEEP(page_bits);
+#pragma unroll 8
     for (size_t i = 0; i < count; i++) {
         uint64_t number = touches[i].line;
-        const struct cached_page *cached = &engine->cached[number / PAGE_LINES % CACHED_PAGES];
-        if (RARELY(cached->page != number / PAGE_LINES))
+        size_t offset = __builtin_rotateright64(number, PAGE_BITS - 4);
+        KEEP(offset);
+        offset &= sizeof engine->cached - sizeof *engine->cached;
+        const struct cached_page *cached = (const void *)((const char *)engine->cached + offset);
+        if (RARELY(cached->page != number >> page_bits))
             cache_page(engine, number / PAGE_LINES);
         struct line *line = (struct line *)(cached->lines + number * sizeof *line);
         last[i] = *line;
-        uint64_t stamped = (uint64_t)touches[i].site << 32 | now++;
+        uint64_t stamped = 0;
+        memcpy(&stamped, &touches[i].owner, sizeof stamped);
+        stamped &= ~low_half;
+        KEEP(stamped);
+        stamped += now + i;
         memcpy(line, &stamped, sizeof *line);
     }
 }
@@ -149,6 +166,8 @@ HOT void take_one(struct reuse_engine *engine, struct results *results, size_t i
         slide_window(engine);
 }
 
+// Apart, a loop has the registers to itself.
+#define APART __attribute__((noinline)) static
 #define VECTOR FOR_AVX2 HOT __m256i
 #define BYTES(value) _mm256_set1_epi8((char)(value))
 #define TABLE(...) _mm256_broadcastsi128_si256(_mm_setr_epi8(__VA_ARGS__))
@@ -219,9 +238,45 @@ VECTOR zeros_of_bytes(__m256i distances) {
                            _mm256_shuffle_epi8(high, high_nibbles(distances)));
 }
 
+// `far` has a bit for each touch, and `dead` stamps in the window were dead before the first. Each
+// other touch kills one more there.
+FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *results, size_t first,
+                                  uint64_t far, uint64_t dead) {
+    const struct line *last = results->last + first;
+    uint64_t *gaps = results->gaps + first;
+    struct history *histories = results->histories + first;
+    const uint32_t usual = MAX_OF(engine->open_start, engine->start);
+    while (far) {
+        size_t i = (size_t)__builtin_ctzll(far);
+        uint64_t stamp = last[i].stamp;
+        if (RARELY(stamp < usual)) {
+            histories[i].zeros = take_far(engine, (uint32_t)stamp, (uint32_t)(dead-- + i), 1, &gaps[i]);
+            far &= far - 1;
+            continue;
+        }
+        // A loop comes back to lines in the order it left them, so many are in one word.
+        const size_t word = stamp / 64;
+        const uint64_t before = engine->open->dead[word % BLOCK_WORDS];
+        const uint64_t later = dead_later(engine->open, word % BLOCK_WORDS);
+        uint64_t bits = before;
+        dead += later;
+        do {
+            histories[i].zeros = (uint32_t)_lzcnt_u64(gaps[i] - i - dead-- - count_bits(bits >> stamp % 64));
+            bits |= 1ULL << stamp % 64;
+            far &= far - 1;
+            i = _tzcnt_u64(far);
+            stamp = last[i].stamp;
+        } while (stamp / 64 == word && far);
+        dead -= later;
+        engine->open->dead[word % BLOCK_WORDS] = bits;
+        engine->open_deaths += count_bits(bits ^ before);
+        add_deaths(engine->open, word % BLOCK_WORDS, (uint16_t)count_bits(bits ^ before));
+    }
+}
+
 // Takes the 64 touches of a whole word. For a line touched within the window, the stamps that died
 // since are those that were dead before this word, and those that its earlier touches killed.
-FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results, size_t first) {
+FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results, size_t first, const struct touch *coming) {
     const struct line *last = results->last + first;
     const uint32_t now = engine->now;
     uint64_t *window = engine->window;
@@ -230,6 +285,7 @@ FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results
     int8_t *ranks = padded + 64;
     memset(padded, INT8_MIN, 64);
     uint64_t far = 0;
+    const uint32_t dead = count_bits(window[0]) + count_bits(window[1]);
     for (size_t i = 0; i < 64; i += 32) {
         __m256i found = places_of(last + i, now - WINDOW_BEHIND);
         _mm256_store_si256((__m256i *)(places + i), found);
@@ -251,6 +307,7 @@ FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results
     __m256i killed[WINDOW_WORDS] = {0};
 #pragma unroll 2
     for (size_t i = 0; i < 64; i += 4, previous += _mm256_set1_epi64x(4)) {
+        __builtin_prefetch(coming + i);
         __m256i lines = load(last + i);
         __m256i stamps = lines & _mm256_set1_epi64x(UINT32_MAX);
         // A shift by 64 or more gives 0.
@@ -262,14 +319,10 @@ FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results
             (__m256i *)&results->histories[first + i],
             _mm256_blend_epi32(lines, _mm256_cvtepu8_epi64(_mm_loadu_si32(zeros + i)), 0x55));
     }
-    // Each earlier touch that was not far has killed one stamp in the window.
-    for (uint32_t dead = count_bits(window[0]) + count_bits(window[1]); far; far &= far - 1, dead--) {
-        size_t i = (size_t)__builtin_ctzll(far);
-        results->histories[first + i].zeros =
-            take_far(engine, last[i].stamp, dead + (uint32_t)i, 1, &results->gaps[first + i]);
-    }
     for (size_t word = 0; word < WINDOW_WORDS; word++)
         window[word] |= (uint64_t)__builtin_reduce_or(killed[word]);
+    if (far)
+        take_far_ones(engine, results, first, far, dead);
     engine->now += 64;
     slide_window(engine);
 }
@@ -281,12 +334,12 @@ HOT void count_touches(struct tally *tally, const struct touch *touches,
     // NOLINTBEGIN(clang-analyzer-core.*): every result has been written
 #pragma unroll 4
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&touches[i + TOUCHES_AT_ONCE]);
         uint64_t actor = 0;
-        memcpy(&actor, &touches[i].site, sizeof actor);
+        memcpy(&actor, &touches[i].owner, sizeof actor);
         uint64_t history = 0;
         memcpy(&history, &results->histories[i], sizeof history);
         struct tally_cell *cell = tally_home(&table, actor, history);
+        KEEP(cell);
         if (RARELY(cell->actor != actor) || RARELY(cell->history != history)) {
             count_slowly(tally, actor, history, results->gaps[i]);
             continue;
@@ -298,22 +351,19 @@ HOT void count_touches(struct tally *tally, const struct touch *touches,
     // NOLINTEND(clang-analyzer-core.*)
 }
 
-#define APART __attribute__((noinline)) static
-
-// Apart, each loop has the registers to itself.
 FOR_AVX2 APART void stamp_lines_avx2(struct reuse_engine *engine, const struct touch *touches,
                                      size_t count, struct results *results) {
     stamp_lines(engine, touches, count, results->last);
 }
 
-FOR_AVX2 APART void find_distances_avx2(struct reuse_engine *engine, size_t count,
+FOR_AVX2 APART void find_distances_avx2(struct reuse_engine *engine, const struct touch *touches, size_t count,
                                         struct results *results) {
     for (size_t i = 0; i < count;) {
         if (engine->now % 64 || count - i < 64 || engine->options.scale > 1) {
             take_one(engine, results, i++);
             continue;
         }
-        take_word(engine, results, i);
+        take_word(engine, results, i, touches + TOUCHES_AT_ONCE + i);
         i += 64;
     }
 }
@@ -330,7 +380,7 @@ void engine_measure(struct reuse_engine *engine, const struct touch *touches, si
         stamp_lines_avx2(engine, touches, count, &results);
         if (engine->failed)
             return;
-        find_distances_avx2(engine, count, &results);
+        find_distances_avx2(engine, touches, count, &results);
         count_touches_avx2(tally, touches, &results, count);
         return;
     }

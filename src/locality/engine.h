@@ -12,7 +12,8 @@
 #include "locality/reuse.h"
 
 enum {
-    PAGE_LINES = 64,
+    PAGE_BITS = 6,
+    PAGE_LINES = 1 << PAGE_BITS,
     CACHED_PAGES = 4096,
     WINDOW_WORDS = 3,
     WINDOW_BEHIND = (WINDOW_WORDS - 1) * 64, // stamps before the word that is being filled

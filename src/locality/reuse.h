@@ -5,7 +5,7 @@
 
 struct touch {
     uint64_t line;
-    uint32_t site, owner; // together, a tally's actor
+    uint32_t owner, site; // together, a tally's actor
 };
 
 struct reuse_options {

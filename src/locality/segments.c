@@ -2,6 +2,7 @@
 #include "locality/decoder.h"
 
 #include <immintrin.h>
+#include <string.h>
 
 // What the loops need of a chunk, close together.
 struct run {
@@ -18,7 +19,7 @@ HOT const struct segment *ready_segment(const struct segment *segments, const ui
     uint32_t tag = __atomic_load_n(&halves[1], __ATOMIC_ACQUIRE);
     *count = (uint8_t)tag;
     // Otherwise the compiler takes the equal length from the table, and waits for it.
-    __asm__("" : "+r"(*count));
+    KEEP(*count);
     const struct segment *segment = &segments[tag_id(tag)];
     if (RARELY(segment->tag != tag))
         return NULL;
@@ -62,27 +63,32 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct owners *owners, uint
     const struct step *steps = decoder->steps.items;
     const struct step *step = *stuck;
     const uint64_t *stop = *segment_end;
-    const uint32_t in_line = (1U << shift) - 1;
     for (;;) {
         for (; word != stop; word++, step++, next++) {
             uint64_t address = *word;
-            size_t slot = owners_slot(address);
-            __asm__("" : "+r"(slot));
+            if (RARELY(offset_first(address, shift) >= step->limit))
+                goto done;
+            size_t slot = offset_first(address, OWNER_PAGE_BITS);
+            KEEP(slot);
+            slot %= OWNER_CACHE;
             uint64_t page = owners->cached_pages[slot];
             uint64_t place = address >> page % 64;
-            if (RARELY((int32_t)(address & in_line) > step->room))
-                goto done;
-            __asm__ volatile("");
             if (RARELY((page ^ address) >> OWNER_PAGE_BITS) ||
                 (reads_only && !(step->marks & OWNER_READ)))
                 goto done;
             uint32_t *cell = (uint32_t *)(owners->cached_cells[slot] + place * sizeof *cell);
-            uint32_t owner = *cell | step->marks;
+            uint64_t owner = *cell;
+            uint64_t actor = 0;
+            memcpy(&actor, &step->marks, sizeof actor);
+            uint64_t fresh = actor & ~owner;
+            KEEP(fresh);
             // A store each time would make every load here wait for the addresses of earlier ones.
-            if (RARELY((owner ^ *cell) & OWNER_READ))
+            if (RARELY(fresh & OWNER_READ))
                 *cell |= OWNER_READ;
+            actor |= owner;
             __builtin_prefetch(next + 128, true);
-            *next = (struct touch){address >> shift, step->site, owner};
+            next->line = address >> shift;
+            memcpy(&next->owner, &actor, sizeof actor);
         }
         size_t count = 0;
         const struct segment *segment =
@@ -163,10 +169,10 @@ HOT void take_picked(struct run *run, const struct step *step, const uint64_t *w
     struct decoder *decoder = run->decoder;
     struct address_space *space = run->thread->space;
     uint64_t line = *word >> decoder->line_shift;
-    if (step->room >= 0 && space->thread_count < 2 &&
+    if (step->limit && space->thread_count < 2 &&
         decoder->pipeline.next != decoder->pipeline.end) {
         uint32_t owner = *owners_cell(&space->owners, *word) | step->marks;
-        *decoder->pipeline.next++ = (struct touch){line, step->site, owner};
+        *decoder->pipeline.next++ = (struct touch){line, owner, step->site};
     } else if (step->kind >= SITE_BIRTH && step->shape == SHAPE_FIXED &&
                step->bytes <= decoder->options.line_bytes && !decoder_samples(decoder, line) &&
                !decoder_samples(decoder, (*word + step->bytes - 1) >> decoder->line_shift)) {
@@ -260,7 +266,7 @@ bool decoder_take_partial(struct decoder *decoder, struct decoded_thread *thread
             decoder_take_step(decoder, thread, step, words);
         if (words[0] != WORD_SKIP && decoder->sample_below && !decoder->paused &&
             (step->marks & OWNER_WHOLE))
-            tally_access(&thread->tallies->accesses, step->site, 1, step->bytes);
+            tally_access(&thread->tallies->accesses, ACTOR(0, step->site), 1, step->bytes);
         for (size_t word = 0; word < step->words; word++)
             *words++ = WORD_SKIP;
     }

@@ -58,7 +58,7 @@ static void take_piece(struct access *access, uint64_t address, uint64_t bytes) 
             continue;
         if (decoder->pipeline.next == decoder->pipeline.end)
             decoder_next_batch(decoder, access->thread);
-        *decoder->pipeline.next++ = (struct touch){line, step->site, access->owner};
+        *decoder->pipeline.next++ = (struct touch){line, access->owner, step->site};
         access->owner &= ~(uint32_t)OWNER_WHOLE;
         access->untouched = line + 1;
     }

@@ -11,13 +11,21 @@
 enum { BIN_COLD = 63 };
 
 struct tally_cell {
-    uint64_t actor;   // an owner's cell over the site; 0 in an empty cell
+    uint64_t actor;   // the site over an owner's cell; 0 in an empty cell
     uint64_t history; // the site of the line's last touch, over the distance's leading zeros
     uint64_t count;
     uint64_t sum; // of gaps; of bytes in a tally of accesses, which have no history
 };
 
-#define ACTOR(owner, site) ((uint64_t)(owner) << 32 | (site))
+#define ACTOR(owner, site) ((uint64_t)(site) << 32 | (owner))
+
+static inline uint32_t tally_site(const struct tally_cell *cell) {
+    return (uint32_t)(cell->actor >> 32);
+}
+
+static inline uint32_t tally_owner(const struct tally_cell *cell) {
+    return (uint32_t)cell->actor;
+}
 
 static inline uint32_t tally_bin(const struct tally_cell *cell) {
     return 64 - (uint32_t)cell->history;

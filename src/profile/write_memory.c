@@ -30,7 +30,7 @@ static llscope_error *add_both(struct sums *sums, uint64_t key, uint64_t count, 
 enum { ID_BITS = 29, ID_MASK = (1 << ID_BITS) - 1 };
 
 static uint64_t key_of(const struct tally_cell *cell) {
-    return (uint64_t)(uint32_t)cell->actor << ID_BITS | cell->actor >> (32 + OWNER_SHIFT);
+    return (uint64_t)tally_site(cell) << ID_BITS | tally_owner(cell) >> OWNER_SHIFT;
 }
 
 static uint64_t with_bin(uint64_t key, uint64_t bin) {
@@ -39,7 +39,7 @@ static uint64_t with_bin(uint64_t key, uint64_t bin) {
 
 static const struct unit_site *site_of(struct writer *writer, const struct tally_cell *cell) {
     uint32_t row = 0;
-    const struct unit *unit = recording_site(writer->recording, (uint32_t)cell->actor, &row);
+    const struct unit *unit = recording_site(writer->recording, tally_site(cell), &row);
     return unit && writer_site(writer, unit, row) ? &unit->sites.items[row] : NULL;
 }
 
@@ -50,7 +50,7 @@ static llscope_error *add_touches(struct tables *tables, const struct tally_cell
     TRY(map_add(&tables->touches, with_bin(key_of(cell), tally_bin(cell)), count));
     if (tally_bin(cell) == BIN_COLD)
         return NULL;
-    return add_both(&tables->next_uses, PAIR_KEY(tally_last_site(cell), (uint32_t)cell->actor),
+    return add_both(&tables->next_uses, PAIR_KEY(tally_last_site(cell), tally_site(cell)),
                     count, gaps);
 }
 
@@ -61,7 +61,7 @@ static llscope_error *sum_exactly(struct writer *writer, const struct thread_tal
             TRY(add_both(&tables->accesses, key_of(cell), cell->count, cell->sum));
     FOR_CELLS (cell, &tallies->touches) {
         const struct unit_site *site = site_of(writer, cell);
-        if (site && (cell->actor >> 32 & OWNER_WHOLE))
+        if (site && (tally_owner(cell) & OWNER_WHOLE))
             TRY(add_both(&tables->accesses, key_of(cell), cell->count, cell->count * site->bytes));
         if (site)
             TRY(add_touches(tables, cell, cell->count, cell->sum));
@@ -82,11 +82,11 @@ typedef ARRAY(struct sampled_site) sampled_sites;
 
 static llscope_error *find_site(sampled_sites *sites, struct map *places,
                                 const struct tally_cell *cell, struct sampled_site **site) {
-    uint64_t *place = map_slot(places, (uint32_t)cell->actor);
+    uint64_t *place = map_slot(places, tally_site(cell));
     if (!place)
         return error_no_memory();
     if (!*place)
-        TRY(PUSH(*sites, {.busiest_key = (uint64_t)(uint32_t)cell->actor << ID_BITS}));
+        TRY(PUSH(*sites, {.busiest_key = (uint64_t)tally_site(cell) << ID_BITS}));
     *place = *place ? *place : sites->count;
     *site = &sites->items[*place - 1];
     return *site ? NULL : error_no_memory();

@@ -28,10 +28,10 @@ struct counts {
 
 static void count_tallies(const struct thread_tallies *tallies, struct counts *counts) {
     FOR_CELLS (cell, &tallies->accesses)
-        counts->accesses[(uint32_t)cell->actor] += cell->count;
+        counts->accesses[tally_site(cell)] += cell->count;
     FOR_CELLS (cell, &tallies->touches) {
-        counts->touches[(uint32_t)cell->actor] += cell->count;
-        counts->cold[(uint32_t)cell->actor] += tally_bin(cell) == BIN_COLD ? cell->count : 0;
+        counts->touches[tally_site(cell)] += cell->count;
+        counts->cold[tally_site(cell)] += tally_bin(cell) == BIN_COLD ? cell->count : 0;
     }
 }
 

@@ -3,8 +3,11 @@
 #include "base/blocks.h"
 
 static size_t home_of(const struct map *map, uint64_t key) {
+    uint64_t nearby = map->of_blocks ? key >> 5 & 7 : 0;
+    key ^= nearby << 5;
+    key &= map->of_blocks ? ~16ULL : ~0ULL;
     uint64_t mixed = (key ^ key >> 29) * 0x9e3779b97f4a7c15;
-    return (mixed >> 30) & (map->capacity - 1);
+    return ((mixed >> 30) + nearby) & (map->capacity - 1);
 }
 
 static struct map_entry *probe(const struct map *map, uint64_t key) {
@@ -15,7 +18,7 @@ static struct map_entry *probe(const struct map *map, uint64_t key) {
 }
 
 static bool grow(struct map *map, size_t count) {
-    struct map grown = {.count = map->count, .capacity = MAX_OF(map->capacity, 16)};
+    struct map grown = {.count = map->count, .capacity = MAX_OF(map->capacity, 16), .of_blocks = map->of_blocks};
     while (grown.capacity < count * 2)
         grown.capacity *= 2;
     grown.entries = calloc(grown.capacity, sizeof *grown.entries);

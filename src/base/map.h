@@ -13,6 +13,7 @@ struct map_entry {
 struct map {
     struct map_entry *entries;
     size_t count, capacity;
+    bool of_blocks; // keys are from malloc, and neighbours are kept together for the cache
 };
 
 // The value, or 0 when the key is absent.

@@ -29,6 +29,7 @@ llscope_error *space_create(struct object_table *table, const struct address_spa
         return error_no_memory();
     }
     made->table = table;
+    made->heap.of_blocks = true;
     owners_init(&made->owners);
     if (traced) {
         owners_init(&made->lives->numbers);

@@ -888,7 +888,7 @@
         <var-decl name='instruction' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='llscope_session_options' size-in-bits='448' is-struct='yes' visibility='default' id='43313d5d'>
+    <class-decl name='llscope_session_options' size-in-bits='512' is-struct='yes' visibility='default' id='43313d5d'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -924,6 +924,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='416'>
         <var-decl name='omit_sources' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='profile_path' type-id='80f4b756' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='llscope_stack_budget' size-in-bits='256' is-struct='yes' visibility='default' id='1ed5c464'>

@@ -18,7 +18,8 @@ static struct map_entry *probe(const struct map *map, uint64_t key) {
 }
 
 static bool grow(struct map *map, size_t count) {
-    struct map grown = {.count = map->count, .capacity = MAX_OF(map->capacity, 16), .of_blocks = map->of_blocks};
+    struct map grown = {
+        .count = map->count, .capacity = MAX_OF(map->capacity, 16), .of_blocks = map->of_blocks};
     while (grown.capacity < count * 2)
         grown.capacity *= 2;
     grown.entries = calloc(grown.capacity, sizeof *grown.entries);

@@ -32,8 +32,8 @@ llscope_error *decoder_init(struct decoder *decoder, struct decoder_options opti
         decoder->segments[id] = (struct segment){
             SEGMENT_TAG(id, EVENT_WORDS), decoder->steps.count * (uint32_t)sizeof(struct step)};
         decoder->special_words.items[id] = 1;
-        TRY(add_steps(
-            decoder, (struct step){.site = id, .kind = STEP_OF_RUNTIME, .words = EVENT_WORDS}));
+        TRY(add_steps(decoder,
+                      (struct step){.site = id, .kind = STEP_OF_RUNTIME, .words = EVENT_WORDS}));
     }
     return object_table_init(&decoder->objects);
 }
@@ -176,7 +176,8 @@ static void count_segments(const struct decoder *decoder, struct decoded_thread 
         for (uint32_t word = 0; count && word < segment_words(segment); word++) {
             const struct step *step = decoder_steps(decoder, segment) + word;
             if (is_fixed_access(step))
-                tally_access(&thread->tallies->accesses, ACTOR(0, step->site), count, count * step->bytes);
+                tally_access(&thread->tallies->accesses, ACTOR(0, step->site), count,
+                             count * step->bytes);
         }
     }
     array_free(&thread->segment_counts);

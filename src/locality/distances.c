@@ -23,7 +23,8 @@ struct results {
 
 // In the block's later words.
 HOT uint32_t dead_later(const struct block *block, size_t word) {
-    return ((const uint16_t *)block->by_word)[word] + ((const uint16_t *)&block->by_group)[word / FAN];
+    return ((const uint16_t *)block->by_word)[word] +
+           ((const uint16_t *)&block->by_group)[word / FAN];
 }
 
 HOT void add_deaths(struct block *block, size_t word, uint16_t deaths) {
@@ -240,8 +241,8 @@ VECTOR zeros_of_bytes(__m256i distances) {
 
 // `far` has a bit for each touch, and `dead` stamps in the window were dead before the first. Each
 // other touch kills one more there.
-FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *results, size_t first,
-                                  uint64_t far, uint64_t dead) {
+FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *results,
+                                  size_t first, uint64_t far, uint64_t dead) {
     const struct line *last = results->last + first;
     uint64_t *gaps = results->gaps + first;
     struct history *histories = results->histories + first;
@@ -250,7 +251,8 @@ FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *r
         size_t i = (size_t)__builtin_ctzll(far);
         uint64_t stamp = last[i].stamp;
         if (RARELY(stamp < usual)) {
-            histories[i].zeros = take_far(engine, (uint32_t)stamp, (uint32_t)(dead-- + i), 1, &gaps[i]);
+            histories[i].zeros =
+                take_far(engine, (uint32_t)stamp, (uint32_t)(dead-- + i), 1, &gaps[i]);
             far &= far - 1;
             continue;
         }
@@ -261,7 +263,8 @@ FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *r
         uint64_t bits = before;
         dead += later;
         do {
-            histories[i].zeros = (uint32_t)_lzcnt_u64(gaps[i] - i - dead-- - count_bits(bits >> stamp % 64));
+            histories[i].zeros =
+                (uint32_t)_lzcnt_u64(gaps[i] - i - dead-- - count_bits(bits >> stamp % 64));
             bits |= 1ULL << stamp % 64;
             far &= far - 1;
             i = _tzcnt_u64(far);
@@ -276,7 +279,8 @@ FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *r
 
 // Takes the 64 touches of a whole word. For a line touched within the window, the stamps that died
 // since are those that were dead before this word, and those that its earlier touches killed.
-FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results, size_t first, const struct touch *coming) {
+FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results, size_t first,
+                            const struct touch *coming) {
     const struct line *last = results->last + first;
     const uint32_t now = engine->now;
     uint64_t *window = engine->window;
@@ -312,8 +316,9 @@ FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results
         __m256i stamps = lines & _mm256_set1_epi64x(UINT32_MAX);
         // A shift by 64 or more gives 0.
         for (size_t word = 0; word < WINDOW_WORDS; word++)
-            killed[word] |= _mm256_sllv_epi64(_mm256_set1_epi64x(1),
-                                              stamps - _mm256_set1_epi64x((long long)(now - WINDOW_BEHIND + 64 * word)));
+            killed[word] |= _mm256_sllv_epi64(
+                _mm256_set1_epi64x(1),
+                stamps - _mm256_set1_epi64x((long long)(now - WINDOW_BEHIND + 64 * word)));
         _mm256_storeu_si256((__m256i *)&results->gaps[first + i], previous - stamps);
         _mm256_storeu_si256(
             (__m256i *)&results->histories[first + i],
@@ -356,8 +361,8 @@ FOR_AVX2 APART void stamp_lines_avx2(struct reuse_engine *engine, const struct t
     stamp_lines(engine, touches, count, results->last);
 }
 
-FOR_AVX2 APART void find_distances_avx2(struct reuse_engine *engine, const struct touch *touches, size_t count,
-                                        struct results *results) {
+FOR_AVX2 APART void find_distances_avx2(struct reuse_engine *engine, const struct touch *touches,
+                                        size_t count, struct results *results) {
     for (size_t i = 0; i < count;) {
         if (engine->now % 64 || count - i < 64 || engine->options.scale > 1) {
             take_one(engine, results, i++);

@@ -3,8 +3,8 @@
 //
 // Deaths are bits, 64 to a word. The window has the word that is being filled and the two before.
 // Older words lie under a tree whose nodes hold, for each child, the deaths in the children after
-// it. Two narrow levels cover a block of stamps, and the wide levels above hear of a block only once
-// it is closed.
+// it. Two narrow levels cover a block of stamps, and the wide levels above hear of a block only
+// once it is closed.
 #pragma once
 
 #include "base/map.h"

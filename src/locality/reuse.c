@@ -43,9 +43,8 @@ static llscope_error *compact_stamps(struct reuse_engine *engine, uint32_t end) 
             part == &LAST(engine->slab.parts) ? engine->slab.next : (char *)line + part->size;
         for (; line != last; line++)
             if (line->stamp)
-                line->stamp =
-                    end - (now - line->stamp) + dead_later[line->stamp / 64] +
-                    count_bits(*dead_word(engine, line->stamp / 64) >> line->stamp % 64);
+                line->stamp = end - (now - line->stamp) + dead_later[line->stamp / 64] +
+                              count_bits(*dead_word(engine, line->stamp / 64) >> line->stamp % 64);
     }
     engine->start_time += now - engine->start;
     return NULL;
@@ -127,7 +126,8 @@ llscope_error *reuse_measure(struct reuse_engine *engine, const struct touch *to
     while (count && !engine->failed && tally_reserve(tally, TOUCHES_AT_ONCE)) {
         if (engine->now == engine->capacity)
             TRY(renumber(engine));
-        size_t part = MIN_OF(MIN_OF(count, TOUCHES_AT_ONCE - engine->now % 64), engine->capacity - engine->now);
+        size_t part = MIN_OF(MIN_OF(count, TOUCHES_AT_ONCE - engine->now % 64),
+                             engine->capacity - engine->now);
         engine_measure(engine, touches, part, tally);
         touches += part;
         count -= part;

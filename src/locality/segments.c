@@ -169,8 +169,7 @@ HOT void take_picked(struct run *run, const struct step *step, const uint64_t *w
     struct decoder *decoder = run->decoder;
     struct address_space *space = run->thread->space;
     uint64_t line = *word >> decoder->line_shift;
-    if (step->limit && space->thread_count < 2 &&
-        decoder->pipeline.next != decoder->pipeline.end) {
+    if (step->limit && space->thread_count < 2 && decoder->pipeline.next != decoder->pipeline.end) {
         uint32_t owner = *owners_cell(&space->owners, *word) | step->marks;
         *decoder->pipeline.next++ = (struct touch){line, owner, step->site};
     } else if (step->kind >= SITE_BIRTH && step->shape == SHAPE_FIXED &&

@@ -84,7 +84,8 @@ HOT void space_own(struct address_space *space, uint64_t start, uint64_t end, ui
 
 // A global or a stack variable. Nobody asks whether those are read, so they need no marking later.
 HOT void space_place(struct address_space *space, struct live_block block) {
-    space_own(space, block.start, block.start + block.size, block.object << OWNER_SHIFT | OWNER_READ);
+    space_own(space, block.start, block.start + block.size,
+              block.object << OWNER_SHIFT | OWNER_READ);
     space->table->objects.items[block.object].allocations++;
     space->table->objects.items[block.object].bytes += block.size;
 }

@@ -50,8 +50,8 @@ static llscope_error *add_touches(struct tables *tables, const struct tally_cell
     TRY(map_add(&tables->touches, with_bin(key_of(cell), tally_bin(cell)), count));
     if (tally_bin(cell) == BIN_COLD)
         return NULL;
-    return add_both(&tables->next_uses, PAIR_KEY(tally_last_site(cell), tally_site(cell)),
-                    count, gaps);
+    return add_both(&tables->next_uses, PAIR_KEY(tally_last_site(cell), tally_site(cell)), count,
+                    gaps);
 }
 
 static llscope_error *sum_exactly(struct writer *writer, const struct thread_tallies *tallies,

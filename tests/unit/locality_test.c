@@ -47,9 +47,11 @@ static void check_tally(const struct tally *tally, const struct expected *expect
                         uint64_t total) {
     FOR_CELLS (cell, tally) {
         uint32_t bin = tally_bin(cell);
-        assert_int_equal(cell->count, expected->counts[tally_site(cell)][tally_last_site(cell)][bin]);
+        assert_int_equal(cell->count,
+                         expected->counts[tally_site(cell)][tally_last_site(cell)][bin]);
         if (bin != BIN_COLD)
-            assert_int_equal(cell->sum, expected->gaps[tally_site(cell)][tally_last_site(cell)][bin]);
+            assert_int_equal(cell->sum,
+                             expected->gaps[tally_site(cell)][tally_last_site(cell)][bin]);
         total -= cell->count;
     }
     assert_int_equal(total, 0);
@@ -72,7 +74,8 @@ static void check_engine(struct reuse_options options, uint64_t seed) {
         uint32_t count = 1 + pick(&seed, 512);
         uint32_t lines = working_sets[pick(&seed, LENGTH(working_sets) - (run % 16 != 0))];
         for (size_t i = 0; i < count; i++) {
-            *pipeline.next = (struct touch){pick(&seed, lines) * spread, .site = 1 + pick(&seed, SITES)};
+            *pipeline.next =
+                (struct touch){pick(&seed, lines) * spread, .site = 1 + pick(&seed, SITES)};
             naive_touch(&lru, *pipeline.next++, MAX_OF(options.scale, 1), &expected);
         }
         OK(pipeline_commit(&pipeline, (struct touch_sink){engine, &tally},

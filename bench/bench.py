@@ -1,7 +1,7 @@
 """Measures llscope beside its peers, in the same run. Usage: bench.py BUILD-FOLDER [PART...]
 
-The environment's WORKLOADS picks among the five programs, and REPEATS says how often each command runs.
-Times are the median, with the range in brackets.
+The environment's WORKLOADS picks among the five programs, SIZES among 1 and 10, and REPEATS says how
+often each command runs.
 """
 
 import pathlib
@@ -9,27 +9,32 @@ import sys
 
 import building
 import compiling
+import counting
 import hosts
+import locality
 import passes
-import recording
+import precision
 import reporting
 import symbolizing
 from harness import Bench
 
-PARTS = [compiling.hello, recording.calls, recording.threads, recording.callgrind, recording.trace, recording.memory,
-         recording.footprint, compiling.stack, compiling.chain, compiling.targets, hosts.capture, recording.samples,
-         symbolizing.symbolize, passes.passes, hosts.attach, building.build, building.built, reporting.report]
+SPEED_PARTS = [compiling.hello, compiling.stack, compiling.chain, counting.calls, counting.threads, counting.trace,
+               locality.memory, locality.footprint, hosts.capture, symbolizing.symbolize, counting.samples, passes.passes,
+               hosts.attach, building.build, building.built, reporting.report]
 
 
 def main() -> None:
-    names = [part.__name__ for part in PARTS]
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(names):
+    names = [part.__name__ for part in (*SPEED_PARTS, precision.targets)]
+    chosen = sys.argv[2:] or names
+    if len(sys.argv) < 2 or not set(chosen) <= set(names):
         sys.exit(f"{__doc__}\nThe parts are {', '.join(names)}.")
     bench = Bench(pathlib.Path(sys.argv[1]).resolve())
-    for part in PARTS:
-        if part.__name__ in (sys.argv[2:] or names):
+    for part in SPEED_PARTS:
+        if part.__name__ in chosen:
             part(bench)
-            sys.stdout.flush()
+    bench.table.finish()
+    if precision.targets.__name__ in chosen:
+        precision.targets(bench)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,23 @@
-"""What the parts of the benchmark share: building, taking turns, and printing tables."""
+"""What the parts of the benchmark share: building programs, and running them so that noise hits all alike."""
 
+import concurrent.futures
 import dataclasses
 import json
 import os
 import pathlib
 import re
-import statistics
 import subprocess
 import sys
-from typing import Any, Sequence, Union
+from typing import Any, Callable, Sequence
 
 from measure import Command, Measurement, measure
+from table import Figure, Table
 from workloads import ALL, HERE, Workload
 
 STARTED = HERE / "workloads" / "started.c"
+LONG = 10
+# The most that memory may grow in a run ten times as long, and still count as flat.
+FLAT = 1.10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,39 +25,23 @@ class Result:
     """One command's repeats."""
     runs: list[Measurement]
 
-    @property
-    def wall(self) -> float:
-        return statistics.median(run.wall for run in self.runs)
+    def figure(self, value: Callable[[Measurement], float], unit: str) -> Figure:
+        return Figure([value(run) for run in self.runs], unit, max(run.peak_bytes for run in self.runs))
 
     @property
-    def cpu(self) -> float:
-        return statistics.median(run.cpu for run in self.runs)
+    def wall(self) -> Figure:
+        return self.figure(lambda run: run.wall, "s")
 
     @property
-    def seconds(self) -> str:
-        walls = [run.wall for run in self.runs]
-        return f"{self.wall:.2f} ({min(walls):.2f}–{max(walls):.2f})"
-
-    @property
-    def peak(self) -> str:
-        return f"{max(run.peak_bytes for run in self.runs) / 2**20:.0f}"
+    def cpu(self) -> Figure:
+        return self.figure(lambda run: run.cpu, "CPU s")
 
 
-class Table:
-    """Prints each row as it comes. Floats are ratios, and get a geometric mean."""
-
-    def __init__(self, *headings: str) -> None:
-        self.ratios: list[list[float]] = [[] for _ in headings[1:]]
-        print(f"\n| {' | '.join(headings)} |\n|---|{'--:|' * len(self.ratios)}", flush=True)
-
-    def add(self, name: str, *cells: Union[str, float]) -> None:
-        for ratios, cell in zip(self.ratios, cells):
-            if isinstance(cell, float):
-                ratios.append(cell)
-        print(f"| {name} | {' | '.join(cell if isinstance(cell, str) else f'{cell:.2f}' for cell in cells)} |", flush=True)
-
-    def add_means(self) -> None:
-        self.add("geometric mean", *(f"{statistics.geometric_mean(r):.2f}" if r and min(r) > 0 else "" for r in self.ratios))
+def chosen(variable: str, among: Sequence[str]) -> list[str]:
+    names = os.environ.get(variable, "").replace(",", " ").split() or list(among)
+    if not set(names) <= set(among):
+        sys.exit(f"{variable} takes {', '.join(among)}")
+    return names
 
 
 class Bench:
@@ -61,13 +49,13 @@ class Bench:
         self.folder = build / "bench"
         self.folder.mkdir(exist_ok=True)
         self.llscope = build / "bin" / "llscope"
-        major = re.findall(r"LLVM (\d+)", self.execute([self.llscope, "--version"]).stdout)[0]
-        self.clang = f"clang-{major}"
+        self.llvm = re.findall(r"LLVM (\d+)", self.execute([self.llscope, "--version"]).stdout)[0]
+        self.clang = f"clang-{self.llvm}"
         self.repeats = int(os.environ.get("REPEATS") or 3)
-        self.names = os.environ.get("WORKLOADS", "").replace(",", " ").split() or list(ALL)
-        if not set(self.names) <= set(ALL):
-            sys.exit(f"the workloads are {', '.join(ALL)}")
+        self.names = chosen("WORKLOADS", list(ALL))
+        self.sizes = [int(size) for size in chosen("SIZES", ["1", str(LONG)])]
         self.built: set[pathlib.Path] = set()
+        self.table = Table()
 
     def workloads(self, rounds: int) -> list[Workload]:
         return [ALL[name](self.folder, rounds) for name in self.names]
@@ -81,18 +69,23 @@ class Bench:
     def view(self, *arguments: str) -> Any:
         return json.loads(self.execute([self.llscope, *arguments, "--json"]).stdout)
 
-    def compare(self, *commands: Command, same_output: bool = True) -> list[Result]:
+    def in_turns(self, *commands: Command, same_output: bool = True, once: bool = False) -> list[Result]:
         """The commands take turns, so that a slow spell of the machine hits them all."""
         results = [Result([]) for _ in commands]
-        for _ in range(self.repeats):
+        for _ in range(1 if once else self.repeats):
             for command, result in zip(commands, results):
                 result.runs.append(measure(command, self.folder))
         if same_output and len({run.output for result in results for run in result.runs}) > 1:
             sys.exit(f"the outputs differ from that of {commands[0]}")
         return results
 
-    def once(self, command: Command) -> Result:
-        return Result([measure(command, self.folder)])
+    def together(self, *commands: Command, once: bool = False) -> list[Result]:
+        """For small differences in CPU time: the commands run at once on one processor, and meet the same noise."""
+        pin = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+        with concurrent.futures.ThreadPoolExecutor(len(commands)) as pool:
+            turns = [list(pool.map(lambda command: measure([*pin, *command], self.folder), commands))
+                     for _ in range(1 if once else self.repeats)]
+        return [Result(list(runs)) for runs in zip(*turns)]
 
     def native(self, workload: Workload, option: str = "") -> Command:
         program = self.folder / f"{workload.name}{option}"
@@ -105,7 +98,7 @@ class Bench:
     def host(self, name: str, *options: str) -> pathlib.Path:
         """Builds a program in bench/hosts with the library."""
         library = self.llscope.parents[1] / "lib"
-        llvm = self.execute([self.clang.replace("clang", "llvm-config"), "--cflags", "--ldflags", "--libs"]).stdout.split()
+        llvm = self.execute([f"llvm-config-{self.llvm}", "--cflags", "--ldflags", "--libs"]).stdout.split()
         self.execute([self.clang, "-O2", HERE / "hosts" / f"{name}.c", f"-I{HERE.parent / 'include'}", *options,
                       f"-L{library}", f"-Wl,-rpath,{library}", "-lllscope", *llvm, "-o", name])
         return self.folder / name

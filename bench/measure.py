@@ -76,7 +76,8 @@ def measure(command: Command, folder: pathlib.Path) -> Measurement:
                     cpu_before += cpu_seconds(pid)
                     forget_peak(pid)
                 resident_before = resident_peak(process.pid)
-            for pid in family(process.pid) if started else []:
+                peaks.clear()
+            for pid in family(process.pid):
                 peaks[pid] = max(peaks.get(pid, 0), resident_peak(pid))
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.monotonic() - start
@@ -86,5 +87,7 @@ def measure(command: Command, folder: pathlib.Path) -> Measurement:
             sys.exit(f"{command[0]} failed with status {process.returncode}:\n{errors[-2000:].decode(errors='replace')}")
         output.seek(0)
         used = re.search(rb"used ([\d.]+)\n", errors)
-        return Measurement(wall, usage.ru_utime + usage.ru_stime - cpu_before, sum(peaks.values()),
+        # A short process may end between two looks.
+        peak = sum(peaks.values()) if started else max(sum(peaks.values()), 1024 * usage.ru_maxrss)
+        return Measurement(wall, usage.ru_utime + usage.ru_stime - cpu_before, peak,
                            peaks.get(process.pid, 0) - resident_before, output.read(), float(used[1]) if used else 0)

@@ -1,67 +1,56 @@
 """What timing passes costs, beside LLVM's -time-passes and time trace in the same host."""
 
-import os
+import dataclasses
 import pathlib
-import statistics
-import subprocess
 import sys
-import time
+from typing import Optional, Sequence
 
 import workloads
-from harness import Bench, Table
+from harness import LONG, Bench
+from table import Figure
 
-MODES = {"none": "untimed", "llscope": "llscope", "time-passes": "`-time-passes`", "time-trace": "`-time-trace`"}
+MODES = ("llscope", "none", "time-passes", "time-trace")
 MODULES = 600
 
-# For each mode, the CPU seconds of each of its runs.
-Seconds = dict[str, list[float]]
+
+def run_hosts(bench: Bench, host: pathlib.Path, modes: Sequence[str], job: str, given: str,
+              once: bool = False) -> tuple[list[Figure], bytes]:
+    """Each mode's CPU seconds by its own account, and what they all made."""
+    results = bench.together(*([host, mode, job, given] for mode in modes), once=once)
+    made = {run.output.partition(b"\n")[2] for result in results for run in result.runs}
+    if len(made) > 1:
+        sys.exit(f"the modes made different code of {given}")
+    return [result.figure(lambda run: float(run.output.partition(b"\n")[0]), "CPU s") for result in results], made.pop()
 
 
-def run_together(host: pathlib.Path, modes: list[str], job: list[str], seconds: Seconds) -> bytes:
-    """The hosts share one processor, and so meet the same noise. Returns what they all made."""
-    processor = str(min(os.sched_getaffinity(0)))
-    processes = [subprocess.Popen(["taskset", "-c", processor, host, mode, *job], cwd=host.parent, stdout=subprocess.PIPE)
-                 for mode in modes]
-    outputs = [process.communicate()[0].partition(b"\n") for process in processes]
-    for mode, process, (taken, _, made) in zip(modes, processes, outputs):
-        if process.returncode or made != outputs[0][2]:
-            sys.exit(f"with {mode}, the host failed or made other code")
-        seconds.setdefault(mode, []).append(float(taken))
-    return outputs[0][2]
+def run_stream(bench: Bench, host: pathlib.Path, modes: Sequence[str], job: str, count: int, once: bool) -> list[Figure]:
+    return [dataclasses.replace(figure, values=[1e6 * value / count for value in figure.values], unit="µs a module")
+            for figure in run_hosts(bench, host, modes, job, str(count), once)[0]]
 
 
-def add_row(table: Table, name: str, seconds: Seconds, scale: float, unit: str) -> None:
-    """Each run is compared with the untimed one of its own round."""
-    plain = seconds["none"]
-    cells = []
-    for mode in MODES:
-        values = [taken * scale if mode == "none" else taken / base for taken, base in zip(seconds[mode], plain)]
-        digits = 1 if mode == "none" else 3
-        spread = f" ({min(values):.{digits}f}–{max(values):.{digits}f})" if len(values) > 1 else ""
-        cells.append(f"{statistics.median(values):.{digits}f}{unit if mode == 'none' else ''}{spread}")
-    table.add(name, *cells)
+def add_rows(bench: Bench, what: str, size: str, figures: list[Figure], most: Optional[float] = None,
+             most_of_trace: Optional[float] = None) -> None:
+    ours, untimed, time_passes, time_trace = figures
+    bench.table.compare(what, size, ours, "untimed", untimed, most)
+    bench.table.compare(what, size, ours, "`-time-passes`", time_passes)
+    bench.table.compare(what, size, ours, "`-time-trace`", time_trace, most_of_trace)
 
 
 def passes(bench: Bench) -> None:
     host = bench.host("timed")
-    source = workloads.sqlite_amalgamation(bench.folder)
-    table = Table("CPU time with passes timed", *MODES.values())
-    for job, name in (("stream", "a tiny JIT module"), ("stream-O2", "the same, after `default<O2>`")):
-        stream: Seconds = {}
-        for _ in range(bench.repeats):
-            run_together(host, list(MODES), [job, str(MODULES)], stream)
-        add_row(table, name, stream, 1e6 / MODULES, " µs")
-
-    bench.execute([bench.clang, "-O2", "-w", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", source, "-o", "sqlite.bc"])
-    for job, name, given, made in (("optimize", "optimising SQLite", "sqlite.bc", "optimized.bc"),
-                                   ("generate", "generating its code", "optimized.bc", "sqlite.o")):
-        whole: Seconds = {}
-        # One round is long, so the two that are close run twice in it.
-        (bench.folder / made).write_bytes(run_together(host, [*MODES, "none", "llscope"], [job, given], whole))
-        add_row(table, name, whole, 1, " s")
-
-    result = bench.view("passes", "-w", str(source), "--by=pass", "-o", "passes.db")
-    start = time.monotonic()
-    bench.execute([bench.llscope, "passes", "passes.db"])
-    print(f"\nOn SQLite, self times add up to {sum(p['self_ns'] for p in result['passes']) / result['wall_ns']:.1%} of "
-          f"`wall_ns`, and the text view of its profile takes {time.monotonic() - start:.2f} s.")
+    for size in bench.sizes:
+        figures = run_stream(bench, host, MODES, "stream", size * MODULES, once=False)
+        add_rows(bench, "Time tiny JIT modules", f"{size * MODULES:,} modules", figures, most=1.15)
+        figures = run_stream(bench, host, MODES[:2], "stream-O2", size * MODULES, once=size == LONG)
+        bench.table.compare("The same, with `default<O2>`", f"{size * MODULES:,} modules", figures[0], "untimed", figures[1], 1.15)
+    for name, source in workloads.single_files(bench.folder, bench.sizes).items():
+        is_target = name == "SQLite"
+        bench.execute([bench.clang, "-O2", "-w", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", source, "-o", "raw.bc"])
+        figures, optimized = run_hosts(bench, host, MODES, "optimize", "raw.bc")
+        add_rows(bench, "Time the optimiser", name, figures, most=1.03 if is_target else None)
+        (bench.folder / "optimized.bc").write_bytes(optimized)
+        figures, _ = run_hosts(bench, host, MODES, "generate", "optimized.bc")
+        add_rows(bench, "Time code generation", name, figures, most_of_trace=1 if is_target else None)
+        result = bench.view("passes", "-w", str(source), "--by=pass")
+        uncovered = 100 - 100 * sum(row["self_ns"] for row in result["passes"]) / result["wall_ns"]
+        bench.table.bound("Compile time in no pass", name, Figure([uncovered], "%"), 5 if is_target else None)

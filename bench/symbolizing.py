@@ -1,36 +1,22 @@
 """Addresses of SQLite to frames, beside llvm-symbolizer. Starting the process counts."""
 
-import dataclasses
 import hashlib
+import itertools
 import pathlib
 import random
 import re
-import statistics
 import subprocess
 import sys
 import time
 
-from harness import Bench, Table
+from harness import Bench
 from measure import Command, resident_peak
+from table import Figure
 from workloads import sqlite
 
 ADDRESSES = 100_000
-# Each run is short, so there are more of them.
+# Short runs are repeated more often.
 RUNS_PER_REPEAT = 5
-
-
-@dataclasses.dataclass
-class Runs:
-    command: Command
-    walls: list[float] = dataclasses.field(default_factory=list)
-
-    @property
-    def wall(self) -> float:
-        return statistics.median(self.walls)
-
-    @property
-    def milliseconds(self) -> str:
-        return f"{1000 * self.wall:.0f} ({1000 * min(self.walls):.0f}–{1000 * max(self.walls):.0f})"
 
 
 def build(bench: Bench) -> pathlib.Path:
@@ -50,7 +36,7 @@ def run(command: Command, requests: pathlib.Path) -> tuple[float, str]:
     return wall, hashlib.sha256(answers.read_bytes()).hexdigest()
 
 
-def peak_mebibytes(command: Command, requests: pathlib.Path) -> str:
+def peak_bytes(command: Command, requests: pathlib.Path) -> int:
     """Read while the process waits for more, since the figure at its exit includes this script's own memory."""
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         assert server.stdin and server.stdout
@@ -59,26 +45,24 @@ def peak_mebibytes(command: Command, requests: pathlib.Path) -> str:
             for _ in range(requests.read_bytes().count(b"\n")):
                 while server.stdout.readline().strip():
                     pass
-            return f"{resident_peak(server.pid) / 2**20:.0f}"
+            return resident_peak(server.pid)
 
 
 def symbolize(bench: Bench) -> None:
     program = build(bench)
-    listing = bench.execute([bench.clang.replace("clang", "llvm-objdump"), "-d", "--no-show-raw-insn", "-j", ".text", program])
-    addresses = random.Random(1).sample(re.findall(r"^ *([0-9a-f]+):", listing.stdout, re.M), ADDRESSES)
+    listing = bench.execute([f"llvm-objdump-{bench.llvm}", "-d", "--no-show-raw-insn", "-j", ".text", program])
+    addresses = re.findall(r"^ *([0-9a-f]+):", listing.stdout, re.M)
+    random.Random(1).shuffle(addresses)
     requests = bench.folder / "addresses.txt"
-    table = Table("addresses", "llscope, ms", "llvm-symbolizer, ms", "ratio", "target", "llscope, MiB", "llvm-symbolizer, MiB")
-    for count, target in ((ADDRESSES, 0.25), (1, 1.0)):
-        requests.write_text("".join(f"0x{address}\n" for address in addresses[:count]))
-        ours = Runs([bench.llscope, "symbolize", "-e", program])
-        peer = Runs([bench.clang.replace("clang", "llvm-symbolizer"), "--no-debuginfod", "-e", program])
-        digests = set()
-        for _ in range(RUNS_PER_REPEAT * bench.repeats):
-            for runs in (ours, peer):
-                wall, digest = run(runs.command, requests)
-                runs.walls.append(wall)
-                digests.add(digest)
-        if len(digests) > 1:
+    commands: list[Command] = [[bench.llscope, "symbolize", "-e", program],
+                               [f"llvm-symbolizer-{bench.llvm}", "--no-debuginfod", "-e", program]]
+    for count in (1, *(size * ADDRESSES for size in bench.sizes)):
+        requests.write_text("".join(f"0x{address}\n" for address in itertools.islice(itertools.cycle(addresses), count)))
+        repeats = bench.repeats * (RUNS_PER_REPEAT if count <= ADDRESSES else 1)
+        turns = [[run(command, requests) for command in commands] for _ in range(repeats)]
+        if len({digest for turn in turns for _, digest in turn}) > 1:
             sys.exit(f"the frames of {requests} differ from llvm-symbolizer's")
-        table.add(f"{count:,}", ours.milliseconds, peer.milliseconds, ours.wall / peer.wall, target,
-                  peak_mebibytes(ours.command, requests), peak_mebibytes(peer.command, requests))
+        ours, peer = (Figure([1000 * wall for wall, _ in runs], "ms", peak_bytes(command, requests))
+                      for command, runs in zip(commands, zip(*turns)))
+        bench.table.compare("Symbolize SQLite", f"{count:,} address{'es' * (count > 1)}", ours, "llvm-symbolizer", peer,
+                            0.25 if count > 1 else 1)

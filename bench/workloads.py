@@ -59,6 +59,15 @@ def sqlite_amalgamation(folder: pathlib.Path) -> pathlib.Path:
     return source / "sqlite3.c"
 
 
+def single_files(folder: pathlib.Path, sizes: list[int]) -> dict[str, pathlib.Path]:
+    """Programs to compile. SQLite is the largest at hand, so it stands for the long size."""
+    whole_lua = folder / "whole_lua.c"
+    sources = [argument for argument in lua(folder).build if argument.endswith(".c")]
+    whole_lua.write_text("#define LUA_CORE\n#define LUA_LIB\n#define ltable_c\n#define lvm_c\n"
+                         + "".join(f'#include "{source}"\n' for source in sources))
+    return dict(("Lua", whole_lua) if size == 1 else ("SQLite", sqlite_amalgamation(folder)) for size in sizes)
+
+
 def sqlite(folder: pathlib.Path, rounds: int = 1) -> Workload:
     amalgamation = sqlite_amalgamation(folder)
     return Workload("sqlite", [str(amalgamation), str(amalgamation.parent / "test" / "speedtest1.c"),
@@ -78,8 +87,8 @@ def matmul(folder: pathlib.Path, rounds: int = 1) -> Workload:
     return Workload("matmul", [str(HERE.parent / "examples" / "matmul.c")], ["naive", "750", str(rounds)])
 
 
-def threads(count: int) -> Workload:
-    return Workload("threads", [str(HERE / "workloads" / "threads.c"), "-pthread"], [str(count)])
+def threads(count: int, rounds: int) -> Workload:
+    return Workload("threads", [str(HERE / "workloads" / "threads.c"), "-pthread"], [str(count), str(rounds)])
 
 
 def scatter(rounds: int) -> Workload:

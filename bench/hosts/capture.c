@@ -1,4 +1,5 @@
-// Prints the nanoseconds that each tool takes for a stack of 32 frames. The tools take turns.
+// Prints the nanoseconds that each tool takes for a stack. The tools take turns.
+// Usage: capture FRAMES
 #include "llscope/llscope.h"
 
 #include <backtrace.h>
@@ -8,11 +9,12 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { FRAMES = 32, ROOM = 64, BATCH = 2000, TURNS = 101 };
+enum { FEWEST_FRAMES = 32, ROOM = 1024, BATCH_FRAMES = 64000, TURNS = 101 };
 enum tool { OUR_CAPTURE, LIBUNWIND, OUR_NAMES, LIBBACKTRACE, TOOLS };
 
 static llscope_session *session;
 static struct backtrace_state *state;
+static size_t frames;
 
 static void count_ours(void *named, const llscope_trace_frame *frame) {
     *(size_t *)named += frame->name && frame->file && frame->line;
@@ -50,12 +52,13 @@ static int compare(const void *a, const void *b) {
 
 __attribute__((noinline)) static int level_0(void) {
     double times[TOOLS][TURNS];
+    const size_t batch = BATCH_FRAMES / frames;
     for (int turn = 0; turn < TURNS * TOOLS; turn++) {
         double start = now_ns();
-        for (int i = 0; i < BATCH; i++)
-            if (take_trace((enum tool)(turn % TOOLS)) < FRAMES)
+        for (size_t i = 0; i < batch; i++)
+            if (take_trace((enum tool)(turn % TOOLS)) < frames)
                 return 1;
-        times[turn % TOOLS][turn / TOOLS] = (now_ns() - start) / BATCH;
+        times[turn % TOOLS][turn / TOOLS] = (now_ns() - start) / (double)batch;
     }
     for (int tool = 0; tool < TOOLS; tool++) {
         qsort(times[tool], TURNS, sizeof(double), compare);
@@ -85,7 +88,18 @@ NINE_LEVELS(0, 1)
 NINE_LEVELS(19, 2)
 NINE_LEVELS(29, 3)
 
-int main(void) {
+__attribute__((noinline)) static int descend(size_t levels) {
+    volatile char room[8] = {0};
+    return (levels > 1 ? descend(levels - 1) : level_39()) + room[0];
+}
+
+int main(int argc, char **argv) {
+    frames = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
+    if (frames < FEWEST_FRAMES || frames > ROOM / 2)
+        return EXIT_FAILURE;
     state = backtrace_create_state(NULL, 1, NULL, NULL);
-    return llscope_session_create(NULL, &session) || level_39() ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (llscope_session_create(NULL, &session))
+        return EXIT_FAILURE;
+    int failed = frames > FEWEST_FRAMES ? descend(frames - FEWEST_FRAMES) : level_39();
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

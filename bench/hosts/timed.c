@@ -5,8 +5,6 @@
 //   timed MODE stream COUNT      JIT-compiles tiny modules as they are
 //   timed MODE stream-O2 COUNT   the same, after default<O2>
 //
-//   timed MODE resident COUNT    as stream, but prints the resident MiB after a tenth and after all
-//
 // MODE is none, llscope, time-passes or time-trace, and each hands over its results. A JIT can also
 // have frames and backtraces too: `attached` forgets removed code, and `keeping` does not.
 #include "llscope/llscope.h"
@@ -145,14 +143,7 @@ static void run_tiny_module(LLVMOrcLLJITRef jit, LLVMTargetMachineRef machine, u
     LLVMOrcDisposeThreadSafeContext(shared);
 }
 
-static double resident_mebibytes(void) {
-    char line[128] = "";
-    FILE *file = fopen("/proc/self/statm", "r");
-    require(file && fgets(line, sizeof line, file) && !fclose(file), "read the resident size");
-    return strtod(strchr(line, ' '), NULL) / 256;
-}
-
-static void compile_stream(unsigned count, LLVMTargetMachineRef machine, bool prints_memory) {
+static void compile_stream(unsigned count, LLVMTargetMachineRef machine) {
     LLVMOrcLLJITRef jit = NULL;
     require(!LLVMOrcCreateLLJIT(&jit, NULL), "make a JIT");
     llscope_session *session = NULL;
@@ -163,13 +154,9 @@ static void compile_stream(unsigned count, LLVMTargetMachineRef machine, bool pr
                                      !llscope_attach_lljit(session, jit)),
             "attach");
     double start = cpu_seconds();
-    for (unsigned i = 1; i <= count; i++) {
+    for (unsigned i = 1; i <= count; i++)
         run_tiny_module(jit, machine, i);
-        if (prints_memory && (i == count / 10 || i == count))
-            printf("%f\n", resident_mebibytes());
-    }
-    if (!prints_memory)
-        printf("%f\n", cpu_seconds() - start);
+    printf("%f\n", cpu_seconds() - start);
     require(!LLVMOrcDisposeLLJIT(jit), "dispose of the JIT");
     llscope_session_destroy(session);
 }
@@ -197,8 +184,7 @@ int main(int argc, char **argv) {
         compile_file(argv[3], machine, generates);
     else
         compile_stream((unsigned)strtoul(argv[3], NULL, 10),
-                       strcmp(argv[2], "stream-O2") == 0 ? machine : NULL,
-                       strcmp(argv[2], "resident") == 0);
+                       strcmp(argv[2], "stream-O2") == 0 ? machine : NULL);
     require(!(timer || attaches) || rows_seen, "see any times");
     return 0;
 }

@@ -1,9 +1,11 @@
-// Threads that each make the same calls of one hot function. Usage: threads COUNT
+// Threads that each make the same calls of one hot function. Usage: threads COUNT ROUNDS
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_THREADS = 64, CALLS = 500000000 };
+enum { MOST_THREADS = 64, ROUND_CALLS = 150000000 };
+
+static long rounds = 1;
 
 __attribute__((noinline)) static unsigned long mix(unsigned long value) {
     return (value ^ value >> 7) * 0x9e3779b97f4a7c15;
@@ -11,7 +13,7 @@ __attribute__((noinline)) static unsigned long mix(unsigned long value) {
 
 static void *work(void *result) {
     unsigned long value = 1;
-    for (long i = 0; i < CALLS; i++)
+    for (long left = rounds * ROUND_CALLS; left > 0; left--)
         value = mix(value);
     *(unsigned long *)result = value;
     return NULL;
@@ -19,6 +21,7 @@ static void *work(void *result) {
 
 int main(int argc, char **argv) {
     long count = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
+    rounds = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     pthread_t threads[MOST_THREADS];
     unsigned long results[MOST_THREADS] = {0};
     if (count > MOST_THREADS)

@@ -1,0 +1,49 @@
+"""What reuse distances cost while a program runs. Compiling is never counted."""
+
+import workloads
+from harness import FLAT, LONG, Bench, valgrind
+from table import Figure
+
+SMALLEST_CACHE = 32 << 10
+
+
+def miss_ratios(bench: Bench, profile: str) -> dict[int, float]:
+    result = bench.view("memory", "--top=1", profile)
+    touches = result["cold"] + sum(part["count"] for part in result["reuse"])
+    return {point["cache_bytes"]: point["count"] / touches for point in result["misses"]
+            if point["cache_bytes"] >= SMALLEST_CACHE}
+
+
+def memory(bench: Bench) -> None:
+    table = bench.table
+    for rounds in bench.sizes:
+        size, exactly, by_sampling, errors = f"×{rounds}", [], [], []
+        for workload in bench.workloads(rounds):
+            native, exact, peer, sampled = bench.in_turns(
+                bench.native(workload), bench.run(workload, "--collect=memory", "-o", "exact.db"),
+                valgrind("cachegrind", bench.native(workload), ["--cache-sim=yes"]),
+                bench.run(workload, "--collect=memory", "--sample-lines=64", "-o", "sampled.db"),
+                same_output=workload.repeatable, once=rounds == LONG)
+            truth, estimate = miss_ratios(bench, "exact.db"), miss_ratios(bench, "sampled.db")
+            errors.append(max(abs(truth[cache] - estimate[cache]) for cache in truth.keys() & estimate.keys()))
+            table.compare(f"Exact reuse, {workload.name}", size, exact.wall, "cachegrind", peer.wall)
+            table.compare(f"Exact reuse, {workload.name}", size, exact.cpu, "cachegrind", peer.cpu, 1)
+            table.compare(f"One line in 64, {workload.name}", size, sampled.wall, "native", native.wall)
+            exactly.append((exact.wall, peer.wall))
+            by_sampling.append((sampled.wall, native.wall))
+        table.mean("Exact reuse", size, "cachegrind", exactly, 1 / 3)
+        table.mean("One line in 64", size, "native", by_sampling, 5)
+        table.bound("One line in 64, worst error of a miss ratio", size, Figure([max(errors)], ""), 0.02)
+
+
+def footprint(bench: Bench) -> None:
+    figures = {}
+    for rounds in bench.sizes:
+        workload = workloads.scatter(rounds)
+        native, ours = bench.in_turns(bench.native(workload), bench.run(workload, "--collect=memory"), once=rounds == LONG)
+        lines = bench.view("memory", "--top=1")["cold"]
+        figures[rounds] = Figure([run.growth_bytes / lines for run in ours.runs], "B a line")
+        bench.table.compare("Random access over 1 GiB", f"×{rounds}", ours.wall, "native", native.wall)
+        bench.table.bound("Its analysis memory", f"×{rounds}", figures[rounds], 32)
+    if len(figures) > 1:
+        bench.table.compare("Its analysis memory", f"×{LONG}", figures[LONG], "itself at ×1", figures[1], FLAT)

@@ -19,7 +19,8 @@ def cpu_of_builds(bench: Bench, compilers: list[Command], arguments: list[str]) 
 
 
 def build(bench: Bench) -> None:
-    compilers: list[Command] = [[bench.clang], *([bench.llscope, "cc", f"--collect={what}"] for what in MOST_BY_COLLECTOR)]
+    compilers: list[Command] = [[bench.clang], *([str(bench.llscope), "cc", f"--collect={what}"]
+                                                 for what in MOST_BY_COLLECTOR)]
     for name in ("lua", "json", "sqlite"):
         if name in bench.names:
             plain, *ours = cpu_of_builds(bench, compilers, workloads.ALL[name](bench.folder, 1).build)

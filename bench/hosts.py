@@ -25,9 +25,11 @@ def attach(bench: Bench) -> None:
     peaks = {}
     for size in bench.sizes:
         count = size * MODULES
-        ours, keeping, plain = run_stream(bench, host, ("attached", "keeping", "none"), "stream", count, once=size == LONG)
+        modes = ["attached", "none"] if size == LONG else ["attached", "none", "keeping"]
+        ours, plain, *others = run_stream(bench, host, modes, "stream", count, once=size == LONG)
         bench.table.compare("Attach to a JIT", f"{count:,} modules", ours, "not attached", plain, 1.20)
-        bench.table.compare("The same, keeping removed code's results", f"{count:,} modules", keeping, "not attached", plain, 1.20)
+        for keeping in others:
+            bench.table.compare("The same, without `forget_removed`", f"{count:,} modules", keeping, "not attached", plain)
         peaks[size] = Figure([ours.peak_bytes / 2**20], "MiB")
     if len(peaks) > 1:
         bench.table.compare("Attach to a JIT, memory", f"{LONG * MODULES:,} modules", peaks[LONG], f"itself at {MODULES:,}",

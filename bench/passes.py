@@ -16,7 +16,7 @@ MODULES = 600
 def run_hosts(bench: Bench, host: pathlib.Path, modes: Sequence[str], job: str, given: str,
               once: bool = False) -> tuple[list[Figure], bytes]:
     """Each mode's CPU seconds by its own account, and what they all made."""
-    results = bench.together(*([host, mode, job, given] for mode in modes), once=once)
+    results = bench.together(*([str(host), mode, job, given] for mode in modes), once=once)
     made = {run.output.partition(b"\n")[2] for result in results for run in result.runs}
     if len(made) > 1:
         sys.exit(f"the modes made different code of {given}")
@@ -39,10 +39,11 @@ def add_rows(bench: Bench, what: str, size: str, figures: list[Figure], most: Op
 def passes(bench: Bench) -> None:
     host = bench.host("timed")
     for size in bench.sizes:
+        modules = f"{size * MODULES:,} modules"
         figures = run_stream(bench, host, MODES, "stream", size * MODULES, once=False)
-        add_rows(bench, "Time tiny JIT modules", f"{size * MODULES:,} modules", figures, most=1.15)
+        add_rows(bench, "Time tiny JIT modules", modules, figures, most=1.15)
         figures = run_stream(bench, host, MODES[:2], "stream-O2", size * MODULES, once=size == LONG)
-        bench.table.compare("The same, with `default<O2>`", f"{size * MODULES:,} modules", figures[0], "untimed", figures[1], 1.15)
+        bench.table.compare("The same, with `default<O2>`", modules, figures[0], "untimed", figures[1], 1.15)
     for name, source in workloads.single_files(bench.folder, bench.sizes).items():
         is_target = name == "SQLite"
         bench.execute([bench.clang, "-O2", "-w", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", source, "-o", "raw.bc"])

@@ -50,6 +50,14 @@ HOT uint32_t climb_wide(const struct reuse_engine *engine, uint32_t block, uint3
     return later;
 }
 
+HOT uint32_t dead_in_later_blocks(const struct reuse_engine *engine, size_t block) {
+    uint32_t later = 0;
+#pragma nounroll
+    for (uint32_t level = 0; level < engine->level_count; level++, block >>= FAN_BITS)
+        later += ((const uint32_t *)engine->levels[level])[block];
+    return later;
+}
+
 // Kills a stamp, and returns the dead stamps after it in its block.
 HOT uint32_t kill_in_block(struct block *block, size_t stamp) {
     uint64_t bits = block->dead[stamp / 64];
@@ -246,11 +254,11 @@ FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *r
     const struct line *last = results->last + first;
     uint64_t *gaps = results->gaps + first;
     struct history *histories = results->histories + first;
-    const uint32_t usual = MAX_OF(engine->open_start, engine->start);
+    const uint32_t start = engine->start;
     while (far) {
         size_t i = (size_t)__builtin_ctzll(far);
         uint64_t stamp = last[i].stamp;
-        if (RARELY(stamp < usual)) {
+        if (RARELY(stamp < start)) {
             histories[i].zeros =
                 take_far(engine, (uint32_t)stamp, (uint32_t)(dead-- + i), 1, &gaps[i]);
             far &= far - 1;
@@ -258,8 +266,12 @@ FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *r
         }
         // A loop comes back to lines in the order it left them, so many are in one word.
         const size_t word = stamp / 64;
-        const uint64_t before = engine->open->dead[word % BLOCK_WORDS];
-        const uint64_t later = dead_later(engine->open, word % BLOCK_WORDS);
+        const bool is_open = stamp >= engine->open_start;
+        struct block *block = USUALLY(is_open) ? engine->open : &engine->blocks[word / BLOCK_WORDS];
+        const uint64_t before = block->dead[word % BLOCK_WORDS];
+        uint64_t later = dead_later(block, word % BLOCK_WORDS);
+        if (RARELY(!is_open))
+            later += engine->open_deaths + dead_in_later_blocks(engine, word / BLOCK_WORDS);
         uint64_t bits = before;
         dead += later;
         do {
@@ -271,9 +283,12 @@ FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *r
             stamp = last[i].stamp;
         } while (stamp / 64 == word && far);
         dead -= later;
-        engine->open->dead[word % BLOCK_WORDS] = bits;
-        engine->open_deaths += count_bits(bits ^ before);
-        add_deaths(engine->open, word % BLOCK_WORDS, (uint16_t)count_bits(bits ^ before));
+        block->dead[word % BLOCK_WORDS] = bits;
+        add_deaths(block, word % BLOCK_WORDS, (uint16_t)count_bits(bits ^ before));
+        if (USUALLY(is_open))
+            engine->open_deaths += count_bits(bits ^ before);
+        else
+            climb_wide(engine, (uint32_t)(word / BLOCK_WORDS), count_bits(bits ^ before));
     }
 }
 

@@ -205,10 +205,3 @@ uint64_t image_import(const struct image *image, const char *symbol) {
     name_id name = names_find(&image->names, symbol);
     return name ? map_get(&((const struct listed_image *)image)->imports, name + 1UL) : 0;
 }
-
-struct located images_find_function(struct images *images, struct image *near, const char *symbol) {
-    struct located found = image_find_function(near, symbol);
-    uint64_t address = found.image ? 0 : image_import(near, symbol);
-    struct image *linked = address ? images_find(images, address) : NULL;
-    return linked && !linked->path ? image_locate(linked, address) : found;
-}

@@ -28,7 +28,5 @@ void images_free(struct images *images);
 struct located images_locate(struct images *images, uint64_t address);
 // The same image, without opening its file. NULL when there is none.
 struct image *images_find(const struct images *images, uint64_t address);
-// A JIT function by its symbol, looking in `near` first.
-struct located images_find_function(struct images *images, struct image *near, const char *symbol);
 // What a JIT object's external symbol was linked to; 0 when that is not known.
 uint64_t image_import(const struct image *image, const char *symbol);

@@ -815,7 +815,7 @@
         <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='llscope_pass_times' size-in-bits='960' is-struct='yes' visibility='default' id='b553dfe4'>
+    <class-decl name='llscope_pass_times' size-in-bits='1024' is-struct='yes' visibility='default' id='b553dfe4'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -863,6 +863,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='928'>
         <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='960'>
+        <var-decl name='waited_ns' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='llscope_place' size-in-bits='320' is-struct='yes' visibility='default' id='08d1529f'>

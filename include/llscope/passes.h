@@ -70,6 +70,7 @@ typedef struct llscope_pass_times {
     size_t pass_count, function_count, pair_count, timeline_count;
     uint32_t incomplete; /* nonzero: some code generation has a total but no passes */
     uint32_t reserved;
+    uint64_t waited_ns; /* of `wall_ns`, while the compiling thread did not run */
 } llscope_pass_times;
 
 typedef struct llscope_timer llscope_timer;

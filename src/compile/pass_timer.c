@@ -174,6 +174,9 @@ static struct open_pass *open_pass(struct pass_timer *timer, uint32_t pass, enum
     bool starts_phase = !timer->open.count || LAST(timer->open).phase_ns != phase_ns;
     if (!timer->open.count && (timer->details & LLSCOPE_PASSES_TIMELINE))
         timer->thread = (uint32_t)gettid();
+    // This clock is a system call, so it is too dear for each pass.
+    if (!timer->open.count)
+        timer->cpu_at_start = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     if (!now && (pass || starts_phase))
         now = clock_ns();
     if (!succeeds(timer, PUSH(timer->open, {now, timer->paused_ns, 0, phase_ns, .pass = pass,
@@ -252,6 +255,10 @@ static void close_pass(struct pass_timer *timer, struct unit_pass run, uint64_t 
         // The clock may have been read before a pause that is known by now.
         uint64_t paused = timer->paused_ns - open->paused_before;
         total = MAX_OF(now - open->start, paused + open->child_ns) - paused;
+    }
+    if (!timer->open.count) {
+        uint64_t ran = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - timer->cpu_at_start;
+        timer->unit->header.waited_ns += MIN_OF(MAX_OF(now - open->start, ran) - ran, total);
     }
     if (open->input.module)
         count_instructions(timer, open);

@@ -47,6 +47,7 @@ struct pass_timer {
     ARRAY(struct open_pass) open;
     ARRAY(struct pass_target) targets;
     uint64_t paused_ns;
+    uint64_t cpu_at_start; // of the outermost thing that is open
     uint32_t thread;
     bridge_markers *markers;
     enum pass_phase legacy_phase;

@@ -132,6 +132,7 @@ static llscope_error *fill(struct owned_times *owned, const struct unit *unit) {
         .pair_count = owned->pairs.count,
         .timeline_count = owned->spans.count,
         .incomplete = !!(header->flags & UNIT_CODEGEN_UNTIMED),
+        .waited_ns = header->waited_ns,
     };
     owned->times.passes = (const llscope_pass_time *const *)LIST(owned, passes);
     owned->times.functions = (const llscope_pass_time *const *)LIST(owned, functions);
@@ -177,6 +178,7 @@ llscope_error *pass_times_add(struct pass_timer *timer, const llscope_pass_times
     unit->header.optimize_ns += times->optimize_ns;
     unit->header.codegen_ns += times->codegen_ns;
     unit->header.host_ns += times->host_ns;
+    unit->header.waited_ns += times->waited_ns;
     unit->header.flags |= times->incomplete ? UNIT_CODEGEN_UNTIMED : 0U;
     add_rows(timer, times->passes, times->pass_count);
     add_rows(timer, times->pairs, times->pair_count);

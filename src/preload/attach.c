@@ -4,6 +4,7 @@
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"
 #include "runtime/recorder.h"
+#include "runtime/sampler.h"
 #include "runtime/watch.h"
 
 #include <errno.h>
@@ -76,6 +77,7 @@ static void join(struct arena *arena) {
     // A library that is loaded later may have another unwinder, so this name is not exported.
     if (watch_start(stack_of_new_program()) && panic_hooks->real)
         interpose(panic_hooks->name, panic_hooks->replacement);
+    sampler_begin_thread();
 }
 
 // The first call comes from a constructor, on the first thread.

@@ -76,7 +76,8 @@ CREATE TABLE machine_calls (
 CREATE TABLE pass_modules (
     module INTEGER PRIMARY KEY,
     host_ns INTEGER, -- in a host's own spans, beside the module's optimize_ns and codegen_ns
-    repeats INTEGER, spread_ns INTEGER); -- of the sum of the three
+    repeats INTEGER, spread_ns INTEGER, -- of the sum of the three
+    waited_ns INTEGER);
 CREATE TABLE passes (
     id INTEGER PRIMARY KEY, module INTEGER, name TEXT, phase TEXT,
     self_ns INTEGER, total_ns INTEGER, runs INTEGER, changed_runs INTEGER,

@@ -133,10 +133,11 @@ static void write_function(struct pass_writer *out, const struct function_sum *s
 static llscope_error *write_unit(struct pass_writer *out) {
     const struct unit *unit = out->unit;
     const struct unit_header *header = &unit->header;
-    if (header->host_ns || header->repeats)
-        DB_RUN(out->writer->db, "INSERT INTO pass_modules VALUES (?, ?, ?, ?)", INT(header->number),
-               INT(header->host_ns), INT(MAX_OF(header->repeats, 1)),
-               INT_IF(header->repeats, header->spread_ns));
+    if (header->host_ns || header->optimize_ns || header->codegen_ns)
+        DB_RUN(out->writer->db, "INSERT INTO pass_modules VALUES (?, ?, ?, ?, ?)",
+               INT(header->number), INT(header->host_ns), INT(MAX_OF(header->repeats, 1)),
+               INT_IF(header->repeats, header->spread_ns),
+               INT_IF(!header->repeats, header->waited_ns));
     TRY(EXTEND(out->spreads, header->repeats ? unit->passes.count : 0));
     FOR_ROWS (spread, unit->spreads)
         if (spread->pass < out->spreads.count)

@@ -118,7 +118,6 @@ static void begin_thread(struct stack_range stack) {
     pthread_setspecific(end_key, &end_key);
     signal_stack_add();
     recorder_enter();
-    sampler_begin_thread();
 }
 
 struct thread_start {
@@ -134,6 +133,7 @@ static void *start_thread(void *user) {
     if (!this_thread.number)
         this_thread.number = start.number;
     begin_thread(stack_of_new_thread(start.stack));
+    sampler_begin_thread();
     return call_watched((void *)start.routine, (uintptr_t)start.argument, NULL, false);
 }
 

@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 
-// The recorder must have started. False, with errno set, on failure.
+// The recorder must have started. False, with errno set, on failure. The caller begins sampling its
+// own thread, once its setting up is over.
 bool watch_start(struct stack_range main_stack);
 bool watch_is_on(void);
 int watch_call_main(int (*main)(int, char **, char **), int argc, char **argv);

@@ -3,6 +3,7 @@
 #include "compile/clang.h"
 #include "runtime/hooks.h"
 #include "runtime/recorder.h"
+#include "runtime/sampler.h"
 #include "runtime/watch.h"
 
 #include <signal.h>
@@ -99,6 +100,7 @@ llscope_error *llscope_watch_process(llscope_session *session) {
     const struct hook *lists[MOST_HOOK_LISTS];
     for (size_t i = session_hooks(session, lists); i--;)
         TRY(install(lists[i]));
+    sampler_begin_thread();
     return NULL;
 }
 

@@ -51,6 +51,7 @@ llscope_error *unit_add_times(struct unit *into, const struct unit *from) {
     into->header.flags |= from->header.flags;
     into->header.optimize_ns += from->header.optimize_ns;
     into->header.codegen_ns += from->header.codegen_ns;
+    into->header.waited_ns += from->header.waited_ns;
     FOR_ROWS (row, from->passes) {
         struct unit_pass pass = *row;
         pass.name = name_of(merger, row->name);

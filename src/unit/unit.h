@@ -36,6 +36,7 @@ enum unit_collects {
 
 struct unit_header {
     uint64_t optimize_ns, codegen_ns, host_ns;
+    uint64_t waited_ns; // of those, while the compiling thread did not run
     uint64_t spread_ns; // of their sum, over `repeats` compiles
     uint64_t identity;  // of a built unit; the same for the same source and options
     name_id name, triple;

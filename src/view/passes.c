@@ -142,6 +142,9 @@ static bool print_totals(struct view *view) {
                " counted(max(1, sum(optimize_ns > 0), sum(codegen_ns > 0)), 'module') || '.' ||"
                " coalesce(' Times are medians of ' || max(repeats) || ' compiles; the whole has a"
                " spread of ' || show('@', sum(spread_ns)) || '.', '') FROM " TIMED_MODULES);
+    text_lines(view, "SELECT 'The compiler was not running for ' || show('@', sum(waited_ns)) ||"
+                     " ' of that, as on a busy machine, so some passes look slower than they are.'"
+                     " FROM " TIMED_MODULES " HAVING sum(waited_ns) * 10 > sum(wall_ns)");
     return true;
 }
 
@@ -226,11 +229,13 @@ static void print_files(struct view *view) {
 static void print_text(struct view *view) {
     if (!print_totals(view))
         text_paragraph(view, "This profile has no pass times: `llscope passes FILE` makes them.");
-    text_lines(view, "SELECT coalesce(show('@', sum(unchanged_ns)) || printf(' (%.1f%%)',"
+    text_lines(view, "SELECT show('@', sum(unchanged_ns)) || printf(' (%.1f%%)',"
                      " 100.0 * sum(unchanged_ns) / " WALL ") || ' went to runs of the optimiser''s"
-                     " passes that changed nothing, and ', '') ||"
-                     " show('@', max(0, " WALL " - sum(self_ns))) ||"
-                     " ' lay outside all passes.' FROM passes");
+                     " passes that changed nothing.' FROM passes HAVING count(unchanged_ns)");
+    // Medians do not add up, so their remainder would mean nothing.
+    text_lines(view,
+               "SELECT show('@', max(0, " WALL " - sum(self_ns))) ||"
+               " ' lay outside all passes.' FROM passes HAVING count(*) AND NOT count(spread_ns)");
     if (shows(view, "pass"))
         print_passes(view);
     if (shows(view, "function"))
@@ -255,7 +260,7 @@ static void print_json(struct view *view) {
               " sum(codegen_ns) AS codegen_ns, sum(iif(wall_ns ISNULL, NULL, host_ns)) AS host_ns,"
               " (SELECT sum(unchanged_ns) FROM passes) AS unchanged_ns,"
               " max(iif(wall_ns ISNULL, NULL, repeats)) AS repeats, sum(spread_ns) AS spread_ns"
-              " FROM " TIMED_MODULES);
+              ", sum(waited_ns) AS waited_ns FROM " TIMED_MODULES);
     SCOPED_TEXT struct text sql = {0};
     text_add(&sql,
              LISTED_PASSES "SELECT name, phase," FIGURES " FROM listed ORDER BY {order}, name");

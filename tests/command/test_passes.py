@@ -56,6 +56,14 @@ class Passes(CommandTest):
             self.assertEqual(phases["main"], {"optimize", "analysis", "codegen"})
             self.assertEqual(phases["is_wide"], {"optimize", "analysis"})  # inlined, then deleted
 
+    def test_a_busy_machine_is_pointed_out(self):
+        result = self.view("passes", "a.ll", "-o", "a.db")
+        self.assertLess(result["waited_ns"], result["wall_ns"])
+        for waited in (result["wall_ns"] // 20, result["wall_ns"] // 5):
+            with contextlib.closing(sqlite3.connect(self.folder / "a.db")) as db, db:
+                db.execute("UPDATE pass_modules SET waited_ns = ?", (waited,))
+            self.assertEqual("busy machine" in self.llscope("passes", "a.db").stdout, waited > result["wall_ns"] // 10)
+
     def test_a_pipeline_of_ones_own(self):
         passes = self.view("passes", "--passes=sroa,dce,dce", "a.ll")["passes"]
         functions = (self.folder / "a.ll").read_text().count("\ndefine ")

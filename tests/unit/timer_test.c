@@ -1,6 +1,7 @@
 // The pass timer, as a host uses it.
 #include "check.h"
 
+#include "base/clock.h"
 #include "bridge/ir.h"
 #include "compile/ir_file.h"
 #include "describe/ir.h"
@@ -456,6 +457,22 @@ TEST(errors_are_llvms_and_leave_the_timer_usable) {
     CHECK(times->incomplete && !times->pass_count);
 }
 
+// Only bounds that hold at any speed.
+TEST(time_asleep_is_told_from_time_running) {
+    enum { NAP_NS = 20000000 };
+    llscope_timer *timer = NULL;
+    OK(llscope_timer_create(NULL, &timer));
+    OK(llscope_timer_begin_span(timer, "both", NULL));
+    usleep(NAP_NS / 1000);
+    for (uint64_t start = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+         clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start < NAP_NS;) {
+    }
+    OK(llscope_timer_end_span(timer));
+    TIMES times = take(timer);
+    CHECK(times->waited_ns > NAP_NS / 2 && times->wall_ns - times->waited_ns >= NAP_NS);
+    llscope_timer_destroy(timer);
+}
+
 static struct unit *unit_with(uint64_t first_ns, uint64_t second_ns) {
     struct unit *unit = NULL;
     OK(unit_create(&unit));
@@ -498,4 +515,5 @@ RUN_TESTS(cmocka_unit_test(the_code_is_the_same_under_each_option),
           cmocka_unit_test(ten_thousand_compiles_keep_nothing),
           cmocka_unit_test(a_session_has_the_jits_times_and_the_hosts),
           cmocka_unit_test(errors_are_llvms_and_leave_the_timer_usable),
+          cmocka_unit_test(time_asleep_is_told_from_time_running),
           cmocka_unit_test(repeats_give_medians_and_spreads))

@@ -100,11 +100,12 @@ static void add_entry(struct text *table, const void *head, size_t head_size,
 }
 
 // The function's own programs, under entries that are written anew for where perf puts them.
-static void add_unwind_table(struct text *dump, const uint8_t *fde, uint64_t code_size) {
+static void add_unwind_table(struct text *dump, struct cfi_span eh_frame, const uint8_t *fde,
+                             uint64_t code_size) {
     // Version 1; factors 1 and -8; the return address; addresses of 4 bytes, from their own place.
     static const uint8_t common[] = {0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, DWARF_RIP, 1, 0x1b};
     struct cfi_span programs[2];
-    if (!fde || !cfi_programs(fde, programs))
+    if (!cfi_programs(eh_frame, fde, programs))
         return;
     SCOPED_TEXT struct text table = {0};
     int32_t code = -(int32_t)((code_size + 7) / 8 * 8); // from the table's start
@@ -123,8 +124,8 @@ static void add_unwind_table(struct text *dump, const uint8_t *fde, uint64_t cod
                3, &table);
 }
 
-static void add_function(struct text *map, struct text *dump, const struct map *entries,
-                         const struct bridge_linked_symbol *symbol) {
+static void add_function(struct text *map, struct text *dump, struct cfi_span eh_frame,
+                         const struct map *entries, const struct bridge_linked_symbol *symbol) {
     SCOPED_FREE char *mangled = strndup(symbol->name.bytes, symbol->name.length);
     SCOPED_FREE char *name = mangled ? bridge_demangle(mangled) : NULL;
     dump->failed |= !name;
@@ -133,7 +134,7 @@ static void add_function(struct text *map, struct text *dump, const struct map *
     for (char *at = name; (at = strchr(at, '\n'));)
         *at = ' ';
     text_printf(map, "%lx %lx %s\n", symbol->address, symbol->size, name);
-    add_unwind_table(dump, map_get_pointer(entries, symbol->address), symbol->size);
+    add_unwind_table(dump, eh_frame, map_get_pointer(entries, symbol->address), symbol->size);
     SCOPED_TEXT struct text rest = {0};
     text_append(&rest, name, strlen(name) + 1);
     text_append(&rest, (const void *)symbol->address, symbol->size);
@@ -148,15 +149,15 @@ static llscope_error *add_object(const struct bridge_linked_object *object) {
         TRY(create_files());
     SCOPED_MAP struct map entries = {0};
     struct fde_range range;
-    for (const uint8_t *at = (const uint8_t *)object->eh_frame, *end = at + object->eh_frame_size;
-         at && cfi_next_fde(&at, end, &range);)
+    struct cfi_span eh_frame = {(const uint8_t *)object->eh_frame, object->eh_frame_size};
+    for (const uint8_t *at = eh_frame.bytes; cfi_next_fde(eh_frame, &at, &range);)
         if (range.start)
             TRY(map_put(&entries, range.start, KEY(range.fde)));
     SCOPED_TEXT struct text map = {0};
     SCOPED_TEXT struct text dump = {0};
     for (size_t i = 0; i < object->symbol_count; i++)
         if (object->symbols[i].code && !object->symbols[i].external)
-            add_function(&map, &dump, &entries, &object->symbols[i]);
+            add_function(&map, &dump, eh_frame, &entries, &object->symbols[i]);
     TRY(append(files.map_path, &map));
     return append(files.dump_path, &dump);
 }

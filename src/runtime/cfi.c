@@ -58,11 +58,18 @@ static uintptr_t read_pointer(struct input *in, unsigned encoding) {
     }
 }
 
-static struct input open_entry(const uint8_t *entry) {
-    uint32_t length = 0;
-    memcpy(&length, entry, sizeof length);
-    bool wide = length == UINT32_MAX;
-    return (struct input){entry + 4, entry + 4 + (wide ? 0 : length), wide};
+static struct input open_at(struct cfi_span table, uintptr_t address) {
+    size_t offset = address - (uintptr_t)table.bytes;
+    if (!table.bytes || offset >= table.size)
+        return (struct input){.failed = true};
+    return (struct input){table.bytes + offset, table.bytes + table.size};
+}
+
+static struct input open_entry(struct cfi_span table, uintptr_t entry) {
+    struct input in = open_at(table, entry);
+    uint64_t length = read_fixed(&in, 4);
+    in.failed |= length == UINT32_MAX; // a 64-bit entry
+    return read_part(&in, length);
 }
 
 struct entry {
@@ -73,8 +80,7 @@ struct entry {
     struct input common_program, program;
 };
 
-static bool read_cie(const uint8_t *cie, struct entry *entry) {
-    struct input in = open_entry(cie);
+static bool read_cie(struct input in, struct entry *entry) {
     read_fixed(&in, 4);
     uint64_t version = read_fixed(&in, 1);
     const uint8_t *letters = in.at;
@@ -103,11 +109,11 @@ static bool read_cie(const uint8_t *cie, struct entry *entry) {
     return !data.failed;
 }
 
-static bool read_fde(const uint8_t *fde, struct entry *entry) {
+static bool read_fde(struct cfi_span table, const uint8_t *fde, struct entry *entry) {
     *entry = (struct entry){0};
-    struct input in = open_entry(fde);
+    struct input in = open_entry(table, (uintptr_t)fde);
     uint64_t back = read_fixed(&in, 4);
-    if (!back || !read_cie(fde + 4 - back, entry))
+    if (!back || !read_cie(open_entry(table, (uintptr_t)fde + 4 - back), entry))
         return false;
     entry->start = read_pointer(&in, entry->encoding);
     entry->end = entry->start + read_pointer(&in, entry->encoding & 0xf);
@@ -116,41 +122,43 @@ static bool read_fde(const uint8_t *fde, struct entry *entry) {
     return !in.failed;
 }
 
-bool cfi_next_fde(const uint8_t **at, const uint8_t *end, struct fde_range *range) {
-    while (end - *at >= 4) {
+bool cfi_next_fde(struct cfi_span table, const uint8_t **at, struct fde_range *range) {
+    for (;;) {
         const uint8_t *fde = *at;
-        struct input in = open_entry(fde);
-        if (in.failed || in.end > end)
+        struct input in = open_entry(table, (uintptr_t)fde);
+        if (in.failed)
             return false;
         *at = in.end;
         struct entry entry;
-        if (read_fde(fde, &entry)) {
+        if (read_fde(table, fde, &entry)) {
             *range = (struct fde_range){entry.start, entry.end, fde};
             return true;
         }
     }
-    return false;
 }
 
-const uint8_t *cfi_search_header(const uint8_t *header, uintptr_t address) {
-    if (header[0] != 1 || header[2] != ENCODING_UDATA4 || header[3] != ENCODING_DATA_SDATA4)
+const uint8_t *cfi_search_header(struct cfi_span table, const uint8_t *header, uintptr_t address) {
+    struct input in = open_at(table, (uintptr_t)header);
+    uint64_t version = read_fixed(&in, 1);
+    unsigned encoding = (unsigned)read_fixed(&in, 1);
+    if (version != 1 || read_fixed(&in, 2) != (ENCODING_UDATA4 | ENCODING_DATA_SDATA4 << 8))
         return NULL;
-    struct input in = {header + 4, header + 16, false};
-    read_pointer(&in, header[1]);
+    read_pointer(&in, encoding);
+    int32_t pair[2];
     size_t high = read_fixed(&in, 4);
-    const uint8_t *found = NULL;
-    for (size_t low = 0; low < high;) {
+    struct input pairs = read_part(&in, high * sizeof pair);
+    uintptr_t found = 0;
+    for (size_t low = 0; low < high && !pairs.failed;) {
         size_t middle = (low + high) / 2;
-        int32_t pair[2];
-        memcpy(pair, in.at + middle * sizeof pair, sizeof pair);
-        if ((uintptr_t)(header + pair[0]) <= address) {
-            found = header + pair[1];
+        memcpy(pair, pairs.at + middle * sizeof pair, sizeof pair);
+        if ((uintptr_t)header + (uintptr_t)pair[0] <= address) {
+            found = (uintptr_t)header + (uintptr_t)pair[1];
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    return found;
+    return (const uint8_t *)found;
 }
 
 enum { OP_DEREF = 0x06, OP_BREG0 = 0x70, OP_BREG31 = 0x8f };
@@ -341,9 +349,10 @@ static bool run_program(struct machine *machine, struct input program, uintptr_t
     return true;
 }
 
-bool cfi_rule_at(const uint8_t *fde, uintptr_t address, struct frame_rule *rule) {
+bool cfi_rule_at(struct cfi_span table, const uint8_t *fde, uintptr_t address,
+                 struct frame_rule *rule) {
     struct entry entry;
-    if (!read_fde(fde, &entry) || address < entry.start || address >= entry.end)
+    if (!read_fde(table, fde, &entry) || address < entry.start || address >= entry.end)
         return false;
     struct machine machine = {.entry = &entry, .location = entry.start};
     machine.rule.cfa = CFA_UNKNOWN;
@@ -357,9 +366,10 @@ bool cfi_rule_at(const uint8_t *fde, uintptr_t address, struct frame_rule *rule)
     return true;
 }
 
-bool cfi_programs(const uint8_t *fde, struct cfi_span programs[2]) {
+bool cfi_programs(struct cfi_span table, const uint8_t *fde, struct cfi_span programs[2]) {
     struct entry entry;
-    if (!read_fde(fde, &entry) || entry.code_factor != 1 || entry.data_factor != (uint64_t)-8)
+    if (!read_fde(table, fde, &entry) || entry.code_factor != 1 ||
+        entry.data_factor != (uint64_t)-8)
         return false;
     programs[0] = (struct cfi_span){entry.common_program.at,
                                     (size_t)(entry.common_program.end - entry.common_program.at)};

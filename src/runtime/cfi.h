@@ -43,17 +43,19 @@ struct fde_range {
     const uint8_t *fde;
 };
 
-// Reads the FDE at or after `*at` and moves past it. False at the end of the section.
-bool cfi_next_fde(const uint8_t **at, const uint8_t *end, struct fde_range *range);
-// The FDE that may cover the address, from an .eh_frame_hdr section, or NULL.
-const uint8_t *cfi_search_header(const uint8_t *header, uintptr_t address);
-// False when the FDE does not cover the address or cannot be read.
-bool cfi_rule_at(const uint8_t *fde, uintptr_t address, struct frame_rule *rule);
-
 struct cfi_span {
     const uint8_t *bytes;
     size_t size;
 };
 
+// These read nothing outside `table`, whatever it holds and wherever the other pointers lead.
+
+// Reads the FDE at or after `*at` and moves past it. False at the end of the table.
+bool cfi_next_fde(struct cfi_span table, const uint8_t **at, struct fde_range *range);
+// The FDE that may cover the address, from an .eh_frame_hdr section, or NULL.
+const uint8_t *cfi_search_header(struct cfi_span table, const uint8_t *header, uintptr_t address);
+// False when the FDE does not cover the address or cannot be read.
+bool cfi_rule_at(struct cfi_span table, const uint8_t *fde, uintptr_t address,
+                 struct frame_rule *rule);
 // The instructions of the FDE's CIE, and its own. False unless they have the usual factors.
-bool cfi_programs(const uint8_t *fde, struct cfi_span programs[2]);
+bool cfi_programs(struct cfi_span table, const uint8_t *fde, struct cfi_span programs[2]);

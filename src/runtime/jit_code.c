@@ -65,8 +65,7 @@ static struct link *_Atomic *nth_list(const struct jit_code *code, size_t n) {
 struct jit_code *jit_code_add(struct jit_layout layout, uint64_t *epoch) {
     struct fde_range range;
     size_t count = 0;
-    for (const uint8_t *at = layout.eh_frame;
-         at && cfi_next_fde(&at, layout.eh_frame + layout.eh_frame_size, &range);)
+    for (const uint8_t *at = layout.eh_frame.bytes; cfi_next_fde(layout.eh_frame, &at, &range);)
         count++;
     size_t links = !count || layout.end < layout.start   ? 0
                    : granules_of(layout) > MOST_GRANULES ? 1
@@ -129,13 +128,12 @@ static void sort_ranges(struct fde_range *ranges, size_t count) {
 
 // An entry that is not relocated yet has an address within the table itself.
 static bool make_index(struct jit_code *code) {
-    struct jit_layout layout = code->layout;
+    struct cfi_span table = code->layout.eh_frame;
     size_t count = 0;
     struct fde_range range;
-    for (const uint8_t *at = layout.eh_frame;
-         count < code->count &&
-         cfi_next_fde(&at, layout.eh_frame + layout.eh_frame_size, &range);) {
-        if (range.start - (uintptr_t)layout.eh_frame < layout.eh_frame_size)
+    for (const uint8_t *at = table.bytes;
+         count < code->count && cfi_next_fde(table, &at, &range);) {
+        if (range.start - (uintptr_t)table.bytes < table.size)
             return false;
         code->functions[count++] = range;
     }
@@ -148,8 +146,8 @@ static const uint8_t *find_fde(struct jit_code *code, uintptr_t address) {
     if (atomic_compare_exchange_strong(&code->state, &state, INDEXING))
         code->state = state = make_index(code) ? INDEXED : UNINDEXED;
     struct fde_range range;
-    for (const uint8_t *at = code->layout.eh_frame, *end = at + code->layout.eh_frame_size;
-         state != INDEXED && cfi_next_fde(&at, end, &range);)
+    for (const uint8_t *at = code->layout.eh_frame.bytes;
+         state != INDEXED && cfi_next_fde(code->layout.eh_frame, &at, &range);)
         if (address >= range.start && address < range.end)
             return range.fde;
     for (size_t low = 0, high = state == INDEXED ? code->count : 0; low < high;) {
@@ -164,20 +162,21 @@ static const uint8_t *find_fde(struct jit_code *code, uintptr_t address) {
     return NULL;
 }
 
-static const uint8_t *search(struct link *_Atomic *list, uintptr_t address) {
-    const uint8_t *fde = NULL;
-    for (const struct link *link = list ? *list : NULL; link && !fde; link = link->next)
-        if (address >= link->code->layout.start && address < link->code->layout.end)
-            fde = find_fde(link->code, address);
-    return fde;
+static bool search(struct link *_Atomic *list, uintptr_t address, struct frame_rule *rule) {
+    for (const struct link *link = list ? *list : NULL; link; link = link->next) {
+        const struct jit_layout *layout = &link->code->layout;
+        if (address >= layout->start && address < layout->end &&
+            cfi_rule_at(layout->eh_frame, find_fde(link->code, address), address, rule))
+            return true;
+    }
+    return false;
 }
 
 bool jit_code_rule(uintptr_t address, struct frame_rule *rule) {
     _Atomic uint32_t *counted = &searches[side % 2];
     ++*counted;
-    const uint8_t *fde = search(list_of(address >> GRANULE_BITS, false), address);
-    fde = fde ? fde : search(&scattered, address);
-    bool found = fde && cfi_rule_at(fde, address, rule);
+    bool found = search(list_of(address >> GRANULE_BITS, false), address, rule) ||
+                 search(&scattered, address, rule);
     if (found)
         rule_cache_add(address, rule);
     --*counted;

@@ -13,8 +13,7 @@ extern _Atomic uint64_t jit_code_removals;
 struct jit_layout {
     uintptr_t start, end; // around all of its code; other code may lie between
     // It stays mapped until the code is removed, and needs relocating only before the code runs.
-    const uint8_t *eh_frame;
-    size_t eh_frame_size;
+    struct cfi_span eh_frame;
 };
 
 // NULL when out of memory. `*epoch` is the first in which the code is there.

@@ -32,14 +32,22 @@ __attribute__((constructor)) static void find_permanent_libraries(void) {
     }
 }
 
+static bool library_rule(void *header, uintptr_t address, struct frame_rule *rule) {
+    // Where a program has gaps between its segments, the loader knows each by itself.
+    struct dl_find_object around;
+    if (!header || _dl_find_object(header, &around) != 0)
+        return false;
+    struct cfi_span table = {around.dlfo_map_start,
+                             (uintptr_t)around.dlfo_map_end - (uintptr_t)around.dlfo_map_start};
+    return cfi_rule_at(table, cfi_search_header(table, header, address), address, rule);
+}
+
 static bool find_rule(uintptr_t address, struct frame_rule *rule) {
     struct dl_find_object library;
     if (_dl_find_object((void *)address, &library) != 0)
         return jit_code_rule(address, rule);
-    const uint8_t *header = library.dlfo_eh_frame;
-    const uint8_t *fde = header ? cfi_search_header(header, address) : NULL;
     // A host may keep JIT code in a buffer of its own.
-    if (!fde || !cfi_rule_at(fde, address, rule))
+    if (!library_rule(library.dlfo_eh_frame, address, rule))
         return jit_code_rule(address, rule);
     for (const struct link_map **map = permanent; *map; map++)
         if (*map == library.dlfo_link_map)
@@ -152,7 +160,7 @@ static bool step_out_of_handler(struct unwind_cursor *cursor) {
     uintptr_t registers = cursor->sp + offsetof(ucontext_t, uc_mcontext.gregs);
     uintptr_t ignored = 0;
     if (!read_word(cursor, registers, &ignored) ||
-        !read_word(cursor, registers + REG_RIP * sizeof(greg_t), &ignored))
+        !read_word(cursor, registers + (NGREG - 1) * sizeof(greg_t), &ignored))
         return false;
     take_registers(cursor, (const greg_t *)registers);
     // The handler may have had a stack of its own.

@@ -107,8 +107,8 @@ static llscope_error *tell_reader(llscope_session *session, const struct text *b
 }
 
 static struct jit_layout layout_of(const struct bridge_linked_object *object) {
-    struct jit_layout layout = {UINTPTR_MAX, 0, (const uint8_t *)object->eh_frame,
-                                object->eh_frame_size};
+    struct jit_layout layout = {
+        UINTPTR_MAX, 0, {(const uint8_t *)object->eh_frame, object->eh_frame_size}};
     for (size_t i = 0; i < object->symbol_count; i++) {
         const struct bridge_linked_symbol *symbol = &object->symbols[i];
         if (symbol->code && !symbol->external) {

@@ -67,10 +67,15 @@ const char *skip_byte_order_mark(const char *contents) {
     return starts_with(contents, "\xef\xbb\xbf") ? contents + 3 : contents;
 }
 
-llscope_error *file_temporary(int *descriptor) {
+const char *temporary_folder(void) {
     const char *folder = secure_getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+    return folder && *folder ? folder : access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+llscope_error *file_temporary(int *descriptor) {
+    const char *folder = temporary_folder();
+    if ((*descriptor = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600)) >= 0)
+        return NULL;
     SCOPED_TEXT struct text name = {0};
     text_printf(&name, "%s/llscope-XXXXXX", folder);
     TRY(text_check(&name));
@@ -115,6 +120,7 @@ bool file_read_source(const char *path, struct text *text) {
     llscope_error *unreadable = file_read(path, &contents);
     if (!unreadable)
         append_as_utf8(text, &contents);
+    text->failed |= contents.failed;
     llscope_error_destroy(unreadable);
     return !unreadable;
 }

@@ -11,8 +11,9 @@ bool file_read_source(const char *path, struct text *text);
 // False, with errno set, on failure.
 bool file_write_all(int descriptor, const void *bytes, size_t length);
 
-// A new file for this user alone, in TMPDIR or else /var/tmp, which is on a disk where /tmp may not
-// be. It has no name.
+// TMPDIR or else /var/tmp, which is on a disk where /tmp may not be.
+const char *temporary_folder(void);
+// A new file there, for this user alone. It has no name.
 llscope_error *file_temporary(int *descriptor);
 
 // Closes a descriptor unless it is negative.

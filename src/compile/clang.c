@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/spawn.h"
 #include "compile/plugin.h"
 #include "describe/exact_frames.h"
 #include "llscope/passes.h"
@@ -10,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -150,25 +150,12 @@ static llscope_error *spawn(const struct command *command, char *request, int si
     for (char **variable = environ; variable && *variable; variable++)
         TRY(PUSH(environment, *variable));
     TRY(PUSH(environment, NULL));
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    // Standard input is the program's.
-    int failure =
-        posix_spawn_file_actions_adddup2(&actions, standard_output, STDOUT_FILENO) ||
-        posix_spawn_file_actions_adddup2(&actions, job->output, PLUGIN_OUTPUT_DESCRIPTOR) ||
-        posix_spawn_file_actions_adddup2(&actions, job->messages, STDERR_FILENO) ||
-        posix_spawn_file_actions_adddup2(&actions, size_writer, PLUGIN_SIZE_DESCRIPTOR) ||
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    failure = failure ? ENOMEM
-                      : posix_spawn(&job->pid, LLSCOPE_CLANG, &actions, NULL, arguments.items,
-                                    environment.items);
-    posix_spawn_file_actions_destroy(&actions);
-    if (!failure)
-        return NULL;
-    job->pid = 0;
-    errno = failure;
-    return error_from_errno("cannot run %s", LLSCOPE_CLANG);
+    const struct redirection redirections[] = {{standard_output, STDOUT_FILENO},
+                                               {job->output, PLUGIN_OUTPUT_DESCRIPTOR},
+                                               {job->messages, STDERR_FILENO},
+                                               {size_writer, PLUGIN_SIZE_DESCRIPTOR}};
+    return spawn_tool(arguments.items, environment.items, redirections, LENGTH(redirections),
+                      &job->pid);
 }
 
 static void close_files(const struct clang_job *job) {

@@ -2,31 +2,51 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/spawn.h"
 #include "compile/rustc_version.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <spawn.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static llscope_error *run(const char *const *command, const char *log, int *status) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
+// Holds back the signals that would end the process now, so that its folder can be removed first.
+static sigset_t hold_endings(void) {
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    sigset_t held, blocked;
+    sigemptyset(&held);
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    struct sigaction action;
+    for (size_t i = 0; i < LENGTH(endings); i++)
+        if (!sigismember(&blocked, endings[i]) && sigaction(endings[i], NULL, &action) == 0 &&
+            action.sa_handler == SIG_DFL)
+            sigaddset(&held, endings[i]);
+    pthread_sigmask(SIG_BLOCK, &held, NULL);
+    return held;
+}
+
+static llscope_error *run(const char *const *command, const char *log, const sigset_t *held,
+                          int *status) {
+    enum { POLL_NS = 5 * 1000 * 1000 };
+    SCOPED_DESCRIPTOR int file = open(log, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0)
+        return error_from_errno("cannot write %s", log);
+    const struct redirection redirections[] = {{file, STDOUT_FILENO}, {file, STDERR_FILENO}};
     pid_t pid = 0;
-    errno = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
-                    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log,
-                                                     O_WRONLY | O_CREAT, 0600) ||
-                    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO)
-                ? ENOMEM
-                : posix_spawnp(&pid, command[0], &actions, NULL, (char *const *)command, environ);
-    llscope_error *error = errno ? error_from_errno("cannot run %s", command[0]) : NULL;
-    posix_spawn_file_actions_destroy(&actions);
-    while (!error && waitpid(pid, status, 0) < 0 && errno == EINTR)
-        continue;
-    return error;
+    TRY(spawn_tool((char *const *)command, environ, redirections, LENGTH(redirections), &pid));
+    int ending = 0;
+    while (waitpid(pid, status, WNOHANG) == 0) {
+        int number = sigtimedwait(held, NULL, &(struct timespec){0, POLL_NS});
+        if (number > 0) {
+            ending = number;
+            kill(pid, SIGKILL);
+        }
+    }
+    if (ending)
+        raise(ending);
+    return NULL;
 }
 
 static const char *option_value(const llscope_compile_options *options, const char *prefix,
@@ -38,7 +58,7 @@ static const char *option_value(const llscope_compile_options *options, const ch
 }
 
 // rustc merges the standard library into the module only when it also links.
-static llscope_error *compile_in(const char *folder, const char *path,
+static llscope_error *compile_in(const char *folder, const sigset_t *held, const char *path,
                                  const llscope_compile_options *options, struct text *bitcode,
                                  struct text *messages) {
     struct text words[5] = {0};
@@ -68,7 +88,7 @@ static llscope_error *compile_in(const char *folder, const char *path,
                              option_value(options, "-march=", NULL) ? words[3].bytes : NULL,
                              NULL};
     int status = 0;
-    error = error ? error : run(command, words[0].bytes, &status);
+    error = error ? error : run(command, words[0].bytes, held, &status);
     error = error ? error : file_read(words[0].bytes, messages);
     if (!error && status)
         error = error_new(LLSCOPE_ERROR_INPUT, "rustc could not compile it:\n%s",
@@ -93,11 +113,16 @@ llscope_error *rustc_compile(const char *path, const llscope_compile_options *op
             "the file from `rustc --emit=llvm-bc`");
     TRY(rustc_check_version());
     SCOPED_TEXT struct text folder = {0};
-    text_printf(&folder, "%s/llscope-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    text_printf(&folder, "%s/llscope-XXXXXX", temporary_folder());
     TRY(text_check(&folder));
-    if (!mkdtemp(folder.bytes))
-        return error_from_errno("cannot make a temporary folder (TMPDIR says where)");
-    llscope_error *error = compile_in(folder.bytes, path, options, bitcode, messages);
-    nftw(folder.bytes, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    sigset_t held = hold_endings();
+    llscope_error *error = NULL;
+    if (mkdtemp(folder.bytes)) {
+        error = compile_in(folder.bytes, &held, path, options, bitcode, messages);
+        nftw(folder.bytes, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    } else {
+        error = error_from_errno("cannot make a temporary folder (TMPDIR says where)");
+    }
+    pthread_sigmask(SIG_UNBLOCK, &held, NULL);
     return error;
 }

@@ -18,8 +18,12 @@ static llscope_error *damaged(void) {
 static llscope_error *new_image(struct images *images, struct image **image) {
     TRY(array_reserve(&images->list, sizeof(struct image *), images->list.count + 1UL));
     struct listed_image *listed = calloc(1, sizeof *listed);
-    *image = (struct image *)listed;
-    return *image ? PUSH(images->list, *image) : error_no_memory();
+    llscope_error *error = listed ? PUSH(images->list, (struct image *)listed) : error_no_memory();
+    if (error)
+        free(listed);
+    else
+        *image = (struct image *)listed;
+    return error;
 }
 
 static llscope_error *add_linked_symbol(struct images *images, struct image *image,
@@ -52,8 +56,10 @@ static llscope_error *index_image(struct images *images, struct image *image) {
              (symbol->code || granule == symbol->address >> GRANULE_BITS);
              granule++) {
             uint64_t *slot = map_slot(&images->granules, granule + 1);
-            if (!slot || (!*slot && !(*slot = KEY(calloc(1, sizeof(image_list))))))
+            if (!slot || (!*slot && !(*slot = KEY(calloc(1, sizeof(image_list)))))) {
+                map_remove(&images->granules, granule + 1);
                 return error_no_memory();
+            }
             image_list *list = (image_list *)(uintptr_t)*slot;
             if (!list->count || LAST(*list) != image)
                 TRY(PUSH(*list, image));

@@ -45,6 +45,7 @@ void llscope_error_destroy(llscope_error *error) {
 
 llscope_error *error_from_errno(const char *format, ...) {
     const char *cause = strerrordesc_np(errno);
+    llscope_error_code code = errno == ENOMEM ? LLSCOPE_ERROR_MEMORY : LLSCOPE_ERROR_SYSTEM;
     char *subject = NULL;
     va_list arguments;
     va_start(arguments, format);
@@ -52,8 +53,7 @@ llscope_error *error_from_errno(const char *format, ...) {
     va_end(arguments);
     if (length < 0)
         return &no_memory;
-    llscope_error *error =
-        error_new(LLSCOPE_ERROR_SYSTEM, "%s: %s", subject, cause ? cause : "unknown error");
+    llscope_error *error = error_new(code, "%s: %s", subject, cause ? cause : "unknown error");
     free(subject);
     return error;
 }

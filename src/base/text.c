@@ -5,6 +5,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+static _Thread_local size_t failures;
+
+size_t text_failures(void) {
+    return failures;
+}
+
+void text_count_failure(void) {
+    failures++;
+}
+
 bool text_reserve(struct text *text, size_t more) {
     if (more < text->capacity - text->length)
         return true;
@@ -12,6 +22,7 @@ bool text_reserve(struct text *text, size_t more) {
     char *bytes = block_grow(text->bytes, text->capacity, capacity);
     if (!bytes) {
         text->failed = true;
+        failures++;
         return false;
     }
     text->bytes = bytes;

@@ -13,6 +13,11 @@ struct text {
     bool failed;
 };
 
+// How many appends have failed on this thread, for one check of work that makes many texts.
+size_t text_failures(void);
+// Counts a string that was lost elsewhere for lack of memory.
+void text_count_failure(void);
+
 // Makes room for `more` bytes after those that it has.
 bool text_reserve(struct text *text, size_t more);
 void text_append(struct text *text, const void *bytes, size_t length);
@@ -39,6 +44,10 @@ static inline void text_clear(struct text *text) {
 
 static inline llscope_error *text_check(const struct text *text) {
     return text->failed ? error_no_memory() : NULL;
+}
+
+static inline llscope_error *text_check_since(size_t failures) {
+    return text_failures() != failures ? error_no_memory() : NULL;
 }
 
 // The length of the UTF-8 character at `string`, or 0 when it is not valid.

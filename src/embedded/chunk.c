@@ -1,5 +1,7 @@
 #include "embedded/chunk.h"
 
+#include "base/decompress.h"
+
 #include <zstd.h>
 
 #define XXH_INLINE_ALL
@@ -92,8 +94,7 @@ llscope_error *chunk_read_unit(struct chunk chunk, struct unit **unit) {
     SCOPED_FREE void *plain = malloc(size + 1);
     if (!plain)
         return error_no_memory();
-    if (ZSTD_decompress(plain, size, chunk.unit.bytes, chunk.unit.length) != size)
-        return damaged();
+    TRY(decompress(plain, size, chunk.unit.bytes, chunk.unit.length, damaged));
     size_t used = 0;
     SCOPED_UNIT struct unit *made = NULL;
     TRY(unit_deserialize(plain, size, &used, &made));

@@ -1,6 +1,6 @@
 #include "events/codec.h"
 
-#include <zstd.h>
+#include "base/decompress.h"
 
 enum { FIRST_ROOM = 64, NUMBER_BYTES = 11, ZSTD_LEVEL = 1 };
 
@@ -168,8 +168,7 @@ static llscope_error *unpack(struct decoding *decoding, const char *bytes, size_
             return damaged();
         if (!(decoding->starts[i] = malloc(length + 1)))
             return error_no_memory();
-        if (ZSTD_decompress(decoding->starts[i], length, bytes, packed) != length)
-            return damaged();
+        TRY(decompress(decoding->starts[i], length, bytes, packed, damaged));
         decoding->at[i] = decoding->starts[i];
         decoding->ends[i] = decoding->starts[i] + length;
         bytes += packed;
@@ -190,7 +189,10 @@ llscope_error *events_decode(const void *bytes, size_t size, uint64_t first_seq,
         events->items[i] = get_event(&decoding);
         events->items[i].seq = first_seq + i;
     }
-    if (decoding.overrun)
+    bool has_more = false;
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        has_more |= decoding.at[i] != decoding.ends[i];
+    if (decoding.overrun || has_more)
         return damaged();
     events->count = (uint32_t)count;
     return NULL;

@@ -2,6 +2,7 @@
 // least of all the passes'.
 #include "profile/next_use.h"
 
+#include "base/decompress.h"
 #include "base/file.h"
 #include "profile/event_reader.h"
 #include "profile/shadow.h"
@@ -32,10 +33,9 @@ static llscope_error *load(struct next_uses *uses, const struct spooled_block *b
         return NULL;
     TRY(EXTEND(uses->packed, block->size));
     if (pread(uses->file, uses->packed.items, block->size, (off_t)block->offset) !=
-            (ssize_t)block->size ||
-        ZSTD_decompress(uses->gaps.items, bytes, uses->packed.items, block->size) != bytes)
+        (ssize_t)block->size)
         return spool_failed();
-    return NULL;
+    return decompress(uses->gaps.items, bytes, uses->packed.items, block->size, spool_failed);
 }
 
 static llscope_error *store(struct next_uses *uses, struct spooled_block *block, int file) {

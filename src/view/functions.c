@@ -222,9 +222,11 @@ void view_add_functions(struct view *view, bool add) {
                      {"byte_ranges", 1, sql_byte_ranges}};
     const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
     sqlite3 *handle = view->db->handle;
+    int code = sqlite3_create_function(handle, "histogram", 2, flags, view, NULL,
+                                       add ? histogram_step : NULL, add ? histogram_finish : NULL);
     for (size_t i = 0; i < LENGTH(functions); i++)
-        sqlite3_create_function(handle, functions[i].name, functions[i].arguments, flags, view,
-                                add ? functions[i].function : NULL, NULL, NULL);
-    sqlite3_create_function(handle, "histogram", 2, flags, view, NULL, add ? histogram_step : NULL,
-                            add ? histogram_finish : NULL);
+        code |= sqlite3_create_function(handle, functions[i].name, functions[i].arguments, flags,
+                                        view, add ? functions[i].function : NULL, NULL, NULL);
+    if (add && code != SQLITE_OK)
+        db_fail(view->db, error_no_memory());
 }

@@ -105,6 +105,7 @@ static void read_table(struct view *view, const char *sql, uint64_t limit, struc
     for (int i = 0; i < table->column_count; i++) {
         const char *name = sqlite3_column_name(row, i);
         size_t start = table->cells.length;
+        table->cells.failed |= !name;
         table->kinds[i] = (name ? name : "<")[0];
         text_add(&table->cells, name ? name + 1 : "");
         end_cell(table, i, start);

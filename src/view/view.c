@@ -11,6 +11,8 @@ static llscope_error *compile_filter(struct view *view) {
     view->has_filter = code == 0;
     if (code == 0)
         return NULL;
+    if (code == REG_ESPACE)
+        return error_no_memory();
     char cause[128];
     regerror(code, &view->filter, cause, sizeof cause);
     return error_new(LLSCOPE_ERROR_ARGUMENT, "bad filter '%s': %s", view->options.filter, cause);
@@ -26,8 +28,8 @@ bool view_fact(struct view *view, const char *key) {
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream) {
-    *view =
-        (struct view){&profile->db, .stream = stream, .order = "1", .default_rows = SCREEN_ROWS};
+    *view = (struct view){&profile->db, .stream = stream, .order = "1", .default_rows = SCREEN_ROWS,
+                          .text_failures = text_failures()};
     TRY(options_read(options, &view->options, sizeof view->options));
     uint64_t cache = view->options.cache_bytes;
     view->line_bytes = view_number_fact(view, "line_bytes");
@@ -53,6 +55,7 @@ llscope_error *view_open(struct view *view, llscope_profile *profile,
 
 llscope_error *view_close(struct view *view) {
     llscope_error *error = db_take_error(view->db);
+    error_keep_first(&error, text_check_since(view->text_failures));
     view_add_functions(view, false);
     if (view->has_filter)
         regfree(&view->filter);

@@ -38,6 +38,7 @@ struct view {
     bool has_filter;
     uint64_t line_bytes, sample_lines;
     uint64_t default_rows;
+    size_t text_failures;          // before it was opened
     bool printed;                  // something came before
     bool json_open;                // the outer object has a key already
     ARRAY(struct path_step) steps; // by function, loaded at the first use

@@ -5,6 +5,9 @@
 #include <ctype.h>
 #include <errno.h>
 
+// From pasted text. It parts words as a space does.
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 llscope_error *llscope_assumptions_create(llscope_assumptions **assumptions) {
     REQUIRE(assumptions);
     llscope_assumptions *made = calloc(1, sizeof *made);
@@ -25,7 +28,7 @@ void llscope_assumptions_destroy(llscope_assumptions *assumptions) {
 }
 
 void assumptions_append_word(struct text *line, const char *word) {
-    bool plain = *word;
+    bool plain = *word && !strstr(word, NO_BREAK_SPACE);
     for (const unsigned char *at = (const unsigned char *)word; *at; at++)
         plain &= *at > ' ' && *at != '"' && *at != '#' && *at != '\\' && *at != 0x7f;
     if (plain) {
@@ -58,6 +61,8 @@ static llscope_error *read_quoted(const char **cursor, struct text *word) {
             byte = (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
             at += 2;
         }
+        if (!byte)
+            return BAD("a name cannot have \\00 in it");
         text_append(word, &byte, 1);
     }
     *cursor = at + 1;
@@ -69,7 +74,7 @@ static llscope_error *split_line(struct names *names, const char **cursor, index
     SCOPED_TEXT struct text word = {0};
     for (;;) {
         *cursor += strspn(*cursor, " \t");
-        if (starts_with(*cursor, "\xc2\xa0")) { // a no-break space, from pasted text
+        if (starts_with(*cursor, NO_BREAK_SPACE)) {
             *cursor += 2;
             continue;
         }
@@ -82,7 +87,7 @@ static llscope_error *split_line(struct names *names, const char **cursor, index
             TRY(read_quoted(cursor, &word));
         } else {
             for (; !ends_line(**cursor) && !strchr(" \t#", **cursor) &&
-                   !starts_with(*cursor, "\xc2\xa0");
+                   !starts_with(*cursor, NO_BREAK_SPACE);
                  ++*cursor)
                 text_append(&word, *cursor, 1);
         }

@@ -146,9 +146,9 @@ static void on_pooled(struct points_to *graph, uint32_t function, enum pool pool
 
 static uint32_t variable_object(struct analysis *analysis, const struct unit *unit, uint32_t row) {
     const struct unit_variable *variable = &unit->variables.items[row];
-    uint64_t key = variable->local
-                       ? PAIR_KEY(unit->header.number + 1, row)
-                       : names_intern(&analysis->variable_names, unit_name(unit, variable->symbol));
+    const char *symbol = unit_name(unit, variable->symbol);
+    uint64_t key = variable->local || !*symbol ? PAIR_KEY(unit->header.number + 1, row)
+                                               : names_intern(&analysis->variable_names, symbol);
     uint64_t *object = key ? map_slot(&analysis->variables, key) : NULL;
     analysis->graph.failed |= !object;
     if (object && !*object)

@@ -164,6 +164,8 @@ static bool columns_hold(const char *rows, uint32_t count, const char *columns,
     return true;
 }
 
+enum { SPARE_NODES = 1 << 18, NODES_A_FLOW = 64 };
+
 static bool references_hold(const struct unit *unit) {
     uint32_t limits[128] = {['n'] = (uint32_t)MAX_OF(unit->names.text.length, 1),
                             ['N'] = MAX_OF(unit->header.node_count, 1)};
@@ -176,6 +178,8 @@ static bool references_hold(const struct unit *unit) {
     good &= columns_hold((const char *)unit->member.items, unit->member.count, columns, limits);
     UNIT_TABLES(X)
 #undef X
+    // Each node takes memory later. Nearly all are in some flow, so far more cannot be real.
+    good &= unit->header.node_count <= SPARE_NODES + (uint64_t)NODES_A_FLOW * unit->flows.count;
     FOR_ROWS (location, unit->locations)
         good &= location->inlined_at < ROW_OF(location, unit->locations);
     FOR_ROWS (segment, unit->segments)
@@ -185,6 +189,8 @@ static bool references_hold(const struct unit *unit) {
         int table = names_function ? 'F' : flow->kind == FLOW_GLOBAL ? 'V' : 'S';
         if (table != 'S' || flow->kind == FLOW_CALL)
             good &= (uint32_t)flow->amount < limits[table];
+        if (flow->kind == FLOW_FUNCTION || flow->kind == FLOW_GLOBAL)
+            good &= flow->amount != 0;
     }
     return good;
 }

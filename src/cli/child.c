@@ -22,9 +22,16 @@ static const char *current_file(const struct child *child) {
     return file < child->files.count ? child->files.items[file] : "";
 }
 
+// The page is read-only while the program runs, or a wild write could cost the whole recording.
+static void set_phase(struct child *child, enum child_phase phase) {
+    mprotect(child->status, sizeof *child->status, PROT_READ | PROT_WRITE);
+    child->status->phase = phase;
+    mprotect(child->status, sizeof *child->status, PROT_READ);
+}
+
 static _Noreturn void give_up(struct child *child, llscope_error *error) {
     terminal_fail(error, 0);
-    child->status->phase = CHILD_FAILED;
+    set_phase(child, CHILD_FAILED);
     _exit(EXIT_FAILURE);
 }
 
@@ -54,10 +61,24 @@ llscope_error *child_compile(struct child *child, LLVMOrcThreadSafeModuleRef *mo
                                  modules);
 }
 
+static void do_nothing(int number) {
+    (void)number;
+}
+
+static void handle_unless_ignored(int number, void (*handler)(int)) {
+    if (signal(number, handler) == SIG_IGN)
+        signal(number, SIG_IGN);
+}
+
+void survive_file_size_limit(void) {
+    handle_unless_ignored(SIGXFSZ, do_nothing);
+}
+
 void child_start_program(struct child *child) {
+    handle_unless_ignored(SIGXFSZ, SIG_DFL);
     LLVMResetFatalErrorHandler();
     sigaction(SIGCHLD, &child->original_child_action, NULL);
-    child->status->phase = CHILD_RUNNING;
+    set_phase(child, CHILD_RUNNING);
 }
 
 static _Noreturn void be_child(struct child *child, llscope_error *(*work)(struct child *),
@@ -71,7 +92,7 @@ static _Noreturn void be_child(struct child *child, llscope_error *(*work)(struc
     llscope_error *error = work(child);
     if (error)
         give_up(child, error);
-    child->status->phase = CHILD_DONE;
+    set_phase(child, CHILD_DONE);
     _exit(EXIT_SUCCESS);
 }
 

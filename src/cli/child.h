@@ -31,6 +31,9 @@ struct child {
 llscope_error *child_supervise(struct child *child, llscope_error *(*work)(struct child *),
                                bool *failed);
 
+// Makes a write past RLIMIT_FSIZE an error like any other, except in the program.
+void survive_file_size_limit(void);
+
 // For `work`.
 llscope_error *child_compile(struct child *child, LLVMOrcThreadSafeModuleRef *modules);
 // Gives the process the signal state that the command started with.

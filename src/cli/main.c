@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/spelling.h"
+#include "cli/child.h"
 #include "cli/terminal.h"
 
 #include <ctype.h>
@@ -162,6 +163,7 @@ int main(int argc, char **argv) {
         return command_symbolize(argv[0], wants_help ? (char *[]){"--help", NULL} : argv + 2);
     if (wants_help || !command->run)
         return print_help(command);
+    survive_file_size_limit();
     SCOPED(options_free) struct options options;
     error = options_parse(&options, command->groups, argv + 2);
     if (error)

@@ -1,8 +1,10 @@
 #include "cli/results.h"
 
+#include "base/file.h"
 #include "cli/terminal.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { SUMMARY_WIDTH = 110 };
 
@@ -28,11 +30,42 @@ static llscope_error *print_summary(llscope_profile *profile, struct options *op
     return NULL;
 }
 
+// A folder of its own keeps the profile from other users.
+static llscope_error *save_in_temporary_folder(llscope_profile *profile, struct text *path) {
+    SCOPED_TEXT struct text folder = {0};
+    text_printf(&folder, "%s/llscope-XXXXXX", temporary_folder());
+    TRY(text_check(&folder));
+    if (!mkdtemp(folder.bytes))
+        return error_from_errno("cannot make a folder in %s", temporary_folder());
+    text_printf(path, "%s/" DEFAULT_PROFILE, folder.bytes);
+    llscope_error *error =
+        path->failed ? error_no_memory() : llscope_profile_save(profile, path->bytes);
+    if (error)
+        rmdir(folder.bytes);
+    return error;
+}
+
+// A run may have taken hours, so it is saved wherever it can be. That is an error all the same.
+static llscope_error *save(llscope_profile *profile, const char *path) {
+    llscope_error *cause = llscope_profile_save(profile, path);
+    if (!cause)
+        return NULL;
+    SCOPED_TEXT struct text elsewhere = {0};
+    llscope_error *again = save_in_temporary_folder(profile, &elsewhere);
+    llscope_error *error =
+        error_new(llscope_error_get_code(cause), "%s\n%s %s", llscope_error_message(cause),
+                  again ? "The profile is lost:" : "The profile was saved instead as",
+                  again ? llscope_error_message(again) : elsewhere.bytes);
+    llscope_error_destroy(cause);
+    llscope_error_destroy(again);
+    return error;
+}
+
 llscope_error *results_write(llscope_session *session, struct options *options) {
     const char *path = results_path(options);
     llscope_profile *profile = NULL;
     TRY(llscope_session_profile(session, &profile));
-    llscope_error *error = llscope_profile_save(profile, path);
+    llscope_error *error = save(profile, path);
     // A closed standard error must not change the program's status.
     signal(SIGPIPE, SIG_IGN);
     llscope_error *unprinted =

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,18 +16,18 @@ static bool is_database(const char *path) {
 static llscope_error *open_beside(struct output *output, const char *path) {
     // A link keeps pointing at the file.
     SCOPED_FREE char *target = realpath(path, NULL);
+    if (!target && errno == ENOMEM)
+        return error_no_memory();
     text_add(&output->path, target ? target : path);
     TRY(text_check(&output->path));
-    const char *slash = strrchr(output->path.bytes, '/');
-    uint32_t unique = (uint32_t)getpid();
-    (void)!getrandom(&unique, sizeof unique, GRND_NONBLOCK);
-    text_printf(&output->partial, "%.*sllscope-%08x",
-                slash ? (int)(slash + 1 - output->path.bytes) : 0, output->path.bytes, unique);
-    TRY(text_check(&output->partial));
-    if ((output->stream = fopen(output->partial.bytes, "wxe")))
+    if (!new_file_open(&output->file, output->path.bytes))
+        return error_from_errno("cannot write");
+    int copy = fcntl(output->file.descriptor, F_DUPFD_CLOEXEC, 0);
+    if ((output->stream = fdopen(copy, "w")))
         return NULL;
-    text_clear(&output->partial);
-    return error_from_errno("cannot write");
+    llscope_error *error = error_from_errno("cannot write");
+    close_descriptor(&copy);
+    return error;
 }
 
 llscope_error *output_open(struct output *output, const char *path) {
@@ -50,18 +49,16 @@ llscope_error *output_open(struct output *output, const char *path) {
 llscope_error *output_keep(struct output *output) {
     if (fflush(output->stream) != 0)
         return error_from_errno("cannot write");
-    if (output->partial.length && (fsync(fileno(output->stream)) != 0 ||
-                                   rename(output->partial.bytes, output->path.bytes) != 0))
+    if (output->path.length &&
+        (fsync(output->file.descriptor) != 0 || !new_file_name(&output->file, output->path.bytes)))
         return error_from_errno("cannot write");
-    text_clear(&output->partial);
     return NULL;
 }
 
 void output_discard(struct output *output) {
     if (output->stream)
         fclose(output->stream);
-    if (output->partial.length)
-        unlink(output->partial.bytes);
+    if (output->path.length)
+        new_file_discard(&output->file);
     text_free(&output->path);
-    text_free(&output->partial);
 }

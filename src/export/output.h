@@ -1,13 +1,14 @@
-// A file that gets its name only when it is whole.
+// An export's destination: a file that gets its name only when it is whole, or a pipe or a device.
 #pragma once
 
-#include "base/text.h"
+#include "base/new_file.h"
 
 #include <stdio.h>
 
 struct output {
     FILE *stream;
-    struct text path, partial; // both empty for a pipe or a device, which is written as it is
+    struct text path;     // empty for a pipe or a device, which is written as it is
+    struct new_file file; // only with a path
 };
 
 // Refuses to replace a profile. The caller discards the output, also after an error or keeping it.

@@ -20,6 +20,9 @@ static const struct agreement {
 };
 
 static llscope_error *copy_facts(struct merger *merger, size_t input, struct db *from) {
+    // This reads every page, whose checksums are not looked at once the file is attached.
+    if (!DB_NUMBER(from, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)"))
+        db_fail(from, db_damaged());
     DB_FOR (row, from, "SELECT key, value FROM facts") {
         sqlite3_stmt *insert = DB_QUERY(merger->db, "INSERT INTO given_facts VALUES (?, ?, ?)",
                                         INT(input), TEXT(db_column_text(row, 0)));
@@ -63,9 +66,9 @@ llscope_error *facts_read(struct merger *merger) {
         TRY(llscope_profile_open(merger->paths[input], &profile));
         llscope_error *error = copy_facts(merger, input, &profile->db);
         llscope_profile_close(profile);
-        for (size_t i = 0; !error && i < LENGTH(agreements); i++)
-            error = check_agreement(merger, input, &agreements[i]);
-        TRY(error_about(merger->paths[input], error));
+        TRY(error);
+        for (size_t i = 0; i < LENGTH(agreements); i++)
+            TRY(error_about(merger->paths[input], check_agreement(merger, input, &agreements[i])));
     }
     merger->keeps_traces =
         DB_NUMBER(db,

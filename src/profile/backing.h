@@ -1,4 +1,5 @@
-// Keeps a database in a file that has no name, which SQLite cannot do by itself.
+// Keeps a database in a file that has no name, which SQLite cannot do by itself, and seals and
+// checks its pages.
 #pragma once
 
 #include "base/error.h"
@@ -14,7 +15,7 @@ struct backing {
     bool linkable;
 };
 
-// Takes the file. It must be private to this backing.
+// Takes the file. Nothing else may write it.
 llscope_error *backing_create(int file, bool linkable, struct backing **backing);
 // After the database is closed. Accepts NULL.
 void backing_destroy(struct backing *backing);

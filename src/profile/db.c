@@ -6,12 +6,20 @@ void db_fail(struct db *db, llscope_error *error) {
     error_keep_first(&db->error, error);
 }
 
+llscope_error *db_damaged(void) {
+    return error_new(LLSCOPE_ERROR_INPUT, "the profile is damaged");
+}
+
 void db_check(struct db *db, int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE || db->error)
         return;
     if (code == SQLITE_IOERR && db->file_error && *db->file_error) {
         errno = *db->file_error;
         db->error = error_from_errno("cannot write the profile");
+        return;
+    }
+    if (code == SQLITE_CORRUPT) {
+        db->error = db_damaged();
         return;
     }
     db->error = code == SQLITE_NOMEM ? error_no_memory()
@@ -76,7 +84,8 @@ llscope_error *db_take_error(struct db *db) {
         sqlite3_reset((sqlite3_stmt *)(uintptr_t)statement->value);
     llscope_error *error = db->error;
     db->error = NULL;
-    return error;
+    bool blames_file = db->path && llscope_error_get_code(error) == LLSCOPE_ERROR_INPUT;
+    return blames_file ? error_about(db->path, error) : error;
 }
 
 void db_close(struct db *db) {
@@ -84,5 +93,6 @@ void db_close(struct db *db) {
         sqlite3_finalize((sqlite3_stmt *)(uintptr_t)statement->value);
     map_free(&db->statements);
     sqlite3_close(db->handle);
+    free(db->path);
     llscope_error_destroy(db->error);
 }

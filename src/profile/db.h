@@ -10,6 +10,7 @@ struct db {
     sqlite3 *handle;
     struct map statements; // by the address of their SQL
     llscope_error *error;
+    char *path;            // may be NULL; else errors that blame the file name it
     const int *file_error; // may be NULL; else the cause of a failure to read or write
 };
 
@@ -64,9 +65,11 @@ static inline bool db_column_is_null(sqlite3_stmt *row, int column) {
     return sqlite3_column_type(row, column) == SQLITE_NULL;
 }
 
-// "" for NULL.
+// "" for NULL. SQLite allocates to spell a number, and would report that only at the next step.
 static inline const char *db_column_text(sqlite3_stmt *row, int column) {
     const unsigned char *text = sqlite3_column_text(row, column);
+    if (!text && sqlite3_errcode(sqlite3_db_handle(row)) == SQLITE_NOMEM)
+        text_count_failure();
     return text ? (const char *)text : "";
 }
 
@@ -76,6 +79,7 @@ void db_script(struct db *db, const char *sql);
 // Notes SQLite's result code, or another failure.
 void db_check(struct db *db, int code);
 void db_fail(struct db *db, llscope_error *error);
+llscope_error *db_damaged(void);
 // Hands over the first failure, and makes the statements work again.
 llscope_error *db_take_error(struct db *db);
 void db_close(struct db *db);

@@ -13,6 +13,9 @@ struct llscope_profile {
 // there copies nothing. Otherwise it is in memory, or in a temporary file when it may be `large`.
 llscope_error *profile_create(const char *destination, bool large, llscope_profile **profile);
 
+// An error unless the file starts as a profile does, whatever the rest is like.
+llscope_error *profile_check_kind(const char *path);
+
 // Lets a profile of an older format be read as one of today's.
 void profile_upgrade(struct db *db);
 

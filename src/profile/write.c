@@ -206,6 +206,7 @@ static llscope_error *link_units(struct writer *writer, const struct map *bindin
 
 void draft_write(struct profile_draft *draft) {
     struct writer *writer = &draft->writer;
+    size_t failures = text_failures();
     db_fail(writer->db, link_units(writer, &draft->bindings));
     if (writer->db->error)
         return;
@@ -221,10 +222,12 @@ void draft_write(struct profile_draft *draft) {
     write_passes(writer);
     bounds_compute(writer->db, NULL);
     db_script(writer->db, "COMMIT");
+    db_fail(writer->db, text_check_since(failures));
 }
 
 static llscope_error *write_run(struct writer *writer) {
     TRY(db_take_error(writer->db));
+    size_t failures = text_failures();
     db_script(writer->db, "BEGIN");
     write_facts(writer);
     write_addresses(writer);
@@ -236,11 +239,12 @@ static llscope_error *write_run(struct writer *writer) {
     write_notes(writer);
     db_script(writer->db, "COMMIT");
     db_fail(writer->db, text_check(&writer->names.text));
+    db_fail(writer->db, text_check_since(failures));
     return db_take_error(writer->db);
 }
 
-llscope_error *profile_from_recording(struct recording *recording, struct profile_draft *draft,
-                                      llscope_profile **profile) {
+static llscope_error *finish_draft(struct recording *recording, struct profile_draft *draft,
+                                   llscope_profile **profile) {
     bool ran = recording->has_loaded;
     if (!draft || draft->writer.db->error || draft->writer.ran != ran ||
         draft->unit_count != count_units(recording) ||
@@ -257,5 +261,19 @@ llscope_error *profile_from_recording(struct recording *recording, struct profil
         draft->profile = NULL;
     }
     draft_destroy(draft);
+    return error;
+}
+
+llscope_error *profile_from_recording(struct recording *recording, struct profile_draft *draft,
+                                      llscope_profile **profile) {
+    llscope_error *error = finish_draft(recording, draft, profile);
+    if (llscope_error_get_code(error) != LLSCOPE_ERROR_SYSTEM || !recording->destination)
+        return error;
+    // The destination's disk has failed, which is for saving to report.
+    llscope_error_destroy(error);
+    char *destination = recording->destination;
+    recording->destination = NULL;
+    error = finish_draft(recording, NULL, profile);
+    recording->destination = destination;
     return error;
 }

@@ -34,11 +34,12 @@ static uint64_t *counters_of(const struct reader *reader, const struct tenancy *
                    : NULL;
 }
 
-// Children come after their parents in the arena, which bounds the walk whatever is there.
+// Children come after their parents and have only one, which bounds the walk whatever is there.
 static llscope_error *take_targets(struct reader *reader, struct tenancy *tenancy,
                                    struct taking how, uint32_t counter,
                                    const struct trie_node *root) {
     SCOPED_ARRAY index_array pending = {0};
+    SCOPED_MAP struct map seen = {0};
     uint32_t index = 0;
     for (const struct trie_node *node = root; node;) {
         // A root has its key before it has a value.
@@ -46,11 +47,14 @@ static llscope_error *take_targets(struct reader *reader, struct tenancy *tenanc
             TRY(take_value(tenancy, how, (struct count){counter, node->key}, &node->value));
         for (size_t i = 0; i < LENGTH(node->children); i++) {
             uint32_t child = node->children[i];
-            if (child > index &&
-                arena_checked(reader->view, (uint64_t)child << NODE_SHIFT, sizeof *node))
-                TRY(PUSH(pending, child));
-            else
+            if (child <= index || (uint64_t)child << NODE_SHIFT >= reader->view.arena->used ||
+                map_get(&seen, child) ||
+                !arena_checked(reader->view, (uint64_t)child << NODE_SHIFT, sizeof *node)) {
                 reader->recording.damaged += child != 0;
+                continue;
+            }
+            TRY(map_put(&seen, child, true));
+            TRY(PUSH(pending, child));
         }
         index = pending.count ? pending.items[--pending.count] : 0;
         node = arena_checked(reader->view, (uint64_t)index << NODE_SHIFT, sizeof *node);

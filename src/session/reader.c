@@ -245,6 +245,25 @@ llscope_error *reader_take_counts(struct reader *reader, struct recording **reco
     return NULL;
 }
 
+// If the header has been written over, the numbers in it mean nothing.
+static void copy_losses(struct reader *reader) {
+    struct arena *arena = reader->view.arena;
+    struct recording *recording = &reader->recording;
+    if (arena->size != reader->view.size) {
+        recording->damaged++;
+        return;
+    }
+    recording->lost_threads = arena->lost_threads;
+    recording->lost_processes = arena->lost_processes;
+    recording->sanitized_processes = arena->sanitized_processes;
+    recording->unknown_units = arena->unknown_units;
+    recording->lost_chunks = arena->lost_chunks;
+    recording->lost_targets = arena->lost_targets;
+    recording->unsampled_threads = arena->unsampled_threads;
+    recording->samples_at_ticks = arena->samples_at_ticks;
+    recording->damaged += atomic_exchange(&arena->lost_records, 0);
+}
+
 llscope_error *reader_snapshot(struct reader *reader, struct recording **recording) {
     TRY(reader_take_counts(reader, recording));
     for (size_t i = 0; i < MAX_THREADS; i++)
@@ -257,15 +276,8 @@ llscope_error *reader_snapshot(struct reader *reader, struct recording **recordi
     decoder_count_unread(&reader->decoder);
     if (reader->decoder.paused)
         object_table_rewind(&reader->decoder.objects);
-    struct arena *arena = reader->view.arena;
-    reader->recording.lost_threads = arena->lost_threads;
-    reader->recording.lost_processes = arena->lost_processes;
-    reader->recording.sanitized_processes = arena->sanitized_processes;
-    reader->recording.unknown_units = arena->unknown_units;
-    reader->recording.lost_chunks = arena->lost_chunks;
-    reader->recording.lost_targets = arena->lost_targets;
-    reader->recording.damaged +=
-        reader->decoder.damaged_words + atomic_exchange(&arena->lost_records, 0);
+    copy_losses(reader);
+    reader->recording.damaged += reader->decoder.damaged_words;
     reader->decoder.damaged_words = 0;
     return NULL;
 }

@@ -104,8 +104,6 @@ void reader_copy_samples(struct reader *reader) {
         sample->count = node_at(reader, sample->node)->callers.key;
         sample->cpu_ns = node_at(reader, sample->node)->callers.value;
     }
-    reader->recording.unsampled_threads = reader->view.arena->unsampled_threads;
-    reader->recording.samples_at_ticks = reader->view.arena->samples_at_ticks;
 }
 
 // A program may catch any number of panics, so only its last is kept.

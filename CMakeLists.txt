@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.20)
 set(LLSCOPE_LLVM "" CACHE STRING "LLVM's major version; empty for the newest that is installed")
 option(LLSCOPE_WERROR "Treat warnings as errors" OFF)
 option(LLSCOPE_SANITIZE "Build with ASan and UBSan" OFF)
+option(LLSCOPE_FUZZ "With LLSCOPE_SANITIZE: also build for libFuzzer" OFF)
 include(cmake/FindLLVMTools.cmake)
 
 project(llscope VERSION 0.1.0 LANGUAGES C CXX ASM
@@ -52,6 +53,9 @@ if(LLSCOPE_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize=function,vptr
     -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(LLSCOPE_FUZZ)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
 endif()
 
 function(sources_of variable)

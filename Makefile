@@ -2,10 +2,12 @@
 LLVM ?=
 WERROR ?= OFF
 BUILD ?= build$(if $(LLVM),-$(LLVM))
+FUZZ ?= unwind events sections assumptions
+FUZZ_SECONDS ?= 600
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DLLSCOPE_LLVM=$(LLVM) -DLLSCOPE_WERROR=$(WERROR)
 CTEST = ctest --output-on-failure --no-tests=error -j $$(nproc) --test-dir
 
-.PHONY: all setup demo test test-sanitized lint format bench package abi clean
+.PHONY: all setup demo test test-sanitized fuzz lint format bench package abi clean
 .NOTPARALLEL:
 
 all:
@@ -32,6 +34,12 @@ test-sanitized: setup
 	@cmake --build $(BUILD)-sanitized --target unit_tests
 	$(CTEST) $(BUILD)-sanitized -L unit
 
+fuzz: setup
+	@$(CONFIGURE) -B $(BUILD)-fuzz -DLLSCOPE_SANITIZE=ON -DLLSCOPE_FUZZ=ON
+	@cmake --build $(BUILD)-fuzz --target $(FUZZ:%=%_fuzz)
+	cd $(BUILD)-fuzz && for name in $(FUZZ); do mkdir -p corpus/$$name && \
+	    tests/$${name}_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 corpus/$$name || exit; done
+
 lint:
 	@scripts/packages.sh install "$(LLVM)" build test lint bench
 	@$(CONFIGURE) -B $(BUILD)
@@ -56,4 +64,4 @@ abi: all
 	abi/check.sh record $(BUILD)/lib/libllscope.so $(CURDIR)/include $$(llvm-config-22 --bindir)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitized
+	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz

@@ -5,18 +5,55 @@ if(NOT CMOCKA_LIBRARY OR NOT PYTHON)
   return()
 endif()
 
+set(LLSCOPE_ARCHIVES core bridge base)
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} ${LLSCOPE_ARCHIVES} ${SQLITE_LIBRARY} ${ZSTD_LIBRARY}
+    ${PROTOBUF_C_LIBRARY} ${ZLIB_LIBRARY} ${LLVM_LIBRARY} ${CMOCKA_LIBRARY})
+endfunction()
+
+function(add_unit_test name)
+  add_test_program(${name} ${ARGN})
+  add_dependencies(unit_tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS unit)
+endfunction()
+
 add_custom_target(unit_tests)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source ${unit_sources})
   get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${name} core bridge base ${SQLITE_LIBRARY} ${ZSTD_LIBRARY}
-    ${LLVM_LIBRARY} ${CMOCKA_LIBRARY})
-  add_dependencies(unit_tests ${name})
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES LABELS unit)
+  add_unit_test(${name} ${source})
 endforeach()
+
+# Each fuzz target is also a unit test. The search itself is only worth building with LLSCOPE_FUZZ.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*_fuzz.c)
+foreach(source ${fuzz_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_unit_test(${name}_test ${source} fuzz/replay.c)
+  add_test_program(${name} ${source} fuzz/libfuzzer.c)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
+foreach(name unwind_fuzz unwind_fuzz_test)
+  target_link_options(${name} PRIVATE LINKER:--wrap=_dl_find_object)
+endforeach()
+
+# This one has copies of the archives, in which the calls that can fail go to faults/inject.c.
+set(REDIRECTED ${CMAKE_CURRENT_SOURCE_DIR}/faults/redirected.txt)
+foreach(archive core base)
+  add_custom_command(OUTPUT faulty_${archive}.a DEPENDS ${archive} ${REDIRECTED}
+    COMMAND ${CMAKE_OBJCOPY} --redefine-syms=${REDIRECTED} $<TARGET_FILE:${archive}> faulty_${archive}.a)
+endforeach()
+set(LLSCOPE_ARCHIVES
+  ${CMAKE_CURRENT_BINARY_DIR}/faulty_core.a ${CMAKE_CURRENT_BINARY_DIR}/faulty_base.a
+  $<TARGET_FILE:bridge> ${CMAKE_CURRENT_BINARY_DIR}/faulty_base.a)
+add_unit_test(faults_test faults/faults_test.c faults/sweep.c faults/inject.c
+  faulty_core.a faulty_base.a)
+add_dependencies(faults_test bridge)
+set_target_properties(faults_test PROPERTIES LINKER_LANGUAGE CXX)
+target_link_options(faults_test PRIVATE LINKER:--wrap=free)
+target_compile_definitions(faults_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 file(GLOB command_tests CONFIGURE_DEPENDS command/test_*.py)
 foreach(source ${command_tests})

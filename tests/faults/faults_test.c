@@ -1,0 +1,431 @@
+// The library's main paths, when memory or the disk runs out.
+#include "sweep.h"
+
+#include "../unit/jits.h"
+
+#include "base/file.h"
+#include "profile/profile.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char program[] =
+    "@cells = global [16 x i64] zeroinitializer, align 64\n"
+    "@chosen = global ptr @leaf, align 64\n"
+    "declare ptr @aligned_alloc(i64, i64)\n"
+    "declare void @free(ptr)\n"
+    "define internal i64 @leaf(ptr %p) !dbg !3 {\n"
+    "  %n = load i64, ptr @cells, !dbg !5\n"
+    "  store i64 %n, ptr %p, !dbg !5\n"
+    "  ret i64 %n\n"
+    "}\n"
+    "define i64 @main(ptr %unused) {\n"
+    "  %p = call ptr @aligned_alloc(i64 64, i64 64)\n"
+    "  %f = load ptr, ptr @chosen\n"
+    "  %a = call i64 %f(ptr %p)\n"
+    "  %b = call i64 @leaf(ptr %p)\n"
+    "  call void @free(ptr %p)\n"
+    "  ret i64 %b\n"
+    "}\n"
+    "!llvm.dbg.cu = !{!0}\n"
+    "!llvm.module.flags = !{!2}\n"
+    "!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: LineTablesOnly)\n"
+    "!1 = !DIFile(filename: \"source.c\", directory: \"\")\n"
+    "!2 = !{i32 2, !\"Debug Info Version\", i32 3}\n"
+    "!3 = distinct !DISubprogram(name: \"leaf\", file: !1, line: 1, type: !4, unit: !0,"
+    " spFlags: DISPFlagDefinition)\n"
+    "!4 = !DISubroutineType(types: !{})\n"
+    "!5 = !DILocation(line: 2, column: 3, scope: !3)\n";
+
+static const char source[] = "static int twice(volatile int n) { return 2 * n; }\n"
+                             "int total;\n"
+                             "int main(int count, char **words) { return twice(count) + total; }\n";
+
+static char folder[] = "/tmp/llscope-faults-XXXXXX";
+static llscope_session *recorded; // has run the program, and does not change any more
+
+// These stay open through a sweep, so they must also be usable after each failure.
+static llscope_profile *viewed, *oldest;
+static llscope_diff *compared;
+
+static void close_profile(llscope_profile **profile) {
+    llscope_profile_close(*profile);
+}
+#define SCOPED_PROFILE SCOPED(close_profile) llscope_profile *
+
+static void destroy_session(llscope_session **session) {
+    llscope_session_destroy(*session);
+}
+#define SCOPED_SESSION SCOPED(destroy_session) llscope_session *
+
+static llscope_error *create_session(const char *destination, llscope_session **session) {
+    llscope_session_options options = {
+        sizeof options,
+        LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_BLOCKS |
+            (destination ? LLSCOPE_COLLECT_PASSES : 0),
+        .trace = LLSCOPE_TRACE_CALLS | LLSCOPE_TRACE_MEMORY, .profile_path = destination};
+    return llscope_session_create(&options, session);
+}
+
+// Only so that a failure to say what was found is not taken for a wrong answer.
+static llscope_error *said(FILE *out) {
+    return ferror(out) ? error_new(LLSCOPE_ERROR_SYSTEM, "No space left") : NULL;
+}
+
+static llscope_error *print_session(llscope_session *session, FILE *out) {
+    SCOPED_PROFILE profile = NULL;
+    TRY(llscope_session_profile(session, &profile));
+    print_tables(profile, out);
+    return NULL;
+}
+
+static llscope_error *run_main(struct jit jit) {
+    uint64_t address = 0;
+    LLVMErrorRef failure = LLVMOrcLLJITLookup(jit.orc, &address, "main");
+    // The JIT's error says only which symbols are missing.
+    if (failure) {
+        LLVMConsumeError(failure);
+        return error_no_memory();
+    }
+    // The program's own allocations pass through llscope's hooks.
+    inject_spares = true;
+    ((jit_function *)address)(NULL);
+    inject_spares = false;
+    return NULL;
+}
+
+static llscope_error *run_in(llscope_session *session) {
+    struct jit jit = jit_create(WITH_JITLINK);
+    llscope_error *error = llscope_attach_lljit(session, jit.orc);
+    if (!error) {
+        jit_add(jit, program);
+        error = run_main(jit);
+    }
+    jit_dispose(jit);
+    return error;
+}
+
+// Writing the profile is swept by itself, which saves compiling for each of its faults.
+static llscope_error *print_without_faults(llscope_session *session, FILE *out) {
+    inject_spares = true;
+    llscope_error *error = print_session(session, out);
+    inject_spares = false;
+    return error;
+}
+
+static llscope_error *compile_and_run(FILE *out, int variant) {
+    (void)variant;
+    SCOPED_SESSION session = NULL;
+    TRY(create_session(NULL, &session));
+    TRY(run_in(session));
+    TRY(llscope_session_pause(session));
+    return print_without_faults(session, out);
+}
+
+static llscope_error *take_profile(FILE *out, int variant) {
+    (void)variant;
+    return print_session(recorded, out);
+}
+
+static llscope_error *read_binary(FILE *out, int variant) {
+    (void)variant;
+    SCOPED_SESSION session = NULL;
+    TRY(llscope_session_create(NULL, &session));
+    TRY(llscope_session_add_binary(session, "built.o"));
+    return print_without_faults(session, out);
+}
+
+static llscope_error *compile_file(FILE *out, int variant) {
+    (void)variant;
+    SCOPED_SESSION session = NULL;
+    llscope_session_options options = {sizeof options, LLSCOPE_COLLECT_FRAMES};
+    TRY(llscope_session_create(&options, &session));
+    TRY(llscope_compile_files(session, NULL, (const char *[]){"program.ll"}, 1, NULL));
+    return print_without_faults(session, out);
+}
+
+static void print_file(const char *path, FILE *out) {
+    SCOPED_TEXT struct text contents = {0};
+    OK(file_read(path, &contents));
+    for (size_t i = 0; i < contents.length; i++)
+        contents.bytes[i] = (char)(contents.bytes[i] ? contents.bytes[i] : ' ');
+    fputs(text_string(&contents), out);
+}
+
+static void write_file(const char *path, const void *bytes, size_t size) {
+    FILE *file = fopen(path, "we");
+    CHECK(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+}
+
+// Removes the folder's files, and returns how many there were.
+static unsigned empty_folder(const char *path) {
+    DIR *listing = opendir(path);
+    int descriptor = listing ? dirfd(listing) : -1;
+    CHECK(descriptor >= 0);
+    unsigned count = 0;
+    for (struct dirent *entry; (entry = readdir(listing));)
+        count += unlinkat(descriptor, entry->d_name, 0) == 0;
+    closedir(listing);
+    return count;
+}
+
+enum saved { IN_MEMORY, IN_PLACE, OPENED, SAVED_KINDS };
+
+// The profile in the way has only a header, by which it is known afterwards.
+static llscope_error *save(FILE *out, int variant) {
+    static const char previous[100] = {[0] = 'S', 'Q',        'L', 'i', 't', 'e', ' ',
+                                       'f',       'o',        'r', 'm', 'a', 't', ' ',
+                                       '3',       [68] = 'L', 'L', 'S', 'C'};
+    SCOPED_PROFILE profile = NULL;
+    SCOPED_PROFILE saved = NULL;
+    SCOPED_TEXT struct text kept = {0};
+    inject_spares = true;
+    write_file("out/saved.db", previous, sizeof previous);
+    OK(variant == OPENED ? llscope_profile_open("a.db", &profile)
+                         : profile_create(variant == IN_PLACE ? "out/" : NULL, false, &profile));
+    inject_spares = false;
+    llscope_error *error = llscope_profile_check_path("out/saved.db");
+    error = error ? error : llscope_profile_save(profile, "out/saved.db");
+    inject_spares = true;
+    OK(file_read(error ? "out/saved.db" : "out/saved.db.old", &kept));
+    CHECK(kept.length == sizeof previous && memcmp(kept.bytes, previous, sizeof previous) == 0);
+    OK(error ? NULL : llscope_profile_open("out/saved.db", &saved));
+    unlink("out/saved.db.old");
+    CHECK(empty_folder("out") == 1);
+    if (saved) {
+        fputs("saved\n", out);
+        print_tables(saved, out);
+    }
+    inject_spares = false;
+    return error;
+}
+
+static llscope_error *open_profile(FILE *out, int variant) {
+    SCOPED_PROFILE profile = NULL;
+    TRY(llscope_profile_open(variant ? FIXTURES "/format-1.db" : "a.db", &profile));
+    return llscope_profile_print(profile, LLSCOPE_VIEW_STACK_USAGE, NULL, out);
+}
+
+static llscope_profile *opened(const char *path) {
+    llscope_profile *profile = NULL;
+    inject_spares = true;
+    OK(llscope_profile_open(path, &profile));
+    inject_spares = false;
+    return profile;
+}
+
+static llscope_error *print_view(FILE *out, int variant) {
+    llscope_view view = (llscope_view)(variant / 2);
+    llscope_view_options options = {sizeof options, view == LLSCOPE_VIEW_CALLS ? "a" : NULL,
+                                    .json = (uint32_t)variant % 2, .width = 60,
+                                    .function = view == LLSCOPE_VIEW_FUNCTION ? "leaf" : NULL};
+    return llscope_profile_print(viewed, view, &options, out);
+}
+
+static llscope_error *export(FILE *out, int variant) {
+    llscope_error *error =
+        llscope_profile_export_file(viewed, (llscope_format)variant, NULL, "out/export");
+    inject_spares = true;
+    if (!error)
+        print_file("out/export", out);
+    CHECK(empty_folder("out") == !error);
+    inject_spares = false;
+    return error;
+}
+
+static llscope_error *merge(FILE *out, int variant) {
+    (void)variant;
+    SCOPED_PROFILE sum = NULL;
+    TRY(llscope_profile_merge((const char *[]){"a.db", "b.db"}, 2, &sum));
+    print_tables(sum, out);
+    return NULL;
+}
+
+static llscope_error *print_diff(FILE *out, int variant) {
+    llscope_view_options options = {sizeof options, .json = (uint32_t)variant};
+    llscope_threshold threshold = {sizeof threshold, "frame"};
+    uint64_t failures = 0;
+    TRY(llscope_diff_print(compared, &options, out));
+    TRY(llscope_diff_check(compared, &threshold, out, &failures));
+    fprintf(out, "%lu\n", failures);
+    return said(out);
+}
+
+static llscope_error *diff(FILE *out, int variant) {
+    (void)variant;
+    TRY(llscope_diff_create(oldest, viewed, NULL, &compared));
+    inject_spares = true;
+    OK(print_diff(out, 1));
+    inject_spares = false;
+    llscope_diff_destroy(compared);
+    return NULL;
+}
+
+static llscope_error *check_budget(llscope_profile *profile, llscope_assumptions *assumptions,
+                                   FILE *out) {
+    TRY(llscope_assumptions_add(assumptions, "external \"free\" 1K\ntask main budget 9\n", "x"));
+    TRY(llscope_assumptions_add_external(assumptions, NULL, 64));
+    TRY(llscope_assumptions_add_observed(assumptions, profile));
+    TRY(llscope_profile_assume(profile, assumptions));
+    llscope_stack_info info = {sizeof info};
+    uint64_t failures = 0;
+    TRY(llscope_profile_stack(profile, "main", &info));
+    TRY(llscope_profile_check_stack(profile, NULL, out, &failures));
+    fprintf(out, "%lu %lu\n", info.worst_bytes, failures);
+    return said(out);
+}
+
+static llscope_error *assume(FILE *out, int variant) {
+    (void)variant;
+    SCOPED_PROFILE profile = opened("a.db");
+    llscope_assumptions *assumptions = NULL;
+    TRY(llscope_assumptions_create(&assumptions));
+    llscope_error *error = check_budget(profile, assumptions, out);
+    llscope_assumptions_destroy(assumptions);
+    return error;
+}
+
+static int print_frame(void *out, const llscope_binary_frame *frame) {
+    fprintf(out, "%s %s:%u\n", frame->function, frame->file, frame->line);
+    return 0;
+}
+
+static int print_local(void *out, const llscope_binary_local *local) {
+    fprintf(out, "%s %s\n", local->name, local->file);
+    return 0;
+}
+
+static llscope_error *look_up_addresses(llscope_binary *binary, FILE *out) {
+    for (uint64_t address = 0x1000; address < 0x1010; address += 4) {
+        llscope_symbol_info info = {sizeof info};
+        TRY(llscope_binary_frames(binary, address, print_frame, out));
+        TRY(llscope_binary_locals(binary, address, print_local, out));
+        TRY(llscope_binary_global(binary, 0x8000, &info));
+        fprintf(out, "%s %u\n", info.name, info.line);
+    }
+    return said(out);
+}
+
+static llscope_error *symbolize(FILE *out, int variant) {
+    (void)variant;
+    llscope_binary *binary = NULL;
+    TRY(llscope_binary_open("built.so", NULL, &binary));
+    llscope_error *error = look_up_addresses(binary, out);
+    llscope_binary_close(binary);
+    return error;
+}
+
+#define SWEEP(path, variants)                                                                      \
+    TEST(faults_in_##path) {                                                                       \
+        unsigned failures = 0;                                                                     \
+        for (int variant = 0; variant < (variants); variant++)                                     \
+            failures += sweep(#path, path, variant);                                               \
+        assert_int_equal(failures, 0);                                                             \
+    }
+
+SWEEP(compile_and_run, 1)
+SWEEP(compile_file, 1)
+SWEEP(read_binary, 1)
+SWEEP(save, SAVED_KINDS)
+SWEEP(open_profile, 2)
+SWEEP(merge, 1)
+SWEEP(assume, 1)
+SWEEP(symbolize, 1)
+
+TEST(faults_in_take_profile) {
+    OK(create_session("out/", &recorded));
+    OK(run_in(recorded));
+    unsigned failures = sweep("take_profile", take_profile, 0);
+    llscope_session_destroy(recorded);
+    assert_int_equal(failures, 0);
+}
+
+static void finish_viewing(unsigned failures) {
+    llscope_profile_close(viewed);
+    assert_int_equal(failures, 0);
+    assert_int_equal(sqlite3_memory_used(), 0);
+}
+
+TEST(faults_in_export) {
+    viewed = opened("a.db");
+    unsigned failures = 0;
+    for (int format = 0; format <= LLSCOPE_FORMAT_CSV; format++)
+        failures += sweep("export", export, format);
+    finish_viewing(failures);
+}
+
+TEST(faults_in_diff) {
+    oldest = opened(FIXTURES "/format-1.db");
+    viewed = opened("a.db");
+    unsigned failures = sweep("diff", diff, 0);
+    OK(llscope_diff_create(oldest, viewed, NULL, &compared));
+    for (int json = 0; json <= 1; json++)
+        failures += sweep("print_diff", print_diff, json);
+    llscope_diff_destroy(compared);
+    llscope_profile_close(oldest);
+    finish_viewing(failures);
+}
+
+TEST(faults_in_views) {
+    viewed = opened("a.db");
+    unsigned failures = 0;
+    for (int view = 0; view <= LLSCOPE_VIEW_REPORT; view++) {
+        bool has_json = view && (view <= LLSCOPE_VIEW_PASSES || view >= LLSCOPE_VIEW_CALL_TREE) &&
+                        view < LLSCOPE_VIEW_FOLDED;
+        // Only a watched process has samples.
+        for (int json = 0; json <= has_json && view != LLSCOPE_VIEW_FOLDED; json++)
+            failures += sweep("view", print_view, 2 * view + json);
+    }
+    finish_viewing(failures);
+}
+
+static void make_profile(const char *path) {
+    SCOPED_SESSION session = NULL;
+    SCOPED_PROFILE profile = NULL;
+    OK(create_session(path, &session));
+    OK(run_in(session));
+    OK(llscope_session_profile(session, &profile));
+    OK(llscope_profile_save(profile, path));
+}
+
+static int make_files(void **unused) {
+    (void)unused;
+    inject_install();
+    CHECK(mkdtemp(folder) && chdir(folder) == 0 && mkdir("out", 0700) == 0);
+    write_file("program.ll", program, strlen(program));
+    write_file("source.c", source, strlen(source));
+    // NOLINTNEXTLINE(bugprone-command-processor,cert-env33-c): a fixed command
+    CHECK(system(LLSCOPE_CLANG
+                 " -g -O1 -fPIC -fstack-size-section -c source.c -o built.o && " LLSCOPE_CLANG
+                 " -shared -nostdlib -Wl,-Ttext=0x1000,-Tbss=0x8000 built.o -o built.so") == 0);
+    make_profile("a.db");
+    make_profile("b.db");
+    return 0;
+}
+
+static int remove_files(void **unused) {
+    (void)unused;
+    empty_folder("out");
+    empty_folder(".");
+    return rmdir("out") || rmdir(folder);
+}
+
+// An argument picks tests by a pattern.
+int main(int count, char **arguments) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(faults_in_compile_and_run),
+                                       cmocka_unit_test(faults_in_take_profile),
+                                       cmocka_unit_test(faults_in_read_binary),
+                                       cmocka_unit_test(faults_in_save),
+                                       cmocka_unit_test(faults_in_open_profile),
+                                       cmocka_unit_test(faults_in_views),
+                                       cmocka_unit_test(faults_in_export),
+                                       cmocka_unit_test(faults_in_merge),
+                                       cmocka_unit_test(faults_in_diff),
+                                       cmocka_unit_test(faults_in_assume),
+                                       cmocka_unit_test(faults_in_symbolize),
+                                       cmocka_unit_test(faults_in_compile_file)};
+    if (count > 1)
+        cmocka_set_test_filter(arguments[1]);
+    return cmocka_run_group_tests(tests, make_files, remove_files);
+}

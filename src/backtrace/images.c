@@ -1,6 +1,6 @@
 #include "backtrace/images.h"
 
-#include "runtime/layout.h"
+#include "runtime/libraries.h"
 
 enum { GRANULE_BITS = 14 };
 
@@ -120,7 +120,7 @@ llscope_error *images_add_library(struct images *images, const void *record, siz
             break;
     }
     // The loader gives the executable no name, and the recorded one is this one or a fork of it.
-    SCOPED_FREE char *executable = *path ? NULL : realpath("/proc/self/exe", NULL);
+    SCOPED_FREE char *executable = *path ? NULL : realpath(program_file(), NULL);
     struct image *image = NULL;
     return images_add_file(images, header, executable ? executable : path, &image);
 }

@@ -12,6 +12,20 @@ enum { PATH_ROOM = 1024 };
 
 static _Atomic uintptr_t noted[251];
 
+// Where a program has gaps between its segments, the loader knows each by itself.
+static void span_program(struct library_record *program) {
+    const Elf64_Phdr *headers = (const Elf64_Phdr *)getauxval(AT_PHDR);
+    for (size_t i = getauxval(AT_PHNUM); i--;) {
+        uint64_t start = program->bias + headers[i].p_vaddr;
+        if (headers[i].p_type != PT_LOAD)
+            continue;
+        if (start < program->start)
+            program->start = start & ~4095ULL;
+        if (start + headers[i].p_memsz > program->end)
+            program->end = start + headers[i].p_memsz;
+    }
+}
+
 struct library_record library_describe(const struct dl_find_object *found) {
     uintptr_t start = (uintptr_t)found->dlfo_map_start;
     uintptr_t end = (uintptr_t)found->dlfo_map_end;
@@ -19,15 +33,18 @@ struct library_record library_describe(const struct dl_find_object *found) {
     // An executable may have llscope linked into it, among the user's code.
     bool own =
         *found->dlfo_link_map->l_name ? own_code >= start && own_code < end : recorder_in_launcher;
-    return (struct library_record){start, end, found->dlfo_link_map->l_addr, own};
+    struct library_record library = {start, end, found->dlfo_link_map->l_addr, own};
+    if (found->dlfo_link_map == _r_debug.r_map)
+        span_program(&library);
+    return library;
 }
 
 // The reader is another program in another folder. `library->path` is zeroed.
 static void identify_file(const char *name, struct library_record *library) {
     char *end = library->path;
     library->executable = !*name;
-    if (!*name) {
-        name = "/proc/self/exe";
+    name = *name ? name : program_file();
+    if (strcmp(name, "/proc/self/exe") == 0) {
         (void)!readlink(name, library->path, PATH_ROOM - 1);
     } else {
         if (*name != '/' && strchr(name, '/') && getcwd(library->path, PATH_ROOM - 1))
@@ -50,6 +67,7 @@ void library_note(uintptr_t address) {
         return;
     const char *name = found.dlfo_link_map->l_name;
     size_t room = recorder_arena->of_builds && *name != '/' ? PATH_ROOM : 0;
+    room += *name ? 0 : strlen(program_file());
     struct record *record = recorder_new_record(RECORD_LIBRARY, sizeof(struct library_record) +
                                                                     room + strlen(name) + 1);
     if (!record)

@@ -121,6 +121,15 @@ class Record(CommandTest):
         self.execute("gcc", "-static", "plain.c", "-o", "plain")
         self.assertIn("statically linked", self.llscope("record", "./plain", status=139).stderr)
 
+    def test_programs_that_the_kernel_and_the_loader_see_differently(self):
+        self.write("plain.c", "void fault(int *p) { *p = 1; }\nint main(void) { fault(0); }")
+        gaps = "-Wl,-z,max-page-size=0x200000,-z,separate-code"
+        for options, loader in (([gaps], []), ([gaps, "-no-pie"], []), ([], ["/lib64/ld-linux-x86-64.so.2"])):
+            self.execute("gcc", "-g", *options, "plain.c", "-o", "plain")
+            self.llscope("record", *loader, "./plain", status=139)
+            self.assertEqual([(f["function"], f["line"]) for f in self.view("backtrace")["frames"]],
+                             [("fault", 1), ("main", 2)], (options, loader))
+
     def test_bad_commands_leave_the_last_profile(self):
         self.llscope("record", "-q", "true")
         before = (self.folder / "llscope.db").read_bytes()

@@ -24,11 +24,15 @@
 
 enum { SECOND_NS = 1000000000, PAGE = 4096 };
 
+// A deep stack can take longer to unwind than the period, which would leave the program no time.
+// So after a sample it runs at least this many times as long as the sample took.
+enum { REST_RATIO = 4 };
+
 struct sampled_thread {
     bool has_timer;
     timer_t timer;
     void *event; // its mapping, which keeps it alive without a descriptor
-    uint64_t last_ns;
+    uint64_t last_ns, rests_until_ns;
 };
 
 static _Thread_local struct sampled_thread sampled __attribute__((tls_model("initial-exec")));
@@ -88,13 +92,14 @@ static void on_sample(int number, siginfo_t *info, void *context) {
     uint64_t now = thread_cpu_ns();
     bool redundant =
         sampled.event && info->si_code == SI_TIMER && now - sampled.last_ns < period_ns;
-    if (recorder_arena && sampled.has_timer && !redundant) {
+    if (recorder_arena && sampled.has_timer && !redundant && now >= sampled.rests_until_ns) {
         if (!recorder_arena->paused && !recorder_arena->closed) {
             struct stack_record stack;
             struct unwind_cursor cursor;
             unwind_from_context(&cursor, context);
             capture_stack(&stack, &cursor);
             count_sample(recorder_arena, &stack, now - sampled.last_ns);
+            sampled.rests_until_ns = now + (1 + REST_RATIO) * (thread_cpu_ns() - now);
         }
         sampled.last_ns = now;
     }

@@ -86,6 +86,9 @@ static name_id signature_of(struct unit *unit, LLVMValueRef value) {
         append_type(&text, LLVMGetReturnType(type));
         for (unsigned i = 0; i < LLVMCountParams(value); i++)
             append_type(&text, LLVMTypeOf(LLVMGetParam(value, i)));
+        // libstdc++'s noop_coroutine leaves out the frame that every coroutine is resumed with.
+        if (!LLVMCountParams(value) && strstr(ir_name(value), "__dummy_resume_destroy"))
+            append_type(&text, LLVMTypeOf(value));
         text_add(&text, LLVMIsFunctionVarArg(type) ? "*" : "");
     }
     unit->failed |= text.failed;
@@ -219,8 +222,10 @@ static bool uses_arm_fpu(LLVMValueRef function) {
     return length && (memmem(features, length, "+vfp", 4) || memmem(features, length, "+mve", 4));
 }
 
-static bool is_sanitizers(const char *symbol) {
-    return starts_with(symbol, "__ubsan_handle_") ||
+static bool shows_sanitizer(LLVMValueRef function) {
+    const char *symbol = ir_name(function);
+    return ir_has_attribute(function, "safestack") || starts_with(symbol, "__ubsan_handle_") ||
+           starts_with(symbol, "__dfsan_") ||
            (starts_with(symbol, "__") &&
             is_one_of(symbol, "__asan_init __hwasan_init __msan_init __tsan_init"));
 }
@@ -237,7 +242,7 @@ static uint32_t describe_symbol(struct description *description, LLVMValueRef va
     if (!LLVMIsAFunction(value))
         return row;
     function->signature = signature_of(unit, value);
-    unit->header.flags |= is_sanitizers(ir_name(value)) ? UNIT_SANITIZED : 0U;
+    unit->header.flags |= shows_sanitizer(value) ? UNIT_SANITIZED : 0U;
     unit->header.flags |= uses_arm_fpu(value) ? UNIT_USES_FPU : 0U;
     LLVMMetadataRef subprogram = ir_is_defined(value) ? LLVMGetSubprogram(value) : NULL;
     if (subprogram) {

@@ -1,6 +1,7 @@
 #include "cli/libraries.h"
 
 #include "base/file.h"
+#include "cli/runtimes.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -68,6 +69,16 @@ static llscope_error *load_named(struct libraries *libraries, const string_list 
                      name);
 }
 
+// Debian's libomp.so is in a package that conflicts with those of other LLVM versions.
+static llscope_error *load_openmp(struct libraries *libraries, const string_list *folders) {
+    llscope_error *error = load_named(libraries, folders, "omp");
+    if (!error)
+        return NULL;
+    llscope_error_destroy(error);
+    return error_about("-fopenmp needs LLVM's OpenMP runtime",
+                       open_shared(libraries, "libomp.so.5"));
+}
+
 static llscope_error *load_users(struct libraries *libraries, const struct options *options) {
     const char *variable = getenv("LIBRARY_PATH");
     SCOPED_TEXT struct text defaults = {0};
@@ -87,7 +98,7 @@ static llscope_error *load_users(struct libraries *libraries, const struct optio
     }
     FOR_EACH (name, options->libraries)
         TRY(load_named(libraries, &folders, *name));
-    return NULL;
+    return runtimes_want_openmp(options) ? load_openmp(libraries, &folders) : NULL;
 }
 
 llscope_error *libraries_load(struct libraries *libraries, const struct options *options) {

@@ -1,8 +1,11 @@
 #include "cli/loader.h"
 
 #include "bridge/dwarf.h"
+#include "bridge/jit_level.h"
 #include "bridge/orc.h"
 #include "cli/resolver.h"
+#include "cli/runtimes.h"
+#include "compile/level.h"
 #include "describe/ir.h"
 
 enum { CONSTRUCTORS, DESTRUCTORS, MOST_NAMED = 20 };
@@ -117,11 +120,21 @@ static void define_locally(LLVMModuleRef module, const char *name, const void *b
     LLVMDeleteGlobal(declared);
 }
 
-static llscope_error *adapt(struct loader *loader, LLVMModuleRef module) {
+static llscope_error *check_linkable(LLVMModuleRef module) {
     if (LLVMGetFirstGlobalIFunc(module))
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                         "'%s' is an ifunc or has target_clones, which the JIT cannot link",
-                         ir_name(LLVMGetFirstGlobalIFunc(module)));
+        return error_new(
+            LLSCOPE_ERROR_UNSUPPORTED,
+            "'%s' is an ifunc or has target_clones, which the JIT cannot link. " USE_A_BUILD,
+            ir_name(LLVMGetFirstGlobalIFunc(module)));
+    // LLVM would crash on its thread-local, before any symbol is missed.
+    FOR_FUNCTIONS (function, module)
+        if (ir_has_attribute(function, "safestack"))
+            return error_new(LLSCOPE_ERROR_UNSUPPORTED, NO_SANITIZERS);
+    return NULL;
+}
+
+static llscope_error *adapt(struct loader *loader, LLVMModuleRef module) {
+    TRY(check_linkable(module));
     __builtin_cpu_init();
     define_locally(module, "__dso_handle", &(void *){NULL}, sizeof(void *));
     define_locally(module, "__cpu_model", cpu_model, sizeof cpu_model);
@@ -180,14 +193,24 @@ static void take_address(LLVMErrorRef error, LLVMOrcCSymbolMapPairs found, size_
         lookup->address = (void *)(uintptr_t)found[0].Sym.Address;
 }
 
+static const char *file_needing(const struct loader *loader, const char *symbol) {
+    uint64_t user = map_get(&loader->users, names_find(&loader->names, symbol));
+    return file_of(loader, user ? user - 1 : loader->current);
+}
+
 static llscope_error *undefined_symbols(const struct loader *loader) {
     const struct resolver *resolver = &loader->resolver;
+    FOR_EACH (name, resolver->missing) {
+        const char *symbol = names_get(&resolver->missing_names, *name);
+        const char *advice = runtimes_advice(symbol);
+        if (advice)
+            return error_new(LLSCOPE_ERROR_UNSUPPORTED, "%s: %s", file_needing(loader, symbol),
+                             advice);
+    }
     SCOPED_TEXT struct text text = {0};
     for (uint32_t i = 0; i < MIN_OF(resolver->missing.count, MOST_NAMED); i++) {
         const char *symbol = names_get(&resolver->missing_names, resolver->missing.items[i]);
-        uint64_t user = map_get(&loader->users, names_find(&loader->names, symbol));
-        text_printf(&text, "%s: undefined symbol '",
-                    file_of(loader, user ? user - 1 : loader->current));
+        text_printf(&text, "%s: undefined symbol '", file_needing(loader, symbol));
         append_demangled(&text, symbol);
         text_add(&text, "'\n");
     }
@@ -268,9 +291,21 @@ static llscope_error *find_replacements(struct loader *loader, struct loaded_pro
     return NULL;
 }
 
+// A peak compares with the bounds only if the frames are clang's, so the level must be too. Probes
+// change the frames in any case, and run faster at the JIT's usual level.
+static llscope_error *create_jit(const struct options *options, LLVMOrcLLJITRef *jit) {
+    LLVMOrcJITTargetMachineBuilderRef machine = NULL;
+    TRY(error_from_llvm(LLVMOrcJITTargetMachineBuilderDetectHost(&machine)));
+    if (!(options->collect & ~(uint32_t)LLSCOPE_COLLECT_SAMPLES) && !options->session.trace)
+        bridge_set_jit_level(machine, codegen_level(options->compile.level));
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder, machine);
+    return error_from_llvm(LLVMOrcCreateLLJIT(jit, builder));
+}
+
 // A library of its own keeps LLJIT's versions of atexit and the like away from the program.
 static llscope_error *start_jit(struct loader *loader) {
-    TRY(error_from_llvm(LLVMOrcCreateLLJIT(&loader->jit, NULL)));
+    TRY(create_jit(loader->child->options, &loader->jit));
     TRY(llscope_attach_lljit(loader->child->session, loader->jit));
     bridge_accept_extra_symbols(loader->jit);
     LLVMOrcExecutionSessionRef session = LLVMOrcLLJITGetExecutionSession(loader->jit);

@@ -3,6 +3,7 @@
 #include "cli/libraries.h"
 #include "cli/loader.h"
 #include "cli/results.h"
+#include "cli/runtimes.h"
 #include "cli/terminal.h"
 
 #include <dlfcn.h>
@@ -90,6 +91,7 @@ static llscope_error *record(struct child *child, struct options *options, bool 
     if (!child->files.count)
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "give the files to run, as in `llscope run prog.c`");
+    TRY(runtimes_check(options));
     TRY(llscope_profile_check_path(results_path(options)));
     options->session.profile_path = results_path(options);
     uint32_t always = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES;

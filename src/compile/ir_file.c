@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "bridge/ir.h"
 #include "compile/clang.h"
+#include "compile/level.h"
 #include "compile/measure.h"
 #include "describe/exact_frames.h"
 
@@ -89,19 +90,6 @@ static const char *last_value(const llscope_compile_options *options, const char
         if (starts_with(options->clang_arguments[i], prefix))
             value = options->clang_arguments[i] + strlen(prefix);
     return value;
-}
-
-static LLVMCodeGenOptLevel codegen_level(const char *level) {
-    switch (level ? level[0] : '2') {
-    case '0':
-        return LLVMCodeGenLevelNone;
-    case '1':
-        return LLVMCodeGenLevelLess;
-    case '3':
-        return LLVMCodeGenLevelAggressive;
-    default:
-        return LLVMCodeGenLevelDefault;
-    }
 }
 
 // As clang would set it up: the IR does not carry these choices.

@@ -254,6 +254,22 @@ class Behaviour(CommandTest):
             int main(void) { printf("%ld\n", even(4000000)); }"""), levels=["-O2"])
         self.assertEqual(self.functions("calls")["even"]["calls"], 2000001)
 
+    def test_without_probes_the_frames_are_clangs(self):
+        self.write("a.c", r"""
+            #include <stdio.h>
+            #define KEEP __attribute__((noinline))
+            static char *volatile deepest;
+            KEEP long leaf(long x) { deepest = __builtin_frame_address(0); return x; }
+            #define EITHER(x) (x ? leaf(x) : 1)
+            KEEP long mix(long x) { return EITHER(x) + EITHER(x) + EITHER(x) + EITHER(x) + EITHER(x) + EITHER(x); }
+            int main(int argc, char **argv) {
+                long sum = mix(argc);
+                printf("%ld %td\n", sum, (char *)__builtin_frame_address(0) - deepest);
+            }""")
+        for level in ("-O0", "-O1", "-O3"):
+            self.assertEqual(self.run_quietly(level, "--collect=none", "a.c").stdout,
+                             self.execute(self.build_natively(level, "a.c")).stdout)
+
     def test_ir_text_and_bitcode(self):
         self.write("a.c", 'int printf(const char *, ...), b(void);\n'
                           'int main(void) { printf("%d\\n", b()); }')

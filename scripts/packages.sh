@@ -8,12 +8,17 @@ unless_present() {
     command -v "$1" >/dev/null || echo "$1"
 }
 
+# The OpenMP packages of different LLVM versions conflict. The tests take any version's runtime.
+openmp_runtime() {
+    [ -e /usr/lib/x86_64-linux-gnu/libomp.so.5 ] || echo libomp5-19
+}
+
 packages_of() {
     case $1 in
     build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
         zlib1g-dev libprotobuf-c-dev protobuf-c-compiler $(unless_present npm)" ;;
     test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
-        make pkgconf groff-base abigail-tools binutils
+        make pkgconf groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 $(openmp_runtime)
         golang-go graphviz libdevel-nytprof-perl $(unless_present chromium)" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;

@@ -6,7 +6,7 @@ import sqlite3
 import sys
 
 import workloads
-from harness import FLAT, LONG, Bench, Result, valgrind
+from harness import FLAT, LONG, Bench, Result, valgrind, with_long_turns
 from table import Figure
 from workloads import Workload
 
@@ -96,7 +96,8 @@ def samples(bench: Bench) -> None:
     for rounds in bench.sizes:
         pairs = []
         for workload in bench.workloads(rounds):
-            results = bench.together(*(bench.run(workload, f"--collect={what}", "-o", f"{what}.db")
+            # Each turn stops and starts the sampler's timer, which a program with a processor of its own is spared.
+            results = bench.together(*(with_long_turns(bench.run(workload, f"--collect={what}", "-o", f"{what}.db"))
                                        for what in ("samples", "none")))
             ours, plain = (result.figure(lambda run: run.program_cpu, "CPU s") for result in results)
             stacks = bench.view("backtrace", "samples.db")["samples"]

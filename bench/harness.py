@@ -107,5 +107,11 @@ class Bench:
         return [self.llscope, "run", "-q", *options, *workload.build, STARTED, "--", *workload.arguments]
 
 
+def with_long_turns(command: Command) -> Command:
+    """Real-time processes take turns of 100 ms, not 3. Without the right to that, the command stays as it is."""
+    prefix = ["chrt", "--rr", "1"]
+    return command if subprocess.run([*prefix, "true"], capture_output=True).returncode else [*prefix, *command]
+
+
 def valgrind(tool: str, program: Command, options: Sequence[str] = ()) -> Command:
     return ["valgrind", f"--tool={tool}", f"--{tool}-out-file=peer.out", *options, *program]

@@ -39,7 +39,10 @@ class Library(CommandTest):
                 self.assertEqual(library.llscope_error_get_code(ctypes.c_void_p(returned)), ARGUMENT_ERROR, name)
 
     def test_another_major_version_of_llvm_is_refused(self):
-        others = [path for path in pathlib.Path("/usr/lib").glob("llvm-*/lib/libLLVM.so") if path.parents[1] != LLVM_BIN.parent]
+        own = int(self.execute(LLVM_BIN / "llvm-config", "--version").stdout.partition(".")[0])
+        others = {int(re.search(r"\d+", path.name)[0]): path
+                  for path in pathlib.Path("/usr/lib/x86_64-linux-gnu").glob("libLLVM-*.so")}
+        others.pop(own, None)
         if not others:
             self.skipTest("only one LLVM is installed")
         self.write("host.c", """
@@ -63,7 +66,7 @@ class Library(CommandTest):
         """)
         host = self.build_natively("-std=c17", "-w", "host.c")
         # A library's private copy, such as a graphics driver's, matters only if the JIT is its own.
-        for scope in (["global"], []):
-            message = self.execute(host, others[0], LIBRARY, *scope).stdout
-            for folder in (others[0].parents[1], LLVM_BIN.parent):
-                self.assertIn(folder.name.replace("llvm-", "LLVM "), message)
+        for major, other in others.items():
+            for scope in (["global"], []):
+                self.assertRegex(self.execute(host, other, LIBRARY, *scope).stdout,
+                                 f"built for LLVM {own}.* LLVM {major if major >= 16 else 'before 16'}")

@@ -8,7 +8,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
-enum { BATCH_TOUCHES = 8192, BATCH_RUNS = 256, PIPELINE_BATCHES = 32 };
+enum { BATCH_TOUCHES = 8192, BATCH_RUNS = 256, PIPELINE_BATCHES = 128 };
 
 // Where a thread's touches go. Both are the pipeline's until it is drained.
 struct touch_sink {

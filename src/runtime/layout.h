@@ -65,7 +65,7 @@ enum {
     MAX_SEGMENT_WORDS = 256,
     CHUNK_WORDS = CHUNK_BYTES / 8,
     CHUNK_SPAN = CHUNK_BYTES + MAX_SEGMENT_WORDS * 8,
-    CHUNK_RING = 32,
+    CHUNK_RING = 128,
     COUNTERS_UNCLAIMED = 1, // low bit of the counter pointer of a thread without a slot
 };
 

@@ -32,7 +32,7 @@
 
 // A chunk is aligned to twice its size, so this bit of the cursor says that it is full. The last
 // segment may overhang the end.
-#define CHUNK_BYTES 0x10000
+#define CHUNK_BYTES 0x20000
 
 #define TRIE_MULTIPLIER 0x9e3779b97f4a7c15
 #define TRIE_BITS 3
@@ -65,7 +65,7 @@ enum {
     MAX_SEGMENT_WORDS = 256,
     CHUNK_WORDS = CHUNK_BYTES / 8,
     CHUNK_SPAN = CHUNK_BYTES + MAX_SEGMENT_WORDS * 8,
-    CHUNK_RING = 128,
+    CHUNK_RING = 64,
     COUNTERS_UNCLAIMED = 1, // low bit of the counter pointer of a thread without a slot
 };
 

@@ -176,7 +176,7 @@ class Memory(CommandTest):
             volatile long a, b, c, in_handler, ticks;
             static void arm(void) { setitimer(ITIMER_REAL, &(struct itimerval){{0}, {0, 100}}, 0); }
             static void tick(int number) {
-                for (int i = ticks % 2 ? 20000 : 3; i--;) in_handler = i;
+                for (int i = ticks % 2 ? 40000 : 3; i--;) in_handler = i;
                 if (++ticks < 300) arm();
             }
             int main(void) {
@@ -189,7 +189,7 @@ class Memory(CommandTest):
             rounds = int(self.run_quietly(level, source).stdout)
             objects = self.objects()
             self.assertEqual([objects[name]["bytes_written"] // 8 for name in ("a", "b", "c", "in_handler")],
-                             [2 * rounds, rounds, rounds, 150 * 20003])
+                             [2 * rounds, rounds, rounds, 150 * 40003])
             self.assertEqual(self.view("memory")["notes"], [])
 
     def test_blocks_handed_between_threads_keep_their_object(self):

@@ -22,10 +22,13 @@ bool wrapper_is_named(const char *name, const char *symbol) {
         else if (!depth)
             text_append(&bare, at, 1);
     }
+    if (equal(name, demangled))
+        return true;
     size_t length = strlen(name);
-    const char *tail = bare.length ? bare.bytes + bare.length - MIN_OF(length, bare.length) : "";
-    return equal(name, demangled) ||
-           (length && equal(tail, name) && (bare.length == length || strchr(" :", tail[-1])));
+    if (!length || length > bare.length)
+        return false;
+    const char *tail = bare.bytes + bare.length - length;
+    return equal(tail, name) && (tail == bare.bytes || strchr(" :", tail[-1]));
 }
 
 bool is_wrapper(const wrapper_list *wrappers, const char *symbol) {

@@ -163,6 +163,7 @@ uint64_t *tracer_take_steps(struct traced_thread *thread, uint64_t *at, const ui
     while (at < end) {
         size_t room = ignored ? 0 : plain_room(thread);
         if (room)
+            // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): `at + 1` is never NULL
             at = take_plain_steps(thread, at, MIN_OF(end, at + room), limit);
         uint64_t step = at < end ? __atomic_load_n(at, __ATOMIC_ACQUIRE) : 0;
         bool is_clock = step >> 32 == CLOCK_STEP;

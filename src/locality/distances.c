@@ -330,10 +330,10 @@ FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results
         __m256i lines = load(last + i);
         __m256i stamps = lines & _mm256_set1_epi64x(UINT32_MAX);
         // A shift by 64 or more gives 0.
-        for (size_t word = 0; word < WINDOW_WORDS; word++)
-            killed[word] |= _mm256_sllv_epi64(
-                _mm256_set1_epi64x(1),
-                stamps - _mm256_set1_epi64x((long long)(now - WINDOW_BEHIND + 64 * word)));
+        for (long long word = 0; word < WINDOW_WORDS; word++)
+            killed[word] |=
+                _mm256_sllv_epi64(_mm256_set1_epi64x(1),
+                                  stamps - _mm256_set1_epi64x(now - WINDOW_BEHIND + 64 * word));
         _mm256_storeu_si256((__m256i *)&results->gaps[first + i], previous - stamps);
         _mm256_storeu_si256(
             (__m256i *)&results->histories[first + i],

@@ -15,10 +15,9 @@ typedef ARRAY(struct shared_line) shared_lines;
 
 static llscope_error *gather(shared_lines *lines, uint32_t process, const struct sharing *sharing) {
     uint32_t first = lines->count;
-    if (!sharing->lines.count)
-        return NULL;
+    TRY(EXTEND(*lines, (size_t)first + sharing->lines.count));
     for (uint32_t place = 0; place < sharing->lines.count; place++)
-        TRY(PUSH(*lines, {sharing, process, place}));
+        lines->items[first + place] = (struct shared_line){sharing, process, place};
     FOR_EACH (writer, sharing->writers) {
         struct shared_line *line = &lines->items[first + writer->line];
         line->writes += writer->count;

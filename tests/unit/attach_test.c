@@ -371,9 +371,9 @@ TEST(a_custom_stack_takes_the_steps_itself) {
     OK(llscope_compilation_end(compilation, LLVMGetBufferStart(object), LLVMGetBufferSize(object),
                                &tagged));
 
+    const int anything = PROT_READ | PROT_WRITE | PROT_EXEC;
     // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): this linker is as simple as can be
-    void *page =
-        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *page = mmap(NULL, 4096, anything, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, make_own_layer, page);
     struct jit jit = {0};

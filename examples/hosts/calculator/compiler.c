@@ -37,7 +37,10 @@ static char peek(struct compiler *c) {
 }
 
 static bool accept(struct compiler *c, char wanted) {
-    return peek(c) == wanted && ++c->at;
+    if (peek(c) != wanted)
+        return false;
+    c->at++;
+    return true;
 }
 
 static void expect(struct compiler *c, char wanted) {

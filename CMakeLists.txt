@@ -84,7 +84,7 @@ add_library(bridge STATIC ${BRIDGE_SOURCES})
 target_link_libraries(bridge PRIVATE base)
 add_library(core STATIC ${CORE_SOURCES})
 # Intel's Skylake family decodes a loop anew on each turn if a jump in it meets a 32-byte boundary.
-set_source_files_properties(src/locality/distances.c src/locality/segments.c
+set_source_files_properties(src/events/calls.c src/locality/distances.c src/locality/segments.c
   PROPERTIES COMPILE_OPTIONS -mbranches-within-32B-boundaries)
 include(cmake/ReportPage.cmake)
 

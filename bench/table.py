@@ -76,7 +76,14 @@ class Table:
         if not pairs:
             return
         what = f"{what}, geometric mean"
-        found = [statistics.geometric_mean(turn) for turn in zip(*(ratios(*pair) for pair in pairs))]
+        # A figure that is a difference of two times can come out at or below zero.
+        usable = [turns for pair in pairs if min(turns := ratios(*pair)) > 0]
+        if len(usable) < len(pairs):
+            what += f", without {len(pairs) - len(usable)} of {len(pairs)} lost in the noise"
+        if not usable:
+            self.print_row(what, size, "", name, "", "unknown", "", "")
+            return
+        found = [statistics.geometric_mean(turn) for turn in zip(*usable)]
         self.print_row(what, size, "", name, "", with_range(found), self.judge(what, size, statistics.median(found), most), "")
 
     def bound(self, what: str, size: str, ours: Figure, most: Optional[float], name: str = "",

@@ -98,7 +98,6 @@ static llscope_error *build_command(struct command *command, const char *path,
     add(command, cxx ? "--driver-mode=g++" : "--driver-mode=gcc");
     add(command, "-Qunused-arguments");
     add(command, "-fno-crash-diagnostics");
-    add(command, "-fdebug-compilation-dir=.");
     if (collect != LLSCOPE_COLLECT_PASSES)
         add(command, "-fno-discard-value-names"); // line tables name no variables
     add_joined(command, "-O", options->level ? options->level : "2");

@@ -10,7 +10,7 @@ scripts/node_modules.sh all
 (cd web && npm run --silent lint)
 
 # The slow C++ files go first. Examples and workloads are not part of the build.
-git ls-files -z 'src/*.cpp' 'src/*.c' 'tests/*.c' |
+git ls-files -z 'src/*.cpp' 'src/*.c' 'tests/*.c' ':!tests/fixtures' |
     xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$1"
 git ls-files -z 'examples/*.c' 'bench/*.c' 'bench/*.cpp' 'tests/*.cpp' |
     xargs -0 -I FILE -P "$(nproc)" clang-tidy-22 --quiet FILE -- \

@@ -1,6 +1,7 @@
 #include "embedded/chunk.h"
 
 #include "base/decompress.h"
+#include "runtime/layout.h"
 
 #include <zstd.h>
 
@@ -17,11 +18,16 @@ struct chunk_header {
 
 static const char magic[8] = "llscope";
 
+static uint64_t chunk_format(void) {
+    return unit_format() + PROBE_ABI;
+}
+
 llscope_error *unit_identify(struct unit *unit) {
     TRY(unit_check(unit));
     // Pass times come last, and so do their names.
-    XXH3_state_t state;
-    XXH3_64bits_reset(&state);
+    XXH3_state_t state = {0};
+    // The runtime knows an object by this alone, so another version's must never have the same.
+    XXH3_64bits_reset_withSeed(&state, chunk_format());
     XXH3_64bits_update(&state, &unit->header.collects, sizeof unit->header.collects);
     XXH3_64bits_update(&state, unit->names.text.bytes, unit->names.text.length);
 #define X(letter, type, member, columns)                                                           \
@@ -34,7 +40,7 @@ llscope_error *unit_identify(struct unit *unit) {
 
 static void append_header(struct text *bytes, const struct unit *unit, uint32_t function,
                           size_t size) {
-    struct chunk_header header = {"", unit_format(), unit->header.identity, function,
+    struct chunk_header header = {"", chunk_format(), unit->header.identity, function,
                                   (uint32_t)size};
     memcpy(header.magic, magic, sizeof magic);
     text_append(bytes, &header, sizeof header);
@@ -77,17 +83,19 @@ llscope_error *chunk_take(struct bridge_string *bytes, struct chunk *chunk) {
     if (memcmp(header.magic, magic, sizeof magic) != 0 || !header.identity ||
         header.size > bytes->length - sizeof header)
         return damaged();
-    if (header.format != unit_format())
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                         "another version of llscope built it, or part of it; build it again");
-    *chunk = (struct chunk){
-        header.identity, header.kept_function, {bytes->bytes + sizeof header, header.size}};
+    *chunk = (struct chunk){header.identity,
+                            header.kept_function,
+                            {bytes->bytes + sizeof header, header.size},
+                            header.format != chunk_format()};
     bytes->bytes += sizeof header + header.size;
     bytes->length -= sizeof header + header.size;
     return NULL;
 }
 
 llscope_error *chunk_read_unit(struct chunk chunk, struct unit **unit) {
+    if (chunk.of_other_version)
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "another version of llscope built it, or part of it; rebuild it");
     unsigned long long size = ZSTD_getFrameContentSize(chunk.unit.bytes, chunk.unit.length);
     if (size > MOST_UNIT_BYTES)
         return damaged();

@@ -14,6 +14,7 @@ struct chunk {
     // A chunk without a unit lies in a function's section group, and so says whose copy was kept.
     uint32_t kept_function;
     struct bridge_string unit; // compressed
+    bool of_other_version;     // of units or of probes, so its unit cannot be read
 };
 
 // Sets `header.identity` from all that does not vary between compiles.

@@ -19,6 +19,7 @@ struct reading {
     struct map marked;      // the units that are there
     struct map symbols;     // by that (0 for a global) and a name of the image's, to 1 + an index
     llscope_error *error;
+    llscope_error *refusal; // of the first unit that was left out
 };
 
 static void reading_free(struct reading *reading) {
@@ -28,6 +29,7 @@ static void reading_free(struct reading *reading) {
     map_free(&reading->by_source);
     map_free(&reading->marked);
     map_free(&reading->symbols);
+    llscope_error_destroy(reading->refusal);
 }
 
 void unit_discard_all(struct unit *unit) {
@@ -45,7 +47,10 @@ static llscope_error *read_chunks(struct reading *reading, struct bridge_string 
         if (chunk.kept_function || map_get(&reading->by_identity, chunk.identity))
             continue;
         struct unit *unit = NULL;
-        TRY(source(user, chunk, &unit));
+        // The others record all the same, and to them this one is like a library.
+        error_keep_first(&reading->refusal, source(user, chunk, &unit));
+        if (!unit)
+            continue;
         TRY(PUSH(reading->units, unit));
         TRY(map_put(&reading->by_identity, chunk.identity, reading->units.count));
     }
@@ -188,5 +193,6 @@ llscope_error *linked_read(struct image *image, unit_source *source, void *user)
     TRY(index_symbols(&reading));
     for (uint32_t place = 1; place <= reading.units.count; place++)
         TRY(keep_definitions(&reading, place));
-    return claim_symbols(&reading);
+    TRY(claim_symbols(&reading));
+    return error_copy(reading.refusal);
 }

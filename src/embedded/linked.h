@@ -11,7 +11,8 @@ typedef llscope_error *unit_source(void *user, struct chunk chunk, struct unit *
 
 void unit_discard_all(struct unit *unit);
 
-// Fills in the image's units and definitions. It has none unless it was built with llscope.
+// Fills in the image's units and definitions. It has none unless it was built with llscope. Where
+// `source` refuses a unit, the others are filled in before that error is returned.
 llscope_error *linked_read(struct image *image, unit_source *source, void *user);
 
 // The symbol at an address of a library may be an alias of the name that a unit used, or one of an

@@ -85,6 +85,7 @@ struct recording {
     const struct tracer *tracer;
     bool child_ended;
     int wait_status;
+    struct unrecorded unrecorded;
     uint64_t lost_threads, lost_chunks, lost_targets, damaged;
 };
 

@@ -2,6 +2,12 @@
 // and holds offsets, not pointers. docs/architecture.md explains the protocol.
 #pragma once
 
+// Objects keep their probes for good, so this is raised with any change to what a probe reads,
+// writes or calls: the offsets below, the words of the event stream, and the trampolines' registers.
+// An object of another version never has its probes turned on. Only `built_unit.identity`,
+// llscope_register_unit and the header of a chunk are the same in all versions.
+#define PROBE_ABI 2
+
 // Offsets in struct thread_state, for instrumented code and trampolines.S.
 #define THREAD_COUNTERS 0
 #define THREAD_CURSOR 8
@@ -89,7 +95,8 @@ enum event_id {
     EVENT_POOL_ALLOCATE, // address, size, origin
     EVENT_POOL_FREE,     // address
     EVENT_THREAD,        // its stack's address and size, where known
-    LAST_EVENT = EVENT_THREAD,
+    EVENT_THREAD_LOCALS, // the thread's block of one file's variables, an address in that file
+    LAST_EVENT = EVENT_THREAD_LOCALS,
     FIRST_SEGMENT = 16,
     EVENT_WORDS = 3,
 };
@@ -268,6 +275,30 @@ struct sample_record {
 #define SAMPLE_INCOMPLETE UINT64_MAX
 #define SAMPLE_OMITTED (UINT64_MAX - 1)
 
+// What a program can do that the runtime follows only in part. Each gets a note.
+enum blind_spot {
+    BLIND_SHARED_THREAD_STATE, // clone made a task that shares its maker's thread-locals
+    BLIND_OWN_THREAD_POINTER,  // or one whose thread-locals are not the C library's
+    BLIND_LATE_FORK,           // a child had run for a while before it was noticed
+    BLIND_OWN_STACK,           // a thread's stack is the program's, and is not painted
+    BLIND_LIBRARY_THREADS,     // the C library starts threads of its own
+    BLIND_EARLY_CODE,          // a program has code that runs before its constructors
+    BLIND_SPOTS,
+};
+
+// Starting a program adds one to the balance of its file's name, and a program that joins the
+// recording takes one off. The last entry is for the names that found no room.
+struct started_program {
+    _Atomic uint64_t hash;
+    _Atomic int64_t balance;
+    char name[48];
+};
+
+struct unrecorded {
+    _Atomic uint32_t blind_spots[BLIND_SPOTS];
+    struct started_program programs[256];
+};
+
 struct arena {
     uint64_t id, size;
     uint32_t of_builds;   // any program may attach
@@ -289,6 +320,7 @@ struct arena {
     _Atomic uint32_t lost_threads, lost_chunks, lost_targets, lost_records;
     _Atomic uint32_t unsampled_threads, samples_at_ticks, lost_processes, sanitized_processes,
         unknown_units;
+    struct unrecorded unrecorded;
     alignas(64) struct stack_node stacks;
     alignas(64) struct stack_node samples;
     struct thread_slot slots[MAX_THREADS];

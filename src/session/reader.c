@@ -257,6 +257,7 @@ static void copy_losses(struct reader *reader) {
     recording->lost_processes = arena->lost_processes;
     recording->sanitized_processes = arena->sanitized_processes;
     recording->unknown_units = arena->unknown_units;
+    recording->unrecorded = arena->unrecorded;
     recording->lost_chunks = arena->lost_chunks;
     recording->lost_targets = arena->lost_targets;
     recording->unsampled_threads = arena->unsampled_threads;

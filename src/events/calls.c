@@ -64,7 +64,7 @@ static inline bool take_plain_call(struct plain *plain, uint64_t step, uint32_t 
 }
 
 static inline bool take_plain_return(struct plain *plain, const struct open_call *bottom,
-                                     uint64_t step, bool joins) {
+                                     uint64_t step) {
     struct open_call *call = plain->top;
     if (call->tail_calls) {
         if (call->tail_calls > LONGEST_PLAIN_CHAIN || call - bottom < call->tail_calls)
@@ -72,7 +72,7 @@ static inline bool take_plain_return(struct plain *plain, const struct open_call
         call -= call->tail_calls;
     }
     if (call == bottom || call[-1].position != (uint32_t)step || call->position == (uint32_t)step ||
-        (!joins && call->counter != step_counter(step)))
+        call->counter != step_counter(step))
         return false;
 #pragma nounroll
     for (; plain->top != call; plain->top--, plain->count++, plain->timed = 0)
@@ -93,13 +93,11 @@ take_plain_step(struct traced_thread *thread, struct plain *plain, index_array e
     uint32_t code = (uint32_t)(step >> 32) & ~(STEP_TAKEN - (1U << STEP_BITS));
     uint32_t counter = step_counter(step);
     if (code == CODE_OF(0, STEP_RETURN))
-        return take_plain_return(plain, bottom, step, false) ? at + 1 : NULL;
+        return take_plain_return(plain, bottom, step) ? at + 1 : NULL;
     __asm__ volatile(""); // keeps the tests in this order, and out of a jump table
     if (code == CODE_OF(0, STEP_CALL) && counter < edges.count)
         return take_plain_call(plain, step, edges.items[counter], false) ? at + 1 : NULL;
     __asm__ volatile("");
-    if (code == CODE_OF(0, STEP_JOIN))
-        return take_plain_return(plain, bottom, step, true) ? at + 1 : NULL;
     if (code == CODE_OF(0, STEP_TAIL_CALL) && counter < edges.count)
         return take_plain_call(plain, step, edges.items[counter], true) ? at + 1 : NULL;
     if (code == CODE_OF(STEP_LONG, STEP_CALL) || code == CODE_OF(STEP_LONG, STEP_TAIL_CALL))

@@ -2,6 +2,8 @@
 
 // A loop of tail calls uses no stack, so its returns are filled in now and then to use none here.
 enum { MAX_TAIL_CALLS = 1 << 20 };
+// For a call that has switched to another stack. A return address lies at an odd position.
+enum { SWITCHED_AWAY = 2 };
 
 static void close_call(call_stack *stack, const struct nesting_sink *sink, bool filled) {
     uint32_t edge = stack->items[--stack->count].edge;
@@ -25,29 +27,65 @@ static uint32_t depth_of(const call_stack *stack, uint32_t position) {
     return depth;
 }
 
-// Ends all that the step's activation has called.
-static llscope_error *return_to(call_stack *stack, const struct nesting_sink *sink, uint64_t step) {
-    uint32_t depth = depth_of(stack, (uint32_t)step);
-    enum call_step kind = step_kind(step);
-    while (depth && stack->count > depth) {
-        bool seen = kind == STEP_JOIN ||
-                    (kind == STEP_RETURN && LAST(*stack).counter == step_counter(step));
-        close_call(stack, sink, !seen || stack->count > depth + 1);
+static void abandon_from(call_stack *stack, const struct nesting_sink *sink, uint32_t depth) {
+    while (stack->count > depth)
+        close_call(stack, sink, true);
+}
+
+static llscope_error *arrive(call_stack *stack, const struct nesting_sink *sink, uint64_t step,
+                             uint32_t flags) {
+    uint32_t position = (uint32_t)step;
+    uint64_t *depth = map_slot(&stack->arrivals, position + 1ULL);
+    if (!depth)
+        return error_no_memory();
+    // A fiber that left its stack for good has given it to this one. Tail calls also share a
+    // position.
+    if (*depth + 1 + (stack->count ? LAST(*stack).tail_calls : 0U) < stack->count &&
+        stack->items[*depth].arrived && stack->items[*depth].position == position)
+        abandon_from(stack, sink, (uint32_t)*depth);
+    *depth = stack->count;
+    struct open_call call = {position, step_counter(step), .flags = flags, .arrived = true};
+    return open_call(stack, sink, call, 0);
+}
+
+// The callers of a resumed function are not known until control comes back to them. So whatever
+// brings it to an unknown activation has left the innermost resumed function, unless it is a switch
+// of stacks.
+static void leave_resumed(call_stack *stack, const struct nesting_sink *sink, enum call_step kind) {
+    if (kind == STEP_LAND || kind == STEP_JOIN) {
+        uint32_t depth = stack->count;
+        while (depth && !(stack->items[depth - 1].flags & TRACED_RESUMED))
+            depth--;
+        // A jump may go to another stack, and an exception cannot.
+        if (depth || kind == STEP_LAND)
+            abandon_from(stack, sink, depth ? depth - 1 : 0);
+        return;
     }
-    if (depth)
-        return NULL;
-    // It was running before the trace began, or is on another stack. So was any resumed function
-    // that has no call open, which can only have returned to it.
     uint32_t chain = stack->count ? LAST(*stack).tail_calls + 1U : 0;
     bool returned = chain && chain <= stack->count &&
                     (stack->items[stack->count - chain].flags & TRACED_RESUMED);
     while (returned && chain--)
         close_call(stack, sink, chain > 0);
+}
+
+// Ends all that the step's activation has called.
+static llscope_error *return_to(call_stack *stack, const struct nesting_sink *sink, uint64_t step) {
+    uint32_t depth = depth_of(stack, (uint32_t)step);
+    enum call_step kind = step_kind(step);
+    while (depth && stack->count > depth) {
+        bool seen = (kind == STEP_RETURN || kind == STEP_JOIN) &&
+                    LAST(*stack).counter == step_counter(step);
+        close_call(stack, sink, !seen || stack->count > depth + 1);
+    }
+    if (depth)
+        return NULL;
+    // It was running before the trace began, or is on another stack.
+    leave_resumed(stack, sink, kind);
     if (!step_counter(step))
         return NULL;
-    return open_call(
-        stack, sink,
-        (struct open_call){(uint32_t)step, step_counter(step), .flags = TRACED_RESUMED}, 0);
+    if (stack->count && !LAST(*stack).position)
+        LAST(*stack).position = SWITCHED_AWAY;
+    return arrive(stack, sink, step, TRACED_RESUMED);
 }
 
 static llscope_error *take_call(call_stack *stack, const struct nesting_sink *sink, uint64_t step,
@@ -74,7 +112,7 @@ llscope_error *nesting_take(call_stack *stack, const struct nesting_sink *sink, 
     case STEP_TAIL_CALL:
         return take_call(stack, sink, step, target);
     case STEP_ENTER:
-        return open_call(stack, sink, (struct open_call){(uint32_t)step, step_counter(step)}, 0);
+        return arrive(stack, sink, step, 0);
     case STEP_EXIT:
         TRY(return_to(stack, sink, step));
         if (stack->count)
@@ -86,6 +124,10 @@ llscope_error *nesting_take(call_stack *stack, const struct nesting_sink *sink, 
 }
 
 void nesting_end(call_stack *stack, const struct nesting_sink *sink) {
-    while (stack->count)
-        close_call(stack, sink, true);
+    abandon_from(stack, sink, 0);
+}
+
+void call_stack_free(call_stack *stack) {
+    array_free(stack);
+    map_free(&stack->arrivals);
 }

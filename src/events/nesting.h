@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/map.h"
 #include "events/event.h"
 #include "runtime/layout.h"
 
@@ -9,11 +10,17 @@ struct open_call {
     uint32_t position; // of the callee's return address, once it has shown it; else 0
     uint32_t counter;
     uint32_t edge;
-    uint32_t flags : 4, tail_calls : 28; // how many tail calls in a row this one ends
+    uint32_t flags : 4, tail_calls : 27; // how many tail calls in a row this one ends
+    uint32_t arrived : 1;                // it was entered from outside, or resumed
 };
 
 // A zeroed one is empty.
-typedef ARRAY(struct open_call) call_stack;
+typedef struct {
+    ARRAY(struct open_call);
+    // From a position to how many calls were open below the last function that was entered from
+    // outside or resumed there. That call may have ended since.
+    struct map arrivals;
+} call_stack;
 
 struct nesting_sink {
     void *user;
@@ -36,3 +43,4 @@ llscope_error *nesting_take(call_stack *stack, const struct nesting_sink *sink, 
                             uint64_t target);
 // Fills in the return of every call that is still open.
 void nesting_end(call_stack *stack, const struct nesting_sink *sink);
+void call_stack_free(call_stack *stack);

@@ -142,5 +142,5 @@ void tracer_add_memory(struct traced_thread *thread, const struct event *event) 
 
 void traced_thread_free(struct traced_thread *thread) {
     encoder_free(&thread->encoder);
-    array_free(&thread->stack);
+    call_stack_free(&thread->stack);
 }

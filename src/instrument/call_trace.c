@@ -27,16 +27,25 @@ static void traced_function_free(struct traced_function *traced) {
     map_free(&traced->joins);
 }
 
-// The text that reports a step. Operand `position` is the return address, as a memory operand.
+// A step's high half, in its place. Counter 0 is none.
+static uint64_t step_code(const struct emitter *emitter, enum call_step step, uint32_t counter) {
+    uint64_t number = counter ? emitter->unit->header.counter_base + counter : 0;
+    return (STEP_MARK | number << STEP_BITS | step) << 32;
+}
+
+// The text that reports the step whose code is in r11, and whose position is in r10.
+static void spell_report(const struct emitter *emitter, struct text *text, bool has_counter,
+                         uint32_t cost, int routine) {
+    text_printf(text, "%s subq $$%u, %s\n call *%s\n",
+                has_counter ? REBASE(emitter, BUILT_STEP_BASE, 'q', "%r11") : "", cost,
+                TRACE_FIELD(emitter, THREAD_CLOCK_BUDGET), TRACE_FIELD(emitter, routine));
+}
+
 static void spell_step(const struct traced_function *traced, struct text *text, enum call_step step,
                        uint32_t counter, uint32_t cost, int routine) {
-    const struct emitter *emitter = traced->emitter;
-    uint64_t number = counter ? emitter->unit->header.counter_base + counter : 0;
-    uint64_t marks = STEP_MARK | (routine == THREAD_TRACE_TARGET ? STEP_LONG : 0U);
-    text_printf(text, "movabsq $$%lu, %%r11\n %s subq $$%u, %s\n call *%s\n",
-                (marks | number << STEP_BITS | step) << 32,
-                counter ? REBASE(emitter, BUILT_STEP_BASE, 'q', "%r11") : "", cost,
-                TRACE_FIELD(emitter, THREAD_CLOCK_BUDGET), TRACE_FIELD(emitter, routine));
+    uint64_t mark = routine == THREAD_TRACE_TARGET ? (uint64_t)STEP_LONG << 32 : 0;
+    text_printf(text, "movabsq $$%lu, %%r11\n", step_code(traced->emitter, step, counter) | mark);
+    spell_report(traced->emitter, text, counter, cost, routine);
 }
 
 // Operand 0 is the return address, and operand 1 is `value` if there is one.
@@ -66,13 +75,80 @@ static void emit_return(struct traced_function *traced, LLVMValueRef before, enu
     emit_text(traced, &text, NULL);
 }
 
-// Other paths may lead to the block too, and then find no call open.
+// For a place that is also reached with no call open. There `code` is zero.
+static void emit_return_if(struct traced_function *traced, LLVMValueRef code, bool has_counter,
+                           uint32_t cost) {
+    SCOPED_TEXT struct text text = {0};
+    text_add(&text, "testq $1, $1\n jz 9f\n movq $0, %r10\n movq $1, %r11\n");
+    spell_report(traced->emitter, &text, has_counter, cost, THREAD_TRACE_RETURN);
+    emit_text(traced, &text, code);
+}
+
+// A call that is marked as one is no tail call where the function has a result of its own to give.
+static LLVMValueRef tail_call_of(LLVMBasicBlockRef block) {
+    LLVMValueRef call = block_tail_call(block);
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+    LLVMValueRef result =
+        LLVMIsAReturnInst(last) && LLVMGetNumOperands(last) ? LLVMGetOperand(last, 0) : NULL;
+    if (!call || !result || LLVMIsUndef(result))
+        return call;
+    return LLVMIsAConstant(result) || ir_type_kind(call) == LLVMVoidTypeKind ? NULL : call;
+}
+
+static enum call_step return_step_of(LLVMValueRef call) {
+    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+    bool twice = (callee && ir_has_attribute(callee, "returns_twice")) ||
+                 LLVMGetCallSiteEnumAttribute(call, (unsigned)LLVMAttributeFunctionIndex,
+                                              ir_attribute_kind("returns_twice"));
+    return twice ? STEP_JOIN : STEP_RETURN;
+}
+
+// For a block that invokes lead to. A phi says which of them has just ended, if any has.
 static llscope_error *emit_join(struct traced_function *traced, LLVMBasicBlockRef block,
-                                enum call_step step, uint32_t counter, uint32_t cost) {
+                                bool lands) {
+    struct emitter *emitter = traced->emitter;
     if (map_get(&traced->joins, KEY(block)))
         return NULL;
-    emit_return(traced, emit_first_place(block), step, counter, cost);
+    LLVMTypeRef word = LLVMInt64TypeInContext(emitter->context);
+    emit_before(emitter, LLVMGetFirstInstruction(block));
+    LLVMValueRef phi = LLVMBuildPhi(emitter->builder, word, "");
+    FOR_USES (use, LLVMBasicBlockAsValue(block)) {
+        LLVMValueRef jump = LLVMIsAInstruction(LLVMGetUser(use));
+        if (!jump)
+            continue;
+        const struct unit_site *site = call_site_of(emitter, jump);
+        uint64_t code =
+            site ? step_code(emitter, lands ? STEP_LAND : return_step_of(jump), site->counter) : 0;
+        LLVMAddIncoming(phi, &(LLVMValueRef){LLVMConstInt(word, code, false)},
+                        &(LLVMBasicBlockRef){LLVMGetInstructionParent(jump)}, 1);
+    }
+    emit_before(emitter, emit_first_place(block));
+    emit_return_if(traced, phi, true, lands ? ANY_TIME : RETURN_COST);
     return map_put(&traced->joins, KEY(block), true);
+}
+
+static llscope_error *emit_invoke_ends(struct traced_function *traced, LLVMValueRef invoke,
+                                       uint32_t counter) {
+    LLVMBasicBlockRef normal = LLVMGetNormalDest(invoke);
+    if (LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(normal))))
+        TRY(emit_join(traced, normal, false));
+    else
+        emit_return(traced, emit_first_place(normal), return_step_of(invoke), counter, RETURN_COST);
+    return emit_join(traced, LLVMGetUnwindDest(invoke), true);
+}
+
+// __builtin_setjmp is no call, so only a jump to it ends any. Any counter names the function.
+static void emit_builtin_setjmp(struct traced_function *traced, LLVMValueRef setjmp) {
+    struct emitter *emitter = traced->emitter;
+    uint32_t counter = traced->entry_counter;
+    if (!counter && traced->probes.calls.count)
+        counter = call_site_of(emitter, traced->probes.calls.items[0].instruction)->counter;
+    LLVMTypeRef word = LLVMInt64TypeInContext(emitter->context);
+    emit_before(emitter, LLVMGetNextInstruction(setjmp));
+    LLVMValueRef code = LLVMBuildSelect(
+        emitter->builder, LLVMBuildIsNull(emitter->builder, setjmp, ""), LLVMConstNull(word),
+        LLVMConstInt(word, step_code(emitter, STEP_JOIN, counter), false), "");
+    emit_return_if(traced, code, counter, ANY_TIME);
 }
 
 static llscope_error *emit_call(struct traced_function *traced, struct probe probe) {
@@ -80,7 +156,7 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
     LLVMValueRef call = probe.instruction;
     const struct unit_site *site = call_site_of(emitter, call);
     const struct unit_function *callee = &emitter->unit->functions.items[site->callee];
-    bool tail = block_tail_call(LLVMGetInstructionParent(call)) == call;
+    bool tail = tail_call_of(LLVMGetInstructionParent(call)) == call;
     bool is_private = (callee->flags & FUNCTION_LOCAL) && !callee->entry_counter &&
                       !callee->alias_of && !(callee->flags & (FUNCTION_IFUNC | FUNCTION_SKIPPED));
     SCOPED_TEXT struct text text = {0};
@@ -92,10 +168,8 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
     emit_before(emitter, call);
     emit_spending(emitter, probe.looped);
     emit_text(traced, &text, is_private ? NULL : LLVMGetCalledValue(call));
-    if (LLVMIsAInvokeInst(call)) {
-        TRY(emit_join(traced, LLVMGetNormalDest(call), STEP_JOIN, site->counter, RETURN_COST));
-        return emit_join(traced, LLVMGetUnwindDest(call), STEP_LAND, site->counter, ANY_TIME);
-    }
+    if (LLVMIsAInvokeInst(call))
+        return emit_invoke_ends(traced, call, site->counter);
     LLVMValueRef next = LLVMGetNextInstruction(call);
     if (tail || !next || LLVMIsAUnreachableInst(next))
         return NULL;
@@ -107,7 +181,7 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
         emit_assembly(emitter, NULL, emitter->thread ? "" : "~{r8},~{flags}", NULL,
                       "%s movq $$0, %s\n9:", TRACE_GATE(emitter),
                       TRACE_FIELD(emitter, THREAD_CALLEE));
-    emit_return(traced, next, STEP_RETURN, site->counter, RETURN_COST);
+    emit_return(traced, next, return_step_of(call), site->counter, RETURN_COST);
     return NULL;
 }
 
@@ -204,11 +278,11 @@ llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
     FOR_BLOCKS (block, function)
         FOR_INSTRUCTIONS (instruction, block)
             if (ir_calls_intrinsic(instruction, "eh.sjlj.setjmp"))
-                emit_return(&traced, LLVMGetNextInstruction(instruction), STEP_LAND, 0, ANY_TIME);
+                emit_builtin_setjmp(&traced, instruction);
     // Exits come first, so that a join's probe goes before that of the same block's exit.
     SCOPED_ARRAY ARRAY(LLVMValueRef) tail_calls = {0};
     FOR_EACH (exit, traced.probes.returns) {
-        LLVMValueRef call = block_tail_call(LLVMGetInstructionParent(exit->instruction));
+        LLVMValueRef call = tail_call_of(LLVMGetInstructionParent(exit->instruction));
         if (call && call_site_of(emitter, call))
             TRY(PUSH(tail_calls, call));
         else

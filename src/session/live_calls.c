@@ -20,7 +20,7 @@ struct watched_thread {
 static llscope_session *watched_session;
 
 static void watched_thread_destroy(struct watched_thread *thread) {
-    array_free(&thread->stack);
+    call_stack_free(&thread->stack);
     edge_table_free(&thread->ids);
     array_free(&thread->edges);
     free(thread);

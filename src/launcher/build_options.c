@@ -8,42 +8,47 @@
 
 void build_options_free(struct build_options *options) {
     text_free(&options->allocators);
-    array_free(&options->own);
     array_free(&options->rest);
 }
 
-// Sets `*value` when the argument is the option, as one word or two.
-static llscope_error *take(struct build_options *options, char ***cursor, const char *name,
-                           const char **value) {
-    const char *rest = starts_with(**cursor, name) ? **cursor + strlen(name) : NULL;
-    if (!rest || (*rest && *rest != '='))
-        return NULL;
-    TRY(PUSH(options->own, **cursor));
-    if (!*rest && !*++*cursor)
-        return USAGE("%s needs a value", name);
-    *value = *rest ? rest + 1 : **cursor;
-    return *rest ? NULL : PUSH(options->own, *value);
+static bool is_option(const char *word, const char *name) {
+    return starts_with(word, name) && strchr("=", word[strlen(name)]);
 }
 
-llscope_error *build_options_parse(struct build_options *options, char **arguments) {
+// The value is in the same word or the next.
+static llscope_error *take_value(char ***cursor, const char **value) {
+    const char *word = **cursor;
+    const char *sign = strchr(word, '=');
+    *value = sign ? sign + 1 : *++*cursor;
+    return *value ? NULL : USAGE("%s needs a value", word);
+}
+
+llscope_error *build_options_parse(struct build_options *options, char **arguments,
+                                   value_question *awaits_value) {
     *options = (struct build_options){.collect = getenv("LLSCOPE_COLLECT")};
-    bool ended = false;
     for (char **cursor = arguments; *cursor; cursor++) {
         const char *allocator = NULL;
-        const char *names[] = {"--collect", "--trace", "--only", "--skip", "--allocator"};
-        const char **values[] = {&options->collect, &options->trace, &options->only, &options->skip,
-                                 &allocator};
-        uint32_t before = options->own.count;
-        ended |= equal(*cursor, "--");
-        for (size_t i = 0; i < LENGTH(names) && !ended && options->own.count == before; i++)
-            TRY(take(options, &cursor, names[i], values[i]));
+        const char **value = is_option(*cursor, "--collect")     ? &options->collect
+                             : is_option(*cursor, "--trace")     ? &options->trace
+                             : is_option(*cursor, "--only")      ? &options->only
+                             : is_option(*cursor, "--skip")      ? &options->skip
+                             : is_option(*cursor, "--allocator") ? &allocator
+                                                                 : NULL;
+        bool is_theirs = !value && !is_one_of(*cursor, "--exact-frames --");
+        if (!is_theirs && awaits_value)
+            TRY(awaits_value(&options->rest, &is_theirs));
+        if (is_theirs) {
+            TRY(PUSH(options->rest, *cursor));
+        } else if (value) {
+            TRY(take_value(&cursor, value));
+        } else if (equal(*cursor, "--exact-frames")) {
+            options->exact_frames = true;
+        } else {
+            TRY(add_words(&options->rest, (const char *const *)cursor));
+            break;
+        }
         if (allocator)
             text_printf(&options->allocators, "%s\n", allocator);
-        if (options->own.count > before)
-            continue;
-        bool exact = !ended && equal(*cursor, "--exact-frames");
-        options->exact_frames |= exact;
-        TRY(PUSH(*(exact ? &options->own : &options->rest), *cursor));
     }
     return text_check(&options->allocators);
 }
@@ -67,11 +72,6 @@ static llscope_error *add_letters(struct text *request, const char *option, cons
     return NULL;
 }
 
-static llscope_error *export(const char *variable, const char *value) {
-    return (value ? setenv(variable, value, true) : unsetenv(variable)) == 0 ? NULL
-                                                                             : error_no_memory();
-}
-
 static llscope_error *export_pattern(const char *option, const char *variable,
                                      const char *pattern) {
     regex_t expression;
@@ -79,10 +79,10 @@ static llscope_error *export_pattern(const char *option, const char *variable,
         return USAGE("%s: '%s' is not a regular expression", option, pattern);
     if (pattern)
         regfree(&expression);
-    return export(variable, pattern);
+    return set_variable(variable, pattern);
 }
 
-llscope_error *build_options_export(const struct build_options *options, bool *records) {
+llscope_error *build_options_export(const struct build_options *options) {
     static const struct choice collectors[] = {{"calls", PLUGIN_CALLS},
                                                {"blocks", PLUGIN_BLOCKS},
                                                {"memory", PLUGIN_MEMORY},
@@ -97,12 +97,17 @@ llscope_error *build_options_export(const struct build_options *options, bool *r
                     options->collect && *options->collect ? options->collect : "calls", collectors,
                     "calls, blocks, memory, samples and none"));
     TRY(add_letters(&request, "--trace", options->trace, tracers, "calls and memory"));
-    *records = request.length;
+    // The letters of probes come first.
     text_add(&request, (const char[]){PLUGIN_BUILD, PLUGIN_FRAMES, PLUGIN_PASSES,
                                       options->exact_frames ? PLUGIN_EXACT_FRAMES : '\0', '\0'});
     TRY(text_check(&request));
-    TRY(export(PLUGIN_VARIABLE, request.bytes));
-    TRY(export(PLUGIN_ALLOCATORS_VARIABLE, text_string(&options->allocators)));
+    TRY(set_variable(PLUGIN_VARIABLE, request.bytes));
+    TRY(set_variable(PLUGIN_ALLOCATORS_VARIABLE, text_string(&options->allocators)));
     TRY(export_pattern("--only", PLUGIN_ONLY_VARIABLE, options->only));
     return export_pattern("--skip", PLUGIN_SKIP_VARIABLE, options->skip);
+}
+
+bool build_records(void) {
+    const char *request = getenv(PLUGIN_VARIABLE);
+    return request && request[0] != PLUGIN_BUILD;
 }

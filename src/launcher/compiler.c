@@ -1,88 +1,125 @@
 // `llscope cc`: clang with the plugin, whatever it is asked to do.
 #include "launcher/launcher.h"
 
-#include "base/file.h"
 #include "compile/plugin.h"
+#include "embedded/chunk.h"
+#include "launcher/contents.h"
+#include "launcher/driver.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEEPEST_RESPONSE_FILE = 8 };
-
-struct arguments {
-    bool lto, lld, has_input, only_compiles, about_profiles;
-};
-
-static void look_at(struct arguments *seen, const char *argument, int depth) {
-    seen->lto = equal(argument, "-flto") || starts_with(argument, "-flto=") ||
-                (seen->lto && !equal(argument, "-fno-lto"));
-    seen->lld = starts_with(argument, "-fuse-ld=") ? equal(argument, "-fuse-ld=lld") : seen->lld;
-    seen->has_input |= argument[0] != '-' || !argument[1];
-    seen->only_compiles |= is_one_of(argument, "-c -S -E -M -MM -fsyntax-only");
-    seen->about_profiles |= is_about_profiles(argument);
-    if (argument[0] != '@' || depth == DEEPEST_RESPONSE_FILE)
-        return;
-    // Reading a pipe would take its words from clang. No option above needs quotes to stay whole.
-    SCOPED_FREE char *plain = realpath(argument + 1, NULL);
-    SCOPED_TEXT struct text words = {0};
-    llscope_error_destroy(plain && !starts_with(plain, "/dev/") ? file_read(plain, &words) : NULL);
-    char *rest = words.length ? (char *)skip_byte_order_mark(words.bytes) : NULL;
-    for (const char *word; (word = strsep(&rest, " \t\r\n\"'"));)
-        if (*word)
-            look_at(seen, word, depth + 1);
+static bool is_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
-static llscope_error *add_all(word_list *command, const char *const *words) {
-    for (; *words; words++)
-        TRY(PUSH(*command, *words));
-    return NULL;
+static const char *output_of(const word_list *link) {
+    for (uint32_t i = link->count - 1; i; i--)
+        if (equal(link->items[i - 1], "-o"))
+            return link->items[i];
+    return "a.out";
 }
 
-#define ADD(command, ...) add_all(command, (const char *[]){__VA_ARGS__, NULL})
+// lld compiles bitcode unasked, and so does GNU ld where it has been given LLVM's plugin for good.
+static bool may_generate_code(const word_list *link) {
+    if (equal(basename(link->items[0]), "ld.lld") && is_same_file(link->items[0], LLSCOPE_LLD))
+        return true;
+    const char *output = output_of(link);
+    FOR_EACH (word, *link)
+        if (starts_with(*word, "-plugin-opt=") || equal(basename(*word), "LLVMgold.so") ||
+            (**word != '-' && *word != output && file_has_bitcode(*word)))
+            return true;
+    return false;
+}
 
 // Only lld loads pass plugins. Its cache does not know of them, and the plugin cannot fork while
 // other threads compile.
-static llscope_error *add_lto(word_list *command, const char *plugin, bool records) {
+static llscope_error *add_lto(word_list *command, const char *plugin) {
     if (access(LLSCOPE_LLD, X_OK) != 0)
         return error_from_errno("LTO needs " LLSCOPE_LLD);
     static const char linker[] = "--ld-path=" LLSCOPE_LLD;
     TRY(ADD(command, "-fuse-ld=lld", linker, "-Xlinker", "--load-pass-plugin", "-Xlinker", plugin,
             "-Wl,--thinlto-cache-dir=,--lto-partitions=1"));
-    return records ? ADD(command, "-Wl,--thinlto-jobs=1") : NULL;
+    return build_records() ? ADD(command, "-Wl,--thinlto-jobs=1") : NULL;
 }
 
-llscope_error *become_compiler(bool cxx, char **arguments) {
-    SCOPED(build_options_free) struct build_options options;
-    bool records = false;
-    TRY(build_options_parse(&options, arguments));
-    TRY(build_options_export(&options, &records));
+static struct timespec time_of_change(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ctim : (struct timespec){0};
+}
+
+// The linker may have been asked only for its version, and Autoconf takes any word about its trial
+// program for a failure.
+static llscope_error *link_and_check(word_list *command, const char *output) {
+    struct timespec before = time_of_change(output);
+    TRY(tool_run(command));
+    struct timespec after = time_of_change(output);
+    if ((after.tv_sec != before.tv_sec || after.tv_nsec != before.tv_nsec) &&
+        !equal(output, "conftest") && elf_lacks_section(output, CHUNK_SECTION))
+        warn_at(getenv(RUSTC_LINK_VARIABLE),
+                "nothing of llscope's is built into %s: llscope compiled none of its code, or the "
+                "link dropped the " CHUNK_SECTION " section",
+                output);
+    exit(EXIT_SUCCESS);
+}
+
+// Where the options end, and only inputs follow.
+static llscope_error *count_options(const word_list *arguments, uint32_t *count) {
+    for (*count = 0; *count < arguments->count; ++*count) {
+        bool is_value = true;
+        if (equal(arguments->items[*count], "--"))
+            TRY(driver_awaits_value(&(word_list){arguments->items, *count}, &is_value));
+        if (!is_value)
+            break;
+    }
+    return NULL;
+}
+
+static llscope_error *run_driver(const char *clang, const word_list *arguments) {
     SCOPED_TEXT struct text plugin = {0};
     SCOPED_TEXT struct text headers = {0};
     text_add(&plugin, "-fpass-plugin=");
     size_t path_start = plugin.length;
     TRY(path_in_library(LLSCOPE_PLUGIN_FILE, &plugin));
     TRY(path_in_library("include", &headers));
-    SCOPED_ARRAY word_list command = {0};
-    TRY(ADD(&command, cxx ? LLSCOPE_CLANG "++" : LLSCOPE_CLANG));
-    struct arguments seen = {0};
-    uint32_t last_option = 0;
-    for (; last_option < options.rest.count && !equal(options.rest.items[last_option], "--");
-         last_option++)
-        look_at(&seen, options.rest.items[last_option], 0);
-    seen.has_input |= last_option < options.rest.count;
+    SCOPED(plan_free) struct plan plan = {0};
+    uint32_t option_count = 0;
+    TRY(driver_plan(clang, arguments, &plan));
+    TRY(count_options(arguments, &option_count));
     // These come first, so that the build's own options replace them. The code stays as it is.
-    if (!options.rest.count || !starts_with(options.rest.items[0], "-cc1")) {
-        TRY(ADD(&command, "--start-no-unused-arguments", plugin.bytes, "-gline-tables-only",
-                "-idirafter", headers.bytes,
-                records ? "-fno-discard-value-names" : "-fdiscard-value-names"));
-        if (!seen.about_profiles)
-            TRY(ADD(&command, CALL_SITE_OPTIONS));
-        TRY(ADD(&command, "--end-no-unused-arguments"));
-    }
-    for (uint32_t i = 0; i < last_option; i++)
-        TRY(PUSH(command, options.rest.items[i]));
-    if ((seen.lto || seen.lld) && seen.has_input && !seen.only_compiles)
-        TRY(add_lto(&command, plugin.bytes + path_start, records));
-    for (uint32_t i = last_option; i < options.rest.count; i++)
-        TRY(PUSH(command, options.rest.items[i]));
-    return execute(&command);
+    SCOPED_ARRAY word_list command = {0};
+    TRY(ADD(&command, clang, "--start-no-unused-arguments", plugin.bytes, "-gline-tables-only",
+            "-idirafter", headers.bytes,
+            build_records() ? "-fno-discard-value-names" : "-fdiscard-value-names"));
+    if (!plan.about_profiles)
+        TRY(ADD(&command, CALL_SITE_OPTIONS));
+    TRY(ADD(&command, "--end-no-unused-arguments"));
+    for (uint32_t i = 0; i < option_count; i++)
+        TRY(PUSH(command, arguments->items[i]));
+    if (plan.link.count && may_generate_code(&plan.link))
+        TRY(add_lto(&command, plugin.bytes + path_start));
+    for (uint32_t i = option_count; i < arguments->count; i++)
+        TRY(PUSH(command, arguments->items[i]));
+    return plan.link.count && getenv(PLUGIN_VARIABLE)
+               ? link_and_check(&command, output_of(&plan.link))
+               : tool_become(&command);
+}
+
+llscope_error *become_compiler(bool cxx, char **arguments) {
+    const char *clang = cxx ? LLSCOPE_CLANG "++" : LLSCOPE_CLANG;
+    SCOPED(name_list_free) name_list copies = {0};
+    SCOPED(build_options_free) struct build_options options = {0};
+    TRY(driver_copy_pipes(arguments, &copies));
+    TRY(build_options_parse(&options, arguments, driver_awaits_value));
+    if (!getenv(RUSTC_LINK_VARIABLE))
+        TRY(build_options_export(&options));
+    if (!options.rest.count || !starts_with(options.rest.items[0], "-cc1"))
+        return run_driver(clang, &options.rest);
+    SCOPED_ARRAY word_list command = {0};
+    TRY(PUSH(command, clang));
+    FOR_EACH (word, options.rest)
+        TRY(PUSH(command, *word));
+    return tool_become(&command);
 }

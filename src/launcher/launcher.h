@@ -2,30 +2,44 @@
 // longer than many a compile, so it only chooses what to run in its place.
 #pragma once
 
-#include "base/array.h"
-#include "base/text.h"
-
-typedef ARRAY(const char *) word_list;
+#include "launcher/tools.h"
 
 // llscope's own options among a compiler's or cargo's.
 struct build_options {
     const char *collect, *trace, *only, *skip;
     struct text allocators; // one a line
     bool exact_frames;
-    word_list own, rest;
+    word_list rest;
 };
 
+// Sets `*awaits` when the tool would take the word after these for the value of an option.
+typedef llscope_error *value_question(const word_list *words, bool *awaits);
+
 void build_options_free(struct build_options *options);
-// Stops at "--".
-llscope_error *build_options_parse(struct build_options *options, char **arguments);
-// Puts them in the environment, for the plugin. `*records` says whether there are to be probes.
-llscope_error *build_options_export(const struct build_options *options, bool *records);
+// Stops at "--". `awaits_value` is NULL for a tool whose values never look like options.
+llscope_error *build_options_parse(struct build_options *options, char **arguments,
+                                   value_question *awaits_value);
+// Puts them in the environment, for the plugin.
+llscope_error *build_options_export(const struct build_options *options);
+// Whether those in the environment ask for probes.
+bool build_records(void);
 
 // Appends the path of a file beside this program, or in the library's own folder.
 llscope_error *path_beside_launcher(const char *name, struct text *path);
 llscope_error *path_in_library(const char *name, struct text *path);
 
+// Set for a link that rustc starts, whose options are in the environment already. rustc hides what
+// a linker prints, so this names the file that is rustc's own standard error.
+#define RUSTC_LINK_VARIABLE "LLSCOPE_RUSTC_LINK"
+// Set by `llscope cargo`: the user's own wrapper of rustc, or nothing.
+#define NEXT_WRAPPER_VARIABLE "LLSCOPE_RUSTC_WRAPPER"
+// Set by `llscope cargo`, so that another version links again.
+#define VERSION_VARIABLE "LLSCOPE_CARGO_VERSION"
+// cargo gives a wrapper no argument of its own, so this spelling of its path tells it apart.
+#define WRAPPER_NAME "./llscope"
+bool is_rustc_wrapper(const char *path);
+
 // These return only with an error.
-llscope_error *execute(word_list *command);
 llscope_error *become_compiler(bool cxx, char **arguments);
 llscope_error *become_cargo(char **arguments);
+llscope_error *become_rustc(char **command);

@@ -23,17 +23,13 @@ llscope_error *path_in_library(const char *name, struct text *path) {
     return text_check(path);
 }
 
-llscope_error *execute(word_list *command) {
-    TRY(PUSH(*command, NULL));
-    execvp(command->items[0], (char *const *)command->items);
-    return error_from_errno("cannot run %s", command->items[0]);
-}
-
 static llscope_error *launch(char **argv) {
     const char *slash = strrchr(argv[0], '/');
     const char *name = slash ? slash + 1 : argv[0];
     if (is_one_of(name, "llscope-cc llscope-c++"))
         return become_compiler(equal(name, "llscope-c++"), argv + 1);
+    if (argv[1] && is_rustc_wrapper(argv[0]))
+        return become_rustc(argv + 1);
     const char *command = argv[1] ? argv[1] : "";
     bool wants_help = argv[1] && argv[2] && !argv[3] && is_one_of(argv[2], "--help -h");
     if (is_one_of(command, "cc c++") && !wants_help)

@@ -35,6 +35,9 @@ def major_of(*command):
     return int(re.search(r"LLVM (?:version: )?(\d+)", subprocess.run(command, capture_output=True, text=True).stdout)[1])
 
 
+HAS_RUST = shutil.which("cargo") and major_of("rustc", "-vV") <= major_of(LLSCOPE, "--version")
+
+
 class Versions(CommandTest):
     def test_a_newer_or_missing_rustc_is_named(self):
         newer = self.folder / self.write("rustc", "#!/bin/sh\necho 'rustc 9.0'; echo 'LLVM version: 99.1'\n")
@@ -45,8 +48,7 @@ class Versions(CommandTest):
             self.assertIn(message, self.llscope("cargo", "build", status=2, env={"RUSTC": str(rustc)}).stderr)
 
 
-@unittest.skipUnless(shutil.which("cargo") and major_of("rustc", "-vV") <= major_of(LLSCOPE, "--version"),
-                     "there is no Rust whose bitcode this LLVM reads")
+@unittest.skipUnless(HAS_RUST, "there is no Rust whose bitcode this LLVM reads")
 class Rust(CommandTest):
     def check(self, source, *command):
         self.assertEqual(self.llscope(*command).stdout, f"{sum(n * n for n in range(40) if n % 4)}\n")

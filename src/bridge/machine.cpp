@@ -25,7 +25,9 @@ namespace {
 std::vector<bridge_stack_object> stack_objects(const MachineFrameInfo &frame) {
     std::vector<bridge_stack_object> objects;
     for (int index = frame.getObjectIndexBegin(); index < frame.getObjectIndexEnd(); index++) {
-        if (frame.isDeadObjectIndex(index) || frame.isVariableSizedObjectIndex(index))
+        // A scalable object's offset and size are not in bytes.
+        if (frame.isDeadObjectIndex(index) || frame.isVariableSizedObjectIndex(index) ||
+            frame.getStackID(index) != TargetStackID::Default)
             continue;
         bool saved = any_of(frame.getCalleeSavedInfo(), [&](const CalleeSavedInfo &info) {
             return !info.isSpilledToReg() && info.getFrameIdx() == index;

@@ -1,22 +1,12 @@
 #include "cli/values.h"
 
+#include "base/size.h"
 #include "base/text.h"
 
-#include <ctype.h>
-#include <errno.h>
-
 llscope_error *parse_size(const char *text, uint64_t *size) {
-    char *end = NULL;
-    errno = 0;
-    uint64_t value = strtoull(text, &end, starts_with(text, "0x") ? 16 : 10);
-    const char *unit = *end ? strchr("KMG", toupper((unsigned char)*end)) : NULL;
-    unsigned shift = !unit ? 0 : *unit == 'K' ? 10 : *unit == 'M' ? 20 : 30;
-    end += unit != NULL;
-    if (!isdigit((unsigned char)*text) || errno || (*end && !is_one_of(end, "B iB")) ||
-        value > (uint64_t)INT64_MAX >> shift)
-        return USAGE("'%s' is not a whole number such as 512 or 32K", text);
-    *size = value << shift;
-    return NULL;
+    return size_from_text(text, size)
+               ? NULL
+               : USAGE("'%s' is not a whole number such as 512 or 32K", text);
 }
 
 llscope_error *parse_positive(const char *text, uint64_t *size) {

@@ -3,10 +3,13 @@
 #include "base/file.h"
 #include "bridge/dwarf.h"
 
+#include <elf.h>
+
 struct reader {
     const char *path;
     unit_list *units;
     struct unit *unit;
+    bridge_object *object;
     unsigned pointer_bytes;
     bool little_endian, found;
     struct map functions; // from an address's key to the row
@@ -43,6 +46,7 @@ static void start_object(void *user, bridge_object *object, struct bridge_string
     if (reader->error)
         return;
     reader->unit = LAST(*reader->units);
+    reader->object = object;
     reader->pointer_bytes = pointer_bytes;
     reader->little_endian = little_endian;
     SCOPED_TEXT struct text name = {0};
@@ -59,7 +63,9 @@ static void start_object(void *user, bridge_object *object, struct bridge_string
 struct cursor {
     struct reader *reader;
     const struct bridge_section *section;
-    struct map relocations; // from 1 + an offset to 1 + an index
+    ARRAY(struct bridge_relocation) relocations;
+    struct map relocated; // from 1 + an offset to 1 + an index
+    uint64_t address;     // of a section that is loaded
     uint64_t at;
     bool cut_short;
 };
@@ -76,10 +82,10 @@ static uint64_t read_number(struct cursor *cursor, size_t size) {
 }
 
 static uint32_t read_function(struct cursor *cursor, size_t size) {
-    uint64_t index = map_get(&cursor->relocations, cursor->at + 1);
+    uint64_t index = map_get(&cursor->relocated, cursor->at + 1);
     struct bridge_address address = {BRIDGE_ANY_SECTION, read_number(cursor, size)};
-    if (index) {
-        struct bridge_relocation relocation = cursor->section->relocations[index - 1];
+    if (index && index <= cursor->relocations.count) {
+        struct bridge_relocation relocation = cursor->relocations.items[index - 1];
         relocation.target.value += relocation.addend_in_place ? address.value : 0;
         address = relocation.target;
     }
@@ -130,6 +136,26 @@ static void read_stack_map(struct cursor *cursor) {
     }
 }
 
+static void take_relocation(void *user, const struct bridge_relocation *relocation) {
+    struct cursor *cursor = user;
+    uint64_t offset = relocation->offset - cursor->address;
+    if (offset >= cursor->section->bytes.length || cursor->reader->error)
+        return;
+    cursor->reader->error = PUSH(cursor->relocations, *relocation);
+    if (!cursor->reader->error)
+        cursor->reader->error = map_put(&cursor->relocated, offset + 1, cursor->relocations.count);
+}
+
+// Where the loader is to write an address, the linker need not have written any.
+static void take_loaders_relocations(void *user, const struct bridge_section_header *header) {
+    struct cursor *cursor = user;
+    if (header->bytes.bytes != cursor->section->bytes.bytes || !header->bytes.length ||
+        !(header->flags & SHF_ALLOC))
+        return;
+    cursor->address = header->address;
+    bridge_object_relocations(cursor->reader->object, BRIDGE_ANY_SECTION, take_relocation, cursor);
+}
+
 static const char *const section_names[] = {".stack_sizes", ".llvm_stackmaps"};
 
 static void take_section(void *user, const struct bridge_section *section) {
@@ -137,14 +163,16 @@ static void take_section(void *user, const struct bridge_section *section) {
     struct cursor cursor = {reader, section};
     bool is_map = section->name.length == strlen(section_names[1]);
     for (size_t i = 0; i < section->relocation_count; i++)
-        error_keep_first(&reader->error,
-                         map_put(&cursor.relocations, section->relocations[i].offset + 1, i + 1));
+        take_relocation(&cursor, &section->relocations[i]);
+    if (!bridge_object_describe(reader->object).relocatable)
+        bridge_object_sections(reader->object, take_loaders_relocations, &cursor);
     while (!reader->error && !cursor.cut_short && cursor.at < section->bytes.length)
         (is_map ? read_stack_map : read_stack_size)(&cursor);
     if (cursor.cut_short)
         error_keep_first(&reader->error, error_new(LLSCOPE_ERROR_INPUT, "its %s section is damaged",
                                                    section_names[is_map]));
-    map_free(&cursor.relocations);
+    array_free(&cursor.relocations);
+    map_free(&cursor.relocated);
 }
 
 llscope_error *binary_read_sizes(const char *path, unit_list *units) {

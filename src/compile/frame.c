@@ -89,7 +89,8 @@ static void add_slots(struct unit *unit, const struct bridge_machine_function *f
         return;
     FOR_INSTRUCTIONS (variable, entry)
         if (LLVMIsAAllocaInst(variable) && !map_get(&placed, KEY(variable)) &&
-            !LLVMGetFirstUse(variable) && LLVMIsAConstantInt(LLVMGetOperand(variable, 0)))
+            !LLVMGetFirstUse(variable) && LLVMIsAConstantInt(LLVMGetOperand(variable, 0)) &&
+            !ir_is_scalable(LLVMGetAllocatedType(variable)))
             add_slot(unit, frame, variable, 0,
                      LLVMABISizeOfType(layout, LLVMGetAllocatedType(variable)));
 }

@@ -28,9 +28,12 @@ static void add_sized(struct description *description, struct unit_site site,
         add(description, site, values);
 }
 
-static uint64_t stored_bytes(const struct description *description, LLVMTypeRef type) {
-    bool fixed = LLVMGetTypeKind(type) != LLVMScalableVectorTypeKind;
-    return fixed ? LLVMStoreSizeOfType(description->layout, type) : 0;
+// 0 for a size that only the processor knows.
+static uint64_t stored_bytes(struct description *description, LLVMTypeRef type) {
+    if (!ir_is_scalable(type))
+        return LLVMStoreSizeOfType(description->layout, type);
+    describe_unrecorded(description, "scalable vectors");
+    return 0;
 }
 
 static void add_value(struct description *description, enum site_kind kind,
@@ -109,7 +112,7 @@ static void describe_by_value_arguments(struct description *description, LLVMVal
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         LLVMTypeRef type =
             by_value_type(LLVMGetCallSiteEnumAttribute(call, i + 1, ir_attribute_kind("byval")));
-        if (type)
+        if (type && stored_bytes(description, type))
             add_sized(description, (struct unit_site){.kind = SITE_READ},
                       (struct site_values){call, LLVMGetOperand(call, i), .before = true},
                       LLVMABISizeOfType(description->layout, type));

@@ -39,7 +39,7 @@ static uint32_t derive(struct flow *flow, enum flow_kind kind, uint32_t from, in
 }
 
 static int64_t size_of(const struct flow *flow, LLVMTypeRef type) {
-    if (LLVMGetTypeKind(type) == LLVMScalableVectorTypeKind)
+    if (ir_is_scalable(type))
         return INT32_MAX;
     return LLVMTypeIsSized(type) ? (int64_t)LLVMABISizeOfType(flow->layout, type) : 0;
 }
@@ -64,6 +64,8 @@ static bool steps_itself(LLVMValueRef address) {
 static uint32_t element_address(struct flow *flow, LLVMValueRef address) {
     uint32_t node = node_of(flow, LLVMGetOperand(address, 0));
     LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
+    if (ir_is_scalable(type))
+        return derive(flow, FLOW_STRIDE, node, 1);
     uint64_t offset = 0;
     for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(address); i++) {
         LLVMValueRef index = LLVMIsAConstantInt(LLVMGetOperand(address, i));

@@ -55,6 +55,23 @@ static inline LLVMTypeKind ir_type_kind(LLVMValueRef value) {
     return LLVMGetTypeKind(LLVMTypeOf(value));
 }
 
+// Whether the size may depend on the processor's vector length. LLVM aborts when asked for such a
+// size. A struct that has a size is scalable in all its fields or in none.
+static inline bool ir_is_scalable(LLVMTypeRef type) {
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMScalableVectorTypeKind:
+    case LLVMTargetExtTypeKind:
+        return true;
+    case LLVMArrayTypeKind:
+        return ir_is_scalable(LLVMGetElementType(type));
+    case LLVMStructTypeKind:
+        return LLVMCountStructElementTypes(type) &&
+               (!LLVMTypeIsSized(type) || ir_is_scalable(LLVMStructGetTypeAtIndex(type, 0)));
+    default:
+        return false;
+    }
+}
+
 static inline bool ir_is_local(LLVMValueRef global) {
     return LLVMGetLinkage(global) == LLVMInternalLinkage ||
            LLVMGetLinkage(global) == LLVMPrivateLinkage;

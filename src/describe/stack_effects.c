@@ -44,17 +44,34 @@ static uint64_t largest_count(LLVMValueRef count, LLVMValueRef allocation) {
     return MIN_OF(largest, narrow);
 }
 
+// Such spills also make a frame dynamic, so the bounds of its allocas would not explain its growth.
+// Where there are scalable registers, vectors of a fixed length may be kept in them too.
+static bool may_spill_scalable(LLVMValueRef allocation) {
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(allocation));
+    bool has_registers = ir_has_attribute(function, "vscale_range");
+    FOR_BLOCKS (block, function)
+        FOR_INSTRUCTIONS (instruction, block)
+            for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++) {
+                LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(instruction, i));
+                if (ir_is_scalable(type) ||
+                    (has_registers && LLVMGetTypeKind(type) == LLVMVectorTypeKind))
+                    return true;
+            }
+    return false;
+}
+
 static void describe_growth(struct description *description, LLVMValueRef allocation) {
     enum { STACK_ALIGNMENT = 16, LARGEST_USEFUL_BOUND = 1 << 28 };
     LLVMValueRef count = LLVMGetOperand(allocation, 0);
     LLVMTypeRef type = LLVMGetAllocatedType(allocation);
     bool in_entry = !LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(allocation));
-    bool scalable = LLVMGetTypeKind(type) == LLVMScalableVectorTypeKind;
+    bool scalable = ir_is_scalable(type);
     if (in_entry && LLVMIsAConstantInt(count) && !scalable)
         return;
     uint64_t bytes = 0;
     struct unit_site site = {.kind = SITE_GROWTH};
-    if (!scalable && !accumulates(description->unit, allocation) &&
+    if (!scalable && !may_spill_scalable(allocation) &&
+        !accumulates(description->unit, allocation) &&
         !__builtin_mul_overflow(largest_count(count, allocation),
                                 LLVMABISizeOfType(description->layout, type), &bytes) &&
         bytes <= LARGEST_USEFUL_BOUND) {

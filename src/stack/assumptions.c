@@ -1,9 +1,9 @@
 #include "stack/assumptions.h"
 
 #include "base/file.h"
+#include "base/size.h"
 
 #include <ctype.h>
-#include <errno.h>
 
 // From pasted text. It parts words as a space does.
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -96,15 +96,12 @@ static llscope_error *split_line(struct names *names, const char **cursor, index
 }
 
 static llscope_error *read_amount(const char *word, uint64_t *amount) {
-    char *end = NULL;
-    errno = 0;
-    uint64_t value = strtoull(word, &end, starts_with(word, "0x") ? 16 : 10);
-    uint64_t scale = is_one_of(end, "k K KiB") ? 1 << 10 : is_one_of(end, "M MiB") ? 1 << 20 : 1;
+    // Sums of many amounts must not overflow.
+    const uint64_t most = (uint64_t)UINT32_MAX << 20;
     if (equal(word, "?"))
         return BAD("put a number in place of '?'");
-    if (!isdigit((unsigned char)word[0]) || errno || (*end && scale == 1) || value > UINT32_MAX)
+    if (!size_from_text(word, amount) || *amount > most)
         return BAD("'%s' is not a whole number such as 512 or 4K", word);
-    *amount = value * scale;
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,6 +62,48 @@ void path_append_tidy(struct text *text, const char *path) {
         }
         path += length + (path[length] == '/');
     }
+}
+
+const char *path_last_part(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+void path_append_absolute(struct text *text, const char *path) {
+    const char *name = path_last_part(path);
+    SCOPED_TEXT struct text whole = {0};
+    text_printf(&whole, "%.*s.", (int)(name - path), path);
+    char folder[PATH_MAX];
+    if (!realpath(text_string(&whole), folder)) {
+        text->failed |= errno == ENOMEM;
+        name = path;
+        if (*path == '/' || !getcwd(folder, sizeof folder))
+            *folder = '\0';
+    }
+    text_clear(&whole);
+    text_printf(&whole, "%s%s%s", folder, *folder ? "/" : "", name);
+    path_append_tidy(text, text_string(&whole));
+    text->failed |= whole.failed;
+}
+
+size_t path_shared_end(const char *a, const char *b) {
+    size_t shared = 0;
+    for (size_t i = strlen(a), j = strlen(b), length = 1; i && j && a[--i] == b[--j]; length++)
+        if ((!i || a[i - 1] == '/') && (!j || b[j - 1] == '/'))
+            shared = length;
+    return shared;
+}
+
+bool path_append_moved(struct text *text, const char *path, const char *from, const char *to) {
+    size_t shared = path_shared_end(from, to);
+    size_t old = strlen(from) - shared;
+    bool ends_a_part = !old ? *path != '/' : from[old - 1] == '/';
+    if (strncmp(path, from, old) != 0 || !(ends_a_part || (old && path[old] == '/')))
+        return false;
+    size_t kept = strlen(to) - shared;
+    const char *rest = path + old + !ends_a_part;
+    text_printf(text, "%.*s%s%s", (int)kept, to, kept && to[kept - 1] != '/' ? "/" : "", rest);
+    return true;
 }
 
 const char *skip_byte_order_mark(const char *contents) {

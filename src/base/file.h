@@ -24,5 +24,14 @@ void close_descriptor(const int *descriptor);
 bool path_is_system(const char *path);
 // Appends the path without "./" and, when it is absolute, without "..".
 void path_append_tidy(struct text *text, const char *path);
+// Appends the absolute path, with no symbolic link among its folders if they exist.
+void path_append_absolute(struct text *text, const char *path);
+// What follows the last slash.
+const char *path_last_part(const char *path);
+// The length of the whole parts, and the slashes between them, that both paths end in.
+size_t path_shared_end(const char *a, const char *b);
+// Appends where `path` would be after the move of a folder that took `from` to `to`. False if it
+// lies outside that folder.
+bool path_append_moved(struct text *text, const char *path, const char *from, const char *to);
 // Skips a UTF-8 byte-order mark.
 const char *skip_byte_order_mark(const char *contents);

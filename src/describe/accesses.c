@@ -138,7 +138,7 @@ static uint32_t variable_row(struct description *description, LLVMValueRef value
         unit->functions.items[unit_function_of(unit, description->instruction)];
     struct unit_location place = unit->locations.items[location];
     variable.function = location ? place.function : holder.symbol;
-    variable.file = location ? place.file : holder.file;
+    variable.file = location ? place.file : holder.path;
     variable.line = variable.line ? variable.line : place.line;
     row = UNIT_ADD(unit, variables, variable);
     unit->failed |= !!map_put(&description->variables, KEY(value), row);

@@ -1,7 +1,7 @@
 #include "describe/describe.h"
 
-#include "base/file.h"
 #include "bridge/ir.h"
+#include "describe/source_text.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -246,9 +246,11 @@ static uint32_t describe_symbol(struct description *description, LLVMValueRef va
     unit->header.flags |= uses_arm_fpu(value) ? UNIT_USES_FPU : 0U;
     LLVMMetadataRef subprogram = ir_is_defined(value) ? LLVMGetSubprogram(value) : NULL;
     if (subprogram) {
-        function->file = source_file(&description->sources, subprogram);
+        struct source_file_facts file = source_file(&description->sources, subprogram);
+        function->path = file.path;
+        function->file = file.spelling;
         function->line = LLVMDISubprogramGetLine(subprogram);
-        function->flags |= path_is_system(unit_name(unit, function->file)) ? FUNCTION_SYSTEM : 0U;
+        function->flags |= file.system ? FUNCTION_SYSTEM : 0U;
     }
     return row;
 }
@@ -274,7 +276,6 @@ static void describe_global(struct description *description, LLVMValueRef global
     struct unit *unit = description->unit;
     struct unit_variable variable = {
         .symbol = names_intern(&unit->names, ir_name(global)),
-        .file = unit->header.name,
         .local = ir_is_local(global),
         .defined = ir_is_defined(global),
         .constant = LLVMIsGlobalConstant(global) && ir_is_defined(global),
@@ -297,7 +298,7 @@ llscope_error *describe_module(struct description *description, LLVMModuleRef mo
         (struct description){.unit = unit,
                              .module = module,
                              .layout = LLVMGetModuleDataLayout(module),
-                             .sources = {.unit = unit, .keeps_text = flags & DESCRIBE_TEXT}};
+                             .sources = {.unit = unit, .origin = paths_start(unit, module)}};
     TRY(EXTEND(description->sites, unit->sites.count));
     TRY(EXTEND(description->blocks, unit->blocks.count));
     unit->header.triple = names_intern(&unit->names, LLVMGetTarget(module));
@@ -316,7 +317,14 @@ llscope_error *describe_module(struct description *description, LLVMModuleRef mo
     FOR_FUNCTIONS (function, module)
         if (!starts_with(ir_name(function), "llvm."))
             describe_function(description, function, flags);
+    // Only a function says in which folder its file was compiled, and so how that was spelled.
+    FOR_GLOBALS (global, module) {
+        name_id file = source_global_file(&description->sources, global);
+        unit->variables.items[map_get(&description->variables, KEY(global))].file = file;
+    }
     if (flags & DESCRIBE_FLOW)
         describe_flow(description);
+    if (flags & DESCRIBE_TEXT)
+        TRY(source_text_keep(unit, description->sources.origin.is_here));
     return unit_check(unit);
 }

@@ -10,42 +10,39 @@ void source_map_free(struct source_map *sources) {
     map_free(&sources->files);
 }
 
-// Reading it now, and not when the profile is written, keeps edits made during the run out of it.
-static void keep_text(struct unit *unit, name_id name, struct bridge_string home) {
-    const char *file = unit_name(unit, name);
-    SCOPED_TEXT struct text path = {0};
-    if (file[0] != '/' && home.length)
-        text_printf(&path, "%.*s/", (int)home.length, home.bytes);
-    text_add(&path, file);
-    SCOPED_TEXT struct text text = {0};
-    if (!path_is_system(file) && file_read_source(text_string(&path), &text))
-        (void)UNIT_ADD(unit, sources, {name, names_intern(&unit->names, text_string(&text))});
-    unit->failed |= path.failed || text.failed;
+static struct source_file_facts find_file(struct source_map *sources, LLVMMetadataRef file,
+                                          struct bridge_string home) {
+    struct unit *unit = sources->unit;
+    uint32_t row = file ? (uint32_t)map_get(&sources->files, KEY(file)) : 0;
+    if (file && !row) {
+        SCOPED_TEXT struct text folder = {0};
+        text_append(&folder, home.bytes, home.length);
+        row = paths_add(unit, &sources->origin, file, text_string(&folder));
+        unit->failed |= folder.failed || map_put(&sources->files, KEY(file), row);
+    }
+    const struct unit_file *found = &unit->files.items[row];
+    return (struct source_file_facts){found->path, found->spelling,
+                                      path_is_system(unit_name(unit, found->spelling))};
 }
 
-name_id source_file(struct source_map *sources, LLVMMetadataRef scope) {
-    LLVMMetadataRef file = LLVMDIScopeGetFile(scope);
-    name_id id = file ? (name_id)map_get(&sources->files, KEY(file)) : 0;
-    if (id || !file)
-        return id;
-    unsigned name_length = 0;
-    unsigned folder_length = 0;
-    const char *name = LLVMDIFileGetFilename(file, &name_length);
-    const char *folder = LLVMDIFileGetDirectory(file, &folder_length);
-    // A path that is relative to the folder of the compile stays as the user wrote it.
-    struct bridge_string home = bridge_scope_directory(scope);
-    SCOPED_TEXT struct text path = {0};
-    SCOPED_TEXT struct text tidy = {0};
-    if (name_length && name[0] != '/' && folder_length &&
-        (folder_length != home.length || memcmp(folder, home.bytes, home.length) != 0))
-        text_printf(&path, "%.*s/", (int)folder_length, folder);
-    text_append(&path, name, name_length);
-    path_append_tidy(&tidy, text_string(&path));
-    id = names_intern(&sources->unit->names, text_string(&tidy));
-    sources->unit->failed |= path.failed || tidy.failed || map_put(&sources->files, KEY(file), id);
-    if (sources->keeps_text)
-        keep_text(sources->unit, id, home);
-    return id;
+struct source_file_facts source_file(struct source_map *sources, LLVMMetadataRef scope) {
+    return find_file(sources, LLVMDIScopeGetFile(scope), bridge_scope_directory(scope));
+}
+
+name_id source_global_file(struct source_map *sources, LLVMValueRef global) {
+    size_t count = 0;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
+    LLVMMetadataRef file = NULL;
+    for (unsigned i = 0; i < count && !file; i++) {
+        LLVMMetadataRef entry = LLVMValueMetadataEntriesGetMetadata(entries, i);
+        if (LLVMGetMetadataKind(entry) == LLVMDIGlobalVariableExpressionMetadataKind)
+            file = LLVMDIVariableGetFile(LLVMDIGlobalVariableExpressionGetVariable(entry));
+    }
+    LLVMDisposeValueMetadataEntries(entries);
+    const struct unit *unit = sources->unit;
+    const char *home = unit_name(unit, sources->origin.home);
+    name_id path = find_file(sources, file, (struct bridge_string){home, strlen(home)}).path;
+    return path ? path : unit_own_file(unit) ? unit_own_file(unit)->path : unit->header.name;
 }
 
 uint32_t source_location(struct source_map *sources, LLVMMetadataRef location) {
@@ -55,14 +52,15 @@ uint32_t source_location(struct source_map *sources, LLVMMetadataRef location) {
     struct unit *unit = sources->unit;
     LLVMMetadataRef scope = LLVMDILocationGetScope(location);
     struct bridge_string function = bridge_scope_function(scope);
+    struct source_file_facts file = source_file(sources, scope);
     struct unit_location place = {
         .function = names_add(&unit->names, function.bytes, function.length),
-        .file = source_file(sources, scope),
+        .file = file.path,
         .line = LLVMDILocationGetLine(location),
         .column = LLVMDILocationGetColumn(location),
         .inlined_at = source_location(sources, LLVMDILocationGetInlinedAt(location)),
+        .system = file.system,
     };
-    place.system = path_is_system(unit_name(unit, place.file));
     if (place.inlined_at)
         unit->header.flags |= UNIT_CALLS_INLINED;
     row = UNIT_ADD(unit, locations, place);

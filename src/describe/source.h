@@ -1,20 +1,25 @@
 // Source names and places, from debug info.
 #pragma once
 
-#include "describe/ir.h"
-#include "unit/unit.h"
+#include "describe/paths.h"
 
 struct source_map {
     struct unit *unit;
     struct map locations, files;
-    bool keeps_text; // of the user's files
+    struct origin origin;
 };
 
 void source_map_free(struct source_map *sources);
 
 // The row for a DILocation, which may be NULL.
 uint32_t source_location(struct source_map *sources, LLVMMetadataRef location);
-name_id source_file(struct source_map *sources, LLVMMetadataRef scope);
+struct source_file_facts {
+    name_id path, spelling;
+    bool system;
+};
+struct source_file_facts source_file(struct source_map *sources, LLVMMetadataRef scope);
+// The file that defines a global, or else the module's.
+name_id source_global_file(struct source_map *sources, LLVMValueRef global);
 // The source name of an alloca or a global, and its line or 0.
 name_id source_variable_name(struct unit *unit, LLVMValueRef variable, uint32_t *line);
 // The row of a function, alias or ifunc, with the flags that its linkage gives.

@@ -2,13 +2,20 @@
 #include "diff/diff.h"
 
 static const char tables[] = "CREATE TABLE figures (side, section, kind, id, symbol, name, file, "
-                             "line, value, exact, spread);"
+                             "line, value, exact, spread, path);"
                              "CREATE TABLE partners (figure INTEGER PRIMARY KEY, partner INTEGER)";
 
-// A static function's id has its file's path, which differs between two checkouts. So what is left
-// after pairing ids is paired by looser keys, wherever that leaves no choice.
-static const char *const pairing_keys[] = {
-    "id", "symbol, replace(file, rtrim(file, replace(file, '/', '')), '')", "symbol"};
+// A static function's id has its file's name, which may differ between two checkouts, or have more
+// folders in one profile. So what paths and ids leave unpaired is paired by ever shorter ends of
+// the paths, wherever that leaves no choice.
+static const char *const pairing_keys[] = {"symbol, path",
+                                           "id",
+                                           "symbol, path_end(path, 8)",
+                                           "symbol, path_end(path, 4)",
+                                           "symbol, path_end(path, 3)",
+                                           "symbol, path_end(path, 2)",
+                                           "symbol, path_end(path, 1)",
+                                           "symbol"};
 
 static const char changes[] =
     "CREATE TABLE changes AS WITH pairs (o, n) AS (SELECT iif(side, partner, f.rowid),"
@@ -24,7 +31,20 @@ static const char changes[] =
     " SELECT *, 100.0 * change / old AS percent,"
     "  iif(spread ISNULL, NULL, status = 'kept' AND abs(change) <= spread) AS noise FROM joined";
 
+// path_end(PATH, PARTS)
+static void sql_path_end(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const char *path = (const char *)sqlite3_value_text(values[0]);
+    const char *start = path ? path + strlen(path) : NULL;
+    for (int parts = sqlite3_value_int(values[1]); start != path; start--)
+        if (start[-1] == '/' && !--parts)
+            break;
+    sqlite3_result_text(context, start, -1, SQLITE_TRANSIENT);
+}
+
 static void pair_figures(struct db *db) {
+    db_check(db, sqlite3_create_function(db->handle, "path_end", 2, SQLITE_UTF8, NULL, sql_path_end,
+                                         NULL, NULL));
     SCOPED_TEXT struct text sql = {0};
     for (size_t i = 0; i < LENGTH(pairing_keys); i++)
         text_printf(&sql,
@@ -48,7 +68,7 @@ static void read_section(struct db *db, struct view *view, int side,
     char kind[] = {section->kind, '\0'};
     sqlite3_stmt *row = view_query(view, section->sql);
     while (db_step(view->db, row))
-        DB_RUN(db, "INSERT INTO figures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(side),
+        DB_RUN(db, "INSERT INTO figures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", INT(side),
                TEXT(is_total ? "totals" : section->name), TEXT(kind),
                TEXT(is_total ? section->name : db_column_text(row, 0)),
                TEXT(is_total ? section->name : db_column_text(row, 1)),
@@ -149,6 +169,16 @@ static llscope_error *read_side(struct db *db, llscope_profile *profile, int sid
         for (const struct section *section = lists[i]; section->name; section++)
             if (is_comparable(sides, section))
                 read_section(db, &view, side, section);
+    DB_FOR (row, view.db, "SELECT name, path FROM files")
+        DB_RUN(db, "INSERT INTO files VALUES (?, ?, NULL)", TEXT(db_column_text(row, 0)),
+               TEXT(db_column_text(row, 1)));
+    // A header's static function has a copy in each module, which its id names.
+    DB_RUN(db,
+           "UPDATE figures SET path = coalesce((SELECT f.path FROM files f"
+           "  WHERE f.name = substr(id, 1, length(id) - length(symbol) - 1)),"
+           " (SELECT f.path FROM files f WHERE f.name = file), file) WHERE side = ?",
+           INT(side));
+    db_script(db, "DELETE FROM files");
     DB_FOR (row, view.db, "SELECT text FROM notes WHERE topic NOT IN ('trace', 'backtrace')")
         NOTE(db, "'In the %s profile: %s', ?, ?", TEXT(side_names[side]),
              TEXT(db_column_text(row, 0)));

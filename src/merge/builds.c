@@ -7,20 +7,36 @@ const char builds_tables[] =
     " PRIMARY KEY (module, input));"
     "CREATE INDEX temp.module_uses_by_input ON module_uses (input)";
 
-// Modules with the same `column` pair off in order.
-#define PAIR_MODULES(column, identified, condition)                                                \
+#define UNPAIRED(modules, files, side, key)                                                        \
+    "(SELECT *, row_number() OVER (PARTITION BY key ORDER BY path, id) AS turn FROM"               \
+    " (SELECT *, json_array(" key ") AS key FROM (SELECT id, identity, triple,"                    \
+    "  coalesce(path, name) AS path, coalesce(spelling, name) AS spelling FROM " modules           \
+    "  LEFT JOIN " files " USING (name) WHERE id NOT IN (SELECT " side " FROM module_pairs))))"
+
+// Modules with the same `key` pair off in order.
+#define PAIR_MODULES(key, identified, condition)                                                   \
     "INSERT INTO module_pairs SELECT a.id, b.id, " identified " FROM"                              \
-    " (SELECT *, row_number() OVER (PARTITION BY " column " ORDER BY name, id) AS turn"            \
-    "  FROM in_modules WHERE id NOT IN (SELECT given FROM module_pairs)) a JOIN"                   \
-    " (SELECT *, row_number() OVER (PARTITION BY " column " ORDER BY name, id) AS turn"            \
-    "  FROM main.modules WHERE id NOT IN (SELECT kept FROM module_pairs)) b"                       \
-    " USING (" column ", turn) WHERE " condition ";"
+    " " UNPAIRED("in_modules", "in_files", "given",                                                \
+                 key) " a JOIN"                                                                    \
+                      " " UNPAIRED("main.modules", "main.files", "kept",                           \
+                                   key) " b USING (key, turn) WHERE " condition
+
+#define ONE_UNIDENTIFIED "(a.identity ISNULL OR b.identity ISNULL) AND a.triple IS b.triple"
+
+// In another checkout a module has another path, and if that is how it is spelled, another name.
+static const char *const pairings[] = {
+    PAIR_MODULES("identity, path", "1", "a.identity"),
+    PAIR_MODULES("identity, spelling", "1", "a.identity"),
+    PAIR_MODULES("identity, spelling GLOB '/*'", "1", "a.identity AND a.spelling GLOB '/*'"),
+    PAIR_MODULES("path", "0", ONE_UNIDENTIFIED),
+    PAIR_MODULES("spelling", "0", ONE_UNIDENTIFIED),
+};
 
 static llscope_error *mismatch(struct merger *merger, uint64_t module, const char *function) {
-    DB_FOR (
-        row, merger->db,
-        "SELECT name, min(input) FROM main.modules JOIN module_uses ON module = id WHERE id = ?",
-        INT(module))
+    DB_FOR (row, merger->db,
+            "SELECT coalesce(spelling, name), min(input) FROM main.modules LEFT JOIN main.files"
+            " USING (name) JOIN module_uses ON module = id WHERE id = ?",
+            INT(module))
         return error_new(LLSCOPE_ERROR_INPUT,
                          "not of the same build as %s: %s%s%s has other source or options; "
                          "`llscope diff` compares builds",
@@ -33,10 +49,9 @@ static llscope_error *match_modules(struct merger *merger) {
     struct db *db = merger->db;
     struct id_space *space = &merger->spaces[ID_MODULE];
     db_script(db, "DELETE FROM module_pairs");
-    db_script(db, PAIR_MODULES("identity", "1", "1"));
-    db_script(db,
-              PAIR_MODULES("name", "0",
-                           "(a.identity ISNULL OR b.identity ISNULL) AND a.triple IS b.triple"));
+    for (size_t i = 0; i < LENGTH(pairings); i++)
+        db_script(db, pairings[i]);
+    TRY(files_match(merger));
     // Either may lack modules of the other, but not have another in the place of one.
     DB_FOR (
         row, db,

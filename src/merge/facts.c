@@ -33,6 +33,9 @@ static llscope_error *copy_facts(struct merger *merger, size_t input, struct db 
     DB_FOR (row, from, "SELECT topic, text FROM notes WHERE text NOT GLOB 'Merged from *'")
         DB_RUN(merger->db, "INSERT INTO given_notes VALUES (?, ?, ?)", TEXT(merger->paths[input]),
                TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)));
+    DB_FOR (row, from, "SELECT collector, cause FROM losses")
+        DB_RUN(merger->db, "INSERT OR IGNORE INTO losses VALUES (?, ?)",
+               TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)));
     return db_take_error(from);
 }
 

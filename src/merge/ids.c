@@ -115,6 +115,7 @@ void ids_add_functions(struct merger *merger, bool add) {
         define(merger->db, "is_new_%s", kinds[kind].name, 1, space, add ? sql_is_new : NULL);
     }
     define(merger->db, "%s", "digest", -1, NULL, add ? sql_digest : NULL);
+    define(merger->db, "%s", "renamed", 2, &merger->renames, add ? files_sql_renamed : NULL);
 }
 
 static llscope_error *match_rows(struct db *db, struct id_space *space, const char *sql) {

@@ -31,6 +31,7 @@ static llscope_error *add_input(struct merger *merger) {
     TRY(rows_copy(merger));
     TRY(merger->keeps_traces ? events_copy(merger) : NULL);
     ids_next_input(merger);
+    files_next_input(merger);
     db_script(merger->db, "COMMIT");
     TRY(db_take_error(merger->db));
     rows_detach(merger);
@@ -48,6 +49,7 @@ static llscope_error *merge(struct merger *merger) {
     }
     db_script(merger->db, "BEGIN");
     TRY(builds_finish(merger));
+    TRY(files_finish(merger));
     facts_finish(merger);
     bounds_compute(merger->db, NULL);
     db_script(merger->db, "COMMIT");
@@ -66,6 +68,7 @@ llscope_error *llscope_profile_merge(const char *const *paths, size_t count,
     error_keep_first(&error, db_take_error(merger.db));
     ids_add_functions(&merger, false);
     ids_free(&merger);
+    files_free(&merger);
     if (error)
         llscope_profile_close(sum);
     else

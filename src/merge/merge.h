@@ -2,8 +2,7 @@
 // Its rows get ids in the sum: the code's by their content, and the run's after those in use.
 #pragma once
 
-#include "base/array.h"
-#include "base/names.h"
+#include "profile/file_names.h"
 #include "profile/profile.h"
 
 enum id_kind {
@@ -36,12 +35,20 @@ struct id_space {
     struct map by_content;
 };
 
+// What the SQL function renamed() does to files' names.
+struct renames {
+    struct names names;
+    struct map map; // from 1 + a name to a name
+};
+
 struct merger {
     struct db *db;
     const char *const *paths;
     size_t count, input;
     struct id_space spaces[ID_KINDS];
     struct map shapes, bodies; // digests, by a function's name in its module
+    struct file_names files;
+    struct renames renames;
     bool keeps_traces;
     uint64_t tick_femtoseconds;
 };
@@ -65,6 +72,16 @@ void ids_free(struct merger *merger);
 extern const char builds_tables[];
 llscope_error *builds_match_code(struct merger *merger);
 llscope_error *builds_finish(struct merger *merger);
+
+// In files.c.
+void files_sql_renamed(sqlite3_context *context, int count, sqlite3_value **values);
+// The column's value with its files renamed, or NULL if it names none.
+const char *files_renamed_column(const char *table, const char *column);
+// Once modules are paired. From then on, the input's tables have the sum's paths for their files.
+llscope_error *files_match(struct merger *merger);
+void files_next_input(struct merger *merger);
+llscope_error *files_finish(struct merger *merger);
+void files_free(struct merger *merger);
 
 // In facts.c. Reading refuses inputs whose sum would mislead.
 llscope_error *facts_read(struct merger *merger);

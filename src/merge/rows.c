@@ -3,7 +3,7 @@
 
 // These are made anew, or have code of their own.
 static const char not_copied[] =
-    "facts notes event_blocks bounds gaps reasons tasks unused_assumptions";
+    "facts notes losses files event_blocks bounds gaps reasons tasks unused_assumptions";
 
 #define OF_NEW_FUNCTION "is_new_function(function)"
 #define OF_NEW_MODULE "is_new_module(module)"
@@ -91,8 +91,9 @@ static void append_input_view(struct db *db, struct text *sql, const char *table
             "SELECT name, name IN (SELECT name FROM pragma_table_info(?1, 'input'))"
             " FROM pragma_table_info(?1, 'main')",
             TEXT(table)) {
-        text_printf(sql, "%s %s\"%s\"", lead, db_column(row, 1) ? "" : "NULL AS ",
-                    db_column_text(row, 0));
+        const char *column = db_column_text(row, 0);
+        const char *value = db_column(row, 1) ? files_renamed_column(table, column) : "NULL";
+        text_printf(sql, "%s %s%s\"%s\"", lead, value ? value : "", value ? " AS " : "", column);
         exists |= db_column(row, 1);
         lead = ",";
     }

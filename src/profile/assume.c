@@ -13,6 +13,14 @@ static const char index_names[] =
     "  WHERE instr(name, '(') > 1"
     " UNION ALL SELECT symbol, function FROM aliases";
 
+// The other ends of each file's path that are no other's, so that what names a site in one program
+// also does in another whose files need fewer folders.
+#define LONGER_FILE_NAMES                                                                          \
+    "(WITH RECURSIVE ends (name, alias) AS (SELECT name, path FROM files UNION ALL"                \
+    "  SELECT name, substr(alias, instr(alias, '/') + 1) FROM ends WHERE instr(alias, '/'))"       \
+    " SELECT name, alias FROM ends GROUP BY alias HAVING count(*) = 1 AND instr(alias, '/')"       \
+    "  AND alias NOT IN (SELECT name FROM files))"
+
 // Guards against taking a site of another build for this one.
 #define SITE_MARK "iif(location ISNULL, coalesce(ir, '?'), printf('%d:%d', line, col))"
 
@@ -56,10 +64,16 @@ static const char index_sites[] =
     "DROP TABLE IF EXISTS temp.site_names;"
     "CREATE TEMP TABLE site_names (name TEXT, site INTEGER, PRIMARY KEY (name, site))"
     " WITHOUT ROWID;"
-    "WITH indirect AS MATERIALIZED (SELECT * FROM sites WHERE kind = 'indirect')"
+    "WITH indirect AS MATERIALIZED (SELECT * FROM sites WHERE kind = 'indirect'),"
+    " longer AS MATERIALIZED " LONGER_FILE_NAMES
     " INSERT OR IGNORE INTO site_names SELECT place, id FROM indirect WHERE line"
     " UNION ALL SELECT file || ':' || line, id FROM indirect"
     " UNION ALL SELECT file || ':' || line || ':' || col, id FROM indirect"
+    " UNION ALL SELECT alias || substr(place, length(name) + 1), id FROM indirect JOIN longer"
+    "  ON name = substr(rtrim(place, '0123456789'), 1, length(rtrim(place, '0123456789')) - 1)"
+    " UNION ALL SELECT alias || ':' || line, id FROM indirect JOIN longer ON name = file"
+    " UNION ALL SELECT alias || ':' || line || ':' || col, id FROM indirect"
+    "  JOIN longer ON name = file"
     " UNION ALL SELECT name, id FROM indirect JOIN function_names USING (function)"
     " UNION ALL SELECT name || '@' || block || ':' || instruction, id"
     "  FROM indirect JOIN function_names USING (function)";

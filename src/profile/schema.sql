@@ -9,6 +9,15 @@ CREATE TABLE runs (
     id INTEGER PRIMARY KEY, profile TEXT, process INTEGER, thread INTEGER,
     exit_status INTEGER, signal TEXT);
 
+-- Why a collector's counts lack a part of the run.
+CREATE TABLE losses (collector TEXT, cause TEXT, PRIMARY KEY (collector, cause)) WITHOUT ROWID;
+
+-- Other tables know a file, and a module that was made from one, by this name.
+CREATE TABLE files (
+    name TEXT PRIMARY KEY, -- the spelling, with more folders if another file has it too
+    path TEXT UNIQUE,      -- absolute
+    spelling TEXT);        -- the shortest by which a compile reached it
+
 CREATE TABLE modules (
     id INTEGER PRIMARY KEY, name TEXT, triple TEXT,
     optimize_ns INTEGER, codegen_ns INTEGER,
@@ -40,7 +49,7 @@ CREATE TABLE blocks (
 
 -- The IR's `define` line, where there are blocks.
 CREATE TABLE definitions (function INTEGER PRIMARY KEY, ir TEXT);
--- The user's files, in UTF-8 with LF. The text is NULL where different files have the same name.
+-- The user's files, in UTF-8 with LF. The text is NULL where it changed between compiles.
 CREATE TABLE sources (file TEXT PRIMARY KEY, text TEXT);
 
 CREATE TABLE sites (

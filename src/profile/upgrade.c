@@ -3,6 +3,24 @@
 #include "profile/profile.h"
 
 #include "base/text.h"
+#include "profile/losses.h"
+
+// Before format 4, only notes told of losses.
+static const char losses_from_notes[] =
+    "WITH causes (pattern, collectors, cause) AS (VALUES"
+    " ('* threads were not recorded*', '*', '" LOST_THREADS "'),"
+    " ('* threads were not sampled*', 'samples', '" LOST_THREADS "'),"
+    " ('* processes were not recorded*', '*', '" LOST_PROCESSES "'),"
+    " ('* objects were not recorded*', '[^s]*', '" LOST_OBJECTS "'),"
+    " ('* is not wholly recorded*', '[^s]*', '" LOST_OBJECTS "'),"
+    " ('* records were damaged*', '*', '" LOST_RECORDS "'),"
+    " ('* accesses were dropped*', 'memory', '" LOST_RECORDS "'),"
+    " ('* indirect calls were dropped*', 'calls', '" LOST_RECORDS "'),"
+    " ('*paused for the whole run*', '*', '" LOST_EVERYTHING "'),"
+    " ('*paused for part of the run*', '*', '" LOST_BY_PAUSE "'))"
+    " INSERT INTO temp.losses SELECT DISTINCT key, cause FROM facts, causes, notes"
+    " WHERE key IN ('calls', 'blocks', 'memory', 'samples') AND value AND key GLOB collectors"
+    " AND text GLOB pattern";
 
 static void supply_table(struct db *db, struct db *current, const char *table) {
     int64_t known = DB_NUMBER(db, "SELECT count(*) FROM pragma_table_info(?, 'main')", TEXT(table));
@@ -28,6 +46,8 @@ void profile_upgrade(struct db *db) {
         return;
     DB_FOR (row, &empty->db, "SELECT name FROM sqlite_master WHERE type = 'table'")
         supply_table(db, &empty->db, db_column_text(row, 0));
+    if (DB_NUMBER(db, "PRAGMA user_version") < 4)
+        db_script(db, losses_from_notes);
     db_fail(db, db_take_error(&empty->db));
     llscope_profile_close(empty);
 }

@@ -84,7 +84,7 @@ static void write_notes(struct writer *writer) {
     const struct recording *recording = writer->recording;
     note_unusual_code(writer);
     FOR_UNITS (unit, &writer->program) {
-        const char *name = unit_name(unit, unit->header.name);
+        const char *name = writer_module_name(writer, unit);
         if (unit->header.flags & UNIT_OPTNONE_SKIPPED)
             writer_note(writer, "all",
                         "%s has functions marked optnone, which the optimiser skips. Make the IR "
@@ -129,6 +129,7 @@ static void writer_free(struct writer *writer) {
     array_free(&writer->sites_written);
     array_free(&writer->locations_written);
     names_free(&writer->names);
+    file_names_free(&writer->files);
     map_free(&writer->demangled);
     map_free(&writer->keys);
     map_free(&writer->other_functions);
@@ -216,6 +217,7 @@ void draft_write(struct profile_draft *draft) {
                     "%lu references are to a name that several modules define, and the linker did "
                     "not say which. They are shown as external.",
                     draft->unresolved);
+    write_files(writer);
     write_code(writer);
     write_text(writer);
     write_frames(writer);
@@ -237,6 +239,8 @@ static llscope_error *write_run(struct writer *writer) {
     write_stacks(writer);
     write_builds(writer);
     write_notes(writer);
+    write_losses(writer);
+    write_file_names_of_run(writer);
     db_script(writer->db, "COMMIT");
     db_fail(writer->db, text_check(&writer->names.text));
     db_fail(writer->db, text_check_since(failures));

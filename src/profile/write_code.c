@@ -23,7 +23,7 @@ static name_id make_key(struct writer *writer, const struct unit *unit, const ch
                         bool local) {
     SCOPED_TEXT struct text key = {0};
     if (local)
-        text_printf(&key, "%s:", unit_name(unit, unit->header.name));
+        text_printf(&key, "%s:", writer_module_name(writer, unit));
     text_add(&key, symbol);
     db_fail(writer->db, text_check(&key));
     return names_intern(&writer->names, text_string(&key));
@@ -65,7 +65,8 @@ static void write_function(struct writer *writer, uint32_t function) {
     SCOPED_TEXT struct text key = {0};
     append_unique_key(writer, function, &key);
     db_fail(writer->db, text_check(&key));
-    name_id file = facts->file || !defined ? facts->file : unit->header.name;
+    const char *file = facts->path || !defined ? writer_file(writer, unit, facts->path)
+                                               : writer_module_name(writer, unit);
     uint32_t lacking = !(unit->header.flags & UNIT_BUILT) ? 0U
                        : facts->flags & FUNCTION_SKIPPED  ? ~0U
                                                           : ~unit->header.collects;
@@ -74,7 +75,7 @@ static void write_function(struct writer *writer, uint32_t function) {
                     program_has_body(&writer->program, function) && facts->signature;
     DB_RUN(writer->db, "INSERT INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, ?)",
            INT(function), TEXT(text_string(&key)), INT_IF(defined, unit->header.number),
-           TEXT(symbol), TEXT(writer_demangle(writer, symbol)), TEXT_OR_NULL(unit_name(unit, file)),
+           TEXT(symbol), TEXT(writer_demangle(writer, symbol)), TEXT_OR_NULL(file),
            INT_OR_NULL(facts->line), INT(!!(facts->flags & FUNCTION_SYSTEM)), INT(recorded),
            INT(!!(lacking & COLLECTS_BLOCKS)), INT(!!(lacking & COLLECTS_MEMORY)));
 }
@@ -136,7 +137,7 @@ uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_
         writer->locations_written.items[base + at] = true;
         DB_RUN(writer->db, "INSERT INTO locations VALUES (?, ?, ?, ?, ?, ?, ?)", INT(base + at),
                TEXT_OR_NULL(writer_demangle(writer, unit_name(unit, location->function))),
-               TEXT_OR_NULL(unit_name(unit, location->file)), INT_OR_NULL(location->line),
+               TEXT_OR_NULL(writer_file(writer, unit, location->file)), INT_OR_NULL(location->line),
                INT_OR_NULL(location->column),
                INT_IF(location->inlined_at, base + location->inlined_at), INT(location->system));
         at = location->inlined_at;
@@ -157,13 +158,13 @@ static void append_inlined(struct writer *writer, struct text *list, const struc
     text_add(list, "]");
 }
 
-static void append_place(struct text *place, const struct unit *unit,
+static void append_place(const struct writer *writer, struct text *place, const struct unit *unit,
                          const struct unit_instruction *instruction) {
     uint32_t row = unit_user_location(unit, instruction->location);
     const struct unit_location *location =
         &unit->locations.items[row ? row : instruction->location];
     if (location->line)
-        text_printf(place, "%s:%u", unit_name(unit, location->file), location->line);
+        text_printf(place, "%s:%u", writer_file(writer, unit, location->file), location->line);
     else
         text_printf(place, "%%%s:%u", unit_name(unit, unit->blocks.items[instruction->block].label),
                     instruction->index);
@@ -187,7 +188,7 @@ uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t ro
     SCOPED_TEXT struct text inlined_keys = {0};
     append_inlined(writer, &inlined, unit, instruction->location, false);
     append_inlined(writer, &inlined_keys, unit, instruction->location, true);
-    append_place(&place, unit, instruction);
+    append_place(writer, &place, unit, instruction);
     if (inlined.failed || inlined_keys.failed || place.failed)
         db_fail(writer->db, error_no_memory());
     uint32_t location_id = writer_location(writer, unit, instruction->location);
@@ -197,7 +198,7 @@ uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t ro
            TEXT(unit_name(unit, block->label)), INT(instruction->index),
            TEXT_OR_NULL(unit_name(unit, instruction->text)),
            TEXT(site->kind < LENGTH(kinds) ? kinds[site->kind] : NULL), INT_OR_NULL(location_id),
-           TEXT_OR_NULL(unit_name(unit, location->file)), INT_OR_NULL(location->line),
+           TEXT_OR_NULL(writer_file(writer, unit, location->file)), INT_OR_NULL(location->line),
            INT_OR_NULL(location->column), TEXT(text_string(&inlined)),
            TEXT(text_string(&inlined_keys)), TEXT(text_string(&place)),
            INT_OR_NULL(program_function_of(&writer->program, unit, site->callee)),
@@ -237,11 +238,14 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
     const struct unit_header *header = &unit->header;
     bool timed =
         (writer->recording->collect & LLSCOPE_COLLECT_PASSES) && !(header->flags & UNIT_FOREIGN);
+    uint64_t identity = 0;
+    if (header->identity)
+        db_fail(writer->db, unit_portable_identity(unit, &identity));
     DB_RUN(writer->db, "INSERT INTO modules VALUES (?, ?, ?, ?, ?, ?, ?, ?)", INT(header->number),
-           TEXT(unit_name(unit, header->name)), TEXT_OR_NULL(unit_name(unit, header->triple)),
+           TEXT(writer_module_name(writer, unit)), TEXT_OR_NULL(unit_name(unit, header->triple)),
            INT_IF(timed, header->optimize_ns), INT_IF(timed, header->codegen_ns),
            INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
-           INT(!!(header->flags & UNIT_USES_FPU)), INT_OR_NULL(header->identity));
+           INT(!!(header->flags & UNIT_USES_FPU)), INT_OR_NULL(identity));
     FOR_ROWS (function, unit->functions)
         if (function->alias_of)
             DB_RUN(writer->db, "INSERT INTO aliases VALUES (?, ?)",

@@ -86,9 +86,10 @@ static llscope_error *write_span(struct pass_writer *out, const struct unit_span
     return NULL;
 }
 
-static void spell_local_key(struct text *key, const struct unit *unit, name_id symbol) {
+static void spell_local_key(const struct writer *writer, struct text *key, const struct unit *unit,
+                            name_id symbol) {
     text_clear(key);
-    text_printf(key, "%s:%s", unit_name(unit, unit->header.name), unit_name(unit, symbol));
+    text_printf(key, "%s:%s", writer_module_name(writer, unit), unit_name(unit, symbol));
 }
 
 // Times that a host added come without their module's functions. The JIT's unit of the same name
@@ -102,13 +103,13 @@ static name_id key_of(struct pass_writer *out, name_id symbol) {
         names_intern(&out->local_keys, ":");
         FOR_UNITS (unit, &writer->program) {
             FOR_ROWS (function, unit->functions) {
-                spell_local_key(&key, unit, function->symbol);
+                spell_local_key(writer, &key, unit, function->symbol);
                 if (function->flags & FUNCTION_LOCAL)
                     names_intern(&out->local_keys, text_string(&key));
             }
         }
     }
-    spell_local_key(&key, out->unit, symbol);
+    spell_local_key(writer, &key, out->unit, symbol);
     db_fail(writer->db, text_check(key.failed ? &key : &out->local_keys.text));
     return names_find(&out->local_keys, text_string(&key))
                ? names_intern(&writer->names, text_string(&key))

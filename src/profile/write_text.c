@@ -13,7 +13,7 @@ void write_text(struct writer *writer) {
         FOR_ROWS (omission, unit->omissions)
             writer_note(
                 writer, "memory", "%s: the accesses of %s are not recorded, as in %s.",
-                unit_name(unit, unit->header.name), unit_name(unit, omission->what),
+                writer_module_name(writer, unit), unit_name(unit, omission->what),
                 writer_demangle(writer,
                                 unit_name(unit, unit->functions.items[omission->function].symbol)));
         if (writer->recording->omit_sources)
@@ -22,6 +22,7 @@ void write_text(struct writer *writer) {
             DB_RUN(writer->db,
                    "INSERT INTO sources VALUES (?, ?)"
                    " ON CONFLICT (file) DO UPDATE SET text = NULL WHERE text != excluded.text",
-                   TEXT(unit_name(unit, source->file)), TEXT(unit_name(unit, source->text)));
+                   TEXT(writer_file(writer, unit, source->file)),
+                   TEXT(unit_name(unit, source->text)));
     }
 }

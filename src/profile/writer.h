@@ -1,6 +1,8 @@
 // The state shared by the parts that write a profile's tables.
 #pragma once
 
+#include "profile/file_names.h"
+#include "profile/losses.h"
 #include "profile/profile.h"
 #include "profile/recording.h"
 #include "unit/program.h"
@@ -15,8 +17,12 @@ struct writer {
     struct names names; // symbols, keys and demangled names
     struct map demangled, keys, other_functions;
     uint32_t function_count;
+    struct file_names files;
 };
 
+// The names that the tables use. Rows about the run get theirs from write_file_names_of_run.
+const char *writer_file(const struct writer *writer, const struct unit *unit, name_id path);
+const char *writer_module_name(const struct writer *writer, const struct unit *unit);
 // Valid until the writer's names next change.
 const char *writer_demangle(struct writer *writer, const char *symbol);
 // The id that JSON shows for a unit's function, even one that inlining removed, as a name of the
@@ -36,6 +42,12 @@ void writer_fact(struct writer *writer, const char *key, struct db_value value);
 __attribute__((format(printf, 3, 4))) void writer_note(struct writer *writer, const char *topic,
                                                        const char *format, ...);
 
+// Says that the counts of these collectors are too low, so that no limit passes on them.
+void writer_loss(struct writer *writer, uint32_t collectors, const char *cause);
+
+void write_files(struct writer *writer);
+void write_file_names_of_run(struct writer *writer);
+void write_losses(struct writer *writer);
 void write_code(struct writer *writer);
 void write_text(struct writer *writer);
 void write_frames(struct writer *writer);

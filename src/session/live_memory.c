@@ -17,7 +17,7 @@ static llscope_error *add_to_batch(struct reader *reader, uint32_t thread,
         event->size,
         event->offset,
         unit ? places_site(&reader->places, unit, row) : NULL,
-        places_object(&reader->places, &reader->decoder.objects, event->object),
+        places_object(&reader->places, &reader->recording, &reader->decoder.objects, event->object),
         thread,
         event->kind - TRACED_READ,
     };

@@ -43,7 +43,7 @@ const llscope_place *places_site(struct places *places, const struct unit *unit,
     const struct unit_location *location = &unit->locations.items[instruction->location];
     llscope_place place = {sizeof place,
                            name_or_null(unit, unit->functions.items[block->function].symbol),
-                           name_or_null(unit, location->file),
+                           name_or_null(unit, unit_file_spelling(unit, location->file)),
                            location->line,
                            location->column,
                            block->index,
@@ -52,8 +52,18 @@ const llscope_place *places_site(struct places *places, const struct unit *unit,
                     keep(places, &place, sizeof place));
 }
 
-const llscope_origin *places_object(struct places *places, const struct object_table *table,
-                                    uint32_t id) {
+// A host knows its files as it spelled them.
+static const char *spelling_of(const struct recording *recording, const char *path) {
+    FOR_EACH (unit, recording->units) {
+        name_id name = *unit ? names_find(&(*unit)->names, path) : 0;
+        if (name)
+            return unit_name(*unit, unit_file_spelling(*unit, name));
+    }
+    return path;
+}
+
+const llscope_origin *places_object(struct places *places, const struct recording *recording,
+                                    const struct object_table *table, uint32_t id) {
     const llscope_origin *known = map_get_pointer(&places->objects, id + 1UL);
     if (known)
         return known;
@@ -63,7 +73,8 @@ const llscope_origin *places_object(struct places *places, const struct object_t
         object_kind_names[object->kind],
         keep_text(places, names_get(&table->names, object->name)),
         {sizeof origin.place, keep_text(places, names_get(&table->names, object->function)),
-         keep_text(places, names_get(&table->names, object->file)), object->line, object->column}};
+         keep_text(places, spelling_of(recording, names_get(&table->names, object->file))),
+         object->line, object->column}};
     return remember(&places->objects, id + 1UL, keep(places, &origin, sizeof origin));
 }
 

@@ -16,8 +16,8 @@ struct places {
 void places_free(struct places *places);
 
 const llscope_place *places_site(struct places *places, const struct unit *unit, uint32_t row);
-const llscope_origin *places_object(struct places *places, const struct object_table *table,
-                                    uint32_t object);
+const llscope_origin *places_object(struct places *places, const struct recording *recording,
+                                    const struct object_table *table, uint32_t object);
 const llscope_edge *places_edge(struct places *places, struct recording *recording,
                                 struct traced_edge edge);
 

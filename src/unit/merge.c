@@ -19,14 +19,31 @@ static uint32_t function_of(struct merger merger, uint32_t row) {
     return merged;
 }
 
+// Only the description knows where a file really is.
+static llscope_error *match_files(struct merger merger, struct map *paths) {
+    FOR_ROWS (row, merger.from->files) {
+        struct unit_file file = {0, name_of(merger, row->spelling), name_of(merger, row->recorded)};
+        FOR_ROWS (known, merger.into->files)
+            file.path = known->recorded == file.recorded ? known->path : file.path;
+        if (!file.path) {
+            file.path = name_of(merger, row->path);
+            unit_add_file(merger.into, file);
+        }
+        TRY(map_put(paths, row->path + 1UL, file.path));
+    }
+    return NULL;
+}
+
 llscope_error *unit_add_frames(struct unit *into, const struct unit *from) {
     struct merger merger = {into, from};
     uint32_t locations = into->locations.count - 1;
     uint32_t frames = into->frames.count - 1;
+    SCOPED_MAP struct map paths = {0};
+    TRY(match_files(merger, &paths));
     FOR_ROWS (row, from->locations) {
         struct unit_location location = *row;
         location.function = name_of(merger, row->function);
-        location.file = name_of(merger, row->file);
+        location.file = (name_id)map_get(&paths, row->file + 1UL);
         location.inlined_at += row->inlined_at ? locations : 0;
         TRY(PUSH(into->locations, location));
     }

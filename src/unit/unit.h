@@ -66,11 +66,20 @@ enum function_flags {
 
 // Counters are numbered from 1 within the unit; 0 is none.
 struct unit_function {
-    name_id symbol, file, signature;
+    name_id symbol, path, signature;
     uint32_t line, flags;
     uint32_t alias_of;
     uint32_t entry_counter;
     name_id definition; // its `define` line, in a unit that has text
+    name_id file;       // the spelling of its path, which patterns are matched with
+};
+
+// A source file. Locations, variables and sources name it by its `path`.
+struct unit_file {
+    name_id path;     // absolute, and where the file really was
+    name_id spelling; // as the compile was given it
+    name_id recorded; // the path in debug info, which options may have changed
+    uint32_t is_own;  // the module was made from it; only row 1 can be
 };
 
 struct unit_location {
@@ -248,7 +257,8 @@ struct unit_flow {
 // name, 'N' a node, and another capital the row of the table with that letter.
 #define UNIT_TABLES(X) UNIT_PLAIN_TABLES(X) X('P', unit_pass, passes, "............nn..")
 #define UNIT_PLAIN_TABLES(X)                                                                       \
-    X('F', unit_function, functions, "nnn..F.n")                                                   \
+    X('F', unit_function, functions, "nnn..F.nn")                                                  \
+    X('E', unit_file, files, "nnn.")                                                               \
     X('L', unit_location, locations, "nn..L.")                                                     \
     X('T', unit_source, sources, "nn")                                                             \
     X('B', unit_block, blocks, "F.n.")                                                             \
@@ -301,6 +311,16 @@ static inline const char *unit_name(const struct unit *unit, name_id id) {
 static inline uint32_t unit_function_of(const struct unit *unit, uint32_t instruction) {
     return unit->blocks.items[unit->instructions.items[instruction].block].function;
 }
+
+// Returns the file's row, which may be an old one.
+uint32_t unit_add_file(struct unit *unit, struct unit_file file);
+// NULL for a module that is not of one file, as a host's or a linker's is.
+const struct unit_file *unit_own_file(const struct unit *unit);
+// These return what they are given if the unit does not know it.
+name_id unit_file_spelling(const struct unit *unit, name_id path);
+const char *unit_real_path(const struct unit *unit, const char *recorded);
+// The same for the same source and options, in whichever folder they are built.
+llscope_error *unit_portable_identity(const struct unit *unit, uint64_t *identity);
 
 // The innermost place of an inline chain that is outside system headers, or 0.
 uint32_t unit_user_location(const struct unit *unit, uint32_t location);

@@ -20,10 +20,15 @@ static const char site_sql[] =
     " f.key AS function_id," PLACE_KEYS ", s.id AS site"
     " FROM (SELECT ?3) LEFT JOIN sites s ON s.id = ?1 LEFT JOIN functions f ON f.id = s.function";
 
-// A file may be given without its folders.
+// A file may be given by any end of its path, unless that is the whole name of another.
+#define ENDS_IN(file, typed)                                                                       \
+    "substr(" file " || ':' || o.line, -length(" typed ") - 1) = '/' || " typed
+#define O_PATH "(SELECT path FROM files WHERE files.name = o.file)"
 #define IS_CHOSEN(typed)                                                                           \
-    "(" typed " IN (" OBJECT_LABEL ", o.file || ':' || o.line) OR"                                 \
-    " substr(o.file || ':' || o.line, -length(" typed ") - 1) = '/' || " typed ")"
+    "(" typed " IN (" OBJECT_LABEL ", o.file || ':' || o.line, " O_PATH " || ':' || o.line) OR"    \
+    " ((" ENDS_IN("o.file", typed) " OR " ENDS_IN(                                                 \
+        O_PATH, typed) ") AND NOT EXISTS"                                                          \
+                       "  (SELECT 1 FROM files WHERE files.name || ':' || o.line = " typed ")))"
 
 static const char object_sql[] = "SELECT ?2, ?3 ISNULL OR " IS_CHOSEN(
     "?3") ", iif(o.name ISNULL AND o.line, '[' || o.kind || ' ' ||"

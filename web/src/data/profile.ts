@@ -77,7 +77,7 @@ export function sourceLine({ file, line }: Place): string | undefined {
 export function whyNoSource(file: string): string {
   if (index.source_omitted) return "left out by --no-source";
   return index.sources[sourceNumbers.get(file) ?? -1]?.ambiguous
-    ? "different files have this name"
+    ? "the file changed between compiles"
     : "not kept: a system header, or a file that could not be read";
 }
 

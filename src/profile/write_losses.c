@@ -1,0 +1,39 @@
+// Which collectors' counts lack a part of the run.
+#include "profile/writer.h"
+
+void writer_loss(struct writer *writer, uint32_t collectors, const char *cause) {
+    static const struct {
+        uint32_t bit;
+        const char *name;
+    } kinds[] = {{LLSCOPE_COLLECT_CALLS, "calls"},
+                 {LLSCOPE_COLLECT_BLOCKS, "blocks"},
+                 {LLSCOPE_COLLECT_MEMORY, "memory"},
+                 {LLSCOPE_COLLECT_SAMPLES, "samples"}};
+    for (size_t i = 0; i < LENGTH(kinds); i++)
+        if (collectors & writer->recording->collect & kinds[i].bit)
+            DB_RUN(writer->db, "INSERT OR IGNORE INTO losses VALUES (?, ?)", TEXT(kinds[i].name),
+                   TEXT(cause));
+}
+
+void write_losses(struct writer *writer) {
+    const struct recording *recording = writer->recording;
+    const uint32_t all = COLLECT_RECORDING | LLSCOPE_COLLECT_SAMPLES;
+    bool never_on = recording->has_paused && recording->began_paused && !recording->windows;
+    const struct {
+        bool happened;
+        uint32_t collectors;
+        const char *cause;
+    } losses[] = {
+        {recording->lost_threads, all, LOST_THREADS},
+        {recording->lost_processes || recording->sanitized_processes, all, LOST_PROCESSES},
+        {recording->unknown_units || recording->problems.length, COLLECT_RECORDING, LOST_OBJECTS},
+        {recording->damaged, all, LOST_RECORDS},
+        {recording->lost_chunks, LLSCOPE_COLLECT_MEMORY, LOST_RECORDS},
+        {recording->lost_targets, LLSCOPE_COLLECT_CALLS, LOST_RECORDS},
+        {recording->unsampled_threads, LLSCOPE_COLLECT_SAMPLES, LOST_THREADS},
+        {recording->has_paused, all, never_on ? LOST_EVERYTHING : LOST_BY_PAUSE},
+    };
+    for (size_t i = 0; i < LENGTH(losses); i++)
+        if (losses[i].happened)
+            writer_loss(writer, losses[i].collectors, losses[i].cause);
+}

@@ -38,9 +38,10 @@ add_compile_definitions(
   LLSCOPE_VERSION="${PROJECT_VERSION}"
   LLSCOPE_LLVM_VERSION="${LLVM_VERSION}"
   LLSCOPE_CLANG="${LLVM_BIN_DIR}/clang"
-  LLSCOPE_LIBRARY_PATH="${CLANG_LIBRARY_PATH}"
+  LLSCOPE_OPENMP="${LLVM_BIN_DIR}/../lib/libomp.so"
   LLSCOPE_LLD="${LLVM_BIN_DIR}/ld.lld"
   LLSCOPE_RUNTIME_FILE="llscope-runtime.so"
+  LLSCOPE_PLACEHOLDER_FILE="llscope-placeholder.so"
   LLSCOPE_PLUGIN_FILE="${PLUGIN_FILE}")
 # Structs are initialised in part on purpose: the rest is zero.
 add_compile_options(
@@ -67,7 +68,7 @@ endfunction()
 sources_of(BASE_SOURCES base)
 sources_of(CORE_SOURCES
   unit describe compile instrument runtime events locality stack symbolize backtrace embedded
-  expose profile view export diff merge session)
+  builder expose profile view export diff merge session)
 sources_of(PLUGIN_SOURCES plugin)
 sources_of(LAUNCHER_SOURCES launcher)
 sources_of(RUNTIME_SOURCES runtime preload)
@@ -121,6 +122,11 @@ list(TRANSFORM WRAPPED REPLACE "_hooks, " "LINKER:--wrap=")
 target_link_options(runtime PRIVATE ${WRAPPED} LINKER:-z,start-stop-visibility=hidden
   LINKER:-z,now LINKER:-z,defs)
 
+add_library(placeholder MODULE src/placeholder/empty.S)
+set_target_properties(placeholder PROPERTIES PREFIX llscope- LINKER_LANGUAGE C
+  LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
+target_link_options(placeholder PRIVATE -nostdlib)
+
 add_executable(command ${CLI_SOURCES})
 set_target_properties(command PROPERTIES OUTPUT_NAME llscope
   RUNTIME_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
@@ -131,7 +137,7 @@ add_executable(launcher ${LAUNCHER_SOURCES} src/compile/rustc_version.c)
 set_target_properties(launcher PROPERTIES OUTPUT_NAME llscope)
 target_compile_definitions(launcher PRIVATE LLSCOPE_BIN_TO_LIB="${BIN_TO_LIB}")
 target_link_libraries(launcher PRIVATE base)
-add_dependencies(launcher command plugin runtime)
+add_dependencies(launcher command plugin runtime placeholder)
 
 # The sanitizers choose how to talk to a symbolizer by the start of its file's name.
 set(OTHER_NAMES llscope-cc llscope-c++ llvm-symbolizer-llscope)

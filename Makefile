@@ -26,7 +26,7 @@ demo:
 	$(BUILD)/bin/llscope run examples/shapes.c -- crash || test $$? = 139
 
 test: setup all
-	@cmake --build $(BUILD) --target unit_tests
+	@cmake --build $(BUILD) --target unit_tests test_hosts
 	$(CTEST) $(BUILD)
 
 test-sanitized: setup

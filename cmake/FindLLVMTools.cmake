@@ -49,10 +49,9 @@ endif()
 if(NOT EXISTS ${LLVM_BIN_DIR}/clang)
   missing("clang ${LLVM_MAJOR}" clang-${LLVM_MAJOR})
 endif()
-
-execute_process(COMMAND ${LLVM_BIN_DIR}/clang -print-search-dirs OUTPUT_VARIABLE search_dirs)
-string(REGEX MATCH "libraries: =([^\n]*)" search_dirs "${search_dirs}")
-set(CLANG_LIBRARY_PATH "${CMAKE_MATCH_1}")
+if(NOT EXISTS ${LLVM_BIN_DIR}/ld.lld)
+  missing("lld ${LLVM_MAJOR}" lld-${LLVM_MAJOR})
+endif()
 
 if(NOT CMAKE_C_COMPILER AND NOT DEFINED ENV{CC})
   set(CMAKE_C_COMPILER ${LLVM_BIN_DIR}/clang)

@@ -55,6 +55,12 @@ set_target_properties(faults_test PROPERTIES LINKER_LANGUAGE CXX)
 target_link_options(faults_test PRIVATE LINKER:--wrap=free)
 target_compile_definitions(faults_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
+add_executable(jit_run hosts/jit_run.cpp)
+set_target_properties(jit_run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(jit_run llscope)
+target_link_options(jit_run PRIVATE LINKER:-z,now)
+add_custom_target(test_hosts DEPENDS jit_run)
+
 file(GLOB command_tests CONFIGURE_DEPENDS command/test_*.py)
 foreach(source ${command_tests})
   get_filename_component(name ${source} NAME_WE)

@@ -41,6 +41,31 @@ LLSCOPE_API llscope_error *llscope_compile_files(llscope_session *session,
                                                  const char *const *paths, size_t count,
                                                  LLVMOrcThreadSafeModuleRef *modules);
 
+/* The next three calls build an executable that a session with `records_builds` records. Its probes
+ * are those of the session's `collect` and `trace`.
+ *
+ * This one compiles a file as llscope_compile_files would, and writes an object that carries its
+ * frames, pass times and sites, as `llscope cc -c` does. It adds nothing to the session, so each
+ * file can have a forked process of its own. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_compile_object(const llscope_session *session,
+                                                  const llscope_compile_options *options,
+                                                  const char *path, const char *object);
+
+/* Links the objects, with libstdc++, libm and the libraries in `clang_arguments`. Errors call each
+ * object by its entry in `paths`. `executable` is an absolute path, in a folder that takes two more
+ * files by which it finds this session: it records without any change to its environment, wherever
+ * and however often it is started. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_link_program(const llscope_session *session,
+                                                const llscope_compile_options *options,
+                                                const char *const *paths,
+                                                const char *const *objects, size_t count,
+                                                const char *executable);
+
+/* Makes that executable the session's subject, before llscope_session_fork. It fails if the code is
+ * past one of the limits. Not thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_expect_program(llscope_session *session,
+                                                          const char *executable);
+
 /* Whether the path's extension is one that llscope_compile_files takes. Thread-safe. */
 LLSCOPE_API int llscope_can_compile(const char *path);
 

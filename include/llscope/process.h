@@ -16,7 +16,8 @@ extern "C" {
 LLSCOPE_API llscope_error *llscope_session_fork(llscope_session *session, pid_t *child);
 
 /* In the child of a session with `records_builds`: sets LD_PRELOAD and LLSCOPE_ARENA, so that the
- * programs which it and its descendants execute are recorded. Not thread-safe. */
+ * programs which it and its descendants execute are recorded. After llscope_session_expect_program
+ * it sets them only if LD_PRELOAD is set already. Not thread-safe. */
 LLSCOPE_API llscope_error *llscope_session_prepare_exec(llscope_session *session);
 
 /* In the parent: the child ended, and waitpid gave this status. Recording stops. Thread-safe. */

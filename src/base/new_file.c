@@ -1,5 +1,6 @@
 #include "base/new_file.h"
 
+#include "base/descriptor.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -21,7 +22,7 @@ static bool append_folder(struct text *folder, const char *path) {
 int new_file_unnamed(const char *path) {
     SCOPED_TEXT struct text folder = {0};
     return append_folder(&folder, path) && access("/proc/self/fd", F_OK) == 0
-               ? open(folder.bytes, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666)
+               ? descriptor_set_aside(open(folder.bytes, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666))
                : -1;
 }
 
@@ -37,7 +38,7 @@ static bool choose_partial(struct new_file *file, const char *path) {
 bool new_file_open(struct new_file *file, const char *path) {
     *file = (struct new_file){new_file_unnamed(path)};
     if (file->descriptor < 0 && choose_partial(file, path))
-        file->descriptor = open(file->partial.bytes, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+        file->descriptor = descriptor_set_aside(open(file->partial.bytes, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
     if (file->descriptor < 0)
         text_clear(&file->partial);
     return file->descriptor >= 0;

@@ -19,6 +19,7 @@
 #include <llvm/Support/FormattedStream.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/SourceMgr.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -167,4 +168,8 @@ LLVMOrcThreadSafeModuleRef bridge_thread_safe_module(LLVMModuleRef module) {
     std::unique_ptr<LLVMContext> context(&unwrap(module)->getContext());
     return reinterpret_cast<LLVMOrcThreadSafeModuleRef>(
         new orc::ThreadSafeModule(std::unique_ptr<Module>(unwrap(module)), std::move(context)));
+}
+
+void bridge_use_init_array(LLVMTargetMachineRef machine) {
+    reinterpret_cast<TargetMachine *>(machine)->Options.UseInitArray = true;
 }

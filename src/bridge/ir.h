@@ -46,3 +46,7 @@ BRIDGE_API void bridge_promote(LLVMValueRef variable);
 
 // Takes the module and its context.
 BRIDGE_API LLVMOrcThreadSafeModuleRef bridge_thread_safe_module(LLVMModuleRef module);
+
+// Lists constructors in .init_array, as clang does. The C API's machines use .ctors, which lld
+// leaves unrun.
+BRIDGE_API void bridge_use_init_array(LLVMTargetMachineRef machine);

@@ -1,7 +1,6 @@
 #include "bridge/jit_hooks.hpp"
 
 #include <llvm/ExecutionEngine/JITLink/JITLink.h>
-#include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/ExecutionEngine/Orc/ObjectTransformLayer.h>
@@ -208,19 +207,4 @@ bool bridge_is_attached(const bridge_attachment *attachment) {
 
 void bridge_detach(bridge_attachment *attachment) {
     delete attachment;
-}
-
-LLVMErrorRef bridge_add_archive(LLVMOrcLLJITRef jit, LLVMOrcJITDylibRef library, const char *path) {
-    ObjectLayer &layer = reinterpret_cast<LLJIT *>(jit)->getObjTransformLayer();
-    auto archive = StaticLibraryDefinitionGenerator::Load(layer, path);
-    if (!archive)
-        return wrap(archive.takeError());
-    reinterpret_cast<JITDylib *>(library)->addGenerator(std::move(*archive));
-    return nullptr;
-}
-
-void bridge_accept_extra_symbols(LLVMOrcLLJITRef jit) {
-    if (auto *linker =
-            dyn_cast<ObjectLinkingLayer>(&reinterpret_cast<LLJIT *>(jit)->getObjLinkingLayer()))
-        linker->setAutoClaimResponsibilityForObjectSymbols(true);
 }

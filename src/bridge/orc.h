@@ -52,10 +52,3 @@ BRIDGE_API bridge_attachment *bridge_observe_engine(LLVMExecutionEngineRef engin
 BRIDGE_API bool bridge_is_attached(const bridge_attachment *attachment);
 // Takes the hooks out of the JIT, if that is still there, and frees the attachment.
 BRIDGE_API void bridge_detach(bridge_attachment *attachment);
-
-// Lets the library take members from a static archive. LLVM 19 declares this but does not export
-// it.
-BRIDGE_API LLVMErrorRef bridge_add_archive(LLVMOrcLLJITRef jit, LLVMOrcJITDylibRef library,
-                                           const char *path);
-// Lets an object define symbols that its IR does not show, as top-level assembly does.
-BRIDGE_API void bridge_accept_extra_symbols(LLVMOrcLLJITRef jit);

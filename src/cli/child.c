@@ -1,12 +1,16 @@
 #include "cli/child.h"
 
 #include "base/clock.h"
+#include "base/map.h"
+#include "base/thread.h"
+#include "bridge/settings.h"
 #include "cli/llvm_options.h"
 #include "cli/terminal.h"
 
 #include <llvm-c/ErrorHandling.h>
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -18,20 +22,14 @@ enum { TICK_NS = 200 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
 static struct child *this_child;
 
 static const char *current_file(const struct child *child) {
-    uint32_t file = child->status->file;
+    uint32_t file = child->job ? child->job - 1 : child->status->file;
     return file < child->files.count ? child->files.items[file] : "";
 }
 
-// The page is read-only while the program runs, or a wild write could cost the whole recording.
-static void set_phase(struct child *child, enum child_phase phase) {
-    mprotect(child->status, sizeof *child->status, PROT_READ | PROT_WRITE);
-    child->status->phase = phase;
-    mprotect(child->status, sizeof *child->status, PROT_READ);
-}
-
 static _Noreturn void give_up(struct child *child, llscope_error *error) {
-    terminal_fail(error, 0);
-    set_phase(child, CHILD_FAILED);
+    // Of several files that fail at once, only the first is reported.
+    if (atomic_exchange(&child->status->phase, CHILD_FAILED) != CHILD_FAILED)
+        terminal_fail(error, 0);
     _exit(EXIT_FAILURE);
 }
 
@@ -49,16 +47,21 @@ static void print_warnings(void *user, const char *text) {
     terminal_print(text);
 }
 
-llscope_error *child_compile(struct child *child, LLVMOrcThreadSafeModuleRef *modules) {
+llscope_compile_options child_compile_options(struct child *child) {
     llscope_compile_options options = child->options->compile;
     options.clang_arguments = child->options->clang_arguments.items;
     options.clang_argument_count = child->options->clang_arguments.count;
     options.progress = note_file;
     options.warn = child->options->quiet ? NULL : print_warnings;
     options.user = child;
+    return options;
+}
+
+llscope_error *child_compile(struct child *child) {
+    llscope_compile_options options = child_compile_options(child);
     TRY(llvm_options_apply(child->options, &child->files));
     return llscope_compile_files(child->session, &options, child->files.items, child->files.count,
-                                 modules);
+                                 NULL);
 }
 
 static void do_nothing(int number) {
@@ -76,23 +79,27 @@ void survive_file_size_limit(void) {
 
 void child_start_program(struct child *child) {
     handle_unless_ignored(SIGXFSZ, SIG_DFL);
-    LLVMResetFatalErrorHandler();
     sigaction(SIGCHLD, &child->original_child_action, NULL);
-    set_phase(child, CHILD_RUNNING);
+    child->status->phase = CHILD_RUNNING;
+}
+
+static void end_with(pid_t parent) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_FAILURE);
 }
 
 static _Noreturn void be_child(struct child *child, llscope_error *(*work)(struct child *),
                                pid_t parent) {
-    prctl(PR_SET_PDEATHSIG, child->outlives ? 0 : SIGKILL);
-    if (getppid() != parent)
-        _exit(EXIT_FAILURE);
+    if (!child->outlives)
+        end_with(parent);
     sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
     this_child = child;
     LLVMInstallFatalErrorHandler(on_fatal_error);
     llscope_error *error = work(child);
     if (error)
         give_up(child, error);
-    set_phase(child, CHILD_DONE);
+    child->status->phase = CHILD_DONE;
     _exit(EXIT_SUCCESS);
 }
 
@@ -104,9 +111,10 @@ static void show_progress(const struct child *child, uint32_t phase, uint64_t el
                  millions);
     else if (phase == CHILD_RUNNING)
         snprintf(text, sizeof text, " [llscope: %lu s]", elapsed_ns / SECOND_NS);
+    else if (phase == CHILD_LINKING)
+        snprintf(text, sizeof text, "llscope: linking");
     else
-        snprintf(text, sizeof text, "llscope: %s %s (%u of %u)",
-                 phase == CHILD_COMPILING ? "compiling" : "loading", current_file(child),
+        snprintf(text, sizeof text, "llscope: compiling %s (%u of %u)", current_file(child),
                  child->status->file + 1, child->files.count);
     progress_show(text, phase == CHILD_RUNNING);
 }
@@ -150,6 +158,56 @@ static llscope_error *explain_early_end(struct child *child) {
                      current_file(child), WEXITSTATUS(status));
 }
 
+static llscope_error *start_job(struct child *child, uint32_t file, struct map *running,
+                                llscope_error *(*compile)(struct child *, uint32_t file)) {
+    pid_t parent = getpid();
+    pid_t pid = fork();
+    if (pid < 0)
+        return error_from_errno("cannot start a child process");
+    if (pid) {
+        child->status->file = file;
+        return map_put(running, (uint64_t)pid, file + 1UL);
+    }
+    end_with(parent);
+    child->job = file + 1;
+    llscope_error *error = compile(child, file);
+    // A user's pass may have printed something.
+    bridge_flush_output();
+    fflush(stdout);
+    if (error)
+        give_up(child, error);
+    _exit(EXIT_SUCCESS);
+}
+
+// More compilers than processors would distort their pass times. When one fails, this process ends,
+// and the others with it.
+llscope_error *child_compile_each(struct child *child,
+                                  llscope_error *(*compile)(struct child *, uint32_t file)) {
+    TRY(llvm_options_apply(child->options, &child->files));
+    SCOPED_MAP struct map running = {0};
+    for (uint32_t next = 0; next < child->files.count || running.count;) {
+        if (next < child->files.count && running.count < processor_count()) {
+            TRY(start_job(child, next++, &running, compile));
+            continue;
+        }
+        pid_t pid = wait(&child->wait_status);
+        if (pid < 0 && errno != EINTR)
+            return error_from_errno("cannot wait for a compiler");
+        uint32_t job = pid > 0 ? (uint32_t)map_remove(&running, (uint64_t)pid) : 0;
+        if (job && child->wait_status) {
+            child->job = job;
+            return explain_early_end(child);
+        }
+    }
+    return NULL;
+}
+
+static llscope_error *start_child(struct child *child, pid_t *pid) {
+    if (!child->only_builds)
+        return llscope_session_fork(child->session, pid);
+    return (*pid = fork()) < 0 ? error_from_errno("cannot start a child process") : NULL;
+}
+
 static llscope_error *fork_and_wait(struct child *child, llscope_error *(*work)(struct child *),
                                     bool *failed) {
     // They stay blocked, so that a second Ctrl-C does not cost the profile.
@@ -162,17 +220,21 @@ static llscope_error *fork_and_wait(struct child *child, llscope_error *(*work)(
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->original_child_action);
     pid_t parent = getpid();
     pid_t pid = 0;
-    TRY(llscope_session_fork(child->session, &pid));
+    TRY(start_child(child, &pid));
     if (!pid)
         be_child(child, work, parent);
     wait_for(child, pid, &awaited);
     uint32_t phase = child->status->phase;
-    if (phase != CHILD_RUNNING)
+    if (phase != CHILD_RUNNING) {
+        sigaction(SIGCHLD, &child->original_child_action, NULL);
         sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
+    }
     *failed = phase == CHILD_FAILED;
     if (phase < CHILD_RUNNING)
         return explain_early_end(child);
-    return child->session ? llscope_session_child_ended(child->session, child->wait_status) : NULL;
+    if (child->only_builds || !child->session)
+        return NULL;
+    return llscope_session_child_ended(child->session, child->wait_status);
 }
 
 llscope_error *child_supervise(struct child *child, llscope_error *(*work)(struct child *),

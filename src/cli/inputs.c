@@ -36,7 +36,7 @@ static bool is_binary(const char *path) {
 static llscope_error *compile_inputs(struct child *child) {
     // What a user's pass prints must not end up in the view.
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    llscope_error *error = child->files.count ? child_compile(child, NULL) : NULL;
+    llscope_error *error = child->files.count ? child_compile(child) : NULL;
     bridge_flush_output();
     fflush(stdout);
     return error;

@@ -144,6 +144,7 @@ static llscope_error *find_command(const char *name, const struct command **foun
 }
 
 int main(int argc, char **argv) {
+    terminal_reserve_streams();
     if (argc && is_symbolizer_name(argv[0]))
         return command_symbolize(argv[0], argv + 1);
     bool wants_help = argc > 1 && is_one_of(argv[1], "--help -h help");

@@ -24,7 +24,7 @@ const struct option option_table[OPTION_COUNT] = {
     [SAMPLE_RATE] = {"--sample-rate", "HZ", OPTIONS_PROGRAM,
                      "stack samples a second of CPU time (default: 1000)"},
     [EXPOSE] = {"--expose", "LIST", OPTIONS_RUN,
-                "gdb, perf or both: make the JIT's code visible to them"},
+                "gdb, perf or both: keep what they need of the program"},
     [DELAY] = {"--delay", "TIME", OPTIONS_RECORD, "start recording after this long, as in 30s"},
     [DURATION] = {"--duration", "TIME", OPTIONS_RECORD,
                   "then write the profile, and let the command go on"},

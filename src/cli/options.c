@@ -227,11 +227,12 @@ static llscope_error *parse_for_compiler(struct options *options, unsigned group
     const char *argument = **cursor;
     const char *value = argument + 2;
     bool two_words = is_one_of(argument, "-I -D -U -include -imacros -isystem -iquote -idirafter "
-                                         "--sysroot -Xclang -mllvm");
+                                         "--sysroot -Xclang -Xlinker -mllvm");
     bool one_word =
         (strchr("IDUfmgW", argument[1]) && argument[2]) || starts_with(argument, "-std=") ||
         starts_with(argument, "--sysroot=") || starts_with(argument, "-isystem") ||
-        is_one_of(argument, "-g -w -pthread -ansi -pedantic -pedantic-errors -nostdinc -nostdlib");
+        is_one_of(argument, "-g -w -pthread -ansi -pedantic -pedantic-errors -nostdinc -nostdlib "
+ "-rdynamic -no-pie");
     if (!(groups & OPTIONS_COMPILE) || (!two_words && !one_word && !strchr("OlL", argument[1])))
         return unknown_option(argument, groups);
     if (!options->compile_option)

@@ -1,108 +1,123 @@
+// Builds an executable in a temporary folder, and records it.
 #include "cli/commands.h"
 
-#include "cli/libraries.h"
-#include "cli/loader.h"
+#include "base/file.h"
+#include "cli/link_arguments.h"
 #include "cli/results.h"
-#include "cli/runtimes.h"
+#include "cli/scratch.h"
 #include "cli/terminal.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
 
-// The program's exit handlers need these after main has returned.
-static struct loaded_program program;
-static ARRAY(char *) arguments;
+struct run {
+    struct child child; // first, so that its callbacks find the rest
+    struct scratch folder;
+    char *name; // the first file without its extension
+    char *executable;
+    ARRAY(char *) objects;
+};
 
-static void run_destructors(void) {
-    for (uint32_t i = program.destructors.count; i--;)
-        program.destructors.items[i].function(0, NULL, NULL);
+static void run_free(struct run *run) {
+    scratch_destroy(&run->folder);
+    free(run->name);
+    free(run->executable);
+    FOR_EACH (object, run->objects)
+        free(*object);
+    array_free(&run->objects);
 }
 
-// std::ostream::flush, std::cout and std::clog.
-void flush_stream(void *stream) __asm__("_ZNSo5flushEv");
-extern void *standard_output __asm__("_ZSt4cout");
-extern void *standard_log __asm__("_ZSt4clog");
-
-// LLVM's own destructors would give the program's allocator memory that it never handed out.
-static void exit_before_llvm(int status, void *unused) {
-    (void)unused;
-    // Their first word is zero until the C++ library has constructed them.
-    if (standard_output) {
-        flush_stream((void *)&standard_output);
-        flush_stream((void *)&standard_log);
-    }
-    fflush(NULL);
-    _exit(status);
+static llscope_error *compile_one(struct child *child, uint32_t file) {
+    llscope_compile_options options = child_compile_options(child);
+    return llscope_compile_object(child->session, &options, child->files.items[file],
+                                  ((struct run *)child)->objects.items[file]);
 }
 
-static bool replaces_allocator(void) {
-    FOR_EACH (replacement, program.replacements)
-        if (equal(replacement->symbol, "free") || starts_with(replacement->symbol, "_Zdl"))
-            return true;
-    return false;
+static llscope_error *build(struct child *child) {
+    struct run *run = (struct run *)child;
+    SCOPED(link_arguments_free) struct link_arguments arguments = {0};
+    TRY(link_arguments_list(&arguments, child->options));
+    TRY(child_compile_each(child, compile_one));
+    child->status->phase = CHILD_LINKING;
+    llscope_compile_options options = child_compile_options(child);
+    options.clang_arguments = arguments.words.items;
+    options.clang_argument_count = arguments.words.count;
+    return llscope_link_program(child->session, &options, child->files.items,
+                                (const char *const *)run->objects.items, run->objects.count,
+                                run->executable);
 }
 
-// The program is named after its first file, without the extension.
-static llscope_error *make_arguments(const struct child *child) {
-    const char *file = child->files.items[0];
-    TRY(PUSH(arguments, strndup(file, (size_t)(strrchr(file, '.') - file))));
-    if (!arguments.items[0])
-        return error_no_memory();
+static llscope_error *start_program(struct child *child) {
+    struct run *run = (struct run *)child;
+    SCOPED_ARRAY ARRAY(char *) arguments = { 0 };
+    TRY(PUSH(arguments, run->name));
     for (char **argument = child->options->program_arguments; argument && *argument; argument++)
         TRY(PUSH(arguments, *argument));
-    char *slash = strrchr(arguments.items[0], '/');
-    program_invocation_name = arguments.items[0];
-    program_invocation_short_name = slash ? slash + 1 : arguments.items[0];
-    return PUSH(arguments, NULL);
-}
-
-static llscope_error *run_program(struct child *child) {
-    SCOPED_FREE LLVMOrcThreadSafeModuleRef *modules =
-        (LLVMOrcThreadSafeModuleRef *)calloc(child->files.count, sizeof *modules);
-    if (!modules)
-        return error_no_memory();
-    TRY(child_compile(child, modules));
-    TRY(loader_load(child, modules, &program));
-    TRY(make_arguments(child));
+    TRY(PUSH(arguments, NULL));
     if (!child->options->quiet)
         terminal_print("");
-    // A look-up that succeeds frees the last one's error, while that is still libc's to free.
-    (void)!dlsym(RTLD_DEFAULT, "free");
-    TRY(llscope_watch_process(child->session));
-    FOR_EACH (replacement, program.replacements)
-        TRY(llscope_interpose(replacement->symbol, replacement->address));
-    if ((replaces_allocator() && on_exit(exit_before_llvm, NULL) != 0) ||
-        atexit(run_destructors) != 0)
-        return error_no_memory();
+    TRY(llscope_session_prepare_exec(child->session));
     child_start_program(child);
-    int count = (int)arguments.count - 1;
-    FOR_EACH (constructor, program.constructors)
-        constructor->function(count, arguments.items, environ);
-    int status = 0;
-    TRY(llscope_call_main(child->session, program.main, count, arguments.items, &status));
-    exit(status);
+    execv(run->executable, arguments.items);
+    return error_from_errno("cannot run %s%s", run->executable,
+                            errno == EACCES ? " (TMPDIR says where it is built)" : "");
 }
 
-static llscope_error *record(struct child *child, struct options *options, bool *failed) {
+// perf reads the executable after the run, so for perf it stays, beside perf's other files.
+static llscope_error *make_folder(struct run *run) {
+    if (!(run->child.options->session.expose & LLSCOPE_EXPOSE_PERF))
+        return scratch_create(&run->folder, temporary_folder(), false);
+    const char *for_perf = getenv("JITDUMPDIR");
+    return scratch_create(&run->folder, for_perf ? for_perf : ".", true);
+}
+
+static llscope_error *choose_names(struct run *run) {
+    const char *file = run->child.files.items[0];
+    const char *slash = strrchr(file, '/');
+    const char *last = slash ? slash + 1 : file;
+    const char *dot = strrchr(last, '.');
+    run->name = strndup(file, dot ? (size_t)(dot - file) : strlen(file));
+    // Names that start with a dot are kept for the objects.
+    const char *short_name = run->name && *last && *last != '.' ? run->name + (last - file) : "main";
+    if (!run->name || asprintf(&run->executable, "%s/%.200s", run->folder.path, short_name) < 0)
+        return run->executable = NULL, error_no_memory();
+    TRY(EXTEND(run->objects, run->child.files.count));
+    for (uint32_t i = 0; i < run->objects.count; i++)
+        if (asprintf(&run->objects.items[i], "%s/.%u.o", run->folder.path, i) < 0)
+            return run->objects.items[i] = NULL, error_no_memory();
+    return NULL;
+}
+
+static llscope_error *build_and_record(struct run *run, struct options *options, bool *failed) {
+    struct child *child = &run->child;
     FOR_EACH (input, options->inputs)
-        if (!is_library(*input))
+        if (!is_prebuilt(*input))
             TRY(PUSH(child->files, *input));
     if (!child->files.count)
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "give the files to run, as in `llscope run prog.c`");
-    TRY(runtimes_check(options));
     TRY(llscope_profile_check_path(results_path(options)));
     options->session.profile_path = results_path(options);
+    options->session.records_builds = LLSCOPE_BUILDS_CHOSEN_PROBES;
     uint32_t always = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES;
     TRY(session_from_options(options, options->collect | always, &child->session));
-    TRY(child_supervise(child, run_program, failed));
+    TRY(make_folder(run));
+    TRY(choose_names(run));
+    child->only_builds = true;
+    llscope_error *error = child_supervise(child, build, failed);
+    child->only_builds = false;
+    FOR_EACH (object, run->objects)
+        unlink(*object);
+    if (error || *failed)
+        return error;
+    TRY(llscope_session_expect_program(child->session, run->executable));
+    TRY(child_supervise(child, start_program, failed));
     return *failed ? NULL : results_write(child->session, options);
 }
 
 int command_run(struct options *options) {
-    struct child child = {.options = options};
+    SCOPED(run_free) struct run run = {{.options = options}};
     bool failed = false;
-    llscope_error *error = record(&child, options, &failed);
-    return results_finish(&child, error, failed);
+    llscope_error *error = build_and_record(&run, options, &failed);
+    return results_finish(&run.child, error, failed);
 }

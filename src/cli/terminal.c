@@ -2,9 +2,16 @@
 
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
+
+void terminal_reserve_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)!open("/", O_PATH | O_CLOEXEC);
+}
 
 static bool is_capable(int descriptor) {
     const char *term = getenv("TERM");

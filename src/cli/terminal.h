@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+// Keeps the number of a closed standard stream from going to one of the command's files. Using the
+// stream still fails, and a program that the command runs still finds it closed.
+void terminal_reserve_streams(void);
+
 // Sets the colour and width that suit the stream.
 void terminal_adapt(llscope_view_options *options, FILE *stream);
 

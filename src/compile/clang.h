@@ -1,4 +1,4 @@
-// Runs clang on one source file. Its output stays in memory, so no file is left behind.
+// Runs clang on one source file.
 #pragma once
 
 #include "base/text.h"
@@ -17,7 +17,8 @@ struct clang_job {
     int output, messages, bitcode_size;
 };
 
-// With a pipeline in the options the output is unoptimised bitcode, and otherwise the plugin's.
+// The output stays in memory. With a pipeline in the options it is unoptimised bitcode, and
+// otherwise the plugin's.
 llscope_error *clang_start(const char *path, const llscope_compile_options *options,
                            uint32_t collect, uint32_t details, struct clang_job *job);
 // Waits for the plugin's bitcode, which comes before code generation. Without any, appends nothing.
@@ -27,6 +28,18 @@ llscope_error *clang_read_bitcode(const struct clang_job *job, struct text *bitc
 llscope_error *clang_finish(struct clang_job *job, size_t skip, struct text *output,
                             struct text *messages);
 void clang_cancel(struct clang_job *job);
+
+// An object that carries its unit, as those of `llscope cc` do.
+struct object_request {
+    uint32_t collect, details; // a session's
+    uint32_t probes;           // COLLECTS_ flags
+    const char *allocators;    // one a line
+    const char *output;
+};
+
+// Compiles to such an object, without a pipeline. When clang fails, the error has its messages.
+llscope_error *clang_build(const char *path, const llscope_compile_options *options,
+                           const struct object_request *request, struct text *messages);
 
 // Appends the absolute path of a file in the library's own folder.
 llscope_error *private_file(const char *name, struct text *path);

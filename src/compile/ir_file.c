@@ -10,6 +10,7 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Target.h>
 
+#include <fcntl.h>
 #include <pthread.h>
 
 static void initialize_all_targets(void) {
@@ -60,7 +61,19 @@ static llscope_error *verify(LLVMModuleRef module, const char *what) {
 static const char bitcode_hint[] =
     "\nIt is cut short, damaged, or from a newer LLVM than " LLSCOPE_LLVM_VERSION ".";
 
+static const char old_text_hint[] =
+    "\nLLVM upgrades the bitcode of older versions, but not their text. Give it as bitcode, from "
+    "that version's llvm-as or `clang -c -emit-llvm`.";
+
+static const char *hint_for(const char *message) {
+    return strstr(message, "cannot read the bitcode") ? bitcode_hint
+           : strstr(message, "no longer supported")   ? old_text_hint
+                                                      : "";
+}
+
 llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMModuleRef *module) {
+    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
+        return error_new(LLSCOPE_ERROR_INPUT, "%s: it is in UTF-16; save it as UTF-8", name);
     const char *start = size >= 3 ? skip_byte_order_mark(bytes) : bytes;
     struct bridge_string contents = {start, size - (size_t)(start - bytes)};
     LLVMContextRef context = LLVMContextCreate();
@@ -72,8 +85,7 @@ llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMMod
     error = error_about(name, error);
     if (!loaded)
         error_keep_first(&error,
-                         error_new(LLSCOPE_ERROR_INPUT, "%s%s", message,
-                                   strstr(message, "cannot read the bitcode") ? bitcode_hint : ""));
+                         error_new(LLSCOPE_ERROR_INPUT, "%s%s", message, hint_for(message)));
     else if (!error)
         error = error_about(name, verify(loaded, "the IR is not valid"));
     if (error)
@@ -122,6 +134,7 @@ static llscope_error *create_machine(LLVMModuleRef module, const llscope_compile
     *machine = LLVMCreateTargetMachine(target, triple, cpu, "", codegen_level(options->level),
                                        strstr(triple, "linux") ? LLVMRelocPIC : LLVMRelocStatic,
                                        LLVMCodeModelDefault);
+    bridge_use_init_array(*machine);
     LLVMSetTarget(module, triple);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(*machine);
     LLVMSetModuleDataLayout(module, layout);
@@ -189,11 +202,24 @@ static llscope_error *generate(LLVMModuleRef module, LLVMTargetMachineRef machin
     return failed ? error_new(LLSCOPE_ERROR_INPUT, "%s", message) : NULL;
 }
 
+static bool is_absolute(LLVMValueRef constant) {
+    return LLVMIsAConstantExpr(constant) && LLVMGetConstOpcode(constant) == LLVMIntToPtr &&
+           LLVMIsAConstantInt(LLVMGetOperand(constant, 0));
+}
+
+// Position-independent code cannot reach an absolute symbol, and LLVM crashes when it tries.
+static void use_absolute_addresses(LLVMModuleRef module) {
+    FOR_ALIASES (alias, module)
+        if (is_absolute(LLVMAliasGetAliasee(alias)) && !ir_is_weak(alias))
+            LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+}
+
 llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *options,
                           uint32_t collect, uint32_t details, struct unit *unit) {
     LLVMTargetMachineRef machine = NULL;
     TRY(create_machine(module, options, &machine));
     ir_name_unnamed(module);
+    use_absolute_addresses(module);
     if (collect & COLLECT_EXACT_FRAMES)
         ir_keep_exact_frames(module);
     llscope_error *error = NULL;
@@ -208,6 +234,30 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
     error_keep_first(&error, failure);
     LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(module), NULL, NULL);
     LLVMDisposeTargetMachine(machine);
+    return error;
+}
+
+llscope_error *ir_write_object(LLVMModuleRef module, const llscope_compile_options *options,
+                               struct bridge_codegen_observer observer, const char *path) {
+    LLVMTargetMachineRef machine = NULL;
+    TRY(create_machine(module, options, &machine));
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    llscope_error *error = NULL;
+    LLVMContextSetDiagnosticHandler(context, keep_error, (void *)&error);
+    bridge_observe_codegen(context, observer);
+    LLVMMemoryBufferRef object = NULL;
+    SCOPED_MESSAGE char *message = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, &object))
+        error_keep_first(&error, error_new(LLSCOPE_ERROR_INPUT, "%s", message));
+    bridge_stop_observing_codegen(context);
+    LLVMContextSetDiagnosticHandler(context, NULL, NULL);
+    LLVMDisposeTargetMachine(machine);
+    SCOPED_DESCRIPTOR int file =
+        error ? -1 : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (!error &&
+        (file < 0 || !file_write_all(file, LLVMGetBufferStart(object), LLVMGetBufferSize(object))))
+        error = error_from_errno("cannot write %s", path);
+    LLVMDisposeMemoryBuffer(object);
     return error;
 }
 

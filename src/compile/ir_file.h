@@ -1,6 +1,7 @@
 // Compiles IR in this process.
 #pragma once
 
+#include "bridge/machine.h"
 #include "llscope/compile.h"
 #include "unit/unit.h"
 
@@ -18,6 +19,9 @@ void ir_dispose(LLVMModuleRef module);
 // Optimises the module as the options say, and measures the code of a copy.
 llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *options,
                           uint32_t collect, uint32_t details, struct unit *unit);
+// Generates the code of a module that ir_compile has had, with the same options.
+llscope_error *ir_write_object(LLVMModuleRef module, const llscope_compile_options *options,
+                               struct bridge_codegen_observer observer, const char *path);
 
 // Prepares this machine's target, once. ir_compile prepares the others.
 void llvm_initialize(void);

@@ -20,6 +20,7 @@ static inline bool is_about_profiles(const char *option) {
            !strstr(option, "-map=");
 }
 
+#define PLUGIN_VARIABLE_PREFIX "LLSCOPE_PLUGIN_"
 // The plugin stays out unless this is set. It holds the letters of what is wanted.
 #define PLUGIN_VARIABLE "LLSCOPE_PLUGIN_REQUEST"
 // In a build: regular expressions, and names on lines of their own.

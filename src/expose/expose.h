@@ -10,6 +10,8 @@ llscope_error *gdb_register(const struct bridge_linked_object *object, struct gd
 // Accepts NULL.
 void gdb_unregister(struct gdb_entry *entry);
 
+// Makes this process's perf map and jitdump file, with no code in them yet.
+llscope_error *perf_start(void);
 // Appends to this process's perf map and jitdump file. The object must be relocated.
 llscope_error *perf_register(const struct bridge_linked_object *object);
 

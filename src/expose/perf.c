@@ -168,3 +168,7 @@ llscope_error *perf_register(const struct bridge_linked_object *object) {
     pthread_mutex_unlock(&files_lock);
     return error;
 }
+
+llscope_error *perf_start(void) {
+    return perf_register(&(struct bridge_linked_object){0});
+}

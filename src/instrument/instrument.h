@@ -14,7 +14,7 @@ struct instrument_options {
     int32_t thread_offset;
 };
 
-llscope_error *instrument_check_target(LLVMModuleRef module);
+llscope_error *instrument_check_target(const char *triple);
 // Gives private functions a symbol, and if asked private variables too, and every function a table
 // to unwind it by.
 void instrument_name_addresses(LLVMModuleRef module, bool variables, bool unwinding);

@@ -1,8 +1,7 @@
 // What a module needs in order to be recorded, apart from probes.
 #include "instrument/instrument.h"
 
-llscope_error *instrument_check_target(LLVMModuleRef module) {
-    const char *triple = LLVMGetTarget(module);
+llscope_error *instrument_check_target(const char *triple) {
     if (!*triple ||
         (starts_with(triple, "x86_64") && strstr(triple, "linux") && !strstr(triple, "x32")))
         return NULL;

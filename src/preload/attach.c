@@ -7,8 +7,11 @@
 #include "runtime/sampler.h"
 #include "runtime/watch.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,8 +41,23 @@ static const char *find_variable(const char *prefix) {
     return NULL;
 }
 
+static bool is_linked; // into the program, and not preloaded
+
+static const char *find_link(char value[PATH_MAX]) {
+    struct dl_find_object own;
+    if (_dl_find_object((void *)find_link, &own) != 0 ||
+        strlen(own.dlfo_link_map->l_name) + sizeof ARENA_SUFFIX > PATH_MAX)
+        return NULL;
+    stpcpy(stpcpy(value, own.dlfo_link_map->l_name), ARENA_SUFFIX);
+    char target[PATH_MAX / 16] = "";
+    is_linked = readlink(value, target, sizeof target - 1) > 0;
+    return is_linked ? memcpy(value, target, sizeof target) : NULL;
+}
+
 static struct arena *open_arena(void) {
-    const char *value = find_variable(ARENA_VARIABLE "=");
+    char room[PATH_MAX];
+    const char *value = find_link(room);
+    value = value ? value : find_variable(ARENA_VARIABLE "=");
     char *path = NULL;
     uint64_t id = value ? strtoull(value, &path, 16) : 0;
     int file = id ? open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
@@ -97,6 +115,14 @@ bool preload_attach(void) {
 
 __attribute__((constructor)) static void attach_early(void) {
     preload_attach();
+}
+
+void preload_reach_main(void) {
+    if (!is_linked)
+        return;
+    // The reader can now write what the profile says about the code, while the program runs.
+    recorder_arena->code_is_final = true;
+    arena_ring(recorder_arena);
 }
 
 static const struct unit_numbers *find_numbers(const struct built_unit *unit) {

@@ -5,3 +5,5 @@
 
 // Joins the recording that the environment names, once. False when there is none.
 bool preload_attach(void);
+// Call this just before `main`, in a process that has joined.
+void preload_reach_main(void);

@@ -17,6 +17,7 @@ static main_function *program_main;
 
 static int call_main(int argc, char **argv, char **environment) {
     (void)environment;
+    preload_reach_main();
     return watch_call_main(program_main, argc, argv);
 }
 

@@ -80,7 +80,7 @@ static void note_files(struct writer *writer) {
 
 void write_builds(struct writer *writer) {
     const struct recording *recording = writer->recording;
-    writer_fact(writer, "build", INT(recording->of_builds));
+    writer_fact(writer, "build", INT(recording->of_builds && !recording->of_one_program));
     if (recording->has_paused)
         writer_note(writer, "all",
                     recording->windows || !recording->began_paused

@@ -234,6 +234,9 @@ enum wish { WISH_NONE, WISH_PAUSE, WISH_RECORD };
 
 // Names the arena's file and its id, for the programs that a recorded command runs.
 #define ARENA_VARIABLE "LLSCOPE_ARENA"
+// A program that is linked with the runtime has the same text in a symbolic link instead, at the
+// runtime's path with this added.
+#define ARENA_SUFFIX "-arena"
 
 struct thread_record {
     uint32_t thread;

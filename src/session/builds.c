@@ -40,6 +40,28 @@ static uint32_t number_probes(struct reader *reader, struct unit *unit) {
                 : 0U);
 }
 
+static llscope_error *check_limits(const struct reader *reader, const struct unit *unit) {
+    const struct arena *arena = reader->view.arena;
+    uint32_t wanted = wanted_of(reader, unit);
+    if (reader->built_units.count >= MAX_BUILT_UNITS)
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "the program has over %d objects; build fewer with llscope",
+                         MAX_BUILT_UNITS);
+    if ((wanted & (LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS)) &&
+        (uint64_t)arena->counters + unit->header.counter_count > MAX_COUNTERS)
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED, "the program needs over %d counters; %s",
+                         MAX_COUNTERS,
+                         unit->header.collects & COLLECTS_BLOCKS
+                             ? "leave out `blocks`"
+                             : "build it with `llscope cc --only` or `--skip`");
+    if ((wanted & LLSCOPE_COLLECT_MEMORY) &&
+        (uint64_t)arena->segments + unit->segments.count > MAX_SEGMENTS)
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "the program has over %d runs of accesses; leave out `memory`",
+                         MAX_SEGMENTS);
+    return NULL;
+}
+
 llscope_error *reader_adopt_unit(void *user, struct chunk chunk, struct unit **found) {
     struct reader *reader = user;
     struct arena *arena = reader->view.arena;
@@ -49,14 +71,9 @@ llscope_error *reader_adopt_unit(void *user, struct chunk chunk, struct unit **f
     TRY(chunk_read_unit(chunk, &owned));
     struct unit *unit = owned;
     unit_discard_all(unit);
+    TRY(check_limits(reader, unit));
     TRY(start_traces(reader, unit));
     uint32_t gates = number_probes(reader, unit);
-    if (reader->built_units.count >= MAX_BUILT_UNITS || arena->counters > MAX_COUNTERS ||
-        arena->segments > MAX_SEGMENTS)
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                         "the build has over %d objects, %d counters or %d runs of accesses; use "
-                         "--only, or collect less",
-                         MAX_BUILT_UNITS, MAX_COUNTERS, MAX_SEGMENTS);
     unit->header.number = ++arena->units;
     unit->header.site_base = atomic_fetch_add(&arena->sites, unit->sites.count);
     TRY(wrappers_add_lines(&reader->recording.allocators,

@@ -4,13 +4,11 @@
 #include "base/file.h"
 #include "base/thread.h"
 #include "bridge/ir.h"
-#include "compile/clang.h"
+#include "compile/input.h"
 #include "compile/ir_file.h"
-#include "compile/rustc.h"
 #include "describe/ir.h"
 
 #include <sched.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct build {
@@ -26,22 +24,6 @@ int llscope_can_compile(const char *path) {
     return path && language_of(path) != LANGUAGE_NONE;
 }
 
-static bool needs_clang(const char *path) {
-    return language_of(path) == LANGUAGE_C || language_of(path) == LANGUAGE_CXX;
-}
-
-static llscope_error *check_path(const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-        return error_from_errno("cannot open");
-    if (S_ISDIR(status.st_mode))
-        return error_new(LLSCOPE_ERROR_INPUT, "it is a folder");
-    if (!llscope_can_compile(path))
-        return error_new(LLSCOPE_ERROR_INPUT,
-                         "expected a .c, .cc, .cpp, .cxx, .rs, .ll or .bc file");
-    return NULL;
-}
-
 static void release_unless_running(const struct build *build, LLVMModuleRef *module) {
     if (build->to_run)
         return;
@@ -53,7 +35,7 @@ static void release_unless_running(const struct build *build, LLVMModuleRef *mod
 static llscope_error *start_jobs(struct build *build, size_t current) {
     for (; build->started < MIN_OF(build->count, current + processor_count()); build->started++) {
         const char *path = build->paths[build->started];
-        if (needs_clang(path))
+        if (input_needs_clang(path))
             TRY(error_about(path, clang_start(path, &build->options, build->session->collect,
                                               build->session->pass_details,
                                               &build->jobs[build->started])));
@@ -84,16 +66,10 @@ static llscope_error *time_source(struct build *build, size_t index, struct unit
     return unit_deserialize(text_string(&rest), rest.length, &used, unit);
 }
 
-// rustc has optimised its own code.
 static llscope_error *compile_ir(const struct build *build, size_t index, LLVMModuleRef module,
                                  struct unit *unit) {
-    llscope_compile_options options = build->options;
-    if (language_of(build->paths[index]) == LANGUAGE_RUST && !options.pipeline) {
-        options.pipeline = "verify";
-        unit->header.flags |= UNIT_OPTIMIZED_ELSEWHERE;
-    }
-    return ir_compile(module, &options, build->session->collect, build->session->pass_details,
-                      unit);
+    return input_compile_ir(build->paths[index], module, &build->options, build->session->collect,
+                            build->session->pass_details, unit);
 }
 
 static llscope_error *time_ir(const struct build *build, size_t index, const struct text *ir,
@@ -158,15 +134,7 @@ static llscope_error *add_ir(struct build *build, size_t index, struct unit *uni
                              LLVMModuleRef *module) {
     const char *path = build->paths[index];
     SCOPED_TEXT struct text contents = {0};
-    SCOPED_TEXT struct text messages = {0};
-    if (language_of(path) == LANGUAGE_IR)
-        TRY(error_about(path, file_read(path, &contents)));
-    else if (language_of(path) == LANGUAGE_RUST)
-        TRY(error_about(path, rustc_compile(path, &build->options, &contents, &messages)));
-    else
-        TRY(finish_job(build, index, 0, &contents));
-    if (messages.length && build->options.warn)
-        build->options.warn(build->options.user, messages.bytes);
+    TRY(input_read_ir(path, &build->options, &build->jobs[index], &contents));
     TRY(ir_load(path, text_string(&contents), contents.length, module));
     TRY(error_about(path, compile_ir(build, index, *module, unit)));
     TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
@@ -186,7 +154,7 @@ static llscope_error *add_one(struct build *build, size_t index, LLVMModuleRef *
     TRY(text_check(&name));
     unit->header.name = names_intern(&unit->names, text_string(&name));
     unit->header.flags = UNIT_FROM_FILE;
-    bool by_clang = needs_clang(path) && !build->options.pipeline;
+    bool by_clang = input_needs_clang(path) && !build->options.pipeline;
     TRY((by_clang ? add_source : add_ir)(build, index, unit, module));
     return session_publish_unit(build->session, unit);
 }
@@ -194,7 +162,7 @@ static llscope_error *add_one(struct build *build, size_t index, LLVMModuleRef *
 static llscope_error *add_all(struct build *build, LLVMModuleRef *made) {
     for (size_t i = 0; i < build->count; i++) {
         REQUIRE(build->paths[i]);
-        TRY(error_about(build->paths[i], check_path(build->paths[i])));
+        TRY(input_check(build->paths[i]));
     }
     for (size_t i = 0; i < build->count; i++)
         TRY(add_one(build, i, &made[i]));
@@ -207,12 +175,7 @@ llscope_error *llscope_compile_files(llscope_session *session,
                                      LLVMOrcThreadSafeModuleRef *modules) {
     REQUIRE(session && paths);
     struct build build = {session, .paths = paths, .count = count, .to_run = modules};
-    TRY(options_read(options, &build.options, sizeof build.options));
-    REQUIRE(build.options.clang_arguments || !build.options.clang_argument_count);
-    REQUIRE(!build.options.reserved);
-    if (build.options.level && !is_one_of(build.options.level, "0 1 2 3 s z"))
-        return error_new(LLSCOPE_ERROR_ARGUMENT, "the level must be 0, 1, 2, 3, s or z, not '%s'",
-                         build.options.level);
+    TRY(input_read_options(options, &build.options));
     SCOPED_FREE struct clang_job *jobs = calloc(count + 1, sizeof *jobs);
     SCOPED_FREE LLVMModuleRef *made = (LLVMModuleRef *)calloc(count + 1, sizeof *made);
     if (!jobs || !made)

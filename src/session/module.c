@@ -91,7 +91,7 @@ llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef mo
                                       struct unit *unit, bool to_run) {
     uint32_t collect = session->collect;
     if (to_run)
-        TRY(instrument_check_target(module));
+        TRY(instrument_check_target(LLVMGetTarget(module)));
     unsigned flags =
         (collect & COLLECT_RECORDING ? DESCRIBE_SITE_TEXT : 0U) |
         ((collect & LLSCOPE_COLLECT_BLOCKS) || session->traces_calls ? DESCRIBE_TEXT : 0U) |

@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "compile/clang.h"
+#include "expose/expose.h"
 #include "runtime/hooks.h"
 #include "runtime/recorder.h"
 #include "runtime/sampler.h"
@@ -36,19 +37,28 @@ static llscope_error *name_runtime(const llscope_session *session, struct text *
     return text_check(name);
 }
 
+struct arena_locator session_locate_arena(const llscope_session *session) {
+    struct arena_locator locator;
+    snprintf(locator.text, sizeof locator.text, "%lx/proc/%d/fd/%d", session->id,
+             session->reader_pid, session->arena_file);
+    return locator;
+}
+
 llscope_error *llscope_session_prepare_exec(llscope_session *session) {
     REQUIRE(session && session->view.arena->of_builds);
+    if (session->expose & LLSCOPE_EXPOSE_PERF)
+        TRY(perf_start());
+    const char *others = getenv("LD_PRELOAD");
+    // A program that the session has linked loads the runtime by itself, though not before those.
+    if (session->reader->recording.of_one_program && !(others && *others))
+        return NULL;
     SCOPED_TEXT struct text libraries = {0};
     TRY(name_runtime(session, &libraries));
-    const char *others = getenv("LD_PRELOAD");
     if (others && *others)
         text_printf(&libraries, ":%s", others);
     TRY(text_check(&libraries));
-    char arena[64];
-    snprintf(arena, sizeof arena, "%lx/proc/%d/fd/%d", session->id, session->reader_pid,
-             session->arena_file);
     if (setenv("LD_PRELOAD", libraries.bytes, true) != 0 ||
-        setenv(ARENA_VARIABLE, arena, true) != 0)
+        setenv(ARENA_VARIABLE, session_locate_arena(session).text, true) != 0)
         return error_no_memory();
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/file.h"
 #include "base/thread.h"
 #include "compile/clang.h"
@@ -83,9 +84,10 @@ static llscope_error *set_up(llscope_session *session, const llscope_session_opt
     SCOPED_TEXT struct text runtime = {0};
     if (options->records_builds) {
         TRY(private_file(LLSCOPE_RUNTIME_FILE, &runtime));
-        if ((session->runtime_file = open(runtime.bytes, O_RDONLY | O_CLOEXEC)) < 0)
+        session->runtime_file = descriptor_set_aside(open(runtime.bytes, O_RDONLY | O_CLOEXEC));
+        if (session->runtime_file < 0)
             return error_from_errno("cannot use llscope's runtime %s", runtime.bytes);
-        if ((session->arena_file = memfd_create("llscope", MFD_CLOEXEC)) < 0)
+        if ((session->arena_file = descriptor_set_aside(memfd_create("llscope", MFD_CLOEXEC))) < 0)
             return error_from_errno("cannot share memory with other programs");
     }
     if (!(session->view.arena = arena_create(session->arena_file, &session->view.size)))

@@ -110,6 +110,12 @@ llscope_error *session_move_code(llscope_session *session, struct code_key key, 
 void session_remove_code(llscope_session *session, struct code_key key);
 void session_remove_all_code(llscope_session *session, const void *owner);
 
+// In process.c. The value of ARENA_VARIABLE.
+struct arena_locator {
+    char text[64];
+};
+struct arena_locator session_locate_arena(const llscope_session *session);
+
 // In attach.c and crash_handler.c.
 void session_detach_all(llscope_session *session);
 void session_remove_crash_handler(const llscope_session *session);

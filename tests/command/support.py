@@ -93,3 +93,39 @@ class InABuild:
         sources = [part for word in building for part in (("-xc", word, "-xnone") if word.endswith(".c") else (word,))]
         self.execute(LLSCOPE, "c++" if cxx else "cc", *sources, "-w", "-lm", "-o", "built")
         return self.execute(LLSCOPE, "record", *recording, "--", "./built", *program_arguments, **options)
+
+
+class InAJit:
+    """Makes the tests of `llscope run` use a host that runs the program in an LLJIT."""
+
+    FLAGS = {"collect": {"none": 0, "calls": 8, "blocks": 16, "memory": 32, "samples": 64},
+             "trace": {"calls": 1, "memory": 2}, "expose": {"gdb": 1, "perf": 2}}
+
+    def jit_command(self, *arguments):
+        words = [str(word) for word in arguments] + ["--"]
+        given, program_arguments = iter(words[:words.index("--")]), words[words.index("--") + 1:-1]
+        settings, rest = {"collect": "calls,blocks,memory", "output": "llscope.db"}, []
+        for word in given:
+            name, _, value = {"-o": "--output", "-q": "--quiet=1", "--exact-frames": "--exact-frames=1"}.get(word, word).partition("=")
+            if name in ("--allocator", "--entry"):
+                rest.append(f"{name[2:]}={value or next(given)}")
+            elif name.startswith("--"):
+                settings[name[2:]] = value or next(given)
+            elif word.startswith("-O"):
+                settings["level"] = word[2:]
+            elif word.startswith("-l") or word.endswith(".so"):
+                rest.append(f"library={self.folder / word}" if word.endswith(".so") else f"library=lib{word[2:]}.so")
+            else:
+                rest.append(word)
+        for name in self.FLAGS.keys() & settings.keys():
+            settings[name] = sum(self.FLAGS[name][flag] for flag in settings[name].split(","))
+        settings["collect"] |= 7  # frames, passes and backtraces
+        if "trace-limit" in settings:
+            settings["trace-limit"] = int(settings["trace-limit"].replace("K", "000").replace("M", "000000"))
+        return [BUILD / "tests" / "jit_run", *(f"{name}={value}" for name, value in settings.items()), *rest,
+                "--", *program_arguments]
+
+    def llscope(self, *arguments, **options):
+        if arguments[0] != "run":
+            return super().llscope(*arguments, **options)
+        return self.execute(*self.jit_command(*arguments[1:]), **options)

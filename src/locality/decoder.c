@@ -1,5 +1,7 @@
 #include "locality/decoder.h"
 
+#include "runtime/heap_events.h"
+
 #include <sys/mman.h>
 
 #define SEGMENT_TABLE_BYTES (MAX_SEGMENTS * sizeof(struct segment))
@@ -28,7 +30,9 @@ llscope_error *decoder_init(struct decoder *decoder, struct decoder_options opti
     // A word that has not been written has id 0, and must not match.
     decoder->segments[0].tag = UINT32_MAX;
     TRY(EXTEND(decoder->special_words, FIRST_SEGMENT));
-    for (uint32_t id = EVENT_ALLOCATE; id <= LAST_EVENT; id++) {
+    for (uint32_t id = EVENT_ALLOCATE; id < FIRST_SEGMENT; id++) {
+        if (id > LAST_EVENT && id < EVENT_WIDEN)
+            continue;
         decoder->segments[id] = (struct segment){
             SEGMENT_TAG(id, EVENT_WORDS), decoder->steps.count * (uint32_t)sizeof(struct step)};
         decoder->special_words.items[id] = 1;
@@ -40,12 +44,7 @@ llscope_error *decoder_init(struct decoder *decoder, struct decoder_options opti
 
 void decoder_free(struct decoder *decoder) {
     pipeline_free(&decoder->pipeline);
-    FOR_EACH (space, decoder->spaces)
-        space_destroy(*space);
-    FOR_EACH (ended, decoder->ended_sharing)
-        sharing_free(&ended->sharing);
-    array_free(&decoder->ended_sharing);
-    array_free(&decoder->spaces);
+    decoder_free_spaces(decoder);
     if (decoder->segments)
         munmap(decoder->segments, SEGMENT_TABLE_BYTES);
     array_free(&decoder->steps);
@@ -114,40 +113,6 @@ llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit
         }
     }
     return NULL;
-}
-
-llscope_error *decoder_space(struct decoder *decoder, uint32_t process,
-                             struct address_space **space) {
-    TRY(EXTEND(decoder->spaces, process + 1UL));
-    if (!decoder->spaces.items[process])
-        TRY(space_create(&decoder->objects, NULL, decoder->options.observe,
-                         &decoder->spaces.items[process]));
-    *space = decoder->spaces.items[process];
-    return NULL;
-}
-
-void decoder_end_process(struct decoder *decoder, uint32_t process) {
-    struct address_space *space =
-        process < decoder->spaces.count ? decoder->spaces.items[process] : NULL;
-    if (!space)
-        return;
-    space_count_unread(space, true);
-    sharing_finish(&space->sharing);
-    llscope_error *error =
-        space->sharing.lines.count ? PUSH(decoder->ended_sharing, {process, space->sharing}) : NULL;
-    if (space->sharing.lines.count && !error)
-        space->sharing = (struct sharing){0};
-    decoder_fail(decoder, error);
-    space_destroy(space);
-    decoder->spaces.items[process] = NULL;
-}
-
-void decoder_count_unread(struct decoder *decoder) {
-    FOR_EACH (object, decoder->objects.objects)
-        object->live_unread_count = object->live_unread_bytes = 0;
-    FOR_EACH (space, decoder->spaces)
-        if (*space)
-            space_count_unread(*space, false);
 }
 
 static void commit(struct decoder *decoder, struct decoded_thread *thread, bool make_room) {

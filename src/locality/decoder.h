@@ -29,7 +29,8 @@ struct segment {
     uint32_t step_offset; // in bytes
 };
 
-// Finds the object for an allocation's origin.
+// Finds the object for an allocation's origin, which is 0 for memory that a library keeps for
+// itself.
 typedef llscope_error *origin_resolver(void *user, uint32_t process, enum object_kind kind,
                                        uint64_t origin, uint32_t *object);
 
@@ -40,6 +41,18 @@ struct decoder_options {
     void *user;
     // Hears of every memory event when it is set, which must be before anything is decoded.
     void (*observe)(void *user, struct traced_thread *thread, const struct event *event);
+    // These may be NULL. The first gives 1 + the process that this one was forked from, or 0.
+    uint32_t (*parent_of)(void *user, uint32_t process);
+    // For the file that has this address. It leaves `*layout` alone where it knows none.
+    llscope_error *(*find_tls_layout)(void *user, uint32_t process, uint64_t address,
+                                      const struct tls_layout **layout);
+};
+
+// A fork whose child has not shown itself. It never will if the fork failed, or if all that it does
+// is to run another program.
+struct unclaimed_fork {
+    uint32_t process;
+    uint64_t since_ns;
 };
 
 struct ended_sharing {
@@ -57,7 +70,9 @@ struct decoder {
     // For sampling, by segment: which of its first words need more than a look at their line.
     ARRAY(uint32_t) special_words;
     struct object_table objects;
-    ARRAY(struct address_space *) spaces; // by process
+    ARRAY(struct address_space *) spaces;   // by process
+    ARRAY(struct unclaimed_fork) unclaimed; // oldest first
+    index_array with_ended_threads;         // processes, in this round
     ARRAY(struct ended_sharing) ended_sharing;
     struct map origins;
     struct pipeline pipeline;
@@ -84,9 +99,18 @@ struct decoded_thread {
 llscope_error *decoder_init(struct decoder *decoder, struct decoder_options options);
 void decoder_free(struct decoder *decoder);
 llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit);
+
+// In spaces.c. A process whose fork was not seen starts with what its parent has now.
 llscope_error *decoder_space(struct decoder *decoder, uint32_t process,
                              struct address_space **space);
+// NULL when the process has none.
+struct address_space *decoder_known_space(const struct decoder *decoder, uint32_t process);
+llscope_error *decoder_fork(struct decoder *decoder, struct address_space *parent, uint32_t child);
+void decoder_end_thread(struct decoder *decoder, const struct decoded_thread *thread);
 void decoder_end_process(struct decoder *decoder, uint32_t process);
+// Call this when all that was written before this time has been taken.
+void decoder_end_round(struct decoder *decoder, uint64_t start_ns);
+void decoder_free_spaces(struct decoder *decoder);
 // Brings every object's count of unread allocations up to date.
 void decoder_count_unread(struct decoder *decoder);
 

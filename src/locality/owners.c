@@ -32,19 +32,36 @@ void owners_init(struct owners *owners) {
     owners->cached_pages[0] = PAGE;
 }
 
+// The number of maps that hold a page lies before its cells.
+enum { HEADER_BYTES = 16 };
+
+static uint32_t *sharers_of(struct owner_page page) {
+    return page.cells - HEADER_BYTES / sizeof *page.cells;
+}
+
 static uint32_t *new_cells(uint64_t shift) {
-    return aligned_alloc(16, MAX_OF(16, (PAGE >> shift) * sizeof(uint32_t)));
+    uint32_t *sharers =
+        aligned_alloc(16, HEADER_BYTES + MAX_OF(16, (PAGE >> shift) * sizeof(uint32_t)));
+    if (!sharers)
+        return NULL;
+    *sharers = 1;
+    return sharers + HEADER_BYTES / sizeof *sharers;
+}
+
+static void release(struct owner_page page) {
+    if (page.cells && !--*sharers_of(page))
+        free(sharers_of(page));
 }
 
 // The page has no cells when memory ran out.
 static struct owner_page store(struct owners *owners, struct owner_page page) {
     uint64_t *slot = page.cells ? map_slot(&owners->pages, key_of(page.start)) : NULL;
     if (!slot) {
-        free(page.cells);
+        release(page);
         owners->failed = true;
         return (struct owner_page){0};
     }
-    free(unpack(1, *slot).cells);
+    release(unpack(1, *slot));
     *slot = KEY(page.cells) | page.shift;
     return cache(owners, page);
 }
@@ -63,13 +80,21 @@ static struct owner_page known_page(struct owners *owners, uint64_t address) {
                                    owners_cached_cell(owners, address / PAGE * PAGE),
                                    cached % PAGE};
     struct owner_page page = unpack(key_of(address), map_get(&owners->pages, key_of(address)));
-    return page.cells ? cache(owners, page) : page;
+    return page.cells && *sharers_of(page) == 1 ? cache(owners, page) : page;
 }
 
+static struct owner_page refine(struct owners *owners, struct owner_page page, uint64_t shift) {
+    struct owner_page finer = {page.start, new_cells(shift), shift};
+    for (size_t i = 0; finer.cells && i < (size_t)PAGE >> shift; i++)
+        finer.cells[i] = page.cells[i >> (page.shift - shift)];
+    return store(owners, finer);
+}
+
+// The page is this map's alone.
 static struct owner_page find_page(struct owners *owners, uint64_t address) {
     struct owner_page page = known_page(owners, address);
     if (page.cells)
-        return page;
+        return owners_is_cached(owners, address) ? page : refine(owners, page, page.shift);
     page = (struct owner_page){page.start, new_cells(OWNER_PAGE_BITS), OWNER_PAGE_BITS};
     if (page.cells)
         page.cells[0] = large_owner(owners, address);
@@ -80,13 +105,6 @@ uint32_t *owners_uncached_cell(struct owners *owners, uint64_t address) {
     struct owner_page page = find_page(owners, address);
     owners->spare = 0;
     return page.cells ? &page.cells[address % PAGE >> page.shift] : &owners->spare;
-}
-
-static struct owner_page refine(struct owners *owners, struct owner_page page, uint64_t shift) {
-    struct owner_page finer = {page.start, new_cells(shift), shift};
-    for (size_t i = 0; finer.cells && i < (size_t)PAGE >> shift; i++)
-        finer.cells[i] = page.cells[i >> (page.shift - shift)];
-    return store(owners, finer);
 }
 
 static void set_in_page(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner) {
@@ -123,7 +141,11 @@ static void set_large(struct owners *owners, uint64_t start, uint64_t end, uint3
     }
     if (owner)
         owners->failed |= !!PUSH(owners->large, {start, end, owner});
-    // Whole pages are never refined, so the map does not change during these walks.
+    // These walks add no page, so with room for one the map does not move.
+    if (map_reserve(&owners->pages, owners->pages.count + 1)) {
+        owners->failed = true;
+        return;
+    }
     if ((end - start) / PAGE < owners->pages.count) {
         for (uint64_t at = start; at < end; at += PAGE)
             if (map_get(&owners->pages, key_of(at)))
@@ -174,23 +196,22 @@ uint64_t owners_first_marked(struct owners *owners, uint64_t start, uint64_t end
     return found;
 }
 
-llscope_error *owners_copy(struct owners *to, const struct owners *from) {
+llscope_error *owners_copy(struct owners *to, struct owners *from) {
+    memset(from->cached_pages, 0, sizeof from->cached_pages);
+    owners_init(from);
     FOR_EACH (range, from->large)
         TRY(PUSH(to->large, *range));
+    TRY(map_reserve(&to->pages, from->pages.count));
     FOR_MAP (entry, &from->pages) {
-        struct owner_page page = unpack(entry->key, entry->value);
-        struct owner_page copy = {page.start, new_cells(page.shift), page.shift};
-        if (copy.cells)
-            memcpy(copy.cells, page.cells, (PAGE >> page.shift) * sizeof *page.cells);
-        if (!store(to, copy).cells)
-            return error_no_memory();
+        TRY(map_put(&to->pages, entry->key, entry->value));
+        ++*sharers_of(unpack(entry->key, entry->value));
     }
     return NULL;
 }
 
 void owners_free(struct owners *owners) {
     FOR_MAP (entry, &owners->pages)
-        free(unpack(entry->key, entry->value).cells);
+        release(unpack(entry->key, entry->value));
     map_free(&owners->pages);
     array_free(&owners->large);
 }

@@ -12,8 +12,8 @@ struct owned_range {
     uint32_t owner;
 };
 
-// A page has one cell for every 2^shift bytes, as coarsely as its owners allow. Running out of
-// memory sets `failed`.
+// A page has one cell for every 2^shift bytes, as coarsely as its owners allow. Only pages that
+// no copy shares are cached. Running out of memory sets `failed`.
 struct owners {
     uint64_t cached_pages[OWNER_CACHE];  // the page's address, with its shift in the low bits
     uintptr_t cached_cells[OWNER_CACHE]; // where address 0's cell would be
@@ -26,7 +26,8 @@ struct owners {
 
 // Takes a zeroed map.
 void owners_init(struct owners *owners);
-llscope_error *owners_copy(struct owners *to, const struct owners *from);
+// The two share each page until either looks it up, which may be to mark a cell.
+llscope_error *owners_copy(struct owners *to, struct owners *from);
 void owners_free(struct owners *owners);
 
 // The first address whose cell has a bit of `mark`, or else `end`. It skips the pages of large

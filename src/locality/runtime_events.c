@@ -1,22 +1,29 @@
 // What the runtime's hooks report: allocations, mappings, pools, threads and forks.
 #include "locality/decoder.h"
 
+#include "runtime/heap_events.h"
+
+static uint64_t page_end(struct live_block block) {
+    enum { PAGE = 4096 };
+    return (block.start + block.size + PAGE - 1) / PAGE * PAGE;
+}
+
 static llscope_error *find_origin(struct decoder *decoder, uint32_t process, enum object_kind kind,
                                   uint64_t origin, uint32_t *object) {
     uint64_t key = origin << 8 | kind;
-    *object = (uint32_t)map_get(&decoder->origins, key);
-    if (*object)
+    uint64_t known = map_get(&decoder->origins, key);
+    *object = (uint32_t)known - 1;
+    if (known)
         return NULL;
     TRY(decoder->options.resolve(decoder->options.user, process, kind, origin, object));
-    return map_put(&decoder->origins, key, *object);
+    return map_put(&decoder->origins, key, *object + 1ULL);
 }
 
-static llscope_error *take_new(struct decoder *decoder, struct decoded_thread *thread, uint32_t id,
-                               struct live_block block, uint64_t origin) {
-    enum object_kind kind = id == EVENT_ALLOCATE ? OBJECT_HEAP
-                            : id == EVENT_MAP    ? OBJECT_MMAP
-                                                 : OBJECT_POOL;
+static llscope_error *take_new(struct decoder *decoder, struct decoded_thread *thread,
+                               enum object_kind kind, struct live_block block, uint64_t origin) {
     TRY(find_origin(decoder, thread->trace.process, kind, origin, &block.object));
+    if (!block.object)
+        return NULL;
     TRY((kind == OBJECT_HEAP   ? space_allocate
          : kind == OBJECT_MMAP ? space_map
                                : space_pool_allocate)(thread->space, block));
@@ -25,14 +32,35 @@ static llscope_error *take_new(struct decoder *decoder, struct decoded_thread *t
     return NULL;
 }
 
-static llscope_error *take_fork(struct decoder *decoder, struct decoded_thread *thread,
-                                uint64_t child) {
-    TRY(EXTEND(decoder->spaces, child + 1));
-    // The child's threads may be known already, and hold its space.
-    if (decoder->spaces.items[child])
+static llscope_error *take_unmap(struct decoder *decoder, struct decoded_thread *thread,
+                                 struct live_block block, uint64_t end, bool moved) {
+    if (!block.size)
         return NULL;
-    return space_create(&decoder->objects, thread->space, decoder->options.observe,
-                        &decoder->spaces.items[child]);
+    block.object = *owners_cell(&thread->space->owners, block.start) >> OWNER_SHIFT;
+    decoder_observe(decoder, thread, TRACED_FREE, 0, block);
+    return space_unmap(thread->space, block.start, end, moved);
+}
+
+static llscope_error *take_break(struct decoder *decoder, struct decoded_thread *thread,
+                                 uint64_t before, uint64_t after, uint64_t origin) {
+    if (after > before)
+        return take_new(decoder, thread, OBJECT_MMAP, (struct live_block){before, after - before},
+                        origin);
+    return take_unmap(decoder, thread, (struct live_block){after, before - after}, before, false);
+}
+
+static llscope_error *take_thread_locals(struct decoder *decoder, struct decoded_thread *thread,
+                                         uint64_t start, uint64_t in_file) {
+    const struct decoder_options *options = &decoder->options;
+    struct thread_block block = {start, .thread = thread->trace.number};
+    if (options->find_tls_layout)
+        TRY(options->find_tls_layout(options->user, thread->trace.process, in_file, &block.layout));
+    if (!block.layout || !block.layout->size)
+        return NULL;
+    // An earlier thread may have had the same bytes, as another variable.
+    sharing_forget(&thread->space->sharing, start >> decoder->line_shift,
+                   ((start + block.layout->size - 1) >> decoder->line_shift) + 1);
+    return space_place_thread_locals(thread->space, block);
 }
 
 llscope_error *decoder_take_event(struct decoder *decoder, struct decoded_thread *thread,
@@ -60,17 +88,31 @@ llscope_error *decoder_take_event(struct decoder *decoder, struct decoded_thread
             decoder_observe(decoder, thread, TRACED_ALLOC, 0, thread->last_freed);
         return NULL;
     case EVENT_UNMAP:
-        block.object = *owners_cell(&space->owners, block.start) >> OWNER_SHIFT;
-        decoder_observe(decoder, thread, TRACED_FREE, 0, block);
-        return space_unmap(space, block.start, block.size, third);
+        if (block.size == WHOLE_MAPPING)
+            block.size = space_mapping_size(space, block.start);
+        return take_unmap(decoder, thread, block, page_end(block), third);
+    case EVENT_WIDEN:
+        space_widen(space, block.start, block.size);
+        return NULL;
+    case EVENT_BREAK:
+        return take_break(decoder, thread, block.start, block.size, third);
     case EVENT_THREAD:
         space->thread_count++;
         sharing_forget(&space->sharing, block.start >> decoder->line_shift,
                        (block.start + block.size) >> decoder->line_shift);
         return NULL;
+    case EVENT_THREAD_LOCALS:
+        return take_thread_locals(decoder, thread, block.start, block.size);
     case EVENT_FORK:
-        return take_fork(decoder, thread, block.start);
+        return decoder_fork(decoder, space, (uint32_t)block.start);
+    case EVENT_MAP:
+        block.slack = (uint16_t)(page_end(block) - block.start - block.size);
+        return take_new(decoder, thread, OBJECT_MMAP, block, third);
+    case EVENT_ALLOCATE:
+        return take_new(decoder, thread, OBJECT_HEAP, block, third);
+    case EVENT_POOL_ALLOCATE:
+        return take_new(decoder, thread, OBJECT_POOL, block, third);
     default:
-        return take_new(decoder, thread, id, block, third);
+        return NULL;
     }
 }

@@ -229,8 +229,18 @@ static uint64_t *take_objects(struct run *run, uint64_t *at) {
     return at;
 }
 
+static bool find_space(struct decoder *decoder, struct decoded_thread *thread) {
+    decoder_fail(decoder, decoder_space(decoder, thread->trace.process, &thread->space));
+    return thread->space;
+}
+
 static uint64_t *take_segments(struct run *run, uint64_t *at) {
     struct decoder *decoder = run->decoder;
+    size_t count = 0;
+    // Not before its turn, or a child would come before its fork.
+    if (RARELY(!run->thread->space) && !(ready_segment(decoder->segments, at, run->limit, &count) &&
+                                         find_space(decoder, run->thread)))
+        return at;
     if (decoder->paused)
         return take_objects(run, at);
     if (!decoder->sample_below)
@@ -256,6 +266,8 @@ uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, u
 
 bool decoder_take_partial(struct decoder *decoder, struct decoded_thread *thread, uint64_t *header,
                           const struct segment *segment) {
+    if (!thread->space && !find_space(decoder, thread))
+        return false;
     const struct step *step = decoder_steps(decoder, segment);
     for (uint64_t *words = header + 1; words <= header + segment_words(segment);
          step += step->words) {

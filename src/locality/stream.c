@@ -3,6 +3,9 @@
 // A hole that siglongjmp abandoned looks like one whose handler is still running. Only the holes
 // of this many chunks are watched.
 enum { MAX_HELD_CHUNKS = 32 };
+// Only a segment that was interrupted before it had its header leaves a gap. After one that would
+// take several of those in a row, nothing has been written, and to look would fill the pages.
+enum { LONGEST_GAP = 4 * MAX_SEGMENT_WORDS };
 
 static uint64_t *chunk_of(const uint64_t *word) {
     return (uint64_t *)((uintptr_t)word & ~(2UL * CHUNK_BYTES - 1));
@@ -93,9 +96,12 @@ static void skip_hole(struct decoder *decoder, struct stream *stream, uint64_t *
         hole.end += segment_words(segment);
     else if (*hole.start >> 32 && !is_header(decoder, *hole.start))
         decoder->damaged_words++;
-    while (!segment && hole.end < chunk + CHUNK_WORDS && !is_header(decoder, *hole.end))
-        hole.end++;
-    stream->position = (uint32_t)(hole.end - chunk);
+    bool is_last = stream->ended && stream->slot->opened - stream->consumed == 1;
+    size_t gap = 0;
+    while (!segment && hole.end < chunk + CHUNK_WORDS && !is_header(decoder, *hole.end) &&
+           gap < LONGEST_GAP)
+        gap = *hole.end++ || !is_last ? 0 : gap + 1;
+    stream->position = gap < LONGEST_GAP ? (uint32_t)(hole.end - chunk) : CHUNK_WORDS;
     if (take_hole(decoder, stream, hole) || stream->ended)
         return;
     stream->has_holes = true;
@@ -131,13 +137,6 @@ static bool advance(struct decoder *decoder, struct arena_view view, struct stre
         if (marked && !ticket_before(stream->next_ticket, limit) &&
             ticket_before(stream->next_ticket, view.arena->ticket + 2))
             return true;
-        if (!stream->thread.space) {
-            llscope_error *error = decoder_space(decoder, stream->process, &stream->thread.space);
-            if (error) {
-                error_keep_first(&decoder->error, error);
-                return false;
-            }
-        }
         uint64_t *at = chunk + stream->position;
         uint64_t *stop = decoder_take(decoder, &stream->thread, at, chunk + CHUNK_WORDS, limit);
         stream->position = (uint32_t)(stop - chunk);
@@ -167,6 +166,8 @@ static bool has_work(struct decoder *decoder, struct arena_view view, struct str
                      uint32_t until, uint32_t limit) {
     bool stopped_at_ticket = advance(decoder, view, stream, until);
     decoder_flush(decoder, &stream->thread);
+    if (!stopped_at_ticket && stream->ended && stream->on_drained && stream_is_drained(stream))
+        stream->on_drained(stream);
     return stopped_at_ticket && ticket_before(stream->next_ticket, limit);
 }
 
@@ -197,8 +198,12 @@ bool stream_is_drained(const struct stream *stream) {
 
 void stream_finish(struct decoder *decoder, struct stream *stream) {
     revisit_holes(decoder, stream);
+    FOR_EACH (hole, stream->holes)
+        if (stream_is_drained(stream))
+            arena_discard(chunk_of(hole->start), 2UL * CHUNK_BYTES);
     tracer_end_thread(&stream->thread.trace);
     decoder_settle(decoder, &stream->thread);
+    decoder_end_thread(decoder, &stream->thread);
 }
 
 void stream_free(struct stream *stream) {

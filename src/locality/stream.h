@@ -11,7 +11,6 @@ struct hole {
 
 struct stream {
     struct thread_slot *slot;
-    uint32_t process;
     bool ended;   // the writer is gone, so every chunk is sealed
     bool hurried; // results are wanted now, so no hole is waited for
     uint32_t consumed, position;
@@ -19,6 +18,8 @@ struct stream {
     ARRAY(struct hole) holes;
     struct decoded_thread thread;
     uint32_t next_ticket;
+    // Where it is set, the merge calls this as soon as an ended stream has no more. It may free it.
+    void (*on_drained)(struct stream *stream);
 };
 
 // Analyses every finished segment whose ticket is before `limit`. Reorders `streams`.

@@ -42,6 +42,19 @@ void tally_add_slowly(struct tally *tally, uint64_t actor, uint64_t history, uin
     }
 }
 
+void tally_pack(struct tally *tally) {
+    struct tally packed = {tally->count ? table_allocate(tally->count * sizeof *tally->cells)
+                                        : NULL,
+                           0, tally->count, .failed = tally->failed};
+    if (tally->count && !packed.cells)
+        return;
+    FOR_CELLS (cell, tally)
+        if (packed.count < packed.capacity)
+            packed.cells[packed.count++] = *cell;
+    tally_free(tally);
+    *tally = packed;
+}
+
 void tally_free(struct tally *tally) {
     table_free(tally->cells, tally->capacity * sizeof *tally->cells);
     *tally = (struct tally){0};

@@ -64,6 +64,8 @@ static inline bool tally_reserve(struct tally *tally, size_t more) {
 // The tally must have room.
 void tally_add_slowly(struct tally *tally, uint64_t actor, uint64_t history, uint64_t count,
                       uint64_t sum);
+// Gives back the room of the empty cells. Nothing may be added afterwards.
+void tally_pack(struct tally *tally);
 void tally_free(struct tally *tally);
 
 static inline void tally_access(struct tally *tally, uint64_t actor, uint64_t count,

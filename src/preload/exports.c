@@ -21,6 +21,11 @@
     X(heap_hooks, mmap)                                                                            \
     X(heap_hooks, mmap64)                                                                          \
     X(heap_hooks, munmap)                                                                          \
+    X(heap_hooks, malloc_usable_size)                                                              \
+    X(heap_hooks, shmat)                                                                           \
+    X(heap_hooks, shmdt)                                                                           \
+    X(heap_hooks, sbrk)                                                                            \
+    X(heap_hooks, brk)                                                                             \
     X(heap_hooks, mremap)                                                                          \
     X(process_hooks, pthread_create)                                                               \
     X(process_hooks, _exit)                                                                        \

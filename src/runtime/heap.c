@@ -1,6 +1,7 @@
 // Records allocations. A free is recorded before it happens and an allocation after, so their
 // tickets are in the order in which an address changes hands.
 #include "llscope/annotate.h"
+#include "runtime/heap_events.h"
 #include "runtime/hooks.h"
 #include "runtime/jit_code.h"
 #include "runtime/recorder.h"
@@ -11,8 +12,10 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
+#include <unistd.h>
 
-enum { MAX_ORIGIN_FRAMES = 48 };
+enum { MAX_ORIGIN_FRAMES = 48, PAGE = 4096 };
 
 #define FRAME __builtin_frame_address(0)
 
@@ -106,7 +109,7 @@ static void *hook_mmap(void *hint, size_t size, int access, int flags, int file,
 }
 
 static int hook_munmap(void *address, size_t size) {
-    if ((uintptr_t)address % 4096 == 0)
+    if ((uintptr_t)address % PAGE == 0 && size)
         note_gone(EVENT_UNMAP, address, size, false);
     return munmap(address, size);
 }
@@ -114,17 +117,54 @@ static int hook_munmap(void *address, size_t size) {
 static void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...) {
     va_list arguments;
     va_start(arguments, flags);
-    void *wanted = flags & MREMAP_FIXED ? va_arg(arguments, void *) : NULL;
+    void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : NULL;
     va_end(arguments);
     void *moved = mremap(old, old_size, size, flags, wanted);
-    if (moved != MAP_FAILED)
+    if (moved != MAP_FAILED && old_size && !(flags & MREMAP_DONTUNMAP))
         note_gone(EVENT_UNMAP, old, old_size, true);
     note_new(EVENT_MAP, moved == MAP_FAILED ? NULL : moved, size, FRAME);
     return moved;
 }
 
 static void *hook_pvalloc(size_t size) {
-    return note_new(EVENT_ALLOCATE, pvalloc(size), size, FRAME);
+    return note_new(EVENT_ALLOCATE, pvalloc(size), (size + PAGE - 1) / PAGE * PAGE, FRAME);
+}
+
+static size_t hook_malloc_usable_size(void *address) {
+    size_t size = malloc_usable_size(address);
+    if (address && recording())
+        recorder_event((enum event_id)EVENT_WIDEN, (uintptr_t)address, size, 0);
+    return size;
+}
+
+static void *hook_shmat(int id, const void *wanted, int flags) {
+    void *address = shmat(id, wanted, flags);
+    int saved = errno;
+    struct shmid_ds segment;
+    if (address != MAP_FAILED && recording() && shmctl(id, IPC_STAT, &segment) == 0)
+        note_new(EVENT_MAP, address, segment.shm_segsz, FRAME);
+    errno = saved;
+    return address;
+}
+
+static int hook_shmdt(const void *address) {
+    note_gone(EVENT_UNMAP, address, WHOLE_MAPPING, false);
+    return shmdt(address);
+}
+
+static void *hook_sbrk(intptr_t change) {
+    char *before = sbrk(change);
+    if (change && before != MAP_FAILED)
+        note_new((enum event_id)EVENT_BREAK, before, (uintptr_t)(before + change), FRAME);
+    return before;
+}
+
+static int hook_brk(void *after) {
+    void *before = sbrk(0);
+    int result = brk(after);
+    if (result == 0)
+        note_new((enum event_id)EVENT_BREAK, before, (uintptr_t)sbrk(0), FRAME);
+    return result;
 }
 
 void llscope_pool_allocated(const void *address, size_t size) {
@@ -151,6 +191,11 @@ const struct hook heap_hooks[] = {
     HOOK(mmap),
     HOOK(munmap),
     HOOK(mremap),
+    HOOK(malloc_usable_size),
+    HOOK(shmat),
+    HOOK(shmdt),
+    HOOK(sbrk),
+    HOOK(brk),
     {"mmap64", (void *)mmap64, (void *)hook_mmap},
     {0},
 };

@@ -33,6 +33,57 @@ static void add_own_frames(struct reader *reader, struct trace *trace, uint64_t 
         trace_add_address(trace, images, return_address - 1, FRAME_PHYSICAL);
 }
 
+// The loader, the unwinder and parts of the C library allocate for themselves, on whichever call
+// first needs it. The caller never gets that memory, and could not free it.
+#define KEEPERS                                                                                    \
+    "IO_file_doallocate IO_wdoallocbuf cxa_atexit cxa_thread_atexit_impl dlopen dlerror "          \
+    "setlocale strerror strerror_l strsignal tzset localtime localtime_r gmtime gmtime_r ctime "   \
+    "ctime_r mktime timegm strftime getpwnam getpwuid getgrnam getgrgid nss_database_get "         \
+    "nss_lookup_function"
+
+static bool is_keeper(const char *symbol) {
+    return symbol && is_one_of(symbol + strspn(symbol, "_"), KEEPERS);
+}
+
+static bool is_library(const struct image *image, const char *prefix) {
+    if (!image || !image->path || image->units.count)
+        return false;
+    const char *slash = strrchr(image->path, '/');
+    return starts_with(slash ? slash + 1 : image->path, prefix);
+}
+
+static bool is_in_keeper(struct images *images, uint64_t address) {
+    const struct image *image = images_find(images, address);
+    if (is_library(image, "libc.so"))
+        return is_keeper(located_name(images_locate(images, address)));
+    if (!is_library(image, "libgcc_s."))
+        return is_library(image, "ld-linux") || is_library(image, "libunwind.");
+    // An emulated thread-local is the program's.
+    const char *symbol = located_name(images_locate(images, address));
+    return !symbol || strcmp(symbol, "__emutls_get_address") != 0;
+}
+
+// Some of them leave the stack by a tail call, and the library has no name for what is left.
+static bool calls_keeper(const struct recording *recording, const struct source_frame *frame) {
+    const struct unit *unit =
+        frame->unit < recording->units.count ? recording->units.items[frame->unit] : NULL;
+    if (!unit || !frame->line || !frame->column)
+        return false;
+    bool found = false;
+    FOR_ROWS (site, unit->sites) {
+        const struct unit_location *place =
+            &unit->locations.items[unit->instructions.items[site->instruction].location];
+        if (site->kind > SITE_INDIRECT_CALL || place->line != frame->line ||
+            place->column != frame->column)
+            continue;
+        // A macro may have several calls.
+        found = is_keeper(unit_name(unit, unit->functions.items[site->callee].symbol));
+        if (!found)
+            break;
+    }
+    return found;
+}
+
 // The innermost frame that is the user's code and is outside every wrapper, or NULL.
 static const struct source_frame *user_frame(const struct reader *reader,
                                              const struct trace *trace) {
@@ -65,10 +116,20 @@ llscope_error *reader_resolve_origin(void *user, uint32_t process, enum object_k
     // A wrapper is looked for in this many frames, so that the hook need not unwind them all.
     size_t wanted = reader->recording.allocators.count ? WRAPPER_FRAMES : 1;
     const struct source_frame *frame = NULL;
+    bool after_libc = false;
     for (size_t depth = 1; count-- && !identity.function; depth++) {
-        add_own_frames(reader, &trace,
-                       process_to_image(&reader->recording.processes, process,
-                                        outermost_first[count]->frame.key));
+        uint64_t address = process_to_image(&reader->recording.processes, process,
+                                            outermost_first[count]->frame.key);
+        bool in_library = !trace.frames.count;
+        add_own_frames(reader, &trace, address);
+        if (in_library &&
+            (trace.frames.count ? after_libc && calls_keeper(&reader->recording, trace.frames.items)
+                                : is_in_keeper(&reader->recording.images, address - 1))) {
+            outermost_first[count]->callers.value = true;
+            *object = 0;
+            return NULL;
+        }
+        after_libc = is_library(images_find(&reader->recording.images, address - 1), "libc.so");
         if ((depth < wanted && count) || !(frame = user_frame(reader, &trace)))
             continue;
         outermost_first[count]->callers.value = depth >= wanted;
@@ -91,6 +152,15 @@ static llscope_error *index_variables(const struct recording *recording, uint32_
     return NULL;
 }
 
+llscope_error *reader_find_global(struct reader *reader, const struct unit *unit, uint32_t row,
+                                  uint32_t *object) {
+    const struct unit_variable *variable = &unit->variables.items[row];
+    struct object_identity identity = {OBJECT_GLOBAL, unit_name(unit, variable->name),
+                                       unit_name(unit, variable->function),
+                                       unit_name(unit, variable->file), variable->line};
+    return object_table_find(&reader->decoder.objects, identity, object);
+}
+
 llscope_error *reader_place_globals(struct reader *reader, const struct image *image,
                                     uint32_t process, uint64_t bias) {
     const struct recording *recording = &reader->recording;
@@ -110,12 +180,8 @@ llscope_error *reader_place_globals(struct reader *reader, const struct image *i
         uint32_t row = name ? (uint32_t)map_remove(&by_symbol, PAIR_KEY(number, name)) : 0;
         if (!row)
             continue;
-        const struct unit_variable *variable = &unit->variables.items[row];
-        struct object_identity identity = {OBJECT_GLOBAL, unit_name(unit, variable->name),
-                                           unit_name(unit, variable->function),
-                                           unit_name(unit, variable->file), variable->line};
         struct live_block block = {symbol->address - image->bias + bias, symbol->size};
-        TRY(object_table_find(&reader->decoder.objects, identity, &block.object));
+        TRY(reader_find_global(reader, unit, row, &block.object));
         space_place(space, block);
     }
     return NULL;

@@ -3,11 +3,6 @@
 #include "base/clock.h"
 #include "embedded/linked.h"
 
-#include <errno.h>
-#include <signal.h>
-
-enum { LIVENESS_INTERVAL_NS = 100 * 1000 * 1000 };
-
 llscope_error *reader_create(struct arena_view view, const llscope_session_options *options,
                              struct reader **reader) {
     struct reader *made = calloc(1, sizeof *made);
@@ -33,9 +28,13 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
     made->recording.tracer = &made->tracer;
     llscope_error *error = tracer_init(&made->tracer, options->trace & LLSCOPE_TRACE_CALLS,
                                        options->trace & LLSCOPE_TRACE_MEMORY, options->trace_limit);
-    struct decoder_options decoding = {options->line_bytes, options->sample_lines,
-                                       .resolve = reader_resolve_origin, .user = made,
-                                       .observe = made->tracer.memory ? reader_observe : NULL};
+    struct decoder_options decoding = {options->line_bytes,
+                                       options->sample_lines,
+                                       .resolve = reader_resolve_origin,
+                                       .user = made,
+                                       .observe = made->tracer.memory ? reader_observe : NULL,
+                                       .parent_of = reader_parent_of,
+                                       .find_tls_layout = reader_find_tls_layout};
     if (options->profile_path && !(made->recording.destination = strdup(options->profile_path)))
         error_keep_first(&error, error_no_memory());
     error_keep_first(&error, decoder_init(&made->decoder, decoding));
@@ -75,21 +74,13 @@ static void recording_free(struct recording *recording) {
     free(recording->destination);
 }
 
-static void tenancy_destroy(struct tenancy *tenancy) {
-    if (!tenancy)
-        return;
-    stream_free(&tenancy->stream);
-    map_free(&tenancy->baseline);
-    free(tenancy);
-}
-
 void reader_destroy(struct reader *reader) {
     if (!reader)
         return;
     // First, because its thread works on the others.
     decoder_free(&reader->decoder);
-    for (size_t i = 0; i < MAX_THREADS; i++)
-        tenancy_destroy(reader->tenancies[i]);
+    reader_free_tenancies(reader);
+    reader_free_tls_layouts(reader);
     recording_free(&reader->recording);
     number_pool_free(&reader->unit_numbers);
     number_pool_free(&reader->site_numbers);
@@ -103,87 +94,15 @@ void reader_destroy(struct reader *reader) {
     free(reader);
 }
 
-static llscope_error *begin_tenancy(struct reader *reader, uint32_t index) {
-    if (reader->retired[index])
-        return NULL;
-    struct thread_slot *slot = &reader->view.arena->slots[index];
-    struct recording *recording = &reader->recording;
-    TRY(array_reserve(&recording->threads, sizeof(void *), recording->threads.count + 1UL));
-    struct tenancy *tenancy = calloc(1, sizeof *tenancy);
-    struct recorded_thread *thread = calloc(1, sizeof *thread);
-    if (!tenancy || !thread) {
-        free(tenancy);
-        free(thread);
-        return error_no_memory();
-    }
-    *thread = (struct recorded_thread){slot->thread, slot->process % (1U << 26), slot->pid};
-    tenancy->thread = thread;
-    tenancy->stream = (struct stream){
-        .slot = slot, .process = thread->process, .thread.tallies = &thread->tallies};
-    tenancy->stream.thread.trace =
-        (struct traced_thread){&reader->tracer, thread->number, thread->process};
-    reader->tenancies[index] = tenancy;
-    return PUSH(recording->threads, thread);
-}
-
-static llscope_error *end_tenancy(struct reader *reader, uint32_t index) {
-    struct tenancy *tenancy = reader->tenancies[index];
-    struct thread_slot *slot = tenancy->stream.slot;
-    stream_finish(&reader->decoder, &tenancy->stream);
-    TRY(reader_copy_counts(reader, tenancy, true));
-    uint32_t process = tenancy->thread->process;
-    tenancy_destroy(tenancy);
-    reader->tenancies[index] = NULL;
-    // A forked process's last slot ends only with the process.
-    bool shared = process == 0;
-    for (uint32_t i = 0; i < MAX_THREADS && !shared; i++)
-        shared = reader->tenancies[i] && reader->tenancies[i]->thread->process == process;
-    if (!shared)
-        decoder_end_process(&reader->decoder, process);
-    // A process that outlives the recording must not meet a new tenant in its slot.
-    reader->retired[index] = reader->view.arena->closed;
-    if (reader->retired[index])
-        return NULL;
-    slot->opened = slot->consumed = 0;
-    slot->state = SLOT_FREE;
-    return NULL;
-}
-
-static bool process_is_gone(const struct tenancy *tenancy) {
-    return tenancy->thread->pid > 0 && kill(tenancy->thread->pid, 0) != 0 && errno == ESRCH;
-}
-
-// Whoever has ended by now wrote nothing with a later ticket than the round's limit.
-static llscope_error *survey_slots(struct reader *reader, uint32_t count, bool last) {
-    bool check_liveness = clock_ns() - reader->last_liveness_check > LIVENESS_INTERVAL_NS;
-    if (check_liveness)
-        reader->last_liveness_check = clock_ns();
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t state = reader->view.arena->slots[i].state;
-        if (!reader->tenancies[i] && (state == SLOT_LIVE || state == SLOT_DONE))
-            TRY(begin_tenancy(reader, i));
-        struct tenancy *tenancy = reader->tenancies[i];
-        if (tenancy)
-            tenancy->stream.ended |=
-                last || state == SLOT_DONE || (check_liveness && process_is_gone(tenancy));
-    }
-    return NULL;
-}
-
-static uint32_t slot_count(const struct reader *reader) {
-    uint32_t count = reader->view.arena->slot_count;
-    return MIN_OF(count, MAX_THREADS);
-}
-
 static llscope_error *read_round(struct reader *reader, bool last, bool hurried) {
     struct arena *arena = reader->view.arena;
-    TRY(survey_slots(reader, slot_count(reader), last));
+    uint64_t start_ns = clock_ns();
+    // Whoever has ended by now wrote nothing with a later ticket than the round's limit.
+    TRY(reader_find_ends(reader, last));
     // Moving the ticket on tells this round's segments from those written during it.
     uint32_t limit = atomic_fetch_add(&arena->ticket, 2) + 2;
-    uint32_t count = slot_count(reader);
-    for (uint32_t i = 0; i < count; i++)
-        if (!reader->tenancies[i] && arena->slots[i].state >= SLOT_LIVE)
-            TRY(begin_tenancy(reader, i));
+    uint32_t count = reader_slot_count(reader);
+    TRY(reader_begin_tenancies(reader, count));
     TRY(reader_take_records(reader));
     struct stream *streams[MAX_THREADS];
     size_t stream_count = 0;
@@ -196,11 +115,8 @@ static llscope_error *read_round(struct reader *reader, bool last, bool hurried)
     // Only the clock has tickets, so the last steps may be in code that was loaded just now.
     if (reader->tracer.calls)
         TRY(reader_take_records(reader));
-    for (uint32_t i = 0; i < count; i++) {
-        const struct tenancy *tenancy = reader->tenancies[i];
-        if (tenancy && tenancy->stream.ended && (last || stream_is_drained(&tenancy->stream)))
-            TRY(end_tenancy(reader, i));
-    }
+    TRY(reader_take_ends(reader, last));
+    decoder_end_round(&reader->decoder, start_ns);
     reader_deliver(reader);
     if (reader->tracer.stopped)
         arena->traces_calls = false;

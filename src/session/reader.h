@@ -8,9 +8,21 @@
 
 // A slot that a thread holds, as the reader follows it.
 struct tenancy {
-    struct recorded_thread *thread;
     struct stream stream;
+    struct reader *reader;
+    struct recorded_thread *thread;
     struct map baseline; // by the address of a count: its value when counts were last reset
+};
+
+// A process that has had a thread in a slot, until its last results are taken. It may start another
+// thread when it has none in any.
+struct followed_process {
+    uint32_t number;
+    int32_t pid;
+    uint32_t tenancies;
+    uint32_t idle_rounds; // since it last had a thread that had not ended
+    bool replaced;        // by another program
+    bool gone;            // before this round's limit
 };
 
 // Ranges of numbers that forgotten code gave back, by the power of two that they hold.
@@ -27,12 +39,14 @@ struct reader {
     struct number_pool unit_numbers, site_numbers, counter_numbers;
     struct map indirect_callers; // the units that are loaded and have indirect calls
     struct map built_units;      // by their identities
+    struct map tls_layouts;      // by image
     struct places places;
     llscope_memory_callback on_memory;
     void *on_memory_user;
     ARRAY(llscope_memory_event) batch;
     struct tenancy *tenancies[MAX_THREADS];
     bool retired[MAX_THREADS]; // read to its end, and never handed out again
+    ARRAY(struct followed_process) followed;
     uint64_t last_liveness_check;
     llscope_error *error; // the first; nothing is read after it
 };
@@ -50,6 +64,17 @@ llscope_error *reader_snapshot(struct reader *reader, struct recording **recordi
 
 // The same, but only the threads' counts are brought up to date.
 llscope_error *reader_take_counts(struct reader *reader, struct recording **recording);
+
+// In tenancies.c. A round finds who has ended, then begins with the threads that came meanwhile,
+// and when it has read their words takes the last results of the ended.
+uint32_t reader_slot_count(const struct reader *reader);
+llscope_error *reader_find_ends(struct reader *reader, bool last);
+llscope_error *reader_begin_tenancies(struct reader *reader, uint32_t slot_count);
+llscope_error *reader_take_ends(struct reader *reader, bool last);
+// The process with this number has begun a new program.
+void reader_note_exec(struct reader *reader, uint32_t process);
+uint32_t reader_parent_of(void *user, uint32_t process);
+void reader_free_tenancies(struct reader *reader);
 
 // In counters.c.
 llscope_error *reader_copy_counts(struct reader *reader, struct tenancy *tenancy, bool clear);
@@ -94,5 +119,12 @@ void reader_copy_samples(struct reader *reader);
 // In origins.c.
 llscope_error *reader_resolve_origin(void *user, uint32_t process, enum object_kind kind,
                                      uint64_t origin, uint32_t *object);
+llscope_error *reader_find_global(struct reader *reader, const struct unit *unit, uint32_t row,
+                                  uint32_t *object);
 llscope_error *reader_place_globals(struct reader *reader, const struct image *image,
                                     uint32_t process, uint64_t bias);
+
+// In tls_layouts.c.
+llscope_error *reader_find_tls_layout(void *user, uint32_t process, uint64_t address,
+                                      const struct tls_layout **layout);
+void reader_free_tls_layouts(struct reader *reader);

@@ -123,8 +123,11 @@ static llscope_error *take_record(struct reader *reader, struct record header, c
     struct image *image = NULL;
     if (header.kind == RECORD_UNIT)
         return take_unit(reader, bytes, header.size);
-    if (header.kind == RECORD_PROCESS && recording->of_builds)
-        return processes_add(&recording->processes, header.process, bytes, header.size);
+    if (header.kind == RECORD_PROCESS && recording->of_builds) {
+        TRY(processes_add(&recording->processes, header.process, bytes, header.size));
+        reader_note_exec(reader, header.process);
+        return NULL;
+    }
     if (header.kind == RECORD_LIBRARY && recording->of_builds)
         return reader_take_file(reader, header.process, bytes, header.size);
     if (header.kind == RECORD_LIBRARY)

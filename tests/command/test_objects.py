@@ -119,6 +119,126 @@ class Objects(CommandTest):
                                           keys=["bytes", "unfreed_bytes"]),
                              [(size, 0) for size in (4, 20, 8, 24, 128, 256, 128, 7)])
 
+    def test_what_libraries_keep_is_no_leak_of_the_calling_line(self):
+        source = self.write("a.cpp", """
+            #include <clocale>
+            #include <cstdio>
+            #include <cstring>
+            #include <ctime>
+            #include <dlfcn.h>
+            #include <pthread.h>
+            void *volatile kept;
+            int main() {
+                try { throw 1; } catch (int) {} // thrown
+                puts("text");
+                setlocale(LC_ALL, "C.UTF-8");
+                time_t now = 0;
+                kept = localtime(&now);
+                kept = strerror(12345);
+                kept = dlopen("libresolv.so.2", RTLD_NOW);
+                pthread_t thread;
+                pthread_create(&thread, 0, [](void *) -> void * { pthread_exit(0); }, 0);
+                pthread_join(thread, 0);
+                kept = fopen("a.cpp", "r"); // opened
+                fgetc((FILE *)kept);
+            }""")
+        for level in LEVELS:
+            self.run_quietly(level, source)
+            self.assertEqual(sorted((o["line"], o["allocations"], o["unfreed_allocations"])
+                                    for o in self.view("memory")["objects"] if o["kind"] == "heap"),
+                             [(self.line_of(source, "// thrown"), 1, 0), (self.line_of(source, "// opened"), 1, 1)])
+
+    def test_a_mapping_in_pieces_is_one_allocation(self):
+        source = self.write("a.c", """
+            #include <sys/mman.h>
+            #define MAP() mmap(0, 9 * 4096 - 6, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+            static void cut(volatile char *start, int first) {
+                for (int i = first; i < 9; i += 2) munmap((char *)start + i * 4096, 4096);
+            }
+            int main(void) {
+                volatile char *left = MAP(); // left
+                volatile char *read = MAP(); // read
+                volatile char *gone = MAP(); // gone
+                (void)read[3 * 4096];
+                cut(left, 1), cut(read, 1), cut(gone, 1), cut(gone, 0);
+            }""")
+        self.run_quietly(source)
+        size, rest = 9 * 4096 - 6, 5 * 4096 - 6
+        keys = ["allocations", "peak_bytes", "unfreed_allocations", "unfreed_bytes", "unread_allocations", "unread_bytes"]
+        self.assertEqual(self.objects(source, "// left", "// read", "// gone", keys=keys),
+                         [(1, size, 1, rest, 1, size), (1, size, 1, rest, 0, 0), (1, size, 0, 0, 1, size)])
+
+    def test_every_byte_that_may_be_used_has_its_object(self):
+        source = self.write("a.c", """
+            #define _GNU_SOURCE
+            #include <malloc.h>
+            #include <stdlib.h>
+            #include <sys/mman.h>
+            #include <sys/shm.h>
+            #include <unistd.h>
+            static char *use(void *start, long offset) { ((volatile char *)start)[offset] = 1; return start; }
+            int main(void) {
+                char *block = malloc(1); // slack
+                free(use(block, malloc_usable_size(block) - 1));
+                block = malloc(1 << 22); // large
+                free(use(block, malloc_usable_size(block) - 1));
+                free(use(reallocarray(0, 10, 11), 109)); // array
+                free(use(pvalloc(10), 4095)); // pages
+                block = mmap(0, 10, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); // rounded
+                munmap(use(block, 4095), 1);
+                block = mmap(0, 8192, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); // stays
+                use(mremap(block, 8192, 8192, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, 0), 1); // moved
+                use(block, 64);
+                int id = shmget(IPC_PRIVATE, 5000, 0600);
+                block = shmat(id, 0, 0); // shared
+                shmctl(id, IPC_RMID, 0);
+                shmdt(use(block, 8191));
+                block = use(sbrk(100), 99); // first
+                use(sbrk(50), 0); // second
+                use(block, 0);
+                brk(block + 100);
+            }""")
+        for level in LEVELS:
+            self.run_quietly(level, source)
+            markers = ["// " + word for word in "slack large array pages rounded stays moved shared first second".split()]
+            self.assertEqual(self.objects(source, *markers, keys=["bytes", "bytes_written", "unfreed_bytes"]), [
+                (1, 1, 0), (1 << 22, 1, 0), (110, 1, 0), (4096, 1, 0), (10, 1, 0), (8192, 1, 8192), (8192, 1, 8192),
+                (5000, 1, 0), (100, 2, 100), (50, 1, 0)])
+
+    def test_a_child_has_the_objects_of_the_moment_of_its_fork(self):
+        source = self.write("a.c", """
+            #include <llscope/annotate.h>
+            #include <stdlib.h>
+            #include <sys/wait.h>
+            #include <unistd.h>
+            char arena[64];
+            int main(void) {
+                int ends[2];
+                volatile char *block = malloc(16); // before
+                volatile char *other = malloc(16); // kept
+                LLSCOPE_POOL_ALLOCATED(arena, 8); // pool
+                if (pipe(ends)) return 1;
+                if (!fork()) {
+                    close(ends[1]);
+                    if (read(ends[0], arena, 1)) _exit(1);
+                    block[0] = block[1] = *(volatile char *)arena = 1;
+                    free((char *)other);
+                    LLSCOPE_POOL_FREED(arena);
+                    other = malloc(16); // child
+                    other[0] = 1;
+                    _exit(0);
+                }
+                free((char *)block);
+                block = malloc(16); // after
+                close(ends[1]);
+                wait(0);
+                block[0] = other[0] = *(volatile char *)arena = 1;
+            }""")
+        self.run_quietly(source)
+        self.assertEqual(self.objects(source, "// before", "// kept", "// pool", "// child", "// after",
+                                      keys=["allocations", "bytes_written", "unfreed_allocations", "unread_allocations"]),
+                         [(1, 2, 0, 1), (1, 1, 1, 1), (1, 2, 1, 1), (1, 1, 1, 1), (1, 1, 1, 1)])
+
     def test_threads_own_stacks_and_set_up_are_not_shared(self):
         self.run_quietly(self.write("a.c", """
             #include <pthread.h>

@@ -163,9 +163,10 @@ static void begin(struct play *play, uint64_t choices) {
                                                 traces_memory ? observe : NULL}));
     MUST(!decoder_add_unit(&play->decoder, the_unit()));
     for (uint32_t i = 0; i < THREADS; i++) {
-        play->streams[i] = (struct stream){
-            &play->view.arena->slots[i], choices & 32 ? i : 0, .position = CHUNK_WORDS - 64,
-            .thread = {.tallies = &play->tallies[i], .trace = {&play->tracer, i}}};
+        play->streams[i] =
+            (struct stream){&play->view.arena->slots[i], .position = CHUNK_WORDS - 64,
+                            .thread = {.tallies = &play->tallies[i],
+                                       .trace = {&play->tracer, i, choices & 32 ? i : 0}}};
         open_chunk(play, i);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "locality/owners.h"
 #include "locality/pipeline.h"
+#include "locality/space.h"
 
 #include <string.h>
 
@@ -136,5 +137,71 @@ TEST(owners_equal_a_byte_array) {
     owners_free(&owners[1]);
 }
 
-RUN_TESTS(cmocka_unit_test(reuse_equals_a_naive_stack_on_every_path),
+enum { SPACES = 5, PLACES = 600, PLACE_BYTES = 1 << 10, KINDS = 4 };
+
+struct naive_space {
+    struct address_space *space;
+    uint8_t objects[PLACES];
+    bool inherited[PLACES], read[PLACES];
+};
+
+static void fork_naively(struct naive_space *child, const struct naive_space *parent,
+                         struct object_table *table, uint64_t unread[KINDS + 1]) {
+    space_count_unread(child->space, true);
+    space_destroy(child->space);
+    for (size_t i = 0; i < PLACES; i++)
+        unread[child->objects[i]] += child->objects[i] && !child->inherited[i] && !child->read[i];
+    *child = *parent;
+    memset(child->inherited, true, sizeof child->inherited);
+    OK(space_create(table, parent->space, false, &child->space));
+}
+
+// Odd places hold a pool's blocks.
+TEST(forked_spaces_equal_whole_copies) {
+    SCOPED(object_table_free) struct object_table table = {0};
+    OK(EXTEND(table.objects, KINDS + 1));
+    static struct naive_space all[SPACES];
+    for (size_t i = 0; i < SPACES; i++)
+        OK(space_create(&table, NULL, false, &all[i].space));
+    uint64_t live[KINDS + 1] = {0};
+    uint64_t unread[KINDS + 1] = {0};
+    uint64_t seed = 5;
+    for (int step = 0; step < 100000; step++) {
+        struct naive_space *one = &all[pick(&seed, SPACES)];
+        struct naive_space *other = &all[pick(&seed, SPACES)];
+        uint32_t place = pick(&seed, PLACES);
+        uint64_t start = (place + 1000UL) * PLACE_BYTES;
+        uint32_t *cell = owners_cell(&one->space->owners, start + 40);
+        uint8_t object = one->objects[place];
+        assert_int_equal(*cell >> OWNER_SHIFT, object);
+        uint32_t choice = pick(&seed, 200);
+        if (!choice && other != one) {
+            fork_naively(other, one, &table, unread);
+        } else if (!object) {
+            struct live_block block = {start, 48, 1 + pick(&seed, KINDS)};
+            OK((place % 2 ? space_pool_allocate : space_allocate)(one->space, block));
+            live[one->objects[place] = (uint8_t)block.object]++;
+            one->inherited[place] = one->read[place] = false;
+        } else if (choice < 50) {
+            *cell |= OWNER_READ;
+            one->read[place] = true;
+        } else {
+            struct live_block freed = place % 2 ? space_pool_free(one->space, start)
+                                                : space_free(one->space, start, false);
+            CHECK(freed.object == object && freed.size == 48);
+            live[object] -= !one->inherited[place];
+            unread[object] += !one->inherited[place] && !one->read[place];
+            one->objects[place] = 0;
+        }
+    }
+    for (size_t object = 1; object <= KINDS; object++) {
+        assert_int_equal(table.objects.items[object].live_count, live[object]);
+        assert_int_equal(table.objects.items[object].unread_count, unread[object]);
+    }
+    for (size_t i = 0; i < SPACES; i++)
+        space_destroy(all[i].space);
+}
+
+RUN_TESTS(cmocka_unit_test(forked_spaces_equal_whole_copies),
+          cmocka_unit_test(reuse_equals_a_naive_stack_on_every_path),
           cmocka_unit_test(owners_equal_a_byte_array))

@@ -33,7 +33,7 @@ static llscope_error *parse_threshold(char *text, llscope_threshold *threshold) 
     if (threshold->percent || zero)
         return NULL;
     uint64_t amount = 0;
-    TRY((equal(threshold->metric, "compile") ? parse_time : parse_size)(text, &amount));
+    TRY((is_one_of(threshold->metric, "compile cpu") ? parse_time : parse_size)(text, &amount));
     threshold->growth = (double)amount;
     return NULL;
 }

@@ -2,7 +2,7 @@
 #include "diff/diff.h"
 
 static const char tables[] = "CREATE TABLE figures (side, section, kind, id, symbol, name, file, "
-                             "line, value, exact, spread, path);"
+                             "line, value, exact, spread, path, fact);"
                              "CREATE TABLE partners (figure INTEGER PRIMARY KEY, partner INTEGER)";
 
 // A static function's id has its file's name, which may differ between two checkouts, or have more
@@ -21,14 +21,14 @@ static const char changes[] =
     "CREATE TABLE changes AS WITH pairs (o, n) AS (SELECT iif(side, partner, f.rowid),"
     "  iif(side, f.rowid, NULL) FROM figures f LEFT JOIN partners ON figure = f.rowid"
     "  WHERE side OR partner ISNULL),"
-    " joined AS (SELECT f.section, f.kind, f.id, f.name, f.file, f.line,"
+    " joined AS (SELECT f.section, f.fact, f.kind, f.id, f.symbol, f.name, f.file, f.line,"
     "  CASE WHEN o ISNULL THEN 'added' WHEN n ISNULL THEN 'removed' ELSE 'kept' END AS status,"
     "  a.value AS old, b.value AS new, a.exact AS old_exact, b.exact AS new_exact,"
     "  iif(n, b.value, 0) - iif(o, a.value, 0) AS change,"
     "  coalesce(max(a.spread, b.spread), a.spread, b.spread) AS spread"
     "  FROM pairs JOIN figures f ON f.rowid = coalesce(n, o)"
     "  LEFT JOIN figures a ON a.rowid = o LEFT JOIN figures b ON b.rowid = n ORDER BY f.rowid)"
-    " SELECT *, 100.0 * change / old AS percent,"
+    " SELECT *, change AS growth, 100.0 * change / old AS percent,"
     "  iif(spread ISNULL, NULL, status = 'kept' AND abs(change) <= spread) AS noise FROM joined";
 
 // path_end(PATH, PARTS)
@@ -68,13 +68,13 @@ static void read_section(struct db *db, struct view *view, int side,
     char kind[] = {section->kind, '\0'};
     sqlite3_stmt *row = view_query(view, section->sql);
     while (db_step(view->db, row))
-        DB_RUN(db, "INSERT INTO figures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", INT(side),
-               TEXT(is_total ? "totals" : section->name), TEXT(kind),
+        DB_RUN(db, "INSERT INTO figures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+               INT(side), TEXT(is_total ? "totals" : section->name), TEXT(kind),
                TEXT(is_total ? section->name : db_column_text(row, 0)),
                TEXT(is_total ? section->name : db_column_text(row, 1)),
                TEXT(is_total ? section->title : db_column_text(row, 2)),
                TEXT_OR_NULL(db_column_text(row, 3)), number_in(row, 4), number_in(row, 5),
-               number_in(row, 6), number_in(row, 7));
+               number_in(row, 6), number_in(row, 7), TEXT(section->fact));
     sqlite3_finalize(row);
 }
 
@@ -83,15 +83,14 @@ struct side {
     uint64_t line_bytes, sample_lines, runs;
     bool instrumented, repeated, failed;
     unsigned collected; // a bit for each of `collectors`
+    unsigned probes;    // the same, for those that put code into the program
 };
 
 static const struct {
     const char *fact, *words;
-} collectors[] = {{"frames", "frames"},
-                  {"calls", "call counts"},
-                  {"blocks", "instruction counts"},
-                  {"memory", "memory accesses"},
-                  {"passes", "compile times"}};
+} collectors[] = {
+    {"frames", "frames"},          {"calls", "call counts"}, {"blocks", "instruction counts"},
+    {"memory", "memory accesses"}, {"samples", "samples"},   {"passes", "compile times"}};
 
 static const char *const side_names[] = {"old", "new"};
 
@@ -106,8 +105,11 @@ static llscope_error *describe(llscope_profile *profile, struct side *side) {
         DB_NUMBER(view.db, "SELECT count(spread_ns) FROM pass_modules"),
         DB_NUMBER(view.db,
                   "SELECT 1 FROM facts WHERE key IN ('signal', 'exit_status') AND value != 0")};
-    for (size_t i = 0; i < LENGTH(collectors); i++)
-        side->collected |= (unsigned)view_fact(&view, collectors[i].fact) << i;
+    for (size_t i = 0; i < LENGTH(collectors); i++) {
+        unsigned bit = (unsigned)view_fact(&view, collectors[i].fact) << i;
+        side->collected |= bit;
+        side->probes |= is_one_of(collectors[i].fact, "calls blocks memory") ? bit : 0;
+    }
     error_keep_first(&error, view_close(&view));
     return error;
 }
@@ -123,7 +125,14 @@ static bool compares_misses(const struct side sides[2]) {
     return both_have(sides, "memory") && sides[0].line_bytes == sides[1].line_bytes;
 }
 
+// Probes take time of their own.
+static bool compares_samples(const struct side sides[2]) {
+    return both_have(sides, "samples") && sides[0].probes == sides[1].probes;
+}
+
 static bool is_comparable(const struct side sides[2], const struct section *section) {
+    if (equal(section->fact, "samples"))
+        return compares_samples(sides);
     return is_one_of(section->name, "misses objects") ? compares_misses(sides)
                                                       : both_have(sides, section->fact);
 }
@@ -139,6 +148,8 @@ static void note_conditions(struct db *db, const struct side sides[2]) {
     if (both_have(sides, "memory") && sides[0].line_bytes != sides[1].line_bytes)
         NOTE(db, "'Misses are not compared, because the lines have %d and %d bytes.', ?, ?",
              INT(sides[0].line_bytes), INT(sides[1].line_bytes));
+    if (both_have(sides, "samples") && !compares_samples(sides))
+        NOTE(db, "?", TEXT("CPU time is not compared, because the runs had different probes."));
     if (sides[0].runs != sides[1].runs)
         NOTE(db, "'The profiles sum different numbers of runs: %d and %d.', ?, ?",
              INT(sides[0].runs), INT(sides[1].runs));
@@ -179,6 +190,8 @@ static llscope_error *read_side(struct db *db, llscope_profile *profile, int sid
            " (SELECT f.path FROM files f WHERE f.name = file), file) WHERE side = ?",
            INT(side));
     db_script(db, "DELETE FROM files");
+    if (!error)
+        diff_read_unknowns(db, &view, side);
     DB_FOR (row, view.db, "SELECT text FROM notes WHERE topic NOT IN ('trace', 'backtrace')")
         NOTE(db, "'In the %s profile: %s', ?, ?", TEXT(side_names[side]),
              TEXT(db_column_text(row, 0)));
@@ -194,6 +207,7 @@ static llscope_error *compare(struct db *db, llscope_profile *const profiles[2],
     TRY(describe(profiles[0], &sides[0]));
     TRY(describe(profiles[1], &sides[1]));
     db_script(db, tables);
+    db_script(db, diff_unknown_tables);
     note_conditions(db, sides);
     // Sampling sets a smallest cache, so the coarser side chooses.
     int first = sides[1].sample_lines > sides[0].sample_lines;
@@ -206,6 +220,7 @@ static llscope_error *compare(struct db *db, llscope_profile *const profiles[2],
            INT_IF(compares_misses(sides), options->cache_bytes),
            INT(sides[0].sample_lines > 1 || sides[1].sample_lines > 1));
     pair_figures(db);
+    diff_apply_unknowns(db);
     return db_take_error(db);
 }
 

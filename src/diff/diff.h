@@ -23,6 +23,13 @@ struct section {
 // Both end with a null name. Each of the totals is one row of the section 'totals'.
 extern const struct section diff_sections[], diff_totals[];
 
+// In unknowns.c. The store's notes on a collector's fact say why its figures are not exact.
+extern const char diff_unknown_tables[];
+// Notes what one side did not measure.
+void diff_read_unknowns(struct db *db, struct view *view, int side);
+// Takes from `changes` what is not known.
+void diff_apply_unknowns(struct db *db);
+
 // For a row of `changes`: its figures in words.
 #define FIGURE_TEXT(side)                                                                          \
     "CASE WHEN " side " NOTNULL THEN iif(" side "_exact, '', '≥ ') || show(kind, " side ")"        \

@@ -4,9 +4,9 @@
 enum { SCREEN_ROWS = 8 };
 
 static const struct sort_key keys[] = {
-    {"change", "abs(change) DESC"},
-    {"growth", "change DESC"},
-    {"percent", "abs(percent) DESC, abs(change) DESC"},
+    {"change", "abs(growth) DESC"},
+    {"growth", "growth DESC"},
+    {"percent", "abs(percent) DESC, abs(growth) DESC"},
     {"name", "name"},
     {0},
 };
@@ -20,7 +20,7 @@ static const struct sort_key keys[] = {
 #define REMARK "CASE WHEN noise AND change THEN 'noise' WHEN status != 'kept' THEN status END"
 
 // What is unknown on both sides, or is new and zero, has not changed.
-#define CHANGED " (change OR (status = 'kept' AND (old IS NOT new OR old_exact != new_exact))) "
+#define CHANGED " (growth OR (status = 'kept' AND (old IS NOT new OR old_exact != new_exact))) "
 
 static void end_query(struct view *view, struct text *sql, const struct section *section) {
     text_printf(sql, " FROM changes WHERE section = '%s' AND" CHANGED "ORDER BY {order}, id",
@@ -56,7 +56,11 @@ static void print_text(struct view *view) {
 static void print_json(struct view *view) {
     json_fields(view, "SELECT " CACHE " AS cache_bytes,"
                       " " ESTIMATED " AS \"?estimated\"");
-    json_rows(view, "totals", "SELECT id AS metric," KEYS " FROM changes WHERE section = 'totals'");
+    json_rows(view, "totals",
+              "SELECT id AS metric," KEYS " FROM changes WHERE section = 'totals' AND id != 'cpu'");
+    // Scripts expect `totals` to have the rows that it was released with.
+    json_rows(view, "sampled_totals",
+              "SELECT id AS metric," KEYS " FROM changes WHERE section = 'totals' AND id = 'cpu'");
     for (const struct section *section = diff_sections; section->name; section++) {
         SCOPED_TEXT struct text sql = {0};
         if (!view_fact(view, section->name)) {

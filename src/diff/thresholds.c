@@ -19,6 +19,7 @@ static const struct rule {
     {"accesses"},
     {"misses"},
     {"allocated"},
+    {"cpu"},
     {"compile"},
 };
 
@@ -42,6 +43,18 @@ static llscope_error *find_rule(const char *metric, const struct rule **rule) {
         text_printf(&known, "%s%s", known.length ? ", " : "", (*rule)->metric);
     }
     return error_new(LLSCOPE_ERROR_ARGUMENT, "'%s' is not one of %s", metric, text_string(&known));
+}
+
+static void explain_unknowns(struct view *view, const char *section, const char *id) {
+    SCOPED_TEXT struct text text = {0};
+    DB_FOR (row, view->db,
+            "SELECT DISTINCT text FROM notes WHERE topic IN (SELECT fact FROM changes"
+            " WHERE section = ? AND id = coalesce(?, id) AND change ISNULL)",
+            TEXT(section), TEXT(id)) {
+        text_clear(&text);
+        text_append_safe(&text, db_column_text(row, 0));
+        fprintf(view->stream, "%s\n", text_string(&text));
+    }
 }
 
 static uint64_t explain(struct view *view, const struct rule *rule,
@@ -78,6 +91,8 @@ static uint64_t explain(struct view *view, const struct rule *rule,
     sqlite3_finalize(row);
     if (count > MOST_EXPLAINED && view->stream)
         fprintf(view->stream, "… and %lu more.\n", count - MOST_EXPLAINED);
+    if (count && view->stream)
+        explain_unknowns(view, section, id);
     return count;
 }
 

@@ -3,7 +3,7 @@
 
 #include "view/memory.h"
 
-#define HAS_CALLS FACT("calls")
+#define F_CALLS CALLS_OF("calls")
 #define F_BLOCKS BLOCKS_KNOWN("f.id")
 #define F_ACCESSES ACCESSES_KNOWN("f.id")
 
@@ -11,12 +11,12 @@
 static const char functions_sql[] =
     "SELECT f.key AS id, f.name, f.symbol, f.file, f.line, frame_bytes, worst_bytes,"
     " iif(frame_bytes ISNULL, NULL, known_bytes) AS known_bytes,"
-    " iif(" HAS_CALLS ", coalesce(calls, 0), NULL) AS calls,"
+    " " F_CALLS " AS calls,"
     " iif(" F_BLOCKS ", coalesce(instructions, 0),"
     "  NULL) AS instructions,"
     " iif(" F_ACCESSES ", coalesce(reads, 0), NULL) AS reads,"
     " iif(" F_ACCESSES ", coalesce(writes, 0), NULL) AS writes,"
-    " iif(" F_ACCESSES ", coalesce(misses, 0), NULL) AS misses, compile_ns"
+    " iif(" F_ACCESSES ", coalesce(misses, 0), NULL) AS misses, compile_ns, recorded"
     " FROM functions f LEFT JOIN frames r ON r.function = f.id"
     " LEFT JOIN bounds b ON b.function = f.id"
     " LEFT JOIN (SELECT callee, sum(count) AS calls FROM call_counts GROUP BY 1) ON callee = f.id"
@@ -108,11 +108,14 @@ static llscope_error *note_table(struct exporter *exporter, const struct table *
             return error_new(LLSCOPE_ERROR_NOT_FOUND, "the profile has no %s: %s collects them",
                              table->name, kind->source);
         export_notes_on(exporter, kind->fact);
+        export_note_partial(exporter, metric);
         if (present && metric == METRIC_MISSES)
             export_note_misses(exporter);
     }
-    if (table->sql == functions_sql)
+    if (table->sql == functions_sql) {
+        export_note_partial(exporter, METRIC_INSTRUCTIONS);
         export_notes_on(exporter, "stack");
+    }
     return NULL;
 }
 

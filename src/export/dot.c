@@ -153,8 +153,8 @@ static llscope_error *prune_arrows(struct drawing *out) {
     return NULL;
 }
 
-static void add_own(struct drawing *out, uint64_t amount) {
-    text_add(&out->text, "\\nown ");
+static void add_own(struct drawing *out, bool at_least, uint64_t amount) {
+    text_add(&out->text, at_least ? "\\nown ≥ " : "\\nown ");
     format_count(&out->text, (int64_t)amount);
     text_printf(&out->text, " (%.1f%%)", 100 * part_of_all(out, amount));
 }
@@ -166,7 +166,11 @@ static void add_node(struct drawing *out, uint32_t id) {
     out->text.failed |= name.failed;
     text_printf(&out->text, "  f%u [label=\"", id);
     add_quoted(&out->text, text_string(&name), LONGEST_LABEL);
-    add_own(out, function->own[out->metric]);
+    bool lacks = export_lacks(out->exporter, out->metric, id);
+    if (lacks && !function->own[out->metric])
+        text_add(&out->text, "\\nown unknown");
+    else
+        add_own(out, lacks, function->own[out->metric]);
     if (function->total[out->metric] != function->own[out->metric])
         text_printf(&out->text, "\\nwith callees ≈ %.1f%%",
                     100 * part_of_all(out, function->total[out->metric]));
@@ -191,6 +195,7 @@ static void add_arrow(struct drawing *out, const struct arrow *arrow) {
 
 static void add_legend(struct drawing *out) {
     text_add(&out->text, "  label=\"");
+    text_add(&out->text, export_is_partial(out->exporter, out->metric) ? "At least " : "");
     format_count(&out->text, (int64_t)out->graph.sums[out->metric]);
     text_printf(&out->text,
                 " %s%s in all. Arrows count calls; dashed ones are indirect, and dotted ones pass"
@@ -224,7 +229,7 @@ llscope_error *export_dot(struct exporter *exporter) {
     }
     if (rest) {
         text_add(&out.text, "  rest [style=dotted label=\"all other functions");
-        add_own(&out, rest);
+        add_own(&out, export_is_partial(exporter, out.metric), rest);
         text_add(&out.text, "\"]\n");
     }
     FOR_EACH (arrow, out.arrows)

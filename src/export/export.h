@@ -57,7 +57,12 @@ void export_note_misses(struct exporter *exporter);
 // Writes and clears the text.
 llscope_error *export_flush(struct exporter *exporter, struct text *text);
 
-// In metrics.c. Chooses from the set that the format can hold: the one asked for, all, or the
+// In metrics.c. Whether sums of the metric lack a part of the run.
+bool export_is_partial(struct exporter *exporter, enum metric metric);
+void export_note_partial(struct exporter *exporter, enum metric metric);
+// Whether the function was built without the metric's probes.
+bool export_lacks(struct exporter *exporter, enum metric metric, uint32_t function);
+// Chooses from the set that the format can hold: the one asked for, all, or the
 // first.
 llscope_error *export_choose_metrics(struct exporter *exporter, unsigned possible, bool several);
 

@@ -45,8 +45,37 @@ static llscope_error *find_metric(const char *name, unsigned possible, unsigned 
                      name, text_string(&known));
 }
 
+bool export_is_partial(struct exporter *exporter, enum metric metric) {
+    // Allocations are seen wherever they are made.
+    bool is_allocation = metric == METRIC_ALLOCATIONS || metric == METRIC_ALLOCATED;
+    return DB_NUMBER(exporter->view.db,
+                     "SELECT CASE ? WHEN 'samples' THEN " SAMPLES_PARTIAL
+                     " WHEN 'calls' THEN " CALLS_PARTIAL " WHEN 'blocks' THEN " BLOCKS_PARTIAL
+                     " WHEN 'memory' THEN iif(?, " HAS_LOSSES(
+                         "memory") ", " MEMORY_PARTIAL ")"
+                                   " ELSE (SELECT count(optimize_ns) BETWEEN 1 AND count(*) - 1 "
+                                   "FROM modules) END",
+                     TEXT(metric_kinds[metric].fact), INT(is_allocation));
+}
+
+void export_note_partial(struct exporter *exporter, enum metric metric) {
+    if (export_is_partial(exporter, metric))
+        export_note(exporter, "Sums of %s are lower bounds: part of the program was not measured.",
+                    metric_kinds[metric].name);
+}
+
+bool export_lacks(struct exporter *exporter, enum metric metric, uint32_t function) {
+    bool is_access = metric >= METRIC_MISSES && metric <= METRIC_WRITES;
+    return DB_NUMBER(exporter->view.db,
+                     "SELECT (? AND " LACKS_CALLS ") OR (? AND " LACKS_BLOCKS ")"
+                     " OR (? AND " LACKS_ACCESSES ") FROM functions f WHERE id = ?",
+                     INT(metric == METRIC_CALLS), INT(metric == METRIC_INSTRUCTIONS),
+                     INT(is_access), INT(function));
+}
+
 static void note_caveats(struct exporter *exporter) {
     FOR_METRICS (metric, exporter->metrics) {
+        export_note_partial(exporter, metric);
         const char *fact = metric_kinds[metric].fact;
         export_notes_on(exporter, metric == METRIC_CPU            ? "backtrace"
                                   : metric == METRIC_INSTRUCTIONS ? "calls"

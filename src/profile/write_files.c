@@ -36,28 +36,36 @@ static void list_recorded_paths(struct writer *writer) {
                    INT(unit->header.number), TEXT(writer_file(writer, unit, file->path)));
 }
 
-#define ONLY_NAME(rows) "(SELECT min(name) FROM " rows " HAVING count(DISTINCT name) = 1)"
+#define ONLY_NAME(file, condition)                                                                 \
+    "(SELECT min(r.name) FROM recorded r WHERE path = " file " AND " condition                     \
+    " HAVING count(DISTINCT r.name) = 1)"
+#define HAS_CODE(function)                                                                         \
+    "(r.name, " function ", line) IN (SELECT file, function_name, line FROM locations)"
 
 // A path that is not known must not pass for the name of one that is.
-#define NAME_OF(file, module)                                                                      \
+#define NAME_OF(file, module, function)                                                            \
     "coalesce((SELECT name FROM files WHERE path = " file "),"                                     \
-    " " ONLY_NAME("recorded WHERE path = " file " AND coalesce(module = " module                   \
-                  ", 1)") ","                                                                      \
-                          " iif(" file " IN (SELECT name FROM files), '…/', '') || " file ")"
+    " " ONLY_NAME(                                                                                 \
+        file,                                                                                      \
+        "coalesce(r.module = " module                                                              \
+        ", 1)") ","                                                                                \
+                " " ONLY_NAME(                                                                     \
+                    file, HAS_CODE(function)) ","                                                  \
+                                              " iif(" file                                         \
+                                              " IN (SELECT name FROM files), '…/', '') || " file   \
+                                              ")"
 
 #define FRAME_MODULE                                                                               \
     "iif(library NOTNULL, 0, (SELECT f.module FROM functions f WHERE f.id = function))"
+#define FRAME_FILE NAME_OF("trace_frames.file", FRAME_MODULE, "trace_frames.name")
+#define OBJECT_FILE NAME_OF("objects.file", "NULL", "objects.function_name")
 
-static const char renames[] = "UPDATE trace_frames SET file = " NAME_OF(
-    "trace_frames.file", FRAME_MODULE) " WHERE file NOTNULL;"
-                                       "UPDATE objects SET file = " NAME_OF(
-                                           "objects.file",
-                                           "NULL") " WHERE file NOTNULL;"
-                                                   "INSERT OR IGNORE INTO sources SELECT name, "
-                                                   "text FROM sources JOIN files ON path = file;"
-                                                   "DELETE FROM sources WHERE file IN (SELECT path "
-                                                   "FROM files WHERE path != name);"
-                                                   "DROP TABLE recorded";
+static const char renames[] =
+    "UPDATE trace_frames SET file = " FRAME_FILE " WHERE file NOTNULL;"
+    "UPDATE objects SET file = " OBJECT_FILE " WHERE file NOTNULL;"
+    "INSERT OR IGNORE INTO sources SELECT name, text FROM sources JOIN files ON path = file;"
+    "DELETE FROM sources WHERE file IN (SELECT path FROM files WHERE path != name);"
+    "DROP TABLE recorded";
 
 void write_file_names_of_run(struct writer *writer) {
     db_script(writer->db, "CREATE TEMP TABLE recorded (path, module, name,"

@@ -26,14 +26,6 @@ name_id unit_file_spelling(const struct unit *unit, name_id path) {
     return path;
 }
 
-const char *unit_real_path(const struct unit *unit, const char *recorded) {
-    name_id name = names_find(&unit->names, recorded);
-    FOR_ROWS (file, unit->files)
-        if (name && file->recorded == name)
-            return unit_name(unit, file->path);
-    return recorded;
-}
-
 // A name that is a path counts by its last part.
 static uint64_t add_name(uint64_t digest, const struct unit *unit, const struct map *paths,
                          name_id id) {

@@ -316,9 +316,8 @@ static inline uint32_t unit_function_of(const struct unit *unit, uint32_t instru
 uint32_t unit_add_file(struct unit *unit, struct unit_file file);
 // NULL for a module that is not of one file, as a host's or a linker's is.
 const struct unit_file *unit_own_file(const struct unit *unit);
-// These return what they are given if the unit does not know it.
+// Returns `path` if the unit does not know it.
 name_id unit_file_spelling(const struct unit *unit, name_id path);
-const char *unit_real_path(const struct unit *unit, const char *recorded);
 // The same for the same source and options, in whichever folder they are built.
 llscope_error *unit_portable_identity(const struct unit *unit, uint64_t *identity);
 

@@ -8,32 +8,37 @@ static const struct sort_key keys[] = {
 };
 
 #define COUNTED FACT("calls")
+#define SITE_COUNTED CALLER_COUNTED("sites.function")
 #define F_BLOCKS BLOCKS_KNOWN("f.id")
 
 // A function that was not recorded has only the calls that recorded code made.
 #define FUNCTIONS                                                                                  \
-    " FROM (SELECT f.*, iif(" COUNTED ", coalesce(c.count, 0), NULL) AS count,"                    \
-    "  iif(" F_BLOCKS ","                                                                          \
-    "   coalesce(instructions, 0), NULL) AS instructions FROM functions f"                         \
-    "  LEFT JOIN (SELECT callee, sum(count) AS count FROM call_counts "                            \
-    "GROUP BY callee) c"                                                                           \
-    "  ON c.callee = f.id LEFT JOIN " EXECUTED " x ON x.function = f.id"                           \
-    "  WHERE iif(:caller OR :callee, f.id IN (:caller, :callee),"                                  \
-    "   c.count OR f.recorded OR (NOT " COUNTED " AND f.module)))"                                 \
-    " f WHERE matches(name, symbol, file) "
+    " FROM (SELECT f.*, " CALLS_OF(                                                                \
+        "c.count") " AS count,"                                                                    \
+                   "  iif(" F_BLOCKS ","                                                           \
+                   "   coalesce(instructions, 0), NULL) AS instructions FROM functions f"          \
+                   "  LEFT JOIN (SELECT callee, sum(count) AS count FROM call_counts "             \
+                   "GROUP BY callee) c"                                                            \
+                   "  ON c.callee = f.id LEFT JOIN " EXECUTED " x ON x.function = f.id"            \
+                   "  WHERE iif(:caller OR :callee, f.id IN (:caller, :callee),"                   \
+                   "   c.count OR f.recorded OR x.instructions OR (NOT " COUNTED                   \
+                   " AND f.module)))"                                                              \
+                   " f WHERE matches(name, symbol, file) "
 
-// Without counts, each direct call is an edge.
+// Each direct call that is not counted is an edge too.
 #define EDGES                                                                                      \
     " FROM (SELECT e.*, t.name, t.key, NULL AS instructions FROM"                                  \
     "  (SELECT site, callee, sum(count) AS count FROM call_counts GROUP BY site, callee"           \
-    "   UNION ALL SELECT id, callee, NULL FROM sites WHERE kind = 'call' AND NOT " COUNTED ") e"   \
+    "   UNION ALL SELECT id, callee, NULL FROM sites WHERE kind = 'call' AND (NOT " COUNTED        \
+    "    OR ((:caller OR :callee) AND NOT " SITE_COUNTED "))) e"                                   \
     "  JOIN functions t ON t.id = e.callee WHERE :callee IN (0, t.id)) e"                          \
     " LEFT JOIN sites s ON s.id = e.site LEFT JOIN (SELECT id, name AS caller, key AS caller_id"   \
     "  FROM functions) c ON c.id = s.function"                                                     \
     " WHERE :caller IN (0, s.function) AND matches(name, caller, s.file) "
 
 #define INDIRECT_SITES                                                                             \
-    " FROM (SELECT s.*, f.name, f.key, NULL AS instructions, iif(" COUNTED ","                     \
+    " FROM (SELECT s.*, f.name, f.key, NULL AS instructions, iif(" COUNTED " AND NOT " LACKS_CALLS \
+    ","                                                                                            \
     "   (SELECT coalesce(sum(count), 0) FROM call_counts WHERE site = s.id), NULL) AS count,"      \
     "  (SELECT count(DISTINCT callee) FROM call_counts WHERE site = s.id) AS seen"                 \
     "  FROM sites s JOIN functions f ON f.id = s.function WHERE kind = 'indirect'"                 \
@@ -140,6 +145,8 @@ static void print_indirect(struct view *view) {
 }
 
 static void print_observed(struct view *view) {
+    text_lines(view, "SELECT 'Only part of the run was counted, so shares are of that part.'"
+                     " WHERE " CALLS_PARTIAL " OR " BLOCKS_PARTIAL);
     if (!text_table(
             view, "Functions",
             "SELECT count AS \"#calls\","
@@ -235,6 +242,8 @@ static void print_json(struct view *view) {
     calls_json_indirect_sites(view);
     if (!view->caller && !view->callee)
         instructions_json_lines(view);
+    json_fields(view, "SELECT " CALLS_PARTIAL " AS \"?calls_partial\", " BLOCKS_PARTIAL
+                      " AS \"?instructions_partial\"");
     json_notes(view, "calls");
 }
 

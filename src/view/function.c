@@ -2,16 +2,18 @@
 #include "view/memory.h"
 #include "view/stack.h"
 
-#define COUNTED FACT("calls")
 #define OWN_BLOCKS BLOCKS_KNOWN(":function")
 #define OWN_ACCESSES ACCESSES_KNOWN(":function")
 
 #define SUBJECT                                                                                    \
-    " FROM (SELECT *, iif(" COUNTED ", (SELECT coalesce(sum(count), 0) FROM call_counts"           \
-    "   WHERE callee = :function), NULL) AS calls,"                                                \
-    "  iif(" OWN_BLOCKS ", (SELECT coalesce(sum(instructions), 0) FROM " EXECUTED                  \
-    "   WHERE function = :function), NULL) AS instructions FROM functions WHERE id = :function) f" \
-    " LEFT JOIN frames r ON r.function = f.id LEFT JOIN bounds b ON b.function = f.id "
+    " FROM (SELECT *, " CALLS_OF(                                                                  \
+        "entries") " AS calls,"                                                                    \
+                   "  iif(" OWN_BLOCKS ", (SELECT coalesce(sum(instructions), 0) FROM " EXECUTED   \
+                   "   WHERE function = :function), NULL) AS instructions FROM functions f,"       \
+                   "  (SELECT sum(count) AS entries FROM call_counts WHERE callee = :function)"    \
+                   "  WHERE id = :function) f"                                                     \
+                   " LEFT JOIN frames r ON r.function = f.id LEFT JOIN bounds b ON b.function = "  \
+                   "f.id "
 
 #define PASSES                                                                                     \
     "(SELECT p.name, phase, sum(x.self_ns) AS self_ns FROM pass_pairs x"                           \
@@ -55,8 +57,9 @@ static void print_answers(struct view *view) {
     text_lines(view, "SELECT 'Calls: ' || show('#', calls) || iif(recorded, '.', ' from recorded "
                      "code.')" SUBJECT);
     text_lines(view, "SELECT 'Executed: ' || counted(instructions, 'IR instruction') ||"
-                     " printf(', %.1f%% of the run''s.', 100.0 * instructions /"
-                     "  (SELECT sum(instructions) FROM " EXECUTED "))" SUBJECT
+                     " printf(', %.1f%% of %s.', 100.0 * instructions /"
+                     "  (SELECT sum(instructions) FROM " EXECUTED "),"
+                     "  iif(" BLOCKS_PARTIAL ", 'those counted', 'the run''s'))" SUBJECT
                      "WHERE instructions NOTNULL");
     text_lines(view,
                "SELECT 'Memory: ' || counted(reads, 'read') || ' and ' || counted(writes, 'write')"
@@ -64,6 +67,14 @@ static void print_answers(struct view *view) {
                " printf(' (%.1f%%)', 100.0 * misses / touches) || ' miss an LRU cache of ' ||"
                " show('$', :cache_bytes) || '.' FROM " ACCESS_TOTALS " WHERE reads + writes");
     memory_print_estimate(view);
+    text_lines(
+        view,
+        "SELECT 'Unknown, because it was built without their probes: ' ||"
+        " group_concat(what, ', ') || '.' FROM functions f, (SELECT 'calls' AS what"
+        "  UNION ALL SELECT 'instructions' UNION ALL SELECT 'accesses')"
+        " WHERE id = :function AND CASE what"
+        "  WHEN 'calls' THEN " FACT("calls") " AND " LACKS_CALLS "  WHEN 'instructions' THEN " FACT(
+            "blocks") " AND " LACKS_BLOCKS "  ELSE " FACT("memory") " AND " LACKS_ACCESSES " END");
     text_lines(view, "SELECT 'Compile time: ' || show('@', sum(self_ns)) || ', most in ' || name ||"
                      " ' (' || show('@', max(self_ns)) || ').' FROM " PASSES);
 }

@@ -114,6 +114,17 @@ static void sql_byte_ranges(sqlite3_context *context, int count, sqlite3_value *
     give(context, &text);
 }
 
+// sampling_spread(AMOUNT, SAMPLES): four standard deviations of an amount that was sampled.
+static void sql_sampling_spread(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    int64_t samples = sqlite3_value_int64(values[1]);
+    int64_t root = samples / 2 + 1;
+    while (samples > 0 && root > samples / root)
+        root = (root + samples / root) / 2;
+    if (samples > 0)
+        sqlite3_result_int64(context, sqlite3_value_int64(values[0]) / root * 4);
+}
+
 // bar(SHARE), for a share from 0 to 1.
 static void sql_bar(sqlite3_context *context, int count, sqlite3_value **values) {
     static const char *const parts[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
@@ -215,6 +226,7 @@ void view_add_functions(struct view *view, bool add) {
     } functions[] = {{"matches", -1, sql_matches},
                      {"show", 2, sql_show},
                      {"counted", 2, sql_counted},
+                     {"sampling_spread", 2, sql_sampling_spread},
                      {"bar", 1, sql_bar},
                      {"brief", 1, sql_brief},
                      {"deepest_path", 3, sql_deepest_path},

@@ -76,7 +76,8 @@ static const struct sort_key keys[] = {
 
 static void print_totals(struct view *view) {
     text_lines(view,
-               "SELECT counted(reads, 'read') || ' and ' || counted(writes, 'write') || '; ' ||"
+               "SELECT iif(" MEMORY_PARTIAL ", 'In the part that was recorded, ', '') ||"
+               " counted(reads, 'read') || ' and ' || counted(writes, 'write') || '; ' ||"
                " " ABOUT
                " || printf('%.1f%%', 100.0 * misses / max(touches, 1)) || ' miss an LRU cache of '"
                " || show('$', :cache_bytes) || '.' FROM " TOTALS);
@@ -195,7 +196,7 @@ void memory_json_sites(struct view *view) {
 
 static void print_recorded_json(struct view *view) {
     json_fields(view, "SELECT :line_bytes AS line_bytes, :cache_bytes AS cache_bytes," ESTIMATE_KEYS
-                      ", reads, writes,"
+                      ", " MEMORY_PARTIAL " AS \"?partial\", reads, writes,"
                       " bytes_read, bytes_written, cold, reuse AS \"*reuse\" FROM " TOTALS);
     json_rows(view, "misses",
               CURVE("1 << 26") "SELECT cache_bytes, count FROM curve WHERE k + 1 >= :sample_bin");

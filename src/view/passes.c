@@ -142,6 +142,8 @@ static bool print_totals(struct view *view) {
                " counted(max(1, sum(optimize_ns > 0), sum(codegen_ns > 0)), 'module') || '.' ||"
                " coalesce(' Times are medians of ' || max(repeats) || ' compiles; the whole has a"
                " spread of ' || show('@', sum(spread_ns)) || '.', '') FROM " TIMED_MODULES);
+    text_lines(view, "SELECT 'That leaves out ' || counted(count(*), 'module') || ' without times.'"
+                     " FROM " TIMED_MODULES " WHERE wall_ns ISNULL HAVING count(*)");
     text_lines(view, "SELECT 'The compiler was not running for ' || show('@', sum(waited_ns)) ||"
                      " ' of that, as on a busy machine, so some passes look slower than they are.'"
                      " FROM " TIMED_MODULES " HAVING sum(waited_ns) * 10 > sum(wall_ns)");
@@ -260,7 +262,8 @@ static void print_json(struct view *view) {
               " sum(codegen_ns) AS codegen_ns, sum(iif(wall_ns ISNULL, NULL, host_ns)) AS host_ns,"
               " (SELECT sum(unchanged_ns) FROM passes) AS unchanged_ns,"
               " max(iif(wall_ns ISNULL, NULL, repeats)) AS repeats, sum(spread_ns) AS spread_ns"
-              ", sum(waited_ns) AS waited_ns FROM " TIMED_MODULES);
+              ", sum(waited_ns) AS waited_ns, count(wall_ns) BETWEEN 1 AND count(*) - 1"
+              " AS \"?partial\" FROM " TIMED_MODULES);
     SCOPED_TEXT struct text sql = {0};
     text_add(&sql,
              LISTED_PASSES "SELECT name, phase," FIGURES " FROM listed ORDER BY {order}, name");

@@ -8,7 +8,7 @@
 enum { PART_BYTES = 256 << 10 };
 
 #define BLOCKS_COUNTED BLOCKS_KNOWN("function")
-#define COUNTED FACT("calls")
+#define COUNTED CALLER_COUNTED("s.function")
 
 // Each query's first column is a function, and its rows are in that order.
 static const struct {

@@ -3,7 +3,8 @@
 
 #include "view/memory.h"
 
-#define COUNTED FACT("calls")
+#define COUNTED CALLER_COUNTED("s.function")
+#define F_CALLS CALLS_OF("e.count")
 #define F_BLOCKS BLOCKS_KNOWN("f.id")
 #define F_ACCESSES ACCESSES_KNOWN("f.id")
 
@@ -17,7 +18,7 @@ static const char functions_sql[] =
     " module ISNULL AS \"?external\", recorded AS \"?recorded\", frame_bytes,"
     " dynamic AS \"?dynamic\", worst_bytes,"
     " iif(frame_bytes ISNULL AND worst_bytes ISNULL, NULL, known_bytes) AS known_bytes,"
-    " next, cycle, iif(" COUNTED ", coalesce(e.count, 0), NULL) AS calls,"
+    " next, cycle, " F_CALLS " AS calls,"
     " iif(" F_BLOCKS ", coalesce(instructions, 0), NULL) AS instructions,"
     " iif(" F_ACCESSES ", coalesce(a.count, 0), NULL) AS accesses,"
     " iif(" F_ACCESSES ", coalesce(misses, 0), NULL) AS misses,"
@@ -56,6 +57,8 @@ void report_index(struct view *view) {
                       " ORDER BY known_bytes DESC, called, symbol = 'main' DESC, key LIMIT 1)");
     json_fields(view, "SELECT coalesce(max(instrumented), 0) AS \"?instrumented\" FROM modules");
     json_fields(view, "SELECT (SELECT command FROM processes ORDER BY id LIMIT 1) AS command");
+    json_fields(view, "SELECT json_object('calls', " CALLS_PARTIAL ", 'blocks', " BLOCKS_PARTIAL
+                      ", 'memory', " MEMORY_PARTIAL ") AS \"*partial\"");
     json_top_rows(view, "crashes", crashes_sql);
     json_rows(view, "notes", "SELECT topic, text FROM notes");
     json_rows(view, "modules",

@@ -21,9 +21,11 @@ void samples_print(struct view *view, bool with_lines) {
     if (!view_fact(view, "samples"))
         return;
     text_heading(view, "Samples");
-    text_lines(view, "SELECT counted(coalesce(sum(count), 0), 'sample') || ' of ' ||"
-                     " show('@', coalesce(sum(cpu_ns), 0)) || ' of CPU time, in ' ||"
-                     " counted(count(DISTINCT thread), 'thread') || '.' FROM samples");
+    text_lines(view,
+               "SELECT counted(coalesce(sum(count), 0), 'sample') || ' of ' ||"
+               " show('@', coalesce(sum(cpu_ns), 0)) || ' of CPU time, in ' ||"
+               " counted(count(DISTINCT thread), 'thread') ||"
+               " iif(" SAMPLES_PARTIAL ", ', which is only part of the run.', '.') FROM samples");
     text_table(
         view, NULL,
         PATHS "SELECT sum(cpu_ns * own) AS \"@self\", sum(cpu_ns * own) / " ALL_NS " AS \"%share\","
@@ -49,6 +51,7 @@ void samples_json(struct view *view) {
         json_fields(view, "SELECT NULL AS samples");
         return;
     }
+    json_fields(view, "SELECT " SAMPLES_PARTIAL " AS \"?samples_partial\"");
     json_top_rows(view, "samples",
                   PATHS
                   "SELECT thread, count, cpu_ns, coalesce(frames, '[]') AS \"*frames\" FROM stacks"

@@ -67,6 +67,12 @@ llscope_error *llscope_profile_check_stack(llscope_profile *profile,
     struct view view;
     llscope_error *error = view_open(&view, profile, &options, stream);
     bool limited = (budget.frame_bytes & budget.depth_bytes) != LLSCOPE_UNKNOWN_BYTES;
+    if (!error && limited && !view_fact(&view, "frames") && !view.db->error) {
+        if (stream)
+            fputs("The limit cannot be shown to hold: the profile has no frame sizes.\n", stream);
+        *failures = 1;
+        return view_close(&view);
+    }
     if (!error && limited && !DB_NUMBER(view.db, "SELECT count(*)" STACK_ROWS "WHERE" STACK_FILTER))
         error = error_new(LLSCOPE_ERROR_NOT_FOUND, "there is no function to hold to the limit");
     uint64_t count = 0;

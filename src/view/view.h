@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/names.h"
+#include "profile/losses.h"
 #include "profile/profile.h"
 
 #include <regex.h>
@@ -163,6 +164,15 @@ bool listing_append(struct view *view, uint32_t function, struct text *text);
 #define ACCESSES_KNOWN(function)                                                                   \
     "(" FACT("memory") " AND " function " IN (SELECT id FROM functions WHERE module AND NOT "      \
                        "coalesce(lacks_accesses, 0)))"
+
+// For a row f of functions, given the calls of it that were counted, if any. Code without probes
+// may have called one that has none itself.
+#define CALLS_OF(count)                                                                            \
+    "iif(" FACT("calls") " AND (" count " OR NOT " LACKS_CALLS "), coalesce(" count ", 0), NULL)"
+// Whether the calls that a function makes were counted.
+#define CALLER_COUNTED(function)                                                                   \
+    "(" FACT("calls") " AND coalesce(" function ", 0) NOT IN"                                      \
+                      " (SELECT id FROM functions f WHERE " LACKS_CALLS "))"
 
 // Each function that ran, with the IR instructions of the blocks that it entered.
 #define EXECUTED                                                                                   \

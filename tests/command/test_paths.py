@@ -1,12 +1,13 @@
 """A file is its absolute path, and has the shortest name that tells it apart."""
 
 import contextlib
+import gzip
 import os
 import random
 import shutil
 import sqlite3
 
-from support import LLSCOPE, CommandTest
+from support import LLSCOPE, ROOT, CommandTest
 from test_rust import major_of
 
 UTIL = """
@@ -83,6 +84,13 @@ class SameName(PathsTest):
         exported = self.llscope("export", "--format=callgrind", profile).stdout
         self.assertTrue(" net/util.c\n" in exported and " gfx/util.c\n" in exported)
 
+    def test_a_profile_of_format_4_opens(self):
+        self.write("old.db", gzip.decompress((ROOT / "tests/fixtures/format-4.db.gz").read_bytes()))
+        self.assertEqual(self.query("PRAGMA user_version", "old.db"), [(4,)])
+        self.check_apart("old.db")
+        self.assertEqual(self.query("SELECT DISTINCT cause FROM losses", "old.db"),
+                         [("recording was paused for part of the run",)])
+
     def test_options_that_change_paths_in_debug_info(self):
         for root, options in (("dot", lambda folder: [f"-ffile-prefix-map={folder}=."]),
                               ("fixed", lambda folder: [f"-ffile-prefix-map={folder}=/nowhere"]),
@@ -146,12 +154,14 @@ class SameName(PathsTest):
 
     def test_a_crash_shows_the_right_file(self):
         self.write("util.c", "void inner(void);\nint main(void) { inner(); return 1; } /* outer */\n")
-        self.write("net/util.c", "void inner(void) {\n*(volatile int *)0 = 1; /* inner */\n}\n")
+        self.write("net/util.c", "static void poke(void) {\n*(volatile int *)0 = 1; /* inner */\n}\n"
+                   "void inner(void) { poke(); }\n")
         for options in ((), ("-fdebug-compilation-dir=.",)):
             self.cc("net", "-c", "util.c", *options)
             self.cc(".", "util.c", "net/util.o", "-o", "program", *options)
             self.llscope("record", "-q", "./program", status=139)
-            self.assertEqual([frame["file"] for frame in self.view("backtrace")["frames"][:2]], ["net/util.c", "util.c"])
+            self.assertEqual([frame["file"] for frame in self.view("backtrace")["frames"][:3]],
+                             ["net/util.c", "net/util.c", "util.c"])
             self.assertIn("/* inner */", self.llscope("backtrace").stdout)
 
     def test_random_trees(self):

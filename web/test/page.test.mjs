@@ -384,3 +384,23 @@ test("a recorded command shows its child's crash, and a skipped function as unkn
     }
   });
 });
+
+test("sums that lack a function are lower bounds, and its own figures are unknown", async () => {
+  write(
+    "part.c",
+    `volatile int v;
+     __attribute__((noinline)) static void inner(void) { v++; }
+     __attribute__((noinline)) static void outer(void) { inner(); v++; }
+     int main(void) { outer(); v++; }`,
+  );
+  llscope(["cc", "-O1", "--collect=calls,blocks,memory", "--skip=er$", "part.c", "-o", "part"]);
+  llscope(["record", "-q", "-o", "part.db", "./part"]);
+  await withReport(["part.db"], async (page) => {
+    const figure = (label) => page.locator(`[data-stat="${label}"] strong`).textContent();
+    const labels = ["Calls", "IR instructions run", "Cache misses"];
+    await go(page, "overview");
+    for (const label of labels) assert.match(await figure(label), /^≥ \d/);
+    await go(page, "function", { id: "part.c:inner" });
+    for (const label of labels) assert.equal(await figure(label), "–");
+  });
+});

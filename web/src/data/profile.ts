@@ -29,6 +29,11 @@ export const totals = {
   instructions: facts.blocks ? sum(functions, (func) => func.instructions) : null,
 };
 
+/** What goes before a sum of a collector's counts. */
+export const atLeast = (part: keyof typeof index.partial) => (index.partial[part] ? "≥ " : "");
+export const ofTheRun = (part: keyof typeof index.partial) =>
+  index.partial[part] ? "of those counted" : "of the run's";
+
 export const programName = baseName(
   index.command?.split(" ")[0] ??
     (index.modules.find((module) => module.has_main) ?? index.modules[0])?.name ??

@@ -52,6 +52,8 @@ export interface Index {
     l2_cache_bytes?: Figure;
     l3_cache_bytes?: Figure;
   };
+  /** Whether sums over the run are only lower bounds. */
+  partial: Record<"calls" | "blocks" | "memory", Figure>;
   deepest: Figure;
   instrumented: boolean;
   command: string | null;

@@ -2,6 +2,7 @@ import { greatest, sort, sum } from "d3-array";
 import { CallGraph } from "../charts/call_graph";
 import { part } from "../data/parts";
 import {
+  atLeast,
   facts,
   functionNumbered,
   functionWithId,
@@ -21,9 +22,14 @@ const NAMED_TARGETS = 2;
 export function CallsStat({ href }: { href?: string }) {
   const ran = ownFunctions.filter((func) => func.calls).length;
   return (
-    <Stat label="Calls" hue="calls" href={href} value={<Num of={totals.calls} as={compact} />}>
+    <Stat
+      label="Calls"
+      hue="calls"
+      href={href}
+      value={<Num of={totals.calls} as={compact} before={atLeast("calls")} />}
+    >
       {facts.calls ? (
-        `${count(ran)} of ${counted(ownFunctions.length, "function")} ran`
+        `${atLeast("calls")}${count(ran)} of ${counted(ownFunctions.length, "function")} ran`
       ) : (
         <Option part="calls" />
       )}
@@ -38,7 +44,7 @@ export function InstructionsStat({ href }: { href?: string }) {
       label="IR instructions run"
       hue="calls"
       href={href}
-      value={<Num of={totals.instructions} as={compact} />}
+      value={<Num of={totals.instructions} as={compact} before={atLeast("blocks")} />}
     >
       {totals.instructions === null && <Option part="blocks" />}
       {!!totals.instructions &&

@@ -9,6 +9,7 @@ import {
   facts,
   functionWithId,
   index,
+  ofTheRun,
   parsePlace,
   recordedMemory,
   totals,
@@ -27,7 +28,7 @@ interface Props {
   details: Details;
 }
 
-function WhyUnknown({ part }: { part: "blocks" | "memory" }) {
+function WhyUnknown({ part }: { part: "calls" | "blocks" | "memory" }) {
   return facts[part] ? <>built without recording</> : <Option part={part} />;
 }
 
@@ -40,17 +41,17 @@ function Figures({ func, details }: Props) {
         <Depth func={func} /> with callees
       </Stat>
       <Stat label="Calls" hue="calls" value={<CallCount func={func} as={compact} />}>
-        {facts.calls ? (
-          `${percent(func.calls ?? 0, totals.calls ?? 0)} of the run's`
+        {func.calls === null ? (
+          <WhyUnknown part="calls" />
         ) : (
-          <Option part="calls" />
+          `${percent(func.calls, totals.calls ?? 0)} ${ofTheRun("calls")}`
         )}
       </Stat>
       <Stat label="IR instructions run" hue="calls" value={<Num of={instructions} as={compact} />}>
         {instructions === null ? (
           <WhyUnknown part="blocks" />
         ) : (
-          `${percent(instructions, totals.instructions ?? 0)} of the run's`
+          `${percent(instructions, totals.instructions ?? 0)} ${ofTheRun("blocks")}`
         )}
       </Stat>
       <Stat

@@ -1,6 +1,6 @@
 import { MissCurve, ReuseHistogram } from "../charts/locality";
 import { part } from "../data/parts";
-import { functionNumbered, parsePlace, recordedMemory } from "../data/profile";
+import { atLeast, functionNumbered, parsePlace, recordedMemory } from "../data/profile";
 import type { MemoryObject } from "../data/types";
 import { compact, count, percent, placeText, size } from "../format";
 import { linkTo } from "../route";
@@ -19,7 +19,11 @@ export function aboutMisses(memory: Recorded): string {
 export function MissesStat({ href }: { href?: string }) {
   const memory = recordedMemory();
   const value = (
-    <Num of={memory?.missed ?? null} as={compact} before={memory?.estimated ? "≈ " : ""} />
+    <Num
+      of={memory?.missed ?? null}
+      as={compact}
+      before={atLeast("memory") + (memory?.estimated ? "≈ " : "")}
+    />
   );
   return (
     <Stat label="Cache misses" hue="memory" href={href} value={value}>
@@ -186,15 +190,16 @@ function SharedLines({ memory }: { memory: Recorded }) {
 }
 
 function Recording({ memory }: { memory: Recorded }) {
-  const about = memory.estimated ? "≈ " : "";
+  const bound = atLeast("memory");
+  const about = bound + (memory.estimated ? "≈ " : "");
   return (
     <>
       <Stats>
         <MissesStat />
-        <Stat label="Reads" value={<Num of={memory.reads} as={compact} />}>
+        <Stat label="Reads" value={<Num of={memory.reads} as={compact} before={bound} />}>
           <Num of={memory.bytes_read} as={size} before={about} /> in all
         </Stat>
-        <Stat label="Writes" value={<Num of={memory.writes} as={compact} />}>
+        <Stat label="Writes" value={<Num of={memory.writes} as={compact} before={bound} />}>
           <Num of={memory.bytes_written} as={size} before={about} /> in all
         </Stat>
         <Stat label="Cold misses" value={<Num of={memory.cold} as={compact} before={about} />}>

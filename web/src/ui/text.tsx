@@ -44,7 +44,7 @@ export function Depth({ func, as = bytes }: { func: Func; as?: Format }) {
 /** A function that was not recorded has only the calls that recorded code made. */
 export function CallCount({ func, as }: { func: Func; as?: Format }) {
   const before = func.recorded ? "" : "≥ ";
-  return <Num of={func.calls} as={as} before={before} unknown="Needs --collect=calls" />;
+  return <Num of={func.calls} as={as} before={before} unknown="Its calls were not counted" />;
 }
 
 export function FunctionLink({ func, at }: { func: Func | undefined; at?: Spot }) {

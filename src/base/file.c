@@ -73,15 +73,16 @@ void path_append_absolute(struct text *text, const char *path) {
     const char *name = path_last_part(path);
     SCOPED_TEXT struct text whole = {0};
     text_printf(&whole, "%.*s.", (int)(name - path), path);
-    char folder[PATH_MAX];
-    if (!realpath(text_string(&whole), folder)) {
-        text->failed |= errno == ENOMEM;
-        name = path;
-        if (*path == '/' || !getcwd(folder, sizeof folder))
-            *folder = '\0';
-    }
+    SCOPED_FREE char *folder = realpath(text_string(&whole), NULL);
+    text->failed |= !folder && errno == ENOMEM;
     text_clear(&whole);
-    text_printf(&whole, "%s%s%s", folder, *folder ? "/" : "", name);
+    char here[PATH_MAX];
+    if (folder)
+        text_printf(&whole, "%s/%s", folder, name);
+    else if (*path != '/' && getcwd(here, sizeof here))
+        text_printf(&whole, "%s/%s", here, path);
+    else
+        text_add(&whole, path);
     path_append_tidy(text, text_string(&whole));
     text->failed |= whole.failed;
 }

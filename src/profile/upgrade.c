@@ -46,8 +46,8 @@ void profile_upgrade(struct db *db) {
         return;
     DB_FOR (row, &empty->db, "SELECT name FROM sqlite_master WHERE type = 'table'")
         supply_table(db, &empty->db, db_column_text(row, 0));
-    if (DB_NUMBER(db, "PRAGMA user_version") < 4)
-        db_script(db, losses_from_notes);
     db_fail(db, db_take_error(&empty->db));
     llscope_profile_close(empty);
+    if (DB_NUMBER(db, "PRAGMA user_version") < 4)
+        db_script(db, losses_from_notes);
 }

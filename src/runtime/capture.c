@@ -15,7 +15,7 @@ step_quickly(struct unwind_cursor *cursor, uint64_t *at, const uint64_t *end) {
     uintptr_t sp = cursor->sp;
     uintptr_t bp = cursor->bp;
     const uintptr_t high = cursor->readable_high;
-    if (cursor->registers || sp < cursor->readable_low)
+    if (cursor->interrupted || sp < cursor->readable_low)
         return at;
     while (at < end && pc != (uintptr_t)call_on_stack_return) {
         struct short_rule rule = rule_cache_find(pc - 1);
@@ -43,7 +43,8 @@ struct captured capture_addresses(struct unwind_cursor *cursor, uint64_t *addres
         bool complete = cursor->pc == (uintptr_t)call_on_stack_return;
         if (complete || at == end)
             return (struct captured){(size_t)(at - addresses), complete, !complete};
-        *at++ = (cursor->pc & ~ADDRESS_INTERRUPTED) | (cursor->registers ? ADDRESS_INTERRUPTED : 0);
+        *at++ =
+            (cursor->pc & ~ADDRESS_INTERRUPTED) | (cursor->interrupted ? ADDRESS_INTERRUPTED : 0);
         if (!unwind_step(cursor))
             return (struct captured){(size_t)(at - addresses), cursor->outermost};
     }
@@ -60,7 +61,7 @@ static void leave_slow_path(struct unwind_cursor *cursor) {
     if (!this_thread.slot)
         return;
     struct unwind_cursor outer = *cursor;
-    for (int depth = 0; depth < DEEPEST && unwind_step(&outer) && !outer.registers; depth++)
+    for (int depth = 0; depth < DEEPEST && unwind_step(&outer) && !outer.interrupted; depth++)
         if (outer.pc > (uintptr_t)slow_paths_start && outer.pc <= (uintptr_t)slow_paths_end)
             *cursor = outer;
 }

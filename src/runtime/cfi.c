@@ -1,41 +1,6 @@
 #include "runtime/cfi.h"
 
-#include <string.h>
-
-// Reading past `end` sets `failed` and yields zeros.
-struct input {
-    const uint8_t *at, *end;
-    bool failed;
-};
-
-static uint64_t read_fixed(struct input *in, size_t size) {
-    uint64_t value = 0;
-    in->failed |= (size_t)(in->end - in->at) < size;
-    if (in->failed)
-        return 0;
-    memcpy(&value, in->at, size);
-    in->at += size;
-    return value;
-}
-
-static uint64_t read_leb(struct input *in, bool is_signed) {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = read_fixed(in, 1);
-        value |= (byte & 0x7f) << shift;
-        if (!(byte & 0x80))
-            return is_signed && (byte & 0x40) && shift < 57 ? value | ~0ULL << (shift + 7) : value;
-    }
-    in->failed = true;
-    return 0;
-}
-
-static struct input read_part(struct input *in, uint64_t size) {
-    in->failed |= (size_t)(in->end - in->at) < size;
-    struct input part = {in->at, in->failed ? in->at : in->at + size, in->failed};
-    in->at = part.end;
-    return part;
-}
+#include "runtime/cfi_input.h"
 
 enum { ENCODING_PC_RELATIVE = 0x10, ENCODING_UDATA4 = 0x03, ENCODING_DATA_SDATA4 = 0x3b };
 
@@ -161,36 +126,6 @@ const uint8_t *cfi_search_header(struct cfi_span table, const uint8_t *header, u
     return (const uint8_t *)found;
 }
 
-enum { OP_DEREF = 0x06, OP_BREG0 = 0x70, OP_BREG31 = 0x8f };
-
-// Compilers and linkers use only a few expressions, and each starts with "register + offset".
-static bool read_base(struct input *expression, uint32_t *base, int64_t *offset) {
-    uint64_t op = read_fixed(expression, 1);
-    *base = (uint32_t)(op - OP_BREG0);
-    *offset = (int64_t)read_leb(expression, true);
-    return op >= OP_BREG0 && op <= OP_BREG31 && !expression->failed;
-}
-
-static void define_cfa_by_expression(struct input expression, struct frame_rule *rule) {
-    // rip 15 and 11 ge 3 shl plus
-    static const uint8_t plt[] = {0x80, 0x00, 0x3f, 0x1a, 0x3b, 0x2a, 0x33, 0x24, 0x22};
-    rule->cfa = CFA_UNKNOWN;
-    if (!read_base(&expression, &rule->cfa_register, &rule->cfa_offset))
-        return;
-    size_t rest = (size_t)(expression.end - expression.at);
-    if (rest == 1 && *expression.at == OP_DEREF)
-        rule->cfa = CFA_LOADED;
-    else if (rest == sizeof plt && memcmp(expression.at, plt, rest) == 0)
-        rule->cfa = CFA_PLT;
-}
-
-static struct saved_register saved_by_expression(struct input expression) {
-    struct saved_register saved = {.rule = RULE_AT_REGISTER};
-    if (!read_base(&expression, &saved.base, &saved.offset) || expression.at != expression.end)
-        saved.rule = RULE_UNKNOWN;
-    return saved;
-}
-
 struct machine {
     const struct entry *entry;
     uintptr_t location;
@@ -198,24 +133,38 @@ struct machine {
     size_t depth;
 };
 
-static void set_register(struct machine *machine, uint64_t number, struct saved_register saved) {
-    if (number == DWARF_RBP)
-        machine->rule.rbp = saved;
-    else if (number == DWARF_RIP)
-        machine->rule.rip = saved;
+static struct value_rule with_offset(enum value_kind kind, uint64_t base, uint64_t offset) {
+    bool fits = base < DWARF_REGISTERS && (int64_t)offset == (int32_t)offset;
+    return (struct value_rule){(uint8_t)(fits ? kind : RULE_UNKNOWN), (uint8_t)base,
+                               .offset = (int32_t)offset};
+}
+
+static struct value_rule with_expression(const struct machine *machine, enum value_kind kind,
+                                         struct input *in) {
+    struct input expression = read_part(in, read_leb(in, false));
+    size_t length = (size_t)(expression.end - expression.at);
+    struct value_rule rule = with_offset(length <= UINT16_MAX ? kind : RULE_UNKNOWN, 0,
+                                         (uint64_t)(expression.at - machine->rule.fde));
+    rule.length = (uint16_t)length;
+    return rule;
+}
+
+static struct value_rule from_cfa(const struct machine *machine, enum value_kind kind,
+                                  uint64_t factored) {
+    return with_offset(kind, 0, factored * machine->entry->data_factor);
+}
+
+// Vector registers play no part in finding a caller.
+static void set_register(struct machine *machine, uint64_t number, struct value_rule rule) {
+    if (number < DWARF_REGISTERS)
+        machine->rule.registers[number] = rule;
 }
 
 static void restore_register(struct machine *machine, uint64_t number) {
-    set_register(machine, number,
-                 number == DWARF_RBP ? machine->initial.rbp : machine->initial.rip);
+    set_register(machine, number, machine->initial.registers[number % DWARF_REGISTERS]);
 }
 
-static void save_at_cfa(struct machine *machine, uint64_t number, uint64_t factored) {
-    int64_t offset = (int64_t)(factored * machine->entry->data_factor);
-    set_register(machine, number, (struct saved_register){RULE_AT_CFA, 0, offset});
-}
-
-// The opcodes of DWARF 5, section 7.24, and one of GNU's.
+// The opcodes of DWARF 5, section 7.24, and two of GNU's.
 enum {
     CFA_NOP,
     CFA_SET_LOC,
@@ -241,6 +190,7 @@ enum {
     CFA_VAL_OFFSET_SF,
     CFA_VAL_EXPRESSION,
     CFA_GNU_ARGS_SIZE = 0x2e,
+    CFA_GNU_NEGATIVE_OFFSET_EXTENDED,
     CFA_ADVANCE_LOC = 0x40,
     CFA_OFFSET = 0x80,
     CFA_RESTORE = 0xc0,
@@ -249,46 +199,47 @@ enum {
 // Runs an instruction whose first operand is a register. False when `op` is not one.
 static bool run_register_instruction(struct machine *machine, struct input *in, unsigned op) {
     uint64_t number = read_leb(in, false);
-    struct saved_register saved = {.rule = RULE_UNKNOWN};
+    struct value_rule rule;
     switch (op) {
-    case CFA_OFFSET_EXTENDED:
-    case CFA_OFFSET_EXTENDED_SF:
-        save_at_cfa(machine, number, read_leb(in, op == CFA_OFFSET_EXTENDED_SF));
-        return true;
     case CFA_RESTORE_EXTENDED:
         restore_register(machine, number);
         return true;
     case CFA_DEF_CFA:
     case CFA_DEF_CFA_SF:
     case CFA_DEF_CFA_REGISTER:
-        machine->rule.cfa = CFA_REGISTER;
-        machine->rule.cfa_register = (uint32_t)number;
+        machine->rule.cfa = with_offset(RULE_IS_REGISTER, number, 0);
         if (op == CFA_DEF_CFA)
-            machine->rule.cfa_offset = (int64_t)read_leb(in, false);
+            machine->rule.cfa_offset = read_leb(in, false);
         if (op == CFA_DEF_CFA_SF)
-            machine->rule.cfa_offset = (int64_t)(read_leb(in, true) * machine->entry->data_factor);
+            machine->rule.cfa_offset = read_leb(in, true) * machine->entry->data_factor;
         return true;
-    case CFA_UNDEFINED:
-    case CFA_SAME_VALUE:
-        saved.rule = op == CFA_UNDEFINED ? RULE_UNDEFINED : RULE_SAME;
+    case CFA_OFFSET_EXTENDED:
+    case CFA_OFFSET_EXTENDED_SF:
+        rule = from_cfa(machine, RULE_AT_CFA, read_leb(in, op == CFA_OFFSET_EXTENDED_SF));
         break;
-    case CFA_IN_REGISTER:
-        saved = (struct saved_register){RULE_IN_REGISTER, (uint32_t)read_leb(in, false), 0};
-        break;
-    case CFA_EXPRESSION:
-        saved = saved_by_expression(read_part(in, read_leb(in, false)));
-        break;
-    case CFA_VAL_EXPRESSION:
-        read_part(in, read_leb(in, false));
+    case CFA_GNU_NEGATIVE_OFFSET_EXTENDED:
+        rule = from_cfa(machine, RULE_AT_CFA, -read_leb(in, false));
         break;
     case CFA_VAL_OFFSET:
     case CFA_VAL_OFFSET_SF:
-        read_leb(in, false);
+        rule = from_cfa(machine, RULE_IS_CFA, read_leb(in, op == CFA_VAL_OFFSET_SF));
+        break;
+    case CFA_UNDEFINED:
+    case CFA_SAME_VALUE:
+        rule = with_offset(op == CFA_UNDEFINED ? RULE_UNDEFINED : RULE_SAME, 0, 0);
+        break;
+    case CFA_IN_REGISTER:
+        rule = with_offset(RULE_IS_REGISTER, read_leb(in, false), 0);
+        break;
+    case CFA_EXPRESSION:
+    case CFA_VAL_EXPRESSION:
+        rule = with_expression(machine,
+                               op == CFA_EXPRESSION ? RULE_AT_EXPRESSION : RULE_IS_EXPRESSION, in);
         break;
     default:
         return false;
     }
-    set_register(machine, number, saved);
+    set_register(machine, number, rule);
     return true;
 }
 
@@ -310,7 +261,7 @@ static bool run_instruction(struct machine *machine, struct input *in) {
         machine->location = read_pointer(in, entry->encoding);
         return true;
     case CFA_OFFSET:
-        save_at_cfa(machine, op & 0x3f, read_leb(in, false));
+        set_register(machine, op & 0x3f, from_cfa(machine, RULE_AT_CFA, read_leb(in, false)));
         return true;
     case CFA_RESTORE:
         restore_register(machine, op & 0x3f);
@@ -326,13 +277,13 @@ static bool run_instruction(struct machine *machine, struct input *in) {
         machine->rule = machine->remembered[--machine->depth];
         return true;
     case CFA_DEF_CFA_OFFSET:
-        machine->rule.cfa_offset = (int64_t)read_leb(in, false);
+        machine->rule.cfa_offset = read_leb(in, false);
         return true;
     case CFA_DEF_CFA_OFFSET_SF:
-        machine->rule.cfa_offset = (int64_t)(read_leb(in, true) * entry->data_factor);
+        machine->rule.cfa_offset = read_leb(in, true) * entry->data_factor;
         return true;
     case CFA_DEF_CFA_EXPRESSION:
-        define_cfa_by_expression(read_part(in, read_leb(in, false)), &machine->rule);
+        machine->rule.cfa = with_expression(machine, RULE_IS_EXPRESSION, in);
         return true;
     case CFA_GNU_ARGS_SIZE:
         read_leb(in, false);
@@ -355,7 +306,8 @@ bool cfi_rule_at(struct cfi_span table, const uint8_t *fde, uintptr_t address,
     if (!read_fde(table, fde, &entry) || address < entry.start || address >= entry.end)
         return false;
     struct machine machine = {.entry = &entry, .location = entry.start};
-    machine.rule.cfa = CFA_UNKNOWN;
+    machine.rule.fde = fde;
+    machine.rule.cfa.kind = RULE_UNKNOWN;
     machine.rule.signal_frame = entry.signal_frame;
     if (!run_program(&machine, entry.common_program, address))
         return false;

@@ -5,36 +5,43 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { DWARF_RBP = 6, DWARF_RSP = 7, DWARF_RIP = 16 };
+enum {
+    DWARF_RBX = 3,
+    DWARF_RBP = 6,
+    DWARF_RSP,
+    DWARF_R12 = 12,
+    DWARF_R13,
+    DWARF_R14,
+    DWARF_R15,
+    DWARF_RIP,
+    DWARF_REGISTERS,
+};
 
-enum register_rule {
+// A value is either stored at a place, or is the result itself.
+enum value_kind {
+    RULE_UNSPECIFIED, // the ABI says whether it survives a call
     RULE_SAME,
     RULE_UNDEFINED,
-    RULE_AT_CFA,      // saved at the frame address plus `offset`
-    RULE_AT_REGISTER, // saved at register `base` plus `offset`
-    RULE_IN_REGISTER,
+    RULE_AT_CFA, // the frame address plus `offset`
+    RULE_IS_CFA,
+    RULE_IS_REGISTER,   // `base`
+    RULE_AT_EXPRESSION, // `length` bytes, at `offset` from the FDE
+    RULE_IS_EXPRESSION,
     RULE_UNKNOWN,
 };
 
-struct saved_register {
-    enum register_rule rule;
-    uint32_t base;
-    int64_t offset;
+// Small, since rules lie on signal stacks.
+struct value_rule {
+    uint8_t kind, base;
+    uint16_t length;
+    int32_t offset;
 };
 
-enum cfa_rule {
-    CFA_REGISTER, // register `cfa_register` plus `cfa_offset`
-    CFA_LOADED,   // what is stored there
-    CFA_PLT,      // the rule that linkers write for PLT entries
-    CFA_UNKNOWN,
-};
-
-// How to find the caller from one address.
+// How to find the caller's registers from one address. It points into its table.
 struct frame_rule {
-    enum cfa_rule cfa;
-    uint32_t cfa_register;
-    int64_t cfa_offset;
-    struct saved_register rbp, rip;
+    const uint8_t *fde;
+    struct value_rule cfa, registers[DWARF_REGISTERS];
+    uint64_t cfa_offset; // added to a register, but not to an expression
     bool signal_frame;
 };
 

@@ -172,13 +172,17 @@ static bool search(struct link *_Atomic *list, uintptr_t address, struct frame_r
     return false;
 }
 
-bool jit_code_rule(uintptr_t address, struct frame_rule *rule) {
+bool jit_code_with_rule(uintptr_t address, void (*use)(void *, const struct frame_rule *),
+                        void *user) {
     _Atomic uint32_t *counted = &searches[side % 2];
     ++*counted;
-    bool found = search(list_of(address >> GRANULE_BITS, false), address, rule) ||
-                 search(&scattered, address, rule);
-    if (found)
-        rule_cache_add(address, rule);
+    struct frame_rule rule;
+    bool found = search(list_of(address >> GRANULE_BITS, false), address, &rule) ||
+                 search(&scattered, address, &rule);
+    if (found) {
+        rule_cache_add(address, &rule);
+        use(user, &rule);
+    }
     --*counted;
     return found;
 }

@@ -21,5 +21,7 @@ struct jit_code *jit_code_add(struct jit_layout layout, uint64_t *epoch);
 // Returns the first epoch without it. No rule of its stays in use.
 uint64_t jit_code_remove(struct jit_code *code);
 
-// Signal-safe. It also puts the rule in the cache.
-bool jit_code_rule(uintptr_t address, struct frame_rule *rule);
+// Calls back with the address's rule, while no removal can take its table away, and puts it in the
+// cache. False when there is none. Signal-safe.
+bool jit_code_with_rule(uintptr_t address, void (*use)(void *, const struct frame_rule *),
+                        void *user);

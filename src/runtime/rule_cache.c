@@ -2,27 +2,25 @@
 
 _Atomic uint64_t rule_cache[1 << RULE_CACHE_BITS];
 
-struct frame_rule short_rule_expand(struct short_rule rule) {
-    return (struct frame_rule){
-        .cfa_register = rule.from_rbp ? DWARF_RBP : DWARF_RSP,
-        .cfa_offset = (int64_t)rule.cfa_bytes,
-        .rbp = {rule.rbp_bytes ? RULE_AT_CFA : RULE_SAME, 0, -(int64_t)rule.rbp_bytes},
-        .rip = {RULE_AT_CFA, 0, -8},
-    };
+static bool is_kept(struct value_rule rule) {
+    return rule.kind == RULE_UNSPECIFIED || rule.kind == RULE_SAME;
 }
 
-static bool same_place(struct saved_register a, struct saved_register b) {
-    return a.rule == b.rule && a.offset == b.offset;
+static bool is_below_cfa(struct value_rule rule, uint64_t bytes) {
+    return rule.kind == RULE_AT_CFA && bytes && rule.offset == -(int64_t)bytes;
 }
 
 void rule_cache_add(uintptr_t address, const struct frame_rule *rule) {
-    struct short_rule brief = {(uint64_t)rule->cfa_offset & 0xffff8,
-                               (uint64_t)-rule->rbp.offset & 0x7f8,
-                               rule->cfa_register == DWARF_RBP};
-    struct frame_rule again = short_rule_expand(brief);
-    if (rule->signal_frame || rule->cfa != again.cfa || rule->cfa_register != again.cfa_register ||
-        rule->cfa_offset != again.cfa_offset || !same_place(rule->rbp, again.rbp) ||
-        !same_place(rule->rip, again.rip) || address >> (64 - RULE_TAG_SHIFT + RULE_CACHE_BITS))
+    struct value_rule rbp = rule->registers[DWARF_RBP];
+    struct short_rule brief = {rule->cfa_offset & 0xffff8, -(uint64_t)rbp.offset & 0x7f8,
+                               rule->cfa.base == DWARF_RBP};
+    bool is_usual = !rule->signal_frame && rule->cfa.kind == RULE_IS_REGISTER &&
+                    (brief.from_rbp || rule->cfa.base == DWARF_RSP) &&
+                    rule->cfa_offset == brief.cfa_bytes &&
+                    rule->registers[DWARF_RSP].kind == RULE_UNSPECIFIED &&
+                    is_below_cfa(rule->registers[DWARF_RIP], 8) &&
+                    (is_kept(rbp) || is_below_cfa(rbp, brief.rbp_bytes));
+    if (!is_usual || address >> (64 - RULE_TAG_SHIFT + RULE_CACHE_BITS))
         return;
     uint64_t word = (address >> RULE_CACHE_BITS) << RULE_TAG_SHIFT | brief.rbp_bytes / 8 << 20 |
                     brief.cfa_bytes | brief.from_rbp;

@@ -24,7 +24,6 @@ static inline struct short_rule rule_cache_find(uintptr_t address) {
     return (struct short_rule){word & 0xffff8, (word >> 20 & 0xff) * 8, word & 1};
 }
 
-struct frame_rule short_rule_expand(struct short_rule rule);
 // Does nothing for an unusual rule.
 void rule_cache_add(uintptr_t address, const struct frame_rule *rule);
 void rule_cache_forget(uintptr_t start, uintptr_t end);

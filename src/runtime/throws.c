@@ -14,14 +14,20 @@ enum { KEPT_THROWS = 8, THROW_WORDS = 257 };
 
 // From the Itanium C++ ABI. The thrown object follows its header.
 struct exception_header {
-    void *type_or_primary; // an exception that std::rethrow_exception made refers to the first
-    void *destructor, *unexpected_handler, *terminate_handler, *next;
+    void *type, *destructor, *unexpected_handler, *terminate_handler, *next;
     int handler_count, handler_switch_value;
     void *action_record, *language_data, *catch_temporary, *adjusted_pointer;
     struct _Unwind_Exception unwind;
 };
+
+// An exception that std::rethrow_exception made refers to the first: in libstdc++ by its `type`.
+struct libcxx_exception_header {
+    void *reserved, *primary;
+    struct exception_header common;
+};
+
 _Noreturn void cxa_throw(void *object, void *type, void *destructor) __asm__("__cxa_throw");
-struct exception_header **cxa_caught(void) __asm__("__cxa_get_globals");
+void **cxa_caught(void) __asm__("__cxa_get_globals");
 
 struct throws {
     uint32_t count;
@@ -72,13 +78,29 @@ bool throws_watch(void) {
     return throws_are_watched && interpose(throw_hooks->name, throw_hooks->replacement);
 }
 
+// An exception's class is its vendor, its language, and whether it refers to another.
+static bool has_class(const struct exception_header *header, uint64_t vendor) {
+    return header->unwind.exception_class >> 8 == (vendor << 24 | 0x432b2b); // C++
+}
+
+// NULL for another language's exception.
+static const void *thrown_object(const void *caught) {
+    enum { GNUC = 0x474e5543, CLNG = 0x434c4e47 };
+    const struct exception_header *gnu = caught;
+    const struct libcxx_exception_header *libcxx = caught;
+    if (has_class(gnu, GNUC))
+        return gnu->unwind.exception_class % 256 ? gnu->type : gnu + 1;
+    if (has_class(&libcxx->common, CLNG))
+        return libcxx->common.unwind.exception_class % 256 ? libcxx->primary : libcxx + 1;
+    return NULL;
+}
+
 size_t llscope_backtrace_of_throw(uint64_t *words, size_t capacity) {
     const struct throws *throws = throws_are_watched ? pthread_getspecific(throws_key) : NULL;
-    const struct exception_header *caught = *cxa_caught();
-    if (!throws || !caught || !words || !capacity)
+    const void *caught = *cxa_caught();
+    const void *object = caught ? thrown_object(caught) : NULL;
+    if (!throws || !object || !words || !capacity)
         return 0;
-    bool is_dependent = caught->unwind.exception_class % 256 == 1;
-    const void *object = is_dependent ? caught->type_or_primary : caught + 1;
     for (uint32_t age = 1; age <= KEPT_THROWS; age++) {
         const struct kept_throw *kept = &throws->kept[(throws->count - age) % KEPT_THROWS];
         if (kept->object != object)

@@ -1,59 +1,16 @@
 #include "runtime/unwind.h"
 
 #include "runtime/jit_code.h"
+#include "runtime/library_rules.h"
 #include "runtime/recorder.h"
 #include "runtime/rule_cache.h"
+#include "runtime/stubs.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// The libraries that came with the program. Others can be unloaded, so their rules are not cached.
-enum { MOST_PERMANENT = 512 };
-static const struct link_map *permanent[MOST_PERMANENT];
-
-// The loader lists those first, itself among them. If it lists llscope before itself, llscope came
-// with the program, and nothing has been loaded since.
-__attribute__((constructor)) static void find_permanent_libraries(void) {
-    struct dl_find_object own;
-    bool came_along = false;
-    if (_dl_find_object((void *)find_permanent_libraries, &own) != 0)
-        return;
-    size_t count = 0;
-    for (const struct link_map *map = _r_debug.r_map; map && count + 1 < MOST_PERMANENT;
-         map = map->l_next) {
-        permanent[count++] = map;
-        came_along |= map == own.dlfo_link_map;
-        if (map->l_addr == _r_debug.r_ldbase && !came_along)
-            break;
-    }
-}
-
-static bool library_rule(void *header, uintptr_t address, struct frame_rule *rule) {
-    // Where a program has gaps between its segments, the loader knows each by itself.
-    struct dl_find_object around;
-    if (!header || _dl_find_object(header, &around) != 0)
-        return false;
-    struct cfi_span table = {around.dlfo_map_start,
-                             (uintptr_t)around.dlfo_map_end - (uintptr_t)around.dlfo_map_start};
-    return cfi_rule_at(table, cfi_search_header(table, header, address), address, rule);
-}
-
-static bool find_rule(uintptr_t address, struct frame_rule *rule) {
-    struct dl_find_object library;
-    if (_dl_find_object((void *)address, &library) != 0)
-        return jit_code_rule(address, rule);
-    // A host may keep JIT code in a buffer of its own.
-    if (!library_rule(library.dlfo_eh_frame, address, rule))
-        return jit_code_rule(address, rule);
-    for (const struct link_map **map = permanent; *map; map++)
-        if (*map == library.dlfo_link_map)
-            rule_cache_add(address, rule);
-    return true;
-}
+enum { PAGE = 4096, MOST_STACK_CHANGES = 256 };
 
 // The kernel reads the new mask before it rejects the invalid operation.
 bool kernel_can_read(uintptr_t address) {
@@ -64,46 +21,26 @@ bool kernel_can_read(uintptr_t address) {
     return readable;
 }
 
-__attribute__((no_sanitize("address"))) static bool read_word(struct unwind_cursor *cursor,
-                                                              uintptr_t address, uintptr_t *value) {
+static void add_readable_page(struct unwind_cursor *cursor, uintptr_t page) {
+    bool adjoins = page <= cursor->readable_high && page + PAGE >= cursor->readable_low;
+    if (!adjoins || page < cursor->readable_low)
+        cursor->readable_low = page;
+    if (!adjoins || page + PAGE > cursor->readable_high)
+        cursor->readable_high = page + PAGE;
+}
+
+__attribute__((no_sanitize("address"))) static bool read_word(void *user, uintptr_t address,
+                                                              uintptr_t *value) {
+    struct unwind_cursor *cursor = user;
     if (address % sizeof *value)
         return false;
     if (address < cursor->readable_low || address >= cursor->readable_high) {
         if (!kernel_can_read(address))
             return false;
-        cursor->readable_low = address & ~(uintptr_t)4095;
-        cursor->readable_high = cursor->readable_low + 4096;
+        add_readable_page(cursor, address & ~(uintptr_t)(PAGE - 1));
     }
     *value = *(const uintptr_t *)address;
     return true;
-}
-
-static bool read_register(const struct unwind_cursor *cursor, uint32_t number, uintptr_t *value) {
-    static const int in_context[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                     REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                     REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-    if (number == DWARF_RSP || number == DWARF_RBP)
-        *value = number == DWARF_RSP ? cursor->sp : cursor->bp;
-    else if (cursor->registers && number <= DWARF_RIP)
-        *value = (uintptr_t)cursor->registers[in_context[number]];
-    else
-        return false;
-    return true;
-}
-
-static bool recover(struct unwind_cursor *cursor, struct saved_register saved, uintptr_t cfa,
-                    uintptr_t *value) {
-    switch (saved.rule) {
-    case RULE_AT_REGISTER:
-        return read_register(cursor, saved.base, &cfa) &&
-               read_word(cursor, cfa + (uintptr_t)saved.offset, value);
-    case RULE_AT_CFA:
-        return read_word(cursor, cfa + (uintptr_t)saved.offset, value);
-    case RULE_IN_REGISTER:
-        return read_register(cursor, saved.base, value);
-    default:
-        return false;
-    }
 }
 
 extern void *stack_end __asm__("__libc_stack_end");
@@ -111,7 +48,7 @@ extern void *stack_end __asm__("__libc_stack_end");
 // The thread's own stack ends at its thread pointer, or for the first thread where the C library
 // says. Each page below that is tried once, down to the guard.
 static void find_readable(struct unwind_cursor *cursor, uintptr_t here) {
-    enum { PAGE = 4096, DEEPEST = 256 << 20 };
+    enum { DEEPEST = 256 << 20 };
     static _Thread_local struct {
         uintptr_t low, high;
         bool at_guard;
@@ -149,95 +86,198 @@ static void find_readable_if_stack(struct unwind_cursor *cursor) {
     find_readable(cursor, here);
 }
 
-static void take_registers(struct unwind_cursor *cursor, const greg_t *registers) {
-    cursor->registers = registers;
-    cursor->pc = (uintptr_t)registers[REG_RIP];
-    cursor->sp = (uintptr_t)registers[REG_RSP];
-    cursor->bp = (uintptr_t)registers[REG_RBP];
+static const int place_in_context[DWARF_REGISTERS] = {
+    REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+    REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+
+static int32_t offset_in_context(int place) {
+    return (int32_t)(offsetof(ucontext_t, uc_mcontext.gregs) + (size_t)place * sizeof(greg_t));
 }
 
-static bool step_out_of_handler(struct unwind_cursor *cursor) {
-    uintptr_t registers = cursor->sp + offsetof(ucontext_t, uc_mcontext.gregs);
-    uintptr_t ignored = 0;
-    if (!read_word(cursor, registers, &ignored) ||
-        !read_word(cursor, registers + (NGREG - 1) * sizeof(greg_t), &ignored))
-        return false;
-    take_registers(cursor, (const greg_t *)registers);
-    // The handler may have had a stack of its own.
-    if (cursor->sp >= cursor->readable_high || cursor->sp < cursor->readable_low)
-        find_readable_if_stack(cursor);
-    return true;
+// A return address may lie past the end of its function.
+static uintptr_t instruction_of(uintptr_t pc, bool interrupted) {
+    return interrupted ? pc : pc - 1;
 }
 
-static bool apply(struct unwind_cursor *cursor, const struct frame_rule *rule) {
+struct step {
+    struct unwind_cursor *cursor;
+    const struct frame_registers *frame;
+    uint32_t wanted;
+    struct frame_registers *caller;
+};
+
+static void follow(void *user, const struct frame_rule *rule) {
+    const struct step *step = user;
+    frame_find_caller(rule, step->frame, (struct frame_memory){read_word, step->cursor},
+                      step->wanted, step->caller);
+}
+
+static enum stub stub_at(uintptr_t pc) {
+    struct unwind_cursor code = {0};
+    uintptr_t words[STUB_BYTES / 8 + 1];
+    size_t count = 0;
+    while (count < sizeof words / 8 && read_word(&code, pc - pc % 8 + 8 * count, &words[count]))
+        count++;
+    return count ? stub_of((const uint8_t *)words + pc % 8, 8 * count - pc % 8) : STUB_NONE;
+}
+
+// For code that has no table: a signal's return outside glibc, lld's PLT, and no code at all.
+static bool imply_rule(const struct step *step, struct frame_rule *rule) {
+    uintptr_t pc = step->frame->values[DWARF_RIP];
+    bool interrupted = step->frame->interrupted;
+    enum stub stub = stub_at(pc);
+    *rule = (struct frame_rule){.cfa = {RULE_IS_REGISTER, DWARF_RSP},
+                                .signal_frame = stub == STUB_SIGNAL_RETURN};
+    for (size_t i = 0; rule->signal_frame && i < DWARF_REGISTERS; i++)
+        rule->registers[i] =
+            (struct value_rule){RULE_AT_CFA, .offset = offset_in_context(place_in_context[i])};
     if (rule->signal_frame)
-        return step_out_of_handler(cursor);
-    cursor->outermost = rule->rip.rule == RULE_UNDEFINED;
-    uintptr_t cfa = 0;
-    if (rule->cfa == CFA_UNKNOWN || !read_register(cursor, rule->cfa_register, &cfa))
-        return false;
-    cfa += (uintptr_t)rule->cfa_offset;
-    if (rule->cfa == CFA_PLT && cursor->pc % 16 >= 11)
-        cfa += 8;
-    if (rule->cfa == CFA_LOADED && !read_word(cursor, cfa, &cfa))
-        return false;
-    uintptr_t pc = 0;
-    uintptr_t bp = cursor->bp;
-    // Each step must move up the stack, so that a damaged one cannot lead in a circle.
-    bool moved = cfa > cursor->sp || (cursor->registers && cfa == cursor->sp);
-    if (!moved || !recover(cursor, rule->rip, cfa, &pc) ||
-        (rule->rbp.rule != RULE_SAME && !recover(cursor, rule->rbp, cfa, &bp)))
-        return false;
-    cursor->pc = pc;
-    cursor->sp = cfa;
-    cursor->bp = bp;
-    cursor->registers = NULL;
-    cursor->outermost = !pc;
-    return pc != 0;
+        return true;
+    rule->cfa_offset = 8;
+    rule->registers[DWARF_RIP] = (struct value_rule){RULE_AT_CFA, .offset = -8};
+    // The jump in a PLT's header comes after pushes, and is not aligned.
+    return interrupted && (pc == step->cursor->fault_address || (stub == STUB_JUMP && pc % 8 == 0));
 }
 
 // Every trace of a thread ends at the same address, in the C library or the program's start.
 static _Thread_local uintptr_t outermost_address __attribute__((tls_model("initial-exec"))) =
     UINTPTR_MAX;
 
-static void note_if_outermost(uintptr_t address, const struct frame_rule *rule) {
-    struct dl_find_object library;
-    if (rule->rip.rule == RULE_UNDEFINED && _dl_find_object((void *)address, &library) == 0)
-        outermost_address = address;
+// False when there is no rule. A host may keep JIT code in a buffer within a library.
+static bool find_caller(struct step step) {
+    uintptr_t address = instruction_of(step.frame->values[DWARF_RIP], step.frame->interrupted);
+    struct frame_rule rule;
+    if (library_rule_at(address, &rule)) {
+        if (rule.registers[DWARF_RIP].kind == RULE_UNDEFINED)
+            outermost_address = address;
+    } else if (jit_code_with_rule(address, follow, &step)) {
+        return true;
+    } else if (!imply_rule(&step, &rule)) {
+        return false;
+    }
+    follow(&step, &rule);
+    return true;
+}
+
+static bool has_place(const struct frame_registers *frame) {
+    const uint32_t needed = 1 << DWARF_RIP | 1 << DWARF_RSP;
+    return (frame->known & needed) == needed;
+}
+
+// Brings `whole` up to the cursor, through the frames that were stepped over in brief.
+static bool catch_up(struct unwind_cursor *cursor) {
+    struct frame_registers *whole = &cursor->whole;
+    while (has_place(whole) &&
+           (whole->values[DWARF_RSP] != cursor->sp || whole->values[DWARF_RIP] != cursor->pc)) {
+        struct frame_registers caller;
+        bool on_course =
+            find_caller((struct step){cursor, whole, FRAME_ALL, &caller}) && !caller.interrupted &&
+            caller.values[DWARF_RSP] <= cursor->sp &&
+            (whole->interrupted || caller.values[DWARF_RSP] > whole->values[DWARF_RSP]);
+        *whole = on_course ? caller : (struct frame_registers){0};
+    }
+    return has_place(whole);
+}
+
+static bool find_links(struct unwind_cursor *cursor, struct frame_registers *caller) {
+    struct frame_registers links = {
+        {[DWARF_RIP] = cursor->pc, [DWARF_RSP] = cursor->sp, [DWARF_RBP] = cursor->bp},
+        FRAME_LINKS};
+    struct step step = {cursor, cursor->interrupted ? &cursor->whole : &links, FRAME_LINKS, caller};
+    if (!find_caller(step))
+        return false;
+    cursor->outermost =
+        !caller->interrupted && caller->known >> DWARF_RIP && !caller->values[DWARF_RIP];
+    if (cursor->outermost)
+        return false;
+    step.frame = &cursor->whole;
+    if ((caller->known & FRAME_LINKS) != FRAME_LINKS && !cursor->interrupted && catch_up(cursor))
+        find_caller(step);
+    return has_place(caller);
+}
+
+static void move_to(struct unwind_cursor *cursor, const struct frame_registers *frame) {
+    cursor->pc = frame->values[DWARF_RIP];
+    cursor->sp = frame->values[DWARF_RSP];
+    cursor->bp = frame->known & 1 << DWARF_RBP ? frame->values[DWARF_RBP] : 0;
+    cursor->interrupted = frame->interrupted;
+    if (frame->interrupted)
+        cursor->whole = *frame;
+}
+
+static bool step_fully(struct unwind_cursor *cursor) {
+    struct frame_registers caller;
+    if (!find_links(cursor, &caller))
+        return false;
+    // Steps go up the stack, so that a damaged one cannot lead in a circle. But a handler may have
+    // a stack of its own, and a signal may come in the middle of a longjmp.
+    bool may_change = cursor->interrupted || caller.interrupted;
+    if (caller.values[DWARF_RSP] <= cursor->sp &&
+        (!may_change || cursor->stack_changes++ >= MOST_STACK_CHANGES))
+        return false;
+    if (caller.interrupted)
+        read_word(cursor, cursor->sp + (uintptr_t)offset_in_context(REG_CR2),
+                  &cursor->fault_address);
+    move_to(cursor, &caller);
+    if (may_change && (cursor->sp >= cursor->readable_high || cursor->sp < cursor->readable_low))
+        find_readable_if_stack(cursor);
+    return true;
+}
+
+static bool step_briefly(struct unwind_cursor *cursor, struct short_rule rule) {
+    uintptr_t cfa = (rule.from_rbp ? cursor->bp : cursor->sp) + rule.cfa_bytes;
+    uintptr_t pc = 0;
+    uintptr_t bp = cursor->bp;
+    if (cfa <= cursor->sp || !read_word(cursor, cfa - 8, &pc) ||
+        (rule.rbp_bytes && !read_word(cursor, cfa - rule.rbp_bytes, &bp)))
+        return false;
+    cursor->pc = pc;
+    cursor->sp = cfa;
+    cursor->bp = bp;
+    cursor->interrupted = false;
+    cursor->outermost = !pc;
+    return pc != 0;
+}
+
+// The return address that makecontext puts at the base of a fiber's stack.
+static uintptr_t fiber_return = UINTPTR_MAX;
+
+__attribute__((constructor)) static void find_fiber_return(void) {
+    uintptr_t stack[16];
+    ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+    makecontext(&context, find_fiber_return, 0);
+    fiber_return = *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
 }
 
 bool unwind_step(struct unwind_cursor *cursor) {
-    // A return address may lie past the end of its function.
-    uintptr_t address = cursor->registers ? cursor->pc : cursor->pc - 1;
-    struct short_rule brief = rule_cache_find(address);
-    struct frame_rule rule;
-    if (brief.cfa_bytes)
-        rule = short_rule_expand(brief);
-    else if (address == outermost_address)
-        return !(cursor->outermost = true);
-    else if (find_rule(address, &rule))
-        note_if_outermost(address, &rule);
-    else if (cursor->registers && (uintptr_t)cursor->registers[REG_CR2] == address)
-        rule = short_rule_expand((struct short_rule){8}); // a call to where there is no code
-    else
+    uintptr_t address = instruction_of(cursor->pc, cursor->interrupted);
+    cursor->outermost = address == outermost_address || cursor->pc == fiber_return;
+    if (cursor->outermost)
         return false;
-    return apply(cursor, &rule);
+    struct short_rule brief = rule_cache_find(address);
+    return brief.cfa_bytes ? step_briefly(cursor, brief) : step_fully(cursor);
 }
 
 void unwind_from_context(struct unwind_cursor *cursor, const ucontext_t *context) {
-    *cursor = (struct unwind_cursor){0};
-    take_registers(cursor, context->uc_mcontext.gregs);
+    const greg_t *registers = context->uc_mcontext.gregs;
+    struct frame_registers frame = {.known = FRAME_ALL, .interrupted = true};
+    for (size_t i = 0; i < DWARF_REGISTERS; i++)
+        frame.values[i] = (uintptr_t)registers[place_in_context[i]];
+    *cursor = (struct unwind_cursor){.fault_address = (uintptr_t)registers[REG_CR2]};
+    move_to(cursor, &frame);
     find_readable_if_stack(cursor);
 }
 
-__attribute__((no_sanitize("address"))) void unwind_from_frame(struct unwind_cursor *cursor,
-                                                               const void *frame_address) {
+__attribute__((no_sanitize("address"))) void unwind_skip_to_caller(struct unwind_cursor *cursor,
+                                                                   const void *frame_address) {
     const uintptr_t *frame = frame_address;
     uintptr_t here = (uintptr_t)frame;
-    *cursor = (struct unwind_cursor){.pc = frame[1],
-                                     .sp = here + 2 * sizeof *frame,
-                                     .bp = frame[0],
-                                     .readable_low = here,
-                                     .readable_high = (here | 4095) + 1};
+    cursor->pc = frame[1];
+    cursor->sp = here + 2 * sizeof *frame;
+    cursor->bp = frame[0];
+    cursor->readable_low = here;
+    cursor->readable_high = (here | (PAGE - 1)) + 1;
+    cursor->fault_address = cursor->stack_changes = 0;
+    cursor->interrupted = cursor->outermost = false;
     find_readable(cursor, here);
 }

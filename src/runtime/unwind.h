@@ -1,23 +1,43 @@
 // Walks the stack through host and JIT code, with no lock, allocation or frame pointers.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "runtime/frame.h"
+
 #include <ucontext.h>
 
 struct unwind_cursor {
     uintptr_t pc, sp, bp;
-    // All the registers, in a frame that a signal interrupted. Elsewhere `pc` is a return address.
-    const greg_t *registers;
     uintptr_t readable_low, readable_high;
-    bool outermost; // why the last step failed: the thread starts here
+    uintptr_t fault_address; // of the last signal
+    uint32_t stack_changes;
+    bool interrupted; // by a signal. Elsewhere `pc` is a return address.
+    bool outermost;   // why the last step failed: the thread or the fiber starts here
+    // Steps follow only rip, rsp and rbp. For the rare rule that needs more, they are taken again
+    // from this frame: the first, or the last that was interrupted or had such a rule.
+    struct frame_registers whole;
 };
 
 // All of this is signal-safe.
 void unwind_from_context(struct unwind_cursor *cursor, const ucontext_t *context);
-// Starts in the caller of the function that has this frame address, and so a frame pointer.
-void unwind_from_frame(struct unwind_cursor *cursor, const void *frame_address);
+// The second half of unwind_from_frame.
+void unwind_skip_to_caller(struct unwind_cursor *cursor, const void *frame_address);
+
+// Starts in the caller of the function that has this frame address, and so a frame pointer. The
+// cursor is good until the function that calls this returns.
+__attribute__((always_inline)) static inline void unwind_from_frame(struct unwind_cursor *cursor,
+                                                                    const void *frame_address) {
+    cursor->whole.known = FRAME_LINKS | FRAME_CALLEE_SAVED;
+    cursor->whole.interrupted = true;
+    // The offsets are DWARF's numbers of the registers.
+    __asm__ volatile("movq %%rbx, 3*8(%0); movq %%rbp, 6*8(%0); movq %%rsp, 7*8(%0)\n"
+                     "movq %%r12, 12*8(%0); movq %%r13, 13*8(%0); movq %%r14, 14*8(%0)\n"
+                     "movq %%r15, 15*8(%0); leaq 0(%%rip), %%rax; movq %%rax, 16*8(%0)"
+                     :
+                     : "D"(cursor->whole.values)
+                     : "rax", "memory");
+    unwind_skip_to_caller(cursor, frame_address);
+}
+
 // Moves to the caller. False at the end, and where the stack is damaged or has no unwind table.
 bool unwind_step(struct unwind_cursor *cursor);
 

@@ -53,10 +53,10 @@ static void walk(struct input words, uintptr_t code) {
     struct unwind_cursor cursor;
     unwind_from_context(&cursor, &context);
     for (int step = 0; step < MOST_STEPS; step++) {
-        uintptr_t before = cursor.sp;
+        struct unwind_cursor before = cursor;
         if (!unwind_step(&cursor))
             break;
-        MUST(cursor.registers || cursor.sp >= before);
+        MUST(before.interrupted || cursor.interrupted || cursor.sp > before.sp);
     }
 }
 

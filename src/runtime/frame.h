@@ -1,0 +1,33 @@
+// From a frame's registers to its caller's, by one rule. All of this is signal-safe.
+#pragma once
+
+#include "runtime/cfi.h"
+
+enum {
+    FRAME_LINKS = 1 << DWARF_RIP | 1 << DWARF_RSP | 1 << DWARF_RBP, // enough for most rules
+    FRAME_CALLEE_SAVED = 1 << DWARF_RBX | 1 << DWARF_RBP | 15 << DWARF_R12,
+    FRAME_ALL = (1 << DWARF_REGISTERS) - 1,
+};
+
+struct frame_registers {
+    uintptr_t values[DWARF_REGISTERS];
+    uint32_t known;   // a bit for each
+    bool interrupted; // rip is the next instruction to run, not a return address
+};
+
+struct frame_memory {
+    bool (*read_word)(void *user, uintptr_t address, uintptr_t *value);
+    void *user;
+};
+
+static inline bool frame_register(const struct frame_registers *frame, uint64_t number,
+                                  uintptr_t *value) {
+    bool known = number < DWARF_REGISTERS && frame->known >> number & 1;
+    if (known)
+        *value = frame->values[number];
+    return known;
+}
+
+// Finds as many of the wanted registers as it can. The outermost frame's caller has a rip of 0.
+void frame_find_caller(const struct frame_rule *rule, const struct frame_registers *frame,
+                       struct frame_memory memory, uint32_t wanted, struct frame_registers *caller);

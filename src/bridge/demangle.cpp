@@ -1,6 +1,8 @@
 #include "bridge/demangle.h"
 
 extern "C" {
+#include "base/d_symbol.h"
+#include "base/fortran_symbol.h"
 #include "base/rust_symbol.h"
 }
 
@@ -10,8 +12,10 @@ extern "C" {
 #include <cxxabi.h>
 
 char *bridge_demangle(const char *symbol) {
-    char *name = rust_symbol_demangle(symbol);
-    return name ? name : bridge_demangle_as_llvm(symbol);
+    for (auto *demangle : {rust_symbol_demangle, d_symbol_demangle, fortran_symbol_demangle})
+        if (char *name = demangle(symbol))
+            return name;
+    return bridge_demangle_as_llvm(symbol);
 }
 
 char *bridge_demangle_as_llvm(const char *symbol) {

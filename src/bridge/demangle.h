@@ -3,7 +3,8 @@
 
 #include "bridge/api.h"
 
-// As llvm-cxxfilt prints it, except that legacy Rust names lose their escapes and hash.
+// As llvm-cxxfilt prints it, except that legacy Rust names lose their escapes and hash, and
+// that those of D and of flang are read too.
 BRIDGE_API char *bridge_demangle(const char *symbol);
 BRIDGE_API char *bridge_demangle_as_llvm(const char *symbol);
 BRIDGE_API char *bridge_demangle_as_gnu(const char *symbol);

@@ -6,6 +6,7 @@
 #include "symbolize/spans.h"
 
 #include <link.h>
+#include <stdio.h>
 
 TEST(flattened_spans_agree_with_a_scan) {
     uint64_t seed = 1;
@@ -40,10 +41,60 @@ TEST(names_are_demangled) {
         {"_ZN1a17h0123456789abcdefEi", "a::h0123456789abcdef(int)"},
         {"_ZN99a17h0123456789abcdefE", "_ZN99a17h0123456789abcdefE"},
         {"main", "main"},
+        {"_QQmain", "MAIN"},
+        {"_QFPinner", "MAIN::inner"},
+        {"_QMgridSfine_2FstepPrelax.1", "grid::fine_2::step::relax.1"},
+        {"_QMgridECpi", "grid::pi"},
+        {"_QFsolveB2Ework", "solve::{block 2}::work"},
+        {"_QMgridEXdtXcell", "_QMgridEXdtXcell"},
+        {"_QMgrid", "_QMgrid"},
+        {"_Dmain", "D main"},
+        {"_DYNAMIC", "_DYNAMIC"},
+        {"_D3app4Grid6__initZ", "app.Grid.__init"},
+        {"_DThn16_3app4Grid4areaMxFZi", "thunk for app.Grid.area() const"},
+        {"_D3app4keepFNkMAaZv.llvm.7", "app.keep(return scope char[]).llvm.7"},
+        {"_D1aPQb", "_D1aPQb"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         SCOPED_FREE char *name = bridge_demangle(cases[i][0]);
         assert_string_equal(name, cases[i][1]);
+    }
+}
+
+static const char *const d_symbols[] = {
+    "_D3app5totali",
+    "_D3app3sumFNaNbxAiKdLHAyaG4kXl",
+    "_D3app4Grid6__ctorMFNcmZSQxQv",
+    "_D3app4Grid4eachMxFDFNbiZvPUPvYiZv",
+    "_D3app4mainFZ5innerMFOCQv4NodeZNgPh",
+    "_D3app__T4foldTiVmi8VAyaa3_610a62Vbi1ViN3Vai120Z4foldFiZi",
+    "_D3app__T5applyS_DQq4mainFZ9__lambda1FiZiVAiA2i1i2VdeC8P1Z5applyFZv",
+    "_D3app__T3BoxVSQn4PairS2i1nTB2ifZ3Box3getMyFZNhG4f",
+};
+
+TEST(names_of_d_are_as_binutils_has_them) {
+    for (size_t i = 0; i < LENGTH(d_symbols); i++) {
+        char line[256];
+        snprintf(line, sizeof line, "c++filt -s dlang %s", d_symbols[i]);
+        FILE *peer = popen(line, "r"); // NOLINT(bugprone-command-processor)
+        CHECK(peer && fgets(line, sizeof line, peer) && pclose(peer) == 0);
+        line[strcspn(line, "\n")] = '\0';
+        SCOPED_FREE char *name = bridge_demangle(d_symbols[i]);
+        assert_string_equal(name, line);
+        assert_string_not_equal(name, d_symbols[i]);
+    }
+}
+
+TEST(a_damaged_name_of_d_is_read_within_its_bounds) {
+    static const char letters[] = "0129QQQabzABFGHMNPSTVZ_";
+    uint64_t seed = 5;
+    for (int round = 0; round < 20000; round++) {
+        const char *sound = d_symbols[pick(&seed, LENGTH(d_symbols))];
+        SCOPED_FREE char *symbol = strndup(sound, 3 + pick(&seed, 2 * strlen(sound)));
+        for (uint32_t changes = pick(&seed, 4); changes--;)
+            symbol[2 + pick(&seed, strlen(symbol) - 2)] = letters[pick(&seed, sizeof letters - 1)];
+        SCOPED_FREE char *name = bridge_demangle(symbol);
+        CHECK(name && (equal(name, symbol) || !starts_with(name, "_D3app")));
     }
 }
 
@@ -95,4 +146,7 @@ TEST(a_program_finds_its_own_lines) {
 }
 
 RUN_TESTS(cmocka_unit_test(flattened_spans_agree_with_a_scan),
-          cmocka_unit_test(names_are_demangled), cmocka_unit_test(a_program_finds_its_own_lines))
+          cmocka_unit_test(names_are_demangled),
+          cmocka_unit_test(names_of_d_are_as_binutils_has_them),
+          cmocka_unit_test(a_damaged_name_of_d_is_read_within_its_bounds),
+          cmocka_unit_test(a_program_finds_its_own_lines))

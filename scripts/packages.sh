@@ -13,13 +13,19 @@ openmp_runtime() {
     [ -e /usr/lib/x86_64-linux-gnu/libomp.so.5 ] || echo libomp5-19
 }
 
+# The same goes for libc++abi.
+libcxx_runtime() {
+    [ -e /usr/lib/x86_64-linux-gnu/libc++abi.so.1 ] || echo libc++abi1
+}
+
 packages_of() {
     case $1 in
     build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
         zlib1g-dev libprotobuf-c-dev protobuf-c-compiler $(unless_present npm)" ;;
     test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
         make pkgconf groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 $(openmp_runtime)
-        golang-go graphviz libdevel-nytprof-perl $(unless_present chromium)" ;;
+        golang-go graphviz libdevel-nytprof-perl dwz libssl-dev $(libcxx_runtime)
+        $(unless_present chromium)" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;
     bench) echo "python3 valgrind uftrace libclang-rt-$llvm-dev nlohmann-json3-dev libstb-dev tcl xz-utils

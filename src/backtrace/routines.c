@@ -22,7 +22,7 @@ struct reading {
 
 static void take_part(void *user, struct bridge_address start, uint64_t end) {
     struct reading *reading = user;
-    if (debug_info_is_live(reading->routine->image->debug_info, start, end))
+    if (kept_code_holds(&reading->routine->image->debug_info->code, start, end))
         reading->failed |= !!PUSH(reading->parts, {start, end});
 }
 

@@ -20,9 +20,14 @@ static DWARFDie die_of(bridge_die die) {
             static_cast<const DWARFDebugInfoEntry *>(die.entry)};
 }
 
-static bridge_die handle_of(const DWARFDie &die) {
-    return die && !die.isNULL() ? bridge_die{die.getDwarfUnit(), die.getDebugInfoEntry()}
-                                : bridge_die{};
+static DWARFContext &context_of(bridge_dwarf *dwarf) {
+    return *reinterpret_cast<DWARFContext *>(dwarf);
+}
+
+static bridge_die handle_of(const DWARFDie &die, bridge_dwarf *supplement) {
+    return die && !die.isNULL()
+               ? bridge_die{die.getDwarfUnit(), die.getDebugInfoEntry(), supplement}
+               : bridge_die{};
 }
 
 static const DWARFDebugLine::LineTable &table_of(const bridge_lines *lines) {
@@ -46,14 +51,18 @@ void bridge_dwarf_destroy(bridge_dwarf *dwarf) {
 
 void bridge_dwarf_units(bridge_dwarf *dwarf, void (*callback)(void *, void *), void *user) {
     // LLVM leaves a unit half made when its root is damaged, and would crash on it later.
-    for (const auto &unit : reinterpret_cast<DWARFContext *>(dwarf)->compile_units())
+    for (const auto &unit : context_of(dwarf).compile_units())
         if (!errorToBool(unit->tryExtractDIEsIfNeeded(true)))
             callback(user, unit.get());
 }
 
+bridge_die bridge_unit_root(void *unit, bridge_dwarf *supplement) {
+    return handle_of(unit_of(unit).getUnitDIE(), supplement);
+}
+
 bool bridge_unit_ranges(void *unit, bridge_range_callback callback, void *user) {
     DWARFDie root = unit_of(unit).getUnitDIE();
-    bridge_die_ranges(handle_of(root), callback, user);
+    bridge_die_ranges(handle_of(root, nullptr), callback, user);
     return root.find({dwarf::DW_AT_ranges, dwarf::DW_AT_high_pc}).has_value();
 }
 
@@ -64,11 +73,11 @@ void *bridge_unit_full(void *unit) {
                                                                             : unit;
 }
 
-void bridge_unit_entries(void *unit, unsigned tag, void (*callback)(void *, bridge_die),
-                         void *user) {
+void bridge_unit_entries(void *unit, bridge_dwarf *supplement, unsigned tag,
+                         void (*callback)(void *, bridge_die), void *user) {
     for (const DWARFDebugInfoEntry &entry : unit_of(unit).dies())
         if (entry.getTag() == tag)
-            callback(user, {unit, &entry});
+            callback(user, {unit, &entry, supplement});
 }
 
 bool bridge_unit_address(void *unit, uint32_t index, bridge_address *address) {
@@ -83,11 +92,11 @@ unsigned bridge_die_tag(bridge_die die) {
 }
 
 bridge_die bridge_die_child(bridge_die die) {
-    return handle_of(die_of(die).getFirstChild());
+    return handle_of(die_of(die).getFirstChild(), die.supplement);
 }
 
 bridge_die bridge_die_sibling(bridge_die die) {
-    return handle_of(die_of(die).getSibling());
+    return handle_of(die_of(die).getSibling(), die.supplement);
 }
 
 void bridge_die_ranges(bridge_die die, bridge_range_callback callback, void *user) {
@@ -114,16 +123,33 @@ bool bridge_die_address(bridge_die die, unsigned attribute, uint64_t *address) {
     return value.has_value();
 }
 
+// LLVM reads the forms that lead to a supplement, but does not follow them.
 const char *bridge_die_string(bridge_die die, unsigned attribute) {
-    return dwarf::toString(find(die, attribute), nullptr);
+    auto value = find(die, attribute);
+    if (!value ||
+        !is_contained({dwarf::DW_FORM_GNU_strp_alt, dwarf::DW_FORM_strp_sup}, value->getForm()))
+        return dwarf::toString(value, nullptr);
+    uint64_t offset = value->getRawUValue();
+    return die.supplement ? context_of(die.supplement).getStringExtractor().getCStr(&offset)
+                          : nullptr;
+}
+
+static bridge_die entry_at(bridge_dwarf *dwarf, uint64_t offset) {
+    DWARFUnit *unit = dwarf ? context_of(dwarf).getCompileUnitForOffset(offset) : nullptr;
+    return unit && !errorToBool(unit->tryExtractDIEsIfNeeded(true))
+               ? handle_of(unit->getDIEForOffset(offset), nullptr)
+               : bridge_die{};
 }
 
 bridge_die bridge_die_reference(bridge_die die, unsigned attribute) {
     auto value = find(die, attribute);
-    return value ? handle_of(die_of(die)
-                                 .getAttributeValueAsReferencedDie(*value)
-                                 .resolveTypeUnitReference())
-                 : bridge_die{};
+    if (!value)
+        return {};
+    if (is_contained({dwarf::DW_FORM_GNU_ref_alt, dwarf::DW_FORM_ref_sup4, dwarf::DW_FORM_ref_sup8},
+                     value->getForm()))
+        return entry_at(die.supplement, value->getRawUValue());
+    DWARFDie target = die_of(die).getAttributeValueAsReferencedDie(*value);
+    return handle_of(target.resolveTypeUnitReference(), die.supplement);
 }
 
 void bridge_die_locations(bridge_die die, unsigned attribute,
@@ -168,20 +194,12 @@ bridge_row bridge_lines_row(const bridge_lines *lines, uint32_t row) {
     return {found.File, found.Line, found.Column, found.Discriminator};
 }
 
-char *bridge_unit_file(void *unit, uint64_t index, bool absolute) {
+char *bridge_unit_file(void *unit, uint64_t index, bool absolute, const char *folder) {
     using Kind = DILineInfoSpecifier::FileLineInfoKind;
     const bridge_lines *lines = bridge_unit_lines(unit);
     std::string path;
     bool found = lines && table_of(lines).getFileNameByIndex(
-                              index, unit_of(unit).getCompilationDir(),
+                              index, folder ? folder : "",
                               absolute ? Kind::AbsoluteFilePath : Kind::RelativeFilePath, path);
     return found ? strdup(path.c_str()) : nullptr;
-}
-
-bool bridge_die_type_size(bridge_die type, uint64_t *bytes) {
-    auto size = type.entry ? die_of(type).getTypeSize(unit_of(type.unit).getAddressByteSize())
-                           : std::nullopt;
-    if (size)
-        *bytes = *size;
-    return size.has_value();
 }

@@ -12,6 +12,7 @@ typedef struct bridge_lines bridge_lines;
 struct bridge_die {
     void *unit;
     const void *entry;
+    bridge_dwarf *supplement; // what its file shares with others, where dwz has moved that out
 };
 
 typedef void (*bridge_range_callback)(void *user, struct bridge_address start, uint64_t end);
@@ -20,14 +21,15 @@ typedef void (*bridge_range_callback)(void *user, struct bridge_address start, u
 BRIDGE_API bridge_dwarf *bridge_dwarf_create(bridge_object *object, const char *package);
 BRIDGE_API void bridge_dwarf_destroy(bridge_dwarf *dwarf);
 
-// Each compile unit, without reading its entries.
+// Each compile unit and partial unit, without reading its entries.
 BRIDGE_API void bridge_dwarf_units(bridge_dwarf *dwarf, void (*callback)(void *, void *unit),
                                    void *user);
+BRIDGE_API struct bridge_die bridge_unit_root(void *unit, bridge_dwarf *supplement);
 // False when the unit names no addresses.
 BRIDGE_API bool bridge_unit_ranges(void *unit, bridge_range_callback callback, void *user);
 // A skeleton's split part, where that is found, and otherwise the unit itself.
 BRIDGE_API void *bridge_unit_full(void *unit);
-BRIDGE_API void bridge_unit_entries(void *unit, unsigned tag,
+BRIDGE_API void bridge_unit_entries(void *unit, bridge_dwarf *supplement, unsigned tag,
                                     void (*callback)(void *, struct bridge_die), void *user);
 // A slot of the unit's address table.
 BRIDGE_API bool bridge_unit_address(void *unit, uint32_t index, struct bridge_address *address);
@@ -43,7 +45,6 @@ BRIDGE_API bool bridge_die_number(struct bridge_die die, unsigned attribute, uin
 BRIDGE_API bool bridge_die_address(struct bridge_die die, unsigned attribute, uint64_t *address);
 BRIDGE_API const char *bridge_die_string(struct bridge_die die, unsigned attribute);
 BRIDGE_API struct bridge_die bridge_die_reference(struct bridge_die die, unsigned attribute);
-BRIDGE_API bool bridge_die_type_size(struct bridge_die type, uint64_t *bytes);
 // The attribute's expression, or each of those in its location list.
 BRIDGE_API void bridge_die_locations(struct bridge_die die, unsigned attribute,
                                      void (*callback)(void *, struct bridge_string), void *user);
@@ -66,5 +67,6 @@ BRIDGE_API bool bridge_lines_sequence(const bridge_lines *lines, uint32_t index,
                                       struct bridge_sequence *sequence);
 BRIDGE_API uint64_t bridge_lines_address(const bridge_lines *lines, uint32_t row);
 BRIDGE_API struct bridge_row bridge_lines_row(const bridge_lines *lines, uint32_t row);
-// Free it with free(). NULL when the unit has no such file.
-BRIDGE_API char *bridge_unit_file(void *unit, uint64_t index, bool absolute);
+// Free it with free(). NULL when the unit has no such file. `folder` is the one of the
+// compile, or NULL.
+BRIDGE_API char *bridge_unit_file(void *unit, uint64_t index, bool absolute, const char *folder);

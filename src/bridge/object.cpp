@@ -66,8 +66,9 @@ void bridge_object_destroy(bridge_object *object) {
 
 bridge_object_facts bridge_object_describe(bridge_object *object) {
     const auto &file = cast<object::ELFObjectFileBase>(*object->file);
-    return {borrow(file.getData()), file.getEMachine(), file.getBytesInAddress(),
-            file.isLittleEndian(), file.isRelocatableObject()};
+    return {borrow(file.getData()),     file.getEMachine(),
+            file.getBytesInAddress(),   file.isLittleEndian(),
+            file.isRelocatableObject(), borrow(object->buffer->getBufferIdentifier())};
 }
 
 static void visit_symbols(bridge_object *object, bool absolute,

@@ -22,6 +22,7 @@ struct bridge_object_facts {
     struct bridge_string bytes;
     unsigned machine, pointer_bytes;
     bool little_endian, relocatable;
+    struct bridge_string path; // a NUL follows it; empty for one that came from bytes
 };
 
 BRIDGE_API struct bridge_object_facts bridge_object_describe(bridge_object *object);

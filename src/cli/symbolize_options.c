@@ -14,6 +14,7 @@ enum flag_id {
     FLAG_DEMANGLE,
     FLAG_NO_DEMANGLE,
     FLAG_PRETTY,
+    FLAG_VERBOSE,
     FLAG_BASENAMES,
     FLAG_RELATIVE,
     FLAG_ADJUST,
@@ -34,7 +35,7 @@ static const struct flag {
     {FLAG_BINARY, NEEDS_VALUE, "e", "obj exe", "-e, --obj, --exe BINARY",
      "the file that the addresses are in"},
     {FLAG_STYLE, NEEDS_VALUE, "", "output-style", "--output-style=STYLE",
-     "LLVM, or GNU: as addr2line, with -f, -i and -C off"},
+     "LLVM, JSON, or GNU: as addr2line, with -f, -i and -C off"},
     {FLAG_ADDRESSES, NO_VALUE, "a", "addresses print-address", "-a, --addresses",
      "print each address before its answer"},
     {FLAG_FUNCTIONS, MAY_HAVE_VALUE, "f", "functions", "-f, --functions[=KIND]",
@@ -45,7 +46,10 @@ static const struct flag {
     {FLAG_DEMANGLE, MAY_HAVE_VALUE, "C", "demangle", "-C, --[no-]demangle",
      "demangle C++ and Rust names"},
     {FLAG_NO_DEMANGLE, NO_VALUE, "", "no-demangle"},
-    {FLAG_PRETTY, NO_VALUE, "p", "pretty-print", "-p, --pretty-print", "one line for each frame"},
+    {FLAG_PRETTY, NO_VALUE, "p", "pretty-print", "-p, --pretty-print",
+     "one line for each frame; indented JSON"},
+    {FLAG_VERBOSE, NO_VALUE, "", "verbose", "--verbose",
+     "label each field, and add where the function starts"},
     {FLAG_BASENAMES, NO_VALUE, "s", "basenames", "-s, --basenames", "files without their folders"},
     {FLAG_RELATIVE, NO_VALUE, "", "relativenames", "--relativenames",
      "files without the folder of the compile"},
@@ -114,7 +118,8 @@ static llscope_error *apply(struct parser *parser, const struct flag *flag, cons
         break;
     case FLAG_STYLE:
         options->gnu = equal(word, "GNU");
-        return choose(value, "LLVM GNU");
+        options->json = equal(word, "JSON");
+        return choose(value, "LLVM GNU JSON");
     case FLAG_ADDRESSES:
         options->print_address = true;
         break;
@@ -209,6 +214,9 @@ llscope_error *symbolize_options_parse(struct symbolize_options *options, char *
         options->demangle = !options->gnu;
     if (!options->binary && options->gnu)
         options->binary = "a.out";
+    options->verbose = parser.given & 1U << FLAG_VERBOSE;
+    if (options->verbose && options->gnu)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "--verbose is not a part of the GNU style");
     options->help = parser.given & 1U << FLAG_HELP;
     options->version = parser.given & 1U << FLAG_VERSION;
     return PUSH(options->debug_folders, NULL);

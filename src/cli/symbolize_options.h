@@ -13,7 +13,7 @@ struct symbolize_options {
     uint64_t adjustment;
     enum path_style paths;
     enum function_style functions;
-    bool gnu, inlines, demangle, print_address, pretty, help, version;
+    bool gnu, json, inlines, demangle, print_address, pretty, verbose, help, version;
 };
 
 // `gnu` is the style where no flag names one.

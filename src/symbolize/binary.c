@@ -2,6 +2,7 @@
 #include "llscope/symbolize.h"
 
 #include "base/file.h"
+#include "symbolize/listed_frame.h"
 #include "symbolize/symbols.h"
 #include "symbolize/variables.h"
 
@@ -121,6 +122,16 @@ struct listing {
     bool any;
 };
 
+static struct function_start find_start(const struct listed_frame *listed) {
+    struct bridge_die die = *(const struct bridge_die *)listed->entry;
+    struct function_start start = {0};
+    struct source_file file = debug_info_declaration(listed->info, die, &start.line);
+    start.file = file.absolute;
+    start.relative_file = file.relative;
+    start.has_address = bridge_die_address(die, DW_AT_low_pc, &start.address);
+    return start;
+}
+
 static bool take_frame(void *user, const struct debug_frame *frame) {
     struct listing *listing = user;
     listing->any = true;
@@ -140,7 +151,8 @@ static bool take_frame(void *user, const struct debug_frame *frame) {
         .discriminator = frame->discriminator,
         .inlined = frame->inlined,
     };
-    return !listing->callback(listing->user, &found);
+    struct listed_frame listed = {found, find_start, &listing->binary->info, &frame->die};
+    return !listing->callback(listing->user, &listed.frame);
 }
 
 llscope_error *llscope_binary_frames(llscope_binary *binary, uint64_t address,

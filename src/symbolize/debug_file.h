@@ -13,5 +13,9 @@ struct debug_search {
 // `path` is the binary's, absolute and without symbolic links.
 bridge_object *debug_file_find(bridge_object *binary, const section_list *sections,
                                const char *path, const char *const *folders);
+// The file that dwz made of what the holder's debug info shared with other files'. `*found` is left
+// alone, or is NULL, without one. `path` is the holder's, or NULL.
+llscope_error *debug_file_find_supplement(bridge_object *holder, const char *path,
+                                          const char *const *folders, bridge_object **found);
 // NULL unless it is a regular file with sound ELF in it.
 bridge_object *object_open(const char *path);

@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "symbolize/debug_file.h"
 #include "symbolize/entries.h"
-#include "symbolize/spans.h"
+#include "symbolize/kept_code.h"
 
 // Either may be NULL.
 struct source_file {
@@ -29,7 +29,7 @@ struct debug_function {
 
 struct debug_unit {
     void *handle;
-    bool read;
+    bool read, has_columns;
     const bridge_lines *lines;
     span_table sequences, owners; // to 1 + an index of a sequence, and of `functions`
     ARRAY(struct debug_function) functions;
@@ -37,9 +37,10 @@ struct debug_unit {
 
 struct debug_info {
     bridge_object *separate; // the file that holds it, unless the binary does
-    bridge_dwarf *dwarf;
-    bool little_endian;
-    uint64_t code_start; // of a linked file
+    bridge_object *shared;   // the file of `supplement`
+    bridge_dwarf *dwarf, *supplement;
+    struct bridge_object_facts facts;
+    struct kept_code code;
     ARRAY(struct debug_unit) units;
     span_table unit_at;   // to the number of units from that one on
     struct map unit_rows; // from a handle, also of a unit's split part, to 1 + its index
@@ -54,6 +55,7 @@ struct debug_frame {
     struct source_file file;
     uint32_t line, column, discriminator;
     bool inlined;
+    bool merged; // the place has no line or no column, which is how LLVM joins several places
 };
 
 // `path` is the binary's, or NULL for one in memory. A binary without debug info is no error.
@@ -76,5 +78,3 @@ struct source_file debug_info_declaration(struct debug_info *info, struct bridge
 // Lists a unit's entries that have the tag, so that debug_info_declaration can take them.
 void debug_info_entries(struct debug_info *info, struct debug_unit *unit, unsigned tag,
                         void (*callback)(void *, struct bridge_die), void *user);
-// False for the ranges of code that the linker discarded.
-bool debug_info_is_live(const struct debug_info *info, struct bridge_address start, uint64_t end);

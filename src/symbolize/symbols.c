@@ -20,9 +20,9 @@ static void take_symbol(void *user, const struct bridge_symbol *symbol) {
         (reading->section != BRIDGE_ANY_SECTION && reading->section != symbol->address.section))
         return;
     const char *source = symbol->local && symbol->source.length ? symbol->source.bytes : NULL;
-    reading->error =
-        PUSH(reading->symbols->list, {symbol->address.value, symbol->size, symbol->name.bytes,
-                                      source, reading->symbols->list.count});
+    reading->error = PUSH(reading->symbols->list,
+                          {symbol->address.value, symbol->size, symbol->name.bytes, source,
+                           reading->symbols->list.count, symbol->type == STT_OBJECT});
 }
 
 static int by_start(const void *a, const void *b) {

@@ -8,6 +8,7 @@ struct file_symbol {
     uint64_t start, size;
     const char *name, *source; // `source` may be NULL
     uint32_t order;
+    bool data;
 };
 
 struct file_symbols {

@@ -1,6 +1,7 @@
 #include "symbolize/variables.h"
 
 #include "symbolize/cursor.h"
+#include "symbolize/type_size.h"
 
 static bool accept(struct cursor *expression, unsigned operation) {
     bool found = expression->at != expression->end && *expression->at == operation;
@@ -11,11 +12,6 @@ static bool accept(struct cursor *expression, unsigned operation) {
 
 static bool is_finished(const struct cursor *expression) {
     return expression->at == expression->end && !expression->cut_short;
-}
-
-static bool type_size(struct bridge_die variable, uint64_t *bytes) {
-    return bridge_die_type_size(
-        bridge_die_reference(entry_holder(variable, DW_AT_type), DW_AT_type), bytes);
 }
 
 struct reading {
@@ -42,7 +38,7 @@ static void take_global_location(void *user, struct bridge_string bytes) {
     if (accept(&expression, DW_OP_plus_uconst))
         address.value += cursor_leb128(&expression, false);
     uint64_t size = 1;
-    type_size(reading->variable, &size);
+    entry_type_size(reading->variable, reading->file.pointer_bytes, &size);
     if (is_finished(&expression))
         reading->failed |= PUSH(reading->globals->list, reading->variable) ||
                            PUSH(reading->spans, {address.value, address.value + size,
@@ -104,7 +100,7 @@ static void report_local(struct listing *listing, struct bridge_die function,
     *local = (llscope_binary_local){sizeof *local, entry_names(function).plain,
                                     entry_names(variable).plain};
     local->file = debug_info_declaration(listing->info, variable, &local->line).absolute;
-    local->has_bytes = type_size(variable, &local->bytes);
+    local->has_bytes = entry_type_size(variable, listing->info->facts.pointer_bytes, &local->bytes);
     local->has_tag_offset = bridge_die_number(variable, DW_AT_LLVM_tag_offset, &local->tag_offset);
     listing->from_base = DW_OP_fbreg;
     bridge_die_locations(function, DW_AT_frame_base, take_frame_base, listing);

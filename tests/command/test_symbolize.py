@@ -1,5 +1,7 @@
 """`llscope symbolize`, against llvm-symbolizer and addr2line."""
 
+import itertools
+import json
 import os
 import random
 import re
@@ -129,12 +131,14 @@ class Formats(SymbolizeTest):
             with self.subTest(options):
                 self.build(CLANG, *options)
                 self.check("-a") if "-flto" in options else self.check_inlined()
+                self.check("--verbose")
 
     def test_gcc(self):
         for options in (["-gdwarf-5"], ["-gdwarf-4", "-no-pie"], ["-g1"], ["-g", "-shared", "-fPIC"], ["-g", "-gz"]):
             with self.subTest(options):
                 self.build("gcc", *options)
                 self.check_inlined()
+                self.check("--verbose")
         self.build("gcc", "-g", "-flto")
         self.assertIn("\nclamp\n", self.check("-a"))
 
@@ -144,6 +148,9 @@ class Formats(SymbolizeTest):
             with self.subTest((compiler, options)):
                 self.build(compiler, *options, sources=[self.write("a.cpp", CXX)])
                 self.assertIn("shapes::Square<short>::area() const\n", self.check("-a"))
+                # In gcc's DWARF 5, llvm-symbolizer misses the files of some declarations.
+                if (compiler, options) != ("g++", ["-g"]):
+                    self.check("--verbose")
 
     @unittest.skipUnless(shutil.which("rustc"), "rustc is not installed")
     def test_rust(self):
@@ -159,6 +166,7 @@ class Formats(SymbolizeTest):
                 self.execute(compiler, "-O2", f"-gdwarf-{version}", "-gsplit-dwarf", "-c", *self.sources)
                 self.build(compiler, sources=["main.o", "other.o"])
                 self.check_inlined()
+                self.check("--verbose")
                 if packer:
                     self.execute(packer, "main.dwo", "other.dwo", "-o", "elsewhere.dwp")
                 for part in self.folder.glob("*.dwo"):
@@ -214,19 +222,114 @@ class Formats(SymbolizeTest):
         answers = self.ask("-se", "prog", requests=self.instructions())
         self.assertEqual(set(re.findall(r"(.*)\na.c:(\d+)", answers)), {("main", "2004")})
 
+    def test_discarded_code_in_firmware_that_starts_at_zero(self):
+        self.write("a.ld", "SECTIONS { .text 0 : { KEEP(*(.table)) *(.text*) } .bss 0x8000000 : { *(.bss*) }"
+                           " /DISCARD/ : { *(.ARM.exidx*) } }")
+        for table in ("", '__attribute__((section(".table"))) void (*const table[])(void) = {0, start, start};'):
+            answers = []
+            # Whatever the length and the unit of what is discarded, the answers are those of a program without it.
+            for length, apart in ((0, False), *itertools.product((1, 2, 3, 8, 200), (False, True))):
+                spare = "void spare(void) { %s }" % ("port++;" * length) if length else ""
+                self.write("b.c", f"extern volatile int port; {spare if apart else ''}")
+                self.write("a.c", f"""
+                    volatile int port;
+                    static inline void pulse(void) {{ port = 1; port = 0; }}
+                    __attribute__((noinline)) void blink(void) {{ pulse(); port = 9; }}
+                    void start(void) {{ blink(); pulse(); }}
+                    {table}
+                    {"" if apart else spare}""")
+                self.build(CLANG, "--target=thumbv7em-none-eabi", "-g", "-ffunction-sections", "-nostdlib", LLD,
+                           "-Wl,--gc-sections,-T,a.ld,-e,start", sources=["b.c", "a.c"])
+                requests = range(0, 80, 2)
+                answers.append(self.ask("-e", "prog", requests=requests) if length else self.check(requests=requests))
+            self.assertRegex(answers[0], r"pulse\n.*a.c:2:\d+\nblink\n")
+            for answer in answers:
+                self.assert_same_text(answer, answers[0])
+
+    def test_files_from_dwz(self):
+        self.write("shared.h", CXX.replace("int main(", "inline int work("))
+        self.write("a.cpp", '#include "shared.h"\nint more(int);\nint main(int n, char **v) { return work(n, v) + more(n); }')
+        self.write("b.cpp", '#include "shared.h"\nint more(int n) { shapes::Square<int> all[3]; return all[n].area(); }')
+        self.write("shared.h", (self.folder / "shared.h").read_text().replace("std::map<", "inline std::map<"))
+        for version in (4, 5):
+            self.build("g++", f"-gdwarf-{version}", "-std=c++17", sources=["a.cpp", "b.cpp"])
+            code = self.instructions()[::3]
+            data = re.findall(r"^(\w+) [uV] ", self.execute("nm", "prog").stdout, re.M)
+            requests = [*code, *(f"FRAME {address}" for address in code[::5]), *(f"DATA 0x{address}" for address in data)]
+            expected = self.ask("--verbose", "-e", "prog", requests=requests)
+
+            def answers(*options, binary="one"):
+                return self.ask("--verbose", *options, "-e", binary, requests=requests)
+
+            for options in ([], ["-m", "common", "-M", self.folder / "common"], ["-5", "-m", "common", "-r"],
+                            ["-m", "common", "-r"], ["-m", "common", "-M", "/usr/lib/debug/.dwz/llscope-test"]):
+                with self.subTest((version, options)):
+                    for name in ("one", "two"):
+                        shutil.copy(self.folder / "prog", self.folder / name)
+                    self.execute("dwz", *options, "one", "two")
+                    self.write("debug/.dwz/llscope-test", (self.folder / ("common" if options else "one")).read_bytes())
+                    self.assert_same_text(answers("--debug-file-directory=debug"), expected)
+            # Now the link leads nowhere, then to another file, and at last the build id finds it.
+            self.assertNotIn("Square<short>::Square", answers())
+            self.write("debug/.dwz/llscope-test", (self.folder / "prog").read_bytes())
+            self.assertEqual(answers("--debug-file-directory=debug"), answers())
+            found = re.search(r"Build ID: (\w\w)(\w+)", self.execute("readelf", "-n", "common").stdout)
+            self.write(f"debug/.build-id/{found[1]}/{found[2]}.debug", (self.folder / "common").read_bytes())
+            self.execute("objcopy", "--only-keep-debug", "--compress-debug-sections", "one", "one.debug")
+            self.execute("objcopy", "--strip-debug", "--keep-file-symbols", "--add-gnu-debuglink=one.debug", "one")
+            self.assert_same_text(answers("--debug-file-directory=debug"), expected)
+            shutil.rmtree(self.folder / "debug")
+
 
 class Requests(SymbolizeTest):
     def test_flags(self):
         self.build(LLVM_BIN / "clang++", "-g", sources=[self.write("a.cpp", CXX)])
         for options in (["--no-inlines"], ["--no-demangle"], ["-apC"], ["--basenames", "--inlining=false"],
                         ["--relativenames"], ["--functions=short"], ["--functions=none", "-p"], ["--adjust-vma=0x10", "-a"],
-                        ["--default-arch=x86_64", "--demangle", "--inlines"], ["-demangle=false", "--print-address"]):
+                        ["--default-arch=x86_64", "--demangle", "--inlines"], ["-demangle=false", "--print-address"],
+                        ["--verbose", "-a"], ["--verbose", "-ps", "--no-inlines"], ["--verbose", "--functions=none"],
+                        ["--output-style=JSON"], ["--output-style=JSON", "-p", "--relativenames", "--adjust-vma=16"],
+                        ["--output-style=JSON", "--functions=none", "--no-inlines"]):
             with self.subTest(options):
                 self.check(*options)
         addresses = self.instructions()[100:110]
         expected = self.execute(PEER, "--obj=prog", *addresses).stdout
         for options in (["--obj=prog"], ["--exe", "prog"], ["-eprog"], ["-e=prog"], ["-fie", "prog", "--"]):
             self.assertEqual(self.llscope("symbolize", *options, *addresses).stdout, expected)
+
+    def test_json(self):
+        self.build(CLANG, "-g")
+        table = re.search(r"(\w+) D table", self.execute("nm", "prog").stdout)[1]
+        requests = [*(f"{kind} {address}" for address in self.instructions()[::15] for kind in ("CODE", "FRAME")),
+                    f"DATA 0x{table}", "DATA 0", "0", "12z", "main+4", "nothing"]
+        for options in (["--output-style=JSON"], ["--output-style=JSON", "-p"]):
+            self.assertIn('"clamp"', self.check(*options, requests=requests))
+            self.check(*options, binary=None, requests=[re.sub(r"\S+$", r"prog \g<0>", line) for line in requests] + ["", "prog"])
+            self.assert_same_text(self.llscope("symbolize", *options, "-e", "prog", *requests).stdout,
+                                  self.execute(PEER, *options, "-e", "prog", *requests).stdout)
+        for line in self.ask("--output-style=JSON", requests=["missing 0x10", "missing main"], status=2).splitlines():
+            self.assertIn("No such file", json.loads(line)["Error"]["Message"])
+
+    def test_symbols_and_offsets(self):
+        self.write("twin.c", "__attribute__((used)) static int check(int n) { return n * n * n + n / 7; }")
+        self.build(CLANG, "-g", sources=[*self.sources, "twin.c"])
+        requests = [f"{name}{offset}" for name in ("main", "other", "check", "table", "nothing", "_start")
+                    for offset in ("", "+4", "+0xa", "+010", "+z")] + ["other+60", "+4"]
+        for options in ([], ["-ap"], ["--verbose"], ["--output-style=JSON"], ["--adjust-vma=4", "--functions=short"]):
+            answers = self.check(*options, requests=requests)
+        self.assertRegex(answers, r"check\n.*main.c:\d+:\d+\ncheck\n.*twin.c:1:")
+        start = {name: int(address, 16) for address, name in re.findall(r"(\w+) \w (\w+)", self.execute("nm", "prog").stdout)}
+        # llvm-symbolizer answers these for another address.
+        for named, address in (("main + 40", start["main"] + 40), ("DATA table+8", f"DATA {start['table']}"),
+                               ("FRAME other", f"FRAME {start['other']}"),
+                               (f"main+{start['other'] - start['main'] + 8}", start["other"] + 8)):
+            self.assertEqual(self.ask("-e", "prog", requests=[named]), self.check("--no-inlines", requests=[address]))
+        self.build(CLANG, "-gdwarf-4")
+        self.check("-afi", requests=["main", "main+40", "other + 0x30", "nothing"], peer="addr2line", own=["--output-style=GNU"])
+
+    def test_a_symbol_in_an_object_never_gets_another_sections_lines(self):
+        self.build(CLANG, "-g", "-c", "-ffunction-sections", sources=self.sources[:1])
+        self.assertRegex(self.ask("-e", "prog", requests=["main", "check"]), r"^main\n.*main.c:15:0\n\n\?\?\n")
 
     def test_lines_that_name_their_binary(self):
         self.build(CLANG, "-g")
@@ -296,7 +399,8 @@ class BadInput(SymbolizeTest):
                             ("parts", "not a regular file"), ("pipe", "not a regular file")):
             self.assertRegex(self.llscope("symbolize", "-e", path, "0x10", status=2).stderr, f"{path}: .*{cause}")
         for arguments, cause in ((["--frobnicate"], "unknown option"), (["-e"], "needs a value"), (["0x10"], "-e BINARY"),
-                                 (["--output-style=BSD"], "LLVM GNU")):
+                                 (["--output-style=BSD"], "LLVM GNU"), (["main+4"], "-e BINARY"),
+                                 (["--output-style=GNU", "--verbose"], "GNU style")):
             self.assertIn(cause, self.llscope("symbolize", *arguments, status=2).stderr)
         self.assertIn("Example:\n  llscope symbolize", self.llscope("help", "symbolize").stdout)
 

@@ -5,6 +5,7 @@
 #include "symbolize/sections.h"
 
 #include <elf.h>
+#include <sys/auxv.h>
 
 static int by_address(const void *a, const void *b) {
     const struct image_symbol *x = a, *y = b;
@@ -23,6 +24,7 @@ void image_close(struct image *image) {
     if (image->debug_info)
         debug_info_close(image->debug_info);
     free(image->debug_info);
+    array_free(&image->sections);
     bridge_object_destroy(image->object);
     image->routines = NULL;
     image->debug_info = NULL;
@@ -96,18 +98,34 @@ llscope_error *image_keep_if(struct image *image, const char *section) {
     return error;
 }
 
+// It has no file, but the kernel gives the same one to every process.
+static struct bridge_string own_vdso(void) {
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    return (struct bridge_string){
+        (const char *)header, header ? header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) : 0};
+}
+
+static void open_library(struct image *image) {
+    struct bridge_string kept =
+        equal(image->path, "linux-vdso.so.1")
+            ? own_vdso()
+            : (struct bridge_string){image->bytes.bytes, image->bytes.length};
+    image->object = kept.length           ? bridge_object_from_bytes(kept)
+                    : is_unchanged(image) ? object_open(file_of(image))
+                                          : NULL;
+    if (!image->object)
+        return;
+    llscope_error_destroy(sections_read(image->object, &image->sections));
+    bridge_object_symbols(image->object, take_library_symbol, image);
+    SORT(image->symbols, by_address);
+}
+
 void image_open(struct image *image) {
     if (image->opened)
         return;
     image->opened = true;
     if (image->path) {
-        struct bridge_string kept = {image->bytes.bytes, image->bytes.length};
-        image->object = kept.length           ? bridge_object_from_bytes(kept)
-                        : is_unchanged(image) ? object_open(file_of(image))
-                                              : NULL;
-        if (image->object)
-            bridge_object_symbols(image->object, take_library_symbol, image);
-        SORT(image->symbols, by_address);
+        open_library(image);
         return;
     }
     image->object =
@@ -142,6 +160,16 @@ struct located image_locate(struct image *image, uint64_t address) {
         return (struct located){image, symbol, {BRIDGE_ANY_SECTION, address - image->bias}};
     uint64_t offset = symbol->in_file.value + address - symbol->address;
     return (struct located){image, symbol, {symbol->in_file.section, offset}};
+}
+
+struct bridge_string located_bytes(struct located place) {
+    const struct bridge_section_header *section =
+        place.image ? sections_at(&place.image->sections, place.in_file.value, 0) : NULL;
+    uint64_t offset = section ? place.in_file.value - section->address : 0;
+    return section && offset < section->bytes.length
+               ? (struct bridge_string){section->bytes.bytes + offset,
+                                        section->bytes.length - offset}
+               : (struct bridge_string){0};
 }
 
 struct located image_find_function(struct image *image, const char *symbol) {

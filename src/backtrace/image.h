@@ -27,6 +27,7 @@ struct image {
     struct text bytes;
     bool opened;
     bridge_object *object;
+    section_list sections;         // of a library, once it is opened
     struct debug_info *debug_info; // see image_debug_info
     struct routines *routines;     // the functions whose machine code has been read
     struct names names;
@@ -55,6 +56,8 @@ void image_sort_symbols(struct image *image);
 const struct image_symbol *image_symbol_at(const struct image *image, uint64_t address);
 // In a JIT object, a symbol must cover the address.
 struct located image_locate(struct image *image, uint64_t address);
+// The bytes of a library from there to the end of their section, or none.
+struct bridge_string located_bytes(struct located place);
 // In a JIT object alone.
 struct located image_find_function(struct image *image, const char *symbol);
 // Reads the file into `bytes` if it has the section, since a build may soon replace it.

@@ -203,3 +203,8 @@ const char *tail_calls_recover(struct trace *trace, struct images *images, uint6
     array_free(&search.jumps);
     return doubt;
 }
+
+const char *tail_calls_after_pointer(struct images *images, uint64_t inner) {
+    const struct image *image = images_find(images, inner);
+    return image && (image->exact_frames || image->own) ? NULL : NOT_BOUND;
+}

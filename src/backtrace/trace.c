@@ -1,8 +1,13 @@
 #include "backtrace/trace.h"
 
+#include "backtrace/aliases.h"
 #include "backtrace/tail_calls.h"
 #include "base/file.h"
 #include "runtime/layout.h"
+#include "runtime/stubs.h"
+
+#define NOTE_MERGED                                                                                \
+    "the optimiser merged several places here, so the line and the inlined frames may be lost"
 
 struct naming {
     struct trace *trace;
@@ -11,27 +16,38 @@ struct naming {
     enum frame_kind kind;
 };
 
-// A unit's files are named as the profile names them. A distribution's libraries record no
-// absolute folder.
-static const char *path_of(struct located place, struct source_file file) {
-    bool absolute = place.image && place.image->path && !located_unit(place) && file.absolute &&
-                    file.absolute[0] == '/';
-    return absolute ? file.absolute : file.relative ? file.relative : "";
+static name_id intern_path(struct trace *trace, const char *path) {
+    SCOPED_TEXT struct text tidy = {0};
+    path_append_tidy(&tidy, path ? path : "");
+    trace->failed |= tidy.failed;
+    return names_intern(&trace->names, text_string(&tidy));
+}
+
+static void note_last_frame(struct trace *trace, const char *note) {
+    name_id *known = &LAST(trace->frames).note;
+    SCOPED_TEXT struct text notes = {0};
+    text_printf(&notes, "%s%s%s", names_get(&trace->names, *known), *known ? "; " : "", note);
+    *known = names_intern(&trace->names, text_string(&notes));
+    trace->failed |= notes.failed;
 }
 
 static bool take_frame(void *user, const struct debug_frame *frame) {
     const struct naming *naming = user;
     struct trace *trace = naming->trace;
     struct located place = naming->place;
-    SCOPED_TEXT struct text file = {0};
-    path_append_tidy(&file, path_of(place, frame->file));
     const char *name = entry_best_name(frame->names, frame->inlined ? NULL : located_name(place));
     bool in_library = place.image && place.image->path && !located_unit(place);
+    // A distribution's libraries record no absolute folder.
+    const char *path = frame->file.absolute;
+    name_id file =
+        intern_path(trace, in_library && path && *path != '/' ? frame->file.relative : path);
     struct source_frame named = {
         .kind = frame->inlined ? FRAME_INLINED : naming->kind,
         .symbol = names_intern(&trace->names, name),
-        .file = names_intern(&trace->names, text_string(&file)),
+        .file = file,
+        .spelling = in_library ? file : intern_path(trace, frame->file.relative),
         .library = in_library ? names_intern(&trace->names, place.image->path) : 0,
+        .note = frame->merged ? names_intern(&trace->names, NOTE_MERGED) : 0,
         .line = frame->line,
         .column = frame->column,
         .unit = located_unit(place),
@@ -39,8 +55,16 @@ static bool take_frame(void *user, const struct debug_frame *frame) {
         .offset = in_library ? place.in_file.value : 0,
         .symbol_offset = place.symbol ? naming->address - place.symbol->address : 0,
     };
-    trace->failed |= file.failed || PUSH(trace->frames, named);
+    trace->failed |= !!PUSH(trace->frames, named);
     return true;
+}
+
+static void note_aliases(struct trace *trace, struct located place) {
+    SCOPED_TEXT struct text note = {0};
+    aliases_describe(&note, place, names_get(&trace->names, LAST(trace->frames).symbol));
+    trace->failed |= note.failed;
+    if (note.length)
+        note_last_frame(trace, note.bytes);
 }
 
 void trace_add_address(struct trace *trace, struct images *images, uint64_t address,
@@ -56,6 +80,8 @@ void trace_add_address(struct trace *trace, struct images *images, uint64_t addr
     trace->failed |= info && info->failed;
     if (trace->frames.count == first)
         take_frame(&naming, &(struct debug_frame){0});
+    if (trace->frames.count > first)
+        note_aliases(trace, naming.place);
 }
 
 void trace_add_gap(struct trace *trace, const char *note) {
@@ -67,17 +93,34 @@ static uint64_t instruction_of(uint64_t captured) {
     return captured & ADDRESS_INTERRUPTED ? captured & ~ADDRESS_INTERRUPTED : captured - 1;
 }
 
+// The kernel and makecontext push return addresses that follow no call.
+static bool add_stub(struct trace *trace, struct images *images, uint64_t captured) {
+    uint64_t address = captured & ~ADDRESS_INTERRUPTED;
+    struct naming naming = {trace, images_locate(images, address), address, FRAME_PHYSICAL};
+    struct bridge_string code = located_bytes(naming.place);
+    enum stub stub = code.length ? stub_of((const uint8_t *)code.bytes, code.length) : STUB_NONE;
+    if (stub != STUB_SIGNAL_RETURN && stub != STUB_FIBER_RETURN)
+        return false;
+    const char *name = stub == STUB_SIGNAL_RETURN ? "<signal frame>" : "<base of a fiber>";
+    return take_frame(&naming, &(struct debug_frame){.names = {name}});
+}
+
 void trace_add_stack(struct trace *trace, struct images *images, const uint64_t *addresses,
                      size_t count) {
     for (size_t i = 0; i < count; i++) {
+        bool has_callee = i && !(addresses[i] & ADDRESS_INTERRUPTED);
+        uint64_t inner = has_callee ? instruction_of(addresses[i - 1]) : 0;
         const char *doubt = NULL;
-        if (i && !(addresses[i] & ADDRESS_INTERRUPTED))
-            doubt =
-                tail_calls_recover(trace, images, instruction_of(addresses[i - 1]), addresses[i]);
         uint32_t first = trace->frames.count;
-        trace_add_address(trace, images, instruction_of(addresses[i]), FRAME_PHYSICAL);
+        if (add_stub(trace, images, addresses[i])) {
+            doubt = has_callee ? tail_calls_after_pointer(images, inner) : NULL;
+        } else {
+            doubt = has_callee ? tail_calls_recover(trace, images, inner, addresses[i]) : NULL;
+            first = trace->frames.count;
+            trace_add_address(trace, images, instruction_of(addresses[i]), FRAME_PHYSICAL);
+        }
         if (doubt && trace->frames.count > first)
-            LAST(trace->frames).note = names_intern(&trace->names, doubt);
+            note_last_frame(trace, doubt);
     }
 }
 

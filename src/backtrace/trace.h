@@ -9,6 +9,7 @@ enum frame_kind { FRAME_PHYSICAL, FRAME_INLINED, FRAME_TAIL, FRAME_GAP };
 struct source_frame {
     enum frame_kind kind;
     name_id symbol, file, library, note;
+    name_id spelling; // of a unit's file, without the folder that it was compiled in
     uint32_t line, column;
     uint32_t unit;            // of a JIT frame
     uint64_t address, offset; // the offset is within the library

@@ -38,7 +38,7 @@ static void write_frame(struct writer *writer, struct db_value trace, uint64_t p
     const struct unit *unit =
         frame->unit < writer->program.unit_count ? writer->program.units[frame->unit] : NULL;
     name_id key = unit && *symbol ? writer_key(writer, unit, symbol) : 0;
-    // A built unit has its own sources, whose paths may be relative to another folder.
+    // A built unit has its own sources, as they were when it was compiled.
     if (unit ? !(unit->header.flags & UNIT_BUILT) : *names_get(names, frame->file) == '/')
         keep_source(writer, names_get(names, frame->file));
     bool has_address = trace.integer && (frame->address || frame->kind == FRAME_PHYSICAL);

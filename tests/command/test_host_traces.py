@@ -122,6 +122,38 @@ class HostTraces(CommandTest):
         lines = self.execute(program, "library", env={"JIT_SOURCE": "jit/a.cpp"}).stdout.splitlines()
         self.assertEqual([line.replace("at", "frame", 1) for line in lines[1::-1]], lines[2:])
 
+    def test_a_throw_under_either_cxx_library(self):
+        # Only libc++abi's runtime is needed, so its two functions that rethrow are declared here.
+        for options in (["-DRETHROW=throw"], ["-DRETHROW=throw", "-l:libc++abi.so.1"],
+                        ["-DRETHROW=__cxa_rethrow_primary_exception(__cxa_current_primary_exception())", "-l:libc++abi.so.1"]):
+            with self.subTest(options):
+                self.check_chain(self.host("a.cpp", """
+                    extern "C" void *__cxa_current_primary_exception(), __cxa_rethrow_primary_exception(void *);
+                    KEEP void fail() { AT(throw 1); }
+                    int main() {
+                        llscope_session_create(0, &session);
+                        if (llscope_backtrace_watch_throws()) return 1;
+                        try {
+                            try { AT(fail()); } catch (int) { RETHROW; }
+                        } catch (int) { count = llscope_backtrace_of_throw(words, 100); }
+                        return print_frames();
+                    }""", "-g", *options))
+
+    def test_a_fibers_trace_is_whole(self):
+        self.assertRegex(self.execute(self.host("a.c", """
+            #include <ucontext.h>
+            static void work(void) { count = llscope_backtrace_capture(0, words, 100); }
+            int main(void) {
+                static char stack[1 << 16];
+                ucontext_t home, fiber;
+                getcontext(&fiber);
+                fiber.uc_stack = (stack_t){stack, 0, sizeof stack};
+                fiber.uc_link = &home;
+                makecontext(&fiber, work, 0);
+                swapcontext(&home, &fiber);
+                return llscope_session_create(0, &session) || llscope_backtrace_print(session, words, count, stdout);
+            }""", "-g")).stdout, r"^ +0  work at .*\n.*\n +1  <base of a fiber> in libc.*\n$")
+
     def test_the_crash_handler(self):
         self.write("jit/a.c", "int load(int *place) { return *place; } // in the JIT")
         program = self.host("a.c", r"""

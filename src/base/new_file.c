@@ -38,7 +38,8 @@ static bool choose_partial(struct new_file *file, const char *path) {
 bool new_file_open(struct new_file *file, const char *path) {
     *file = (struct new_file){new_file_unnamed(path)};
     if (file->descriptor < 0 && choose_partial(file, path))
-        file->descriptor = descriptor_set_aside(open(file->partial.bytes, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
+        file->descriptor = descriptor_set_aside(
+            open(file->partial.bytes, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
     if (file->descriptor < 0)
         text_clear(&file->partial);
     return file->descriptor >= 0;

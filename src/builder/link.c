@@ -112,7 +112,8 @@ static llscope_error *explain(const struct link_request *request, const char *me
     if (!told.length)
         return error_new(LLSCOPE_ERROR_INPUT, "the program could not be linked:\n%.*s", MOST_QUOTED,
                          messages);
-    return error_new(LLSCOPE_ERROR_INPUT, "%.*s%s", (int)told.length - !*advice, told.bytes, advice);
+    return error_new(LLSCOPE_ERROR_INPUT, "%.*s%s", (int)told.length - !*advice, told.bytes,
+                     advice);
 }
 
 llscope_error *link_program(const llscope_compile_options *options,

@@ -232,7 +232,7 @@ static llscope_error *parse_for_compiler(struct options *options, unsigned group
         (strchr("IDUfmgW", argument[1]) && argument[2]) || starts_with(argument, "-std=") ||
         starts_with(argument, "--sysroot=") || starts_with(argument, "-isystem") ||
         is_one_of(argument, "-g -w -pthread -ansi -pedantic -pedantic-errors -nostdinc -nostdlib "
- "-rdynamic -no-pie");
+                            "-rdynamic -no-pie");
     if (!(groups & OPTIONS_COMPILE) || (!two_words && !one_word && !strchr("OlL", argument[1])))
         return unknown_option(argument, groups);
     if (!options->compile_option)

@@ -78,7 +78,8 @@ static llscope_error *choose_names(struct run *run) {
     const char *dot = strrchr(last, '.');
     run->name = strndup(file, dot ? (size_t)(dot - file) : strlen(file));
     // Names that start with a dot are kept for the objects.
-    const char *short_name = run->name && *last && *last != '.' ? run->name + (last - file) : "main";
+    const char *short_name =
+        run->name && *last && *last != '.' ? run->name + (last - file) : "main";
     if (!run->name || asprintf(&run->executable, "%s/%.200s", run->folder.path, short_name) < 0)
         return run->executable = NULL, error_no_memory();
     TRY(EXTEND(run->objects, run->child.files.count));

@@ -77,7 +77,7 @@ static llscope_error *add_own_headers(struct command *command) {
 
 static llscope_error *build_command(struct command *command, const char *path,
                                     const llscope_compile_options *options, uint32_t collect,
- const char *output) {
+                                    const char *output) {
     bool cxx = language_of(path) == LANGUAGE_CXX;
     bool wants_call_sites = collect & ~(uint32_t)(LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES);
     command_add(command, LLSCOPE_CLANG);
@@ -157,10 +157,10 @@ llscope_error *clang_start(const char *path, const llscope_compile_options *opti
     SCOPED(command_free) struct command command = {0};
     set_request(&command, collect, details,
                 (char[]){asks_for_debug_info(options) ? '.' : PLUGIN_NO_DWARF, '\0'});
-    llscope_error *error =
-        (size_writer | job->bitcode_size | job->output | job->messages) < 0
-            ? error_from_errno("cannot make room for clang's output")
-            : build_command(&command, path, options, collect, options->pipeline ? "-" : "/dev/null");
+    llscope_error *error = (size_writer | job->bitcode_size | job->output | job->messages) < 0
+                               ? error_from_errno("cannot make room for clang's output")
+                               : build_command(&command, path, options, collect,
+                                               options->pipeline ? "-" : "/dev/null");
     const struct redirection redirections[] = {
         {options->pipeline ? job->output : job->messages, STDOUT_FILENO},
         {job->output, PLUGIN_OUTPUT_DESCRIPTOR},

@@ -18,4 +18,5 @@ void command_free(struct command *command);
 llscope_error *command_start(const struct command *command, const struct redirection *redirections,
                              size_t count, pid_t *pid);
 // Waits for its end, and appends all that it prints.
-llscope_error *command_capture(const struct command *command, struct text *messages, int *wait_status);
+llscope_error *command_capture(const struct command *command, struct text *messages,
+                               int *wait_status);

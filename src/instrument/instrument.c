@@ -246,6 +246,34 @@ static void emit_call_probes(struct emitter *emitter, const struct instrument_op
     }
 }
 
+static bool makes_system_call(LLVMValueRef instruction) {
+    LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
+    size_t length = 0;
+    const char *text = LLVMIsAInlineAsm(callee) ? LLVMGetInlineAsmAsmString(callee, &length) : "";
+    return memmem(text, length, "syscall", strlen("syscall"));
+}
+
+static void emit_enter(struct emitter *emitter, int gate) {
+    emit_assembly(emitter, NULL, "~{r11},~{flags}", NULL,
+                  "%s call *%s\n9:", GATE(emitter, gate, "%r11"),
+                  FIELD(emitter, THREAD_ENTER, "%r11"));
+}
+
+// The call may have been a fork that no hook saw, and a child must not write to its parent's slot.
+static void emit_fork_checks(struct emitter *emitter, const struct instrument_options *options) {
+    for (uint32_t row = 1; row < emitter->description->blocks.count; row++) {
+        FOR_INSTRUCTIONS (instruction, emitter->description->blocks.items[row]) {
+            if (!makes_system_call(instruction) || !can_record(emitter->description, row))
+                continue;
+            emit_before(emitter, LLVMGetNextInstruction(instruction));
+            if (options->calls || options->blocks)
+                emit_enter(emitter, BUILT_COUNTS_THREAD);
+            if (options->memory)
+                emit_enter(emitter, BUILT_MEMORY_THREAD);
+        }
+    }
+}
+
 static llscope_error *emit_call_traces(struct emitter *emitter) {
     const struct unit *unit = emitter->unit;
     FOR_ROWS (block, unit->blocks) {
@@ -265,6 +293,7 @@ llscope_error *instrument_module(struct description *description,
     LLVMContextRef context = LLVMGetModuleContext(description->module);
     struct emitter emitter = {description, description->unit, LLVMCreateBuilderInContext(context),
                               context, options->thread_offset};
+    emit_fork_checks(&emitter, options);
     emit_block_probes(&emitter);
     for (uint32_t segment = 1; segment < emitter.unit->segments.count; segment++)
         emit_segment(&emitter, segment, NULL);

@@ -1,10 +1,13 @@
 #include "preload/attach.h"
 
 #include "preload/exports.h"
+#include "runtime/forks.h"
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"
+#include "runtime/programs.h"
 #include "runtime/recorder.h"
 #include "runtime/sampler.h"
+#include "runtime/thread_locals.h"
 #include "runtime/watch.h"
 
 #include <dlfcn.h>
@@ -70,17 +73,36 @@ static struct arena *open_arena(void) {
 
 // They belong to the program that this process ran before.
 static void end_earlier_threads(struct arena *arena) {
-    pid_t pid = getpid();
-    for (uint32_t i = 0; i < arena->slot_count && i < MAX_THREADS; i++) {
+    pid_t pid = recorder_pid();
+    for (uint32_t i = 0; pid && i < arena->slot_count && i < MAX_THREADS; i++) {
         uint32_t live = SLOT_LIVE;
         if (arena->slots[i].state == live && arena->slots[i].pid == pid)
             atomic_compare_exchange_strong(&arena->slots[i].state, &live, SLOT_DONE);
     }
 }
 
+static struct built_unit *open_units[MAX_BUILT_UNITS];
+static _Atomic size_t open_count;
+
+static void close_gates(void) {
+    struct dl_find_object found;
+    for (size_t i = 0; i < open_count; i++)
+        if (_dl_find_object(open_units[i], &found) == 0)
+            open_units[i]->counts_thread = open_units[i]->memory_thread =
+                open_units[i]->trace_thread = 0;
+}
+
+static bool has_early_code(void) {
+    for (const Elf64_Dyn *entry = _r_debug.r_map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_PREINIT_ARRAYSZ && entry->d_un.d_val)
+            return true;
+    return false;
+}
+
 static void join(struct arena *arena) {
     if (arena->closed)
         return;
+    programs_check_in(arena);
     if (thread_sanitizer || memory_sanitizer) {
         arena->sanitized_processes++;
         return;
@@ -92,6 +114,10 @@ static void join(struct arena *arena) {
     end_earlier_threads(arena);
     recorder_announce_process(0, first_stack_word + 1);
     (void)recorder_thread_number();
+    forks_close_gates = close_gates;
+    thread_locals_start();
+    if (has_early_code())
+        recorder_admit(BLIND_EARLY_CODE);
     // A library that is loaded later may have another unwinder, so this name is not exported.
     if (watch_start(stack_of_new_program()) && panic_hooks->real)
         interpose(panic_hooks->name, panic_hooks->replacement);
@@ -149,6 +175,12 @@ static void open_gates(struct built_unit *unit, const struct unit_numbers *numbe
     recorder_has_code |= numbers->gates != 0;
     recorder_has_memory |= !!(numbers->gates & GATE_MEMORY);
     recorder_enter();
+    if (numbers->gates & GATE_MEMORY)
+        thread_locals_add_file((uintptr_t)unit);
+    if (open_count < MAX_BUILT_UNITS) {
+        open_units[open_count] = unit;
+        open_count++;
+    }
     atomic_thread_fence(memory_order_release);
     unit->counts_thread = numbers->gates & GATE_COUNTS ? recorder_thread_offset() : 0;
     unit->memory_thread = numbers->gates & GATE_MEMORY ? recorder_thread_offset() : 0;

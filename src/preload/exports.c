@@ -28,14 +28,49 @@
     X(heap_hooks, brk)                                                                             \
     X(heap_hooks, mremap)                                                                          \
     X(process_hooks, pthread_create)                                                               \
+    X(process_hooks, thrd_create)                                                                  \
     X(process_hooks, _exit)                                                                        \
     X(process_hooks, _Exit)                                                                        \
     X(signal_hooks, sigaction)                                                                     \
+    X(signal_hooks, __sigaction)                                                                   \
     X(signal_hooks, signal)                                                                        \
-    X(sampler_hooks, pthread_sigmask)                                                              \
-    X(sampler_hooks, sigprocmask)
+    X(signal_hooks, bsd_signal)                                                                    \
+    X(signal_hooks, ssignal)                                                                       \
+    X(signal_hooks, sysv_signal)                                                                   \
+    X(signal_hooks, __sysv_signal)                                                                 \
+    X(signal_hooks, sigset)                                                                        \
+    X(signal_hooks, sigaltstack)                                                                   \
+    X(fork_hooks, _Fork)                                                                           \
+    X(fork_hooks, clone)                                                                           \
+    X(fork_hooks, syscall)                                                                         \
+    X(fork_hooks, mlockall)                                                                        \
+    X(program_hooks, execve)                                                                       \
+    X(program_hooks, execvpe)                                                                      \
+    X(program_hooks, fexecve)                                                                      \
+    X(program_hooks, execveat)                                                                     \
+    X(program_hooks, execv)                                                                        \
+    X(program_hooks, execvp)                                                                       \
+    X(program_hooks, execl)                                                                        \
+    X(program_hooks, execle)                                                                       \
+    X(program_hooks, execlp)                                                                       \
+    X(program_hooks, posix_spawn)                                                                  \
+    X(program_hooks, posix_spawnp)                                                                 \
+    X(program_hooks, system)                                                                       \
+    X(program_hooks, popen)                                                                        \
+    X(library_thread_hooks, timer_create)                                                          \
+    X(library_thread_hooks, mq_notify)                                                             \
+    X(library_thread_hooks, aio_read)                                                              \
+    X(library_thread_hooks, aio_write)                                                             \
+    X(library_thread_hooks, aio_fsync)                                                             \
+    X(library_thread_hooks, lio_listio)                                                            \
+    X(library_thread_hooks, getaddrinfo_a)                                                         \
+    X(library_thread_hooks, aio_read64)                                                            \
+    X(library_thread_hooks, aio_write64)                                                           \
+    X(library_thread_hooks, aio_fsync64)                                                           \
+    X(library_thread_hooks, lio_listio64)                                                          \
+    X(sampler_hooks, pthread_cancel)
 
-// All of them take words and return one.
+// All of them take words and return one. A tail call also passes on those that are on the stack.
 #define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
 typedef uintptr_t any_function(WORDS);
 
@@ -62,7 +97,7 @@ void exports_resolve(void) {
     uintptr_t function(WORDS) {                                                                    \
         if (!target)                                                                               \
             exports_resolve();                                                                     \
-        return target(a, b, c, d, e, f);                                                           \
+        __attribute__((musttail)) return target(a, b, c, d, e, f);                                 \
     }
 
 #define X(hooks, name)                                                                             \

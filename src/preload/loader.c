@@ -1,7 +1,9 @@
-// Stands in for the loader's calls of `main` and `dlclose`.
+// Stands in for the loader: its call of `main`, `dlclose`, and its look-up of thread-locals.
 #include "preload/attach.h"
 #include "preload/exports.h"
 #include "runtime/libraries.h"
+#include "runtime/recorder.h"
+#include "runtime/thread_locals.h"
 #include "runtime/watch.h"
 
 #include <dlfcn.h>
@@ -74,4 +76,34 @@ EXPORTED int dlclose(void *handle) {
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
     errno = saved;
     return result;
+}
+
+struct thread_local_index {
+    size_t module, offset;
+};
+
+typedef char *thread_local_finder(const struct thread_local_index *index);
+static thread_local_finder *_Atomic loaders_finder;
+
+__attribute__((constructor)) static void find_loaders_finder(void) {
+    loaders_finder = (thread_local_finder *)dlsym(RTLD_NEXT, "__tls_get_addr");
+}
+
+// The block is the loader's allocation, not the program's.
+static char *find_first_time(const struct thread_local_index *index) {
+    this_thread.muted = true;
+    char *address = loaders_finder(index);
+    this_thread.muted = false;
+    thread_locals_announce_module(index->module, (uintptr_t)address - index->offset);
+    return address;
+}
+
+EXPORTED thread_local_finder find_thread_local __asm__("__tls_get_addr");
+
+// Some compilers call this with the stack out of alignment.
+__attribute__((force_align_arg_pointer)) char *
+find_thread_local(const struct thread_local_index *index) {
+    if (!loaders_finder)
+        find_loaders_finder();
+    return thread_locals_are_new(index->module) ? find_first_time(index) : loaders_finder(index);
 }

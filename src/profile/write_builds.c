@@ -87,6 +87,7 @@ void write_builds(struct writer *writer) {
                         ? "Recording was paused for part of the run. Peaks, and what was never "
                           "freed, are those of the whole run."
                         : "Recording was paused for the whole run.");
+    write_blind_spots(writer);
     if (!recording->of_builds)
         return;
     write_processes(writer);

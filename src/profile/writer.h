@@ -59,6 +59,7 @@ void write_memory(struct writer *writer);
 llscope_error *write_sharing(struct writer *writer);
 void write_stacks(struct writer *writer);
 void write_builds(struct writer *writer);
+void write_blind_spots(struct writer *writer);
 // Where some processes have built code, the others only started them.
 bool writer_keeps_process(const struct writer *writer, uint32_t number);
 void writer_thread(struct writer *writer, uint32_t thread, uint32_t process, int32_t pid);

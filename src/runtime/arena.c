@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, ALIGNMENT = 2 * CHUNK_BYTES };
+enum { PAGE = 4096, ALIGNMENT = 2 * CHUNK_BYTES, SMALLEST_SIZE = 64 << 20 };
 
 // `file` is negative for memory that only forked children share.
 static struct arena *map(int file, size_t size) {
@@ -32,12 +32,27 @@ static struct arena *map(int file, size_t size) {
     return (struct arena *)(start + skipped);
 }
 
+uint64_t arena_pid_namespace(void) {
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
+}
+
+// Under a limit on address space, most of that must be left to the program.
+static size_t largest_size(void) {
+    struct rlimit limit = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    size_t size = 1ULL << (32 + NODE_SHIFT);
+    while (size > limit.rlim_cur / 4 && size > SMALLEST_SIZE)
+        size /= 2;
+    return size;
+}
+
 struct arena *arena_create(int file, size_t *size) {
     struct rlimit limit = {RLIM_INFINITY};
     if (file >= 0)
         getrlimit(RLIMIT_FSIZE, &limit);
     errno = EFBIG;
-    for (*size = 1ULL << (32 + NODE_SHIFT); *size >= 64 << 20; *size /= 2) {
+    for (*size = largest_size(); *size >= SMALLEST_SIZE; *size /= 2) {
         struct arena *arena =
             *size <= limit.rlim_cur && (file < 0 || ftruncate(file, (off_t)*size) == 0)
                 ? map(file, *size)
@@ -47,6 +62,7 @@ struct arena *arena_create(int file, size_t *size) {
         arena->size = *size;
         arena->used = sizeof *arena;
         arena->reader_pid = getpid();
+        arena->pid_namespace = arena_pid_namespace();
         arena->segments = FIRST_SEGMENT;
         arena->of_builds = file >= 0;
         arena->processes = !arena->of_builds;
@@ -118,7 +134,9 @@ void arena_publish(struct arena *arena, struct record *record) {
 struct trie_node *trie_find(struct arena *arena, struct trie_node *root, uint64_t key,
                             uint64_t value, size_t node_size) {
     uint64_t hash = key * TRIE_MULTIPLIER;
-    for (struct trie_node *node = root;;) {
+    struct trie_node *node = root;
+    // Two keys part before their hashes have turned this often, so a longer walk is of damage.
+    for (int depth = 0; depth <= 64; depth++) {
         hash = hash << TRIE_BITS | hash >> (64 - TRIE_BITS);
         _Atomic uint32_t *link = &node->children[hash % (1 << TRIE_BITS)];
         uint32_t child = *link;
@@ -136,6 +154,7 @@ struct trie_node *trie_find(struct arena *arena, struct trie_node *root, uint64_
         if (node->key == key)
             return node;
     }
+    return NULL;
 }
 
 void arena_ring(struct arena *arena) {

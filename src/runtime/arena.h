@@ -11,6 +11,8 @@ struct arena *arena_create(int file, size_t *size);
 // NULL unless the file is the arena with this id.
 struct arena *arena_attach(int file, uint64_t id);
 void arena_destroy(struct arena *arena, size_t size);
+// What tells this process's namespace of process ids from others, or 0.
+uint64_t arena_pid_namespace(void);
 
 // The offset of zeroed memory that is never reused, or 0 when the arena is full.
 uint64_t arena_allocate(struct arena *arena, uint64_t size, uint64_t alignment);

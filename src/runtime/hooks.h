@@ -9,12 +9,18 @@ struct hook {
     void *real, *replacement;
 };
 
+#define HOOK_AS(name, replacement) {#name, (void *)(name), (void *)(replacement)}
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
 // Each list ends with a null name.
 extern const struct hook heap_hooks[];
 extern const struct hook process_hooks[];
 extern const struct hook signal_hooks[];
 extern const struct hook panic_hooks[];
 extern const struct hook sampler_hooks[];
+extern const struct hook fork_hooks[];
+extern const struct hook program_hooks[];
+extern const struct hook library_thread_hooks[];
 extern const struct hook throw_hooks[];
 
 extern _Atomic bool throws_are_watched;

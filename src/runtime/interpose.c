@@ -1,12 +1,13 @@
 #include "runtime/hooks.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
 
 struct request {
     const char *name;
-    void *replacement;
+    void *original, *replacement;
 };
 
 struct dynamic_section {
@@ -56,6 +57,17 @@ static bool rebind(const struct dl_phdr_info *object, uintptr_t place, void *rep
     return !is_protected || mprotect(page, 1, PROT_READ) == 0;
 }
 
+// A variable that starts as the function's address must stay equal to that, unless it has changed.
+static bool holds_function(const struct dl_phdr_info *object, const Elf64_Rela *relocation,
+                           const struct request *request) {
+    if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_64)
+        return true;
+    uintptr_t place = object->dlpi_addr + relocation->r_offset;
+    const Elf64_Phdr *segment = find_segment(object, PT_LOAD, place);
+    return segment && (segment->p_flags & PF_W) && place % sizeof(void *) == 0 &&
+           *(void **)place == request->original;
+}
+
 static int patch_object(struct dl_phdr_info *object, size_t size, void *user) {
     (void)size;
     const struct request *request = user;
@@ -73,10 +85,11 @@ static int patch_object(struct dl_phdr_info *object, size_t size, void *user) {
         for (size_t i = 0; i < count; i++) {
             const Elf64_Rela *relocation = &dynamic.relocations[table][i];
             uint64_t type = ELF64_R_TYPE(relocation->r_info);
-            if (type != R_X86_64_GLOB_DAT && type != R_X86_64_JUMP_SLOT)
+            if (type != R_X86_64_GLOB_DAT && type != R_X86_64_JUMP_SLOT && type != R_X86_64_64)
                 continue;
             const Elf64_Sym *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
             if (strcmp(dynamic.names + symbol->st_name, request->name) == 0 &&
+                holds_function(object, relocation, request) &&
                 !rebind(object, object->dlpi_addr + relocation->r_offset, request->replacement))
                 return 1;
         }
@@ -85,6 +98,6 @@ static int patch_object(struct dl_phdr_info *object, size_t size, void *user) {
 }
 
 bool interpose(const char *name, void *replacement) {
-    struct request request = {name, replacement};
+    struct request request = {name, dlsym(RTLD_DEFAULT, name), replacement};
     return dl_iterate_phdr(patch_object, &request) == 0;
 }

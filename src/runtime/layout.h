@@ -3,9 +3,10 @@
 #pragma once
 
 // Objects keep their probes for good, so this is raised with any change to what a probe reads,
-// writes or calls: the offsets below, the words of the event stream, and the trampolines' registers.
-// An object of another version never has its probes turned on. Only `built_unit.identity`,
-// llscope_register_unit and the header of a chunk are the same in all versions.
+// writes or calls: the offsets below, the words of the event stream, and the trampolines'
+// registers. An object of another version never has its probes turned on. Only
+// `built_unit.identity`, llscope_register_unit and the header of a chunk are the same in all
+// versions.
 #define PROBE_ABI 2
 
 // Offsets in struct thread_state, for instrumented code and trampolines.S.
@@ -307,6 +308,8 @@ struct arena {
     uint32_t of_builds;   // any program may attach
     uint32_t sample_rate; // 0: no stack samples
     int32_t reader_pid;
+    uint64_t pid_namespace;         // the reader's; 0: unknown
+    _Atomic uint32_t rounds;        // of the reader's, for those who cannot look for its pid
     _Atomic uint32_t closed;        // nobody reads any more
     _Atomic uint32_t traces_calls;  // until the trace is full
     _Atomic uint32_t code_is_final; // most likely, no more units will come

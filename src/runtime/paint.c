@@ -1,10 +1,14 @@
 #include "runtime/paint.h"
 
+#include "runtime/memory_lock.h"
+
+#include <errno.h>
 #include <sys/mman.h>
 
 enum { PAGE = 4096, PAGES_AT_ONCE = 64 };
 
-#define PAINT 0xa5a5a5a5a5a5a5a5ULL
+// Its bytes all differ, so that no memset can pass for it.
+#define PAINT 0x87b9d397e38db79bULL
 #define UNCHECKED __attribute__((no_sanitize("address")))
 
 static uintptr_t page_up(uintptr_t address) {
@@ -16,10 +20,13 @@ UNCHECKED struct painted_stack stack_paint(uintptr_t limit, uintptr_t top, size_
     if (limit >= top)
         return (struct painted_stack){top, top, top};
     uintptr_t bottom = top - limit > most_bytes ? page_up(top - most_bytes) : limit;
+    // Painting all of a large stack would commit it, so the rest is only made untouched again. A
+    // locked one cannot be, and is committed already.
+    (void)madvise((void *)limit, bottom - limit, MADV_NOHUGEPAGE);
+    if (madvise((void *)limit, bottom - limit, MADV_DONTNEED) != 0 && errno == EINVAL)
+        bottom = limit;
     for (volatile uint64_t *word = (uint64_t *)top; word > (uint64_t *)bottom;)
         *--word = PAINT;
-    // Painting all of a large stack would commit it. A reused one must only be made zero again.
-    madvise((void *)limit, bottom - limit, MADV_DONTNEED);
     return (struct painted_stack){limit, bottom, top};
 }
 
@@ -50,6 +57,8 @@ uint64_t stack_peak(const struct painted_stack *stack) {
             uintptr_t changed = resident[i] & 1 ? first_change(end - PAGE, end, 0) : end;
             if (changed < end)
                 deepest = changed;
+            else if ((resident[i] & 1) && !memory_was_locked)
+                deepest = end - PAGE; // zeros were written somewhere in it
         }
     }
     return stack->top - deepest;

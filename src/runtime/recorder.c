@@ -1,7 +1,10 @@
 #include "runtime/recorder.h"
 
 #include "llscope/annotate.h"
+#include "runtime/forks.h"
 #include "runtime/libraries.h"
+#include "runtime/shield.h"
+#include "runtime/thread_locals.h"
 
 #include <cpuid.h>
 #include <errno.h>
@@ -10,6 +13,8 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #define CHECK_OFFSET(member, offset)                                                               \
@@ -65,39 +70,46 @@ struct arena *recorder_arena;
 bool recorder_in_launcher, recorder_has_code, recorder_has_memory;
 void (*recorder_call_watcher)(uint64_t step, uint64_t target);
 uint32_t recorder_program;
+void (*recorder_in_child)(void);
 static uint32_t process_number;
+static pid_t process_id;
 static pthread_key_t exit_key;
 static struct thread_state *slot_holders[MAX_THREADS];
 
-// A slow path changes the thread's state in several steps, and the program must not notice it.
-struct shield {
-    sigset_t signals;
-    int error;
-};
-
-static struct shield shield_up(void) {
-    struct shield shield = {.error = errno};
-    sigset_t all;
-    sigfillset(&all);
-    // The stack may overflow right here, and that crash needs its trace.
-    sigdelset(&all, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &all, &shield.signals);
-    return shield;
-}
-
-static void shield_down(const struct shield *shield) {
-    pthread_sigmask(SIG_SETMASK, &shield->signals, NULL);
-    errno = shield->error;
-}
-
 // Traces leave out what these functions have called.
 #define SLOW_PATH __attribute__((noinline, section("llscope_slow_paths")))
-#define SHIELDED __attribute__((cleanup(shield_down), unused)) struct shield shield = shield_up()
+
+// The kernel zeroes this word in a child, however that was made.
+static volatile uint32_t *is_same_process = &(uint32_t){true};
+// Process ids mean nothing to the reader, nor its id here.
+static bool in_other_namespace;
+
+static bool reader_is_silent(const struct arena *arena) {
+    enum { PATIENCE_SECONDS = 30 };
+    static _Atomic uint32_t last_round;
+    static _Atomic time_t since;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (atomic_exchange(&last_round, arena->rounds) != arena->rounds || !since)
+        since = now.tv_sec;
+    return now.tv_sec - since > PATIENCE_SECONDS;
+}
 
 static bool reader_is_gone(struct arena *arena) {
-    if (!arena->closed && kill(arena->reader_pid, 0) != 0 && errno == ESRCH)
+    if (!arena->closed && (in_other_namespace ? reader_is_silent(arena)
+                                              : kill(arena->reader_pid, 0) != 0 && errno == ESRCH))
         arena->closed = true;
     return arena->closed;
+}
+
+static void check_namespace(void) {
+    uint64_t own = arena_pid_namespace();
+    if (own && recorder_arena->pid_namespace)
+        in_other_namespace = own != recorder_arena->pid_namespace;
+}
+
+int32_t recorder_pid(void) {
+    return in_other_namespace ? 0 : getpid();
 }
 
 static void forget_slot(struct thread_state *thread) {
@@ -146,14 +158,23 @@ static void choose_tracing(const struct arena *arena) {
                                         : llscope_trace_nothing;
 }
 
+static bool is_unclaimed(void) {
+    return (uintptr_t)this_thread.counters & COUNTERS_UNCLAIMED;
+}
+
+// A probe also comes here after assembly that makes a system call, which may have been a fork.
 SLOW_PATH void recorder_enter(void) {
-    SHIELDED;
     struct arena *arena = recorder_arena;
+    if (arena && !*is_same_process)
+        recorder_begin_child(0);
     if (!arena || !recorder_has_code)
         return;
     choose_tracing(arena);
-    if (!((uintptr_t)this_thread.counters & COUNTERS_UNCLAIMED))
+    if (!is_unclaimed())
         return;
+    SHIELDED;
+    if (!is_unclaimed())
+        return; // a signal handler came first
     this_thread.counters = discarded_counters;
     this_thread.arena = arena;
     this_thread.clock_budget = -1;
@@ -168,16 +189,18 @@ SLOW_PATH void recorder_enter(void) {
     }
     slot->thread = recorder_thread_number();
     slot->process = process_number;
-    slot->pid = getpid();
+    slot->pid = recorder_pid();
     slot->state = SLOT_LIVE;
     slot_holders[slot - arena->slots] = &this_thread;
     this_thread.slot = slot;
     this_thread.counters = arena_at(arena, slot->counters);
     this_thread.ticket = &arena->ticket;
     pthread_setspecific(exit_key, slot);
-    if (recorder_has_memory)
-        recorder_event(EVENT_THREAD, this_thread.stack_low,
-                       this_thread.stack_high - this_thread.stack_low, 0);
+    if (!recorder_has_memory)
+        return;
+    recorder_event(EVENT_THREAD, this_thread.stack_low,
+                   this_thread.stack_high - this_thread.stack_low, 0);
+    thread_locals_announce();
 }
 
 SLOW_PATH void recorder_ask(void) {
@@ -207,12 +230,8 @@ void llscope_recording_stop(void) {
     wish(WISH_PAUSE);
 }
 
-SLOW_PATH static void leave(void *value) {
-    // The program's own destructors may still run code, so this one asks for the last round.
-    if (++this_thread.exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
-        pthread_setspecific(exit_key, value);
-        return;
-    }
+SLOW_PATH void recorder_leave(void) {
+    recorder_notice_fork();
     SHIELDED;
     struct thread_slot *slot = this_thread.slot;
     if (!slot)
@@ -223,6 +242,28 @@ SLOW_PATH static void leave(void *value) {
     this_thread.muted = true;
     slot->state = SLOT_DONE;
     arena_ring(recorder_arena);
+}
+
+void recorder_abandon_thread(void) {
+    SHIELDED;
+    recorder_leave();
+    this_thread.muted = true;
+    this_thread.counters = discarded_counters;
+}
+
+void recorder_end_process(void) {
+    recorder_notice_fork();
+    // The child of a vfork has its parent's slot.
+    if (this_thread.slot && process_id == getpid())
+        recorder_leave();
+}
+
+static void leave_at_last(void *value) {
+    // The program's own destructors may still run code, so this one asks for the last round.
+    if (++this_thread.exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
+        pthread_setspecific(exit_key, value);
+    else
+        recorder_leave();
 }
 
 static char *next_chunk(struct arena *arena, struct thread_slot *slot) {
@@ -251,6 +292,7 @@ static char *next_chunk(struct arena *arena, struct thread_slot *slot) {
 }
 
 SLOW_PATH void recorder_refill(void) {
+    recorder_notice_fork();
     if (!this_thread.slot)
         recorder_enter();
     SHIELDED;
@@ -259,7 +301,7 @@ SLOW_PATH void recorder_refill(void) {
     char *chunk = this_thread.slot ? next_chunk(recorder_arena, this_thread.slot) : NULL;
     if (!chunk) {
         chunk = discarded_events + -(uintptr_t)discarded_events % (2UL * CHUNK_BYTES);
-        if (recorder_arena)
+        if (recorder_arena && !this_thread.muted)
             recorder_arena->lost_chunks++;
     }
     this_thread.cursor = (uintptr_t)chunk;
@@ -271,7 +313,7 @@ SLOW_PATH void recorder_new_target(struct trie_node *site, uint64_t target) {
     SHIELDED;
     struct arena *arena = recorder_arena;
     if (!this_thread.slot) {
-        if (arena)
+        if (arena && !this_thread.muted)
             arena->lost_targets++;
         return;
     }
@@ -298,6 +340,7 @@ static volatile uint64_t *reserve(uint64_t words) {
 }
 
 void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t third) {
+    recorder_notice_fork();
     volatile uint64_t *words = reserve(1 + EVENT_WORDS);
     // Segments carry even tickets, so this odd one sorts between those before and after it.
     uint32_t ticket = atomic_fetch_add(this_thread.ticket, 2) + 1;
@@ -350,7 +393,7 @@ void recorder_announce_process(uint32_t parent, char *const *arguments) {
     if (!record)
         return;
     struct process_record *process = (struct process_record *)record->bytes;
-    *process = (struct process_record){parent, getpid()};
+    *process = (struct process_record){parent, recorder_pid()};
     char *at = process->command;
     for (char *end = at + MOST_BYTES - 1; arguments && *arguments && at < end; arguments++) {
         if (at > process->command)
@@ -360,19 +403,25 @@ void recorder_announce_process(uint32_t parent, char *const *arguments) {
     arena_publish_quietly(recorder_arena, record);
 }
 
-static void before_fork(void) {
+uint32_t recorder_prepare_fork(void) {
     if (!recorder_arena)
-        return;
-    this_thread.fork_child = recorder_arena->processes++;
+        return 0;
+    recorder_notice_fork();
+    uint32_t child = recorder_arena->processes++;
     if (recorder_has_memory)
-        recorder_event(EVENT_FORK, this_thread.fork_child, 0, 0);
+        recorder_event(EVENT_FORK, child, 0, 0);
+    return child;
 }
 
-static void in_forked_child(void) {
+SLOW_PATH void recorder_begin_child(uint32_t number) {
+    SHIELDED;
+    *is_same_process = true;
     if (!recorder_arena)
         return;
     uint32_t parent = process_number;
-    process_number = this_thread.fork_child;
+    process_number = number ? number : recorder_arena->processes++;
+    process_id = getpid();
+    check_namespace();
     if (recorder_arena->of_builds)
         recorder_announce_process(parent + 1, NULL);
     recorder_call_watcher = NULL;
@@ -381,6 +430,31 @@ static void in_forked_child(void) {
     this_thread.number = 0;
     // The functions that are running have passed their entry test.
     recorder_enter();
+    if (recorder_in_child)
+        recorder_in_child();
+}
+
+void recorder_notice_fork(void) {
+    if (*is_same_process || !recorder_arena)
+        return;
+    recorder_admit(BLIND_LATE_FORK);
+    recorder_begin_child(0);
+}
+
+void recorder_admit(enum blind_spot spot) {
+    if (recorder_arena)
+        recorder_arena->unrecorded.blind_spots[spot]++;
+}
+
+// Without it, only the forks that go through the C library are seen.
+static void map_process_mark(void) {
+    uint32_t *page =
+        mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        return;
+    *page = true;
+    (void)madvise(page, sizeof *page, MADV_WIPEONFORK);
+    is_same_process = page;
 }
 
 static int setup_error;
@@ -390,9 +464,10 @@ static void set_up_once(void) {
     if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE))
         setup_error = ENOTSUP;
     else
-        setup_error = pthread_key_create(&exit_key, leave);
+        setup_error = pthread_key_create(&exit_key, leave_at_last);
     if (!setup_error)
-        setup_error = pthread_atfork(before_fork, NULL, in_forked_child);
+        setup_error = forks_watch();
+    map_process_mark();
 }
 
 int recorder_start(struct arena *arena) {
@@ -405,6 +480,9 @@ int recorder_start(struct arena *arena) {
                                      __ATOMIC_SEQ_CST))
         return current == arena ? 0 : EBUSY;
     recorder_program = process_number = arena->of_builds ? arena->processes++ : 0;
+    *is_same_process = true;
+    process_id = getpid();
+    check_namespace();
     return 0;
 }
 

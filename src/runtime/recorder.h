@@ -15,7 +15,7 @@ struct thread_state {
     void (*trace_call)(void), (*trace_target)(void), (*trace_return)(void);
 
     uint32_t number; // 1 + the thread's number, once it has one
-    uint32_t exit_rounds, fork_child;
+    uint32_t exit_rounds;
     bool muted; // one of llscope's own threads
     bool in_call_watcher;
     struct thread_slot *slot;
@@ -37,6 +37,8 @@ extern uint32_t recorder_program;
 
 // When set before any code runs, this hears of each call and return on the thread that makes it.
 extern void (*recorder_call_watcher)(uint64_t step, uint64_t target);
+// Optional. Called in each forked child, once it records as a process of its own.
+extern void (*recorder_in_child)(void);
 
 // Returns 0, EBUSY when the process records elsewhere, or another errno value.
 int recorder_start(struct arena *arena);
@@ -50,9 +52,25 @@ int32_t recorder_thread_offset(void);
 uint32_t recorder_thread_number(void);
 // Gives the calling thread a slot unless it has one.
 void recorder_enter(void);
+// Gives it back, as the thread or its process ends. The second is right in any kind of child.
+void recorder_leave(void);
+void recorder_end_process(void);
+// Gives it back for good, although the thread goes on.
+void recorder_abandon_thread(void);
 void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t third);
 struct record *recorder_new_record(enum record_kind kind, uint64_t size);
 // `parent` is as in a process_record, and `arguments` may be NULL.
 void recorder_announce_process(uint32_t parent, char *const *arguments);
 // Waits until the reader has taken all that this thread has written.
 void recorder_ask(void);
+// Makes the profile say that the program did this.
+void recorder_admit(enum blind_spot spot);
+// This process as the reader's system numbers it, or 0 when that is not known.
+int32_t recorder_pid(void);
+
+// The parent gets the child's number before a fork, and the child begins with it, or else with 0.
+// No signal handler may run between the two.
+uint32_t recorder_prepare_fork(void);
+void recorder_begin_child(uint32_t number);
+// Does so late, in a child whose fork nobody saw.
+void recorder_notice_fork(void);

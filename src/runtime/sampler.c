@@ -3,24 +3,38 @@
 // way a sample weighs the CPU time since the one before.
 #include "runtime/sampler.h"
 
+#include "runtime/alternate_stack.h"
 #include "runtime/arena.h"
 #include "runtime/capture.h"
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"
 #include "runtime/recorder.h"
+#include "runtime/shield.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-// Programs that use a real-time signal mostly take the first or the last.
-#define SAMPLE_SIGNAL (SIGRTMAX - 5)
+// The C library keeps this signal for cancelling threads. None of its functions lets a program
+// block, await or handle it, so every signal that a program can name stays the program's own.
+enum { SAMPLE_SIGNAL = 32, HAS_RESTORER = 0x04000000 };
+
+struct kernel_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+// In trampolines.S.
+void llscope_signal_return(void);
 
 enum { SECOND_NS = 1000000000, PAGE = 4096 };
 
@@ -35,9 +49,9 @@ struct sampled_thread {
     uint64_t last_ns, rests_until_ns;
 };
 
-static _Thread_local struct sampled_thread sampled __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL struct sampled_thread sampled;
 static uint64_t period_ns;
-static struct sigaction program_action; // for the same signal
+static void (*_Atomic cancel_handler)(int, siginfo_t *, void *);
 
 static uint64_t thread_cpu_ns(void) {
     struct timespec now;
@@ -78,16 +92,8 @@ static void count_sample(struct arena *arena, const struct stack_record *stack, 
     arena_publish_quietly(arena, record);
 }
 
-static void on_sample(int number, siginfo_t *info, void *context) {
-    bool is_ours =
-        info->si_code == SI_TIMER ? info->si_value.sival_ptr == &sampled : info->si_code > 0;
-    if (!is_ours && (program_action.sa_flags & SA_SIGINFO))
-        program_action.sa_sigaction(number, info, context);
-    else if (!is_ours && program_action.sa_handler != SIG_DFL &&
-             program_action.sa_handler != SIG_IGN)
-        program_action.sa_handler(number);
-    if (!is_ours)
-        return;
+static void take_sample(int number, siginfo_t *info, void *context) {
+    (void)number;
     int saved = errno;
     uint64_t now = thread_cpu_ns();
     bool redundant =
@@ -106,28 +112,76 @@ static void on_sample(int number, siginfo_t *info, void *context) {
     errno = saved;
 }
 
+static void on_signal(int number, siginfo_t *info, void *context) {
+    if (info->si_code == SI_TIMER ? info->si_value.sival_ptr == &sampled : info->si_code > 0) {
+        alternate_stack_call(take_sample, number, info, context);
+    } else if (cancel_handler) {
+        // It may not return, and the thread's clean-up then needs the thread's mask.
+        change_signal_mask(SIG_SETMASK,
+                           ((ucontext_t *)context)->uc_sigmask.__val[0] | SIGNAL_BIT(number));
+        cancel_handler(number, info, context);
+    }
+}
+
+static bool install_handler(void) {
+    struct kernel_action ours = {on_signal, SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER,
+                                 llscope_signal_return, ~0ULL};
+    struct kernel_action found;
+    if (syscall(SYS_rt_sigaction, SAMPLE_SIGNAL, NULL, &found, sizeof found.mask) != 0)
+        return false;
+    if (found.handler == on_signal)
+        return true;
+    cancel_handler = found.flags & SA_SIGINFO ? found.handler : NULL;
+    return syscall(SYS_rt_sigaction, SAMPLE_SIGNAL, &ours, NULL, sizeof ours.mask) == 0;
+}
+
+struct event_request {
+    pid_t thread;
+    void *mapping;
+};
+
 // It fires only in the program's own code, so it interrupts no system call.
-static void *open_event(void) {
+static int open_event(void *user) {
+    struct event_request *request = user;
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = sizeof attributes,
                                          .config = PERF_COUNT_SW_TASK_CLOCK,
                                          .sample_period = period_ns,
                                          .exclude_kernel = true,
                                          .exclude_hv = true};
-    int event = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int event = (int)syscall(SYS_perf_event_open, &attributes, request->thread, -1, -1,
+                             PERF_FLAG_FD_CLOEXEC);
     if (event < 0)
-        return NULL;
-    bool signals = fcntl(event, F_SETSIG, SAMPLE_SIGNAL) == 0 &&
-                   fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()}) == 0 &&
-                   fcntl(event, F_SETFL, O_ASYNC) == 0;
+        return 0;
+    bool signals =
+        fcntl(event, F_SETSIG, SAMPLE_SIGNAL) == 0 &&
+        fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, request->thread}) == 0 &&
+        fcntl(event, F_SETFL, O_ASYNC) == 0;
     void *mapping = signals ? mmap(NULL, PAGE, PROT_READ, MAP_SHARED, event, 0) : MAP_FAILED;
     close(event);
-    return mapping == MAP_FAILED ? NULL : mapping;
+    request->mapping = mapping == MAP_FAILED ? NULL : mapping;
+    return 0;
+}
+
+// Another thread may be counting on the number that the event's descriptor would take. So beside
+// other threads it is opened by a task with a table of descriptors of its own, while this one
+// waits.
+static void *start_event(void) {
+    struct event_request request = {gettid()};
+    uintptr_t stack = alternate_stack_if_unused();
+    if (request.thread == getpid())
+        open_event(&request);
+    else if (stack)
+        clone(open_event, (void *)stack,
+              CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, &request);
+    return request.mapping;
 }
 
 void sampler_begin_thread(void) {
     if (!period_ns)
         return;
+    SHIELDED;
+    shield.signals &= ~SIGNAL_BIT(SAMPLE_SIGNAL);
     sampled = (struct sampled_thread){.last_ns = thread_cpu_ns()};
     struct sigevent delivery = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
     delivery.sigev_value.sival_ptr = &sampled;
@@ -139,13 +193,9 @@ void sampler_begin_thread(void) {
         return;
     }
     timer_settime(sampled.timer, 0, &(struct itimerspec){period, period}, NULL);
-    sampled.event = open_event();
+    sampled.event = start_event();
     if (!sampled.event)
         recorder_arena->samples_at_ticks = true;
-    sigset_t own;
-    sigemptyset(&own);
-    sigaddset(&own, SAMPLE_SIGNAL);
-    pthread_sigmask(SIG_UNBLOCK, &own, NULL);
 }
 
 void sampler_end_thread(void) {
@@ -161,50 +211,23 @@ bool sampler_start(void) {
     uint32_t rate = recorder_arena->sample_rate;
     if (!rate)
         return true;
-    struct sigaction action = {.sa_sigaction = on_sample,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    sigfillset(&action.sa_mask);
-    // A forked child has neither its parent's timer nor its event.
-    if (sigaction(SAMPLE_SIGNAL, &action, NULL) != 0 ||
-        (errno = pthread_atfork(NULL, NULL, sampler_begin_thread)))
+    if (!install_handler())
         return false;
+    // A forked child has neither its parent's timer nor its event.
+    recorder_in_child = sampler_begin_thread;
     period_ns = SECOND_NS / rate;
     return true;
 }
 
-// A thread that blocks every signal would have its time charged to wherever it unblocks them.
-static const sigset_t *without_samples(int how, const sigset_t *set, sigset_t *copy) {
-    if (!set || !period_ns || how == SIG_UNBLOCK)
-        return set;
-    *copy = *set;
-    sigdelset(copy, SAMPLE_SIGNAL);
-    return copy;
-}
-
-static int hook_pthread_sigmask(int how, const sigset_t *set, sigset_t *old) {
-    sigset_t copy;
-    return pthread_sigmask(how, without_samples(how, set, &copy), old);
-}
-
-static int hook_sigprocmask(int how, const sigset_t *set, sigset_t *old) {
-    sigset_t copy;
-    return sigprocmask(how, without_samples(how, set, &copy), old);
-}
-
-// Resetting every signal, as daemons do, would let the next sample kill the program.
-bool sampler_keeps_action(int number, const struct sigaction *action, struct sigaction *old) {
-    if (number != SAMPLE_SIGNAL || !period_ns)
-        return false;
-    struct sigaction before = program_action;
-    if (action)
-        program_action = *action;
-    if (old)
-        *old = before;
-    return true;
+// The first call installs the C library's handler, which ignores samples.
+static int hook_pthread_cancel(pthread_t thread) {
+    int error = pthread_cancel(thread);
+    if (period_ns)
+        install_handler();
+    return error;
 }
 
 const struct hook sampler_hooks[] = {
-    {"pthread_sigmask", (void *)pthread_sigmask, (void *)hook_pthread_sigmask},
-    {"sigprocmask", (void *)sigprocmask, (void *)hook_sigprocmask},
+    HOOK_AS(pthread_cancel, hook_pthread_cancel),
     {0},
 };

@@ -168,6 +168,39 @@ function llscope_miss
     jmp llscope_new_target
 end llscope_miss
 
+// A signal handler. signal_actions_route returns the program's, and how far it has moved the frame.
+function llscope_deliver
+    mov %rsp, %rcx
+    .irp register, rdi, rsi, rdx
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    call signal_actions_route
+    mov %rax, %r11
+    mov %rdx, %rcx
+    .irp register, rdx, rsi, rdi
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+    test %r11, %r11
+    jz 1f
+    add %rcx, %rsi
+    add %rcx, %rdx
+    add %rcx, %rsp
+    xor %eax, %eax
+    jmp *%r11
+1:  ret
+end llscope_deliver
+
+// Returns from a signal handler. Unwinders know it by its bytes, where they find no table for it or
+// for the byte before.
+    nop
+    .globl llscope_signal_return
+    .hidden llscope_signal_return
+llscope_signal_return:
+    movq $15, %rax
+    syscall
+
 // call_on_stack(first, second, third, function, stack_pointer)
 function call_on_stack
     open_frame

@@ -171,6 +171,7 @@ static void *read_until_stopped(void *user) {
         if (keeps_apart)
             thread_avoid(&placement, (int)(arena->writer_processor % CPU_SETSIZE) - 1);
         uint32_t rung = arena->doorbell;
+        arena->rounds++;
         pthread_mutex_lock(&session->reader_lock);
         reader_round(session->reader, false);
         session_start_draft(session);
@@ -289,6 +290,9 @@ size_t session_hooks(const llscope_session *session, const struct hook *lists[MO
     lists[count++] = process_hooks;
     lists[count++] = signal_hooks;
     lists[count++] = panic_hooks;
+    lists[count++] = fork_hooks;
+    lists[count++] = program_hooks;
+    lists[count++] = library_thread_hooks;
     if (session->collect & LLSCOPE_COLLECT_MEMORY)
         lists[count++] = heap_hooks;
     if (session->collect & LLSCOPE_COLLECT_SAMPLES)

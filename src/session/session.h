@@ -85,7 +85,7 @@ llscope_error *session_start_recording(llscope_session *session);
 // Consumes the error, which may be NULL.
 void session_keep_error(llscope_session *session, llscope_error *error);
 // The hooks that JIT code should be linked to. Returns how many lists there are.
-enum { MOST_HOOK_LISTS = 6 };
+enum { MOST_HOOK_LISTS = 9 };
 size_t session_hooks(const llscope_session *session, const struct hook *lists[MOST_HOOK_LISTS]);
 
 // In compilation.c. `redirects` says that the linker will bind hooks, and `tagged` may be NULL.

@@ -111,6 +111,8 @@ class InAJit:
                 rest.append(f"{name[2:]}={value or next(given)}")
             elif name.startswith("--"):
                 settings[name[2:]] = value or next(given)
+            elif word in ("-include", "-I", "-D"):
+                rest.append(word + next(given))
             elif word.startswith("-O"):
                 settings["level"] = word[2:]
             elif word.startswith("-l") or word.endswith(".so"):

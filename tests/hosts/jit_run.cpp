@@ -3,7 +3,9 @@
 //     jit_run [NAME=VALUE | -CLANG-OPTION | FILE]... -- ARG...
 #include <llscope/llscope.h>
 
+#include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/IR/Constants.h>
 
 #include <dlfcn.h>
 #include <sys/wait.h>
@@ -12,6 +14,8 @@
 #include <map>
 #include <string>
 #include <vector>
+
+using namespace llvm::orc;
 
 namespace {
 
@@ -90,10 +94,26 @@ llscope_session *create_session(const Request &request) {
     return session;
 }
 
-llvm::orc::LLJIT *jit;
+// The C library leaves these to each program's static part.
+void define_start_up_symbols(LLJIT &jit) {
+    SymbolMap symbols;
+    auto define = [&](const char *name, auto *function) {
+        symbols[jit.mangleAndIntern(name)] = {ExecutorAddr::fromPtr(function),
+                                              llvm::JITSymbolFlags::Exported};
+    };
+    define("atexit", &atexit);
+    define("pthread_atfork", &pthread_atfork);
+    check(jit.getMainJITDylib().define(absoluteSymbols(symbols)));
+}
 
-void run_destructors() {
-    check(jit->deinitialize(jit->getMainJITDylib()));
+void prepare(llvm::Module &module, CtorDtorRunner &constructors) {
+    constructors.add(getConstructors(module));
+    if (auto *list = module.getNamedGlobal("llvm.global_ctors"))
+        list->eraseFromParent();
+    if (auto *handle = module.getNamedGlobal("__dso_handle")) {
+        handle->setInitializer(llvm::Constant::getNullValue(handle->getValueType()));
+        handle->setLinkage(llvm::GlobalValue::PrivateLinkage);
+    }
 }
 
 [[noreturn]] void run(llscope_session *session, const Request &request) {
@@ -108,14 +128,19 @@ void run_destructors() {
     std::vector<LLVMOrcThreadSafeModuleRef> modules(request.files.size());
     check(llscope_compile_files(session, &options, request.files.data(), modules.size(),
                                 modules.data()));
-    jit = check(llvm::orc::LLJITBuilder().create()).release();
+    // LLJIT's own platform would add functions of its own to the profile.
+    LLJIT *jit = check(LLJITBuilder().setPlatformSetUp(setUpInactivePlatform).create()).release();
     check(llscope_attach_lljit(session, reinterpret_cast<LLVMOrcLLJITRef>(jit)));
-    for (auto *module : modules)
-        check(jit->addIRModule(std::move(*reinterpret_cast<llvm::orc::ThreadSafeModule *>(module))));
+    define_start_up_symbols(*jit);
+    CtorDtorRunner constructors(jit->getMainJITDylib());
+    for (auto *handle : modules) {
+        auto &module = *reinterpret_cast<ThreadSafeModule *>(handle);
+        module.withModuleDo([&](llvm::Module &inside) { prepare(inside, constructors); });
+        check(jit->addIRModule(std::move(module)));
+    }
     auto entry = check(jit->lookup("main")).toPtr<llscope_main>();
     check(llscope_watch_process(session));
-    check(jit->initialize(jit->getMainJITDylib()));
-    atexit(run_destructors);
+    check(constructors.run());
     int count = 0;
     while (request.arguments[count])
         count++;

@@ -80,9 +80,8 @@ int main(int count, char **arguments) {
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         words[i] = garbage(&state, seed);
     work();
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
+    // Only the kernel's own mask keeps a sample from meeting the damage.
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, NULL, sizeof(uint64_t));
     struct arena *arena = find_arena();
     char *base = (char *)arena;
     struct thread_slot *slot = arena->slots;

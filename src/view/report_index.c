@@ -36,9 +36,12 @@ static const char edges_sql[] =
     " LEFT JOIN sites s ON s.id = site WHERE e.callee IN (SELECT id FROM functions)"
     " GROUP BY 1, 2";
 
+// The program that `run` links has no command line of the user's.
+#define COMMANDS "(SELECT id, command FROM processes WHERE " FACT("build") " IS NOT 0)"
+
 // Each with its innermost frame outside libraries.
 static const char crashes_sql[] =
-    "SELECT process, (SELECT command FROM processes p WHERE p.id = process) AS command, signal,"
+    "SELECT process, (SELECT command FROM " COMMANDS " p WHERE p.id = process) AS command, signal,"
     " c.thread, name AS function, file, line, min(position) AS position FROM traces c"
     " JOIN threads t ON t.id = c.thread LEFT JOIN trace_frames ON trace = c.id AND library ISNULL"
     " WHERE c.kind = 'crash' GROUP BY c.id";
@@ -56,7 +59,7 @@ void report_index(struct view *view) {
                       " WHERE frame_bytes NOTNULL"
                       " ORDER BY known_bytes DESC, called, symbol = 'main' DESC, key LIMIT 1)");
     json_fields(view, "SELECT coalesce(max(instrumented), 0) AS \"?instrumented\" FROM modules");
-    json_fields(view, "SELECT (SELECT command FROM processes ORDER BY id LIMIT 1) AS command");
+    json_fields(view, "SELECT (SELECT command FROM " COMMANDS " ORDER BY id LIMIT 1) AS command");
     json_fields(view, "SELECT json_object('calls', " CALLS_PARTIAL ", 'blocks', " BLOCKS_PARTIAL
                       ", 'memory', " MEMORY_PARTIAL ") AS \"*partial\"");
     json_top_rows(view, "crashes", crashes_sql);

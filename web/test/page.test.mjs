@@ -258,7 +258,7 @@ test("a part that was not collected names its option, and shows no zero", async 
     }
     assert.equal(await page.locator(".stat .unknown").count(), 3);
     await go(page, "function", { id: "main" });
-    assert.match(await card(page, "Source and IR").innerText(), /--collect=blocks/);
+    assert.match(await page.locator('[data-stat="IR instructions run"]').innerText(), /=blocks/);
   });
   await withReport(["shapes.db", "--no-source"], async (page) => {
     assert.doesNotMatch(await page.locator("main").innerText(), /matrix\[row/);

@@ -90,7 +90,8 @@ const struct section diff_sections[] = {
 
 // The whole is read from a clock, and so is right to within a sample for each thread.
 #define TOTAL_CPU_TIME                                                                             \
-    NAMELESS "coalesce(sum(cpu_ns), 0), 1, sum(cpu_ns) / sum(count) * count(DISTINCT thread)"      \
+    NAMELESS "coalesce(sum(cpu_ns), 0), count(*) > 0, sum(cpu_ns) / sum(count) * count(DISTINCT "  \
+             "thread)"                                                                             \
              " FROM samples HAVING matches() UNION ALL " NAMELESS "coalesce(sum(value), 0), 1,"    \
              " sampling_spread(sum(value), sum(count)) FROM (" CPU_TIME ") WHERE NOT matches()"    \
              " HAVING NOT matches()"

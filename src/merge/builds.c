@@ -45,6 +45,16 @@ static llscope_error *mismatch(struct merger *merger, uint64_t module, const cha
     return NULL;
 }
 
+// Each with one of its functions that is new or has other IR, if there is one.
+static const char replaced_modules[] =
+    "SELECT b.id, (SELECT f.name FROM in_functions f LEFT JOIN main.functions g"
+    "  ON g.module = b.id AND g.symbol = f.symbol WHERE f.module = a.id AND (g.id ISNULL OR EXISTS"
+    "   (SELECT block, instructions FROM in_blocks WHERE function = f.id"
+    "    EXCEPT SELECT block, instructions FROM main.blocks WHERE function = g.id))"
+    "  ORDER BY g.id NOTNULL, f.id)"
+    " FROM in_modules a JOIN main.modules b USING (name) WHERE a.id NOT IN"
+    " (SELECT given FROM module_pairs) AND b.id NOT IN (SELECT kept FROM module_pairs)";
+
 static llscope_error *match_modules(struct merger *merger) {
     struct db *db = merger->db;
     struct id_space *space = &merger->spaces[ID_MODULE];
@@ -53,11 +63,8 @@ static llscope_error *match_modules(struct merger *merger) {
         db_script(db, pairings[i]);
     TRY(files_match(merger));
     // Either may lack modules of the other, but not have another in the place of one.
-    DB_FOR (
-        row, db,
-        "SELECT id FROM main.modules WHERE id NOT IN (SELECT kept FROM module_pairs) AND name IN"
-        " (SELECT name FROM in_modules WHERE id NOT IN (SELECT given FROM module_pairs))")
-        return mismatch(merger, db_column(row, 0), "");
+    DB_FOR (row, db, replaced_modules)
+        return mismatch(merger, db_column(row, 0), db_column_text(row, 1));
     DB_FOR (row, db,
             "SELECT id, kept, coalesce(identified, 1) FROM in_modules"
             " LEFT JOIN module_pairs ON given = id ORDER BY id") {

@@ -281,4 +281,4 @@ class Builds(MergeTest):
         self.merge("a.db", self.record("same.db", "./one", "./one.so"))
         self.plugin("one", 1, amount=6)
         self.record("b.db", "./one", "./one.so")
-        self.refused("b.db: not of the same build as a.db: libone.cpp", "a.db", "b.db", "-o", "x.db")
+        self.refused("b.db: not of the same build as a.db: start in libone.cpp", "a.db", "b.db", "-o", "x.db")

@@ -115,7 +115,7 @@ class SameName(PathsTest):
         self.llscope("merge", first, second, "-o", "sum.db")
         self.check_apart("sum.db", runs=2)
         changed = self.build("changed", turns={**TURNS, "gfx": 31})
-        self.assertIn("util.c has other source", self.llscope("merge", first, changed, "-o", "bad.db", status=2).stderr)
+        self.assertIn("in util.c has other source", self.llscope("merge", first, changed, "-o", "bad.db", status=2).stderr)
 
     def test_two_checkouts_with_absolute_names(self):
         first, second = self.build("one", absolute=True), self.build("two", absolute=True)

@@ -170,4 +170,7 @@ class Samples(CommandTest):
         self.llscope("diff", "short.db", "long.db", "--fail-on=cpu=100ms", "--filter=^main$")
         self.llscope("diff", "short.db", "long.db", "--fail-on=cpu=2s")
         self.llscope("diff", "long.db", "short.db", "--fail-on=cpu=0")
+        with contextlib.closing(sqlite3.connect(self.folder / "short.db")) as db:
+            db.executescript("DELETE FROM samples")
+        self.assertIn("cannot be shown", self.llscope("diff", "long.db", "short.db", "--fail-on=cpu=0", status=1).stderr)
         self.assertIn("different probes", self.llscope("diff", "long.db", "probed.db", "--fail-on=cpu=2s", status=1).stdout)

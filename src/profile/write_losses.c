@@ -19,6 +19,7 @@ void write_losses(struct writer *writer) {
     const struct recording *recording = writer->recording;
     const uint32_t all = COLLECT_RECORDING | LLSCOPE_COLLECT_SAMPLES;
     bool never_on = recording->has_paused && recording->began_paused && !recording->windows;
+    const _Atomic uint32_t *blind = recording->unrecorded.blind_spots;
     const struct {
         bool happened;
         uint32_t collectors;
@@ -31,6 +32,9 @@ void write_losses(struct writer *writer) {
         {recording->lost_chunks, LLSCOPE_COLLECT_MEMORY, LOST_RECORDS},
         {recording->lost_targets, LLSCOPE_COLLECT_CALLS, LOST_RECORDS},
         {recording->unsampled_threads, LLSCOPE_COLLECT_SAMPLES, LOST_THREADS},
+        {blind[BLIND_SHARED_THREAD_STATE] || blind[BLIND_OWN_THREAD_POINTER], all, LOST_THREADS},
+        {blind[BLIND_LATE_FORK], all, LOST_RECORDS},
+        {blind[BLIND_LIBRARY_THREADS], LLSCOPE_COLLECT_SAMPLES, LOST_THREADS},
         {recording->has_paused, all, never_on ? LOST_EVERYTHING : LOST_BY_PAUSE},
     };
     for (size_t i = 0; i < LENGTH(losses); i++)

@@ -115,6 +115,18 @@ class Unknown(CommandTest):
         counted = self.record("counted.db", "--collect=calls")
         self.assertNotIn("own 0", self.llscope("export", "--format=dot", counted).stdout)
 
+    def test_a_task_that_is_not_recorded(self):
+        self.write("task.c", """
+            #define _GNU_SOURCE
+            #include <sched.h>
+            #include <sys/wait.h>
+            static _Alignas(16) char stack[1 << 16];
+            static int task(void *unused) { return 0; }
+            int main(void) { return waitpid(clone(task, stack + sizeof stack, CLONE_VM | SIGCHLD, 0), 0, 0) < 0; }
+        """)
+        self.run_quietly("task.c")
+        self.refused("llscope.db", "llscope.db", "calls", "some threads were not recorded")
+
     def test_pauses(self):
         whole = self.record("whole.db", ALL)
         self.write("a.c", MAIN)

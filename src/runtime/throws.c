@@ -32,7 +32,7 @@ void **cxa_caught(void) __asm__("__cxa_get_globals");
 struct throws {
     uint32_t count;
     struct kept_throw {
-        const void *object;
+        const void *object, *type;
         size_t count;
         uint64_t words[THROW_WORDS];
     } kept[KEPT_THROWS];
@@ -58,6 +58,7 @@ static _Noreturn void hook_throw(void *object, void *type, void *destructor) {
     if (throws) {
         struct kept_throw *kept = &throws->kept[throws->count++ % KEPT_THROWS];
         kept->object = object;
+        kept->type = type;
         kept->count =
             host_trace_capture(NULL, __builtin_frame_address(0), kept->words, THROW_WORDS);
     }
@@ -95,6 +96,13 @@ static const void *thrown_object(const void *caught) {
     return NULL;
 }
 
+// Another exception may have come to the address. One from std::make_exception_ptr was never thrown
+// itself, so it has met no handler.
+static bool is_throw_of(const struct kept_throw *kept, const void *object) {
+    const struct exception_header *header = (const struct exception_header *)object - 1;
+    return kept->object == object && kept->type == header->type && header->adjusted_pointer;
+}
+
 size_t llscope_backtrace_of_throw(uint64_t *words, size_t capacity) {
     const struct throws *throws = throws_are_watched ? pthread_getspecific(throws_key) : NULL;
     const void *caught = *cxa_caught();
@@ -103,7 +111,7 @@ size_t llscope_backtrace_of_throw(uint64_t *words, size_t capacity) {
         return 0;
     for (uint32_t age = 1; age <= KEPT_THROWS; age++) {
         const struct kept_throw *kept = &throws->kept[(throws->count - age) % KEPT_THROWS];
-        if (kept->object != object)
+        if (!is_throw_of(kept, object))
             continue;
         size_t count = kept->count < capacity ? kept->count : capacity;
         memcpy(words, kept->words, count * sizeof *words);

@@ -139,6 +139,18 @@ class HostTraces(CommandTest):
                         return print_frames();
                     }""", "-g", *options))
 
+    def test_an_exception_that_was_only_made_has_no_trace(self):
+        self.assertEqual(self.execute(self.host("a.cpp", r"""
+            #include <exception>
+            int main() {
+                if (llscope_backtrace_watch_throws()) return 1;
+                const int *first = 0;
+                try { throw 1; } catch (const int &thrown) { first = &thrown; }
+                try { std::rethrow_exception(std::make_exception_ptr(2)); } catch (const int &made) {
+                    printf("same address %d, words %zu", &made == first, llscope_backtrace_of_throw(words, 100));
+                }
+            }""")).stdout, "same address 1, words 0")
+
     def test_a_fibers_trace_is_whole(self):
         self.assertRegex(self.execute(self.host("a.c", """
             #include <ucontext.h>

@@ -410,6 +410,23 @@ class BadInput(SymbolizeTest):
         requests = ["missing 0x10", "prog zebra", "", f"prog {2**64}", good]
         self.assertEqual(self.ask(requests=requests, status=2), "??\n??:0:0\n\n" * 4 + self.check(binary=None, requests=[good]))
 
+    def test_damaged_files_from_dwz(self):
+        chance = random.Random(2)
+        self.build("gcc", "-g")
+        addresses = self.instructions()[::3]
+        shutil.copy(self.folder / "prog", self.folder / "twin")
+        self.execute("dwz", "-m", "common", "-r", "prog", "twin")
+        sound = (self.folder / "common").read_bytes()
+        requests = []
+        for number in range(100 * int(os.environ.get("LLSCOPE_SEEDS", 1))):
+            damaged = bytearray(sound)
+            for _ in range(chance.choice((1, 3, 10))):
+                damaged[chance.randrange(len(sound))] = chance.randrange(256)
+            self.write(f"{number}/common", bytes(damaged))
+            os.link(self.folder / "prog", self.folder / f"{number}/prog")
+            requests += [f"{kind} {number}/prog {a}" for a in addresses for kind in ("CODE", "FRAME", "DATA")]
+        self.assertIn("clamp", self.ask("--verbose", requests=requests))
+
     def test_damaged_files(self):
         chance = random.Random(1)
         for options in (["-g"], ["-gdwarf-4"], ["-g", "-gz"], ["-g", "-r"]):

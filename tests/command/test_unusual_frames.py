@@ -141,7 +141,7 @@ class UnusualFrames(CommandTest):
 
     @unittest.skipUnless(shutil.which("rustc"), "rustc is not installed")
     def test_panics_that_rustc_merged(self):
-        self.run_quietly("--exact-frames", "--collect=none", self.write("a.rs", """
+        result = self.run_quietly("--exact-frames", "--collect=none", self.write("a.rs", """
             #[inline(always)] fn rows(text: &str) -> u32 { text.parse().unwrap() }
             #[inline(always)] fn columns(text: &str) -> u32 { text.parse().unwrap() }
             #[inline(never)] fn size(tall: bool, text: &str) -> u32 {
@@ -149,7 +149,10 @@ class UnusualFrames(CommandTest):
                 if tall { rows(&own) + 1 }
                 else { columns(&own) * 5 }
             }
-            fn main() { println!("{}", size(std::env::args().count() > 1, std::hint::black_box("many"))) }"""), status=101)
+            fn main() { println!("{}", size(std::env::args().count() > 1, std::hint::black_box("many"))) }"""), status=None)
+        if "newer than llscope's LLVM" in result.stderr:
+            self.skipTest("rustc's LLVM is too new")
+        self.assertEqual(result.returncode, 101, result.stderr)
         frames = self.view("backtrace")["frames"]
         (size,) = [f for f in frames if (f["function"] or "").endswith("::size")]
         self.assertTrue("merged" in (size["note"] or "") or "columns" in frames[frames.index(size) - 1]["function"], frames)

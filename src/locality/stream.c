@@ -70,7 +70,7 @@ static void revisit_holes(struct decoder *decoder, struct stream *stream) {
         if (chunk_of(hole->start) != oldest)
             stream->holes.items[kept++] = *hole;
     stream->holes.count = kept;
-    arena_discard(oldest, 2UL * CHUNK_BYTES);
+    arena_discard(oldest, CHUNK_SPAN);
 }
 
 static void release_chunk(struct decoder *decoder, struct stream *stream) {
@@ -200,7 +200,7 @@ void stream_finish(struct decoder *decoder, struct stream *stream) {
     revisit_holes(decoder, stream);
     FOR_EACH (hole, stream->holes)
         if (stream_is_drained(stream))
-            arena_discard(chunk_of(hole->start), 2UL * CHUNK_BYTES);
+            arena_discard(chunk_of(hole->start), CHUNK_SPAN);
     tracer_end_thread(&stream->thread.trace);
     decoder_settle(decoder, &stream->thread);
     decoder_end_thread(decoder, &stream->thread);

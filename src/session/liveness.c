@@ -48,8 +48,7 @@ bool process_has_ended(pid_t pid, pid_t forked_by) {
     // The first thread is a zombie from when it ends, while others may go on.
     if (status.state == 'Z' && status.fields[THREADS] == 1)
         return true;
-    // In a namespace of its own, a child has a pid that is some other process's here. And some
-    // sandboxes show no flags.
+    // The pid may be another process's by now, and a sandbox may show no flags.
     return forked_by && status.fields[PARENT] == forked_by && status.fields[FLAGS] &&
            !(status.fields[FLAGS] & FORKED_WITHOUT_EXEC);
 }

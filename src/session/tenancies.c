@@ -40,7 +40,7 @@ static bool has_ended(struct reader *reader, uint32_t process, int32_t pid) {
 void reader_note_exec(struct reader *reader, uint32_t process) {
     int32_t pid = process_numbered(&reader->recording.processes, process)->pid;
     FOR_EACH (one, reader->followed)
-        one->replaced |= one->pid == pid && one->number < process;
+        one->replaced |= pid > 0 && one->pid == pid && one->number < process;
 }
 
 static void end_process(struct reader *reader, struct followed_process *process) {
@@ -69,7 +69,7 @@ static void free_slot(struct reader *reader, uint32_t index) {
     uint32_t opened = slot->opened;
     for (uint32_t i = index < BUSY_SLOTS; i < MIN_OF(opened, CHUNK_RING); i++)
         if (slot->chunks[i] % (2UL * CHUNK_BYTES) == 0)
-            discard(reader, slot->chunks[i], 2UL * CHUNK_BYTES);
+            discard(reader, slot->chunks[i], CHUNK_SPAN);
     if (index >= BUSY_SLOTS)
         discard(reader, slot->counters, MAX_COUNTERS * 8UL);
     slot->opened = slot->consumed = 0;
@@ -124,8 +124,8 @@ static llscope_error *begin_tenancy(struct reader *reader, uint32_t index) {
     *thread = found;
     struct followed_process *process = followed(reader, thread->process);
     process->tenancies++;
-    *tenancy = (struct tenancy){{slot, .ended = process->gone, .thread.tallies = &thread->tallies,
-                                 .on_drained = end_drained},
+    *tenancy = (struct tenancy){{slot, .ended = process->gone && process->pid > 0,
+                                 .thread.tallies = &thread->tallies, .on_drained = end_drained},
                                 reader,
                                 thread};
     tenancy->stream.thread.trace =
@@ -169,6 +169,15 @@ static llscope_error *find_ended_threads(struct reader *reader, bool last, bool 
     return NULL;
 }
 
+// For a process whose threads have all ended. One in another namespace has no pid to ask after.
+static bool is_gone(struct reader *reader, const struct followed_process *process, bool asks) {
+    bool is_fresh = process->idle_rounds <= EAGER_ROUNDS;
+    if (process->pid <= 0)
+        return !is_fresh;
+    return process->replaced ||
+           ((asks || is_fresh) && has_ended(reader, process->number, process->pid));
+}
+
 llscope_error *reader_find_ends(struct reader *reader, bool last) {
     bool asks = clock_ns() - reader->last_liveness_check > LIVENESS_INTERVAL_NS;
     if (asks)
@@ -180,8 +189,7 @@ llscope_error *reader_find_ends(struct reader *reader, bool last) {
     // The first process's space is left for the end of the session, when nobody waits for it.
     FOR_EACH (process, reader->followed)
         if (process->number && process->idle_rounds && !process->gone)
-            process->gone = process->replaced || ((asks || process->idle_rounds <= EAGER_ROUNDS) &&
-                                                  has_ended(reader, process->number, process->pid));
+            process->gone = is_gone(reader, process, asks);
     return NULL;
 }
 

@@ -60,7 +60,8 @@ LLSCOPE_API llscope_error *llscope_backtrace_print(llscope_session *session, con
 LLSCOPE_API llscope_error *llscope_backtrace_watch_throws(void);
 
 /* In a catch block: copies the trace from where its exception was thrown, and returns its words.
- * That is 0 if another thread threw it, or this one has thrown eight others since. Thread-safe. */
+ * That is 0 if it was never thrown, if another thread threw it, or if this one has thrown eight
+ * others since. Thread-safe. */
 LLSCOPE_API size_t llscope_backtrace_of_throw(uint64_t *words, size_t capacity);
 
 typedef struct llscope_crash_options {

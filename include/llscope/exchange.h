@@ -48,8 +48,8 @@ LLSCOPE_API llscope_error *llscope_profile_export_file(llscope_profile *profile,
  * by their totals. */
 typedef struct llscope_threshold {
     size_t size;
-    /* "frame", "depth", "known-depth", "calls", "instructions", "accesses", "misses", "allocated"
-     * or "compile" */
+    /* "frame", "depth", "known-depth", "calls", "instructions", "accesses", "misses", "allocated",
+     * "compile" or "cpu" */
     const char *metric;
     double growth;     /* in bytes, nanoseconds or a count */
     uint32_t percent;  /* nonzero: `growth` is a percentage of the old figure */

@@ -32,6 +32,7 @@ typedef struct llscope_memory_info {
     uint32_t sample_lines; /* over 1: locality, next uses and objects' accesses are estimates */
     uint64_t reads, writes, bytes_read, bytes_written;
     llscope_locality locality;
+    uint64_t partial; /* nonzero: some code or thread was not recorded, so sums are too low */
 } llscope_memory_info;
 
 /* These four fail with LLSCOPE_ERROR_NOT_FOUND for a profile that recorded no memory. */

@@ -53,6 +53,19 @@ LLSCOPE_API llscope_error *llscope_binary_frames(llscope_binary *binary, uint64_
                                                  llscope_binary_frame_callback callback,
                                                  void *user);
 
+/* Where a frame's function is declared, and where this copy of it starts. Unknown parts are 0. Set
+ * `size` before asking. */
+typedef struct llscope_function_start {
+    size_t size;
+    const char *file, *relative_file;
+    uint32_t line, has_address;
+    uint64_t address;
+} llscope_function_start;
+
+/* Only during the callback that was given `frame`, and not for a copy of it. */
+LLSCOPE_API llscope_error *llscope_binary_frame_start(const llscope_binary_frame *frame,
+                                                      llscope_function_start *start);
+
 /* The last symbol at or before an address. Set `size` before asking. */
 typedef struct llscope_symbol_info {
     size_t size;

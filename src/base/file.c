@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -118,12 +120,13 @@ const char *temporary_folder(void) {
 
 llscope_error *file_temporary(int *descriptor) {
     const char *folder = temporary_folder();
-    if ((*descriptor = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600)) >= 0)
+    *descriptor = descriptor_set_aside(open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
+    if (*descriptor >= 0)
         return NULL;
     SCOPED_TEXT struct text name = {0};
     text_printf(&name, "%s/llscope-XXXXXX", folder);
     TRY(text_check(&name));
-    *descriptor = mkostemp(name.bytes, O_CLOEXEC);
+    *descriptor = descriptor_set_aside(mkostemp(name.bytes, O_CLOEXEC));
     if (*descriptor < 0)
         return error_from_errno("cannot make a temporary file in %s", folder);
     unlink(name.bytes);

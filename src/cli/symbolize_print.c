@@ -1,7 +1,6 @@
 #include "cli/symbolize_print.h"
 
 #include "bridge/demangle.h"
-#include "symbolize/listed_frame.h"
 
 #include <inttypes.h>
 
@@ -58,7 +57,7 @@ static void add_function(struct answer *answer, const char *name) {
 struct llvm_frame {
     const char *name, *file;
     uint32_t line, column, discriminator;
-    struct function_start start;
+    llscope_function_start start;
 };
 
 static void add_verbose_place(struct text *out, const struct llvm_frame *frame) {
@@ -123,8 +122,8 @@ static int add_llvm_frame(void *user, const llscope_binary_frame *frame) {
                                shown_file(options, frame->file, frame->relative_file), frame->line,
                                frame->column, frame->discriminator};
     if (options->verbose || options->json) {
-        const struct listed_frame *listed = (const struct listed_frame *)frame;
-        shown.start = listed->find_start(listed);
+        shown.start.size = sizeof shown.start;
+        llscope_error_destroy(llscope_binary_frame_start(frame, &shown.start));
         shown.start.file = shown_file(options, shown.start.file, shown.start.relative_file);
     }
     if (linkage && answer->symbol.name && !(frame->inlined && inlines)) {

@@ -1,6 +1,8 @@
 // The library's questions about memory.
 #include "profile/memory_query.h"
 
+#include "profile/losses.h"
+
 #include "llscope/memory.h"
 #include "profile/profile.h"
 
@@ -59,6 +61,7 @@ llscope_error *llscope_profile_memory(llscope_profile *profile, llscope_memory_i
     llscope_memory_info found = {info->size, (uint32_t)fact(db, "line_bytes"),
                                  (uint32_t)fact(db, "sample_lines")};
     found.sample_lines += !found.sample_lines;
+    found.partial = DB_NUMBER(db, "SELECT " MEMORY_PARTIAL) != 0;
     DB_FOR (
         row, db,
         "SELECT kind = 'write', sum(count), sum(a.bytes) FROM accesses a JOIN sites ON id = site"

@@ -15,6 +15,14 @@ void writer_loss(struct writer *writer, uint32_t collectors, const char *cause) 
                    TEXT(cause));
 }
 
+// Under `run`, another program has none of the code that is being measured.
+static bool has_lost_programs(const struct recording *recording) {
+    bool lost = false;
+    for (size_t i = 0; i < LENGTH(recording->unrecorded.programs); i++)
+        lost |= recording->unrecorded.programs[i].balance > 0;
+    return lost && recording->of_builds && !recording->of_one_program;
+}
+
 void write_losses(struct writer *writer) {
     const struct recording *recording = writer->recording;
     const uint32_t all = COLLECT_RECORDING | LLSCOPE_COLLECT_SAMPLES;
@@ -27,6 +35,7 @@ void write_losses(struct writer *writer) {
     } losses[] = {
         {recording->lost_threads, all, LOST_THREADS},
         {recording->lost_processes || recording->sanitized_processes, all, LOST_PROCESSES},
+        {has_lost_programs(recording), all, LOST_PROCESSES},
         {recording->unknown_units || recording->problems.length, COLLECT_RECORDING, LOST_OBJECTS},
         {recording->damaged, all, LOST_RECORDS},
         {recording->lost_chunks, LLSCOPE_COLLECT_MEMORY, LOST_RECORDS},

@@ -116,8 +116,10 @@ bool alternate_stack_move_frame(char *frame, ucontext_t *context, ptrdiff_t *dis
         interrupted > this_thread.stack_low && interrupted <= this_thread.stack_high;
     *distance = 0;
     if ((char *)context != frame + sizeof(void *) || !holds(own, (uintptr_t)frame) ||
-        holds(own, interrupted) || (!programs.ss_size && !is_on_threads))
+        holds(own, interrupted))
         return true;
+    if (!programs.ss_size && !is_on_threads)
+        return kernel_can_read(interrupted - sizeof(void *));
     uintptr_t below = interrupted - RED_ZONE_BYTES;
     uintptr_t top = programs.ss_size && !holds(programs, below) ? top_of(programs) : below;
     ptrdiff_t far = (ptrdiff_t)(top / FRAME_ALIGNMENT * FRAME_ALIGNMENT - top_of(own));

@@ -23,11 +23,12 @@ static struct sigaction hidden_defaults[sizeof fatal / sizeof *fatal];
 static _Atomic sighandler_t hidden_handlers[NSIG];
 
 struct delivery signal_actions_route(int number, siginfo_t *info, void *context, char *frame) {
+    (void)info; // the kernel fills it in only for a handler that has asked
     struct delivery delivery = {hidden_handlers[number]};
     if (alternate_stack_move_frame(frame, context, &delivery.distance))
         return delivery;
     // The kernel too ends a program whose signal has no room.
-    fatal_handler(SIGSEGV, number == SIGSEGV ? info : &(siginfo_t){.si_signo = SIGSEGV}, context);
+    fatal_handler(SIGSEGV, &(siginfo_t){.si_signo = SIGSEGV}, context);
     return (struct delivery){0};
 }
 

@@ -1,5 +1,6 @@
 #include "session/session.h"
 
+#include "base/file.h"
 #include "compile/clang.h"
 #include "expose/expose.h"
 #include "runtime/hooks.h"
@@ -17,6 +18,11 @@ llscope_error *llscope_session_fork(llscope_session *session, pid_t *child) {
     pid_t forked = fork();
     if (forked < 0)
         return error_from_errno("cannot start a child process");
+    // Only the reader writes the trace, and the child's descriptors are its program's.
+    if (!forked) {
+        close_descriptor(&session->reader->tracer.file);
+        session->reader->tracer.file = -1;
+    }
     llscope_error *error = forked ? session_start_reader(session) : NULL;
     if (error) {
         kill(forked, SIGKILL);

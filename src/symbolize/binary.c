@@ -2,7 +2,6 @@
 #include "llscope/symbolize.h"
 
 #include "base/file.h"
-#include "symbolize/listed_frame.h"
 #include "symbolize/symbols.h"
 #include "symbolize/variables.h"
 
@@ -122,14 +121,23 @@ struct listing {
     bool any;
 };
 
-static struct function_start find_start(const struct listed_frame *listed) {
-    struct bridge_die die = *(const struct bridge_die *)listed->entry;
-    struct function_start start = {0};
-    struct source_file file = debug_info_declaration(listed->info, die, &start.line);
-    start.file = file.absolute;
-    start.relative_file = file.relative;
-    start.has_address = bridge_die_address(die, DW_AT_low_pc, &start.address);
-    return start;
+// What lies behind each frame that a callback is given.
+struct listed_frame {
+    llscope_binary_frame frame;
+    struct debug_info *info;
+    struct bridge_die die;
+};
+
+llscope_error *llscope_binary_frame_start(const llscope_binary_frame *frame,
+                                          llscope_function_start *start) {
+    REQUIRE(frame && start && start->size >= sizeof *start);
+    const struct listed_frame *listed = (const struct listed_frame *)frame;
+    *start = (llscope_function_start){start->size};
+    struct source_file file = debug_info_declaration(listed->info, listed->die, &start->line);
+    start->file = file.absolute;
+    start->relative_file = file.relative;
+    start->has_address = bridge_die_address(listed->die, DW_AT_low_pc, &start->address);
+    return NULL;
 }
 
 static bool take_frame(void *user, const struct debug_frame *frame) {
@@ -151,7 +159,7 @@ static bool take_frame(void *user, const struct debug_frame *frame) {
         .discriminator = frame->discriminator,
         .inlined = frame->inlined,
     };
-    struct listed_frame listed = {found, find_start, &listing->binary->info, &frame->die};
+    struct listed_frame listed = {found, &listing->binary->info, frame->die};
     return !listing->callback(listing->user, &listed.frame);
 }
 

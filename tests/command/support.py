@@ -106,7 +106,8 @@ class InAJit:
         given, program_arguments = iter(words[:words.index("--")]), words[words.index("--") + 1:-1]
         settings, rest = {"collect": "calls,blocks,memory", "output": "llscope.db"}, []
         for word in given:
-            name, _, value = {"-o": "--output", "-q": "--quiet=1", "--exact-frames": "--exact-frames=1"}.get(word, word).partition("=")
+            long_forms = {"-o": "--output", "-q": "--quiet=1", "--exact-frames": "--exact-frames=1"}
+            name, _, value = long_forms.get(word, word).partition("=")
             if name in ("--allocator", "--entry"):
                 rest.append(f"{name[2:]}={value or next(given)}")
             elif name.startswith("--"):

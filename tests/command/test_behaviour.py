@@ -1,5 +1,6 @@
 """Programs behave under `run` as they do when clang builds them, which is the oracle."""
 
+import os
 import signal
 import subprocess
 
@@ -278,6 +279,83 @@ class Behaviour(CommandTest):
         self.execute(CLANG, "-O1", "-c", "-g", "-emit-llvm", "b.c")
         self.same_as_native("a.ll", "b.bc")
         self.assertEqual(self.run_quietly("--passes=mem2reg", "a.c", "b.bc").stdout, "12\n")
+
+    def test_what_only_a_linker_and_a_loader_do(self):
+        self.execute(CLANG, "-c", self.write("early.c", """
+            _Thread_local int each = 4;
+            int early;
+            __attribute__((constructor)) static void set(void) { early = 9; }"""), self.write("own.c", """
+            static char pool[1 << 16], *next = pool;
+            void *malloc(unsigned long size) { return (next += (size + 31) & ~15ul) - ((size + 31) & ~15ul); }
+            void free(void *block) {}
+            int is_own(char *block) { return block >= pool && block < next; }"""))
+        self.execute(LLVM_BIN / "llvm-ar", "rc", "libparts.a", "early.o", "own.o")
+        other = self.write("b.c", '__asm__(".globl forty; forty: mov $40, %eax; ret");')
+        self.same_as_native(self.write("a.c", r"""
+            #define _GNU_SOURCE
+            #include <dlfcn.h>
+            #include <stdio.h>
+            #include <string.h>
+            #include <unistd.h>
+            extern char etext, end, __executable_start;
+            extern _Thread_local int each;
+            extern int early;
+            int forty(void), is_own(char *);
+            static void first(int count) { printf("preinit %d\n", count); }
+            __attribute__((used, section(".preinit_array"))) static void (*entry)(int) = first;
+            pid_t getppid(void) { return ((pid_t (*)(void))dlsym(RTLD_NEXT, "getppid"))() > 0; }
+            int main(void) {
+                Dl_info info;
+                dladdr(main, &info);
+                printf("%d %d %d %d %s\n", early, each, forty(), getppid(), info.dli_sname);
+                printf("%d %d\n", dlsym(RTLD_DEFAULT, "main") == main, is_own(strdup("text")));
+                printf("%d %d\n", (char *)main > &__executable_start && (char *)main < &etext, (char *)&early < &end);
+            }"""), other, "libparts.a", "-rdynamic")
+        self.assertIn(".preinit_array", " ".join(self.view("calls")["notes"]))
+
+    def test_ir_with_constructors_thread_locals_and_absolute_aliases(self):
+        self.write("a.ll", """
+            @tag = private alias ptr, inttoptr (i64 140000000000007 to ptr)
+            @own = thread_local global i32 0
+            @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @set, ptr null}]
+            define internal void @set() {
+              store i32 30, ptr @own
+              ret void
+            }
+            define i32 @low(ptr %address) noinline {
+              %number = ptrtoint ptr %address to i32
+              ret i32 %number
+            }
+            define i32 @main() {
+              %low = call i32 @low(ptr @tag)
+              %own = load i32, ptr @own
+              %sum = add i32 %low, %own
+              ret i32 %sum
+            }""")
+        self.run_quietly("a.ll", status=(140000000000007 + 30) % 256)
+        self.assertEqual(self.functions("stack", "a.ll")["main"]["worst_bytes"], 24)
+
+    def test_files_are_compiled_at_the_same_time(self):
+        if len(os.sched_getaffinity(0)) < 2:
+            self.skipTest("there is one processor")
+        # Each waits for its header, and the second one's is written first.
+        for name in "ab":
+            os.mkfifo(self.folder / f"{name}.h")
+            self.write(f"{name}.c", f'#include "{name}.h"')
+        with subprocess.Popen([LLSCOPE, "run", "-q", "--no-source", "a.c", "b.c"], cwd=self.folder) as process:
+            self.addCleanup(process.kill)
+            for name, text in (("b", "int answer = 6;"), ("a", "extern int answer; int main(void) { return answer; }")):
+                subprocess.run(["tee", f"{name}.h"], cwd=self.folder, input=text.encode(), capture_output=True, timeout=60)
+            self.assertEqual(process.wait(timeout=60), 6)
+
+    def test_a_preloaded_allocator_is_seen(self):
+        self.execute(CLANG, "-shared", "-fPIC", "-o", "own.so", self.write("own.c", """
+            void *__libc_malloc(unsigned long);
+            int used;
+            void *malloc(unsigned long size) { return used++, __libc_malloc(size); }"""))
+        self.write("a.c", "void *malloc(unsigned long); int main(void) { *(volatile char *)malloc(777) = 1; }")
+        self.run_quietly("a.c", env={"LD_PRELOAD": str(self.folder / "own.so")})
+        self.assertIn(777, [o["bytes"] for o in self.view("memory")["objects"]])
 
     def test_files_as_people_save_them(self):
         source = b'int puts(const char *); /* caf\xe9 */\r\nint main(void) {\r\n puts("ok");\r\n}'

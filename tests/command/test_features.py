@@ -1,10 +1,10 @@
-"""Less usual programs either do what clang's build of them does, or are refused by name."""
+"""Less usual programs do what clang's build of them does."""
 
 import collections
 import json
 import signal
 
-from support import CLANG, LEVELS, LLSCOPE, LLVM_BIN, CommandTest, InABuild
+from support import CLANG, LEVELS, LLSCOPE, LLVM_BIN, CommandTest, InABuild, InAJit
 
 EVERYTHING = ("--collect=calls,blocks,memory,samples", "--trace=calls,memory")
 
@@ -36,7 +36,7 @@ IFUNCS = STEP + r"""
     }"""
 
 
-class Features(CommandTest):
+class FeatureTest(CommandTest):
     def same_as_native(self, *build, collect=EVERYTHING):
         """Yields the output at each level, for a look at the profile."""
         for level in LEVELS:
@@ -55,6 +55,11 @@ class Features(CommandTest):
     def trace(self, *options):
         return [json.loads(line) for line in self.llscope("trace", "--json", *options).stdout.splitlines()]
 
+    def notes(self):
+        return " ".join(self.view("calls")["notes"])
+
+
+class Features(FeatureTest):
     def test_openmp(self):
         # omp.h and libomp.so can be installed for only one LLVM version at a time.
         (self.folder / "libomp.so").symlink_to(self.execute(CLANG, "-print-file-name=libomp.so.5").stdout.strip())
@@ -182,10 +187,11 @@ class Features(CommandTest):
         self.assertEqual((self.view("backtrace")["signal"], self.functions("calls")["step"]["calls"]), ("SIGPROF", 20))
 
 
-class BuiltFeatures(InABuild, Features):
-    def notes(self):
-        return " ".join(self.view("calls")["notes"])
+class JitFeatures(InAJit, Features):
+    test_openmp = None  # the host does not load its runtime
 
+
+class LinkedFeatures(FeatureTest):
     def test_ifuncs_and_target_clones(self):
         self.write("a.c", IFUNCS)
         for linking in ([], ["-Wl,-z,now"], ["-no-pie"]):
@@ -198,6 +204,25 @@ class BuiltFeatures(InABuild, Features):
                 self.assertIn("ifunc", self.notes())
         self.assertIsNone(self.functions("stack")["main"]["worst_bytes"])
 
+    def test_sanitizers_under_run(self):
+        self.write("a.c", STEP + "int main(int n, char **v) { char b[9]; return snprintf(b, 9, \"%d\", n * n) - step(1); }")
+        for name in ("address", "undefined", "safe-stack"):
+            with self.subTest(name):
+                self.run_quietly(f"-fsanitize={name}", "a.c")
+                self.assertEqual(self.functions("calls")["step"]["calls"], 1)
+        self.execute(CLANG, "-fsanitize=address", "-S", "-emit-llvm", "a.c")
+        self.assertIn("-fsanitize=", self.run_quietly("a.ll", status=125).stderr)
+        self.run_quietly("-fsanitize=address", "a.ll")
+
+    def test_openmp_in_ir_needs_the_option(self):
+        self.write("a.c", STEP + "int main(void) {\n#pragma omp parallel num_threads(2)\nstep(1);\n}")
+        self.execute(CLANG, "-fopenmp", "-S", "-emit-llvm", "a.c")
+        self.assertIn("-fopenmp", self.run_quietly("a.ll", status=125).stderr)
+        self.run_quietly("-fopenmp", "a.ll")
+        self.assertEqual(self.functions("calls")["step"]["calls"], 2)
+
+
+class BuiltFeatures(InABuild, FeatureTest):
     def test_strip(self):
         self.write("a.c", STEP + 'int main(void) { for (int i = 0; i < 77; i++) step(i); puts("done"); }')
         for _ in self.same_as_native("a.c", "-s"):
@@ -253,31 +278,3 @@ class Ccache(CommandTest):
             self.assertEqual((self.functions("calls")["step"]["calls"], self.view("memory")["writes"]), (77, 77))
         self.assertFalse(self.build(LLSCOPE, "cc", "--collect=memory", "--skip=step"))
         self.assertEqual(self.view("memory")["writes"], 0)
-
-
-class RefusedByRun(CommandTest):
-    def refused(self, arguments, *words):
-        message = self.run_quietly(*arguments, status=125).stderr
-        for word in words:
-            self.assertIn(word, message)
-
-    def test_sanitizers(self):
-        self.write("a.c", STEP + "int main(int n, char **v) { char b[9]; return snprintf(b, 9, \"%d\", n * n) - step(1); }")
-        for name in ("address", "undefined", "thread", "memory", "dataflow", "leak", "safe-stack", "null,leak"):
-            with self.subTest(name):
-                self.refused([f"-fsanitize={name}", "a.c"], "sanitizer", "llscope cc")
-        self.execute(CLANG, "-fsanitize=address", "-S", "-emit-llvm", "a.c")
-        self.refused(["a.ll"], "a.ll", "sanitizer")
-        self.run_quietly("-fsanitize=undefined", "-fsanitize-trap=undefined", "a.c")
-        self.run_quietly("-fsanitize=leak", "-fno-sanitize=all", "a.c")
-
-    def test_ifuncs_and_static_linking(self):
-        self.refused([self.write("a.c", IFUNCS)], "a.c", "ifunc", "llscope cc")
-        self.refused(["-static", "a.c"], "-static")
-
-    def test_openmp_in_ir_needs_the_option(self):
-        self.write("a.c", STEP + "int main(void) {\n#pragma omp parallel num_threads(2)\nstep(1);\n}")
-        self.execute(CLANG, "-fopenmp", "-S", "-emit-llvm", "a.c")
-        self.refused(["a.ll"], "-fopenmp")
-        self.run_quietly("-fopenmp", "a.ll")
-        self.assertEqual(self.functions("calls")["step"]["calls"], 2)

@@ -53,15 +53,17 @@ class BadInput(CommandTest):
         self.refused([self.write("c.c", "int sqlite3_sleep(int); int main(void) { sqlite3_sleep(0); }")],
                      "c.c: undefined symbol 'sqlite3_sleep'")
 
-    def test_what_a_jit_cannot_link(self):
-        self.write("early.c", "int x; __attribute__((constructor)) void f(void) { x = 1; }")
-        self.execute(CLANG, "-c", "early.c")
-        self.execute(LLVM_BIN / "llvm-ar", "rc", "libearly.a", "early.o")
-        self.refused([self.write("a.c", "extern int x; int main(void) { return x; }"), "libearly.a"],
-                     "constructors")
-        self.refused(["good.c", self.write("b.c", """
-            __attribute__((target_clones("avx2", "default"))) int f(void) { return 1; }
-            int g(void) { return f(); }""")], "b.c", "ifunc")
+    def test_the_linkers_other_errors_are_quoted(self):
+        self.refused(["good.c", self.write("libcut.a", "!<arch>\ncut short")], "could not be linked", "libcut.a")
+        self.refused(["good.c", "libmissing.so"], "libmissing.so", "No such file")
+
+    def test_ir_that_this_llvm_cannot_parse(self):
+        self.refused([self.write("wide.ll", MAIN.encode("utf-16"))], "wide.ll", "UTF-16")
+        self.write("old.c", "void maybe(void) __attribute__((weak)); int main(void) { if (maybe) maybe(); return 3; }")
+        self.execute("clang-14", "-O1", "-S", "-emit-llvm", "old.c")
+        self.refused(["old.ll"], "old.ll", "Give it as bitcode")
+        self.execute("clang-14", "-O1", "-c", "-emit-llvm", "old.c")
+        self.run_quietly("old.bc", status=3)
 
     def test_ir(self):
         self.refused([self.write("a.ll", "define i32 @main() { oops }")], "a.ll:1:22: error")

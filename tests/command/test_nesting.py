@@ -2,7 +2,7 @@
 
 import re
 
-from support import LEVELS, CommandTest, InABuild
+from support import LEVELS, CommandTest, InAJit
 
 PRELUDE = r"""
     #include <setjmp.h>
@@ -127,5 +127,5 @@ class Nesting(CommandTest):
                 int main() { %s f_mark(); _exit(0); }""" % (leave, receive), inner + " ~main(mark)!", thread=1)
 
 
-class NestingInABuild(InABuild, Nesting):
+class NestingInAJit(InAJit, Nesting):
     pass

@@ -239,6 +239,22 @@ class Objects(CommandTest):
                                       keys=["allocations", "bytes_written", "unfreed_allocations", "unread_allocations"]),
                          [(1, 2, 0, 1), (1, 1, 1, 1), (1, 2, 1, 1), (1, 1, 1, 1), (1, 1, 1, 1)])
 
+    def test_a_child_whose_fork_was_not_seen_has_its_parents_objects(self):
+        source = self.write("a.c", """
+            #include <stdlib.h>
+            #include <sys/syscall.h>
+            #include <sys/wait.h>
+            #include <unistd.h>
+            int main(void) {
+                volatile char *block = malloc(16); // block
+                long child = SYS_fork;
+                __asm__ volatile("syscall" : "+a"(child) : : "rcx", "r11", "memory");
+                if (!child) block[0] = block[1] = 1, _exit(0);
+                wait(0);
+            }""")
+        self.run_quietly(source)
+        self.assertEqual(self.objects(source, "// block", keys=["allocations", "bytes_written"]), [(1, 2)])
+
     def test_threads_own_stacks_and_set_up_are_not_shared(self):
         self.run_quietly(self.write("a.c", """
             #include <pthread.h>

@@ -160,6 +160,8 @@ static const char *const section_names[] = {".stack_sizes", ".llvm_stackmaps"};
 
 static void take_section(void *user, const struct bridge_section *section) {
     struct reader *reader = user;
+    if (reader->error)
+        return;
     struct cursor cursor = {reader, section};
     bool is_map = section->name.length == strlen(section_names[1]);
     for (size_t i = 0; i < section->relocation_count; i++)

@@ -78,6 +78,11 @@ static const char *advice_for(const char *symbol) {
         return "It uses OpenMP; give -fopenmp.";
     if (starts_with(symbol, "__") && strstr(symbol, "san_"))
         return "It uses a sanitizer; give the same -fsanitize= option that made it.";
+    if (starts_with(symbol, "_FortranA"))
+        return "It needs flang's runtime; give the -L and -l options that `flang -### FILE` shows.";
+    if (starts_with(symbol, "__zig_"))
+        return "It needs Zig's runtime; give the archive that `zig build-lib -fcompiler-rt -fPIC` "
+               "makes of an empty file.";
     return "Give the file that defines it, or its library with -l and -L.";
 }
 

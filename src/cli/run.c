@@ -35,6 +35,9 @@ static llscope_error *compile_one(struct child *child, uint32_t file) {
 
 static llscope_error *build(struct child *child) {
     struct run *run = (struct run *)child;
+    // Whatever a compiler that is killed leaves behind then goes with the folder.
+    if (setenv("TMPDIR", run->folder.path, true) != 0)
+        return error_no_memory();
     SCOPED(link_arguments_free) struct link_arguments arguments = {0};
     TRY(link_arguments_list(&arguments, child->options));
     TRY(child_compile_each(child, compile_one));

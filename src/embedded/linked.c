@@ -114,6 +114,9 @@ static bool was_kept(const struct reading *reading, uint32_t place, uint32_t row
     if (!map_get(&reading->marked, place) || find_symbol(reading, place, name))
         return true;
     const struct image_symbol *symbol = find_symbol(reading, 0, name);
+    // The linker takes what follows an '@' for a version, and lists the symbol without it.
+    if (!symbol && strchr(name, '@'))
+        return !(function->flags & FUNCTION_LOCAL);
     // A weak definition has given way where the symbol is not weak.
     return symbol && !(function->flags & FUNCTION_LOCAL) &&
            (!(function->flags & FUNCTION_WEAK) || symbol->weak || symbol->local ||

@@ -333,7 +333,7 @@ class Behaviour(CommandTest):
               ret i32 %sum
             }""")
         self.run_quietly("a.ll", status=(140000000000007 + 30) % 256)
-        self.assertEqual(self.functions("stack", "a.ll")["main"]["worst_bytes"], 24)
+        self.assertEqual(self.functions("stack", "a.ll")["low"]["worst_bytes"], 8)
 
     def test_files_are_compiled_at_the_same_time(self):
         if len(os.sched_getaffinity(0)) < 2:

@@ -94,8 +94,11 @@ llscope_session *create_session(const Request &request) {
     return session;
 }
 
-// The C library leaves these to each program's static part.
-void define_start_up_symbols(LLJIT &jit) {
+// A library of its own keeps LLJIT's versions of atexit and the like out of the program's profile.
+JITDylib &create_library(LLJIT &jit) {
+    JITDylib &library = jit.getExecutionSession().createBareJITDylib("program");
+    library.addGenerator(check(DynamicLibrarySearchGenerator::GetForCurrentProcess('\0')));
+    // The C library leaves these to each program's static part.
     SymbolMap symbols;
     auto define = [&](const char *name, auto *function) {
         symbols[jit.mangleAndIntern(name)] = {ExecutorAddr::fromPtr(function),
@@ -103,13 +106,34 @@ void define_start_up_symbols(LLJIT &jit) {
     };
     define("atexit", &atexit);
     define("pthread_atfork", &pthread_atfork);
-    check(jit.getMainJITDylib().define(absoluteSymbols(symbols)));
+    check(library.define(absoluteSymbols(symbols)));
+    return library;
 }
 
-void prepare(llvm::Module &module, CtorDtorRunner &constructors) {
+// They are looked up before the process is watched, or the JIT's own allocations would be recorded.
+struct Initializers {
+    std::multimap<unsigned, std::string> names; // by priority
+    std::vector<void (*)()> functions;
+
+    void add(llvm::iterator_range<CtorDtorIterator> list) {
+        for (auto entry : list) {
+            entry.Func->setLinkage(llvm::GlobalValue::ExternalLinkage);
+            names.emplace(entry.Priority, entry.Func->getName());
+        }
+    }
+
+    void look_up(LLJIT &jit, JITDylib &library) {
+        for (const auto &[priority, name] : names)
+            functions.push_back(check(jit.lookup(library, name)).toPtr<void (*)()>());
+    }
+};
+
+void prepare(llvm::Module &module, Initializers &constructors, Initializers &destructors) {
     constructors.add(getConstructors(module));
-    if (auto *list = module.getNamedGlobal("llvm.global_ctors"))
-        list->eraseFromParent();
+    destructors.add(getDestructors(module));
+    for (const char *name : {"llvm.global_ctors", "llvm.global_dtors"})
+        if (auto *list = module.getNamedGlobal(name))
+            list->eraseFromParent();
     if (auto *handle = module.getNamedGlobal("__dso_handle")) {
         handle->setInitializer(llvm::Constant::getNullValue(handle->getValueType()));
         handle->setLinkage(llvm::GlobalValue::PrivateLinkage);
@@ -128,19 +152,24 @@ void prepare(llvm::Module &module, CtorDtorRunner &constructors) {
     std::vector<LLVMOrcThreadSafeModuleRef> modules(request.files.size());
     check(llscope_compile_files(session, &options, request.files.data(), modules.size(),
                                 modules.data()));
-    // LLJIT's own platform would add functions of its own to the profile.
-    LLJIT *jit = check(LLJITBuilder().setPlatformSetUp(setUpInactivePlatform).create()).release();
+    LLJIT *jit = check(LLJITBuilder().create()).release();
     check(llscope_attach_lljit(session, reinterpret_cast<LLVMOrcLLJITRef>(jit)));
-    define_start_up_symbols(*jit);
-    CtorDtorRunner constructors(jit->getMainJITDylib());
+    JITDylib &library = create_library(*jit);
+    Initializers constructors, destructors;
     for (auto *handle : modules) {
         auto &module = *reinterpret_cast<ThreadSafeModule *>(handle);
-        module.withModuleDo([&](llvm::Module &inside) { prepare(inside, constructors); });
-        check(jit->addIRModule(std::move(module)));
+        module.withModuleDo(
+            [&](llvm::Module &inside) { prepare(inside, constructors, destructors); });
+        check(jit->addIRModule(library, std::move(module)));
     }
-    auto entry = check(jit->lookup("main")).toPtr<llscope_main>();
+    auto entry = check(jit->lookup(library, "main")).toPtr<llscope_main>();
+    constructors.look_up(*jit, library);
+    destructors.look_up(*jit, library);
     check(llscope_watch_process(session));
-    check(constructors.run());
+    for (auto *destructor : destructors.functions)
+        atexit(destructor);
+    for (auto *constructor : constructors.functions)
+        constructor();
     int count = 0;
     while (request.arguments[count])
         count++;

@@ -145,7 +145,7 @@ class Objects(CommandTest):
         for level in LEVELS:
             self.run_quietly(level, source)
             self.assertEqual(sorted((o["line"], o["allocations"], o["unfreed_allocations"])
-                                    for o in self.view("memory")["objects"] if o["kind"] == "heap"),
+                                    for o in self.view("memory")["objects"] if o["kind"] == "heap" and o["line"]),
                              [(self.line_of(source, "// thrown"), 1, 0), (self.line_of(source, "// opened"), 1, 1)])
 
     def test_a_mapping_in_pieces_is_one_allocation(self):

@@ -1,7 +1,5 @@
 #include "locality/decoder.h"
 
-#include "runtime/heap_events.h"
-
 #include <sys/mman.h>
 
 #define SEGMENT_TABLE_BYTES (MAX_SEGMENTS * sizeof(struct segment))
@@ -30,9 +28,7 @@ llscope_error *decoder_init(struct decoder *decoder, struct decoder_options opti
     // A word that has not been written has id 0, and must not match.
     decoder->segments[0].tag = UINT32_MAX;
     TRY(EXTEND(decoder->special_words, FIRST_SEGMENT));
-    for (uint32_t id = EVENT_ALLOCATE; id < FIRST_SEGMENT; id++) {
-        if (id > LAST_EVENT && id < EVENT_WIDEN)
-            continue;
+    for (uint32_t id = EVENT_ALLOCATE; id <= LAST_EVENT; id++) {
         decoder->segments[id] = (struct segment){
             SEGMENT_TAG(id, EVENT_WORDS), decoder->steps.count * (uint32_t)sizeof(struct step)};
         decoder->special_words.items[id] = 1;

@@ -1,8 +1,6 @@
 // What the runtime's hooks report: allocations, mappings, pools, threads and forks.
 #include "locality/decoder.h"
 
-#include "runtime/heap_events.h"
-
 static uint64_t page_end(struct live_block block) {
     enum { PAGE = 4096 };
     return (block.start + block.size + PAGE - 1) / PAGE * PAGE;

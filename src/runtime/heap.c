@@ -1,7 +1,6 @@
 // Records allocations. A free is recorded before it happens and an allocation after, so their
 // tickets are in the order in which an address changes hands.
 #include "llscope/annotate.h"
-#include "runtime/heap_events.h"
 #include "runtime/hooks.h"
 #include "runtime/jit_code.h"
 #include "runtime/recorder.h"
@@ -133,7 +132,7 @@ static void *hook_pvalloc(size_t size) {
 static size_t hook_malloc_usable_size(void *address) {
     size_t size = malloc_usable_size(address);
     if (address && recording())
-        recorder_event((enum event_id)EVENT_WIDEN, (uintptr_t)address, size, 0);
+        recorder_event(EVENT_WIDEN, (uintptr_t)address, size, 0);
     return size;
 }
 
@@ -155,7 +154,7 @@ static int hook_shmdt(const void *address) {
 static void *hook_sbrk(intptr_t change) {
     char *before = sbrk(change);
     if (change && before != MAP_FAILED)
-        note_new((enum event_id)EVENT_BREAK, before, (uintptr_t)(before + change), FRAME);
+        note_new(EVENT_BREAK, before, (uintptr_t)(before + change), FRAME);
     return before;
 }
 
@@ -163,7 +162,7 @@ static int hook_brk(void *after) {
     void *before = sbrk(0);
     int result = brk(after);
     if (result == 0)
-        note_new((enum event_id)EVENT_BREAK, before, (uintptr_t)sbrk(0), FRAME);
+        note_new(EVENT_BREAK, before, (uintptr_t)sbrk(0), FRAME);
     return result;
 }
 

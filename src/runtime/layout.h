@@ -97,10 +97,15 @@ enum event_id {
     EVENT_POOL_FREE,     // address
     EVENT_THREAD,        // its stack's address and size, where known
     EVENT_THREAD_LOCALS, // the thread's block of one file's variables, an address in that file
-    LAST_EVENT = EVENT_THREAD_LOCALS,
+    EVENT_WIDEN,         // a heap block's address, and the size that may be used
+    EVENT_BREAK,         // the program break before and after, origin
+    LAST_EVENT = EVENT_BREAK,
     FIRST_SEGMENT = 16,
     EVENT_WORDS = 3,
 };
+
+// As the size of an EVENT_UNMAP: the mapping that starts at the address.
+enum { WHOLE_MAPPING = 0 };
 
 // What a function is doing. The stack position, where its return address lies, tells which of its
 // activations that is.
@@ -108,8 +113,8 @@ enum call_step {
     STEP_CALL,
     STEP_TAIL_CALL,
     STEP_ENTER,  // from code without recording
-    STEP_RETURN, // this site's call has returned, perhaps for the second time
-    STEP_JOIN,   // any call that is still open has returned
+    STEP_RETURN, // this site's call has returned
+    STEP_JOIN,   // a call that can return twice has returned, or a jump has come here
     STEP_LAND,   // any call that is still open was abandoned
     STEP_EXIT,   // to code without recording
     STEP_CLOCK,

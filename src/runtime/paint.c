@@ -1,9 +1,13 @@
 #include "runtime/paint.h"
 
 #include "runtime/memory_lock.h"
+#include "runtime/unwind.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { PAGE = 4096, PAGES_AT_ONCE = 64 };
 
@@ -13,6 +17,11 @@ enum { PAGE = 4096, PAGES_AT_ONCE = 64 };
 
 static uintptr_t page_up(uintptr_t address) {
     return (address + PAGE - 1) & ~(uintptr_t)(PAGE - 1);
+}
+
+// The kernel stores the signal mask there, or says that it cannot.
+static bool try_writing(uintptr_t address) {
+    return syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, address, sizeof(uint64_t)) == 0;
 }
 
 UNCHECKED struct painted_stack stack_paint(uintptr_t limit, uintptr_t top, size_t most_bytes) {
@@ -25,14 +34,23 @@ UNCHECKED struct painted_stack stack_paint(uintptr_t limit, uintptr_t top, size_
     (void)madvise((void *)limit, bottom - limit, MADV_NOHUGEPAGE);
     if (madvise((void *)limit, bottom - limit, MADV_DONTNEED) != 0 && errno == EINVAL)
         bottom = limit;
+    // An earlier thread may have left a guard page of its own in the stack.
+    for (uintptr_t page = (top - 1) / PAGE * PAGE; page >= bottom; page -= PAGE)
+        if (!try_writing(page))
+            limit = bottom = page + PAGE < top ? page + PAGE : top;
     for (volatile uint64_t *word = (uint64_t *)top; word > (uint64_t *)bottom;)
         *--word = PAINT;
     return (struct painted_stack){limit, bottom, top};
 }
 
-// The lowest byte of [from, to) that differs from the filling, or `to`.
+// The lowest byte of [from, to) that differs from the filling, or `to`. Runtimes such as Java's put
+// guard pages inside their stacks, and those count as unchanged.
 UNCHECKED static uintptr_t first_change(uintptr_t from, uintptr_t to, uint64_t filling) {
     for (; from < to; from += sizeof filling) {
+        if (from % PAGE == 0 && !kernel_can_read(from)) {
+            from += PAGE - sizeof filling;
+            continue;
+        }
         uint64_t difference = *(const volatile uint64_t *)from ^ filling;
         if (difference)
             return from + (unsigned)__builtin_ctzll(difference) / 8;
@@ -57,7 +75,7 @@ uint64_t stack_peak(const struct painted_stack *stack) {
             uintptr_t changed = resident[i] & 1 ? first_change(end - PAGE, end, 0) : end;
             if (changed < end)
                 deepest = changed;
-            else if ((resident[i] & 1) && !memory_was_locked)
+            else if ((resident[i] & 1) && !memory_was_locked && kernel_can_read(end - PAGE))
                 deepest = end - PAGE; // zeros were written somewhere in it
         }
     }

@@ -137,8 +137,8 @@ static llscope_error *begin_tenancy(struct reader *reader, uint32_t index) {
 llscope_error *reader_begin_tenancies(struct reader *reader, uint32_t slot_count) {
     for (uint32_t i = 0; i < slot_count; i++) {
         uint32_t state = reader->view.arena->slots[i].state;
-        if (!reader->tenancies[i] && !reader->retired[i] &&
-            (state == SLOT_LIVE || state == SLOT_DONE))
+        // A slot with a state that is none is taken too, so that its damage is noticed.
+        if (!reader->tenancies[i] && !reader->retired[i] && state >= SLOT_LIVE)
             TRY(begin_tenancy(reader, i));
     }
     return NULL;

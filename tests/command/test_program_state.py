@@ -236,6 +236,23 @@ class Memory(StateTest):
             }""")
         self.assertIn("no measured peak", " ".join(self.view("stack")["notes"]))
 
+    def test_guard_pages_inside_a_threads_stack(self):
+        self.same_as_native(r"""
+            static void *worker(void *access) {
+                char *guard = (char *)((long)__builtin_frame_address(0) & -4096) - 65536;
+                printf("%d\n", mprotect(guard, 8192, (long)access));
+                return NULL;
+            }
+            int main(void) {
+                // Each thread has the stack of the one before.
+                for (long i = 0; i < 4; i++) {
+                    pthread_t thread;
+                    pthread_create(&thread, NULL, worker, (void *)(i % 2 ? PROT_READ : 0L)), pthread_join(thread, NULL);
+                }
+            }""")
+        peaks = [thread["peak_bytes"] for thread in self.view("stack")["threads"][1:]]
+        self.assertEqual([0 < peak < 30000 for peak in peaks], [True] * 4, peaks)
+
     def test_a_librarys_pointer_to_malloc_is_malloc(self):
         self.execute(CLANG, "-O2", "-shared", "-fPIC", "-o", "libheld.so", self.write("held.c", """
             #include <stdlib.h>

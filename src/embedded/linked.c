@@ -156,6 +156,21 @@ static void note_bare_code(void *is_whole, const struct bridge_symbol *symbol) {
         *(bool *)is_whole &= is_one_of(symbol->name.bytes, START_UP_CODE);
 }
 
+// A program exports a template's instance when libstdc++ has the same one. That makes the function
+// an entry, and opens nothing else.
+static bool share_copy(const struct reading *reading, uint64_t definition) {
+    uint32_t number = (uint32_t)((definition & ~DEFINITION_EXPORTED) >> 32);
+    FOR_EACH (unit, reading->units) {
+        if ((*unit)->header.number != number || !reading->image->executable)
+            continue;
+        struct unit_function *function = &(*unit)->functions.items[(uint32_t)definition];
+        if (function->flags & FUNCTION_IN_GROUP)
+            function->flags |= FUNCTION_SHARED_COPY;
+        return function->flags & FUNCTION_SHARED_COPY;
+    }
+    return false;
+}
+
 // Code that llscope has not seen may call anything that it can name.
 static llscope_error *claim_symbols(const struct reading *reading) {
     struct image *image = reading->image;
@@ -169,6 +184,9 @@ static llscope_error *claim_symbols(const struct reading *reading) {
             symbol->unit = (uint32_t)((*definition & ~DEFINITION_EXPORTED) >> 32);
             *definition |= symbol->exported ? DEFINITION_EXPORTED : 0;
         }
+        if (symbol->code && symbol->exported && is_whole && definition &&
+            share_copy(reading, *definition))
+            continue;
         if (symbol->code && (symbol->exported || !symbol->unit))
             is_whole &= is_one_of(names_get(&image->names, symbol->name), START_UP_CODE);
     }

@@ -245,7 +245,8 @@ static void add_entries(struct analysis *analysis, const index_array *entries, b
         FOR_ROWS (facts, unit->functions) {
             const char *symbol = unit_name(unit, facts->symbol);
             // The C and C++ libraries use a program's own allocator.
-            bool by_default = equal(symbol, "main") || library_is_allocator(symbol);
+            bool by_default = equal(symbol, "main") || library_is_allocator(symbol) ||
+                              (facts->flags & FUNCTION_SHARED_COPY);
             bool called = all_exported || (!entries->count && by_default);
             uint32_t function =
                 program_function_of(analysis->program, unit, ROW_OF(facts, unit->functions));

@@ -56,9 +56,10 @@ enum function_flags {
     FUNCTION_ADDRESS_TAKEN = 1 << 3,
     FUNCTION_SYSTEM = 1 << 4, // defined in a system header
     FUNCTION_IFUNC = 1 << 5,
-    FUNCTION_SKIPPED = 1 << 6,   // the user chose not to record it
-    FUNCTION_IN_GROUP = 1 << 7,  // the linker keeps one of its copies
-    FUNCTION_DISCARDED = 1 << 8, // the linker dropped this definition, so it is not DEFINED
+    FUNCTION_SKIPPED = 1 << 6,     // the user chose not to record it
+    FUNCTION_IN_GROUP = 1 << 7,    // the linker keeps one of its copies
+    FUNCTION_DISCARDED = 1 << 8,   // the linker dropped this definition, so it is not DEFINED
+    FUNCTION_SHARED_COPY = 1 << 9, // an inline function whose copy a shared library uses too
 };
 
 // A signature lists the result's type, then the arguments'. A variadic function's ends in '*'.

@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 
 #include <errno.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 struct run {
@@ -66,10 +67,16 @@ static llscope_error *start_program(struct child *child) {
                             errno == EACCES ? " (TMPDIR says where it is built)" : "");
 }
 
+static bool forbids_programs(const char *folder) {
+    struct statvfs system;
+    return statvfs(folder, &system) == 0 && (system.f_flag & ST_NOEXEC);
+}
+
 // perf reads the executable after the run, so for perf it stays, beside perf's other files.
 static llscope_error *make_folder(struct run *run) {
     if (!(run->child.options->session.expose & LLSCOPE_EXPOSE_PERF))
-        return scratch_create(&run->folder, temporary_folder(), false);
+        return scratch_create(
+            &run->folder, forbids_programs(temporary_folder()) ? "." : temporary_folder(), false);
     const char *for_perf = getenv("JITDUMPDIR");
     return scratch_create(&run->folder, for_perf ? for_perf : ".", true);
 }

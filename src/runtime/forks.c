@@ -3,6 +3,7 @@
 #include "runtime/alternate_stack.h"
 #include "runtime/hooks.h"
 #include "runtime/memory_lock.h"
+#include "runtime/programs.h"
 #include "runtime/recorder.h"
 #include "runtime/shield.h"
 #include "runtime/unwind.h"
@@ -132,6 +133,8 @@ static long hook_syscall(long number, long a, long b, long c, long d, long e, lo
         return alternate_stack_change((const stack_t *)a, (stack_t *)b);
     if (number == SYS_mlockall)
         return memory_lock_all((int)a);
+    if (number == SYS_execve)
+        return programs_execute((const char *)a, (char *const *)b, (char *const *)c);
     if (number == SYS_exit_group)
         recorder_end_process();
     // A child on another stack returns from there, so there must be no frame of this function.

@@ -70,7 +70,7 @@ static struct started_program *add_descriptor(int descriptor) {
     take_off(entry);                                                                               \
     return result
 
-static int hook_execve(const char *path, char *const *arguments, char *const *environment) {
+int programs_execute(const char *path, char *const *arguments, char *const *environment) {
     EXECUTE(add(path), execve(path, arguments, environment));
 }
 
@@ -89,7 +89,7 @@ static int hook_execveat(int folder, const char *path, char *const *arguments,
 }
 
 static int hook_execv(const char *path, char *const *arguments) {
-    return hook_execve(path, arguments, environ);
+    return programs_execute(path, arguments, environ);
 }
 
 static int hook_execvp(const char *file, char *const *arguments) {
@@ -118,8 +118,8 @@ static int execute_list(int (*execute)(const char *, char *const *, char *const 
         va_end(rest);                                                                              \
         return result;                                                                             \
     }
-LIST_HOOK(execl, hook_execve, false)
-LIST_HOOK(execle, hook_execve, true)
+LIST_HOOK(execl, programs_execute, false)
+LIST_HOOK(execle, programs_execute, true)
 LIST_HOOK(execlp, hook_execvpe, false)
 
 #define SPAWN_HOOK(name)                                                                           \
@@ -149,7 +149,18 @@ static FILE *hook_popen(const char *command, const char *mode) {
 #define HOOK(name) HOOK_AS(name, hook_##name)
 
 const struct hook program_hooks[] = {
-    HOOK(execve), HOOK(execvpe), HOOK(fexecve), HOOK(execveat),    HOOK(execv),        HOOK(execvp),
-    HOOK(execl),  HOOK(execle),  HOOK(execlp),  HOOK(posix_spawn), HOOK(posix_spawnp), HOOK(system),
-    HOOK(popen),  {0},
+    HOOK_AS(execve, programs_execute),
+    HOOK(execvpe),
+    HOOK(fexecve),
+    HOOK(execveat),
+    HOOK(execv),
+    HOOK(execvp),
+    HOOK(execl),
+    HOOK(execle),
+    HOOK(execlp),
+    HOOK(posix_spawn),
+    HOOK(posix_spawnp),
+    HOOK(system),
+    HOOK(popen),
+    {0},
 };

@@ -5,3 +5,5 @@
 
 // For a program that has found the arena.
 void programs_check_in(struct arena *arena);
+// Stands in for execve.
+int programs_execute(const char *path, char *const *arguments, char *const *environment);

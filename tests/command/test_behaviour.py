@@ -360,6 +360,15 @@ class Behaviour(CommandTest):
                 subprocess.run(["tee", f"{name}.h"], cwd=self.folder, input=text.encode(), capture_output=True, timeout=60)
             self.assertEqual(process.wait(timeout=60), 6)
 
+    def test_a_temporary_folder_that_forbids_programs(self):
+        (self.folder / "strict").mkdir()
+        mount = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o noexec none strict && exec "$@"', "-"]
+        if self.execute(*mount, "true", status=None).returncode:
+            self.skipTest("nothing can be mounted here")
+        self.execute(*mount, LLSCOPE, "run", self.write("a.c", "int main(void) { return 4; }"), status=4,
+                     env={"TMPDIR": str(self.folder / "strict")})
+        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["a.c", "llscope.db", "strict"])
+
     def test_a_preloaded_allocator_is_seen(self):
         self.execute(CLANG, "-shared", "-fPIC", "-o", "own.so", self.write("own.c", """
             void *__libc_malloc(unsigned long);

@@ -127,6 +127,7 @@ class Programs(ChildTest):
             #include <spawn.h>
             #include <stdio.h>
             #include <stdlib.h>
+            #include <sys/syscall.h>
             #include <sys/wait.h>
             #include <unistd.h>
             #define CHILD(call) if (!fork()) call, _exit(1); wait(NULL);
@@ -138,6 +139,7 @@ class Programs(ChildTest):
                 CHILD(execle("/usr/bin/env", "env", NULL, (char *[]){"ONLY=this", NULL}))
                 CHILD(execv("/bin/echo", words)) CHILD(execvp("echo", words)) CHILD(execvpe("echo", words, environ))
                 CHILD(fexecve(open("/bin/echo", O_RDONLY), words, environ))
+                CHILD(syscall(SYS_execve, "/bin/echo", words, environ))
                 CHILD(execv("/missing", words))
                 posix_spawn(&pid, "/missing", NULL, NULL, words, environ);
                 posix_spawn(&pid, "/bin/true", NULL, NULL, words, nothing), wait(NULL);
@@ -146,7 +148,7 @@ class Programs(ChildTest):
             }""")
         native = self.execute(self.build_natively("a.c"), status=3).stdout
         self.assertEqual(self.run_quietly("a.c", status=3).stdout, native)
-        self.assertEqual(self.named(), {"echo (5)", "env (1)", "3 (1)", "true (1)", "sh (2)"})
+        self.assertEqual(self.named(), {"echo (6)", "env (1)", "3 (1)", "true (1)", "sh (2)"})
         self.assertEqual(self.llscope("record", "-q", "./native", status=3).stdout, native)
         self.assertEqual(self.named(), {"env (1)", "true (1)"})
 

@@ -8,12 +8,13 @@
 #include <stdio.h>
 
 llscope_error *built_describe(struct description *description, LLVMModuleRef module,
-                              struct unit *unit) {
+                              struct unit *unit, bool keeps_text) {
     unit->header.flags |= UNIT_BUILT;
     if (unit->header.collects)
         TRY(instrument_check_target(LLVMGetTarget(module)));
     TRY(describe_module(description, module, unit,
-                        DESCRIBE_TEXT | DESCRIBE_ACCESSES | DESCRIBE_FLOW));
+                        (keeps_text ? DESCRIBE_TEXT : DESCRIBE_SITE_TEXT) | DESCRIBE_ACCESSES |
+                            DESCRIBE_FLOW));
     FOR_FUNCTIONS (function, module) {
         if (ir_is_defined(function) && LLVMGetComdat(function) &&
             LLVMGetComdatSelectionKind(LLVMGetComdat(function)) == LLVMAnyComdatSelectionKind)

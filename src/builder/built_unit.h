@@ -6,7 +6,7 @@
 
 // The caller has set the unit's name, flags and `collects`.
 llscope_error *built_describe(struct description *description, LLVMModuleRef module,
-                              struct unit *unit);
+                              struct unit *unit, bool keeps_text);
 // Takes the frames and pass times of the code without probes, and adds the probes, if any.
 llscope_error *built_complete(struct description *description, const struct unit *measured);
 

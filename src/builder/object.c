@@ -69,7 +69,7 @@ static llscope_error *build_module(const char *path, LLVMModuleRef module,
     if ((request->collect & COLLECT_EXACT_FRAMES) && ir_keep_exact_frames(module))
         unit->header.flags |= UNIT_EXACT_FRAMES;
     struct emission emission = {0};
-    llscope_error *error = built_describe(&emission.description, module, unit);
+    llscope_error *error = built_describe(&emission.description, module, unit, request->keeps_text);
     // IR need not ask for unwind tables, and traces need them even where there are no probes.
     instrument_name_addresses(module, false, true);
     error = error ? error : built_complete(&emission.description, measured);

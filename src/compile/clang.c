@@ -230,7 +230,8 @@ llscope_error *clang_build(const char *path, const llscope_compile_options *opti
                          probes & COLLECTS_BLOCKS ? PLUGIN_BLOCKS : '.',
                          probes & COLLECTS_MEMORY ? PLUGIN_MEMORY : '.',
                          probes & COLLECTS_CALL_TRACE ? PLUGIN_CALL_TRACE : '.',
-                         probes & COLLECTS_MEMORY_TRACE ? PLUGIN_MEMORY_TRACE : '.', '\0'});
+                         probes & COLLECTS_MEMORY_TRACE ? PLUGIN_MEMORY_TRACE : '.',
+                         request->keeps_text ? '.' : PLUGIN_NO_TEXT, '\0'});
     command_set(&command, PLUGIN_ALLOCATORS_VARIABLE, request->allocators);
     TRY(build_command(&command, path, options, request->collect, request->output));
     int status = 0;

@@ -35,6 +35,7 @@ struct object_request {
     uint32_t probes;           // COLLECTS_ flags
     const char *allocators;    // one a line
     const char *output;
+    bool keeps_text; // of every instruction, and of the sources
 };
 
 // Compiles to such an object, without a pipeline. When clang fails, the error has its messages.

@@ -40,6 +40,7 @@ enum {
     PLUGIN_EXACT_FRAMES = 'x',
     PLUGIN_INSTRUCTIONS = 'i',
     PLUGIN_TIMELINE = 't',
+    PLUGIN_NO_TEXT = 's', // no sources, and IR text for sites alone
     // The debug info is llscope's and not the user's, so writing it is no part of the compile.
     PLUGIN_NO_DWARF = 'n',
     PLUGIN_SIZE_DESCRIPTOR = 3,

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "bridge/machine.h"
 #include "builder/built_unit.h"
+#include "compile/plugin.h"
 #include "plugin/choice.h"
 #include "plugin/twin.h"
 
@@ -69,7 +70,8 @@ static llscope_error *describe(struct build *build) {
     unit->header.name = names_intern(&unit->names, text_string(&name));
     unit->header.flags = build->plugin->has_exact_frames ? UNIT_EXACT_FRAMES : 0U;
     unit->header.collects = choice_of_collectors(build->plugin->request);
-    TRY(built_describe(&build->description, build->module, unit));
+    TRY(built_describe(&build->description, build->module, unit,
+                       !strchr(build->plugin->request, PLUGIN_NO_TEXT)));
     return choose_functions(unit);
 }
 

@@ -94,7 +94,7 @@ llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef mo
         TRY(instrument_check_target(LLVMGetTarget(module)));
     unsigned flags =
         (collect & COLLECT_RECORDING ? DESCRIBE_SITE_TEXT : 0U) |
-        ((collect & LLSCOPE_COLLECT_BLOCKS) || session->traces_calls ? DESCRIBE_TEXT : 0U) |
+        (session_keeps_text(session) ? DESCRIBE_TEXT : 0U) |
         (collect & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |
         (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);
     SCOPED(description_free) struct description description = {0};

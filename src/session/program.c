@@ -30,7 +30,7 @@ llscope_error *llscope_compile_object(const llscope_session *session,
     return object_build(path, &options,
                         &(struct object_request){session->collect, session->pass_details,
                                                  probes_of(session), text_string(&allocators),
-                                                 object});
+                                                 object, session_keeps_text(session)});
 }
 
 static llscope_error *point(const char *link, const char *target) {

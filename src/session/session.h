@@ -69,6 +69,11 @@ llscope_error *session_offer_pass_times(const llscope_session *session, const st
 void session_start_draft(llscope_session *session);
 struct profile_draft *session_take_draft(llscope_session *session);
 
+// Whether the profile gets the sources, and the text of every instruction.
+static inline bool session_keeps_text(const llscope_session *session) {
+    return (session->collect & LLSCOPE_COLLECT_BLOCKS) || session->traces_calls;
+}
+
 // Gives the unit its place among the session's, and its sites their numbers.
 llscope_error *session_number_unit(llscope_session *session, struct unit *unit);
 // Describes the module in `unit`. With `to_run`, also adds the session's recording to it.

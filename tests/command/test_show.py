@@ -117,6 +117,7 @@ class Show(CommandTest):
         page = self.llscope("show", "even").stdout
         self.assertIn("Calls: 112.", page)
         self.assertIn("--collect=blocks", page)
+        self.assertNotIn(b"cells[i] = 1", (self.folder / "llscope.db").read_bytes())
         result = self.view("show", "even")
         self.assertEqual((result["blocks"], result["reads"], result["instructions"]), (None, None, None))
         self.assertIn("store volatile i64 1", self.llscope("show", "even", source).stdout)

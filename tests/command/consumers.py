@@ -61,7 +61,9 @@ class ExportTest(CommandTest):
 
     def flames(self, path):
         """The total, and the name and amount of each box."""
-        picture = xml.etree.ElementTree.fromstring(self.consume("perl", FLAMEGRAPH, "--minwidth=0", path))
+        # The script shortens a box's label by bytes, even inside a character. The titles are whole.
+        svg = re.sub(r"(?s)<text .*?</text>", "", self.consume("perl", FLAMEGRAPH, "--minwidth=0", path))
+        picture = xml.etree.ElementTree.fromstring(svg)
         titles = [re.fullmatch(r"(.*) \(([\d,]+) samples, .*", title.text) for title in picture.iter(SVG + "title")]
         boxes = [(match[1], number(match[2])) for match in titles]
         return dict(boxes)["all"], boxes

@@ -11,6 +11,7 @@ import signal
 import sqlite3
 import subprocess
 import tempfile
+import time
 
 from support import CLANG, LLSCOPE, ROOT, CommandTest
 
@@ -51,6 +52,14 @@ class FaultTest(CommandTest):
 
     def names(self):
         return sorted(path.name for path in self.out.iterdir())
+
+    def check_temporary_empties(self):
+        """After a kill, another process removes the folder in which the program was built."""
+        for _ in range(3000):
+            if not os.listdir(self.temporary):
+                return
+            time.sleep(0.01)
+        self.fail(f"{os.listdir(self.temporary)} stayed")
 
     @contextlib.contextmanager
     def started(self, command, env=None, **options):
@@ -118,7 +127,7 @@ class Saving(FaultTest):
                 self.check_previous()
                 hidden = [name for name in self.names() if name not in ("p.db", "p.db.old")]
                 self.assertEqual(len(hidden), plain or call == "rename 0")
-                self.assertEqual(list(self.temporary.iterdir()), [])
+                self.check_temporary_empties()
 
     def test_a_folder_without_unnamed_files_or_links(self):
         self.execute(*self.command(2), env=self.disk("", plain=True))
@@ -174,7 +183,8 @@ class Leftovers(FaultTest):
     def check_nothing_is_left(self, pipe):
         """Every process that could be left has the pipe's other end."""
         self.assertEqual(subprocess.run(["cat"], stdin=pipe, capture_output=True, timeout=60).stdout, b"")
-        self.assertEqual(self.names() + os.listdir(self.temporary), [])
+        self.assertEqual(self.names(), [])
+        self.check_temporary_empties()
 
     def test_what_is_being_recorded_has_no_name(self):
         self.llscope("cc", "--trace=calls,memory", "a.c", "-o", "built")

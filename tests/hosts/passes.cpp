@@ -190,8 +190,9 @@ void run_jit_threads() {
         must(jit->addIRModule({std::move(module), std::move(context)}));
         wanted.add(jit->mangleAndIntern(name));
     }
+    // The names are in the JIT's pool, so none may outlive it.
     must(jit->getExecutionSession().lookup(orc::makeJITDylibSearchOrder(&jit->getMainJITDylib()),
-                                           wanted));
+                                           std::move(wanted)));
     jit.reset();
     llscope_session_destroy(session);
 }

@@ -78,6 +78,7 @@
     <elf-symbol name='llscope_backtrace_print__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_backtrace_watch_throws__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_binary_close__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='llscope_binary_frame_start__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_binary_frames__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_binary_global__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_binary_locals__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -89,6 +90,7 @@
     <elf-symbol name='llscope_compilation_begin__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_compilation_end__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_compile_files__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='llscope_compile_object__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_crash_handler_add_thread__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_detach__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_diff_check__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -104,6 +106,7 @@
     <elf-symbol name='llscope_install_crash_handler__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_interpose__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_keep_exact_frames__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='llscope_link_program__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_llvm_version__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_object_loaded__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_object_removed__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -140,6 +143,7 @@
     <elf-symbol name='llscope_session_create__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_session_destroy__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_session_emit__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='llscope_session_expect_program__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_session_fork__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_session_on_call__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='llscope_session_on_frame__LLSCOPE_0_1' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -554,6 +558,26 @@
         <var-decl name='instrumented' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='llscope_function_start' size-in-bits='320' is-struct='yes' visibility='default' id='74c9a34b'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='file' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='relative_file' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='line' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='has_address' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='address' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='llscope_locality' size-in-bits='8192' is-struct='yes' visibility='default' id='b9e7fbd1'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='touches' type-id='9c313c2d' visibility='default'/>
@@ -591,7 +615,7 @@
         <var-decl name='kind' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='llscope_memory_info' size-in-bits='8576' is-struct='yes' visibility='default' id='8725ea54'>
+    <class-decl name='llscope_memory_info' size-in-bits='8640' is-struct='yes' visibility='default' id='8725ea54'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -615,6 +639,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
         <var-decl name='locality' type-id='21e92c8c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='8576'>
+        <var-decl name='partial' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='llscope_memory_object' size-in-bits='9152' is-struct='yes' visibility='default' id='b167a1bf'>
@@ -1180,6 +1207,7 @@
     <typedef-decl name='llscope_format' type-id='9ac0cb16' id='9d60c6ba'/>
     <typedef-decl name='llscope_frame' type-id='a5df3a41' id='4d23c14e'/>
     <typedef-decl name='llscope_frame_callback' type-id='ca705084' id='875c689c'/>
+    <typedef-decl name='llscope_function_start' type-id='74c9a34b' id='4b3bb4f2'/>
     <typedef-decl name='llscope_locality' type-id='b9e7fbd1' id='21e92c8c'/>
     <typedef-decl name='llscope_main' type-id='7964fcc0' id='faf424c0'/>
     <typedef-decl name='llscope_memory_callback' type-id='2a52b7ec' id='ecb88054'/>
@@ -1333,6 +1361,9 @@
     <pointer-type-def type-id='c6ab9c16' size-in-bits='64' id='bbbe30a0'/>
     <pointer-type-def type-id='f23974a4' size-in-bits='64' id='a90f0446'/>
     <pointer-type-def type-id='3731b8b6' size-in-bits='64' id='33eaaf70'/>
+    <pointer-type-def type-id='6b548bac' size-in-bits='64' id='cc378a56'/>
+    <pointer-type-def type-id='d4760a32' size-in-bits='64' id='5ac7b124'/>
+    <pointer-type-def type-id='5b91bf01' size-in-bits='64' id='48a508bd'/>
     <pointer-type-def type-id='8a5d3fbb' size-in-bits='64' id='7057f237'/>
     <pointer-type-def type-id='ad29aa37' size-in-bits='64' id='3ae7d66b'/>
     <pointer-type-def type-id='8cbb9d56' size-in-bits='64' id='fdaf3f60'/>
@@ -1394,6 +1425,7 @@
     <pointer-type-def type-id='4a104207' size-in-bits='64' id='a16ab063'/>
     <pointer-type-def type-id='0f7f62f7' size-in-bits='64' id='8c4d3bab'/>
     <pointer-type-def type-id='9d60c6ba' size-in-bits='64' id='2387dadf'/>
+    <pointer-type-def type-id='4b3bb4f2' size-in-bits='64' id='d0aaed9b'/>
     <pointer-type-def type-id='fb3ba9ef' size-in-bits='64' id='fd738102'/>
     <pointer-type-def type-id='57d0c9cd' size-in-bits='64' id='b651f2f2'/>
     <pointer-type-def type-id='b651f2f2' size-in-bits='64' id='db014a08'/>
@@ -1469,6 +1501,7 @@
     <var-decl name='llscope_backtrace_print__LLSCOPE_0_1' type-id='dec931fc' mangled-name='llscope_backtrace_print__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_backtrace_print__LLSCOPE_0_1'/>
     <var-decl name='llscope_backtrace_watch_throws__LLSCOPE_0_1' type-id='cadad1cb' mangled-name='llscope_backtrace_watch_throws__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_backtrace_watch_throws__LLSCOPE_0_1'/>
     <var-decl name='llscope_binary_close__LLSCOPE_0_1' type-id='1b89f8e8' mangled-name='llscope_binary_close__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_binary_close__LLSCOPE_0_1'/>
+    <var-decl name='llscope_binary_frame_start__LLSCOPE_0_1' type-id='cc378a56' mangled-name='llscope_binary_frame_start__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_binary_frame_start__LLSCOPE_0_1'/>
     <var-decl name='llscope_binary_frames__LLSCOPE_0_1' type-id='c8ca1078' mangled-name='llscope_binary_frames__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_binary_frames__LLSCOPE_0_1'/>
     <var-decl name='llscope_binary_global__LLSCOPE_0_1' type-id='31ae5de7' mangled-name='llscope_binary_global__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_binary_global__LLSCOPE_0_1'/>
     <var-decl name='llscope_binary_locals__LLSCOPE_0_1' type-id='907c3d2a' mangled-name='llscope_binary_locals__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_binary_locals__LLSCOPE_0_1'/>
@@ -1480,6 +1513,7 @@
     <var-decl name='llscope_compilation_begin__LLSCOPE_0_1' type-id='644c1900' mangled-name='llscope_compilation_begin__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_compilation_begin__LLSCOPE_0_1'/>
     <var-decl name='llscope_compilation_end__LLSCOPE_0_1' type-id='fadb280e' mangled-name='llscope_compilation_end__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_compilation_end__LLSCOPE_0_1'/>
     <var-decl name='llscope_compile_files__LLSCOPE_0_1' type-id='ebb69c37' mangled-name='llscope_compile_files__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_compile_files__LLSCOPE_0_1'/>
+    <var-decl name='llscope_compile_object__LLSCOPE_0_1' type-id='48a508bd' mangled-name='llscope_compile_object__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_compile_object__LLSCOPE_0_1'/>
     <var-decl name='llscope_crash_handler_add_thread__LLSCOPE_0_1' type-id='cadad1cb' mangled-name='llscope_crash_handler_add_thread__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_crash_handler_add_thread__LLSCOPE_0_1'/>
     <var-decl name='llscope_detach__LLSCOPE_0_1' type-id='3d9c7676' mangled-name='llscope_detach__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_detach__LLSCOPE_0_1'/>
     <var-decl name='llscope_diff_check__LLSCOPE_0_1' type-id='99b51295' mangled-name='llscope_diff_check__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_diff_check__LLSCOPE_0_1'/>
@@ -1495,6 +1529,7 @@
     <var-decl name='llscope_install_crash_handler__LLSCOPE_0_1' type-id='a1f3d5f4' mangled-name='llscope_install_crash_handler__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_install_crash_handler__LLSCOPE_0_1'/>
     <var-decl name='llscope_interpose__LLSCOPE_0_1' type-id='33eaaf70' mangled-name='llscope_interpose__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_interpose__LLSCOPE_0_1'/>
     <var-decl name='llscope_keep_exact_frames__LLSCOPE_0_1' type-id='8c4d3bab' mangled-name='llscope_keep_exact_frames__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_keep_exact_frames__LLSCOPE_0_1'/>
+    <var-decl name='llscope_link_program__LLSCOPE_0_1' type-id='5ac7b124' mangled-name='llscope_link_program__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_link_program__LLSCOPE_0_1'/>
     <var-decl name='llscope_llvm_version__LLSCOPE_0_1' type-id='e5f872ed' mangled-name='llscope_llvm_version__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_llvm_version__LLSCOPE_0_1'/>
     <var-decl name='llscope_object_loaded__LLSCOPE_0_1' type-id='d350c9ae' mangled-name='llscope_object_loaded__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_object_loaded__LLSCOPE_0_1'/>
     <var-decl name='llscope_object_removed__LLSCOPE_0_1' type-id='4a61c88f' mangled-name='llscope_object_removed__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_object_removed__LLSCOPE_0_1'/>
@@ -1531,6 +1566,7 @@
     <var-decl name='llscope_session_create__LLSCOPE_0_1' type-id='7057f237' mangled-name='llscope_session_create__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_session_create__LLSCOPE_0_1'/>
     <var-decl name='llscope_session_destroy__LLSCOPE_0_1' type-id='3992b4c3' mangled-name='llscope_session_destroy__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_session_destroy__LLSCOPE_0_1'/>
     <var-decl name='llscope_session_emit__LLSCOPE_0_1' type-id='26098fb0' mangled-name='llscope_session_emit__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_session_emit__LLSCOPE_0_1'/>
+    <var-decl name='llscope_session_expect_program__LLSCOPE_0_1' type-id='68d0d57b' mangled-name='llscope_session_expect_program__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_session_expect_program__LLSCOPE_0_1'/>
     <var-decl name='llscope_session_fork__LLSCOPE_0_1' type-id='779a1164' mangled-name='llscope_session_fork__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_session_fork__LLSCOPE_0_1'/>
     <var-decl name='llscope_session_on_call__LLSCOPE_0_1' type-id='087ca666' mangled-name='llscope_session_on_call__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_session_on_call__LLSCOPE_0_1'/>
     <var-decl name='llscope_session_on_frame__LLSCOPE_0_1' type-id='7b00bd41' mangled-name='llscope_session_on_frame__LLSCOPE_0_1' visibility='default' elf-symbol-id='llscope_session_on_frame__LLSCOPE_0_1'/>
@@ -1733,6 +1769,27 @@
     <function-type size-in-bits='64' id='3731b8b6'>
       <parameter type-id='80f4b756'/>
       <parameter type-id='eaa32e2f'/>
+      <return type-id='fe503460'/>
+    </function-type>
+    <function-type size-in-bits='64' id='6b548bac'>
+      <parameter type-id='49af78c8'/>
+      <parameter type-id='d0aaed9b'/>
+      <return type-id='fe503460'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d4760a32'>
+      <parameter type-id='d0af235f'/>
+      <parameter type-id='3e1ff10f'/>
+      <parameter type-id='13956559'/>
+      <parameter type-id='13956559'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='fe503460'/>
+    </function-type>
+    <function-type size-in-bits='64' id='5b91bf01'>
+      <parameter type-id='d0af235f'/>
+      <parameter type-id='3e1ff10f'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='80f4b756'/>
       <return type-id='fe503460'/>
     </function-type>
     <function-type size-in-bits='64' id='8a5d3fbb'>

@@ -67,7 +67,7 @@ struct recording {
 
     // For a recorded command. `collect` gains what its files have of that which is wanted.
     bool of_builds;
-    bool of_one_program; // which the session has linked, as `run` does
+    bool of_one_program;    // which the session has linked, as `run` does
     uint32_t wanted, asked; // asked: wanted by name
     struct processes processes;
     struct text problems; // sentences, each with its NUL

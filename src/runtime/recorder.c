@@ -234,7 +234,7 @@ SLOW_PATH void recorder_leave(void) {
     recorder_notice_fork();
     SHIELDED;
     struct thread_slot *slot = this_thread.slot;
-    if (!slot)
+    if (!slot || !recorder_arena)
         return;
     slot_holders[slot - recorder_arena->slots] = NULL;
     forget_slot(&this_thread);

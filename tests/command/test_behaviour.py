@@ -336,13 +336,13 @@ class Behaviour(CommandTest):
         self.assertEqual(self.functions("stack", "a.ll")["low"]["worst_bytes"], 8)
 
     def test_a_template_that_libstdcxx_has_too_opens_no_target_set(self):
-        self.run_quietly("-O0", self.write("a.cpp", """
+        source = self.write("a.cpp", """
             #include <string>
             int one() { return 1; }
             int (*chosen)() = one;
             int call(int (*function)()) { return function(); }
-            int main() { return ("a" + std::string("b") + "c").size() + ("d" + *new std::string).size() - call(chosen); }"""),
-            status=3)
+            int main() { return ("a" + std::string("b") + "c").size() + ("d" + *new std::string).size() - call(chosen); }""")
+        self.run_quietly("-O0", source, status=3)
         self.assertRegex(self.execute(LLVM_BIN / "llvm-nm", "-D", self.build_natively("-O0", "a.cpp")).stdout, r" W _ZSt")
         (site,) = [site for site in self.view("calls")["indirect_sites"] if site["possible"] == ["one()"]]
         self.assertFalse(site["open"])

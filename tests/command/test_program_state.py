@@ -176,7 +176,8 @@ class Signals(StateTest):
                 char *here = __builtin_frame_address(0);
                 sigaltstack(NULL, &now);
                 printf("%s: %d %zu %d, on %s\n", when, now.ss_sp == room, now.ss_size, now.ss_flags,
-                       here > room && here < room + sizeof room ? "room" : labs(near_main - here) < 1 << 20 ? "stack" : "FOREIGN");
+                       here > room && here < room + sizeof room ? "room"
+                       : labs(near_main - here) < 1 << 20 ? "stack" : "FOREIGN");
             }
             static void inner(int number) { show("inner"); }
             static void outer(int number, siginfo_t *info, void *context) {

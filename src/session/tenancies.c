@@ -144,9 +144,21 @@ llscope_error *reader_begin_tenancies(struct reader *reader, uint32_t slot_count
     return NULL;
 }
 
-// A process that crashes, or is killed, marks no slot.
-static llscope_error *find_ended_threads(struct reader *reader, bool last, bool asks) {
+// `answers` only saves asking twice, so a lack of memory for it is no reason to end the recording.
+static bool has_ended_with_process(struct reader *reader, const struct recorded_thread *thread,
+                                   struct map *answers) {
     enum { RUNS = 1, ENDED };
+    uint64_t *answer = map_slot(answers, PAIR_KEY(thread->process + 1, (uint32_t)thread->pid));
+    if (answer && *answer)
+        return *answer == ENDED;
+    bool ended = has_ended(reader, thread->process, thread->pid);
+    if (answer)
+        *answer = ended ? ENDED : RUNS;
+    return ended;
+}
+
+// A process that crashes, or is killed, marks no slot.
+static void find_ended_threads(struct reader *reader, bool last, bool asks) {
     SCOPED_MAP struct map answers = {0};
     for (uint32_t i = 0, count = reader_slot_count(reader); i < count; i++) {
         struct tenancy *tenancy = reader->tenancies[i];
@@ -154,19 +166,11 @@ static llscope_error *find_ended_threads(struct reader *reader, bool last, bool 
             continue;
         const struct recorded_thread *thread = tenancy->thread;
         tenancy->stream.ended |= last || tenancy->stream.slot->state == SLOT_DONE;
-        if (asks && !tenancy->stream.ended) {
-            uint64_t *answer =
-                map_slot(&answers, PAIR_KEY(thread->process + 1, (uint32_t)thread->pid));
-            if (!answer)
-                return error_no_memory();
-            if (!*answer)
-                *answer = has_ended(reader, thread->process, thread->pid) ? ENDED : RUNS;
-            tenancy->stream.ended = *answer == ENDED;
-        }
+        if (asks && !tenancy->stream.ended)
+            tenancy->stream.ended = has_ended_with_process(reader, thread, &answers);
         if (!tenancy->stream.ended)
             followed(reader, thread->process)->idle_rounds = 0;
     }
-    return NULL;
 }
 
 // For a process whose threads have all ended. One in another namespace has no pid to ask after.
@@ -185,7 +189,7 @@ llscope_error *reader_find_ends(struct reader *reader, bool last) {
     TRY(reader_begin_tenancies(reader, reader_slot_count(reader)));
     FOR_EACH (process, reader->followed)
         process->idle_rounds += process->idle_rounds <= EAGER_ROUNDS;
-    TRY(find_ended_threads(reader, last, asks));
+    find_ended_threads(reader, last, asks);
     // The first process's space is left for the end of the session, when nobody waits for it.
     FOR_EACH (process, reader->followed)
         if (process->number && process->idle_rounds && !process->gone)

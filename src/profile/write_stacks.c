@@ -15,6 +15,24 @@ static void name_signal(int number, char name[32]) {
         snprintf(name, 32, "signal %d", number);
 }
 
+// Where the source of a frame in `file` is now, or "". `unit` is NULL for foreign code.
+static const char *path_to_read(const struct recording *recording, const struct unit *unit,
+                                const char *file) {
+    if (!unit)
+        return *file == '/' ? file : "";
+    if (!(unit->header.flags & UNIT_BUILT))
+        return file;
+    // A built unit has its own sources, as they were when it was compiled. Only one that was built
+    // for this run may have left them out.
+    if (unit->sources.count > 1 || !recording->of_one_program)
+        return "";
+    name_id name = names_find(&unit->names, file);
+    FOR_ROWS (known, unit->files)
+        if (name && (known->recorded == name || known->spelling == name))
+            return unit_name(unit, known->path);
+    return "";
+}
+
 static void keep_source(struct writer *writer, const char *file) {
     if (!*file || DB_NUMBER(writer->db, "SELECT count(*) FROM sources WHERE file = ?", TEXT(file)))
         return;
@@ -38,9 +56,7 @@ static void write_frame(struct writer *writer, struct db_value trace, uint64_t p
     const struct unit *unit =
         frame->unit < writer->program.unit_count ? writer->program.units[frame->unit] : NULL;
     name_id key = unit && *symbol ? writer_key(writer, unit, symbol) : 0;
-    // A built unit has its own sources, as they were when it was compiled.
-    if (unit ? !(unit->header.flags & UNIT_BUILT) : *names_get(names, frame->file) == '/')
-        keep_source(writer, names_get(names, frame->file));
+    keep_source(writer, path_to_read(recording, unit, names_get(names, frame->file)));
     bool has_address = trace.integer && (frame->address || frame->kind == FRAME_PHYSICAL);
     DB_RUN(writer->db, "INSERT INTO trace_frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            trace, INT(position), TEXT(kinds[frame->kind]), INT_OR_NULL(function),

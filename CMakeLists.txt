@@ -59,44 +59,33 @@ if(LLSCOPE_FUZZ)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
 endif()
 
-function(sources_of variable)
-  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.[cS]")
-  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
-  set(${variable} ${files} PARENT_SCOPE)
-endfunction()
+set(PROCESSOR ${CMAKE_SYSTEM_PROCESSOR})
+if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/src/arch/${PROCESSOR})
+  message(FATAL_ERROR "llscope does not run on ${PROCESSOR}: there is no src/arch/${PROCESSOR}")
+endif()
+include(cmake/Folders.cmake)
 
-sources_of(BASE_SOURCES base)
-sources_of(CORE_SOURCES
-  unit describe compile instrument runtime events locality stack symbolize backtrace embedded
-  builder expose profile view export diff merge session)
-sources_of(PLUGIN_SOURCES plugin)
-sources_of(LAUNCHER_SOURCES launcher)
-sources_of(RUNTIME_SOURCES runtime preload)
-list(FILTER RUNTIME_SOURCES EXCLUDE REGEX "/(host_trace|throws)\\.c$")
-sources_of(CLI_SOURCES cli)
-file(GLOB BRIDGE_SOURCES CONFIGURE_DEPENDS src/bridge/*.cpp)
-list(FILTER BRIDGE_SOURCES EXCLUDE REGEX "/plugin\\.cpp$")
-file(GLOB SCHEMAS src/profile/*.sql)
+file(GLOB SCHEMAS CONFIGURE_DEPENDS src/profile/*.sql)
 set_source_files_properties(src/profile/schema.S PROPERTIES OBJECT_DEPENDS "${SCHEMAS}")
-
-# Archives, so that the plugin takes only the objects that it uses.
-add_library(base STATIC ${BASE_SOURCES})
-add_library(bridge STATIC ${BRIDGE_SOURCES})
-target_link_libraries(bridge PRIVATE base)
-add_library(core STATIC ${CORE_SOURCES})
 # Intel's Skylake family decodes a loop anew on each turn if a jump in it meets a 32-byte boundary.
-set_source_files_properties(src/events/calls.c src/locality/distances.c src/locality/segments.c
-  PROPERTIES COMPILE_OPTIONS -mbranches-within-32B-boundaries)
+set_source_files_properties(src/reader/trace/calls.c src/reader/locality/distances.c
+  src/reader/locality/segments.c PROPERTIES COMPILE_OPTIONS -mbranches-within-32B-boundaries)
 include(cmake/ReportPage.cmake)
+include(cmake/Pprof.cmake)
+
+set(LIBRARY_FOLDERS session ${session_REACH})
+list(REMOVE_ITEM LIBRARY_FOLDERS LLVM SQLite)
+set(COMMON_LIBRARIES ${ZSTD_LIBRARY} ${ZLIB_LIBRARY} ${PROTOBUF_C_LIBRARY})
+foreach(name ${LIBRARY_FOLDERS})
+  add_trial_link(${name} ${COMMON_LIBRARIES})
+endforeach()
 
 # Eager binding keeps the dynamic linker out of signal handlers and of measured stacks.
-add_library(llscope SHARED src/libllscope.map)
+add_library(llscope SHARED ${EMPTY_SOURCE})
 set_target_properties(llscope PROPERTIES SOVERSION 0 VERSION ${PROJECT_VERSION} LINKER_LANGUAGE CXX
   LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/libllscope.map)
-target_link_libraries(llscope
-  PRIVATE -Wl,--whole-archive core base -Wl,--no-whole-archive bridge ${SQLITE_LIBRARY}
-    ${ZSTD_LIBRARY}
-  PUBLIC ${LLVM_LIBRARY})
+link_folders(llscope ${LIBRARY_FOLDERS})
+target_link_libraries(llscope PRIVATE ${SQLITE_LIBRARY} ${COMMON_LIBRARIES} PUBLIC ${LLVM_LIBRARY})
 target_link_options(llscope PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/libllscope.map LINKER:-z,now LINKER:-z,defs
   LINKER:-z,nodelete)
@@ -105,38 +94,43 @@ target_link_options(llscope PRIVATE
 configure_file(include/llscope/annotate.h ${PRIVATE_DIRECTORY}/include/llscope/annotate.h COPYONLY)
 
 # clang and lld supply LLVM's symbols.
-add_library(plugin MODULE src/bridge/plugin.cpp ${PLUGIN_SOURCES})
+add_library(plugin MODULE ${EMPTY_SOURCE})
 set_target_properties(plugin PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${PLUGIN_FILE}
   LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
-target_link_libraries(plugin PRIVATE core bridge base ${ZSTD_LIBRARY})
-target_link_options(plugin PRIVATE LINKER:--exclude-libs,ALL)
+link_folders(plugin plugin)
+target_link_libraries(plugin PRIVATE ${ZSTD_LIBRARY})
+target_link_options(plugin PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/plugin/exports.map)
 
 # The runtime's own calls of the functions that it stands in for must not come back to it.
-add_library(runtime MODULE ${RUNTIME_SOURCES})
-set_target_properties(runtime PROPERTIES PREFIX llscope-
-  LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/preload/exports.c)
-file(READ src/preload/exports.c EXPORTS)
-string(REGEX MATCHALL "_hooks, [A-Za-z0-9_]+" WRAPPED "${EXPORTS}")
-list(TRANSFORM WRAPPED REPLACE "_hooks, " "LINKER:--wrap=")
-target_link_options(runtime PRIVATE ${WRAPPED} LINKER:-z,start-stop-visibility=hidden
+set(STAND_INS ${PROJECT_SOURCE_DIR}/src/runtime/preload/stand_ins.def)
+set(WRAP_OPTIONS ${CMAKE_BINARY_DIR}/wrap_options.txt)
+add_custom_command(OUTPUT ${WRAP_OPTIONS} DEPENDS ${STAND_INS} VERBATIM
+  COMMAND ${CMAKE_C_COMPILER} -E -P -x c "-DSTAND_IN(hooks,name)=--wrap=name" ${STAND_INS}
+    -o ${WRAP_OPTIONS})
+add_library(runtime MODULE ${EMPTY_SOURCE} ${WRAP_OPTIONS})
+set_target_properties(runtime PROPERTIES PREFIX llscope- LINKER_LANGUAGE C
+  LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY} LINK_DEPENDS ${WRAP_OPTIONS})
+link_folders(runtime runtime/preload runtime)
+target_link_options(runtime PRIVATE -Wl,@${WRAP_OPTIONS} LINKER:-z,start-stop-visibility=hidden
   LINKER:-z,now LINKER:-z,defs)
 
-add_library(placeholder MODULE src/placeholder/empty.S)
+add_library(placeholder MODULE ${EMPTY_SOURCE})
 set_target_properties(placeholder PROPERTIES PREFIX llscope- LINKER_LANGUAGE C
   LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
 target_link_options(placeholder PRIVATE -nostdlib)
 
-add_executable(command ${CLI_SOURCES})
+add_executable(command ${EMPTY_SOURCE})
 set_target_properties(command PROPERTIES OUTPUT_NAME llscope
   RUNTIME_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
-target_link_libraries(command PRIVATE llscope base bridge)
+target_link_libraries(command PRIVATE llscope)
+link_folders(command cli)
 target_link_options(command PRIVATE LINKER:-z,now)
 
-add_executable(launcher ${LAUNCHER_SOURCES} src/compile/rustc_version.c)
+add_executable(launcher ${EMPTY_SOURCE})
 set_target_properties(launcher PROPERTIES OUTPUT_NAME llscope)
-target_compile_definitions(launcher PRIVATE LLSCOPE_BIN_TO_LIB="${BIN_TO_LIB}")
-target_link_libraries(launcher PRIVATE base)
+target_compile_definitions(folder_cli_launcher PRIVATE LLSCOPE_BIN_TO_LIB="${BIN_TO_LIB}")
+link_folders(launcher cli/launcher)
 add_dependencies(launcher command plugin runtime placeholder)
 
 # The sanitizers choose how to talk to a symbolizer by the start of its file's name.
@@ -147,7 +141,6 @@ foreach(name ${OTHER_NAMES})
     COMMAND ${CMAKE_COMMAND} -E create_symlink llscope ${name})
 endforeach()
 
-include(cmake/Pprof.cmake)
 include(cmake/Install.cmake)
 
 enable_testing()

@@ -5,12 +5,12 @@ if(NOT CMOCKA_LIBRARY OR NOT PYTHON)
   return()
 endif()
 
-set(LLSCOPE_ARCHIVES core bridge base)
+set(LLSCOPE_ARCHIVES folder_session)
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${name} ${LLSCOPE_ARCHIVES} ${SQLITE_LIBRARY} ${ZSTD_LIBRARY}
-    ${PROTOBUF_C_LIBRARY} ${ZLIB_LIBRARY} ${LLVM_LIBRARY} ${CMOCKA_LIBRARY})
+  target_link_libraries(${name} ${LLSCOPE_ARCHIVES} ${SQLITE_LIBRARY} ${COMMON_LIBRARIES}
+    ${LLVM_LIBRARY} ${CMOCKA_LIBRARY})
 endfunction()
 
 function(add_unit_test name)
@@ -41,16 +41,19 @@ endforeach()
 
 # This one has copies of the archives, in which the calls that can fail go to faults/inject.c.
 set(REDIRECTED ${CMAKE_CURRENT_SOURCE_DIR}/faults/redirected.txt)
-foreach(archive core base)
-  add_custom_command(OUTPUT faulty_${archive}.a DEPENDS ${archive} ${REDIRECTED}
-    COMMAND ${CMAKE_OBJCOPY} --redefine-syms=${REDIRECTED} $<TARGET_FILE:${archive}> faulty_${archive}.a)
+set(faulty_folders ${LIBRARY_FOLDERS})
+list(REMOVE_ITEM faulty_folders bridge)
+foreach(name ${faulty_folders})
+  target_of(archive ${name})
+  set(copy ${CMAKE_CURRENT_BINARY_DIR}/faulty_${archive}.a)
+  add_custom_command(OUTPUT ${copy} DEPENDS ${archive} ${REDIRECTED}
+    COMMAND ${CMAKE_OBJCOPY} --redefine-syms=${REDIRECTED} $<TARGET_FILE:${archive}> ${copy})
+  list(APPEND faulty_archives ${copy})
 endforeach()
 set(LLSCOPE_ARCHIVES
-  ${CMAKE_CURRENT_BINARY_DIR}/faulty_core.a ${CMAKE_CURRENT_BINARY_DIR}/faulty_base.a
-  $<TARGET_FILE:bridge> ${CMAKE_CURRENT_BINARY_DIR}/faulty_base.a)
-add_unit_test(faults_test faults/faults_test.c faults/sweep.c faults/inject.c
-  faulty_core.a faulty_base.a)
-add_dependencies(faults_test bridge)
+  -Wl,--start-group ${faulty_archives} $<TARGET_FILE:folder_bridge> -Wl,--end-group)
+add_unit_test(faults_test faults/faults_test.c faults/sweep.c faults/inject.c ${faulty_archives})
+add_dependencies(faults_test folder_bridge)
 set_target_properties(faults_test PROPERTIES LINKER_LANGUAGE CXX)
 target_link_options(faults_test PRIVATE LINKER:--wrap=free)
 target_compile_definitions(faults_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

@@ -1,4 +1,4 @@
-#include "compile/binary.h"
+#include "binary/stack_sizes.h"
 
 #include "base/file.h"
 #include "bridge/dwarf.h"
@@ -35,7 +35,7 @@ static void take_symbol(void *user, const struct bridge_symbol *symbol) {
                      map_put(&reader->functions, key_of(reader, symbol->address), row));
 }
 
-static void start_object(void *user, bridge_object *object, struct bridge_string member,
+static void start_object(void *user, bridge_object *object, struct slice member,
                          unsigned pointer_bytes, bool little_endian) {
     struct reader *reader = user;
     map_free(&reader->functions);
@@ -71,7 +71,7 @@ struct cursor {
 };
 
 static uint64_t read_number(struct cursor *cursor, size_t size) {
-    struct bridge_string bytes = cursor->section->bytes;
+    struct slice bytes = cursor->section->bytes;
     cursor->cut_short |= cursor->at > bytes.length || size > bytes.length - cursor->at;
     uint64_t value = 0;
     for (size_t i = 0; i < size && !cursor->cut_short; i++)
@@ -182,7 +182,7 @@ llscope_error *binary_read_sizes(const char *path, unit_list *units) {
     TRY(file_read(path, &bytes));
     struct reader reader = {path, units};
     bool readable =
-        bridge_read_binary((struct bridge_string){text_string(&bytes), bytes.length}, section_names,
+        bridge_read_binary((struct slice){text_string(&bytes), bytes.length}, section_names,
                            (struct bridge_binary_reader){&reader, start_object, take_section});
     map_free(&reader.functions);
     map_free(&reader.sized);

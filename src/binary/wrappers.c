@@ -1,4 +1,4 @@
-#include "describe/wrappers.h"
+#include "binary/wrappers.h"
 
 #include "bridge/dwarf.h"
 

@@ -1,6 +1,8 @@
 // Shared by the bridge's headers, which C includes.
 #pragma once
 
+#include "base/slice.h"
+
 #include <llvm-c/Types.h>
 
 #include <stdbool.h>
@@ -12,9 +14,3 @@
 #else
 #define BRIDGE_API
 #endif
-
-// Borrowed text that need not end in NUL.
-struct bridge_string {
-    const char *bytes;
-    size_t length;
-};

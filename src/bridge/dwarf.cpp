@@ -152,8 +152,8 @@ bridge_die bridge_die_reference(bridge_die die, unsigned attribute) {
     return handle_of(target.resolveTypeUnitReference(), die.supplement);
 }
 
-void bridge_die_locations(bridge_die die, unsigned attribute,
-                          void (*callback)(void *, bridge_string), void *user) {
+void bridge_die_locations(bridge_die die, unsigned attribute, void (*callback)(void *, slice),
+                          void *user) {
     if (!find(die, attribute))
         return;
     auto list =
@@ -163,9 +163,9 @@ void bridge_die_locations(bridge_die die, unsigned attribute,
             callback(user, borrow(toStringRef(location.Expr)));
 }
 
-bridge_string bridge_unit_line_bytes(void *unit) {
+slice bridge_unit_line_bytes(void *unit) {
     auto offset = dwarf::toSectionOffset(unit_of(unit).getUnitDIE().find(dwarf::DW_AT_stmt_list));
-    return offset ? borrow(unit_of(unit).getLineSection().Data.substr(*offset)) : bridge_string{};
+    return offset ? borrow(unit_of(unit).getLineSection().Data.substr(*offset)) : slice{};
 }
 
 const bridge_lines *bridge_unit_lines(void *unit) {

@@ -47,7 +47,7 @@ BRIDGE_API const char *bridge_die_string(struct bridge_die die, unsigned attribu
 BRIDGE_API struct bridge_die bridge_die_reference(struct bridge_die die, unsigned attribute);
 // The attribute's expression, or each of those in its location list.
 BRIDGE_API void bridge_die_locations(struct bridge_die die, unsigned attribute,
-                                     void (*callback)(void *, struct bridge_string), void *user);
+                                     void (*callback)(void *, struct slice), void *user);
 
 struct bridge_sequence {
     struct bridge_address start;
@@ -60,7 +60,7 @@ struct bridge_row {
 };
 
 // The bytes from the start of the unit's line table to the end of its section.
-BRIDGE_API struct bridge_string bridge_unit_line_bytes(void *unit);
+BRIDGE_API struct slice bridge_unit_line_bytes(void *unit);
 // NULL when the unit has no line table. For a split unit, pass its skeleton.
 BRIDGE_API const bridge_lines *bridge_unit_lines(void *unit);
 BRIDGE_API bool bridge_lines_sequence(const bridge_lines *lines, uint32_t index,

@@ -44,7 +44,7 @@ static LLVMModuleRef parse_text(LLVMContext &context, std::unique_ptr<MemoryBuff
     return wrap(module.release());
 }
 
-LLVMModuleRef bridge_parse_ir(LLVMContextRef context, bridge_string contents, const char *name,
+LLVMModuleRef bridge_parse_ir(LLVMContextRef context, slice contents, const char *name,
                               char **message) {
     auto buffer = MemoryBuffer::getMemBufferCopy(StringRef(contents.bytes, contents.length), name);
     const auto *start = reinterpret_cast<const unsigned char *>(buffer->getBufferStart());
@@ -61,7 +61,7 @@ LLVMModuleRef bridge_parse_ir(LLVMContextRef context, bridge_string contents, co
     return nullptr;
 }
 
-LLVMModuleRef bridge_read_own_bitcode(LLVMContextRef context, bridge_string contents) {
+LLVMModuleRef bridge_read_own_bitcode(LLVMContextRef context, slice contents) {
     MemoryBufferRef bytes(StringRef(contents.bytes, contents.length), "");
     auto module = expectedToOptional(getLazyBitcodeModule(bytes, *unwrap(context)));
     if (!module || errorToBool((*module)->materializeMetadata()))
@@ -96,7 +96,7 @@ void bridge_listing_destroy(bridge_listing *listing) {
     delete listing;
 }
 
-bridge_string bridge_listing_find(const bridge_listing *listing, LLVMValueRef instruction) {
+slice bridge_listing_find(const bridge_listing *listing, LLVMValueRef instruction) {
     auto [start, end] = listing->spans.lookup(unwrap(instruction));
     return borrow(StringRef(listing->text).slice(start, end));
 }
@@ -106,7 +106,7 @@ static const DISubprogram *subprogram_of(LLVMMetadataRef scope) {
     return local ? local->getSubprogram() : nullptr;
 }
 
-bridge_string bridge_scope_function(LLVMMetadataRef scope) {
+slice bridge_scope_function(LLVMMetadataRef scope) {
     const DISubprogram *function = subprogram_of(scope);
     if (!function)
         return {};
@@ -114,10 +114,9 @@ bridge_string bridge_scope_function(LLVMMetadataRef scope) {
     return borrow(linkage_name.empty() ? function->getName() : linkage_name);
 }
 
-bridge_string bridge_scope_directory(LLVMMetadataRef scope) {
+slice bridge_scope_directory(LLVMMetadataRef scope) {
     const DISubprogram *function = subprogram_of(scope);
-    return function && function->getUnit() ? borrow(function->getUnit()->getDirectory())
-                                           : bridge_string{};
+    return function && function->getUnit() ? borrow(function->getUnit()->getDirectory()) : slice{};
 }
 
 static const DIVariable *debug_variable(Value *value) {
@@ -133,10 +132,10 @@ static const DIVariable *debug_variable(Value *value) {
     return assignments.empty() ? nullptr : assignments[0]->getVariable();
 }
 
-bridge_string bridge_variable_name(LLVMValueRef variable, unsigned *line) {
+slice bridge_variable_name(LLVMValueRef variable, unsigned *line) {
     const DIVariable *found = debug_variable(unwrap(variable));
     *line = found ? found->getLine() : 0;
-    return found ? borrow(found->getName()) : bridge_string{};
+    return found ? borrow(found->getName()) : slice{};
 }
 
 void bridge_forget_compile_units(LLVMModuleRef module) {

@@ -7,14 +7,13 @@
 
 // Copies the bytes. On failure returns NULL and a message for LLVMDisposeMessage. Unlike LLVM's
 // own readers it does not abort on invalid IR that has debug info; the caller verifies.
-BRIDGE_API LLVMModuleRef bridge_parse_ir(LLVMContextRef context, struct bridge_string contents,
+BRIDGE_API LLVMModuleRef bridge_parse_ir(LLVMContextRef context, struct slice contents,
                                          const char *name, char **message);
 
 // For this LLVM's own bitcode, to be looked at but not compiled. It skips the verifier, which
 // LLVM's reader runs on all that has debug info. The bytes must outlive the module. NULL on
 // failure.
-BRIDGE_API LLVMModuleRef bridge_read_own_bitcode(LLVMContextRef context,
-                                                 struct bridge_string contents);
+BRIDGE_API LLVMModuleRef bridge_read_own_bitcode(LLVMContextRef context, struct slice contents);
 
 // A module's text. Printing one instruction takes time in proportion to the whole module, so this
 // prints them all at once.
@@ -22,15 +21,15 @@ typedef struct bridge_listing bridge_listing;
 BRIDGE_API bridge_listing *bridge_listing_create(LLVMModuleRef module);
 BRIDGE_API void bridge_listing_destroy(bridge_listing *listing);
 // The text lives as long as the listing.
-BRIDGE_API struct bridge_string bridge_listing_find(const bridge_listing *listing,
-                                                    LLVMValueRef instruction);
+BRIDGE_API struct slice bridge_listing_find(const bridge_listing *listing,
+                                            LLVMValueRef instruction);
 
 // The function around a debug scope: its linkage name, or else its plain name.
-BRIDGE_API struct bridge_string bridge_scope_function(LLVMMetadataRef scope);
+BRIDGE_API struct slice bridge_scope_function(LLVMMetadataRef scope);
 // The folder in which the scope's file was compiled.
-BRIDGE_API struct bridge_string bridge_scope_directory(LLVMMetadataRef scope);
+BRIDGE_API struct slice bridge_scope_directory(LLVMMetadataRef scope);
 // The source name and line that debug info gives a global or an alloca; empty without any.
-BRIDGE_API struct bridge_string bridge_variable_name(LLVMValueRef variable, unsigned *line);
+BRIDGE_API struct slice bridge_variable_name(LLVMValueRef variable, unsigned *line);
 
 // Code generation then writes no debug info, and instructions keep their locations.
 BRIDGE_API void bridge_forget_compile_units(LLVMModuleRef module);

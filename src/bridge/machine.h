@@ -12,8 +12,8 @@ struct bridge_stack_object {
 
 // Only instructions that call, set the stack pointer, name a function or are assembly.
 struct bridge_machine_instruction {
-    struct bridge_string opcode;
-    struct bridge_string symbol; // the function or external symbol among its operands
+    struct slice opcode;
+    struct slice symbol; // the function or external symbol among its operands
     LLVMMetadataRef location;
     int64_t immediate; // its last immediate operand, or an x86 address's displacement
     uint32_t block;

@@ -260,8 +260,7 @@ Level &bridge_markers::mark(PMDataManager &manager, size_t skipped) {
         list.append({pass, level.later.get()});
         PMDataManager *nested = pass->getAsPMDataManager();
         bool timed = !nested && pass->getPassID() != &marker_id;
-        level.passes.push_back(
-            {timed ? borrow(pass->getPassName()) : bridge_string(), BRIDGE_LEGACY, 0});
+        level.passes.push_back({timed ? borrow(pass->getPassName()) : slice(), BRIDGE_LEGACY, 0});
         if (nested)
             mark(*nested, 0);
     }

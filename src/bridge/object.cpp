@@ -51,7 +51,7 @@ static bridge_object *open_buffer(std::unique_ptr<MemoryBuffer> buffer) {
     return new bridge_object{std::move(buffer), std::move(*file)};
 }
 
-bridge_object *bridge_object_from_bytes(bridge_string bytes) {
+bridge_object *bridge_object_from_bytes(slice bytes) {
     return open_buffer(MemoryBuffer::getMemBuffer(StringRef(bytes.bytes, bytes.length), "", false));
 }
 
@@ -201,8 +201,7 @@ static bool read_object(MemoryBufferRef bytes, const char *const names[2],
     return true;
 }
 
-bool bridge_read_binary(bridge_string bytes, const char *const names[2],
-                        bridge_binary_reader reader) {
+bool bridge_read_binary(slice bytes, const char *const names[2], bridge_binary_reader reader) {
     MemoryBufferRef whole(StringRef(bytes.bytes, bytes.length), "");
     auto archive = expectedToOptional(object::Archive::create(whole));
     if (!archive)

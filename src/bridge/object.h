@@ -13,16 +13,16 @@ struct bridge_address {
 };
 
 // NULL when it is no ELF file, or a damaged one. The bytes must outlive the object.
-BRIDGE_API bridge_object *bridge_object_from_bytes(struct bridge_string bytes);
+BRIDGE_API bridge_object *bridge_object_from_bytes(struct slice bytes);
 BRIDGE_API bridge_object *bridge_object_from_file(const char *path);
 BRIDGE_API void bridge_object_destroy(bridge_object *object);
 
 // Strings and bytes from here on live as long as the object.
 struct bridge_object_facts {
-    struct bridge_string bytes;
+    struct slice bytes;
     unsigned machine, pointer_bytes;
     bool little_endian, relocatable;
-    struct bridge_string path; // a NUL follows it; empty for one that came from bytes
+    struct slice path; // a NUL follows it; empty for one that came from bytes
 };
 
 BRIDGE_API struct bridge_object_facts bridge_object_describe(bridge_object *object);
@@ -30,14 +30,14 @@ BRIDGE_API struct bridge_object_facts bridge_object_describe(bridge_object *obje
 BRIDGE_API uint32_t bridge_object_crc32(bridge_object *object);
 
 struct bridge_symbol {
-    struct bridge_string name; // a NUL follows it, as one does `source`
+    struct slice name; // a NUL follows it, as one does `source`
     struct bridge_address address;
     uint64_t size;
     bool code, local, weak, dynamic;
     uint8_t type;
     uint64_t section_flags;
-    struct bridge_string source; // the name of the last STT_FILE before it
-    uint32_t source_number;      // how many of those there have been
+    struct slice source;    // the name of the last STT_FILE before it
+    uint32_t source_number; // how many of those there have been
 };
 
 // Those defined in a section: the static table's, then the dynamic table's.
@@ -51,7 +51,7 @@ bridge_object_absolute_symbols(bridge_object *object,
                                void (*callback)(void *, const struct bridge_symbol *), void *user);
 
 struct bridge_section_header {
-    struct bridge_string name, bytes;
+    struct slice name, bytes;
     uint64_t index, address, size, flags;
     uint32_t type;
 };
@@ -65,7 +65,7 @@ struct bridge_relocation {
     struct bridge_address target;
     bool addend_in_place;
     uint32_t type;
-    struct bridge_string symbol; // empty for a section's; a NUL follows it
+    struct slice symbol; // empty for a section's; a NUL follows it
 };
 
 // Those that apply to a section, or with BRIDGE_ANY_SECTION those that the loader applies.
@@ -74,7 +74,7 @@ bridge_object_relocations(bridge_object *object, uint64_t of_section,
                           void (*callback)(void *, const struct bridge_relocation *), void *user);
 
 struct bridge_section {
-    struct bridge_string name, bytes;
+    struct slice name, bytes;
     const struct bridge_relocation *relocations;
     size_t relocation_count;
 };
@@ -82,11 +82,11 @@ struct bridge_section {
 struct bridge_binary_reader {
     void *user;
     // A new object starts: the file itself, or an archive's member.
-    void (*object)(void *user, bridge_object *object, struct bridge_string member,
-                   unsigned pointer_bytes, bool little_endian);
+    void (*object)(void *user, bridge_object *object, struct slice member, unsigned pointer_bytes,
+                   bool little_endian);
     void (*section)(void *user, const struct bridge_section *section);
 };
 
 // Visits the sections with one of the two names. False when it is no ELF file or archive of them.
-BRIDGE_API bool bridge_read_binary(struct bridge_string bytes, const char *const names[2],
+BRIDGE_API bool bridge_read_binary(struct slice bytes, const char *const names[2],
                                    struct bridge_binary_reader reader);

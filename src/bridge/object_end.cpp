@@ -36,7 +36,7 @@ bool bridge_at_object_end(void (*callback)(void *, bridge_output *), void *user)
 }
 
 void bridge_output_section(bridge_output *output, const char *name, LLVMValueRef function,
-                           bridge_string bytes) {
+                           slice bytes) {
     MCStreamer &streamer = output->streamer;
     StringRef group = function ? unwrap<Function>(function)->getComdat()->getName() : "";
     streamer.pushSection();

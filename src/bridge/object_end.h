@@ -12,7 +12,7 @@ BRIDGE_API bool bridge_at_object_end(void (*callback)(void *user, bridge_output 
 
 // Adds to an ELF section that is not loaded. With `function`, the bytes are in its section group.
 BRIDGE_API void bridge_output_section(bridge_output *output, const char *name,
-                                      LLVMValueRef function, struct bridge_string bytes);
+                                      LLVMValueRef function, struct slice bytes);
 // A local symbol that lies in no section.
 BRIDGE_API void bridge_output_symbol(bridge_output *output, const char *name);
 

@@ -35,7 +35,7 @@ public:
             return std::move(error);
         auto object = (*inner)(module);
         LLVMMemoryBufferRef tagged = nullptr;
-        bridge_string bytes = object ? borrow((*object)->getBuffer()) : bridge_string();
+        slice bytes = object ? borrow((*object)->getBuffer()) : slice();
         Error error = unwrap(observer.compiled(observer.user, state, bytes, &tagged));
         if (error || !object)
             return joinErrors(std::move(error), object.takeError());

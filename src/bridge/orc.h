@@ -7,13 +7,13 @@
 #include <llvm-c/LLJIT.h>
 
 struct bridge_linked_symbol {
-    struct bridge_string name;
+    struct slice name;
     uint64_t address, size;
     bool code, external;
 };
 
 struct bridge_linked_object {
-    struct bridge_string bytes; // the relocatable object
+    struct slice bytes; // the relocatable object
     const struct bridge_linked_symbol *symbols;
     size_t symbol_count;
     uint64_t eh_frame, eh_frame_size;
@@ -25,14 +25,14 @@ struct bridge_jit_observer {
     // Runs after the host's own transforms. `*state` is passed on to `compiled`.
     LLVMErrorRef (*compiling)(void *user, LLVMModuleRef module, void **state);
     // `object` is empty when compiling failed. `*tagged` takes its place, unless `tagged` is NULL.
-    LLVMErrorRef (*compiled)(void *user, void *state, struct bridge_string object,
+    LLVMErrorRef (*compiled)(void *user, void *state, struct slice object,
                              LLVMMemoryBufferRef *tagged);
     // The address to bind in place of one that an external symbol resolved to.
     uint64_t (*redirect)(void *user, uint64_t address);
     // The object has its final addresses and contents, and cannot have run yet.
     LLVMErrorRef (*linked)(void *user, const struct bridge_linked_object *object, uintptr_t key);
     // From RuntimeDyld, in place of the last two. `sections` has an address or 0 for each index.
-    void (*loaded)(void *user, struct bridge_string object, const uint64_t *sections, size_t count,
+    void (*loaded)(void *user, struct slice object, const uint64_t *sections, size_t count,
                    uintptr_t key);
     // The objects of resource `key` now belong to `new_key`, or are removed when that is 0.
     void (*moved)(void *user, uintptr_t key, uintptr_t new_key);

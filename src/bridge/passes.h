@@ -10,7 +10,7 @@
 enum bridge_pass_kind { BRIDGE_TRANSFORM, BRIDGE_ANALYSIS, BRIDGE_LEGACY };
 
 struct bridge_pass {
-    struct bridge_string name; // static text, unless the pass is a legacy one
+    struct slice name; // static text, unless the pass is a legacy one
     enum bridge_pass_kind kind;
     uint32_t memo; // the observer's, kept between a legacy pass's runs; 0 at first
 };

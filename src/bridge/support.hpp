@@ -5,6 +5,6 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Config/llvm-config.h>
 
-inline bridge_string borrow(llvm::StringRef text) {
+inline slice borrow(llvm::StringRef text) {
     return {text.data(), text.size()};
 }

@@ -1,7 +1,7 @@
 #include "cli/llvm_options.h"
 
+#include "bridge/llvm_error.h"
 #include "bridge/settings.h"
-#include "describe/ir.h"
 
 static bool compiles_here(const struct options *options, const string_list *files) {
     FOR_EACH (file, *files) {

@@ -1,7 +1,7 @@
-#include "embedded/chunk.h"
+#include "format/chunk.h"
 
 #include "base/decompress.h"
-#include "runtime/layout.h"
+#include "format/arena/layout.h"
 
 #include <zstd.h>
 
@@ -75,7 +75,7 @@ static llscope_error *damaged(void) {
     return error_new(LLSCOPE_ERROR_INPUT, "its " CHUNK_SECTION " section is damaged");
 }
 
-llscope_error *chunk_take(struct bridge_string *bytes, struct chunk *chunk) {
+llscope_error *chunk_take(struct slice *bytes, struct chunk *chunk) {
     struct chunk_header header;
     if (bytes->length < sizeof header)
         return damaged();

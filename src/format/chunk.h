@@ -2,8 +2,8 @@
 // joins end to end.
 #pragma once
 
-#include "bridge/api.h"
-#include "unit/unit.h"
+#include "base/slice.h"
+#include "format/unit/unit.h"
 
 #define CHUNK_SECTION ".llscope"
 // With the identity in hexadecimal, a local symbol by which the object's other locals are known.
@@ -13,8 +13,8 @@ struct chunk {
     uint64_t identity; // of the unit
     // A chunk without a unit lies in a function's section group, and so says whose copy was kept.
     uint32_t kept_function;
-    struct bridge_string unit; // compressed
-    bool of_other_version;     // of units or of probes, so its unit cannot be read
+    struct slice unit;     // compressed
+    bool of_other_version; // of units or of probes, so its unit cannot be read
 };
 
 // Sets `header.identity` from all that does not vary between compiles.
@@ -24,5 +24,5 @@ llscope_error *chunk_append_unit(struct text *bytes, const struct unit *unit);
 void chunk_append_kept(struct text *bytes, const struct unit *unit, uint32_t function);
 
 // Takes the next chunk off `*bytes`, which need not be trusted.
-llscope_error *chunk_take(struct bridge_string *bytes, struct chunk *chunk);
+llscope_error *chunk_take(struct slice *bytes, struct chunk *chunk);
 llscope_error *chunk_read_unit(struct chunk chunk, struct unit **unit);

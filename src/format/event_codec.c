@@ -1,4 +1,4 @@
-#include "events/codec.h"
+#include "format/event_codec.h"
 
 #include "base/decompress.h"
 

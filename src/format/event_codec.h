@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "events/event.h"
+#include "format/event.h"
 
 enum { BLOCK_EVENTS = 1 << 16 };
 

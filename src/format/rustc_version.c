@@ -1,4 +1,4 @@
-#include "compile/rustc_version.h"
+#include "format/rustc_version.h"
 
 #include "base/text.h"
 

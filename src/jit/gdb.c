@@ -1,5 +1,5 @@
 // gdb's JIT interface: a list of object files, and a function with a breakpoint on it.
-#include "expose/expose.h"
+#include "jit/expose.h"
 
 #include "base/elf_object.h"
 #include "base/names.h"

@@ -1,6 +1,6 @@
 // perf's two ways to learn of JIT code: a map of names, and a jitdump file for `perf inject --jit`,
 // which turns each function into an ELF file with its unwind table after its code.
-#include "expose/expose.h"
+#include "jit/expose.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "bridge/machine.h"
-#include "builder/built_unit.h"
-#include "compile/plugin.h"
+#include "compiler/driver/built_unit.h"
+#include "format/plugin_request.h"
 #include "plugin/choice.h"
 #include "plugin/twin.h"
 

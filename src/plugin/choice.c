@@ -1,7 +1,7 @@
 #include "plugin/choice.h"
 
 #include "bridge/dwarf.h"
-#include "compile/plugin.h"
+#include "format/plugin_request.h"
 
 #include <regex.h>
 

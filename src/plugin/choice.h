@@ -1,7 +1,7 @@
 // What the user of `llscope cc` has chosen to record.
 #pragma once
 
-#include "unit/unit.h"
+#include "format/unit/unit.h"
 
 // COLLECTS_ flags, from the plugin's request.
 uint32_t choice_of_collectors(const char *request);

@@ -1,4 +1,4 @@
-#include "bridge/plugin.h"
+#include "plugin/entry.h"
 #include "bridge/pass_units.hpp"
 
 #include <llvm/Passes/PassBuilder.h>

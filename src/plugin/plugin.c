@@ -4,8 +4,8 @@
 
 #include "base/file.h"
 #include "bridge/ir.h"
-#include "bridge/plugin.h"
-#include "describe/exact_frames.h"
+#include "compiler/describe/exact_frames.h"
+#include "plugin/entry.h"
 
 #include <llvm-c/BitWriter.h>
 

@@ -1,8 +1,8 @@
 // One module's way through clang or the linker.
 #pragma once
 
-#include "compile/measure.h"
-#include "compile/plugin.h"
+#include "compiler/measure/measure.h"
+#include "format/plugin_request.h"
 
 struct plugin {
     struct measurement measurement; // first, so that its callbacks find the rest

@@ -1,7 +1,7 @@
 // Reads one thread's trace from a profile, a block at a time. Failures go to the db.
 #pragma once
 
-#include "events/codec.h"
+#include "format/event_codec.h"
 #include "profile/db.h"
 
 // Zero it, then set `db` and `thread`.

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "events/event.h"
+#include "format/event.h"
 
 // The pages whose hashes end in these bits. A zeroed share is all of them.
 struct page_share {

@@ -1,5 +1,5 @@
 // The library's questions about one function's stack.
-#include "profile/bounds.h"
+#include "profile/depth/bounds.h"
 #include "profile/profile.h"
 
 static uint64_t bytes_in(sqlite3_stmt *row, int column) {

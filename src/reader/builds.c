@@ -1,8 +1,8 @@
 // Takes in the files that a recorded command loads, and answers their units with numbers.
-#include "session/reader.h"
+#include "reader/reader.h"
 
 #include "base/file.h"
-#include "embedded/linked.h"
+#include "binary/embedded/linked.h"
 
 static uint32_t wanted_of(const struct reader *reader, const struct unit *unit) {
     uint32_t built = unit->header.collects;

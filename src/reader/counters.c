@@ -1,7 +1,7 @@
 // Copies a thread's counters out of the arena.
-#include "session/reader.h"
+#include "reader/reader.h"
 
-#include "runtime/arena.h"
+#include "format/arena/arena.h"
 
 #include <stdatomic.h>
 

@@ -1,4 +1,4 @@
-#include "session/liveness.h"
+#include "reader/liveness.h"
 
 #include "base/file.h"
 

@@ -1,8 +1,8 @@
 // Names objects: the user's line behind an allocation, and the globals of loaded code.
-#include "session/reader.h"
+#include "reader/reader.h"
 
-#include "backtrace/trace.h"
 #include "base/file.h"
+#include "binary/backtrace/trace.h"
 
 enum { WRAPPER_FRAMES = 10 };
 

@@ -1,4 +1,4 @@
-#include "session/places.h"
+#include "reader/places.h"
 
 void places_free(struct places *places) {
     FOR_EACH (item, places->owned)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "llscope/live.h"
-#include "profile/recording.h"
+#include "reader/recording.h"
 
 // A zeroed one is empty.
 struct places {

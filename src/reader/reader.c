@@ -1,7 +1,7 @@
-#include "session/reader.h"
+#include "reader/reader.h"
 
 #include "base/clock.h"
-#include "embedded/linked.h"
+#include "binary/embedded/linked.h"
 
 llscope_error *reader_create(struct arena_view view, const llscope_session_options *options,
                              struct reader **reader) {

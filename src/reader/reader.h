@@ -1,10 +1,10 @@
 // Reads the arena into a recording. It trusts nothing there. One thread uses it at a time.
 #pragma once
 
-#include "embedded/chunk.h"
+#include "format/chunk.h"
 #include "llscope/session.h"
-#include "locality/stream.h"
-#include "session/places.h"
+#include "reader/locality/stream.h"
+#include "reader/places.h"
 
 // A slot that a thread holds, as the reader follows it.
 struct tenancy {
@@ -105,7 +105,7 @@ llscope_error *reader_add_file(struct reader *reader, uint32_t process, const vo
 llscope_error *reader_take_file(struct reader *reader, uint32_t process, const void *record,
                                 size_t size);
 
-// In live_memory.c.
+// In memory_events.c.
 void reader_observe(void *user, struct traced_thread *thread, const struct event *event);
 void reader_deliver(struct reader *reader);
 

@@ -1,14 +1,14 @@
 // Everything that a session has gathered, as plain data: what a profile is written from.
 #pragma once
 
-#include "backtrace/namer.h"
-#include "backtrace/processes.h"
-#include "describe/wrappers.h"
-#include "events/tracer.h"
+#include "binary/backtrace/namer.h"
+#include "binary/backtrace/processes.h"
+#include "binary/wrappers.h"
+#include "format/arena/layout.h"
+#include "format/unit/unit.h"
 #include "llscope/profile.h"
-#include "locality/decoder.h"
-#include "runtime/layout.h"
-#include "unit/unit.h"
+#include "reader/locality/decoder.h"
+#include "reader/trace/tracer.h"
 
 #define COLLECT_RECORDING (LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY)
 

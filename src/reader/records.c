@@ -1,5 +1,5 @@
 // Takes the arena's records: units, loaded code, stack peaks and crashes.
-#include "session/reader.h"
+#include "reader/reader.h"
 
 enum { MAX_UNITS = 1 << 24, MAX_SITES = 1 << 28 };
 

@@ -1,5 +1,5 @@
 // What becomes of results when their code is removed. Its addresses may soon be other code's.
-#include "session/reader.h"
+#include "reader/reader.h"
 
 llscope_error *number_pool_take(struct number_pool *pool, _Atomic uint32_t *next, uint32_t count,
                                 uint32_t *first) {

@@ -1,8 +1,8 @@
 // Follows threads and processes from their first slot to their end, which leaves only results.
-#include "session/reader.h"
+#include "reader/reader.h"
 
 #include "base/clock.h"
-#include "session/liveness.h"
+#include "reader/liveness.h"
 
 enum { LIVENESS_INTERVAL_NS = 100 * 1000 * 1000 };
 // A process ends a moment after its last thread says so, and is asked after in this many rounds.

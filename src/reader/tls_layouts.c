@@ -1,5 +1,5 @@
 // Finds where each of a file's thread-local variables lies in a thread's block of them.
-#include "session/reader.h"
+#include "reader/reader.h"
 
 #include <elf.h>
 

@@ -1,5 +1,5 @@
 // Pausing and resuming. The program goes on writing, and the reader leaves out what it writes.
-#include "session/session.h"
+#include "reader/reader.h"
 
 static void set_paused(struct reader *reader, bool paused) {
     reader->recording.has_paused |= paused;
@@ -16,7 +16,7 @@ void reader_await_start(struct reader *reader, const struct unit *unit) {
 }
 
 // Distances across a pause are not known, so every line is new after one.
-static llscope_error *end_window(struct reader *reader, struct tenancy *tenancy) {
+static llscope_error *end_window_of(struct reader *reader, struct tenancy *tenancy) {
     struct decoded_thread *thread = &tenancy->stream.thread;
     tracer_end_thread(&thread->trace);
     decoder_settle(&reader->decoder, thread);
@@ -25,35 +25,29 @@ static llscope_error *end_window(struct reader *reader, struct tenancy *tenancy)
     return reader_keep_counts(reader, tenancy);
 }
 
+static llscope_error *end_window(struct reader *reader) {
+    for (size_t i = 0; i < MAX_THREADS; i++)
+        if (reader->tenancies[i])
+            TRY(end_window_of(reader, reader->tenancies[i]));
+    object_table_pause(&reader->decoder.objects);
+    reader->recording.began_paused |= !reader->view.arena->threads;
+    set_paused(reader, true);
+    return NULL;
+}
+
+static llscope_error *begin_window(struct reader *reader) {
+    for (size_t i = 0; i < MAX_THREADS; i++)
+        if (reader->tenancies[i])
+            TRY(reader_skip_counts(reader, reader->tenancies[i]));
+    object_table_rewind(&reader->decoder.objects);
+    reader->recording.windows++;
+    set_paused(reader, false);
+    return NULL;
+}
+
 llscope_error *reader_grant(struct reader *reader, enum wish wish) {
     bool pauses = wish == WISH_PAUSE;
     if ((!pauses && wish != WISH_RECORD) || pauses == reader->decoder.paused)
         return NULL;
-    for (size_t i = 0; i < MAX_THREADS; i++)
-        if (reader->tenancies[i])
-            TRY((pauses ? end_window : reader_skip_counts)(reader, reader->tenancies[i]));
-    (pauses ? object_table_pause : object_table_rewind)(&reader->decoder.objects);
-    reader->recording.windows += !pauses;
-    reader->recording.began_paused |= pauses && !reader->view.arena->threads;
-    set_paused(reader, pauses);
-    return NULL;
-}
-
-static llscope_error *wish_for(llscope_session *session, enum wish wish) {
-    TRY(session_enter(session));
-    session->view.arena->wish = wish;
-    reader_hurry(session->reader);
-    llscope_error *error = error_copy(session->reader->error);
-    session_leave(session);
-    return error;
-}
-
-llscope_error *llscope_session_pause(llscope_session *session) {
-    REQUIRE(session);
-    return wish_for(session, WISH_PAUSE);
-}
-
-llscope_error *llscope_session_resume(llscope_session *session) {
-    REQUIRE(session);
-    return wish_for(session, WISH_RECORD);
+    return pauses ? end_window(reader) : begin_window(reader);
 }

@@ -1,7 +1,7 @@
 // Whole stacks as arrays of addresses. All of this is signal-safe.
 #pragma once
 
-#include "runtime/layout.h"
+#include "format/arena/layout.h"
 #include "runtime/unwind.h"
 
 struct captured {

@@ -1,14 +1,8 @@
 // Tells the reader which files are loaded where. All of this is signal-safe.
 #pragma once
 
-#include "runtime/layout.h"
-
-#include <sys/auxv.h>
-
-// When the loader was run by name, as in `ld.so prog`, the kernel takes it for the program.
-static inline const char *program_file(void) {
-    return getauxval(AT_BASE) ? "/proc/self/exe" : (const char *)getauxval(AT_EXECFN);
-}
+#include "format/arena/layout.h"
+#include "format/arena/program_file.h"
 
 struct dl_find_object;
 struct library_record library_describe(const struct dl_find_object *found);

@@ -1,7 +1,7 @@
 // Counts the programs that a process starts, so that the profile can name those that did not join.
 #pragma once
 
-#include "runtime/layout.h"
+#include "format/arena/layout.h"
 
 // For a program that has found the arena.
 void programs_check_in(struct arena *arena);

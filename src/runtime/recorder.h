@@ -1,7 +1,7 @@
 // What instrumented code calls: each thread's counters and event stream.
 #pragma once
 
-#include "runtime/arena.h"
+#include "format/arena/arena.h"
 
 struct thread_state {
     char *counters;

@@ -3,8 +3,8 @@
 // way a sample weighs the CPU time since the one before.
 #include "runtime/sampler.h"
 
+#include "format/arena/arena.h"
 #include "runtime/alternate_stack.h"
-#include "runtime/arena.h"
 #include "runtime/capture.h"
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"

@@ -1,7 +1,7 @@
 // What a handler of fatal signals needs.
 #pragma once
 
-#include "runtime/layout.h"
+#include "format/arena/layout.h"
 
 #include <signal.h>
 

@@ -1,10 +1,10 @@
 #include "runtime/unwind.h"
 
+#include "arch/stubs.h"
 #include "runtime/jit_code.h"
 #include "runtime/library_rules.h"
 #include "runtime/recorder.h"
 #include "runtime/rule_cache.h"
-#include "runtime/stubs.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

@@ -1,8 +1,8 @@
 // Connects a JIT's hooks to the steps of compiling and loading.
 #include "session/session.h"
 
-#include "compile/llvm_version.h"
-#include "describe/ir.h"
+#include "compiler/describe/ir.h"
+#include "compiler/driver/llvm_version.h"
 
 #include <unistd.h>
 
@@ -29,7 +29,7 @@ static LLVMErrorRef on_compiling(void *user, LLVMModuleRef module, void **state)
                                      (llscope_compilation **)state));
 }
 
-static LLVMErrorRef on_compiled(void *user, void *state, struct bridge_string object,
+static LLVMErrorRef on_compiled(void *user, void *state, struct slice object,
                                 LLVMMemoryBufferRef *tagged) {
     (void)user;
     return to_llvm(compilation_end(state, object, tagged));
@@ -55,8 +55,8 @@ static void on_failed(void *user, LLVMErrorRef error) {
         session_keep_error(((struct attachment *)user)->session, error_from_llvm(error));
 }
 
-static void on_loaded(void *user, struct bridge_string object, const uint64_t *sections,
-                      size_t count, uintptr_t key) {
+static void on_loaded(void *user, struct slice object, const uint64_t *sections, size_t count,
+                      uintptr_t key) {
     on_failed(user, to_llvm(session_load_sections(((struct attachment *)user)->session, object,
                                                   sections, count, (struct code_key){user, key})));
 }

@@ -2,8 +2,8 @@
 #include "session/session.h"
 
 #include "base/file.h"
-#include "compile/binary.h"
-#include "embedded/linked.h"
+#include "binary/embedded/linked.h"
+#include "binary/stack_sizes.h"
 
 #include <sys/stat.h>
 
@@ -13,14 +13,14 @@ struct scan {
     llscope_error *error;
 };
 
-static void note_object(void *user, bridge_object *object, struct bridge_string member,
+static void note_object(void *user, bridge_object *object, struct slice member,
                         unsigned pointer_bytes, bool little_endian) {
     (void)member, (void)pointer_bytes, (void)little_endian;
     ((struct scan *)user)->is_linked = !bridge_object_describe(object).relocatable;
 }
 
 // Objects have not been linked, so they are linked by name, as files are.
-static llscope_error *add_chunks(struct reader *reader, struct bridge_string rest) {
+static llscope_error *add_chunks(struct reader *reader, struct slice rest) {
     for (struct chunk chunk; rest.length;) {
         TRY(chunk_take(&rest, &chunk));
         struct unit *unit = NULL;
@@ -73,7 +73,7 @@ static llscope_error *add_if_built(llscope_session *session, const char *path, b
                                               "the program that it is linked into");
     TRY(session_enter(session));
     struct scan scan = {session->reader};
-    bridge_read_binary((struct bridge_string){text_string(&bytes), bytes.length},
+    bridge_read_binary((struct slice){text_string(&bytes), bytes.length},
                        (const char *[]){CHUNK_SECTION, CHUNK_SECTION},
                        (struct bridge_binary_reader){&scan, note_object, take_section});
     if (scan.is_built && scan.is_linked && !scan.error)

@@ -1,7 +1,7 @@
 // One module on its way through a host's code generator.
 #include "session/session.h"
 
-#include "compile/measure.h"
+#include "compiler/measure/measure.h"
 #include "session/tag.h"
 
 struct llscope_compilation {
@@ -105,7 +105,7 @@ static void end_measuring(llscope_compilation *compilation) {
     measurement_free(&compilation->measurement);
 }
 
-llscope_error *compilation_end(llscope_compilation *given, struct bridge_string object,
+llscope_error *compilation_end(llscope_compilation *given, struct slice object,
                                LLVMMemoryBufferRef *tagged) {
     SCOPED_FREE llscope_compilation *compilation = given;
     llscope_session *session = compilation->session;
@@ -139,7 +139,7 @@ llscope_error *llscope_compilation_end(llscope_compilation *compilation, const v
                                        size_t size, LLVMMemoryBufferRef *tagged) {
     REQUIRE(compilation);
     llscope_error *error =
-        compilation_end(compilation, (struct bridge_string){tagged ? object : NULL, size}, tagged);
+        compilation_end(compilation, (struct slice){tagged ? object : NULL, size}, tagged);
     TRY(error);
     REQUIRE(tagged || !object);
     return NULL;

@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/thread.h"
 #include "bridge/ir.h"
-#include "compile/input.h"
-#include "compile/ir_file.h"
-#include "describe/ir.h"
+#include "compiler/describe/ir.h"
+#include "compiler/driver/input.h"
+#include "compiler/driver/ir_file.h"
 
 #include <sched.h>
 #include <unistd.h>

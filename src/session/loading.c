@@ -2,7 +2,7 @@
 #include "session/session.h"
 
 #include "base/elf_object.h"
-#include "expose/expose.h"
+#include "jit/expose.h"
 #include "runtime/jit_code.h"
 #include "runtime/recorder.h"
 #include "session/tag.h"
@@ -30,8 +30,7 @@ llscope_error *session_expect_object(llscope_session *session, const struct obje
     return error;
 }
 
-static llscope_error *revive_unit(llscope_session *session, struct bridge_string bytes,
-                                  uint32_t *number) {
+static llscope_error *revive_unit(llscope_session *session, struct slice bytes, uint32_t *number) {
     SCOPED_UNIT struct unit *unit = NULL;
     size_t used = 0;
     TRY(unit_deserialize(bytes.bytes, bytes.length, &used, &unit));
@@ -45,10 +44,10 @@ static llscope_error *revive_unit(llscope_session *session, struct bridge_string
 }
 
 // Takes the tag off, and fills in what the record needs from it.
-static llscope_error *identify(llscope_session *session, struct bridge_string *bytes,
+static llscope_error *identify(llscope_session *session, struct slice *bytes,
                                struct object_record *header) {
     struct object_tag tag = {0};
-    struct bridge_string unit = {0};
+    struct slice unit = {0};
     bool tagged = tag_split(bytes, &tag, &unit);
     pthread_mutex_lock(&session->code_lock);
     uint64_t expected =
@@ -174,7 +173,7 @@ llscope_error *session_load(llscope_session *session, const struct bridge_linked
     return error;
 }
 
-llscope_error *session_load_sections(llscope_session *session, struct bridge_string bytes,
+llscope_error *session_load_sections(llscope_session *session, struct slice bytes,
                                      const uint64_t *addresses, size_t count, struct code_key key) {
     struct elf_object file;
     TRY(elf_object_open(bytes.bytes, bytes.length, &file));
@@ -275,7 +274,7 @@ llscope_error *llscope_object_loaded(llscope_session *session, const void *objec
             addresses.items[i] =
                 address_of(user, i, elf_name(&file, file.section_names, section.sh_name));
     }
-    return session_load_sections(session, (struct bridge_string){object, size}, addresses.items,
+    return session_load_sections(session, (struct slice){object, size}, addresses.items,
                                  addresses.count, (struct code_key){NULL, key});
 }
 

@@ -1,8 +1,8 @@
 // Makes a module part of a session.
 #include "session/session.h"
 
-#include "expose/expose.h"
-#include "instrument/instrument.h"
+#include "compiler/instrument/instrument.h"
+#include "jit/expose.h"
 #include "runtime/recorder.h"
 
 #include <llvm-c/DebugInfo.h>

@@ -1,6 +1,6 @@
 #include "session/naming.h"
 
-#include "runtime/host_trace.h"
+#include "runtime/host/host_trace.h"
 #include "runtime/libraries.h"
 #include "runtime/recorder.h"
 

@@ -1,7 +1,7 @@
 // Pass times on their way out of a session, and into one.
 #include "session/session.h"
 
-#include "compile/pass_times.h"
+#include "compiler/measure/pass_times.h"
 
 llscope_error *llscope_session_on_pass_times(llscope_session *session,
                                              llscope_pass_times_callback callback, void *user) {

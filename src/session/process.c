@@ -1,8 +1,8 @@
 #include "session/session.h"
 
 #include "base/file.h"
-#include "compile/clang.h"
-#include "expose/expose.h"
+#include "compiler/driver/clang.h"
+#include "jit/expose.h"
 #include "runtime/hooks.h"
 #include "runtime/recorder.h"
 #include "runtime/sampler.h"

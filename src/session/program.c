@@ -2,10 +2,10 @@
 #include "session/session.h"
 
 #include "base/file.h"
-#include "builder/link.h"
-#include "builder/object.h"
-#include "compile/input.h"
-#include "symbolize/sections.h"
+#include "binary/symbolize/sections.h"
+#include "compiler/driver/input.h"
+#include "compiler/driver/link.h"
+#include "compiler/driver/object.h"
 
 #include <unistd.h>
 
@@ -71,7 +71,7 @@ static llscope_error *adopt_units(struct reader *reader, bridge_object *object) 
     if (!section)
         return error_new(LLSCOPE_ERROR_INPUT, "the linker left out the " CHUNK_SECTION " section");
     struct chunk chunk;
-    for (struct bridge_string rest = section->bytes; rest.length;) {
+    for (struct slice rest = section->bytes; rest.length;) {
         TRY(chunk_take(&rest, &chunk));
         struct unit *unit = NULL;
         if (!chunk.kept_function)

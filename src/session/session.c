@@ -4,9 +4,9 @@
 #include "base/descriptor.h"
 #include "base/file.h"
 #include "base/thread.h"
-#include "compile/clang.h"
-#include "compile/ir_file.h"
-#include "compile/llvm_version.h"
+#include "compiler/driver/clang.h"
+#include "compiler/driver/ir_file.h"
+#include "compiler/driver/llvm_version.h"
 #include "runtime/recorder.h"
 
 #include <errno.h>

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "bridge/orc.h"
-#include "describe/exact_frames.h"
+#include "compiler/describe/exact_frames.h"
 #include "llscope/jit.h"
 #include "llscope/llscope.h"
+#include "reader/reader.h"
 #include "runtime/hooks.h"
-#include "session/reader.h"
 
 #include <llvm-c/Types.h>
 
@@ -96,7 +96,7 @@ size_t session_hooks(const llscope_session *session, const struct hook *lists[MO
 // In compilation.c. `redirects` says that the linker will bind hooks, and `tagged` may be NULL.
 llscope_error *compilation_begin(llscope_session *session, LLVMModuleRef module, bool redirects,
                                  llscope_compilation **compilation);
-llscope_error *compilation_end(llscope_compilation *compilation, struct bridge_string object,
+llscope_error *compilation_end(llscope_compilation *compilation, struct slice object,
                                LLVMMemoryBufferRef *tagged);
 
 // In loading.c. An object that could not be tagged is known by its address.
@@ -109,7 +109,7 @@ llscope_error *session_expect_object(llscope_session *session, const struct obje
                                      const void *untagged);
 llscope_error *session_load(llscope_session *session, const struct bridge_linked_object *object,
                             struct code_key key);
-llscope_error *session_load_sections(llscope_session *session, struct bridge_string bytes,
+llscope_error *session_load_sections(llscope_session *session, struct slice bytes,
                                      const uint64_t *addresses, size_t count, struct code_key key);
 llscope_error *session_move_code(llscope_session *session, struct code_key key, uint64_t new_key);
 void session_remove_code(llscope_session *session, struct code_key key);

@@ -14,8 +14,8 @@ struct trailer {
 
 static const char magic[8] = "llscope";
 
-llscope_error *tag_append(struct object_tag tag, struct bridge_string object,
-                          const struct unit *unit, struct text *bytes) {
+llscope_error *tag_append(struct object_tag tag, struct slice object, const struct unit *unit,
+                          struct text *bytes) {
     text_append(bytes, object.bytes, object.length);
     if (unit && !tag.bound) {
         // A process that loads the object compiles nothing, so it has no use for pass times.
@@ -29,7 +29,7 @@ llscope_error *tag_append(struct object_tag tag, struct bridge_string object,
     return text_check(bytes);
 }
 
-bool tag_split(struct bridge_string *object, struct object_tag *tag, struct bridge_string *unit) {
+bool tag_split(struct slice *object, struct object_tag *tag, struct slice *unit) {
     struct trailer trailer;
     if (object->length < sizeof trailer)
         return false;
@@ -39,8 +39,8 @@ bool tag_split(struct bridge_string *object, struct object_tag *tag, struct brid
         return false;
     *tag = trailer.tag;
     object->length = rest - trailer.unit_size;
-    *unit = (struct bridge_string){object->bytes + object->length,
-                                   trailer.format == unit_format() ? trailer.unit_size : 0};
+    *unit = (struct slice){object->bytes + object->length,
+                           trailer.format == unit_format() ? trailer.unit_size : 0};
     return true;
 }
 
@@ -60,7 +60,7 @@ void tag_mark_module(struct object_tag tag, LLVMModuleRef module) {
     LLVMSetGlobalConstant(global, true);
 }
 
-llscope_error *tag_check_mark(struct object_tag tag, struct bridge_string object) {
+llscope_error *tag_check_mark(struct object_tag tag, struct slice object) {
     char mark[64];
     size_t length = tag.bound ? spell_mark(tag, mark) + 1 : strlen(strcpy(mark, MARK_PREFIX));
     if (!!memmem(object.bytes, object.length, mark, length) == !!tag.bound)

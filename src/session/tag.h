@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bridge/api.h"
-#include "unit/unit.h"
+#include "format/unit/unit.h"
 
 #include <llvm-c/Types.h>
 
@@ -14,13 +14,13 @@ struct object_tag {
 };
 
 // `unit` may be NULL.
-llscope_error *tag_append(struct object_tag tag, struct bridge_string object,
-                          const struct unit *unit, struct text *bytes);
+llscope_error *tag_append(struct object_tag tag, struct slice object, const struct unit *unit,
+                          struct text *bytes);
 
 // Takes the tag off `*object`. False without one. `*unit` is empty unless this version can read it.
-bool tag_split(struct bridge_string *object, struct object_tag *tag, struct bridge_string *unit);
+bool tag_split(struct slice *object, struct object_tag *tag, struct slice *unit);
 
 // A cache within the host's compiler can answer with an object from another session. So a bound
 // module has a string that names its compilation, and each object is checked for the right one.
 void tag_mark_module(struct object_tag tag, LLVMModuleRef module);
-llscope_error *tag_check_mark(struct object_tag tag, struct bridge_string object);
+llscope_error *tag_check_mark(struct object_tag tag, struct slice object);

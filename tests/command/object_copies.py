@@ -4,7 +4,7 @@ import ctypes
 import struct
 
 NAME = b"copy_00000"
-CHUNK = struct.Struct("<8sQQII")  # magic, format, identity, kept function, size: src/embedded/chunk.c
+CHUNK = struct.Struct("<8sQQII")  # magic, format, identity, kept function, size: src/format/chunk.c
 
 zstd = ctypes.CDLL("libzstd.so.1")
 for function in (zstd.ZSTD_getFrameContentSize, zstd.ZSTD_decompress, zstd.ZSTD_compress):

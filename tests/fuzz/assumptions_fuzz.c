@@ -1,7 +1,7 @@
 // Assumptions. What is accepted has a tidy form, which must mean the same when it is read back.
 #include "fuzz.h"
 
-#include "stack/assumptions.h"
+#include "profile/depth/assumptions.h"
 
 static bool same_name(const llscope_assumptions *a, name_id x, const llscope_assumptions *b,
                       name_id y) {

@@ -1,7 +1,7 @@
 // Event streams: a profile's blocks, and the words that threads write into the arena.
 #include "fuzz.h"
 
-#include "locality/stream.h"
+#include "reader/locality/stream.h"
 
 #include <zstd.h>
 

@@ -3,8 +3,8 @@
 #include "fuzz.h"
 
 #include "bridge/ir.h"
-#include "compile/ir_file.h"
-#include "embedded/chunk.h"
+#include "compiler/driver/ir_file.h"
+#include "format/chunk.h"
 #include "session/session.h"
 #include "session/tag.h"
 
@@ -44,7 +44,7 @@ static void use(struct unit **unit) {
     llscope_session_destroy(session);
 }
 
-static void read_unit(struct bridge_string bytes) {
+static void read_unit(struct slice bytes) {
     SCOPED_UNIT struct unit *unit = NULL;
     size_t used = 0;
     if (!refused(unit_deserialize(bytes.bytes, bytes.length, &used, &unit)))
@@ -53,7 +53,7 @@ static void read_unit(struct bridge_string bytes) {
 }
 
 // The checksum leaves only the seed's unit to get through here.
-static void read_section(struct bridge_string rest) {
+static void read_section(struct slice rest) {
     for (struct chunk chunk; rest.length && !refused(chunk_take(&rest, &chunk));) {
         SCOPED_UNIT struct unit *unit = NULL;
         if (!chunk.kept_function && !refused(chunk_read_unit(chunk, &unit)))
@@ -61,10 +61,10 @@ static void read_section(struct bridge_string rest) {
     }
 }
 
-static void read_tagged(struct bridge_string object) {
+static void read_tagged(struct slice object) {
     size_t size = object.length;
     struct object_tag tag;
-    struct bridge_string unit;
+    struct slice unit;
     if (!tag_split(&object, &tag, &unit))
         return;
     MUST(object.length + unit.length < size);
@@ -76,9 +76,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct input input = {bytes, size};
     uint64_t kind = take(&input, 1) % INPUT_KINDS;
     (kind == AS_SECTION ? read_section
-     : kind == AS_UNIT
-         ? read_unit
-         : read_tagged)((struct bridge_string){(const char *)input.bytes, input.size});
+     : kind == AS_UNIT  ? read_unit
+                        : read_tagged)((struct slice){(const char *)input.bytes, input.size});
     return 0;
 }
 
@@ -107,7 +106,7 @@ static struct unit *make_unit(void) {
     LLVMContextRef context = LLVMContextCreate();
     char *message = NULL;
     LLVMModuleRef module =
-        bridge_parse_ir(context, (struct bridge_string){program, strlen(program)}, "m", &message);
+        bridge_parse_ir(context, (struct slice){program, strlen(program)}, "m", &message);
     struct unit *unit = NULL;
     MUST(module && !unit_create(&unit));
     LLVMSetTarget(module, "x86_64-pc-linux-gnu");
@@ -141,8 +140,7 @@ static void offer_unit(seed_sink *offer, const struct unit *unit, unsigned kind)
     } else if (kind == AS_UNIT) {
         MUST(!unit_serialize(unit, &seed));
     } else {
-        MUST(!tag_append((struct object_tag){1, 2, 3}, (struct bridge_string){"object", 6}, unit,
-                         &tagged));
+        MUST(!tag_append((struct object_tag){1, 2, 3}, (struct slice){"object", 6}, unit, &tagged));
         text_append(&seed, tagged.bytes, tagged.length);
     }
     offer(seed.bytes, seed.length);

@@ -1,6 +1,6 @@
 // Does some work, writes over a part of the arena as a wild pointer might, and leaves at once.
 // The arguments are the part and a seed.
-#include "runtime/layout.h"
+#include "format/arena/layout.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/names.h"
-#include "unit/unit.h"
-#include "view/view.h"
+#include "format/unit/unit.h"
+#include "output/view/view.h"
 
 TEST(map_equals_an_array) {
     uint64_t seed = 1;

@@ -1,7 +1,7 @@
 // Each of the decoder's loops, against counting the words that were written.
 #include "check.h"
 
-#include "locality/decoder.h"
+#include "reader/locality/decoder.h"
 
 #include <string.h>
 

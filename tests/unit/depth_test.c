@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "stack/depth.h"
+#include "profile/depth/depth.h"
 
 #include <pthread.h>
 

@@ -30,7 +30,7 @@ struct jit {
 static inline LLVMModuleRef parse(LLVMContextRef context, const char *ir) {
     char *message = NULL;
     LLVMModuleRef module =
-        bridge_parse_ir(context, (struct bridge_string){ir, strlen(ir)}, "module", &message);
+        bridge_parse_ir(context, (struct slice){ir, strlen(ir)}, "module", &message);
     if (!module)
         fail_msg("%s", message);
     return module;

@@ -46,7 +46,7 @@ static void start(struct host *host) {
     OK(llscope_attach_lljit(host->session, host->jit));
     char *message = NULL;
     LLVMModuleRef module = bridge_parse_ir(
-        LLVMContextCreate(), (struct bridge_string){program, strlen(program)}, "program", &message);
+        LLVMContextCreate(), (struct slice){program, strlen(program)}, "program", &message);
     CHECK(module && !LLVMOrcLLJITAddLLVMIRModule(host->jit, LLVMOrcLLJITGetMainJITDylib(host->jit),
                                                  bridge_thread_safe_module(module)));
     uint64_t address = 0;

@@ -1,8 +1,8 @@
 #include "check.h"
 
-#include "locality/owners.h"
-#include "locality/pipeline.h"
-#include "locality/space.h"
+#include "reader/locality/owners.h"
+#include "reader/locality/pipeline.h"
+#include "reader/locality/space.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // A simulated thread, whose true calls and returns are known, against what its steps are read as.
 #include "check.h"
 
-#include "events/tracer.h"
+#include "reader/trace/tracer.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 #include "check.h"
 
 #include "base/text.h"
+#include "binary/symbolize/spans.h"
 #include "bridge/demangle.h"
 #include "llscope/symbolize.h"
-#include "symbolize/spans.h"
 
 #include <link.h>
 #include <stdio.h>

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "bridge/ir.h"
-#include "compile/ir_file.h"
-#include "describe/ir.h"
+#include "compiler/describe/ir.h"
+#include "compiler/driver/ir_file.h"
 #include "llscope/llscope.h"
 
 #include <malloc.h>
@@ -67,8 +67,7 @@ static struct host start(uint32_t details, LLVMCodeGenOptLevel level) {
 
 static LLVMModuleRef parse(const char *ir) {
     char *message = NULL;
-    return bridge_parse_ir(LLVMContextCreate(), (struct bridge_string){ir, strlen(ir)}, "sums",
-                           &message);
+    return bridge_parse_ir(LLVMContextCreate(), (struct slice){ir, strlen(ir)}, "sums", &message);
 }
 
 // Without a timer, this is LLVM alone. It makes no assertion, so that any thread can call it.

@@ -1,10 +1,10 @@
 // Reading a trace: the codec, next uses and folding, on seeded events.
 #include "check.h"
 
+#include "output/view/fold.h"
 #include "profile/event_reader.h"
 #include "profile/next_use.h"
 #include "profile/profile.h"
-#include "view/fold.h"
 
 static void encode(struct encoder *encoder, const struct event *event) {
     if (!encoder->room)

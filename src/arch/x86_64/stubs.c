@@ -1,4 +1,4 @@
-#include "runtime/stubs.h"
+#include "arch/stubs.h"
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "backtrace/aliases.h"
+#include "binary/backtrace/aliases.h"
 
 #include "bridge/demangle.h"
 

@@ -1,7 +1,7 @@
 // Linkers and optimisers fold functions whose code is the same, and keep the symbols of all.
 #pragma once
 
-#include "backtrace/image.h"
+#include "binary/backtrace/image.h"
 
 // Appends a note if the code at the place also belongs to other functions than the one shown.
 void aliases_describe(struct text *note, struct located place, const char *shown);

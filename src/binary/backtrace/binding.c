@@ -1,6 +1,6 @@
-#include "backtrace/binding.h"
+#include "binary/backtrace/binding.h"
 
-#include "backtrace/processes.h"
+#include "binary/backtrace/processes.h"
 
 static struct binding at_address(struct images *images, uint64_t address) {
     return (struct binding){images_locate(images, address)};

@@ -1,8 +1,8 @@
 // Which of the loaded functions a call or jump was bound to.
 #pragma once
 
-#include "backtrace/images.h"
-#include "backtrace/links.h"
+#include "binary/backtrace/images.h"
+#include "binary/backtrace/links.h"
 
 struct binding {
     struct located place; // without an image where that cannot be told

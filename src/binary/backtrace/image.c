@@ -1,8 +1,8 @@
-#include "backtrace/image.h"
+#include "binary/backtrace/image.h"
 
-#include "backtrace/routines.h"
 #include "base/file.h"
-#include "symbolize/sections.h"
+#include "binary/backtrace/routines.h"
+#include "binary/symbolize/sections.h"
 
 #include <elf.h>
 #include <sys/auxv.h>
@@ -99,17 +99,16 @@ llscope_error *image_keep_if(struct image *image, const char *section) {
 }
 
 // It has no file, but the kernel gives the same one to every process.
-static struct bridge_string own_vdso(void) {
+static struct slice own_vdso(void) {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-    return (struct bridge_string){
-        (const char *)header, header ? header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) : 0};
+    return (struct slice){(const char *)header,
+                          header ? header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) : 0};
 }
 
 static void open_library(struct image *image) {
-    struct bridge_string kept =
-        equal(image->path, "linux-vdso.so.1")
-            ? own_vdso()
-            : (struct bridge_string){image->bytes.bytes, image->bytes.length};
+    struct slice kept = equal(image->path, "linux-vdso.so.1")
+                            ? own_vdso()
+                            : (struct slice){image->bytes.bytes, image->bytes.length};
     image->object = kept.length           ? bridge_object_from_bytes(kept)
                     : is_unchanged(image) ? object_open(file_of(image))
                                           : NULL;
@@ -129,7 +128,7 @@ void image_open(struct image *image) {
         return;
     }
     image->object =
-        bridge_object_from_bytes((struct bridge_string){image->bytes.bytes, image->bytes.length});
+        bridge_object_from_bytes((struct slice){image->bytes.bytes, image->bytes.length});
     struct jit_symbols known = {image};
     for (uint32_t i = 0; i < image->symbols.count; i++)
         if (image->symbols.items[i].name)
@@ -162,14 +161,13 @@ struct located image_locate(struct image *image, uint64_t address) {
     return (struct located){image, symbol, {symbol->in_file.section, offset}};
 }
 
-struct bridge_string located_bytes(struct located place) {
+struct slice located_bytes(struct located place) {
     const struct bridge_section_header *section =
         place.image ? sections_at(&place.image->sections, place.in_file.value, 0) : NULL;
     uint64_t offset = section ? place.in_file.value - section->address : 0;
     return section && offset < section->bytes.length
-               ? (struct bridge_string){section->bytes.bytes + offset,
-                                        section->bytes.length - offset}
-               : (struct bridge_string){0};
+               ? (struct slice){section->bytes.bytes + offset, section->bytes.length - offset}
+               : (struct slice){0};
 }
 
 struct located image_find_function(struct image *image, const char *symbol) {

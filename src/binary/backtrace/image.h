@@ -3,8 +3,8 @@
 
 #include "base/array.h"
 #include "base/names.h"
-#include "runtime/layout.h"
-#include "symbolize/debug_info.h"
+#include "binary/symbolize/debug_info.h"
+#include "format/arena/layout.h"
 
 struct image_symbol {
     uint64_t address, size;
@@ -57,7 +57,7 @@ const struct image_symbol *image_symbol_at(const struct image *image, uint64_t a
 // In a JIT object, a symbol must cover the address.
 struct located image_locate(struct image *image, uint64_t address);
 // The bytes of a library from there to the end of their section, or none.
-struct bridge_string located_bytes(struct located place);
+struct slice located_bytes(struct located place);
 // In a JIT object alone.
 struct located image_find_function(struct image *image, const char *symbol);
 // Reads the file into `bytes` if it has the section, since a build may soon replace it.

@@ -1,6 +1,6 @@
-#include "backtrace/images.h"
+#include "binary/backtrace/images.h"
 
-#include "runtime/libraries.h"
+#include "format/arena/program_file.h"
 
 enum { GRANULE_BITS = 14 };
 

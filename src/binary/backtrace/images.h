@@ -1,7 +1,7 @@
 // The code and data that the recorded program had loaded: JIT objects and shared libraries.
 #pragma once
 
-#include "backtrace/image.h"
+#include "binary/backtrace/image.h"
 
 // A zeroed set is empty.
 struct images {

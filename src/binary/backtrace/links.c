@@ -1,4 +1,4 @@
-#include "backtrace/links.h"
+#include "binary/backtrace/links.h"
 
 #include <elf.h>
 #include <string.h>
@@ -15,16 +15,15 @@ void links_close(struct links *links) {
     map_free(&links->sections_read);
 }
 
-struct bridge_string links_bytes(const struct links *links, struct bridge_address place) {
+struct slice links_bytes(const struct links *links, struct bridge_address place) {
     const struct bridge_section_header *section =
         !links->relocatable                     ? sections_at(&links->sections, place.value, 0)
         : place.section < links->sections.count ? &links->sections.items[place.section]
                                                 : NULL;
     uint64_t offset = section ? place.value - section->address : 0;
     return section && section->type != SHT_NOBITS && offset < section->bytes.length
-               ? (struct bridge_string){section->bytes.bytes + offset,
-                                        section->bytes.length - offset}
-               : (struct bridge_string){0};
+               ? (struct slice){section->bytes.bytes + offset, section->bytes.length - offset}
+               : (struct slice){0};
 }
 
 static bool lies_in(const struct links *links, uint64_t address, const char *section_prefix) {
@@ -81,7 +80,7 @@ static struct link follow_slot(struct links *links, struct bridge_address slot) 
 
 // A stub jumps through its slot, perhaps after an endbr64 and with a bnd prefix.
 static struct link follow_stub(struct links *links, struct bridge_address stub) {
-    struct bridge_string code = links_bytes(links, stub);
+    struct slice code = links_bytes(links, stub);
     size_t at = code.length >= 4 && memcmp(code.bytes, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
     at += at < code.length && code.bytes[at] == '\xf2';
     if (code.length < at + 6 || memcmp(code.bytes + at, "\xff\x25", 2) != 0)

@@ -1,9 +1,9 @@
 // Where a branch leads, as far as the file itself says: through relocations, the PLT and the GOT.
 #pragma once
 
-#include "backtrace/branch.h"
 #include "base/map.h"
-#include "symbolize/sections.h"
+#include "binary/backtrace/branch.h"
+#include "binary/symbolize/sections.h"
 
 enum link_kind {
     LINK_POINTER, // known only while it runs
@@ -31,6 +31,6 @@ llscope_error *links_open(struct links *links, bridge_object *object);
 void links_close(struct links *links);
 
 // The file's bytes from a place to the end of its section.
-struct bridge_string links_bytes(const struct links *links, struct bridge_address place);
+struct slice links_bytes(const struct links *links, struct bridge_address place);
 // `end` is where the branch's instruction ends.
 struct link links_follow(struct links *links, struct branch branch, struct bridge_address end);

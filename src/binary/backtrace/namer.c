@@ -1,7 +1,7 @@
-#include "backtrace/namer.h"
+#include "binary/backtrace/namer.h"
 
 #include "bridge/dwarf.h"
-#include "runtime/layout.h"
+#include "format/arena/layout.h"
 
 void namer_free(struct namer *namer) {
     trace_free(&namer->trace);

@@ -1,7 +1,7 @@
 // Names captured stacks, and remembers each step, since the same ones come again and again.
 #pragma once
 
-#include "backtrace/trace.h"
+#include "binary/backtrace/trace.h"
 
 // The frames that one captured address stands for.
 struct named_step {

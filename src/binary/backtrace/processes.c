@@ -1,6 +1,6 @@
-#include "backtrace/processes.h"
+#include "binary/backtrace/processes.h"
 
-#include "runtime/layout.h"
+#include "format/arena/layout.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -4,7 +4,7 @@
 // that no process uses, and a process's addresses are translated to those.
 #pragma once
 
-#include "backtrace/images.h"
+#include "binary/backtrace/images.h"
 
 struct mapping {
     uint64_t start, end, bias;

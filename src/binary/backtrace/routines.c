@@ -1,4 +1,4 @@
-#include "backtrace/routines.h"
+#include "binary/backtrace/routines.h"
 
 #include <llvm-c/Disassembler.h>
 
@@ -61,7 +61,7 @@ static bool is_inside(const struct reading *reading, struct bridge_address place
 
 static bool is_switch_table(const struct reading *reading, uint64_t address) {
     struct bridge_address entry = {BRIDGE_ANY_SECTION, address};
-    struct bridge_string table = links_bytes(&reading->routines->links, entry);
+    struct slice table = links_bytes(&reading->routines->links, entry);
     if (table.length < sizeof entry.value)
         return false;
     memcpy(&entry.value, table.bytes, sizeof entry.value);
@@ -100,7 +100,7 @@ static bool may_leave(const struct reading *reading, struct branch branch,
 static void read_part(struct reading *reading, struct part part) {
     struct routine *routine = reading->routine;
     struct links *links = &reading->routines->links;
-    struct bridge_string code = links_bytes(links, part.start);
+    struct slice code = links_bytes(links, part.start);
     size_t length = MIN_OF(code.length, part.end - part.start.value);
     size_t at = 0;
     while (at < length) {

@@ -3,8 +3,8 @@
 // debug info tells a tail call through a pointer from a `switch`.
 #pragma once
 
-#include "backtrace/image.h"
-#include "backtrace/links.h"
+#include "binary/backtrace/image.h"
+#include "binary/backtrace/links.h"
 
 struct transfer {
     struct bridge_address start;

@@ -1,10 +1,10 @@
 // A call went to one function, and the next frame is in another, the goal: so the callee left by a
 // tail call. The jumps that can lead from it to the goal form a graph. A frame is certain where
 // every path through that graph has it, counting from either end.
-#include "backtrace/tail_calls.h"
+#include "binary/backtrace/tail_calls.h"
 
-#include "backtrace/binding.h"
-#include "backtrace/routines.h"
+#include "binary/backtrace/binding.h"
+#include "binary/backtrace/routines.h"
 
 #define DOUBT(why) "tail calls may have removed frames here: " why
 #define NOT_DESCRIBED DOUBT("the code lacks call-site debug info")

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backtrace/trace.h"
+#include "binary/backtrace/trace.h"
 
 // Appends the frames that tail calls are certain to have removed between the function around
 // `inner` and the call that returns to `return_address`, with a gap for those that cannot be named.

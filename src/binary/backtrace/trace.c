@@ -1,10 +1,10 @@
-#include "backtrace/trace.h"
+#include "binary/backtrace/trace.h"
 
-#include "backtrace/aliases.h"
-#include "backtrace/tail_calls.h"
+#include "arch/stubs.h"
 #include "base/file.h"
-#include "runtime/layout.h"
-#include "runtime/stubs.h"
+#include "binary/backtrace/aliases.h"
+#include "binary/backtrace/tail_calls.h"
+#include "format/arena/layout.h"
 
 #define NOTE_MERGED                                                                                \
     "the optimiser merged several places here, so the line and the inlined frames may be lost"
@@ -97,7 +97,7 @@ static uint64_t instruction_of(uint64_t captured) {
 static bool add_stub(struct trace *trace, struct images *images, uint64_t captured) {
     uint64_t address = captured & ~ADDRESS_INTERRUPTED;
     struct naming naming = {trace, images_locate(images, address), address, FRAME_PHYSICAL};
-    struct bridge_string code = located_bytes(naming.place);
+    struct slice code = located_bytes(naming.place);
     enum stub stub = code.length ? stub_of((const uint8_t *)code.bytes, code.length) : STUB_NONE;
     if (stub != STUB_SIGNAL_RETURN && stub != STUB_FIBER_RETURN)
         return false;

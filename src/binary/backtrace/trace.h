@@ -1,7 +1,7 @@
 // From return addresses to the source-level stack.
 #pragma once
 
-#include "backtrace/images.h"
+#include "binary/backtrace/images.h"
 
 enum frame_kind { FRAME_PHYSICAL, FRAME_INLINED, FRAME_TAIL, FRAME_GAP };
 

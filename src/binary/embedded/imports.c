@@ -1,4 +1,4 @@
-#include "embedded/linked.h"
+#include "binary/embedded/linked.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,6 +1,6 @@
-#include "embedded/linked.h"
+#include "binary/embedded/linked.h"
 
-#include "symbolize/sections.h"
+#include "binary/symbolize/sections.h"
 
 #include <elf.h>
 
@@ -39,10 +39,10 @@ void unit_discard_all(struct unit *unit) {
             function->flags ^= FUNCTION_DEFINED | FUNCTION_DISCARDED;
 }
 
-static llscope_error *read_chunks(struct reading *reading, struct bridge_string all,
-                                  unit_source *source, void *user) {
+static llscope_error *read_chunks(struct reading *reading, struct slice all, unit_source *source,
+                                  void *user) {
     struct chunk chunk;
-    for (struct bridge_string rest = all; rest.length;) {
+    for (struct slice rest = all; rest.length;) {
         TRY(chunk_take(&rest, &chunk));
         if (chunk.kept_function || map_get(&reading->by_identity, chunk.identity))
             continue;
@@ -54,7 +54,7 @@ static llscope_error *read_chunks(struct reading *reading, struct bridge_string 
         TRY(PUSH(reading->units, unit));
         TRY(map_put(&reading->by_identity, chunk.identity, reading->units.count));
     }
-    for (struct bridge_string rest = all; rest.length;) {
+    for (struct slice rest = all; rest.length;) {
         TRY(chunk_take(&rest, &chunk));
         uint64_t place = map_get(&reading->by_identity, chunk.identity);
         if (place && chunk.kept_function)

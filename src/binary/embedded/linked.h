@@ -2,8 +2,8 @@
 // whose each symbol is.
 #pragma once
 
-#include "backtrace/images.h"
-#include "embedded/chunk.h"
+#include "binary/backtrace/images.h"
+#include "format/chunk.h"
 
 // Gives the unit of a chunk. Several files may have the same one. When it is new, the caller has
 // passed it through unit_discard_all.

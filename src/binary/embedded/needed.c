@@ -1,13 +1,13 @@
 // Finds a program's own shared libraries, as the loader would.
-#include "embedded/linked.h"
+#include "binary/embedded/linked.h"
 
-#include "symbolize/sections.h"
+#include "binary/symbolize/sections.h"
 
 #include <elf.h>
 #include <unistd.h>
 
 static const char *string_at(const struct bridge_section_header *strings, uint64_t offset) {
-    struct bridge_string all = strings->bytes;
+    struct slice all = strings->bytes;
     return offset < all.length && !all.bytes[all.length - 1] ? all.bytes + offset : "";
 }
 

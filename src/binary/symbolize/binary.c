@@ -2,8 +2,8 @@
 #include "llscope/symbolize.h"
 
 #include "base/file.h"
-#include "symbolize/symbols.h"
-#include "symbolize/variables.h"
+#include "binary/symbolize/symbols.h"
+#include "binary/symbolize/variables.h"
 
 #include <elf.h>
 #include <fcntl.h>

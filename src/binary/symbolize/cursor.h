@@ -9,7 +9,7 @@ struct cursor {
     bool cut_short;
 };
 
-static inline struct cursor cursor_of(struct bridge_string bytes) {
+static inline struct cursor cursor_of(struct slice bytes) {
     const unsigned char *start = (const unsigned char *)bytes.bytes;
     return (struct cursor){start, bytes.length ? start + bytes.length : start};
 }

@@ -1,7 +1,7 @@
-#include "symbolize/debug_file.h"
+#include "binary/symbolize/debug_file.h"
 
 #include "base/text.h"
-#include "symbolize/cursor.h"
+#include "binary/symbolize/cursor.h"
 
 #include <elf.h>
 #include <sys/stat.h>
@@ -26,7 +26,7 @@ static size_t padded(size_t size) {
     return (size + 3) / 4 * 4;
 }
 
-static struct bridge_string build_id(bridge_object *object, const section_list *sections) {
+static struct slice build_id(bridge_object *object, const section_list *sections) {
     FOR_EACH (section, *sections) {
         const char *bytes = section->bytes.bytes;
         size_t length = section->type == SHT_NOTE ? section->bytes.length : 0;
@@ -36,17 +36,17 @@ static struct bridge_string build_id(bridge_object *object, const section_list *
             size_t size = word_at(object, bytes + at + 4);
             if (id + size <= length && word_at(object, bytes + at + 8) == NT_GNU_BUILD_ID &&
                 id - owner == sizeof "GNU" && memcmp(bytes + owner, "GNU", sizeof "GNU") == 0)
-                return (struct bridge_string){bytes + id, size};
+                return (struct slice){bytes + id, size};
             at = id + padded(size);
         }
     }
-    return (struct bridge_string){0};
+    return (struct slice){0};
 }
 
 // In DWARF 5, section 7.3.6, the supplement itself has one too, to give its id.
 struct supplement_link {
     const char *name;
-    struct bridge_string id;
+    struct slice id;
     bool is_supplement;
 };
 
@@ -55,7 +55,7 @@ static struct supplement_link supplement_link(const section_list *sections) {
     const struct bridge_section_header *gnu = sections_named(sections, ".gnu_debugaltlink");
     struct cursor cursor = cursor_of(standard ? standard->bytes
                                      : gnu    ? gnu->bytes
-                                              : (struct bridge_string){0});
+                                              : (struct slice){0});
     struct supplement_link link = {0};
     if (standard) {
         cursor_skip(&cursor, 2); // the version
@@ -65,25 +65,25 @@ static struct supplement_link supplement_link(const section_list *sections) {
     while (cursor_byte(&cursor))
         continue;
     uint64_t length = standard ? cursor_leb128(&cursor, false) : (uint64_t)(cursor.end - cursor.at);
-    link.id = (struct bridge_string){(const char *)cursor.at, length};
+    link.id = (struct slice){(const char *)cursor.at, length};
     cursor_skip(&cursor, length);
     return cursor.cut_short ? (struct supplement_link){0} : link;
 }
 
-static bridge_object *open_with_id(const struct text *path, struct bridge_string wanted) {
+static bridge_object *open_with_id(const struct text *path, struct slice wanted) {
     bridge_object *object = object_open(text_string(path));
     SCOPED_ARRAY section_list sections = {0};
     if (object)
         llscope_error_destroy(sections_read(object, &sections));
     struct supplement_link link = supplement_link(&sections);
-    struct bridge_string id = link.is_supplement ? link.id : build_id(object, &sections);
+    struct slice id = link.is_supplement ? link.id : build_id(object, &sections);
     if (id.bytes && id.length == wanted.length && memcmp(id.bytes, wanted.bytes, id.length) == 0)
         return object;
     bridge_object_destroy(object);
     return NULL;
 }
 
-static bridge_object *find_by_id(struct bridge_string id, const char *const *folders) {
+static bridge_object *find_by_id(struct slice id, const char *const *folders) {
     for (; id.length > 1 && *folders; folders++) {
         SCOPED_TEXT struct text path = {0};
         text_printf(&path, "%s/.build-id/", *folders);
@@ -97,7 +97,7 @@ static bridge_object *find_by_id(struct bridge_string id, const char *const *fol
     return NULL;
 }
 
-static bridge_object *open_linked(const char *root, struct bridge_string folder, const char *within,
+static bridge_object *open_linked(const char *root, struct slice folder, const char *within,
                                   const char *name, uint32_t checksum) {
     SCOPED_TEXT struct text path = {0};
     text_printf(&path, "%s%.*s/%s%s", root, (int)folder.length, folder.bytes, within, name);
@@ -108,14 +108,14 @@ static bridge_object *open_linked(const char *root, struct bridge_string folder,
     return NULL;
 }
 
-static bridge_object *find_by_link(bridge_object *binary, struct bridge_string link,
-                                   const char *path, const char *const *folders) {
+static bridge_object *find_by_link(bridge_object *binary, struct slice link, const char *path,
+                                   const char *const *folders) {
     size_t checksum_at = padded(strnlen(link.bytes, link.length) + 1);
     const char *slash = strrchr(path, '/');
     if (checksum_at + 4 > link.length || !slash)
         return NULL;
     uint32_t checksum = word_at(binary, link.bytes + checksum_at);
-    struct bridge_string folder = {path, (size_t)(slash - path)};
+    struct slice folder = {path, (size_t)(slash - path)};
     bridge_object *found = open_linked("", folder, "", link.bytes, checksum);
     if (!found)
         found = open_linked("", folder, ".debug/", link.bytes, checksum);

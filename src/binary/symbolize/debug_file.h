@@ -1,7 +1,7 @@
 // Finds the file that a binary's debug info was moved to.
 #pragma once
 
-#include "symbolize/sections.h"
+#include "binary/symbolize/sections.h"
 
 // Where debug info may be, besides in the binary. Zero is the usual places.
 struct debug_search {

@@ -1,7 +1,7 @@
-#include "symbolize/debug_info.h"
+#include "binary/symbolize/debug_info.h"
 
 #include "base/text.h"
-#include "symbolize/line_header.h"
+#include "binary/symbolize/line_header.h"
 
 // Gathers ranges, each with the current value.
 struct gathering {

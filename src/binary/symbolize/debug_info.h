@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/map.h"
-#include "symbolize/debug_file.h"
-#include "symbolize/entries.h"
-#include "symbolize/kept_code.h"
+#include "binary/symbolize/debug_file.h"
+#include "binary/symbolize/entries.h"
+#include "binary/symbolize/kept_code.h"
 
 // Either may be NULL.
 struct source_file {

@@ -1,4 +1,4 @@
-#include "symbolize/entries.h"
+#include "binary/symbolize/entries.h"
 
 #include "base/text.h"
 

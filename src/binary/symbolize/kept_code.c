@@ -1,4 +1,4 @@
-#include "symbolize/kept_code.h"
+#include "binary/symbolize/kept_code.h"
 
 #include <elf.h>
 #include <string.h>

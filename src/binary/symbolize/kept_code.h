@@ -2,8 +2,8 @@
 // move the latter to -1, or to 0, where firmware has real code too.
 #pragma once
 
-#include "symbolize/entries.h"
-#include "symbolize/symbols.h"
+#include "binary/symbolize/entries.h"
+#include "binary/symbolize/symbols.h"
 
 // A zeroed one holds everything.
 struct kept_code {

@@ -1,7 +1,7 @@
-#include "symbolize/line_header.h"
+#include "binary/symbolize/line_header.h"
 
-#include "symbolize/cursor.h"
-#include "symbolize/entries.h"
+#include "binary/symbolize/cursor.h"
+#include "binary/symbolize/entries.h"
 
 // False for a form that a header may not have.
 static bool skip_value(struct cursor *cursor, uint64_t form, unsigned offset_size) {
@@ -40,7 +40,7 @@ static bool skip_list(struct cursor *cursor, unsigned offset_size) {
     return !cursor->cut_short;
 }
 
-bool line_header_is_sound(struct bridge_string table, bool little_endian) {
+bool line_header_is_sound(struct slice table, bool little_endian) {
     enum { LINE_PARAMETERS = 5 };
     struct cursor cursor = cursor_of(table);
     unsigned offset_size = cursor_number(&cursor, 4, little_endian) == UINT32_MAX ? 8 : 4;

@@ -3,4 +3,4 @@
 #include "bridge/api.h"
 
 // LLVM crashes on a DWARF 5 line table whose header names an unknown form, so this is asked first.
-bool line_header_is_sound(struct bridge_string table, bool little_endian);
+bool line_header_is_sound(struct slice table, bool little_endian);

@@ -1,4 +1,4 @@
-#include "symbolize/sections.h"
+#include "binary/symbolize/sections.h"
 
 #include <elf.h>
 #include <string.h>

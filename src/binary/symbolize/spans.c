@@ -1,4 +1,4 @@
-#include "symbolize/spans.h"
+#include "binary/symbolize/spans.h"
 
 static int by_start(const void *a, const void *b) {
     return COMPARE(((const struct span *)a)->start, ((const struct span *)b)->start);

@@ -1,4 +1,4 @@
-#include "symbolize/symbols.h"
+#include "binary/symbolize/symbols.h"
 
 #include <elf.h>
 

@@ -1,8 +1,8 @@
 // A file's symbols by address, chosen as llvm-symbolizer chooses them.
 #pragma once
 
-#include "symbolize/sections.h"
-#include "symbolize/spans.h"
+#include "binary/symbolize/sections.h"
+#include "binary/symbolize/spans.h"
 
 struct file_symbol {
     uint64_t start, size;

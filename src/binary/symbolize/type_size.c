@@ -1,5 +1,5 @@
 // LLVM has this too, but does not follow a type into the file that dwz moved it to.
-#include "symbolize/type_size.h"
+#include "binary/symbolize/type_size.h"
 
 static struct bridge_die type_of(struct bridge_die entry) {
     return bridge_die_reference(entry, DW_AT_type);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "symbolize/entries.h"
+#include "binary/symbolize/entries.h"
 
 // The size of the entry's type. False when it has none, or the debug info does not say.
 bool entry_type_size(struct bridge_die entry, unsigned pointer_bytes, uint64_t *bytes);

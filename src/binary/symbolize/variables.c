@@ -1,7 +1,7 @@
-#include "symbolize/variables.h"
+#include "binary/symbolize/variables.h"
 
-#include "symbolize/cursor.h"
-#include "symbolize/type_size.h"
+#include "binary/symbolize/cursor.h"
+#include "binary/symbolize/type_size.h"
 
 static bool accept(struct cursor *expression, unsigned operation) {
     bool found = expression->at != expression->end && *expression->at == operation;
@@ -22,7 +22,7 @@ struct reading {
     bool failed;
 };
 
-static void take_global_location(void *user, struct bridge_string bytes) {
+static void take_global_location(void *user, struct slice bytes) {
     struct reading *reading = user;
     struct cursor expression = cursor_of(bytes);
     struct bridge_address address = {0};
@@ -75,14 +75,14 @@ struct listing {
     llscope_binary_local local;
 };
 
-static void take_frame_base(void *user, struct bridge_string bytes) {
+static void take_frame_base(void *user, struct slice bytes) {
     struct cursor expression = cursor_of(bytes);
     unsigned operation = cursor_byte(&expression);
     if (operation >= DW_OP_reg0 && operation <= DW_OP_reg31)
         ((struct listing *)user)->from_base = operation - DW_OP_reg0 + DW_OP_breg0;
 }
 
-static void take_local_location(void *user, struct bridge_string bytes) {
+static void take_local_location(void *user, struct slice bytes) {
     struct listing *listing = user;
     struct cursor expression = cursor_of(bytes);
     if (listing->local.has_offset ||

@@ -1,8 +1,8 @@
 // Global and local variables, as the sanitizers ask about them.
 #pragma once
 
+#include "binary/symbolize/debug_info.h"
 #include "llscope/symbolize.h"
-#include "symbolize/debug_info.h"
 
 struct globals {
     ARRAY(struct bridge_die) list;

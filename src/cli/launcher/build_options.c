@@ -1,6 +1,6 @@
-#include "launcher/launcher.h"
+#include "cli/launcher/launcher.h"
 
-#include "compile/plugin.h"
+#include "format/plugin_request.h"
 
 #include <regex.h>
 

@@ -1,8 +1,8 @@
 // `llscope cargo`: cargo with llscope as the wrapper of rustc. Flags for rustc have many sources
 // that hide each other, but RUSTC_WRAPPER overrides every setting.
-#include "launcher/launcher.h"
+#include "cli/launcher/launcher.h"
 
-#include "compile/rustc_version.h"
+#include "format/rustc_version.h"
 
 #include <unistd.h>
 

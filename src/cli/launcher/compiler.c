@@ -1,10 +1,10 @@
 // `llscope cc`: clang with the plugin, whatever it is asked to do.
-#include "launcher/launcher.h"
+#include "cli/launcher/launcher.h"
 
-#include "compile/plugin.h"
-#include "embedded/chunk.h"
-#include "launcher/contents.h"
-#include "launcher/driver.h"
+#include "cli/launcher/contents.h"
+#include "cli/launcher/driver.h"
+#include "format/chunk.h"
+#include "format/plugin_request.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "launcher/contents.h"
+#include "cli/launcher/contents.h"
 
 #include "base/file.h"
 

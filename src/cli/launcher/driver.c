@@ -1,7 +1,7 @@
-#include "launcher/driver.h"
+#include "cli/launcher/driver.h"
 
 #include "base/file.h"
-#include "compile/plugin.h"
+#include "format/plugin_request.h"
 
 #include <fcntl.h>
 #include <glob.h>

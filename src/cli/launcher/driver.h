@@ -3,7 +3,7 @@
 // commands, whose meaning is plain, are answered without it.
 #pragma once
 
-#include "launcher/tools.h"
+#include "cli/launcher/tools.h"
 
 struct plan {
     bool about_profiles;

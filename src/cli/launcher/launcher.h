@@ -2,7 +2,7 @@
 // longer than many a compile, so it only chooses what to run in its place.
 #pragma once
 
-#include "launcher/tools.h"
+#include "cli/launcher/tools.h"
 
 // llscope's own options among a compiler's or cargo's.
 struct build_options {

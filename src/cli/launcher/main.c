@@ -1,4 +1,4 @@
-#include "launcher/launcher.h"
+#include "cli/launcher/launcher.h"
 
 #include <stdio.h>
 #include <unistd.h>

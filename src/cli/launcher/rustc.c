@@ -4,10 +4,10 @@
 // cargo does not see them, so two things tell it when to build again. A line added to rustc's
 // version keeps these builds apart from plain ones. And each linked file is said to depend on the
 // variables that hold llscope's options.
-#include "launcher/launcher.h"
+#include "cli/launcher/launcher.h"
 
 #include "base/file.h"
-#include "compile/plugin.h"
+#include "format/plugin_request.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "launcher/tools.h"
+#include "cli/launcher/tools.h"
 
 #include "base/file.h"
 

@@ -1,5 +1,5 @@
 // The sites that touch memory, and the lives of stack variables.
-#include "describe/describe.h"
+#include "compiler/describe/describe.h"
 
 #include <llvm-c/DebugInfo.h>
 

@@ -1,7 +1,7 @@
-#include "describe/describe.h"
+#include "compiler/describe/describe.h"
 
 #include "bridge/ir.h"
-#include "describe/source_text.h"
+#include "compiler/describe/source_text.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -126,7 +126,7 @@ static void describe_call(struct description *description, LLVMValueRef call) {
 static name_id instruction_text(struct description *description, LLVMValueRef instruction) {
     if (!description->listing)
         description->listing = bridge_listing_create(description->module);
-    struct bridge_string printed = bridge_listing_find(description->listing, instruction);
+    struct slice printed = bridge_listing_find(description->listing, instruction);
     struct text *line = &description->line;
     text_clear(line);
     bool quoted = false;

@@ -1,7 +1,7 @@
 // Reads a finished module into a unit: functions, blocks, instructions, variables and sites.
 #pragma once
 
-#include "describe/source.h"
+#include "compiler/describe/source.h"
 
 #include <llvm-c/Target.h>
 

@@ -1,6 +1,6 @@
-#include "describe/exact_frames.h"
+#include "compiler/describe/exact_frames.h"
 
-#include "describe/ir.h"
+#include "compiler/describe/ir.h"
 
 bool ir_keep_exact_frames(LLVMModuleRef module) {
     static const char key[] = "disable-tail-calls";

@@ -1,5 +1,5 @@
 // Writes down how addresses move through a module, for the analysis of indirect calls.
-#include "describe/describe.h"
+#include "compiler/describe/describe.h"
 
 #include <ctype.h>
 

@@ -1,5 +1,5 @@
 // Intrinsics that touch memory in ways of their own, most of them x86's.
-#include "describe/describe.h"
+#include "compiler/describe/describe.h"
 
 enum { NONE = -1, RESULT = -2 };
 

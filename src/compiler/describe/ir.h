@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "bridge/api.h"
+#include "bridge/llvm_error.h"
 
 #include <llvm-c/Core.h>
-#include <llvm-c/Error.h>
 
 #define FOR_FUNCTIONS(function, module)                                                            \
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function;                           \
@@ -117,14 +117,4 @@ static inline LLVMValueRef ir_lifetime_start(LLVMValueRef variable) {
         if (ir_calls_intrinsic(LLVMGetUser(use), "lifetime.start"))
             return LLVMGetUser(use);
     return NULL;
-}
-
-// Consumes LLVM's error. NULL stays NULL.
-static inline llscope_error *error_from_llvm(LLVMErrorRef cause) {
-    if (!cause)
-        return NULL;
-    char *message = LLVMGetErrorMessage(cause);
-    llscope_error *error = error_new(LLSCOPE_ERROR_INPUT, "%s", message);
-    LLVMDisposeErrorMessage(message);
-    return error;
 }

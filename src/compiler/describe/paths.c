@@ -1,4 +1,4 @@
-#include "describe/paths.h"
+#include "compiler/describe/paths.h"
 
 #include "base/file.h"
 

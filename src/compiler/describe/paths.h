@@ -1,8 +1,8 @@
 // Where the files that debug info names really are.
 #pragma once
 
-#include "describe/ir.h"
-#include "unit/unit.h"
+#include "compiler/describe/ir.h"
+#include "format/unit/unit.h"
 
 // Options such as -ffile-prefix-map change the paths in debug info. Where the compile is this
 // process's own, its real folder and source show how. A zeroed origin takes paths as they are.

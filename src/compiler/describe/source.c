@@ -1,4 +1,4 @@
-#include "describe/source.h"
+#include "compiler/describe/source.h"
 
 #include "base/file.h"
 #include "bridge/ir.h"
@@ -11,7 +11,7 @@ void source_map_free(struct source_map *sources) {
 }
 
 static struct source_file_facts find_file(struct source_map *sources, LLVMMetadataRef file,
-                                          struct bridge_string home) {
+                                          struct slice home) {
     struct unit *unit = sources->unit;
     uint32_t row = file ? (uint32_t)map_get(&sources->files, KEY(file)) : 0;
     if (file && !row) {
@@ -41,7 +41,7 @@ name_id source_global_file(struct source_map *sources, LLVMValueRef global) {
     LLVMDisposeValueMetadataEntries(entries);
     const struct unit *unit = sources->unit;
     const char *home = unit_name(unit, sources->origin.home);
-    name_id path = find_file(sources, file, (struct bridge_string){home, strlen(home)}).path;
+    name_id path = find_file(sources, file, (struct slice){home, strlen(home)}).path;
     return path ? path : unit_own_file(unit) ? unit_own_file(unit)->path : unit->header.name;
 }
 
@@ -51,7 +51,7 @@ uint32_t source_location(struct source_map *sources, LLVMMetadataRef location) {
         return row;
     struct unit *unit = sources->unit;
     LLVMMetadataRef scope = LLVMDILocationGetScope(location);
-    struct bridge_string function = bridge_scope_function(scope);
+    struct slice function = bridge_scope_function(scope);
     struct source_file_facts file = source_file(sources, scope);
     struct unit_location place = {
         .function = names_add(&unit->names, function.bytes, function.length),
@@ -69,7 +69,7 @@ uint32_t source_location(struct source_map *sources, LLVMMetadataRef location) {
 }
 
 name_id source_variable_name(struct unit *unit, LLVMValueRef variable, uint32_t *line) {
-    struct bridge_string known = bridge_variable_name(variable, line);
+    struct slice known = bridge_variable_name(variable, line);
     if (known.length)
         return names_add(&unit->names, known.bytes, known.length);
     // Line tables name no variables, but clang names values after them: "x.addr", "buffer.i".

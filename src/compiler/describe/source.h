@@ -1,7 +1,7 @@
 // Source names and places, from debug info.
 #pragma once
 
-#include "describe/paths.h"
+#include "compiler/describe/paths.h"
 
 struct source_map {
     struct unit *unit;

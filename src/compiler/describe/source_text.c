@@ -1,6 +1,6 @@
 // After `#line`, debug info has the directive's file and numbers. Another file that can be read
 // speaks for itself. Otherwise the lines that follow the directive are put where it says they are.
-#include "describe/source_text.h"
+#include "compiler/describe/source_text.h"
 
 #include "base/file.h"
 

@@ -1,7 +1,7 @@
 // The text of a unit's files, by the line numbers that debug info uses.
 #pragma once
 
-#include "unit/unit.h"
+#include "format/unit/unit.h"
 
 // Fills the unit's sources. Reading them now, and not when the profile is written, keeps edits made
 // during the run out of it.

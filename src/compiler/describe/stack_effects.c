@@ -1,5 +1,5 @@
 // The instructions that can take more stack than the fixed frame.
-#include "describe/describe.h"
+#include "compiler/describe/describe.h"
 
 #include "bridge/ir.h"
 

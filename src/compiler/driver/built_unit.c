@@ -1,7 +1,7 @@
-#include "builder/built_unit.h"
+#include "compiler/driver/built_unit.h"
 
-#include "embedded/chunk.h"
-#include "instrument/instrument.h"
+#include "compiler/instrument/instrument.h"
+#include "format/chunk.h"
 
 #include <llvm-c/Comdat.h>
 
@@ -64,8 +64,7 @@ llscope_error *built_output(const struct description *description, bridge_output
     struct unit *unit = description->unit;
     SCOPED_TEXT struct text bytes = {0};
     TRY(chunk_append_unit(&bytes, unit));
-    bridge_output_section(output, CHUNK_SECTION, NULL,
-                          (struct bridge_string){bytes.bytes, bytes.length});
+    bridge_output_section(output, CHUNK_SECTION, NULL, (struct slice){bytes.bytes, bytes.length});
     FOR_ROWS (facts, unit->functions) {
         LLVMValueRef function =
             facts->flags & FUNCTION_IN_GROUP
@@ -77,7 +76,7 @@ llscope_error *built_output(const struct description *description, bridge_output
         chunk_append_kept(&bytes, unit, ROW_OF(facts, unit->functions));
         TRY(text_check(&bytes));
         bridge_output_section(output, CHUNK_SECTION, function,
-                              (struct bridge_string){bytes.bytes, bytes.length});
+                              (struct slice){bytes.bytes, bytes.length});
     }
     char symbol[64];
     spell_symbol(unit, symbol);

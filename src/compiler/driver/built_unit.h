@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bridge/object_end.h"
-#include "describe/describe.h"
+#include "compiler/describe/describe.h"
 
 // The caller has set the unit's name, flags and `collects`.
 llscope_error *built_describe(struct description *description, LLVMModuleRef module,

@@ -1,12 +1,12 @@
-#include "compile/clang.h"
+#include "compiler/driver/clang.h"
 
 #include "base/descriptor.h"
 #include "base/file.h"
-#include "compile/command.h"
-#include "compile/plugin.h"
-#include "describe/exact_frames.h"
+#include "compiler/describe/exact_frames.h"
+#include "compiler/driver/command.h"
+#include "format/plugin_request.h"
+#include "format/unit/unit.h"
 #include "llscope/passes.h"
-#include "unit/unit.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,9 +1,9 @@
-#include "compile/command.h"
+#include "compiler/driver/command.h"
 
 #include "base/array.h"
 #include "base/descriptor.h"
 #include "base/file.h"
-#include "compile/plugin.h"
+#include "format/plugin_request.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
-#include "compile/input.h"
+#include "compiler/driver/input.h"
 
 #include "base/file.h"
-#include "compile/ir_file.h"
-#include "compile/rustc.h"
+#include "compiler/driver/ir_file.h"
+#include "compiler/driver/rustc.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 // A file that is given to compile, in whichever language. Errors name it.
 #pragma once
 
-#include "compile/clang.h"
-#include "unit/unit.h"
+#include "compiler/driver/clang.h"
+#include "format/unit/unit.h"
 
 #include <llvm-c/Types.h>
 

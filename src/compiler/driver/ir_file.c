@@ -1,11 +1,11 @@
-#include "compile/ir_file.h"
+#include "compiler/driver/ir_file.h"
 
 #include "base/file.h"
 #include "bridge/ir.h"
-#include "compile/clang.h"
-#include "compile/level.h"
-#include "compile/measure.h"
-#include "describe/exact_frames.h"
+#include "compiler/describe/exact_frames.h"
+#include "compiler/driver/clang.h"
+#include "compiler/driver/level.h"
+#include "compiler/measure/measure.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Target.h>
@@ -75,7 +75,7 @@ llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMMod
     if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
         return error_new(LLSCOPE_ERROR_INPUT, "%s: it is in UTF-16; save it as UTF-8", name);
     const char *start = size >= 3 ? skip_byte_order_mark(bytes) : bytes;
-    struct bridge_string contents = {start, size - (size_t)(start - bytes)};
+    struct slice contents = {start, size - (size_t)(start - bytes)};
     LLVMContextRef context = LLVMContextCreate();
     llscope_error *error = NULL;
     LLVMContextSetDiagnosticHandler(context, keep_error, (void *)&error);
@@ -264,7 +264,7 @@ llscope_error *ir_write_object(LLVMModuleRef module, const llscope_compile_optio
 llscope_error *ir_load_to_inspect(const char *name, const char *bytes, size_t size,
                                   LLVMModuleRef *module) {
     LLVMContextRef context = LLVMContextCreate();
-    *module = bridge_read_own_bitcode(context, (struct bridge_string){bytes, size});
+    *module = bridge_read_own_bitcode(context, (struct slice){bytes, size});
     if (*module)
         return NULL;
     LLVMContextDispose(context);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bridge/machine.h"
+#include "format/unit/unit.h"
 #include "llscope/compile.h"
-#include "unit/unit.h"
 
 #include <llvm-c/Core.h>
 

@@ -1,6 +1,6 @@
-#include "builder/link.h"
+#include "compiler/driver/link.h"
 
-#include "compile/command.h"
+#include "compiler/driver/command.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "compile/llvm_version.h"
+#include "compiler/driver/llvm_version.h"
 
 #include <llvm-c/Core.h>
 

@@ -1,11 +1,11 @@
-#include "builder/object.h"
+#include "compiler/driver/object.h"
 
 #include "base/file.h"
-#include "builder/built_unit.h"
-#include "compile/input.h"
-#include "compile/ir_file.h"
-#include "describe/exact_frames.h"
-#include "instrument/instrument.h"
+#include "compiler/describe/exact_frames.h"
+#include "compiler/driver/built_unit.h"
+#include "compiler/driver/input.h"
+#include "compiler/driver/ir_file.h"
+#include "compiler/instrument/instrument.h"
 
 #include <unistd.h>
 

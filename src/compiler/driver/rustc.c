@@ -1,9 +1,9 @@
-#include "compile/rustc.h"
+#include "compiler/driver/rustc.h"
 
 #include "base/array.h"
 #include "base/file.h"
 #include "base/spawn.h"
-#include "compile/rustc_version.h"
+#include "format/rustc_version.h"
 
 #include <fcntl.h>
 #include <ftw.h>

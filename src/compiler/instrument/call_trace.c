@@ -1,8 +1,8 @@
 // Call tracing. A site reports its call and its return; a function reports its own entry and exit
 // only when code without recording called it.
-#include "instrument/costs.h"
+#include "compiler/instrument/costs.h"
 
-#include "describe/ir.h"
+#include "compiler/describe/ir.h"
 
 enum { RETURN_COST = 8 };
 

@@ -1,7 +1,7 @@
-#include "instrument/costs.h"
+#include "compiler/instrument/costs.h"
 
 #include "bridge/ir.h"
-#include "describe/ir.h"
+#include "compiler/describe/ir.h"
 
 enum { COPIED_BYTES_AN_INSTRUCTION = 16, LIBRARY_CALL_COST = 20 };
 

@@ -1,8 +1,8 @@
 // How many instructions may have run between one probe of a call trace and the next.
 #pragma once
 
-#include "instrument/emit.h"
-#include "runtime/layout.h"
+#include "compiler/instrument/emit.h"
+#include "format/arena/layout.h"
 
 enum { ANY_TIME = CLOCK_BUDGET + 1 };
 

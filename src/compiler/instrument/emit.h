@@ -2,7 +2,7 @@
 // together and single at every optimisation level, and leaves the control flow as it is.
 #pragma once
 
-#include "instrument/instrument.h"
+#include "compiler/instrument/instrument.h"
 
 struct emitter {
     struct description *description;

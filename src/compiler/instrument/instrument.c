@@ -1,4 +1,4 @@
-#include "instrument/emit.h"
+#include "compiler/instrument/emit.h"
 
 #include "bridge/ir.h"
 

@@ -1,9 +1,9 @@
 // Adds recording to a module that has been described. x86-64 only.
 #pragma once
 
-#include "describe/describe.h"
-#include "describe/wrappers.h"
-#include "runtime/layout.h"
+#include "binary/wrappers.h"
+#include "compiler/describe/describe.h"
+#include "format/arena/layout.h"
 
 struct instrument_options {
     bool calls, blocks, memory;

@@ -1,5 +1,5 @@
 // What a module needs in order to be recorded, apart from probes.
-#include "instrument/instrument.h"
+#include "compiler/instrument/instrument.h"
 
 llscope_error *instrument_check_target(const char *triple) {
     if (!*triple ||

@@ -1,6 +1,6 @@
 // What lets an object that was built ahead of time join a recording. It links against nothing:
 // without the runtime the weak symbol is null, and every probe finds its gate shut.
-#include "instrument/emit.h"
+#include "compiler/instrument/emit.h"
 
 void emit_registration(struct emitter *emitter, bool memory) {
     SCOPED_TEXT struct text text = {0};

@@ -1,5 +1,5 @@
 // Memory recording: reserve a segment's words in one step, then fill each after its access.
-#include "instrument/emit.h"
+#include "compiler/instrument/emit.h"
 
 #include <llvm-c/DebugInfo.h>
 

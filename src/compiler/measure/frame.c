@@ -1,4 +1,4 @@
-#include "compile/frame.h"
+#include "compiler/measure/frame.h"
 
 #include <llvm-c/Target.h>
 
@@ -130,11 +130,11 @@ static void add_call(struct source_map *sources,
                      const struct bridge_machine_instruction *instruction, uint32_t function,
                      uint64_t depth) {
     struct unit *unit = sources->unit;
-    struct bridge_string symbol = instruction->symbol;
+    struct slice symbol = instruction->symbol;
     struct unit_machine_call call = {depth, function};
     const char *helper = tls_helper(instruction);
     if (helper)
-        symbol = (struct bridge_string){helper, strlen(helper)};
+        symbol = (struct slice){helper, strlen(helper)};
     else if (instruction->tail)
         call = (struct unit_machine_call){0, function, .kind = MACHINE_TAIL_CALL};
     else if (!instruction->call)

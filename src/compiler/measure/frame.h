@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bridge/machine.h"
-#include "describe/source.h"
+#include "compiler/describe/source.h"
 
 // Returns the frame's row.
 uint32_t frame_record(struct source_map *sources, const struct bridge_machine_function *function);

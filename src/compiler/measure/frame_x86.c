@@ -1,6 +1,6 @@
 // x86 pushes arguments, so its depth differs from call to call. This follows the stack pointer
 // through the control-flow graph.
-#include "compile/frame.h"
+#include "compiler/measure/frame.h"
 
 enum { UNVISITED = 0, RETURN_ADDRESS = 8 };
 

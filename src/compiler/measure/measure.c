@@ -1,7 +1,7 @@
-#include "compile/measure.h"
+#include "compiler/measure/measure.h"
 
 #include "base/clock.h"
-#include "compile/frame.h"
+#include "compiler/measure/frame.h"
 
 void measurement_init(struct measurement *measurement, struct unit *unit, bool frames,
                       bool passes) {

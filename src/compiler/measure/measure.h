@@ -1,8 +1,8 @@
 // Measures one module's compile: frames and pass times, into a unit.
 #pragma once
 
-#include "compile/pass_timer.h"
-#include "describe/source.h"
+#include "compiler/describe/source.h"
+#include "compiler/measure/pass_timer.h"
 
 struct measurement {
     struct unit *unit;

@@ -1,7 +1,7 @@
-#include "compile/pass_timer.h"
+#include "compiler/measure/pass_timer.h"
 
 #include "base/clock.h"
-#include "describe/ir.h"
+#include "compiler/describe/ir.h"
 
 #include <unistd.h>
 
@@ -57,12 +57,11 @@ static llscope_error *make_room(struct pass_timer *timer) {
 }
 
 // These four yield 0 when out of memory.
-static uint32_t find_pass(struct pass_timer *timer, struct bridge_string name,
-                          enum pass_phase phase) {
+static uint32_t find_pass(struct pass_timer *timer, struct slice name, enum pass_phase phase) {
     struct unit *unit = timer->unit;
     if (!timer->passes.count && !succeeds(timer, make_room(timer)))
         return 0;
-    name = name.length ? name : (struct bridge_string){"(unnamed)", strlen("(unnamed)")};
+    name = name.length ? name : (struct slice){"(unnamed)", strlen("(unnamed)")};
     name_id id = names_add(&unit->names, name.bytes, name.length);
     uint64_t *pass = map_slot(&timer->pass_by_name, PAIR_KEY(phase + 1, id));
     unit->failed |= !pass;
@@ -118,7 +117,7 @@ static uint32_t find_pair(struct pass_timer *timer, uint32_t pass, uint32_t func
 
 uint32_t pass_timer_row(struct pass_timer *timer, const char *name, enum pass_phase phase,
                         const char *symbol) {
-    uint32_t pass = find_pass(timer, (struct bridge_string){name, strlen(name)}, phase);
+    uint32_t pass = find_pass(timer, (struct slice){name, strlen(name)}, phase);
     if (symbol)
         return find_pair(timer, pass, find_function(timer, symbol, strlen(symbol)));
     return row_of(timer, pass);
@@ -286,7 +285,7 @@ static void close_pass(struct pass_timer *timer, struct unit_pass run, uint64_t 
 }
 
 void pass_timer_begin_span(struct pass_timer *timer, const char *name, const char *function) {
-    uint32_t pass = find_pass(timer, (struct bridge_string){name, strlen(name)}, PHASE_HOST);
+    uint32_t pass = find_pass(timer, (struct slice){name, strlen(name)}, PHASE_HOST);
     if (open_pass(timer, pass, PHASE_HOST, 0) && function)
         add_target(timer, find_function(timer, function, strlen(function)), NULL);
 }
@@ -298,13 +297,13 @@ bool pass_timer_end_span(struct pass_timer *timer) {
     return true;
 }
 
-static bool ends_with(struct bridge_string name, const char *end) {
+static bool ends_with(struct slice name, const char *end) {
     size_t length = strlen(end);
     return name.length >= length && memcmp(name.bytes + name.length - length, end, length) == 0;
 }
 
 // These only run other passes, and -time-passes leaves them out too.
-static bool is_scaffolding(struct bridge_string name) {
+static bool is_scaffolding(struct slice name) {
     const char *parameters = name.length ? memchr(name.bytes, '<', name.length) : NULL;
     name.length = parameters ? (size_t)(parameters - name.bytes) : name.length;
     return ends_with(name, "PassManager") || ends_with(name, "PassAdaptor") ||

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bridge/passes.h"
+#include "format/unit/unit.h"
 #include "llscope/passes.h"
-#include "unit/unit.h"
 
 struct timed_pass {
     name_id name;

@@ -1,4 +1,4 @@
-#include "compile/pass_times.h"
+#include "compiler/measure/pass_times.h"
 
 #include "bridge/dwarf.h"
 

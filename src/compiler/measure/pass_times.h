@@ -1,7 +1,7 @@
 // Between a unit's pass times and the public structs.
 #pragma once
 
-#include "compile/pass_timer.h"
+#include "compiler/measure/pass_timer.h"
 
 // The caller frees `*times` with llscope_pass_times_destroy.
 llscope_error *pass_times_from_unit(const struct unit *unit, llscope_pass_times **times);

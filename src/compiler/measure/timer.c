@@ -1,7 +1,7 @@
 // The public timer: a measurement of passes alone, with a unit of its own.
-#include "compile/llvm_version.h"
-#include "compile/measure.h"
-#include "compile/pass_times.h"
+#include "compiler/driver/llvm_version.h"
+#include "compiler/measure/measure.h"
+#include "compiler/measure/pass_times.h"
 
 struct llscope_timer {
     struct measurement measurement; // first, so that its callback finds the rest

@@ -1,4 +1,4 @@
-#include "runtime/arena.h"
+#include "format/arena/arena.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 // The shared memory that everything is recorded in. All of this is signal-safe.
 #pragma once
 
-#include "runtime/layout.h"
+#include "format/arena/layout.h"
 
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
 // The files that a unit names.
-#include "unit/unit.h"
+#include "format/unit/unit.h"
 
 #include "base/file.h"
 

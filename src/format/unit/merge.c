@@ -1,5 +1,5 @@
 // Joins the measurements of a module with its description, when two processes made them.
-#include "unit/unit.h"
+#include "format/unit/unit.h"
 
 struct merger {
     struct unit *into;

@@ -1,4 +1,4 @@
-#include "unit/program.h"
+#include "format/unit/program.h"
 
 static int strength(const struct unit_function *function) {
     if (!(function->flags & FUNCTION_DEFINED))

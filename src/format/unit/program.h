@@ -1,7 +1,7 @@
 // Units linked as a program's objects would be: each function once, whichever unit names it.
 #pragma once
 
-#include "unit/unit.h"
+#include "format/unit/unit.h"
 
 struct program_function {
     const struct unit *unit; // the one that defines it, or else the first that names it

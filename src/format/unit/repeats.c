@@ -1,5 +1,5 @@
 // Medians and spreads of the pass times of several compiles of one module.
-#include "unit/unit.h"
+#include "format/unit/unit.h"
 
 enum figure { SELF, TOTAL, UNCHANGED, FIGURES };
 

@@ -1,6 +1,6 @@
 // A unit as bytes: a magic number, the header, the names, then each table's row count and rows.
 // Pass times are most of a small module's unit and mostly zeros, so they are packed.
-#include "unit/unit.h"
+#include "format/unit/unit.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

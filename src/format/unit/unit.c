@@ -1,4 +1,4 @@
-#include "unit/unit.h"
+#include "format/unit/unit.h"
 
 llscope_error *unit_create(struct unit **unit) {
     SCOPED_UNIT struct unit *made = calloc(1, sizeof *made);

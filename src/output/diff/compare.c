@@ -1,5 +1,5 @@
 // Reads both profiles' figures, and pairs them.
-#include "diff/diff.h"
+#include "output/diff/diff.h"
 
 static const char tables[] = "CREATE TABLE figures (side, section, kind, id, symbol, name, file, "
                              "line, value, exact, spread, path, fact);"

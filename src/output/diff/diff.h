@@ -3,7 +3,7 @@
 #pragma once
 
 #include "llscope/exchange.h"
-#include "view/view.h"
+#include "output/view/view.h"
 
 struct llscope_diff {
     llscope_profile *store;

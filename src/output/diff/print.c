@@ -1,5 +1,5 @@
 // The changes as text or JSON.
-#include "diff/diff.h"
+#include "output/diff/diff.h"
 
 enum { SCREEN_ROWS = 8 };
 

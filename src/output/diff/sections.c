@@ -1,8 +1,8 @@
 // What is compared.
-#include "diff/diff.h"
+#include "output/diff/diff.h"
 
+#include "output/view/memory.h"
 #include "profile/pass_query.h"
-#include "view/memory.h"
 
 #define OF_FUNCTIONS(value, exact, from)                                                           \
     "SELECT f.key, f.symbol, f.name, f.file, f.line, " value " AS value, " exact " AS exact, NULL" \

@@ -1,5 +1,5 @@
 // Holds the changes to a threshold, and says what breaks it.
-#include "diff/diff.h"
+#include "output/diff/diff.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 // What a profile did not measure must not read as a change to 0, nor let a limit pass.
-#include "diff/diff.h"
+#include "output/diff/diff.h"
 
 // A shortfall makes every figure of a collector too low, unless it is only `of_some` functions.
 const char diff_unknown_tables[] =

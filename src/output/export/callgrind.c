@@ -1,5 +1,5 @@
 // Callgrind's format, for KCachegrind and callgrind_annotate.
-#include "export/graph.h"
+#include "output/export/graph.h"
 
 struct callgrind {
     struct exporter *exporter;

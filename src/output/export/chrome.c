@@ -1,5 +1,5 @@
 // Chrome's trace events, for Perfetto and speedscope: the passes' timeline and the call trace.
-#include "export/export.h"
+#include "output/export/export.h"
 
 #include "profile/event_reader.h"
 

@@ -1,7 +1,7 @@
 // One table as CSV, as RFC 4180 has it. Unknown is an empty field.
-#include "export/export.h"
+#include "output/export/export.h"
 
-#include "view/memory.h"
+#include "output/view/memory.h"
 
 #define F_CALLS CALLS_OF("calls")
 #define F_BLOCKS BLOCKS_KNOWN("f.id")

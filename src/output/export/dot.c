@@ -1,5 +1,5 @@
 // The call graph for Graphviz, pruned to its heaviest functions.
-#include "export/graph.h"
+#include "output/export/graph.h"
 
 enum { DEFAULT_NODES = 30, LONGEST_LABEL = 60 };
 

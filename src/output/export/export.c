@@ -1,7 +1,7 @@
 // Choosing a format, and what its writer says beside the data.
-#include "export/export.h"
+#include "output/export/export.h"
 
-#include "export/output.h"
+#include "output/export/output.h"
 
 #include <stdarg.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "llscope/exchange.h"
-#include "view/view.h"
+#include "output/view/view.h"
 
 // In order of preference. Those from instructions to allocated are counted at places in the code.
 enum metric {

@@ -1,5 +1,5 @@
 // Folded stacks, for flame graphs.
-#include "export/stacks.h"
+#include "output/export/stacks.h"
 
 struct folding {
     struct names lines;

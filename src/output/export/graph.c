@@ -1,4 +1,4 @@
-#include "export/graph.h"
+#include "output/export/graph.h"
 
 void graph_free(struct graph *graph) {
     names_free(&graph->names);

@@ -4,7 +4,7 @@
 // a function's total is shared among its callers as their calls are. That is an estimate.
 #pragma once
 
-#include "export/export.h"
+#include "output/export/export.h"
 
 // Function 0 is all code without recording.
 struct graph_function {

@@ -1,5 +1,5 @@
 // The figures that an export can be weighed by.
-#include "export/export.h"
+#include "output/export/export.h"
 
 #define AT_SITES(amount, table, condition)                                                         \
     "SELECT s.function, s.location, sum(" amount ") FROM " table " JOIN sites s ON s.id = site"    \

@@ -1,4 +1,4 @@
-#include "export/output.h"
+#include "output/export/output.h"
 
 #include "base/file.h"
 

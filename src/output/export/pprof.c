@@ -1,6 +1,6 @@
 // pprof's gzipped protocol buffer. Messages that follow each other read as one, so each string,
 // location and sample is written as a profile of its own when it is first needed.
-#include "export/stacks.h"
+#include "output/export/stacks.h"
 
 #include "pprof.pb-c.h"
 

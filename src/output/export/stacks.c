@@ -1,4 +1,4 @@
-#include "export/stacks.h"
+#include "output/export/stacks.h"
 
 #include "profile/pass_query.h"
 

@@ -1,7 +1,7 @@
 // A metric as weighed stacks, for pprof and flame graphs.
 #pragma once
 
-#include "export/graph.h"
+#include "output/export/graph.h"
 
 struct stack_frame {
     name_id name, symbol, file; // in the graph's names

@@ -1,4 +1,4 @@
-#include "view/view.h"
+#include "output/view/view.h"
 
 #include "base/repeats.h"
 

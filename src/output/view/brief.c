@@ -1,5 +1,5 @@
 // Demangled names run to thousands of characters. Text shows what a person would say.
-#include "view/view.h"
+#include "output/view/view.h"
 
 enum { LONGEST_WHOLE_NAME = 40, PARTS_KEPT = 2 };
 

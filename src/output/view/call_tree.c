@@ -1,5 +1,5 @@
 // The call graph, unfolded. Each function's callees appear once, under its busiest way in.
-#include "view/view.h"
+#include "output/view/view.h"
 
 struct branch {
     uint32_t caller, callee; // caller 0 is the tree's root

@@ -1,4 +1,4 @@
-#include "view/view.h"
+#include "output/view/view.h"
 
 static const struct sort_key keys[] = {
     {"calls", "count DESC"},

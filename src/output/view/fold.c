@@ -1,4 +1,4 @@
-#include "view/fold.h"
+#include "output/view/fold.h"
 
 #include <string.h>
 

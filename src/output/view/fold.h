@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "events/event.h"
+#include "format/event.h"
 
 enum fold_kind {
     FOLD_CALL,

@@ -1,6 +1,6 @@
 // One function, with every answer about it.
-#include "view/memory.h"
-#include "view/stack.h"
+#include "output/view/memory.h"
+#include "output/view/stack.h"
 
 #define OWN_BLOCKS BLOCKS_KNOWN(":function")
 #define OWN_ACCESSES ACCESSES_KNOWN(":function")

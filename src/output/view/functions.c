@@ -1,7 +1,7 @@
 // The SQL functions that views use, and the formats of numbers.
-#include "view/view.h"
+#include "output/view/view.h"
 
-#include "locality/reuse.h"
+#include "format/reuse_bins.h"
 #include "profile/memory_query.h"
 
 void format_count(struct text *text, int64_t count) {

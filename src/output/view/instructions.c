@@ -1,5 +1,5 @@
 // IR instructions executed on each source line.
-#include "view/view.h"
+#include "output/view/view.h"
 
 // Code from a system header counts for the user's line that it was inlined into. What has no line
 // is summed by function.

@@ -1,4 +1,4 @@
-#include "view/view.h"
+#include "output/view/view.h"
 
 // SQLite's JSON functions pass invalid UTF-8 and some control characters through.
 static void append_json_text(struct text *out, const char *json) {

@@ -1,5 +1,5 @@
 // A function's IR as text, between its source lines.
-#include "view/memory.h"
+#include "output/view/memory.h"
 
 #define OWN_SITES "(SELECT id FROM sites WHERE function = :function)"
 

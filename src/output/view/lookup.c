@@ -1,5 +1,5 @@
 // From what the user typed to a function.
-#include "view/view.h"
+#include "output/view/view.h"
 
 #include "base/spelling.h"
 

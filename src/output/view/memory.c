@@ -1,4 +1,4 @@
-#include "view/memory.h"
+#include "output/view/memory.h"
 
 static const struct sort_key keys[] = {
     {"misses", "misses DESC, count DESC"},

@@ -1,7 +1,7 @@
 // SQL that the views of memory share.
 #pragma once
 
-#include "view/view.h"
+#include "output/view/view.h"
 
 #define COLD "63"
 #define MISSES "sum(iif(bin >= :miss_bin, count, 0))"

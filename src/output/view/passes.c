@@ -1,5 +1,5 @@
 // Compile time: the slowest passes, functions, pairs and files.
-#include "view/view.h"
+#include "output/view/view.h"
 
 #include "profile/pass_query.h"
 

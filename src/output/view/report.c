@@ -1,5 +1,5 @@
 // One HTML file: the page that web/ builds, with the profile's parts in it.
-#include "view/report.h"
+#include "output/view/report.h"
 
 #include <zstd.h>
 

@@ -2,7 +2,7 @@
 // web/src/data/types.ts has their shapes.
 #pragma once
 
-#include "view/view.h"
+#include "output/view/view.h"
 
 // Prints a part. Compressed and in Base64, none of the user's text can be read as markup.
 void report_put(struct view *view, const char *name, const char *json, size_t length);

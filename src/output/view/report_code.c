@@ -1,8 +1,8 @@
 // The report's bulk: each function's details, and the source files.
-#include "view/report.h"
+#include "output/view/report.h"
 
-#include "view/memory.h"
-#include "view/stack.h"
+#include "output/view/memory.h"
+#include "output/view/stack.h"
 
 // Large enough to compress well, and small enough to unpack between two frames.
 enum { PART_BYTES = 256 << 10 };

@@ -1,7 +1,7 @@
 // What the report knows of the whole program, beyond the JSON views.
-#include "view/report.h"
+#include "output/view/report.h"
 
-#include "view/memory.h"
+#include "output/view/memory.h"
 
 #define COUNTED CALLER_COUNTED("s.function")
 #define F_CALLS CALLS_OF("e.count")

@@ -1,5 +1,5 @@
 // Sampled stacks.
-#include "view/view.h"
+#include "output/view/view.h"
 
 // Each sample with each of its frames, which count outwards from 0.
 #define PATHS                                                                                      \

@@ -1,5 +1,5 @@
 // Cache lines that several threads wrote.
-#include "view/view.h"
+#include "output/view/view.h"
 
 #define TOTAL "max(count(*), coalesce(" FACT("shared_line_count") ", 0))"
 

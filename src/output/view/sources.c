@@ -1,5 +1,5 @@
 // Lines of the source files in the profile.
-#include "view/view.h"
+#include "output/view/view.h"
 
 void source_cache_free(struct source_cache *cache) {
     names_free(&cache->files);

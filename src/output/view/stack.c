@@ -1,4 +1,4 @@
-#include "view/stack.h"
+#include "output/view/stack.h"
 
 static const struct sort_key keys[] = {
     {"worst", "known_bytes DESC, frame_bytes DESC, llvm_bytes DESC, f.key"},

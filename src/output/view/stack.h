@@ -1,7 +1,7 @@
 // SQL that the stack views share.
 #pragma once
 
-#include "view/view.h"
+#include "output/view/view.h"
 
 // Each function that has a frame, as f, with its frame and bounds.
 #define STACK_ROWS                                                                                 \

@@ -1,6 +1,6 @@
 // Checks limits on frames and depth, and says what breaks them.
 #include "llscope/stack.h"
-#include "view/stack.h"
+#include "output/view/stack.h"
 
 enum { MOST_EXPLAINED = 10 };
 

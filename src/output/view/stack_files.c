@@ -1,6 +1,6 @@
 // Stack results in the forms of files: GCC's .su, and an assumptions file to fill in.
-#include "stack/assumptions.h"
-#include "view/stack.h"
+#include "output/view/stack.h"
+#include "profile/depth/assumptions.h"
 
 static void print_stack_usage(struct view *view) {
     SCOPED_TEXT struct text line = {0};

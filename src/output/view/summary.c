@@ -1,5 +1,5 @@
 // The five answers on one screen.
-#include "view/view.h"
+#include "output/view/view.h"
 
 static void print_summary(struct view *view) {
     view->default_rows = 3;

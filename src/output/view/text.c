@@ -1,5 +1,5 @@
 // Aligned tables and paragraphs for a terminal.
-#include "view/view.h"
+#include "output/view/view.h"
 
 enum {
     MAX_COLUMNS = 16,

@@ -1,5 +1,5 @@
 // The recorded events in order: which of them the user asked for.
-#include "view/trace.h"
+#include "output/view/trace.h"
 
 #include "profile/event_reader.h"
 #include "profile/next_use.h"

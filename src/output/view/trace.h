@@ -1,8 +1,8 @@
 // What the trace view's choosing and printing share.
 #pragma once
 
-#include "view/fold.h"
-#include "view/trace_names.h"
+#include "output/view/fold.h"
+#include "output/view/trace_names.h"
 
 struct tracer {
     struct view *view;

@@ -1,6 +1,6 @@
-#include "view/trace_names.h"
+#include "output/view/trace_names.h"
 
-#include "events/event.h"
+#include "format/event.h"
 
 // Each query has the function, whether it is wanted, the text, a place, and then the JSON keys.
 enum { FIRST_KEY = 4 };

@@ -1,7 +1,7 @@
 // What a trace's edges, sites and objects are called, looked up once each. Failures go to the db.
 #pragma once
 
-#include "view/view.h"
+#include "output/view/view.h"
 
 struct trace_name {
     // For JSON, its keys and values after a comma. For text, equal ids look the same.

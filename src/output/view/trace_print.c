@@ -1,5 +1,5 @@
 // One event as JSON, or one row of the tree as text.
-#include "view/trace.h"
+#include "output/view/trace.h"
 
 enum { MARGIN_WIDTH = 22, TIME_WIDTH = 10 };
 

@@ -1,5 +1,5 @@
 // Matches the names in assumptions with a profile's functions and sites.
-#include "profile/bounds.h"
+#include "profile/depth/bounds.h"
 #include "profile/profile.h"
 
 // Every function under its id, symbol, name, aliases, and its C++ name without the parameters.

@@ -1,4 +1,4 @@
-#include "stack/assumptions.h"
+#include "profile/depth/assumptions.h"
 
 #include "base/file.h"
 #include "base/size.h"

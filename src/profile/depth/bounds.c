@@ -1,6 +1,6 @@
 // A graph's first nodes are the profile's functions. After them comes a node for each call through
 // a register, which keeps the graph as small as the tables.
-#include "profile/bounds.h"
+#include "profile/depth/bounds.h"
 
 const char *const gap_kind_names[GAP_KINDS] = {"recursion", "dynamic", "indirect", "external",
                                                "asm"};

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "profile/db.h"
-#include "stack/assumptions.h"
-#include "stack/depth.h"
+#include "profile/depth/assumptions.h"
+#include "profile/depth/depth.h"
 
 // Fills the tables of bounds.sql. `assumptions` may be NULL.
 void bounds_compute(struct db *db, const llscope_assumptions *assumptions);

@@ -1,4 +1,4 @@
-#include "stack/components.h"
+#include "profile/depth/components.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 // Groups are the graph's cycles. Within a group, the calls of a function with an assumed recursion
 // limit are cut, and the cycles that remain are its parts. A part is recursive unless all its inner
 // calls are tail calls.
-#include "stack/depth.h"
+#include "profile/depth/depth.h"
 
 #include "base/map.h"
-#include "stack/components.h"
+#include "profile/depth/components.h"
 
 enum { MAX_LISTED_GAPS = 64 };
 

@@ -1,5 +1,5 @@
 // Matching an input's modules and functions with the sum's, and refusing another build's.
-#include "merge/merge.h"
+#include "profile/merge/merge.h"
 
 const char builds_tables[] =
     "CREATE TEMP TABLE module_pairs (given INTEGER PRIMARY KEY, kept INTEGER, identified INTEGER);"

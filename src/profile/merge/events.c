@@ -1,8 +1,8 @@
 // A trace's blocks name edges, sites and objects and count one machine's ticks, so they are encoded
 // again.
-#include "merge/merge.h"
+#include "profile/merge/merge.h"
 
-#include "events/codec.h"
+#include "format/event_codec.h"
 
 static llscope_error *encode(const struct merger *merger, struct encoder *encoder,
                              struct event event, uint64_t tick_femtoseconds) {

@@ -1,5 +1,5 @@
 // What the inputs say of themselves: whether they can be summed, and the sum's facts and notes.
-#include "merge/merge.h"
+#include "profile/merge/merge.h"
 
 // Inputs must agree on these.
 static const struct agreement {

@@ -1,7 +1,7 @@
 // Each input names its files to tell them from its own others only, and may come from another
 // checkout. So the sum holds absolute paths, those of the first input to have each file, until all
 // are known and can be named.
-#include "merge/merge.h"
+#include "profile/merge/merge.h"
 
 #include "base/file.h"
 

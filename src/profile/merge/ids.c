@@ -1,5 +1,5 @@
 // Turning an input's ids into the sum's.
-#include "merge/merge.h"
+#include "profile/merge/merge.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,7 +1,7 @@
-#include "merge/merge.h"
+#include "profile/merge/merge.h"
 
 #include "llscope/exchange.h"
-#include "profile/bounds.h"
+#include "profile/depth/bounds.h"
 
 #include <sys/stat.h>
 

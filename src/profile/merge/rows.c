@@ -1,5 +1,5 @@
 // Copying an input's rows into the sum. A column's name says which ids it holds.
-#include "merge/merge.h"
+#include "profile/merge/merge.h"
 
 // These are made anew, or have code of their own.
 static const char not_copied[] =

@@ -1,7 +1,7 @@
 // For the parts of an address space: what their blocks add to the objects' figures.
 #pragma once
 
-#include "locality/space.h"
+#include "reader/locality/space.h"
 
 static inline struct object *object_of(const struct address_space *space, struct live_block block) {
     return &space->table->objects.items[block.object];

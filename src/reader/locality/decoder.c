@@ -1,4 +1,4 @@
-#include "locality/decoder.h"
+#include "reader/locality/decoder.h"
 
 #include <sys/mman.h>
 

@@ -1,11 +1,11 @@
 // Turns the words of segments into accesses, touches and changes to objects.
 #pragma once
 
-#include "events/tracer.h"
-#include "locality/pipeline.h"
-#include "locality/space.h"
-#include "runtime/layout.h"
-#include "unit/unit.h"
+#include "format/arena/layout.h"
+#include "format/unit/unit.h"
+#include "reader/locality/pipeline.h"
+#include "reader/locality/space.h"
+#include "reader/trace/tracer.h"
 
 // What one word of a segment means. A site's later words have steps that mean nothing.
 struct step {

@@ -1,6 +1,6 @@
 // The loops that every touch goes through. Each does one short thing to many touches, so that the
 // processor overlaps them, and hardly any branch depends on the data.
-#include "locality/engine.h"
+#include "reader/locality/engine.h"
 
 #include <immintrin.h>
 #include <stdalign.h>

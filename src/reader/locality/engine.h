@@ -9,7 +9,7 @@
 
 #include "base/map.h"
 #include "base/slab.h"
-#include "locality/reuse.h"
+#include "reader/locality/reuse.h"
 
 enum {
     PAGE_BITS = 6,

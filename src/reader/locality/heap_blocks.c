@@ -1,4 +1,4 @@
-#include "locality/heap_blocks.h"
+#include "reader/locality/heap_blocks.h"
 
 #include <string.h>
 

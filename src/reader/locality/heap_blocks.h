@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "locality/paths.h"
+#include "reader/locality/paths.h"
 
 enum { REGION_BITS = 16, RECENT_REGIONS = 1024 };
 

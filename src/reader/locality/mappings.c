@@ -1,5 +1,5 @@
 // Mappings. Unmapping may cut one into pieces, and it is one allocation until the last has gone.
-#include "locality/accounts.h"
+#include "reader/locality/accounts.h"
 
 // Those that were asked for, which leaves out the rest of the last page.
 static uint64_t bytes_of(struct mapped_piece piece) {

@@ -1,4 +1,4 @@
-#include "locality/objects.h"
+#include "reader/locality/objects.h"
 
 const char *const object_kind_names[] = {"unknown", "heap", "global", "stack", "mmap", "pool"};
 

@@ -1,4 +1,4 @@
-#include "locality/owners.h"
+#include "reader/locality/owners.h"
 
 #include <string.h>
 

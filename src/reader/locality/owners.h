@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "locality/paths.h"
+#include "reader/locality/paths.h"
 
 enum { OWNER_PAGE_BITS = 12, OWNER_CACHE = 4096 };
 

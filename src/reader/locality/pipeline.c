@@ -1,4 +1,4 @@
-#include "locality/pipeline.h"
+#include "reader/locality/pipeline.h"
 
 #include "base/thread.h"
 

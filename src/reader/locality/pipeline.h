@@ -2,7 +2,7 @@
 // one.
 #pragma once
 
-#include "locality/reuse.h"
+#include "reader/locality/reuse.h"
 
 #include <pthread.h>
 #include <stdalign.h>

@@ -1,5 +1,5 @@
 // The blocks that a program's own pools report.
-#include "locality/accounts.h"
+#include "reader/locality/accounts.h"
 
 struct pool_block {
     struct live_block block;

@@ -1,5 +1,5 @@
 // An engine's life, and the renumbering of its stamps when they run out.
-#include "locality/engine.h"
+#include "reader/locality/engine.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Exact reuse distance for one thread's touches of cache lines.
 #pragma once
 
-#include "locality/tally.h"
+#include "reader/locality/tally.h"
 
 struct touch {
     uint64_t line;

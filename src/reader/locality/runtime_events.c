@@ -1,5 +1,5 @@
 // What the runtime's hooks report: allocations, mappings, pools, threads and forks.
-#include "locality/decoder.h"
+#include "reader/locality/decoder.h"
 
 static uint64_t page_end(struct live_block block) {
     enum { PAGE = 4096 };

@@ -1,5 +1,5 @@
 // The loops that every word of the stream goes through.
-#include "locality/decoder.h"
+#include "reader/locality/decoder.h"
 
 #include <immintrin.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "locality/sharing.h"
+#include "reader/locality/sharing.h"
 
 #include "base/error.h"
-#include "locality/paths.h"
+#include "reader/locality/paths.h"
 
 #include <string.h>
 

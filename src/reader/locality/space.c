@@ -1,4 +1,4 @@
-#include "locality/accounts.h"
+#include "reader/locality/accounts.h"
 
 static llscope_error *inherit(struct address_space *space, struct address_space *parent) {
     TRY(owners_copy(&space->owners, &parent->owners));

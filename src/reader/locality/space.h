@@ -1,10 +1,10 @@
 // The objects that are alive in one process.
 #pragma once
 
-#include "locality/heap_blocks.h"
-#include "locality/objects.h"
-#include "locality/owners.h"
-#include "locality/sharing.h"
+#include "reader/locality/heap_blocks.h"
+#include "reader/locality/objects.h"
+#include "reader/locality/owners.h"
+#include "reader/locality/sharing.h"
 
 // An owner's cell is its object, over these marks.
 enum {

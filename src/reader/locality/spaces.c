@@ -1,5 +1,5 @@
 // Each process's address space, from its fork to its end.
-#include "locality/decoder.h"
+#include "reader/locality/decoder.h"
 
 #include "base/clock.h"
 

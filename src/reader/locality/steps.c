@@ -1,5 +1,5 @@
 // One step at a time, whatever its shape. The loops in segments.c take the usual ones themselves.
-#include "locality/decoder.h"
+#include "reader/locality/decoder.h"
 
 // No real copy or object is larger; a damaged word must not stall the analysis.
 #define MAX_RANGE_BYTES (1ULL << 38)

@@ -1,4 +1,4 @@
-#include "locality/stream.h"
+#include "reader/locality/stream.h"
 
 // A hole that siglongjmp abandoned looks like one whose handler is still running. Only the holes
 // of this many chunks are watched.

@@ -1,8 +1,8 @@
 // Reads the threads' chunks while they are being written, in the order of their tickets.
 #pragma once
 
-#include "locality/decoder.h"
-#include "runtime/arena.h"
+#include "format/arena/arena.h"
+#include "reader/locality/decoder.h"
 
 // Words of a sealed chunk that a fault or a signal handler left unfinished.
 struct hole {

@@ -1,4 +1,4 @@
-#include "locality/tally.h"
+#include "reader/locality/tally.h"
 
 #include "base/slab.h"
 

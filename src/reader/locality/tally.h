@@ -3,12 +3,10 @@
 #pragma once
 
 #include "base/error.h"
-#include "locality/paths.h"
+#include "format/reuse_bins.h"
+#include "reader/locality/paths.h"
 
 #include <stdint.h>
-
-// Bin 0 is distance 0, and bin b holds the distances from 2^(b-1) to 2^b - 1.
-enum { BIN_COLD = 63 };
 
 struct tally_cell {
     uint64_t actor;   // the site over an owner's cell; 0 in an empty cell

@@ -1,5 +1,5 @@
 // Each thread's blocks of thread-local variables.
-#include "locality/space.h"
+#include "reader/locality/space.h"
 
 static bool owns(struct address_space *space, uint64_t address, uint32_t object) {
     return *owners_cell(&space->owners, address) >> OWNER_SHIFT == object;

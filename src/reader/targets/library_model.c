@@ -1,4 +1,4 @@
-#include "stack/library_model.h"
+#include "reader/targets/library_model.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "stack/points_to.h"
+#include "reader/targets/points_to.h"
 
 enum {
     MAX_DATA_PLACES = 48,     // in one set

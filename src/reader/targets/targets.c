@@ -1,7 +1,7 @@
-#include "stack/targets.h"
+#include "reader/targets/targets.h"
 
-#include "stack/library_model.h"
-#include "stack/points_to.h"
+#include "reader/targets/library_model.h"
+#include "reader/targets/points_to.h"
 
 // A unit's flow row, with where that unit's nodes start.
 struct fact {

@@ -1,7 +1,7 @@
 // The possible targets of every indirect call.
 #pragma once
 
-#include "unit/program.h"
+#include "format/unit/program.h"
 
 struct target_set {
     const struct unit *unit;

@@ -1,5 +1,5 @@
 // From a thread's steps to its stored calls and returns.
-#include "events/tracer.h"
+#include "reader/trace/tracer.h"
 
 enum { LONGEST_PLAIN_CHAIN = 8, PLAIN_WORDS_AT_ONCE = 512 };
 

@@ -1,4 +1,4 @@
-#include "events/nesting.h"
+#include "reader/trace/nesting.h"
 
 // A loop of tail calls uses no stack, so its returns are filled in now and then to use none here.
 enum { MAX_TAIL_CALLS = 1 << 20 };

@@ -3,8 +3,8 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "events/event.h"
-#include "runtime/layout.h"
+#include "format/arena/layout.h"
+#include "format/event.h"
 
 struct open_call {
     uint32_t position; // of the callee's return address, once it has shown it; else 0

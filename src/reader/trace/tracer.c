@@ -1,4 +1,4 @@
-#include "events/tracer.h"
+#include "reader/trace/tracer.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "events/codec.h"
-#include "events/nesting.h"
+#include "format/event_codec.h"
+#include "reader/trace/nesting.h"
 
 struct traced_edge {
     uint32_t counter; // numbered from 1

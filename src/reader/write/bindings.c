@@ -1,5 +1,5 @@
 // Where several of a JIT's modules define one name, finds which of them each caller was linked to.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 struct definition {
     const struct image *image;

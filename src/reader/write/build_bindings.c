@@ -1,6 +1,6 @@
 // Binds the names in a build's units as the linker and the loader did, since several programs and
 // libraries may each define one.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

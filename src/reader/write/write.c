@@ -1,6 +1,6 @@
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
-#include "profile/bounds.h"
+#include "profile/depth/bounds.h"
 
 #include <stdarg.h>
 #include <sys/wait.h>

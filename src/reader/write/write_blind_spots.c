@@ -1,5 +1,5 @@
 // Notes on what the program did that the runtime could follow only in part.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 static const struct {
     const char *topic, *text;

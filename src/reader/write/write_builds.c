@@ -1,5 +1,5 @@
 // The processes of a recorded command, and what its build did not let llscope see.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 bool writer_keeps_process(const struct writer *writer, uint32_t number) {
     const struct recording *recording = writer->recording;

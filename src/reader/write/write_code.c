@@ -1,5 +1,5 @@
 // Modules, functions, their IR and their sites.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 static uint64_t *slot_in(struct writer *writer, struct map *map, uint64_t key) {
     uint64_t *slot = key ? map_slot(map, key) : NULL;

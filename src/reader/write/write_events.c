@@ -1,5 +1,5 @@
 // The trace: its blocks, and the edges that its calls name.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 // Units and the reader know a file by its absolute path, and the tables by its name.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 const char *writer_file(const struct writer *writer, const struct unit *unit, name_id path) {
     return file_names_get(&writer->files, unit_name(unit, path));

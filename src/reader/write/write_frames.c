@@ -1,7 +1,7 @@
 // Frames, the machine code's calls, and the possible targets of indirect calls.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
-#include "stack/targets.h"
+#include "reader/targets/targets.h"
 
 // One function's rows. Both tables list a function's rows together.
 struct rows {

@@ -1,5 +1,5 @@
 // Which collectors' counts lack a part of the run.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 void writer_loss(struct writer *writer, uint32_t collectors, const char *cause) {
     static const struct {

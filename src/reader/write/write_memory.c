@@ -1,5 +1,5 @@
 // Objects, and the sums of each thread's tallies.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 #include "bridge/dwarf.h"
 

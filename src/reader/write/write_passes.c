@@ -1,5 +1,5 @@
 // Pass times: by module, pass, function and pair, and the timeline.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 struct function_sum {
     name_id symbol;

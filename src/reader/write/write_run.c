@@ -1,5 +1,5 @@
 // What happened at run time: threads, calls and blocks.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 void writer_thread(struct writer *writer, uint32_t thread, uint32_t process, int32_t pid) {
     DB_RUN(writer->db, "INSERT OR IGNORE INTO threads VALUES (?, ?, ?, NULL, NULL)", INT(thread),

@@ -1,5 +1,5 @@
 // The cache lines that several threads wrote.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 // A buffer that passes between threads has millions.
 enum { MAX_LINES = 1000 };

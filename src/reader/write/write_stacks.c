@@ -1,5 +1,5 @@
 // Crashes, and the tree of sampled stacks.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 #include "base/file.h"
 

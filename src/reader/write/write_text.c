@@ -1,5 +1,5 @@
 // The text that units carry beside their blocks: `define` lines, source files and omissions.
-#include "profile/writer.h"
+#include "reader/write/writer.h"
 
 void write_text(struct writer *writer) {
     FOR_UNITS (unit, &writer->program) {

@@ -1,11 +1,11 @@
 // The state shared by the parts that write a profile's tables.
 #pragma once
 
+#include "format/unit/program.h"
 #include "profile/file_names.h"
 #include "profile/losses.h"
 #include "profile/profile.h"
-#include "profile/recording.h"
-#include "unit/program.h"
+#include "reader/recording.h"
 
 struct writer {
     struct db *db;

@@ -1,4 +1,4 @@
-#include "runtime/host_trace.h"
+#include "runtime/host/host_trace.h"
 
 #include "llscope/backtrace.h"
 #include "runtime/capture.h"

@@ -1,7 +1,7 @@
 // Captures the stack at each C++ throw.
 #include "llscope/backtrace.h"
 #include "runtime/hooks.h"
-#include "runtime/host_trace.h"
+#include "runtime/host/host_trace.h"
 #include "runtime/recorder.h"
 
 #include <errno.h>

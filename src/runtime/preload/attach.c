@@ -1,9 +1,9 @@
-#include "preload/attach.h"
+#include "runtime/preload/attach.h"
 
-#include "preload/exports.h"
 #include "runtime/forks.h"
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"
+#include "runtime/preload/exports.h"
 #include "runtime/programs.h"
 #include "runtime/recorder.h"
 #include "runtime/sampler.h"

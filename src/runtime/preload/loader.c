@@ -1,7 +1,7 @@
 // Stands in for the loader: its call of `main`, `dlclose`, and its look-up of thread-locals.
-#include "preload/attach.h"
-#include "preload/exports.h"
 #include "runtime/libraries.h"
+#include "runtime/preload/attach.h"
+#include "runtime/preload/exports.h"
 #include "runtime/recorder.h"
 #include "runtime/thread_locals.h"
 #include "runtime/watch.h"

@@ -21,7 +21,7 @@ libcxx_runtime() {
 packages_of() {
     case $1 in
     build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
-        zlib1g-dev libprotobuf-c-dev protobuf-c-compiler $(unless_present npm)" ;;
+        libutf8proc-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler $(unless_present npm)" ;;
     test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
         make pkgconf groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 $(openmp_runtime)
         golang-go graphviz libdevel-nytprof-perl dwz libssl-dev $(libcxx_runtime)

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/descriptor.h"
+#include "base/utf8.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -133,27 +134,22 @@ llscope_error *file_temporary(int *descriptor) {
     return NULL;
 }
 
-// A file that is not UTF-8 is taken as Latin-1. Lines end as they do for clang.
+// Lines end as they do for clang.
 static void append_as_utf8(struct text *out, const struct text *file) {
     const char *start = skip_byte_order_mark(text_string(file));
     const char *end = text_string(file) + file->length;
-    bool latin = false;
-    unsigned code = 0;
-    for (const char *at = start; at < end && !latin;) {
-        size_t length = *at & 0x80 ? utf8_decode(at, &code) : 1;
-        latin = !length;
-        at += length;
-    }
-    for (const char *at = start; at < end; at++) {
-        unsigned char byte = (unsigned char)*at;
-        if (byte && byte != '\r' && (byte < 0x80 || !latin))
+    for (const char *at = start; at < end;) {
+        struct character character = utf8_first(at);
+        if (character.is_valid && *at && *at != '\r') {
+            at += character.length;
             continue;
+        }
         text_append(out, start, (size_t)(at - start));
-        start = at + 1;
-        if (byte >= 0x80)
-            text_printf(out, "%c%c", 0xc0 | byte >> 6, 0x80 | (byte & 0x3f));
-        else if (!byte || at[1] != '\n')
-            text_add(out, byte ? "\n" : " ");
+        if (!character.is_valid)
+            utf8_append(out, REPLACEMENT_CHARACTER);
+        else if (!*at || at[1] != '\n')
+            text_add(out, *at ? "\n" : " ");
+        start = ++at;
     }
     text_append(out, start, (size_t)(end - start));
 }

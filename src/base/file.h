@@ -5,7 +5,8 @@
 // Both append to `contents`, and leave naming the file to the caller.
 llscope_error *file_read(const char *path, struct text *contents);
 llscope_error *file_read_descriptor(int descriptor, struct text *contents);
-// Appends a source file as UTF-8 with plain line ends. False when it cannot be read.
+// Appends a source file with plain line ends, and U+FFFD for each byte that is not UTF-8. False
+// when it cannot be read.
 bool file_read_source(const char *path, struct text *text);
 
 // False, with errno set, on failure.

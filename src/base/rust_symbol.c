@@ -1,22 +1,13 @@
 // A legacy Rust symbol is a C++ nested name whose last part is a hash, with escapes in the parts.
 #include "base/rust_symbol.h"
 
-#include "base/text.h"
+#include "base/utf8.h"
 
 #include <ctype.h>
 
 #define HEX_DIGITS "0123456789abcdef"
 
 enum { HASH_DIGITS = 16 };
-
-static void append_code_point(struct text *out, unsigned long code) {
-    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
-    unsigned more = (unsigned)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    unsigned char bytes[4] = {(unsigned char)(leads[more] | code >> 6 * more)};
-    for (unsigned i = 1; i <= more; i++)
-        bytes[i] = (unsigned char)(0x80 | (code >> 6 * (more - i) & 0x3f));
-    text_append(out, bytes, more + 1);
-}
 
 // `name` is what stands between two dollar signs.
 static bool append_escape(struct text *out, const char *name, size_t length) {
@@ -32,7 +23,7 @@ static bool append_escape(struct text *out, const char *name, size_t length) {
     unsigned long code = strtoul(name + 1, NULL, 16);
     if (code < ' ' || code > 0x10ffff)
         return false;
-    append_code_point(out, code);
+    utf8_append(out, (unsigned)code);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/blocks.h"
+#include "base/utf8.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -51,54 +52,56 @@ void text_printf(struct text *text, const char *format, ...) {
     text->length += (size_t)length;
 }
 
+// Most text is printable ASCII, which is copied in runs.
+static size_t plain_length(const char *string, bool in_quotes) {
+    const char *at = string;
+    while (*at >= ' ' && *at <= '~' && !(in_quotes && (*at == '"' || *at == '\\')))
+        at++;
+    return (size_t)(at - string);
+}
+
+enum escapes { FOR_TERMINAL, FOR_JSON_STRING, FOR_JSON_TEXT };
+
+// Returns how many bytes it took.
+static size_t append_character(struct text *text, const char *string, enum escapes escapes) {
+    struct character character = utf8_first(string);
+    if (*string == '"' || *string == '\\')
+        text_printf(text, "\\%c", *string);
+    else if (character.is_valid && !character_is_control(character))
+        text_append(text, string, character.length);
+    else if (escapes != FOR_TERMINAL)
+        text_printf(text, "\\u%04x", character.code);
+    else
+        for (size_t i = 0; i < character.length; i++)
+            text_printf(text, "\\x%02x", (unsigned char)string[i]);
+    return character.length;
+}
+
+static void append_escaped(struct text *text, const char *string, enum escapes escapes) {
+    while (*string) {
+        size_t plain = plain_length(string, escapes == FOR_JSON_STRING);
+        text_append(text, string, plain);
+        string += plain ? plain : append_character(text, string, escapes);
+    }
+}
+
 void text_append_json(struct text *text, const char *string) {
     text_add(text, "\"");
-    const char *plain = string;
-    while (*string) {
-        unsigned code = 0;
-        size_t length = utf8_decode(string, &code);
-        bool control = is_control_character(code);
-        if (length && !control && code != '"' && code != '\\') {
-            string += length;
-            continue;
-        }
-        text_append(text, plain, (size_t)(string - plain));
-        if (!length || control)
-            text_printf(text, "\\u%04x", length ? code : 0xfffd);
-        else
-            text_printf(text, "\\%c", (char)code);
-        string += length ? length : 1;
-        plain = string;
-    }
-    text_append(text, plain, (size_t)(string - plain));
+    append_escaped(text, string, FOR_JSON_STRING);
     text_add(text, "\"");
+}
+
+void text_append_json_text(struct text *text, const char *json) {
+    append_escaped(text, json, FOR_JSON_TEXT);
+}
+
+void text_append_safe(struct text *text, const char *string) {
+    append_escaped(text, string, FOR_TERMINAL);
 }
 
 void text_free(struct text *text) {
     block_free(text->bytes);
     *text = (struct text){0};
-}
-
-size_t utf8_decode(const char *string, unsigned *code_point) {
-    static const unsigned smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)string;
-    if (bytes[0] < 0x80) {
-        *code_point = bytes[0];
-        return 1;
-    }
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-    size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    unsigned code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-        return 0;
-    *code_point = code;
-    return length;
 }
 
 bool is_one_of(const char *word, const char *words) {
@@ -109,20 +112,4 @@ bool is_one_of(const char *word, const char *words) {
         if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
             return true;
     return false;
-}
-
-void text_append_safe(struct text *text, const char *string) {
-    while (*string) {
-        size_t ascii = 0;
-        while (string[ascii] >= ' ' && string[ascii] < 0x7f)
-            ascii++;
-        unsigned code = 0;
-        size_t length = ascii ? ascii : utf8_decode(string, &code);
-        if (ascii || (length && !is_control_character(code))) {
-            text_append(text, string, length);
-            string += length;
-        } else {
-            text_printf(text, "\\x%02x", (unsigned char)*string++);
-        }
-    }
 }

@@ -24,6 +24,8 @@ void text_append(struct text *text, const void *bytes, size_t length);
 __attribute__((format(printf, 2, 3))) void text_printf(struct text *text, const char *format, ...);
 // Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
 void text_append_json(struct text *text, const char *string);
+// Appends what is JSON already, and escapes its control characters and bytes that are not UTF-8.
+void text_append_json_text(struct text *text, const char *json);
 // Makes control characters and invalid UTF-8 visible and harmless.
 void text_append_safe(struct text *text, const char *string);
 void text_free(struct text *text);
@@ -48,15 +50,6 @@ static inline llscope_error *text_check(const struct text *text) {
 
 static inline llscope_error *text_check_since(size_t failures) {
     return text_failures() != failures ? error_no_memory() : NULL;
-}
-
-// The length of the UTF-8 character at `string`, or 0 when it is not valid.
-size_t utf8_decode(const char *string, unsigned *code_point);
-
-// Whether a terminal would obey the character, or reorder the text around it.
-static inline bool is_control_character(unsigned code) {
-    return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x202a && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069);
 }
 
 static inline bool starts_with(const char *string, const char *prefix) {

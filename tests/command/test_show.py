@@ -1,6 +1,7 @@
 """One function's page, the call tree, and choosing a function."""
 
 import re
+import unicodedata
 
 from support import CLANG, LEVELS, LLVM_BIN, CommandTest
 
@@ -36,6 +37,10 @@ LOOP = """
     done:
       ret i32 0
     }"""
+
+
+def terminal_width(text):
+    return sum(0 if unicodedata.category(c) == "Mn" else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
 
 
 class Show(CommandTest):
@@ -98,14 +103,26 @@ class Show(CommandTest):
         self.assertIn("// here", result["lines"][0]["source"])
         self.assertEqual(sum(row["instructions"] for row in result["lines"]), result["functions"][0]["instructions"])
 
-    def test_sources_are_kept_in_any_encoding(self):
+    def test_sources_are_kept_with_any_line_ends(self):
         text = "int main(void) {\n\treturn 0; // café \x1b[2J\n}\n"
-        for contents in (text.encode(), b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(), text.encode("latin-1"),
+        for contents in (text.encode(), b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
                          text.replace("\n", "\r").encode()):
             self.run_quietly(self.write("a.c", contents))
             (self.folder / "a.c").unlink()
             self.assertIn("a.c:2  return 0; // café \\x1b[2J\n", self.llscope("show", "main").stdout)
             self.assertEqual(self.view("show", "main")["lines"][0]["source"], text.splitlines()[1])
+
+    def test_bytes_that_are_not_utf8_harm_nothing_else(self):
+        self.run_quietly(self.write("a.c", "int main(void) { return 0; } // naïve 漢 ".encode() + b"caf\xe9 \xff\n"))
+        self.assertEqual(self.view("show", "main")["lines"][0]["source"],
+                         "int main(void) { return 0; } // naïve 漢 caf\ufffd \ufffd")
+
+    def test_columns_line_up_after_wide_and_combining_characters(self):
+        names = ["plain", "漢字", "한글", "x\u0301", "x\u05d0\u05b4", "\U0001d465", "\U00020bb7"]
+        self.write("a.c", "".join(f"void {name}(void) {{}}\n" for name in names))
+        rows = [row for row in self.llscope("stack", "a.c").stdout.splitlines() if re.search(r"a\.c:\d+$", row)]
+        self.assertEqual(len(rows), len(names))
+        self.assertEqual(len({terminal_width(row[:row.index("a.c")]) for row in rows}), 1, rows)
 
     def test_the_source_is_the_one_that_was_compiled(self):
         self.run_quietly(self.write("a.c", '#include <stdio.h>\nint main(void) { return !fopen("a.c", "w"); }'))

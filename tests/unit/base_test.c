@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/names.h"
+#include "base/utf8.h"
 #include "format/unit/unit.h"
 #include "output/view/view.h"
 
@@ -46,6 +47,17 @@ TEST(json_strings_are_valid) {
     check_text(text_append_json, "\xe2\x82", "\"\\ufffd\\ufffd\"");
     check_text(text_append_json, "\xc0\xaf", "\"\\ufffd\\ufffd\"");
     check_text(text_append_json, "\xed\xa0\x80", "\"\\ufffd\\ufffd\\ufffd\"");
+}
+
+TEST(a_terminal_gets_no_control_characters) {
+    check_text(text_append_safe, "\"\\\x1b\xc2\x85\xc3\xa9\xe9",
+               "\"\\\\x1b\\xc2\\x85\xc3\xa9\\xe9");
+    // Those that reorder text are U+202A to U+202E and U+2066 to U+2069.
+    for (unsigned code = 0; code <= 0x10ffff; code++)
+        assert_int_equal(character_is_control((struct character){code}),
+                         code < ' ' || (code >= 0x7f && code < 0xa0) ||
+                             (code >= 0x202a && code <= 0x202e) ||
+                             (code >= 0x2066 && code <= 0x2069));
 }
 
 TEST(paths_are_tidied) {
@@ -104,6 +116,7 @@ TEST(damaged_units_are_refused_or_harmless) {
 }
 
 RUN_TESTS(cmocka_unit_test(map_equals_an_array), cmocka_unit_test(names_are_interned),
-          cmocka_unit_test(json_strings_are_valid), cmocka_unit_test(paths_are_tidied),
-          cmocka_unit_test(long_names_are_made_brief),
+          cmocka_unit_test(json_strings_are_valid),
+          cmocka_unit_test(a_terminal_gets_no_control_characters),
+          cmocka_unit_test(paths_are_tidied), cmocka_unit_test(long_names_are_made_brief),
           cmocka_unit_test(damaged_units_are_refused_or_harmless))

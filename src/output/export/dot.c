@@ -1,6 +1,8 @@
 // The call graph for Graphviz, pruned to its heaviest functions.
 #include "output/export/graph.h"
 
+#include "base/utf8.h"
+
 enum { DEFAULT_NODES = 30, LONGEST_LABEL = 60 };
 
 // The calls from one shown function to another.
@@ -35,16 +37,15 @@ static void add_quoted(struct text *text, const char *words, size_t longest) {
     SCOPED_TEXT struct text safe = {0};
     text_append_safe(&safe, words);
     text->failed |= safe.failed;
-    size_t characters = 0;
-    for (const char *at = text_string(&safe); *at; at++) {
-        if ((*at & 0xc0) != 0x80 && characters++ == longest) {
-            text_add(text, "…");
-            return;
-        }
+    const char *at = text_string(&safe);
+    for (; *at && longest; longest--) {
+        size_t length = utf8_first(at).length;
         text_add(text, *at == '"' || *at == '\\' ? "\\" : "");
-        text_append(text, at, 1);
+        text_append(text, at, length);
         text_add(text, *at == '&' ? "amp;" : "");
+        at += length;
     }
+    text_add(text, *at ? "…" : "");
 }
 
 static int by_weight(const void *a, const void *b, void *drawing) {

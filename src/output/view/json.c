@@ -1,18 +1,5 @@
 #include "output/view/view.h"
 
-// SQLite's JSON functions pass invalid UTF-8 and some control characters through.
-static void append_json_text(struct text *out, const char *json) {
-    while (*json) {
-        unsigned code = 0;
-        size_t length = utf8_decode(json, &code);
-        if (!length || is_control_character(code))
-            text_printf(out, "\\u%04x", length ? code : 0xfffd);
-        else
-            text_append(out, json, length);
-        json += length ? length : 1;
-    }
-}
-
 void json_append_field(struct text *out, sqlite3_stmt *row, int column) {
     const char *key = sqlite3_column_name(row, column);
     out->failed |= !key;
@@ -25,7 +12,7 @@ void json_append_field(struct text *out, sqlite3_stmt *row, int column) {
     else if (key[0] == '?')
         text_add(out, db_column(row, column) ? "true" : "false");
     else if (key[0] == '*' || type == SQLITE_INTEGER || type == SQLITE_FLOAT)
-        append_json_text(out, db_column_text(row, column));
+        text_append_json_text(out, db_column_text(row, column));
     else
         text_append_json(out, db_column_text(row, column));
 }

@@ -1,6 +1,8 @@
 // Aligned tables and paragraphs for a terminal.
 #include "output/view/view.h"
 
+#include "base/utf8.h"
+
 enum {
     MAX_COLUMNS = 16,
     INDENT = 2,
@@ -17,38 +19,22 @@ static void style(const struct view *view, const char *code) {
         fputs(code, view->stream);
 }
 
-// wcwidth needs a locale, which is the host's to set. Returns the next character's bytes.
-static size_t next_character(const char *string, size_t *columns) {
-    unsigned code = 0;
-    size_t length = utf8_decode(string, &code);
-    bool wide =
-        (code >= 0x2e80 && code <= 0xd7a3) || (code >= 0xff01 && code <= 0xff60) || code >= 0x1f300;
-    *columns += code >= 0x300 && code <= 0x36f ? 0U : 1U + wide;
-    return length ? length : 1;
-}
-
-static size_t width_of(const char *string) {
-    size_t columns = 0;
-    while (*string)
-        string += next_character(string, &columns);
-    return columns;
-}
-
 // A path keeps its end, IR its start, and anything else both.
 static void shorten(struct text *out, const char *string, size_t width, char kind) {
-    size_t total = width_of(string);
+    size_t total = utf8_width(string);
     size_t seen = 0;
     size_t head = kind == '^' || strchr(string, '%') ? width - 1
                   : strchr(string, '/')              ? 0
                                                      : width / 3;
     while (*string) {
         size_t before = seen;
-        size_t length = next_character(string, &seen);
+        struct character character = utf8_first(string);
+        seen += character_width(character);
         if (total <= width || seen <= head || total - before < width - head)
-            text_append(out, string, length);
+            text_append(out, string, character.length);
         else if (before <= head)
             text_add(out, "…");
-        string += length;
+        string += character.length;
     }
 }
 
@@ -67,7 +53,8 @@ static bool is_flexible(char kind) {
 static void end_cell(struct table *table, int column, size_t start) {
     text_append(&table->cells, "", 1);
     if (!table->cells.failed)
-        table->widths[column] = MAX_OF(table->widths[column], width_of(table->cells.bytes + start));
+        table->widths[column] =
+            MAX_OF(table->widths[column], utf8_width(table->cells.bytes + start));
 }
 
 static void add_name(struct text *cells, const char *name) {
@@ -149,7 +136,8 @@ static const char *print_row(struct view *view, const struct table *table, const
             shorten(&shown, cell, table->widths[i], kind);
         else
             text_add(&shown, cell);
-        size_t padding = table->widths[i] - MIN_OF(width_of(text_string(&shown)), table->widths[i]);
+        size_t padding =
+            table->widths[i] - MIN_OF(utf8_width(text_string(&shown)), table->widths[i]);
         bool right = strchr("#$@%>", kind);
         owed += right ? padding : 0;
         if (shown.length) {
@@ -212,9 +200,9 @@ void text_paragraph(struct view *view, const char *words) {
     char *rest = safe.length ? safe.bytes : NULL;
     for (const char *word; (word = strsep(&rest, " "));) {
         bool wraps =
-            column && view->options.width && column + 1 + width_of(word) > view->options.width;
+            column && view->options.width && column + 1 + utf8_width(word) > view->options.width;
         const char *lead = wraps ? "\n    " : column ? " " : "  ";
-        column = (wraps ? 4 : column + strlen(lead)) + width_of(word);
+        column = (wraps ? 4 : column + strlen(lead)) + utf8_width(word);
         fprintf(view->stream, "%s%s", lead, word);
     }
     fputs("\n", view->stream);
@@ -226,7 +214,8 @@ void text_line(struct view *view, const char *margin, size_t margin_width, enum 
     SCOPED_TEXT struct text safe = {0};
     text_append_safe(&safe, body);
     db_fail(view->db, text_check(&safe));
-    fprintf(view->stream, "%*s", (int)(margin_width - MIN_OF(width_of(margin), margin_width)), "");
+    fprintf(view->stream, "%*s", (int)(margin_width - MIN_OF(utf8_width(margin), margin_width)),
+            "");
     style(view, cyan);
     fputs(margin, view->stream);
     style(view, plain);

@@ -64,6 +64,7 @@ set(PROCESSOR ${CMAKE_SYSTEM_PROCESSOR})
 if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/src/arch/${PROCESSOR})
   message(FATAL_ERROR "llscope does not run on ${PROCESSOR}: there is no src/arch/${PROCESSOR}")
 endif()
+include_directories(src/arch/${PROCESSOR})
 include(cmake/Folders.cmake)
 target_link_libraries(folder_base PUBLIC ${UTF8PROC_LIBRARY})
 

@@ -1,4 +1,4 @@
-// Small pieces of x86-64 code that may have neither a symbol nor an unwind table.
+// Small pieces of machine code that may have neither a symbol nor an unwind table.
 #pragma once
 
 #include <stddef.h>

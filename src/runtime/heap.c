@@ -1,5 +1,6 @@
 // Records allocations. A free is recorded before it happens and an allocation after, so their
 // tickets are in the order in which an address changes hands.
+#include "arch/arch.h"
 #include "llscope/annotate.h"
 #include "runtime/hooks.h"
 #include "runtime/jit_code.h"
@@ -14,7 +15,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
-enum { MAX_ORIGIN_FRAMES = 48, PAGE = 4096 };
+enum { MAX_ORIGIN_FRAMES = 48 };
 
 #define FRAME __builtin_frame_address(0)
 
@@ -108,7 +109,7 @@ static void *hook_mmap(void *hint, size_t size, int access, int flags, int file,
 }
 
 static int hook_munmap(void *address, size_t size) {
-    if ((uintptr_t)address % PAGE == 0 && size)
+    if ((uintptr_t)address % SYSTEM_PAGE == 0 && size)
         note_gone(EVENT_UNMAP, address, size, false);
     return munmap(address, size);
 }
@@ -126,7 +127,8 @@ static void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...
 }
 
 static void *hook_pvalloc(size_t size) {
-    return note_new(EVENT_ALLOCATE, pvalloc(size), (size + PAGE - 1) / PAGE * PAGE, FRAME);
+    return note_new(EVENT_ALLOCATE, pvalloc(size),
+                    (size + SYSTEM_PAGE - 1) / SYSTEM_PAGE * SYSTEM_PAGE, FRAME);
 }
 
 static size_t hook_malloc_usable_size(void *address) {

@@ -1,3 +1,4 @@
+#include "arch/arch.h"
 #include "runtime/hooks.h"
 
 #include <dlfcn.h>
@@ -45,7 +46,7 @@ static struct dynamic_section read_dynamic(const Elf64_Dyn *entry) {
 }
 
 static bool rebind(const struct dl_phdr_info *object, uintptr_t place, void *replacement) {
-    const uintptr_t page_mask = ~(uintptr_t)4095;
+    const uintptr_t page_mask = ~(uintptr_t)(SYSTEM_PAGE - 1);
     const Elf64_Phdr *relro = find_segment(object, PT_GNU_RELRO, place);
     // The loader protects only the whole pages.
     bool is_protected =

@@ -1,5 +1,6 @@
 #include "runtime/libraries.h"
 
+#include "arch/arch.h"
 #include "runtime/recorder.h"
 
 #include <dlfcn.h>
@@ -20,7 +21,7 @@ static void span_program(struct library_record *program) {
         if (headers[i].p_type != PT_LOAD)
             continue;
         if (start < program->start)
-            program->start = start & ~4095ULL;
+            program->start = start & ~(uint64_t)(SYSTEM_PAGE - 1);
         if (start + headers[i].p_memsz > program->end)
             program->end = start + headers[i].p_memsz;
     }
@@ -62,7 +63,7 @@ void library_note(uintptr_t address) {
         return;
     uintptr_t start = (uintptr_t)found.dlfo_map_start;
     uintptr_t mark = start ^ (uintptr_t)found.dlfo_map_end << 16;
-    _Atomic uintptr_t *place = &noted[start / 4096 % (sizeof noted / sizeof *noted)];
+    _Atomic uintptr_t *place = &noted[start / SYSTEM_PAGE % (sizeof noted / sizeof *noted)];
     if (*place == mark)
         return;
     const char *name = found.dlfo_link_map->l_name;

@@ -1,5 +1,6 @@
 #include "runtime/paint.h"
 
+#include "arch/arch.h"
 #include "runtime/memory_lock.h"
 #include "runtime/unwind.h"
 
@@ -9,14 +10,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, PAGES_AT_ONCE = 64 };
+enum { PAGES_AT_ONCE = 64 };
 
 // Its bytes all differ, so that no memset can pass for it.
 #define PAINT 0x87b9d397e38db79bULL
 #define UNCHECKED __attribute__((no_sanitize("address")))
 
 static uintptr_t page_up(uintptr_t address) {
-    return (address + PAGE - 1) & ~(uintptr_t)(PAGE - 1);
+    return (address + SYSTEM_PAGE - 1) & ~(uintptr_t)(SYSTEM_PAGE - 1);
 }
 
 // The kernel stores the signal mask there, or says that it cannot.
@@ -35,9 +36,10 @@ UNCHECKED struct painted_stack stack_paint(uintptr_t limit, uintptr_t top, size_
     if (madvise((void *)limit, bottom - limit, MADV_DONTNEED) != 0 && errno == EINVAL)
         bottom = limit;
     // An earlier thread may have left a guard page of its own in the stack.
-    for (uintptr_t page = (top - 1) / PAGE * PAGE; page >= bottom; page -= PAGE)
+    for (uintptr_t page = (top - 1) / SYSTEM_PAGE * SYSTEM_PAGE; page >= bottom;
+         page -= SYSTEM_PAGE)
         if (!try_writing(page))
-            limit = bottom = page + PAGE < top ? page + PAGE : top;
+            limit = bottom = page + SYSTEM_PAGE < top ? page + SYSTEM_PAGE : top;
     for (volatile uint64_t *word = (uint64_t *)top; word > (uint64_t *)bottom;)
         *--word = PAINT;
     return (struct painted_stack){limit, bottom, top};
@@ -47,8 +49,8 @@ UNCHECKED struct painted_stack stack_paint(uintptr_t limit, uintptr_t top, size_
 // guard pages inside their stacks, and those count as unchanged.
 UNCHECKED static uintptr_t first_change(uintptr_t from, uintptr_t to, uint64_t filling) {
     for (; from < to; from += sizeof filling) {
-        if (from % PAGE == 0 && !kernel_can_read(from)) {
-            from += PAGE - sizeof filling;
+        if (from % SYSTEM_PAGE == 0 && !kernel_can_read(from)) {
+            from += SYSTEM_PAGE - sizeof filling;
             continue;
         }
         uint64_t difference = *(const volatile uint64_t *)from ^ filling;
@@ -61,22 +63,22 @@ UNCHECKED static uintptr_t first_change(uintptr_t from, uintptr_t to, uint64_t f
 uint64_t stack_peak(const struct painted_stack *stack) {
     uintptr_t deepest = first_change(stack->bottom, stack->top, PAINT);
     size_t pages = PAGES_AT_ONCE;
-    for (uintptr_t end = stack->bottom; end - stack->limit >= PAGE;) {
+    for (uintptr_t end = stack->bottom; end - stack->limit >= SYSTEM_PAGE;) {
         unsigned char resident[PAGES_AT_ONCE];
         // The first thread's stack is mapped only as far as it has grown.
-        if (end - stack->limit < pages * PAGE ||
-            mincore((void *)(end - pages * PAGE), pages * PAGE, resident) != 0) {
+        if (end - stack->limit < pages * SYSTEM_PAGE ||
+            mincore((void *)(end - pages * SYSTEM_PAGE), pages * SYSTEM_PAGE, resident) != 0) {
             if (pages == 1)
                 break;
             pages /= 2;
             continue;
         }
-        for (size_t i = pages; i--; end -= PAGE) {
-            uintptr_t changed = resident[i] & 1 ? first_change(end - PAGE, end, 0) : end;
+        for (size_t i = pages; i--; end -= SYSTEM_PAGE) {
+            uintptr_t changed = resident[i] & 1 ? first_change(end - SYSTEM_PAGE, end, 0) : end;
             if (changed < end)
                 deepest = changed;
-            else if ((resident[i] & 1) && !memory_was_locked && kernel_can_read(end - PAGE))
-                deepest = end - PAGE; // zeros were written somewhere in it
+            else if ((resident[i] & 1) && !memory_was_locked && kernel_can_read(end - SYSTEM_PAGE))
+                deepest = end - SYSTEM_PAGE; // zeros were written somewhere in it
         }
     }
     return stack->top - deepest;

@@ -1,5 +1,6 @@
 #include "runtime/recorder.h"
 
+#include "arch/arch.h"
 #include "llscope/annotate.h"
 #include "runtime/forks.h"
 #include "runtime/libraries.h"
@@ -180,7 +181,7 @@ SLOW_PATH void recorder_enter(void) {
     this_thread.clock_budget = -1;
     struct thread_slot *slot = claim_slot(arena);
     if (slot && !slot->counters)
-        slot->counters = arena_allocate(arena, MAX_COUNTERS * 8UL, 4096);
+        slot->counters = arena_allocate(arena, MAX_COUNTERS * 8UL, SYSTEM_PAGE);
     if (!slot || !slot->counters) {
         if (slot)
             slot->state = SLOT_FREE;
@@ -355,7 +356,7 @@ void recorder_watch_target(uint64_t code, uint64_t position, uint64_t target) {
     uint64_t step = code | (uint32_t)(position / sizeof(uint64_t));
     if (recorder_arena && recorder_arena->traces_calls) {
         volatile uint64_t *clock = reserve(2);
-        clock[1] = __builtin_ia32_rdtsc();
+        clock[1] = arch_ticks();
         clock[0] = (uint64_t)CLOCK_STEP << 32 | *this_thread.ticket;
         volatile uint64_t *words = reserve(step_words(step));
         if (step_words(step) > 1)

@@ -3,6 +3,7 @@
 // way a sample weighs the CPU time since the one before.
 #include "runtime/sampler.h"
 
+#include "arch/arch.h"
 #include "format/arena/arena.h"
 #include "runtime/alternate_stack.h"
 #include "runtime/capture.h"
@@ -36,7 +37,7 @@ struct kernel_action {
 // In trampolines.S.
 void llscope_signal_return(void);
 
-enum { SECOND_NS = 1000000000, PAGE = 4096 };
+enum { SECOND_NS = 1000000000 };
 
 // A deep stack can take longer to unwind than the period, which would leave the program no time.
 // So after a sample it runs at least this many times as long as the sample took.
@@ -157,7 +158,7 @@ static int open_event(void *user) {
         fcntl(event, F_SETSIG, SAMPLE_SIGNAL) == 0 &&
         fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, request->thread}) == 0 &&
         fcntl(event, F_SETFL, O_ASYNC) == 0;
-    void *mapping = signals ? mmap(NULL, PAGE, PROT_READ, MAP_SHARED, event, 0) : MAP_FAILED;
+    void *mapping = signals ? mmap(NULL, SYSTEM_PAGE, PROT_READ, MAP_SHARED, event, 0) : MAP_FAILED;
     close(event);
     request->mapping = mapping == MAP_FAILED ? NULL : mapping;
     return 0;
@@ -204,7 +205,7 @@ void sampler_end_thread(void) {
     if (ending.has_timer)
         timer_delete(ending.timer);
     if (ending.event)
-        munmap(ending.event, PAGE);
+        munmap(ending.event, SYSTEM_PAGE);
 }
 
 bool sampler_start(void) {

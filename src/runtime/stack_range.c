@@ -1,15 +1,14 @@
 #include "runtime/stack_range.h"
 
+#include "arch/arch.h"
 #include "runtime/unwind.h"
 
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
-enum { PAGE = 4096 };
-
 static uintptr_t page_end(uintptr_t address) {
-    return (address | (PAGE - 1)) + 1;
+    return (address | (SYSTEM_PAGE - 1)) + 1;
 }
 
 // The program's path lies at the very top.
@@ -43,6 +42,6 @@ struct stack_range stack_of_new_thread(struct stack_range asked_for) {
     uintptr_t high = page_end((uintptr_t)__builtin_thread_pointer());
     uintptr_t low = page_end(high + asked_for.low - 1);
     while (low < high && !kernel_can_read(low))
-        low += PAGE;
+        low += SYSTEM_PAGE;
     return (struct stack_range){low, high};
 }

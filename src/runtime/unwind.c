@@ -1,5 +1,6 @@
 #include "runtime/unwind.h"
 
+#include "arch/arch.h"
 #include "arch/stubs.h"
 #include "runtime/jit_code.h"
 #include "runtime/library_rules.h"
@@ -10,23 +11,23 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, MOST_STACK_CHANGES = 256 };
+enum { MOST_STACK_CHANGES = 256 };
 
 // The kernel reads the new mask before it rejects the invalid operation.
 bool kernel_can_read(uintptr_t address) {
     int saved = errno;
-    bool readable = address >= 4096 && syscall(SYS_rt_sigprocmask, -1, address, NULL, 8) != 0 &&
-                    errno == EINVAL;
+    bool readable = address >= SYSTEM_PAGE &&
+                    syscall(SYS_rt_sigprocmask, -1, address, NULL, 8) != 0 && errno == EINVAL;
     errno = saved;
     return readable;
 }
 
 static void add_readable_page(struct unwind_cursor *cursor, uintptr_t page) {
-    bool adjoins = page <= cursor->readable_high && page + PAGE >= cursor->readable_low;
+    bool adjoins = page <= cursor->readable_high && page + SYSTEM_PAGE >= cursor->readable_low;
     if (!adjoins || page < cursor->readable_low)
         cursor->readable_low = page;
-    if (!adjoins || page + PAGE > cursor->readable_high)
-        cursor->readable_high = page + PAGE;
+    if (!adjoins || page + SYSTEM_PAGE > cursor->readable_high)
+        cursor->readable_high = page + SYSTEM_PAGE;
 }
 
 __attribute__((no_sanitize("address"))) static bool read_word(void *user, uintptr_t address,
@@ -37,7 +38,7 @@ __attribute__((no_sanitize("address"))) static bool read_word(void *user, uintpt
     if (address < cursor->readable_low || address >= cursor->readable_high) {
         if (!kernel_can_read(address))
             return false;
-        add_readable_page(cursor, address & ~(uintptr_t)(PAGE - 1));
+        add_readable_page(cursor, address & ~(uintptr_t)(SYSTEM_PAGE - 1));
     }
     *value = *(const uintptr_t *)address;
     return true;
@@ -60,13 +61,13 @@ static void find_readable(struct unwind_cursor *cursor, uintptr_t here) {
     }
     if (!known.high) {
         uintptr_t top = (uintptr_t)(gettid() == getpid() ? stack_end : __builtin_thread_pointer());
-        known.low = top & ~(uintptr_t)(PAGE - 1);
+        known.low = top & ~(uintptr_t)(SYSTEM_PAGE - 1);
         known.high = top;
     }
     while (here < known.low && known.high - here < DEEPEST && !known.at_guard) {
-        uintptr_t page = known.low - PAGE;
+        uintptr_t page = known.low - SYSTEM_PAGE;
         known.at_guard = !kernel_can_read(page);
-        known.low = known.at_guard ? page + PAGE : page;
+        known.low = known.at_guard ? page + SYSTEM_PAGE : page;
     }
     if (here >= known.low && here < known.high) {
         cursor->readable_low = here;
@@ -276,7 +277,7 @@ __attribute__((no_sanitize("address"))) void unwind_skip_to_caller(struct unwind
     cursor->sp = here + 2 * sizeof *frame;
     cursor->bp = frame[0];
     cursor->readable_low = here;
-    cursor->readable_high = (here | (PAGE - 1)) + 1;
+    cursor->readable_high = (here | (SYSTEM_PAGE - 1)) + 1;
     cursor->fault_address = cursor->stack_changes = 0;
     cursor->interrupted = cursor->outermost = false;
     find_readable(cursor, here);

@@ -1,5 +1,7 @@
 #include "format/arena/arena.h"
 
+#include "arch/arch.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
@@ -9,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, ALIGNMENT = 2 * CHUNK_BYTES, SMALLEST_SIZE = 64 << 20 };
+enum { ALIGNMENT = 2 * CHUNK_BYTES, SMALLEST_SIZE = 64 << 20 };
 
 // `file` is negative for memory that only forked children share.
 static struct arena *map(int file, size_t size) {
@@ -76,10 +78,10 @@ struct arena *arena_attach(int file, uint64_t id) {
     if (pread(file, start, sizeof start, 0) != sizeof start || start[0] != id)
         return NULL;
     struct arena *arena = map(file, start[1]);
-    struct arena *header = arena ? NULL : map(file, sizeof *arena / PAGE * PAGE);
+    struct arena *header = arena ? NULL : map(file, sizeof *arena / SYSTEM_PAGE * SYSTEM_PAGE);
     if (header) {
         header->lost_processes++;
-        munmap(header, sizeof *arena / PAGE * PAGE);
+        munmap(header, sizeof *arena / SYSTEM_PAGE * SYSTEM_PAGE);
     }
     return arena;
 }
@@ -101,9 +103,9 @@ uint64_t arena_allocate(struct arena *arena, uint64_t size, uint64_t alignment) 
 }
 
 void arena_discard(void *start, size_t size) {
-    size_t skipped = -(uintptr_t)start % PAGE;
-    if (size >= skipped + PAGE)
-        madvise((char *)start + skipped, (size - skipped) / PAGE * PAGE, MADV_REMOVE);
+    size_t skipped = -(uintptr_t)start % SYSTEM_PAGE;
+    if (size >= skipped + SYSTEM_PAGE)
+        madvise((char *)start + skipped, (size - skipped) / SYSTEM_PAGE * SYSTEM_PAGE, MADV_REMOVE);
 }
 
 struct record *arena_new_record(struct arena *arena, enum record_kind kind, uint64_t size) {

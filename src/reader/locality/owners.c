@@ -1,5 +1,7 @@
 #include "reader/locality/owners.h"
 
+#include "arch/arch.h"
+
 #include <string.h>
 
 enum { PAGE = 1 << OWNER_PAGE_BITS, LARGE_BYTES = 4 << 20 };
@@ -160,7 +162,7 @@ static void set_large(struct owners *owners, uint64_t start, uint64_t end, uint3
 }
 
 void owners_set_slowly(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner) {
-    if (end <= start || end > 1ULL << 57)
+    if (end <= start || end > 1ULL << ADDRESS_BITS)
         return;
     if (end - start < LARGE_BYTES) {
         set_in_pages(owners, start, end, owner);

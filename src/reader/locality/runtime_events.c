@@ -1,9 +1,9 @@
 // What the runtime's hooks report: allocations, mappings, pools, threads and forks.
+#include "arch/arch.h"
 #include "reader/locality/decoder.h"
 
 static uint64_t page_end(struct live_block block) {
-    enum { PAGE = 4096 };
-    return (block.start + block.size + PAGE - 1) / PAGE * PAGE;
+    return (block.start + block.size + SYSTEM_PAGE - 1) / SYSTEM_PAGE * SYSTEM_PAGE;
 }
 
 static llscope_error *find_origin(struct decoder *decoder, uint32_t process, enum object_kind kind,
@@ -65,7 +65,7 @@ llscope_error *decoder_take_event(struct decoder *decoder, struct decoded_thread
                                   uint32_t id, const uint64_t *words) {
     struct address_space *space = thread->space;
     struct live_block block = {words[0] & ~WORD_MARK, words[1] & ~WORD_MARK};
-    if ((!block.start && id != EVENT_THREAD) || (block.start | block.size) >> 57 ||
+    if ((!block.start && id != EVENT_THREAD) || (block.start | block.size) >> ADDRESS_BITS ||
         (id == EVENT_FORK && block.start >> 26)) {
         decoder->damaged_words++;
         return NULL;

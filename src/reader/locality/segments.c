@@ -1,4 +1,5 @@
 // The loops that every word of the stream goes through.
+#include "arch/arch.h"
 #include "reader/locality/decoder.h"
 
 #include <immintrin.h>
@@ -36,7 +37,7 @@ HOT const struct segment *ready_segment(const struct segment *segments, const ui
 HOT void take_other(struct decoder *decoder, struct decoded_thread *thread, const struct step *step,
                     const uint64_t *words) {
     bool is_plain_life = step->kind >= SITE_BIRTH && step->shape == SHAPE_FIXED &&
-                         !decoder->options.observe && !(*words >> 57);
+                         !decoder->options.observe && !(*words >> ADDRESS_BITS);
     if (!is_plain_life)
         decoder_take_step(decoder, thread, step, words);
     else if (step->kind == SITE_BIRTH)

@@ -1,4 +1,5 @@
 // One step at a time, whatever its shape. The loops in segments.c take the usual ones themselves.
+#include "arch/arch.h"
 #include "reader/locality/decoder.h"
 
 // No real copy or object is larger; a damaged word must not stall the analysis.
@@ -96,7 +97,7 @@ static void take_lanes(struct decoder *decoder, struct decoded_thread *thread,
         if (listed ? words[lane] == WORD_SKIP : !(words[1 + lane / 32] >> lane % 32 & 1))
             continue;
         uint64_t address = listed ? words[lane] : (words[0] & ~WORD_MARK) + lane * step->bytes;
-        if (address >> 57 || !step->bytes) {
+        if (address >> ADDRESS_BITS || !step->bytes) {
             decoder->damaged_words++;
             return;
         }
@@ -132,7 +133,7 @@ void decoder_take_step(struct decoder *decoder, struct decoded_thread *thread,
     struct live_block block = {words[0] & ~WORD_MARK,
                                step->shape == SHAPE_RANGE ? words[1] - 1 : step->bytes,
                                step->object};
-    if (block.size > MAX_RANGE_BYTES || (block.size && block.start >> 57)) {
+    if (block.size > MAX_RANGE_BYTES || (block.size && block.start >> ADDRESS_BITS)) {
         decoder->damaged_words++;
     } else if (step->kind == SITE_BIRTH) {
         space_place(thread->space, block);

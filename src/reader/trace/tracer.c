@@ -1,5 +1,6 @@
 #include "reader/trace/tracer.h"
 
+#include "arch/arch.h"
 #include "base/clock.h"
 #include "base/file.h"
 
@@ -57,7 +58,7 @@ void edge_table_free(struct edge_table *table) {
 llscope_error *tracer_init(struct tracer *tracer, bool calls, bool memory, uint64_t limit) {
     *tracer = (struct tracer){.file = -1, .limit = limit};
     tracer->first_ns = clock_ns();
-    tracer->first_tick = __builtin_ia32_rdtsc();
+    tracer->first_tick = arch_ticks();
     return tracer_enable(tracer, calls, memory);
 }
 
@@ -82,7 +83,7 @@ void tracer_free(struct tracer *tracer) {
 
 uint64_t tracer_tick_femtoseconds(const struct tracer *tracer) {
     double nanoseconds = (double)(clock_ns() - tracer->first_ns);
-    return (uint64_t)(1e6 * nanoseconds / (double)(__builtin_ia32_rdtsc() - tracer->first_tick));
+    return (uint64_t)(1e6 * nanoseconds / (double)(arch_ticks() - tracer->first_tick));
 }
 
 void tracer_fail(struct tracer *tracer, llscope_error *error) {

@@ -1,0 +1,23 @@
+// What every folder may ask of the processor, and how the rest of arch/ is arranged.
+//
+// All that knows a processor lies in arch/NAME/, where NAME is CMake's PROCESSOR. A folder that
+// needs more than this header gives has a header of its own, FOLDER/arch.h, which lists what a
+// processor must supply to it. The processor's answers lie in arch/NAME/FOLDER/. The build counts
+// them as part of FOLDER, so they may use all that FOLDER may use.
+//
+// Most answers are ordinary functions. Constants, and functions that a hot path needs inline, are
+// in arch/NAME/FOLDER/processor.h. The build puts arch/NAME/ on the include path, so FOLDER/arch.h
+// includes that file as "FOLDER/processor.h", and no file outside arch/ names a processor.
+#pragma once
+
+#include <stdint.h>
+
+// A clock that any thread can read in a few cycles. It ticks at a steady rate, which need not be
+// known. The steps of a call trace have their times from the same clock.
+static inline uint64_t arch_ticks(void);
+
+// This defines the function above, and these constants:
+//
+//   SYSTEM_PAGE   the size of a page of memory, in bytes
+//   ADDRESS_BITS  no address that a program can use has a bit set from this one up
+#include "processor.h"

@@ -1,7 +1,7 @@
 // Compiling and running happen in a child, so that the command survives whatever they do.
 #pragma once
 
-#include "cli/options.h"
+#include "cli/command_line.h"
 
 #include <signal.h>
 

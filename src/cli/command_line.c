@@ -1,7 +1,8 @@
 // Compilers' options have forms that getopt cannot take, such as -std=c11 and -isystem DIR.
-#include "cli/options.h"
+#include "cli/command_line.h"
 
-#include "cli/values.h"
+#include "cli/options/parse.h"
+#include "cli/options/values.h"
 
 #include <unistd.h>
 
@@ -37,16 +38,15 @@ static llscope_error *parse_range(const char *text, llscope_view_options *view) 
     return view->range_end > view->range_start ? NULL : USAGE("'%s' holds no bytes", text);
 }
 
-static const struct flag_name collectors[] = {{"calls", LLSCOPE_COLLECT_CALLS},
-                                              {"blocks", LLSCOPE_COLLECT_BLOCKS},
-                                              {"memory", LLSCOPE_COLLECT_MEMORY},
-                                              {"samples", LLSCOPE_COLLECT_SAMPLES},
-                                              {"none", 0},
-                                              {0}};
 static const struct flag_name tools[] = {
     {"gdb", LLSCOPE_EXPOSE_GDB}, {"perf", LLSCOPE_EXPOSE_PERF}, {0}};
-static const struct flag_name tracers[] = {
-    {"calls", LLSCOPE_TRACE_CALLS}, {"memory", LLSCOPE_TRACE_MEMORY}, {0}};
+
+static llscope_error *parse_traces(const char *list, llscope_session_options *session) {
+    uint32_t flags = 0;
+    TRY(parse_collectors(TRACE, list, &flags));
+    session->trace = collectors_as_traces(flags);
+    return NULL;
+}
 
 // Turns NAME=A,B into a line of an assumptions file. A C++ name may hold '=' itself.
 static llscope_error *assume_line(struct options *options, enum option_id id, const char *value) {
@@ -119,9 +119,9 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
     case COLLECT:
     case RECORDED_COLLECT:
         options->names_collectors = true;
-        return parse_flags(value, collectors, &options->collect);
+        return parse_collectors(id, value, &options->collect);
     case TRACE:
-        return parse_flags(value, tracers, &options->session.trace);
+        return parse_traces(value, &options->session);
     case TRACE_LIMIT:
         return parse_positive(value, &options->session.trace_limit);
     case LINE_BYTES:
@@ -176,11 +176,6 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
     }
 }
 
-static llscope_error *take_value(char ***cursor, const char **value) {
-    *value = (*cursor)[1];
-    return *value ? (++*cursor, NULL) : USAGE("%s needs a value", **cursor);
-}
-
 // Sets `*taken` when the argument is one of the table's.
 static llscope_error *parse_own(struct options *options, unsigned groups, char ***cursor,
                                 bool *taken) {
@@ -190,25 +185,15 @@ static llscope_error *parse_own(struct options *options, unsigned groups, char *
     // opt takes this with one dash, which would be -l.
     if (starts_with(argument, option_table[PLUGIN].name + 1))
         return USAGE("unknown option '%s'; did you mean %s?", argument, option_table[PLUGIN].name);
-    for (size_t id = 0; id < OPTION_COUNT; id++) {
-        const struct option *option = &option_table[id];
-        if (!(option->groups & groups) || !starts_with(argument, option->name))
-            continue;
-        const char *value = argument + strlen(option->name);
-        bool joined = option->name[1] == '-' ? *value == '=' : *value && option->value;
-        if (*value && !joined)
-            continue;
-        *taken = true;
-        if (joined && !option->value)
-            return USAGE("%s takes no value", option->name);
-        value += joined && option->name[1] == '-';
-        if (!joined && option->value)
-            TRY(take_value(cursor, &value));
-        if (id >= ENTRY && id <= TARGET && !options->compile_option)
-            options->compile_option = option->name;
-        return error_about(option->name, apply(options, (enum option_id)id, value));
-    }
-    return NULL;
+    enum option_id id = option_find(argument, groups);
+    *taken = id != OPTION_COUNT;
+    if (!*taken)
+        return NULL;
+    const char *value = NULL;
+    TRY(option_take_value(id, argument, cursor, &value));
+    if (id >= ENTRY && id <= TARGET && !options->compile_option)
+        options->compile_option = option_table[id].name;
+    return error_about(option_table[id].name, apply(options, id, value));
 }
 
 static llscope_error *parse_level(struct options *options, const char *argument) {
@@ -241,7 +226,7 @@ static llscope_error *parse_for_compiler(struct options *options, unsigned group
         return parse_level(options, argument);
     if (argument[1] == 'l' || argument[1] == 'L') {
         if (!*value)
-            TRY(take_value(cursor, &value));
+            TRY(take_next_word(cursor, &value));
         return argument[1] == 'l' ? PUSH(options->libraries, value)
                                   : PUSH(options->library_folders, value);
     }
@@ -252,7 +237,7 @@ static llscope_error *parse_for_compiler(struct options *options, unsigned group
         return PUSH(options->llvm_options, strchr(argument, '=') + 1);
     if (!two_words)
         return NULL;
-    TRY(take_value(cursor, &value));
+    TRY(take_next_word(cursor, &value));
     if (equal(argument, "-mllvm"))
         TRY(PUSH(options->llvm_options, value));
     return PUSH(options->clang_arguments, value);
@@ -263,7 +248,7 @@ llscope_error *options_parse(struct options *options, unsigned groups, char **ar
         .session = {sizeof options->session},
         .compile = {sizeof options->compile},
         .view = {sizeof options->view},
-        .collect = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY,
+        .collect = COLLECT_COUNTED,
         .budget = {sizeof options->budget, LLSCOPE_UNKNOWN_BYTES, LLSCOPE_UNKNOWN_BYTES},
     };
     bool only_inputs = false;

@@ -3,7 +3,8 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "cli/option_table.h"
+#include "cli/options/option_table.h"
+#include "format/collectors.h"
 #include "llscope/llscope.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
+#include "cli/options/values.h"
 #include "cli/terminal.h"
-#include "cli/values.h"
 
 struct comparison {
     llscope_profile *profiles[2];

@@ -1,7 +1,7 @@
 // What `run` gives the linker.
 #pragma once
 
-#include "cli/options.h"
+#include "cli/command_line.h"
 
 struct link_arguments {
     string_list words;

@@ -50,8 +50,8 @@ static llscope_error *record(struct recording_child *recording, bool *failed) {
     options->session.records_builds =
         options->names_collectors ? LLSCOPE_BUILDS_CHOSEN_PROBES : LLSCOPE_BUILDS_ALL_PROBES;
     options->session.profile_path = results_path(options);
-    uint32_t always = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES;
-    TRY(session_from_options(options, (options->names_collectors ? options->collect : 0) | always,
+    TRY(session_from_options(options,
+                             (options->names_collectors ? options->collect : 0) | COLLECT_ALWAYS,
                              &child->session));
     if (options->delay_ns || options->paused)
         TRY(llscope_session_pause(child->session));

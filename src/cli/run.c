@@ -110,8 +110,7 @@ static llscope_error *build_and_record(struct run *run, struct options *options,
     TRY(llscope_profile_check_path(results_path(options)));
     options->session.profile_path = results_path(options);
     options->session.records_builds = LLSCOPE_BUILDS_CHOSEN_PROBES;
-    uint32_t always = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES;
-    TRY(session_from_options(options, options->collect | always, &child->session));
+    TRY(session_from_options(options, options->collect | COLLECT_ALWAYS, &child->session));
     TRY(make_folder(run));
     TRY(choose_names(run));
     child->only_builds = true;

@@ -1,4 +1,4 @@
-#include "format/chunk.h"
+#include "format/parcel.h"
 
 #include "base/decompress.h"
 #include "format/arena/layout.h"
@@ -10,7 +10,7 @@
 
 enum { ZSTD_LEVEL = 1, MOST_UNIT_BYTES = 1 << 30 };
 
-struct chunk_header {
+struct parcel_header {
     char magic[8];
     uint64_t format, identity;
     uint32_t kept_function, size;
@@ -18,7 +18,7 @@ struct chunk_header {
 
 static const char magic[8] = "llscope";
 
-static uint64_t chunk_format(void) {
+static uint64_t parcel_format(void) {
     return unit_format() + PROBE_ABI;
 }
 
@@ -27,8 +27,8 @@ llscope_error *unit_identify(struct unit *unit) {
     // Pass times come last, and so do their names.
     XXH3_state_t state = {0};
     // The runtime knows an object by this alone, so another version's must never have the same.
-    XXH3_64bits_reset_withSeed(&state, chunk_format());
-    XXH3_64bits_update(&state, &unit->header.collects, sizeof unit->header.collects);
+    XXH3_64bits_reset_withSeed(&state, parcel_format());
+    XXH3_64bits_update(&state, &unit->header.probe_bits, sizeof unit->header.probe_bits);
     XXH3_64bits_update(&state, unit->names.text.bytes, unit->names.text.length);
 #define X(letter, type, member, columns)                                                           \
     XXH3_64bits_update(&state, unit->member.items, unit->member.count * sizeof(struct type));
@@ -40,13 +40,13 @@ llscope_error *unit_identify(struct unit *unit) {
 
 static void append_header(struct text *bytes, const struct unit *unit, uint32_t function,
                           size_t size) {
-    struct chunk_header header = {"", chunk_format(), unit->header.identity, function,
-                                  (uint32_t)size};
+    struct parcel_header header = {"", parcel_format(), unit->header.identity, function,
+                                   (uint32_t)size};
     memcpy(header.magic, magic, sizeof magic);
     text_append(bytes, &header, sizeof header);
 }
 
-llscope_error *chunk_append_unit(struct text *bytes, const struct unit *unit) {
+llscope_error *parcel_append_unit(struct text *bytes, const struct unit *unit) {
     SCOPED_TEXT struct text plain = {0};
     TRY(unit_serialize(unit, &plain));
     if (plain.length > MOST_UNIT_BYTES)
@@ -67,46 +67,46 @@ llscope_error *chunk_append_unit(struct text *bytes, const struct unit *unit) {
     return text_check(bytes);
 }
 
-void chunk_append_kept(struct text *bytes, const struct unit *unit, uint32_t function) {
+void parcel_append_kept(struct text *bytes, const struct unit *unit, uint32_t function) {
     append_header(bytes, unit, function, 0);
 }
 
 static llscope_error *damaged(void) {
-    return error_new(LLSCOPE_ERROR_INPUT, "its " CHUNK_SECTION " section is damaged");
+    return error_new(LLSCOPE_ERROR_INPUT, "its " PARCEL_SECTION " section is damaged");
 }
 
-llscope_error *chunk_take(struct slice *bytes, struct chunk *chunk) {
-    struct chunk_header header;
+llscope_error *parcel_take(struct slice *bytes, struct parcel *parcel) {
+    struct parcel_header header;
     if (bytes->length < sizeof header)
         return damaged();
     memcpy(&header, bytes->bytes, sizeof header);
     if (memcmp(header.magic, magic, sizeof magic) != 0 || !header.identity ||
         header.size > bytes->length - sizeof header)
         return damaged();
-    *chunk = (struct chunk){header.identity,
-                            header.kept_function,
-                            {bytes->bytes + sizeof header, header.size},
-                            header.format != chunk_format()};
+    *parcel = (struct parcel){header.identity,
+                              header.kept_function,
+                              {bytes->bytes + sizeof header, header.size},
+                              header.format != parcel_format()};
     bytes->bytes += sizeof header + header.size;
     bytes->length -= sizeof header + header.size;
     return NULL;
 }
 
-llscope_error *chunk_read_unit(struct chunk chunk, struct unit **unit) {
-    if (chunk.of_other_version)
+llscope_error *parcel_read_unit(struct parcel parcel, struct unit **unit) {
+    if (parcel.of_other_version)
         return error_new(LLSCOPE_ERROR_UNSUPPORTED,
                          "another version of llscope built it, or part of it; rebuild it");
-    unsigned long long size = ZSTD_getFrameContentSize(chunk.unit.bytes, chunk.unit.length);
+    unsigned long long size = ZSTD_getFrameContentSize(parcel.unit.bytes, parcel.unit.length);
     if (size > MOST_UNIT_BYTES)
         return damaged();
     SCOPED_FREE void *plain = malloc(size + 1);
     if (!plain)
         return error_no_memory();
-    TRY(decompress(plain, size, chunk.unit.bytes, chunk.unit.length, damaged));
+    TRY(decompress(plain, size, parcel.unit.bytes, parcel.unit.length, damaged));
     size_t used = 0;
     SCOPED_UNIT struct unit *made = NULL;
     TRY(unit_deserialize(plain, size, &used, &made));
-    if (made->header.identity != chunk.identity)
+    if (made->header.identity != parcel.identity)
         return damaged();
     *unit = made;
     made = NULL;

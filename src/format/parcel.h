@@ -1,17 +1,17 @@
-// What `llscope cc` puts in an object: chunks in a section that is not loaded, which the linker
+// What `llscope cc` puts in an object: parcels in a section that is not loaded, which the linker
 // joins end to end.
 #pragma once
 
 #include "base/slice.h"
 #include "format/unit/unit.h"
 
-#define CHUNK_SECTION ".llscope"
+#define PARCEL_SECTION ".llscope"
 // With the identity in hexadecimal, a local symbol by which the object's other locals are known.
 #define UNIT_SYMBOL_PREFIX "llscope.unit."
 
-struct chunk {
+struct parcel {
     uint64_t identity; // of the unit
-    // A chunk without a unit lies in a function's section group, and so says whose copy was kept.
+    // A parcel without a unit lies in a function's section group, and so says whose copy was kept.
     uint32_t kept_function;
     struct slice unit;     // compressed
     bool of_other_version; // of units or of probes, so its unit cannot be read
@@ -20,9 +20,9 @@ struct chunk {
 // Sets `header.identity` from all that does not vary between compiles.
 llscope_error *unit_identify(struct unit *unit);
 
-llscope_error *chunk_append_unit(struct text *bytes, const struct unit *unit);
-void chunk_append_kept(struct text *bytes, const struct unit *unit, uint32_t function);
+llscope_error *parcel_append_unit(struct text *bytes, const struct unit *unit);
+void parcel_append_kept(struct text *bytes, const struct unit *unit, uint32_t function);
 
-// Takes the next chunk off `*bytes`, which need not be trusted.
-llscope_error *chunk_take(struct slice *bytes, struct chunk *chunk);
-llscope_error *chunk_read_unit(struct chunk chunk, struct unit **unit);
+// Takes the next parcel off `*bytes`, which need not be trusted.
+llscope_error *parcel_take(struct slice *bytes, struct parcel *parcel);
+llscope_error *parcel_read_unit(struct parcel parcel, struct unit **unit);

@@ -21,7 +21,8 @@ static inline bool is_about_profiles(const char *option) {
 }
 
 #define PLUGIN_VARIABLE_PREFIX "LLSCOPE_PLUGIN_"
-// The plugin stays out unless this is set. It holds the letters of what is wanted.
+// The plugin stays out unless this is set. It holds the letters of the collectors that are wanted,
+// and any of those below.
 #define PLUGIN_VARIABLE "LLSCOPE_PLUGIN_REQUEST"
 // In a build: regular expressions, and names on lines of their own.
 #define PLUGIN_ONLY_VARIABLE "LLSCOPE_PLUGIN_ONLY"
@@ -30,14 +31,6 @@ static inline bool is_about_profiles(const char *option) {
 
 enum {
     PLUGIN_BUILD = 'B',
-    PLUGIN_CALLS = 'c',
-    PLUGIN_BLOCKS = 'b',
-    PLUGIN_MEMORY = 'm',
-    PLUGIN_CALL_TRACE = 'C',
-    PLUGIN_MEMORY_TRACE = 'M',
-    PLUGIN_FRAMES = 'f',
-    PLUGIN_PASSES = 'p',
-    PLUGIN_EXACT_FRAMES = 'x',
     PLUGIN_INSTRUCTIONS = 'i',
     PLUGIN_TIMELINE = 't',
     PLUGIN_NO_TEXT = 's', // no sources, and IR text for sites alone

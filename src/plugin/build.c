@@ -29,7 +29,7 @@ static void fail(struct build *build, llscope_error *error) {
 static void at_object_end(void *user, bridge_output *output) {
     struct build *build = user;
     struct measurement *measurement = &build->plugin->measurement;
-    if (build->to_parent || !build->description.unit->header.collects) {
+    if (build->to_parent || !build->description.unit->header.probe_bits) {
         // The pass manager is still running, so its markers stay.
         pass_timer_end_phase(&measurement->timer);
         if (build->to_parent)
@@ -69,9 +69,9 @@ static llscope_error *describe(struct build *build) {
     path_append_tidy(&name, equal(source, "ld-temp.o") ? "LTO" : source);
     unit->header.name = names_intern(&unit->names, text_string(&name));
     unit->header.flags = build->plugin->has_exact_frames ? UNIT_EXACT_FRAMES : 0U;
-    unit->header.collects = choice_of_collectors(build->plugin->request);
+    unit->header.probe_bits = collectors_as_unit_bits(build->plugin->collect);
     TRY(built_describe(&build->description, build->module, unit,
-                       !strchr(build->plugin->request, PLUGIN_NO_TEXT)));
+                       !plugin_wants(build->plugin, PLUGIN_NO_TEXT)));
     return choose_functions(unit);
 }
 
@@ -97,9 +97,9 @@ static llscope_error *prepare(struct build *build) {
         TRY(built_complete(&build->description, measurement->unit));
         return built_assemble(&build->description);
     }
-    if (unit->header.collects)
+    if (unit->header.probe_bits)
         TRY(record(build));
-    if (build->to_parent || !unit->header.collects)
+    if (build->to_parent || !unit->header.probe_bits)
         measure_codegen(measurement, build->module);
     return NULL;
 }

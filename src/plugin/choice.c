@@ -5,14 +5,6 @@
 
 #include <regex.h>
 
-uint32_t choice_of_collectors(const char *request) {
-    return (strchr(request, PLUGIN_CALLS) ? COLLECTS_CALLS : 0U) |
-           (strchr(request, PLUGIN_BLOCKS) ? COLLECTS_BLOCKS : 0U) |
-           (strchr(request, PLUGIN_MEMORY) ? COLLECTS_MEMORY : 0U) |
-           (strchr(request, PLUGIN_CALL_TRACE) ? COLLECTS_CALLS | COLLECTS_CALL_TRACE : 0U) |
-           (strchr(request, PLUGIN_MEMORY_TRACE) ? COLLECTS_MEMORY | COLLECTS_MEMORY_TRACE : 0U);
-}
-
 // A pattern may match a function's symbol, name or file.
 static llscope_error *leave_out(struct unit *unit, const char *pattern, bool those_that_match) {
     regex_t expression;
@@ -42,7 +34,7 @@ static llscope_error *leave_out(struct unit *unit, const char *pattern, bool tho
 }
 
 llscope_error *choose_functions(struct unit *unit) {
-    if (!unit->header.collects)
+    if (!unit->header.probe_bits)
         return NULL;
     const char *allocators = getenv(PLUGIN_ALLOCATORS_VARIABLE);
     unit->header.allocators = names_intern(&unit->names, allocators ? allocators : "");

@@ -18,8 +18,9 @@ void *plugin_start(struct bridge_pass_observer *observer) {
         return NULL;
     }
     plugin->request = request;
-    measurement_init(&plugin->measurement, unit, plugin_wants(plugin, PLUGIN_FRAMES),
-                     plugin_wants(plugin, PLUGIN_PASSES));
+    plugin->collect = collectors_of_letters(request);
+    measurement_init(&plugin->measurement, unit, plugin->collect & LLSCOPE_COLLECT_FRAMES,
+                     plugin->collect & LLSCOPE_COLLECT_PASSES);
     plugin->measurement.timer.details =
         (plugin_wants(plugin, PLUGIN_INSTRUCTIONS) ? LLSCOPE_PASSES_INSTRUCTIONS : 0U) |
         (plugin_wants(plugin, PLUGIN_TIMELINE) ? LLSCOPE_PASSES_TIMELINE : 0U);
@@ -35,7 +36,7 @@ void plugin_destroy(struct plugin *plugin) {
 
 void plugin_optimizing(void *state, LLVMModuleRef module) {
     struct plugin *plugin = state;
-    if (plugin_wants(plugin, PLUGIN_EXACT_FRAMES))
+    if (plugin->collect & COLLECT_EXACT_FRAMES)
         plugin->has_exact_frames = ir_keep_exact_frames(module);
 }
 

@@ -7,6 +7,7 @@
 struct plugin {
     struct measurement measurement; // first, so that its callbacks find the rest
     const char *request;
+    uint32_t collect; // as the request says
     bool has_exact_frames;
 };
 

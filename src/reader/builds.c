@@ -4,19 +4,20 @@
 #include "base/file.h"
 #include "binary/embedded/linked.h"
 
+// The collectors whose probes the unit has, and that the user wants. A trace goes with its kind.
 static uint32_t wanted_of(const struct reader *reader, const struct unit *unit) {
-    uint32_t built = unit->header.collects;
-    return reader->recording.wanted & ((built & COLLECTS_CALLS ? LLSCOPE_COLLECT_CALLS : 0U) |
-                                       (built & COLLECTS_BLOCKS ? LLSCOPE_COLLECT_BLOCKS : 0U) |
-                                       (built & COLLECTS_MEMORY ? LLSCOPE_COLLECT_MEMORY : 0U));
+    uint32_t wanted = reader->recording.wanted & unit_probes(unit);
+    FOR_COLLECTORS (collector, unit_probes(unit))
+        wanted |= collector->needs & wanted ? collector->flag : 0U;
+    return wanted;
 }
 
 // Memory can be traced only from before the first of it is analysed.
-static llscope_error *start_traces(struct reader *reader, const struct unit *unit) {
-    uint32_t wanted = wanted_of(reader, unit);
-    bool calls = (wanted & LLSCOPE_COLLECT_CALLS) && (unit->header.collects & COLLECTS_CALL_TRACE);
-    bool memory = (wanted & ~reader->recording.collect & LLSCOPE_COLLECT_MEMORY) &&
-                  (unit->header.collects & COLLECTS_MEMORY_TRACE) && !reader->decoder.sample_below;
+static llscope_error *start_traces(struct reader *reader, uint32_t wanted) {
+    bool calls = wanted & COLLECT_CALL_TRACE;
+    bool memory = (wanted & COLLECT_MEMORY_TRACE) &&
+                  !(reader->recording.collect & LLSCOPE_COLLECT_MEMORY) &&
+                  !reader->decoder.sample_below;
     TRY(tracer_enable(&reader->tracer, calls, memory));
     reader->view.arena->traces_calls = reader->tracer.calls && !reader->tracer.stopped;
     if (memory)
@@ -24,69 +25,34 @@ static llscope_error *start_traces(struct reader *reader, const struct unit *uni
     return NULL;
 }
 
-static uint32_t number_probes(struct reader *reader, struct unit *unit) {
+llscope_error *reader_adopt_unit(void *user, struct parcel parcel, struct unit **found) {
+    struct reader *reader = user;
     struct arena *arena = reader->view.arena;
-    struct unit_header *header = &unit->header;
-    uint32_t wanted = wanted_of(reader, unit);
-    bool counts = wanted & (LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS);
-    bool memory = wanted & LLSCOPE_COLLECT_MEMORY;
-    header->counter_count = counts ? header->counter_count : 0;
-    header->counter_base = atomic_fetch_add(&arena->counters, header->counter_count);
-    header->segment_base = memory ? atomic_fetch_add(&arena->segments, unit->segments.count) : 0;
-    reader->recording.collect |= wanted;
-    return (counts ? GATE_COUNTS : 0U) | (memory ? GATE_MEMORY : 0U) |
-           ((wanted & LLSCOPE_COLLECT_CALLS) && (header->collects & COLLECTS_CALL_TRACE)
-                ? GATE_TRACE
-                : 0U);
-}
-
-static llscope_error *check_limits(const struct reader *reader, const struct unit *unit) {
-    const struct arena *arena = reader->view.arena;
-    uint32_t wanted = wanted_of(reader, unit);
+    if ((*found = map_get_pointer(&reader->built_units, parcel.identity)))
+        return NULL;
+    SCOPED_UNIT struct unit *owned = NULL;
+    TRY(parcel_read_unit(parcel, &owned));
+    struct unit *unit = owned;
+    unit_discard_all(unit);
     if (reader->built_units.count >= MAX_BUILT_UNITS)
         return error_new(LLSCOPE_ERROR_UNSUPPORTED,
                          "the program has over %d objects; build fewer with llscope",
                          MAX_BUILT_UNITS);
-    if ((wanted & (LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS)) &&
-        (uint64_t)arena->counters + unit->header.counter_count > MAX_COUNTERS)
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED, "the program needs over %d counters; %s",
-                         MAX_COUNTERS,
-                         unit->header.collects & COLLECTS_BLOCKS
-                             ? "leave out `blocks`"
-                             : "build it with `llscope cc --only` or `--skip`");
-    if ((wanted & LLSCOPE_COLLECT_MEMORY) &&
-        (uint64_t)arena->segments + unit->segments.count > MAX_SEGMENTS)
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                         "the program has over %d runs of accesses; leave out `memory`",
-                         MAX_SEGMENTS);
-    return NULL;
-}
-
-llscope_error *reader_adopt_unit(void *user, struct chunk chunk, struct unit **found) {
-    struct reader *reader = user;
-    struct arena *arena = reader->view.arena;
-    if ((*found = map_get_pointer(&reader->built_units, chunk.identity)))
-        return NULL;
-    SCOPED_UNIT struct unit *owned = NULL;
-    TRY(chunk_read_unit(chunk, &owned));
-    struct unit *unit = owned;
-    unit_discard_all(unit);
-    TRY(check_limits(reader, unit));
-    TRY(start_traces(reader, unit));
-    uint32_t gates = number_probes(reader, unit);
-    unit->header.number = ++arena->units;
-    unit->header.site_base = atomic_fetch_add(&arena->sites, unit->sites.count);
+    uint32_t wanted = wanted_of(reader, unit);
+    TRY(numbering_assign(&reader->numbering, unit, wanted));
+    TRY(start_traces(reader, wanted));
+    reader->recording.collect |= wanted;
     TRY(wrappers_add_lines(&reader->recording.allocators,
                            unit_name(unit, unit->header.allocators)));
     TRY(reader_add_unit(reader, &owned));
-    TRY(map_put(&reader->built_units, chunk.identity, KEY(unit)));
+    TRY(map_put(&reader->built_units, parcel.identity, KEY(unit)));
     *found = unit;
     struct unit_numbers *numbers =
-        arena->of_builds ? arena_built_unit(arena, chunk.identity) : NULL;
+        arena->of_builds ? arena_built_unit(arena, parcel.identity) : NULL;
     if (numbers) {
         *numbers = (struct unit_numbers){0, unit->header.counter_base, unit->header.segment_base,
-                                         unit->header.site_base, gates};
-        numbers->identity = chunk.identity;
+                                         unit->header.site_base, collectors_gates(wanted)};
+        numbers->identity = parcel.identity;
     }
     return NULL;
 }

@@ -11,19 +11,20 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
     made->view = view;
     made->recording.collect = options->collect;
     if ((made->recording.has_loaded = made->recording.of_builds = options->records_builds)) {
-        made->recording.asked = options->collect & COLLECT_RECORDING;
+        made->recording.asked = options->collect & COLLECT_COUNTED;
         made->recording.wanted = options->records_builds == LLSCOPE_BUILDS_ALL_PROBES
-                                     ? COLLECT_RECORDING
+                                     ? COLLECT_COUNTED
                                      : made->recording.asked;
-        made->recording.collect &= ~(uint32_t)COLLECT_RECORDING;
+        made->recording.collect &= ~(uint32_t)COLLECT_COUNTED;
     }
     made->recording.line_bytes = options->line_bytes;
     made->recording.omit_sources = options->omit_sources;
     made->recording.sample_lines = options->sample_lines;
     made->recording.decoder = &made->decoder;
-    made->unit_numbers.reuses = made->counter_numbers.reuses = options->forget_removed;
+    made->numbering.arena = view.arena;
+    made->numbering.units.reuses = made->numbering.counters.reuses = options->forget_removed;
     // The reuse engines remember sites by number.
-    made->site_numbers.reuses =
+    made->numbering.sites.reuses =
         options->forget_removed && !(options->collect & LLSCOPE_COLLECT_MEMORY);
     made->recording.tracer = &made->tracer;
     llscope_error *error = tracer_init(&made->tracer, options->trace & LLSCOPE_TRACE_CALLS,
@@ -82,9 +83,7 @@ void reader_destroy(struct reader *reader) {
     reader_free_tenancies(reader);
     reader_free_tls_layouts(reader);
     recording_free(&reader->recording);
-    number_pool_free(&reader->unit_numbers);
-    number_pool_free(&reader->site_numbers);
-    number_pool_free(&reader->counter_numbers);
+    numbering_free(&reader->numbering);
     map_free(&reader->indirect_callers);
     map_free(&reader->built_units);
     places_free(&reader->places);

@@ -1,7 +1,8 @@
 // Reads the arena into a recording. It trusts nothing there. One thread uses it at a time.
 #pragma once
 
-#include "format/chunk.h"
+#include "format/numbering.h"
+#include "format/parcel.h"
 #include "llscope/session.h"
 #include "reader/locality/stream.h"
 #include "reader/places.h"
@@ -25,18 +26,12 @@ struct followed_process {
     bool gone;            // before this round's limit
 };
 
-// Ranges of numbers that forgotten code gave back, by the power of two that they hold.
-struct number_pool {
-    bool reuses;
-    index_array free[31];
-};
-
 struct reader {
     struct arena_view view;
     struct recording recording;
     struct decoder decoder;
     struct tracer tracer;
-    struct number_pool unit_numbers, site_numbers, counter_numbers;
+    struct numbering numbering;
     struct map indirect_callers; // the units that are loaded and have indirect calls
     struct map built_units;      // by their identities
     struct map tls_layouts;      // by image
@@ -87,11 +82,7 @@ llscope_error *reader_fix_targets(struct reader *reader, const struct image *ima
 // For a unit whose code is gone.
 void reader_clear_counters(struct reader *reader, const struct unit *unit);
 
-// In removal.c. `next` has the first number that was never given out.
-llscope_error *number_pool_take(struct number_pool *pool, _Atomic uint32_t *next, uint32_t count,
-                                uint32_t *first);
-void number_pool_free(struct number_pool *pool);
-// `epoch` is the first without it.
+// In removal.c. `epoch` is the first without it.
 llscope_error *reader_remove_object(struct reader *reader, struct image *image, uint64_t epoch);
 
 // In window.c. A program that can start recording begins with it paused.
@@ -99,7 +90,7 @@ void reader_await_start(struct reader *reader, const struct unit *unit);
 llscope_error *reader_grant(struct reader *reader, enum wish wish);
 
 // In builds.c. The first is a unit_source. `*image` is NULL when the process had it already.
-llscope_error *reader_adopt_unit(void *user, struct chunk chunk, struct unit **found);
+llscope_error *reader_adopt_unit(void *user, struct parcel parcel, struct unit **found);
 llscope_error *reader_add_file(struct reader *reader, uint32_t process, const void *record,
                                size_t size, struct image **image);
 llscope_error *reader_take_file(struct reader *reader, uint32_t process, const void *record,

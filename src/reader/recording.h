@@ -10,8 +10,6 @@
 #include "reader/locality/decoder.h"
 #include "reader/trace/tracer.h"
 
-#define COLLECT_RECORDING (LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY)
-
 // What a counter counts. An entry block's counter may be its function's too.
 struct counter_use {
     uint32_t unit, function, block, site;

@@ -1,8 +1,6 @@
 // Takes the arena's records: units, loaded code, stack peaks and crashes.
 #include "reader/reader.h"
 
-enum { MAX_UNITS = 1 << 24, MAX_SITES = 1 << 28 };
-
 static bool counter_fits(const struct unit *unit, uint32_t counter, uint32_t count) {
     return counter && (uint64_t)counter - 1 + count <= unit->header.counter_count;
 }
@@ -22,12 +20,9 @@ static void index_counters(struct counter_use *uses, const struct unit *unit) {
 }
 
 static bool numbers_fit(const struct recording *recording, const struct unit *unit) {
-    const struct unit_header *header = &unit->header;
-    return header->number && header->number < MAX_UNITS &&
-           (header->number >= recording->units.count || !recording->units.items[header->number]) &&
-           (uint64_t)header->counter_base + header->counter_count <= MAX_COUNTERS &&
-           (uint64_t)header->site_base + unit->sites.count <= MAX_SITES &&
-           (uint64_t)header->segment_base + unit->segments.count <= MAX_SEGMENTS;
+    uint32_t number = unit->header.number;
+    return numbers_are_in_range(unit) &&
+           (number >= recording->units.count || !recording->units.items[number]);
 }
 
 llscope_error *reader_add_unit(struct reader *reader, struct unit **owned) {

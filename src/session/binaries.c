@@ -20,13 +20,13 @@ static void note_object(void *user, bridge_object *object, struct slice member,
 }
 
 // Objects have not been linked, so they are linked by name, as files are.
-static llscope_error *add_chunks(struct reader *reader, struct slice rest) {
-    for (struct chunk chunk; rest.length;) {
-        TRY(chunk_take(&rest, &chunk));
+static llscope_error *add_parcels(struct reader *reader, struct slice rest) {
+    for (struct parcel parcel; rest.length;) {
+        TRY(parcel_take(&rest, &parcel));
         struct unit *unit = NULL;
-        if (chunk.kept_function)
+        if (parcel.kept_function)
             continue;
-        TRY(reader_adopt_unit(reader, chunk, &unit));
+        TRY(reader_adopt_unit(reader, parcel, &unit));
         FOR_ROWS (function, unit->functions)
             if (function->flags & FUNCTION_DISCARDED)
                 function->flags ^= FUNCTION_DEFINED | FUNCTION_DISCARDED;
@@ -38,7 +38,7 @@ static void take_section(void *user, const struct bridge_section *section) {
     struct scan *scan = user;
     scan->is_built = true;
     if (!scan->is_linked && !scan->error)
-        scan->error = add_chunks(scan->reader, section->bytes);
+        scan->error = add_parcels(scan->reader, section->bytes);
 }
 
 // All the linked files are taken for the parts of one process.
@@ -74,7 +74,7 @@ static llscope_error *add_if_built(llscope_session *session, const char *path, b
     TRY(session_enter(session));
     struct scan scan = {session->reader};
     bridge_read_binary((struct slice){text_string(&bytes), bytes.length},
-                       (const char *[]){CHUNK_SECTION, CHUNK_SECTION},
+                       (const char *[]){PARCEL_SECTION, PARCEL_SECTION},
                        (struct bridge_binary_reader){&scan, note_object, take_section});
     if (scan.is_built && scan.is_linked && !scan.error)
         scan.error = add_linked(scan.reader, path, !scan.reader->recording.processes.list.count);

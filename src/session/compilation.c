@@ -37,7 +37,7 @@ static llscope_error *start_measuring(llscope_compilation *compilation, LLVMModu
     const char *name = LLVMGetModuleIdentifier(module, &length);
     unit->header.name = names_add(&unit->names, name, length);
     unit->header.flags =
-        to_run && (session->collect & COLLECT_RECORDING) ? UNIT_FRAMES_INSTRUMENTED : 0;
+        to_run && (session->collect & COLLECT_COUNTED) ? UNIT_FRAMES_INSTRUMENTED : 0;
     TRY(session_prepare_module(session, module, unit, to_run));
     compilation->tag.unit = unit->header.number;
     measurement_init(&compilation->measurement, unit, session->collect & LLSCOPE_COLLECT_FRAMES,
@@ -55,7 +55,7 @@ static void bind_hooks(const llscope_session *session, LLVMModuleRef module) {
     LLVMTypeRef word = LLVMInt64TypeInContext(LLVMGetModuleContext(module));
     for (size_t i = session_hooks(session, lists); i--;) {
         // An address would not be the same for a later process that loads the object.
-        if (!(session->collect & COLLECT_RECORDING) && lists[i] != throw_hooks)
+        if (!(session->collect & COLLECT_COUNTED) && lists[i] != throw_hooks)
             continue;
         for (const struct hook *hook = lists[i]; hook->name; hook++) {
             LLVMValueRef function = LLVMGetNamedFunction(module, hook->name);
@@ -84,7 +84,7 @@ llscope_error *compilation_begin(llscope_session *session, LLVMModuleRef module,
                                     .unit = module_unit_number(module)};
     made->tag.exact_frames =
         (session->collect & COLLECT_EXACT_FRAMES) && ir_keep_exact_frames(module);
-    made->tag.bound = (session->collect & COLLECT_RECORDING) || binds_throws(module, redirects);
+    made->tag.bound = (session->collect & COLLECT_COUNTED) || binds_throws(module, redirects);
     llscope_error *error = made->tag.unit ? NULL : start_measuring(made, module, true);
     if (error) {
         free(made);

@@ -5,7 +5,7 @@ llscope_error *llscope_session_on_memory(llscope_session *session, llscope_memor
                                          void *user) {
     REQUIRE(session && callback && (session->collect & LLSCOPE_COLLECT_MEMORY));
     REQUIRE(!session->view.arena->units && !session->reader_running);
-    REQUIRE(!session->reader->unit_numbers.reuses);
+    REQUIRE(!numbering_reuses(&session->reader->numbering));
     struct reader *reader = session->reader;
     if (reader->decoder.sample_below)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "a session that samples lines has no events");

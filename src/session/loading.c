@@ -37,7 +37,6 @@ static llscope_error *revive_unit(llscope_session *session, struct slice bytes, 
     // Nothing was compiled this time.
     unit->passes.count = 1;
     unit->header.optimize_ns = unit->header.codegen_ns = unit->header.waited_ns = 0;
-    unit->header.counter_count = unit->header.segment_base = 0;
     TRY(session_number_unit(session, unit));
     *number = unit->header.number;
     return session_give_unit(session, &unit);

@@ -37,54 +37,32 @@ static void leave_room_for_perf(LLVMModuleRef module) {
                                                PERF_GAP_BYTES);
 }
 
-// A child has only a copy of the reader, whose lock may have been held.
-static llscope_error *take_numbers(llscope_session *session, struct number_pool *pool,
-                                   _Atomic uint32_t *next, uint32_t count, uint32_t *first) {
-    if (!pool->reuses || getpid() != session->reader_pid)
-        return number_pool_take(&(struct number_pool){0}, next, count, first);
+static llscope_error *number_unit(llscope_session *session, struct unit *unit, uint32_t probes) {
+    struct numbering *numbering = &session->reader->numbering;
+    if (!numbering_reuses(numbering) || getpid() != session->reader_pid)
+        return numbering_assign(&(struct numbering){session->view.arena}, unit, probes);
     session_lock(session);
-    llscope_error *error = number_pool_take(pool, next, count, first);
+    llscope_error *error = numbering_assign(numbering, unit, probes);
     session_unlock(session);
     return error;
 }
 
+llscope_error *session_number_unit(llscope_session *session, struct unit *unit) {
+    return number_unit(session, unit, 0);
+}
+
 static llscope_error *add_recording(llscope_session *session, struct description *description) {
-    struct arena *arena = session->view.arena;
-    struct unit *unit = description->unit;
     struct instrument_options options = {
         .calls = session->collect & LLSCOPE_COLLECT_CALLS,
         .blocks = session->collect & LLSCOPE_COLLECT_BLOCKS,
         .memory = session->collect & LLSCOPE_COLLECT_MEMORY,
-        .trace_calls = session->traces_calls,
+        .trace_calls = session->collect & COLLECT_CALL_TRACE,
         .allocators = &session->reader->recording.allocators,
         .thread_offset = recorder_thread_offset(),
     };
     TRY(instrument_plan(description, &options));
-    TRY(take_numbers(session, &session->reader->counter_numbers, &arena->counters,
-                     unit->header.counter_count, &unit->header.counter_base));
-    if ((uint64_t)unit->header.counter_base + unit->header.counter_count > MAX_COUNTERS) {
-        arena->counters = MAX_COUNTERS;
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                         "the program needs over %d counters; leave out `blocks`", MAX_COUNTERS);
-    }
-    if (options.memory)
-        unit->header.segment_base = atomic_fetch_add(&arena->segments, unit->segments.count);
-    if ((uint64_t)unit->header.segment_base + unit->segments.count > MAX_SEGMENTS) {
-        arena->segments = MAX_SEGMENTS;
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                         "the program has over %d runs of accesses; leave out `memory`",
-                         MAX_SEGMENTS);
-    }
+    TRY(number_unit(session, description->unit, session->collect));
     return instrument_module(description, &options);
-}
-
-llscope_error *session_number_unit(llscope_session *session, struct unit *unit) {
-    struct arena *arena = session->view.arena;
-    TRY(take_numbers(session, &session->reader->unit_numbers, &arena->units, 1,
-                     &unit->header.number));
-    unit->header.number++;
-    return take_numbers(session, &session->reader->site_numbers, &arena->sites, unit->sites.count,
-                        &unit->header.site_base);
 }
 
 llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef module,
@@ -93,22 +71,23 @@ llscope_error *session_prepare_module(llscope_session *session, LLVMModuleRef mo
     if (to_run)
         TRY(instrument_check_target(LLVMGetTarget(module)));
     unsigned flags =
-        (collect & COLLECT_RECORDING ? DESCRIBE_SITE_TEXT : 0U) |
+        (collect & COLLECT_COUNTED ? DESCRIBE_SITE_TEXT : 0U) |
         (session_keeps_text(session) ? DESCRIBE_TEXT : 0U) |
         (collect & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |
         (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);
     SCOPED(description_free) struct description description = {0};
     TRY(describe_module(&description, module, unit, flags));
-    TRY(session_number_unit(session, unit));
     if (!to_run)
-        return NULL;
+        return session_number_unit(session, unit);
     instrument_name_addresses(
         module, collect & LLSCOPE_COLLECT_MEMORY,
         collect & (LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_MEMORY | LLSCOPE_COLLECT_SAMPLES));
     if (session->expose & LLSCOPE_EXPOSE_PERF)
         leave_room_for_perf(module);
+    TRY(collect & COLLECT_COUNTED ? add_recording(session, &description)
+                                  : session_number_unit(session, unit));
     mark_prepared(module, unit->header.number);
-    return collect & COLLECT_RECORDING ? add_recording(session, &description) : NULL;
+    return NULL;
 }
 
 llscope_error *session_publish_unit(llscope_session *session, const struct unit *unit) {

@@ -9,14 +9,6 @@
 
 #include <unistd.h>
 
-static uint32_t probes_of(const llscope_session *session) {
-    uint32_t collect = session->collect;
-    return (collect & LLSCOPE_COLLECT_CALLS ? COLLECTS_CALLS : 0U) |
-           (collect & LLSCOPE_COLLECT_BLOCKS ? COLLECTS_BLOCKS : 0U) |
-           (collect & LLSCOPE_COLLECT_MEMORY ? COLLECTS_MEMORY : 0U) |
-           (session->traces_calls ? COLLECTS_CALL_TRACE : 0U);
-}
-
 llscope_error *llscope_compile_object(const llscope_session *session,
                                       const llscope_compile_options *given, const char *path,
                                       const char *object) {
@@ -29,8 +21,8 @@ llscope_error *llscope_compile_object(const llscope_session *session,
     TRY(text_check(&allocators));
     return object_build(path, &options,
                         &(struct object_request){session->collect, session->pass_details,
-                                                 probes_of(session), text_string(&allocators),
-                                                 object, session_keeps_text(session)});
+                                                 text_string(&allocators), object,
+                                                 session_keeps_text(session)});
 }
 
 static llscope_error *point(const char *link, const char *target) {
@@ -67,15 +59,15 @@ llscope_error *llscope_link_program(const llscope_session *session,
 static llscope_error *adopt_units(struct reader *reader, bridge_object *object) {
     SCOPED_ARRAY section_list sections = {0};
     TRY(sections_read(object, &sections));
-    const struct bridge_section_header *section = sections_named(&sections, CHUNK_SECTION);
+    const struct bridge_section_header *section = sections_named(&sections, PARCEL_SECTION);
     if (!section)
-        return error_new(LLSCOPE_ERROR_INPUT, "the linker left out the " CHUNK_SECTION " section");
-    struct chunk chunk;
+        return error_new(LLSCOPE_ERROR_INPUT, "the linker left out the " PARCEL_SECTION " section");
+    struct parcel parcel;
     for (struct slice rest = section->bytes; rest.length;) {
-        TRY(chunk_take(&rest, &chunk));
+        TRY(parcel_take(&rest, &parcel));
         struct unit *unit = NULL;
-        if (!chunk.kept_function)
-            TRY(reader_adopt_unit(reader, chunk, &unit));
+        if (!parcel.kept_function)
+            TRY(reader_adopt_unit(reader, parcel, &unit));
     }
     return NULL;
 }

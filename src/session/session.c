@@ -18,7 +18,6 @@
 #include <unistd.h>
 
 enum {
-    COLLECT_DEFAULT = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES,
     IDLE_MILLISECONDS = 100,
     DEFAULT_TRACE_LIMIT = 256 << 20,
     DEFAULT_SAMPLE_RATE = 1000,
@@ -35,15 +34,14 @@ const char *llscope_llvm_version(void) {
 }
 
 static llscope_error *check_options(const llscope_session_options *options) {
-    if (options->collect &
-        ~(uint32_t)(COLLECT_DEFAULT | COLLECT_RECORDING | LLSCOPE_COLLECT_SAMPLES))
+    if (options->collect & ~(uint32_t)(COLLECT_ALWAYS | COLLECT_OF_RUN))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in collect: 0x%x",
                          options->collect);
     if (options->line_bytes & (options->line_bytes - 1) || options->line_bytes > 1U << 30)
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "the line size must be a power of two up to 1 GiB, not %u",
                          options->line_bytes);
-    if (options->trace & ~(uint32_t)(LLSCOPE_TRACE_CALLS | LLSCOPE_TRACE_MEMORY))
+    if (options->trace & ~collectors_as_traces(~0U))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in trace: 0x%x", options->trace);
     if (options->expose & ~(uint32_t)(LLSCOPE_EXPOSE_GDB | LLSCOPE_EXPOSE_PERF))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "unknown flags in expose: 0x%x", options->expose);
@@ -68,9 +66,8 @@ static llscope_error *check_options(const llscope_session_options *options) {
 }
 
 static void apply_defaults(llscope_session_options *options) {
-    options->collect = options->collect ? options->collect : COLLECT_DEFAULT;
-    options->collect |= options->trace & LLSCOPE_TRACE_CALLS ? LLSCOPE_COLLECT_CALLS : 0U;
-    options->collect |= options->trace & LLSCOPE_TRACE_MEMORY ? LLSCOPE_COLLECT_MEMORY : 0U;
+    options->collect = options->collect ? options->collect : COLLECT_ALWAYS;
+    options->collect |= collectors_with_needs(collectors_of_traces(options->trace));
     options->collect |= options->exact_frames ? COLLECT_EXACT_FRAMES : 0U;
     options->collect |= options->expose ? LLSCOPE_COLLECT_BACKTRACES : 0U;
     if (!options->sample_rate && (options->collect & LLSCOPE_COLLECT_SAMPLES))
@@ -108,7 +105,6 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
     if (!made)
         return error_no_memory();
     *made = (llscope_session){.collect = options.collect,
-                              .traces_calls = options.trace & LLSCOPE_TRACE_CALLS,
                               .reader_pid = getpid(),
                               .reader_lock = PTHREAD_MUTEX_INITIALIZER,
                               .expose = options.expose,
@@ -122,7 +118,7 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
         return error;
     }
     made->view.arena->id = made->id |= 1;
-    made->view.arena->traces_calls = made->traces_calls;
+    made->view.arena->traces_calls = !!(made->collect & COLLECT_CALL_TRACE);
     made->view.arena->sample_rate = options.sample_rate;
     *session = made;
     return NULL;
@@ -274,7 +270,7 @@ llscope_error *session_start_recording(llscope_session *session) {
     recorder_has_memory = session->collect & LLSCOPE_COLLECT_MEMORY;
     if (getpid() == session->reader_pid)
         session_start_watching(session);
-    return session->collect & COLLECT_RECORDING ? session_start_reader(session) : NULL;
+    return session->collect & COLLECT_COUNTED ? session_start_reader(session) : NULL;
 }
 
 void session_keep_error(llscope_session *session, llscope_error *error) {

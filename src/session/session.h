@@ -16,7 +16,6 @@ struct llscope_session {
     uint32_t expose;
     uint64_t id; // random
     _Atomic uint64_t compilations;
-    bool traces_calls; // for the trace, or for the host's callback
     struct arena_view view;
     int arena_file, runtime_file; // negative unless builds are recorded
     pid_t reader_pid;             // the process that made the session, and alone reads it
@@ -71,7 +70,7 @@ struct profile_draft *session_take_draft(llscope_session *session);
 
 // Whether the profile gets the sources, and the text of every instruction.
 static inline bool session_keeps_text(const llscope_session *session) {
-    return (session->collect & LLSCOPE_COLLECT_BLOCKS) || session->traces_calls;
+    return session->collect & (LLSCOPE_COLLECT_BLOCKS | COLLECT_CALL_TRACE);
 }
 
 // Gives the unit its place among the session's, and its sites their numbers.

@@ -4,7 +4,7 @@ import ctypes
 import struct
 
 NAME = b"copy_00000"
-CHUNK = struct.Struct("<8sQQII")  # magic, format, identity, kept function, size: src/format/chunk.c
+PARCEL = struct.Struct("<8sQQII")  # magic, format, identity, kept function, size: src/format/parcel.c
 
 zstd = ctypes.CDLL("libzstd.so.1")
 for function in (zstd.ZSTD_getFrameContentSize, zstd.ZSTD_decompress, zstd.ZSTD_compress):
@@ -29,8 +29,8 @@ def place_of_section(elf, name):
 def copies_of(elf, count):
     place = place_of_section(elf, b".llscope")
     start, size = struct.unpack_from("<QQ", elf, place)
-    magic, version, identity, _, _ = CHUNK.unpack_from(elf, start)
-    packed = elf[start + CHUNK.size:start + size]
+    magic, version, identity, _, _ = PARCEL.unpack_from(elf, start)
+    packed = elf[start + PARCEL.size:start + size]
     room = ctypes.create_string_buffer(2 * zstd.ZSTD_getFrameContentSize(packed, ctypes.c_size_t(len(packed))))
     unit = convert(zstd.ZSTD_decompress, room, packed)
     for number in range(count):
@@ -40,8 +40,8 @@ def copies_of(elf, count):
         name = b"copy_%05d" % number
         packed = convert(zstd.ZSTD_compress, room, unit.replace(old, new, 1).replace(NAME, name), -5)
         copy = bytearray(elf.replace(old, new).replace(b"%x" % identity, b"%x" % own).replace(NAME, name))
-        struct.pack_into("<QQ", copy, place, len(copy), CHUNK.size + len(packed))
-        copy += CHUNK.pack(magic, version, own, 0, len(packed)) + packed
+        struct.pack_into("<QQ", copy, place, len(copy), PARCEL.size + len(packed))
+        copy += PARCEL.pack(magic, version, own, 0, len(packed)) + packed
         yield copy
 
 

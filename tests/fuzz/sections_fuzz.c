@@ -4,7 +4,7 @@
 
 #include "bridge/ir.h"
 #include "compiler/driver/ir_file.h"
-#include "format/chunk.h"
+#include "format/parcel.h"
 #include "session/session.h"
 #include "session/tag.h"
 
@@ -54,10 +54,10 @@ static void read_unit(struct slice bytes) {
 
 // The checksum leaves only the seed's unit to get through here.
 static void read_section(struct slice rest) {
-    for (struct chunk chunk; rest.length && !refused(chunk_take(&rest, &chunk));) {
+    for (struct parcel parcel; rest.length && !refused(parcel_take(&rest, &parcel));) {
         SCOPED_UNIT struct unit *unit = NULL;
-        if (!chunk.kept_function && !refused(chunk_read_unit(chunk, &unit)))
-            MUST(unit->header.identity == chunk.identity);
+        if (!parcel.kept_function && !refused(parcel_read_unit(parcel, &unit)))
+            MUST(unit->header.identity == parcel.identity);
     }
 }
 
@@ -101,7 +101,7 @@ static const char program[] = "@table = global [2 x ptr] [ptr @leaf, ptr @other]
 // Describing the module fills most tables, and the rest get a row by hand.
 static struct unit *make_unit(void) {
     llscope_session *session = NULL;
-    llscope_session_options options = {sizeof options, LLSCOPE_COLLECT_FRAMES | COLLECT_RECORDING};
+    llscope_session_options options = {sizeof options, LLSCOPE_COLLECT_FRAMES | COLLECT_COUNTED};
     MUST(!llscope_session_create(&options, &session));
     LLVMContextRef context = LLVMContextCreate();
     char *message = NULL;
@@ -135,8 +135,8 @@ static void offer_unit(seed_sink *offer, const struct unit *unit, unsigned kind)
     SCOPED_TEXT struct text tagged = {0};
     put(&seed, kind, 1);
     if (kind == AS_SECTION) {
-        chunk_append_kept(&seed, unit, 1);
-        MUST(!chunk_append_unit(&seed, unit));
+        parcel_append_kept(&seed, unit, 1);
+        MUST(!parcel_append_unit(&seed, unit));
     } else if (kind == AS_UNIT) {
         MUST(!unit_serialize(unit, &seed));
     } else {

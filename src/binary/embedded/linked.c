@@ -39,26 +39,26 @@ void unit_discard_all(struct unit *unit) {
             function->flags ^= FUNCTION_DEFINED | FUNCTION_DISCARDED;
 }
 
-static llscope_error *read_chunks(struct reading *reading, struct slice all, unit_source *source,
-                                  void *user) {
-    struct chunk chunk;
+static llscope_error *read_parcels(struct reading *reading, struct slice all, unit_source *source,
+                                   void *user) {
+    struct parcel parcel;
     for (struct slice rest = all; rest.length;) {
-        TRY(chunk_take(&rest, &chunk));
-        if (chunk.kept_function || map_get(&reading->by_identity, chunk.identity))
+        TRY(parcel_take(&rest, &parcel));
+        if (parcel.kept_function || map_get(&reading->by_identity, parcel.identity))
             continue;
         struct unit *unit = NULL;
         // The others record all the same, and to them this one is like a library.
-        error_keep_first(&reading->refusal, source(user, chunk, &unit));
+        error_keep_first(&reading->refusal, source(user, parcel, &unit));
         if (!unit)
             continue;
         TRY(PUSH(reading->units, unit));
-        TRY(map_put(&reading->by_identity, chunk.identity, reading->units.count));
+        TRY(map_put(&reading->by_identity, parcel.identity, reading->units.count));
     }
     for (struct slice rest = all; rest.length;) {
-        TRY(chunk_take(&rest, &chunk));
-        uint64_t place = map_get(&reading->by_identity, chunk.identity);
-        if (place && chunk.kept_function)
-            TRY(map_put(&reading->kept_groups, PAIR_KEY(place, chunk.kept_function), true));
+        TRY(parcel_take(&rest, &parcel));
+        uint64_t place = map_get(&reading->by_identity, parcel.identity);
+        if (place && parcel.kept_function)
+            TRY(map_put(&reading->kept_groups, PAIR_KEY(place, parcel.kept_function), true));
     }
     return NULL;
 }
@@ -200,17 +200,17 @@ static llscope_error *claim_symbols(const struct reading *reading) {
 
 llscope_error *linked_read(struct image *image, unit_source *source, void *user) {
     SCOPED_ARRAY section_list sections = {0};
-    TRY(image_keep_if(image, CHUNK_SECTION));
+    TRY(image_keep_if(image, PARCEL_SECTION));
     if (!image->bytes.length)
         return NULL;
     image_open(image);
     if (!image->object)
         return NULL;
     TRY(sections_read(image->object, &sections));
-    const struct bridge_section_header *section = sections_named(&sections, CHUNK_SECTION);
+    const struct bridge_section_header *section = sections_named(&sections, PARCEL_SECTION);
     SCOPED(reading_free) struct reading reading = {image};
     if (section)
-        TRY(read_chunks(&reading, section->bytes, source, user));
+        TRY(read_parcels(&reading, section->bytes, source, user));
     TRY(index_symbols(&reading));
     for (uint32_t place = 1; place <= reading.units.count; place++)
         TRY(keep_definitions(&reading, place));

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "binary/backtrace/images.h"
-#include "format/chunk.h"
+#include "format/parcel.h"
 
-// Gives the unit of a chunk. Several files may have the same one. When it is new, the caller has
+// Gives the unit of a parcel. Several files may have the same one. When it is new, the caller has
 // passed it through unit_discard_all.
-typedef llscope_error *unit_source(void *user, struct chunk chunk, struct unit **unit);
+typedef llscope_error *unit_source(void *user, struct parcel parcel, struct unit **unit);
 
 void unit_discard_all(struct unit *unit);
 

@@ -3,7 +3,7 @@
 
 #include "cli/launcher/contents.h"
 #include "cli/launcher/driver.h"
-#include "format/chunk.h"
+#include "format/parcel.h"
 #include "format/plugin_request.h"
 
 #include <sys/stat.h>
@@ -57,10 +57,10 @@ static llscope_error *link_and_check(word_list *command, const char *output) {
     TRY(tool_run(command));
     struct timespec after = time_of_change(output);
     if ((after.tv_sec != before.tv_sec || after.tv_nsec != before.tv_nsec) &&
-        !equal(output, "conftest") && elf_lacks_section(output, CHUNK_SECTION))
+        !equal(output, "conftest") && elf_lacks_section(output, PARCEL_SECTION))
         warn_at(getenv(RUSTC_LINK_VARIABLE),
                 "nothing of llscope's is built into %s: llscope compiled none of its code, or the "
-                "link dropped the " CHUNK_SECTION " section",
+                "link dropped the " PARCEL_SECTION " section",
                 output);
     exit(EXIT_SUCCESS);
 }

@@ -1,8 +1,8 @@
-#include "cli/option_table.h"
+#include "cli/options/option_table.h"
 
 #include "base/spelling.h"
 #include "base/text.h"
-#include "cli/values.h"
+#include "cli/options/values.h"
 
 #include <stdio.h>
 

@@ -18,7 +18,7 @@ enum option_group {
     OPTIONS_TRACE = 1 << 8,
     OPTIONS_PASSES = 1 << 9,
     OPTIONS_RECORD = 1 << 10,
-    OPTIONS_BUILD = 1 << 11, // only for help: the launcher parses these
+    OPTIONS_BUILD = 1 << 11, // the launcher takes these
     OPTIONS_REPORT = 1 << 12,
     OPTIONS_EXPORT = 1 << 13,
     OPTIONS_DIFF = 1 << 14,

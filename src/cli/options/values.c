@@ -1,4 +1,4 @@
-#include "cli/values.h"
+#include "cli/options/values.h"
 
 #include "base/size.h"
 #include "base/text.h"
@@ -57,7 +57,7 @@ llscope_error *parse_flags(const char *list, const struct flag_name *names, uint
             return unknown_flag(at, length, names);
         *flags |= found->flag;
         at += length;
-        if (!*at)
+        if (!*at || !at[1])
             return NULL;
     }
 }

@@ -1,7 +1,7 @@
 #include "compiler/driver/built_unit.h"
 
 #include "compiler/instrument/instrument.h"
-#include "format/chunk.h"
+#include "format/parcel.h"
 
 #include <llvm-c/Comdat.h>
 
@@ -10,7 +10,7 @@
 llscope_error *built_describe(struct description *description, LLVMModuleRef module,
                               struct unit *unit, bool keeps_text) {
     unit->header.flags |= UNIT_BUILT;
-    if (unit->header.collects)
+    if (unit->header.probe_bits)
         TRY(instrument_check_target(LLVMGetTarget(module)));
     TRY(describe_module(description, module, unit,
                         (keeps_text ? DESCRIBE_TEXT : DESCRIBE_SITE_TEXT) | DESCRIBE_ACCESSES |
@@ -32,15 +32,15 @@ static llscope_error *take_measurements(struct unit *unit, const struct unit *me
 
 llscope_error *built_complete(struct description *description, const struct unit *measured) {
     struct unit *unit = description->unit;
-    if (!unit->header.collects)
+    if (!unit->header.probe_bits)
         return take_measurements(unit, measured);
     SCOPED(wrappers_free) wrapper_list allocators = {0};
     TRY(wrappers_add_lines(&allocators, unit_name(unit, unit->header.allocators)));
     struct instrument_options options = {
-        .calls = unit->header.collects & COLLECTS_CALLS,
-        .blocks = unit->header.collects & COLLECTS_BLOCKS,
-        .memory = unit->header.collects & COLLECTS_MEMORY,
-        .trace_calls = unit->header.collects & COLLECTS_CALL_TRACE,
+        .calls = unit_probes(unit) & LLSCOPE_COLLECT_CALLS,
+        .blocks = unit_probes(unit) & LLSCOPE_COLLECT_BLOCKS,
+        .memory = unit_probes(unit) & LLSCOPE_COLLECT_MEMORY,
+        .trace_calls = unit_probes(unit) & COLLECT_CALL_TRACE,
         .allocators = &allocators,
     };
     instrument_name_addresses(description->module, options.memory, true);
@@ -63,8 +63,8 @@ static void spell_symbol(const struct unit *unit, char symbol[64]) {
 llscope_error *built_output(const struct description *description, bridge_output *output) {
     struct unit *unit = description->unit;
     SCOPED_TEXT struct text bytes = {0};
-    TRY(chunk_append_unit(&bytes, unit));
-    bridge_output_section(output, CHUNK_SECTION, NULL, (struct slice){bytes.bytes, bytes.length});
+    TRY(parcel_append_unit(&bytes, unit));
+    bridge_output_section(output, PARCEL_SECTION, NULL, (struct slice){bytes.bytes, bytes.length});
     FOR_ROWS (facts, unit->functions) {
         LLVMValueRef function =
             facts->flags & FUNCTION_IN_GROUP
@@ -73,9 +73,9 @@ llscope_error *built_output(const struct description *description, bridge_output
         if (!function || !LLVMGetComdat(function))
             continue;
         text_clear(&bytes);
-        chunk_append_kept(&bytes, unit, ROW_OF(facts, unit->functions));
+        parcel_append_kept(&bytes, unit, ROW_OF(facts, unit->functions));
         TRY(text_check(&bytes));
-        bridge_output_section(output, CHUNK_SECTION, function,
+        bridge_output_section(output, PARCEL_SECTION, function,
                               (struct slice){bytes.bytes, bytes.length});
     }
     char symbol[64];
@@ -89,8 +89,8 @@ llscope_error *built_assemble(const struct description *description) {
     SCOPED_TEXT struct text assembly = {0};
     char symbol[64];
     spell_symbol(description->unit, symbol);
-    TRY(chunk_append_unit(&bytes, description->unit));
-    text_printf(&assembly, "%s = 0\n.pushsection " CHUNK_SECTION ",\"\",%%progbits\n.ascii \"",
+    TRY(parcel_append_unit(&bytes, description->unit));
+    text_printf(&assembly, "%s = 0\n.pushsection " PARCEL_SECTION ",\"\",%%progbits\n.ascii \"",
                 symbol);
     for (size_t i = 0; i < bytes.length; i++) {
         unsigned char byte = (unsigned char)bytes.bytes[i];

@@ -4,7 +4,7 @@
 #include "bridge/object_end.h"
 #include "compiler/describe/describe.h"
 
-// The caller has set the unit's name, flags and `collects`.
+// The caller has set the unit's name, flags and `probe_bits`.
 llscope_error *built_describe(struct description *description, LLVMModuleRef module,
                               struct unit *unit, bool keeps_text);
 // Takes the frames and pass times of the code without probes, and adds the probes, if any.

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "compiler/describe/exact_frames.h"
 #include "compiler/driver/command.h"
+#include "format/collectors.h"
 #include "format/plugin_request.h"
 #include "format/unit/unit.h"
 #include "llscope/passes.h"
@@ -136,14 +137,13 @@ static int moved_up(int descriptor) {
 
 static void set_request(struct command *command, uint32_t collect, uint32_t details,
                         const char *more) {
-    char request[32];
-    snprintf(request, sizeof request, "%c%c%c%c%c%s",
-             collect & LLSCOPE_COLLECT_FRAMES ? PLUGIN_FRAMES : '.',
-             collect & LLSCOPE_COLLECT_PASSES ? PLUGIN_PASSES : '.',
-             details & LLSCOPE_PASSES_INSTRUCTIONS ? PLUGIN_INSTRUCTIONS : '.',
-             details & LLSCOPE_PASSES_TIMELINE ? PLUGIN_TIMELINE : '.',
-             collect & COLLECT_EXACT_FRAMES ? PLUGIN_EXACT_FRAMES : '.', more);
-    command_set(command, PLUGIN_VARIABLE, request);
+    struct text *request = &command->variables;
+    text_add(request, PLUGIN_VARIABLE "=");
+    collectors_append_letters(request, collect);
+    text_printf(request, "%c%c%s",
+                details & LLSCOPE_PASSES_INSTRUCTIONS ? PLUGIN_INSTRUCTIONS : '.',
+                details & LLSCOPE_PASSES_TIMELINE ? PLUGIN_TIMELINE : '.', more);
+    text_append(request, "", 1);
 }
 
 llscope_error *clang_start(const char *path, const llscope_compile_options *options,
@@ -224,14 +224,8 @@ llscope_error *clang_finish(struct clang_job *job, size_t skip, struct text *out
 llscope_error *clang_build(const char *path, const llscope_compile_options *options,
                            const struct object_request *request, struct text *messages) {
     SCOPED(command_free) struct command command = {0};
-    uint32_t probes = request->probes;
     set_request(&command, request->collect, request->details,
-                (char[]){PLUGIN_BUILD, probes & COLLECTS_CALLS ? PLUGIN_CALLS : '.',
-                         probes & COLLECTS_BLOCKS ? PLUGIN_BLOCKS : '.',
-                         probes & COLLECTS_MEMORY ? PLUGIN_MEMORY : '.',
-                         probes & COLLECTS_CALL_TRACE ? PLUGIN_CALL_TRACE : '.',
-                         probes & COLLECTS_MEMORY_TRACE ? PLUGIN_MEMORY_TRACE : '.',
-                         request->keeps_text ? '.' : PLUGIN_NO_TEXT, '\0'});
+                (char[]){PLUGIN_BUILD, request->keeps_text ? '.' : PLUGIN_NO_TEXT, '\0'});
     command_set(&command, PLUGIN_ALLOCATORS_VARIABLE, request->allocators);
     TRY(build_command(&command, path, options, request->collect, request->output));
     int status = 0;

@@ -32,7 +32,6 @@ void clang_cancel(struct clang_job *job);
 // An object that carries its unit, as those of `llscope cc` do.
 struct object_request {
     uint32_t collect, details; // a session's
-    uint32_t probes;           // COLLECTS_ flags
     const char *allocators;    // one a line
     const char *output;
     bool keeps_text; // of every instruction, and of the sources

@@ -65,7 +65,7 @@ static llscope_error *build_module(const char *path, LLVMModuleRef module,
     TRY(text_check(&name));
     unit->header.name = names_intern(&unit->names, text_string(&name));
     unit->header.allocators = names_intern(&unit->names, request->allocators);
-    unit->header.collects = request->probes;
+    unit->header.probe_bits = collectors_as_unit_bits(request->collect);
     if ((request->collect & COLLECT_EXACT_FRAMES) && ir_keep_exact_frames(module))
         unit->header.flags |= UNIT_EXACT_FRAMES;
     struct emission emission = {0};

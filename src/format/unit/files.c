@@ -64,7 +64,7 @@ llscope_error *unit_portable_identity(const struct unit *unit, uint64_t *identit
     }
     const char *name = path_last_part(unit_name(unit, unit->header.name));
     // A trace changes no count, so runs with and without one can be summed.
-    uint32_t counted = unit->header.collects & (COLLECTS_CALLS | COLLECTS_BLOCKS | COLLECTS_MEMORY);
+    uint32_t counted = collectors_as_unit_bits(unit_probes(unit) & COLLECT_COUNTED);
     uint64_t digest = XXH3_64bits_withSeed(name, strlen(name), counted);
     digest = add_name(digest, unit, &paths, unit->header.triple);
     digest = add_name(digest, unit, &paths, unit->header.allocators);

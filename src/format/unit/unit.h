@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/names.h"
+#include "format/collectors.h"
 
 enum unit_flags {
     UNIT_FRAMES_INSTRUMENTED = 1 << 0, // frames and pass times describe code with recording in it
@@ -25,15 +26,6 @@ enum unit_flags {
     UNIT_SANITIZED = 1 << 14,
 };
 
-// The probes in a built unit.
-enum unit_collects {
-    COLLECTS_CALLS = 1 << 0,
-    COLLECTS_BLOCKS = 1 << 1,
-    COLLECTS_MEMORY = 1 << 2,
-    COLLECTS_CALL_TRACE = 1 << 3,
-    COLLECTS_MEMORY_TRACE = 1 << 4,
-};
-
 struct unit_header {
     uint64_t optimize_ns, codegen_ns, host_ns;
     uint64_t waited_ns; // of those, while the compiling thread did not run
@@ -45,7 +37,8 @@ struct unit_header {
     uint32_t segment_base, site_base;     // where its rows start in the session's numbering
     uint32_t number;                      // its place among the session's units
     uint32_t node_count, pointer_bytes;   // for its flow facts
-    uint32_t repeats, collects;
+    uint32_t repeats;
+    uint32_t probe_bits;        // of a built unit; see unit_probes
     name_id allocators, unused; // of a built unit, one a line
 };
 
@@ -307,6 +300,11 @@ uint32_t unit_function_named(struct unit *unit, const char *symbol, size_t lengt
 
 static inline const char *unit_name(const struct unit *unit, name_id id) {
     return names_get(&unit->names, id);
+}
+
+// The collectors whose probes a built unit has.
+static inline uint32_t unit_probes(const struct unit *unit) {
+    return collectors_of_unit_bits(unit->header.probe_bits);
 }
 
 static inline uint32_t unit_function_of(const struct unit *unit, uint32_t instruction) {

@@ -36,16 +36,14 @@ static void write_facts(struct writer *writer) {
     bool has_probes = false;
     FOR_UNITS (unit, &writer->program) {
         flags |= unit->header.flags;
-        has_probes |= unit->header.collects;
+        has_probes |= unit->header.probe_bits;
     }
     writer_fact(writer, "llscope_version", TEXT(LLSCOPE_VERSION));
     writer_fact(writer, "llvm_version", TEXT(LLSCOPE_LLVM_VERSION));
     writer_fact(writer, "ran", INT(writer->ran));
-    writer_fact(writer, "frames", INT(!!(collect & LLSCOPE_COLLECT_FRAMES)));
-    writer_fact(writer, "passes", INT(!!(collect & LLSCOPE_COLLECT_PASSES)));
-    writer_fact(writer, "calls", INT(writer->ran && (collect & LLSCOPE_COLLECT_CALLS)));
-    writer_fact(writer, "blocks", INT(writer->ran && (collect & LLSCOPE_COLLECT_BLOCKS)));
-    writer_fact(writer, "memory", INT(writer->ran && (collect & LLSCOPE_COLLECT_MEMORY)));
+    uint32_t collected = writer->ran ? collect : collect & ~(uint32_t)COLLECT_OF_RUN;
+    FOR_COLLECTORS (collector, LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | COLLECT_OF_RUN)
+        writer_fact(writer, collector->name, INT(!!(collected & collector->flag)));
     writer_fact(writer, "inlined", INT(!!(flags & UNIT_CALLS_INLINED)));
     writer_fact(writer, "line_bytes", INT(recording->line_bytes));
     writer_fact(writer, "sources_omitted", INT(recording->omit_sources));
@@ -53,8 +51,8 @@ static void write_facts(struct writer *writer) {
     write_cache_size(writer, "l2_cache_bytes", _SC_LEVEL2_CACHE_SIZE);
     write_cache_size(writer, "l3_cache_bytes", _SC_LEVEL3_CACHE_SIZE);
     // The JIT reaches thread-locals through calls, so such code is not clang's either.
-    has_probes |= (collect & COLLECT_RECORDING) ||
-                  (!recording->of_builds && (flags & UNIT_HAS_THREAD_LOCALS));
+    has_probes |=
+        (collect & COLLECT_COUNTED) || (!recording->of_builds && (flags & UNIT_HAS_THREAD_LOCALS));
     writer_fact(writer, "peak_instrumented", INT_IF(recording->peaks.count, has_probes));
     int status = recording->wait_status;
     writer_fact(writer, "exit_status",

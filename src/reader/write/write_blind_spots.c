@@ -32,7 +32,7 @@ static bool matters(const struct writer *writer, enum blind_spot spot) {
         // The early code is then the sanitizer's.
         if (unit->header.flags & UNIT_SANITIZED)
             return false;
-        has_probes |= unit->header.collects;
+        has_probes |= unit->header.probe_bits;
     }
     return has_probes;
 }

@@ -24,25 +24,17 @@ static void write_processes(struct writer *writer) {
 }
 
 static void note_missing_probes(struct writer *writer) {
-    static const struct {
-        uint32_t probes;
-        const char *topic, *option;
-    } kinds[] = {{COLLECTS_CALLS, "calls", "--collect=calls"},
-                 {COLLECTS_BLOCKS, "calls", "--collect=blocks"},
-                 {COLLECTS_MEMORY, "memory", "--collect=memory"},
-                 {COLLECTS_CALL_TRACE, "trace", "--trace=calls"}};
     const struct recording *recording = writer->recording;
-    const bool asked[] = {recording->asked & LLSCOPE_COLLECT_CALLS,
-                          recording->asked & LLSCOPE_COLLECT_BLOCKS,
-                          recording->asked & LLSCOPE_COLLECT_MEMORY, recording->tracer->calls};
-    for (size_t i = 0; i < LENGTH(kinds); i++) {
+    uint32_t asked = recording->asked | (recording->tracer->calls ? COLLECT_CALL_TRACE : 0U);
+    FOR_COLLECTORS (collector, ~0U) {
         uint32_t counts[2] = {0};
         FOR_UNITS (unit, &writer->program)
-            counts[!!(unit->header.collects & kinds[i].probes)]++;
-        if (counts[false] && (counts[true] || asked[i]))
-            writer_note(writer, kinds[i].topic,
-                        "%u of %u objects were built without `llscope cc %s`, so they lack that.",
-                        counts[false], counts[false] + counts[true], kinds[i].option);
+            counts[!!(unit_probes(unit) & collector->flag)]++;
+        if (collector->gate && counts[false] && (counts[true] || (asked & collector->flag)))
+            writer_note(
+                writer, collector->topic,
+                "%u of %u objects were built without `llscope cc %s=%s`, so they lack that.",
+                counts[false], counts[false] + counts[true], collector->option, collector->name);
     }
     uint64_t skipped = 0;
     for (uint32_t function = 1; function < writer->program.functions.count; function++)

@@ -69,15 +69,15 @@ static void write_function(struct writer *writer, uint32_t function) {
                                                : writer_module_name(writer, unit);
     uint32_t lacking = !(unit->header.flags & UNIT_BUILT) ? 0U
                        : facts->flags & FUNCTION_SKIPPED  ? ~0U
-                                                          : ~unit->header.collects;
-    bool recorded = writer->ran && !(lacking & COLLECTS_CALLS) &&
+                                                          : ~unit_probes(unit);
+    bool recorded = writer->ran && !(lacking & LLSCOPE_COLLECT_CALLS) &&
                     (writer->recording->collect & LLSCOPE_COLLECT_CALLS) &&
                     program_has_body(&writer->program, function) && facts->signature;
     DB_RUN(writer->db, "INSERT INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, ?)",
            INT(function), TEXT(text_string(&key)), INT_IF(defined, unit->header.number),
            TEXT(symbol), TEXT(writer_demangle(writer, symbol)), TEXT_OR_NULL(file),
            INT_OR_NULL(facts->line), INT(!!(facts->flags & FUNCTION_SYSTEM)), INT(recorded),
-           INT(!!(lacking & COLLECTS_BLOCKS)), INT(!!(lacking & COLLECTS_MEMORY)));
+           INT(!!(lacking & LLSCOPE_COLLECT_BLOCKS)), INT(!!(lacking & LLSCOPE_COLLECT_MEMORY)));
 }
 
 uint32_t writer_function_in(struct writer *writer, uint32_t unit_number, const char *symbol) {

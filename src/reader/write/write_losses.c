@@ -1,18 +1,10 @@
 // Which collectors' counts lack a part of the run.
 #include "reader/write/writer.h"
 
-void writer_loss(struct writer *writer, uint32_t collectors, const char *cause) {
-    static const struct {
-        uint32_t bit;
-        const char *name;
-    } kinds[] = {{LLSCOPE_COLLECT_CALLS, "calls"},
-                 {LLSCOPE_COLLECT_BLOCKS, "blocks"},
-                 {LLSCOPE_COLLECT_MEMORY, "memory"},
-                 {LLSCOPE_COLLECT_SAMPLES, "samples"}};
-    for (size_t i = 0; i < LENGTH(kinds); i++)
-        if (collectors & writer->recording->collect & kinds[i].bit)
-            DB_RUN(writer->db, "INSERT OR IGNORE INTO losses VALUES (?, ?)", TEXT(kinds[i].name),
-                   TEXT(cause));
+void writer_loss(struct writer *writer, uint32_t lacking, const char *cause) {
+    FOR_COLLECTORS (collector, lacking & writer->recording->collect)
+        DB_RUN(writer->db, "INSERT OR IGNORE INTO losses VALUES (?, ?)", TEXT(collector->name),
+               TEXT(cause));
 }
 
 // Under `run`, another program has none of the code that is being measured.
@@ -25,7 +17,7 @@ static bool has_lost_programs(const struct recording *recording) {
 
 void write_losses(struct writer *writer) {
     const struct recording *recording = writer->recording;
-    const uint32_t all = COLLECT_RECORDING | LLSCOPE_COLLECT_SAMPLES;
+    const uint32_t all = COLLECT_OF_RUN;
     bool never_on = recording->has_paused && recording->began_paused && !recording->windows;
     const _Atomic uint32_t *blind = recording->unrecorded.blind_spots;
     const struct {
@@ -36,7 +28,7 @@ void write_losses(struct writer *writer) {
         {recording->lost_threads, all, LOST_THREADS},
         {recording->lost_processes || recording->sanitized_processes, all, LOST_PROCESSES},
         {has_lost_programs(recording), all, LOST_PROCESSES},
-        {recording->unknown_units || recording->problems.length, COLLECT_RECORDING, LOST_OBJECTS},
+        {recording->unknown_units || recording->problems.length, COLLECT_COUNTED, LOST_OBJECTS},
         {recording->damaged, all, LOST_RECORDS},
         {recording->lost_chunks, LLSCOPE_COLLECT_MEMORY, LOST_RECORDS},
         {recording->lost_targets, LLSCOPE_COLLECT_CALLS, LOST_RECORDS},

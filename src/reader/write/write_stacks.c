@@ -208,7 +208,5 @@ void write_stacks(struct writer *writer) {
     if (recording->child_ended && WIFSIGNALED(recording->wait_status))
         name_signal(WTERMSIG(recording->wait_status), signal);
     writer_fact(writer, "signal", TEXT_OR_NULL(signal));
-    writer_fact(writer, "samples",
-                INT(writer->ran && (recording->collect & LLSCOPE_COLLECT_SAMPLES)));
     db_fail(writer->db, write_samples(writer));
 }

@@ -43,7 +43,7 @@ __attribute__((format(printf, 3, 4))) void writer_note(struct writer *writer, co
                                                        const char *format, ...);
 
 // Says that the counts of these collectors are too low, so that no limit passes on them.
-void writer_loss(struct writer *writer, uint32_t collectors, const char *cause);
+void writer_loss(struct writer *writer, uint32_t lacking, const char *cause);
 
 void write_files(struct writer *writer);
 void write_file_names_of_run(struct writer *writer);

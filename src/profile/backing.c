@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "profile/seal.h"
+#include "profile/page_checksums.h"
 
 #include <errno.h>
 #include <fcntl.h>

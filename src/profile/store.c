@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/new_file.h"
-#include "profile/seal.h"
+#include "profile/page_checksums.h"
 
 #include <endian.h>
 #include <fcntl.h>

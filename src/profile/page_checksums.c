@@ -1,4 +1,4 @@
-#include "profile/seal.h"
+#include "profile/page_checksums.h"
 
 #include <string.h>
 

@@ -32,7 +32,7 @@ function licences() {
 }
 
 const script = bundled(".js");
-// Inside a script element, "<!--" can hide the end tag from the HTML parser.
+// Inside a script element, "<!--" can hide its end from the HTML parser.
 if (/<!--|<\/script/i.test(script)) throw new Error("the script cannot be put inside HTML");
 
 const fills = {

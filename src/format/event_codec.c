@@ -35,7 +35,7 @@ void encoder_free(struct encoder *encoder) {
 
 static void put_difference(struct encoder *encoder, uint64_t value, uint64_t from) {
     uint64_t difference = value - from;
-    encoder_put(encoder, COLUMN_PLACES, difference << 1 ^ -(difference >> 63));
+    encoder_put(encoder, COLUMN_ADDRESSES, difference << 1 ^ -(difference >> 63));
 }
 
 void encoder_add_memory(struct encoder *encoder, const struct event *event) {
@@ -49,11 +49,11 @@ void encoder_add_memory(struct encoder *encoder, const struct event *event) {
                     (new_life ? NEW_LIFE : 0U) | event->kind);
     put_difference(encoder, now.address, last->address);
     if (now.size != last->size)
-        encoder_put(encoder, COLUMN_PLACES, now.size);
+        encoder_put(encoder, COLUMN_ADDRESSES, now.size);
     if (new_life) {
         put_difference(encoder, now.life, last->life);
         put_difference(encoder, now.object, last->object);
-        encoder_put(encoder, COLUMN_PLACES, event->offset);
+        encoder_put(encoder, COLUMN_ADDRESSES, event->offset);
     }
     *last = now;
     encoder->count++;
@@ -120,7 +120,7 @@ static uint64_t get(struct decoding *decoding, enum column column) {
 }
 
 static uint64_t get_difference(struct decoding *decoding) {
-    uint64_t folded = get(decoding, COLUMN_PLACES);
+    uint64_t folded = get(decoding, COLUMN_ADDRESSES);
     return folded >> 1 ^ -(folded & 1);
 }
 
@@ -129,11 +129,11 @@ static struct event get_memory(struct decoding *decoding, uint64_t code) {
     struct site_history *last = &decoding->history[site % HISTORY_SLOTS];
     last->address += get_difference(decoding);
     if (code & NEW_SIZE)
-        last->size = get(decoding, COLUMN_PLACES);
+        last->size = get(decoding, COLUMN_ADDRESSES);
     if (code & NEW_LIFE) {
         last->life += get_difference(decoding);
         last->object += get_difference(decoding);
-        last->start = last->address - get(decoding, COLUMN_PLACES);
+        last->start = last->address - get(decoding, COLUMN_ADDRESSES);
     }
     return (struct event){.kind = (enum event_kind)(code % (1 << CODE_BITS)),
                           .site = site,

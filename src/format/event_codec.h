@@ -10,7 +10,7 @@ enum { BLOCK_EVENTS = 1 << 16 };
 typedef ARRAY(struct event) event_list;
 
 // Like values lie together, which is what makes them compress.
-enum column { COLUMN_CODES, COLUMN_TIMES, COLUMN_PLACES, COLUMN_COUNT };
+enum column { COLUMN_CODES, COLUMN_TIMES, COLUMN_ADDRESSES, COLUMN_COUNT };
 
 // What a site did last, which its next event is stored as a difference from.
 enum { HISTORY_SLOTS = 1024 };

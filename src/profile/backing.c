@@ -34,7 +34,7 @@ static int read_bytes(sqlite3_file *file, void *bytes, int count, sqlite3_int64 
     if (got < 0)
         return failed(file, SQLITE_IOERR_READ);
     memset((char *)bytes + got, 0, (size_t)(count - got));
-    if (count == PAGE_BYTES && got && !seal_holds(bytes, offset))
+    if (count == PAGE_BYTES && got && !page_checksum_holds(bytes, offset))
         return SQLITE_IOERR_CORRUPTFS;
     return got < count ? SQLITE_IOERR_SHORT_READ : SQLITE_OK;
 }
@@ -44,7 +44,7 @@ static int write_bytes(sqlite3_file *file, const void *bytes, int count, sqlite3
     unsigned char page[PAGE_BYTES];
     if (count != PAGE_BYTES)
         return SQLITE_IOERR_WRITE;
-    seal_page(memcpy(page, bytes, PAGE_BYTES), offset);
+    page_add_checksum(memcpy(page, bytes, PAGE_BYTES), offset);
     for (ssize_t done = 0, wrote = 0; done < count; done += wrote) {
         wrote = TEMP_FAILURE_RETRY(
             pwrite(opened->backing->file, page + done, (size_t)(count - done), offset + done));

@@ -1,5 +1,5 @@
-// Keeps a database in a file that has no name, which SQLite cannot do by itself, and seals and
-// checks its pages.
+// Keeps a database in a file that has no name, which SQLite cannot do by itself, and writes and
+// checks its pages' checksums.
 #pragma once
 
 #include "base/error.h"

@@ -55,7 +55,7 @@ sqlite3_stmt *db_bind(struct db *db, const char *sql, const struct db_value *val
     return statement;
 }
 
-bool db_step(struct db *db, sqlite3_stmt *statement) {
+bool db_next_row(struct db *db, sqlite3_stmt *statement) {
     int code = statement && !db->error ? sqlite3_step(statement) : SQLITE_DONE;
     db_check(db, code);
     if (code != SQLITE_ROW)
@@ -64,12 +64,12 @@ bool db_step(struct db *db, sqlite3_stmt *statement) {
 }
 
 void db_run_bound(struct db *db, sqlite3_stmt *statement) {
-    while (db_step(db, statement))
+    while (db_next_row(db, statement))
         continue;
 }
 
 int64_t db_number_bound(struct db *db, sqlite3_stmt *statement) {
-    int64_t number = db_step(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
+    int64_t number = db_next_row(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
     sqlite3_reset(statement);
     return number;
 }

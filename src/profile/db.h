@@ -43,7 +43,7 @@ static inline struct db_value db_nonzero(uint64_t value) {
 // the statement is next used.
 sqlite3_stmt *db_bind(struct db *db, const char *sql, const struct db_value *values, size_t count);
 // Whether there is a row. A finished statement is reset.
-bool db_step(struct db *db, sqlite3_stmt *statement);
+bool db_next_row(struct db *db, sqlite3_stmt *statement);
 void db_run_bound(struct db *db, sqlite3_stmt *statement);
 // The first column of the first row, or 0.
 int64_t db_number_bound(struct db *db, sqlite3_stmt *statement);
@@ -55,7 +55,7 @@ int64_t db_number_bound(struct db *db, sqlite3_stmt *statement);
 #define DB_RUN(db, ...) db_run_bound((db), DB_QUERY((db), __VA_ARGS__))
 #define DB_NUMBER(db, ...) db_number_bound((db), DB_QUERY((db), __VA_ARGS__))
 #define DB_FOR(row, db, ...)                                                                       \
-    for (sqlite3_stmt *row = DB_QUERY((db), __VA_ARGS__); db_step((db), row);)
+    for (sqlite3_stmt *row = DB_QUERY((db), __VA_ARGS__); db_next_row((db), row);)
 
 static inline uint64_t db_column(sqlite3_stmt *row, int column) {
     return (uint64_t)sqlite3_column_int64(row, column);
@@ -65,7 +65,7 @@ static inline bool db_column_is_null(sqlite3_stmt *row, int column) {
     return sqlite3_column_type(row, column) == SQLITE_NULL;
 }
 
-// "" for NULL. SQLite allocates to spell a number, and would report that only at the next step.
+// "" for NULL. SQLite allocates to spell a number, and would report that only at the next row.
 static inline const char *db_column_text(sqlite3_stmt *row, int column) {
     const unsigned char *text = sqlite3_column_text(row, column);
     if (!text && sqlite3_errcode(sqlite3_db_handle(row)) == SQLITE_NOMEM)

@@ -27,7 +27,7 @@ static uint64_t number_or_unknown(sqlite3_stmt *row, int column) {
     return db_column_is_null(row, column) ? LLSCOPE_UNKNOWN_COUNT : db_column(row, column);
 }
 
-// Rows of an id, a bin and a count, by id, read in step with the things that they are about.
+// Rows of an id, a bin and a count, by id, read alongside the things that they are about.
 struct bins {
     struct db *db;
     sqlite3_stmt *row;
@@ -36,12 +36,13 @@ struct bins {
 };
 
 static struct bins bins_start(struct db *db, sqlite3_stmt *rows) {
-    return (struct bins){db, rows, db_step(db, rows), first_resolved_bin(fact(db, "sample_lines"))};
+    return (struct bins){db, rows, db_next_row(db, rows),
+                         first_resolved_bin(fact(db, "sample_lines"))};
 }
 
 static void bins_take(struct bins *bins, uint64_t id, llscope_locality *locality) {
     for (; bins->has_row && db_column(bins->row, 0) <= id;
-         bins->has_row = db_step(bins->db, bins->row)) {
+         bins->has_row = db_next_row(bins->db, bins->row)) {
         uint64_t bin = db_column(bins->row, 1);
         uint64_t count = db_column(bins->row, 0) == id ? db_column(bins->row, 2) : 0;
         *(bin < LLSCOPE_REUSE_BINS ? &locality->reuse[bin] : &locality->cold) += count;

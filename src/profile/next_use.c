@@ -51,7 +51,7 @@ static llscope_error *store(struct next_uses *uses, struct spooled_block *block,
 static llscope_error *walk_block(struct shadow *shadow, const event_list *events, uint64_t *gaps) {
     for (uint32_t i = events->count; i--;) {
         uint64_t next = 0;
-        TRY(shadow_step_back(shadow, &events->items[i], &next));
+        TRY(shadow_rewind(shadow, &events->items[i], &next));
         if (next && (!gaps[i] || next - events->items[i].seq < gaps[i]))
             gaps[i] = next - events->items[i].seq;
     }

@@ -6,9 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { PAGE_BYTES = 4096, SEAL_BYTES = 4, HEADER_BYTES = 100 };
+enum { PAGE_BYTES = 4096, CHECKSUM_BYTES = 4, HEADER_BYTES = 100 };
 
-// `offset` is the page's place in the file.
-void seal_page(unsigned char page[PAGE_BYTES], int64_t offset);
-bool seal_holds(const unsigned char page[PAGE_BYTES], int64_t offset);
-bool is_sealed(const unsigned char header[HEADER_BYTES]);
+// `offset` is that of the page in the file.
+void page_add_checksum(unsigned char page[PAGE_BYTES], int64_t offset);
+bool page_checksum_holds(const unsigned char page[PAGE_BYTES], int64_t offset);
+bool has_page_checksums(const unsigned char header[HEADER_BYTES]);

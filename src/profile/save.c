@@ -57,7 +57,7 @@ static bool copy_memory(sqlite3 *from, int to) {
     sqlite3_int64 size = 0;
     unsigned char *bytes = sqlite3_serialize(from, "main", &size, 0);
     for (sqlite3_int64 at = 0; bytes && at < size; at += PAGE_BYTES)
-        seal_page(bytes + at, at);
+        page_add_checksum(bytes + at, at);
     errno = ENOMEM;
     bool copied = bytes && file_write_all(to, bytes, (size_t)size);
     sqlite3_free(bytes);
@@ -82,7 +82,7 @@ static bool keep_previous(const char *path, const char *old) {
     return has_no_links && (rename(path, old) == 0 || errno == ENOENT);
 }
 
-static bool put_in_place(struct new_file *file, const char *path, const char *old) {
+static bool give_name(struct new_file *file, const char *path, const char *old) {
     return fsync(file->descriptor) == 0 && keep_previous(path, old) && new_file_name(file, path);
 }
 
@@ -92,7 +92,7 @@ static bool name_backing(struct backing *backing, const char *path, const char *
         return false;
     backing->linkable = false;
     SCOPED(new_file_discard) struct new_file file = {fcntl(backing->file, F_DUPFD_CLOEXEC, 0)};
-    return put_in_place(&file, path, old);
+    return give_name(&file, path, old);
 }
 
 static llscope_error *save(llscope_profile *profile, const char *path) {
@@ -103,7 +103,7 @@ static llscope_error *save(llscope_profile *profile, const char *path) {
         return NULL;
     SCOPED(new_file_discard) struct new_file file = {-1};
     bool saved = new_file_open(&file, path) && fill(file.descriptor, profile->db.handle) &&
-                 put_in_place(&file, path, old.bytes);
+                 give_name(&file, path, old.bytes);
     return saved ? NULL : error_from_errno("cannot write");
 }
 

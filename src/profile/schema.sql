@@ -72,7 +72,7 @@ CREATE TABLE frames (
     function INTEGER PRIMARY KEY, llvm_bytes INTEGER, frame_bytes INTEGER, dynamic INTEGER,
     return_bytes INTEGER, saved_bytes INTEGER, local_bytes INTEGER, spill_bytes INTEGER,
     outgoing_bytes INTEGER, realign_bytes INTEGER, red_zone_bytes INTEGER);
--- The offset is from the caller's stack pointer, and NULL where the local shares another's place.
+-- The offset is from the caller's stack pointer, and NULL where the local shares another's slot.
 CREATE TABLE frame_locals (function INTEGER, name TEXT, offset INTEGER, bytes INTEGER);
 CREATE INDEX frame_locals_by_function ON frame_locals (function);
 -- The machine code's calls. Without a callee, the site's possible targets stand in.

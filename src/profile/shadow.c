@@ -26,7 +26,7 @@ static size_t cost_of(const struct page *page) {
     return page ? PAGE_OVERHEAD + page->capacity * sizeof(struct run) : 0;
 }
 
-// Each step can be undone, so enough bits tell any two pages apart.
+// Each operation can be undone, so enough bits tell any two pages apart.
 static bool is_in(struct page_share share, uint64_t key) {
     key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9;
     key = (key ^ key >> 27) * 0x94d049bb133111eb;
@@ -64,7 +64,7 @@ static llscope_error *halve_share(struct shadow *shadow) {
                                shadow->share.bits + 1};
     TRY(PUSH(shadow->postponed, other));
     shadow->share.bits++;
-    // A removal moves a later entry into the place.
+    // A removal moves a later entry into the freed slot.
     for (size_t i = 0; i < shadow->pages.capacity; i++)
         while (shadow->pages.entries[i].key && is_in(other, shadow->pages.entries[i].key))
             drop_page(shadow, shadow->pages.entries[i].key);
@@ -108,8 +108,8 @@ static struct run run_of(unsigned start, unsigned end, uint64_t seq, uint64_t li
 }
 
 // `start` and `end` are within the page.
-static llscope_error *step_in_page(struct shadow *shadow, const struct event *event, uint64_t key,
-                                   unsigned start, unsigned end, uint64_t *next) {
+static llscope_error *rewind_in_page(struct shadow *shadow, const struct event *event, uint64_t key,
+                                     unsigned start, unsigned end, uint64_t *next) {
     struct page *page = map_get_pointer(&shadow->pages, key);
     uint32_t count = page ? page->count : 0;
     uint32_t first = first_ending_after(page, start);
@@ -120,7 +120,7 @@ static llscope_error *step_in_page(struct shadow *shadow, const struct event *ev
         if (later.life == event->life && (!*next || later.seq < *next))
             *next = later.seq;
     }
-    // The event takes the place of those runs, but for what they have on either side of it.
+    // The event replaces those runs, but for what they have on either side of it.
     struct run pieces[3];
     uint32_t made = 0;
     if (first < after && page->runs[first].start < start)
@@ -146,29 +146,30 @@ static llscope_error *step_in_page(struct shadow *shadow, const struct event *ev
     return NULL;
 }
 
-static llscope_error *step_at(struct shadow *shadow, const struct event *event, uint64_t key,
-                              uint64_t *next) {
+static llscope_error *rewind_at(struct shadow *shadow, const struct event *event, uint64_t key,
+                                uint64_t *next) {
     uint64_t base = (key - 1) << PAGE_BITS;
     uint64_t start = MAX_OF(event->address, base);
     uint64_t end = MIN_OF(event->address + event->size, base + PAGE_BYTES);
     if (start >= end || (shadow->share.bits && !is_in(shadow->share, key)))
         return NULL;
-    return step_in_page(shadow, event, key, (unsigned)(start - base), (unsigned)(end - base), next);
+    return rewind_in_page(shadow, event, key, (unsigned)(start - base), (unsigned)(end - base),
+                          next);
 }
 
 // A mapping can be far larger than all that was ever touched.
-static llscope_error *step_in_known_pages(struct shadow *shadow, const struct event *event,
-                                          uint64_t first, uint64_t last, uint64_t *next) {
+static llscope_error *rewind_in_known_pages(struct shadow *shadow, const struct event *event,
+                                            uint64_t first, uint64_t last, uint64_t *next) {
     SCOPED_ARRAY ARRAY(uint64_t) keys = { 0 };
     FOR_MAP (entry, &shadow->pages)
         if (entry->key >= first && entry->key <= last)
             TRY(PUSH(keys, entry->key));
     FOR_EACH (key, keys)
-        TRY(step_at(shadow, event, *key, next));
+        TRY(rewind_at(shadow, event, *key, next));
     return NULL;
 }
 
-llscope_error *shadow_step_back(struct shadow *shadow, const struct event *event, uint64_t *next) {
+llscope_error *shadow_rewind(struct shadow *shadow, const struct event *event, uint64_t *next) {
     *next = 0;
     REQUIRE(event->seq >> SEQ_BITS == 0);
     // No memory lies so high: the program only passed such a number to memcpy or the like.
@@ -177,10 +178,10 @@ llscope_error *shadow_step_back(struct shadow *shadow, const struct event *event
     uint64_t first = (event->address >> PAGE_BITS) + 1;
     uint64_t last = ((event->address + event->size - 1) >> PAGE_BITS) + 1;
     if (!event_is_access(event) && last - first > shadow->pages.capacity)
-        TRY(step_in_known_pages(shadow, event, first, last, next));
+        TRY(rewind_in_known_pages(shadow, event, first, last, next));
     else
         for (uint64_t key = first; key <= last; key++)
-            TRY(step_at(shadow, event, key, next));
+            TRY(rewind_at(shadow, event, key, next));
     if (event->kind == TRACED_FREE)
         *next = 0;
     return NULL;

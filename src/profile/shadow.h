@@ -21,7 +21,7 @@ struct shadow {
 
 // Moves the point to before `event`. Sets `*next` to the earliest access, in the share's pages, of
 // the event's bytes within their life, or to 0.
-llscope_error *shadow_step_back(struct shadow *shadow, const struct event *event, uint64_t *next);
+llscope_error *shadow_rewind(struct shadow *shadow, const struct event *event, uint64_t *next);
 // Empties it and takes up a postponed share. False when there is none.
 bool shadow_take_postponed(struct shadow *shadow);
 void shadow_free(struct shadow *shadow);

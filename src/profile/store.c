@@ -63,8 +63,9 @@ llscope_error *profile_create(const char *destination, bool large, llscope_profi
     _Static_assert(PAGE_BYTES == 4096, "page size");
     db_script(&made->db, "PRAGMA page_size = 4096");
     if (!made->db.error)
-        db_check(&made->db, sqlite3_file_control(made->db.handle, "main",
-                                                 SQLITE_FCNTL_RESERVE_BYTES, &(int){SEAL_BYTES}));
+        db_check(&made->db,
+                 sqlite3_file_control(made->db.handle, "main", SQLITE_FCNTL_RESERVE_BYTES,
+                                      &(int){CHECKSUM_BYTES}));
     db_script(&made->db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                          "PRAGMA main.locking_mode = EXCLUSIVE; PRAGMA cache_size = -8192;"
                          "PRAGMA application_id = " SPELLED(
@@ -107,16 +108,16 @@ static llscope_error *check_length(int file, const unsigned char header[HEADER_B
 }
 
 // `*backing` stays NULL for a file without checksums.
-static llscope_error *open_sealed(const char *path, struct backing **backing) {
+static llscope_error *open_checked(const char *path, struct backing **backing) {
     SCOPED_DESCRIPTOR int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     unsigned char header[HEADER_BYTES] = {0};
     TRY(read_header(file, header));
     TRY(check_length(file, header));
-    if (!is_sealed(header))
+    if (!has_page_checksums(header))
         return NULL;
     // SQLite acts on the header before it reads the page as a whole.
     unsigned char first[PAGE_BYTES];
-    if (pread(file, first, sizeof first, 0) != sizeof first || !seal_holds(first, 0))
+    if (pread(file, first, sizeof first, 0) != sizeof first || !page_checksum_holds(first, 0))
         return db_damaged();
     int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
     return copy < 0 ? error_from_errno("cannot open") : backing_create(copy, false, backing);
@@ -129,7 +130,7 @@ llscope_error *llscope_profile_open(const char *path, llscope_profile **profile)
     text_printf(&plain, "%s%s", path[0] == '/' ? "" : "./", path);
     TRY(text_check(&plain));
     struct backing *backing = NULL;
-    TRY(error_about(path, open_sealed(path, &backing)));
+    TRY(error_about(path, open_checked(path, &backing)));
     llscope_profile *made =
         connect_to(backing ? backing->name : plain.bytes, SQLITE_OPEN_READONLY, backing);
     if (!made)

@@ -98,7 +98,7 @@ static void print_table(struct db *db, const char *table, FILE *out) {
     snprintf(sql, sizeof sql, "SELECT * FROM %s%s", table,
              equal(table, "facts") ? " WHERE key != 'tick_femtoseconds'" : "");
     sqlite3_stmt *row = db_prepare(db, sql);
-    while (db_step(db, row)) {
+    while (db_next_row(db, row)) {
         for (int i = 0; i < sqlite3_column_count(row); i++)
             fprintf(out, "%s|", varies(sqlite3_column_name(row, i)) ? "" : db_column_text(row, i));
         fprintf(out, "%s\n", table);

@@ -56,14 +56,14 @@ static struct event any_event(uint64_t *seed, const event_list *earlier, uint64_
     // Like a recent event, so that the differences from a site's history are used.
     const struct event *like = earlier->count > 9 ? &LAST(*earlier) - pick(seed, 9) : NULL;
     if (like && like->kind > TRACED_RETURN && pick(seed, 4)) {
-        uint64_t step = pick(seed, 3) * 8ULL;
+        uint64_t stride = pick(seed, 3) * 8ULL;
         return (struct event){event.kind,
                               .seq = event.seq,
                               .site = like->site + pick(seed, 2) * HISTORY_SLOTS,
                               .object = like->object,
-                              .address = like->address + step,
+                              .address = like->address + stride,
                               .size = like->size + !pick(seed, 4),
-                              .offset = like->life ? like->offset + step : 0,
+                              .offset = like->life ? like->offset + stride : 0,
                               .life = like->life};
     }
     event.site = pick(seed, 1ULL << pick(seed, 29));
@@ -204,76 +204,76 @@ static void keep_row(void *user, const struct fold_row *row) {
 }
 
 // Each subtree comes from a seed of its own, so that using a seed again repeats it.
-static void make_calls(index_array *steps, uint64_t seed, unsigned depth) {
+static void make_calls(index_array *events, uint64_t seed, unsigned depth) {
     for (uint32_t groups = depth ? pick(&seed, 4) : 0; groups--;) {
         uint32_t length = 1 + pick(&seed, 3);
         uint64_t start = pick(&seed, 6);
         for (uint32_t i = 0, calls = pick(&seed, 8); i < calls; i++) {
-            OK(PUSH(*steps, 1 + (uint32_t)(start + i % length) % LABELS));
-            make_calls(steps, start + i % length + depth, depth - 1);
-            OK(PUSH(*steps, RETURN));
+            OK(PUSH(*events, 1 + (uint32_t)(start + i % length) % LABELS));
+            make_calls(events, start + i % length + depth, depth - 1);
+            OK(PUSH(*events, RETURN));
         }
         if (!pick(&seed, 12))
-            OK(PUSH(*steps, ACCESS + steps->count));
+            OK(PUSH(*events, ACCESS + events->count));
     }
 }
 
-// Each step takes one tick.
-static void fold_steps(const index_array *steps, uint32_t window, row_list *rows) {
-    SCOPED(folder_free) struct folder folder = {keep_row, rows, window};
-    for (uint32_t i = 0; i < steps->count; i++) {
-        struct event event = {.seq = i, .ticks = i, .site = steps->items[i]};
+// Each event takes one tick.
+static void fold_events(const index_array *events, uint32_t most_rows, row_list *rows) {
+    SCOPED(folder_free) struct folder folder = {keep_row, rows, most_rows};
+    for (uint32_t i = 0; i < events->count; i++) {
+        struct event event = {.seq = i, .ticks = i, .site = events->items[i]};
         OK(event.site >= ACCESS   ? fold_access(&folder, &event, 0)
            : event.site == RETURN ? fold_return(&folder, &event, false)
                                   : fold_call(&folder, &event, event.site));
-        CHECK(folder.rows.count <= window);
+        CHECK(folder.rows.count <= most_rows);
     }
     fold_flush(&folder);
 }
 
 // Unfolds the row and those below it, which happen `times` over. Returns the row after them.
-static uint32_t unfold(const row_list *rows, uint32_t at, uint64_t times, index_array *steps) {
+static uint32_t unfold(const row_list *rows, uint32_t at, uint64_t times, index_array *events) {
     const struct fold_row *row = &rows->items[at];
     if (row->kind > FOLD_CYCLE) {
-        OK(PUSH(*steps, row->event.site));
+        OK(PUSH(*events, row->event.site));
         return at + 1;
     }
     uint32_t end = at + 1;
     for (uint64_t i = 0; i < row->count; i++) {
-        uint32_t first_step = steps->count;
+        uint32_t first_event = events->count;
         if (row->kind == FOLD_CALL)
-            OK(PUSH(*steps, row->label));
+            OK(PUSH(*events, row->label));
         for (end = at + 1; end < rows->count && rows->items[end].depth > row->depth;)
-            end = unfold(rows, end, times * row->count, steps);
+            end = unfold(rows, end, times * row->count, events);
         if (row->kind != FOLD_CALL)
             continue;
-        assert_int_equal(row->ticks, (steps->count - first_step) * times * row->count);
-        OK(PUSH(*steps, RETURN));
+        assert_int_equal(row->ticks, (events->count - first_event) * times * row->count);
+        OK(PUSH(*events, RETURN));
     }
     return end;
 }
 
 TEST(folded_rows_unfold_to_the_calls_and_their_times) {
     for (uint64_t seed = 0; seed < 300; seed++) {
-        SCOPED_ARRAY index_array steps = {0};
+        SCOPED_ARRAY index_array events = {0};
         SCOPED_ARRAY index_array unfolded = {0};
         SCOPED_ARRAY row_list rows = {0};
-        make_calls(&steps, seed, 4);
-        fold_steps(&steps, 1U << seed % 14, &rows);
+        make_calls(&events, seed, 4);
+        fold_events(&events, 1U << seed % 14, &rows);
         for (uint32_t at = 0; at < rows.count;)
             at = unfold(&rows, at, 1, &unfolded);
-        assert_int_equal(unfolded.count, steps.count);
-        assert_memory_equal(unfolded.items, steps.items, steps.count * sizeof *steps.items);
+        assert_int_equal(unfolded.count, events.count);
+        assert_memory_equal(unfolded.items, events.items, events.count * sizeof *events.items);
     }
 }
 
 TEST(a_long_loop_folds_within_a_small_window) {
     static const uint32_t body[] = {1, 2, RETURN, 2, RETURN, RETURN, 3, RETURN};
-    SCOPED_ARRAY index_array steps = {0};
+    SCOPED_ARRAY index_array events = {0};
     SCOPED_ARRAY row_list rows = {0};
     for (size_t i = 0; i < 10000 * LENGTH(body); i++)
-        OK(PUSH(steps, body[i % LENGTH(body)]));
-    fold_steps(&steps, 16, &rows);
+        OK(PUSH(events, body[i % LENGTH(body)]));
+    fold_events(&events, 16, &rows);
     CHECK(rows.count == 4 && rows.items[0].count == 10000 && rows.items[2].count == 2);
 }
 

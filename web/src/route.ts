@@ -27,7 +27,7 @@ function currentRoute(): Route {
   return { page: page || "overview", query: new URLSearchParams(query) };
 }
 
-/** Changes the address without adding a step to the history. */
+/** Changes the address without adding an entry to the history. */
 export function replaceRoute(link: string) {
   history.replaceState(null, "", link);
   dispatchEvent(new Event("hashchange"));

@@ -67,7 +67,7 @@ static void read_section(struct db *db, struct view *view, int side,
     bool is_total = !section->subject;
     char kind[] = {section->kind, '\0'};
     sqlite3_stmt *row = view_query(view, section->sql);
-    while (db_step(view->db, row))
+    while (db_next_row(view->db, row))
         DB_RUN(db, "INSERT INTO figures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
                INT(side), TEXT(is_total ? "totals" : section->name), TEXT(kind),
                TEXT(is_total ? section->name : db_column_text(row, 0)),

@@ -82,7 +82,7 @@ static uint64_t explain(struct view *view, const struct rule *rule,
     sqlite3_bind_text(row, 4, section, -1, SQLITE_STATIC);
     sqlite3_bind_text(row, 5, id, -1, SQLITE_STATIC);
     uint64_t count = 0;
-    for (; db_step(view->db, row); count++) {
+    for (; db_next_row(view->db, row); count++) {
         text_clear(&text);
         text_append_safe(&text, db_column_text(row, 0));
         if (count < MOST_EXPLAINED && view->stream)

@@ -18,14 +18,14 @@ static const char shortfalls_sql[] =
 
 void diff_read_unknowns(struct db *db, struct view *view, int side) {
     sqlite3_stmt *row = view_query(view, shortfalls_sql);
-    while (db_step(view->db, row))
+    while (db_next_row(view->db, row))
         DB_RUN(db, "INSERT INTO shortfalls VALUES (?, ?, ?, ?)", INT(side),
                TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)), INT(db_column(row, 2)));
     sqlite3_finalize(row);
     row =
         view_query(view, "SELECT symbol, brief(name), module NOTNULL FROM functions"
                          " WHERE key = symbol AND (module ISNULL OR matches(name, symbol, file))");
-    while (db_step(view->db, row))
+    while (db_next_row(view->db, row))
         DB_RUN(db, "INSERT OR IGNORE INTO code VALUES (?, ?, ?, ?)", INT(side),
                TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)), INT(db_column(row, 2)));
     sqlite3_finalize(row);

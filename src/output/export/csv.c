@@ -133,7 +133,7 @@ llscope_error *export_csv(struct exporter *exporter) {
     sqlite3_stmt *row = view_query(&exporter->view, table->sql);
     add_row(&line, row, true);
     uint64_t rows = exporter->options.top ? exporter->options.top : UINT64_MAX;
-    for (; rows && db_step(db, row); rows--) {
+    for (; rows && db_next_row(db, row); rows--) {
         add_row(&line, row, false);
         db_fail(db, export_flush(exporter, &line));
     }

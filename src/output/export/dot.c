@@ -63,7 +63,7 @@ static llscope_error *choose_nodes(struct drawing *out) {
     struct view *view = &out->exporter->view;
     sqlite3_stmt *row =
         view_query(view, "SELECT id FROM functions WHERE id > 0 AND matches(name, symbol, file)");
-    while (db_step(view->db, row))
+    while (db_next_row(view->db, row))
         if (out->graph.functions.items[db_column(row, 0)].total[out->metric])
             db_fail(view->db, PUSH(out->nodes, (uint32_t)db_column(row, 0)));
     sqlite3_finalize(row);
@@ -107,7 +107,7 @@ static int heaviest_first(const void *a, const void *b) {
 }
 
 static llscope_error *gather_arrows(struct drawing *out) {
-    SCOPED_MAP struct map places = {0};
+    SCOPED_MAP struct map numbers = {0};
     uint64_t calls = 0;
     FOR_EACH (edge, out->graph.edges) {
         calls += edge->count;
@@ -116,13 +116,13 @@ static llscope_error *gather_arrows(struct drawing *out) {
         if (!caller || (distant && edge->recursive))
             continue;
         struct arrow fresh = {caller, edge->callee, .distant = distant};
-        uint64_t *place = map_slot(&places, arrow_key(&fresh));
-        if (!place)
+        uint64_t *number = map_slot(&numbers, arrow_key(&fresh));
+        if (!number)
             return error_no_memory();
-        if (!*place)
+        if (!*number)
             TRY(PUSH(out->arrows, fresh));
-        *place = *place ? *place : out->arrows.count;
-        struct arrow *arrow = &out->arrows.items[*place - 1];
+        *number = *number ? *number : out->arrows.count;
+        struct arrow *arrow = &out->arrows.items[*number - 1];
         arrow->count += edge->count;
         arrow->share += edge->share[out->metric];
         arrow->indirect |= edge->indirect;

@@ -54,7 +54,7 @@ static llscope_error *load_edges(struct graph *graph, struct db *db) {
 
 static llscope_error *load_costs(struct graph *graph, struct view *view, enum metric metric) {
     sqlite3_stmt *row = view_query(view, metric_kinds[metric].costs);
-    while (db_step(view->db, row)) {
+    while (db_next_row(view->db, row)) {
         struct graph_cost cost = {id_in(row, 0, graph->functions.count),
                                   id_in(row, 1, graph->locations.count), metric, db_column(row, 2)};
         graph->functions.items[cost.function].own[metric] += cost.amount;

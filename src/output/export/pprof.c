@@ -7,7 +7,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { MAPPING = 1, GZIP_WINDOW = 15 + 16, FLUSH_BYTES = 1 << 16 };
+enum { MAPPING = 1, GZIP_BITS = 15 + 16, FLUSH_BYTES = 1 << 16 };
 
 // Numbers things from 1, by a text that describes them.
 struct numbering {
@@ -173,7 +173,7 @@ llscope_error *export_pprof(struct exporter *exporter) {
     SCOPED(pprof_free) struct pprof out = {exporter};
     SCOPED(stacks_free) struct stacks stacks = {exporter, take_stack, &out};
     TRY(stacks_load(&stacks));
-    if (deflateInit2(&out.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
+    if (deflateInit2(&out.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_BITS, 8,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return error_no_memory();
     write_header(&out);

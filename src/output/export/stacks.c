@@ -109,12 +109,12 @@ static name_id name_in(struct stacks *stacks, sqlite3_stmt *row, int column) {
 
 static llscope_error *walk_samples(struct stacks *stacks) {
     struct db *db = stacks->exporter->view.db;
-    SCOPED_ARRAY ARRAY(struct stack_frame) places = {0};
+    SCOPED_ARRAY ARRAY(struct stack_frame) sampled_frames = {0};
     DB_FOR (row, db,
             "SELECT position, " FRAME_LABEL ", symbol, file, line, kind = 'inlined'"
             " FROM trace_frames WHERE trace ISNULL AND position >= 0") {
-        TRY(EXTEND(places, db_column(row, 0) + 1));
-        places.items[db_column(row, 0)] = (struct stack_frame){
+        TRY(EXTEND(sampled_frames, db_column(row, 0) + 1));
+        sampled_frames.items[db_column(row, 0)] = (struct stack_frame){
             name_in(stacks, row, 1), name_in(stacks, row, 2), name_in(stacks, row, 3),
             (uint32_t)db_column(row, 4), db_column(row, 5)};
     }
@@ -125,8 +125,8 @@ static llscope_error *walk_samples(struct stacks *stacks) {
                 " SELECT n.* FROM walk JOIN sample_stacks n ON n.id = walk.parent"
                 " AND n.id < walk.id) SELECT frame FROM walk",
                 INT(db_column(sample, 0)))
-            if (db_column(row, 0) < places.count)
-                TRY(PUSH(stacks->frames, places.items[db_column(row, 0)]));
+            if (db_column(row, 0) < sampled_frames.count)
+                TRY(PUSH(stacks->frames, sampled_frames.items[db_column(row, 0)]));
         if (!stacks->frames.count)
             TRY(push_label(stacks, "[llscope]"));
         TRY(stacks->take(stacks, METRIC_CPU, db_column(sample, 1)));

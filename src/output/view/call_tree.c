@@ -6,7 +6,7 @@ struct branch {
     uint64_t count;
     uint64_t weight; // the wanted calls here and below, and 1 for each wanted branch
     uint32_t depth;
-    bool counted, placed, unfolds, shown;
+    bool counted, attached, unfolds, shown;
 };
 
 struct node {
@@ -20,7 +20,7 @@ struct tree {
     struct names names;
     ARRAY(struct node) nodes; // by function
     ARRAY(struct branch) branches;
-    index_array heap, order; // of branches: those yet to place, and those placed
+    index_array heap, order; // of branches: those yet to attach, and those attached
     uint64_t hidden;
 };
 
@@ -111,7 +111,7 @@ static llscope_error *grow(struct tree *tree) {
         uint32_t index = heap_take(tree);
         struct branch *branch = &tree->branches.items[index];
         struct node *callee = &tree->nodes.items[branch->callee];
-        branch->placed = true;
+        branch->attached = true;
         TRY(PUSH(tree->order, index));
         branch->unfolds = !callee->reached && branch->depth + 1 != levels;
         callee->reached |= branch->unfolds;
@@ -123,7 +123,7 @@ static llscope_error *grow(struct tree *tree) {
     return NULL;
 }
 
-static llscope_error *place_branches(struct tree *tree) {
+static llscope_error *attach_branches(struct tree *tree) {
     const struct view *view = tree->view;
     uint32_t end = tree->nodes.items[0].end;
     uint32_t i = 0;
@@ -165,7 +165,7 @@ static int compare_callers(const void *left, const void *right) {
 static void choose_rows(struct tree *tree, uint64_t rows) {
     SORT(tree->branches, compare_weights);
     FOR_EACH (branch, tree->branches) {
-        bool wanted = branch->placed && branch->weight;
+        bool wanted = branch->attached && branch->weight;
         branch->shown = wanted && rows;
         rows -= branch->shown;
         tree->hidden += wanted && !branch->shown;
@@ -245,7 +245,7 @@ static llscope_error *print_tree(struct view *view, uint64_t default_rows) {
     SCOPED(tree_free) struct tree tree = {view};
     TRY(load_nodes(&tree));
     TRY(load_branches(&tree));
-    TRY(place_branches(&tree));
+    TRY(attach_branches(&tree));
     choose_rows(&tree, view->options.top ? view->options.top : default_rows);
     if (view->options.json)
         return print_rows(&tree);

@@ -43,7 +43,7 @@ static void make_room(struct folder *folder) {
 }
 
 static llscope_error *add_item(struct folder *folder, struct fold_row row) {
-    if (folder->rows.count >= folder->window)
+    if (folder->rows.count >= folder->most_rows)
         make_room(folder);
     row.depth = folder->frames.count;
     row.count = 1;

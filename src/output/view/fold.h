@@ -33,7 +33,7 @@ struct fold_frame {
 struct folder {
     void (*print)(void *user, const struct fold_row *row);
     void *user;
-    uint32_t window; // rows held at most
+    uint32_t most_rows; // that are held at once
     ARRAY(struct fold_row) rows;
     index_array items; // the first row of each child of the open calls, open or not
     ARRAY(struct fold_frame) frames;

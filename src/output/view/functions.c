@@ -138,7 +138,7 @@ static void sql_bar(sqlite3_context *context, int count, sqlite3_value **values)
     give(context, &text);
 }
 
-static void histogram_step(sqlite3_context *context, int count, sqlite3_value **values) {
+static void histogram_add(sqlite3_context *context, int count, sqlite3_value **values) {
     (void)count;
     int64_t *bins = sqlite3_aggregate_context(context, BIN_COLD * sizeof *bins);
     int64_t bin = sqlite3_value_int64(values[0]);
@@ -171,18 +171,18 @@ static void histogram_finish(sqlite3_context *context) {
     give(context, &text);
 }
 
-static llscope_error *load_steps(struct view *view) {
-    TRY(EXTEND(view->steps, (size_t)DB_NUMBER(view->db, "SELECT count(*) FROM functions") + 1));
+static llscope_error *load_links(struct view *view) {
+    TRY(EXTEND(view->links, (size_t)DB_NUMBER(view->db, "SELECT count(*) FROM functions") + 1));
     text_append(&view->path_names, "", 1);
     DB_FOR (row, view->db,
             "SELECT id, next, name, key FROM functions JOIN bounds ON function = id") {
-        if (db_column(row, 0) >= view->steps.count || db_column(row, 1) >= view->steps.count)
+        if (db_column(row, 0) >= view->links.count || db_column(row, 1) >= view->links.count)
             continue;
-        struct path_step *step = &view->steps.items[db_column(row, 0)];
-        step->next = (uint32_t)db_column(row, 1);
-        step->name = view->path_names.length;
+        struct path_link *link = &view->links.items[db_column(row, 0)];
+        link->next = (uint32_t)db_column(row, 1);
+        link->name = view->path_names.length;
         text_append(&view->path_names, db_column_text(row, 2), strlen(db_column_text(row, 2)) + 1);
-        step->key = view->path_names.length;
+        link->key = view->path_names.length;
         text_append(&view->path_names, db_column_text(row, 3), strlen(db_column_text(row, 3)) + 1);
     }
     return text_check(&view->path_names);
@@ -193,20 +193,20 @@ static llscope_error *load_steps(struct view *view) {
 static void sql_deepest_path(sqlite3_context *context, int count, sqlite3_value **values) {
     (void)count;
     struct view *view = sqlite3_user_data(context);
-    if (!view->steps.count)
-        db_fail(view->db, load_steps(view));
+    if (!view->links.count)
+        db_fail(view->db, load_links(view));
     const char *form = (const char *)sqlite3_value_text(values[1]);
     uint64_t at = (uint64_t)sqlite3_value_int64(values[0]);
-    uint64_t limit = MIN_OF((uint64_t)sqlite3_value_int64(values[2]), view->steps.count);
-    if (view->db->error || !form || at >= view->steps.count)
+    uint64_t limit = MIN_OF((uint64_t)sqlite3_value_int64(values[2]), view->links.count);
+    if (view->db->error || !form || at >= view->links.count)
         return;
     bool plain = equal(form, "text");
     bool listed = !equal(form, "cut");
     struct text text = {0};
     text_add(&text, plain ? "" : "[");
-    for (uint64_t length = 0; at && length < limit; length++, at = view->steps.items[at].next) {
-        const struct path_step *step = &view->steps.items[at];
-        const char *name = view->path_names.bytes + (form[0] == 'i' ? step->key : step->name);
+    for (uint64_t length = 0; at && length < limit; length++, at = view->links.items[at].next) {
+        const struct path_link *link = &view->links.items[at];
+        const char *name = view->path_names.bytes + (form[0] == 'i' ? link->key : link->name);
         if (listed && length)
             text_add(&text, plain ? " → " : ",");
         if (listed)
@@ -235,7 +235,7 @@ void view_add_functions(struct view *view, bool add) {
     const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
     sqlite3 *handle = view->db->handle;
     int code = sqlite3_create_function(handle, "histogram", 2, flags, view, NULL,
-                                       add ? histogram_step : NULL, add ? histogram_finish : NULL);
+                                       add ? histogram_add : NULL, add ? histogram_finish : NULL);
     for (size_t i = 0; i < LENGTH(functions); i++)
         code |= sqlite3_create_function(handle, functions[i].name, functions[i].arguments, flags,
                                         view, add ? functions[i].function : NULL, NULL, NULL);

@@ -31,7 +31,7 @@ static void flush(struct view *view, struct text *out) {
 void json_fields(struct view *view, const char *sql) {
     SCOPED_TEXT struct text out = {0};
     sqlite3_stmt *row = view_query(view, sql);
-    for (int i = 0, count = db_step(view->db, row) ? sqlite3_column_count(row) : 0; i < count;
+    for (int i = 0, count = db_next_row(view->db, row) ? sqlite3_column_count(row) : 0; i < count;
          i++) {
         start_key(view, &out);
         json_append_field(&out, row, i);
@@ -45,7 +45,7 @@ static void print_rows(struct view *view, const char *key, const char *sql, uint
     sqlite3_stmt *row = view_query(view, sql);
     start_key(view, &out);
     text_printf(&out, "\"%s\": [", key);
-    for (uint64_t count = 0; (!limit || count < limit) && db_step(view->db, row); count++) {
+    for (uint64_t count = 0; (!limit || count < limit) && db_next_row(view->db, row); count++) {
         text_add(&out, count ? ",\n  {" : "\n  {");
         for (int i = 0; i < sqlite3_column_count(row); i++) {
             text_add(&out, i ? ", " : "");

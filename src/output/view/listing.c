@@ -13,9 +13,9 @@
     "(SELECT site, group_concat(printf('%s (%s)', text, iif(share < 0.005, '<1%',"                 \
     "  printf('%.0f%%', 100 * share))), ', ') || iif(parts > " limit ", ', …', '') AS text"        \
     " FROM (SELECT * FROM (SELECT *, 1.0 * count / sum(count) OVER same AS share,"                 \
-    "   count(*) OVER same AS parts, row_number() OVER (same ORDER BY count DESC) AS place"        \
+    "   count(*) OVER same AS parts, row_number() OVER (same ORDER BY count DESC) AS rank"         \
     "   FROM (" rows ") WINDOW same AS (PARTITION BY site))"                                       \
-    "  WHERE place <= " limit " ORDER BY site, position) GROUP BY site)"
+    "  WHERE rank <= " limit " ORDER BY site, position) GROUP BY site)"
 
 #define TARGET_ROWS                                                                                \
     "SELECT site, brief(name) || ' ' || show('#', sum(count)) AS text, sum(count) AS count,"       \
@@ -156,7 +156,7 @@ static void print_instruction(struct listing *listing, sqlite3_stmt *row) {
     while (listing->has_remark && PAIR_KEY(db_column(remark, 0), db_column(remark, 1)) <=
                                       PAIR_KEY(db_column(row, 0), db_column(row, 1))) {
         put(listing, "", TONE_BOLD, "      ↳ ", db_column_text(remark, 2));
-        listing->has_remark = db_step(listing->view->db, remark);
+        listing->has_remark = db_next_row(listing->view->db, remark);
     }
 }
 
@@ -183,7 +183,7 @@ static bool print_listing(struct view *view, uint32_t function, size_t margin_wi
         text_heading(view,
                      has_counts(view) ? "IR, with the times that each block was entered" : "IR");
         listing.remarks = view_query(view, remarks_sql);
-        listing.has_remark = db_step(view->db, listing.remarks);
+        listing.has_remark = db_next_row(view->db, listing.remarks);
     }
     put(&listing, "", TONE_PLAIN, "", text_string(&definition));
     DB_FOR (row, view->db, instructions_sql, INT(function), INT(counts))

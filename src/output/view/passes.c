@@ -211,7 +211,7 @@ static void print_pairs(struct view *view) {
     text_clear(&sql);
     text_printf(&sql, "%sSELECT count(*) FROM listed", listed_pairs);
     sqlite3_stmt *row = view_query(view, checked(view, &sql));
-    uint64_t count = db_step(view->db, row) ? db_column(row, 0) : 0;
+    uint64_t count = db_next_row(view->db, row) ? db_column(row, 0) : 0;
     sqlite3_finalize(row);
     char more[80];
     snprintf(more, sizeof more, "… and %lu more (--top N, --filter REGEX)", count - rows);

@@ -57,7 +57,7 @@ struct cursor {
 static void append_rows(struct view *view, struct text *json, struct cursor *cursor,
                         uint64_t function) {
     for (bool first = true; cursor->has_row && db_column(cursor->row, 0) <= function;
-         cursor->has_row = db_step(view->db, cursor->row)) {
+         cursor->has_row = db_next_row(view->db, cursor->row)) {
         if (db_column(cursor->row, 0) < function)
             continue;
         text_add(json, first ? "{" : ",{");
@@ -85,7 +85,7 @@ void report_put_functions(struct view *view) {
     struct cursor cursors[LENGTH(details)];
     for (size_t i = 0; i < LENGTH(details); i++) {
         cursors[i].row = view_query(view, details[i].sql);
-        cursors[i].has_row = db_step(view->db, cursors[i].row);
+        cursors[i].has_row = db_next_row(view->db, cursors[i].row);
     }
     SCOPED_TEXT struct text json = {0};
     uint64_t first = 0;

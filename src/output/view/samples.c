@@ -88,7 +88,7 @@ static llscope_error *gather_folded(struct view *view, struct names *stacks, str
                    "SELECT level, label, kind = 'inlined', library ISNULL AND name NOTNULL, cpu_ns,"
                    " matches(label, file) FROM paths JOIN stacks ON id = stack"
                    " ORDER BY stack, level DESC");
-    while (db_step(view->db, row)) {
+    while (db_next_row(view->db, row)) {
         const char *suffix = db_column(row, 2) ? "_[i]" : db_column(row, 3) ? "_[j]" : "";
         append_folded_frame(&line, db_column_text(row, 1), suffix);
         matched |= db_column(row, 5);

@@ -22,16 +22,16 @@ static llscope_error *add_lines(struct source_cache *cache, const char *text) {
 const char *view_source_line(struct view *view, const char *file, uint64_t line) {
     struct source_cache *cache = &view->sources;
     uint64_t key = names_intern(&cache->files, file) + 1UL;
-    uint64_t place = map_get(&cache->by_file, key);
-    if (!place) {
+    uint64_t range = map_get(&cache->by_file, key);
+    if (!range) {
         uint32_t first = cache->lines.count;
         DB_FOR (row, view->db, "SELECT text FROM sources WHERE file = ?", TEXT(file))
             db_fail(view->db, add_lines(cache, db_column_text(row, 0)));
-        place = PAIR_KEY(first + 1, cache->lines.count - first);
-        db_fail(view->db, map_put(&cache->by_file, key, place));
+        range = PAIR_KEY(first + 1, cache->lines.count - first);
+        db_fail(view->db, map_put(&cache->by_file, key, range));
         db_fail(view->db, text_check(&cache->files.text));
     }
-    if (view->db->error || !line || line > (uint32_t)place)
+    if (view->db->error || !line || line > (uint32_t)range)
         return NULL;
-    return cache->text.bytes + cache->lines.items[(place >> 32) + line - 2];
+    return cache->text.bytes + cache->lines.items[(range >> 32) + line - 2];
 }

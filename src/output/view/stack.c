@@ -101,7 +101,7 @@ static void print_text(struct view *view) {
     " 'block', s.block, 'instruction', s.instruction"
 
 // Whole paths for every function of a long chain would be quadratic, so in a large program only the
-// deepest function has more than the first steps.
+// deepest function has more than the first functions.
 #define PATH_LIMIT                                                                                 \
     "iif(known_bytes = (SELECT max(known_bytes) FROM bounds) AND NOT called, -1,"                  \
     " (SELECT max(16, 4000000 / count(*)) FROM frames))"
@@ -173,7 +173,7 @@ static void print_frames(struct view *view) {
         view, "SELECT f.id, f.name || coalesce('  ' || " FUNCTION_PLACE ", '')" STACK_ROWS
               "WHERE frame_bytes NOTNULL AND" STACK_FILTER "ORDER BY {order}");
     uint64_t rows = view->options.top ? view->options.top : view->default_rows;
-    for (; rows && db_step(view->db, function); rows--)
+    for (; rows && db_next_row(view->db, function); rows--)
         print_frame(view, function);
     sqlite3_finalize(function);
 }

@@ -42,7 +42,7 @@ static uint64_t explain(struct view *view, const char *sql, uint64_t limit) {
     sqlite3_bind_int64(row, 1, (int64_t)MIN_OF(limit, INT64_MAX));
     sqlite3_bind_int(row, 2, view->has_filter);
     uint64_t count = 0;
-    for (; db_step(view->db, row); count++) {
+    for (; db_next_row(view->db, row); count++) {
         if (count >= MOST_EXPLAINED || !view->stream)
             continue;
         SCOPED_TEXT struct text line = {0};

@@ -14,7 +14,7 @@ static void print_stack_usage(struct view *view) {
         " iif(NOT dynamic, 'static', iif(bounded, 'dynamic,bounded', 'dynamic'))" STACK_ROWS
         "LEFT JOIN growth ON growth.function = f.id WHERE" STACK_FILTER
         "ORDER BY f.module, f.file, f.line, f.id");
-    while (db_step(view->db, row)) {
+    while (db_next_row(view->db, row)) {
         text_clear(&line);
         text_append_safe(&line, db_column_text(row, 0));
         fprintf(view->stream, "%s\t%lu\t%s\n", text_string(&line), db_column(row, 1),
@@ -54,7 +54,7 @@ static void print_assumptions(struct view *view) {
               " AND (g.kind != 'indirect' OR g.site NOTNULL)"
               " GROUP BY g.kind, a.id, 5 ORDER BY 1, 2");
     SCOPED_TEXT struct text line = {0};
-    while (db_step(view->db, row)) {
+    while (db_next_row(view->db, row)) {
         text_clear(&line);
         text_printf(&line, "# %s ", db_column_text(row, 0));
         assumptions_append_word(&line, db_column_text(row, 1));

@@ -97,7 +97,7 @@ static void read_table(struct view *view, const char *sql, uint64_t limit, struc
         text_add(&table->cells, name ? name + 1 : "");
         end_cell(table, i, start);
     }
-    while (db_step(view->db, row)) {
+    while (db_next_row(view->db, row)) {
         bool shown = table->rows < limit;
         for (int i = 0; shown && i < table->column_count; i++)
             add_cell(table, row, i);
@@ -235,7 +235,7 @@ void text_append_indent(struct text *text, uint64_t level) {
 
 void text_lines(struct view *view, const char *sql) {
     sqlite3_stmt *row = view_query(view, sql);
-    while (db_step(view->db, row))
+    while (db_next_row(view->db, row))
         if (!db_column_is_null(row, 0))
             text_paragraph(view, db_column_text(row, 0));
     sqlite3_finalize(row);

@@ -8,7 +8,7 @@ enum { HELD_ROWS = 1 << 15, SHADOW_BYTES = 256 << 20 };
 
 // One thread's walk.
 struct walk {
-    struct tracer *tracer;
+    struct trace_printer *printer;
     struct event_reader reader;
     struct next_uses next_uses;
     struct folder folder;
@@ -25,11 +25,11 @@ static void walk_free(struct walk *walk) {
     array_free(&walk->tail_calls);
 }
 
-static void tracer_free(struct tracer *tracer) {
-    trace_names_free(&tracer->names);
-    map_free(&tracer->entered);
-    text_free(&tracer->line);
-    text_free(&tracer->margin);
+static void printer_free(struct trace_printer *printer) {
+    trace_names_free(&printer->names);
+    map_free(&printer->entered);
+    text_free(&printer->line);
+    text_free(&printer->margin);
 }
 
 static bool picks_memory(const llscope_view_options *options) {
@@ -37,8 +37,8 @@ static bool picks_memory(const llscope_view_options *options) {
 }
 
 static bool is_wanted_call(struct walk *walk, const struct event *event) {
-    const struct view *view = walk->tracer->view;
-    struct trace_name edge = trace_name_of_edge(&walk->tracer->names, event->edge, 0);
+    const struct view *view = walk->printer->view;
+    struct trace_name edge = trace_name_of_edge(&walk->printer->names, event->edge, 0);
     if (view->from && !walk->inside) {
         if (event->kind != TRACED_CALL || edge.function != view->from)
             return false;
@@ -52,9 +52,9 @@ static bool is_wanted_call(struct walk *walk, const struct event *event) {
 }
 
 static bool is_wanted_access(struct walk *walk, const struct event *event) {
-    const struct view *view = walk->tracer->view;
+    const struct view *view = walk->printer->view;
     const llscope_view_options *options = &view->options;
-    struct trace_names *names = &walk->tracer->names;
+    struct trace_names *names = &walk->printer->names;
     if ((view->from && !walk->inside) ||
         (options->depth && event->depth - walk->base_depth > options->depth))
         return false;
@@ -76,8 +76,8 @@ static llscope_error *follow_tail_calls(struct walk *walk, const struct event *e
 }
 
 static llscope_error *take(struct walk *walk, const struct event *event) {
-    struct tracer *tracer = walk->tracer;
-    struct view *view = tracer->view;
+    struct trace_printer *printer = walk->printer;
+    struct view *view = printer->view;
     bool is_call = event->kind <= TRACED_RETURN;
     bool abandoned = false;
     if (is_call)
@@ -86,33 +86,34 @@ static llscope_error *take(struct walk *walk, const struct event *event) {
         return NULL;
     uint64_t next = 0;
     if (!is_call && !walk->next_uses.passes)
-        TRY(next_uses_compute(&walk->next_uses, view->db, tracer->thread, SHADOW_BYTES));
+        TRY(next_uses_compute(&walk->next_uses, view->db, printer->thread, SHADOW_BYTES));
     if (!is_call)
         TRY(next_uses_get(&walk->next_uses, event->seq, &next));
     if (view->options.json) {
-        trace_print_json(tracer, event, next);
+        trace_print_json(printer, event, next);
         return NULL;
     }
     if (!walk->started)
-        trace_print_heading(tracer);
+        trace_print_heading(printer);
     walk->started = true;
     if (!is_call)
         return fold_access(&walk->folder, event, next);
     if (event->kind == TRACED_RETURN)
         return fold_return(&walk->folder, event, abandoned);
     return fold_call(&walk->folder, event,
-                     trace_name_of_edge(&tracer->names, event->edge, event->flags).words);
+                     trace_name_of_edge(&printer->names, event->edge, event->flags).words);
 }
 
-static llscope_error *print_thread(struct tracer *tracer) {
+static llscope_error *print_thread(struct trace_printer *printer) {
     SCOPED(walk_free)
-    struct walk walk = {
-        tracer, {tracer->view->db, tracer->thread}, .folder = {trace_print_row, tracer, HELD_ROWS}};
+    struct walk walk = {printer,
+                        {printer->view->db, printer->thread},
+                        .folder = {trace_print_row, printer, HELD_ROWS}};
     const struct event *event = NULL;
-    while (tracer->lines_left && (event = event_reader_next(&walk.reader))) {
+    while (printer->lines_left && (event = event_reader_next(&walk.reader))) {
         TRY(take(&walk, event));
-        if (event->seq % BLOCK_EVENTS == 0 && ferror(tracer->view->stream))
-            tracer->lines_left = 0;
+        if (event->seq % BLOCK_EVENTS == 0 && ferror(printer->view->stream))
+            printer->lines_left = 0;
     }
     fold_flush(&walk.folder);
     return NULL;
@@ -125,16 +126,16 @@ static llscope_error *lacks(const char *what, const char *kind) {
         kind, kind);
 }
 
-static llscope_error *check_request(struct tracer *tracer) {
-    struct view *view = tracer->view;
+static llscope_error *check_request(struct trace_printer *printer) {
+    struct view *view = printer->view;
     const llscope_view_options *options = &view->options;
-    if (!tracer->has_calls && !tracer->has_memory)
+    if (!printer->has_calls && !printer->has_memory)
         return error_new(LLSCOPE_ERROR_NOT_FOUND,
                          "this profile has no trace; make one with `llscope run --trace=calls` or "
                          "--trace=memory");
-    if (!tracer->has_calls && (view->from || options->depth || options->bodies))
+    if (!printer->has_calls && (view->from || options->depth || options->bodies))
         return lacks("--from, --depth and --bodies need", "calls");
-    if (!tracer->has_memory && picks_memory(options))
+    if (!printer->has_memory && picks_memory(options))
         return lacks("--object and --range need", "memory");
     if (options->one_thread && !DB_NUMBER(view->db,
                                           "SELECT 1 FROM threads WHERE id = ?1 UNION ALL"
@@ -142,10 +143,10 @@ static llscope_error *check_request(struct tracer *tracer) {
                                           INT(options->thread)))
         return error_new(LLSCOPE_ERROR_NOT_FOUND, "there is no thread %u; the last is %ld",
                          options->thread, DB_NUMBER(view->db, "SELECT max(id) FROM threads"));
-    return trace_names_check_object(&tracer->names);
+    return trace_names_check_object(&printer->names);
 }
 
-// This comes first, since few read a trace to its end. JSON has no place for notes.
+// This comes first, since few read a trace to its end. JSON has no room for notes.
 static void print_warnings(struct view *view) {
     SCOPED_TEXT struct text words = {0};
     DB_FOR (row, view->db,
@@ -166,16 +167,17 @@ static void print_warnings(struct view *view) {
 
 static llscope_error *print_threads(struct view *view) {
     const llscope_view_options *options = &view->options;
-    SCOPED(tracer_free)
-    struct tracer tracer = {view,
-                            {view},
-                            .has_calls = view_fact(view, "trace_calls"),
-                            .has_memory = view_fact(view, "trace_memory"),
-                            .tick_femtoseconds = view_number_fact(view, "tick_femtoseconds"),
-                            .lines_left = options->top ? options->top : UINT64_MAX};
-    TRY(check_request(&tracer));
+    SCOPED(printer_free)
+    struct trace_printer printer = {view,
+                                    {view},
+                                    .has_calls = view_fact(view, "trace_calls"),
+                                    .has_memory = view_fact(view, "trace_memory"),
+                                    .tick_femtoseconds =
+                                        view_number_fact(view, "tick_femtoseconds"),
+                                    .lines_left = options->top ? options->top : UINT64_MAX};
+    TRY(check_request(&printer));
     print_warnings(view);
-    uint64_t lines = tracer.lines_left;
+    uint64_t lines = printer.lines_left;
     SCOPED_ARRAY index_array threads = {0};
     DB_FOR (
         row, view->db,
@@ -183,14 +185,14 @@ static llscope_error *print_threads(struct view *view) {
         INT_IF(options->one_thread, options->thread))
         TRY(PUSH(threads, (uint32_t)db_column(row, 0)));
     FOR_EACH (thread, threads) {
-        tracer.thread = *thread;
-        TRY(print_thread(&tracer));
+        printer.thread = *thread;
+        TRY(print_thread(&printer));
     }
     if (options->json || view->db->error)
         return NULL;
-    if (tracer.lines_left == lines)
+    if (printer.lines_left == lines)
         text_paragraph(view, "No events to show.");
-    else if (tracer.lines_left && view_fact(view, "trace_cut"))
+    else if (printer.lines_left && view_fact(view, "trace_cut"))
         text_paragraph(view, "The trace was cut here; the run went on.");
     return NULL;
 }

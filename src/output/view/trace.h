@@ -4,7 +4,7 @@
 #include "output/view/fold.h"
 #include "output/view/trace_names.h"
 
-struct tracer {
+struct trace_printer {
     struct view *view;
     struct trace_names names;
     uint32_t thread;
@@ -16,7 +16,7 @@ struct tracer {
 };
 
 // `next` is 0 for none.
-void trace_print_json(struct tracer *tracer, const struct event *event, uint64_t next);
-void trace_print_heading(struct tracer *tracer);
-// A folder's printer, for a tracer.
+void trace_print_json(struct trace_printer *printer, const struct event *event, uint64_t next);
+void trace_print_heading(struct trace_printer *printer);
+// What a folder calls for each row. `user` is a trace_printer.
 void trace_print_row(void *user, const struct fold_row *row);

@@ -59,7 +59,7 @@ llscope_error *view_close(struct view *view) {
     view_add_functions(view, false);
     if (view->has_filter)
         regfree(&view->filter);
-    array_free(&view->steps);
+    array_free(&view->links);
     text_free(&view->path_names);
     source_cache_free(&view->sources);
     if (view->stream && (fflush(view->stream) != 0 || ferror(view->stream)))

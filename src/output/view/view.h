@@ -17,7 +17,7 @@ struct sort_key {
     const char *name, *order;
 };
 
-struct path_step {
+struct path_link {
     uint32_t next;
     size_t name, key; // offsets in view.path_names
 };
@@ -42,7 +42,7 @@ struct view {
     size_t text_failures;          // before it was opened
     bool printed;                  // something came before
     bool json_open;                // the outer object has a key already
-    ARRAY(struct path_step) steps; // by function, loaded at the first use
+    ARRAY(struct path_link) links; // by function, loaded at the first use
     struct text path_names;
     uint32_t function, caller, callee, from; // those that the options name, or 0
     struct source_cache sources;

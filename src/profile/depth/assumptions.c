@@ -199,16 +199,16 @@ static llscope_error *read_line(llscope_assumptions *assumptions, const char **c
 llscope_error *llscope_assumptions_add(llscope_assumptions *assumptions, const char *lines,
                                        const char *origin) {
     REQUIRE(assumptions && lines && origin);
-    SCOPED_TEXT struct text place = {0};
+    SCOPED_TEXT struct text where = {0};
     bool several = strpbrk(lines, "\r\n");
     const char *at = skip_byte_order_mark(lines);
     for (unsigned line = 1; *at; line++) {
-        text_clear(&place);
-        text_add(&place, origin);
+        text_clear(&where);
+        text_add(&where, origin);
         if (several)
-            text_printf(&place, ":%u", line);
-        TRY(text_check(&place));
-        TRY(error_about(text_string(&place), read_line(assumptions, &at, text_string(&place))));
+            text_printf(&where, ":%u", line);
+        TRY(text_check(&where));
+        TRY(error_about(text_string(&where), read_line(assumptions, &at, text_string(&where))));
         at += starts_with(at, "\r\n") ? 2 : *at != '\0';
     }
     return NULL;

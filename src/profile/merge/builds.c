@@ -62,7 +62,7 @@ static llscope_error *match_modules(struct merger *merger) {
     for (size_t i = 0; i < LENGTH(pairings); i++)
         db_script(db, pairings[i]);
     TRY(files_match(merger));
-    // Either may lack modules of the other, but not have another in the place of one.
+    // Either may lack modules of the other, but not have another instead of one.
     DB_FOR (row, db, replaced_modules)
         return mismatch(merger, db_column(row, 0), db_column_text(row, 1));
     DB_FOR (row, db,

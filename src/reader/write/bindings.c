@@ -8,7 +8,7 @@ struct definition {
 
 struct definitions {
     struct names symbols;
-    struct map newest; // from a symbol to 1 + its place in the list
+    struct map newest; // from a symbol to 1 + its index in the list
     ARRAY(struct definition) list;
 };
 
@@ -81,10 +81,10 @@ llscope_error *find_bindings(const struct recording *recording, struct map *bind
             const struct definition *chosen =
                 choose(&definitions, newest, *image, image_import(*image, symbol));
             *unresolved += !chosen;
-            uint64_t place = PAIR_KEY(unit->header.number, row);
+            uint64_t reference = PAIR_KEY(unit->header.number, row);
             // Without an answer the call stays with the declaration, as one of unseen code.
-            TRY(map_put(bindings, place,
-                        chosen ? PAIR_KEY(chosen->image->unit, chosen->row) : place));
+            TRY(map_put(bindings, reference,
+                        chosen ? PAIR_KEY(chosen->image->unit, chosen->row) : reference));
         }
     }
     return NULL;

@@ -53,19 +53,19 @@ static llscope_error *bind_unit(struct binder *binder, const scope *files,
                                 const struct image *image, const struct unit *unit) {
     FOR_ROWS (function, unit->functions) {
         bool defined = function->flags & FUNCTION_DEFINED;
-        uint64_t place = PAIR_KEY(unit->header.number, ROW_OF(function, unit->functions));
+        uint64_t reference = PAIR_KEY(unit->header.number, ROW_OF(function, unit->functions));
         if ((function->flags & FUNCTION_LOCAL) || (defined && !(function->flags & FUNCTION_WEAK)) ||
-            map_get(&binder->conflicts, place))
+            map_get(&binder->conflicts, reference))
             continue;
         const char *symbol = unit_name(unit, function->symbol);
         uint64_t target = look_up(files, image, symbol) & ~DEFINITION_EXPORTED;
         if (!target && !defined && !function->alias_of)
-            TRY(find_outside(binder, symbol, place, &target));
-        uint64_t before = map_get(binder->bindings, place);
+            TRY(find_outside(binder, symbol, reference, &target));
+        uint64_t before = map_get(binder->bindings, reference);
         if (before && before != target)
-            TRY(map_put(&binder->conflicts, place, true));
-        TRY(map_put(binder->bindings, place,
-                    target && (!before || before == target) ? target : place));
+            TRY(map_put(&binder->conflicts, reference, true));
+        TRY(map_put(binder->bindings, reference,
+                    target && (!before || before == target) ? target : reference));
     }
     return NULL;
 }

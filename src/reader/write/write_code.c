@@ -115,18 +115,18 @@ uint32_t writer_function_at(struct writer *writer, uint32_t process, uint64_t ad
     if (function && !program_has_body(&writer->program, function))
         return function;
     images->as_of = as_of;
-    struct located place = images_locate(images, address);
+    struct located found = images_locate(images, address);
     images->as_of = 0;
-    bool at_start = place.symbol && place.symbol->address == address;
-    function = at_start ? writer_function_in(writer, located_unit(place), located_name(place)) : 0;
+    bool at_start = found.symbol && found.symbol->address == address;
+    function = at_start ? writer_function_in(writer, located_unit(found), located_name(found)) : 0;
     if (function)
         return function;
     if (import || at_start)
-        return other_function(writer, import ? imported : located_name(place));
+        return other_function(writer, import ? imported : located_name(found));
     char name[256];
-    const char *file = place.image && place.image->path ? strrchr(place.image->path, '/') : NULL;
+    const char *file = found.image && found.image->path ? strrchr(found.image->path, '/') : NULL;
     snprintf(name, sizeof name, "%s%s0x%lx", file ? file + 1 : "", file ? "+" : "",
-             file ? place.in_file.value : address);
+             file ? found.in_file.value : address);
     return other_function(writer, name);
 }
 

@@ -54,7 +54,7 @@ static llscope_error *write_register_calls(const struct caller *caller, const st
     SCOPED_MAP struct map depths = {0}; // 1 + the depth, by 1 + the spot; tail calls have none
     struct unit_machine_call deepest = {.kind = MACHINE_TAIL_CALL};
     bool any = false;
-    bool all_placed = true;
+    bool all_have_places = true;
     FOR_EACH (item, caller->calls) {
         struct unit_machine_call call = *item;
         any |= !call.callee;
@@ -63,7 +63,7 @@ static llscope_error *write_register_calls(const struct caller *caller, const st
         deepest =
             (struct unit_machine_call){MAX_OF(deepest.depth, call.depth), .kind = MACHINE_CALL};
         uint64_t spot = spot_of(unit, call.location);
-        all_placed &= spot && map_get(sites, site_key(0, spot));
+        all_have_places &= spot && map_get(sites, site_key(0, spot));
         TRY(map_put(&depths, spot + 1, MAX_OF(map_get(&depths, spot + 1), call.depth + 1)));
     }
     bool explained = false;
@@ -77,7 +77,7 @@ static llscope_error *write_register_calls(const struct caller *caller, const st
             struct unit_machine_call own = {depth ? depth - 1 : 0,
                                             .kind = depth ? MACHINE_CALL : MACHINE_TAIL_CALL};
             write_call(caller, site->callee, row,
-                       all_placed && spot && !in_register ? own : deepest);
+                       all_have_places && spot && !in_register ? own : deepest);
             explained = true;
         }
     }

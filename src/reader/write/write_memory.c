@@ -80,15 +80,15 @@ struct sampled_site {
 
 typedef ARRAY(struct sampled_site) sampled_sites;
 
-static llscope_error *find_site(sampled_sites *sites, struct map *places,
+static llscope_error *find_site(sampled_sites *sites, struct map *numbers,
                                 const struct tally_cell *cell, struct sampled_site **site) {
-    uint64_t *place = map_slot(places, tally_site(cell));
-    if (!place)
+    uint64_t *number = map_slot(numbers, tally_site(cell));
+    if (!number)
         return error_no_memory();
-    if (!*place)
+    if (!*number)
         TRY(PUSH(*sites, {.busiest_key = (uint64_t)tally_site(cell) << ID_BITS}));
-    *place = *place ? *place : sites->count;
-    *site = &sites->items[*place - 1];
+    *number = *number ? *number : sites->count;
+    *site = &sites->items[*number - 1];
     return *site ? NULL : error_no_memory();
 }
 
@@ -124,24 +124,24 @@ static llscope_error *add_sample(struct writer *writer, struct tables *tables,
 static llscope_error *sum_samples(struct writer *writer, const struct thread_tallies *tallies,
                                   struct tables *tables) {
     SCOPED_ARRAY sampled_sites sites = {0};
-    SCOPED_MAP struct map places = {0};
+    SCOPED_MAP struct map numbers = {0};
     struct sampled_site *site = NULL;
     FOR_CELLS (cell, &tallies->accesses) {
         if (!site_of(writer, cell))
             continue;
-        TRY(find_site(&sites, &places, cell, &site));
+        TRY(find_site(&sites, &numbers, cell, &site));
         site->accesses += cell->count;
         site->bytes += cell->sum;
     }
     FOR_CELLS (cell, &tallies->touches) {
-        TRY(find_site(&sites, &places, cell, &site));
+        TRY(find_site(&sites, &numbers, cell, &site));
         site->touches += cell->count;
         site->far_touches += tally_bin(cell) ? cell->count : 0;
         site->busiest_key = cell->count > site->busiest_count ? key_of(cell) : site->busiest_key;
         site->busiest_count = MAX_OF(site->busiest_count, cell->count);
     }
     FOR_CELLS (cell, &tallies->touches) {
-        TRY(find_site(&sites, &places, cell, &site));
+        TRY(find_site(&sites, &numbers, cell, &site));
         TRY(add_sample(writer, tables, cell, site));
     }
     // Whatever the sample missed of a site is on a few hot lines.

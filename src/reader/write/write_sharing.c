@@ -6,7 +6,7 @@ enum { MAX_LINES = 1000 };
 
 struct shared_line {
     const struct sharing *sharing;
-    uint32_t process, place;
+    uint32_t process, index;
     uint64_t writes, most_writes, mask;
     bool overlapping;
 };
@@ -16,8 +16,8 @@ typedef ARRAY(struct shared_line) shared_lines;
 static llscope_error *gather(shared_lines *lines, uint32_t process, const struct sharing *sharing) {
     uint32_t first = lines->count;
     TRY(EXTEND(*lines, (size_t)first + sharing->lines.count));
-    for (uint32_t place = 0; place < sharing->lines.count; place++)
-        lines->items[first + place] = (struct shared_line){sharing, process, place};
+    for (uint32_t index = 0; index < sharing->lines.count; index++)
+        lines->items[first + index] = (struct shared_line){sharing, process, index};
     FOR_EACH (writer, sharing->writers) {
         struct shared_line *line = &lines->items[first + writer->line];
         line->writes += writer->count;
@@ -31,7 +31,7 @@ static llscope_error *gather(shared_lines *lines, uint32_t process, const struct
 static int by_contention(const void *a, const void *b) {
     const struct shared_line *x = a, *y = b;
     int order = COMPARE(y->writes - y->most_writes, x->writes - x->most_writes);
-    return order ? order : COMPARE(PAIR_KEY(x->process, x->place), PAIR_KEY(y->process, y->place));
+    return order ? order : COMPARE(PAIR_KEY(x->process, x->index), PAIR_KEY(y->process, y->index));
 }
 
 static void write_writers(struct writer *writer, const struct map *ids, uint32_t process,
@@ -73,10 +73,10 @@ llscope_error *write_sharing(struct writer *writer) {
     SCOPED_MAP struct map ids = {0};
     for (uint32_t id = 1; id <= MIN_OF(lines.count, MAX_LINES); id++) {
         const struct shared_line *line = &lines.items[id - 1];
-        TRY(map_put(&ids, PAIR_KEY(line->process + 1, line->place), id));
+        TRY(map_put(&ids, PAIR_KEY(line->process + 1, line->index), id));
         DB_RUN(writer->db, "INSERT INTO shared_lines VALUES (?, ?, ?, ?, ?, ?)", INT(id),
                INT(line->process),
-               INT(line->sharing->lines.items[line->place] << decoder->line_shift),
+               INT(line->sharing->lines.items[line->index] << decoder->line_shift),
                INT(line->writes), INT(line->writes - line->most_writes), INT(line->overlapping));
     }
     FOR_EACH (process, processes)

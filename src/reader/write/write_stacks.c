@@ -71,9 +71,9 @@ static void write_frame(struct writer *writer, struct db_value trace, uint64_t p
            TEXT_OR_NULL(names_get(names, frame->note)));
 }
 
-static llscope_error *add_step(index_array *frames, struct named_step step) {
-    for (uint32_t i = 0; i < step.count; i++)
-        TRY(PUSH(*frames, step.first + i));
+static llscope_error *add_frames(index_array *frames, struct named_step named) {
+    for (uint32_t i = 0; i < named.count; i++)
+        TRY(PUSH(*frames, named.first + i));
     return NULL;
 }
 
@@ -83,7 +83,7 @@ static llscope_error *name_stack(struct recording *recording, uint32_t process,
                                  index_array *frames) {
     struct namer *namer = &recording->namer;
     size_t count = MIN_OF(stack->frame_count, STACK_FRAMES);
-    struct named_step step;
+    struct named_step named;
     frames->count = 0;
     recording->images.processes = recording->of_builds ? &recording->processes : NULL;
     recording->images.process = process;
@@ -92,18 +92,18 @@ static llscope_error *name_stack(struct recording *recording, uint32_t process,
         uint64_t address = process_to_image(&recording->processes, process, stack->frames[i]);
         bool resumes = stack->omitted && i == count / 2;
         if (resumes) {
-            TRY(namer_gap(namer, omission, &step));
-            TRY(add_step(frames, step));
+            TRY(namer_gap(namer, omission, &named));
+            TRY(add_frames(frames, named));
         }
         TRY(namer_name(namer, &recording->images, stack->epoch, resumes ? 0 : inner, address,
-                       &step));
+                       &named));
         inner = address;
-        TRY(add_step(frames, step));
+        TRY(add_frames(frames, named));
     }
     if (stack->complete)
         return NULL;
-    TRY(namer_gap(namer, NOTE_INCOMPLETE, &step));
-    return add_step(frames, step);
+    TRY(namer_gap(namer, NOTE_INCOMPLETE, &named));
+    return add_frames(frames, named);
 }
 
 static llscope_error *write_crash(struct writer *writer, uint32_t id,

@@ -20,17 +20,17 @@ interface Props {
 }
 
 function Neighbour({ edge, func, linkFor }: { edge: Edge; func?: Func } & Pick<Props, "linkFor">) {
-  const Tag = func ? "a" : "span";
+  const Element = func ? "a" : "span";
   return (
     <li>
-      <Tag
+      <Element
         class={`node ${edge.count === 0 ? "idle" : ""}`}
         href={func && linkFor(func)}
         title={func?.name ?? "Code without recording"}
       >
         <span class="name">{func?.brief ?? "<external>"}</span>
         {edge.count !== null && <Num of={edge.count} as={compact} />}
-      </Tag>
+      </Element>
     </li>
   );
 }

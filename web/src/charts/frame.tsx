@@ -9,10 +9,10 @@ const NAMED_LOCALS = 4;
 const MOST_PIXELS_A_BYTE = 4;
 
 function partsOf(frame: Frame, details: Details) {
-  const placed = details.locals.filter((local) => local.offset !== null).slice(0, NAMED_LOCALS);
-  const rest = (frame.local_bytes ?? 0) - sum(placed, (local) => local.bytes);
+  const apart = details.locals.filter((local) => local.offset !== null).slice(0, NAMED_LOCALS);
+  const rest = (frame.local_bytes ?? 0) - sum(apart, (local) => local.bytes);
   // Locals are named only where their sizes fit the room that the frame has for them.
-  const named = rest < 0 ? [] : placed;
+  const named = rest < 0 ? [] : apart;
   return [
     { name: "return address", tone: "return", bytes: frame.return_bytes },
     { name: "saved registers", tone: "saved", bytes: frame.saved_bytes },

@@ -22,7 +22,7 @@ export function DepthVerdict({ func }: { func: Func }) {
   );
 }
 
-function stepsFrom(start: Func) {
+function linksFrom(start: Func) {
   const path = deepestPath(start);
   const exits = new Map(path.map((func, i) => [func.cycle, path[i + 1]]));
   return path.map((func, i) => {
@@ -35,11 +35,11 @@ function stepsFrom(start: Func) {
   });
 }
 
-function Step({ step, total }: { step: ReturnType<typeof stepsFrom>[number]; total: number }) {
-  const { func, number, here, bar, cycle } = step;
+function Link({ link, total }: { link: ReturnType<typeof linksFrom>[number]; total: number }) {
+  const { func, number, here, bar, cycle } = link;
   return (
     <tr>
-      <td class="step">{number}</td>
+      <td class="ordinal">{number}</td>
       <td>
         <FunctionLink func={func} />
       </td>
@@ -78,18 +78,18 @@ function CycleKey({ cycle, proven }: { cycle: Func[]; proven: boolean }) {
 
 export function StackPath({ start, limit }: { start: Func; limit: number }) {
   const [open, setOpen] = useState(false);
-  const steps = useMemo(() => stepsFrom(start), [start]);
-  // A long path keeps its start and the steps that add most.
-  const heaviest = steps.slice(1).toSorted((a, b) => b.adds - a.adds);
-  const kept = new Set([steps[0], ...heaviest.slice(0, open ? undefined : limit - 1)]);
-  const shown = steps.filter((step) => kept.has(step));
-  const cycles = new Set(shown.map((step) => step.cycle).filter((cycle) => cycle.length > 1));
+  const links = useMemo(() => linksFrom(start), [start]);
+  // A long path keeps its start and the links that add most.
+  const heaviest = links.slice(1).toSorted((a, b) => b.adds - a.adds);
+  const kept = new Set([links[0], ...heaviest.slice(0, open ? undefined : limit - 1)]);
+  const shown = links.filter((link) => kept.has(link));
+  const cycles = new Set(shown.map((link) => link.cycle).filter((cycle) => cycle.length > 1));
   return (
     <>
       <table class="ranking path">
         <thead>
           <tr>
-            <th class="step">#</th>
+            <th class="ordinal">#</th>
             <th>Function</th>
             <th class="track">Adds to the depth</th>
             <th class="figure">Frame</th>
@@ -97,8 +97,8 @@ export function StackPath({ start, limit }: { start: Func; limit: number }) {
           </tr>
         </thead>
         <tbody>
-          {shown.map((step) => (
-            <Step key={step.number} step={step} total={start.known_bytes ?? 0} />
+          {shown.map((link) => (
+            <Link key={link.number} link={link} total={start.known_bytes ?? 0} />
           ))}
         </tbody>
       </table>
@@ -106,9 +106,9 @@ export function StackPath({ start, limit }: { start: Func; limit: number }) {
         {[...cycles].map((cycle) => (
           <CycleKey key={cycle} cycle={cycle} proven={start.worst_bytes !== null} />
         ))}
-        {steps.length > limit && (
+        {links.length > limit && (
           <button type="button" onClick={() => setOpen(!open)}>
-            {open ? "Show fewer" : `All ${count(steps.length)} steps`}
+            {open ? "Show fewer" : `All ${count(links.length)} steps`}
           </button>
         )}
       </p>

@@ -62,7 +62,7 @@ function LineContents({
   );
 }
 
-const steps: Record<string, number> = {
+const moves: Record<string, number> = {
   ArrowDown: 1,
   ArrowUp: -1,
   PageDown: PAGE_ROWS,
@@ -89,8 +89,8 @@ function Pane({ title, rows, current, isMarked, choose }: PaneProps) {
     if (at >= 0) view.reveal(at);
   }, [at]);
   const onKeyDown = (event: KeyboardEvent) => {
-    const step = steps[event.key];
-    const next = step && rows[Math.max(0, Math.min(rows.length - 1, at + step))];
+    const move = moves[event.key];
+    const next = move && rows[Math.max(0, Math.min(rows.length - 1, at + move))];
     const call = current?.call;
     const callee = functionNumbered(call?.callee ?? call?.observed?.[0]?.[0] ?? null);
     if (next) choose(next);

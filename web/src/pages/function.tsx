@@ -118,7 +118,7 @@ function WithoutCode({ details }: Pick<Props, "details">) {
                 title: "Where",
                 cell: (site) => (
                   <>
-                    <span class="tag">{site.kind}</span>
+                    <span class="badge">{site.kind}</span>
                     <Where place={parsePlace(site.place)} />
                   </>
                 ),

@@ -83,7 +83,7 @@ function ObjectName({ object }: { object: MemoryObject }) {
   const name = object.name ?? object.function;
   return (
     <>
-      <span class="tag">{object.kind}</span>
+      <span class="badge">{object.kind}</span>
       {name && <Named id={null} name={name} />}{" "}
       {object.name && object.function && <span class="where">in {object.function}</span>}{" "}
       <Where place={object} />
@@ -166,7 +166,7 @@ function SharedLines({ memory }: { memory: Recorded }) {
             title: "Line",
             cell: (line) => (
               <>
-                <span class="tag">{line.false_sharing ? "false" : "true"} sharing</span>
+                <span class="badge">{line.false_sharing ? "false" : "true"} sharing</span>
                 <span class="name">{line.address}</span>
               </>
             ),

@@ -52,7 +52,7 @@ function FrameRow({ frame, position, repeat }: FoldedFrame) {
   const library = frame.library && baseName(frame.library);
   return (
     <tr>
-      <td class="step">{position}</td>
+      <td class="ordinal">{position}</td>
       {frame.kind === "gap" ? (
         <td colSpan={3} class="faint">
           … {frame.note}
@@ -66,7 +66,7 @@ function FrameRow({ frame, position, repeat }: FoldedFrame) {
             ) : (
               <span class="where">{library ?? frame.address}</span>
             )}
-            {repeat && <span class="tag">{repeat}</span>}
+            {repeat && <span class="badge">{repeat}</span>}
           </td>
           <td>
             <Snippet place={frame} />

@@ -57,13 +57,13 @@ interface StatProps extends Parent {
 }
 
 export function Stat({ label, hue, value, href, children }: StatProps) {
-  const Tag = href ? "a" : "div";
+  const Element = href ? "a" : "div";
   return (
-    <Tag class={`stat ${hue ?? ""}`} href={href} data-stat={label}>
+    <Element class={`stat ${hue ?? ""}`} href={href} data-stat={label}>
       <span class="label">{label}</span>
       <strong>{value}</strong>
       <span class="detail">{children}</span>
-    </Tag>
+    </Element>
   );
 }
 

@@ -182,7 +182,7 @@ llscope_error *reader_place_globals(struct reader *reader, const struct image *i
             continue;
         struct live_block block = {symbol->address - image->bias + bias, symbol->size};
         TRY(reader_find_global(reader, unit, row, &block.object));
-        space_place(space, block);
+        space_add_variable(space, block);
     }
     return NULL;
 }

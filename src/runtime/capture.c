@@ -7,10 +7,10 @@
 // In trampolines.S. What lies beyond it is the launcher's.
 extern const char call_on_stack_return[];
 
-// Steps for as long as the rule is cached and the stack is known to be readable. Each address that
-// it stores has been stepped over.
+// Unwinds for as long as the rule is cached and the stack is known to be readable. Each address
+// that it stores has been unwound.
 __attribute__((no_sanitize("address"))) static uint64_t *
-step_quickly(struct unwind_cursor *cursor, uint64_t *at, const uint64_t *end) {
+unwind_quickly(struct unwind_cursor *cursor, uint64_t *at, const uint64_t *end) {
     uintptr_t pc = cursor->pc;
     uintptr_t sp = cursor->sp;
     uintptr_t bp = cursor->bp;
@@ -39,13 +39,13 @@ struct captured capture_addresses(struct unwind_cursor *cursor, uint64_t *addres
                                   size_t capacity) {
     const uint64_t *end = addresses + capacity;
     for (uint64_t *at = addresses;;) {
-        at = step_quickly(cursor, at, end);
+        at = unwind_quickly(cursor, at, end);
         bool complete = cursor->pc == (uintptr_t)call_on_stack_return;
         if (complete || at == end)
             return (struct captured){(size_t)(at - addresses), complete, !complete};
         *at++ =
             (cursor->pc & ~ADDRESS_INTERRUPTED) | (cursor->interrupted ? ADDRESS_INTERRUPTED : 0);
-        if (!unwind_step(cursor))
+        if (!unwind_to_caller(cursor))
             return (struct captured){(size_t)(at - addresses), cursor->outermost};
     }
 }
@@ -61,7 +61,7 @@ static void leave_slow_path(struct unwind_cursor *cursor) {
     if (!this_thread.slot)
         return;
     struct unwind_cursor outer = *cursor;
-    for (int depth = 0; depth < DEEPEST && unwind_step(&outer) && !outer.interrupted; depth++)
+    for (int depth = 0; depth < DEEPEST && unwind_to_caller(&outer) && !outer.interrupted; depth++)
         if (outer.pc > (uintptr_t)slow_paths_start && outer.pc <= (uintptr_t)slow_paths_end)
             *cursor = outer;
 }

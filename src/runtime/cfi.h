@@ -17,7 +17,7 @@ enum {
     DWARF_REGISTERS,
 };
 
-// A value is either stored at a place, or is the result itself.
+// A value is either stored at an address, or is the result itself.
 enum value_kind {
     RULE_UNSPECIFIED, // the ABI says whether it survives a call
     RULE_SAME,

@@ -40,7 +40,7 @@ static uint64_t origin_by_unwinding(const void *frame) {
         if (!node)
             break;
         index = (uint64_t)((char *)node - (char *)arena) >> NODE_SHIFT;
-        if (node->callers.value || !unwind_step(&cursor))
+        if (node->callers.value || !unwind_to_caller(&cursor))
             break;
     }
     return ORIGIN_STACK | index;

@@ -45,16 +45,16 @@ static struct dynamic_section read_dynamic(const Elf64_Dyn *entry) {
     return dynamic;
 }
 
-static bool rebind(const struct dl_phdr_info *object, uintptr_t place, void *replacement) {
+static bool rebind(const struct dl_phdr_info *object, uintptr_t address, void *replacement) {
     const uintptr_t page_mask = ~(uintptr_t)(SYSTEM_PAGE - 1);
-    const Elf64_Phdr *relro = find_segment(object, PT_GNU_RELRO, place);
+    const Elf64_Phdr *relro = find_segment(object, PT_GNU_RELRO, address);
     // The loader protects only the whole pages.
     bool is_protected =
-        relro && place < ((object->dlpi_addr + relro->p_vaddr + relro->p_memsz) & page_mask);
-    void *page = (void *)(place & page_mask);
+        relro && address < ((object->dlpi_addr + relro->p_vaddr + relro->p_memsz) & page_mask);
+    void *page = (void *)(address & page_mask);
     if (is_protected && mprotect(page, 1, PROT_READ | PROT_WRITE) != 0)
         return false;
-    *(void **)place = replacement;
+    *(void **)address = replacement;
     return !is_protected || mprotect(page, 1, PROT_READ) == 0;
 }
 
@@ -63,10 +63,10 @@ static bool holds_function(const struct dl_phdr_info *object, const Elf64_Rela *
                            const struct request *request) {
     if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_64)
         return true;
-    uintptr_t place = object->dlpi_addr + relocation->r_offset;
-    const Elf64_Phdr *segment = find_segment(object, PT_LOAD, place);
-    return segment && (segment->p_flags & PF_W) && place % sizeof(void *) == 0 &&
-           *(void **)place == request->original;
+    uintptr_t address = object->dlpi_addr + relocation->r_offset;
+    const Elf64_Phdr *segment = find_segment(object, PT_LOAD, address);
+    return segment && (segment->p_flags & PF_W) && address % sizeof(void *) == 0 &&
+           *(void **)address == request->original;
 }
 
 static int patch_object(struct dl_phdr_info *object, size_t size, void *user) {

@@ -118,10 +118,10 @@ static void sort_ranges(struct fde_range *ranges, size_t count) {
         gap = gap < 5 ? 1 : (5 * gap - 1) / 11;
         for (size_t i = gap; i < count; i++) {
             struct fde_range held = ranges[i];
-            size_t place = i;
-            for (; place >= gap && ranges[place - gap].start > held.start; place -= gap)
-                ranges[place] = ranges[place - gap];
-            ranges[place] = held;
+            size_t at = i;
+            for (; at >= gap && ranges[at - gap].start > held.start; at -= gap)
+                ranges[at] = ranges[at - gap];
+            ranges[at] = held;
         }
     }
 }

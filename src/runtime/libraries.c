@@ -63,8 +63,8 @@ void library_note(uintptr_t address) {
         return;
     uintptr_t start = (uintptr_t)found.dlfo_map_start;
     uintptr_t mark = start ^ (uintptr_t)found.dlfo_map_end << 16;
-    _Atomic uintptr_t *place = &noted[start / SYSTEM_PAGE % (sizeof noted / sizeof *noted)];
-    if (*place == mark)
+    _Atomic uintptr_t *entry = &noted[start / SYSTEM_PAGE % (sizeof noted / sizeof *noted)];
+    if (*entry == mark)
         return;
     const char *name = found.dlfo_link_map->l_name;
     size_t room = recorder_arena->of_builds && *name != '/' ? PATH_ROOM : 0;
@@ -80,7 +80,7 @@ void library_note(uintptr_t address) {
     else
         stpcpy(library->path, name);
     arena_publish(recorder_arena, record);
-    *place = mark;
+    *entry = mark;
 }
 
 void libraries_forget(void) {

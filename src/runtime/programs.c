@@ -41,7 +41,7 @@ static void take_off(struct started_program *entry) {
 void programs_check_in(struct arena *arena) {
     char loader[PATH_MAX] = "";
     const char *path = (const char *)getauxval(AT_EXECFN);
-    // The loader, when it is run by name, puts the program's path in place of its own.
+    // The loader, when it is run by name, puts the program's path instead of its own.
     if (!getauxval(AT_BASE) && readlink("/proc/self/exe", loader, sizeof loader - 1) > 0)
         path = loader;
     take_off(entry_of(arena, path ? path : ""));

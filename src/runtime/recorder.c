@@ -332,10 +332,10 @@ SLOW_PATH void recorder_new_target(struct trie_node *site, uint64_t target) {
 
 static volatile uint64_t *reserve(uint64_t words) {
     for (;;) {
-        uint64_t place = words * sizeof(uint64_t);
-        __asm__ volatile("xaddq %0, %1" : "+r"(place), "+m"(this_thread.cursor));
-        if (!(place & CHUNK_BYTES))
-            return (uint64_t *)place;
+        uint64_t start = words * sizeof(uint64_t);
+        __asm__ volatile("xaddq %0, %1" : "+r"(start), "+m"(this_thread.cursor));
+        if (!(start & CHUNK_BYTES))
+            return (uint64_t *)start;
         recorder_refill();
     }
 }
@@ -345,7 +345,7 @@ void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t 
     volatile uint64_t *words = reserve(1 + EVENT_WORDS);
     // Segments carry even tickets, so this odd one sorts between those before and after it.
     uint32_t ticket = atomic_fetch_add(this_thread.ticket, 2) + 1;
-    words[0] = (uint64_t)SEGMENT_TAG(id, EVENT_WORDS) << 32 | ticket;
+    words[0] = (uint64_t)SEGMENT_CODE(id, EVENT_WORDS) << 32 | ticket;
     words[1] = first | WORD_MARK;
     words[2] = second | WORD_MARK;
     words[3] = third | WORD_MARK;

@@ -20,9 +20,9 @@ void rule_cache_add(uintptr_t address, const struct frame_rule *rule) {
                     rule->registers[DWARF_RSP].kind == RULE_UNSPECIFIED &&
                     is_below_cfa(rule->registers[DWARF_RIP], 8) &&
                     (is_kept(rbp) || is_below_cfa(rbp, brief.rbp_bytes));
-    if (!is_usual || address >> (64 - RULE_TAG_SHIFT + RULE_CACHE_BITS))
+    if (!is_usual || address >> (64 - RULE_ADDRESS_SHIFT + RULE_CACHE_BITS))
         return;
-    uint64_t word = (address >> RULE_CACHE_BITS) << RULE_TAG_SHIFT | brief.rbp_bytes / 8 << 20 |
+    uint64_t word = (address >> RULE_CACHE_BITS) << RULE_ADDRESS_SHIFT | brief.rbp_bytes / 8 << 20 |
                     brief.cfa_bytes | brief.from_rbp;
     atomic_store_explicit(&rule_cache[address % (1 << RULE_CACHE_BITS)], word,
                           memory_order_relaxed);
@@ -30,8 +30,8 @@ void rule_cache_add(uintptr_t address, const struct frame_rule *rule) {
 
 void rule_cache_forget(uintptr_t start, uintptr_t end) {
     for (uintptr_t at = start; at < end && at - start < 1 << RULE_CACHE_BITS; at++) {
-        _Atomic uint64_t *place = &rule_cache[at % (1 << RULE_CACHE_BITS)];
-        if (atomic_load_explicit(place, memory_order_relaxed))
-            atomic_store_explicit(place, 0, memory_order_relaxed);
+        _Atomic uint64_t *entry = &rule_cache[at % (1 << RULE_CACHE_BITS)];
+        if (atomic_load_explicit(entry, memory_order_relaxed))
+            atomic_store_explicit(entry, 0, memory_order_relaxed);
     }
 }

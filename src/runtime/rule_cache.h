@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum { RULE_CACHE_BITS = 16, RULE_TAG_SHIFT = 28 };
+enum { RULE_CACHE_BITS = 16, RULE_ADDRESS_SHIFT = 28 };
 
 extern _Atomic uint64_t rule_cache[1 << RULE_CACHE_BITS];
 
@@ -19,7 +19,7 @@ struct short_rule {
 static inline struct short_rule rule_cache_find(uintptr_t address) {
     uint64_t word =
         atomic_load_explicit(&rule_cache[address % (1 << RULE_CACHE_BITS)], memory_order_relaxed);
-    if (__builtin_expect(word >> RULE_TAG_SHIFT != address >> RULE_CACHE_BITS, false))
+    if (__builtin_expect(word >> RULE_ADDRESS_SHIFT != address >> RULE_CACHE_BITS, false))
         return (struct short_rule){0};
     return (struct short_rule){word & 0xffff8, (word >> 20 & 0xff) * 8, word & 1};
 }

@@ -1,4 +1,4 @@
-// A slow path changes the thread's state in several steps, and the program must not notice it.
+// A slow path changes the thread's state with several stores, and the program must not notice it.
 #pragma once
 
 #include <errno.h>

@@ -10,6 +10,6 @@ struct stack_range {
 
 // For the first thread, before its limit can have changed.
 struct stack_range stack_of_new_program(void);
-// Until the C library has chosen its place, `high` is zero and `low` is that far below.
+// Until the C library has chosen its address, `high` is zero and `low` is that far below.
 struct stack_range stack_asked_for(const pthread_attr_t *attributes);
 struct stack_range stack_of_new_thread(struct stack_range asked_for);

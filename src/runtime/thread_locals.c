@@ -16,7 +16,7 @@ struct file {
 
 static struct file files[MOST_FILES];
 static _Atomic size_t file_count;
-static _Atomic uint8_t file_of_module[MOST_MODULES]; // 1 + its place
+static _Atomic uint8_t file_of_module[MOST_MODULES]; // 1 + its index
 static size_t last_first_module;
 static THREAD_LOCAL uint64_t announced[(MOST_FILES + 63) / 64];
 
@@ -58,22 +58,22 @@ void thread_locals_add_file(uintptr_t address) {
     thread_locals_announce();
 }
 
-static bool is_announced(size_t place) {
-    return announced[place / 64] >> place % 64 & 1;
+static bool is_announced(size_t index) {
+    return announced[index / 64] >> index % 64 & 1;
 }
 
-static void announce(size_t place, uintptr_t block) {
-    announced[place / 64] |= 1ULL << place % 64;
+static void announce(size_t index, uintptr_t block) {
+    announced[index / 64] |= 1ULL << index % 64;
     // The number of a file that has been unloaded may be another's now.
     struct dl_find_object found;
-    if (_dl_find_object((void *)files[place].address, &found) == 0)
-        recorder_event(EVENT_THREAD_LOCALS, block, files[place].address, 0);
+    if (_dl_find_object((void *)files[index].address, &found) == 0)
+        recorder_event(EVENT_THREAD_LOCALS, block, files[index].address, 0);
 }
 
 void thread_locals_announce(void) {
-    for (size_t place = 0; place < file_count; place++)
-        if (files[place].offset && !is_announced(place))
-            announce(place, (uintptr_t)__builtin_thread_pointer() + files[place].offset);
+    for (size_t index = 0; index < file_count; index++)
+        if (files[index].offset && !is_announced(index))
+            announce(index, (uintptr_t)__builtin_thread_pointer() + files[index].offset);
 }
 
 bool thread_locals_are_new(size_t module) {

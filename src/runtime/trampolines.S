@@ -71,7 +71,7 @@ preserving llscope_new_target, recorder_new_target
 preserving llscope_watch_call, recorder_watch_call
 preserving llscope_watch_target, recorder_watch_target
 
-// Leaves in r10 the place for this many bytes of the thread's stream.
+// Leaves in r10 the address of this many bytes of the thread's stream.
 .macro reserve bytes, full
     mov $\bytes, %r10d
     xadd %r10, %fs:THREAD_CURSOR(%r8)

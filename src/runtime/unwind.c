@@ -87,12 +87,12 @@ static void find_readable_if_stack(struct unwind_cursor *cursor) {
     find_readable(cursor, here);
 }
 
-static const int place_in_context[DWARF_REGISTERS] = {
+static const int index_in_context[DWARF_REGISTERS] = {
     REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
     REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
 
-static int32_t offset_in_context(int place) {
-    return (int32_t)(offsetof(ucontext_t, uc_mcontext.gregs) + (size_t)place * sizeof(greg_t));
+static int32_t offset_in_context(int index) {
+    return (int32_t)(offsetof(ucontext_t, uc_mcontext.gregs) + (size_t)index * sizeof(greg_t));
 }
 
 // A return address may lie past the end of its function.
@@ -100,7 +100,7 @@ static uintptr_t instruction_of(uintptr_t pc, bool interrupted) {
     return interrupted ? pc : pc - 1;
 }
 
-struct step {
+struct search {
     struct unwind_cursor *cursor;
     const struct frame_registers *frame;
     uint32_t wanted;
@@ -108,9 +108,9 @@ struct step {
 };
 
 static void follow(void *user, const struct frame_rule *rule) {
-    const struct step *step = user;
-    frame_find_caller(rule, step->frame, (struct frame_memory){read_word, step->cursor},
-                      step->wanted, step->caller);
+    const struct search *search = user;
+    frame_find_caller(rule, search->frame, (struct frame_memory){read_word, search->cursor},
+                      search->wanted, search->caller);
 }
 
 static enum stub stub_at(uintptr_t pc) {
@@ -123,21 +123,22 @@ static enum stub stub_at(uintptr_t pc) {
 }
 
 // For code that has no table: a signal's return outside glibc, lld's PLT, and no code at all.
-static bool imply_rule(const struct step *step, struct frame_rule *rule) {
-    uintptr_t pc = step->frame->values[DWARF_RIP];
-    bool interrupted = step->frame->interrupted;
+static bool imply_rule(const struct search *search, struct frame_rule *rule) {
+    uintptr_t pc = search->frame->values[DWARF_RIP];
+    bool interrupted = search->frame->interrupted;
     enum stub stub = stub_at(pc);
     *rule = (struct frame_rule){.cfa = {RULE_IS_REGISTER, DWARF_RSP},
                                 .signal_frame = stub == STUB_SIGNAL_RETURN};
     for (size_t i = 0; rule->signal_frame && i < DWARF_REGISTERS; i++)
         rule->registers[i] =
-            (struct value_rule){RULE_AT_CFA, .offset = offset_in_context(place_in_context[i])};
+            (struct value_rule){RULE_AT_CFA, .offset = offset_in_context(index_in_context[i])};
     if (rule->signal_frame)
         return true;
     rule->cfa_offset = 8;
     rule->registers[DWARF_RIP] = (struct value_rule){RULE_AT_CFA, .offset = -8};
     // The jump in a PLT's header comes after pushes, and is not aligned.
-    return interrupted && (pc == step->cursor->fault_address || (stub == STUB_JUMP && pc % 8 == 0));
+    return interrupted &&
+           (pc == search->cursor->fault_address || (stub == STUB_JUMP && pc % 8 == 0));
 }
 
 // Every trace of a thread ends at the same address, in the C library or the program's start.
@@ -145,56 +146,57 @@ static _Thread_local uintptr_t outermost_address __attribute__((tls_model("initi
     UINTPTR_MAX;
 
 // False when there is no rule. A host may keep JIT code in a buffer within a library.
-static bool find_caller(struct step step) {
-    uintptr_t address = instruction_of(step.frame->values[DWARF_RIP], step.frame->interrupted);
+static bool find_caller(struct search search) {
+    uintptr_t address = instruction_of(search.frame->values[DWARF_RIP], search.frame->interrupted);
     struct frame_rule rule;
     if (library_rule_at(address, &rule)) {
         if (rule.registers[DWARF_RIP].kind == RULE_UNDEFINED)
             outermost_address = address;
-    } else if (jit_code_with_rule(address, follow, &step)) {
+    } else if (jit_code_with_rule(address, follow, &search)) {
         return true;
-    } else if (!imply_rule(&step, &rule)) {
+    } else if (!imply_rule(&search, &rule)) {
         return false;
     }
-    follow(&step, &rule);
+    follow(&search, &rule);
     return true;
 }
 
-static bool has_place(const struct frame_registers *frame) {
+static bool has_pc_and_sp(const struct frame_registers *frame) {
     const uint32_t needed = 1 << DWARF_RIP | 1 << DWARF_RSP;
     return (frame->known & needed) == needed;
 }
 
-// Brings `whole` up to the cursor, through the frames that were stepped over in brief.
+// Brings `whole` up to the cursor, through the frames that were unwound in brief.
 static bool catch_up(struct unwind_cursor *cursor) {
     struct frame_registers *whole = &cursor->whole;
-    while (has_place(whole) &&
+    while (has_pc_and_sp(whole) &&
            (whole->values[DWARF_RSP] != cursor->sp || whole->values[DWARF_RIP] != cursor->pc)) {
         struct frame_registers caller;
         bool on_course =
-            find_caller((struct step){cursor, whole, FRAME_ALL, &caller}) && !caller.interrupted &&
-            caller.values[DWARF_RSP] <= cursor->sp &&
+            find_caller((struct search){cursor, whole, FRAME_ALL, &caller}) &&
+            !caller.interrupted && caller.values[DWARF_RSP] <= cursor->sp &&
             (whole->interrupted || caller.values[DWARF_RSP] > whole->values[DWARF_RSP]);
         *whole = on_course ? caller : (struct frame_registers){0};
     }
-    return has_place(whole);
+    return has_pc_and_sp(whole);
 }
 
 static bool find_links(struct unwind_cursor *cursor, struct frame_registers *caller) {
     struct frame_registers links = {
         {[DWARF_RIP] = cursor->pc, [DWARF_RSP] = cursor->sp, [DWARF_RBP] = cursor->bp},
         FRAME_LINKS};
-    struct step step = {cursor, cursor->interrupted ? &cursor->whole : &links, FRAME_LINKS, caller};
-    if (!find_caller(step))
+    struct search search = {cursor, cursor->interrupted ? &cursor->whole : &links, FRAME_LINKS,
+                            caller};
+    if (!find_caller(search))
         return false;
     cursor->outermost =
         !caller->interrupted && caller->known >> DWARF_RIP && !caller->values[DWARF_RIP];
     if (cursor->outermost)
         return false;
-    step.frame = &cursor->whole;
+    search.frame = &cursor->whole;
     if ((caller->known & FRAME_LINKS) != FRAME_LINKS && !cursor->interrupted && catch_up(cursor))
-        find_caller(step);
-    return has_place(caller);
+        find_caller(search);
+    return has_pc_and_sp(caller);
 }
 
 static void move_to(struct unwind_cursor *cursor, const struct frame_registers *frame) {
@@ -206,12 +208,12 @@ static void move_to(struct unwind_cursor *cursor, const struct frame_registers *
         cursor->whole = *frame;
 }
 
-static bool step_fully(struct unwind_cursor *cursor) {
+static bool unwind_fully(struct unwind_cursor *cursor) {
     struct frame_registers caller;
     if (!find_links(cursor, &caller))
         return false;
-    // Steps go up the stack, so that a damaged one cannot lead in a circle. But a handler may have
-    // a stack of its own, and a signal may come in the middle of a longjmp.
+    // Callers lie further up the stack, so that a damaged one cannot lead in a circle. But a
+    // handler may have a stack of its own, and a signal may come in the middle of a longjmp.
     bool may_change = cursor->interrupted || caller.interrupted;
     if (caller.values[DWARF_RSP] <= cursor->sp &&
         (!may_change || cursor->stack_changes++ >= MOST_STACK_CHANGES))
@@ -225,7 +227,7 @@ static bool step_fully(struct unwind_cursor *cursor) {
     return true;
 }
 
-static bool step_briefly(struct unwind_cursor *cursor, struct short_rule rule) {
+static bool unwind_briefly(struct unwind_cursor *cursor, struct short_rule rule) {
     uintptr_t cfa = (rule.from_rbp ? cursor->bp : cursor->sp) + rule.cfa_bytes;
     uintptr_t pc = 0;
     uintptr_t bp = cursor->bp;
@@ -250,27 +252,27 @@ __attribute__((constructor)) static void find_fiber_return(void) {
     fiber_return = *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
 }
 
-bool unwind_step(struct unwind_cursor *cursor) {
+bool unwind_to_caller(struct unwind_cursor *cursor) {
     uintptr_t address = instruction_of(cursor->pc, cursor->interrupted);
     cursor->outermost = address == outermost_address || cursor->pc == fiber_return;
     if (cursor->outermost)
         return false;
     struct short_rule brief = rule_cache_find(address);
-    return brief.cfa_bytes ? step_briefly(cursor, brief) : step_fully(cursor);
+    return brief.cfa_bytes ? unwind_briefly(cursor, brief) : unwind_fully(cursor);
 }
 
 void unwind_from_context(struct unwind_cursor *cursor, const ucontext_t *context) {
     const greg_t *registers = context->uc_mcontext.gregs;
     struct frame_registers frame = {.known = FRAME_ALL, .interrupted = true};
     for (size_t i = 0; i < DWARF_REGISTERS; i++)
-        frame.values[i] = (uintptr_t)registers[place_in_context[i]];
+        frame.values[i] = (uintptr_t)registers[index_in_context[i]];
     *cursor = (struct unwind_cursor){.fault_address = (uintptr_t)registers[REG_CR2]};
     move_to(cursor, &frame);
     find_readable_if_stack(cursor);
 }
 
-__attribute__((no_sanitize("address"))) void unwind_skip_to_caller(struct unwind_cursor *cursor,
-                                                                   const void *frame_address) {
+__attribute__((no_sanitize("address"))) void unwind_start_in_caller(struct unwind_cursor *cursor,
+                                                                    const void *frame_address) {
     const uintptr_t *frame = frame_address;
     uintptr_t here = (uintptr_t)frame;
     cursor->pc = frame[1];

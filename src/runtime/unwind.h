@@ -11,16 +11,17 @@ struct unwind_cursor {
     uintptr_t fault_address; // of the last signal
     uint32_t stack_changes;
     bool interrupted; // by a signal. Elsewhere `pc` is a return address.
-    bool outermost;   // why the last step failed: the thread or the fiber starts here
-    // Steps follow only rip, rsp and rbp. For the rare rule that needs more, they are taken again
-    // from this frame: the first, or the last that was interrupted or had such a rule.
+    bool outermost;   // why there is no caller: the thread or the fiber starts here
+    // Only the three registers above are followed. For the rare rule that needs more, the stack is
+    // unwound again from this frame: the first, or the last that was interrupted or had such a
+    // rule.
     struct frame_registers whole;
 };
 
 // All of this is signal-safe.
 void unwind_from_context(struct unwind_cursor *cursor, const ucontext_t *context);
 // The second half of unwind_from_frame.
-void unwind_skip_to_caller(struct unwind_cursor *cursor, const void *frame_address);
+void unwind_start_in_caller(struct unwind_cursor *cursor, const void *frame_address);
 
 // Starts in the caller of the function that has this frame address, and so a frame pointer. The
 // cursor is good until the function that calls this returns.
@@ -35,11 +36,11 @@ __attribute__((always_inline)) static inline void unwind_from_frame(struct unwin
                      :
                      : "D"(cursor->whole.values)
                      : "rax", "memory");
-    unwind_skip_to_caller(cursor, frame_address);
+    unwind_start_in_caller(cursor, frame_address);
 }
 
 // Moves to the caller. False at the end, and where the stack is damaged or has no unwind table.
-bool unwind_step(struct unwind_cursor *cursor);
+bool unwind_to_caller(struct unwind_cursor *cursor);
 
 // Whether the word at the address can be read.
 bool kernel_can_read(uintptr_t address);

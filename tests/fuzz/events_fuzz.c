@@ -136,10 +136,10 @@ static uint64_t unlike_a_long_copy(uint64_t word) {
 static void act(struct play *play, struct input *script) {
     enum action action = take(script, 1) % ACTIONS;
     uint64_t operand = take(script, action == ANY ? 8 : action < ANY ? 2 : 0);
-    uint64_t tag = play->decoder.segments[operand % 32].tag;
+    uint64_t code = play->decoder.segments[operand % 32].code;
     uint64_t step = STEP_MARK | (operand & 0x80 ? STEP_LONG : 0) | operand % 32;
     if (action == HEADER || action == STEP)
-        write_word(play, (action == HEADER ? tag : step) << 32 | operand >> 8);
+        write_word(play, (action == HEADER ? code : step) << 32 | operand >> 8);
     else if (action <= ANY)
         write_word(play, unlike_a_long_copy(operand | (action == ADDRESS ? 1ULL << BASE_BITS : 0)));
     else if (action == SEAL)

@@ -10,7 +10,7 @@
 
 // An input is its kind, two bytes for each word of the stack, then the table.
 enum { AS_LIBRARY, AS_JIT };
-enum { PAGE = 4096, STACK_WORDS = 48, CODE_OFFSET = 1 << 30, CODE_BYTES = 256, MOST_STEPS = 64 };
+enum { PAGE = 4096, STACK_WORDS = 48, CODE_OFFSET = 1 << 30, CODE_BYTES = 256, MOST_FRAMES = 64 };
 enum { PLAIN_WORD, STACK_WORD, CODE_WORD, WORD_KINDS };
 
 static uint8_t *table;
@@ -52,9 +52,9 @@ static void walk(struct input words, uintptr_t code) {
     context.uc_mcontext.gregs[REG_RBP] = (greg_t)stack[2];
     struct unwind_cursor cursor;
     unwind_from_context(&cursor, &context);
-    for (int step = 0; step < MOST_STEPS; step++) {
+    for (int frame = 0; frame < MOST_FRAMES; frame++) {
         struct unwind_cursor before = cursor;
-        if (!unwind_step(&cursor))
+        if (!unwind_to_caller(&cursor))
             break;
         MUST(before.interrupted || cursor.interrupted || cursor.sp > before.sp);
     }

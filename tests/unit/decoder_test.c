@@ -53,7 +53,7 @@ static void check_decoder(struct decoder_options options, uint32_t threads) {
         uint64_t *at = memset(words, 0, sizeof words);
         while (at < words + CHUNK_WORDS) {
             uint32_t row = 1 + pick(&seed, SEGMENTS);
-            *at++ = (uint64_t)SEGMENT_TAG(FIRST_SEGMENT + row, lengths[row - 1]) << 32;
+            *at++ = (uint64_t)SEGMENT_CODE(FIRST_SEGMENT + row, lengths[row - 1]) << 32;
             for (uint32_t i = 0, site = unit->segments.items[row].first_site; i < lengths[row - 1];
                  i++, site++) {
                 uint32_t line = pick(&seed, LINES);

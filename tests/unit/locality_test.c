@@ -106,12 +106,12 @@ TEST(owners_equal_a_byte_array) {
     CHECK(expected && owners);
     owners_init(&owners[0]);
     owners_init(&owners[1]);
-    for (int step = 0; step < 3000; step++) {
+    for (int turn = 0; turn < 3000; turn++) {
         static const uint32_t sizes[] = {4, 100, 100, 100, 100, 9000, 9000, 8 << 20};
         uint32_t alignment = 1U << pick(&seed, 13);
-        uint32_t size = pick(&seed, sizes[pick(&seed, LENGTH(sizes) - (step % 8 != 0))]) /
+        uint32_t size = pick(&seed, sizes[pick(&seed, LENGTH(sizes) - (turn % 8 != 0))]) /
                         alignment * alignment;
-        uint32_t start = pick(&seed, step % 2 ? 50000 : SPAN - size) / alignment * alignment;
+        uint32_t start = pick(&seed, turn % 2 ? 50000 : SPAN - size) / alignment * alignment;
         uint8_t owner = (uint8_t)pick(&seed, 5);
         owners_set(owners, base + start, base + start + size, owner);
         memset(expected + start, owner, size);
@@ -137,26 +137,26 @@ TEST(owners_equal_a_byte_array) {
     owners_free(&owners[1]);
 }
 
-enum { SPACES = 5, PLACES = 600, PLACE_BYTES = 1 << 10, KINDS = 4 };
+enum { SPACES = 5, LOTS = 600, LOT_BYTES = 1 << 10, KINDS = 4 };
 
 struct naive_space {
     struct address_space *space;
-    uint8_t objects[PLACES];
-    bool inherited[PLACES], read[PLACES];
+    uint8_t objects[LOTS];
+    bool inherited[LOTS], read[LOTS];
 };
 
 static void fork_naively(struct naive_space *child, const struct naive_space *parent,
                          struct object_table *table, uint64_t unread[KINDS + 1]) {
     space_count_unread(child->space, true);
     space_destroy(child->space);
-    for (size_t i = 0; i < PLACES; i++)
+    for (size_t i = 0; i < LOTS; i++)
         unread[child->objects[i]] += child->objects[i] && !child->inherited[i] && !child->read[i];
     *child = *parent;
     memset(child->inherited, true, sizeof child->inherited);
     OK(space_create(table, parent->space, false, &child->space));
 }
 
-// Odd places hold a pool's blocks.
+// Odd lots hold a pool's blocks.
 TEST(forked_spaces_equal_whole_copies) {
     SCOPED(object_table_free) struct object_table table = {0};
     OK(EXTEND(table.objects, KINDS + 1));
@@ -166,32 +166,32 @@ TEST(forked_spaces_equal_whole_copies) {
     uint64_t live[KINDS + 1] = {0};
     uint64_t unread[KINDS + 1] = {0};
     uint64_t seed = 5;
-    for (int step = 0; step < 100000; step++) {
+    for (int turn = 0; turn < 100000; turn++) {
         struct naive_space *one = &all[pick(&seed, SPACES)];
         struct naive_space *other = &all[pick(&seed, SPACES)];
-        uint32_t place = pick(&seed, PLACES);
-        uint64_t start = (place + 1000UL) * PLACE_BYTES;
+        uint32_t lot = pick(&seed, LOTS);
+        uint64_t start = (lot + 1000UL) * LOT_BYTES;
         uint32_t *cell = owners_cell(&one->space->owners, start + 40);
-        uint8_t object = one->objects[place];
+        uint8_t object = one->objects[lot];
         assert_int_equal(*cell >> OWNER_SHIFT, object);
         uint32_t choice = pick(&seed, 200);
         if (!choice && other != one) {
             fork_naively(other, one, &table, unread);
         } else if (!object) {
             struct live_block block = {start, 48, 1 + pick(&seed, KINDS)};
-            OK((place % 2 ? space_pool_allocate : space_allocate)(one->space, block));
-            live[one->objects[place] = (uint8_t)block.object]++;
-            one->inherited[place] = one->read[place] = false;
+            OK((lot % 2 ? space_pool_allocate : space_allocate)(one->space, block));
+            live[one->objects[lot] = (uint8_t)block.object]++;
+            one->inherited[lot] = one->read[lot] = false;
         } else if (choice < 50) {
             *cell |= OWNER_READ;
-            one->read[place] = true;
+            one->read[lot] = true;
         } else {
-            struct live_block freed = place % 2 ? space_pool_free(one->space, start)
-                                                : space_free(one->space, start, false);
+            struct live_block freed =
+                lot % 2 ? space_pool_free(one->space, start) : space_free(one->space, start, false);
             CHECK(freed.object == object && freed.size == 48);
-            live[object] -= !one->inherited[place];
-            unread[object] += !one->inherited[place] && !one->read[place];
-            one->objects[place] = 0;
+            live[object] -= !one->inherited[lot];
+            unread[object] += !one->inherited[lot] && !one->read[lot];
+            one->objects[lot] = 0;
         }
     }
     for (size_t object = 1; object <= KINDS; object++) {

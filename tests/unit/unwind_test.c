@@ -24,7 +24,7 @@ __attribute__((noinline)) static void compare_traces(void) {
     do {
         CHECK(at < count && (uintptr_t)theirs[at++] == cursor.pc);
         compared++;
-    } while (unwind_step(&cursor));
+    } while (unwind_to_caller(&cursor));
     CHECK(at == count && cursor.outermost);
     uint64_t quickly[MOST_FRAMES];
     unwind_from_frame(&cursor, __builtin_frame_address(0));
@@ -181,9 +181,9 @@ TEST(a_damaged_stack_ends_the_trace) {
         context.uc_mcontext.gregs[REG_RSP] = (greg_t)stack;
         struct unwind_cursor cursor;
         unwind_from_context(&cursor, &context);
-        size_t steps = 0;
-        while (unwind_step(&cursor))
-            CHECK(++steps < 100000);
+        size_t frames = 0;
+        while (unwind_to_caller(&cursor))
+            CHECK(++frames < 100000);
     }
 }
 

@@ -80,7 +80,7 @@ static bool is_mask(LLVMValueRef value) {
            LLVMGetElementType(type) == LLVMInt1TypeInContext(LLVMGetTypeContext(type));
 }
 
-// The operands' places differ between LLVM versions, but not their order.
+// The operands' numbers differ between LLVM versions, but not their order.
 static void describe_masked(struct description *description, LLVMValueRef call, const char *name) {
     bool writes = ir_type_kind(call) == LLVMVoidTypeKind;
     LLVMTypeRef type = LLVMTypeOf(writes ? LLVMGetOperand(call, 0) : call);

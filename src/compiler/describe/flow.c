@@ -52,8 +52,8 @@ static bool can_hold_address(const struct flow *flow, LLVMValueRef value) {
 
 static uint32_t node_of(struct flow *flow, LLVMValueRef value);
 
-// A pointer that a loop steps through an array.
-static bool steps_itself(LLVMValueRef address) {
+// A pointer that a loop moves through an array.
+static bool advances_itself(LLVMValueRef address) {
     LLVMValueRef base = LLVMIsAPHINode(LLVMGetOperand(address, 0));
     for (unsigned i = 0; base && i < LLVMCountIncoming(base); i++)
         if (LLVMGetIncomingValue(base, i) == address)
@@ -83,7 +83,8 @@ static uint32_t element_address(struct flow *flow, LLVMValueRef address) {
         else
             node = derive(flow, FLOW_STRIDE, node, size_of(flow, type));
     }
-    return derive(flow, steps_itself(address) ? FLOW_STRIDE : FLOW_OFFSET, node, (int64_t)offset);
+    return derive(flow, advances_itself(address) ? FLOW_STRIDE : FLOW_OFFSET, node,
+                  (int64_t)offset);
 }
 
 static LLVMOpcode opcode_of(LLVMValueRef value) {
@@ -92,7 +93,7 @@ static LLVMOpcode opcode_of(LLVMValueRef value) {
     return LLVMGetInstructionOpcode(value);
 }
 
-// An address with constants added or masked, as for alignment or a tag.
+// An address with constants added or masked, as for alignment or a flag in its low bits.
 static bool is_adjusted_address(LLVMValueRef integer) {
     for (int depth = 0; depth < 8; depth++) {
         LLVMOpcode opcode = opcode_of(integer);
@@ -324,9 +325,9 @@ static void call(struct flow *flow, LLVMValueRef instruction, uint32_t node) {
 
 static void load_and_store(struct flow *flow, LLVMValueRef address, uint32_t loaded,
                            LLVMValueRef stored, LLVMTypeRef type) {
-    uint32_t place = node_of(flow, address);
-    add(flow, FLOW_LOAD, loaded, place, size_of(flow, type));
-    add(flow, FLOW_STORE, place, stored ? node_of(flow, stored) : 0, size_of(flow, type));
+    uint32_t pointer = node_of(flow, address);
+    add(flow, FLOW_LOAD, loaded, pointer, size_of(flow, type));
+    add(flow, FLOW_STORE, pointer, stored ? node_of(flow, stored) : 0, size_of(flow, type));
 }
 
 static void follow(struct flow *flow, LLVMValueRef instruction) {

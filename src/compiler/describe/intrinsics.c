@@ -46,8 +46,8 @@ static bool has_prefix_in(const char *name, const char *prefixes) {
     return false;
 }
 
-static LLVMValueRef operand(LLVMValueRef call, int place) {
-    return place == NONE ? NULL : place == RESULT ? call : LLVMGetOperand(call, (unsigned)place);
+static LLVMValueRef operand(LLVMValueRef call, int number) {
+    return number == NONE ? NULL : number == RESULT ? call : LLVMGetOperand(call, (unsigned)number);
 }
 
 static void add_form(struct description *description, LLVMValueRef call, struct form form) {

@@ -82,7 +82,7 @@ static inline bool ir_is_defined(LLVMValueRef global) {
     return !LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAvailableExternallyLinkage;
 }
 
-// Another definition of the same name may take its place.
+// Another definition of the same name may replace it.
 static inline bool ir_is_weak(LLVMValueRef global) {
     return !ir_is_local(global) && LLVMGetLinkage(global) != LLVMExternalLinkage;
 }

@@ -88,16 +88,16 @@ static bool ends_in_comment(const char *at, bool in_comment) {
     return in_comment;
 }
 
-static llscope_error *place_line(struct source *source, uint64_t number, struct line line) {
+static llscope_error *set_line(struct source *source, uint64_t number, struct line line) {
     if (!source || !number || number > MOST_LINES)
         return NULL;
     TRY(EXTEND(source->lines, number));
-    struct line *place = &source->lines.items[number - 1];
-    if (!place->has_code)
-        *place = line;
+    struct line *known = &source->lines.items[number - 1];
+    if (!known->has_code)
+        *known = line;
     else if (line.has_code)
-        place->disputed |=
-            place->length != line.length || memcmp(place->start, line.start, line.length) != 0;
+        known->disputed |=
+            known->length != line.length || memcmp(known->start, line.start, line.length) != 0;
     return NULL;
 }
 
@@ -131,10 +131,10 @@ static struct line line_at(const char *at, bool may_have_code) {
 
 static llscope_error *follow_directives(const struct unit *unit, const source_list *sources,
                                         struct source *holder) {
-    // A directive in an `#if` may not have been obeyed, so lines also keep their own places.
+    // A directive in an `#if` may not have been obeyed, so lines also keep their own numbers.
     uint64_t number = 1;
     for (const char *at = text_string(&holder->text); *at; at = next_line(at))
-        TRY(place_line(holder, number++, line_at(at, false)));
+        TRY(set_line(holder, number++, line_at(at, false)));
     holder->is_renumbered = true;
     SCOPED_TEXT struct text name = {0};
     struct source *target = holder;
@@ -144,7 +144,7 @@ static llscope_error *follow_directives(const struct unit *unit, const source_li
         bool was_in_comment = in_comment;
         in_comment = ends_in_comment(at, in_comment);
         if (was_in_comment || !read_directive(at, &number, &name))
-            TRY(place_line(target, number++, line_at(at, !(was_in_comment && in_comment))));
+            TRY(set_line(target, number++, line_at(at, !(was_in_comment && in_comment))));
         else if (name.length && (target = source_named(unit, sources, holder, name.bytes)))
             target->is_renumbered = true;
     }

@@ -7,7 +7,7 @@
 // The arguments lie one after another in `text`, and so do the variables.
 struct command {
     struct text text;
-    struct text variables; // NAME=VALUE, in place of any that the environment has for the plugin
+    struct text variables; // NAME=VALUE, instead of any that the environment has for the plugin
 };
 
 void command_add(struct command *command, const char *argument);

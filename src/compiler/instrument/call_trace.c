@@ -27,7 +27,7 @@ static void traced_function_free(struct traced_function *traced) {
     map_free(&traced->joins);
 }
 
-// A step's high half, in its place. Counter 0 is none.
+// A step without its position. Counter 0 is none.
 static uint64_t step_code(const struct emitter *emitter, enum call_step step, uint32_t counter) {
     uint64_t number = counter ? emitter->unit->header.counter_base + counter : 0;
     return (STEP_MARK | number << STEP_BITS | step) << 32;

@@ -20,7 +20,7 @@ struct probes {
 // Finds a function's calls and returns, and makes its loops count their instructions in a register.
 llscope_error *costs_find(struct emitter *emitter, LLVMValueRef function, struct probes *probes);
 
-// For a call of a C library function that cannot wait, what it cost, built at the builder's place
+// For a call of a C library function that cannot wait, what it cost, built where the builder is,
 // after the call. Otherwise NULL.
 LLVMValueRef costs_of_library_call(struct emitter *emitter, LLVMValueRef call, const char *symbol);
 

@@ -1,4 +1,4 @@
-// The instrumenter's state. Each probe is one piece of inline assembly: that keeps its steps
+// The instrumenter's state. Each probe is one piece of inline assembly: that keeps its instructions
 // together and single at every optimisation level, and leaves the control flow as it is.
 #pragma once
 

@@ -19,7 +19,7 @@ llscope_error *instrument_check_target(const char *triple);
 // to unwind it by.
 void instrument_name_addresses(LLVMModuleRef module, bool variables, bool unwinding);
 
-// Numbers the unit's counters and segments. Its bases are chosen between the two steps.
+// Numbers the unit's counters and segments. Its bases are chosen between these two calls.
 llscope_error *instrument_plan(struct description *description,
                                const struct instrument_options *options);
 llscope_error *instrument_module(struct description *description,

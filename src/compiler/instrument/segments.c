@@ -1,4 +1,4 @@
-// Memory recording: reserve a segment's words in one step, then fill each after its access.
+// Memory recording: reserve a segment's words all at once, then fill each after its access.
 #include "compiler/instrument/emit.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -16,12 +16,12 @@ struct writer {
 static LLVMValueRef reserve(struct emitter *emitter, uint32_t id, uint32_t words) {
     LLVMTypeRef results[] = {LLVMPointerTypeInContext(emitter->context, 0),
                              LLVMInt64TypeInContext(emitter->context)};
-    char tag[128];
+    char code[128];
     if (emitter->thread)
-        snprintf(tag, sizeof tag, "movl $$%u, 4($0)", SEGMENT_TAG(id, words));
+        snprintf(code, sizeof code, "movl $$%u, 4($0)", SEGMENT_CODE(id, words));
     else
-        snprintf(tag, sizeof tag, "movl $$%u, ${1:k}\n %.64s movl ${1:k}, 4($0)",
-                 SEGMENT_TAG(id, words), REBASE(emitter, BUILT_TAG_BASE, 'l', "${1:k}"));
+        snprintf(code, sizeof code, "movl $$%u, ${1:k}\n %.64s movl ${1:k}, 4($0)",
+                 SEGMENT_CODE(id, words), REBASE(emitter, BUILT_HEADER_BASE, 'l', "${1:k}"));
     LLVMValueRef pair = emit_assembly(
         emitter, LLVMStructTypeInContext(emitter->context, results, 2, false), "=r,=r,~{flags}",
         NULL,
@@ -31,7 +31,7 @@ static LLVMValueRef reserve(struct emitter *emitter, uint32_t id, uint32_t words
         emitter->thread ? "" : "leaq " SPARE_LABEL "(%rip), $0\n",
         GATE(emitter, BUILT_MEMORY_THREAD, "$1"), (words + 1) * 8,
         FIELD(emitter, THREAD_CURSOR, "$1"), CHUNK_BYTES, FIELD(emitter, THREAD_REFILL, "$1"),
-        FIELD(emitter, THREAD_TICKET, "$1"), tag);
+        FIELD(emitter, THREAD_TICKET, "$1"), code);
     return LLVMBuildExtractValue(emitter->builder, pair, 0, "");
 }
 
@@ -41,8 +41,8 @@ static LLVMValueRef constant(const struct writer *writer, uint64_t value) {
 
 static void write_word(struct writer *writer, LLVMValueRef value) {
     LLVMValueRef index = constant(writer, ++writer->written);
-    LLVMValueRef place = LLVMBuildGEP2(writer->builder, writer->word, writer->start, &index, 1, "");
-    LLVMSetVolatile(LLVMBuildStore(writer->builder, value, place), true);
+    LLVMValueRef word = LLVMBuildGEP2(writer->builder, writer->word, writer->start, &index, 1, "");
+    LLVMSetVolatile(LLVMBuildStore(writer->builder, value, word), true);
 }
 
 static LLVMValueRef as_word(const struct writer *writer, LLVMValueRef value) {

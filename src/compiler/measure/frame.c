@@ -74,13 +74,13 @@ static void add_slot(struct unit *unit, uint32_t frame, LLVMValueRef variable, i
 
 static void add_slots(struct unit *unit, const struct bridge_machine_function *function,
                       uint32_t frame) {
-    SCOPED_MAP struct map placed = {0};
+    SCOPED_MAP struct map listed = {0};
     for (size_t i = 0; i < function->object_count; i++) {
         const struct bridge_stack_object *object = &function->objects[i];
         if (object->spill || object->fixed)
             continue;
         add_slot(unit, frame, object->variable, object->offset, object->bytes);
-        unit->failed |= object->variable && map_put(&placed, KEY(object->variable), true);
+        unit->failed |= object->variable && map_put(&listed, KEY(object->variable), true);
     }
     // Variables whose lives do not overlap are merged into one, and the others lose their uses.
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function->function));
@@ -88,7 +88,7 @@ static void add_slots(struct unit *unit, const struct bridge_machine_function *f
     if (!entry)
         return;
     FOR_INSTRUCTIONS (variable, entry)
-        if (LLVMIsAAllocaInst(variable) && !map_get(&placed, KEY(variable)) &&
+        if (LLVMIsAAllocaInst(variable) && !map_get(&listed, KEY(variable)) &&
             !LLVMGetFirstUse(variable) && LLVMIsAConstantInt(LLVMGetOperand(variable, 0)) &&
             !ir_is_scalable(LLVMGetAllocatedType(variable)))
             add_slot(unit, frame, variable, 0,

@@ -5,7 +5,7 @@
 // Objects keep their probes for good, so this is raised with any change to what a probe reads,
 // writes or calls: the offsets below, the words of the event stream, and the trampolines'
 // registers. An object of another version never has its probes turned on. Only
-// `built_unit.identity`, llscope_register_unit and the header of a chunk are the same in all
+// `built_unit.identity`, llscope_register_unit and the header of a parcel are the same in all
 // versions.
 #define PROBE_ABI 2
 
@@ -52,7 +52,7 @@
 #define BUILT_TRACE_THREAD 24
 #define BUILT_COUNTER_OFFSET 32
 #define BUILT_STEP_BASE 40
-#define BUILT_TAG_BASE 48
+#define BUILT_HEADER_BASE 48
 #define BUILT_SITE_BASE 52
 
 #ifndef __ASSEMBLER__
@@ -77,10 +77,10 @@ enum {
 };
 
 // A segment is a header word, then words that are never zero. The header's low half is the ticket
-// and its high half, written second, is SEGMENT_TAG. With the length there, the reader finds the
+// and its high half, written second, is SEGMENT_CODE. With the length there, the reader finds the
 // next header without waiting for a table.
 #define HEADER_MARK 0x80000000U
-#define SEGMENT_TAG(id, words) (HEADER_MARK | (uint32_t)(id) << 8 | (uint32_t)(words))
+#define SEGMENT_CODE(id, words) (HEADER_MARK | (uint32_t)(id) << 8 | (uint32_t)(words))
 #define WORD_SKIP 1            // no access, or one that the reader has taken already
 #define WORD_MARK (1ULL << 62) // set in addresses that may otherwise be zero
 #define LANE_WORD_MARK (1ULL << 32)
@@ -225,7 +225,7 @@ struct built_unit {
     uint64_t identity;
     int64_t counts_thread, memory_thread, trace_thread;
     uint64_t counter_offset, step_base;
-    uint32_t tag_base, site_base;
+    uint32_t header_base, site_base;
 };
 
 enum { GATE_COUNTS = 1 << 0, GATE_MEMORY = 1 << 1, GATE_TRACE = 1 << 2 };

@@ -134,7 +134,7 @@ struct unit_omission {
     uint32_t function;
 };
 
-// A run of memory sites that reserves its event words in one step.
+// A run of memory sites that reserves its event words all at once.
 struct unit_segment {
     uint32_t first_site, site_count;
 };

@@ -4,12 +4,12 @@
 
 #define SEGMENT_TABLE_BYTES (MAX_SEGMENTS * sizeof(struct segment))
 
-static llscope_error *add_steps(struct decoder *decoder, struct step step) {
-    if (decoder->steps.count > UINT32_MAX / sizeof step - MAX_SEGMENT_WORDS)
+static llscope_error *add_meanings(struct decoder *decoder, struct meaning meaning) {
+    if (decoder->meanings.count > UINT32_MAX / sizeof meaning - MAX_SEGMENT_WORDS)
         return error_new(LLSCOPE_ERROR_UNSUPPORTED, "the program has too many accesses");
-    TRY(PUSH(decoder->steps, step));
-    for (uint32_t word = 1; word < step.words; word++)
-        TRY(PUSH(decoder->steps, {0}));
+    TRY(PUSH(decoder->meanings, meaning));
+    for (uint32_t word = 1; word < meaning.words; word++)
+        TRY(PUSH(decoder->meanings, {0}));
     return NULL;
 }
 
@@ -26,14 +26,15 @@ llscope_error *decoder_init(struct decoder *decoder, struct decoder_options opti
         return error_no_memory();
     decoder->segments = segments;
     // A word that has not been written has id 0, and must not match.
-    decoder->segments[0].tag = UINT32_MAX;
+    decoder->segments[0].code = UINT32_MAX;
     TRY(EXTEND(decoder->special_words, FIRST_SEGMENT));
     for (uint32_t id = EVENT_ALLOCATE; id <= LAST_EVENT; id++) {
-        decoder->segments[id] = (struct segment){
-            SEGMENT_TAG(id, EVENT_WORDS), decoder->steps.count * (uint32_t)sizeof(struct step)};
+        decoder->segments[id] =
+            (struct segment){SEGMENT_CODE(id, EVENT_WORDS),
+                             decoder->meanings.count * (uint32_t)sizeof(struct meaning)};
         decoder->special_words.items[id] = 1;
-        TRY(add_steps(decoder,
-                      (struct step){.site = id, .kind = STEP_OF_RUNTIME, .words = EVENT_WORDS}));
+        TRY(add_meanings(
+            decoder, (struct meaning){.site = id, .kind = KIND_OF_RUNTIME, .words = EVENT_WORDS}));
     }
     return object_table_init(&decoder->objects);
 }
@@ -43,27 +44,27 @@ void decoder_free(struct decoder *decoder) {
     decoder_free_spaces(decoder);
     if (decoder->segments)
         munmap(decoder->segments, SEGMENT_TABLE_BYTES);
-    array_free(&decoder->steps);
+    array_free(&decoder->meanings);
     array_free(&decoder->special_words);
     object_table_free(&decoder->objects);
     map_free(&decoder->origins);
     llscope_error_destroy(decoder->error);
 }
 
-static bool is_fixed_access(const struct step *step) {
-    return step->marks & OWNER_WHOLE;
+static bool is_fixed_access(const struct meaning *meaning) {
+    return meaning->marks & OWNER_WHOLE;
 }
 
 static llscope_error *add_site(struct decoder *decoder, const struct unit *unit, uint32_t row) {
     const struct unit_site *site = &unit->sites.items[row];
     const struct unit_variable *variable = &unit->variables.items[site->variable];
-    struct step step = {.marks = site->kind == SITE_READ ? OWNER_READ : 0U,
-                        .site = unit->header.site_base + row,
-                        .bytes = site->bytes,
-                        .kind = (uint8_t)site->kind,
-                        .shape = (uint8_t)site->shape,
-                        .lanes = (uint8_t)site->lanes,
-                        .words = (uint8_t)unit_site_words(site)};
+    struct meaning meaning = {.marks = site->kind == SITE_READ ? OWNER_READ : 0U,
+                              .site = unit->header.site_base + row,
+                              .bytes = site->bytes,
+                              .kind = (uint8_t)site->kind,
+                              .shape = (uint8_t)site->shape,
+                              .lanes = (uint8_t)site->lanes,
+                              .words = (uint8_t)unit_site_words(site)};
     if (site->kind >= SITE_BIRTH) {
         struct object_identity identity = {
             .kind = OBJECT_STACK,
@@ -72,13 +73,13 @@ static llscope_error *add_site(struct decoder *decoder, const struct unit *unit,
             .file = unit_name(unit, variable->file),
             .line = variable->line,
         };
-        TRY(object_table_find(&decoder->objects, identity, &step.object));
+        TRY(object_table_find(&decoder->objects, identity, &meaning.object));
     } else if (site->shape == SHAPE_FIXED && site->bytes) {
-        step.marks |= OWNER_WHOLE;
+        meaning.marks |= OWNER_WHOLE;
         if (site->bytes <= decoder->options.line_bytes && !decoder->options.observe)
-            step.limit = offset_first(-(uint64_t)site->bytes, decoder->line_shift);
+            meaning.limit = offset_first(-(uint64_t)site->bytes, decoder->line_shift);
     }
-    return add_steps(decoder, step);
+    return add_meanings(decoder, meaning);
 }
 
 llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit) {
@@ -87,24 +88,25 @@ llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit
     TRY(EXTEND(decoder->special_words, (size_t)unit->header.segment_base + unit->segments.count));
     FOR_ROWS (source, unit->segments) {
         uint32_t id = unit->header.segment_base + ROW_OF(source, unit->segments);
-        uint32_t first_step = decoder->steps.count;
+        uint32_t first_meaning = decoder->meanings.count;
         uint32_t special = 0;
         for (uint32_t row = source->first_site; row < source->first_site + source->site_count;
              row++) {
-            uint32_t word = decoder->steps.count - first_step;
+            uint32_t word = decoder->meanings.count - first_meaning;
             uint32_t words = unit_site_words(&unit->sites.items[row]);
             if (words >= MAX_SEGMENT_WORDS || word + words >= MAX_SEGMENT_WORDS)
                 return error_new(LLSCOPE_ERROR_INPUT, "a segment is too long");
             if (!words)
                 continue;
             TRY(add_site(decoder, unit, row));
-            special |=
-                word < 32 && decoder->steps.items[first_step + word].limit == 0 ? 1U << word : 0;
+            special |= word < 32 && decoder->meanings.items[first_meaning + word].limit == 0
+                           ? 1U << word
+                           : 0;
         }
-        uint32_t words = decoder->steps.count - first_step;
+        uint32_t words = decoder->meanings.count - first_meaning;
         if (words && id >= FIRST_SEGMENT) {
-            decoder->segments[id] = (struct segment){SEGMENT_TAG(id, words),
-                                                     first_step * (uint32_t)sizeof(struct step)};
+            decoder->segments[id] = (struct segment){
+                SEGMENT_CODE(id, words), first_meaning * (uint32_t)sizeof(struct meaning)};
             decoder->special_words.items[id] = special;
         }
     }
@@ -135,10 +137,10 @@ static void count_segments(const struct decoder *decoder, struct decoded_thread 
         uint64_t count = thread->segment_counts.items[id];
         const struct segment *segment = &decoder->segments[id];
         for (uint32_t word = 0; count && word < segment_words(segment); word++) {
-            const struct step *step = decoder_steps(decoder, segment) + word;
-            if (is_fixed_access(step))
-                tally_access(&thread->tallies->accesses, ACTOR(0, step->site), count,
-                             count * step->bytes);
+            const struct meaning *meaning = decoder_meanings(decoder, segment) + word;
+            if (is_fixed_access(meaning))
+                tally_access(&thread->tallies->accesses, ACTOR(0, meaning->site), count,
+                             count * meaning->bytes);
         }
     }
     array_free(&thread->segment_counts);

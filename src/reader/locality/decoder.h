@@ -7,10 +7,10 @@
 #include "reader/locality/space.h"
 #include "reader/trace/tracer.h"
 
-// What one word of a segment means. A site's later words have steps that mean nothing.
-struct step {
+// What one word of a segment means. A site's later words have empty meanings.
+struct meaning {
     uint32_t marks, site; // as in a touch; the marks are for its owner's cell
-    uint64_t limit; // an access lies in one line when its offset_first is less; 0 for other steps
+    uint64_t limit;       // a plain access lies in one line when its offset_first is less; else 0
     uint32_t bytes;
     uint32_t object; // of a birth or death
     uint8_t kind, shape, lanes, words;
@@ -21,12 +21,12 @@ HOT uint64_t offset_first(uint64_t address, unsigned line_shift) {
     return __builtin_rotateright64(address, line_shift);
 }
 
-// A segment of the runtime's has one step, of this kind, whose `site` is the event's id.
-enum { STEP_OF_RUNTIME = 0 };
+// A segment of the runtime's has one meaning, of this kind, whose `site` is the event's id.
+enum { KIND_OF_RUNTIME = 0 };
 
 struct segment {
-    uint32_t tag;         // its header's high half; 0 for an id that is not in use
-    uint32_t step_offset; // in bytes
+    uint32_t code;           // its header's high half; 0 for an id that is not in use
+    uint32_t meaning_offset; // in bytes
 };
 
 // Finds the object for an allocation's origin, which is 0 for memory that a library keeps for
@@ -66,7 +66,7 @@ struct decoder {
     unsigned line_shift;
     uint32_t sample_below;    // a line is sampled when its hash is less
     struct segment *segments; // for every possible id, so that none needs checking
-    ARRAY(struct step) steps;
+    ARRAY(struct meaning) meanings;
     // For sampling, by segment: which of its first words need more than a look at their line.
     ARRAY(uint32_t) special_words;
     struct object_table objects;
@@ -121,23 +121,24 @@ void decoder_settle(struct decoder *decoder, struct decoded_thread *thread);
 // Only after decoder_settle, or after decoder_free.
 void decoded_thread_free(struct decoded_thread *thread);
 
-static inline uint32_t tag_id(uint32_t tag) {
-    return (tag >> 8) % MAX_SEGMENTS;
+static inline uint32_t segment_id(uint32_t code) {
+    return (code >> 8) % MAX_SEGMENTS;
 }
 
-static inline const struct step *decoder_steps(const struct decoder *decoder,
-                                               const struct segment *segment) {
-    return (const struct step *)((const char *)decoder->steps.items + segment->step_offset);
+static inline const struct meaning *decoder_meanings(const struct decoder *decoder,
+                                                     const struct segment *segment) {
+    return (const struct meaning *)((const char *)decoder->meanings.items +
+                                    segment->meaning_offset);
 }
 
 static inline uint32_t segment_words(const struct segment *segment) {
-    return segment->tag % 256;
+    return segment->code % 256;
 }
 
 // NULL when the word is not the header of a known segment.
 static inline const struct segment *decoder_segment(const struct decoder *decoder, uint64_t word) {
-    const struct segment *segment = &decoder->segments[tag_id((uint32_t)(word >> 32))];
-    return segment->tag == word >> 32 ? segment : NULL;
+    const struct segment *segment = &decoder->segments[segment_id((uint32_t)(word >> 32))];
+    return segment->code == word >> 32 ? segment : NULL;
 }
 
 // In segments.c. Takes complete segments that start before `end` and whose tickets are before
@@ -162,9 +163,9 @@ static inline bool decoder_samples(const struct decoder *decoder, uint64_t line)
 
 // Makes room in the pipeline for another batch of touches.
 void decoder_next_batch(struct decoder *decoder, struct decoded_thread *thread);
-// In steps.c. When sampling, the caller counts a fixed-size access.
-void decoder_take_step(struct decoder *decoder, struct decoded_thread *thread,
-                       const struct step *step, const uint64_t *words);
+// In sites.c. When sampling, the caller counts a fixed-size access.
+void decoder_take_site(struct decoder *decoder, struct decoded_thread *thread,
+                       const struct meaning *meaning, const uint64_t *words);
 void decoder_observe(struct decoder *decoder, struct decoded_thread *thread, enum event_kind kind,
                      uint32_t site, struct live_block block);
 // In runtime_events.c.

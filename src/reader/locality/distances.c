@@ -67,11 +67,11 @@ HOT uint32_t kill_in_block(struct block *block, size_t stamp) {
     return dead;
 }
 
-// The word that was being filled is full, so the window's oldest goes under the tree.
-HOT void slide_window(struct reuse_engine *engine) {
-    uint32_t word = (engine->now / 64 - WINDOW_WORDS) % BLOCK_WORDS;
-    uint16_t deaths = (uint16_t)count_bits(engine->window[0]);
-    engine->open->dead[word] = engine->window[0];
+// The word that was being filled is full, so the oldest recent word goes under the tree.
+HOT void retire_word(struct reuse_engine *engine) {
+    uint32_t word = (engine->now / 64 - RECENT_WORDS) % BLOCK_WORDS;
+    uint16_t deaths = (uint16_t)count_bits(engine->recent[0]);
+    engine->open->dead[word] = engine->recent[0];
     add_deaths(engine->open, word, deaths);
     engine->open_deaths += deaths;
     if (RARELY(word == BLOCK_WORDS - 1)) {
@@ -80,9 +80,9 @@ HOT void slide_window(struct reuse_engine *engine) {
         engine->open_start += BLOCK_STAMPS;
         engine->open_deaths = 0;
     }
-    engine->window[0] = engine->window[1];
-    engine->window[1] = engine->window[2];
-    engine->window[2] = 0;
+    engine->recent[0] = engine->recent[1];
+    engine->recent[1] = engine->recent[2];
+    engine->recent[2] = 0;
 }
 
 // These two keep the caller's registers, so that the loops need none saved.
@@ -133,7 +133,7 @@ HOT uint32_t zeros_of(uint64_t distance) {
     return distance ? (uint32_t)__builtin_clzll(distance) : 64;
 }
 
-// For a line last touched before the window, in which `dead` stamps are dead. Mends the gap.
+// For a line last touched before the recent words, in which `dead` stamps are dead. Mends the gap.
 HOT uint32_t take_far(struct reuse_engine *engine, uint32_t stamp, uint32_t dead, uint32_t scale,
                       uint64_t *gap) {
     if (RARELY(!stamp)) {
@@ -155,24 +155,24 @@ HOT uint32_t take_far(struct reuse_engine *engine, uint32_t stamp, uint32_t dead
 
 HOT void take_one(struct reuse_engine *engine, struct results *results, size_t i) {
     uint32_t stamp = results->last[i].stamp;
-    uint32_t base = engine->now / 64 * 64 - WINDOW_BEHIND;
-    uint64_t *window = engine->window;
+    uint32_t base = engine->now / 64 * 64 - RECENT_BEHIND;
+    uint64_t *recent = engine->recent;
     uint32_t dead = 0;
     results->gaps[i] = engine->now - 1 - stamp;
     results->histories[i].last_site = results->last[i].site;
     if (stamp >= base) {
         uint32_t word = (stamp - base) / 64;
-        dead = count_bits(window[word] >> stamp % 64) + (word < 1 ? count_bits(window[1]) : 0) +
-               (word < 2 ? count_bits(window[2]) : 0);
-        window[word] |= 1ULL << stamp % 64;
+        dead = count_bits(recent[word] >> stamp % 64) + (word < 1 ? count_bits(recent[1]) : 0) +
+               (word < 2 ? count_bits(recent[2]) : 0);
+        recent[word] |= 1ULL << stamp % 64;
         results->histories[i].zeros = zeros_of((results->gaps[i] - dead) * engine->options.scale);
     } else {
-        dead = count_bits(window[0]) + count_bits(window[1]) + count_bits(window[2]);
+        dead = count_bits(recent[0]) + count_bits(recent[1]) + count_bits(recent[2]);
         results->histories[i].zeros =
             take_far(engine, stamp, dead, engine->options.scale, &results->gaps[i]);
     }
     if (++engine->now % 64 == 0)
-        slide_window(engine);
+        retire_word(engine);
 }
 
 // Apart, a loop has the registers to itself.
@@ -195,8 +195,8 @@ VECTOR count_in_bytes(__m256i bytes) {
                            _mm256_shuffle_epi8(counts, high_nibbles(bytes)));
 }
 
-// For 32 stamps, a byte each: 1 + its place in the window, or 0 when it is older.
-VECTOR places_of(const struct line *last, uint32_t base) {
+// For 32 stamps, a byte each: 1 + its offset in the recent words, or 0 when it is older.
+VECTOR offsets_of(const struct line *last, uint32_t base) {
     __m256i parts[4];
     const __m256i before = _mm256_set1_epi32((int)base - 1);
     for (size_t i = 0; i < 4; i++) {
@@ -206,24 +206,24 @@ VECTOR places_of(const struct line *last, uint32_t base) {
     }
     __m256i bytes = _mm256_packus_epi16(_mm256_packus_epi32(parts[0], parts[1]),
                                         _mm256_packus_epi32(parts[2], parts[3]));
-    // Each step worked within halves, which left pairs of bytes from the two in turn.
+    // Each instruction worked within halves, which left pairs of bytes from the two in turn.
     return _mm256_shuffle_epi8(_mm256_permute4x64_epi64(bytes, 0xd8),
                                TABLE(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15));
 }
 
-// How many stamps after each place were dead in the two full words.
-VECTOR dead_before(const uint64_t *window, __m256i places) {
-    __m256i bits = _mm256_set_epi64x((long long)window[1], (long long)window[0],
-                                     (long long)window[1], (long long)window[0]);
+// How many stamps after each offset were dead in the two full words.
+VECTOR dead_before(const uint64_t *recent, __m256i offsets) {
+    __m256i bits = _mm256_set_epi64x((long long)recent[1], (long long)recent[0],
+                                     (long long)recent[1], (long long)recent[0]);
     __m256i later = _mm256_srli_si256(count_in_bytes(bits), 1);
     later = _mm256_add_epi8(later, _mm256_srli_si256(later, 1));
     later = _mm256_add_epi8(later, _mm256_srli_si256(later, 2));
     later = _mm256_add_epi8(later, _mm256_srli_si256(later, 4));
     later = _mm256_add_epi8(later, _mm256_srli_si256(later, 8));
     // An index with its top bit set gives 0.
-    __m256i byte = (_mm256_srli_epi16(places, 3) & BYTES(15)) | (places & BYTES(0x80));
+    __m256i byte = (_mm256_srli_epi16(offsets, 3) & BYTES(15)) | (offsets & BYTES(0x80));
     __m256i from_bit = _mm256_shuffle_epi8(
-        TABLE(-1, -2, -4, -8, -16, -32, -64, -128, 0, 0, 0, 0, 0, 0, 0, 0), places & BYTES(7));
+        TABLE(-1, -2, -4, -8, -16, -32, -64, -128, 0, 0, 0, 0, 0, 0, 0, 0), offsets & BYTES(7));
     return _mm256_add_epi8(_mm256_shuffle_epi8(later, byte),
                            count_in_bytes(_mm256_shuffle_epi8(bits, byte) & from_bit));
 }
@@ -247,8 +247,8 @@ VECTOR zeros_of_bytes(__m256i distances) {
                            _mm256_shuffle_epi8(high, high_nibbles(distances)));
 }
 
-// `far` has a bit for each touch, and `dead` stamps in the window were dead before the first. Each
-// other touch kills one more there.
+// `far` has a bit for each touch, and `dead` stamps in the recent words were dead before the first.
+// Each other touch kills one more there.
 FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *results,
                                   size_t first, uint64_t far, uint64_t dead) {
     const struct line *last = results->last + first;
@@ -292,59 +292,60 @@ FOR_AVX2 APART void take_far_ones(struct reuse_engine *engine, struct results *r
     }
 }
 
-// Takes the 64 touches of a whole word. For a line touched within the window, the stamps that died
-// since are those that were dead before this word, and those that its earlier touches killed.
+// Takes the 64 touches of a whole word. For a line touched within the recent words, the stamps that
+// died since are those that were dead before this word, and those that its earlier touches killed.
 FOR_AVX2 HOT void take_word(struct reuse_engine *engine, struct results *results, size_t first,
                             const struct touch *coming) {
     const struct line *last = results->last + first;
     const uint32_t now = engine->now;
-    uint64_t *window = engine->window;
+    uint64_t *recent = engine->recent;
     alignas(32) int8_t padded[64 + 64];
-    alignas(32) uint8_t places[64];
+    alignas(32) uint8_t offsets[64];
     int8_t *ranks = padded + 64;
     memset(padded, INT8_MIN, 64);
     uint64_t far = 0;
-    const uint32_t dead = count_bits(window[0]) + count_bits(window[1]);
+    const uint32_t dead = count_bits(recent[0]) + count_bits(recent[1]);
     for (size_t i = 0; i < 64; i += 32) {
-        __m256i found = places_of(last + i, now - WINDOW_BEHIND);
-        _mm256_store_si256((__m256i *)(places + i), found);
+        __m256i found = offsets_of(last + i, now - RECENT_BEHIND);
+        _mm256_store_si256((__m256i *)(offsets + i), found);
         _mm256_store_si256((__m256i *)(ranks + i), found ^ BYTES(0x80));
         far |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(found, BYTES(0))) << i;
     }
     alignas(32) uint8_t zeros[64];
-    __m256i latest = _mm256_add_epi8(BYTES(WINDOW_BEHIND - 1),
+    __m256i latest = _mm256_add_epi8(BYTES(RECENT_BEHIND - 1),
                                      _mm256_setr_epi64x(0x0706050403020100, 0x0f0e0d0c0b0a0908,
                                                         0x1716151413121110, 0x1f1e1d1c1b1a1918));
     for (size_t i = 0; i < 64; i += 32, latest = _mm256_add_epi8(latest, BYTES(32))) {
-        __m256i place = _mm256_sub_epi8(load(places + i), BYTES(1));
-        __m256i live = _mm256_sub_epi8(_mm256_sub_epi8(latest, place), dead_before(window, place));
+        __m256i offset = _mm256_sub_epi8(load(offsets + i), BYTES(1));
+        __m256i live =
+            _mm256_sub_epi8(_mm256_sub_epi8(latest, offset), dead_before(recent, offset));
         live = _mm256_add_epi8(live, greater_before(ranks + i, i + 32));
         _mm256_store_si256((__m256i *)(zeros + i), zeros_of_bytes(live));
     }
     __m256i previous = _mm256_add_epi64(_mm256_set1_epi64x(now), _mm256_setr_epi64x(-1, 0, 1, 2));
     __asm__("" : "+m"(zeros)); // bytes are quicker to load than to extract
-    __m256i killed[WINDOW_WORDS] = {0};
+    __m256i killed[RECENT_WORDS] = {0};
 #pragma unroll 2
     for (size_t i = 0; i < 64; i += 4, previous += _mm256_set1_epi64x(4)) {
         __builtin_prefetch(coming + i);
         __m256i lines = load(last + i);
         __m256i stamps = lines & _mm256_set1_epi64x(UINT32_MAX);
         // A shift by 64 or more gives 0.
-        for (long long word = 0; word < WINDOW_WORDS; word++)
+        for (long long word = 0; word < RECENT_WORDS; word++)
             killed[word] |=
                 _mm256_sllv_epi64(_mm256_set1_epi64x(1),
-                                  stamps - _mm256_set1_epi64x(now - WINDOW_BEHIND + 64 * word));
+                                  stamps - _mm256_set1_epi64x(now - RECENT_BEHIND + 64 * word));
         _mm256_storeu_si256((__m256i *)&results->gaps[first + i], previous - stamps);
         _mm256_storeu_si256(
             (__m256i *)&results->histories[first + i],
             _mm256_blend_epi32(lines, _mm256_cvtepu8_epi64(_mm_loadu_si32(zeros + i)), 0x55));
     }
-    for (size_t word = 0; word < WINDOW_WORDS; word++)
-        window[word] |= (uint64_t)__builtin_reduce_or(killed[word]);
+    for (size_t word = 0; word < RECENT_WORDS; word++)
+        recent[word] |= (uint64_t)__builtin_reduce_or(killed[word]);
     if (far)
         take_far_ones(engine, results, first, far, dead);
     engine->now += 64;
-    slide_window(engine);
+    retire_word(engine);
 }
 
 // The tally has room for them all, so its cells do not move.

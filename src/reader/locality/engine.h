@@ -1,10 +1,10 @@
 // Each touch takes the next stamp, and kills the stamp of the line's previous touch. The distance
 // is the number of stamps since that one, less the dead among them.
 //
-// Deaths are bits, 64 to a word. The window has the word that is being filled and the two before.
-// Older words lie under a tree whose nodes hold, for each child, the deaths in the children after
-// it. Two narrow levels cover a block of stamps, and the wide levels above hear of a block only
-// once it is closed.
+// Deaths are bits, 64 to a word. The recent words are the one that is being filled and the two
+// before. Older words lie under a tree whose nodes hold, for each child, the deaths in the children
+// after it. Two narrow levels cover a block of stamps, and the wide levels above hear of a block
+// only once it is closed.
 #pragma once
 
 #include "base/map.h"
@@ -15,8 +15,8 @@ enum {
     PAGE_BITS = 6,
     PAGE_LINES = 1 << PAGE_BITS,
     CACHED_PAGES = 4096,
-    WINDOW_WORDS = 3,
-    WINDOW_BEHIND = (WINDOW_WORDS - 1) * 64, // stamps before the word that is being filled
+    RECENT_WORDS = 3,
+    RECENT_BEHIND = (RECENT_WORDS - 1) * 64, // stamps before the word that is being filled
     FAN_BITS = 4,
     FAN = 1 << FAN_BITS,
     BLOCK_WORDS = FAN * FAN,
@@ -46,7 +46,7 @@ struct cached_page {
 
 struct reuse_engine {
     struct cached_page cached[CACHED_PAGES];
-    uint64_t window[WINDOW_WORDS];
+    uint64_t recent[RECENT_WORDS];
     uint32_t now;
     struct block *blocks, *open; // the wide levels have not heard of the open block yet
     uint32_t open_start, open_deaths;

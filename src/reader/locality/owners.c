@@ -30,7 +30,7 @@ static struct owner_page cache(struct owners *owners, struct owner_page page) {
 }
 
 void owners_init(struct owners *owners) {
-    // Every other zero is in a place that page 0 cannot have.
+    // Every other zero is in an entry that page 0 cannot have.
     owners->cached_pages[0] = PAGE;
 }
 

@@ -10,7 +10,7 @@ struct pool_block {
 // A forked child shares these with its parent until either changes them.
 struct pools {
     ARRAY(struct pool_block) blocks;
-    struct map places;                 // from an address to 1 + its place in `blocks`
+    struct map indexes;                // from an address to 1 + its index in `blocks`
     const struct address_space *maker; // for any other space, every block is inherited
     uint32_t sharers;
 };
@@ -23,7 +23,7 @@ static void release(const struct address_space *space, struct pools *pools) {
     if (--pools->sharers)
         return;
     array_free(&pools->blocks);
-    map_free(&pools->places);
+    map_free(&pools->indexes);
     free(pools);
 }
 
@@ -38,7 +38,7 @@ void pools_inherit(struct address_space *child, const struct address_space *pare
 
 static llscope_error *add_block(struct pools *pools, struct pool_block item) {
     TRY(PUSH(pools->blocks, item));
-    return map_put(&pools->places, item.block.start, pools->blocks.count);
+    return map_put(&pools->indexes, item.block.start, pools->blocks.count);
 }
 
 // `old` may be NULL.
@@ -69,14 +69,14 @@ static struct pools *own_pools(struct address_space *space) {
 
 struct live_block space_pool_free(struct address_space *space, uint64_t start) {
     struct pools *pools = own_pools(space);
-    uint64_t place = pools ? map_remove(&pools->places, start) : 0;
-    if (!place)
+    uint64_t number = pools ? map_remove(&pools->indexes, start) : 0;
+    if (!number)
         return (struct live_block){0};
-    struct pool_block freed = pools->blocks.items[place - 1];
+    struct pool_block freed = pools->blocks.items[number - 1];
     struct pool_block moved = pools->blocks.items[--pools->blocks.count];
     if (moved.block.start != start) {
-        pools->blocks.items[place - 1] = moved;
-        space->failed |= !!map_put(&pools->places, moved.block.start, place);
+        pools->blocks.items[number - 1] = moved;
+        space->failed |= !!map_put(&pools->indexes, moved.block.start, number);
     }
     freed.block.read = was_read(space, freed.block);
     count_dead(space, freed.block);

@@ -28,8 +28,8 @@ static llscope_error *keep_times(struct reuse_engine *engine) {
 // Gives the live stamps consecutive numbers that end at `end`.
 static llscope_error *compact_stamps(struct reuse_engine *engine, uint32_t end) {
     const uint32_t now = engine->now;
-    for (uint32_t i = 0; i < WINDOW_WORDS; i++)
-        *dead_word(engine, (now - WINDOW_BEHIND) / 64 + i) = engine->window[i];
+    for (uint32_t i = 0; i < RECENT_WORDS; i++)
+        *dead_word(engine, (now - RECENT_BEHIND) / 64 + i) = engine->recent[i];
     TRY(keep_times(engine));
     uint32_t words = now / 64 + 1;
     SCOPED_FREE uint32_t *dead_later = calloc(words, sizeof *dead_later);
@@ -72,27 +72,28 @@ static llscope_error *build_tree(struct reuse_engine *engine) {
             return error_no_memory();
         engine->levels[engine->level_count++] = memset(level, 0, count * sizeof *level);
     }
-    engine->open_start = (engine->start - WINDOW_BEHIND) / BLOCK_STAMPS * BLOCK_STAMPS;
+    engine->open_start = (engine->start - RECENT_BEHIND) / BLOCK_STAMPS * BLOCK_STAMPS;
     engine->open = &engine->blocks[engine->open_start / BLOCK_STAMPS];
     engine->open_deaths = 0;
     return NULL;
 }
 
 static llscope_error *renumber(struct reuse_engine *engine) {
-    // The window starts with dead stamps alone, so that it never holds one whose time was kept.
+    // The recent words start with dead stamps alone, so that they never hold one whose time was
+    // kept.
     uint64_t start = (engine->line_count + 255UL) / 64 * 64;
     if (start > UINT32_MAX / 2)
         return error_new(LLSCOPE_ERROR_UNSUPPORTED, "a thread touched over two billion lines");
     if (engine->blocks)
-        TRY(compact_stamps(engine, (uint32_t)start - WINDOW_BEHIND));
+        TRY(compact_stamps(engine, (uint32_t)start - RECENT_BEHIND));
     free_tree(engine);
     // Renumbering visits every line of every page, so it waits for many touches of each.
     uint64_t spare = MAX_OF(engine->options.min_stamps, engine->pages.count * PAGE_LINES * 48);
     engine->capacity = (uint32_t)MIN_OF(start + spare, UINT32_MAX - 64);
     engine->start = (uint32_t)start;
-    engine->first = engine->start - WINDOW_BEHIND - engine->line_count;
-    engine->window[0] = engine->window[1] = UINT64_MAX;
-    engine->window[2] = 0;
+    engine->first = engine->start - RECENT_BEHIND - engine->line_count;
+    engine->recent[0] = engine->recent[1] = UINT64_MAX;
+    engine->recent[2] = 0;
     engine->now = engine->start;
     return build_tree(engine);
 }
@@ -105,7 +106,7 @@ llscope_error *reuse_create(struct reuse_options options, struct reuse_engine **
     options.min_stamps = options.min_stamps ? options.min_stamps : DEFAULT_MIN_STAMPS;
     options.portable |= !has_avx2();
     made->options = options;
-    // Every other key of zero is in a place that page 0 cannot have.
+    // Every other key of zero is in an entry that page 0 cannot have.
     made->cached[0].page = UINT64_MAX;
     *engine = made;
     return NULL;

@@ -58,7 +58,7 @@ static llscope_error *take_thread_locals(struct decoder *decoder, struct decoded
     // An earlier thread may have had the same bytes, as another variable.
     sharing_forget(&thread->space->sharing, start >> decoder->line_shift,
                    ((start + block.layout->size - 1) >> decoder->line_shift) + 1);
-    return space_place_thread_locals(thread->space, block);
+    return space_add_thread_locals(thread->space, block);
 }
 
 llscope_error *decoder_take_event(struct decoder *decoder, struct decoded_thread *thread,

@@ -17,12 +17,12 @@ struct run {
 HOT const struct segment *ready_segment(const struct segment *segments, const uint64_t *at,
                                         uint32_t limit, size_t *count) {
     const uint32_t *halves = (const uint32_t *)at;
-    uint32_t tag = __atomic_load_n(&halves[1], __ATOMIC_ACQUIRE);
-    *count = (uint8_t)tag;
+    uint32_t code = __atomic_load_n(&halves[1], __ATOMIC_ACQUIRE);
+    *count = (uint8_t)code;
     // Otherwise the compiler takes the equal length from the table, and waits for it.
     KEEP(*count);
-    const struct segment *segment = &segments[tag_id(tag)];
-    if (RARELY(segment->tag != tag))
+    const struct segment *segment = &segments[segment_id(code)];
+    if (RARELY(segment->code != code))
         return NULL;
     __asm__ volatile(""); // keeps the tests apart, as branches that are never taken
     if (RARELY(!ticket_before(halves[0], limit)))
@@ -34,53 +34,54 @@ HOT const struct segment *ready_segment(const struct segment *segments, const ui
     return segment;
 }
 
-HOT void take_other(struct decoder *decoder, struct decoded_thread *thread, const struct step *step,
-                    const uint64_t *words) {
-    bool is_plain_life = step->kind >= SITE_BIRTH && step->shape == SHAPE_FIXED &&
+HOT void take_other(struct decoder *decoder, struct decoded_thread *thread,
+                    const struct meaning *meaning, const uint64_t *words) {
+    bool is_plain_life = meaning->kind >= SITE_BIRTH && meaning->shape == SHAPE_FIXED &&
                          !decoder->options.observe && !(*words >> ADDRESS_BITS);
     if (!is_plain_life)
-        decoder_take_step(decoder, thread, step, words);
-    else if (step->kind == SITE_BIRTH)
-        space_place(thread->space, (struct live_block){*words, step->bytes, step->object});
+        decoder_take_site(decoder, thread, meaning, words);
+    else if (meaning->kind == SITE_BIRTH)
+        space_add_variable(thread->space,
+                           (struct live_block){*words, meaning->bytes, meaning->object});
     else
-        space_own(thread->space, *words, *words + step->bytes, 0);
+        space_own(thread->space, *words, *words + meaning->bytes, 0);
 }
 
 // Returns where the next segment starts.
-HOT uint64_t *take_rest(struct run *run, const struct step *step, uint64_t *word,
+HOT uint64_t *take_rest(struct run *run, const struct meaning *meaning, uint64_t *word,
                         const uint64_t *last) {
-    for (; word <= last; word += step->words, step += step->words)
-        take_other(run->decoder, run->thread, step, word);
+    for (; word <= last; word += meaning->words, meaning += meaning->words)
+        take_other(run->decoder, run->thread, meaning, word);
     return word;
 }
 
 // Makes no call, so that all it needs stays in registers. It stops at the end, or at a word that
-// needs more, and then `*stuck` is that word's step.
+// needs more, and then `*stuck` is that word's meaning.
 HOT uint64_t *take_accesses(struct decoder *decoder, struct owners *owners, uint64_t *word,
-                            const uint64_t **segment_end, const struct step **stuck,
+                            const uint64_t **segment_end, const struct meaning **stuck,
                             const uint64_t *end, uint32_t limit, bool reads_only, unsigned shift) {
     struct touch *next = decoder->pipeline.next;
     const struct segment *segments = decoder->segments;
-    const struct step *steps = decoder->steps.items;
-    const struct step *step = *stuck;
+    const struct meaning *meanings = decoder->meanings.items;
+    const struct meaning *meaning = *stuck;
     const uint64_t *stop = *segment_end;
     for (;;) {
-        for (; word != stop; word++, step++, next++) {
+        for (; word != stop; word++, meaning++, next++) {
             uint64_t address = *word;
-            if (RARELY(offset_first(address, shift) >= step->limit))
+            if (RARELY(offset_first(address, shift) >= meaning->limit))
                 goto done;
             size_t slot = offset_first(address, OWNER_PAGE_BITS);
             KEEP(slot);
             slot %= OWNER_CACHE;
             uint64_t page = owners->cached_pages[slot];
-            uint64_t place = address >> page % 64;
+            uint64_t cell_index = address >> page % 64;
             if (RARELY((page ^ address) >> OWNER_PAGE_BITS) ||
-                (reads_only && !(step->marks & OWNER_READ)))
+                (reads_only && !(meaning->marks & OWNER_READ)))
                 goto done;
-            uint32_t *cell = (uint32_t *)(owners->cached_cells[slot] + place * sizeof *cell);
+            uint32_t *cell = (uint32_t *)(owners->cached_cells[slot] + cell_index * sizeof *cell);
             uint64_t owner = *cell;
             uint64_t actor = 0;
-            memcpy(&actor, &step->marks, sizeof actor);
+            memcpy(&actor, &meaning->marks, sizeof actor);
             uint64_t fresh = actor & ~owner;
             KEEP(fresh);
             // A store each time would make every load here wait for the addresses of earlier ones.
@@ -96,21 +97,21 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct owners *owners, uint
             USUALLY(word < end) ? ready_segment(segments, word, limit, &count) : NULL;
         if (RARELY(!segment))
             break;
-        step = (const struct step *)((const char *)steps + segment->step_offset);
+        meaning = (const struct meaning *)((const char *)meanings + segment->meaning_offset);
         stop = ++word + count;
         __builtin_assume(word != stop);
     }
-    step = NULL;
+    meaning = NULL;
 done:
     decoder->pipeline.next = next;
     *segment_end = stop;
-    *stuck = step;
+    *stuck = meaning;
     return word;
 }
 
 #define ACCESS_LOOP(name, attributes, reads_only, shift)                                           \
     attributes __attribute__((noinline)) static uint64_t *name(                                    \
-        struct run *run, uint64_t *word, const uint64_t **stop, const struct step **stuck,         \
+        struct run *run, uint64_t *word, const uint64_t **stop, const struct meaning **stuck,      \
         const uint64_t *end) {                                                                     \
         return take_accesses(run->decoder, &run->thread->space->owners, word, stop, stuck, end,    \
                              run->limit, reads_only, shift);                                       \
@@ -125,7 +126,7 @@ static uint64_t *take_exactly(struct run *run, uint64_t *word) {
     struct pipeline *pipeline = &decoder->pipeline;
     const bool usual = !decoder->options.portable && decoder->line_shift == 6;
     const uint64_t *stop = word;
-    const struct step *step = NULL;
+    const struct meaning *meaning = NULL;
     for (;;) {
         // A word gives at most one touch there, and the last segment may run past `end`.
         if (pipeline->end - pipeline->next < 2L * MAX_SEGMENT_WORDS)
@@ -135,13 +136,13 @@ static uint64_t *take_exactly(struct run *run, uint64_t *word) {
         word = (!usual ? take_any_accesses
                 : run->thread->space->thread_count > 1
                     ? take_usual_reads
-                    : take_usual_accesses)(run, word, &stop, &step, end);
-        if (!step && (word < end || end == run->end))
+                    : take_usual_accesses)(run, word, &stop, &meaning, end);
+        if (!meaning && (word < end || end == run->end))
             return word;
-        if (step) {
-            take_other(decoder, run->thread, step, word);
-            word += step->words;
-            step += step->words;
+        if (meaning) {
+            take_other(decoder, run->thread, meaning, word);
+            word += meaning->words;
+            meaning += meaning->words;
         }
     }
 }
@@ -166,21 +167,22 @@ FOR_AVX2 HOT uint32_t sampled_words_avx2(const struct decoder *decoder, const ui
 }
 
 // The owners of lines that are not sampled are never asked for.
-HOT void take_picked(struct run *run, const struct step *step, const uint64_t *word) {
+HOT void take_picked(struct run *run, const struct meaning *meaning, const uint64_t *word) {
     struct decoder *decoder = run->decoder;
     struct address_space *space = run->thread->space;
     uint64_t line = *word >> decoder->line_shift;
-    if (step->limit && space->thread_count < 2 && decoder->pipeline.next != decoder->pipeline.end) {
-        uint32_t owner = *owners_cell(&space->owners, *word) | step->marks;
-        *decoder->pipeline.next++ = (struct touch){line, owner, step->site};
-    } else if (step->kind >= SITE_BIRTH && step->shape == SHAPE_FIXED &&
-               step->bytes <= decoder->options.line_bytes && !decoder_samples(decoder, line) &&
-               !decoder_samples(decoder, (*word + step->bytes - 1) >> decoder->line_shift)) {
-        struct object *object = &decoder->objects.objects.items[step->object];
-        object->allocations += step->kind == SITE_BIRTH;
-        object->bytes += step->kind == SITE_BIRTH ? step->bytes : 0;
+    if (meaning->limit && space->thread_count < 2 &&
+        decoder->pipeline.next != decoder->pipeline.end) {
+        uint32_t owner = *owners_cell(&space->owners, *word) | meaning->marks;
+        *decoder->pipeline.next++ = (struct touch){line, owner, meaning->site};
+    } else if (meaning->kind >= SITE_BIRTH && meaning->shape == SHAPE_FIXED &&
+               meaning->bytes <= decoder->options.line_bytes && !decoder_samples(decoder, line) &&
+               !decoder_samples(decoder, (*word + meaning->bytes - 1) >> decoder->line_shift)) {
+        struct object *object = &decoder->objects.objects.items[meaning->object];
+        object->allocations += meaning->kind == SITE_BIRTH;
+        object->bytes += meaning->kind == SITE_BIRTH ? meaning->bytes : 0;
     } else {
-        decoder_take_step(decoder, run->thread, step, word);
+        decoder_take_site(decoder, run->thread, meaning, word);
     }
 }
 
@@ -195,9 +197,9 @@ HOT void take_picked(struct run *run, const struct step *step, const uint64_t *w
             counts[id]++;                                                                          \
             uint32_t picked = pick(&view, at + 1);                                                 \
             if (RARELY(count > 8) || RARELY(id < FIRST_SEGMENT)) {                                 \
-                const struct step *steps = decoder_steps(&view, segment);                          \
+                const struct meaning *meanings = decoder_meanings(&view, segment);                 \
                 if (count > 32 || id < FIRST_SEGMENT) {                                            \
-                    at = take_rest(run, steps, at + 1, at + count);                                \
+                    at = take_rest(run, meanings, at + 1, at + count);                             \
                     continue;                                                                      \
                 }                                                                                  \
                 for (size_t word = 8; word < count; word += 8)                                     \
@@ -206,7 +208,7 @@ HOT void take_picked(struct run *run, const struct step *step, const uint64_t *w
             picked = (picked & (uint32_t)((1ULL << count) - 1)) | view.special_words.items[id];    \
             for (; RARELY(picked); picked &= picked - 1) {                                         \
                 size_t word = (size_t)__builtin_ctz(picked);                                       \
-                take_picked(run, decoder_steps(&view, segment) + word, at + 1 + word);             \
+                take_picked(run, decoder_meanings(&view, segment) + word, at + 1 + word);          \
             }                                                                                      \
             at += 1 + count;                                                                       \
         }                                                                                          \
@@ -222,10 +224,10 @@ static uint64_t *take_objects(struct run *run, uint64_t *at) {
     for (const struct segment *segment;
          at < run->end && (segment = ready_segment(decoder->segments, at, run->limit, &count));
          at += 1 + count) {
-        const struct step *steps = decoder_steps(decoder, segment);
-        for (size_t word = 0; word < count; word += steps[word].words)
-            if (steps[word].kind >= SITE_BIRTH || steps[word].kind == STEP_OF_RUNTIME)
-                take_other(run->decoder, run->thread, &steps[word], at + 1 + word);
+        const struct meaning *meanings = decoder_meanings(decoder, segment);
+        for (size_t word = 0; word < count; word += meanings[word].words)
+            if (meanings[word].kind >= SITE_BIRTH || meanings[word].kind == KIND_OF_RUNTIME)
+                take_other(run->decoder, run->thread, &meanings[word], at + 1 + word);
     }
     return at;
 }
@@ -269,17 +271,17 @@ bool decoder_take_partial(struct decoder *decoder, struct decoded_thread *thread
                           const struct segment *segment) {
     if (!thread->space && !find_space(decoder, thread))
         return false;
-    const struct step *step = decoder_steps(decoder, segment);
+    const struct meaning *meaning = decoder_meanings(decoder, segment);
     for (uint64_t *words = header + 1; words <= header + segment_words(segment);
-         step += step->words) {
-        if (!__atomic_load_n(&words[step->words - 1], __ATOMIC_ACQUIRE))
+         meaning += meaning->words) {
+        if (!__atomic_load_n(&words[meaning->words - 1], __ATOMIC_ACQUIRE))
             return false;
-        if (words[0] != WORD_SKIP || step->shape == SHAPE_LANES)
-            decoder_take_step(decoder, thread, step, words);
+        if (words[0] != WORD_SKIP || meaning->shape == SHAPE_LANES)
+            decoder_take_site(decoder, thread, meaning, words);
         if (words[0] != WORD_SKIP && decoder->sample_below && !decoder->paused &&
-            (step->marks & OWNER_WHOLE))
-            tally_access(&thread->tallies->accesses, ACTOR(0, step->site), 1, step->bytes);
-        for (size_t word = 0; word < step->words; word++)
+            (meaning->marks & OWNER_WHOLE))
+            tally_access(&thread->tallies->accesses, ACTOR(0, meaning->site), 1, meaning->bytes);
+        for (size_t word = 0; word < meaning->words; word++)
             *words++ = WORD_SKIP;
     }
     return true;

@@ -12,9 +12,9 @@ struct sharing_cache {
         uint64_t key;
         struct line_writes *lines;
     } pages[CACHED_WRITTEN_PAGES];
-    struct list_step {
+    struct list_change {
         uint32_t from, thread, site, object, to;
-    } steps[CACHED_SITES];
+    } changes[CACHED_SITES];
 };
 
 static struct line_writes *find_line(struct sharing *sharing, uint64_t line) {
@@ -63,30 +63,31 @@ static uint32_t extend_list(struct sharing *sharing, uint32_t list, struct line_
 }
 
 static uint32_t with_site(struct sharing *sharing, uint32_t list, struct line_write write) {
-    struct list_step *step = &sharing->cache->steps[(hash_of(list, write) >> 40) % CACHED_SITES];
-    if (RARELY(step->from != list || step->site != write.site || step->object != write.object ||
-               step->thread != write.thread))
-        *step = (struct list_step){list, write.thread, write.site, write.object,
-                                   extend_list(sharing, list, write)};
-    return step->to;
+    struct list_change *change =
+        &sharing->cache->changes[(hash_of(list, write) >> 40) % CACHED_SITES];
+    if (RARELY(change->from != list || change->site != write.site ||
+               change->object != write.object || change->thread != write.thread))
+        *change = (struct list_change){list, write.thread, write.site, write.object,
+                                       extend_list(sharing, list, write)};
+    return change->to;
 }
 
 static struct line_writer *find_writer(struct sharing *sharing, uint32_t line, uint32_t thread) {
-    uint64_t *place = map_slot(&sharing->writer_places, PAIR_KEY(line + 1, thread));
-    if (!place || (!*place && PUSH(sharing->writers, {line})))
+    uint64_t *number = map_slot(&sharing->writer_indexes, PAIR_KEY(line + 1, thread));
+    if (!number || (!*number && PUSH(sharing->writers, {line})))
         return NULL;
-    *place = *place ? *place : sharing->writers.count;
-    return &sharing->writers.items[*place - 1];
+    *number = *number ? *number : sharing->writers.count;
+    return &sharing->writers.items[*number - 1];
 }
 
 static bool make_shared(struct sharing *sharing, struct line_writes *writes, uint64_t line) {
-    uint32_t place = sharing->lines.count;
+    uint32_t index = sharing->lines.count;
     struct line_writer *first =
-        find_writer(sharing, place, sharing->sites.items[writes->sites].thread);
+        find_writer(sharing, index, sharing->sites.items[writes->sites].thread);
     if (!first || PUSH(sharing->lines, line))
         return false;
-    *first = (struct line_writer){place, writes->sites, writes->mask, writes->count};
-    writes->sites = SHARED_LINE | place;
+    *first = (struct line_writer){index, writes->sites, writes->mask, writes->count};
+    writes->sites = SHARED_LINE | index;
     return true;
 }
 
@@ -145,7 +146,7 @@ void sharing_finish(struct sharing *sharing) {
         free((void *)(uintptr_t)page->value);
     map_free(&sharing->pages);
     map_free(&sharing->longer_lists);
-    map_free(&sharing->writer_places);
+    map_free(&sharing->writer_indexes);
     free(sharing->cache);
     sharing->cache = NULL;
 }

@@ -7,14 +7,14 @@
 // One thread's writes to one line.
 struct line_writes {
     uint64_t mask;  // a bit for each 64th of the line
-    uint32_t sites; // a writer_site; with SHARED_LINE, instead the line's place among the shared
+    uint32_t sites; // a writer_site; with SHARED_LINE, instead the line's index among the shared
     uint32_t count;
 };
 
 enum { MAX_WRITER_SITES = 32, CACHED_SITES = 4096, CACHED_WRITTEN_PAGES = 256 };
 #define SHARED_LINE 0x80000000U
 
-// A list of the places that a thread wrote a line from. Lines share the lists that they can.
+// A list of the sites that a thread wrote a line from. Lines share the lists that they can.
 struct writer_site {
     uint32_t thread;
     uint32_t site, object; // site 0 stands for all that did not fit
@@ -22,7 +22,7 @@ struct writer_site {
 };
 
 struct line_writer {
-    uint32_t line, sites; // the line is its place among the shared
+    uint32_t line, sites; // the line is its index among the shared
     uint64_t mask, count;
 };
 
@@ -31,9 +31,9 @@ struct sharing {
     struct map pages;
     ARRAY(struct writer_site) sites; // 0 is the empty list
     struct map longer_lists;
-    ARRAY(uint64_t) lines; // those with several writers, or with too many writes to count in place
+    ARRAY(uint64_t) lines; // those with several writers, or with too many writes for a line_writes
     ARRAY(struct line_writer) writers;
-    struct map writer_places;
+    struct map writer_indexes;
     struct sharing_cache *cache;
     bool failed;
 };

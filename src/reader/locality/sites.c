@@ -1,4 +1,4 @@
-// One step at a time, whatever its shape. The loops in segments.c take the usual ones themselves.
+// One site at a time, whatever its shape. The loops in segments.c take the usual ones themselves.
 #include "arch/arch.h"
 #include "reader/locality/decoder.h"
 
@@ -32,7 +32,7 @@ static uint64_t part_mask(const struct decoder *decoder, uint64_t first, uint64_
 struct access {
     struct decoder *decoder;
     struct decoded_thread *thread;
-    const struct step *step;
+    const struct meaning *meaning;
     uint32_t owner;
     uint64_t untouched; // the first line that it has not touched
 };
@@ -40,109 +40,110 @@ struct access {
 static void take_piece(struct access *access, uint64_t address, uint64_t bytes) {
     struct decoder *decoder = access->decoder;
     struct address_space *space = access->thread->space;
-    const struct step *step = access->step;
+    const struct meaning *meaning = access->meaning;
     uint64_t last = address + bytes - 1;
     for (uint64_t line = address >> decoder->line_shift; line <= last >> decoder->line_shift;
          line++) {
         if (!decoder_samples(decoder, line))
             continue;
         uint64_t start = line << decoder->line_shift;
-        if (step->kind == SITE_WRITE && space->thread_count > 1)
+        if (meaning->kind == SITE_WRITE && space->thread_count > 1)
             sharing_add(&space->sharing,
                         (struct line_write){
                             line,
                             part_mask(decoder, MAX_OF(address, start),
                                       MIN_OF(last, start + decoder->options.line_bytes - 1)),
-                            access->thread->trace.number, step->site,
+                            access->thread->trace.number, meaning->site,
                             access->owner >> OWNER_SHIFT});
         if (line < access->untouched)
             continue;
         if (decoder->pipeline.next == decoder->pipeline.end)
             decoder_next_batch(decoder, access->thread);
-        *decoder->pipeline.next++ = (struct touch){line, access->owner, step->site};
+        *decoder->pipeline.next++ = (struct touch){line, access->owner, meaning->site};
         access->owner &= ~(uint32_t)OWNER_WHOLE;
         access->untouched = line + 1;
     }
 }
 
-static uint32_t mark_owner(struct decoded_thread *thread, const struct step *step,
+static uint32_t mark_owner(struct decoded_thread *thread, const struct meaning *meaning,
                            uint64_t address) {
     uint32_t *cell = owners_cell(&thread->space->owners, address);
-    *cell |= step->marks & OWNER_READ;
-    return (*cell & ~(uint32_t)OWNER_WHOLE) | step->marks;
+    *cell |= meaning->marks & OWNER_READ;
+    return (*cell & ~(uint32_t)OWNER_WHOLE) | meaning->marks;
 }
 
 static struct access begin_access(struct decoder *decoder, struct decoded_thread *thread,
-                                  const struct step *step, uint64_t address, uint64_t bytes) {
-    uint32_t owner = mark_owner(thread, step, address);
-    if (!(step->marks & OWNER_WHOLE))
+                                  const struct meaning *meaning, uint64_t address, uint64_t bytes) {
+    uint32_t owner = mark_owner(thread, meaning, address);
+    if (!(meaning->marks & OWNER_WHOLE))
         tally_access(&thread->tallies->accesses,
-                     ACTOR(decoder->sample_below ? 0 : owner, step->site), 1, bytes);
-    return (struct access){decoder, thread, step, owner};
+                     ACTOR(decoder->sample_below ? 0 : owner, meaning->site), 1, bytes);
+    return (struct access){decoder, thread, meaning, owner};
 }
 
 static void observe_piece(const struct access *access, uint64_t address, uint64_t bytes) {
-    uint32_t object = mark_owner(access->thread, access->step, address) >> OWNER_SHIFT;
+    uint32_t object = mark_owner(access->thread, access->meaning, address) >> OWNER_SHIFT;
     decoder_observe(access->decoder, access->thread,
-                    access->step->kind == SITE_READ ? TRACED_READ : TRACED_WRITE,
-                    access->step->site, (struct live_block){address, bytes, object});
+                    access->meaning->kind == SITE_READ ? TRACED_READ : TRACED_WRITE,
+                    access->meaning->site, (struct live_block){address, bytes, object});
 }
 
 static void take_lanes(struct decoder *decoder, struct decoded_thread *thread,
-                       const struct step *step, const uint64_t *words) {
+                       const struct meaning *meaning, const uint64_t *words) {
     uint64_t addresses[MAX_SEGMENT_WORDS];
     size_t count = 0;
-    for (size_t lane = 0; lane < step->lanes; lane++) {
-        bool listed = step->shape == SHAPE_LANES;
+    for (size_t lane = 0; lane < meaning->lanes; lane++) {
+        bool listed = meaning->shape == SHAPE_LANES;
         if (listed ? words[lane] == WORD_SKIP : !(words[1 + lane / 32] >> lane % 32 & 1))
             continue;
-        uint64_t address = listed ? words[lane] : (words[0] & ~WORD_MARK) + lane * step->bytes;
-        if (address >> ADDRESS_BITS || !step->bytes) {
+        uint64_t address = listed ? words[lane] : (words[0] & ~WORD_MARK) + lane * meaning->bytes;
+        if (address >> ADDRESS_BITS || !meaning->bytes) {
             decoder->damaged_words++;
             return;
         }
-        size_t place = count++;
-        for (; place && addresses[place - 1] > address; place--)
-            addresses[place] = addresses[place - 1];
-        addresses[place] = address;
+        size_t at = count++;
+        for (; at && addresses[at - 1] > address; at--)
+            addresses[at] = addresses[at - 1];
+        addresses[at] = address;
     }
     if (!count)
         return;
-    struct access access = begin_access(decoder, thread, step, addresses[0], count * step->bytes);
+    struct access access =
+        begin_access(decoder, thread, meaning, addresses[0], count * meaning->bytes);
     for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && addresses[end] == addresses[end - 1] + step->bytes)
+        while (end < count && addresses[end] == addresses[end - 1] + meaning->bytes)
             end++;
-        take_piece(&access, addresses[first], (end - first) * step->bytes);
-        observe_piece(&access, addresses[first], (end - first) * step->bytes);
+        take_piece(&access, addresses[first], (end - first) * meaning->bytes);
+        observe_piece(&access, addresses[first], (end - first) * meaning->bytes);
     }
 }
 
-void decoder_take_step(struct decoder *decoder, struct decoded_thread *thread,
-                       const struct step *step, const uint64_t *words) {
-    if (step->kind == STEP_OF_RUNTIME) {
-        if (!decoder->error && step->words)
-            decoder_fail(decoder, decoder_take_event(decoder, thread, step->site, words));
+void decoder_take_site(struct decoder *decoder, struct decoded_thread *thread,
+                       const struct meaning *meaning, const uint64_t *words) {
+    if (meaning->kind == KIND_OF_RUNTIME) {
+        if (!decoder->error && meaning->words)
+            decoder_fail(decoder, decoder_take_event(decoder, thread, meaning->site, words));
         return;
     }
-    if (decoder->paused && step->kind < SITE_BIRTH)
+    if (decoder->paused && meaning->kind < SITE_BIRTH)
         return;
-    if (step->shape == SHAPE_MASKED || step->shape == SHAPE_LANES) {
-        take_lanes(decoder, thread, step, words);
+    if (meaning->shape == SHAPE_MASKED || meaning->shape == SHAPE_LANES) {
+        take_lanes(decoder, thread, meaning, words);
         return;
     }
     struct live_block block = {words[0] & ~WORD_MARK,
-                               step->shape == SHAPE_RANGE ? words[1] - 1 : step->bytes,
-                               step->object};
+                               meaning->shape == SHAPE_RANGE ? words[1] - 1 : meaning->bytes,
+                               meaning->object};
     if (block.size > MAX_RANGE_BYTES || (block.size && block.start >> ADDRESS_BITS)) {
         decoder->damaged_words++;
-    } else if (step->kind == SITE_BIRTH) {
-        space_place(thread->space, block);
-        decoder_observe(decoder, thread, TRACED_ALLOC, step->site, block);
-    } else if (step->kind == SITE_DEATH) {
-        decoder_observe(decoder, thread, TRACED_FREE, step->site, block);
+    } else if (meaning->kind == SITE_BIRTH) {
+        space_add_variable(thread->space, block);
+        decoder_observe(decoder, thread, TRACED_ALLOC, meaning->site, block);
+    } else if (meaning->kind == SITE_DEATH) {
+        decoder_observe(decoder, thread, TRACED_FREE, meaning->site, block);
         space_own(thread->space, block.start, block.start + block.size, 0);
     } else if (block.size) {
-        struct access access = begin_access(decoder, thread, step, block.start, block.size);
+        struct access access = begin_access(decoder, thread, meaning, block.start, block.size);
         take_piece(&access, block.start, block.size);
         if (decoder->options.observe)
             observe_piece(&access, block.start, block.size);

@@ -93,7 +93,7 @@ struct live_block space_pool_free(struct address_space *space, uint64_t start);
 
 // Others may use a thread's variables long after its own last event. So its end only marks them, if
 // it has any, and they are removed when all that happened before that end has been taken.
-llscope_error *space_place_thread_locals(struct address_space *space, struct thread_block block);
+llscope_error *space_add_thread_locals(struct address_space *space, struct thread_block block);
 bool space_end_thread(struct address_space *space, uint32_t thread);
 void space_remove_ended_threads(struct address_space *space);
 
@@ -112,7 +112,7 @@ HOT void space_own(struct address_space *space, uint64_t start, uint64_t end, ui
 }
 
 // A global or a stack variable. Nobody asks whether those are read, so they need no marking later.
-HOT void space_place(struct address_space *space, struct live_block block) {
+HOT void space_add_variable(struct address_space *space, struct live_block block) {
     space_own(space, block.start, block.start + block.size,
               block.object << OWNER_SHIFT | OWNER_READ);
     space->table->objects.items[block.object].allocations++;

@@ -88,7 +88,7 @@ static void release_chunk(struct decoder *decoder, struct stream *stream) {
     revisit_holes(decoder, stream);
 }
 
-// Steps over an unfinished segment, or over words that have no header yet.
+// Passes over an unfinished segment, or over words that have no header yet.
 static void skip_hole(struct decoder *decoder, struct stream *stream, uint64_t *chunk,
                       const struct segment *segment) {
     struct hole hole = {chunk + stream->position, chunk + stream->position + 1};

@@ -33,7 +33,7 @@ void tally_add_slowly(struct tally *tally, uint64_t actor, uint64_t history, uin
     struct tally_cell *cell = probe(tally, actor, history);
     tally->count += !cell->actor;
     *cell = (struct tally_cell){actor, history, cell->count + count, cell->sum + sum};
-    // The busier cell takes the first place. No cell is emptied, so both can still be found.
+    // The busier cell goes where a search starts. No cell is emptied, so both can still be found.
     struct tally_cell *home = tally_home(tally, actor, history);
     if (cell->count > home->count) {
         struct tally_cell held = *home;

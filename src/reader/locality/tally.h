@@ -41,7 +41,7 @@ struct tally {
     bool failed;
 };
 
-// Where a cell is unless a busier one has taken its place. The tally must not be empty.
+// Where a cell is unless a busier one has moved there. The tally must not be empty.
 HOT struct tally_cell *tally_home(const struct tally *tally, uint64_t actor, uint64_t history) {
     uint64_t hash = (actor ^ (history << 44 | history >> 20)) * 0x9e3779b97f4a7c15;
     return &tally->cells[hash >> tally->shift];

@@ -6,9 +6,9 @@ static bool owns(struct address_space *space, uint64_t address, uint32_t object)
 }
 
 // Something else may have taken a variable's bytes since its thread ended.
-static void remove_block(struct address_space *space, uint32_t place) {
-    struct thread_block block = space->thread_blocks.items[place];
-    space->thread_blocks.items[place] = space->thread_blocks.items[--space->thread_blocks.count];
+static void remove_block(struct address_space *space, uint32_t index) {
+    struct thread_block block = space->thread_blocks.items[index];
+    space->thread_blocks.items[index] = space->thread_blocks.items[--space->thread_blocks.count];
     FOR_EACH (variable, block.layout->variables) {
         uint64_t start = block.start + variable->start;
         if (owns(space, start, variable->object) &&
@@ -17,7 +17,7 @@ static void remove_block(struct address_space *space, uint32_t place) {
     }
 }
 
-llscope_error *space_place_thread_locals(struct address_space *space, struct thread_block block) {
+llscope_error *space_add_thread_locals(struct address_space *space, struct thread_block block) {
     uint64_t end = block.start + block.layout->size;
     for (uint32_t i = space->thread_blocks.count; i--;) {
         struct thread_block old = space->thread_blocks.items[i];
@@ -29,8 +29,8 @@ llscope_error *space_place_thread_locals(struct address_space *space, struct thr
             remove_block(space, i);
     }
     FOR_EACH (variable, block.layout->variables)
-        space_place(space, (struct live_block){block.start + variable->start, variable->size,
-                                               variable->object});
+        space_add_variable(space, (struct live_block){block.start + variable->start, variable->size,
+                                                      variable->object});
     return PUSH(space->thread_blocks, block);
 }
 

@@ -10,8 +10,8 @@ enum library_model {
     MODEL_REALLOCATES,
     MODEL_COPIES, // from its second argument to its first, which it returns
     MODEL_RETURNS_FIRST,
-    MODEL_SEARCHES, // returns a place within its first argument
-    MODEL_PARSES,   // stores a place within its first argument through its second
+    MODEL_SEARCHES, // returns an address within its first argument
+    MODEL_PARSES,   // stores an address within its first argument through its second
     MODEL_READS_INTO_FIRST,
     MODEL_READS_INTO_SECOND,
 };

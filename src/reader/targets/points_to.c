@@ -1,9 +1,9 @@
 #include "reader/targets/points_to.h"
 
 enum {
-    MAX_DATA_PLACES = 48,     // in one set
-    MAX_PLACES = 1100,        // in one set, with functions and constants
-    MAX_OBJECT_PLACES = 4096, // offsets told apart in one object
+    MAX_DATA_POINTEES = 48,     // in one set
+    MAX_POINTEES = 1100,        // in one set, with functions and constants
+    MAX_OBJECT_POINTEES = 4096, // offsets told apart in one object
     MAX_ACCESS_BYTES = 512,
     LAST_POOL_NODE = POOL_BLOB,
 };
@@ -17,20 +17,20 @@ llscope_error *points_to_init(struct points_to *graph, struct points_to_client c
     TRY(EXTEND(graph->nodes, LAST_POOL_NODE + 1));
     TRY(EXTEND(graph->rules, 1));
     TRY(EXTEND(graph->objects, 1));
-    TRY(EXTEND(graph->places, 1));
+    TRY(EXTEND(graph->pointees, 1));
     return EXTEND(graph->fields, 1);
 }
 
 void points_to_free(struct points_to *graph) {
     FOR_EACH (node, graph->nodes)
-        array_free(&node->places);
+        array_free(&node->pointees);
     array_free(&graph->nodes);
     array_free(&graph->rules);
     array_free(&graph->objects);
-    array_free(&graph->places);
+    array_free(&graph->pointees);
     array_free(&graph->fields);
     array_free(&graph->work);
-    map_free(&graph->place_index);
+    map_free(&graph->pointee_index);
     map_free(&graph->field_index);
     map_free(&graph->copies);
 }
@@ -58,54 +58,54 @@ void points_to_pool(struct points_to *graph, uint32_t node, enum pool pool) {
     wake(graph, node);
 }
 
-static struct abstract_object *object_at(const struct points_to *graph, uint32_t place) {
-    return &graph->objects.items[graph->places.items[place].object];
+static struct abstract_object *object_at(const struct points_to *graph, uint32_t pointee) {
+    return &graph->objects.items[graph->pointees.items[pointee].object];
 }
 
-static void append(struct points_to *graph, uint32_t node, uint32_t place) {
-    graph->failed |= !!PUSH(graph->nodes.items[node].places, place);
+static void append(struct points_to *graph, uint32_t node, uint32_t pointee) {
+    graph->failed |= !!PUSH(graph->nodes.items[node].pointees, pointee);
     wake(graph, node);
 }
 
-static void send_to_pool(struct points_to *graph, enum pool pool, uint32_t place) {
-    struct abstract_object *object = object_at(graph, place);
+static void send_to_pool(struct points_to *graph, enum pool pool, uint32_t pointee) {
+    struct abstract_object *object = object_at(graph, pointee);
     if (!(object->queued & pool))
-        append(graph, pool, place);
+        append(graph, pool, pointee);
     object->queued |= (uint8_t)pool;
 }
 
-static bool holds(const struct node *node, uint32_t place) {
+static bool holds(const struct node *node, uint32_t pointee) {
     bool found = false;
-    for (uint32_t i = 0; i < node->places.count; i++)
-        found |= node->places.items[i] == place;
+    for (uint32_t i = 0; i < node->pointees.count; i++)
+        found |= node->pointees.items[i] == pointee;
     return found;
 }
 
-static void insert(struct points_to *graph, uint32_t index, uint32_t place) {
-    if (!index || !place)
+static void insert(struct points_to *graph, uint32_t index, uint32_t pointee) {
+    if (!index || !pointee)
         return;
     if (index <= LAST_POOL_NODE) {
-        send_to_pool(graph, index, place);
+        send_to_pool(graph, index, pointee);
         return;
     }
     struct node *node = &graph->nodes.items[index];
-    const struct abstract_object *object = object_at(graph, place);
+    const struct abstract_object *object = object_at(graph, pointee);
     // The pool says all that there is to say about its changeable objects.
     if (object->queued && (!object->constant || (object->queued & node->pools))) {
         points_to_pool(graph, index, object->constant ? 0 : object->queued);
         return;
     }
-    if (holds(node, place))
+    if (holds(node, pointee))
         return;
-    if (node->data_count < MAX_DATA_PLACES && node->places.count < MAX_PLACES) {
+    if (node->data_count < MAX_DATA_POINTEES && node->pointees.count < MAX_POINTEES) {
         node->data_count += !object->constant;
-        append(graph, index, place);
+        append(graph, index, pointee);
         return;
     }
-    FOR_EACH (held, node->places)
+    FOR_EACH (held, node->pointees)
         send_to_pool(graph, POOL_BLOB, *held);
-    send_to_pool(graph, POOL_BLOB, place);
-    node->places.count = node->passed_on = 0;
+    send_to_pool(graph, POOL_BLOB, pointee);
+    node->pointees.count = node->passed_on = 0;
     points_to_pool(graph, index, POOL_BLOB);
 }
 
@@ -157,68 +157,68 @@ static void blur(struct points_to *graph, uint32_t object, int64_t stride) {
     }
 }
 
-static uint32_t find_place(struct points_to *graph, uint32_t object, int64_t offset,
-                           uint32_t made_by) {
+static uint32_t find_pointee(struct points_to *graph, uint32_t object, int64_t offset,
+                             uint32_t made_by) {
     if (llabs(offset) > INT32_MAX / 2 ||
-        graph->objects.items[object].place_count > MAX_OBJECT_PLACES)
+        graph->objects.items[object].pointee_count > MAX_OBJECT_POINTEES)
         blur(graph, object, 1);
     struct abstract_object *facts = &graph->objects.items[object];
     int32_t wrapped = facts->function ? 0 : (int32_t)wrap(offset, facts->modulus);
-    uint64_t *place =
-        object ? map_slot(&graph->place_index, PAIR_KEY(object, (uint32_t)wrapped)) : NULL;
-    graph->failed |= !place;
-    if (place && !*place) {
-        facts->place_count++;
-        *place = ADD(graph, places, {object, made_by, wrapped});
+    uint64_t *pointee =
+        object ? map_slot(&graph->pointee_index, PAIR_KEY(object, (uint32_t)wrapped)) : NULL;
+    graph->failed |= !pointee;
+    if (pointee && !*pointee) {
+        facts->pointee_count++;
+        *pointee = ADD(graph, pointees, {object, made_by, wrapped});
     }
-    return place ? (uint32_t)*place : 0;
+    return pointee ? (uint32_t)*pointee : 0;
 }
 
 void points_to_address(struct points_to *graph, uint32_t node, uint32_t object) {
     if (!graph->failed)
-        insert(graph, node, find_place(graph, object, 0, 0));
+        insert(graph, node, find_pointee(graph, object, 0, 0));
 }
 
-static void apply_access(struct points_to *graph, struct rule rule, struct place place) {
-    struct abstract_object object = graph->objects.items[place.object];
+static void apply_access(struct points_to *graph, struct rule rule, struct pointee pointee) {
+    struct abstract_object object = graph->objects.items[pointee.object];
     if (object.function || (object.constant && rule.kind == RULE_STORE))
         return;
     if (rule.amount > MAX_ACCESS_BYTES) {
-        blur(graph, place.object, 1);
+        blur(graph, pointee.object, 1);
         rule.amount = 1;
     }
-    for (int64_t at = place.offset - wrap(place.offset, graph->pointer_bytes);
-         at < (int64_t)place.offset + rule.amount; at += graph->pointer_bytes) {
-        uint32_t field = field_node(graph, place.object, at);
+    for (int64_t at = pointee.offset - wrap(pointee.offset, graph->pointer_bytes);
+         at < (int64_t)pointee.offset + rule.amount; at += graph->pointer_bytes) {
+        uint32_t field = field_node(graph, pointee.object, at);
         bool loads = rule.kind == RULE_LOAD;
         points_to_rule(graph, RULE_COPY, loads ? field : rule.other, loads ? rule.other : field, 0);
     }
 }
 
-static void apply_to_place(struct points_to *graph, uint32_t index, uint32_t at) {
+static void apply_to_pointee(struct points_to *graph, uint32_t index, uint32_t at) {
     struct rule rule = graph->rules.items[index];
-    struct place place = graph->places.items[at];
+    struct pointee pointee = graph->pointees.items[at];
     switch (rule.kind) {
     case RULE_OFFSET:
         // A rule that feeds on its own result is stepping through an array.
-        if (place.made_by == index)
-            blur(graph, place.object, rule.amount);
+        if (pointee.made_by == index)
+            blur(graph, pointee.object, rule.amount);
         insert(graph, rule.other,
-               find_place(graph, place.object, (int64_t)place.offset + rule.amount, index));
+               find_pointee(graph, pointee.object, (int64_t)pointee.offset + rule.amount, index));
         break;
     case RULE_STRIDE:
-        blur(graph, place.object, rule.amount);
-        insert(graph, rule.other, find_place(graph, place.object, place.offset, 0));
+        blur(graph, pointee.object, rule.amount);
+        insert(graph, rule.other, find_pointee(graph, pointee.object, pointee.offset, 0));
         break;
     case RULE_COPY:
         insert(graph, rule.other, at);
         break;
     case RULE_CALL:
-        if (graph->objects.items[place.object].function)
-            graph->client.call(graph, rule.other, graph->objects.items[place.object].function, 0);
+        if (graph->objects.items[pointee.object].function)
+            graph->client.call(graph, rule.other, graph->objects.items[pointee.object].function, 0);
         break;
     default:
-        apply_access(graph, rule, place);
+        apply_access(graph, rule, pointee);
         break;
     }
 }
@@ -237,12 +237,12 @@ static void apply_to_pools(struct points_to *graph, uint32_t index, uint8_t pool
     }
 }
 
-// Applying a rule can send the node's places to the blob and so empty it, hence the indexes.
+// Applying a rule can send the node's pointees to the blob and so empty it, hence the indexes.
 static void apply(struct points_to *graph, uint32_t node, uint32_t rule, uint32_t from, uint32_t to,
                   uint8_t pools) {
     apply_to_pools(graph, rule, pools);
-    for (uint32_t i = from; i < to && i < graph->nodes.items[node].places.count; i++)
-        apply_to_place(graph, rule, graph->nodes.items[node].places.items[i]);
+    for (uint32_t i = from; i < to && i < graph->nodes.items[node].pointees.count; i++)
+        apply_to_pointee(graph, rule, graph->nodes.items[node].pointees.items[i]);
 }
 
 void points_to_rule(struct points_to *graph, enum rule_kind kind, uint32_t node, uint32_t other,
@@ -262,8 +262,8 @@ void points_to_rule(struct points_to *graph, enum rule_kind kind, uint32_t node,
     apply(graph, node, rule, 0, source.passed_on, source.pools_passed_on);
 }
 
-static void join_pool(struct points_to *graph, enum pool pool, uint32_t place) {
-    uint32_t index = graph->places.items[place].object;
+static void join_pool(struct points_to *graph, enum pool pool, uint32_t pointee) {
+    uint32_t index = graph->pointees.items[pointee].object;
     graph->objects.items[index].pools |= (uint8_t)pool;
     struct abstract_object object = graph->objects.items[index];
     if (object.function)
@@ -271,19 +271,19 @@ static void join_pool(struct points_to *graph, enum pool pool, uint32_t place) {
     for (uint32_t at = object.first_field; at; at = graph->fields.items[at].next)
         link_to_pools(graph, graph->fields.items[at].node, (uint8_t)pool, object.constant);
     if (pool == POOL_BLOB && graph->blob_escaped)
-        send_to_pool(graph, POOL_WORLD, place);
+        send_to_pool(graph, POOL_WORLD, pointee);
 }
 
 static void update_pool(struct points_to *graph, enum pool pool) {
     // Once either pool can lead to the other, unseen code can reach all of the blob.
     if (!graph->blob_escaped && (graph->nodes.items[pool].pools & ~(unsigned)pool)) {
         graph->blob_escaped = true;
-        FOR_EACH (place, graph->nodes.items[POOL_BLOB].places)
-            send_to_pool(graph, POOL_WORLD, *place);
+        FOR_EACH (pointee, graph->nodes.items[POOL_BLOB].pointees)
+            send_to_pool(graph, POOL_WORLD, *pointee);
     }
-    while (graph->nodes.items[pool].passed_on < graph->nodes.items[pool].places.count) {
+    while (graph->nodes.items[pool].passed_on < graph->nodes.items[pool].pointees.count) {
         struct node *node = &graph->nodes.items[pool];
-        join_pool(graph, pool, node->places.items[node->passed_on++]);
+        join_pool(graph, pool, node->pointees.items[node->passed_on++]);
     }
 }
 
@@ -299,10 +299,10 @@ llscope_error *points_to_solve(struct points_to *graph) {
                 continue;
             }
             struct node before = *node;
-            node->passed_on = node->places.count;
+            node->passed_on = node->pointees.count;
             node->pools_passed_on = node->pools;
             for (uint32_t rule = before.first_rule; rule; rule = graph->rules.items[rule].next)
-                apply(graph, *index, rule, before.passed_on, before.places.count,
+                apply(graph, *index, rule, before.passed_on, before.pointees.count,
                       before.pools & ~before.pools_passed_on);
         }
     }

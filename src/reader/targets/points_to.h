@@ -21,19 +21,20 @@ enum rule_kind {
 
 struct abstract_object {
     uint32_t function; // 0 for data
-    uint32_t modulus;  // offsets that differ by a multiple of this are one place; 0 for none
-    uint32_t first_field, place_count;
+    uint32_t modulus;  // offsets that differ by a multiple of this are one pointee; 0 for none
+    uint32_t first_field, pointee_count;
     uint8_t pools, queued;
     bool constant;
 };
 
-struct place {
+// What an address may point to: an offset in an object.
+struct pointee {
     uint32_t object, made_by;
     int32_t offset;
 };
 
 struct node {
-    index_array places;
+    index_array pointees;
     uint32_t passed_on, first_rule;
     uint16_t data_count;
     uint8_t pools, pools_passed_on;
@@ -67,10 +68,10 @@ struct points_to {
     ARRAY(struct node) nodes;
     ARRAY(struct rule) rules;
     ARRAY(struct abstract_object) objects;
-    ARRAY(struct place) places;
+    ARRAY(struct pointee) pointees;
     ARRAY(struct field) fields;
     index_array work;
-    struct map place_index, field_index, copies;
+    struct map pointee_index, field_index, copies;
 };
 
 // What is copied to the node whose number is a pool's joins that pool. Node 0 holds nothing.

@@ -30,7 +30,7 @@ static uint32_t node(struct fact fact, uint32_t local) {
     return local ? fact.base + local : 0;
 }
 
-// The row `index` places after the fact, if it and those before it are of that kind.
+// The row that is `index` after the fact, if it and those before it are of that kind.
 static const struct unit_flow *listed(struct fact fact, enum flow_kind kind, uint32_t index) {
     const struct unit_flow *end = fact.unit->flows.items + fact.unit->flows.count;
     for (const struct unit_flow *row = fact.row + 1; row < end && row->kind == kind; row++)
@@ -273,8 +273,9 @@ static llscope_error *gather(const struct analysis *analysis, struct fact call,
     if (graph->blob_escaped && pools)
         pools |= POOL_WORLD;
     bool data = false;
-    FOR_EACH (place, callee->places) {
-        struct abstract_object object = graph->objects.items[graph->places.items[*place].object];
+    FOR_EACH (pointee, callee->pointees) {
+        struct abstract_object object =
+            graph->objects.items[graph->pointees.items[*pointee].object];
         data |= !object.function;
         if (object.function &&
             !(object.pools & pools && fits(analysis->program, call, object.function)))

@@ -36,7 +36,7 @@ static void add_call(void *user, enum event_kind kind, uint32_t flags, uint32_t 
         encoder_add_call(&thread->encoder, kind, flags, edge, thread->ticks);
 }
 
-// A signal handler can come between taking a place and reading the clock.
+// A signal handler can come between reserving the words and reading the clock.
 static inline void take_clock(struct traced_thread *thread, uint64_t clock) {
     thread->ticks = MAX_OF(thread->ticks, clock - thread->tracer->first_tick);
 }

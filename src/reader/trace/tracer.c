@@ -75,7 +75,7 @@ void tracer_free(struct tracer *tracer) {
     edge_table_free(&tracer->edges);
     array_free(&tracer->blocks);
     array_free(&tracer->ends);
-    map_free(&tracer->end_places);
+    map_free(&tracer->end_indexes);
     compressor_free(&tracer->compressor);
     text_free(&tracer->packed);
     llscope_error_destroy(tracer->error);
@@ -106,12 +106,12 @@ static llscope_error *store_block(struct traced_thread *thread, uint32_t depth) 
     if (tracer->stopped)
         return NULL;
     // A signal handler may run after its thread's last destructor, and is then read apart from it.
-    if (!map_get(&tracer->end_places, thread->number + 1UL)) {
+    if (!map_get(&tracer->end_indexes, thread->number + 1UL)) {
         TRY(PUSH(tracer->ends, {thread->number}));
-        TRY(map_put(&tracer->end_places, thread->number + 1UL, tracer->ends.count));
+        TRY(map_put(&tracer->end_indexes, thread->number + 1UL, tracer->ends.count));
     }
     struct trace_end *end =
-        &tracer->ends.items[map_get(&tracer->end_places, thread->number + 1UL) - 1];
+        &tracer->ends.items[map_get(&tracer->end_indexes, thread->number + 1UL) - 1];
     TRY(PUSH(tracer->blocks, {thread->number, count, end->seq, tracer->used, size}));
     *end = (struct trace_end){thread->number, depth, end->seq + count, thread->ticks};
     tracer->used += size;

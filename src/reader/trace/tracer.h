@@ -51,7 +51,7 @@ struct tracer {
     uint32_t recent_edges[RECENT_EDGES]; // of indirect calls, by a hash
     ARRAY(struct stored_block) blocks;
     ARRAY(struct trace_end) ends;
-    struct map end_places; // from 1 + a thread to 1 + its place in `ends`
+    struct map end_indexes; // from 1 + a thread to 1 + its index in `ends`
     struct compressor compressor;
     struct text packed;
     llscope_error *error;

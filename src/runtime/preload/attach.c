@@ -26,7 +26,7 @@ CHECK_OFFSET(memory_thread, BUILT_MEMORY_THREAD);
 CHECK_OFFSET(trace_thread, BUILT_TRACE_THREAD);
 CHECK_OFFSET(counter_offset, BUILT_COUNTER_OFFSET);
 CHECK_OFFSET(step_base, BUILT_STEP_BASE);
-CHECK_OFFSET(tag_base, BUILT_TAG_BASE);
+CHECK_OFFSET(header_base, BUILT_HEADER_BASE);
 CHECK_OFFSET(site_base, BUILT_SITE_BASE);
 
 // The first word on the stack is the number of arguments, and they follow it.
@@ -153,7 +153,7 @@ void preload_reach_main(void) {
 
 static const struct unit_numbers *find_numbers(const struct built_unit *unit) {
     struct arena *arena = recorder_arena;
-    // The reader must know of a fork before it places the new file's variables.
+    // The reader must know of a fork before it adds the new file's variables.
     static pid_t settled;
     if (recorder_has_memory && settled != getpid())
         recorder_ask();
@@ -170,7 +170,7 @@ static const struct unit_numbers *find_numbers(const struct built_unit *unit) {
 static void open_gates(struct built_unit *unit, const struct unit_numbers *numbers) {
     unit->counter_offset = numbers->counter_base * sizeof(uint64_t);
     unit->step_base = (uint64_t)numbers->counter_base << (32 + STEP_BITS);
-    unit->tag_base = numbers->segment_base << 8;
+    unit->header_base = numbers->segment_base << 8;
     unit->site_base = numbers->site_base;
     recorder_has_code |= numbers->gates != 0;
     recorder_has_memory |= !!(numbers->gates & GATE_MEMORY);

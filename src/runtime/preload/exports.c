@@ -1,4 +1,4 @@
-// Takes the place of libc's functions. The runtime's own calls of them are linked to the __wrap_
+// Stands in for libc's functions. The runtime's own calls of them are linked to the __wrap_
 // names, and go on to the next library that has them.
 #include "runtime/preload/exports.h"
 

@@ -33,6 +33,8 @@ CHECK_OFFSET(callee, THREAD_CALLEE);
 CHECK_OFFSET(trace_call, THREAD_TRACE_CALL);
 CHECK_OFFSET(trace_target, THREAD_TRACE_TARGET);
 CHECK_OFFSET(trace_return, THREAD_TRACE_RETURN);
+_Static_assert(offsetof(struct trie_node, key) == TRIE_KEY, "key");
+_Static_assert(offsetof(struct trie_node, value) == TRIE_VALUE, "value");
 _Static_assert(offsetof(struct trie_node, children) == TRIE_CHILDREN, "children");
 
 // In trampolines.S. They keep every register, and call the recorder_ functions.

@@ -1,6 +1,7 @@
 // Instrumented code calls these from inside inline assembly, at any stack alignment. They change
 // only the flags, r10 and r11 in llscope_miss, and r8 to r11 in those that trace calls.
-#include "format/arena/layout.h"
+#include "format/arena/event_stream.h"
+#include "format/arena/probes.h"
 
 .macro function name
     .globl \name

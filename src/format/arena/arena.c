@@ -132,7 +132,7 @@ void arena_publish(struct arena *arena, struct record *record) {
     arena_ring(arena);
 }
 
-// llscope_miss in trampolines.S takes the same walk.
+// The trampoline llscope_miss takes the same walk.
 struct trie_node *trie_find(struct arena *arena, struct trie_node *root, uint64_t key,
                             uint64_t value, size_t node_size) {
     uint64_t hash = key * TRIE_MULTIPLIER;

@@ -1,4 +1,4 @@
-// The shared memory that everything is recorded in. All of this is signal-safe.
+// Making an arena and adding to it. layout.h explains what it holds. All of this is signal-safe.
 #pragma once
 
 #include "format/arena/layout.h"

@@ -1,141 +1,118 @@
-// The contract between instrumented code, the runtime and the reader. The arena is shared memory
-// and holds offsets, not pointers. docs/architecture.md explains the protocol.
+// The arena is the shared memory through which a running program tells llscope what it does.
+//
+// There are two sides. The writers are the program's threads, in any number of processes. They run
+// probes, which are the instructions that llscope has added to their code, and the runtime, which
+// is the library that probes call for anything rare. The reader is one thread of llscope's, which
+// analyses what they write while they are still running. It is usually in a process of its own. In
+// a host with a JIT it is usually in the same process as the writers.
+//
+// LAYOUT
+//
+// The arena starts with `struct arena`. All the rest is handed out in order by arena_allocate,
+// which moves `used` forward. The arena is up to 256 GiB long, but a page costs nothing until it is
+// touched.
+//
+//     0                                                      used                    size
+//     +--------------+----------+-------+--------+-------+---+- - - - - - - - - - - -+
+//     | struct arena | counters | chunk | record | chunk |...|       untouched       |
+//     +--------------+----------+-------+--------+-------+---+- - - - - - - - - - - -+
+//       slots[0] -------^----------^-----------------^
+//       last_record -----------------------^
+//
+// It holds four kinds of thing.
+//
+//   Counters.  Each thread that records has a slot, which is one `struct thread_slot` in the
+//   header. The slot leads to the thread's own array of 64-bit counters. The compiler gives each
+//   counted call site and block a number, which is an index into every thread's array.
+//
+//   Event streams.  The slot also leads to the thread's chunks, in which it lists its accesses,
+//   allocations and calls in order. event_stream.h explains them.
+//
+//   Records.  A record is a message about something rare, such as a crash or a library that has
+//   been loaded. records.h lists the kinds. A writer allocates a record, fills it in, and only then
+//   links it to the front of the list at `last_record`.
+//
+//   Tries.  A trie is a hash table that never moves: each node has a key and eight children, and
+//   the next three bits of a key's hash choose the child. Tries hold the targets of indirect calls,
+//   the stacks of allocations and the stacks of samples.
+//
+// INVARIANTS
+//
+//   1. The arena holds offsets from its start and never pointers into itself, because each process
+//      may map it at another address. Offset 0 means none.
+//   2. Memory from arena_allocate starts as zeros, and is never handed out a second time. Only a
+//      slot's counters and chunks are used again, by the next thread to have that slot.
+//   3. There is no lock. What threads share changes by one atomic instruction at a time, and a
+//      record or a node is complete before anything leads to it. So a signal handler may record in
+//      the middle of other recording, and a process may die anywhere without stopping another.
+//   4. Only the slot's own thread adds to its counters and its stream.
+//   5. A writer that finds no room counts the loss in one of the `lost_` fields and goes on. The
+//      profile then says what is missing.
+//   6. A faulty program can write anywhere in the arena. So the reader checks every offset, with
+//      arena_checked, and every number that it takes from there.
+//
+// THE LIFE OF A SLOT
+//
+//     FREE --> CLAIMING --> LIVE --> DONE --> FREE
+//
+// A new thread claims a free slot by compare-and-swap, fills it in, and makes it LIVE. It makes the
+// slot DONE as it ends. The reader then takes the last of its stream and its counts, zeroes the
+// counters, and frees the slot. A process that is killed marks nothing, so the reader also asks the
+// system whether each process is still there. A forked child claims a slot of its own.
+//
+// COUNTING CALLS
+//
+// A direct call site adds one to its counter just before the call. A function's calls are the sum
+// of its sites' counts, so most functions need no probe at their entry. Only a function that code
+// without probes can enter counts its own entries. That is also the only way for a new thread to
+// reach recorded code, so only such a function tests whether its thread has a slot yet.
+//
+// An indirect site has eight counters in a row, which are the root of a trie. The root's key is the
+// first target that the site called, and its value is how often. The probe compares each target
+// with that key. Any other target is looked up in the trie, which grows by compare-and-swap.
+// Suppose that a site calls f, f, g and f. Its counters are then:
+//
+//     root:  key f, value 3, children[hash of g] --> node:  key g, value 1
+//
+// THE READER'S ALGORITHM
+//
+// The reader works in rounds (reader/reader.c). In each round it does this:
+//
+//   1. It notes which threads have ended, and takes up the slots that have become LIVE.
+//   2. It moves the ticket on. The ticket is the counter that orders the threads' events, and its
+//      new value is the limit of this round.
+//   3. It takes the whole list of records by exchanging `last_record` with 0, and reads them from
+//      the oldest on. Records come first because they describe the code that the events name.
+//   4. It reads all streams up to the limit. A thread that has ended is reduced to its results as
+//      soon as its last word is read.
+//   5. It sets `answered` to the value that `requests` had when the round began. So a writer that
+//      needs something read adds one to `requests`, and sleeps until `answered` has caught up.
+//
+// Between rounds the reader sleeps on `doorbell`, and a writer wakes it with arena_ring. Counters
+// are read only when a thread ends or when somebody asks for results.
+//
+// WHY NOT SOMETHING SIMPLER
+//
+// A program could keep its figures in its own memory and write a file when it exits. But then a
+// crash, a kill, _exit or exec would lose them, and those are often the runs that matter. It could
+// send them through a pipe, but what waits in its buffer would be lost in the same way. What is in
+// the arena is safe as soon as it is stored. Threads could share one array of counters, but each
+// increment would then need a locked instruction, and busy counters would pass from core to core.
 #pragma once
 
-// Objects keep their probes for good, so this is raised with any change to what a probe reads,
-// writes or calls: the offsets below, the words of the event stream, and the trampolines'
-// registers. An object of another version never has its probes turned on. Only
-// `built_unit.identity`, llscope_register_unit and the header of a parcel are the same in all
-// versions.
-#define PROBE_ABI 2
-
-// Offsets in struct thread_state, for instrumented code and trampolines.S.
-#define THREAD_COUNTERS 0
-#define THREAD_CURSOR 8
-#define THREAD_TICKET 16
-#define THREAD_ENTER 24
-#define THREAD_REFILL 32
-#define THREAD_MISS 40
-#define THREAD_ARENA 48
-#define THREAD_ALLOCATION_SITE 56
-#define THREAD_CLOCK_BUDGET 64
-#define THREAD_CALLEE 72
-#define THREAD_TRACE_CALL 80
-#define THREAD_TRACE_TARGET 88
-#define THREAD_TRACE_RETURN 96
-
-// Reading the clock costs as much as a hundred IR instructions or more, so it is read once in this
-// many, and after what may take any time.
-#define CLOCK_BUDGET 1000
-
-// A call trace has steps between the segments. A step's high half is this mark, a counter's number
-// and a call_step; its low half is a stack position. A long step is followed by one more word,
-// which is written first: an indirect call's target, or the clock.
-#define STEP_MARK 0xc0000000
-#define STEP_LONG 0x20000000
-#define STEP_TAKEN 0x10000000 // by the reader, out of turn
-// Has a ticket for its position, and gives the time of the steps that follow.
-#define CLOCK_STEP (STEP_MARK | STEP_LONG | 7)
-
-// A chunk is aligned to twice its size, so this bit of the cursor says that it is full. The last
-// segment may overhang the end.
-#define CHUNK_BYTES 0x20000
-
-#define TRIE_MULTIPLIER 0x9e3779b97f4a7c15
-#define TRIE_BITS 3
-#define TRIE_CHILDREN 16 // offset in struct trie_node
-#define NODE_SHIFT 6     // a node's index is its offset shifted right by this
-
-// Offsets in struct built_unit.
-#define BUILT_COUNTS_THREAD 8
-#define BUILT_MEMORY_THREAD 16
-#define BUILT_TRACE_THREAD 24
-#define BUILT_COUNTER_OFFSET 32
-#define BUILT_STEP_BASE 40
-#define BUILT_HEADER_BASE 48
-#define BUILT_SITE_BASE 52
-
-#ifndef __ASSEMBLER__
+#include "format/arena/event_stream.h"
+#include "format/arena/probes.h"
+#include "format/arena/records.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/stat.h>
 
 enum {
     MAX_THREADS = 4096, // recording at one time
     MAX_COUNTERS = 1 << 21,
-    MAX_SEGMENTS = 1 << 22,
     MAX_BUILT_UNITS = 1 << 16,
-    MAX_SEGMENT_WORDS = 256,
-    CHUNK_WORDS = CHUNK_BYTES / 8,
-    CHUNK_SPAN = CHUNK_BYTES + MAX_SEGMENT_WORDS * 8,
     CHUNK_RING = 64,
-    COUNTERS_UNCLAIMED = 1, // low bit of the counter pointer of a thread without a slot
 };
-
-// A segment is a header word, then words that are never zero. The header's low half is the ticket
-// and its high half, written second, is SEGMENT_CODE. With the length there, the reader finds the
-// next header without waiting for a table.
-#define HEADER_MARK 0x80000000U
-#define SEGMENT_CODE(id, words) (HEADER_MARK | (uint32_t)(id) << 8 | (uint32_t)(words))
-#define WORD_SKIP 1            // no access, or one that the reader has taken already
-#define WORD_MARK (1ULL << 62) // set in addresses that may otherwise be zero
-#define LANE_WORD_MARK (1ULL << 32)
-
-// Ids below FIRST_SEGMENT are the runtime's own events. They have EVENT_WORDS words.
-enum event_id {
-    EVENT_ALLOCATE = 1,  // address, size, origin
-    EVENT_FREE,          // address, 0, whether its contents move elsewhere
-    EVENT_UNFREE,        // the thread's last free did not happen: realloc failed
-    EVENT_MAP,           // address, size, origin
-    EVENT_UNMAP,         // address, size, whether its contents move elsewhere
-    EVENT_FORK,          // the child's process number
-    EVENT_POOL_ALLOCATE, // address, size, origin
-    EVENT_POOL_FREE,     // address
-    EVENT_THREAD,        // its stack's address and size, where known
-    EVENT_THREAD_LOCALS, // the thread's block of one file's variables, an address in that file
-    EVENT_WIDEN,         // a heap block's address, and the size that may be used
-    EVENT_BREAK,         // the program break before and after, origin
-    LAST_EVENT = EVENT_BREAK,
-    FIRST_SEGMENT = 16,
-    EVENT_WORDS = 3,
-};
-
-// As the size of an EVENT_UNMAP: the mapping that starts at the address.
-enum { WHOLE_MAPPING = 0 };
-
-// What a function is doing. The stack position, where its return address lies, tells which of its
-// activations that is.
-enum call_step {
-    STEP_CALL,
-    STEP_TAIL_CALL,
-    STEP_ENTER,  // from code without recording
-    STEP_RETURN, // this site's call has returned
-    STEP_JOIN,   // a call that can return twice has returned, or a jump has come here
-    STEP_LAND,   // any call that is still open was abandoned
-    STEP_EXIT,   // to code without recording
-    STEP_CLOCK,
-    STEP_BITS = 3,
-};
-_Static_assert(CLOCK_STEP % (1 << STEP_BITS) == STEP_CLOCK, "clock");
-
-static inline bool is_step(uint64_t word) {
-    return word >> 32 >= STEP_MARK;
-}
-
-static inline size_t step_words(uint64_t step) {
-    return 1 + (bool)(step >> 32 & STEP_LONG);
-}
-
-static inline bool ticket_before(uint32_t a, uint32_t b) {
-    return (int32_t)(a - b) < 0;
-}
-
-// An allocation's origin is a site number, or this and the index of a stack_node.
-#define ORIGIN_STACK (1ULL << 32)
 
 // A hash trie only ever grows, by compare-and-swap, so a signal handler can use it mid-insertion.
 // An indirect call site's counters are a root: key is a target, and value its count.
@@ -163,74 +140,9 @@ struct thread_slot {
     uint64_t chunks[CHUNK_RING];
 };
 
-enum record_kind {
-    RECORD_UNIT = 1, // a serialised unit
-    RECORD_OBJECT,   // object_record, its symbols, their names, then the object file
-    RECORD_LIBRARY,  // library_record
-    RECORD_THREAD,   // thread_record
-    RECORD_CRASH,    // crash_record
-    RECORD_SAMPLE,   // sample_record
-    RECORD_PROCESS,  // process_record
-};
-
-struct record {
-    uint64_t previous, size;
-    uint32_t kind, process;
-    unsigned char bytes[];
-};
-
-struct object_record {
-    uint32_t unit; // 0 for an object that no unit describes
-    uint32_t symbol_count;
-    uint64_t names_size, object_size;
-    uint64_t epoch;
-    uint32_t exact_frames, unused;
-};
-
-struct symbol_record {
-    uint64_t address, size;
-    uint32_t name;
-    uint16_t code, external;
-};
-
-// What tells a file from a later one at the same path.
-struct file_identity {
-    uint64_t device, inode, size, modified_ns;
-};
-
-static inline struct file_identity file_identity_of(const struct stat *status) {
-    return (struct file_identity){status->st_dev, status->st_ino, (uint64_t)status->st_size,
-                                  (uint64_t)status->st_mtim.tv_sec * 1000000000 +
-                                      (uint64_t)status->st_mtim.tv_nsec};
-}
-
-struct library_record {
-    uint64_t start, end, bias;
-    uint32_t own;        // llscope's own code
-    uint32_t executable; // these two only where builds are recorded
-    struct file_identity file;
-    char path[];
-};
-
-// Only where builds are recorded. A process gets a new number with each program that it runs.
-struct process_record {
-    uint32_t parent; // 1 + the process that it was forked from, whose code it has
-    int32_t pid;
-    char command[]; // empty after a fork
-};
-
-// An object from `llscope cc` has one of these, and its constructor hands that to the runtime. Its
-// probes do nothing while their offset of the thread's state is zero.
-struct built_unit {
-    uint64_t identity;
-    int64_t counts_thread, memory_thread, trace_thread;
-    uint64_t counter_offset, step_base;
-    uint32_t header_base, site_base;
-};
-
 enum { GATE_COUNTS = 1 << 0, GATE_MEMORY = 1 << 1, GATE_TRACE = 1 << 2 };
 
-// The reader's answer for such an object: its numbers, and which probes to turn on.
+// The reader's answer to a `struct built_unit`: its numbers, and which gates to open.
 struct unit_numbers {
     _Atomic uint64_t identity; // written last
     uint32_t counter_base, segment_base, site_base, gates;
@@ -243,46 +155,6 @@ enum wish { WISH_NONE, WISH_PAUSE, WISH_RECORD };
 // A program that is linked with the runtime has the same text in a symbolic link instead, at the
 // runtime's path with this added.
 #define ARENA_SUFFIX "-arena"
-
-struct thread_record {
-    uint32_t thread;
-    int32_t pid;
-    uint64_t start_routine; // 0 for the thread that runs main
-    uint64_t peak_bytes;
-};
-
-// Set in a trace's address that is an interrupted instruction, not a return address.
-#define ADDRESS_INTERRUPTED (1ULL << 63)
-
-enum { STACK_FRAMES = 512 };
-
-// A longer stack keeps both ends, and `omitted` frames are missing at the middle.
-struct stack_record {
-    uint64_t epoch, omitted;
-    uint32_t complete; // unwinding reached the start of the thread
-    uint32_t frame_count;
-    uint64_t frames[STACK_FRAMES];
-};
-
-struct crash_record {
-    uint32_t thread;
-    int32_t signal; // 0: a Rust panic
-    int32_t has_address;
-    uint64_t address;
-    struct stack_record stack;
-};
-
-// A stack that was sampled for the first time. Under `samples`, the first key tells threads and
-// epochs apart, and frames follow from the outermost on. So there `frame.value` is the caller's
-// node, and `callers` leads to callees and has the count and nanoseconds as its key and value.
-struct sample_record {
-    uint32_t thread, node;
-    uint64_t epoch;
-};
-
-// Keys that stand for no frame.
-#define SAMPLE_INCOMPLETE UINT64_MAX
-#define SAMPLE_OMITTED (UINT64_MAX - 1)
 
 // What a program can do that the runtime follows only in part. Each gets a note.
 enum blind_spot {
@@ -347,5 +219,3 @@ static inline struct unit_numbers *arena_built_unit(struct arena *arena, uint64_
     }
     return NULL;
 }
-
-#endif

@@ -1,4 +1,5 @@
 // Reads the threads' chunks while they are being written, in the order of their tickets.
+// format/arena/event_stream.h explains the protocol.
 #pragma once
 
 #include "format/arena/arena.h"

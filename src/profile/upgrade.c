@@ -18,7 +18,8 @@ static const char losses_from_notes[] =
     " ('* indirect calls were dropped*', 'calls', '" LOST_RECORDS "'),"
     " ('*paused for the whole run*', '*', '" LOST_EVERYTHING "'),"
     " ('*paused for part of the run*', '*', '" LOST_BY_PAUSE "'))"
-    " INSERT INTO temp.losses SELECT DISTINCT key, cause FROM facts, causes, notes"
+    " INSERT INTO temp.losses (collector, cause)"
+    " SELECT DISTINCT key, cause FROM facts, causes, notes"
     " WHERE key IN ('calls', 'blocks', 'memory', 'samples') AND value AND key GLOB collectors"
     " AND text GLOB pattern";
 

@@ -48,7 +48,8 @@ static void pair_figures(struct db *db) {
     SCOPED_TEXT struct text sql = {0};
     for (size_t i = 0; i < LENGTH(pairing_keys); i++)
         text_printf(&sql,
-                    "INSERT INTO partners WITH found (a, b) AS MATERIALIZED (SELECT min(rowid),"
+                    "INSERT INTO partners (figure, partner)"
+                    " WITH found (a, b) AS MATERIALIZED (SELECT min(rowid),"
                     " max(rowid) FROM figures WHERE rowid NOT IN (SELECT figure FROM partners)"
                     " GROUP BY section, %s HAVING count(*) = 2 AND sum(side) = 1)"
                     " SELECT a, b FROM found UNION ALL SELECT b, a FROM found;",
@@ -68,7 +69,10 @@ static void read_section(struct db *db, struct view *view, int side,
     char kind[] = {section->kind, '\0'};
     sqlite3_stmt *row = view_query(view, section->sql);
     while (db_next_row(view->db, row))
-        DB_RUN(db, "INSERT INTO figures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+        DB_RUN(db,
+               "INSERT INTO figures (side, section, kind, id, symbol, name, file, line, value,"
+               " exact, spread, path, fact)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
                INT(side), TEXT(is_total ? "totals" : section->name), TEXT(kind),
                TEXT(is_total ? section->name : db_column_text(row, 0)),
                TEXT(is_total ? section->name : db_column_text(row, 1)),
@@ -138,7 +142,7 @@ static bool is_comparable(const struct side sides[2], const struct section *sect
 }
 
 #define NOTE(db, words, ...)                                                                       \
-    DB_RUN(db, "INSERT INTO notes VALUES ('diff', printf(" words "))", __VA_ARGS__)
+    DB_RUN(db, "INSERT INTO notes (topic, text) VALUES ('diff', printf(" words "))", __VA_ARGS__)
 
 static void note_conditions(struct db *db, const struct side sides[2]) {
     for (size_t i = 0; i < LENGTH(collectors); i++)
@@ -181,8 +185,8 @@ static llscope_error *read_side(struct db *db, llscope_profile *profile, int sid
             if (is_comparable(sides, section))
                 read_section(db, &view, side, section);
     DB_FOR (row, view.db, "SELECT name, path FROM files")
-        DB_RUN(db, "INSERT INTO files VALUES (?, ?, NULL)", TEXT(db_column_text(row, 0)),
-               TEXT(db_column_text(row, 1)));
+        DB_RUN(db, "INSERT INTO files (name, path, spelling) VALUES (?, ?, NULL)",
+               TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)));
     // A header's static function has a copy in each module, which its id names.
     DB_RUN(db,
            "UPDATE figures SET path = coalesce((SELECT f.path FROM files f"
@@ -214,9 +218,11 @@ static llscope_error *compare(struct db *db, llscope_profile *const profiles[2],
     TRY(read_side(db, profiles[first], first, sides, options));
     TRY(read_side(db, profiles[!first], !first, sides, options));
     for (const struct section *section = diff_sections; section->name; section++)
-        DB_RUN(db, "INSERT INTO facts VALUES (?, ?)", TEXT(section->name),
+        DB_RUN(db, "INSERT INTO facts (key, value) VALUES (?, ?)", TEXT(section->name),
                INT(is_comparable(sides, section)));
-    DB_RUN(db, "INSERT INTO facts VALUES ('compared_cache', ?), ('estimated', ?)",
+    DB_RUN(db,
+           "INSERT INTO facts (key, value)"
+           " VALUES ('compared_cache', ?), ('estimated', ?)",
            INT_IF(compares_misses(sides), options->cache_bytes),
            INT(sides[0].sample_lines > 1 || sides[1].sample_lines > 1));
     pair_figures(db);

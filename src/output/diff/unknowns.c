@@ -19,15 +19,17 @@ static const char shortfalls_sql[] =
 void diff_read_unknowns(struct db *db, struct view *view, int side) {
     sqlite3_stmt *row = view_query(view, shortfalls_sql);
     while (db_next_row(view->db, row))
-        DB_RUN(db, "INSERT INTO shortfalls VALUES (?, ?, ?, ?)", INT(side),
-               TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)), INT(db_column(row, 2)));
+        DB_RUN(db, "INSERT INTO shortfalls (side, fact, cause, of_some) VALUES (?, ?, ?, ?)",
+               INT(side), TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)),
+               INT(db_column(row, 2)));
     sqlite3_finalize(row);
     row =
         view_query(view, "SELECT symbol, brief(name), module NOTNULL FROM functions"
                          " WHERE key = symbol AND (module ISNULL OR matches(name, symbol, file))");
     while (db_next_row(view->db, row))
-        DB_RUN(db, "INSERT OR IGNORE INTO code VALUES (?, ?, ?, ?)", INT(side),
-               TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)), INT(db_column(row, 2)));
+        DB_RUN(db, "INSERT OR IGNORE INTO code (side, symbol, name, is_seen) VALUES (?, ?, ?, ?)",
+               INT(side), TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)),
+               INT(db_column(row, 2)));
     sqlite3_finalize(row);
 }
 
@@ -40,7 +42,8 @@ static const char settle_pauses[] =
 static const char find_hidden[] =
     "CREATE TABLE hidden AS SELECT a.side, symbol, a.name FROM code a JOIN code b USING (symbol)"
     " WHERE NOT a.is_seen AND b.is_seen;"
-    "INSERT INTO shortfalls SELECT side, column1, iif(count(*) = 1, min(name) || ' was',"
+    "INSERT INTO shortfalls (side, fact, cause, of_some)"
+    " SELECT side, column1, iif(count(*) = 1, min(name) || ' was',"
     "  count(*) || ' functions, such as ' || min(name) || ', were') || ' built without llscope', 1"
     " FROM hidden, (VALUES ('frames'), ('calls'), ('blocks'), ('memory'), ('passes'))"
     " WHERE side OR column1 != 'frames' GROUP BY 1, 2";
@@ -68,9 +71,11 @@ static const char forget_changes[] =
 #define SIDE_NAME "iif(side, 'new', 'old')"
 
 static const char write_notes[] =
-    "INSERT INTO notes SELECT fact, 'In the ' || " SIDE_NAME " || ' profile, ' || cause || '.'"
+    "INSERT INTO notes (topic, text) SELECT fact, 'In the ' || " SIDE_NAME
+    " || ' profile, ' || cause || '.'"
     " FROM shortfalls;"
-    "INSERT INTO notes SELECT DISTINCT 'diff', 'In the ' || " SIDE_NAME " || ' profile, ' || cause"
+    "INSERT INTO notes (topic, text) SELECT DISTINCT 'diff', 'In the ' || " SIDE_NAME
+    " || ' profile, ' || cause"
     " || ', so some figures are unknown.' FROM shortfalls"
     " WHERE cause GLOB '* without llscope' OR fact = 'samples'";
 

@@ -52,8 +52,9 @@ static llscope_error *fold_frames(struct view *view) {
     for (size_t at = 0; at < keys.count;) {
         struct repeat repeat = repeat_at(&keys.items[at], keys.count - at);
         for (size_t i = 0; i < repeat.period; i++)
-            DB_RUN(view->db, "INSERT INTO temp.shown_frames VALUES (?, ?, ?)", INT(at + i),
-                   INT(repeat.period), INT(i + 1 == repeat.period ? repeat.times : 1));
+            DB_RUN(view->db,
+                   "INSERT INTO temp.shown_frames (position, period, times) VALUES (?, ?, ?)",
+                   INT(at + i), INT(repeat.period), INT(i + 1 == repeat.period ? repeat.times : 1));
         at += repeat.period * repeat.times;
     }
     return NULL;

@@ -174,7 +174,9 @@ static void write_gaps(struct builder *builder) {
         name_id text = gap->assumption ? source->list.items[gap->assumption - 1].text : 0;
         if (gap->assumption && gap->kind == GAP_RECURSION)
             use(builder, gap->assumption);
-        DB_RUN(builder->db, "INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?)",
+        DB_RUN(builder->db,
+               "INSERT INTO gaps (id, kind, function, caller, site, location, assumption)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?)",
                INT(gap - graph->gaps.items), TEXT(gap_kind_names[gap->kind]),
                INT(builder->owners.items[gap->function]),
                INT_IF(builder->facts.items[holder].seen, holder), INT_OR_NULL(gap->site),
@@ -185,8 +187,8 @@ static void write_gaps(struct builder *builder) {
 static void write_reasons(struct builder *builder, uint32_t group, const index_array *gaps,
                           uint32_t first_position) {
     FOR_EACH (gap, *gaps)
-        DB_RUN(builder->db, "INSERT INTO reasons VALUES (?, ?, ?)", INT(group),
-               INT(first_position + (gap - gaps->items)), INT(*gap));
+        DB_RUN(builder->db, "INSERT INTO reasons (cycle, position, gap) VALUES (?, ?, ?)",
+               INT(group), INT(first_position + (gap - gaps->items)), INT(*gap));
 }
 
 struct group_state {
@@ -205,8 +207,10 @@ static llscope_error *write_bounds(struct builder *builder) {
         const struct depth_group *group = &graph->groups.items[node->group];
         uint32_t next =
             node->next > builder->function_count ? graph->nodes.items[node->next].next : node->next;
-        DB_RUN(builder->db, "INSERT INTO bounds VALUES (?, ?, ?, ?, ?, ?, ?)", INT(function),
-               INT_IF(!group->open.count, node->known_bytes), INT(node->known_bytes),
+        DB_RUN(builder->db,
+               "INSERT INTO bounds (function, worst_bytes, known_bytes, next, cycle, reasons_cut,"
+               " called) VALUES (?, ?, ?, ?, ?, ?, ?)",
+               INT(function), INT_IF(!group->open.count, node->known_bytes), INT(node->known_bytes),
                INT_OR_NULL(next), INT(node->group), INT(group->cut),
                INT(groups.items[node->group].called));
         if (groups.items[node->group].written)
@@ -232,7 +236,7 @@ static llscope_error *compute(struct db *db, const llscope_assumptions *assumpti
     const llscope_assumptions *source = builder.matched.source;
     for (uint32_t i = 0; i < source->list.count; i++)
         if (!builder.matched.used.items[i] && !source->list.items[i].observed_mark)
-            DB_RUN(db, "INSERT INTO unused_assumptions VALUES (?, ?)",
+            DB_RUN(db, "INSERT INTO unused_assumptions (text, origin) VALUES (?, ?)",
                    TEXT(names_get(&source->names, source->list.items[i].text)),
                    TEXT(names_get(&source->names, source->list.items[i].origin)));
     return NULL;

@@ -94,8 +94,10 @@ static llscope_error *compute(struct db *db, struct matched_assumptions *matched
                              ? frame
                              : plus(is_handler ? frame : 0, nested_bytes(&tasks, task, frame));
         uint64_t total = plus(task->own_bytes, added);
-        DB_RUN(db, "INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?)", INT(task->function),
-               TEXT(is_handler ? "interrupt" : "task"),
+        DB_RUN(db,
+               "INSERT INTO tasks (function, kind, priority, own_bytes, added_bytes, total_bytes,"
+               " budget) VALUES (?, ?, ?, ?, ?, ?, ?)",
+               INT(task->function), TEXT(is_handler ? "interrupt" : "task"),
                INT_IF(task->declared->has_priority, task->declared->priority),
                INT_IF(task->own_bytes != UNKNOWN, task->own_bytes), INT_IF(added != UNKNOWN, added),
                INT_IF(total != UNKNOWN, total),

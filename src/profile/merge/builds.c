@@ -7,19 +7,22 @@ const char builds_tables[] =
     " PRIMARY KEY (module, input));"
     "CREATE INDEX temp.module_uses_by_input ON module_uses (input)";
 
-#define UNPAIRED(modules, files, side, key)                                                        \
-    "(SELECT *, row_number() OVER (PARTITION BY key ORDER BY path, id) AS turn FROM"               \
-    " (SELECT *, json_array(" key ") AS key FROM (SELECT id, identity, triple,"                    \
-    "  coalesce(path, name) AS path, coalesce(spelling, name) AS spelling FROM " modules           \
-    "  LEFT JOIN " files " USING (name) WHERE id NOT IN (SELECT " side " FROM module_pairs))))"
+// Each module that has no partner yet, on side 0 (the input) or 1 (the sum).
+#define UNPAIRED                                                                                   \
+    "(SELECT 0 AS side, id, identity, triple, coalesce(path, name) AS path,"                       \
+    "  coalesce(spelling, name) AS spelling FROM in_modules LEFT JOIN in_files USING (name)"       \
+    "  WHERE id NOT IN (SELECT given FROM module_pairs)"                                           \
+    " UNION ALL SELECT 1, id, identity, triple, coalesce(path, name), coalesce(spelling, name)"    \
+    "  FROM main.modules LEFT JOIN main.files USING (name)"                                        \
+    "  WHERE id NOT IN (SELECT kept FROM module_pairs))"
 
 // Modules with the same `key` pair off in order.
 #define PAIR_MODULES(key, identified, condition)                                                   \
-    "INSERT INTO module_pairs SELECT a.id, b.id, " identified " FROM"                              \
-    " " UNPAIRED("in_modules", "in_files", "given",                                                \
-                 key) " a JOIN"                                                                    \
-                      " " UNPAIRED("main.modules", "main.files", "kept",                           \
-                                   key) " b USING (key, turn) WHERE " condition
+    "INSERT INTO module_pairs (given, kept, identified) WITH keyed AS MATERIALIZED"                \
+    " (SELECT side, id, identity, triple, spelling, json_array(" key ") AS key, row_number()"      \
+    "  OVER (PARTITION BY side, json_array(" key ") ORDER BY path, id) AS turn FROM " UNPAIRED ")" \
+    " SELECT a.id, b.id, " identified " FROM keyed a JOIN keyed b USING (key, turn)"               \
+    " WHERE a.side = 0 AND b.side = 1 AND " condition
 
 #define ONE_UNIDENTIFIED "(a.identity ISNULL OR b.identity ISNULL) AND a.triple IS b.triple"
 
@@ -71,8 +74,8 @@ static llscope_error *match_modules(struct merger *merger) {
         bool is_new = db_column_is_null(row, 1);
         uint64_t id = is_new ? ++space->count : db_column(row, 1);
         TRY(id_set(space, db_column(row, 0), id, is_new));
-        DB_RUN(db, "INSERT INTO module_uses VALUES (?, ?, ?)", INT(id), INT(merger->input),
-               INT(db_column(row, 2)));
+        DB_RUN(db, "INSERT INTO module_uses (module, input, identified) VALUES (?, ?, ?)", INT(id),
+               INT(merger->input), INT(db_column(row, 2)));
     }
     return NULL;
 }
@@ -190,13 +193,15 @@ llscope_error *builds_finish(struct merger *merger) {
                   " AND f.key != pass_functions.key AND pass_functions.key = f.symbol;"
                   "UPDATE trace_frames SET key = f.key FROM functions f"
                   " WHERE f.id = trace_frames.function AND f.key != trace_frames.key");
-    DB_RUN(db, "INSERT INTO notes SELECT 'all', 'Some modules have neither an identity nor IR "
+    DB_RUN(db, "INSERT INTO notes (topic, text)"
+               " SELECT 'all', 'Some modules have neither an identity nor IR "
                "text. They were matched by"
                " their functions, frames and call sites, which do not show every change.'"
                " FROM module_uses WHERE NOT identified AND module IN (SELECT module FROM functions"
                " EXCEPT SELECT module FROM functions JOIN blocks ON function = id) LIMIT 1");
     DB_RUN(db,
-           "INSERT INTO notes SELECT 'all', 'Some inputs had no code that was built with llscope,"
+           "INSERT INTO notes (topic, text)"
+           " SELECT 'all', 'Some inputs had no code that was built with llscope,"
            " so nothing shows that they are of the same build.'"
            " WHERE ?1 > 1 AND (SELECT count(DISTINCT input) FROM module_uses) < ?1",
            INT(merger->count));

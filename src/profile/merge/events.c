@@ -39,7 +39,9 @@ llscope_error *events_copy(struct merger *merger) {
             TRY(encode(merger, &encoder, *event, tick_femtoseconds));
         TRY(encoder_finish(&encoder, &compressor, &bytes));
         sqlite3_stmt *insert =
-            DB_QUERY(db, "INSERT INTO main.event_blocks VALUES (?, ?, ?, ?)",
+            DB_QUERY(db,
+                     "INSERT INTO main.event_blocks (thread, first_seq, count, data)"
+                     " VALUES (?, ?, ?, ?)",
                      INT(db_column(row, 0)), INT(db_column(row, 1)), INT(events.count));
         if (insert)
             db_check(db, sqlite3_bind_blob64(insert, 4, bytes.bytes, bytes.length, SQLITE_STATIC));

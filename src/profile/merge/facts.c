@@ -24,17 +24,19 @@ static llscope_error *copy_facts(struct merger *merger, size_t input, struct db 
     if (!DB_NUMBER(from, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)"))
         db_fail(from, db_damaged());
     DB_FOR (row, from, "SELECT key, value FROM facts") {
-        sqlite3_stmt *insert = DB_QUERY(merger->db, "INSERT INTO given_facts VALUES (?, ?, ?)",
-                                        INT(input), TEXT(db_column_text(row, 0)));
+        sqlite3_stmt *insert =
+            DB_QUERY(merger->db, "INSERT INTO given_facts (input, key, value) VALUES (?, ?, ?)",
+                     INT(input), TEXT(db_column_text(row, 0)));
         if (insert)
             db_check(merger->db, sqlite3_bind_value(insert, 3, sqlite3_column_value(row, 1)));
         db_run_bound(merger->db, insert);
     }
     DB_FOR (row, from, "SELECT topic, text FROM notes WHERE text NOT GLOB 'Merged from *'")
-        DB_RUN(merger->db, "INSERT INTO given_notes VALUES (?, ?, ?)", TEXT(merger->paths[input]),
-               TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)));
+        DB_RUN(merger->db, "INSERT INTO given_notes (path, topic, text) VALUES (?, ?, ?)",
+               TEXT(merger->paths[input]), TEXT(db_column_text(row, 0)),
+               TEXT(db_column_text(row, 1)));
     DB_FOR (row, from, "SELECT collector, cause FROM losses")
-        DB_RUN(merger->db, "INSERT OR IGNORE INTO losses VALUES (?, ?)",
+        DB_RUN(merger->db, "INSERT OR IGNORE INTO losses (collector, cause) VALUES (?, ?)",
                TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)));
     return db_take_error(from);
 }
@@ -44,7 +46,7 @@ static llscope_error *check_agreement(struct merger *merger, size_t input,
     const char *first = merger->paths[0];
     // Without accesses, the size of a line means nothing.
     DB_FOR (row, merger->db,
-            "SELECT * FROM (SELECT coalesce((SELECT value FROM given_facts WHERE input = 0"
+            "SELECT a, b FROM (SELECT coalesce((SELECT value FROM given_facts WHERE input = 0"
             "  AND key = ?1), ?1 = 'sample_lines') AS a, coalesce((SELECT value FROM given_facts"
             "  WHERE input = ?2 AND key = ?1), ?1 = 'sample_lines') AS b) WHERE a != b AND"
             " (?1 != 'line_bytes' OR (SELECT max(value) FROM given_facts WHERE key = 'memory'))",
@@ -87,41 +89,47 @@ llscope_error *facts_read(struct merger *merger) {
 
 // A fact without a rule holds where the inputs agree on it.
 static const char facts_sql[] =
-    "INSERT INTO facts SELECT key, CASE"
+    "INSERT INTO facts (key, value) SELECT key, CASE"
     "  WHEN key IN ('inlined', 'peak_instrumented', 'trace_cut') THEN max(value)"
     "  WHEN key IN ('cache_bytes', 'line_bytes', 'llscope_version') THEN min(value)"
     "  WHEN key = 'shared_line_count' THEN sum(value)"
     "  WHEN count(DISTINCT value) = 1 THEN max(value) END FROM given_facts GROUP BY key;"
-    "REPLACE INTO facts SELECT 'runs', count(*) FROM runs;"
+    "REPLACE INTO facts (key, value) SELECT 'runs', count(*) FROM runs;"
     // The worst ending stands for all: a failure with a stack trace, if there is one.
-    "REPLACE INTO facts WITH worst AS MATERIALIZED (SELECT * FROM runs ORDER BY NOT " FAILED ","
+    "REPLACE INTO facts (key, value)"
+    " WITH worst AS MATERIALIZED (SELECT * FROM runs ORDER BY NOT " FAILED ","
     "  process NOT IN (SELECT (SELECT max(process) FROM runs r WHERE r.process <= t.process)"
     "   FROM traces JOIN threads t ON t.id = traces.thread), signal ISNULL, id LIMIT 1)"
     " SELECT 'signal', signal FROM worst UNION ALL SELECT 'exit_status', exit_status FROM worst"
     " UNION ALL SELECT 'worst_run', id FROM worst";
 
 static const char notes_sql[] =
-    "INSERT INTO notes SELECT 'all', 'Merged from ' || count(*) || ' runs. Counts are sums and "
-    "peaks"
-    " the largest; each module''s compile time is from the first run that had it.' FROM runs"
+    "INSERT INTO notes (topic, text)"
+    " SELECT 'all', 'Merged from ' || count(*) || ' runs. Counts are sums and peaks the largest;"
+    " each module''s compile time is from the first run that had it.' FROM runs"
     " HAVING count(*) > 1;"
-    "INSERT INTO notes SELECT 'backtrace', 'Merged from runs of which ' || count(*) || ' crashed or"
+    "INSERT INTO notes (topic, text)"
+    " SELECT 'backtrace', 'Merged from runs of which ' || count(*) || ' crashed or"
     " failed. The ending shown is that of ' || (SELECT profile FROM runs, facts"
     "  WHERE key = 'worst_run' AND id = value) || '.' FROM runs WHERE " FAILED " HAVING count(*);"
-    "INSERT INTO notes SELECT topic, iif(count(DISTINCT path) = 1, 'In ' || path,"
+    "INSERT INTO notes (topic, text)"
+    " SELECT topic, iif(count(DISTINCT path) = 1, 'In ' || path,"
     "  'In each of ' || count(DISTINCT path) || ' profiles') || ': ' || text FROM given_notes"
     " GROUP BY topic, text ORDER BY min(rowid);"
-    "INSERT INTO notes SELECT 'memory', 'The machines'' caches differ, so misses are for the"
+    "INSERT INTO notes (topic, text)"
+    " SELECT 'memory', 'The machines'' caches differ, so misses are for the"
     " smallest unless --cache says otherwise.' FROM facts WHERE key = 'memory' AND value"
     " AND (SELECT count(DISTINCT value) FROM given_facts WHERE key = 'cache_bytes') > 1";
 
 static const char without_traces_sql[] =
-    "INSERT INTO notes SELECT 'all', 'The traces are left out, because the merged profiles were not"
+    "INSERT INTO notes (topic, text)"
+    " SELECT 'all', 'The traces are left out, because the merged profiles were not"
     " all made with the same --trace.' FROM given_facts"
     " WHERE key IN ('trace_calls', 'trace_memory') AND value LIMIT 1;"
     "DELETE FROM notes WHERE topic = 'trace';"
     "DELETE FROM facts WHERE key IN ('trace_cut', 'tick_femtoseconds');"
-    "REPLACE INTO facts VALUES ('trace_calls', 0), ('trace_memory', 0)";
+    "REPLACE INTO facts (key, value)"
+    " VALUES ('trace_calls', 0), ('trace_memory', 0)";
 
 void facts_finish(struct merger *merger) {
     struct db *db = merger->db;
@@ -130,7 +138,7 @@ void facts_finish(struct merger *merger) {
     if (!merger->keeps_traces)
         db_script(db, without_traces_sql);
     else if (merger->tick_femtoseconds)
-        DB_RUN(db, "REPLACE INTO facts VALUES ('tick_femtoseconds', ?)",
+        DB_RUN(db, "REPLACE INTO facts (key, value) VALUES ('tick_femtoseconds', ?)",
                INT(merger->tick_femtoseconds));
     db_script(db, "DROP TABLE given_facts; DROP TABLE given_notes");
 }

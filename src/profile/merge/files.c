@@ -107,14 +107,16 @@ llscope_error *files_match(struct merger *merger) {
         text_clear(&path);
         append_path_in_sum(merger, db_column_text(row, 1), &path);
         TRY(text_check(&path));
-        DB_RUN(db, "INSERT INTO matched_files VALUES (?, ?, ?)", TEXT(db_column_text(row, 0)),
-               TEXT(text_string(&path)), TEXT(db_column_text(row, 2)));
+        DB_RUN(db, "INSERT INTO matched_files (name, path, spelling) VALUES (?, ?, ?)",
+               TEXT(db_column_text(row, 0)), TEXT(text_string(&path)),
+               TEXT(db_column_text(row, 2)));
     }
     DB_FOR (row, db, "SELECT name, path, spelling FROM matched_files") {
         TRY(add_rename(&merger->renames, db_column_text(row, 0), db_column_text(row, 1)));
         TRY(file_names_add(&merger->files, db_column_text(row, 1), db_column_text(row, 2)));
     }
-    db_script(db, "INSERT OR IGNORE INTO main.files SELECT path, path, spelling FROM matched_files;"
+    db_script(db, "INSERT OR IGNORE INTO main.files (name, path, spelling)"
+                  " SELECT path, path, spelling FROM matched_files;"
                   "DROP TABLE moves; DROP TABLE matched_files");
     return NULL;
 }
@@ -145,7 +147,7 @@ llscope_error *files_finish(struct merger *merger) {
         const char *path = names_get(names, file->path);
         TRY(add_rename(&merger->renames, path, names_get(names, file->name)));
         if (*path == '/')
-            DB_RUN(merger->db, "INSERT INTO files VALUES (?, ?, ?)",
+            DB_RUN(merger->db, "INSERT INTO files (name, path, spelling) VALUES (?, ?, ?)",
                    TEXT(names_get(names, file->name)), TEXT(path),
                    TEXT(names_get(names, file->spelling)));
     }

@@ -38,7 +38,8 @@ static const struct rule {
     {"machine_calls", ID_NONE, "is_new_function(caller)"},
     // In another program of the build, the same call may be linked to another function.
     {"machine_calls", ID_NONE,
-     "NOT is_new_function(caller) EXCEPT SELECT * FROM main.machine_calls"},
+     "NOT is_new_function(caller)"
+     " EXCEPT SELECT caller, callee, site, location, depth, tail FROM main.machine_calls"},
 
     {"pass_modules", ID_NONE, OF_NEW_MODULE},
     {"passes", ID_PASS, OF_NEW_MODULE},
@@ -132,12 +133,17 @@ static void append_value(struct text *sql, const struct rule *rule, const char *
 
 static void copy_table(struct db *db, const struct rule *rule) {
     SCOPED_TEXT struct text sql = {0};
-    text_printf(&sql, "INSERT INTO main.%s SELECT", rule->table);
+    SCOPED_TEXT struct text values = {0};
+    text_printf(&sql, "INSERT INTO main.%s (", rule->table);
     DB_FOR (row, db, "SELECT name, cid FROM pragma_table_info(?, 'main')", TEXT(rule->table)) {
-        text_add(&sql, db_column(row, 1) ? ", " : " ");
-        append_value(&sql, rule, db_column_text(row, 0));
+        const char *comma = db_column(row, 1) ? ", " : "";
+        text_printf(&sql, "%s\"%s\"", comma, db_column_text(row, 0));
+        text_add(&values, comma);
+        append_value(&values, rule, db_column_text(row, 0));
     }
-    text_printf(&sql, " FROM in_%s WHERE %s", rule->table, rule->rows ? rule->rows : "1");
+    db_fail(db, text_check(&values));
+    text_printf(&sql, ") SELECT %s FROM in_%s WHERE %s", text_string(&values), rule->table,
+                rule->rows ? rule->rows : "1");
     if (rule->conflict)
         text_printf(&sql, " ON CONFLICT DO %s", rule->conflict);
     run_script(db, &sql);
@@ -161,7 +167,8 @@ llscope_error *rows_copy(struct merger *merger) {
         if (rule->id != ID_EDGE || merger->keeps_traces)
             copy_table(merger->db, rule);
     DB_RUN(merger->db,
-           "INSERT INTO main.runs SELECT run_id(1), ?, process_id(0), thread_id(0),"
+           "INSERT INTO main.runs (id, profile, process, thread, exit_status, signal)"
+           " SELECT run_id(1), ?, process_id(0), thread_id(0),"
            " (SELECT value FROM in_facts WHERE key = 'exit_status'),"
            " (SELECT value FROM in_facts WHERE key = 'signal')"
            " WHERE NOT EXISTS (SELECT 1 FROM in_runs)",

@@ -16,12 +16,12 @@ void writer_note(struct writer *writer, const char *topic, const char *format, .
         db_fail(writer->db, error_no_memory());
         return;
     }
-    DB_RUN(writer->db, "INSERT INTO notes VALUES (?, ?)", TEXT(topic), TEXT(text));
+    DB_RUN(writer->db, "INSERT INTO notes (topic, text) VALUES (?, ?)", TEXT(topic), TEXT(text));
     free(text);
 }
 
 void writer_fact(struct writer *writer, const char *key, struct db_value value) {
-    DB_RUN(writer->db, "INSERT INTO facts VALUES (?, ?)", TEXT(key), value);
+    DB_RUN(writer->db, "INSERT INTO facts (key, value) VALUES (?, ?)", TEXT(key), value);
 }
 
 static void write_cache_size(struct writer *writer, const char *key, int level) {

@@ -16,7 +16,9 @@ static void write_processes(struct writer *writer) {
     const struct processes *processes = &writer->recording->processes;
     DB_FOR (row, writer->db, "SELECT DISTINCT process FROM threads") {
         FOR_LINEAGE (process, processes, (uint32_t)db_column(row, 0))
-            DB_RUN(writer->db, "INSERT OR IGNORE INTO processes VALUES (?, ?, ?, ?)",
+            DB_RUN(writer->db,
+                   "INSERT OR IGNORE INTO processes (id, parent, pid, command)"
+                   " VALUES (?, ?, ?, ?)",
                    INT(process - processes->list.items),
                    INT_IF(process->parent, process->parent - 1), INT(process->pid),
                    TEXT(names_get(&processes->commands, process->command)));

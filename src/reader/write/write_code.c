@@ -73,7 +73,10 @@ static void write_function(struct writer *writer, uint32_t function) {
     bool recorded = writer->ran && !(lacking & LLSCOPE_COLLECT_CALLS) &&
                     (writer->recording->collect & LLSCOPE_COLLECT_CALLS) &&
                     program_has_body(&writer->program, function) && facts->signature;
-    DB_RUN(writer->db, "INSERT INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, ?)",
+    DB_RUN(writer->db,
+           "INSERT INTO functions (id, key, module, symbol, name, file, line, system, recorded,"
+           " address, size, lacks_blocks, lacks_accesses)"
+           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, ?)",
            INT(function), TEXT(text_string(&key)), INT_IF(defined, unit->header.number),
            TEXT(symbol), TEXT(writer_demangle(writer, symbol)), TEXT_OR_NULL(file),
            INT_OR_NULL(facts->line), INT(!!(facts->flags & FUNCTION_SYSTEM)), INT(recorded),
@@ -135,7 +138,10 @@ uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_
     for (uint32_t at = row; at && !writer->locations_written.items[base + at];) {
         const struct unit_location *location = &unit->locations.items[at];
         writer->locations_written.items[base + at] = true;
-        DB_RUN(writer->db, "INSERT INTO locations VALUES (?, ?, ?, ?, ?, ?, ?)", INT(base + at),
+        DB_RUN(writer->db,
+               "INSERT INTO locations (id, function_name, file, line, col, inlined_at, system)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?)",
+               INT(base + at),
                TEXT_OR_NULL(writer_demangle(writer, unit_name(unit, location->function))),
                TEXT_OR_NULL(writer_file(writer, unit, location->file)), INT_OR_NULL(location->line),
                INT_OR_NULL(location->column),
@@ -193,9 +199,11 @@ uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t ro
         db_fail(writer->db, error_no_memory());
     uint32_t location_id = writer_location(writer, unit, instruction->location);
     DB_RUN(writer->db,
-           "INSERT INTO sites VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(id),
-           INT(program_function_of(&writer->program, unit, block->function)), INT(block->index),
-           TEXT(unit_name(unit, block->label)), INT(instruction->index),
+           "INSERT INTO sites (id, function, block, block_name, instruction, ir, kind,"
+           " location, file, line, col, inlined, inlined_keys, place, callee, allocates, bytes)"
+           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           INT(id), INT(program_function_of(&writer->program, unit, block->function)),
+           INT(block->index), TEXT(unit_name(unit, block->label)), INT(instruction->index),
            TEXT_OR_NULL(unit_name(unit, instruction->text)),
            TEXT(site->kind < LENGTH(kinds) ? kinds[site->kind] : NULL), INT_OR_NULL(location_id),
            TEXT_OR_NULL(writer_file(writer, unit, location->file)), INT_OR_NULL(location->line),
@@ -223,7 +231,9 @@ static void write_blocks(struct writer *writer, const struct unit *unit) {
             text_add(&locations, "null");
         if (instruction != &LAST(unit->instructions) && instruction[1].block == instruction->block)
             continue;
-        DB_RUN(writer->db, "INSERT OR IGNORE INTO blocks VALUES (?, ?, ?, ? || ']', ? || ']')",
+        DB_RUN(writer->db,
+               "INSERT OR IGNORE INTO blocks (function, block, name, instructions, locations)"
+               " VALUES (?, ?, ?, ? || ']', ? || ']')",
                INT(program_function_of(&writer->program, unit, block->function)), INT(block->index),
                TEXT(unit_name(unit, block->label)), TEXT(text_string(&texts)),
                TEXT(text_string(&locations)));
@@ -241,14 +251,16 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
     uint64_t identity = 0;
     if (header->identity)
         db_fail(writer->db, unit_portable_identity(unit, &identity));
-    DB_RUN(writer->db, "INSERT INTO modules VALUES (?, ?, ?, ?, ?, ?, ?, ?)", INT(header->number),
-           TEXT(writer_module_name(writer, unit)), TEXT_OR_NULL(unit_name(unit, header->triple)),
-           INT_IF(timed, header->optimize_ns), INT_IF(timed, header->codegen_ns),
-           INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
+    DB_RUN(writer->db,
+           "INSERT INTO modules (id, name, triple, optimize_ns, codegen_ns, instrumented,"
+           " uses_fpu, identity) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+           INT(header->number), TEXT(writer_module_name(writer, unit)),
+           TEXT_OR_NULL(unit_name(unit, header->triple)), INT_IF(timed, header->optimize_ns),
+           INT_IF(timed, header->codegen_ns), INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
            INT(!!(header->flags & UNIT_USES_FPU)), INT_OR_NULL(identity));
     FOR_ROWS (function, unit->functions)
         if (function->alias_of)
-            DB_RUN(writer->db, "INSERT INTO aliases VALUES (?, ?)",
+            DB_RUN(writer->db, "INSERT INTO aliases (symbol, function) VALUES (?, ?)",
                    TEXT(unit_name(unit, function->symbol)),
                    INT(program_function_of(&writer->program, unit,
                                            ROW_OF(function, unit->functions))));

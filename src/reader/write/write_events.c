@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 static void write_block(struct writer *writer, struct stored_block block, const void *bytes) {
-    sqlite3_stmt *insert = DB_QUERY(writer->db, "INSERT INTO event_blocks VALUES (?, ?, ?, ?)",
+    sqlite3_stmt *insert = DB_QUERY(writer->db,
+                                    "INSERT INTO event_blocks (thread, first_seq, count, data)"
+                                    " VALUES (?, ?, ?, ?)",
                                     INT(block.thread), INT(block.first_seq), INT(block.count));
     if (insert)
         db_check(writer->db, sqlite3_bind_blob64(insert, 4, bytes, block.size, SQLITE_STATIC));
@@ -55,7 +57,7 @@ static void write_edge(struct writer *writer, uint32_t id, struct traced_edge ed
     uint32_t callee = meaning.callee
                           ? program_function_of(&writer->program, meaning.unit, meaning.callee)
                           : writer_function_at(writer, edge.process, edge.target, edge.as_of);
-    DB_RUN(writer->db, "INSERT INTO event_edges VALUES (?, ?, ?)", INT(id),
+    DB_RUN(writer->db, "INSERT INTO event_edges (id, site, callee) VALUES (?, ?, ?)", INT(id),
            INT_OR_NULL(writer_site(writer, meaning.unit, meaning.site)), INT(callee));
 }
 

@@ -22,8 +22,9 @@ void write_files(struct writer *writer) {
     const struct names *names = &writer->files.names;
     db_fail(writer->db, name_files(writer));
     FOR_EACH (file, writer->files.files)
-        DB_RUN(writer->db, "INSERT INTO files VALUES (?, ?, ?)", TEXT(names_get(names, file->name)),
-               TEXT(names_get(names, file->path)), TEXT(names_get(names, file->spelling)));
+        DB_RUN(writer->db, "INSERT INTO files (name, path, spelling) VALUES (?, ?, ?)",
+               TEXT(names_get(names, file->name)), TEXT(names_get(names, file->path)),
+               TEXT(names_get(names, file->spelling)));
 }
 
 // Machine code's debug info may have a path that is relative, or that options changed. It may fit
@@ -31,39 +32,34 @@ void write_files(struct writer *writer) {
 static void list_recorded_paths(struct writer *writer) {
     FOR_UNITS (unit, &writer->program)
         FOR_ROWS (file, unit->files)
-            DB_RUN(writer->db, "INSERT OR IGNORE INTO recorded VALUES (?1, ?3, ?4), (?2, ?3, ?4)",
+            DB_RUN(writer->db,
+                   "INSERT OR IGNORE INTO recorded (path, module, name)"
+                   " VALUES (?1, ?3, ?4), (?2, ?3, ?4)",
                    TEXT(unit_name(unit, file->recorded)), TEXT(unit_name(unit, file->spelling)),
                    INT(unit->header.number), TEXT(writer_file(writer, unit, file->path)));
 }
 
-#define ONLY_NAME(file, condition)                                                                 \
-    "(SELECT min(r.name) FROM recorded r WHERE path = " file " AND " condition                     \
-    " HAVING count(DISTINCT r.name) = 1)"
-#define HAS_CODE(function)                                                                         \
-    "(r.name, " function ", line) IN (SELECT file, function_name, line FROM locations)"
-
-// A path that is not known must not pass for the name of one that is.
-#define NAME_OF(file, module, function)                                                            \
-    "coalesce((SELECT name FROM files WHERE path = " file "),"                                     \
-    " " ONLY_NAME(                                                                                 \
-        file,                                                                                      \
-        "coalesce(r.module = " module                                                              \
-        ", 1)") ","                                                                                \
-                " " ONLY_NAME(                                                                     \
-                    file, HAS_CODE(function)) ","                                                  \
-                                              " iif(" file                                         \
-                                              " IN (SELECT name FROM files), '…/', '') || " file   \
-                                              ")"
+// The name to show for the `file` of a row of `table`. A path that is not known must not pass for
+// the name of one that is.
+#define NAME_OF(table, module, function)                                                           \
+    "coalesce((SELECT name FROM files WHERE path = " table ".file),"                               \
+    " (SELECT min(r.name) FROM recorded r WHERE path = " table ".file"                             \
+    "  AND coalesce(r.module = " module ", 1) HAVING count(DISTINCT r.name) = 1),"                 \
+    " (SELECT min(r.name) FROM recorded r WHERE path = " table ".file"                             \
+    "  AND (r.name, " table "." function ", line)"                                                 \
+    "   IN (SELECT file, function_name, line FROM locations) HAVING count(DISTINCT r.name) = 1),"  \
+    " iif(" table ".file IN (SELECT name FROM files), '…/', '') || " table ".file)"
 
 #define FRAME_MODULE                                                                               \
     "iif(library NOTNULL, 0, (SELECT f.module FROM functions f WHERE f.id = function))"
-#define FRAME_FILE NAME_OF("trace_frames.file", FRAME_MODULE, "trace_frames.name")
-#define OBJECT_FILE NAME_OF("objects.file", "NULL", "objects.function_name")
+#define FRAME_FILE NAME_OF("trace_frames", FRAME_MODULE, "name")
+#define OBJECT_FILE NAME_OF("objects", "NULL", "function_name")
 
 static const char renames[] =
     "UPDATE trace_frames SET file = " FRAME_FILE " WHERE file NOTNULL;"
     "UPDATE objects SET file = " OBJECT_FILE " WHERE file NOTNULL;"
-    "INSERT OR IGNORE INTO sources SELECT name, text FROM sources JOIN files ON path = file;"
+    "INSERT OR IGNORE INTO sources (file, text)"
+    " SELECT name, text FROM sources JOIN files ON path = file;"
     "DELETE FROM sources WHERE file IN (SELECT path FROM files WHERE path != name);"
     "DROP TABLE recorded";
 

@@ -22,8 +22,10 @@ static void write_call(const struct caller *caller, uint32_t callee, uint32_t si
     const struct unit *unit = caller->unit;
     if (site && !call.location)
         call.location = unit->instructions.items[unit->sites.items[site].instruction].location;
-    DB_RUN(writer->db, "INSERT INTO machine_calls VALUES (?, ?, ?, ?, ?, ?)", INT(caller->function),
-           INT_OR_NULL(program_function_of(&writer->program, unit, callee)),
+    DB_RUN(writer->db,
+           "INSERT INTO machine_calls (caller, callee, site, location, depth, tail)"
+           " VALUES (?, ?, ?, ?, ?, ?)",
+           INT(caller->function), INT_OR_NULL(program_function_of(&writer->program, unit, callee)),
            INT_OR_NULL(writer_site(writer, unit, site)),
            INT_OR_NULL(writer_location(writer, unit, call.location)), INT(call.depth),
            INT(call.kind == MACHINE_TAIL_CALL));
@@ -158,12 +160,15 @@ static void extend_range(uint32_t *first, uint32_t *end, uint32_t row) {
 static void write_frame(struct writer *writer, const struct unit *unit,
                         const struct unit_frame *frame, uint32_t function) {
     bool seen = !(unit->header.flags & (UNIT_FOREIGN | UNIT_UNKNOWN_TARGET));
-    DB_RUN(writer->db, "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INT(function),
-           INT_IF(seen || !frame->dynamic, frame->llvm_bytes), INT_IF(seen, frame->frame_bytes),
-           INT(frame->dynamic), INT_IF(seen, frame->return_bytes), INT_IF(seen, frame->saved_bytes),
-           INT_IF(seen, frame->local_bytes), INT_IF(seen, frame->spill_bytes),
-           INT_IF(seen, frame->outgoing_bytes), INT_IF(seen, frame->realign_bytes),
-           INT_IF(seen, frame->red_zone_bytes));
+    DB_RUN(writer->db,
+           "INSERT INTO frames (function, llvm_bytes, frame_bytes, dynamic, return_bytes,"
+           " saved_bytes, local_bytes, spill_bytes, outgoing_bytes, realign_bytes,"
+           " red_zone_bytes) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           INT(function), INT_IF(seen || !frame->dynamic, frame->llvm_bytes),
+           INT_IF(seen, frame->frame_bytes), INT(frame->dynamic), INT_IF(seen, frame->return_bytes),
+           INT_IF(seen, frame->saved_bytes), INT_IF(seen, frame->local_bytes),
+           INT_IF(seen, frame->spill_bytes), INT_IF(seen, frame->outgoing_bytes),
+           INT_IF(seen, frame->realign_bytes), INT_IF(seen, frame->red_zone_bytes));
 }
 
 // The function whose frame this row is, or 0 when the linker would drop it.
@@ -198,7 +203,8 @@ static llscope_error *write_unit_frames(struct writer *writer, const struct unit
     }
     FOR_ROWS (slot, unit->slots)
         if (owner_of(&writer->program, unit, slot->frame))
-            DB_RUN(writer->db, "INSERT INTO frame_locals VALUES (?, ?, ?, ?)",
+            DB_RUN(writer->db,
+                   "INSERT INTO frame_locals (function, name, offset, bytes) VALUES (?, ?, ?, ?)",
                    INT(owner_of(&writer->program, unit, slot->frame)),
                    TEXT_OR_NULL(unit_name(unit, slot->name)), INT_OR_NULL(slot->offset),
                    INT(slot->bytes));
@@ -227,11 +233,14 @@ static llscope_error *write_targets(struct writer *writer) {
     TRY(targets_find(&writer->program, &entries, &sets));
     FOR_EACH (set, sets) {
         uint32_t site = writer_site(writer, set->unit, set->site);
-        DB_RUN(writer->db, "INSERT OR IGNORE INTO target_sets VALUES (?, ?, ?)", INT(site),
-               INT(set->open), INT(set->signature_matches));
+        DB_RUN(writer->db,
+               "INSERT OR IGNORE INTO target_sets (site, open, signature_matches)"
+               " VALUES (?, ?, ?)",
+               INT(site), INT(set->open), INT(set->signature_matches));
         FOR_EACH (function, set->functions)
-            DB_RUN(writer->db, "INSERT OR IGNORE INTO possible_targets VALUES (?, ?)", INT(site),
-                   INT(*function));
+            DB_RUN(writer->db,
+                   "INSERT OR IGNORE INTO possible_targets (site, function) VALUES (?, ?)",
+                   INT(site), INT(*function));
     }
     return NULL;
 }

@@ -3,8 +3,8 @@
 
 void writer_loss(struct writer *writer, uint32_t lacking, const char *cause) {
     FOR_COLLECTORS (collector, lacking & writer->recording->collect)
-        DB_RUN(writer->db, "INSERT OR IGNORE INTO losses VALUES (?, ?)", TEXT(collector->name),
-               TEXT(cause));
+        DB_RUN(writer->db, "INSERT OR IGNORE INTO losses (collector, cause) VALUES (?, ?)",
+               TEXT(collector->name), TEXT(cause));
 }
 
 // Under `run`, another program has none of the code that is being measured.

@@ -161,16 +161,22 @@ static llscope_error *write_tallies(struct writer *writer, const struct recorded
                                                                           &tables));
     struct db_value number = INT(thread->number);
     FOR_MAP (sum, &tables.accesses.counts)
-        DB_RUN(writer->db, "INSERT INTO accesses VALUES (?, ?, ?, ?, ?)", number,
-               INT(sum->key >> ID_BITS), INT(sum->key & ID_MASK), INT(sum->value),
+        DB_RUN(writer->db,
+               "INSERT INTO accesses (thread, site, object, count, bytes)"
+               " VALUES (?, ?, ?, ?, ?)",
+               number, INT(sum->key >> ID_BITS), INT(sum->key & ID_MASK), INT(sum->value),
                INT(map_get(&tables.accesses.amounts, sum->key)));
     FOR_MAP (sum, &tables.touches)
-        DB_RUN(writer->db, "INSERT INTO touches VALUES (?, ?, ?, ?, ?)", number,
-               INT(sum->key >> ID_BITS & ID_MASK), INT(sum->key & ID_MASK),
+        DB_RUN(writer->db,
+               "INSERT INTO touches (thread, site, object, bin, count)"
+               " VALUES (?, ?, ?, ?, ?)",
+               number, INT(sum->key >> ID_BITS & ID_MASK), INT(sum->key & ID_MASK),
                INT(sum->key >> 2 * ID_BITS), INT(sum->value));
     FOR_MAP (sum, &tables.next_uses.counts)
-        DB_RUN(writer->db, "INSERT INTO next_uses VALUES (?, ?, ?, ?, ?)", number,
-               INT(sum->key >> 32), INT((uint32_t)sum->key), INT(sum->value),
+        DB_RUN(writer->db,
+               "INSERT INTO next_uses (thread, from_site, to_site, count, gap_sum)"
+               " VALUES (?, ?, ?, ?, ?)",
+               number, INT(sum->key >> 32), INT((uint32_t)sum->key), INT(sum->value),
                INT(map_get(&tables.next_uses.amounts, sum->key)));
     return NULL;
 }
@@ -189,7 +195,11 @@ static void write_object(struct writer *writer, uint32_t id, const struct map *a
         dynamic ? recording_site(writer->recording, object->site, &row) : NULL;
     uint32_t site = unit ? writer_site(writer, unit, row) : 0;
     SCOPED_FREE char *name = bridge_demangle(names_get(names, object->name));
-    DB_RUN(writer->db, "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    DB_RUN(writer->db,
+           "INSERT INTO objects (id, kind, name, function_name, file, line, col, site,"
+           " allocations, bytes, peak_bytes, unfreed_allocations, unfreed_bytes,"
+           " unread_allocations, unread_bytes)"
+           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            INT(id), TEXT(object_kind_names[object->kind]), TEXT_OR_NULL(name),
            TEXT_OR_NULL(writer_demangle(writer, names_get(names, object->function))),
            TEXT_OR_NULL(names_get(names, object->file)), INT_OR_NULL(object->line),

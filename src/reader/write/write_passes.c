@@ -48,7 +48,10 @@ static llscope_error *write_pass(struct pass_writer *out, uint32_t row) {
     const struct unit *unit = out->unit;
     const struct unit_pass *pass = &unit->passes.items[row];
     TRY(map_put(&out->pass_ids, pass_key(pass), ++out->last_pass));
-    DB_RUN(out->writer->db, "INSERT INTO passes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    DB_RUN(out->writer->db,
+           "INSERT INTO passes (id, module, name, phase, self_ns, total_ns, runs, changed_runs,"
+           " unchanged_ns, instructions, spread_ns)"
+           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            INT(out->last_pass), INT(unit->header.number), TEXT(unit_name(unit, pass->name)),
            TEXT(phases[pass->phase % LENGTH(phases)]), FIGURES(out, pass, row));
     return NULL;
@@ -69,7 +72,9 @@ static llscope_error *write_pair(struct pass_writer *out, uint32_t row) {
     sum->instructions += unit_pass_is_counted(pass) ? pass->instructions : 0;
     sum->tells_changes |= unit_pass_tells_changes(pass);
     sum->counted |= unit_pass_is_counted(pass);
-    DB_RUN(out->writer->db, "INSERT INTO pass_pairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    DB_RUN(out->writer->db,
+           "INSERT INTO pass_pairs (pass, pass_function, self_ns, total_ns, runs, changed_runs,"
+           " unchanged_ns, instructions, spread_ns) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
            INT(map_get(&out->pass_ids, pass_key(pass))), INT(out->last_function + number),
            FIGURES(out, pass, row));
     return NULL;
@@ -79,7 +84,9 @@ static llscope_error *write_span(struct pass_writer *out, const struct unit_span
     uint32_t number = 0;
     if (span->function)
         TRY(find_function(out, span->function, &number));
-    DB_RUN(out->writer->db, "INSERT INTO pass_spans VALUES (?, ?, ?, ?, ?, ?)",
+    DB_RUN(out->writer->db,
+           "INSERT INTO pass_spans (pass, pass_function, tid, depth, start_ns, duration_ns)"
+           " VALUES (?, ?, ?, ?, ?, ?)",
            INT(map_get(&out->pass_ids, pass_key(&out->unit->passes.items[span->pass]))),
            INT_IF(number, out->last_function + number), INT(span->thread), INT(span->depth),
            INT(span->start_ns - out->origin_ns), INT(span->duration_ns));
@@ -123,7 +130,10 @@ static void write_function(struct pass_writer *out, const struct function_sum *s
     name_id key = key_of(out, sum->symbol);
     // This may move the writer's names, so it comes before the key is looked at.
     const char *demangled = writer_demangle(writer, symbol);
-    DB_RUN(writer->db, "INSERT INTO pass_functions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    DB_RUN(writer->db,
+           "INSERT INTO pass_functions (id, module, key, symbol, name, function, self_ns, runs,"
+           " unchanged_ns, instructions, spread_ns)"
+           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            INT(++out->last_function), INT(unit->header.number),
            TEXT(names_get(&writer->names, key)), TEXT(symbol), TEXT(demangled),
            INT_OR_NULL(writer_function_in(writer, unit->header.number, symbol)), INT(sum->self_ns),
@@ -135,7 +145,9 @@ static llscope_error *write_unit(struct pass_writer *out) {
     const struct unit *unit = out->unit;
     const struct unit_header *header = &unit->header;
     if (header->host_ns || header->optimize_ns || header->codegen_ns)
-        DB_RUN(out->writer->db, "INSERT INTO pass_modules VALUES (?, ?, ?, ?, ?)",
+        DB_RUN(out->writer->db,
+               "INSERT INTO pass_modules (module, host_ns, repeats, spread_ns, waited_ns)"
+               " VALUES (?, ?, ?, ?, ?)",
                INT(header->number), INT(header->host_ns), INT(MAX_OF(header->repeats, 1)),
                INT_IF(header->repeats, header->spread_ns),
                INT_IF(!header->repeats, header->waited_ns));

@@ -2,8 +2,10 @@
 #include "reader/write/writer.h"
 
 void writer_thread(struct writer *writer, uint32_t thread, uint32_t process, int32_t pid) {
-    DB_RUN(writer->db, "INSERT OR IGNORE INTO threads VALUES (?, ?, ?, NULL, NULL)", INT(thread),
-           INT(process), INT_OR_NULL(pid));
+    DB_RUN(writer->db,
+           "INSERT OR IGNORE INTO threads (id, process, pid, start_function, peak_bytes)"
+           " VALUES (?, ?, ?, NULL, NULL)",
+           INT(thread), INT(process), INT_OR_NULL(pid));
 }
 
 static llscope_error *write_thread_counts(struct writer *writer,
@@ -16,9 +18,11 @@ static llscope_error *write_thread_counts(struct writer *writer,
         const struct unit *unit = program->units[use.unit];
         const struct unit_block *block = &unit->blocks.items[use.block];
         if (use.block && (collect & LLSCOPE_COLLECT_BLOCKS))
-            DB_RUN(writer->db, "INSERT INTO block_counts VALUES (?, ?, ?, ?)", INT(thread->number),
-                   INT(program_function_of(program, unit, block->function)), INT(block->index),
-                   INT(count->value));
+            DB_RUN(writer->db,
+                   "INSERT INTO block_counts (thread, function, block, count)"
+                   " VALUES (?, ?, ?, ?)",
+                   INT(thread->number), INT(program_function_of(program, unit, block->function)),
+                   INT(block->index), INT(count->value));
         if (!(collect & LLSCOPE_COLLECT_CALLS))
             continue;
         if (use.function)
@@ -30,14 +34,17 @@ static llscope_error *write_thread_counts(struct writer *writer,
         uint32_t callee =
             direct ? program_function_of(program, unit, direct)
                    : writer_function_at(writer, thread->process, count->target, count->as_of);
-        DB_RUN(writer->db, "INSERT INTO call_counts VALUES (?, ?, ?, ?)", INT(thread->number),
-               INT(writer_site(writer, unit, use.site)), INT(callee), INT(count->value));
+        DB_RUN(writer->db,
+               "INSERT INTO call_counts (thread, site, callee, count) VALUES (?, ?, ?, ?)",
+               INT(thread->number), INT(writer_site(writer, unit, use.site)), INT(callee),
+               INT(count->value));
         if (callee)
             TRY(map_add(&from_outside, callee, -count->value));
     }
     FOR_MAP (entries, &from_outside)
         if ((int64_t)entries->value > 0)
-            DB_RUN(writer->db, "INSERT INTO call_counts VALUES (?, NULL, ?, ?)",
+            DB_RUN(writer->db,
+                   "INSERT INTO call_counts (thread, site, callee, count) VALUES (?, NULL, ?, ?)",
                    INT(thread->number), INT(entries->key), INT(entries->value));
     return NULL;
 }

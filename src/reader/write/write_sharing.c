@@ -41,14 +41,18 @@ static void write_writers(struct writer *writer, const struct map *ids, uint32_t
         struct db_value thread = INT(sharing->sites.items[one->sites].thread);
         if (!id.integer)
             continue;
-        DB_RUN(writer->db, "INSERT INTO shared_writers VALUES (?, ?, ?, ?)", id, thread,
-               INT(one->count), INT(one->mask));
+        DB_RUN(writer->db,
+               "INSERT INTO shared_writers (shared_line, thread, writes, mask)"
+               " VALUES (?, ?, ?, ?)",
+               id, thread, INT(one->count), INT(one->mask));
         for (uint32_t at = one->sites; at; at = sharing->sites.items[at].earlier) {
             uint32_t row = 0;
             const struct unit *unit =
                 recording_site(writer->recording, sharing->sites.items[at].site, &row);
-            DB_RUN(writer->db, "INSERT INTO shared_sites VALUES (?, ?, ?, ?)", id, thread,
-                   INT_IF(unit, unit ? writer_site(writer, unit, row) : 0),
+            DB_RUN(writer->db,
+                   "INSERT INTO shared_sites (shared_line, thread, site, object)"
+                   " VALUES (?, ?, ?, ?)",
+                   id, thread, INT_IF(unit, unit ? writer_site(writer, unit, row) : 0),
                    INT_IF(unit, sharing->sites.items[at].object));
         }
     }
@@ -74,8 +78,10 @@ llscope_error *write_sharing(struct writer *writer) {
     for (uint32_t id = 1; id <= MIN_OF(lines.count, MAX_LINES); id++) {
         const struct shared_line *line = &lines.items[id - 1];
         TRY(map_put(&ids, PAIR_KEY(line->process + 1, line->index), id));
-        DB_RUN(writer->db, "INSERT INTO shared_lines VALUES (?, ?, ?, ?, ?, ?)", INT(id),
-               INT(line->process),
+        DB_RUN(writer->db,
+               "INSERT INTO shared_lines (id, process, address, writes, contended_writes,"
+               " overlapping) VALUES (?, ?, ?, ?, ?, ?)",
+               INT(id), INT(line->process),
                INT(line->sharing->lines.items[line->index] << decoder->line_shift),
                INT(line->writes), INT(line->writes - line->most_writes), INT(line->overlapping));
     }

@@ -39,7 +39,7 @@ static void keep_source(struct writer *writer, const char *file) {
     SCOPED_TEXT struct text text = {0};
     if (!writer->recording->omit_sources && !path_is_system(file) &&
         file_read_source(file, &text) && !text.failed)
-        DB_RUN(writer->db, "INSERT INTO sources VALUES (?, ?)", TEXT(file),
+        DB_RUN(writer->db, "INSERT INTO sources (file, text) VALUES (?, ?)", TEXT(file),
                TEXT(text_string(&text)));
 }
 
@@ -58,7 +58,10 @@ static void write_frame(struct writer *writer, struct db_value trace, uint64_t p
     name_id key = unit && *symbol ? writer_key(writer, unit, symbol) : 0;
     keep_source(writer, path_to_read(recording, unit, names_get(names, frame->file)));
     bool has_address = trace.integer && (frame->address || frame->kind == FRAME_PHYSICAL);
-    DB_RUN(writer->db, "INSERT INTO trace_frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    DB_RUN(writer->db,
+           "INSERT INTO trace_frames (trace, position, kind, function, key, symbol, name, file,"
+           " line, col, address, library, offset, note)"
+           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            trace, INT(position), TEXT(kinds[frame->kind]), INT_OR_NULL(function),
            TEXT_OR_NULL(names_get(&writer->names, key)), TEXT_OR_NULL(symbol),
            TEXT_OR_NULL(names_get(names, namer->facts.items[index].name)),
@@ -115,9 +118,11 @@ static llscope_error *write_crash(struct writer *writer, uint32_t id,
     TRY(name_stack(writer->recording, recorded->process, &crash->stack, text, &frames));
     name_signal(crash->signal, text);
     writer_thread(writer, crash->thread, recorded->process, 0);
-    DB_RUN(writer->db, "INSERT INTO traces VALUES (?, ?, ?, ?, ?, 1)", INT(id), INT(crash->thread),
-           TEXT(crash->signal ? "crash" : "panic"), TEXT(crash->signal ? text : NULL),
-           INT_IF(crash->has_address, crash->address));
+    DB_RUN(writer->db,
+           "INSERT INTO traces (id, thread, kind, signal, address, count)"
+           " VALUES (?, ?, ?, ?, ?, 1)",
+           INT(id), INT(crash->thread), TEXT(crash->signal ? "crash" : "panic"),
+           TEXT(crash->signal ? text : NULL), INT_IF(crash->has_address, crash->address));
     FOR_EACH (frame, frames)
         write_frame(writer, INT(id), (uint64_t)(frame - frames.items), *frame);
     return NULL;
@@ -166,13 +171,15 @@ static llscope_error *write_sample(struct writer *writer, struct sample_tree *tr
         if (!child)
             return error_no_memory();
         if (!*child)
-            DB_RUN(writer->db, "INSERT INTO sample_stacks VALUES (?, ?, ?)",
+            DB_RUN(writer->db, "INSERT INTO sample_stacks (id, parent, frame) VALUES (?, ?, ?)",
                    INT(*child = tree->nodes.count), INT_OR_NULL(node), INT(place));
         node = (uint32_t)*child;
     }
     writer_thread(writer, sample->thread, sample->process, 0);
-    DB_RUN(writer->db, "INSERT INTO samples VALUES (?, ?, ?, ?)", INT(sample->thread),
-           INT_OR_NULL(node), INT(sample->count), INT(sample->cpu_ns));
+    DB_RUN(writer->db,
+           "INSERT INTO samples (thread, sample_stack, count, cpu_ns)"
+           " VALUES (?, ?, ?, ?)",
+           INT(sample->thread), INT_OR_NULL(node), INT(sample->count), INT(sample->cpu_ns));
     return NULL;
 }
 

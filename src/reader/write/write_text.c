@@ -6,7 +6,7 @@ void write_text(struct writer *writer) {
         FOR_ROWS (function, unit->functions) {
             uint32_t row = ROW_OF(function, unit->functions);
             if (function->definition && program_keeps(&writer->program, unit, row))
-                DB_RUN(writer->db, "INSERT INTO definitions VALUES (?, ?)",
+                DB_RUN(writer->db, "INSERT INTO definitions (function, ir) VALUES (?, ?)",
                        INT(program_function_of(&writer->program, unit, row)),
                        TEXT(unit_name(unit, function->definition)));
         }
@@ -20,7 +20,7 @@ void write_text(struct writer *writer) {
             continue;
         FOR_ROWS (source, unit->sources)
             DB_RUN(writer->db,
-                   "INSERT INTO sources VALUES (?, ?)"
+                   "INSERT INTO sources (file, text) VALUES (?, ?)"
                    " ON CONFLICT (file) DO UPDATE SET text = NULL WHERE text != excluded.text",
                    TEXT(writer_file(writer, unit, source->file)),
                    TEXT(unit_name(unit, source->text)));

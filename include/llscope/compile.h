@@ -13,7 +13,7 @@ extern "C" {
 typedef struct llscope_compile_options {
     size_t size;
     const char *level;    /* "0" to "3", "s" or "z"; NULL: "2" for sources, and IR as it is */
-    const char *pipeline; /* a pass pipeline as `opt -passes` takes it, in place of the level's */
+    const char *pipeline; /* a pass pipeline as `opt -passes` takes it, instead of the level's */
     const char *target;   /* a target triple; NULL: the module's, or else this machine's */
     /* Of these, -march=, -mcpu= and -fpass-plugin= also apply to what is compiled in this process.
      * -mllvm does not: LLVM's process-wide options are the host's to set. */

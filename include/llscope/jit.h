@@ -19,8 +19,9 @@ extern "C" {
  * compiling; otherwise thread-safe. */
 LLSCOPE_API llscope_error *llscope_attach_lljit(llscope_session *session, LLVMOrcLLJITRef jit);
 
-/* The same for MCJIT. This takes the place of the engine's object cache; a host that has one uses
- * the steps below. MCJIT cannot fail a module, so llscope_session_profile reports any failure. */
+/* The same for MCJIT. This replaces the engine's object cache; a host that has one uses
+ * the functions below. MCJIT cannot fail a module, so llscope_session_profile reports any failure.
+ */
 LLSCOPE_API llscope_error *llscope_attach_mcjit(llscope_session *session,
                                                 LLVMExecutionEngineRef engine);
 
@@ -37,8 +38,8 @@ LLSCOPE_API llscope_error *llscope_session_emit(llscope_session *session,
                                                 LLVMCodeGenFileType type,
                                                 LLVMMemoryBufferRef *output);
 
-/* The steps that attaching takes, for a custom ORC stack or an object cache. All are thread-safe.
- */
+/* What attaching does, call by call, for a custom ORC stack or an object cache. All are
+ * thread-safe. */
 typedef struct llscope_compilation llscope_compilation;
 
 /* Adds the session's recording to a module that is fully optimised, and starts measuring. The
@@ -48,7 +49,7 @@ LLSCOPE_API llscope_error *llscope_compilation_begin(llscope_session *session, L
                                                      llscope_compilation **compilation);
 
 /* Consumes the compilation. `object` is NULL if generating code failed. Otherwise the caller owns
- * `*tagged` and loads or caches it in the object's place: it is the same ELF file, with what
+ * `*tagged` and loads or caches it instead of the object: it is the same ELF file, with what
  * llscope knows of it at the end. A later process gets its frames and backtraces from that. An
  * object that records calls, blocks or memory can be loaded only once, by the session that made it.
  */

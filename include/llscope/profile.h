@@ -72,7 +72,7 @@ typedef struct llscope_view_options {
     const char *object; /* only memory events of this object: NAME or FILE:LINE */
     uint64_t range_start,
         range_end;  /* only those with a byte from start to before end; 0, 0: any */
-    FILE *warnings; /* for the notes that JSON has no place for, such as a cut */
+    FILE *warnings; /* for the notes that JSON has no key for, such as a cut */
 
     const char *by; /* passes: only the table of each "pass", "function", "pair" or "file" */
 

@@ -27,7 +27,7 @@ enum { LLSCOPE_TRACE_CALLS = 1 << 0, LLSCOPE_TRACE_MEMORY = 1 << 1 };
 /* Tools to tell about JIT code and its unwind tables. */
 enum { LLSCOPE_EXPOSE_GDB = 1 << 0, LLSCOPE_EXPOSE_PERF = 1 << 1 };
 
-/* A session for other programs, in place of a JIT. Of the probes that `llscope cc` put in them it
+/* A session for other programs, instead of a JIT. Of the probes that `llscope cc` put in them it
  * turns on those in `collect`, or all. */
 enum { LLSCOPE_BUILDS_CHOSEN_PROBES = 1, LLSCOPE_BUILDS_ALL_PROBES = 2 };
 

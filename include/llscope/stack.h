@@ -64,7 +64,7 @@ LLSCOPE_API llscope_error *llscope_assumptions_add_external(llscope_assumptions 
 LLSCOPE_API llscope_error *llscope_assumptions_add_observed(llscope_assumptions *assumptions,
                                                             llscope_profile *profile);
 
-/* Queries and views of this handle now rest on these assumptions, in place of any earlier ones.
+/* Queries and views of this handle now rest on these assumptions, instead of any earlier ones.
  * The profile's file is not changed, and saving does not keep them. */
 LLSCOPE_API llscope_error *llscope_profile_assume(llscope_profile *profile,
                                                   const llscope_assumptions *assumptions);

@@ -18,6 +18,10 @@ static inline uint64_t arch_ticks(void);
 
 // This defines the function above, and these constants:
 //
-//   SYSTEM_PAGE   the size of a page of memory, in bytes
-//   ADDRESS_BITS  no address that a program can use has a bit set from this one up
+//   PROCESSOR_NAME    what messages call it
+//   TRIPLE_PROCESSOR  the first part of its target triples
+//   LOADER_NAME       the file name of glibc's dynamic linker
+//   ELF_MACHINE       the e_machine of its ELF files
+//   SYSTEM_PAGE       the size of a page of memory, in bytes
+//   ADDRESS_BITS      no address that a program can use has a bit set from this one up
 #include "processor.h"

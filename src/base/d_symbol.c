@@ -8,12 +8,12 @@
 #include <inttypes.h>
 
 // Back references let a short symbol stand for a name of any size.
-enum { DEEPEST = 200, MOST_STEPS = 1 << 16 };
+enum { DEEPEST = 200, MOST_PARTS = 1 << 16 };
 
 struct parser {
     const char *start, *at, *end;
     struct text out;
-    unsigned depth, steps;
+    unsigned depth, parts;
 };
 
 static bool parse_type(struct parser *parser);
@@ -44,7 +44,7 @@ static const char *accept_one_of(struct parser *parser, const char *const *table
 }
 
 static bool nest(struct parser *parser, bool (*parse)(struct parser *)) {
-    bool parsed = ++parser->depth < DEEPEST && ++parser->steps < MOST_STEPS && parse(parser);
+    bool parsed = ++parser->depth < DEEPEST && ++parser->parts < MOST_PARTS && parse(parser);
     parser->depth--;
     return parsed;
 }
@@ -421,7 +421,7 @@ char *d_symbol_demangle(const char *symbol) {
     struct parser parser = {symbol, symbol, strchr(symbol, '\0')};
     // LLVM's clones have a suffix.
     bool parsed =
-        parse_whole(&parser) && (!*parser.at || *parser.at == '.') && parser.steps < MOST_STEPS;
+        parse_whole(&parser) && (!*parser.at || *parser.at == '.') && parser.parts < MOST_PARTS;
     text_append(&parser.out, parser.at, strlen(parser.at) + 1);
     char *name = parsed && !parser.out.failed ? strdup(parser.out.bytes) : NULL;
     text_free(&parser.out);

@@ -72,7 +72,7 @@ uint64_t map_remove(struct map *map, uint64_t key) {
     uint64_t value = found->value;
     size_t mask = map->capacity - 1;
     size_t hole = (size_t)(found - map->entries);
-    // Later entries move back, so that no probe sequence crosses an empty place.
+    // Later entries move back, so that no probe sequence crosses an empty slot.
     for (size_t at = (hole + 1) & mask; map->entries[at].key; at = (at + 1) & mask) {
         if (((at - home_of(map, map->entries[at].key)) & mask) >= ((at - hole) & mask)) {
             map->entries[hole] = map->entries[at];

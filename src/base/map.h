@@ -18,7 +18,7 @@ struct map {
 
 // The value, or 0 when the key is absent.
 uint64_t map_get(const struct map *map, uint64_t key);
-// The value's place, made zero when new and valid until the next change. NULL: out of memory.
+// The value's address, made zero when new and valid until the next change. NULL: out of memory.
 uint64_t *map_slot(struct map *map, uint64_t key);
 // Makes room for this many entries in all.
 llscope_error *map_reserve(struct map *map, size_t count);

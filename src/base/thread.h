@@ -22,20 +22,20 @@ static inline size_t processor_count(void) {
 
 // Schedulers like to run a thread where its waker runs, and then a consumer and its producer take
 // turns on one processor while others idle. This keeps the calling thread off the producer's.
-struct placement {
+struct affinity {
     cpu_set_t allowed;
     int avoided; // 1 + a processor
 };
 
 // A negative `processor` is none.
-static inline void thread_avoid(struct placement *placement, int processor) {
-    if (processor + 1 == placement->avoided || processor >= CPU_SETSIZE ||
-        (!CPU_COUNT(&placement->allowed) &&
-         sched_getaffinity(0, sizeof placement->allowed, &placement->allowed) != 0))
+static inline void thread_avoid(struct affinity *affinity, int processor) {
+    if (processor + 1 == affinity->avoided || processor >= CPU_SETSIZE ||
+        (!CPU_COUNT(&affinity->allowed) &&
+         sched_getaffinity(0, sizeof affinity->allowed, &affinity->allowed) != 0))
         return;
-    placement->avoided = processor + 1;
-    cpu_set_t wanted = placement->allowed;
+    affinity->avoided = processor + 1;
+    cpu_set_t wanted = affinity->allowed;
     if (processor >= 0)
         CPU_CLR((size_t)processor, &wanted);
-    (void)sched_setaffinity(0, sizeof wanted, CPU_COUNT(&wanted) ? &wanted : &placement->allowed);
+    (void)sched_setaffinity(0, sizeof wanted, CPU_COUNT(&wanted) ? &wanted : &affinity->allowed);
 }

@@ -86,7 +86,7 @@ static uint32_t read_function(struct cursor *cursor, size_t size) {
     struct bridge_address address = {BRIDGE_ANY_SECTION, read_number(cursor, size)};
     if (index && index <= cursor->relocations.count) {
         struct bridge_relocation relocation = cursor->relocations.items[index - 1];
-        relocation.target.value += relocation.addend_in_place ? address.value : 0;
+        relocation.target.value += relocation.implicit_addend ? address.value : 0;
         address = relocation.target;
     }
     return (uint32_t)map_get(&cursor->reader->functions, key_of(cursor->reader, address));

@@ -73,10 +73,10 @@ void *bridge_unit_full(void *unit) {
                                                                             : unit;
 }
 
-void bridge_unit_entries(void *unit, bridge_dwarf *supplement, unsigned tag,
+void bridge_unit_entries(void *unit, bridge_dwarf *supplement, unsigned dw_tag,
                          void (*callback)(void *, bridge_die), void *user) {
     for (const DWARFDebugInfoEntry &entry : unit_of(unit).dies())
-        if (entry.getTag() == tag)
+        if (entry.getTag() == dw_tag)
             callback(user, {unit, &entry, supplement});
 }
 

@@ -29,7 +29,7 @@ BRIDGE_API struct bridge_die bridge_unit_root(void *unit, bridge_dwarf *suppleme
 BRIDGE_API bool bridge_unit_ranges(void *unit, bridge_range_callback callback, void *user);
 // A skeleton's split part, where that is found, and otherwise the unit itself.
 BRIDGE_API void *bridge_unit_full(void *unit);
-BRIDGE_API void bridge_unit_entries(void *unit, bridge_dwarf *supplement, unsigned tag,
+BRIDGE_API void bridge_unit_entries(void *unit, bridge_dwarf *supplement, unsigned dw_tag,
                                     void (*callback)(void *, struct bridge_die), void *user);
 // A slot of the unit's address table.
 BRIDGE_API bool bridge_unit_address(void *unit, uint32_t index, struct bridge_address *address);

@@ -125,10 +125,10 @@ void report(const MachineFunction &function, const bridge_codegen_observer &obse
 }
 
 // A context can be told to hide from its handler the remarks that nobody asked for. That has a
-// setter and no getter, so its place is found by setting it in a context of our own.
+// setter and no getter, so its offset is found by setting it in a context of our own.
 bool hides_remarks(const LLVMContext &context) {
     constexpr size_t searched = 512;
-    static const size_t place = [] {
+    static const size_t offset = [] {
         LLVMContext probe;
         const char *bytes = reinterpret_cast<const char *>(probe.pImpl);
         std::string before(bytes, searched);
@@ -136,7 +136,7 @@ bool hides_remarks(const LLVMContext &context) {
         return static_cast<size_t>(std::mismatch(before.begin(), before.end(), bytes).first -
                                    before.begin());
     }();
-    return place < searched && reinterpret_cast<const char *>(context.pImpl)[place];
+    return offset < searched && reinterpret_cast<const char *>(context.pImpl)[offset];
 }
 
 bool is_unasked(const DiagnosticInfo &info) {

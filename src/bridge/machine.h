@@ -15,7 +15,7 @@ struct bridge_machine_instruction {
     struct slice opcode;
     struct slice symbol; // the function or external symbol among its operands
     LLVMMetadataRef location;
-    int64_t immediate; // its last immediate operand, or an x86 address's displacement
+    int64_t immediate; // its last immediate operand, or an address's displacement
     uint32_t block;
     bool call, tail, assembly, sets_stack_pointer, prologue, epilogue;
     bool reads_stack_pointer;

@@ -25,16 +25,16 @@ using namespace llvm;
 namespace {
 
 // An explicit instantiation may name a private member.
-template <typename Tag, auto Member> struct Expose {
-    friend auto member(Tag) {
+template <typename Key, auto Member> struct Expose {
+    friend auto member(Key) {
         return Member;
     }
 };
-#define EXPOSE(Tag, pointer)                                                                       \
-    struct Tag {                                                                                   \
-        friend auto member(Tag);                                                                   \
+#define EXPOSE(Key, pointer)                                                                       \
+    struct Key {                                                                                   \
+        friend auto member(Key);                                                                   \
     };                                                                                             \
-    template struct Expose<Tag, pointer>
+    template struct Expose<Key, pointer>
 
 EXPOSE(Passes, &PMDataManager::PassVector);
 EXPOSE(Managers, &PMTopLevelManager::PassManagers);
@@ -58,7 +58,7 @@ struct Level {
     size_t next = 0, finalized = 0;
     uint32_t memo = 0;
 
-    void step(const Pass *marker, bridge_pass_input input);
+    void reach(const Pass *marker, bridge_pass_input input);
     void finalize(const Pass *marker);
     void unmark();
 };
@@ -73,7 +73,7 @@ struct bridge_markers {
     const Level *last_to_finalize = nullptr;
     const MachineModuleInfo *machine_code = nullptr;
     uint64_t since = 0;
-    bool running = false, placed = false;
+    bool running = false, inserted = false;
 
     Level &mark(PMDataManager &manager, size_t skipped);
     void keep_only_printer();
@@ -82,7 +82,7 @@ struct bridge_markers {
 
 namespace {
 
-void Level::step(const Pass *marker, bridge_pass_input input) {
+void Level::reach(const Pass *marker, bridge_pass_input input) {
     const bridge_pass_observer &observer = markers.observer;
     uint64_t now = clock_ns();
     if (markers.running)
@@ -138,13 +138,13 @@ public:
     }
 
 protected:
-    bool step(bridge_pass_input input) {
-        level.step(this, input);
+    bool reach(bridge_pass_input input) {
+        level.reach(this, input);
         return false;
     }
-    bool step(Function &function) {
+    bool reach(Function &function) {
         LLVMValueRef value = wrap(&function);
-        return step({wrap(function.getParent()), &value, 1});
+        return reach({wrap(function.getParent()), &value, 1});
     }
 
 private:
@@ -154,7 +154,7 @@ private:
 struct ModuleMarker final : Marker<ModulePass> {
     using Marker::Marker;
     bool runOnModule(Module &module) override {
-        return step({wrap(&module)});
+        return reach({wrap(&module)});
     }
 };
 
@@ -165,7 +165,7 @@ struct GroupMarker final : Marker<CallGraphSCCPass> {
         for (const CallGraphNode *node : group)
             if (node->getFunction() && !node->getFunction()->isDeclaration())
                 functions.push_back(wrap(node->getFunction()));
-        return step(
+        return reach(
             {wrap(&group.getCallGraph().getModule()), functions.data(), functions.size(), true});
     }
 };
@@ -173,21 +173,21 @@ struct GroupMarker final : Marker<CallGraphSCCPass> {
 struct FunctionMarker final : Marker<FunctionPass> {
     using Marker::Marker;
     bool runOnFunction(Function &function) override {
-        return step(function);
+        return reach(function);
     }
 };
 
 struct LoopMarker final : Marker<LoopPass> {
     using Marker::Marker;
     bool runOnLoop(Loop *loop, LPPassManager &) override {
-        return step(*loop->getHeader()->getParent());
+        return reach(*loop->getHeader()->getParent());
     }
 };
 
 struct RegionMarker final : Marker<RegionPass> {
     using Marker::Marker;
     bool runOnRegion(Region *region, RGPassManager &) override {
-        return step(*region->getEntry()->getParent());
+        return reach(*region->getEntry()->getParent());
     }
 };
 
@@ -247,7 +247,7 @@ Level &bridge_markers::mark(PMDataManager &manager, size_t skipped) {
         machine_code =
             holder ? &static_cast<MachineModuleInfoWrapperPass *>(holder)->getMMI() : nullptr;
     }
-    placed = true;
+    inserted = true;
     Level &level = levels.emplace_back(Level{*this, manager, skipped});
     level.first = make_marker(level);
     level.later = make_marker(level);
@@ -312,10 +312,10 @@ bridge_markers *bridge_markers_create(bridge_pass_observer observer) {
 bool bridge_markers_destroy(bridge_markers *markers) {
     std::unique_ptr<bridge_markers> owned(markers);
     owned->remove();
-    return owned->placed;
+    return owned->inserted;
 }
 
-void bridge_markers_place(bridge_markers *markers, LLVMPassManagerRef manager) {
+void bridge_markers_insert(bridge_markers *markers, LLVMPassManagerRef manager) {
     // Neither implementation is declared in a header, but each is a Pass before all else.
     void *implementation = nullptr;
     if (auto *of_modules = dynamic_cast<legacy::PassManager *>(unwrap(manager)))

@@ -52,7 +52,11 @@ static bridge_object *open_buffer(std::unique_ptr<MemoryBuffer> buffer) {
 }
 
 bridge_object *bridge_object_from_bytes(slice bytes) {
-    return open_buffer(MemoryBuffer::getMemBuffer(StringRef(bytes.bytes, bytes.length), "", false));
+    StringRef contents(bytes.bytes, bytes.length);
+    // LLVM refuses a file at an odd address.
+    return open_buffer(isAddrAligned(Align(2), bytes.bytes)
+                           ? MemoryBuffer::getMemBuffer(contents, "", false)
+                           : MemoryBuffer::getMemBufferCopy(contents));
 }
 
 bridge_object *bridge_object_from_file(const char *path) {
@@ -129,7 +133,9 @@ void bridge_object_sections(bridge_object *object,
             section.getAddress(),
             section.getSize(),
             section.getFlags(),
-            section.getType()};
+            section.getType(),
+            section.getRawDataRefImpl().p -
+                reinterpret_cast<uintptr_t>(object->buffer->getBufferStart())};
         callback(user, &facts);
     }
 }

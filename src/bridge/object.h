@@ -1,5 +1,6 @@
-// The symbols, sections and relocations of one ELF file. An address is a section and an offset in
-// a relocatable object, and an address with BRIDGE_ANY_SECTION in a linked one.
+// The symbols, sections and relocations of one ELF file. Outside the runtime, every ELF file is
+// read through this. An address is a section and an offset in a relocatable object, and an address
+// with BRIDGE_ANY_SECTION in a linked one.
 #pragma once
 
 #include "bridge/api.h"
@@ -51,9 +52,10 @@ bridge_object_absolute_symbols(bridge_object *object,
                                void (*callback)(void *, const struct bridge_symbol *), void *user);
 
 struct bridge_section_header {
-    struct slice name, bytes;
+    struct slice name, bytes; // a NUL follows the name
     uint64_t index, address, size, flags;
     uint32_t type;
+    uint64_t header_offset; // in the file
 };
 
 BRIDGE_API void
@@ -63,7 +65,7 @@ bridge_object_sections(bridge_object *object,
 struct bridge_relocation {
     uint64_t offset;
     struct bridge_address target;
-    bool addend_in_place;
+    bool implicit_addend;
     uint32_t type;
     struct slice symbol; // empty for a section's; a NUL follows it
 };

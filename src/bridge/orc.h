@@ -24,14 +24,14 @@ struct bridge_jit_observer {
     void *user;
     // Runs after the host's own transforms. `*state` is passed on to `compiled`.
     LLVMErrorRef (*compiling)(void *user, LLVMModuleRef module, void **state);
-    // `object` is empty when compiling failed. `*tagged` takes its place, unless `tagged` is NULL.
+    // `object` is empty when compiling failed. `*tagged` replaces it, unless `tagged` is NULL.
     LLVMErrorRef (*compiled)(void *user, void *state, struct slice object,
                              LLVMMemoryBufferRef *tagged);
-    // The address to bind in place of one that an external symbol resolved to.
+    // The address to bind instead of one that an external symbol resolved to.
     uint64_t (*redirect)(void *user, uint64_t address);
     // The object has its final addresses and contents, and cannot have run yet.
     LLVMErrorRef (*linked)(void *user, const struct bridge_linked_object *object, uintptr_t key);
-    // From RuntimeDyld, in place of the last two. `sections` has an address or 0 for each index.
+    // From RuntimeDyld, instead of the last two. `sections` has an address or 0 for each index.
     void (*loaded)(void *user, struct slice object, const uint64_t *sections, size_t count,
                    uintptr_t key);
     // The objects of resource `key` now belong to `new_key`, or are removed when that is 0.

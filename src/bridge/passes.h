@@ -64,7 +64,7 @@ BRIDGE_API bridge_markers *bridge_markers_create(struct bridge_pass_observer obs
 // Takes the markers out again. Returns whether they were ever in a manager.
 BRIDGE_API bool bridge_markers_destroy(bridge_markers *markers);
 // For a manager that is not running, and that outlives the markers.
-BRIDGE_API void bridge_markers_place(bridge_markers *markers, LLVMPassManagerRef manager);
+BRIDGE_API void bridge_markers_insert(bridge_markers *markers, LLVMPassManagerRef manager);
 // For a manager that LLVM keeps to itself: call this from a codegen observer's `poll`. The markers
 // go in as it starts on its first function, and come out as it finishes.
 BRIDGE_API void bridge_markers_seek(bridge_markers *markers);

@@ -27,3 +27,5 @@ llscope_error *session_from_options(const struct options *options, uint32_t coll
 // Opens the profile that the inputs name, or makes one from them. NULL after a printed error.
 llscope_profile *profile_from_inputs(const struct options *options, uint32_t collect);
 llscope_error *print_view(llscope_profile *profile, llscope_view view, struct options *options);
+
+int command_check_link(const char *path);

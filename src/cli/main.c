@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 #include "cli/child.h"
+#include "cli/options/link_question.h"
 #include "cli/terminal.h"
 
 #include <ctype.h>
@@ -147,6 +148,8 @@ int main(int argc, char **argv) {
     terminal_reserve_streams();
     if (argc && is_symbolizer_name(argv[0]))
         return command_symbolize(argv[0], argv + 1);
+    if (argc == 3 && equal(argv[1], LINK_QUESTION))
+        return command_check_link(argv[2]);
     bool wants_help = argc > 1 && is_one_of(argv[1], "--help -h help");
     if (argc < 2 + wants_help) {
         print_usage(wants_help ? stdout : stderr);

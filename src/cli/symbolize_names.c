@@ -21,14 +21,14 @@ static void take_section(void *user, const struct bridge_section_header *section
 
 static void take_symbol(void *user, const struct bridge_symbol *symbol) {
     struct reading *reading = user;
-    struct bridge_address place = symbol->address;
-    bool is_hidden = place.section < reading->code_before.count &&
-                     place.value < reading->code_before.items[place.section];
+    struct bridge_address in_file = symbol->address;
+    bool is_hidden = in_file.section < reading->code_before.count &&
+                     in_file.value < reading->code_before.items[in_file.section];
     if (is_hidden || !(symbol->section_flags & SHF_ALLOC) || symbol->type == STT_TLS ||
         symbol->type == STT_SECTION)
         return;
     name_id name = names_add(&reading->symbols->names, symbol->name.bytes, symbol->name.length);
-    reading->failed |= !!PUSH(reading->symbols->list, {name, place.value});
+    reading->failed |= !!PUSH(reading->symbols->list, {name, in_file.value});
 }
 
 static int by_name(const void *a, const void *b) {

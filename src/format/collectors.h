@@ -16,6 +16,8 @@ enum {
     COLLECT_ALWAYS = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES,
     // These count with probes. A trace needs one of them.
     COLLECT_COUNTED = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY,
+    // With these the profile has the sources, and the text of every instruction.
+    COLLECT_WITH_TEXT = LLSCOPE_COLLECT_BLOCKS | COLLECT_CALL_TRACE,
     // These say what a run did, and so can lack a part of it.
     COLLECT_OF_RUN = COLLECT_COUNTED | LLSCOPE_COLLECT_SAMPLES,
 };

@@ -1,13 +1,11 @@
-// Connects a JIT's hooks to the steps of compiling and loading.
-#include "session/session.h"
+// Connects a JIT's hooks to compiling and loading.
+#include "jit/jit.h"
 
-#include "compiler/describe/ir.h"
-#include "compiler/driver/llvm_version.h"
-
-#include <unistd.h>
+#include "bridge/llvm_error.h"
+#include "jit/hook_lists.h"
 
 struct attachment {
-    llscope_session *session;
+    struct jit_state *state;
     const void *jit;
     bridge_attachment *hooks;
     bool redirects; // its linker lets external symbols be rebound
@@ -25,7 +23,7 @@ static LLVMErrorRef to_llvm(llscope_error *error) {
 
 static LLVMErrorRef on_compiling(void *user, LLVMModuleRef module, void **state) {
     const struct attachment *attachment = user;
-    return to_llvm(compilation_begin(attachment->session, module, attachment->redirects,
+    return to_llvm(compilation_begin(attachment->state, module, attachment->redirects,
                                      (llscope_compilation **)state));
 }
 
@@ -37,7 +35,8 @@ static LLVMErrorRef on_compiled(void *user, void *state, struct slice object,
 
 static uint64_t on_redirect(void *user, uint64_t address) {
     const struct hook *lists[MOST_HOOK_LISTS];
-    for (size_t i = session_hooks(((struct attachment *)user)->session, lists); i--;)
+    for (size_t i = hook_lists_for(((struct attachment *)user)->state->settings->collect, lists);
+         i--;)
         for (const struct hook *hook = lists[i]; hook->name; hook++)
             if (KEY(hook->real) == address)
                 return KEY(hook->replacement);
@@ -47,53 +46,65 @@ static uint64_t on_redirect(void *user, uint64_t address) {
 static LLVMErrorRef on_linked(void *user, const struct bridge_linked_object *object,
                               uintptr_t key) {
     return to_llvm(
-        session_load(((struct attachment *)user)->session, object, (struct code_key){user, key}));
+        jit_load(((struct attachment *)user)->state, object, (struct code_key){user, key}));
 }
 
 static void on_failed(void *user, LLVMErrorRef error) {
     if (error)
-        session_keep_error(((struct attachment *)user)->session, error_from_llvm(error));
+        jit_keep_error(((struct attachment *)user)->state, error_from_llvm(error));
+}
+
+struct section_addresses {
+    const uint64_t *items;
+    size_t count;
+};
+
+static uint64_t address_of(void *user, uint32_t index, const char *name) {
+    (void)name;
+    const struct section_addresses *addresses = user;
+    return index < addresses->count ? addresses->items[index] : 0;
 }
 
 static void on_loaded(void *user, struct slice object, const uint64_t *sections, size_t count,
                       uintptr_t key) {
-    on_failed(user, to_llvm(session_load_sections(((struct attachment *)user)->session, object,
-                                                  sections, count, (struct code_key){user, key})));
+    on_failed(user,
+              to_llvm(jit_load_sections(((struct attachment *)user)->state, object, address_of,
+                                        &(struct section_addresses){sections, count},
+                                        (struct code_key){user, key})));
 }
 
 static void on_moved(void *user, uintptr_t key, uintptr_t new_key) {
-    llscope_session *session = ((struct attachment *)user)->session;
+    struct jit_state *state = ((struct attachment *)user)->state;
     if (new_key)
-        session_keep_error(session,
-                           session_move_code(session, (struct code_key){user, key}, new_key));
+        jit_keep_error(state, jit_move_code(state, (struct code_key){user, key}, new_key));
     else
-        session_remove_code(session, (struct code_key){user, key});
+        jit_remove_code(state, (struct code_key){user, key});
 }
 
-static struct attachment *take_attachment(llscope_session *session, const void *jit) {
-    session_lock(session);
-    struct attachment **link = &session->attachments;
+static struct attachment *take_attachment(struct jit_state *state, const void *jit) {
+    pthread_mutex_lock(&state->attachments_lock);
+    struct attachment **link = &state->attachments;
     while (*link && jit && (*link)->jit != jit)
         link = &(*link)->next;
     struct attachment *found = *link;
     if (found)
         *link = found->next;
-    session_unlock(session);
+    pthread_mutex_unlock(&state->attachments_lock);
     return found;
 }
 
 static void release(struct attachment *attachment) {
     bridge_detach(attachment->hooks);
-    session_remove_all_code(attachment->session, attachment);
+    jit_remove_all_code(attachment->state, attachment);
     free(attachment);
 }
 
 // A disposed JIT's address may be that of a new one.
-static llscope_error *check_unattached(llscope_session *session, const void *jit) {
+static llscope_error *check_unattached(struct jit_state *state, const void *jit) {
     bool attached = false;
     struct attachment *gone = NULL;
-    session_lock(session);
-    for (struct attachment **link = &session->attachments, *one; (one = *link);) {
+    pthread_mutex_lock(&state->attachments_lock);
+    for (struct attachment **link = &state->attachments, *one; (one = *link);) {
         attached |= one->jit == jit && bridge_is_attached(one->hooks);
         if (bridge_is_attached(one->hooks)) {
             link = &one->next;
@@ -103,7 +114,7 @@ static llscope_error *check_unattached(llscope_session *session, const void *jit
         one->next = gone;
         gone = one;
     }
-    session_unlock(session);
+    pthread_mutex_unlock(&state->attachments_lock);
     for (struct attachment *next = NULL; gone; gone = next) {
         next = gone->next;
         release(gone);
@@ -111,58 +122,33 @@ static llscope_error *check_unattached(llscope_session *session, const void *jit
     return attached ? error_new(LLSCOPE_ERROR_ARGUMENT, "the JIT is attached already") : NULL;
 }
 
-static llscope_error *attach(llscope_session *session, void *jit, bool is_engine) {
-    TRY(llvm_check_maker(jit));
-    TRY(check_unattached(session, jit));
-    TRY(session_start_recording(session));
+llscope_error *jit_attach(struct jit_state *state, void *jit, bool is_engine) {
+    TRY(check_unattached(state, jit));
     struct attachment *made = malloc(sizeof *made);
     if (!made)
         return error_no_memory();
-    *made = (struct attachment){session, jit, .redirects = !is_engine && bridge_uses_jitlink(jit)};
+    *made = (struct attachment){state, jit, .redirects = !is_engine && bridge_uses_jitlink(jit)};
     struct bridge_jit_observer observer = {made,      on_compiling, on_compiled, on_redirect,
                                            on_linked, on_loaded,    on_moved,    on_failed};
     made->hooks =
         is_engine ? bridge_observe_engine(jit, observer) : bridge_observe_jit(jit, observer);
     if (!made->hooks) {
         free(made);
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                         is_engine
-                             ? "the engine is an interpreter, not MCJIT"
-                             : "the JIT has a linking layer of its own; use the steps in jit.h");
+        return error_new(
+            LLSCOPE_ERROR_UNSUPPORTED,
+            is_engine ? "the engine is an interpreter, not MCJIT"
+                      : "the JIT has a linking layer of its own; use the functions in jit.h");
     }
-    session_lock(session);
-    made->next = session->attachments;
-    session->attachments = made;
-    session_unlock(session);
-    // A child that has compiled files and now attaches a JIT is about to run them.
-    if (getpid() != session->reader_pid && session->view.arena->units) {
-        session->view.arena->code_is_final = true;
-        arena_ring(session->view.arena);
-    }
+    pthread_mutex_lock(&state->attachments_lock);
+    made->next = state->attachments;
+    state->attachments = made;
+    pthread_mutex_unlock(&state->attachments_lock);
     return NULL;
 }
 
-llscope_error *llscope_attach_lljit(llscope_session *session, LLVMOrcLLJITRef jit) {
-    REQUIRE(session && jit);
-    return attach(session, jit, false);
-}
-
-llscope_error *llscope_attach_mcjit(llscope_session *session, LLVMExecutionEngineRef engine) {
-    REQUIRE(session && engine);
-    return attach(session, engine, true);
-}
-
-llscope_error *llscope_detach(llscope_session *session, const void *jit) {
-    REQUIRE(session && jit);
-    struct attachment *attachment = take_attachment(session, jit);
-    if (!attachment)
-        return error_new(LLSCOPE_ERROR_NOT_FOUND, "the JIT is not attached to this session");
-    release(attachment);
-    return NULL;
-}
-
-void session_detach_all(llscope_session *session) {
-    for (struct attachment *attachment; (attachment = take_attachment(session, NULL));)
+bool jit_detach(struct jit_state *state, const void *jit) {
+    struct attachment *attachment = take_attachment(state, jit);
+    if (attachment)
         release(attachment);
-    session_remove_all_code(session, NULL);
+    return attachment;
 }

@@ -1,12 +1,15 @@
 // One module on its way through a host's code generator.
-#include "session/session.h"
+#include "jit/jit.h"
 
+#include "compiler/describe/exact_frames.h"
 #include "compiler/measure/measure.h"
-#include "session/tag.h"
+#include "compiler/measure/pass_times.h"
+#include "jit/hook_lists.h"
+#include "jit/tag.h"
 
 struct llscope_compilation {
     struct measurement measurement; // first, so that its callback finds the rest
-    llscope_session *session;
+    struct jit_state *state;
     LLVMContextRef context;
     struct object_tag tag;
     llscope_error *refusal;
@@ -14,48 +17,59 @@ struct llscope_compilation {
 
 static void offer_frame(struct measurement *measurement, uint32_t row) {
     llscope_compilation *compilation = (llscope_compilation *)measurement;
-    const llscope_session *session = compilation->session;
+    const struct jit_state *state = compilation->state;
     const struct unit *unit = measurement->unit;
     const struct unit_frame *facts = &unit->frames.items[row];
     llscope_frame frame = {
         sizeof frame,      unit_name(unit, unit->functions.items[facts->function].symbol),
         facts->llvm_bytes, facts->frame_bytes,
         facts->dynamic,    !!(unit->header.flags & UNIT_FRAMES_INSTRUMENTED)};
-    if (session->on_frame(session->on_frame_user, &frame))
+    if (state->settings->on_frame(state->settings->on_frame_user, &frame))
         error_keep_first(&compilation->refusal,
                          error_new(LLSCOPE_ERROR_INPUT,
                                    "the host refused %s, whose frame is %lu bytes", frame.symbol,
                                    frame.frame_bytes));
 }
 
+static llscope_error *offer_pass_times(const struct jit_state *state, const struct unit *unit) {
+    if (!state->settings->on_pass_times)
+        return NULL;
+    llscope_pass_times *times = NULL;
+    TRY(pass_times_from_unit(unit, &times));
+    state->settings->on_pass_times(state->settings->on_pass_times_user, times);
+    llscope_pass_times_destroy(times);
+    return NULL;
+}
+
 static llscope_error *start_measuring(llscope_compilation *compilation, LLVMModuleRef module,
                                       bool to_run) {
-    llscope_session *session = compilation->session;
+    struct jit_state *state = compilation->state;
     SCOPED_UNIT struct unit *unit = NULL;
     TRY(unit_create(&unit));
     size_t length = 0;
     const char *name = LLVMGetModuleIdentifier(module, &length);
     unit->header.name = names_add(&unit->names, name, length);
     unit->header.flags =
-        to_run && (session->collect & COLLECT_COUNTED) ? UNIT_FRAMES_INSTRUMENTED : 0;
-    TRY(session_prepare_module(session, module, unit, to_run));
+        to_run && (state->settings->collect & COLLECT_COUNTED) ? UNIT_FRAMES_INSTRUMENTED : 0;
+    TRY(jit_prepare_module(state, module, unit, to_run));
     compilation->tag.unit = unit->header.number;
-    measurement_init(&compilation->measurement, unit, session->collect & LLSCOPE_COLLECT_FRAMES,
-                     session->collect & LLSCOPE_COLLECT_PASSES);
+    measurement_init(&compilation->measurement, unit,
+                     state->settings->collect & LLSCOPE_COLLECT_FRAMES,
+                     state->settings->collect & LLSCOPE_COLLECT_PASSES);
     unit = NULL;
-    compilation->measurement.timer.details = session->pass_details;
-    compilation->measurement.on_frame = session->on_frame ? offer_frame : NULL;
+    compilation->measurement.timer.details = state->settings->pass_details;
+    compilation->measurement.on_frame = state->settings->on_frame ? offer_frame : NULL;
     measure_codegen(&compilation->measurement, module);
     return NULL;
 }
 
 // Only JITLink lets a symbol be rebound, so for other linkers the module names the hook's address.
-static void bind_hooks(const llscope_session *session, LLVMModuleRef module) {
+static void bind_hooks(const struct jit_state *state, LLVMModuleRef module) {
     const struct hook *lists[MOST_HOOK_LISTS];
     LLVMTypeRef word = LLVMInt64TypeInContext(LLVMGetModuleContext(module));
-    for (size_t i = session_hooks(session, lists); i--;) {
+    for (size_t i = hook_lists_for(state->settings->collect, lists); i--;) {
         // An address would not be the same for a later process that loads the object.
-        if (!(session->collect & COLLECT_COUNTED) && lists[i] != throw_hooks)
+        if (!(state->settings->collect & COLLECT_COUNTED) && lists[i] != throw_hooks)
             continue;
         for (const struct hook *hook = lists[i]; hook->name; hook++) {
             LLVMValueRef function = LLVMGetNamedFunction(module, hook->name);
@@ -72,26 +86,27 @@ static bool binds_throws(LLVMModuleRef module, bool redirects) {
     return !redirects && throws_are_watched && LLVMGetNamedFunction(module, throw_hooks->name);
 }
 
-llscope_error *compilation_begin(llscope_session *session, LLVMModuleRef module, bool redirects,
+llscope_error *compilation_begin(struct jit_state *state, LLVMModuleRef module, bool redirects,
                                  llscope_compilation **compilation) {
     llscope_compilation *made = calloc(1, sizeof *made);
     if (!made)
         return error_no_memory();
-    made->session = session;
+    made->state = state;
     made->context = LLVMGetModuleContext(module);
-    made->tag = (struct object_tag){.session = session->id,
-                                    .serial = ++session->compilations,
+    made->tag = (struct object_tag){.session = state->settings->id,
+                                    .serial = ++state->compilations,
                                     .unit = module_unit_number(module)};
     made->tag.exact_frames =
-        (session->collect & COLLECT_EXACT_FRAMES) && ir_keep_exact_frames(module);
-    made->tag.bound = (session->collect & COLLECT_COUNTED) || binds_throws(module, redirects);
+        (state->settings->collect & COLLECT_EXACT_FRAMES) && ir_keep_exact_frames(module);
+    made->tag.bound =
+        (state->settings->collect & COLLECT_COUNTED) || binds_throws(module, redirects);
     llscope_error *error = made->tag.unit ? NULL : start_measuring(made, module, true);
     if (error) {
         free(made);
         return error;
     }
     if (!redirects)
-        bind_hooks(session, module);
+        bind_hooks(state, module);
     if (made->tag.bound)
         tag_mark_module(made->tag, module);
     *compilation = made;
@@ -108,7 +123,7 @@ static void end_measuring(llscope_compilation *compilation) {
 llscope_error *compilation_end(llscope_compilation *given, struct slice object,
                                LLVMMemoryBufferRef *tagged) {
     SCOPED_FREE llscope_compilation *compilation = given;
-    llscope_session *session = compilation->session;
+    struct jit_state *state = compilation->state;
     SCOPED_UNIT struct unit *unit = compilation->measurement.unit;
     end_measuring(compilation);
     TRY(compilation->refusal);
@@ -116,39 +131,20 @@ llscope_error *compilation_end(llscope_compilation *given, struct slice object,
         return NULL;
     TRY(tag_check_mark(compilation->tag, object));
     if (unit)
-        TRY(session_offer_pass_times(session, unit));
+        TRY(offer_pass_times(state, unit));
     SCOPED_TEXT struct text bytes = {0};
     if (tagged)
         TRY(tag_append(compilation->tag, object, unit, &bytes));
     if (unit)
-        TRY(session_give_unit(session, &unit));
-    TRY(session_expect_object(session, &compilation->tag, tagged ? NULL : object.bytes));
+        TRY(jit_add_unit(state, &unit));
+    TRY(jit_expect_object(state, &compilation->tag, tagged ? NULL : object.bytes));
     if (tagged)
         *tagged = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.bytes, bytes.length, "object");
     return NULL;
 }
 
-llscope_error *llscope_compilation_begin(llscope_session *session, LLVMModuleRef module,
-                                         llscope_compilation **compilation) {
-    REQUIRE(session && module && compilation);
-    TRY(session_start_recording(session));
-    return compilation_begin(session, module, false, compilation);
-}
-
-llscope_error *llscope_compilation_end(llscope_compilation *compilation, const void *object,
-                                       size_t size, LLVMMemoryBufferRef *tagged) {
-    REQUIRE(compilation);
-    llscope_error *error =
-        compilation_end(compilation, (struct slice){tagged ? object : NULL, size}, tagged);
-    TRY(error);
-    REQUIRE(tagged || !object);
-    return NULL;
-}
-
-llscope_error *llscope_session_emit(llscope_session *session, LLVMTargetMachineRef machine,
-                                    LLVMModuleRef module, LLVMCodeGenFileType type,
-                                    LLVMMemoryBufferRef *output) {
-    REQUIRE(session && machine && module && output);
+llscope_error *jit_emit(struct jit_state *state, LLVMTargetMachineRef machine, LLVMModuleRef module,
+                        LLVMCodeGenFileType type, LLVMMemoryBufferRef *output) {
     // Emitting would set the layout, and the description needs it first.
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
     LLVMSetModuleDataLayout(module, layout);
@@ -158,9 +154,9 @@ llscope_error *llscope_session_emit(llscope_session *session, LLVMTargetMachineR
         LLVMSetTarget(module, triple);
         LLVMDisposeMessage(triple);
     }
-    if (session->collect & COLLECT_EXACT_FRAMES)
+    if (state->settings->collect & COLLECT_EXACT_FRAMES)
         ir_keep_exact_frames(module);
-    llscope_compilation compilation = {.session = session, .context = LLVMGetModuleContext(module)};
+    llscope_compilation compilation = {.state = state, .context = LLVMGetModuleContext(module)};
     TRY(start_measuring(&compilation, module, false));
     SCOPED_UNIT struct unit *unit = compilation.measurement.unit;
     char *message = NULL;
@@ -170,25 +166,11 @@ llscope_error *llscope_session_emit(llscope_session *session, LLVMTargetMachineR
     LLVMDisposeMessage(message);
     end_measuring(&compilation);
     llscope_error *error =
-        compilation.refusal ? compilation.refusal : session_offer_pass_times(session, unit);
-    error = error ? error : session_give_unit(session, &unit);
+        compilation.refusal ? compilation.refusal : offer_pass_times(state, unit);
+    error = error ? error : jit_add_unit(state, &unit);
     if (error)
         LLVMDisposeMemoryBuffer(made);
     else
         *output = made;
     return error;
-}
-
-llscope_error *llscope_session_on_frame(llscope_session *session, llscope_frame_callback callback,
-                                        void *user) {
-    REQUIRE(session && (session->collect & LLSCOPE_COLLECT_FRAMES));
-    session->on_frame = callback;
-    session->on_frame_user = user;
-    return NULL;
-}
-
-llscope_error *llscope_keep_exact_frames(LLVMModuleRef module) {
-    REQUIRE(module);
-    ir_keep_exact_frames(module);
-    return NULL;
 }

@@ -1,5 +1,6 @@
-// Adds files to a session. Sources go to several clangs at once, and are taken in order.
-#include "session/session.h"
+// Compiles files, for a JIT to run or for their facts alone. Sources go to several clangs at once,
+// and are taken in order.
+#include "jit/jit.h"
 
 #include "base/file.h"
 #include "base/thread.h"
@@ -12,17 +13,13 @@
 #include <unistd.h>
 
 struct build {
-    llscope_session *session;
+    struct jit_state *state;
     llscope_compile_options options;
     const char *const *paths;
     size_t count, started;
     struct clang_job *jobs;
     bool to_run;
 };
-
-int llscope_can_compile(const char *path) {
-    return path && language_of(path) != LANGUAGE_NONE;
-}
 
 static void release_unless_running(const struct build *build, LLVMModuleRef *module) {
     if (build->to_run)
@@ -36,9 +33,10 @@ static llscope_error *start_jobs(struct build *build, size_t current) {
     for (; build->started < MIN_OF(build->count, current + processor_count()); build->started++) {
         const char *path = build->paths[build->started];
         if (input_needs_clang(path))
-            TRY(error_about(path, clang_start(path, &build->options, build->session->collect,
-                                              build->session->pass_details,
-                                              &build->jobs[build->started])));
+            TRY(error_about(path,
+                            clang_start(path, &build->options, build->state->settings->collect,
+                                        build->state->settings->pass_details,
+                                        &build->jobs[build->started])));
     }
     return NULL;
 }
@@ -58,8 +56,8 @@ static llscope_error *time_source(struct build *build, size_t index, struct unit
     SCOPED_TEXT struct text bitcode = {0};
     SCOPED_TEXT struct text rest = {0};
     SCOPED_TEXT struct text messages = {0};
-    TRY(clang_start(build->paths[index], &build->options, build->session->collect,
-                    build->session->pass_details, job));
+    TRY(clang_start(build->paths[index], &build->options, build->state->settings->collect,
+                    build->state->settings->pass_details, job));
     TRY(clang_read_bitcode(job, &bitcode));
     TRY(clang_finish(job, bitcode.length, &rest, &messages));
     size_t used = 0;
@@ -68,8 +66,9 @@ static llscope_error *time_source(struct build *build, size_t index, struct unit
 
 static llscope_error *compile_ir(const struct build *build, size_t index, LLVMModuleRef module,
                                  struct unit *unit) {
-    return input_compile_ir(build->paths[index], module, &build->options, build->session->collect,
-                            build->session->pass_details, unit);
+    return input_compile_ir(build->paths[index], module, &build->options,
+                            build->state->settings->collect, build->state->settings->pass_details,
+                            unit);
 }
 
 static llscope_error *time_ir(const struct build *build, size_t index, const struct text *ir,
@@ -85,7 +84,7 @@ static llscope_error *time_ir(const struct build *build, size_t index, const str
 // `ir` is NULL for a file that clang compiles whole.
 static llscope_error *repeat(struct build *build, size_t index, const struct text *ir,
                              struct unit *unit) {
-    if (build->options.repeat < 2 || !(build->session->collect & LLSCOPE_COLLECT_PASSES))
+    if (build->options.repeat < 2 || !(build->state->settings->collect & LLSCOPE_COLLECT_PASSES))
         return NULL;
     SCOPED_ARRAY unit_list others = {0};
     llscope_error *error = EXTEND(others, build->options.repeat - 1);
@@ -107,7 +106,7 @@ static llscope_error *add_source(struct build *build, size_t index, struct unit 
     TRY(error_about(path, clang_read_bitcode(&build->jobs[index], &bitcode)));
     // The module can be described while clang generates its code, unless that would take a
     // processor from a clang whose passes are being timed.
-    bool overlap = !(build->session->collect & LLSCOPE_COLLECT_PASSES) ||
+    bool overlap = !(build->state->settings->collect & LLSCOPE_COLLECT_PASSES) ||
                    build->started - index < processor_count();
     if (!overlap || !bitcode.length)
         TRY(finish_job(build, index, bitcode.length, &rest));
@@ -118,7 +117,7 @@ static llscope_error *add_source(struct build *build, size_t index, struct unit 
             path);
     TRY((build->to_run ? ir_load : ir_load_to_inspect)(path, bitcode.bytes, bitcode.length,
                                                        module));
-    TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
+    TRY(error_about(path, jit_prepare_module(build->state, *module, unit, build->to_run)));
     release_unless_running(build, module);
     if (overlap)
         TRY(finish_job(build, index, bitcode.length, &rest));
@@ -137,7 +136,7 @@ static llscope_error *add_ir(struct build *build, size_t index, struct unit *uni
     TRY(input_read_ir(path, &build->options, &build->jobs[index], &contents));
     TRY(ir_load(path, text_string(&contents), contents.length, module));
     TRY(error_about(path, compile_ir(build, index, *module, unit)));
-    TRY(error_about(path, session_prepare_module(build->session, *module, unit, build->to_run)));
+    TRY(error_about(path, jit_prepare_module(build->state, *module, unit, build->to_run)));
     release_unless_running(build, module);
     return repeat(build, index, &contents, unit);
 }
@@ -156,7 +155,7 @@ static llscope_error *add_one(struct build *build, size_t index, LLVMModuleRef *
     unit->header.flags = UNIT_FROM_FILE;
     bool by_clang = input_needs_clang(path) && !build->options.pipeline;
     TRY((by_clang ? add_source : add_ir)(build, index, unit, module));
-    return session_publish_unit(build->session, unit);
+    return jit_add_unit(build->state, &unit);
 }
 
 static llscope_error *add_all(struct build *build, LLVMModuleRef *made) {
@@ -169,12 +168,10 @@ static llscope_error *add_all(struct build *build, LLVMModuleRef *made) {
     return NULL;
 }
 
-llscope_error *llscope_compile_files(llscope_session *session,
-                                     const llscope_compile_options *options,
-                                     const char *const *paths, size_t count,
-                                     LLVMOrcThreadSafeModuleRef *modules) {
-    REQUIRE(session && paths);
-    struct build build = {session, .paths = paths, .count = count, .to_run = modules};
+llscope_error *jit_compile_files(struct jit_state *state, const llscope_compile_options *options,
+                                 const char *const *paths, size_t count,
+                                 LLVMOrcThreadSafeModuleRef *modules) {
+    struct build build = {state, .paths = paths, .count = count, .to_run = modules};
     TRY(input_read_options(options, &build.options));
     SCOPED_FREE struct clang_job *jobs = calloc(count + 1, sizeof *jobs);
     SCOPED_FREE LLVMModuleRef *made = (LLVMModuleRef *)calloc(count + 1, sizeof *made);

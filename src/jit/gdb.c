@@ -1,9 +1,11 @@
 // gdb's JIT interface: a list of object files, and a function with a breakpoint on it.
 #include "jit/expose.h"
 
-#include "base/elf_object.h"
+#include "base/map.h"
 #include "base/names.h"
+#include "jit/object_file.h"
 
+#include <elf.h>
 #include <pthread.h>
 #include <stddef.h>
 
@@ -25,35 +27,48 @@ void tell_gdb(void) __asm__("__jit_debug_register_code");
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void place_section(const struct elf_object *file, char *copy, uint32_t index,
-                          uint64_t address) {
-    memcpy(copy + file->header.e_shoff + index * sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_addr),
-           &address, sizeof address);
+struct copy {
+    struct object_file file;
+    char *bytes;
+    struct names names;
+    struct map addresses; // by 1 + a symbol's name
+};
+
+static void copy_free(struct copy *copy) {
+    object_file_close(&copy->file);
+    names_free(&copy->names);
+    map_free(&copy->addresses);
+}
+
+static void set_address(const struct copy *copy, const struct bridge_section_header *section,
+                        uint64_t address) {
+    memcpy(copy->bytes + section->header_offset + offsetof(Elf64_Shdr, sh_addr), &address,
+           sizeof address);
+}
+
+static void take_symbol(void *user, const struct bridge_symbol *symbol) {
+    const struct copy *copy = user;
+    name_id name = names_find(&copy->names, symbol->name.bytes);
+    if (name)
+        set_address(copy, &copy->file.sections.items[symbol->address.section],
+                    map_get(&copy->addresses, name + 1UL) - symbol->address.value);
 }
 
 // A section lies where its symbols do. gdb relocates the debug info and unwind tables by that.
-static llscope_error *place_sections(const struct bridge_linked_object *object, char *copy) {
-    struct elf_object file;
-    TRY(elf_object_open(object->bytes.bytes, object->bytes.length, &file));
-    SCOPED(names_free) struct names names = {0};
-    SCOPED_MAP struct map addresses = {0};
+static llscope_error *set_addresses(const struct bridge_linked_object *object, char *bytes) {
+    SCOPED(copy_free) struct copy copy = {.bytes = bytes};
+    TRY(object_file_open(object->bytes, &copy.file));
     for (const struct bridge_linked_symbol *symbol = object->symbols;
          symbol < object->symbols + object->symbol_count; symbol++)
         if (!symbol->external)
-            TRY(map_put(&addresses,
-                        names_add(&names, symbol->name.bytes, symbol->name.length) + 1UL,
+            TRY(map_put(&copy.addresses,
+                        names_add(&copy.names, symbol->name.bytes, symbol->name.length) + 1UL,
                         symbol->address));
-    for (uint32_t i = 1; i < file.symbol_count; i++) {
-        uint32_t section = 0;
-        Elf64_Sym symbol = elf_symbol(&file, i, &section);
-        name_id name = names_find(&names, elf_name(&file, file.symbol_names, symbol.st_name));
-        if (section && name)
-            place_section(&file, copy, section, map_get(&addresses, name + 1UL) - symbol.st_value);
-    }
-    for (uint32_t i = 1; i < file.section_count; i++)
-        if (equal(elf_name(&file, file.section_names, elf_section(&file, i).sh_name), ".eh_frame"))
-            place_section(&file, copy, i, object->eh_frame);
-    return text_check(&names.text);
+    bridge_object_symbols(copy.file.object, take_symbol, &copy);
+    const struct bridge_section_header *eh_frame = sections_named(&copy.file.sections, ".eh_frame");
+    if (eh_frame)
+        set_address(&copy, eh_frame, object->eh_frame);
+    return text_check(&copy.names.text);
 }
 
 static void announce(struct gdb_entry *entry, uint32_t action) {
@@ -68,7 +83,7 @@ llscope_error *gdb_register(const struct bridge_linked_object *object, struct gd
         return error_no_memory();
     *made = (struct gdb_entry){.object = made->bytes, .size = object->bytes.length};
     llscope_error *error =
-        place_sections(object, memcpy(made->bytes, object->bytes.bytes, object->bytes.length));
+        set_addresses(object, memcpy(made->bytes, object->bytes.bytes, object->bytes.length));
     if (error) {
         free(made);
         return error;

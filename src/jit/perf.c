@@ -2,13 +2,14 @@
 // which turns each function into an ELF file with its unwind table after its code.
 #include "jit/expose.h"
 
+#include "arch/arch.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/map.h"
 #include "bridge/dwarf.h"
+#include "jit/arch.h"
 #include "runtime/cfi.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -67,7 +68,7 @@ static llscope_error *create_files(void) {
     snprintf(files.map_path, sizeof files.map_path, "/tmp/perf-%d.map", getpid());
     SCOPED_DESCRIPTOR int map = create(files.map_path);
     SCOPED_DESCRIPTOR int dump = map < 0 ? -1 : create(files.dump_path);
-    struct jitdump_header header = {JITDUMP_MAGIC,      1,         sizeof header, EM_X86_64, 0,
+    struct jitdump_header header = {JITDUMP_MAGIC,      1,         sizeof header, ELF_MACHINE, 0,
                                     (uint32_t)getpid(), clock_ns()};
     // perf finds the file by seeing it mapped as code.
     if (dump < 0 || !file_write_all(dump, &header, sizeof header) ||
@@ -102,8 +103,9 @@ static void add_entry(struct text *table, const void *head, size_t head_size,
 // The function's own programs, under entries that are written anew for where perf puts them.
 static void add_unwind_table(struct text *dump, struct cfi_span eh_frame, const uint8_t *fde,
                              uint64_t code_size) {
-    // Version 1; factors 1 and -8; the return address; addresses of 4 bytes, from their own place.
-    static const uint8_t common[] = {0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, DWARF_RIP, 1, 0x1b};
+    // Version 1, with addresses of 4 bytes that count from where they lie.
+    static const uint8_t common[] = {0, 0,   0, 0, 1, 'z', 'R', 0, CIE_FACTORS_AND_RETURN_REGISTER,
+                                     1, 0x1b};
     struct cfi_span programs[2];
     if (!cfi_programs(eh_frame, fde, programs))
         return;

@@ -1,4 +1,4 @@
-#include "session/tag.h"
+#include "jit/tag.h"
 
 #include <llvm-c/Core.h>
 #include <stdio.h>

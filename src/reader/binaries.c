@@ -1,11 +1,9 @@
-// Adds objects, archives and programs to a session, without running them.
-#include "session/session.h"
+// Takes the units out of objects, archives and programs that have not run.
+#include "reader/reader.h"
 
 #include "base/file.h"
 #include "binary/embedded/linked.h"
-#include "binary/stack_sizes.h"
-
-#include <sys/stat.h>
+#include "binary/symbolize/sections.h"
 
 struct scan {
     struct reader *reader;
@@ -65,44 +63,44 @@ static llscope_error *add_linked(struct reader *reader, const char *given, bool 
     return NULL;
 }
 
-static llscope_error *add_if_built(llscope_session *session, const char *path, bool *is_built) {
+llscope_error *reader_add_binary(struct reader *reader, const char *path, bool *is_built) {
     SCOPED_TEXT struct text bytes = {0};
     TRY(file_read(path, &bytes));
     if (starts_with(text_string(&bytes), "BC\xc0\xde"))
         return error_new(LLSCOPE_ERROR_INPUT, "it was compiled for LTO, and has no code yet; give "
                                               "the program that it is linked into");
-    TRY(session_enter(session));
-    struct scan scan = {session->reader};
+    struct scan scan = {reader};
     bridge_read_binary((struct slice){text_string(&bytes), bytes.length},
                        (const char *[]){PARCEL_SECTION, PARCEL_SECTION},
                        (struct bridge_binary_reader){&scan, note_object, take_section});
     if (scan.is_built && scan.is_linked && !scan.error)
         scan.error = add_linked(scan.reader, path, !scan.reader->recording.processes.list.count);
-    session_leave(session);
     *is_built = scan.is_built;
     return scan.error;
 }
 
-static llscope_error *add_sizes(llscope_session *session, const char *path) {
-    if (!(session->collect & LLSCOPE_COLLECT_FRAMES))
-        return error_new(LLSCOPE_ERROR_INPUT,
-                         "it was not built with `llscope cc`, so only `llscope "
-                         "stack` can read it; give its sources");
-    SCOPED_ARRAY unit_list units = {0};
-    llscope_error *error = binary_read_sizes(path, &units);
-    FOR_EACH (unit, units) {
-        if (!error)
-            error = session_number_unit(session, *unit);
-        if (!error)
-            error = session_publish_unit(session, *unit);
-        unit_destroy(*unit);
+static llscope_error *adopt_units(struct reader *reader, bridge_object *object) {
+    SCOPED_ARRAY section_list sections = {0};
+    TRY(sections_read(object, &sections));
+    const struct bridge_section_header *section = sections_named(&sections, PARCEL_SECTION);
+    if (!section)
+        return error_new(LLSCOPE_ERROR_INPUT, "the linker left out the " PARCEL_SECTION " section");
+    struct parcel parcel;
+    for (struct slice rest = section->bytes; rest.length;) {
+        TRY(parcel_take(&rest, &parcel));
+        struct unit *unit = NULL;
+        if (!parcel.kept_function)
+            TRY(reader_adopt_unit(reader, parcel, &unit));
     }
-    return error;
+    return NULL;
 }
 
-llscope_error *llscope_session_add_binary(llscope_session *session, const char *path) {
-    REQUIRE(session && path && !session->view.arena->of_builds);
-    bool is_built = false;
-    TRY(error_about(path, add_if_built(session, path, &is_built)));
-    return is_built ? NULL : error_about(path, add_sizes(session, path));
+llscope_error *reader_expect_program(struct reader *reader, const char *executable) {
+    bridge_object *object = object_open(executable);
+    if (!object)
+        return error_new(LLSCOPE_ERROR_INPUT, "%s: it is not a program", executable);
+    reader->recording.of_one_program = true;
+    llscope_error *error = adopt_units(reader, object);
+    bridge_object_destroy(object);
+    return error;
 }

@@ -68,7 +68,7 @@ llscope_error *reader_add_file(struct reader *reader, uint32_t process, const vo
         return NULL;
     if (recording->processes.files.count > known)
         TRY(linked_read(*image, reader_adopt_unit, reader));
-    return recording->wanted ? reader_place_globals(reader, *image, process, mapping->bias) : NULL;
+    return recording->wanted ? reader_locate_globals(reader, *image, process, mapping->bias) : NULL;
 }
 
 // One file's fault must not cost the rest of the recording.

@@ -14,16 +14,16 @@ struct taking {
 
 // Only its own thread may write a counter, so what has been taken is remembered instead.
 static llscope_error *take_value(struct tenancy *tenancy, struct taking how, struct count count,
-                                 const _Atomic uint64_t *place) {
+                                 const _Atomic uint64_t *cell) {
     if (how.target && !image_symbol_at(how.target, count.target))
         return NULL;
-    uint64_t value = atomic_load_explicit(place, memory_order_relaxed);
-    count.value = value - map_get(&tenancy->baseline, KEY(place));
+    uint64_t value = atomic_load_explicit(cell, memory_order_relaxed);
+    count.value = value - map_get(&tenancy->baseline, KEY(cell));
     count.as_of = how.fixed_as_of;
     if (!count.value)
         return NULL;
     if (how.reset || how.for_good)
-        TRY(map_put(&tenancy->baseline, KEY(place), value));
+        TRY(map_put(&tenancy->baseline, KEY(cell), value));
     if (how.for_good)
         return PUSH(tenancy->thread->fixed_counts, count);
     return how.reset ? NULL : PUSH(tenancy->thread->counts, count);

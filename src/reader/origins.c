@@ -161,8 +161,8 @@ llscope_error *reader_find_global(struct reader *reader, const struct unit *unit
     return object_table_find(&reader->decoder.objects, identity, object);
 }
 
-llscope_error *reader_place_globals(struct reader *reader, const struct image *image,
-                                    uint32_t process, uint64_t bias) {
+llscope_error *reader_locate_globals(struct reader *reader, const struct image *image,
+                                     uint32_t process, uint64_t bias) {
     const struct recording *recording = &reader->recording;
     SCOPED_MAP struct map by_symbol = {0};
     TRY(index_variables(recording, image->unit, &by_symbol));

@@ -96,6 +96,11 @@ llscope_error *reader_add_file(struct reader *reader, uint32_t process, const vo
 llscope_error *reader_take_file(struct reader *reader, uint32_t process, const void *record,
                                 size_t size);
 
+// In binaries.c. `*is_built` is false for a file that has no units.
+llscope_error *reader_add_binary(struct reader *reader, const char *path, bool *is_built);
+// The recorded command is this one program, whose units are numbered before it starts.
+llscope_error *reader_expect_program(struct reader *reader, const char *executable);
+
 // In memory_events.c.
 void reader_observe(void *user, struct traced_thread *thread, const struct event *event);
 void reader_deliver(struct reader *reader);
@@ -112,8 +117,8 @@ llscope_error *reader_resolve_origin(void *user, uint32_t process, enum object_k
                                      uint64_t origin, uint32_t *object);
 llscope_error *reader_find_global(struct reader *reader, const struct unit *unit, uint32_t row,
                                   uint32_t *object);
-llscope_error *reader_place_globals(struct reader *reader, const struct image *image,
-                                    uint32_t process, uint64_t bias);
+llscope_error *reader_locate_globals(struct reader *reader, const struct image *image,
+                                     uint32_t process, uint64_t bias);
 
 // In tls_layouts.c.
 llscope_error *reader_find_tls_layout(void *user, uint32_t process, uint64_t address,

@@ -64,7 +64,7 @@ llscope_error *reader_add_object(struct reader *reader, const void *record, size
     for (uint32_t row = 1; unit && unit->header.counter_count && row < unit->sites.count; row++)
         if (unit->sites.items[row].kind == SITE_INDIRECT_CALL)
             TRY(map_put(&reader->indirect_callers, number, true));
-    return reader_place_globals(reader, *image, process, 0);
+    return reader_locate_globals(reader, *image, process, 0);
 }
 
 static const struct stack_node *node_at(const struct reader *reader, uint64_t index) {
@@ -80,8 +80,8 @@ static llscope_error *take_sample(struct reader *reader, uint32_t process,
                                      .complete = true, .epoch = record.epoch};
     const struct stack_node *node = node_at(reader, record.node);
     // The last node, whose caller is the root in the arena's header, stands for the thread.
-    for (size_t steps = 0; node && node_at(reader, node->frame.value) && steps < STACK_FRAMES + 2;
-         steps++) {
+    for (size_t depth = 0; node && node_at(reader, node->frame.value) && depth < STACK_FRAMES + 2;
+         depth++) {
         uint64_t key = node->frame.key;
         sample.complete &= key != SAMPLE_INCOMPLETE;
         sample.omitted |= key == SAMPLE_OMITTED;

@@ -171,7 +171,7 @@ llscope_error *llscope_crash_handler_add_thread(void) {
 
 llscope_error *llscope_install_crash_handler(llscope_session *session,
                                              const llscope_crash_options *options) {
-    REQUIRE(session && getpid() == session->reader_pid);
+    REQUIRE(session && session_has_reader(session));
     if (reporter.session)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "the crash handler is installed already");
     TRY(options_read(options, &reporter.options, sizeof reporter.options));

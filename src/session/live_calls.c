@@ -95,13 +95,13 @@ static void watch(uint64_t step, uint64_t target) {
 
 llscope_error *llscope_session_on_call(llscope_session *session, llscope_call_callback callback,
                                        void *user) {
-    REQUIRE(session && callback && (session->collect & LLSCOPE_COLLECT_CALLS));
+    REQUIRE(session && callback && (session->settings.collect & LLSCOPE_COLLECT_CALLS));
     REQUIRE(!session->view.arena->units && !numbering_reuses(&session->reader->numbering));
     if (!session->on_call && (errno = pthread_key_create(&session->watched_key, end_thread)))
         return error_from_errno("cannot watch calls");
     session->on_call = callback;
     session->on_call_user = user;
-    session->collect |= COLLECT_CALL_TRACE;
+    session->settings.collect |= COLLECT_CALL_TRACE;
     return NULL;
 }
 

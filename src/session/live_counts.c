@@ -10,25 +10,25 @@ struct counted_edge {
 
 struct census {
     ARRAY(struct counted_edge) edges;
-    struct map places; // from an edge to 1 + its place
+    struct map indexes; // from an edge to 1 + its index
 };
 
 static void census_free(struct census *census) {
     array_free(&census->edges);
-    map_free(&census->places);
+    map_free(&census->indexes);
 }
 
 static llscope_error *add_count(llscope_session *session, struct census *census,
                                 struct traced_edge taken, int64_t count) {
     const llscope_edge *edge =
         places_edge(&session->reader->places, &session->reader->recording, taken);
-    uint64_t *place = edge ? map_slot(&census->places, KEY(edge)) : NULL;
-    if (!place)
+    uint64_t *number = edge ? map_slot(&census->indexes, KEY(edge)) : NULL;
+    if (!number)
         return error_no_memory();
-    if (!*place)
+    if (!*number)
         TRY(PUSH(census->edges, {edge}));
-    *place = *place ? *place : census->edges.count;
-    census->edges.items[*place - 1].count += count;
+    *number = *number ? *number : census->edges.count;
+    census->edges.items[*number - 1].count += count;
     return NULL;
 }
 
@@ -58,7 +58,7 @@ static llscope_error *take_census(llscope_session *session, struct census *censu
 
 llscope_error *llscope_session_counts(llscope_session *session, llscope_count_callback callback,
                                       void *user) {
-    REQUIRE(session && callback && (session->collect & LLSCOPE_COLLECT_CALLS));
+    REQUIRE(session && callback && (session->settings.collect & LLSCOPE_COLLECT_CALLS));
     SCOPED(census_free) struct census census = {0};
     TRY(session_enter(session));
     llscope_error *error = take_census(session, &census);

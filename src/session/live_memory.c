@@ -3,7 +3,7 @@
 
 llscope_error *llscope_session_on_memory(llscope_session *session, llscope_memory_callback callback,
                                          void *user) {
-    REQUIRE(session && callback && (session->collect & LLSCOPE_COLLECT_MEMORY));
+    REQUIRE(session && callback && (session->settings.collect & LLSCOPE_COLLECT_MEMORY));
     REQUIRE(!session->view.arena->units && !session->reader_running);
     REQUIRE(!numbering_reuses(&session->reader->numbering));
     struct reader *reader = session->reader;

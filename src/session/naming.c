@@ -1,5 +1,6 @@
 #include "session/naming.h"
 
+#include "runtime/hooks.h"
 #include "runtime/host/host_trace.h"
 #include "runtime/libraries.h"
 #include "runtime/recorder.h"
@@ -58,10 +59,10 @@ static const char *or_null(const struct names *names, name_id id) {
     return id ? names->text.bytes + id : NULL;
 }
 
-static void report(const struct namer *namer, struct named_step step,
+static void report(const struct namer *namer, struct named_call call,
                    llscope_trace_callback callback, void *user) {
     const struct names *names = &namer->trace.names;
-    for (uint32_t i = step.first; i < step.first + step.count; i++) {
+    for (uint32_t i = call.first; i < call.first + call.count; i++) {
         const struct source_frame *frame = &namer->trace.frames.items[i];
         llscope_trace_frame told = {sizeof told,
                                     frame->kind,
@@ -80,13 +81,13 @@ static void report(const struct namer *namer, struct named_step step,
     }
 }
 
-static llscope_error *name_step(struct recording *recording, uint64_t epoch, uint64_t inner,
-                                uint64_t address, struct named_step *step) {
+static llscope_error *name_call(struct recording *recording, uint64_t epoch, uint64_t inner,
+                                uint64_t address, struct named_call *call) {
     struct namer *namer = &recording->namer;
     TRY(add_all_libraries(&recording->images));
     TRY(add_library(&recording->images, inner));
     TRY(add_library(&recording->images, address));
-    TRY(namer_name(namer, &recording->images, epoch, inner, address, step));
+    TRY(namer_name(namer, &recording->images, epoch, inner, address, call));
     return NULL;
 }
 
@@ -105,26 +106,26 @@ static llscope_error *name_stack(struct recording *recording, struct stack_view 
     struct namer *namer = &recording->namer;
     if (namer->trace.frames.count > MOST_FRAMES || namer->trace.failed)
         namer_free(namer);
-    struct named_step step;
+    struct named_call call;
     for (size_t i = 0; i < stack.count; i++) {
         uint64_t inner = i ? stack.addresses[i - 1] : 0;
         if (stack.omitted && i == stack.count / 2) {
             char note[64];
             snprintf(note, sizeof note, "%lu frames are left out", stack.omitted);
-            TRY(namer_gap(namer, note, &step));
-            report(namer, step, callback, user);
+            TRY(namer_gap(namer, note, &call));
+            report(namer, call, callback, user);
             inner = 0;
         }
-        const struct named_step *known = namer_known(namer, stack.epoch, inner, stack.addresses[i]);
+        const struct named_call *known = namer_known(namer, stack.epoch, inner, stack.addresses[i]);
         if (!known)
-            TRY(name_step(recording, stack.epoch, inner, stack.addresses[i], &step));
+            TRY(name_call(recording, stack.epoch, inner, stack.addresses[i], &call));
         add_sizes(recording);
-        report(namer, known ? *known : step, callback, user);
+        report(namer, known ? *known : call, callback, user);
     }
     if (!stack.ending)
         return NULL;
-    TRY(namer_gap(namer, stack.ending, &step));
-    report(namer, step, callback, user);
+    TRY(namer_gap(namer, stack.ending, &call));
+    report(namer, call, callback, user);
     namer->sized = namer->facts.count = --namer->trace.frames.count;
     return NULL;
 }

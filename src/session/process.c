@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "compiler/driver/clang.h"
 #include "jit/expose.h"
-#include "runtime/hooks.h"
+#include "jit/hook_lists.h"
 #include "runtime/recorder.h"
 #include "runtime/sampler.h"
 #include "runtime/watch.h"
@@ -45,14 +45,14 @@ static llscope_error *name_runtime(const llscope_session *session, struct text *
 
 struct arena_locator session_locate_arena(const llscope_session *session) {
     struct arena_locator locator;
-    snprintf(locator.text, sizeof locator.text, "%lx/proc/%d/fd/%d", session->id,
+    snprintf(locator.text, sizeof locator.text, "%lx/proc/%d/fd/%d", session->settings.id,
              session->reader_pid, session->arena_file);
     return locator;
 }
 
 llscope_error *llscope_session_prepare_exec(llscope_session *session) {
     REQUIRE(session && session->view.arena->of_builds);
-    if (session->expose & LLSCOPE_EXPOSE_PERF)
+    if (session->settings.expose & LLSCOPE_EXPOSE_PERF)
         TRY(perf_start());
     const char *others = getenv("LD_PRELOAD");
     // A program that the session has linked loads the runtime by itself, though not before those.
@@ -70,7 +70,7 @@ llscope_error *llscope_session_prepare_exec(llscope_session *session) {
 }
 
 llscope_error *llscope_session_child_ended(llscope_session *session, int wait_status) {
-    REQUIRE(session && getpid() == session->reader_pid);
+    REQUIRE(session && session_has_reader(session));
     session_stop_reader(session);
     session_lock(session);
     reader_round(session->reader, true);
@@ -114,7 +114,7 @@ llscope_error *llscope_watch_process(llscope_session *session) {
     if (!watch_start(stack))
         return error_from_errno("cannot watch the process");
     const struct hook *lists[MOST_HOOK_LISTS];
-    for (size_t i = session_hooks(session, lists); i--;)
+    for (size_t i = hook_lists_for(session->settings.collect, lists); i--;)
         TRY(install(lists[i]));
     sampler_begin_thread();
     return NULL;

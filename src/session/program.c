@@ -2,7 +2,6 @@
 #include "session/session.h"
 
 #include "base/file.h"
-#include "binary/symbolize/sections.h"
 #include "compiler/driver/input.h"
 #include "compiler/driver/link.h"
 #include "compiler/driver/object.h"
@@ -20,9 +19,10 @@ llscope_error *llscope_compile_object(const llscope_session *session,
         text_printf(&allocators, "%s\n", *name);
     TRY(text_check(&allocators));
     return object_build(path, &options,
-                        &(struct object_request){session->collect, session->pass_details,
+                        &(struct object_request){session->settings.collect,
+                                                 session->settings.pass_details,
                                                  text_string(&allocators), object,
-                                                 session_keeps_text(session)});
+                                                 session->settings.collect & COLLECT_WITH_TEXT});
 }
 
 static llscope_error *point(const char *link, const char *target) {
@@ -56,29 +56,7 @@ llscope_error *llscope_link_program(const llscope_session *session,
     return point(link.bytes, session_locate_arena(session).text);
 }
 
-static llscope_error *adopt_units(struct reader *reader, bridge_object *object) {
-    SCOPED_ARRAY section_list sections = {0};
-    TRY(sections_read(object, &sections));
-    const struct bridge_section_header *section = sections_named(&sections, PARCEL_SECTION);
-    if (!section)
-        return error_new(LLSCOPE_ERROR_INPUT, "the linker left out the " PARCEL_SECTION " section");
-    struct parcel parcel;
-    for (struct slice rest = section->bytes; rest.length;) {
-        TRY(parcel_take(&rest, &parcel));
-        struct unit *unit = NULL;
-        if (!parcel.kept_function)
-            TRY(reader_adopt_unit(reader, parcel, &unit));
-    }
-    return NULL;
-}
-
 llscope_error *llscope_session_expect_program(llscope_session *session, const char *executable) {
     REQUIRE(session && executable && session->view.arena->of_builds && !session->reader_running);
-    bridge_object *object = object_open(executable);
-    if (!object)
-        return error_new(LLSCOPE_ERROR_INPUT, "%s: it is not a program", executable);
-    session->reader->recording.of_one_program = true;
-    llscope_error *error = adopt_units(session->reader, object);
-    bridge_object_destroy(object);
-    return error;
+    return reader_expect_program(session->reader, executable);
 }

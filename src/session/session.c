@@ -104,21 +104,20 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
     llscope_session *made = malloc(sizeof *made);
     if (!made)
         return error_no_memory();
-    *made = (llscope_session){.collect = options.collect,
+    *made = (llscope_session){.settings = {clock_ns(), options.collect, options.expose},
                               .reader_pid = getpid(),
-                              .reader_lock = PTHREAD_MUTEX_INITIALIZER,
-                              .expose = options.expose,
-                              .id = clock_ns(),
-                              .code_lock = PTHREAD_MUTEX_INITIALIZER};
-    (void)!getrandom(&made->id, sizeof made->id, GRND_NONBLOCK);
+                              .reader_lock = PTHREAD_MUTEX_INITIALIZER};
+    (void)!getrandom(&made->settings.id, sizeof made->settings.id, GRND_NONBLOCK);
+    jit_init(&made->jit, &made->settings, session_publisher, made);
     made->arena_file = made->runtime_file = -1;
     llscope_error *error = set_up(made, &options);
     if (error) {
         llscope_session_destroy(made);
         return error;
     }
-    made->view.arena->id = made->id |= 1;
-    made->view.arena->traces_calls = !!(made->collect & COLLECT_CALL_TRACE);
+    made->settings.allocators = &made->reader->recording.allocators;
+    made->view.arena->id = made->settings.id |= 1;
+    made->view.arena->traces_calls = !!(options.collect & COLLECT_CALL_TRACE);
     made->view.arena->sample_rate = options.sample_rate;
     *session = made;
     return NULL;
@@ -128,10 +127,9 @@ void llscope_session_destroy(llscope_session *session) {
     if (!session)
         return;
     session_remove_crash_handler(session);
-    session_detach_all(session);
+    jit_finish(&session->jit);
     recorder_stop(session->view.arena);
-    // In a forked child the reader's state is a copy, perhaps from the middle of a change.
-    if (getpid() == session->reader_pid) {
+    if (session_has_reader(session)) {
         session_stop_reader(session);
         session_stop_watching(session);
         draft_destroy(session_take_draft(session));
@@ -140,9 +138,6 @@ void llscope_session_destroy(llscope_session *session) {
     arena_destroy(session->view.arena, session->view.size);
     close_descriptor(&session->arena_file);
     close_descriptor(&session->runtime_file);
-    map_free(&session->expected);
-    map_free(&session->codes);
-    llscope_error_destroy(session->error);
     free(session);
 }
 
@@ -160,12 +155,12 @@ static void *read_until_stopped(void *user) {
     llscope_session *session = user;
     struct arena *arena = session->view.arena;
     this_thread.muted = true;
-    struct placement placement = {0};
+    struct affinity affinity = {0};
     bool has_spare = processor_count() > 2 || session->reader->decoder.sample_below;
     bool keeps_apart = true;
     while (!session->stopping) {
         if (keeps_apart)
-            thread_avoid(&placement, (int)(arena->writer_processor % CPU_SETSIZE) - 1);
+            thread_avoid(&affinity, (int)(arena->writer_processor % CPU_SETSIZE) - 1);
         uint32_t rung = arena->doorbell;
         arena->rounds++;
         pthread_mutex_lock(&session->reader_lock);
@@ -186,7 +181,7 @@ static void *read_until_stopped(void *user) {
 }
 
 llscope_error *session_start_reader(llscope_session *session) {
-    if (getpid() != session->reader_pid)
+    if (!session_has_reader(session))
         return NULL;
     session_lock(session);
     int failure = 0;
@@ -210,7 +205,7 @@ void session_stop_reader(llscope_session *session) {
 }
 
 llscope_error *session_enter(llscope_session *session) {
-    if (getpid() != session->reader_pid)
+    if (!session_has_reader(session))
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "only the process that made a session has its results");
     session_lock(session);
@@ -228,8 +223,9 @@ llscope_error *llscope_session_profile(llscope_session *session, llscope_profile
     REQUIRE(session && profile);
     TRY(session_enter(session));
     struct recording *recording = NULL;
-    llscope_error *error =
-        session->error ? error_copy(session->error) : reader_snapshot(session->reader, &recording);
+    llscope_error *error = jit_copy_error(&session->jit);
+    if (!error)
+        error = reader_snapshot(session->reader, &recording);
     if (!error)
         error = profile_from_recording(recording, session_take_draft(session), profile);
     session_leave(session);
@@ -267,33 +263,8 @@ llscope_error *session_start_recording(llscope_session *session) {
     if (errno)
         return error_from_errno("cannot record in this process");
     recorder_has_code = true;
-    recorder_has_memory = session->collect & LLSCOPE_COLLECT_MEMORY;
-    if (getpid() == session->reader_pid)
+    recorder_has_memory = session->settings.collect & LLSCOPE_COLLECT_MEMORY;
+    if (session_has_reader(session))
         session_start_watching(session);
-    return session->collect & COLLECT_COUNTED ? session_start_reader(session) : NULL;
-}
-
-void session_keep_error(llscope_session *session, llscope_error *error) {
-    if (!error)
-        return;
-    session_lock(session);
-    error_keep_first(&session->error, error);
-    session_unlock(session);
-}
-
-size_t session_hooks(const llscope_session *session, const struct hook *lists[MOST_HOOK_LISTS]) {
-    size_t count = 0;
-    lists[count++] = process_hooks;
-    lists[count++] = signal_hooks;
-    lists[count++] = panic_hooks;
-    lists[count++] = fork_hooks;
-    lists[count++] = program_hooks;
-    lists[count++] = library_thread_hooks;
-    if (session->collect & LLSCOPE_COLLECT_MEMORY)
-        lists[count++] = heap_hooks;
-    if (session->collect & LLSCOPE_COLLECT_SAMPLES)
-        lists[count++] = sampler_hooks;
-    if (throws_are_watched)
-        lists[count++] = throw_hooks;
-    return count;
+    return session->settings.collect & COLLECT_COUNTED ? session_start_reader(session) : NULL;
 }

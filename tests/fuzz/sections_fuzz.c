@@ -5,8 +5,8 @@
 #include "bridge/ir.h"
 #include "compiler/driver/ir_file.h"
 #include "format/parcel.h"
+#include "jit/tag.h"
 #include "session/session.h"
-#include "session/tag.h"
 
 #include <llvm-c/Core.h>
 
@@ -34,8 +34,7 @@ static void use(struct unit **unit) {
     llscope_session *session = new_session();
     llscope_profile *profile = NULL;
     llscope_error *error = NULL;
-    if (!refused(session_number_unit(session, *unit)) &&
-        !refused(reader_add_unit(session->reader, unit)))
+    if (!refused(jit_add_plain_unit(&session->jit, unit)))
         error = llscope_session_profile(session, &profile);
     // An input this small is no reason to run out.
     MUST(llscope_error_get_code(error) != LLSCOPE_ERROR_MEMORY);
@@ -110,7 +109,7 @@ static struct unit *make_unit(void) {
     struct unit *unit = NULL;
     MUST(module && !unit_create(&unit));
     LLVMSetTarget(module, "x86_64-pc-linux-gnu");
-    MUST(!session_prepare_module(session, module, unit, true));
+    MUST(!jit_prepare_module(&session->jit, module, unit, true));
     LLVMContextDispose(context);
     llscope_session_destroy(session);
     name_id name = names_intern(&unit->names, "x");

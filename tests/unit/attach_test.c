@@ -381,8 +381,11 @@ TEST(a_custom_stack_takes_the_steps_itself) {
     NO_ERROR(LLVMOrcLLJITAddObjectFile(jit.orc, LLVMOrcLLJITGetMainJITDylib(jit.orc), object));
     jit_function *dispatch = jit_find(jit, "dispatch");
     fails_with(llscope_object_loaded(session, "text", 4, address_of, NULL, 1), LLSCOPE_ERROR_INPUT);
-    OK(llscope_object_loaded(session, LLVMGetBufferStart(tagged), LLVMGetBufferSize(tagged),
-                             address_of, NULL, 1));
+    // A host's cache may keep an object at any address.
+    char *odd = malloc(LLVMGetBufferSize(tagged) + 1);
+    memcpy(odd + 1, LLVMGetBufferStart(tagged), LLVMGetBufferSize(tagged));
+    OK(llscope_object_loaded(session, odd + 1, LLVMGetBufferSize(tagged), address_of, NULL, 1));
+    free(odd);
     dispatch((void *)capture);
     CHECK(latest.count > 4);
     OK(llscope_object_removed(session, 1));

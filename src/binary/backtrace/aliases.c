@@ -1,13 +1,14 @@
 #include "binary/backtrace/aliases.h"
 
+#include "arch/arch.h"
 #include "bridge/demangle.h"
 
 enum { MOST_LISTED = 3, MOST_COMPARED = 64 };
 
 // Nearly every function of these has aliases, and they are not linked with folding.
 static bool is_of_the_system(const struct image *image) {
-    return image->path && is_one_of(basename(image->path),
-                                    "libc.so.6 libm.so.6 ld-linux-x86-64.so.2 linux-vdso.so.1");
+    return image->path &&
+           is_one_of(basename(image->path), "libc.so.6 libm.so.6 " LOADER_NAME " linux-vdso.so.1");
 }
 
 // The same for a constructor's variants, and for the local aliases and clones of one function.
@@ -21,21 +22,22 @@ static name_id intern_function(struct names *names, const char *symbol) {
     return names_intern(names, name);
 }
 
-void aliases_describe(struct text *note, struct located place, const char *shown) {
-    const struct image_symbol *symbol = place.symbol;
-    if (!symbol || symbol == place.image->symbols.items || symbol[-1].address != symbol->address ||
-        is_of_the_system(place.image))
+void aliases_describe(struct text *note, struct located located, const char *shown) {
+    const struct image_symbol *symbol = located.symbol;
+    if (!symbol || symbol == located.image->symbols.items ||
+        symbol[-1].address != symbol->address || is_of_the_system(located.image))
         return;
     struct names seen = {0};
     name_id newest = intern_function(&seen, shown);
     int others = 0;
     // The symbol that names an address is the last one there.
-    for (ptrdiff_t i = 0; i < MOST_COMPARED && i <= symbol - place.image->symbols.items &&
+    for (ptrdiff_t i = 0; i < MOST_COMPARED && i <= symbol - located.image->symbols.items &&
                           symbol[-i].address == symbol->address && others <= MOST_LISTED;
          i++) {
-        name_id name = symbol[-i].code && symbol[-i].size == symbol->size
-                           ? intern_function(&seen, names_get(&place.image->names, symbol[-i].name))
-                           : 0;
+        name_id name =
+            symbol[-i].code && symbol[-i].size == symbol->size
+                ? intern_function(&seen, names_get(&located.image->names, symbol[-i].name))
+                : 0;
         if (name <= newest)
             continue;
         newest = name;

@@ -3,5 +3,5 @@
 
 #include "binary/backtrace/image.h"
 
-// Appends a note if the code at the place also belongs to other functions than the one shown.
-void aliases_describe(struct text *note, struct located place, const char *shown);
+// Appends a note if the code at the address also belongs to other functions than the one shown.
+void aliases_describe(struct text *note, struct located located, const char *shown);

@@ -56,7 +56,7 @@ static struct binding find_from_jit(struct images *images, struct image *from, c
 struct binding binding_of(struct images *images, struct image *from, struct link link,
                           struct located reached) {
     uint64_t address = 0;
-    if (link.kind == LINK_PLACE && image_address_of(from, link.place, &address))
+    if (link.kind == LINK_ADDRESS && image_address_of(from, link.address, &address))
         return at_address(images, address);
     if (link.kind == LINK_NAME)
         return from->path ? find_exported(images, link.name, reached)

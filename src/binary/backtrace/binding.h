@@ -5,8 +5,8 @@
 #include "binary/backtrace/links.h"
 
 struct binding {
-    struct located place; // without an image where that cannot be told
-    struct image *ifunc;  // or: the library in which it is one of several variants
+    struct located located; // without an image where that cannot be told
+    struct image *ifunc;    // or: the library in which it is one of several variants
 };
 
 // `reached` is a function that is known to have run. It settles between versions of one symbol.

@@ -161,10 +161,10 @@ struct located image_locate(struct image *image, uint64_t address) {
     return (struct located){image, symbol, {symbol->in_file.section, offset}};
 }
 
-struct slice located_bytes(struct located place) {
+struct slice located_bytes(struct located located) {
     const struct bridge_section_header *section =
-        place.image ? sections_at(&place.image->sections, place.in_file.value, 0) : NULL;
-    uint64_t offset = section ? place.in_file.value - section->address : 0;
+        located.image ? sections_at(&located.image->sections, located.in_file.value, 0) : NULL;
+    uint64_t offset = section ? located.in_file.value - section->address : 0;
     return section && offset < section->bytes.length
                ? (struct slice){section->bytes.bytes + offset, section->bytes.length - offset}
                : (struct slice){0};

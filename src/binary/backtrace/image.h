@@ -57,24 +57,25 @@ const struct image_symbol *image_symbol_at(const struct image *image, uint64_t a
 // In a JIT object, a symbol must cover the address.
 struct located image_locate(struct image *image, uint64_t address);
 // The bytes of a library from there to the end of their section, or none.
-struct slice located_bytes(struct located place);
+struct slice located_bytes(struct located located);
 // In a JIT object alone.
 struct located image_find_function(struct image *image, const char *symbol);
 // Reads the file into `bytes` if it has the section, since a build may soon replace it.
 llscope_error *image_keep_if(struct image *image, const char *section);
 // Reads the symbols, once.
 void image_open(struct image *image);
-// Where a place in the file was loaded. False when no symbol of a JIT object covers it.
+// Where an address in the file was loaded. False when no symbol of a JIT object covers it.
 bool image_address_of(const struct image *image, struct bridge_address in_file, uint64_t *address);
 // It is read at the first call. NULL when the file cannot be read, or memory ran out.
 struct debug_info *image_debug_info(struct image *image);
 
-static inline uint32_t located_unit(struct located place) {
-    return !place.image                        ? 0
-           : place.symbol && place.image->path ? place.symbol->unit
-                                               : place.image->unit;
+static inline uint32_t located_unit(struct located located) {
+    return !located.image                          ? 0
+           : located.symbol && located.image->path ? located.symbol->unit
+                                                   : located.image->unit;
 }
 
-static inline const char *located_name(struct located place) {
-    return place.image && place.symbol ? names_get(&place.image->names, place.symbol->name) : NULL;
+static inline const char *located_name(struct located located) {
+    return located.image && located.symbol ? names_get(&located.image->names, located.symbol->name)
+                                           : NULL;
 }

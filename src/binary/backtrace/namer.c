@@ -6,7 +6,7 @@
 void namer_free(struct namer *namer) {
     trace_free(&namer->trace);
     array_free(&namer->facts);
-    array_free(&namer->steps);
+    array_free(&namer->calls);
     map_free(&namer->by_addresses);
     *namer = (struct namer){0};
 }
@@ -34,16 +34,16 @@ static uint64_t known_since(const struct images *images, uint64_t captured) {
 }
 
 llscope_error *namer_name(struct namer *namer, struct images *images, uint64_t epoch,
-                          uint64_t inner, uint64_t address, struct named_step *step) {
-    const struct named_step *known = namer_known(namer, epoch, inner, address);
+                          uint64_t inner, uint64_t address, struct named_call *call) {
+    const struct named_call *known = namer_known(namer, epoch, inner, address);
     if (known) {
-        *step = *known;
+        *call = *known;
         return NULL;
     }
     struct trace *trace = &namer->trace;
     uint32_t first = trace->frames.count;
     images->as_of = epoch + 1;
-    // A step's frames are what a stack of the two has beyond a stack of the inner one.
+    // A call's frames are what a stack of the two has beyond a stack of the inner one.
     if (inner)
         trace_add_stack(trace, images, &inner, 1);
     uint32_t skipped = trace->frames.count - first;
@@ -57,16 +57,16 @@ llscope_error *namer_name(struct namer *namer, struct images *images, uint64_t e
         memmove(&trace->frames.items[first], &trace->frames.items[first + skipped],
                 (trace->frames.count - first) * sizeof *trace->frames.items);
     TRY(demangle_new_frames(namer));
-    *step = (struct named_step){inner, address, since, first, trace->frames.count - first};
+    *call = (struct named_call){inner, address, since, first, trace->frames.count - first};
     if (since == UINT64_MAX)
         return NULL;
-    TRY(PUSH(namer->steps, *step));
+    TRY(PUSH(namer->calls, *call));
     return map_put(&namer->by_addresses, (inner * 0x9e3779b97f4a7c15 ^ address) | 1ULL << 62,
-                   namer->steps.count);
+                   namer->calls.count);
 }
 
-llscope_error *namer_gap(struct namer *namer, const char *note, struct named_step *step) {
-    *step = (struct named_step){.first = namer->trace.frames.count, .count = 1};
+llscope_error *namer_gap(struct namer *namer, const char *note, struct named_call *call) {
+    *call = (struct named_call){.first = namer->trace.frames.count, .count = 1};
     trace_add_gap(&namer->trace, note);
     return demangle_new_frames(namer);
 }

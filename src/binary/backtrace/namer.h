@@ -1,10 +1,10 @@
-// Names captured stacks, and remembers each step, since the same ones come again and again.
+// Names captured stacks, and remembers each call, since the same ones come again and again.
 #pragma once
 
 #include "binary/backtrace/trace.h"
 
 // The frames that one captured address stands for.
-struct named_step {
+struct named_call {
     uint64_t inner, address; // `inner` is the address before it, or 0
     uint64_t valid_from;     // an epoch
     uint32_t first, count;   // in the namer's frames
@@ -20,7 +20,7 @@ struct namer {
     struct trace trace;
     ARRAY(struct frame_facts) facts; // for each frame
     uint32_t sized;                  // how many of them the caller has given their bytes
-    ARRAY(struct named_step) steps;
+    ARRAY(struct named_call) calls;
     struct map by_addresses;
 };
 
@@ -28,18 +28,18 @@ struct namer {
 void namer_free(struct namer *namer);
 
 // NULL when it has to be named first.
-static inline const struct named_step *namer_known(const struct namer *namer, uint64_t epoch,
+static inline const struct named_call *namer_known(const struct namer *namer, uint64_t epoch,
                                                    uint64_t inner, uint64_t address) {
-    uint64_t place =
+    uint64_t number =
         map_get(&namer->by_addresses, (inner * 0x9e3779b97f4a7c15 ^ address) | 1ULL << 62);
-    const struct named_step *step = place ? &namer->steps.items[place - 1] : NULL;
-    return step && step->inner == inner && step->address == address && epoch >= step->valid_from
-               ? step
+    const struct named_call *call = number ? &namer->calls.items[number - 1] : NULL;
+    return call && call->inner == inner && call->address == address && epoch >= call->valid_from
+               ? call
                : NULL;
 }
 
 llscope_error *namer_name(struct namer *namer, struct images *images, uint64_t epoch,
-                          uint64_t inner, uint64_t address, struct named_step *step);
-llscope_error *namer_gap(struct namer *namer, const char *note, struct named_step *step);
+                          uint64_t inner, uint64_t address, struct named_call *call);
+llscope_error *namer_gap(struct namer *namer, const char *note, struct named_call *call);
 
 #define NOTE_INCOMPLETE "the stack is damaged or has no unwind table from here on"

@@ -28,10 +28,10 @@ static void take_part(void *user, struct bridge_address start, uint64_t end) {
 
 static void note_tail_calls(struct reading *reading, struct bridge_die scope, int depth) {
     FOR_CHILDREN (child, scope) {
-        unsigned tag = bridge_die_tag(child);
+        unsigned dw_tag = bridge_die_tag(child);
         uint64_t address = 0;
-        if (tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site) {
-            if (tag != DW_TAG_subprogram && depth < ENTRY_MAX_DEPTH)
+        if (dw_tag != DW_TAG_call_site && dw_tag != DW_TAG_GNU_call_site) {
+            if (dw_tag != DW_TAG_subprogram && depth < ENTRY_MAX_DEPTH)
                 note_tail_calls(reading, child, depth + 1);
         } else if (entry_number(child, DW_AT_call_tail_call) ||
                    entry_number(child, DW_AT_GNU_tail_call)) {
@@ -51,10 +51,10 @@ static bool lists_tail_calls(struct bridge_die function) {
            entry_number(function, DW_AT_GNU_all_tail_call_sites);
 }
 
-static bool is_inside(const struct reading *reading, struct bridge_address place) {
+static bool is_inside(const struct reading *reading, struct bridge_address address) {
     FOR_EACH (part, reading->parts)
-        if (place.section == part->start.section && place.value >= part->start.value &&
-            place.value < part->end)
+        if (address.section == part->start.section && address.value >= part->start.value &&
+            address.value < part->end)
             return true;
     return false;
 }
@@ -84,9 +84,9 @@ static bool may_leave(const struct reading *reading, struct branch branch,
     if (map_get(&reading->tail_starts, jump->start.value + 1) ||
         map_get(&reading->tail_ends, jump->end + 1))
         return true;
-    if (jump->link.kind == LINK_PLACE)
-        return !is_inside(reading, jump->link.place) &&
-               !is_probe(image, jump->start, jump->link.place);
+    if (jump->link.kind == LINK_ADDRESS)
+        return !is_inside(reading, jump->link.address) &&
+               !is_probe(image, jump->start, jump->link.address);
     if (jump->link.kind != LINK_POINTER)
         return true;
     if (image->exact_frames)
@@ -157,17 +157,17 @@ static llscope_error *prepare(struct image *image) {
     return error;
 }
 
-llscope_error *routine_at(struct located place, const struct routine **routine) {
+llscope_error *routine_at(struct located located, const struct routine **routine) {
     *routine = NULL;
-    struct debug_info *info = place.image ? image_debug_info(place.image) : NULL;
+    struct debug_info *info = located.image ? image_debug_info(located.image) : NULL;
     if (!info)
         return NULL;
-    struct bridge_die die = debug_info_function(info, place.in_file);
-    uint64_t key = die.entry ? KEY(die.entry) : KEY(place.symbol);
+    struct bridge_die die = debug_info_function(info, located.in_file);
+    uint64_t key = die.entry ? KEY(die.entry) : KEY(located.symbol);
     if (!key)
         return NULL;
-    TRY(prepare(place.image));
-    struct map *known = &place.image->routines->known;
+    TRY(prepare(located.image));
+    struct map *known = &located.image->routines->known;
     if ((*routine = map_get_pointer(known, key)))
         return NULL;
     struct routine *made = malloc(sizeof *made);
@@ -175,10 +175,10 @@ llscope_error *routine_at(struct located place, const struct routine **routine) 
         free(made);
         return error_no_memory();
     }
-    *made = (struct routine){place.image, die, place.symbol ? place.symbol->name : 0,
-                             located_unit(place)};
+    *made = (struct routine){located.image, die, located.symbol ? located.symbol->name : 0,
+                             located_unit(located)};
     *routine = made;
-    return read_routine(made, place.symbol);
+    return read_routine(made, located.symbol);
 }
 
 const struct transfer *routine_call_ending(const struct routine *routine,

@@ -22,10 +22,10 @@ struct routine {
     ARRAY(struct transfer) calls, jumps;
 };
 
-// Sets `*routine` to the function around the place, which belongs to the image, or to NULL when
+// Sets `*routine` to the function around the address, which belongs to the image, or to NULL when
 // its extent is not known.
-llscope_error *routine_at(struct located place, const struct routine **routine);
-// The call whose last byte is at the place, or NULL.
+llscope_error *routine_at(struct located located, const struct routine **routine);
+// The call whose last byte is at the address, or NULL.
 const struct transfer *routine_call_ending(const struct routine *routine,
                                            struct bridge_address last);
 // Accepts NULL.

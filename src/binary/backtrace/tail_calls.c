@@ -28,9 +28,9 @@ struct search {
     ARRAY(struct jump) jumps;
 };
 
-static const struct routine *routine_of(struct trace *trace, struct located place) {
+static const struct routine *routine_of(struct trace *trace, struct located located) {
     const struct routine *routine = NULL;
-    llscope_error *error = routine_at(place, &routine);
+    llscope_error *error = routine_at(located, &routine);
     trace->failed |= error != NULL;
     llscope_error_destroy(error);
     return routine;
@@ -45,17 +45,12 @@ static bool is_glibc(const struct image *image) {
     return image->path && is_one_of(basename(image->path), "libc.so.6 libm.so.6");
 }
 
-// These jump through a register by changing their return address.
-static bool is_retpoline(const char *symbol) {
-    return starts_with(symbol, "__x86_indirect_thunk") || starts_with(symbol, "__llvm_retpoline");
-}
-
 static uint32_t destination(struct search *search, const struct routine *from, struct link link) {
     struct binding bound = binding_of(search->images, from->image, link, search->goal);
     if (bound.ifunc)
         return bound.ifunc != search->goal.image && is_glibc(bound.ifunc) ? NOWHERE : ANYWHERE;
-    const struct routine *routine = routine_of(search->trace, bound.place);
-    if (!routine || is_retpoline(symbol_of(routine)))
+    const struct routine *routine = routine_of(search->trace, bound.located);
+    if (!routine || is_jump_thunk(symbol_of(routine)))
         return ANYWHERE;
     for (uint32_t i = 0; i < search->function_count; i++)
         if (search->functions[i] == routine)
@@ -180,18 +175,18 @@ static bool may_belong_to(const struct routine *goal, const struct routine *call
 
 const char *tail_calls_recover(struct trace *trace, struct images *images, uint64_t inner,
                                uint64_t return_address) {
-    struct located place = images_locate(images, return_address - 1);
-    if (!place.image || place.image->own)
+    struct located located = images_locate(images, return_address - 1);
+    if (!located.image || located.image->own)
         return NULL;
     struct search search = {trace, images, images_locate(images, inner), .function_count = 1};
-    const struct routine *caller = routine_of(trace, place);
+    const struct routine *caller = routine_of(trace, located);
     const struct routine *goal = search.functions[GOAL] = routine_of(trace, search.goal);
-    const struct transfer *call = caller ? routine_call_ending(caller, place.in_file) : NULL;
+    const struct transfer *call = caller ? routine_call_ending(caller, located.in_file) : NULL;
     // Code outside every function may be a stub that has yet to reach the callee.
     bool known = call && (goal || inner < NULL_PAGE);
     uint32_t callee = known ? destination(&search, caller, call->link) : ANYWHERE;
     if (callee >= ANYWHERE) {
-        if (goal ? goal->image->exact_frames : place.image->exact_frames)
+        if (goal ? goal->image->exact_frames : located.image->exact_frames)
             return NULL;
         return known || (caller && !call) ? NOT_BOUND : NOT_DESCRIBED;
     }

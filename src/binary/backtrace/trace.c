@@ -11,7 +11,7 @@
 
 struct naming {
     struct trace *trace;
-    struct located place;
+    struct located located;
     uint64_t address;
     enum frame_kind kind;
 };
@@ -34,9 +34,9 @@ static void note_last_frame(struct trace *trace, const char *note) {
 static bool take_frame(void *user, const struct debug_frame *frame) {
     const struct naming *naming = user;
     struct trace *trace = naming->trace;
-    struct located place = naming->place;
-    const char *name = entry_best_name(frame->names, frame->inlined ? NULL : located_name(place));
-    bool in_library = place.image && place.image->path && !located_unit(place);
+    struct located located = naming->located;
+    const char *name = entry_best_name(frame->names, frame->inlined ? NULL : located_name(located));
+    bool in_library = located.image && located.image->path && !located_unit(located);
     // A distribution's libraries record no absolute folder.
     const char *path = frame->file.absolute;
     name_id file =
@@ -46,22 +46,22 @@ static bool take_frame(void *user, const struct debug_frame *frame) {
         .symbol = names_intern(&trace->names, name),
         .file = file,
         .spelling = in_library ? file : intern_path(trace, frame->file.relative),
-        .library = in_library ? names_intern(&trace->names, place.image->path) : 0,
+        .library = in_library ? names_intern(&trace->names, located.image->path) : 0,
         .note = frame->merged ? names_intern(&trace->names, NOTE_MERGED) : 0,
         .line = frame->line,
         .column = frame->column,
-        .unit = located_unit(place),
+        .unit = located_unit(located),
         .address = naming->address,
-        .offset = in_library ? place.in_file.value : 0,
-        .symbol_offset = place.symbol ? naming->address - place.symbol->address : 0,
+        .offset = in_library ? located.in_file.value : 0,
+        .symbol_offset = located.symbol ? naming->address - located.symbol->address : 0,
     };
     trace->failed |= !!PUSH(trace->frames, named);
     return true;
 }
 
-static void note_aliases(struct trace *trace, struct located place) {
+static void note_aliases(struct trace *trace, struct located located) {
     SCOPED_TEXT struct text note = {0};
-    aliases_describe(&note, place, names_get(&trace->names, LAST(trace->frames).symbol));
+    aliases_describe(&note, located, names_get(&trace->names, LAST(trace->frames).symbol));
     trace->failed |= note.failed;
     if (note.length)
         note_last_frame(trace, note.bytes);
@@ -70,18 +70,18 @@ static void note_aliases(struct trace *trace, struct located place) {
 void trace_add_address(struct trace *trace, struct images *images, uint64_t address,
                        enum frame_kind kind) {
     struct naming naming = {trace, images_locate(images, address), address, kind};
-    struct image *image = naming.place.image;
+    struct image *image = naming.located.image;
     if (image && image->own)
         return;
     uint32_t first = trace->frames.count;
     struct debug_info *info = image ? image_debug_info(image) : NULL;
     if (info)
-        debug_info_frames(info, naming.place.in_file, take_frame, &naming);
+        debug_info_frames(info, naming.located.in_file, take_frame, &naming);
     trace->failed |= info && info->failed;
     if (trace->frames.count == first)
         take_frame(&naming, &(struct debug_frame){0});
     if (trace->frames.count > first)
-        note_aliases(trace, naming.place);
+        note_aliases(trace, naming.located);
 }
 
 void trace_add_gap(struct trace *trace, const char *note) {
@@ -97,7 +97,7 @@ static uint64_t instruction_of(uint64_t captured) {
 static bool add_stub(struct trace *trace, struct images *images, uint64_t captured) {
     uint64_t address = captured & ~ADDRESS_INTERRUPTED;
     struct naming naming = {trace, images_locate(images, address), address, FRAME_PHYSICAL};
-    struct slice code = located_bytes(naming.place);
+    struct slice code = located_bytes(naming.located);
     enum stub stub = code.length ? stub_of((const uint8_t *)code.bytes, code.length) : STUB_NONE;
     if (stub != STUB_SIGNAL_RETURN && stub != STUB_FIBER_RETURN)
         return false;

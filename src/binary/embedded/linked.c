@@ -13,7 +13,7 @@
 struct reading {
     struct image *image;
     ARRAY(struct unit *) units;
-    struct map by_identity; // to 1 + a place in `units`
+    struct map by_identity; // to 1 + an index in `units`
     struct map kept_groups; // by that and a function's row
     struct map by_source;   // from 1 + a number of the symbol table's sources, to the same
     struct map marked;      // the units that are there
@@ -56,9 +56,9 @@ static llscope_error *read_parcels(struct reading *reading, struct slice all, un
     }
     for (struct slice rest = all; rest.length;) {
         TRY(parcel_take(&rest, &parcel));
-        uint64_t place = map_get(&reading->by_identity, parcel.identity);
-        if (place && parcel.kept_function)
-            TRY(map_put(&reading->kept_groups, PAIR_KEY(place, parcel.kept_function), true));
+        uint64_t ordinal = map_get(&reading->by_identity, parcel.identity);
+        if (ordinal && parcel.kept_function)
+            TRY(map_put(&reading->kept_groups, PAIR_KEY(ordinal, parcel.kept_function), true));
     }
     return NULL;
 }
@@ -68,11 +68,11 @@ static void take_mark(void *user, const struct bridge_symbol *symbol) {
     if (!starts_with(symbol->name.bytes, UNIT_SYMBOL_PREFIX))
         return;
     uint64_t identity = strtoull(symbol->name.bytes + strlen(UNIT_SYMBOL_PREFIX), NULL, 16);
-    uint64_t place = map_get(&reading->by_identity, identity | 1);
-    if (place) {
+    uint64_t ordinal = map_get(&reading->by_identity, identity | 1);
+    if (ordinal) {
         error_keep_first(&reading->error,
-                         map_put(&reading->by_source, symbol->source_number + 1UL, place));
-        error_keep_first(&reading->error, map_put(&reading->marked, place, true));
+                         map_put(&reading->by_source, symbol->source_number + 1UL, ordinal));
+        error_keep_first(&reading->error, map_put(&reading->marked, ordinal, true));
     }
 }
 
@@ -83,25 +83,25 @@ static llscope_error *index_symbols(struct reading *reading) {
     bridge_object_absolute_symbols(image->object, take_mark, reading);
     TRY(reading->error);
     FOR_EACH (symbol, image->symbols) {
-        uint64_t place = symbol->source ? map_get(&reading->by_source, symbol->source + 1UL) : 0;
-        uint64_t key = PAIR_KEY(place, symbol->name);
+        uint64_t ordinal = symbol->source ? map_get(&reading->by_source, symbol->source + 1UL) : 0;
+        uint64_t key = PAIR_KEY(ordinal, symbol->name);
         image->has_symbol_table |= !symbol->exported;
-        symbol->unit = place ? reading->units.items[place - 1]->header.number : 0;
-        if ((place || !symbol->source) && symbol->name && !map_get(&reading->symbols, key))
+        symbol->unit = ordinal ? reading->units.items[ordinal - 1]->header.number : 0;
+        if ((ordinal || !symbol->source) && symbol->name && !map_get(&reading->symbols, key))
             TRY(map_put(&reading->symbols, key, (uint64_t)(symbol - image->symbols.items) + 1));
     }
     return NULL;
 }
 
-static const struct image_symbol *find_symbol(const struct reading *reading, uint32_t place,
+static const struct image_symbol *find_symbol(const struct reading *reading, uint32_t ordinal,
                                               const char *name) {
     name_id id = names_find(&reading->image->names, name);
-    uint64_t index = id ? map_get(&reading->symbols, PAIR_KEY(place, id)) : 0;
+    uint64_t index = id ? map_get(&reading->symbols, PAIR_KEY(ordinal, id)) : 0;
     return index ? &reading->image->symbols.items[index - 1] : NULL;
 }
 
-static bool was_kept(const struct reading *reading, uint32_t place, uint32_t row) {
-    const struct unit *unit = reading->units.items[place - 1];
+static bool was_kept(const struct reading *reading, uint32_t ordinal, uint32_t row) {
+    const struct unit *unit = reading->units.items[ordinal - 1];
     const struct unit_function *function = &unit->functions.items[row];
     const char *name = unit_name(unit, function->symbol);
     if (!(function->flags & (FUNCTION_DEFINED | FUNCTION_DISCARDED)))
@@ -109,9 +109,9 @@ static bool was_kept(const struct reading *reading, uint32_t place, uint32_t row
     const struct unit_function *body = &unit->functions.items[function->alias_of];
     if ((function->flags | body->flags) & FUNCTION_IN_GROUP &&
         !map_get(&reading->kept_groups,
-                 PAIR_KEY(place, function->alias_of ? function->alias_of : row)))
+                 PAIR_KEY(ordinal, function->alias_of ? function->alias_of : row)))
         return false;
-    if (!map_get(&reading->marked, place) || find_symbol(reading, place, name))
+    if (!map_get(&reading->marked, ordinal) || find_symbol(reading, ordinal, name))
         return true;
     const struct image_symbol *symbol = find_symbol(reading, 0, name);
     // The linker takes what follows an '@' for a version, and lists the symbol without it.
@@ -132,11 +132,11 @@ static llscope_error *define(struct image *image, const struct unit *unit, name_
     return map_put(&image->definitions, name + 1UL, PAIR_KEY(unit->header.number, row));
 }
 
-static llscope_error *keep_definitions(struct reading *reading, uint32_t place) {
-    struct unit *unit = reading->units.items[place - 1];
+static llscope_error *keep_definitions(struct reading *reading, uint32_t ordinal) {
+    struct unit *unit = reading->units.items[ordinal - 1];
     FOR_ROWS (function, unit->functions) {
         uint32_t row = ROW_OF(function, unit->functions);
-        if (!was_kept(reading, place, row))
+        if (!was_kept(reading, ordinal, row))
             continue;
         function->flags = (function->flags & ~(uint32_t)FUNCTION_DISCARDED) | FUNCTION_DEFINED;
         if (!(function->flags & FUNCTION_LOCAL))
@@ -212,8 +212,8 @@ llscope_error *linked_read(struct image *image, unit_source *source, void *user)
     if (section)
         TRY(read_parcels(&reading, section->bytes, source, user));
     TRY(index_symbols(&reading));
-    for (uint32_t place = 1; place <= reading.units.count; place++)
-        TRY(keep_definitions(&reading, place));
+    for (uint32_t ordinal = 1; ordinal <= reading.units.count; ordinal++)
+        TRY(keep_definitions(&reading, ordinal));
     TRY(claim_symbols(&reading));
     return error_copy(reading.refusal);
 }

@@ -87,20 +87,20 @@ static llscope_error *check(const llscope_binary *binary) {
 }
 
 // In a relocatable object, an address is in the first section of code that is long enough.
-static struct bridge_address place_of(const llscope_binary *binary, uint64_t address) {
+static struct bridge_address in_file_of(const llscope_binary *binary, uint64_t address) {
     const struct bridge_section_header *section =
         binary->facts.relocatable ? sections_at(&binary->sections, address, SHF_EXECINSTR) : NULL;
     return (struct bridge_address){section ? section->index : BRIDGE_ANY_SECTION, address};
 }
 
-static const struct file_symbol *symbol_at(llscope_binary *binary, struct bridge_address place) {
+static const struct file_symbol *symbol_at(llscope_binary *binary, struct bridge_address in_file) {
     bool linked = !binary->facts.relocatable;
-    if (!linked && place.section >= binary->symbols.count)
+    if (!linked && in_file.section >= binary->symbols.count)
         return NULL;
-    struct file_symbols *symbols = &binary->symbols.items[linked ? 0 : place.section];
+    struct file_symbols *symbols = &binary->symbols.items[linked ? 0 : in_file.section];
     if (!symbols->read)
-        binary->info.failed |= !!symbols_read(binary->object, place.section, symbols);
-    return symbols_find(symbols, place.value);
+        binary->info.failed |= !!symbols_read(binary->object, in_file.section, symbols);
+    return symbols_find(symbols, in_file.value);
 }
 
 static const char *demangled(llscope_binary *binary, const char *name) {
@@ -115,7 +115,7 @@ static const char *demangled(llscope_binary *binary, const char *name) {
 
 struct listing {
     llscope_binary *binary;
-    struct bridge_address place;
+    struct bridge_address in_file;
     llscope_binary_frame_callback callback;
     void *user;
     bool any;
@@ -143,10 +143,11 @@ llscope_error *llscope_binary_frame_start(const llscope_binary_frame *frame,
 static bool take_frame(void *user, const struct debug_frame *frame) {
     struct listing *listing = user;
     listing->any = true;
-    const struct file_symbol *symbol =
-        frame->inlined || frame->names.linkage ? NULL : symbol_at(listing->binary, listing->place);
+    const struct file_symbol *symbol = frame->inlined || frame->names.linkage
+                                           ? NULL
+                                           : symbol_at(listing->binary, listing->in_file);
     const char *name = entry_best_name(
-        frame->names, symbol_covers(symbol, listing->place.value) ? symbol->name : NULL);
+        frame->names, symbol_covers(symbol, listing->in_file.value) ? symbol->name : NULL);
     llscope_binary_frame found = {
         .size = sizeof found,
         .function = demangled(listing->binary, name),
@@ -166,9 +167,9 @@ static bool take_frame(void *user, const struct debug_frame *frame) {
 llscope_error *llscope_binary_frames(llscope_binary *binary, uint64_t address,
                                      llscope_binary_frame_callback callback, void *user) {
     REQUIRE(binary && callback);
-    struct listing listing = {binary, place_of(binary, address), callback, user};
-    if (!binary->facts.relocatable || listing.place.section != BRIDGE_ANY_SECTION)
-        debug_info_frames(&binary->info, listing.place, take_frame, &listing);
+    struct listing listing = {binary, in_file_of(binary, address), callback, user};
+    if (!binary->facts.relocatable || listing.in_file.section != BRIDGE_ANY_SECTION)
+        debug_info_frames(&binary->info, listing.in_file, take_frame, &listing);
     if (!listing.any)
         take_frame(&listing, &(struct debug_frame){0});
     return check(binary);
@@ -177,7 +178,7 @@ llscope_error *llscope_binary_frames(llscope_binary *binary, uint64_t address,
 llscope_error *llscope_binary_symbol(llscope_binary *binary, uint64_t address,
                                      llscope_symbol_info *info) {
     REQUIRE(binary && info && info->size >= sizeof *info);
-    const struct file_symbol *symbol = symbol_at(binary, place_of(binary, address));
+    const struct file_symbol *symbol = symbol_at(binary, in_file_of(binary, address));
     TRY(check(binary));
     *info = symbol ? (llscope_symbol_info){info->size, symbol->name, symbol->start, symbol->size,
                                            symbol->source}
@@ -215,6 +216,6 @@ llscope_error *llscope_binary_global(llscope_binary *binary, uint64_t address,
 llscope_error *llscope_binary_locals(llscope_binary *binary, uint64_t address,
                                      llscope_binary_local_callback callback, void *user) {
     REQUIRE(binary && callback);
-    locals_list(&binary->info, place_of(binary, address), callback, user);
+    locals_list(&binary->info, in_file_of(binary, address), callback, user);
     return check(binary);
 }

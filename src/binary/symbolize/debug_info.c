@@ -137,12 +137,12 @@ void debug_info_close(struct debug_info *info) {
     *info = (struct debug_info){0};
 }
 
-void debug_info_entries(struct debug_info *info, struct debug_unit *unit, unsigned tag,
+void debug_info_entries(struct debug_info *info, struct debug_unit *unit, unsigned dw_tag,
                         void (*callback)(void *, struct bridge_die), void *user) {
     void *full = bridge_unit_full(unit->handle);
     info->failed |=
         !!map_put(&info->unit_rows, KEY(full), (uint64_t)(unit - info->units.items) + 1);
-    bridge_unit_entries(full, info->supplement, tag, callback, user);
+    bridge_unit_entries(full, info->supplement, dw_tag, callback, user);
 }
 
 static void take_function(void *user, struct bridge_die die) {
@@ -186,16 +186,16 @@ static struct debug_unit *unit_at(struct debug_info *info, uint64_t key) {
 // A scope comes after its parent, so the greatest value at an address is the innermost.
 static void add_scopes(struct gathering *ranges, struct debug_function *function,
                        struct bridge_die die, uint32_t parent, int depth) {
-    unsigned tag = bridge_die_tag(die);
-    if (!parent || tag == DW_TAG_inlined_subroutine) {
+    unsigned dw_tag = bridge_die_tag(die);
+    if (!parent || dw_tag == DW_TAG_inlined_subroutine) {
         if (PUSH(function->scopes, {die, parent})) {
             ranges->info->failed = true;
             return;
         }
         parent = ranges->value = function->scopes.count;
         bridge_die_ranges(die, take_any_range, ranges);
-    } else if (tag != DW_TAG_lexical_block && tag != DW_TAG_try_block &&
-               tag != DW_TAG_catch_block) {
+    } else if (dw_tag != DW_TAG_lexical_block && dw_tag != DW_TAG_try_block &&
+               dw_tag != DW_TAG_catch_block) {
         return;
     }
     if (depth < ENTRY_MAX_DEPTH)
@@ -313,24 +313,24 @@ void debug_info_frames(struct debug_info *info, struct bridge_address address,
     }
     uint32_t next = function ? spans_find(&function->innermost, key) : 0;
     uint32_t index = 0;
-    bool placed =
+    bool has_row =
         find_row(unit, function ? function->die : (struct bridge_die){0}, address, &index);
-    struct bridge_row row = placed ? bridge_lines_row(unit->lines, index) : (struct bridge_row){0};
-    bool wants_column = placed && !row.column && is_past_entry(unit, function, address, index);
+    struct bridge_row row = has_row ? bridge_lines_row(unit->lines, index) : (struct bridge_row){0};
+    bool wants_column = has_row && !row.column && is_past_entry(unit, function, address, index);
     // A function that has no entry of its own may still have lines.
     static const struct scope unnamed;
-    for (bool more = next || placed; more; placed = wants_column = true) {
+    for (bool more = next || has_row; more; has_row = wants_column = true) {
         const struct scope *scope = next ? read_scope(&function->scopes.items[next - 1]) : &unnamed;
         next = scope->parent;
         struct debug_frame frame = {
             scope->die,
             scope->names,
-            placed ? file_of(info, unit, row.file) : (struct source_file){0},
+            has_row ? file_of(info, unit, row.file) : (struct source_file){0},
             row.line,
             row.column,
             row.discriminator,
             next != 0,
-            placed && (!row.line || (wants_column && unit->has_columns && !row.column))};
+            has_row && (!row.line || (wants_column && unit->has_columns && !row.column))};
         more = callback(user, &frame) && next;
         row = scope->call;
     }

@@ -59,7 +59,7 @@ struct debug_frame {
 };
 
 // `path` is the binary's, or NULL for one in memory. A binary without debug info is no error.
-// Both the binary and `info` must stay in place until debug_info_close, which is due also after an
+// Both the binary and `info` must not move until debug_info_close, which is due also after an
 // error.
 llscope_error *debug_info_open(struct debug_info *info, bridge_object *binary, const char *path,
                                struct debug_search search);
@@ -75,6 +75,6 @@ struct bridge_die debug_info_function(struct debug_info *info, struct bridge_add
 // Where an entry was declared.
 struct source_file debug_info_declaration(struct debug_info *info, struct bridge_die die,
                                           uint32_t *line);
-// Lists a unit's entries that have the tag, so that debug_info_declaration can take them.
-void debug_info_entries(struct debug_info *info, struct debug_unit *unit, unsigned tag,
+// Lists a unit's entries that have the DWARF tag, so that debug_info_declaration can take them.
+void debug_info_entries(struct debug_info *info, struct debug_unit *unit, unsigned dw_tag,
                         void (*callback)(void *, struct bridge_die), void *user);

@@ -10,8 +10,8 @@ struct span {
 
 typedef ARRAY(struct span) span_list;
 
-// Each step's value holds up to the next step.
-typedef ARRAY(struct span_step {
+// Each edge's value holds up to the next edge.
+typedef ARRAY(struct span_edge {
     uint64_t start;
     uint32_t value;
 }) span_table;
@@ -21,10 +21,10 @@ llscope_error *spans_flatten(span_list *spans, span_table *table);
 
 // 0 where no span lies.
 static inline uint32_t spans_find(const span_table *table, uint64_t address) {
-    const struct span_step *step = table->items;
-    if (!table->count || address < step->start)
+    const struct span_edge *edge = table->items;
+    if (!table->count || address < edge->start)
         return 0;
     for (uint32_t count = table->count; count > 1; count -= count / 2)
-        step += step[count / 2].start <= address ? count / 2 : 0;
-    return step->value;
+        edge += edge[count / 2].start <= address ? count / 2 : 0;
+    return edge->value;
 }

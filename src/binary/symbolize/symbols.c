@@ -12,9 +12,9 @@ struct reading {
 static void take_symbol(void *user, const struct bridge_symbol *symbol) {
     struct reading *reading = user;
     reading->has_static_table |= !symbol->dynamic;
-    bool names_a_place = symbol->type == STT_NOTYPE || symbol->type == STT_FUNC ||
-                         symbol->type == STT_OBJECT || symbol->type == STT_GNU_IFUNC;
-    if (reading->error || !names_a_place || !(symbol->section_flags & SHF_ALLOC) ||
+    bool names_an_address = symbol->type == STT_NOTYPE || symbol->type == STT_FUNC ||
+                            symbol->type == STT_OBJECT || symbol->type == STT_GNU_IFUNC;
+    if (reading->error || !names_an_address || !(symbol->section_flags & SHF_ALLOC) ||
         (symbol->dynamic && reading->has_static_table) || !symbol->name.length ||
         (reading->has_mapping_symbols && symbol->name.bytes[0] == '$') ||
         (reading->section != BRIDGE_ANY_SECTION && reading->section != symbol->address.section))

@@ -20,11 +20,11 @@ static uint64_t elements_of(struct bridge_die array) {
 
 // 0 for a type that is no pointer.
 static unsigned pointers_in(struct bridge_die type) {
-    unsigned tag = bridge_die_tag(type);
-    if (tag == DW_TAG_ptr_to_member_type)
+    unsigned dw_tag = bridge_die_tag(type);
+    if (dw_tag == DW_TAG_ptr_to_member_type)
         return bridge_die_tag(type_of(type)) == DW_TAG_subroutine_type ? 2 : 1;
-    return tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
-           tag == DW_TAG_rvalue_reference_type;
+    return dw_tag == DW_TAG_pointer_type || dw_tag == DW_TAG_reference_type ||
+           dw_tag == DW_TAG_rvalue_reference_type;
 }
 
 bool entry_type_size(struct bridge_die entry, unsigned pointer_bytes, uint64_t *bytes) {

@@ -111,13 +111,13 @@ static void report_local(struct listing *listing, struct bridge_die function,
 static void list_scope(struct listing *listing, struct bridge_die function, struct bridge_die scope,
                        int depth) {
     FOR_CHILDREN (child, scope) {
-        unsigned tag = bridge_die_tag(child);
+        unsigned dw_tag = bridge_die_tag(child);
         if (listing->stopped || depth == ENTRY_MAX_DEPTH)
             return;
-        if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
+        if (dw_tag == DW_TAG_variable || dw_tag == DW_TAG_formal_parameter)
             report_local(listing, function, child);
         else
-            list_scope(listing, tag == DW_TAG_inlined_subroutine ? child : function, child,
+            list_scope(listing, dw_tag == DW_TAG_inlined_subroutine ? child : function, child,
                        depth + 1);
     }
 }

@@ -1,8 +1,9 @@
 // `llscope cc`: clang with the plugin, whatever it is asked to do.
 #include "cli/launcher/launcher.h"
 
-#include "cli/launcher/contents.h"
+#include "cli/launcher/bitcode.h"
 #include "cli/launcher/driver.h"
+#include "cli/options/link_question.h"
 #include "format/parcel.h"
 #include "format/plugin_request.h"
 
@@ -50,6 +51,17 @@ static struct timespec time_of_change(const char *path) {
     return stat(path, &status) == 0 ? status.st_ctim : (struct timespec){0};
 }
 
+// The link has succeeded, so a question that cannot be asked must not fail it.
+static bool lacks_units(const char *output) {
+    SCOPED_TEXT struct text asked = {0};
+    SCOPED_TEXT struct text answer = {0};
+    SCOPED_ARRAY word_list command = {0};
+    llscope_error *error = path_in_library("llscope", &asked);
+    error = error ? error : ADD(&command, asked.bytes, LINK_QUESTION, output);
+    llscope_error_destroy(error ? error : tool_ask(&command, &answer));
+    return equal(text_string(&answer), LINK_LACKS_UNITS);
+}
+
 // The linker may have been asked only for its version, and Autoconf takes any word about its trial
 // program for a failure.
 static llscope_error *link_and_check(word_list *command, const char *output) {
@@ -57,7 +69,7 @@ static llscope_error *link_and_check(word_list *command, const char *output) {
     TRY(tool_run(command));
     struct timespec after = time_of_change(output);
     if ((after.tv_sec != before.tv_sec || after.tv_nsec != before.tv_nsec) &&
-        !equal(output, "conftest") && elf_lacks_section(output, PARCEL_SECTION))
+        !equal(output, "conftest") && lacks_units(output))
         warn_at(getenv(RUSTC_LINK_VARIABLE),
                 "nothing of llscope's is built into %s: llscope compiled none of its code, or the "
                 "link dropped the " PARCEL_SECTION " section",

@@ -67,7 +67,7 @@ static bool plainly_compiles(const word_list *arguments) {
 }
 
 // A job is a line of words, each after a space and in double quotes, with a backslash before a
-// quote or a backslash. They are unquoted in place. Any other line yields none.
+// quote or a backslash. They are unquoted where they lie. Any other line yields none.
 static llscope_error *read_job(char **cursor, word_list *job) {
     char *at = *cursor;
     job->count = 0;

@@ -1,5 +1,5 @@
 // The `llscope` that users run. A build starts it for every file, and loading LLVM would take
-// longer than many a compile, so it only chooses what to run in its place.
+// longer than many a compile, so it only chooses what to run instead.
 #pragma once
 
 #include "cli/launcher/tools.h"

@@ -6,6 +6,7 @@
 // variables that hold llscope's options.
 #include "cli/launcher/launcher.h"
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "format/plugin_request.h"
 
@@ -111,7 +112,7 @@ static llscope_error *compile(const struct request *request, word_list *command)
     // What runs during the build is not measured, but it may use a library that is bitcode.
     bool serves_build = request->is_macro || starts_with(request->crate, "build_script_");
     bool is_measured = request->links && !serves_build;
-    if (*request->target && !starts_with(request->target, "x86_64-unknown-linux-")) {
+    if (*request->target && !starts_with(request->target, TRIPLE_PROCESSOR "-unknown-linux-")) {
         if (is_measured)
             warn_at(NULL, "nothing of llscope's is built into %s: it cannot link Rust for %s",
                     request->crate, request->target);

@@ -405,7 +405,7 @@ void pass_timer_begin_legacy(struct pass_timer *timer, enum pass_phase phase,
     timer->legacy_phase = phase;
     timer->markers = bridge_markers_create(pass_timer_observer(timer));
     if (manager)
-        bridge_markers_place(timer->markers, manager);
+        bridge_markers_insert(timer->markers, manager);
     pass_timer_begin_phase(timer, phase);
 }
 

@@ -27,29 +27,29 @@ static llscope_error *choose_definitions(struct program *program, struct map *cl
     return text_check(&program->symbols.text);
 }
 
-static uint64_t resolve(const struct program *program, const struct map *claims, uint64_t place) {
-    const struct unit *unit = program->units[place >> 32];
-    const struct unit_function *function = claimed(program, place);
-    uint64_t bound = program->bindings ? map_get(program->bindings, place) : 0;
+static uint64_t resolve(const struct program *program, const struct map *claims, uint64_t claim) {
+    const struct unit *unit = program->units[claim >> 32];
+    const struct unit_function *function = claimed(program, claim);
+    uint64_t bound = program->bindings ? map_get(program->bindings, claim) : 0;
     // Two JITs, or two of their libraries, may each define a name for their own use.
     if (bound)
-        place = bound;
+        claim = bound;
     else if (!(function->flags & FUNCTION_LOCAL) && strength(function) < 3)
-        place =
+        claim =
             map_get(claims, names_find(&program->symbols, unit_name(unit, function->symbol)) + 1UL);
-    for (int depth = 0; depth < 64 && claimed(program, place)->alias_of; depth++)
-        place = PAIR_KEY(place >> 32, claimed(program, place)->alias_of);
-    return place;
+    for (int depth = 0; depth < 64 && claimed(program, claim)->alias_of; depth++)
+        claim = PAIR_KEY(claim >> 32, claimed(program, claim)->alias_of);
+    return claim;
 }
 
 static llscope_error *link_unit(struct program *program, const struct map *claims,
                                 const struct unit *unit) {
     FOR_ROWS (function, unit->functions) {
         uint32_t row = ROW_OF(function, unit->functions);
-        uint64_t place = resolve(program, claims, PAIR_KEY(unit->header.number, row));
-        uint32_t *linked = &program->by_row.items[place >> 32].items[(uint32_t)place];
+        uint64_t claim = resolve(program, claims, PAIR_KEY(unit->header.number, row));
+        uint32_t *linked = &program->by_row.items[claim >> 32].items[(uint32_t)claim];
         if (!*linked) {
-            TRY(PUSH(program->functions, {program->units[place >> 32], (uint32_t)place}));
+            TRY(PUSH(program->functions, {program->units[claim >> 32], (uint32_t)claim}));
             *linked = program->functions.count - 1;
         }
         program->by_row.items[unit->header.number].items[row] = *linked;

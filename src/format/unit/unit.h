@@ -35,7 +35,7 @@ struct unit_header {
     uint32_t flags;
     uint32_t counter_base, counter_count; // its range of every thread's counters
     uint32_t segment_base, site_base;     // where its rows start in the session's numbering
-    uint32_t number;                      // its place among the session's units
+    uint32_t number;                      // its index among the session's units
     uint32_t node_count, pointer_bytes;   // for its flow facts
     uint32_t repeats;
     uint32_t probe_bits;        // of a built unit; see unit_probes
@@ -45,7 +45,7 @@ struct unit_header {
 enum function_flags {
     FUNCTION_DEFINED = 1 << 0,
     FUNCTION_LOCAL = 1 << 1,
-    FUNCTION_WEAK = 1 << 2, // another definition may take its place
+    FUNCTION_WEAK = 1 << 2, // another definition may replace it
     FUNCTION_ADDRESS_TAKEN = 1 << 3,
     FUNCTION_SYSTEM = 1 << 4, // defined in a system header
     FUNCTION_IFUNC = 1 << 5,
@@ -155,7 +155,7 @@ struct unit_frame {
 
 struct unit_slot {
     uint64_t bytes;
-    int64_t offset; // from the caller's stack pointer; 0 when it shares another local's place
+    int64_t offset; // from the caller's stack pointer; 0 when it shares another local's bytes
     uint32_t frame;
     name_id name;
 };
@@ -247,8 +247,15 @@ struct unit_flow {
     int32_t amount;
 };
 
-// Each table's columns, for checking a unit that comes from outside: '.' is any value, 'n' a
-// name, 'N' a node, and another capital the row of the table with that letter.
+// The tables: a letter, the type of a row, the member of struct unit, and what the row holds. The
+// last is for checking a unit that comes from outside, and has one character for each 32 bits of
+// the row, so a 64-bit field takes two:
+//
+//   .  any value          n  a name_id          N  a node of the flow facts
+//   another capital: a row of the table with that letter
+//
+// So "B.nL" says of a unit_instruction that `block` is a row of the blocks, `index` is any number,
+// `text` is a name, and `location` is a row of the locations.
 #define UNIT_TABLES(X) UNIT_PLAIN_TABLES(X) X('P', unit_pass, passes, "............nn..")
 #define UNIT_PLAIN_TABLES(X)                                                                       \
     X('F', unit_function, functions, "nnn..F.nn")                                                  \

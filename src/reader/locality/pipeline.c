@@ -44,12 +44,12 @@ static llscope_error *measure_batch(const struct batch *batch) {
 }
 
 // After an error the engines are in no state to go on.
-static void measure_next(struct pipeline *pipeline, struct placement *placement) {
+static void measure_next(struct pipeline *pipeline, struct affinity *affinity) {
     const struct batch *batch = batch_at(pipeline, pipeline->measured);
     bool failed = pipeline->error;
     int processor = pipeline->filler_processor;
     pthread_mutex_unlock(&pipeline->lock);
-    thread_avoid(placement, processor);
+    thread_avoid(affinity, processor);
     llscope_error *error = failed ? NULL : measure_batch(batch);
     pthread_mutex_lock(&pipeline->lock);
     error_keep_first(&pipeline->error, error);
@@ -59,14 +59,14 @@ static void measure_next(struct pipeline *pipeline, struct placement *placement)
 // Each side wakes the other only for several batches, since waking costs about as much as one.
 static void *work(void *user) {
     struct pipeline *pipeline = user;
-    struct placement placement = {pipeline->processors};
+    struct affinity affinity = {pipeline->processors};
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->stopping) {
         if (pipeline->filled == pipeline->measured) {
             pthread_cond_wait(&pipeline->changed, &pipeline->lock);
             continue;
         }
-        measure_next(pipeline, &placement);
+        measure_next(pipeline, &affinity);
         uint32_t waiting = pipeline->filled - pipeline->measured;
         if (!waiting || waiting == PIPELINE_BATCHES * 3 / 4)
             pthread_cond_broadcast(&pipeline->changed);

@@ -1,6 +1,8 @@
 // The processes of a recorded command, and what its build did not let llscope see.
 #include "reader/write/writer.h"
 
+#include "arch/arch.h"
+
 bool writer_keeps_process(const struct writer *writer, uint32_t number) {
     const struct recording *recording = writer->recording;
     if (!recording->of_builds || !recording->units.count)
@@ -92,7 +94,7 @@ void write_builds(struct writer *writer) {
     if (!recording->processes.list.count)
         writer_note(writer, "all",
                     "Nothing was recorded: llscope cannot be loaded into a program that is "
-                    "statically linked, set-user-ID or not x86-64.");
+                    "statically linked, set-user-ID or not " PROCESSOR_NAME ".");
     else if (!recording->units.count)
         writer_note(
             writer, "all",

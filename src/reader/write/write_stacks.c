@@ -74,7 +74,7 @@ static void write_frame(struct writer *writer, struct db_value trace, uint64_t p
            TEXT_OR_NULL(names_get(names, frame->note)));
 }
 
-static llscope_error *add_frames(index_array *frames, struct named_step named) {
+static llscope_error *add_frames(index_array *frames, struct named_call named) {
     for (uint32_t i = 0; i < named.count; i++)
         TRY(PUSH(*frames, named.first + i));
     return NULL;
@@ -86,7 +86,7 @@ static llscope_error *name_stack(struct recording *recording, uint32_t process,
                                  index_array *frames) {
     struct namer *namer = &recording->namer;
     size_t count = MIN_OF(stack->frame_count, STACK_FRAMES);
-    struct named_step named;
+    struct named_call named;
     frames->count = 0;
     recording->images.processes = recording->of_builds ? &recording->processes : NULL;
     recording->images.process = process;

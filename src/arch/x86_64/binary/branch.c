@@ -1,5 +1,5 @@
 // LLVM knows each instruction's length. The few that branch are then told by their opcodes.
-#include "binary/backtrace/branch.h"
+#include "binary/arch.h"
 
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>

@@ -1,0 +1,102 @@
+// What is needed to follow a host's JITs: modules as they are compiled, and objects as they are
+// loaded and removed. All results leave through a publisher.
+#pragma once
+
+#include "binary/wrappers.h"
+#include "bridge/orc.h"
+#include "jit/publisher.h"
+#include "llscope/compile.h"
+#include "llscope/jit.h"
+#include "llscope/passes.h"
+#include "llscope/stack.h"
+
+#include <pthread.h>
+
+// None of these changes once a module has been compiled, except for the callbacks.
+struct jit_settings {
+    uint64_t id; // random, and not 0
+    uint32_t collect, expose, pass_details;
+    const wrapper_list *allocators;
+    llscope_frame_callback on_frame;
+    void *on_frame_user;
+    llscope_pass_times_callback on_pass_times;
+    void *on_pass_times_user;
+};
+
+// One for all of a session's JITs.
+struct jit_state {
+    const struct jit_settings *settings;
+    // Asked each time, because the answer changes in a forked child.
+    struct publisher (*choose_publisher)(void *owner);
+    void *owner;
+    _Atomic uint64_t compilations;
+
+    pthread_mutex_t attachments_lock;
+    struct attachment *attachments;
+
+    pthread_mutex_t code_lock; // guards the rest
+    struct map expected;       // objects that are compiled and not loaded yet
+    struct map codes;          // loaded ones, by their keys
+    llscope_error *error;      // the first that had nobody to be returned to
+};
+
+void jit_init(struct jit_state *state, const struct jit_settings *settings,
+              struct publisher (*choose_publisher)(void *owner), void *owner);
+// Detaches from every JIT, and counts all code as removed.
+void jit_finish(struct jit_state *state);
+
+// Consumes the error, which may be NULL.
+void jit_keep_error(struct jit_state *state, llscope_error *error);
+llscope_error *jit_copy_error(struct jit_state *state);
+
+static inline struct publisher jit_publisher(const struct jit_state *state) {
+    return state->choose_publisher(state->owner);
+}
+
+// Numbers and publishes a unit that has no probes. It may take `*unit`.
+llscope_error *jit_add_plain_unit(struct jit_state *state, struct unit **unit);
+// Publishes one that jit_prepare_module has numbered.
+llscope_error *jit_add_unit(struct jit_state *state, struct unit **unit);
+
+// In attach.c. `jit` is an LLJIT or an engine. NULL detaches from any one.
+llscope_error *jit_attach(struct jit_state *state, void *jit, bool is_engine);
+bool jit_detach(struct jit_state *state, const void *jit);
+
+// In module.c. Describes and numbers the module in `unit`. With `to_run`, also adds the probes.
+llscope_error *jit_prepare_module(struct jit_state *state, LLVMModuleRef module, struct unit *unit,
+                                  bool to_run);
+// The number of the unit that a module was prepared with, or 0.
+uint32_t module_unit_number(LLVMModuleRef module);
+
+// In files.c. As llscope_compile_files.
+llscope_error *jit_compile_files(struct jit_state *state, const llscope_compile_options *options,
+                                 const char *const *paths, size_t count,
+                                 LLVMOrcThreadSafeModuleRef *modules);
+
+// In compilation.c. `redirects` says that the linker will bind hooks, and `tagged` may be NULL.
+llscope_error *compilation_begin(struct jit_state *state, LLVMModuleRef module, bool redirects,
+                                 llscope_compilation **compilation);
+llscope_error *compilation_end(llscope_compilation *compilation, struct slice object,
+                               LLVMMemoryBufferRef *tagged);
+// As llscope_session_emit.
+llscope_error *jit_emit(struct jit_state *state, LLVMTargetMachineRef machine, LLVMModuleRef module,
+                        LLVMCodeGenFileType type, LLVMMemoryBufferRef *output);
+
+// In loading.c. An object that could not be tagged is known by its address.
+struct code_key {
+    const void *owner;
+    uint64_t value;
+};
+struct object_tag;
+llscope_error *jit_expect_object(struct jit_state *state, const struct object_tag *tag,
+                                 const void *untagged);
+llscope_error *jit_load(struct jit_state *state, const struct bridge_linked_object *object,
+                        struct code_key key);
+llscope_error *jit_move_code(struct jit_state *state, struct code_key key, uint64_t new_key);
+void jit_remove_code(struct jit_state *state, struct code_key key);
+void jit_remove_all_code(struct jit_state *state, const void *owner);
+
+// In sections.c. For a linker that tells only where it put the object's sections.
+llscope_error *jit_load_sections(struct jit_state *state, struct slice bytes,
+                                 llscope_section_callback address_of, void *user,
+                                 struct code_key key);

@@ -75,6 +75,11 @@ bridge_object_facts bridge_object_describe(bridge_object *object) {
             file.isRelocatableObject(), borrow(object->buffer->getBufferIdentifier())};
 }
 
+// LLVM gives a null pointer for a section without a name.
+static slice borrow_name(StringRef name) {
+    return borrow(name.empty() ? "" : name);
+}
+
 static void visit_symbols(bridge_object *object, bool absolute,
                           void (*callback)(void *, const bridge_symbol *), void *user) {
     const auto &file = cast<object::ELFObjectFileBase>(*object->file);
@@ -97,7 +102,7 @@ static void visit_symbols(bridge_object *object, bool absolute,
                 continue;
             uint64_t index =
                 file.isRelocatableObject() && !absolute ? (*section)->getIndex() : UINT64_MAX;
-            bridge_symbol facts = {borrow(*name),
+            bridge_symbol facts = {borrow_name(*name),
                                    {index, *value},
                                    symbol.getSize(),
                                    type == ELF::STT_FUNC,
@@ -127,7 +132,7 @@ void bridge_object_sections(bridge_object *object,
                             void (*callback)(void *, const bridge_section_header *), void *user) {
     for (object::ELFSectionRef section : object->file->sections()) {
         bridge_section_header facts = {
-            borrow(expectedToOptional(section.getName()).value_or("")),
+            borrow_name(expectedToOptional(section.getName()).value_or("")),
             borrow(expectedToOptional(section.getContents()).value_or("")),
             section.getIndex(),
             section.getAddress(),

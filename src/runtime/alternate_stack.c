@@ -1,5 +1,6 @@
 #include "runtime/alternate_stack.h"
 
+#include "runtime/arch.h"
 #include "runtime/hooks.h"
 #include "runtime/recorder.h"
 #include "runtime/shield.h"
@@ -8,20 +9,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum {
-    OWN_BYTES = 128 << 10,
-    RED_ZONE_BYTES = 128,
-    FRAME_ALIGNMENT = 64,  // of the saved vector registers
-    SMALLEST_BYTES = 2048, // that the kernel takes
-};
+enum { OWN_BYTES = 128 << 10 };
 
 #define SS_AUTODISARM (1U << 31)
 
 // A stack that is not there has no size.
 static THREAD_LOCAL stack_t own, programs;
-
-// In trampolines.S.
-void *call_on_stack(uintptr_t first, void *second, void *third, void *function, uintptr_t stack);
 
 static uintptr_t top_of(stack_t stack) {
     return (uintptr_t)stack.ss_sp + stack.ss_size;
@@ -71,7 +64,7 @@ static int remember(stack_t wanted, bool is_in_use) {
         return EPERM;
     if (mode && mode != SS_DISABLE && mode != SS_ONSTACK)
         return EINVAL;
-    if (mode != SS_DISABLE && wanted.ss_size < SMALLEST_BYTES)
+    if (mode != SS_DISABLE && wanted.ss_size < SMALLEST_SIGNAL_STACK)
         return ENOMEM;
     programs = mode == SS_DISABLE ? (stack_t){0} : (stack_t){wanted.ss_sp, 0, wanted.ss_size};
     // Only the kernel can take a stack away for as long as a handler runs.
@@ -102,35 +95,27 @@ int alternate_stack_change(const stack_t *wanted, stack_t *old) {
     return error ? -1 : 0;
 }
 
-// The sanitizer does not know that these bytes are a frame.
-__attribute__((no_sanitize("address"))) static void copy_frame(char *to, const char *from,
-                                                               size_t size) {
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-}
-
 // A frame stays where it is when it lies over another of llscope's. So does that of a fiber whose
 // thread has no alternate stack, since its runtime may have asked the kernel and counts on one.
 bool alternate_stack_move_frame(char *frame, ucontext_t *context, ptrdiff_t *distance) {
-    uintptr_t interrupted = (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+    uintptr_t interrupted = context_register(context, DWARF_SP);
     bool is_on_threads =
         interrupted > this_thread.stack_low && interrupted <= this_thread.stack_high;
     *distance = 0;
-    if ((char *)context != frame + sizeof(void *) || !holds(own, (uintptr_t)frame) ||
+    if (!arch_is_signal_frame(frame, context) || !holds(own, (uintptr_t)frame) ||
         holds(own, interrupted))
         return true;
     if (!programs.ss_size && !is_on_threads)
         return kernel_can_read(interrupted - sizeof(void *));
     uintptr_t below = interrupted - RED_ZONE_BYTES;
     uintptr_t top = programs.ss_size && !holds(programs, below) ? top_of(programs) : below;
-    ptrdiff_t far = (ptrdiff_t)(top / FRAME_ALIGNMENT * FRAME_ALIGNMENT - top_of(own));
+    ptrdiff_t far =
+        (ptrdiff_t)(top / SIGNAL_FRAME_ALIGNMENT * SIGNAL_FRAME_ALIGNMENT - top_of(own));
     char *moved = (char *)((uintptr_t)frame + (uintptr_t)far);
     if ((programs.ss_size && !holds(programs, (uintptr_t)moved)) ||
         !kernel_can_read((uintptr_t)moved))
         return false;
-    if (context->uc_mcontext.fpregs)
-        context->uc_mcontext.fpregs =
-            (fpregset_t)((uintptr_t)context->uc_mcontext.fpregs + (uintptr_t)far);
-    copy_frame(moved, frame, top_of(own) - (uintptr_t)frame);
+    arch_move_signal_frame(frame, top_of(own) - (uintptr_t)frame, context, far);
     *distance = far;
     return true;
 }

@@ -4,34 +4,31 @@
 #include "runtime/recorder.h"
 #include "runtime/rule_cache.h"
 
-// In trampolines.S. What lies beyond it is the launcher's.
-extern const char call_on_stack_return[];
-
 // Unwinds for as long as the rule is cached and the stack is known to be readable. Each address
 // that it stores has been unwound.
 __attribute__((no_sanitize("address"))) static uint64_t *
 unwind_quickly(struct unwind_cursor *cursor, uint64_t *at, const uint64_t *end) {
     uintptr_t pc = cursor->pc;
     uintptr_t sp = cursor->sp;
-    uintptr_t bp = cursor->bp;
+    uintptr_t fp = cursor->fp;
     const uintptr_t high = cursor->readable_high;
     if (cursor->interrupted || sp < cursor->readable_low)
         return at;
     while (at < end && pc != (uintptr_t)call_on_stack_return) {
         struct short_rule rule = rule_cache_find(pc - 1);
-        uintptr_t cfa = (rule.from_rbp ? bp : sp) + rule.cfa_bytes;
-        if (!rule.cfa_bytes || cfa > high || cfa <= sp || cfa - sp < rule.rbp_bytes ||
-            (cfa | sp) % 8 || !((const uintptr_t *)cfa)[-1])
+        uintptr_t cfa = (rule.from_fp ? fp : sp) + rule.cfa_bytes;
+        if (!rule.cfa_bytes || cfa > high || cfa <= sp || cfa - sp < rule.fp_bytes ||
+            (cfa | sp) % 8 || !*(const uintptr_t *)(cfa - rule.pc_bytes))
             break;
         *at++ = pc;
-        if (rule.rbp_bytes)
-            bp = *(const uintptr_t *)(cfa - rule.rbp_bytes);
-        pc = ((const uintptr_t *)cfa)[-1];
+        if (rule.fp_bytes)
+            fp = *(const uintptr_t *)(cfa - rule.fp_bytes);
+        pc = *(const uintptr_t *)(cfa - rule.pc_bytes);
         sp = cfa;
     }
     cursor->pc = pc;
     cursor->sp = sp;
-    cursor->bp = bp;
+    cursor->fp = fp;
     return at;
 }
 
@@ -40,6 +37,7 @@ struct captured capture_addresses(struct unwind_cursor *cursor, uint64_t *addres
     const uint64_t *end = addresses + capacity;
     for (uint64_t *at = addresses;;) {
         at = unwind_quickly(cursor, at, end);
+        // What lies beyond call_on_stack is the launcher's.
         bool complete = cursor->pc == (uintptr_t)call_on_stack_return;
         if (complete || at == end)
             return (struct captured){(size_t)(at - addresses), complete, !complete};

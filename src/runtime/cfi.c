@@ -54,7 +54,7 @@ static bool read_cie(struct input in, struct entry *entry) {
     entry->code_factor = read_leb(&in, false);
     entry->data_factor = read_leb(&in, true);
     uint64_t return_register = version == 1 ? read_fixed(&in, 1) : read_leb(&in, false);
-    if (in.failed || return_register != DWARF_RIP)
+    if (in.failed || return_register != DWARF_PC)
         return false;
     entry->augmented = *letters == 'z';
     struct input data = read_part(&in, entry->augmented ? read_leb(&in, false) : 0);
@@ -320,8 +320,8 @@ bool cfi_rule_at(struct cfi_span table, const uint8_t *fde, uintptr_t address,
 
 bool cfi_programs(struct cfi_span table, const uint8_t *fde, struct cfi_span programs[2]) {
     struct entry entry;
-    if (!read_fde(table, fde, &entry) || entry.code_factor != 1 ||
-        entry.data_factor != (uint64_t)-8)
+    if (!read_fde(table, fde, &entry) || entry.code_factor != CFI_CODE_FACTOR ||
+        entry.data_factor != (uint64_t)CFI_DATA_FACTOR)
         return false;
     programs[0] = (struct cfi_span){entry.common_program.at,
                                     (size_t)(entry.common_program.end - entry.common_program.at)};

@@ -1,21 +1,11 @@
-// Reads x86-64 call frame information (.eh_frame). All of this is signal-safe.
+// Reads call frame information (.eh_frame). All of this is signal-safe.
 #pragma once
+
+#include "runtime/arch.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-enum {
-    DWARF_RBX = 3,
-    DWARF_RBP = 6,
-    DWARF_RSP,
-    DWARF_R12 = 12,
-    DWARF_R13,
-    DWARF_R14,
-    DWARF_R15,
-    DWARF_RIP,
-    DWARF_REGISTERS,
-};
 
 // A value is either stored at an address, or is the result itself.
 enum value_kind {

@@ -1,6 +1,7 @@
 #include "runtime/forks.h"
 
 #include "runtime/alternate_stack.h"
+#include "runtime/arch.h"
 #include "runtime/hooks.h"
 #include "runtime/memory_lock.h"
 #include "runtime/programs.h"
@@ -109,8 +110,8 @@ static bool call_is_fork(long number, long first, long second) {
         return false;
     if (number == SYS_clone3)
         given = *(const struct clone_arguments *)first;
-    if (number == SYS_fork || !clone_is_fork(given.flags))
-        return number == SYS_fork;
+    if (number == SYSTEM_CALL_FORK || !clone_is_fork(given.flags))
+        return number == SYSTEM_CALL_FORK;
     if (given.stack)
         recorder_admit(BLIND_LATE_FORK);
     return !given.stack;
@@ -126,8 +127,8 @@ static long forking_call(long number, long a, long b, long c, long d, long e) {
 long syscall_of_seven(long, long, long, long, long, long, long) __asm__("syscall");
 
 static long hook_syscall(long number, long a, long b, long c, long d, long e, long f) {
-    if ((number == SYS_fork || number == SYS_clone || number == SYS_clone3) && recorder_arena &&
-        call_is_fork(number, a, b))
+    if ((number == SYSTEM_CALL_FORK || number == SYS_clone || number == SYS_clone3) &&
+        recorder_arena && call_is_fork(number, a, b))
         return forking_call(number, a, b, c, d, e);
     if (number == SYS_sigaltstack)
         return alternate_stack_change((const stack_t *)a, (stack_t *)b);

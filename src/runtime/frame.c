@@ -29,7 +29,7 @@ static bool evaluate(const struct recovery *recovery, struct value_rule rule, ui
 
 static bool recover(const struct recovery *recovery, uint8_t number, struct value_rule rule,
                     uintptr_t *value) {
-    if (rule.kind == RULE_UNSPECIFIED && number == DWARF_RSP)
+    if (rule.kind == RULE_UNSPECIFIED && number == DWARF_SP)
         rule = (struct value_rule){RULE_IS_CFA};
     if (rule.kind == RULE_SAME ||
         (rule.kind == RULE_UNSPECIFIED && FRAME_CALLEE_SAVED >> number & 1))
@@ -43,8 +43,8 @@ void frame_find_caller(const struct frame_rule *rule, const struct frame_registe
                        struct frame_memory memory, uint32_t wanted,
                        struct frame_registers *caller) {
     *caller = (struct frame_registers){.interrupted = rule->signal_frame};
-    if (rule->registers[DWARF_RIP].kind == RULE_UNDEFINED) {
-        caller->known = 1 << DWARF_RIP;
+    if (rule->registers[DWARF_PC].kind == RULE_UNDEFINED) {
+        caller->known = 1 << DWARF_PC;
         return;
     }
     struct recovery recovery = {rule->fde, frame, memory};

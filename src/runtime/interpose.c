@@ -1,4 +1,5 @@
 #include "arch/arch.h"
+#include "runtime/arch.h"
 #include "runtime/hooks.h"
 
 #include <dlfcn.h>
@@ -61,7 +62,7 @@ static bool rebind(const struct dl_phdr_info *object, uintptr_t address, void *r
 // A variable that starts as the function's address must stay equal to that, unless it has changed.
 static bool holds_function(const struct dl_phdr_info *object, const Elf64_Rela *relocation,
                            const struct request *request) {
-    if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_64)
+    if (ELF64_R_TYPE(relocation->r_info) != RELOCATION_WORD)
         return true;
     uintptr_t address = object->dlpi_addr + relocation->r_offset;
     const Elf64_Phdr *segment = find_segment(object, PT_LOAD, address);
@@ -86,7 +87,7 @@ static int patch_object(struct dl_phdr_info *object, size_t size, void *user) {
         for (size_t i = 0; i < count; i++) {
             const Elf64_Rela *relocation = &dynamic.relocations[table][i];
             uint64_t type = ELF64_R_TYPE(relocation->r_info);
-            if (type != R_X86_64_GLOB_DAT && type != R_X86_64_JUMP_SLOT && type != R_X86_64_64)
+            if (type != RELOCATION_GOT && type != RELOCATION_PLT && type != RELOCATION_WORD)
                 continue;
             const Elf64_Sym *symbol = &dynamic.symbols[ELF64_R_SYM(relocation->r_info)];
             if (strcmp(dynamic.names + symbol->st_name, request->name) == 0 &&

@@ -2,12 +2,12 @@
 
 #include "arch/arch.h"
 #include "llscope/annotate.h"
+#include "runtime/arch.h"
 #include "runtime/forks.h"
 #include "runtime/libraries.h"
 #include "runtime/shield.h"
 #include "runtime/thread_locals.h"
 
-#include <cpuid.h>
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
@@ -37,16 +37,7 @@ _Static_assert(offsetof(struct trie_node, key) == TRIE_KEY, "key");
 _Static_assert(offsetof(struct trie_node, value) == TRIE_VALUE, "value");
 _Static_assert(offsetof(struct trie_node, children) == TRIE_CHILDREN, "children");
 
-// In trampolines.S. They keep every register, and call the recorder_ functions.
-void llscope_enter(void);
-void llscope_refill(void);
-void llscope_miss(void);
-void llscope_trace_call(void);
-void llscope_trace_target(void);
-void llscope_trace_return(void);
-void llscope_trace_nothing(void);
-void llscope_watch_call(void);
-void llscope_watch_target(void);
+// Only the trampolines call these.
 void recorder_watch_call(uint64_t code, uint64_t position);
 void recorder_watch_target(uint64_t code, uint64_t position, uint64_t target);
 void recorder_refill(void);
@@ -334,8 +325,7 @@ SLOW_PATH void recorder_new_target(struct trie_node *site, uint64_t target) {
 
 static volatile uint64_t *reserve(uint64_t words) {
     for (;;) {
-        uint64_t start = words * sizeof(uint64_t);
-        __asm__ volatile("xaddq %0, %1" : "+r"(start), "+m"(this_thread.cursor));
+        uint64_t start = arch_reserve(&this_thread.cursor, words * sizeof(uint64_t));
         if (!(start & CHUNK_BYTES))
             return (uint64_t *)start;
         recorder_refill();
@@ -463,11 +453,7 @@ static void map_process_mark(void) {
 static int setup_error;
 
 static void set_up_once(void) {
-    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE))
-        setup_error = ENOTSUP;
-    else
-        setup_error = pthread_key_create(&exit_key, leave_at_last);
+    setup_error = arch_can_record() ? pthread_key_create(&exit_key, leave_at_last) : ENOTSUP;
     if (!setup_error)
         setup_error = forks_watch();
     map_process_mark();

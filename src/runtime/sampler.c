@@ -6,6 +6,7 @@
 #include "arch/arch.h"
 #include "format/arena/arena.h"
 #include "runtime/alternate_stack.h"
+#include "runtime/arch.h"
 #include "runtime/capture.h"
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"
@@ -25,17 +26,7 @@
 
 // The C library keeps this signal for cancelling threads. None of its functions lets a program
 // block, await or handle it, so every signal that a program can name stays the program's own.
-enum { SAMPLE_SIGNAL = 32, HAS_RESTORER = 0x04000000 };
-
-struct kernel_action {
-    void (*handler)(int, siginfo_t *, void *);
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-};
-
-// In trampolines.S.
-void llscope_signal_return(void);
+enum { SAMPLE_SIGNAL = 32 };
 
 enum { SECOND_NS = 1000000000 };
 
@@ -125,8 +116,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 }
 
 static bool install_handler(void) {
-    struct kernel_action ours = {on_signal, SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER,
-                                 llscope_signal_return, ~0ULL};
+    struct kernel_action ours = arch_kernel_action(on_signal, SA_SIGINFO | SA_ONSTACK | SA_RESTART);
     struct kernel_action found;
     if (syscall(SYS_rt_sigaction, SAMPLE_SIGNAL, NULL, &found, sizeof found.mask) != 0)
         return false;

@@ -1,16 +1,13 @@
 #include "runtime/signal_actions.h"
 
 #include "runtime/alternate_stack.h"
+#include "runtime/arch.h"
 #include "runtime/hooks.h"
 #include "runtime/signal_stack.h"
 
 #include <errno.h>
 
-// In trampolines.S. It is the kernel's handler for each of the program's that asks for the
-// alternate stack: it calls signal_actions_route, and jumps to the program's on the frame that has
-// been moved.
-void llscope_deliver(int number);
-
+// What llscope_deliver asks for: the program's handler, and how far its frame has been moved.
 struct delivery {
     sighandler_t handler; // NULL: none
     ptrdiff_t distance;

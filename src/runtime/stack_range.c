@@ -1,6 +1,7 @@
 #include "runtime/stack_range.h"
 
 #include "arch/arch.h"
+#include "runtime/arch.h"
 #include "runtime/unwind.h"
 
 #include <string.h>
@@ -35,11 +36,10 @@ struct stack_range stack_asked_for(const pthread_attr_t *attributes) {
     return (struct stack_range){high - size, high};
 }
 
-// The thread's control block lies at the top, unless thread-locals are aligned beyond a page.
 struct stack_range stack_of_new_thread(struct stack_range asked_for) {
     if (asked_for.high)
         return asked_for;
-    uintptr_t high = page_end((uintptr_t)__builtin_thread_pointer());
+    uintptr_t high = page_end(arch_thread_stack_end());
     uintptr_t low = page_end(high + asked_for.low - 1);
     while (low < high && !kernel_can_read(low))
         low += SYSTEM_PAGE;

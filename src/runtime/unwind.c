@@ -1,7 +1,6 @@
 #include "runtime/unwind.h"
 
 #include "arch/arch.h"
-#include "arch/stubs.h"
 #include "runtime/jit_code.h"
 #include "runtime/library_rules.h"
 #include "runtime/recorder.h"
@@ -46,8 +45,7 @@ __attribute__((no_sanitize("address"))) static bool read_word(void *user, uintpt
 
 extern void *stack_end __asm__("__libc_stack_end");
 
-// The thread's own stack ends at its thread pointer, or for the first thread where the C library
-// says. Each page below that is tried once, down to the guard.
+// Each page below the end of the thread's own stack is tried once, down to the guard.
 static void find_readable(struct unwind_cursor *cursor, uintptr_t here) {
     enum { DEEPEST = 256 << 20 };
     static _Thread_local struct {
@@ -60,7 +58,7 @@ static void find_readable(struct unwind_cursor *cursor, uintptr_t here) {
         return;
     }
     if (!known.high) {
-        uintptr_t top = (uintptr_t)(gettid() == getpid() ? stack_end : __builtin_thread_pointer());
+        uintptr_t top = gettid() == getpid() ? (uintptr_t)stack_end : arch_thread_stack_end();
         known.low = top & ~(uintptr_t)(SYSTEM_PAGE - 1);
         known.high = top;
     }
@@ -85,14 +83,6 @@ static void find_readable_if_stack(struct unwind_cursor *cursor) {
     if (on_own_stack && this_thread.stack_high - here > proven_depth)
         proven_depth = this_thread.stack_high - here;
     find_readable(cursor, here);
-}
-
-static const int index_in_context[DWARF_REGISTERS] = {
-    REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-    REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-
-static int32_t offset_in_context(int index) {
-    return (int32_t)(offsetof(ucontext_t, uc_mcontext.gregs) + (size_t)index * sizeof(greg_t));
 }
 
 // A return address may lie past the end of its function.
@@ -122,23 +112,10 @@ static enum stub stub_at(uintptr_t pc) {
     return count ? stub_of((const uint8_t *)words + pc % 8, 8 * count - pc % 8) : STUB_NONE;
 }
 
-// For code that has no table: a signal's return outside glibc, lld's PLT, and no code at all.
 static bool imply_rule(const struct search *search, struct frame_rule *rule) {
-    uintptr_t pc = search->frame->values[DWARF_RIP];
-    bool interrupted = search->frame->interrupted;
-    enum stub stub = stub_at(pc);
-    *rule = (struct frame_rule){.cfa = {RULE_IS_REGISTER, DWARF_RSP},
-                                .signal_frame = stub == STUB_SIGNAL_RETURN};
-    for (size_t i = 0; rule->signal_frame && i < DWARF_REGISTERS; i++)
-        rule->registers[i] =
-            (struct value_rule){RULE_AT_CFA, .offset = offset_in_context(index_in_context[i])};
-    if (rule->signal_frame)
-        return true;
-    rule->cfa_offset = 8;
-    rule->registers[DWARF_RIP] = (struct value_rule){RULE_AT_CFA, .offset = -8};
-    // The jump in a PLT's header comes after pushes, and is not aligned.
-    return interrupted &&
-           (pc == search->cursor->fault_address || (stub == STUB_JUMP && pc % 8 == 0));
+    uintptr_t pc = search->frame->values[DWARF_PC];
+    return arch_imply_rule(pc, stub_at(pc), search->frame->interrupted,
+                           pc == search->cursor->fault_address, rule);
 }
 
 // Every trace of a thread ends at the same address, in the C library or the program's start.
@@ -147,10 +124,10 @@ static _Thread_local uintptr_t outermost_address __attribute__((tls_model("initi
 
 // False when there is no rule. A host may keep JIT code in a buffer within a library.
 static bool find_caller(struct search search) {
-    uintptr_t address = instruction_of(search.frame->values[DWARF_RIP], search.frame->interrupted);
+    uintptr_t address = instruction_of(search.frame->values[DWARF_PC], search.frame->interrupted);
     struct frame_rule rule;
     if (library_rule_at(address, &rule)) {
-        if (rule.registers[DWARF_RIP].kind == RULE_UNDEFINED)
+        if (rule.registers[DWARF_PC].kind == RULE_UNDEFINED)
             outermost_address = address;
     } else if (jit_code_with_rule(address, follow, &search)) {
         return true;
@@ -162,7 +139,7 @@ static bool find_caller(struct search search) {
 }
 
 static bool has_pc_and_sp(const struct frame_registers *frame) {
-    const uint32_t needed = 1 << DWARF_RIP | 1 << DWARF_RSP;
+    const uint32_t needed = 1 << DWARF_PC | 1 << DWARF_SP;
     return (frame->known & needed) == needed;
 }
 
@@ -170,12 +147,11 @@ static bool has_pc_and_sp(const struct frame_registers *frame) {
 static bool catch_up(struct unwind_cursor *cursor) {
     struct frame_registers *whole = &cursor->whole;
     while (has_pc_and_sp(whole) &&
-           (whole->values[DWARF_RSP] != cursor->sp || whole->values[DWARF_RIP] != cursor->pc)) {
+           (whole->values[DWARF_SP] != cursor->sp || whole->values[DWARF_PC] != cursor->pc)) {
         struct frame_registers caller;
-        bool on_course =
-            find_caller((struct search){cursor, whole, FRAME_ALL, &caller}) &&
-            !caller.interrupted && caller.values[DWARF_RSP] <= cursor->sp &&
-            (whole->interrupted || caller.values[DWARF_RSP] > whole->values[DWARF_RSP]);
+        bool on_course = find_caller((struct search){cursor, whole, FRAME_ALL, &caller}) &&
+                         !caller.interrupted && caller.values[DWARF_SP] <= cursor->sp &&
+                         (whole->interrupted || caller.values[DWARF_SP] > whole->values[DWARF_SP]);
         *whole = on_course ? caller : (struct frame_registers){0};
     }
     return has_pc_and_sp(whole);
@@ -183,14 +159,13 @@ static bool catch_up(struct unwind_cursor *cursor) {
 
 static bool find_links(struct unwind_cursor *cursor, struct frame_registers *caller) {
     struct frame_registers links = {
-        {[DWARF_RIP] = cursor->pc, [DWARF_RSP] = cursor->sp, [DWARF_RBP] = cursor->bp},
-        FRAME_LINKS};
+        {[DWARF_PC] = cursor->pc, [DWARF_SP] = cursor->sp, [DWARF_FP] = cursor->fp}, FRAME_LINKS};
     struct search search = {cursor, cursor->interrupted ? &cursor->whole : &links, FRAME_LINKS,
                             caller};
     if (!find_caller(search))
         return false;
     cursor->outermost =
-        !caller->interrupted && caller->known >> DWARF_RIP && !caller->values[DWARF_RIP];
+        !caller->interrupted && caller->known >> DWARF_PC && !caller->values[DWARF_PC];
     if (cursor->outermost)
         return false;
     search.frame = &cursor->whole;
@@ -200,9 +175,9 @@ static bool find_links(struct unwind_cursor *cursor, struct frame_registers *cal
 }
 
 static void move_to(struct unwind_cursor *cursor, const struct frame_registers *frame) {
-    cursor->pc = frame->values[DWARF_RIP];
-    cursor->sp = frame->values[DWARF_RSP];
-    cursor->bp = frame->known & 1 << DWARF_RBP ? frame->values[DWARF_RBP] : 0;
+    cursor->pc = frame->values[DWARF_PC];
+    cursor->sp = frame->values[DWARF_SP];
+    cursor->fp = frame->known & 1 << DWARF_FP ? frame->values[DWARF_FP] : 0;
     cursor->interrupted = frame->interrupted;
     if (frame->interrupted)
         cursor->whole = *frame;
@@ -215,12 +190,11 @@ static bool unwind_fully(struct unwind_cursor *cursor) {
     // Callers lie further up the stack, so that a damaged one cannot lead in a circle. But a
     // handler may have a stack of its own, and a signal may come in the middle of a longjmp.
     bool may_change = cursor->interrupted || caller.interrupted;
-    if (caller.values[DWARF_RSP] <= cursor->sp &&
+    if (caller.values[DWARF_SP] <= cursor->sp &&
         (!may_change || cursor->stack_changes++ >= MOST_STACK_CHANGES))
         return false;
     if (caller.interrupted)
-        read_word(cursor, cursor->sp + (uintptr_t)offset_in_context(REG_CR2),
-                  &cursor->fault_address);
+        read_word(cursor, cursor->sp + arch_fault_address_offset(), &cursor->fault_address);
     move_to(cursor, &caller);
     if (may_change && (cursor->sp >= cursor->readable_high || cursor->sp < cursor->readable_low))
         find_readable_if_stack(cursor);
@@ -228,15 +202,15 @@ static bool unwind_fully(struct unwind_cursor *cursor) {
 }
 
 static bool unwind_briefly(struct unwind_cursor *cursor, struct short_rule rule) {
-    uintptr_t cfa = (rule.from_rbp ? cursor->bp : cursor->sp) + rule.cfa_bytes;
+    uintptr_t cfa = (rule.from_fp ? cursor->fp : cursor->sp) + rule.cfa_bytes;
     uintptr_t pc = 0;
-    uintptr_t bp = cursor->bp;
-    if (cfa <= cursor->sp || !read_word(cursor, cfa - 8, &pc) ||
-        (rule.rbp_bytes && !read_word(cursor, cfa - rule.rbp_bytes, &bp)))
+    uintptr_t fp = cursor->fp;
+    if (cfa <= cursor->sp || !read_word(cursor, cfa - rule.pc_bytes, &pc) ||
+        (rule.fp_bytes && !read_word(cursor, cfa - rule.fp_bytes, &fp)))
         return false;
     cursor->pc = pc;
     cursor->sp = cfa;
-    cursor->bp = bp;
+    cursor->fp = fp;
     cursor->interrupted = false;
     cursor->outermost = !pc;
     return pc != 0;
@@ -249,7 +223,7 @@ __attribute__((constructor)) static void find_fiber_return(void) {
     uintptr_t stack[16];
     ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
     makecontext(&context, find_fiber_return, 0);
-    fiber_return = *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
+    fiber_return = arch_fiber_return(&context);
 }
 
 bool unwind_to_caller(struct unwind_cursor *cursor) {
@@ -262,22 +236,21 @@ bool unwind_to_caller(struct unwind_cursor *cursor) {
 }
 
 void unwind_from_context(struct unwind_cursor *cursor, const ucontext_t *context) {
-    const greg_t *registers = context->uc_mcontext.gregs;
+    const void *fault_address = (const char *)context + arch_fault_address_offset();
     struct frame_registers frame = {.known = FRAME_ALL, .interrupted = true};
     for (size_t i = 0; i < DWARF_REGISTERS; i++)
-        frame.values[i] = (uintptr_t)registers[index_in_context[i]];
-    *cursor = (struct unwind_cursor){.fault_address = (uintptr_t)registers[REG_CR2]};
+        frame.values[i] = context_register(context, i);
+    *cursor = (struct unwind_cursor){.fault_address = *(const uintptr_t *)fault_address};
     move_to(cursor, &frame);
     find_readable_if_stack(cursor);
 }
 
-__attribute__((no_sanitize("address"))) void unwind_start_in_caller(struct unwind_cursor *cursor,
-                                                                    const void *frame_address) {
-    const uintptr_t *frame = frame_address;
-    uintptr_t here = (uintptr_t)frame;
-    cursor->pc = frame[1];
-    cursor->sp = here + 2 * sizeof *frame;
-    cursor->bp = frame[0];
+void unwind_start_in_caller(struct unwind_cursor *cursor, const void *frame_address) {
+    struct frame_links caller = arch_caller_of(frame_address);
+    uintptr_t here = (uintptr_t)frame_address;
+    cursor->pc = caller.pc;
+    cursor->sp = caller.sp;
+    cursor->fp = caller.fp;
     cursor->readable_low = here;
     cursor->readable_high = (here | (SYSTEM_PAGE - 1)) + 1;
     cursor->fault_address = cursor->stack_changes = 0;

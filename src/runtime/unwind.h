@@ -6,7 +6,7 @@
 #include <ucontext.h>
 
 struct unwind_cursor {
-    uintptr_t pc, sp, bp;
+    uintptr_t pc, sp, fp;
     uintptr_t readable_low, readable_high;
     uintptr_t fault_address; // of the last signal
     uint32_t stack_changes;
@@ -29,13 +29,7 @@ __attribute__((always_inline)) static inline void unwind_from_frame(struct unwin
                                                                     const void *frame_address) {
     cursor->whole.known = FRAME_LINKS | FRAME_CALLEE_SAVED;
     cursor->whole.interrupted = true;
-    // The offsets are DWARF's numbers of the registers.
-    __asm__ volatile("movq %%rbx, 3*8(%0); movq %%rbp, 6*8(%0); movq %%rsp, 7*8(%0)\n"
-                     "movq %%r12, 12*8(%0); movq %%r13, 13*8(%0); movq %%r14, 14*8(%0)\n"
-                     "movq %%r15, 15*8(%0); leaq 0(%%rip), %%rax; movq %%rax, 16*8(%0)"
-                     :
-                     : "D"(cursor->whole.values)
-                     : "rax", "memory");
+    arch_store_registers(cursor->whole.values);
     unwind_start_in_caller(cursor, frame_address);
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/watch.h"
 
 #include "runtime/alternate_stack.h"
+#include "runtime/arch.h"
 #include "runtime/crashes.h"
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"
@@ -23,9 +24,6 @@ enum {
     // Room between a watched function's stack and ours, for the calls that paint and measure it.
     GAP_BYTES = 1024,
 };
-
-// In trampolines.S.
-void *call_on_stack(uintptr_t first, void *second, void *third, void *function, uintptr_t stack);
 
 enum { WATCH_FREE, WATCH_BUSY, WATCH_RUNNING };
 

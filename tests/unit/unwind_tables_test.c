@@ -116,8 +116,8 @@ static void check_cached(const struct frame_registers *frame, const struct frame
                          const uintptr_t *expected) {
     rule_cache_add(frame->values[DWARF_RIP], rule);
     struct short_rule brief = rule_cache_find(frame->values[DWARF_RIP]);
-    uintptr_t cfa = frame->values[brief.from_rbp ? DWARF_RBP : DWARF_RSP] + brief.cfa_bytes;
-    uintptr_t bp = brief.rbp_bytes ? word_at(cfa - brief.rbp_bytes) : frame->values[DWARF_RBP];
+    uintptr_t cfa = frame->values[brief.from_fp ? DWARF_RBP : DWARF_RSP] + brief.cfa_bytes;
+    uintptr_t bp = brief.fp_bytes ? word_at(cfa - brief.fp_bytes) : frame->values[DWARF_RBP];
     CHECK(!brief.cfa_bytes || (expected[DWARF_RSP] == cfa && expected[DWARF_RBP] == bp &&
                                expected[DWARF_RIP] == word_at(cfa - 8)));
 }

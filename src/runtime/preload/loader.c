@@ -1,4 +1,5 @@
 // Stands in for the loader: its call of `main`, `dlclose`, and its look-up of thread-locals.
+#include "runtime/arch.h"
 #include "runtime/libraries.h"
 #include "runtime/preload/attach.h"
 #include "runtime/preload/exports.h"
@@ -100,9 +101,7 @@ static char *find_first_time(const struct thread_local_index *index) {
 
 EXPORTED thread_local_finder find_thread_local __asm__("__tls_get_addr");
 
-// Some compilers call this with the stack out of alignment.
-__attribute__((force_align_arg_pointer)) char *
-find_thread_local(const struct thread_local_index *index) {
+CALLED_UNALIGNED char *find_thread_local(const struct thread_local_index *index) {
     if (!loaders_finder)
         find_loaders_finder();
     return thread_locals_are_new(index->module) ? find_first_time(index) : loaders_finder(index);

@@ -1,7 +1,13 @@
-// Instrumented code calls these from inside inline assembly, at any stack alignment. They change
-// only the flags, r10 and r11 in llscope_miss, and r8 to r11 in those that trace calls.
+// The functions that runtime/arch.h lists and that C cannot write.
+//
+// Probes (arch/x86_64/compiler/probes.c) call the trampolines from inside inline assembly, at any
+// stack alignment. Their arguments are in r11, r10 and r9, in that order. They change only the
+// flags, r10 and r11 in llscope_miss, and r8 to r11 in those that trace calls. Some keep registers
+// just below the stack pointer, in the red zone, which the kernel leaves alone when a signal comes.
 #include "format/arena/event_stream.h"
 #include "format/arena/probes.h"
+
+#include <sys/syscall.h>
 
 .macro function name
     .globl \name
@@ -36,6 +42,8 @@
 #define XSAVE_MASK 0xe7
 #define XSAVE_BYTES 2752
 
+// Calls a function of the recorder, and keeps every register that C code may change. The recorder
+// itself blocks signals while it gives the thread a slot, a chunk or a node.
 .macro preserving name, callee
 function \name
     open_frame
@@ -44,6 +52,7 @@ function \name
     .endr
     sub $XSAVE_BYTES, %rsp
     and $-64, %rsp
+    // xrstor faults unless the parts of this header that xsave does not write are zero.
     .irp offset, 512, 520, 528, 536, 544, 552, 560, 568
     movq $0, \offset(%rsp)
     .endr
@@ -72,7 +81,7 @@ preserving llscope_new_target, recorder_new_target
 preserving llscope_watch_call, recorder_watch_call
 preserving llscope_watch_target, recorder_watch_target
 
-// Leaves in r10 the address of this many bytes of the thread's stream.
+// Leaves in r10 the address of this many bytes of the thread's stream, or jumps to `full`.
 .macro reserve bytes, full
     mov $\bytes, %r10d
     xadd %r10, %fs:THREAD_CURSOR(%r8)
@@ -80,8 +89,24 @@ preserving llscope_watch_target, recorder_watch_target
     jnz \full
 .endm
 
+// Makes the step in r11 whole: its low half is the low 32 bits of r10 / 8.
+.macro add_position
+    shl $29, %r10
+    shr $32, %r10
+    or %r10, %r11
+.endm
+
 // Writes a step: r11 has its high half, r10 the stack position, and r9 an indirect call's target.
-// The flags are those of taking the probe's share from the clock's budget.
+// The flags are those of taking the probe's share from the clock's budget. When that has left it
+// negative, a clock step is written too, in the same reservation.
+//
+// Signals: the xadd reserves the words in one instruction, so a handler's steps lie wholly before
+// or after these. A handler that comes between the xadd and the rdtsc has earlier times in later
+// words; the reader keeps time from going back. A handler may also refill the budget or use it up,
+// which only changes when the clock is next read.
+//
+// Stores: the half or word that has STEP_MARK is stored last of each step, since it tells the
+// reader that the rest is there. This relies on other cores seeing stores in the order of the code.
 .macro trace name, bytes, returns=0
     .p2align 6
 function \name
@@ -92,9 +117,7 @@ function \name
     cmpq $0, %fs:THREAD_CALLEE(%r8)
     jne 3f
     .endif
-    shl $29, %r10
-    shr $32, %r10
-    or %r10, %r11
+    add_position
 1:  reserve \bytes, 2f
     .if \bytes > 8
     mov %r9, 8(%r10)
@@ -105,23 +128,21 @@ function \name
     // Waiting for room takes time.
     movq $-1, %fs:THREAD_CLOCK_BUDGET(%r8)
     jmp 1b
-3:  shl $29, %r10
-    shr $32, %r10
-    or %r10, %r11
+3:  add_position
 4:  reserve (16 + \bytes), 5f
     mov %rax, -8(%rsp)
     mov %rdx, -16(%rsp)
     rdtsc
-    mov %eax, 8(%r10)
+    mov %eax, 8(%r10)           // the clock
     mov %edx, 12(%r10)
     mov %fs:THREAD_TICKET(%r8), %rax
     mov (%rax), %eax
-    mov %eax, (%r10)
+    mov %eax, (%r10)            // the ticket
     movl $CLOCK_STEP, 4(%r10)
     .if \bytes > 8
-    mov %r9, 24(%r10)
+    mov %r9, 24(%r10)           // the target
     .endif
-    mov %r11, 16(%r10)
+    mov %r11, 16(%r10)          // the step
     movq $CLOCK_BUDGET, %fs:THREAD_CLOCK_BUDGET(%r8)
     .if \returns
     movq $0, %fs:THREAD_CALLEE(%r8)
@@ -143,6 +164,9 @@ function llscope_trace_nothing
 end llscope_trace_nothing
 
 // Counts a call to r10 from the site whose trie root is r11. The walk is trie_find's.
+//
+// Signals: a trie only grows, so a handler may add to it at any point of the walk. The count is one
+// instruction. Stores: only this thread adds nodes here, so their order does not matter to it.
 function llscope_miss
     mov %rax, -8(%rsp)
     mov %rcx, -16(%rsp)
@@ -157,9 +181,9 @@ function llscope_miss
     jz 2f
     mov this_thread@gottpoff(%rip), %rcx
     add %fs:THREAD_ARENA(%rcx), %r11
-    cmp %r10, (%r11)
+    cmp %r10, TRIE_KEY(%r11)
     jne 1b
-    incq 8(%r11)
+    incq TRIE_VALUE(%r11)
     mov -8(%rsp), %rax
     mov -16(%rsp), %rcx
     ret
@@ -199,7 +223,7 @@ end llscope_deliver
     .globl llscope_signal_return
     .hidden llscope_signal_return
 llscope_signal_return:
-    movq $15, %rax
+    movq $SYS_rt_sigreturn, %rax
     syscall
 
 // call_on_stack(first, second, third, function, stack_pointer)

@@ -70,9 +70,7 @@ target_link_libraries(folder_base PUBLIC ${UTF8PROC_LIBRARY})
 
 file(GLOB SCHEMAS CONFIGURE_DEPENDS src/profile/*.sql)
 set_source_files_properties(src/profile/schema.S PROPERTIES OBJECT_DEPENDS "${SCHEMAS}")
-# Intel's Skylake family decodes a loop anew on each turn if a jump in it meets a 32-byte boundary.
-set_source_files_properties(src/reader/trace/calls.c src/reader/locality/distances.c
-  src/reader/locality/segments.c PROPERTIES COMPILE_OPTIONS -mbranches-within-32B-boundaries)
+include(src/arch/${PROCESSOR}/flags.cmake OPTIONAL)
 include(cmake/ReportPage.cmake)
 include(cmake/Pprof.cmake)
 

@@ -1,4 +1,5 @@
 #include "check.h"
+#include "reader/arch.h"
 
 #include "reader/locality/owners.h"
 #include "reader/locality/pipeline.h"
@@ -90,7 +91,7 @@ static void check_engine(struct reuse_options options, uint64_t seed) {
 }
 
 TEST(reuse_equals_a_naive_stack_on_every_path) {
-    for (int portable = !has_avx2(); portable <= 1; portable++) {
+    for (int portable = !arch_has_vectors(); portable <= 1; portable++) {
         check_engine((struct reuse_options){portable, .min_stamps = 1}, 1); // renumbers often
         check_engine((struct reuse_options){portable}, 2);
         check_engine((struct reuse_options){portable, .scale = 10, .min_stamps = 500000}, 3);

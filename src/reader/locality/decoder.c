@@ -1,5 +1,7 @@
 #include "reader/locality/decoder.h"
 
+#include "reader/arch.h"
+
 #include <sys/mman.h>
 
 #define SEGMENT_TABLE_BYTES (MAX_SEGMENTS * sizeof(struct segment))
@@ -15,7 +17,7 @@ static llscope_error *add_meanings(struct decoder *decoder, struct meaning meani
 
 llscope_error *decoder_init(struct decoder *decoder, struct decoder_options options) {
     decoder->options = options;
-    decoder->options.portable |= !has_avx2();
+    decoder->options.portable |= !arch_has_vectors();
     decoder->line_shift = (unsigned)__builtin_ctz(options.line_bytes);
     if (options.sample_lines > 1)
         decoder->sample_below = (uint32_t)((1ULL << 32) / options.sample_lines);

@@ -1,4 +1,5 @@
 // An engine's life, and the renumbering of its stamps when they run out.
+#include "reader/arch.h"
 #include "reader/locality/engine.h"
 
 #include <string.h>
@@ -104,7 +105,7 @@ llscope_error *reuse_create(struct reuse_options options, struct reuse_engine **
         return error_no_memory();
     options.scale = options.scale ? options.scale : 1;
     options.min_stamps = options.min_stamps ? options.min_stamps : DEFAULT_MIN_STAMPS;
-    options.portable |= !has_avx2();
+    options.portable |= !arch_has_vectors();
     made->options = options;
     // Every other key of zero is in an entry that page 0 cannot have.
     made->cached[0].page = UINT64_MAX;

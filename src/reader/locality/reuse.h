@@ -1,4 +1,4 @@
-// Exact reuse distance for one thread's touches of cache lines.
+// Exact reuse distance for one thread's touches of cache lines. engine.h explains how.
 #pragma once
 
 #include "reader/locality/tally.h"
@@ -9,7 +9,7 @@ struct touch {
 };
 
 struct reuse_options {
-    bool portable;       // even where the processor has AVX2
+    bool portable;       // even where the machine has vector instructions
     uint32_t scale;      // each distance is multiplied by this; 0: 1
     uint32_t min_stamps; // stamps are renumbered after at least this many touches; 0: the fastest
 };

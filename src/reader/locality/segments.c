@@ -1,8 +1,8 @@
 // The loops that every word of the stream goes through.
 #include "arch/arch.h"
+#include "reader/arch.h"
 #include "reader/locality/decoder.h"
 
-#include <immintrin.h>
 #include <string.h>
 
 // What the loops need of a chunk, close together.
@@ -118,8 +118,8 @@ done:
     }
 
 ACCESS_LOOP(take_any_accesses, , run->thread->space->thread_count > 1, run->decoder->line_shift)
-ACCESS_LOOP(take_usual_accesses, FOR_AVX2, false, 6)
-ACCESS_LOOP(take_usual_reads, FOR_AVX2, true, 6)
+ACCESS_LOOP(take_usual_accesses, FOR_VECTORS, false, 6)
+ACCESS_LOOP(take_usual_reads, FOR_VECTORS, true, 6)
 
 static uint64_t *take_exactly(struct run *run, uint64_t *word) {
     struct decoder *decoder = run->decoder;
@@ -155,15 +155,9 @@ HOT uint32_t sampled_words(const struct decoder *decoder, const uint64_t *words)
     return bits;
 }
 
-FOR_AVX2 HOT uint32_t sampled_words_avx2(const struct decoder *decoder, const uint64_t *words) {
-    __m128i shift = _mm_cvtsi32_si128((int)decoder->line_shift);
-    __m256i first = _mm256_srl_epi64(_mm256_loadu_si256((const __m256i *)words), shift);
-    __m256i second = _mm256_srl_epi64(_mm256_loadu_si256((const __m256i *)words + 1), shift);
-    __m256i lines = _mm256_permute4x64_epi64(
-        (__m256i)_mm256_shuffle_ps((__m256)first, (__m256)second, 0x88), 0xd8);
-    __m256i hashes = _mm256_mullo_epi32(lines, _mm256_set1_epi32((int)SAMPLE_MULTIPLIER));
-    __m256i least = _mm256_min_epu32(hashes, _mm256_set1_epi32((int)(decoder->sample_below - 1)));
-    return (uint32_t)_mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(hashes, least));
+FOR_VECTORS HOT uint32_t sampled_words_with_vectors(const struct decoder *decoder,
+                                                    const uint64_t *words) {
+    return arch_sampled_words(words, decoder->line_shift, SAMPLE_MULTIPLIER, decoder->sample_below);
 }
 
 // The owners of lines that are not sampled are never asked for.
@@ -216,7 +210,7 @@ HOT void take_picked(struct run *run, const struct meaning *meaning, const uint6
     }
 
 SAMPLED_LOOP(take_sampled, , sampled_words)
-SAMPLED_LOOP(take_sampled_avx2, FOR_AVX2, sampled_words_avx2)
+SAMPLED_LOOP(take_sampled_with_vectors, FOR_VECTORS, sampled_words_with_vectors)
 
 static uint64_t *take_objects(struct run *run, uint64_t *at) {
     const struct decoder *decoder = run->decoder;
@@ -252,7 +246,7 @@ static uint64_t *take_segments(struct run *run, uint64_t *at) {
     decoder_fail(decoder, error);
     if (error)
         return at;
-    return (decoder->options.portable ? take_sampled : take_sampled_avx2)(run, at);
+    return (decoder->options.portable ? take_sampled : take_sampled_with_vectors)(run, at);
 }
 
 uint64_t *decoder_take(struct decoder *decoder, struct decoded_thread *thread, uint64_t *at,

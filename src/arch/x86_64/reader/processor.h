@@ -1,0 +1,26 @@
+// The constants and inline functions that reader/arch.h asks for. Only that includes this file.
+#pragma once
+
+#include <immintrin.h>
+
+#define FOR_VECTORS __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,prfchw")))
+
+// A call is made with the stack aligned to 16 bytes, so a return address lies at an odd position.
+enum { NO_STACK_POSITION = 2 };
+
+static inline bool arch_has_vectors(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
+FOR_VECTORS __attribute__((always_inline)) static inline uint32_t
+arch_sampled_words(const uint64_t *words, unsigned line_shift, uint32_t multiplier,
+                   uint32_t below) {
+    __m128i shift = _mm_cvtsi32_si128((int)line_shift);
+    __m256i first = _mm256_srl_epi64(_mm256_loadu_si256((const __m256i *)words), shift);
+    __m256i second = _mm256_srl_epi64(_mm256_loadu_si256((const __m256i *)words + 1), shift);
+    __m256i lines = _mm256_permute4x64_epi64(
+        (__m256i)_mm256_shuffle_ps((__m256)first, (__m256)second, 0x88), 0xd8);
+    __m256i hashes = _mm256_mullo_epi32(lines, _mm256_set1_epi32((int)multiplier));
+    __m256i least = _mm256_min_epu32(hashes, _mm256_set1_epi32((int)(below - 1)));
+    return (uint32_t)_mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(hashes, least));
+}

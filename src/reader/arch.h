@@ -1,0 +1,34 @@
+// What a processor must supply to the reader. arch/arch.h says where the answers go.
+//
+// The reader's hot loops are written once in plain C. They are compiled for any machine of the
+// processor's family, and again for one that has good vector instructions. The two functions here
+// that use vectors must give the same results as the plain ones; the unit tests run both.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct reuse_engine;
+struct results;
+struct touch;
+
+// Whether this machine can run code that is marked FOR_VECTORS.
+static inline bool arch_has_vectors(void);
+
+// Does what take_one in locality/deaths.h does, for each of `count` touches in turn. The touches
+// themselves are given only so that those which follow them can be prefetched.
+void arch_find_distances(struct reuse_engine *engine, const struct touch *touches, size_t count,
+                         struct results *results);
+
+// A bit for each of eight words, from the first in bit 0. It is set when the low half of
+// `word >> line_shift`, times `multiplier` and cut to 32 bits, is less than `below`, which is not
+// 0. It is inlined into code that is marked FOR_VECTORS.
+static inline uint32_t arch_sampled_words(const uint64_t *words, unsigned line_shift,
+                                          uint32_t multiplier, uint32_t below);
+
+// This defines the inline functions above, and these:
+//
+//   FOR_VECTORS          an attribute that lets a function use the vector instructions
+//   NO_STACK_POSITION    a number other than 0 that no step has as its stack position
+#include "reader/processor.h"

@@ -1,14 +1,15 @@
 // The sites that touch memory, and the lives of stack variables.
+#include "compiler/arch.h"
 #include "compiler/describe/describe.h"
 
 #include <llvm-c/DebugInfo.h>
 
-// These address spaces are x86 segments, whose addresses are not the process's.
 static bool is_flat(LLVMValueRef address) {
     LLVMTypeRef type = LLVMTypeOf(address);
     if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
         type = LLVMGetElementType(type);
-    return LLVMGetTypeKind(type) == LLVMPointerTypeKind && LLVMGetPointerAddressSpace(type) < 256;
+    return LLVMGetTypeKind(type) == LLVMPointerTypeKind &&
+           arch_is_flat(LLVMGetPointerAddressSpace(type));
 }
 
 static void add(struct description *description, struct unit_site site, struct site_values values) {

@@ -2,6 +2,8 @@
 #include "compiler/describe/describe.h"
 
 #include "bridge/ir.h"
+#include "compiler/arch.h"
+#include "compiler/describe/target.h"
 
 #include <ctype.h>
 
@@ -98,21 +100,37 @@ static const char *next_word(const char *at, char word[32]) {
     return length ? at : NULL;
 }
 
-static bool has_prefix_among(const char *word, const char *const *prefixes) {
-    for (; *prefixes; prefixes++)
-        if (starts_with(word, *prefixes))
+// The words of Arm and RISC-V, some of which other targets share.
+static const char *const common_words[ASSEMBLY_LISTS] = {
+    [ASSEMBLY_OPAQUE] =
+        "push pop vpush vpop call jal c.jal blx blr tail cm.p srs .byte .inst .insn "
+        ".word .hword .long .short .quad .2byte .4byte .8byte .macro .incbin .include",
+    [ASSEMBLY_HARMLESS] = "mrs",
+    [ASSEMBLY_BRANCHES] = "b bx br beq bne bcs bcc bhs blo bmi bpl bvs bvc bhi bls bge blt bgt ble "
+                          "bltu bgeu bgtu bleu beqz bnez blez bgez bltz bgtz cbz cbnz tbz tbnz",
+    [ASSEMBLY_STACK_POINTERS] = "sp wsp msp psp control pc",
+    [ASSEMBLY_STACK_CLOBBER] = "~{sp}",
+};
+
+static bool contains(const char *text, const char *part) {
+    return strstr(text, part);
+}
+
+// Every target's words count in every module, since a JIT's need not name its target.
+static bool is_listed(const char *text, enum assembly_list list,
+                      bool (*matches)(const char *text, const char *words)) {
+    for (const struct target *const *target = arch_targets; *target; target++)
+        if ((*target)->assembly && (*target)->assembly[list] &&
+            matches(text, (*target)->assembly[list]))
             return true;
-    return false;
+    return matches(text, common_words[list]);
 }
 
 static bool is_branch(const char *mnemonic) {
     char stem[32];
     memcpy(stem, mnemonic, sizeof stem);
     stem[strcspn(stem, ".")] = '\0';
-    return stem[0] == 'j' ||
-           is_one_of(stem, "b bx br beq bne bcs bcc bhs blo bmi bpl bvs bvc bhi bls bge blt bgt "
-                           "ble bltu bgeu bgtu bleu beqz bnez blez bgez bltz bgtz cbz cbnz tbz "
-                           "tbnz loop");
+    return stem[0] == 'j' || is_listed(stem, ASSEMBLY_BRANCHES, is_one_of);
 }
 
 // "1f", ".Lx", an asm goto label (${0:l}), or the link register.
@@ -123,24 +141,18 @@ static bool is_local_target(const char *word) {
 }
 
 static bool statement_is_opaque(const char *at, bool riscv) {
-    // These use the stack, call, or hide what they are.
-    static const char *const prefixes[] = {
-        "push",   "pop",    "vpush",  "vpop",    "call",     "lcall",  "enter", "leave",
-        "jal",    "c.jal",  "blx",    "blr",     "tail",     "cm.p",   "srs",   ".byte",
-        ".inst",  ".insn",  ".word",  ".hword",  ".long",    ".short", ".quad", ".2byte",
-        ".4byte", ".8byte", ".macro", ".incbin", ".include", NULL};
     char mnemonic[32];
     char word[32] = "";
     do
         at = next_word(at, mnemonic);
     while (at && *at == ':');
-    if (!at || is_one_of(mnemonic, "mrs popcnt popcntw popcntl popcntq"))
+    if (!at || is_listed(mnemonic, ASSEMBLY_HARMLESS, is_one_of))
         return false;
-    if (has_prefix_among(mnemonic, prefixes) || is_one_of(mnemonic, "bl bl.w"))
+    if (is_listed(mnemonic, ASSEMBLY_OPAQUE, has_prefix_in) || is_one_of(mnemonic, "bl bl.w"))
         return true;
     bool local = false;
     while ((at = next_word(at, word))) {
-        if (is_one_of(word, "sp rsp esp wsp msp psp control pc") || (riscv && equal(word, "x2")))
+        if (is_listed(word, ASSEMBLY_STACK_POINTERS, is_one_of) || (riscv && equal(word, "x2")))
             return true;
         local = is_local_target(word);
     }
@@ -151,7 +163,7 @@ static bool assembly_is_opaque(struct description *description, LLVMValueRef ass
     size_t length = 0;
     const char *triple = LLVMGetTarget(description->module);
     const char *constraints = LLVMGetInlineAsmConstraintString(assembly, &length);
-    if (length && (strstr(constraints, "~{sp}") || strstr(constraints, "~{rsp}")))
+    if (length && is_listed(constraints, ASSEMBLY_STACK_CLOBBER, contains))
         return true;
     const char *text = LLVMGetInlineAsmAsmString(assembly, &length);
     if (length && (starts_with(triple, "arm") || starts_with(triple, "thumb")) &&

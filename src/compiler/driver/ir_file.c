@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "bridge/ir.h"
 #include "compiler/describe/exact_frames.h"
+#include "compiler/describe/target.h"
 #include "compiler/driver/clang.h"
 #include "compiler/driver/level.h"
 #include "compiler/measure/measure.h"
@@ -127,10 +128,10 @@ static llscope_error *create_machine(LLVMModuleRef module, const llscope_compile
         LLVMDisposeMessage(triple);
         triple = LLVMNormalizeTargetTriple(own);
     }
-    bool x86 = starts_with(triple, "x86_64");
-    const char *cpu = last_value(options, x86 ? "-march=" : "-mcpu=");
+    const struct target *known = target_of(triple);
+    const char *cpu = last_value(options, known->cpu_option ? known->cpu_option : "-mcpu=");
     SCOPED_MESSAGE char *host = equal(cpu, "native") ? LLVMGetHostCPUName() : NULL;
-    cpu = host ? host : *cpu || !x86 ? cpu : "x86-64";
+    cpu = host ? host : *cpu || !known->default_cpu ? cpu : known->default_cpu;
     *machine = LLVMCreateTargetMachine(target, triple, cpu, "", codegen_level(options->level),
                                        strstr(triple, "linux") ? LLVMRelocPIC : LLVMRelocStatic,
                                        LLVMCodeModelDefault);
@@ -146,7 +147,7 @@ static llscope_error *create_machine(LLVMModuleRef module, const llscope_compile
         LLVMCreateStringAttribute(LLVMGetModuleContext(module), "target-features", 15, "", 0);
     const unsigned whole = (unsigned)LLVMAttributeFunctionIndex;
     FOR_FUNCTIONS (function, module) {
-        if (!x86 || !ir_is_defined(function))
+        if (!known->default_cpu || !ir_is_defined(function))
             continue;
         if (!LLVMGetStringAttributeAtIndex(function, whole, "target-cpu", 10))
             LLVMAddAttributeAtIndex(function, whole, attribute);

@@ -6,12 +6,6 @@
 
 enum { RETURN_COST = 8 };
 
-#define CLOBBERS "~{r8},~{r10},~{r11},~{flags}"
-
-// The routines leave the thread state's offset in r8.
-#define TRACE_GATE(emitter) GATE(emitter, BUILT_TRACE_THREAD, "%r8")
-#define TRACE_FIELD(emitter, field) FIELD(emitter, field, "%r8")
-
 struct traced_function {
     struct emitter *emitter;
     uint32_t entry_counter;
@@ -33,55 +27,28 @@ static uint64_t step_code(const struct emitter *emitter, enum call_step step, ui
     return (STEP_MARK | number << STEP_BITS | step) << 32;
 }
 
-// The text that reports the step whose code is in r11, and whose position is in r10.
-static void spell_report(const struct emitter *emitter, struct text *text, bool has_counter,
-                         uint32_t cost, int routine) {
-    text_printf(text, "%s subq $$%u, %s\n call *%s\n",
-                has_counter ? REBASE(emitter, BUILT_STEP_BASE, 'q', "%r11") : "", cost,
-                TRACE_FIELD(emitter, THREAD_CLOCK_BUDGET), TRACE_FIELD(emitter, routine));
+static struct step_probe step_at(const struct traced_function *traced, enum call_step step,
+                                 uint32_t counter, uint32_t cost) {
+    return (struct step_probe){traced->position, step_code(traced->emitter, step, counter), counter,
+                               cost};
 }
 
-static void spell_step(const struct traced_function *traced, struct text *text, enum call_step step,
-                       uint32_t counter, uint32_t cost, int routine) {
-    uint64_t mark = routine == THREAD_TRACE_TARGET ? (uint64_t)STEP_LONG << 32 : 0;
-    text_printf(text, "movabsq $$%lu, %%r11\n", step_code(traced->emitter, step, counter) | mark);
-    spell_report(traced->emitter, text, counter, cost, routine);
-}
-
-// Operand 0 is the return address, and operand 1 is `value` if there is one.
-static void emit_text(struct traced_function *traced, struct text *text, LLVMValueRef value) {
-    LLVMValueRef arguments[] = {traced->position, value};
-    SCOPED_TEXT struct text gated = {0};
-    text_printf(&gated, "%s%s\n9:", TRACE_GATE(traced->emitter), text_string(text));
-    traced->emitter->unit->failed |= text->failed || gated.failed;
-    emit_assembly_text(traced->emitter, NULL, value ? "r,r,~{r9}," CLOBBERS : "r," CLOBBERS,
-                       arguments, value ? 2 : 1, text_string(&gated));
-}
-
-// Takes from the clock's budget, for the next probe to find.
 static void emit_spending(struct emitter *emitter, LLVMValueRef amount) {
     if (amount)
-        emit_assembly(emitter, NULL, emitter->thread ? "re,~{flags}" : "re,~{r8},~{flags}", amount,
-                      "%s subq $0, %s\n9:", TRACE_GATE(emitter),
-                      TRACE_FIELD(emitter, THREAD_CLOCK_BUDGET));
+        arch_emit_spending(emitter, amount);
 }
 
 static void emit_return(struct traced_function *traced, LLVMValueRef before, enum call_step step,
                         uint32_t counter, uint32_t cost) {
-    SCOPED_TEXT struct text text = {0};
-    text_add(&text, "movq $0, %r10\n");
-    spell_step(traced, &text, step, counter, cost, THREAD_TRACE_RETURN);
     emit_before(traced->emitter, before);
-    emit_text(traced, &text, NULL);
+    arch_emit_return_step(traced->emitter, step_at(traced, step, counter, cost));
 }
 
 // For a place that is also reached with no call open. There `code` is zero.
 static void emit_return_if(struct traced_function *traced, LLVMValueRef code, bool has_counter,
                            uint32_t cost) {
-    SCOPED_TEXT struct text text = {0};
-    text_add(&text, "testq $1, $1\n jz 9f\n movq $0, %r10\n movq $1, %r11\n");
-    spell_report(traced->emitter, &text, has_counter, cost, THREAD_TRACE_RETURN);
-    emit_text(traced, &text, code);
+    arch_emit_chosen_step(traced->emitter,
+                          (struct step_probe){traced->position, 0, has_counter, cost}, code);
 }
 
 // A call that is marked as one is no tail call where the function has a result of its own to give.
@@ -159,15 +126,12 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
     bool tail = tail_call_of(LLVMGetInstructionParent(call)) == call;
     bool is_private = (callee->flags & FUNCTION_LOCAL) && !callee->entry_counter &&
                       !callee->alias_of && !(callee->flags & (FUNCTION_IFUNC | FUNCTION_SKIPPED));
-    SCOPED_TEXT struct text text = {0};
-    text_add(&text, site->callee ? "movq $0, %r10\n" : "movq $0, %r10\n movq $1, %r9\n");
-    if (!is_private)
-        text_printf(&text, "movq $1, %s\n", TRACE_FIELD(emitter, THREAD_CALLEE));
-    spell_step(traced, &text, tail ? STEP_TAIL_CALL : STEP_CALL, site->counter, probe.cost,
-               site->callee ? THREAD_TRACE_CALL : THREAD_TRACE_TARGET);
+    struct step_probe step =
+        step_at(traced, tail ? STEP_TAIL_CALL : STEP_CALL, site->counter, probe.cost);
+    step.word |= site->callee ? 0 : (uint64_t)STEP_LONG << 32;
     emit_before(emitter, call);
     emit_spending(emitter, probe.looped);
-    emit_text(traced, &text, is_private ? NULL : LLVMGetCalledValue(call));
+    arch_emit_call_step(emitter, step, is_private ? NULL : LLVMGetCalledValue(call));
     if (LLVMIsAInvokeInst(call))
         return emit_invoke_ends(traced, call, site->counter);
     LLVMValueRef next = LLVMGetNextInstruction(call);
@@ -178,47 +142,21 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
         costs_of_library_call(emitter, call, unit_name(emitter->unit, callee->symbol));
     emit_spending(emitter, cost);
     if (cost)
-        emit_assembly(emitter, NULL, emitter->thread ? "" : "~{r8},~{flags}", NULL,
-                      "%s movq $$0, %s\n9:", TRACE_GATE(emitter),
-                      TRACE_FIELD(emitter, THREAD_CALLEE));
+        arch_emit_forgetting_callee(emitter);
     emit_return(traced, next, return_step_of(call), site->counter, RETURN_COST);
     return NULL;
 }
 
-// The result has the callee that the interrupted code was about to call, for the exit to put back.
-static void emit_entry(struct traced_function *traced, LLVMValueRef function) {
-    struct emitter *emitter = traced->emitter;
-    struct piece callee = spell_field(emitter, THREAD_CALLEE, "%r8");
-    SCOPED_TEXT struct text text = {0};
-    text_printf(&text,
-                "%s %s movq %s, $0\n movq $$0, %s\n subq $2, $0\n jz 9f\n"
-                " addq $2, $0\n btsq $$63, $0\n movq $1, %%r10\n",
-                emitter->thread ? "" : "xorq $0, $0\n", TRACE_GATE(emitter), callee.text,
-                callee.text);
-    spell_step(traced, &text, STEP_ENTER, traced->entry_counter, ANY_TIME, THREAD_TRACE_CALL);
-    text_add(&text, "9:");
-    emitter->unit->failed |= text.failed;
-    traced->outside =
-        emit_assembly_text(emitter, LLVMInt64TypeInContext(emitter->context), "=&r,r,r," CLOBBERS,
-                           (LLVMValueRef[]){traced->position, function}, 2, text_string(&text));
-}
-
 static void emit_exit(struct traced_function *traced, struct probe probe) {
     struct emitter *emitter = traced->emitter;
-    struct piece budget = spell_field(emitter, THREAD_CLOCK_BUDGET, "%r8");
     emit_before(emitter, probe.instruction);
     LLVMValueRef cost = LLVMConstInt(LLVMInt64TypeInContext(emitter->context), probe.cost, false);
     emit_spending(emitter, probe.looped ? LLVMBuildAdd(emitter->builder, probe.looped, cost, "")
                            : probe.cost > RETURN_COST ? cost
                                                       : NULL);
-    if (!traced->outside)
-        return;
-    SCOPED_TEXT struct text text = {0};
-    text_add(&text, "testq $1, $1\n jz 9f\n movq $0, %r10\n");
-    spell_step(traced, &text, STEP_EXIT, traced->entry_counter, ANY_TIME, THREAD_TRACE_CALL);
-    text_printf(&text, "movq $1, %%r9\n btrq $$63, %%r9\n movq %%r9, %s\n movq $$-1, %s",
-                TRACE_FIELD(emitter, THREAD_CALLEE), budget.text);
-    emit_text(traced, &text, traced->outside);
+    if (traced->outside)
+        arch_emit_exit_step(emitter, step_at(traced, STEP_EXIT, traced->entry_counter, ANY_TIME),
+                            traced->outside);
 }
 
 // Nobody would report the end of a tail call that leaves to code without recording. So in that
@@ -274,7 +212,8 @@ llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
     emit_before(emitter, entry_counter ? LLVMGetNextInstruction(first) : first);
     traced.position = emit_position(emitter, function);
     if (entry_counter)
-        emit_entry(&traced, function);
+        traced.outside = arch_emit_entry_step(
+            emitter, step_at(&traced, STEP_ENTER, entry_counter, ANY_TIME), function);
     FOR_BLOCKS (block, function)
         FOR_INSTRUCTIONS (instruction, block)
             if (ir_calls_intrinsic(instruction, "eh.sjlj.setjmp"))

@@ -2,6 +2,7 @@
 // together and single at every optimisation level, and leaves the control flow as it is.
 #pragma once
 
+#include "compiler/arch.h"
 #include "compiler/instrument/instrument.h"
 
 struct emitter {
@@ -9,42 +10,8 @@ struct emitter {
     struct unit *unit;
     LLVMBuilderRef builder;
     LLVMContextRef context;
-    int32_t thread;
+    int32_t thread; // as `thread_offset` in the options
 };
-
-// A built unit's struct built_unit, and where its segments write while their gate is shut.
-#define BUILT_LABEL ".Lllscope_unit"
-#define SPARE_LABEL ".Lllscope_spare"
-
-// A piece of a probe, whose text lasts until the end of the full expression.
-struct piece {
-    char text[128];
-};
-
-// In a built unit: loads the thread state's offset into `base`, or else jumps to the label 9.
-struct piece spell_gate(const struct emitter *emitter, int gate, const char *base);
-// A field of the thread state, after the gate.
-struct piece spell_field(const struct emitter *emitter, int field, const char *base);
-// In a built unit: adds one of its bases to a register. `suffix` is the instruction's size.
-struct piece spell_rebase(const struct emitter *emitter, int field, char suffix, const char *to);
-
-#define GATE(emitter, gate, base) spell_gate(emitter, gate, base).text
-#define FIELD(emitter, field, base) spell_field(emitter, field, base).text
-#define REBASE(emitter, field, suffix, to) spell_rebase(emitter, field, suffix, to).text
-
-void emit_registration(struct emitter *emitter, bool memory);
-
-// `result` is NULL for none, and `argument` too.
-__attribute__((format(printf, 5, 6))) LLVMValueRef emit_assembly(struct emitter *emitter,
-                                                                 LLVMTypeRef result,
-                                                                 const char *constraints,
-                                                                 LLVMValueRef argument,
-                                                                 const char *format, ...);
-
-// The same, with any number of arguments and finished text.
-LLVMValueRef emit_assembly_text(struct emitter *emitter, LLVMTypeRef result,
-                                const char *constraints, LLVMValueRef *arguments, unsigned count,
-                                const char *text);
 
 // The block's first instruction that a probe may go before.
 LLVMValueRef emit_first_place(LLVMBasicBlockRef block);

@@ -120,48 +120,12 @@ static uint32_t counter_offset(const struct emitter *emitter, uint32_t counter) 
     return (emitter->unit->header.counter_base + counter - 1) * 8;
 }
 
-// The base is loaded anew each time: it changes across fork, and when a coroutine changes thread.
 static void emit_count(struct emitter *emitter, uint32_t counter) {
-    emit_assembly(emitter, LLVMInt64TypeInContext(emitter->context), "=r,~{flags}", NULL,
-                  "%s movq %s, $0\n %s incq %u($0)\n9:", GATE(emitter, BUILT_COUNTS_THREAD, "$0"),
-                  FIELD(emitter, THREAD_COUNTERS, "$0"),
-                  REBASE(emitter, BUILT_COUNTER_OFFSET, 'q', "$0"),
-                  counter_offset(emitter, counter));
+    arch_emit_count(emitter, counter_offset(emitter, counter));
 }
 
 static void emit_entry(struct emitter *emitter, uint32_t counter) {
-    SCOPED_TEXT struct text count = {0};
-    if (counter)
-        text_printf(&count, "%s incq %u($0)", REBASE(emitter, BUILT_COUNTER_OFFSET, 'q', "$0"),
-                    counter_offset(emitter, counter));
-    emitter->unit->failed |= count.failed;
-    emit_assembly(emitter, LLVMInt64TypeInContext(emitter->context), "=r,~{flags}", NULL,
-                  "0: %s movq %s, $0\n testb $$%d, ${0:b}\n jnz 1f\n %s\n"
-                  ".subsection 1\n1: %s call *%s\n jmp 0b\n.subsection 0\n9:",
-                  GATE(emitter, BUILT_COUNTS_THREAD, "$0"), FIELD(emitter, THREAD_COUNTERS, "$0"),
-                  COUNTERS_UNCLAIMED, text_string(&count), GATE(emitter, BUILT_COUNTS_THREAD, "$0"),
-                  FIELD(emitter, THREAD_ENTER, "$0"));
-}
-
-static void emit_indirect_count(struct emitter *emitter, uint32_t counter, LLVMValueRef target) {
-    uint32_t root = counter_offset(emitter, counter);
-    emit_assembly(emitter, NULL,
-                  emitter->thread ? "r,~{r10},~{r11},~{flags}" : "r,~{r9},~{r10},~{r11},~{flags}",
-                  target,
-                  "%s movq %s, %%r11\n %s cmpq $0, %u(%%r11)\n je 0f\n"
-                  " addq $$%u, %%r11\n movq $0, %%r10\n call *%s\n jmp 9f\n"
-                  "0: incq %u(%%r11)\n9:",
-                  GATE(emitter, BUILT_COUNTS_THREAD, "%r9"), FIELD(emitter, THREAD_COUNTERS, "%r9"),
-                  REBASE(emitter, BUILT_COUNTER_OFFSET, 'q', "%r11"), root, root,
-                  FIELD(emitter, THREAD_MISS, "%r9"), root + 8);
-}
-
-static void emit_origin(struct emitter *emitter, uint32_t site) {
-    emit_assembly(
-        emitter, NULL, "~{r10},~{r11},~{flags}", NULL,
-        "%s movl $$%u, %%r10d\n %s movl %%r10d, %s\n9:", GATE(emitter, BUILT_MEMORY_THREAD, "%r11"),
-        emitter->unit->header.site_base + site, REBASE(emitter, BUILT_SITE_BASE, 'l', "%r10d"),
-        FIELD(emitter, THREAD_ALLOCATION_SITE, "%r11"));
+    arch_emit_entry(emitter, counter, counter_offset(emitter, counter));
 }
 
 // A probe in a shared return block would stop code generation from copying the return into the
@@ -238,11 +202,12 @@ static void emit_call_probes(struct emitter *emitter, const struct instrument_op
         LLVMValueRef call = emitter->description->sites.items[row].instruction;
         emit_before(emitter, call);
         if (names_origin)
-            emit_origin(emitter, row);
+            arch_emit_origin(emitter, unit->header.site_base + row);
         if (site->counter && site->callee)
             emit_count(emitter, site->counter);
         else if (site->counter)
-            emit_indirect_count(emitter, site->counter, LLVMGetCalledValue(call));
+            arch_emit_indirect_count(emitter, counter_offset(emitter, site->counter),
+                                     LLVMGetCalledValue(call));
     }
 }
 
@@ -250,13 +215,7 @@ static bool makes_system_call(LLVMValueRef instruction) {
     LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
     size_t length = 0;
     const char *text = LLVMIsAInlineAsm(callee) ? LLVMGetInlineAsmAsmString(callee, &length) : "";
-    return memmem(text, length, "syscall", strlen("syscall"));
-}
-
-static void emit_enter(struct emitter *emitter, int gate) {
-    emit_assembly(emitter, NULL, "~{r11},~{flags}", NULL,
-                  "%s call *%s\n9:", GATE(emitter, gate, "%r11"),
-                  FIELD(emitter, THREAD_ENTER, "%r11"));
+    return arch_makes_system_call(text, length);
 }
 
 // The call may have been a fork that no hook saw, and a child must not write to its parent's slot.
@@ -267,9 +226,9 @@ static void emit_fork_checks(struct emitter *emitter, const struct instrument_op
                 continue;
             emit_before(emitter, LLVMGetNextInstruction(instruction));
             if (options->calls || options->blocks)
-                emit_enter(emitter, BUILT_COUNTS_THREAD);
+                arch_emit_fork_check(emitter, BUILT_COUNTS_THREAD);
             if (options->memory)
-                emit_enter(emitter, BUILT_MEMORY_THREAD);
+                arch_emit_fork_check(emitter, BUILT_MEMORY_THREAD);
         }
     }
 }
@@ -304,11 +263,10 @@ llscope_error *instrument_module(struct description *description,
     if (options->trace_calls && !error)
         error = emit_call_traces(&emitter);
     if (!options->thread_offset)
-        emit_registration(&emitter, options->memory);
+        arch_emit_registration(&emitter, options->memory);
     LLVMDisposeBuilder(emitter.builder);
-    // The probes' calls push a return address.
     FOR_FUNCTIONS (function, description->module)
         if (ir_is_defined(function))
-            ir_add_attribute(function, "noredzone", 0);
+            arch_prepare_function(function);
     return error ? error : unit_check(description->unit);
 }

@@ -1,4 +1,4 @@
-// Adds recording to a module that has been described. x86-64 only.
+// Adds recording to a module that has been described.
 #pragma once
 
 #include "binary/wrappers.h"

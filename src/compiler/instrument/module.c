@@ -1,14 +1,14 @@
 // What a module needs in order to be recorded, apart from probes.
+#include "compiler/arch.h"
 #include "compiler/instrument/instrument.h"
 
 llscope_error *instrument_check_target(const char *triple) {
-    if (!*triple ||
-        (starts_with(triple, "x86_64") && strstr(triple, "linux") && !strstr(triple, "x32")))
+    if (!*triple || arch_runs(triple))
         return NULL;
     return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                     "it is for %s, and only x86-64 Linux code can run here; `llscope stack`, "
+                     "it is for %s, and only %s Linux code can run here; `llscope stack`, "
                      "`llscope passes` and `llscope cc --collect=none` take any target",
-                     triple);
+                     triple, arch_name);
 }
 
 static void give_symbol(LLVMValueRef global) {

@@ -3,8 +3,6 @@
 
 #include <llvm-c/DebugInfo.h>
 
-#include <stdio.h>
-
 struct writer {
     LLVMBuilderRef builder;
     LLVMContextRef context;
@@ -12,28 +10,6 @@ struct writer {
     LLVMValueRef start;
     uint64_t written;
 };
-
-static LLVMValueRef reserve(struct emitter *emitter, uint32_t id, uint32_t words) {
-    LLVMTypeRef results[] = {LLVMPointerTypeInContext(emitter->context, 0),
-                             LLVMInt64TypeInContext(emitter->context)};
-    char code[128];
-    if (emitter->thread)
-        snprintf(code, sizeof code, "movl $$%u, 4($0)", SEGMENT_CODE(id, words));
-    else
-        snprintf(code, sizeof code, "movl $$%u, ${1:k}\n %.64s movl ${1:k}, 4($0)",
-                 SEGMENT_CODE(id, words), REBASE(emitter, BUILT_HEADER_BASE, 'l', "${1:k}"));
-    LLVMValueRef pair = emit_assembly(
-        emitter, LLVMStructTypeInContext(emitter->context, results, 2, false), "=r,=r,~{flags}",
-        NULL,
-        "%s %s 0: movl $$%u, ${0:k}\n xaddq $0, %s\n testl $$%d, ${0:k}\n jz 1f\n"
-        " call *%s\n jmp 0b\n"
-        "1: movq %s, $1\n movl ($1), ${1:k}\n movl ${1:k}, ($0)\n %s\n9:",
-        emitter->thread ? "" : "leaq " SPARE_LABEL "(%rip), $0\n",
-        GATE(emitter, BUILT_MEMORY_THREAD, "$1"), (words + 1) * 8,
-        FIELD(emitter, THREAD_CURSOR, "$1"), CHUNK_BYTES, FIELD(emitter, THREAD_REFILL, "$1"),
-        FIELD(emitter, THREAD_TICKET, "$1"), code);
-    return LLVMBuildExtractValue(emitter->builder, pair, 0, "");
-}
 
 static LLVMValueRef constant(const struct writer *writer, uint64_t value) {
     return LLVMConstInt(writer->word, value, false);
@@ -75,8 +51,8 @@ static LLVMValueRef range_length(const struct writer *writer, const struct unit_
                : count;
 }
 
-// One bit a lane. x86's own masks are integers, or vectors whose lanes' signs count, and may be
-// longer than the access.
+// One bit a lane. A target's own masks are integers, or vectors whose lanes' signs count, and may
+// be longer than the access.
 static LLVMValueRef lane_mask(const struct writer *writer, const struct unit_site *site,
                               LLVMValueRef mask) {
     LLVMBuilderRef builder = writer->builder;
@@ -90,7 +66,7 @@ static LLVMValueRef lane_mask(const struct writer *writer, const struct unit_sit
     bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
     if (is_vector && LLVMGetElementType(type) == bit)
         return mask;
-    // An MMX register is one value, whatever its lanes.
+    // A mask may be one value, whatever its lanes.
     unsigned lanes = MAX_OF(is_vector ? LLVMGetVectorSize(type) : 1, site->lanes);
     type = LLVMVectorType(LLVMIntTypeInContext(writer->context, 8 * site->bytes), lanes);
     return LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildBitCast(builder, mask, type, ""),
@@ -172,7 +148,8 @@ void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instea
         LLVMSetCurrentDebugLocation2(emitter->builder,
                                      LLVMInstructionGetDebugLoc(values->instruction));
         if (!writer.start)
-            writer.start = reserve(emitter, unit->header.segment_base + segment, words);
+            writer.start = arch_emit_segment(
+                emitter, SEGMENT_CODE(unit->header.segment_base + segment, words), (1 + words) * 8);
         write_site(&writer, &unit->sites.items[row], values);
     }
 }

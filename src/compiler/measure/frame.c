@@ -1,22 +1,8 @@
 #include "compiler/measure/frame.h"
 
+#include "compiler/describe/target.h"
+
 #include <llvm-c/Target.h>
-
-// Elsewhere a call or the hardware may use stack that LLVM's layout does not show.
-static bool is_known_target(const char *triple) {
-    static const char *const known[] = {"x86_64",  "i386", "i486",  "i586", "i686",
-                                        "aarch64", "arm",  "thumb", "riscv"};
-    for (size_t i = 0; i < LENGTH(known); i++)
-        if (starts_with(triple, known[i]))
-            return true;
-    return false;
-}
-
-static bool symbol_starts(const struct bridge_machine_instruction *instruction,
-                          const char *prefix) {
-    return instruction->symbol.length >= strlen(prefix) &&
-           memcmp(instruction->symbol.bytes, prefix, strlen(prefix)) == 0;
-}
 
 static bool opcode_contains(const struct bridge_machine_instruction *instruction,
                             const char *part) {
@@ -39,30 +25,15 @@ static uint64_t outliner_bytes(const struct bridge_machine_function *function) {
     return 0;
 }
 
-// x86 loads a small constant, or the flags, by a push and a pop that the layout does not show.
-static uint64_t passing_push_bytes(const struct bridge_machine_function *function) {
-    for (size_t i = 0; i + 1 < function->instruction_count; i++)
-        if (opcode_starts(&function->instructions[i], "PUSH") &&
-            opcode_starts(&function->instructions[i + 1], "POP") &&
-            !function->instructions[i + 1].epilogue)
-            return 8;
-    return 0;
-}
-
 // The depth that holds for every call, from LLVM's layout alone.
-static uint64_t laid_out_depth(const struct bridge_machine_function *function,
+static uint64_t laid_out_depth(const struct target *target,
+                               const struct bridge_machine_function *function,
                                const struct unit_frame *frame) {
-    uint64_t depth = frame->return_bytes + function->stack_size;
-    if (function->realigned && frame->return_bytes) {
-        // x86 pushes, then aligns, then subtracts a multiple of the alignment.
-        uint64_t pushed = MIN_OF(frame->saved_bytes, function->stack_size);
-        depth = align_up(frame->return_bytes + pushed, function->stack_align) +
-                align_up(function->stack_size - pushed, function->max_align);
-    }
+    uint64_t depth =
+        target->fixed_depth ? target->fixed_depth(function, frame) : function->stack_size;
     if (!function->reserved_call_frame)
         depth += align_up(function->max_call_frame, function->stack_align);
-    return depth + frame->realign_bytes + outliner_bytes(function) +
-           (frame->return_bytes ? passing_push_bytes(function) : 0);
+    return depth + frame->realign_bytes + outliner_bytes(function);
 }
 
 static void add_slot(struct unit *unit, uint32_t frame, LLVMValueRef variable, int64_t offset,
@@ -117,22 +88,21 @@ static uint64_t count_objects(const struct bridge_machine_function *function,
 }
 
 // The function that a thread-local access calls behind one pseudo-instruction, or NULL.
-static const char *tls_helper(const struct bridge_machine_instruction *instruction) {
-    if (opcode_starts(instruction, "TLS_addr") || opcode_starts(instruction, "TLS_base_addr"))
-        return "__tls_get_addr";
-    if (opcode_starts(instruction, "TLS_desc") || opcode_contains(instruction, "TLSDESC_CALLSEQ") ||
+static const char *tls_helper(const struct target *target,
+                              const struct bridge_machine_instruction *instruction) {
+    if (opcode_contains(instruction, "TLSDESC_CALLSEQ") ||
         opcode_contains(instruction, "TLSDESCCall"))
         return "_dl_tlsdesc_dynamic";
-    return NULL;
+    return target->tls_helper ? target->tls_helper(instruction) : NULL;
 }
 
-static void add_call(struct source_map *sources,
+static void add_call(struct source_map *sources, const struct target *target,
                      const struct bridge_machine_instruction *instruction, uint32_t function,
                      uint64_t depth) {
     struct unit *unit = sources->unit;
     struct slice symbol = instruction->symbol;
     struct unit_machine_call call = {depth, function};
-    const char *helper = tls_helper(instruction);
+    const char *helper = tls_helper(target, instruction);
     if (helper)
         symbol = (struct slice){helper, strlen(helper)};
     else if (instruction->tail)
@@ -146,12 +116,9 @@ static void add_call(struct source_map *sources,
         (symbol_starts(instruction, "_TLS_MODULE_BASE_") && !helper) ||
         opcode_starts(instruction, "STACKMAP"))
         return;
-    // A retpoline is an indirect call that first makes a call of its own.
-    bool thunk = symbol_starts(instruction, "__llvm_retpoline_") ||
-                 symbol_starts(instruction, "__x86_indirect_thunk_");
-    if (thunk)
-        call.depth += 8;
-    else if (symbol.length)
+    uint32_t thunk_bytes = target->thunk_bytes ? target->thunk_bytes(instruction) : 0;
+    call.depth += thunk_bytes;
+    if (!thunk_bytes && symbol.length)
         call.callee = unit_function_named(unit, symbol.bytes, symbol.length);
     call.location = source_location(sources, instruction->location);
     (void)UNIT_ADD(unit, machine_calls, call);
@@ -173,16 +140,12 @@ static bool tail_calls_can_grow(const struct bridge_machine_function *function) 
 
 uint32_t frame_record(struct source_map *sources, const struct bridge_machine_function *function) {
     struct unit *unit = sources->unit;
-    const char *triple = function->triple;
-    unit->header.flags |= is_known_target(triple) ? 0U : UNIT_UNKNOWN_TARGET;
-    bool x86_64 = starts_with(triple, "x86_64");
-    bool x86_32 = triple[0] == 'i' && starts_with(triple + 2, "86");
+    const struct target *target = target_of(function->triple);
+    unit->header.flags |= target->triples ? 0U : UNIT_UNKNOWN_TARGET;
     struct unit_frame frame = {
         .function = source_function(unit, function->function),
         .llvm_bytes = function->stack_size,
-        .return_bytes = x86_64   ? 8
-                        : x86_32 ? 4
-                                 : 0,
+        .return_bytes = target->return_bytes,
         .outgoing_bytes = function->max_call_frame,
         .dynamic = function->variable_sized,
     };
@@ -192,9 +155,10 @@ uint32_t frame_record(struct source_map *sources, const struct bridge_machine_fu
 
     SCOPED_FREE uint64_t *depths = calloc(function->instruction_count + 1, sizeof *depths);
     uint64_t deepest = 0;
-    bool followed = depths && x86_64 && x86_stack_depths(function, depths, &deepest);
+    bool followed = depths && target->follow_stack_pointer &&
+                    target->follow_stack_pointer(function, depths, &deepest);
     if (!followed)
-        deepest = laid_out_depth(function, &frame);
+        deepest = laid_out_depth(target, function, &frame);
     frame.frame_bytes = MAX_OF(deepest, lowest_object);
     frame.red_zone_bytes = frame.frame_bytes - deepest;
     unit->failed |= !depths;
@@ -204,7 +168,7 @@ uint32_t frame_record(struct source_map *sources, const struct bridge_machine_fu
         struct bridge_machine_instruction instruction = function->instructions[i];
         // An outlined function may hold the epilogue, so a jump to it has not freed the frame.
         instruction.tail &= !grows && !symbol_starts(&instruction, OUTLINED_PREFIX);
-        add_call(sources, &instruction, frame.function,
+        add_call(sources, target, &instruction, frame.function,
                  followed && depths[i] ? depths[i] : deepest);
     }
     uint32_t row = UNIT_ADD(unit, frames, frame);

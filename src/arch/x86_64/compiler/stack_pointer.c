@@ -1,5 +1,6 @@
 // x86 pushes arguments, so its depth differs from call to call. This follows the stack pointer
 // through the control-flow graph.
+#include "arch/x86_64/compiler/target.h"
 #include "compiler/measure/frame.h"
 
 enum { UNVISITED = 0, RETURN_ADDRESS = 8 };
@@ -70,8 +71,8 @@ static void index_blocks(const struct bridge_machine_function *function, struct 
     }
 }
 
-bool x86_stack_depths(const struct bridge_machine_function *function, uint64_t *depths,
-                      uint64_t *deepest) {
+bool x86_follow_stack_pointer(const struct bridge_machine_function *function, uint64_t *depths,
+                              uint64_t *deepest) {
     SCOPED_FREE struct block *blocks = calloc(function->block_count, sizeof *blocks);
     SCOPED_FREE uint32_t *pending = calloc(function->block_count, sizeof *pending);
     if (!blocks || !pending)

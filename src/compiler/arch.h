@@ -1,0 +1,85 @@
+// What a processor must supply to the compiler. arch/arch.h says where the answers go.
+#pragma once
+
+#include <llvm-c/Types.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct emitter;
+struct target;
+
+// TARGETS
+
+// The targets that need more than LLVM's own account of their code, ending with NULL. A target's
+// code may be analysed on any machine, so a processor may list those of other processors too.
+extern const struct target *const arch_targets[];
+
+// What messages call the processor.
+extern const char arch_name[];
+// Whether code for this triple, which is not empty, can run here with probes.
+bool arch_runs(const char *triple);
+// Whether a pointer of this LLVM address space is an ordinary address in the process.
+bool arch_is_flat(unsigned address_space);
+// Whether this text of a program's own inline assembly has a system call.
+bool arch_makes_system_call(const char *text, size_t length);
+
+// PROBES
+//
+// Each arch_emit_ function adds one piece of inline assembly (instrument/assembly.h) where the
+// emitter's builder is. A probe in a JIT finds its thread's state at `emitter->thread` from the
+// thread pointer. A probe in a built unit does nothing while its gate is shut, and adds the unit's
+// base to each number that it is given (`struct built_unit`). No probe may have a memory operand or
+// clobber memory: that is how costs.c tells probes from the program's own assembly. Each must be
+// right whichever of its instructions a signal comes after, and must make its stores visible in the
+// order that format/arena/event_stream.h asks for.
+
+// Gives a function whatever attributes its probes need.
+void arch_prepare_function(LLVMValueRef function);
+// For a built unit: appends to the module its `struct built_unit` at BUILT_LABEL, and a constructor
+// that passes that to llscope_register_unit unless this weak symbol is null. With `memory`, also
+// room for one segment at SPARE_LABEL.
+void arch_emit_registration(struct emitter *emitter, bool memory);
+
+// Adds one to the counter that lies `counter` bytes into the thread's counters.
+void arch_emit_count(struct emitter *emitter, uint32_t counter);
+// Calls llscope_enter if the thread has no slot yet. Then, if it `counts`, does as the one above.
+void arch_emit_entry(struct emitter *emitter, bool counts, uint32_t counter);
+// Counts a call of `target` in the trie whose root lies `root` bytes into the thread's counters.
+void arch_emit_indirect_count(struct emitter *emitter, uint32_t root, LLVMValueRef target);
+// Calls llscope_enter, which notices a fork. `gate` is an offset in `struct built_unit`.
+void arch_emit_fork_check(struct emitter *emitter, uint32_t gate);
+
+// Leaves the site's number in the thread's `allocation_site`.
+void arch_emit_origin(struct emitter *emitter, uint32_t site);
+// Reserves a segment's `bytes`, and writes a header with this code. Returns the header's address,
+// which is SPARE_LABEL while the gate is shut. segments.c fills the rest with volatile stores.
+LLVMValueRef arch_emit_segment(struct emitter *emitter, uint32_t code, uint32_t bytes);
+
+// A step of a call trace, for a probe to write by way of a trampoline.
+struct step_probe {
+    LLVMValueRef position; // the address of the function's return address
+    uint64_t word;         // the step, with 0 for its position
+    bool has_counter;      // so a built unit must add its base
+    uint32_t cost;         // to take from the clock's budget first
+};
+
+// Takes `amount` from the clock's budget, for the next probe to find.
+void arch_emit_spending(struct emitter *emitter, LLVMValueRef amount);
+// Before a call. It leaves `callee` in the thread's state, unless that is NULL. If the step is a
+// long one, `callee` is also its second word.
+void arch_emit_call_step(struct emitter *emitter, struct step_probe step, LLVMValueRef callee);
+// Clears the thread's callee, so that the next step does not read the clock for its sake.
+void arch_emit_forgetting_callee(struct emitter *emitter);
+// After a call.
+void arch_emit_return_step(struct emitter *emitter, struct step_probe step);
+// The same, where only the running code knows the step's `word`. A word of 0 is not written.
+void arch_emit_chosen_step(struct emitter *emitter, struct step_probe step, LLVMValueRef word);
+// At a function's start. It takes the thread's callee, and writes the step unless that was this
+// function. Returns 0 if it wrote none, and otherwise that callee with its top bit set.
+LLVMValueRef arch_emit_entry_step(struct emitter *emitter, struct step_probe step,
+                                  LLVMValueRef function);
+// At its end. Unless `outside`, which the one above returned, is 0, it writes the step, puts that
+// callee back, and leaves the clock's budget spent.
+void arch_emit_exit_step(struct emitter *emitter, struct step_probe step, LLVMValueRef outside);

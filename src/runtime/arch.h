@@ -57,8 +57,7 @@ struct frame_links {
 // The usual kind of unwind rule. The frame address is DWARF's CFA.
 struct short_rule {
     uint64_t cfa_bytes; // how far the frame address is above sp or fp; 0: there is no rule
-    uint64_t pc_bytes;  // how far below the frame address the return address is saved
-    uint64_t fp_bytes;  // the same for the caller's frame pointer, or 0 where it is unchanged
+    uint64_t fp_bytes;  // how far below that the caller's fp is saved, or 0 where it is unchanged
     bool from_fp;
 };
 
@@ -68,6 +67,8 @@ enum { SHORT_RULE_BITS = 28 };
 bool arch_pack_rule(const struct frame_rule *rule, uint64_t *bits);
 // The reverse, which ignores the higher bits. 0 gives no rule.
 static inline struct short_rule arch_unpack_rule(uint64_t bits);
+// How far below the frame address a frame with this rule has saved its return address.
+static inline uint64_t arch_pc_bytes(struct short_rule rule);
 
 // The rule for code at `pc` that has no unwind table, where the ABI implies one. `stub` is what the
 // code looks like. `interrupted` says that a signal came there, and `faulted` that the signal was

@@ -18,12 +18,12 @@ unwind_quickly(struct unwind_cursor *cursor, uint64_t *at, const uint64_t *end) 
         struct short_rule rule = rule_cache_find(pc - 1);
         uintptr_t cfa = (rule.from_fp ? fp : sp) + rule.cfa_bytes;
         if (!rule.cfa_bytes || cfa > high || cfa <= sp || cfa - sp < rule.fp_bytes ||
-            (cfa | sp) % 8 || !*(const uintptr_t *)(cfa - rule.pc_bytes))
+            (cfa | sp) % 8 || !*(const uintptr_t *)(cfa - arch_pc_bytes(rule)))
             break;
         *at++ = pc;
         if (rule.fp_bytes)
             fp = *(const uintptr_t *)(cfa - rule.fp_bytes);
-        pc = *(const uintptr_t *)(cfa - rule.pc_bytes);
+        pc = *(const uintptr_t *)(cfa - arch_pc_bytes(rule));
         sp = cfa;
     }
     cursor->pc = pc;

@@ -14,7 +14,7 @@ static inline struct short_rule rule_cache_find(uintptr_t address) {
     uint64_t word =
         atomic_load_explicit(&rule_cache[address % (1 << RULE_CACHE_BITS)], memory_order_relaxed);
     if (__builtin_expect(word >> SHORT_RULE_BITS != address >> RULE_CACHE_BITS, false))
-        return arch_unpack_rule(0);
+        return (struct short_rule){0};
     return arch_unpack_rule(word);
 }
 

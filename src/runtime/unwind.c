@@ -205,7 +205,7 @@ static bool unwind_briefly(struct unwind_cursor *cursor, struct short_rule rule)
     uintptr_t cfa = (rule.from_fp ? cursor->fp : cursor->sp) + rule.cfa_bytes;
     uintptr_t pc = 0;
     uintptr_t fp = cursor->fp;
-    if (cfa <= cursor->sp || !read_word(cursor, cfa - rule.pc_bytes, &pc) ||
+    if (cfa <= cursor->sp || !read_word(cursor, cfa - arch_pc_bytes(rule), &pc) ||
         (rule.fp_bytes && !read_word(cursor, cfa - rule.fp_bytes, &fp)))
         return false;
     cursor->pc = pc;

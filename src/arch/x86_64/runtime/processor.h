@@ -57,12 +57,16 @@ static inline uintptr_t arch_thread_stack_end(void) {
 }
 
 // A short rule has `from_fp` in bit 0, `cfa_bytes` as it is, and above that `fp_bytes` in words.
-// The return address always lies just below the frame address.
 enum { SHORT_CFA_MASK = 0xffff8, SHORT_FP_SHIFT = 20, SHORT_FP_MASK = 0xff };
 
 static inline struct short_rule arch_unpack_rule(uint64_t bits) {
-    return (struct short_rule){bits & SHORT_CFA_MASK, RETURN_ADDRESS_BYTES,
-                               (bits >> SHORT_FP_SHIFT & SHORT_FP_MASK) * 8, bits & 1};
+    return (struct short_rule){bits & SHORT_CFA_MASK, (bits >> SHORT_FP_SHIFT & SHORT_FP_MASK) * 8,
+                               bits & 1};
+}
+
+static inline uint64_t arch_pc_bytes(struct short_rule rule) {
+    (void)rule;
+    return RETURN_ADDRESS_BYTES;
 }
 
 __attribute__((always_inline)) static inline void arch_store_registers(uintptr_t *values) {

@@ -17,7 +17,7 @@ bool arch_pack_rule(const struct frame_rule *rule, uint64_t *bits) {
     return !rule->signal_frame && rule->cfa.kind == RULE_IS_REGISTER &&
            (brief.from_fp || rule->cfa.base == DWARF_RSP) && rule->cfa_offset == brief.cfa_bytes &&
            rule->registers[DWARF_RSP].kind == RULE_UNSPECIFIED &&
-           is_below_cfa(rule->registers[DWARF_RIP], brief.pc_bytes) &&
+           is_below_cfa(rule->registers[DWARF_RIP], arch_pc_bytes(brief)) &&
            (is_kept(rbp) || is_below_cfa(rbp, brief.fp_bytes));
 }
 

@@ -2,7 +2,7 @@
 //
 // The reader's hot loops are written once in plain C. They are compiled for any machine of the
 // processor's family, and again for one that has good vector instructions. The two functions here
-// that use vectors must give the same results as the plain ones; the unit tests run both.
+// that use vectors must give the same results as the plain ones.
 #pragma once
 
 #include <stdbool.h>

@@ -76,27 +76,42 @@ static bool holds(const struct spelling *spelling, const char *condition) {
     return operand && (operand->number || operand->value);
 }
 
+// Without printf, which would take most of the time that instrumenting does.
+static void add_number(struct text *text, uint64_t number) {
+    char digits[20];
+    size_t start = sizeof digits;
+    do
+        digits[--start] = (char)('0' + number % 10);
+    while (number /= 10);
+    text_append(text, digits + start, sizeof digits - start);
+}
+
 static void spell_line(const struct spelling *spelling, const char *at);
 
 // An unknown name is kept as it is, for the assembler to refuse.
-static void spell_name(const struct spelling *spelling, const char *name, int length) {
+static void spell_name(const struct spelling *spelling, const char *name, size_t length) {
     struct text *text = spelling->text;
     int32_t thread = spelling->emitter->thread;
     unsigned index = 0;
     const struct operand *operand = find_operand(spelling->assembly, name, &index);
     const struct field *field = NULL;
     if (operand && operand->constraint) {
-        int modifier = (int)strlen(operand->name);
-        text_printf(text, "${%u%.*s}", index, length - modifier, name + modifier);
+        size_t modifier = strlen(operand->name);
+        text_add(text, "${");
+        add_number(text, index);
+        text_append(text, name + modifier, length - modifier);
+        text_add(text, "}");
     } else if (operand) {
-        text_printf(text, "%lu", operand->number);
+        add_number(text, operand->number);
     } else if ((field = find_field(name, "unit.", unit_fields))) {
-        text_printf(text, BUILT_LABEL "+%d", field->offset);
+        text_add(text, BUILT_LABEL "+");
+        add_number(text, (uint64_t)field->offset);
     } else if ((field = find_field(name, "thread.", thread_fields))) {
-        text_printf(text, "%d", thread + field->offset);
+        text_add(text, thread + field->offset < 0 ? "-" : "");
+        add_number(text, (uint64_t)labs(thread + field->offset));
         spell_line(spelling, thread ? "" : spelling->assembly->from_gate);
     } else {
-        text_printf(text, "{%.*s}", length, name);
+        text_printf(text, "{%.*s}", (int)length, name);
     }
 }
 
@@ -109,7 +124,7 @@ static void spell_line(const struct spelling *spelling, const char *at) {
             text_add(spelling->text, "$$");
         } else if (*at == '{') {
             length = strcspn(++at, "}");
-            spell_name(spelling, at, (int)length);
+            spell_name(spelling, at, length);
             at += length;
         } else {
             return;

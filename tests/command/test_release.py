@@ -1,7 +1,9 @@
 """What earlier releases stored, printed and were compiled against keeps working."""
 
+import csv
 import gzip
 import json
+import re
 import shutil
 import sqlite3
 
@@ -20,7 +22,38 @@ def changes(old, new, path=""):
     return [] if type(old) is type(new) and old == new else [f"{path}: {old!r:.80} became {new!r:.80}"]
 
 
+def without_column(text, name):
+    return [{key: value for key, value in row.items() if key != name} for row in csv.DictReader(text.splitlines())]
+
+
+def csv_changes(old, new, ignored):
+    """The same for CSV, which may gain columns only at its end."""
+    headings = [text.splitlines()[0] + "," for text in (old, new)]
+    moved = [] if headings[1].startswith(headings[0]) else [headings[1]]
+    return moved + changes(without_column(old, ignored), without_column(new, ignored))
+
+
 class Release(CommandTest):
+    def export(self, arguments):
+        """An export as text, without the version that wrote it."""
+        self.llscope("export", *arguments.split(), "-o", "exported", "profile.db")
+        written = (self.folder / "exported").read_bytes()
+        text = gzip.decompress(written).decode("latin-1") if "pprof" in arguments else written.decode()
+        return re.sub(r"(?m)^creator: llscope .*", "creator: llscope", text)
+
+    def test_every_export_stays_as_it_was(self):
+        for name, exports in json.loads(gzip.decompress((FIXTURES / "exports.json.gz").read_bytes())).items():
+            stored = (FIXTURES / name).read_bytes()
+            self.write("profile.db", gzip.decompress(stored) if name.endswith(".gz") else stored)
+            # The pinned CSV of formats 1 and 2 lacks their compile times, which test_figures checks.
+            ignored = "compile_ns" if name.startswith(("format-1", "release-2")) else None
+            for arguments, old in exports.items():
+                with self.subTest(profile=name, export=arguments):
+                    if "--table=functions" in arguments:
+                        self.assertEqual(csv_changes(old, self.export(arguments), ignored), [])
+                    else:
+                        self.assertEqual(self.export(arguments), old)
+
     def unpack(self, release):
         shutil.copy(release / "assumptions.txt", self.folder)
         self.write("profile.db", gzip.decompress((release / "profile.db.gz").read_bytes()))

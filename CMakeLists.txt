@@ -68,7 +68,7 @@ include_directories(src/arch/${PROCESSOR})
 include(cmake/Folders.cmake)
 target_link_libraries(folder_base PUBLIC ${UTF8PROC_LIBRARY})
 
-file(GLOB SCHEMAS CONFIGURE_DEPENDS src/profile/*.sql)
+file(GLOB_RECURSE SCHEMAS CONFIGURE_DEPENDS src/profile/*.sql)
 set_source_files_properties(src/profile/schema.S PROPERTIES OBJECT_DEPENDS "${SCHEMAS}")
 include(src/arch/${PROCESSOR}/flags.cmake OPTIONAL)
 include(cmake/ReportPage.cmake)

@@ -22,6 +22,13 @@ const struct collector collectors[] = {
     {0},
 };
 
+const struct collector *collector_with_flag(uint32_t flag) {
+    const struct collector *collector = collectors;
+    while (collector->flag && collector->flag != flag)
+        collector++;
+    return collector;
+}
+
 // The union of one column, over the rows whose other column has one of these bits.
 #define TRANSLATE(bits, from, to)                                                                  \
     __extension__({                                                                                \

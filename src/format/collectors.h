@@ -41,6 +41,8 @@ extern const struct collector collectors[];
     for (const struct collector *collector = collectors; collector->flag; collector++)             \
         if (collector->flag & (flags))
 
+// The last row for a flag that is no collector's.
+const struct collector *collector_with_flag(uint32_t flag);
 uint32_t collectors_with_needs(uint32_t flags);
 // From LLSCOPE_TRACE_ flags, and back.
 uint32_t collectors_of_traces(uint32_t trace_flags);

@@ -1,17 +1,16 @@
 // The library's questions about memory.
 #include "profile/memory_query.h"
 
-#include "profile/losses.h"
-
+#include "format/collectors.h"
 #include "llscope/memory.h"
-#include "profile/profile.h"
+#include "profile/figures.h"
 
 static uint64_t fact(struct db *db, const char *key) {
     return (uint64_t)DB_NUMBER(db, "SELECT value FROM facts WHERE key = ?", TEXT(key));
 }
 
 static llscope_error *check_recorded(struct db *db) {
-    bool recorded = fact(db, "memory");
+    bool recorded = figures_have(db, LLSCOPE_COLLECT_MEMORY);
     TRY(db_take_error(db));
     return recorded
                ? NULL
@@ -57,20 +56,19 @@ static void bins_take(struct bins *bins, uint64_t id, llscope_locality *locality
 
 llscope_error *llscope_profile_memory(llscope_profile *profile, llscope_memory_info *info) {
     REQUIRE(profile && info && info->size >= sizeof info->size);
-    struct db *db = &profile->db;
+    struct db *db = profile_figures(profile);
     TRY(check_recorded(db));
     llscope_memory_info found = {info->size, (uint32_t)fact(db, "line_bytes"),
                                  (uint32_t)fact(db, "sample_lines")};
     found.sample_lines += !found.sample_lines;
-    found.partial = DB_NUMBER(db, "SELECT " MEMORY_PARTIAL) != 0;
-    DB_FOR (
-        row, db,
-        "SELECT kind = 'write', sum(count), sum(a.bytes) FROM accesses a JOIN sites ON id = site"
-        " GROUP BY 1") {
-        *(db_column(row, 0) ? &found.writes : &found.reads) = db_column(row, 1);
-        *(db_column(row, 0) ? &found.bytes_written : &found.bytes_read) = db_column(row, 2);
+    found.partial = figures_are_partial(db, LLSCOPE_COLLECT_MEMORY);
+    DB_FOR (row, db, "SELECT reads, writes, bytes_read, bytes_written FROM access_totals") {
+        found.reads = db_column(row, 0);
+        found.writes = db_column(row, 1);
+        found.bytes_read = db_column(row, 2);
+        found.bytes_written = db_column(row, 3);
     }
-    struct bins bins = bins_start(db, DB_QUERY(db, "SELECT 0, bin, count FROM touches"));
+    struct bins bins = bins_start(db, DB_QUERY(db, "SELECT 0, bin, touches FROM touch_rows"));
     bins_take(&bins, 0, &found.locality);
     TRY(db_take_error(db));
     memcpy(info, &found, MIN_OF(info->size, sizeof found));
@@ -80,14 +78,14 @@ llscope_error *llscope_profile_memory(llscope_profile *profile, llscope_memory_i
 llscope_error *llscope_profile_memory_sites(llscope_profile *profile,
                                             llscope_memory_site_callback callback, void *user) {
     REQUIRE(profile && callback);
-    struct db *db = &profile->db;
+    struct db *db = profile_figures(profile);
     TRY(check_recorded(db));
     struct bins bins =
-        bins_start(db, DB_QUERY(db, "SELECT site, bin, count FROM touches ORDER BY 1"));
+        bins_start(db, DB_QUERY(db, "SELECT site, bin, touches FROM touch_rows ORDER BY 1"));
     DB_FOR (row, db,
             "SELECT s.id, kind = 'write', name, key, s.file, ir, s.line, col, block, instruction,"
-            " sum(count), sum(a.bytes) FROM accesses a JOIN sites s ON s.id = site"
-            " JOIN functions f ON f.id = s.function GROUP BY s.id ORDER BY s.id") {
+            " count, moved FROM site_accesses JOIN sites s ON s.id = site"
+            " JOIN functions f ON f.id = s.function ORDER BY site") {
         llscope_memory_site site = {
             .size = sizeof site,
             .id = (uint32_t)db_column(row, 0),
@@ -113,17 +111,15 @@ llscope_error *llscope_profile_memory_sites(llscope_profile *profile,
 llscope_error *llscope_profile_memory_objects(llscope_profile *profile,
                                               llscope_memory_object_callback callback, void *user) {
     REQUIRE(profile && callback);
-    struct db *db = &profile->db;
+    struct db *db = profile_figures(profile);
     TRY(check_recorded(db));
     struct bins bins =
-        bins_start(db, DB_QUERY(db, "SELECT object, bin, count FROM touches ORDER BY 1"));
+        bins_start(db, DB_QUERY(db, "SELECT object, bin, touches FROM touch_rows ORDER BY 1"));
     DB_FOR (row, db,
             "SELECT id, line, kind, name, function_name, file, allocations, bytes, peak_bytes,"
-            " unfreed_allocations, unfreed_bytes, unread_allocations, unread_bytes, read, written"
-            " FROM objects LEFT JOIN (SELECT object, sum(iif(kind = 'read', a.bytes, 0)) AS read,"
-            "  sum(iif(kind = 'write', a.bytes, 0)) AS written FROM accesses a"
-            "  JOIN sites ON id = site GROUP BY object) ON object = id"
-            " WHERE id OR object NOTNULL ORDER BY id") {
+            " unfreed_allocations, unfreed_bytes, unread_allocations, unread_bytes, bytes_read,"
+            " bytes_written FROM objects JOIN object_accesses ON object = id WHERE listed"
+            " ORDER BY id") {
         llscope_memory_object object = {
             .size = sizeof object,
             .id = (uint32_t)db_column(row, 0),
@@ -152,11 +148,11 @@ llscope_error *llscope_profile_memory_objects(llscope_profile *profile,
 llscope_error *llscope_profile_next_uses(llscope_profile *profile,
                                          llscope_next_use_callback callback, void *user) {
     REQUIRE(profile && callback);
-    struct db *db = &profile->db;
+    struct db *db = profile_figures(profile);
     TRY(check_recorded(db));
     DB_FOR (row, db,
-            "SELECT from_site, to_site, sum(count), 1.0 * sum(gap_sum) / sum(count) FROM next_uses"
-            " GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2") {
+            "SELECT from_site, to_site, count, mean_gap FROM site_next_uses"
+            " ORDER BY count DESC, from_site, to_site") {
         llscope_next_use pair = {sizeof pair, (uint32_t)db_column(row, 0),
                                  (uint32_t)db_column(row, 1), db_column(row, 2),
                                  sqlite3_column_double(row, 3)};

@@ -1,13 +1,13 @@
-#include "profile/pass_query.h"
-
+// The library's questions about compile time.
 #include "llscope/passes.h"
-#include "profile/profile.h"
+#include "profile/figures.h"
 
 llscope_error *llscope_profile_compile_time(llscope_profile *profile, uint64_t *wall_ns) {
     REQUIRE(profile && wall_ns);
-    int64_t sum = DB_NUMBER(&profile->db, "SELECT iif(count(*) AND count(*) = count(wall_ns),"
-                                          " sum(wall_ns), -1) FROM " TIMED_MODULES);
-    TRY(db_take_error(&profile->db));
+    struct db *db = profile_figures(profile);
+    int64_t sum =
+        DB_NUMBER(db, "SELECT iif(wall_ns ISNULL OR partial, -1, wall_ns) FROM compile_totals");
+    TRY(db_take_error(db));
     if (sum < 0)
         return error_new(LLSCOPE_ERROR_NOT_FOUND, "the profile lacks compile times");
     *wall_ns = (uint64_t)sum;

@@ -7,6 +7,7 @@
 struct llscope_profile {
     struct db db;
     struct backing *backing; // NULL in memory, or in a file that has a name
+    bool has_figures;
 };
 
 // An empty profile. It lies beside `destination` if that is given and possible, so that saving it

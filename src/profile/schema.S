@@ -1,13 +1,28 @@
-.macro embed name, file
+// The SQL files, as C strings.
+.macro string_start name
     .globl \name
     .hidden \name
 \name:
-    .incbin "\file"
-    .byte 0
 .endm
 
     .section .rodata
-embed profile_schema, profile/schema.sql
-embed profile_bounds_schema, profile/bounds.sql
+string_start profile_schema
+    .incbin "profile/schema.sql"
+    .byte 0
+
+string_start profile_bounds_schema
+    .incbin "profile/bounds.sql"
+    .byte 0
+
+string_start profile_figures_sql
+    .incbin "profile/figures/coverage.sql"
+    .incbin "profile/figures/calls.sql"
+    .incbin "profile/figures/instructions.sql"
+    .incbin "profile/figures/memory.sql"
+    .incbin "profile/figures/stack.sql"
+    .incbin "profile/figures/samples.sql"
+    .incbin "profile/figures/endings.sql"
+    .incbin "profile/figures/compile_time.sql"
+    .byte 0
 
     .section .note.GNU-stack, "", @progbits

@@ -1,6 +1,6 @@
 // The library's questions about one function's stack.
 #include "profile/depth/bounds.h"
-#include "profile/profile.h"
+#include "profile/figures.h"
 
 static uint64_t bytes_in(sqlite3_stmt *row, int column) {
     return db_column_is_null(row, column) ? LLSCOPE_UNKNOWN_BYTES : db_column(row, column);
@@ -10,13 +10,14 @@ static llscope_error *answer(struct db *db, int64_t function, llscope_stack_info
     llscope_stack_info found = {.size = info->size};
     DB_FOR (row, db,
             "SELECT llvm_bytes, frame_bytes, worst_bytes, known_bytes, instrumented"
-            " FROM frames JOIN bounds USING (function) JOIN functions f ON f.id = function"
+            " FROM function_frames JOIN function_depths USING (function)"
+            " JOIN functions f ON f.id = function"
             " JOIN modules m ON m.id = f.module WHERE function = ?",
             INT(function)) {
         found.llvm_bytes = bytes_in(row, 0);
         found.frame_bytes = bytes_in(row, 1);
         found.worst_bytes = bytes_in(row, 2);
-        found.known_bytes = bytes_in(row, 3);
+        found.known_bytes = db_column(row, 3); // the API counts an unknown frame as 0 here
         found.instrumented = (uint32_t)db_column(row, 4);
     }
     DB_FOR (row, db,
@@ -53,7 +54,7 @@ llscope_error *llscope_profile_stack(llscope_profile *profile, const char *name,
     if (!function)
         return error_new(LLSCOPE_ERROR_NOT_FOUND, "no function called '%s' has been compiled",
                          name);
-    return answer(&profile->db, function, info);
+    return answer(profile_figures(profile), function, info);
 }
 
 llscope_error *llscope_profile_stack_at(llscope_profile *profile, uint64_t address,
@@ -68,5 +69,5 @@ llscope_error *llscope_profile_stack_at(llscope_profile *profile, uint64_t addre
     if (!function)
         return error_new(LLSCOPE_ERROR_NOT_FOUND, "no function has been compiled at 0x%lx",
                          address);
-    return answer(&profile->db, function, info);
+    return answer(profile_figures(profile), function, info);
 }

@@ -1,9 +1,10 @@
 // Reads both profiles' figures, and pairs them.
 #include "output/diff/diff.h"
 
-static const char tables[] = "CREATE TABLE figures (side, section, kind, id, symbol, name, file, "
-                             "line, value, exact, spread, path, fact);"
-                             "CREATE TABLE partners (figure INTEGER PRIMARY KEY, partner INTEGER)";
+static const char tables[] =
+    "CREATE TABLE figures (side, section, kind, id, symbol, name, file, line, value, exact, spread,"
+    " path, collectors);"
+    "CREATE TABLE partners (figure INTEGER PRIMARY KEY, partner INTEGER)";
 
 // A static function's id has its file's name, which may differ between two checkouts, or have more
 // folders in one profile. So what paths and ids leave unpaired is paired by ever shorter ends of
@@ -21,7 +22,7 @@ static const char changes[] =
     "CREATE TABLE changes AS WITH pairs (o, n) AS (SELECT iif(side, partner, f.rowid),"
     "  iif(side, f.rowid, NULL) FROM figures f LEFT JOIN partners ON figure = f.rowid"
     "  WHERE side OR partner ISNULL),"
-    " joined AS (SELECT f.section, f.fact, f.kind, f.id, f.symbol, f.name, f.file, f.line,"
+    " joined AS (SELECT f.section, f.collectors, f.kind, f.id, f.symbol, f.name, f.file, f.line,"
     "  CASE WHEN o ISNULL THEN 'added' WHEN n ISNULL THEN 'removed' ELSE 'kept' END AS status,"
     "  a.value AS old, b.value AS new, a.exact AS old_exact, b.exact AS new_exact,"
     "  iif(n, b.value, 0) - iif(o, a.value, 0) AS change,"
@@ -67,18 +68,19 @@ static void read_section(struct db *db, struct view *view, int side,
                          const struct section *section) {
     bool is_total = !section->subject;
     char kind[] = {section->kind, '\0'};
-    sqlite3_stmt *row = view_query(view, section->sql);
+    SCOPED_TEXT struct text sql = {0};
+    diff_append_query(&sql, section);
+    sqlite3_stmt *row = view_query(view, view_sql(view, &sql));
     while (db_next_row(view->db, row))
         DB_RUN(db,
                "INSERT INTO figures (side, section, kind, id, symbol, name, file, line, value,"
-               " exact, spread, path, fact)"
-               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+               " exact, spread, collectors) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                INT(side), TEXT(is_total ? "totals" : section->name), TEXT(kind),
                TEXT(is_total ? section->name : db_column_text(row, 0)),
                TEXT(is_total ? section->name : db_column_text(row, 1)),
                TEXT(is_total ? section->title : db_column_text(row, 2)),
                TEXT_OR_NULL(db_column_text(row, 3)), number_in(row, 4), number_in(row, 5),
-               number_in(row, 6), number_in(row, 7), TEXT(section->fact));
+               number_in(row, 6), number_in(row, 7), INT(section->collectors));
     sqlite3_finalize(row);
 }
 
@@ -86,15 +88,20 @@ static void read_section(struct db *db, struct view *view, int side,
 struct side {
     uint64_t line_bytes, sample_lines, runs;
     bool instrumented, repeated, failed;
-    unsigned collected; // a bit for each of `collectors`
-    unsigned probes;    // the same, for those that put code into the program
+    uint32_t collected;
 };
 
 static const struct {
-    const char *fact, *words;
-} collectors[] = {
-    {"frames", "frames"},          {"calls", "call counts"}, {"blocks", "instruction counts"},
-    {"memory", "memory accesses"}, {"samples", "samples"},   {"passes", "compile times"}};
+    uint32_t collector;
+    const char *words;
+} results[] = {
+    {LLSCOPE_COLLECT_FRAMES, "frames"},
+    {LLSCOPE_COLLECT_CALLS, "call counts"},
+    {LLSCOPE_COLLECT_BLOCKS, "instruction counts"},
+    {LLSCOPE_COLLECT_MEMORY, "memory accesses"},
+    {LLSCOPE_COLLECT_SAMPLES, "samples"},
+    {LLSCOPE_COLLECT_PASSES, "compile times"},
+};
 
 static const char *const side_names[] = {"old", "new"};
 
@@ -109,50 +116,47 @@ static llscope_error *describe(llscope_profile *profile, struct side *side) {
         DB_NUMBER(view.db, "SELECT count(spread_ns) FROM pass_modules"),
         DB_NUMBER(view.db,
                   "SELECT 1 FROM facts WHERE key IN ('signal', 'exit_status') AND value != 0")};
-    for (size_t i = 0; i < LENGTH(collectors); i++) {
-        unsigned bit = (unsigned)view_fact(&view, collectors[i].fact) << i;
-        side->collected |= bit;
-        side->probes |= is_one_of(collectors[i].fact, "calls blocks memory") ? bit : 0;
-    }
+    FOR_COLLECTORS (collector, ~0U)
+        side->collected |= view_has(&view, collector->flag) ? collector->flag : 0;
     error_keep_first(&error, view_close(&view));
     return error;
 }
 
-static bool both_have(const struct side sides[2], const char *fact) {
-    for (size_t i = 0; i < LENGTH(collectors); i++)
-        if (equal(fact, collectors[i].fact))
-            return (sides[0].collected & sides[1].collected) >> i & 1;
-    return false;
+static bool both_have(const struct side sides[2], uint32_t flags) {
+    return (sides[0].collected & sides[1].collected & flags) == flags;
 }
 
 static bool compares_misses(const struct side sides[2]) {
-    return both_have(sides, "memory") && sides[0].line_bytes == sides[1].line_bytes;
+    return both_have(sides, LLSCOPE_COLLECT_MEMORY) && sides[0].line_bytes == sides[1].line_bytes;
 }
 
 // Probes take time of their own.
 static bool compares_samples(const struct side sides[2]) {
-    return both_have(sides, "samples") && sides[0].probes == sides[1].probes;
+    return both_have(sides, LLSCOPE_COLLECT_SAMPLES) &&
+           !((sides[0].collected ^ sides[1].collected) & COLLECT_COUNTED);
 }
 
 static bool is_comparable(const struct side sides[2], const struct section *section) {
-    if (equal(section->fact, "samples"))
-        return compares_samples(sides);
-    return is_one_of(section->name, "misses objects") ? compares_misses(sides)
-                                                      : both_have(sides, section->fact);
+    if (section->collectors & LLSCOPE_COLLECT_SAMPLES && !compares_samples(sides))
+        return false;
+    if (section->of_cache && !compares_misses(sides))
+        return false;
+    return both_have(sides, section->collectors);
 }
 
 #define NOTE(db, words, ...)                                                                       \
     DB_RUN(db, "INSERT INTO notes (topic, text) VALUES ('diff', printf(" words "))", __VA_ARGS__)
 
 static void note_conditions(struct db *db, const struct side sides[2]) {
-    for (size_t i = 0; i < LENGTH(collectors); i++)
-        if ((sides[0].collected ^ sides[1].collected) >> i & 1)
+    for (size_t i = 0; i < LENGTH(results); i++)
+        if ((sides[0].collected ^ sides[1].collected) & results[i].collector)
             NOTE(db, "'Only the %s profile has %s, so they are not compared.', ?, ?",
-                 TEXT(side_names[sides[1].collected >> i & 1]), TEXT(collectors[i].words));
-    if (both_have(sides, "memory") && sides[0].line_bytes != sides[1].line_bytes)
+                 TEXT(side_names[!(sides[0].collected & results[i].collector)]),
+                 TEXT(results[i].words));
+    if (both_have(sides, LLSCOPE_COLLECT_MEMORY) && sides[0].line_bytes != sides[1].line_bytes)
         NOTE(db, "'Misses are not compared, because the lines have %d and %d bytes.', ?, ?",
              INT(sides[0].line_bytes), INT(sides[1].line_bytes));
-    if (both_have(sides, "samples") && !compares_samples(sides))
+    if (both_have(sides, LLSCOPE_COLLECT_SAMPLES) && !compares_samples(sides))
         NOTE(db, "?", TEXT("CPU time is not compared, because the runs had different probes."));
     if (sides[0].runs != sides[1].runs)
         NOTE(db, "'The profiles sum different numbers of runs: %d and %d.', ?, ?",
@@ -160,12 +164,12 @@ static void note_conditions(struct db *db, const struct side sides[2]) {
     if (sides[0].instrumented != sides[1].instrumented)
         NOTE(db, "'Only the %s frames and compile times are of code with recording in it.', ?",
              TEXT(side_names[sides[1].instrumented]));
-    if (both_have(sides, "passes") && !sides[0].repeated && !sides[1].repeated)
+    if (both_have(sides, LLSCOPE_COLLECT_PASSES) && !sides[0].repeated && !sides[1].repeated)
         NOTE(db, "?",
              TEXT("Each compile was timed once, so changes in time may be noise. `llscope passes "
                   "--repeat N -o PATH` measures how much."));
     for (int i = 0; i < 2; i++) {
-        if (both_have(sides, "memory") && sides[i].sample_lines > 1)
+        if (both_have(sides, LLSCOPE_COLLECT_MEMORY) && sides[i].sample_lines > 1)
             NOTE(db, "'The %s misses are estimated from one cache line in %d.', ?, ?",
                  TEXT(side_names[i]), INT(sides[i].sample_lines));
         if (sides[i].failed)
@@ -179,11 +183,14 @@ static llscope_error *read_side(struct db *db, llscope_profile *profile, int sid
                                 const struct side sides[2], llscope_view_options *options) {
     struct view view;
     llscope_error *error = view_open(&view, profile, options, NULL);
-    const struct section *const lists[] = {diff_totals, diff_sections};
-    for (size_t i = 0; !error && i < LENGTH(lists); i++)
-        for (const struct section *section = lists[i]; section->name; section++)
-            if (is_comparable(sides, section))
-                read_section(db, &view, side, section);
+    SCOPED_ARRAY section_list sections = {0};
+    db_fail(db, diff_list_sections(&sections));
+    for (const struct section *total = diff_totals; !error && total->name; total++)
+        if (is_comparable(sides, total))
+            read_section(db, &view, side, total);
+    FOR_EACH (section, sections)
+        if (!error && is_comparable(sides, section))
+            read_section(db, &view, side, section);
     DB_FOR (row, view.db, "SELECT name, path FROM files")
         DB_RUN(db, "INSERT INTO files (name, path, spelling) VALUES (?, ?, NULL)",
                TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)));
@@ -211,13 +218,15 @@ static llscope_error *compare(struct db *db, llscope_profile *const profiles[2],
     TRY(describe(profiles[0], &sides[0]));
     TRY(describe(profiles[1], &sides[1]));
     db_script(db, tables);
-    db_script(db, diff_unknown_tables);
+    diff_create_unknowns(db);
     note_conditions(db, sides);
     // Sampling sets a smallest cache, so the coarser side chooses.
     int first = sides[1].sample_lines > sides[0].sample_lines;
     TRY(read_side(db, profiles[first], first, sides, options));
     TRY(read_side(db, profiles[!first], !first, sides, options));
-    for (const struct section *section = diff_sections; section->name; section++)
+    SCOPED_ARRAY section_list sections = {0};
+    TRY(diff_list_sections(&sections));
+    FOR_EACH (section, sections)
         DB_RUN(db, "INSERT INTO facts (key, value) VALUES (?, ?)", TEXT(section->name),
                INT(is_comparable(sides, section)));
     DB_RUN(db,

@@ -13,22 +13,32 @@ struct llscope_diff {
 struct section {
     const char *name; // of its rows in `changes`, and its key in JSON
     const char *title, *subject;
-    char kind;        // of its numbers, as in a text table's column
-    const char *fact; // that a profile has it
+    char kind;           // of its numbers, as in a text table's column
+    uint32_t collectors; // that it needs
     // A query for id, symbol, name, file, line, value, exact and spread. A value that is not exact
     // is a lower bound.
     const char *sql;
+    const struct function_metric *metric; // instead of a query
+    bool of_cache;                        // so lines of different sizes cannot be compared
 };
 
-// Both end with a null name. Each of the totals is one row of the section 'totals'.
-extern const struct section diff_sections[], diff_totals[];
+typedef ARRAY(struct section) section_list;
 
-// In unknowns.c. The store's notes on a collector's fact say why its figures are not exact.
-extern const char diff_unknown_tables[];
+// In the order that they are printed.
+llscope_error *diff_list_sections(section_list *sections);
+// Ends with a null name. Each is one row of the section 'totals'.
+extern const struct section diff_totals[];
+void diff_append_query(struct text *sql, const struct section *section);
+
+// In unknowns.c. The table `shortfalls` says why a collector's figures are not exact.
+void diff_create_unknowns(struct db *db);
 // Notes what one side did not measure.
 void diff_read_unknowns(struct db *db, struct view *view, int side);
 // Takes from `changes` what is not known.
 void diff_apply_unknowns(struct db *db);
+
+// For a row of `shortfalls`.
+#define SHORTFALL_TEXT "'In the ' || iif(side, 'new', 'old') || ' profile, ' || cause"
 
 // For a row of `changes`: its figures in words.
 #define FIGURE_TEXT(side)                                                                          \

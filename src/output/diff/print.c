@@ -35,7 +35,9 @@ static void print_text(struct view *view) {
                                       " " CACHE "), '') AS \"~\"," REMARK
                                       " AS \"<\" FROM changes WHERE section = 'totals'"))
         text_paragraph(view, "The profiles have nothing that can be compared.");
-    for (const struct section *section = diff_sections; section->name; section++) {
+    SCOPED_ARRAY section_list sections = {0};
+    db_fail(view->db, diff_list_sections(&sections));
+    FOR_EACH (section, sections) {
         SCOPED_TEXT struct text sql = {0};
         text_add(&sql, FIGURE_COLUMNS);
         text_printf(&sql,
@@ -61,7 +63,9 @@ static void print_json(struct view *view) {
     // Scripts expect `totals` to have the rows that it was released with.
     json_rows(view, "sampled_totals",
               "SELECT id AS metric," KEYS " FROM changes WHERE section = 'totals' AND id = 'cpu'");
-    for (const struct section *section = diff_sections; section->name; section++) {
+    SCOPED_ARRAY section_list sections = {0};
+    db_fail(view->db, diff_list_sections(&sections));
+    FOR_EACH (section, sections) {
         SCOPED_TEXT struct text sql = {0};
         if (!view_fact(view, section->name)) {
             text_printf(&sql, "SELECT NULL AS %s", section->name);

@@ -1,110 +1,116 @@
 // What is compared.
 #include "output/diff/diff.h"
 
-#include "output/view/memory.h"
-#include "profile/pass_query.h"
+#define FUNCTION_COLUMNS "SELECT key, symbol, name, file, line, "
+#define MATCHES " matches(name, symbol, file)"
 
-#define OF_FUNCTIONS(value, exact, from)                                                           \
-    "SELECT f.key, f.symbol, f.name, f.file, f.line, " value " AS value, " exact " AS exact, NULL" \
-    " FROM functions f " from " AND matches(f.name, f.symbol, f.file)"
-// Where a function `lacks` probes, only what others counted is known of it.
-#define COUNTED_IN(rows, lacks)                                                                    \
-    OF_FUNCTIONS("iif(" lacks ", amount, coalesce(amount, 0))", "NOT " lacks,                      \
-                 "LEFT JOIN (" rows ") x ON x.function = f.id WHERE (f.module OR amount)")
-#define AT_SITES(amount, table)                                                                    \
-    COUNTED_IN("SELECT function, " amount " AS amount FROM " table                                 \
-               " JOIN sites ON id = site GROUP BY 1",                                              \
-               LACKS_ACCESSES)
-
-#define FRAMES OF_FUNCTIONS("frame_bytes", "NOT dynamic", "JOIN frames ON function = id")
+#define FRAMES                                                                                     \
+    FUNCTION_COLUMNS "frame_bytes AS value, exact, NULL"                                           \
+                     " FROM functions JOIN function_frames ON function = id WHERE" MATCHES
 #define DEPTHS                                                                                     \
-    OF_FUNCTIONS("iif(frame_bytes ISNULL, NULL, known_bytes)", "worst_bytes NOTNULL",              \
-                 "JOIN frames r ON r.function = id JOIN bounds b ON b.function = id")
-#define CALLS                                                                                      \
-    COUNTED_IN("SELECT callee AS function, sum(count) AS amount FROM call_counts GROUP BY 1",      \
-               "iif(f.module, " LACKS_CALLS ", " CALLS_PARTIAL ")")
-#define INSTRUCTIONS                                                                               \
-    COUNTED_IN("SELECT function, instructions AS amount FROM " EXECUTED, LACKS_BLOCKS)
-#define FUNCTION_MISSES AT_SITES(MISSES, "touches")
+    FUNCTION_COLUMNS "known_bytes AS value, exact, NULL"                                           \
+                     " FROM functions JOIN function_depths ON function = id"                       \
+                     " WHERE id IN (SELECT function FROM frames) AND" MATCHES
+
+// The functions that have code, and the external ones that something was counted of.
+#define COUNTED(column, view)                                                                      \
+    " FROM functions LEFT JOIN " view " ON function = id WHERE (module OR " column ") AND" MATCHES
 
 // Edits move lines, so what one function allocates is one object here.
-#define OF_OBJECTS(value, exact, from)                                                             \
+#define OF_OBJECTS(value, exact, join)                                                             \
     "SELECT label || coalesce(' (' || file || ')', ''), label, label, file, min(line),"            \
     " coalesce(sum(" value "), 0) AS value, " exact " AS exact, NULL FROM (SELECT *, kind ||"      \
-    "  coalesce(' ' || name, '') || coalesce(' in ' || function_name, '') AS label"                \
-    "  FROM objects) o " from " AND matches(name, function_name, file) GROUP BY label, file"
-#define OBJECT_MISSES                                                                              \
-    OF_OBJECTS("misses", "NOT " MEMORY_PARTIAL,                                                    \
-               "LEFT JOIN (SELECT object, " MISSES " AS misses FROM touches GROUP BY 1)"           \
-               " ON object = id WHERE 1")
-#define ALLOCATED OF_OBJECTS("bytes", "1", "WHERE kind IN ('heap', 'mmap', 'pool')")
+    "  coalesce(' ' || name, '') || coalesce(' in ' || function_name, '') AS label FROM objects)"  \
+    " JOIN " join " ON object = id WHERE matches(name, function_name, file) GROUP BY label, file"
+#define OBJECT_MISSES OF_OBJECTS("misses", "NOT " MEMORY_PARTIAL, "object_touches")
+#define ALLOCATED OF_OBJECTS("bytes", "1", "allocated_objects")
 
-// A sample counts for its innermost frame, as in the view. A function without any has 0.
+// A function without any samples has 0.
 #define CPU_TIME                                                                                   \
     "SELECT id, min(symbol), min(name), min(file), min(line), sum(ns) AS value, 1 AS exact,"       \
     " sampling_spread(sum(ns), sum(count)), sum(count) AS count FROM"                              \
     " (SELECT coalesce(key, label) AS id, coalesce(symbol, label) AS symbol, label AS name, file," \
-    "   NULL AS line, cpu_ns AS ns, count FROM samples JOIN sample_stacks n ON n.id = "            \
-    "sample_stack"                                                                                 \
-    "   JOIN (SELECT *, " FRAME_LABEL " AS label FROM trace_frames WHERE trace ISNULL)"            \
-    "   ON position = frame"                                                                       \
+    "   NULL AS line, cpu_ns AS ns, count FROM sampled_frames JOIN frame_samples USING (position)" \
     "  UNION ALL SELECT key, symbol, name, file, line, 0, 0 FROM functions WHERE module)"          \
-    " WHERE matches(name, symbol, file) GROUP BY id"
+    " WHERE" MATCHES " GROUP BY id"
 
-#define SPREAD "iif(count(spread_ns) = count(*), sum(spread_ns), NULL)"
 #define PASSES                                                                                     \
-    "SELECT phase || ':' || name, name, name, NULL, NULL, sum(self_ns), 1, " SPREAD                \
-    " FROM passes WHERE matches(name) GROUP BY name, phase"
-// Profiles of earlier formats have no sums for their functions.
-#define COMPILED                                                                                   \
-    "SELECT key, symbol, x.name, m.name, NULL, sum(coalesce(self_ns, paired)) AS value, 1,"        \
-    " " SPREAD " AS spread_ns FROM pass_functions x JOIN modules m ON m.id = module"               \
-    " LEFT JOIN (SELECT pass_function, sum(self_ns) AS paired FROM pass_pairs"                     \
-    "  WHERE (SELECT self_ns ISNULL FROM pass_functions) GROUP BY 1) ON pass_function = x.id"      \
-    " WHERE matches(x.name, symbol, m.name) GROUP BY key"
+    "SELECT phase || ':' || name, name, name, NULL, NULL, self_ns, 1, spread_ns FROM pass_times"   \
+    " WHERE matches(name)"
 
-const struct section diff_sections[] = {
-    {"frames", "Frames, in bytes", "function", '#', "frames", FRAMES},
-    {"depths", "Worst-case depth, in bytes", "function", '#', "frames", DEPTHS},
-    {"calls", "Calls", "function", '#', "calls", CALLS},
-    {"instructions", "IR instructions executed", "function", '#', "blocks", INSTRUCTIONS},
-    {"misses", "Misses by function", "function", '#', "memory", FUNCTION_MISSES},
-    {"objects", "Misses by object", "object", '#', "memory", OBJECT_MISSES},
-    {"allocated", "Bytes allocated", "object", '#', "memory", ALLOCATED},
-    {"cpu", "CPU time by function", "function", '@', "samples", CPU_TIME},
-    {"passes", "Compile time by pass", "pass", '@', "passes", PASSES},
-    {"compiled", "Compile time by function", "function", '@', "passes", COMPILED},
-    {0},
+// A filter may choose some of the modules that compiled a function.
+#define SPREAD "iif(count(spread_ns) = count(*), sum(spread_ns), NULL)"
+#define COMPILED                                                                                   \
+    "SELECT key, symbol, c.name, m.name, NULL, sum(self_ns) AS value, 1, " SPREAD " AS spread_ns"  \
+    " FROM function_compiles c JOIN modules m ON m.id = module"                                    \
+    " WHERE matches(c.name, symbol, m.name) GROUP BY key"
+
+static const struct section before_metrics[] = {
+    {"frames", "Frames, in bytes", "function", '#', LLSCOPE_COLLECT_FRAMES, FRAMES},
+    {"depths", "Worst-case depth, in bytes", "function", '#', LLSCOPE_COLLECT_FRAMES, DEPTHS},
 };
 
+static const struct section after_metrics[] = {
+    {"objects", "Misses by object", "object", '#', LLSCOPE_COLLECT_MEMORY, OBJECT_MISSES,
+     .of_cache = true},
+    {"allocated", "Bytes allocated", "object", '#', LLSCOPE_COLLECT_MEMORY, ALLOCATED},
+    {"cpu", "CPU time by function", "function", '@', LLSCOPE_COLLECT_SAMPLES, CPU_TIME},
+    {"passes", "Compile time by pass", "pass", '@', LLSCOPE_COLLECT_PASSES, PASSES},
+    {"compiled", "Compile time by function", "function", '@', LLSCOPE_COLLECT_PASSES, COMPILED},
+};
+
+llscope_error *diff_list_sections(section_list *sections) {
+    for (size_t i = 0; i < LENGTH(before_metrics); i++)
+        TRY(PUSH(*sections, before_metrics[i]));
+    FOR_FUNCTION_METRICS (metric, IN_DIFF)
+        TRY(PUSH(*sections, {metric->key, metric->title, "function", metric->kind,
+                             metric->collectors, NULL, metric, metric->of_cache}));
+    for (size_t i = 0; i < LENGTH(after_metrics); i++)
+        TRY(PUSH(*sections, after_metrics[i]));
+    return NULL;
+}
+
+#define METRIC FUNCTION_COLUMNS "%1$s, exact AND %1$s NOTNULL, NULL" COUNTED("%1$s", "%2$s")
+
+void diff_append_query(struct text *sql, const struct section *section) {
+    if (section->metric)
+        text_printf(sql, METRIC, section->metric->key, section->metric->view);
+    else
+        text_add(sql, section->sql);
+}
+
 #define NAMELESS "SELECT NULL, NULL, NULL, NULL, NULL, "
-#define SUM_OF(rows)                                                                               \
-    NAMELESS "iif(count(*), sum(value), 0), coalesce(min(exact), 1), NULL FROM (" rows ")"
 #define LARGEST_OF(rows) NAMELESS "max(value), min(exact AND value NOTNULL), NULL FROM (" rows ")"
+#define SUM_OF(column) NAMELESS "iif(count(*), sum(" column "), 0), coalesce(min(exact), 1), NULL"
+#define TOTAL_OF(column, view) SUM_OF(column) COUNTED(column, view)
 
 // Under a filter, it is that of the functions that match.
 #define COMPILE_TIME                                                                               \
-    NAMELESS "sum(wall_ns), count(wall_ns) = count(*), " SPREAD " FROM " TIMED_MODULES             \
-             " HAVING count(*) AND matches() UNION ALL " NAMELESS "sum(value), 1, " SPREAD         \
-             " FROM (" COMPILED ") WHERE NOT matches() HAVING count(*)"
+    NAMELESS "wall_ns, NOT untimed_modules, iif(all_have_spreads, spread_ns, NULL)"                \
+             " FROM compile_totals WHERE modules AND matches()"                                    \
+             " UNION ALL " NAMELESS "sum(value), 1, " SPREAD " FROM (" COMPILED ")"                \
+             " WHERE NOT matches() HAVING count(*)"
 
 // The whole is read from a clock, and so is right to within a sample for each thread.
 #define TOTAL_CPU_TIME                                                                             \
-    NAMELESS "coalesce(sum(cpu_ns), 0), count(*) > 0, sum(cpu_ns) / sum(count) * count(DISTINCT "  \
-             "thread)"                                                                             \
-             " FROM samples HAVING matches() UNION ALL " NAMELESS "coalesce(sum(value), 0), 1,"    \
-             " sampling_spread(sum(value), sum(count)) FROM (" CPU_TIME ") WHERE NOT matches()"    \
-             " HAVING NOT matches()"
+    NAMELESS "cpu_ns, threads > 0, cpu_ns / count * threads FROM sample_totals WHERE matches()"    \
+             " UNION ALL " NAMELESS "coalesce(sum(value), 0), 1,"                                  \
+             " sampling_spread(sum(value), sum(count)) FROM (" CPU_TIME ")"                        \
+             " WHERE NOT matches() HAVING NOT matches()"
 
 const struct section diff_totals[] = {
-    {"frame", "largest frame, in bytes", NULL, '#', "frames", LARGEST_OF(FRAMES)},
-    {"depth", "deepest stack, in bytes", NULL, '#', "frames", LARGEST_OF(DEPTHS)},
-    {"calls", "calls", NULL, '#', "calls", SUM_OF(CALLS)},
-    {"instructions", "IR instructions executed", NULL, '#', "blocks", SUM_OF(INSTRUCTIONS)},
-    {"accesses", "accesses", NULL, '#', "memory", SUM_OF(AT_SITES("sum(count)", "accesses"))},
-    {"misses", "misses", NULL, '#', "memory", SUM_OF(FUNCTION_MISSES)},
-    {"allocated", "bytes allocated", NULL, '#', "memory", SUM_OF(ALLOCATED)},
-    {"cpu", "CPU time", NULL, '@', "samples", TOTAL_CPU_TIME},
-    {"compile", "compile time", NULL, '@', "passes", COMPILE_TIME},
+    {"frame", "largest frame, in bytes", NULL, '#', LLSCOPE_COLLECT_FRAMES, LARGEST_OF(FRAMES)},
+    {"depth", "deepest stack, in bytes", NULL, '#', LLSCOPE_COLLECT_FRAMES, LARGEST_OF(DEPTHS)},
+    {"calls", "calls", NULL, '#', LLSCOPE_COLLECT_CALLS, TOTAL_OF("calls", "function_calls")},
+    {"instructions", "IR instructions executed", NULL, '#', LLSCOPE_COLLECT_BLOCKS,
+     TOTAL_OF("instructions", "function_instructions")},
+    {"accesses", "accesses", NULL, '#', LLSCOPE_COLLECT_MEMORY,
+     TOTAL_OF("accesses", "function_accesses")},
+    {"misses", "misses", NULL, '#', LLSCOPE_COLLECT_MEMORY, TOTAL_OF("misses", "function_touches"),
+     .of_cache = true},
+    {"allocated", "bytes allocated", NULL, '#', LLSCOPE_COLLECT_MEMORY,
+     SUM_OF("value") " FROM (" ALLOCATED ")"},
+    {"cpu", "CPU time", NULL, '@', LLSCOPE_COLLECT_SAMPLES, TOTAL_CPU_TIME},
+    {"compile", "compile time", NULL, '@', LLSCOPE_COLLECT_PASSES, COMPILE_TIME},
     {0},
 };

@@ -48,8 +48,9 @@ static llscope_error *find_rule(const char *metric, const struct rule **rule) {
 static void explain_unknowns(struct view *view, const char *section, const char *id) {
     SCOPED_TEXT struct text text = {0};
     DB_FOR (row, view->db,
-            "SELECT DISTINCT text FROM notes WHERE topic IN (SELECT fact FROM changes"
-            " WHERE section = ? AND id = coalesce(?, id) AND change ISNULL)",
+            "SELECT DISTINCT " SHORTFALL_TEXT " || '.' FROM shortfalls s"
+            " CROSS JOIN collectors USING (collector) WHERE EXISTS (SELECT 1 FROM changes"
+            "  WHERE section = ? AND id = coalesce(?, id) AND change ISNULL AND flag & collectors)",
             TEXT(section), TEXT(id)) {
         text_clear(&text);
         text_append_safe(&text, db_column_text(row, 0));

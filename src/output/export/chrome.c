@@ -215,7 +215,7 @@ static llscope_error *add_calls(struct chrome *out) {
 llscope_error *export_chrome(struct exporter *exporter) {
     struct view *view = &exporter->view;
     bool has_passes = DB_NUMBER(view->db, "SELECT 1 FROM pass_spans LIMIT 1");
-    bool has_calls = view_fact(view, "trace_calls");
+    bool has_calls = view_has(view, COLLECT_CALL_TRACE);
     if (!has_passes && !has_calls)
         return error_new(LLSCOPE_ERROR_NOT_FOUND,
                          "the profile has no events in order: --timeline keeps the passes', and "

@@ -25,9 +25,9 @@ enum {
 
 struct metric_kind {
     const char *name, *unit;
-    const char *fact;   // that the profile has it, and also the topic of its notes
-    const char *source; // what collects it
-    const char *costs;  // a query for function, location and amount
+    uint32_t collector;
+    const char *topic; // of the notes about it
+    const char *costs; // a query for function, location and amount
 };
 
 extern const struct metric_kind metric_kinds[METRIC_COUNT];
@@ -62,8 +62,9 @@ bool export_is_partial(struct exporter *exporter, enum metric metric);
 void export_note_partial(struct exporter *exporter, enum metric metric);
 // Whether the function was built without the metric's probes.
 bool export_lacks(struct exporter *exporter, enum metric metric, uint32_t function);
-// Chooses from the set that the format can hold: the one asked for, all, or the
-// first.
+// The error for a profile without the metric. `what` and `suffix` together name what it lacks.
+llscope_error *export_lacks_figures(const char *what, const char *suffix, enum metric metric);
+// Chooses from the set that the format can hold: the one asked for, all, or the first.
 llscope_error *export_choose_metrics(struct exporter *exporter, unsigned possible, bool several);
 
 llscope_error *export_pprof(struct exporter *exporter);

@@ -39,7 +39,7 @@ static llscope_error *load_code(struct graph *graph, struct db *db) {
 
 static llscope_error *load_edges(struct graph *graph, struct db *db) {
     DB_FOR (row, db,
-            "SELECT f.id, c.callee, location, kind IS 'indirect', sum(count) FROM call_counts c"
+            "SELECT f.id, c.callee, location, kind IS 'indirect', sum(count) FROM counted_calls c"
             " LEFT JOIN sites s ON s.id = site LEFT JOIN functions f ON f.id = s.function"
             " WHERE c.callee GROUP BY 1, 2, 3, 4 HAVING sum(count) > 0 ORDER BY 1, 5 DESC, 2, 3") {
         uint32_t caller = id_in(row, 0, graph->functions.count);
@@ -164,7 +164,7 @@ llscope_error *graph_load(struct graph *graph, struct exporter *exporter) {
                     "Own costs and call counts are measured. Costs with callees are estimates, "
                     "shared among callers by their numbers of calls%s.",
                     exporter->metrics & 1 << METRIC_CPU ? ", except for cpu" : "");
-    else if (metrics && !view_fact(&exporter->view, "calls"))
+    else if (metrics && !view_has(&exporter->view, LLSCOPE_COLLECT_CALLS))
         export_note(exporter, "Functions have no callers here: --collect=calls counts them.");
     return NULL;
 }

@@ -1,37 +1,47 @@
 // The figures that an export can be weighed by.
 #include "output/export/export.h"
 
-#define AT_SITES(amount, table, condition)                                                         \
-    "SELECT s.function, s.location, sum(" amount ") FROM " table " JOIN sites s ON s.id = site"    \
-    " WHERE " condition " GROUP BY 1, 2"
-
-// What a library allocated has no site, but names the user's function that called the library.
-#define ALLOCATED(amount)                                                                          \
-    "SELECT coalesce(s.function, (SELECT min(id) FROM functions WHERE name = o.function_name"      \
-    "  AND module NOTNULL HAVING count(*) = 1)), s.location, sum(o." amount ")"                    \
-    " FROM objects o LEFT JOIN sites s ON s.id = o.site"                                           \
-    " WHERE o.kind IN ('heap', 'mmap', 'pool') GROUP BY 1, 2"
+#define AT_SITES(amount, rows)                                                                     \
+    "SELECT s.function, location, sum(" amount ") FROM " rows " JOIN sites s ON s.id = site"       \
+    " WHERE " amount " GROUP BY 1, 2"
 
 const struct metric_kind metric_kinds[METRIC_COUNT] = {
-    [METRIC_CPU] = {"cpu", "nanoseconds", "samples", "--collect=samples"},
-    [METRIC_INSTRUCTIONS] = {"instructions", "count", "blocks", "--collect=blocks",
-                             "SELECT function, value, sum(count) FROM (SELECT function, block,"
-                             "  sum(count) AS count FROM block_counts GROUP BY 1, 2)"
-                             " JOIN blocks b USING (function, block), json_each(b.locations)"
-                             " GROUP BY 1, 2"},
-    [METRIC_CALLS] = {"calls", "count", "calls", "--collect=calls",
-                      "SELECT callee, NULL, sum(count) FROM call_counts GROUP BY 1"},
-    [METRIC_MISSES] = {"misses", "count", "memory", "--collect=memory",
-                       AT_SITES("count", "touches", "bin >= :miss_bin")},
-    [METRIC_READS] = {"reads", "count", "memory", "--collect=memory",
-                      AT_SITES("count", "accesses", "kind = 'read'")},
-    [METRIC_WRITES] = {"writes", "count", "memory", "--collect=memory",
-                       AT_SITES("count", "accesses", "kind = 'write'")},
-    [METRIC_ALLOCATIONS] = {"allocations", "count", "memory", "--collect=memory",
-                            ALLOCATED("allocations")},
-    [METRIC_ALLOCATED] = {"allocated", "bytes", "memory", "--collect=memory", ALLOCATED("bytes")},
-    [METRIC_COMPILE] = {"compile", "nanoseconds", "passes", "`llscope passes -o PATH`"},
+    [METRIC_CPU] = {"cpu", "nanoseconds", LLSCOPE_COLLECT_SAMPLES, "backtrace"},
+    [METRIC_INSTRUCTIONS] = {"instructions", "count", LLSCOPE_COLLECT_BLOCKS, "calls",
+                             "SELECT function, location, instructions FROM location_instructions"},
+    [METRIC_CALLS] = {"calls", "count", LLSCOPE_COLLECT_CALLS, "calls",
+                      "SELECT function, NULL, calls FROM function_calls"},
+    [METRIC_MISSES] = {"misses", "count", LLSCOPE_COLLECT_MEMORY, "memory",
+                       AT_SITES("misses", "touch_rows")},
+    [METRIC_READS] = {"reads", "count", LLSCOPE_COLLECT_MEMORY, "memory",
+                      AT_SITES("reads", "access_rows")},
+    [METRIC_WRITES] = {"writes", "count", LLSCOPE_COLLECT_MEMORY, "memory",
+                       AT_SITES("writes", "access_rows")},
+    [METRIC_ALLOCATIONS] = {"allocations", "count", LLSCOPE_COLLECT_MEMORY, "memory",
+                            "SELECT function, location, allocations FROM location_allocations"},
+    [METRIC_ALLOCATED] = {"allocated", "bytes", LLSCOPE_COLLECT_MEMORY, "memory",
+                          "SELECT function, location, bytes FROM location_allocations"},
+    [METRIC_COMPILE] = {"compile", "nanoseconds", LLSCOPE_COLLECT_PASSES, "passes"},
 };
+
+static const struct collector *collector_of(enum metric metric) {
+    return collector_with_flag(metric_kinds[metric].collector);
+}
+
+// Allocations are seen wherever they are made.
+static bool needs_probes(enum metric metric) {
+    return metric != METRIC_ALLOCATIONS && metric != METRIC_ALLOCATED;
+}
+
+llscope_error *export_lacks_figures(const char *what, const char *suffix, enum metric metric) {
+    const struct collector *collector = collector_of(metric);
+    if (!collector->option)
+        return error_new(LLSCOPE_ERROR_NOT_FOUND,
+                         "the profile has no %s%s: `llscope %s -o PATH` collects them", what,
+                         suffix, collector->name);
+    return error_new(LLSCOPE_ERROR_NOT_FOUND, "the profile has no %s%s: %s=%s collects them", what,
+                     suffix, collector->option, collector->name);
+}
 
 static llscope_error *find_metric(const char *name, unsigned possible, unsigned *set) {
     SCOPED_TEXT struct text known = {0};
@@ -46,16 +56,10 @@ static llscope_error *find_metric(const char *name, unsigned possible, unsigned 
 }
 
 bool export_is_partial(struct exporter *exporter, enum metric metric) {
-    // Allocations are seen wherever they are made.
-    bool is_allocation = metric == METRIC_ALLOCATIONS || metric == METRIC_ALLOCATED;
-    return DB_NUMBER(exporter->view.db,
-                     "SELECT CASE ? WHEN 'samples' THEN " SAMPLES_PARTIAL
-                     " WHEN 'calls' THEN " CALLS_PARTIAL " WHEN 'blocks' THEN " BLOCKS_PARTIAL
-                     " WHEN 'memory' THEN iif(?, " HAS_LOSSES(
-                         "memory") ", " MEMORY_PARTIAL ")"
-                                   " ELSE (SELECT count(optimize_ns) BETWEEN 1 AND count(*) - 1 "
-                                   "FROM modules) END",
-                     TEXT(metric_kinds[metric].fact), INT(is_allocation));
+    struct db *db = exporter->view.db;
+    if (needs_probes(metric))
+        return figures_are_partial(db, metric_kinds[metric].collector);
+    return DB_NUMBER(db, "SELECT ? IN lossy_collectors", TEXT(collector_of(metric)->name));
 }
 
 void export_note_partial(struct exporter *exporter, enum metric metric) {
@@ -65,21 +69,16 @@ void export_note_partial(struct exporter *exporter, enum metric metric) {
 }
 
 bool export_lacks(struct exporter *exporter, enum metric metric, uint32_t function) {
-    bool is_access = metric >= METRIC_MISSES && metric <= METRIC_WRITES;
-    return DB_NUMBER(exporter->view.db,
-                     "SELECT (? AND " LACKS_CALLS ") OR (? AND " LACKS_BLOCKS ")"
-                     " OR (? AND " LACKS_ACCESSES ") FROM functions f WHERE id = ?",
-                     INT(metric == METRIC_CALLS), INT(metric == METRIC_INSTRUCTIONS),
-                     INT(is_access), INT(function));
+    return needs_probes(metric) &&
+           DB_NUMBER(exporter->view.db,
+                     "SELECT 1 FROM missing_probes WHERE collector = ? AND function = ?",
+                     TEXT(collector_of(metric)->name), INT(function));
 }
 
 static void note_caveats(struct exporter *exporter) {
     FOR_METRICS (metric, exporter->metrics) {
         export_note_partial(exporter, metric);
-        const char *fact = metric_kinds[metric].fact;
-        export_notes_on(exporter, metric == METRIC_CPU            ? "backtrace"
-                                  : metric == METRIC_INSTRUCTIONS ? "calls"
-                                                                  : fact);
+        export_notes_on(exporter, metric_kinds[metric].topic);
     }
     if (exporter->metrics & 1 << METRIC_MISSES)
         export_note_misses(exporter);
@@ -91,12 +90,11 @@ llscope_error *export_choose_metrics(struct exporter *exporter, unsigned possibl
         TRY(find_metric(exporter->options.metric, possible, &wanted));
     unsigned present = 0;
     FOR_METRICS (metric, wanted)
-        present |= (unsigned)view_fact(&exporter->view, metric_kinds[metric].fact) << metric;
+        present |= (unsigned)view_has(&exporter->view, metric_kinds[metric].collector) << metric;
     if (!present) {
-        const struct metric_kind *lacking =
-            &metric_kinds[exporter->options.metric ? __builtin_ctz(wanted) : METRIC_CALLS];
-        return error_new(LLSCOPE_ERROR_NOT_FOUND, "the profile has no %s figures: %s collects them",
-                         lacking->name, lacking->source);
+        enum metric lacking =
+            exporter->options.metric ? (enum metric)__builtin_ctz(wanted) : METRIC_CALLS;
+        return export_lacks_figures(metric_kinds[lacking].name, " figures", lacking);
     }
     exporter->first = (enum metric)__builtin_ctz(present);
     exporter->metrics = 1U << exporter->first;

@@ -1,7 +1,5 @@
 #include "output/export/stacks.h"
 
-#include "profile/pass_query.h"
-
 // Only a share above one part in FINEST_SHARE starts a stack of its own.
 enum { FINEST_SHARE = 20000, DEEPEST_STACK = 400 };
 
@@ -111,14 +109,14 @@ static llscope_error *walk_samples(struct stacks *stacks) {
     struct db *db = stacks->exporter->view.db;
     SCOPED_ARRAY ARRAY(struct stack_frame) sampled_frames = {0};
     DB_FOR (row, db,
-            "SELECT position, " FRAME_LABEL ", symbol, file, line, kind = 'inlined'"
-            " FROM trace_frames WHERE trace ISNULL AND position >= 0") {
+            "SELECT position, label, symbol, file, line, kind = 'inlined' FROM sampled_frames"
+            " WHERE position >= 0") {
         TRY(EXTEND(sampled_frames, db_column(row, 0) + 1));
         sampled_frames.items[db_column(row, 0)] = (struct stack_frame){
             name_in(stacks, row, 1), name_in(stacks, row, 2), name_in(stacks, row, 3),
             (uint32_t)db_column(row, 4), db_column(row, 5)};
     }
-    DB_FOR (sample, db, "SELECT sample_stack, sum(cpu_ns) FROM samples GROUP BY 1") {
+    DB_FOR (sample, db, "SELECT sample_stack, cpu_ns FROM stack_samples") {
         stacks->frames.count = 0;
         DB_FOR (row, db,
                 "WITH RECURSIVE walk AS (SELECT * FROM sample_stacks WHERE id = ? UNION ALL"
@@ -137,15 +135,7 @@ static llscope_error *walk_samples(struct stacks *stacks) {
 // A pass is under its function and module. What it spent on no one function is under the module.
 static llscope_error *walk_passes(struct stacks *stacks) {
     DB_FOR (row, stacks->exporter->view.db,
-            "SELECT p.name, f.name, m.name, x.self_ns FROM pass_pairs x JOIN passes p"
-            "  ON p.id = pass JOIN pass_functions f ON f.id = pass_function"
-            "  JOIN modules m ON m.id = p.module"
-            " UNION ALL SELECT p.name, NULL, m.name, self_ns - coalesce(paired, 0) FROM passes p"
-            "  JOIN modules m ON m.id = module LEFT JOIN (SELECT pass, sum(self_ns) AS paired"
-            "  FROM pass_pairs GROUP BY 1) ON pass = p.id"
-            " UNION ALL SELECT NULL, NULL, name, wall_ns - coalesce(passed, 0) FROM " TIMED_MODULES
-            "  LEFT JOIN (SELECT module, sum(self_ns) AS passed FROM passes GROUP BY 1)"
-            "  ON module = id") {
+            "SELECT pass, function, module, ns FROM compile_time_parts") {
         stacks->frames.count = 0;
         for (int column = 0; column < 3; column++)
             if (!db_column_is_null(row, column))

@@ -3,42 +3,26 @@
 #include "base/repeats.h"
 
 #define DIED_OF FACT("signal")
-#define STATUS FACT("exit_status")
 #define IS_BUILD FACT("build")
-// Each trace with its process, and with its run's id and file in a merged profile.
-#define TRACES                                                                                     \
-    "(SELECT c.*, t.process, t.process > coalesce(r.process, 0) AS in_child, r.id AS run,"         \
-    " r.profile FROM traces c JOIN threads t ON t.id = c.thread LEFT JOIN runs r"                  \
-    " ON r.process = (SELECT max(process) FROM runs WHERE process <= t.process))"
-#define WORST_RUN FACT("worst_run")
-// The crash that ended the run: the first process's, with the signal that it died of. A recorded
-// command may also have failed by another process's, and a Rust program by a panic. In a host that
-// saves its own profile, no ending is known.
-#define CRASH                                                                                      \
-    "(SELECT * FROM " TRACES " WHERE run IS " WORST_RUN " AND iif(" DIED_OF " NOTNULL,"            \
-    " signal = " DIED_OF " AND (NOT in_child OR " IS_BUILD "), " STATUS " AND (" IS_BUILD          \
-    " AND signal NOTNULL OR kind = 'panic' AND (in_child OR " STATUS " = 101)))"                   \
-    " ORDER BY signal ISNULL, in_child, id LIMIT 1)"
-#define SIGNAL "coalesce(" FACT("signal") ", (SELECT signal FROM " CRASH "))"
+#define SIGNAL "coalesce(" DIED_OF ", (SELECT signal FROM fatal_trace))"
 #define IN_PROCESS                                                                                 \
     "coalesce(' (' || (SELECT command FROM processes p WHERE p.id = process) || ')', '')"
-#define FRAMES " FROM trace_frames t JOIN " CRASH " c ON c.id = t.trace "
+#define FRAMES " FROM trace_frames t JOIN fatal_trace c ON c.id = t.trace "
 
 #define FOLDED_FRAMES                                                                              \
     "SELECT position AS \"#\", iif(kind = 'gap', '… ' || note, coalesce(brief(name), '?'))"        \
-    "  || iif(times > 1, printf(iif(period > 1, ' (these %d, ', ' (%.0s') || '%d times)', "        \
-    "period, times), '')"                                                                          \
-    "  AS \"~function\","                                                                          \
+    "  || iif(times > 1, printf(iif(period > 1, ' (these %d, ', ' (%.0s') || '%d times)',"         \
+    "  period, times), '') AS \"~function\","                                                      \
     " coalesce(file || ':' || coalesce(line, '?') || coalesce(':' || iif(line, col, NULL), ''),"   \
-    "  replace(library, rtrim(library, replace(library, '/', '')), '') || printf('+0x%x', "        \
-    "offset),"                                                                                     \
+    "  replace(library, rtrim(library, replace(library, '/', '')), '') ||"                         \
+    "   printf('+0x%x', offset),"                                                                  \
     "  iif(name ISNULL AND t.address NOTNULL, printf('0x%x', t.address), NULL)) AS \"-where\","    \
     " CASE kind WHEN 'inlined' THEN 'inlined' WHEN 'tail' THEN 'left by a tail call'"              \
     "  ELSE (SELECT 'frame of ' || frame_bytes || iif(dynamic, '+', '') || ' B' FROM frames r"     \
     "   WHERE r.function = t.function) END AS \"<\","                                              \
     " trim(replace(source_line(file, line), char(9), ' ')) AS \"^\""                               \
     " FROM temp.shown_frames JOIN trace_frames t USING (position)"                                 \
-    " WHERE trace = (SELECT id FROM " CRASH ") AND matches(name, symbol, file) ORDER BY 1"
+    " WHERE trace = (SELECT id FROM fatal_trace) AND matches(name, symbol, file) ORDER BY 1"
 
 // Recursion is shown as one turn of its cycle. The cycle's last frame has the count.
 static llscope_error *fold_frames(struct view *view) {
@@ -69,7 +53,7 @@ static bool print_crash(struct view *view, uint64_t rows) {
         " iif(address ISNULL, '', printf(' at address 0x%x', address)) ||"
         " iif(thread, ' in thread ' || thread, '') ||"
         " iif(process, ' of process ' || process || " IN_PROCESS ", '')"
-        " FROM (SELECT 1) LEFT JOIN " CRASH " c WHERE c.id OR " SIGNAL " NOTNULL")
+        " FROM (SELECT 1) LEFT JOIN fatal_trace c WHERE c.id OR " SIGNAL " NOTNULL")
         text_add(&title, db_column_text(row, 0));
     if (title.length)
         db_fail(view->db, fold_frames(view));
@@ -79,8 +63,8 @@ static bool print_crash(struct view *view, uint64_t rows) {
         text_paragraph(view, "There is no stack trace: the signal is not a crash, or the program "
                              "had taken over its handling.");
     }
-    text_lines(view, "SELECT iif(count(*) > 1, 'Frames ', 'Frame ') || group_concat(position, ', "
-                     "') || ': ' || note || '.'"
+    text_lines(view, "SELECT iif(count(*) > 1, 'Frames ', 'Frame ') ||"
+                     " group_concat(position, ', ') || ': ' || note || '.'"
                      " FROM (SELECT position, note" FRAMES "WHERE t.kind != 'gap' AND note NOTNULL"
                      "  ORDER BY position LIMIT 12) GROUP BY note ORDER BY min(position)");
     text_lines(view,
@@ -89,8 +73,8 @@ static bool print_crash(struct view *view, uint64_t rows) {
                " ' crashed with ' || signal || coalesce(' in ' || (SELECT name ||"
                "  coalesce(' at ' || file || ':' || line, '') FROM trace_frames"
                "  WHERE trace = c.id AND library ISNULL ORDER BY position LIMIT 1), '') || '.'"
-               " FROM " TRACES " c WHERE (in_child OR run IS NOT " WORST_RUN ") AND signal NOTNULL"
-               " AND c.id NOT IN (SELECT id FROM " CRASH ") LIMIT 5");
+               " FROM process_traces c WHERE (in_child OR NOT in_worst_run) AND signal NOTNULL"
+               " AND c.id NOT IN (SELECT id FROM fatal_trace) LIMIT 5");
     return title.length;
 }
 
@@ -102,7 +86,7 @@ void backtrace_summary(struct view *view) {
 static void print_text(struct view *view) {
     samples_print(view, true);
     if (!print_crash(view, view->options.top ? view->options.top : UINT64_MAX) &&
-        !view_fact(view, "samples"))
+        !view_has(view, LLSCOPE_COLLECT_SAMPLES))
         text_paragraph(view, view_fact(view, "ran")
                                  ? "The run did not crash."
                                  : "Nothing was run: `llscope run` records a crash.");
@@ -114,7 +98,7 @@ void backtrace_json_crash(struct view *view) {
                       " AS signal, coalesce(kind = 'panic', 0) AS \"?panic\", thread, process,"
                       " iif(address ISNULL, NULL, printf('0x%x', address)) AS address,"
                       " (SELECT value FROM facts WHERE key = 'exit_status') AS exit_status"
-                      " FROM (SELECT 1) LEFT JOIN " CRASH);
+                      " FROM (SELECT 1) LEFT JOIN fatal_trace");
     json_top_rows(view, "frames",
                   "SELECT t.name AS function, coalesce(f.key, t.key) AS function_id, t.symbol,"
                   " t.file, t.line, iif(t.line, t.col, NULL) AS \"column\", t.kind, library,"

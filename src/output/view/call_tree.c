@@ -44,23 +44,21 @@ static llscope_error *load_nodes(struct tree *tree) {
 }
 
 // The root's branches are the entries from outside, then every caller, in case they do not reach
-// it.
+// it. ?1 is the function to start from, or 0.
+static const char branches_sql[] =
+    "WITH edges (caller, callee, count) AS MATERIALIZED ("
+    " SELECT coalesce(function, 0), c.callee, sum(count) FROM counted_calls c"
+    "  LEFT JOIN sites s ON s.id = site GROUP BY 1, 2"
+    " UNION SELECT s.function, coalesce(s.callee, p.function), NULL FROM sites s"
+    "  LEFT JOIN possible_targets p ON p.site = s.id WHERE 'calls' NOT IN collected)"
+    " SELECT caller, callee, count, 0 AS turn FROM edges WHERE callee AND (caller OR NOT ?1)"
+    " UNION ALL SELECT 0, ?1, (SELECT sum(count) FROM edges WHERE callee = ?1), 0 WHERE ?1"
+    " UNION ALL SELECT DISTINCT 0, caller, NULL,"
+    "  1 + (caller IN (SELECT callee FROM edges WHERE callee)) FROM edges WHERE caller AND NOT ?1"
+    " ORDER BY caller, turn, count DESC, callee";
+
 static llscope_error *load_branches(struct tree *tree) {
-    DB_FOR (
-        row, tree->view->db,
-        "WITH edges (caller, callee, count) AS MATERIALIZED ("
-        " SELECT coalesce(function, 0), c.callee, sum(count) FROM call_counts c"
-        "  LEFT JOIN sites s ON s.id = site GROUP BY 1, 2"
-        " UNION SELECT s.function, coalesce(s.callee, p.function), NULL FROM sites s"
-        "  LEFT JOIN possible_targets p ON p.site = s.id WHERE NOT " FACT(
-            "calls") ")"
-                     " SELECT *, 0 FROM edges WHERE callee AND (caller OR NOT ?1)"
-                     " UNION ALL SELECT 0, ?1, (SELECT sum(count) FROM edges WHERE callee = ?1), 0 "
-                     "WHERE ?1"
-                     " UNION ALL SELECT DISTINCT 0, caller, NULL, 1 + (caller IN (SELECT callee "
-                     "FROM edges"
-                     "  WHERE callee)) FROM edges WHERE caller AND NOT ?1 ORDER BY 1, 4, 3 DESC, 2",
-        INT(tree->view->from)) {
+    DB_FOR (row, tree->view->db, branches_sql, INT(tree->view->from)) {
         if (db_column(row, 0) >= tree->nodes.count || db_column(row, 1) >= tree->nodes.count)
             continue;
         struct node *caller = &tree->nodes.items[db_column(row, 0)];
@@ -256,7 +254,7 @@ static llscope_error *print_tree(struct view *view, uint64_t default_rows) {
     if (tree.hidden)
         text_line(view, "", 0, TONE_DIM, more);
     text_paragraph(view,
-                   view_fact(view, "calls")
+                   view_has(view, LLSCOPE_COLLECT_CALLS)
                        ? "Unfolded from counts per call site: a function's callees appear once, "
                          "with its calls from every caller."
                        : "No calls were counted, so these are the calls that may happen. A "

@@ -1,76 +1,84 @@
+// Who called whom: functions, call sites and the targets of indirect calls.
 #include "output/view/view.h"
 
+#include <ctype.h>
+
+// Under a function's metric, the other tables go by their calls.
 static const struct sort_key keys[] = {
-    {"calls", "count DESC"},
-    {"instructions", "instructions DESC, count DESC"},
+    {.order = "count DESC", .of_metrics = true},
     {"name", "name"},
     {0},
 };
 
-#define COUNTED FACT("calls")
-#define SITE_COUNTED CALLER_COUNTED("sites.function")
-#define F_BLOCKS BLOCKS_KNOWN("f.id")
-
-// A function that was not recorded has only the calls that recorded code made.
-#define FUNCTIONS                                                                                  \
-    " FROM (SELECT f.*, " CALLS_OF(                                                                \
-        "c.count") " AS count,"                                                                    \
-                   "  iif(" F_BLOCKS ","                                                           \
-                   "   coalesce(instructions, 0), NULL) AS instructions FROM functions f"          \
-                   "  LEFT JOIN (SELECT callee, sum(count) AS count FROM call_counts "             \
-                   "GROUP BY callee) c"                                                            \
-                   "  ON c.callee = f.id LEFT JOIN " EXECUTED " x ON x.function = f.id"            \
-                   "  WHERE iif(:caller OR :callee, f.id IN (:caller, :callee),"                   \
-                   "   c.count OR f.recorded OR x.instructions OR (NOT " COUNTED                   \
-                   " AND f.module)))"                                                              \
-                   " f WHERE matches(name, symbol, file) "
-
-// Each direct call that is not counted is an edge too.
+// A direct call that was not counted is an edge too, if none were or if the user chose a function.
 #define EDGES                                                                                      \
-    " FROM (SELECT e.*, t.name, t.key, NULL AS instructions FROM"                                  \
-    "  (SELECT site, callee, sum(count) AS count FROM call_counts GROUP BY site, callee"           \
-    "   UNION ALL SELECT id, callee, NULL FROM sites WHERE kind = 'call' AND (NOT " COUNTED        \
-    "    OR ((:caller OR :callee) AND NOT " SITE_COUNTED "))) e"                                   \
-    "  JOIN functions t ON t.id = e.callee WHERE :callee IN (0, t.id)) e"                          \
+    " FROM (SELECT site, count, t.name, t.key FROM site_calls JOIN functions t ON t.id = callee"   \
+    "  WHERE :callee IN (0, callee)"                                                               \
+    "  AND (count NOTNULL OR :caller OR :callee OR 'calls' NOT IN collected)) e"                   \
     " LEFT JOIN sites s ON s.id = e.site LEFT JOIN (SELECT id, name AS caller, key AS caller_id"   \
     "  FROM functions) c ON c.id = s.function"                                                     \
     " WHERE :caller IN (0, s.function) AND matches(name, caller, s.file) "
-
-#define INDIRECT_SITES                                                                             \
-    " FROM (SELECT s.*, f.name, f.key, NULL AS instructions, iif(" COUNTED " AND NOT " LACKS_CALLS \
-    ","                                                                                            \
-    "   (SELECT coalesce(sum(count), 0) FROM call_counts WHERE site = s.id), NULL) AS count,"      \
-    "  (SELECT count(DISTINCT callee) FROM call_counts WHERE site = s.id) AS seen"                 \
-    "  FROM sites s JOIN functions f ON f.id = s.function WHERE kind = 'indirect'"                 \
-    "  AND :caller IN (0, f.id) AND (:callee = 0 OR s.id IN"                                       \
-    "   (SELECT site FROM call_counts WHERE callee = :callee"                                      \
-    "    UNION SELECT site FROM possible_targets WHERE function = :callee))) s"                    \
-    " LEFT JOIN target_sets t ON t.site = s.id WHERE (matches(s.name, s.file) OR EXISTS"           \
-    "  (SELECT 1 FROM call_counts JOIN functions g ON g.id = callee"                               \
-    "   WHERE site = s.id AND matches(g.name))) "
-
-#define OBSERVED                                                                                   \
-    "(SELECT name, key, sum(count) AS count FROM call_counts JOIN functions ON id = callee"        \
-    " WHERE site = s.id GROUP BY id ORDER BY 3 DESC, key)"
-#define POSSIBLE                                                                                   \
-    "(SELECT name, key FROM possible_targets p JOIN functions ON id = p.function"                  \
-    " WHERE p.site = s.id ORDER BY name, key)"
 
 #define EDGE_COLUMNS                                                                               \
     " coalesce(caller, '<external>') AS \"&caller\", name AS \"&callee\"," SITE_PLACE              \
     " AS \"-where\""
 
-#define OBSERVED_TEXT "iif(seen = 1, 'only ' || (SELECT brief(name) FROM " OBSERVED "), " SHARES ")"
-#define SHARES                                                                                     \
-    "(SELECT group_concat(brief(name) || printf(' %.0f%%', 100.0 * count / s.count), ', ')"        \
-    "  FROM (SELECT * FROM " OBSERVED " LIMIT 3)) ||"                                              \
-    " (SELECT iif(count(*) > 3, ', ' || (count(*) - 3) || ' more', '') FROM " OBSERVED ")"
+// Each indirect site's targets, busiest first.
+#define WITH_TARGETS                                                                               \
+    "WITH targets AS MATERIALIZED (SELECT site, callee, name, key, count,"                         \
+    "  100.0 * count / sum(count) OVER (PARTITION BY site) AS percent,"                            \
+    "  row_number() OVER (PARTITION BY site ORDER BY count DESC, key) AS rank"                     \
+    " FROM observed_targets JOIN functions ON id = callee ORDER BY site, rank) "
+
+#define INDIRECT_SITES                                                                             \
+    " FROM (SELECT s.*, f.name, f.key, i.count, seen, possible FROM indirect_calls i"              \
+    "  JOIN sites s ON s.id = i.site JOIN functions f ON f.id = s.function"                        \
+    "  WHERE :caller IN (0, f.id) AND (:callee = 0 OR s.id IN"                                     \
+    "   (SELECT site FROM targets WHERE callee = :callee"                                          \
+    "    UNION SELECT site FROM possible_targets WHERE function = :callee))"                       \
+    "  AND (matches(f.name, s.file) OR s.id IN (SELECT site FROM targets WHERE matches(name)))) s" \
+    " LEFT JOIN target_sets t ON t.site = s.id "
+
+#define OBSERVED_SITES                                                                             \
+    INDIRECT_SITES                                                                                 \
+    "LEFT JOIN (SELECT site, iif(count(*) = 1, 'only ' || brief(name),"                            \
+    "  group_concat(iif(rank <= 3, brief(name) || printf(' %.0f%%', percent), NULL), ', ') ||"     \
+    "  iif(count(*) > 3, ', ' || (count(*) - 3) || ' more', '')) AS went_to"                       \
+    " FROM targets GROUP BY site) w ON w.site = s.id WHERE s.count "
 
 #define OBSERVED_COLUMNS                                                                           \
     "SELECT s.count AS \"#calls\", s.name AS \"&indirect call in\"," SITE_PLACE " AS \"-where\","  \
-    " " OBSERVED_TEXT " AS \"~went to\""
+    " went_to AS \"~went to\""
 
-#define POSSIBLE_COUNT "(SELECT count(*) FROM possible_targets p WHERE p.site = s.id)"
+#define POSSIBLE                                                                                   \
+    "(SELECT name, key FROM possible_targets p JOIN functions ON id = p.function"                  \
+    " WHERE p.site = s.id ORDER BY name, key)"
+#define FIRST_POSSIBLE(limit)                                                                      \
+    "coalesce((SELECT group_concat(brief(name), ', ') FROM (SELECT name FROM " POSSIBLE            \
+    "  LIMIT " limit ")) || iif(possible > " limit ", ', …', ''),"                                 \
+    " iif(open IS 0, 'the call cannot happen', ''))"
+#define THREE_POSSIBLE FIRST_POSSIBLE("3")
+#define EIGHT_POSSIBLE FIRST_POSSIBLE("8")
+
+// Starts a query of the functions to list, as `listed`, with their metrics.
+static void start_functions(struct text *sql) {
+    text_add(sql, "WITH measured AS (SELECT f.id, key, name, symbol, file, line, module,"
+                  " f.recorded, function_calls.calls AS count");
+    function_metrics_append_columns(sql, IN_TEXT | IN_JSON);
+    text_add(sql, " FROM functions f");
+    function_metrics_append_joins(sql, IN_TEXT | IN_JSON);
+    text_add(sql,
+             "), listed AS (SELECT * FROM measured WHERE matches(name, symbol, file) AND"
+             " iif(:caller OR :callee, id IN (:caller, :callee),"
+             "  calls OR recorded OR instructions OR (module AND 'calls' NOT IN collected))) ");
+}
+
+static void end_functions(const struct view *view, struct text *sql) {
+    text_add(sql, " ORDER BY ");
+    if (view->sort_metric)
+        text_printf(sql, "listed.%s DESC, ", view->sort_metric->key);
+    text_add(sql, "{order}, key");
+}
 
 static void print_inlining_hint(struct view *view) {
     if (view_fact(view, "inlined"))
@@ -78,31 +86,26 @@ static void print_inlining_hint(struct view *view) {
 }
 
 void calls_summary(struct view *view) {
-    if (!view_fact(view, "calls"))
+    if (!view_has(view, LLSCOPE_COLLECT_CALLS))
         return;
     text_heading(view, "Calls");
     text_table(view, NULL,
                "SELECT count AS \"#calls\"," EDGE_COLUMNS EDGES "ORDER BY count DESC LIMIT 9");
     text_table_of(view, NULL, 2,
-                  OBSERVED_COLUMNS INDIRECT_SITES "AND s.count ORDER BY s.count DESC LIMIT 2");
+                  WITH_TARGETS OBSERVED_COLUMNS OBSERVED_SITES "ORDER BY s.count DESC LIMIT 2");
     print_inlining_hint(view);
 }
 
-#define POSSIBLE_TEXT(limit)                                                                       \
-    "coalesce((SELECT group_concat(brief(name), ', ') FROM (SELECT * FROM " POSSIBLE               \
-    "  LIMIT " limit ")) || iif(" POSSIBLE_COUNT " > " limit ", ', …', ''),"                       \
-    " iif(open IS 0, 'the call cannot happen', ''))"
-
 static bool print_possible_targets(struct view *view) {
-    bool any =
-        text_table(view, "Possible targets of indirect calls",
-                   "SELECT s.name AS \"&call in\"," SITE_PLACE " AS \"-where\","
-                   " " POSSIBLE_COUNT " AS \"#targets\", iif(open, 'open', 'closed') AS \"<set\","
-                   " " POSSIBLE_TEXT("8") " AS \"~\"" INDIRECT_SITES "ORDER BY {order}, s.id");
+    bool any = text_table(view, "Possible targets of indirect calls",
+                          WITH_TARGETS
+                          "SELECT s.name AS \"&call in\"," SITE_PLACE " AS \"-where\","
+                          " possible AS \"#targets\", iif(open, 'open', 'closed') AS \"<set\","
+                          " " EIGHT_POSSIBLE " AS \"~\"" INDIRECT_SITES "ORDER BY {order}, s.id");
     text_lines(
-        view,
+        view, WITH_TARGETS
         "SELECT 'Open: code that llscope cannot see may supply another target.'" INDIRECT_SITES
-        "AND open LIMIT 1");
+        "WHERE open LIMIT 1");
     return any;
 }
 
@@ -114,13 +117,41 @@ static void print_missing_counts(struct view *view) {
                        : "Nothing was run, so there are no counts: `llscope run` makes them.");
 }
 
+static void append_metric_column(struct text *sql, const struct function_metric *metric) {
+    text_printf(sql, "%s AS \"%c", metric->key, metric->kind);
+    for (const char *letter = metric->heading; *letter; letter++)
+        text_printf(sql, "%c", tolower(*letter));
+    text_add(sql, "\", ");
+    if (metric->has_share)
+        text_printf(sql, "1.0 * %s / (SELECT sum(%s) FROM %s) AS \"%%share\", ", metric->key,
+                    metric->key, metric->view);
+}
+
+static void print_functions(struct view *view) {
+    SCOPED_TEXT struct text sql = {0};
+    start_functions(&sql);
+    text_add(&sql, "SELECT ");
+    FOR_FUNCTION_METRICS (metric, IN_TEXT)
+        if (view_has(view, metric->collectors))
+            append_metric_column(&sql, metric);
+    text_add(&sql, "name AS \"&function\","
+                   " coalesce(file || coalesce(':' || line, ''), 'external') AS \"-where\""
+                   " FROM listed WHERE calls");
+    end_functions(view, &sql);
+    if (!text_table(view, "Functions", view_sql(view, &sql)))
+        text_paragraph(view, "No calls to show.");
+}
+
 static void print_instructions(struct view *view) {
     text_table(view, "IR instructions executed, by function",
-               "SELECT instructions AS \"#instructions\","
-               " 1.0 * instructions / (SELECT sum(instructions) FROM " EXECUTED ") AS \"%share\","
-               " coalesce(instructions / count, '') AS \"#a call\", name AS \"&function\","
-               " file || coalesce(':' || line, '') AS \"-where\"" FUNCTIONS
-               "AND instructions ORDER BY instructions DESC, key");
+               "WITH executed AS MATERIALIZED (SELECT function, instructions, instructions_per_call"
+               "  FROM function_instructions_per_call WHERE instructions)"
+               " SELECT instructions AS \"#instructions\","
+               " 1.0 * instructions / (SELECT sum(instructions) FROM executed) AS \"%share\","
+               " coalesce(instructions_per_call, '') AS \"#a call\", name AS \"&function\","
+               " file || coalesce(':' || line, '') AS \"-where\""
+               " FROM executed JOIN functions ON id = function WHERE matches(name, symbol, file)"
+               " ORDER BY instructions DESC, key");
     instructions_print_lines(view);
 }
 
@@ -134,26 +165,20 @@ static void print_possible(struct view *view) {
 
 static void print_indirect(struct view *view) {
     text_table(view, "Indirect calls",
-               OBSERVED_COLUMNS
-               ", seen || ' of ' || " POSSIBLE_COUNT " || iif(open, '+', '')"
-               " AS \">targets\", " POSSIBLE_TEXT("3") " AS \"-possible\"" INDIRECT_SITES
-                                                       "AND s.count ORDER BY {order}, s.id");
-    text_lines(view, "SELECT 'Only ever one target: ' || show('#', sum(seen = 1)) || ' of the ' ||"
-                     " counted(count(*), 'site') || ' that ran.' || iif(max(open),"
-                     " ' A + means that unseen code may supply more targets.', '')" INDIRECT_SITES
-                     "AND s.count HAVING count(*)");
+               WITH_TARGETS OBSERVED_COLUMNS
+               ", seen || ' of ' || possible || iif(open, '+', '') AS \">targets\","
+               " " THREE_POSSIBLE " AS \"-possible\"" OBSERVED_SITES "ORDER BY {order}, s.id");
+    text_lines(view, WITH_TARGETS
+               "SELECT 'Only ever one target: ' || show('#', sum(seen = 1)) || ' of the ' ||"
+               " counted(count(*), 'site') || ' that ran.' || iif(max(open),"
+               " ' A + means that unseen code may supply more targets.', '')" INDIRECT_SITES
+               "WHERE s.count HAVING count(*)");
 }
 
 static void print_observed(struct view *view) {
     text_lines(view, "SELECT 'Only part of the run was counted, so shares are of that part.'"
                      " WHERE " CALLS_PARTIAL " OR " BLOCKS_PARTIAL);
-    if (!text_table(
-            view, "Functions",
-            "SELECT count AS \"#calls\","
-            " 1.0 * count / (SELECT sum(count) FROM call_counts) AS \"%share\","
-            " name AS \"&function\", coalesce(file || coalesce(':' || line, ''), 'external')"
-            " AS \"-where\"" FUNCTIONS "AND count ORDER BY {order}, key"))
-        text_paragraph(view, "No calls to show.");
+    print_functions(view);
     print_instructions(view);
     call_tree_excerpt(view);
     text_table(view, "Call sites",
@@ -181,7 +206,7 @@ void calls_print_neighbours(struct view *view) {
             "  ' in inlined ' || brief(json_extract(s.inlined, '$[0]')), '')) AS \"-\"" EDGES
             "ORDER BY {order}, s.id, key")) {
         text_heading(view, text_string(&title));
-        text_paragraph(view, view_fact(view, "calls") ? "None." : "No direct ones.");
+        text_paragraph(view, view_has(view, LLSCOPE_COLLECT_CALLS) ? "None." : "No direct ones.");
     }
 }
 
@@ -195,7 +220,7 @@ static void print_chosen(struct view *view) {
         text_printf(&words, "It was also inlined into %s, where there is no call.", holders.bytes);
         text_paragraph(view, text_string(&words));
     }
-    if (view_fact(view, "calls")) {
+    if (view_has(view, LLSCOPE_COLLECT_CALLS)) {
         print_indirect(view);
         return;
     }
@@ -207,7 +232,7 @@ static void print_text(struct view *view) {
     if (view->caller || view->callee)
         print_chosen(view);
     else
-        (view_fact(view, "calls") ? print_observed : print_possible)(view);
+        (view_has(view, LLSCOPE_COLLECT_CALLS) ? print_observed : print_possible)(view);
     text_notes(view, "calls");
 }
 
@@ -224,20 +249,28 @@ void calls_json_edges(struct view *view, const char *key) {
 
 void calls_json_indirect_sites(struct view *view) {
     json_top_rows(view, "indirect_sites",
+                  WITH_TARGETS
                   "SELECT s.name AS caller, s.key AS caller_id," SITE_KEYS ", s.count,"
-                  " iif(t.site, (SELECT json_group_array(name) FROM " POSSIBLE
-                  "), NULL) AS \"*possible\","
+                  " iif(t.site, (SELECT json_group_array(name) FROM " POSSIBLE "), NULL)"
+                  " AS \"*possible\","
                   " iif(t.site, (SELECT json_group_array(key) FROM " POSSIBLE "), NULL)"
                   " AS \"*possible_ids\", coalesce(open, 1) AS \"?open\", signature_matches,"
                   " iif(s.count, seen = 1, NULL) AS \"?single_target\","
-                  " (SELECT json_group_array(json_object('name', name, 'id', key, 'count', count))"
-                  "  FROM " OBSERVED ") AS \"*observed\"" INDIRECT_SITES "ORDER BY {order}, s.id");
+                  " coalesce(observed, '[]') AS \"*observed\"" INDIRECT_SITES
+                  "LEFT JOIN (SELECT site, json_group_array(json_object('name', name, 'id', key,"
+                  "  'count', count)) AS observed FROM targets GROUP BY site) o ON o.site = s.id"
+                  " ORDER BY {order}, s.id");
 }
 
 static void print_json(struct view *view) {
-    json_top_rows(view, "functions",
-                  "SELECT key AS id, name, symbol, file, line, count AS calls, instructions,"
-                  " recorded AS \"?recorded\"" FUNCTIONS "ORDER BY {order}, key");
+    SCOPED_TEXT struct text sql = {0};
+    start_functions(&sql);
+    text_add(&sql, "SELECT key AS id, name, symbol, file, line");
+    FOR_FUNCTION_METRICS (metric, IN_JSON)
+        text_printf(&sql, ", %s", metric->key);
+    text_add(&sql, ", recorded AS \"?recorded\" FROM listed");
+    end_functions(view, &sql);
+    json_top_rows(view, "functions", view_sql(view, &sql));
     calls_json_edges(view, "edges");
     calls_json_indirect_sites(view);
     if (!view->caller && !view->callee)

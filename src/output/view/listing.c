@@ -1,86 +1,65 @@
 // A function's IR as text, between its source lines.
 #include "output/view/memory.h"
 
-#define OWN_SITES "(SELECT id FROM sites WHERE function = :function)"
+// What each site's count divides into: its targets, objects, reuse distances and next uses. A list
+// shows the `most` largest parts, in the order of `position`.
+#define PARTS                                                                                      \
+    "parts (list, most, site, text, count, position) AS ("                                         \
+    " SELECT 'targets', 12, site, brief(name) || ' ' || show('#', count), count, -count"           \
+    "  FROM observed_targets JOIN functions ON id = callee WHERE site IN chosen_sites"             \
+    " UNION ALL SELECT 'objects', 2, a.site, coalesce(iif(o.name ISNULL AND o.line,"               \
+    "   o.kind || ' from ', '') || brief(" OBJECT_LABEL "), 'unknown memory'),"                    \
+    "  sum(count), -sum(count) FROM access_rows a LEFT JOIN objects o ON o.id = object"            \
+    "  GROUP BY 3, 4"                                                                              \
+    " UNION ALL SELECT 'reuse', 4, site, CASE WHEN cold THEN 'cold'"                               \
+    "   WHEN bin < :sample_bin THEN 'under ' || :sample_lines WHEN bin < 2 THEN bin"               \
+    "   ELSE show('#', 1 << (bin - 1)) || '–' || show('#', (1 << bin) - 1) END,"                   \
+    "  sum(touches), min(bin) FROM touch_rows GROUP BY 3, 4"                                       \
+    " UNION ALL SELECT 'next', 2, from_site,"                                                      \
+    "  iif(to_site = from_site, 'here', b.kind || ' at ' || b.place) ||"                           \
+    "   printf(', gap %,d', round(1.0 * sum(gap_sum) / sum(count))), sum(count), -sum(count)"      \
+    "  FROM site_next_uses JOIN sites b ON b.id = to_site"                                         \
+    "  GROUP BY from_site, to_site = from_site, b.kind, b.place)"
 
-#define BIN_TEXT                                                                                   \
-    "CASE WHEN bin = " COLD " THEN 'cold' WHEN bin < :sample_bin THEN 'under ' || " SAMPLE         \
-    " WHEN bin < 2 THEN bin ELSE show('#', 1 << (bin - 1)) || '–' || show('#', (1 << bin) - 1) "   \
-    "END"
-
-// Joins the `text` of each site's largest rows, with their shares, in the order of `position`.
-#define LARGEST(rows, limit)                                                                       \
-    "(SELECT site, group_concat(printf('%s (%s)', text, iif(share < 0.005, '<1%',"                 \
-    "  printf('%.0f%%', 100 * share))), ', ') || iif(parts > " limit ", ', …', '') AS text"        \
+// Each list in words, with the parts' shares.
+#define LISTS                                                                                      \
+    "lists AS MATERIALIZED (SELECT list, site, group_concat(printf('%s (%s)', text,"               \
+    "  iif(share < 0.005, '<1%', printf('%.0f%%', 100 * share))), ', ') ||"                        \
+    "  iif(part_count > most, ', …', '') AS text"                                                  \
     " FROM (SELECT * FROM (SELECT *, 1.0 * count / sum(count) OVER same AS share,"                 \
-    "   count(*) OVER same AS parts, row_number() OVER (same ORDER BY count DESC) AS rank"         \
-    "   FROM (" rows ") WINDOW same AS (PARTITION BY site))"                                       \
-    "  WHERE rank <= " limit " ORDER BY site, position) GROUP BY site)"
-
-#define TARGET_ROWS                                                                                \
-    "SELECT site, brief(name) || ' ' || show('#', sum(count)) AS text, sum(count) AS count,"       \
-    " -sum(count) AS position FROM call_counts JOIN functions ON id = callee"                      \
-    " WHERE site IN " OWN_SITES " GROUP BY site, callee"
-#define OBJECT_ROWS                                                                                \
-    "SELECT a.site, coalesce(iif(o.name ISNULL AND o.line, o.kind || ' from ', '') ||"             \
-    " brief(" OBJECT_LABEL "), 'unknown memory') AS text, sum(count) AS count,"                    \
-    " -sum(count) AS position FROM accesses a LEFT JOIN objects o ON o.id = object"                \
-    " WHERE a.site IN " OWN_SITES " GROUP BY 1, 2"
-#define REUSE_ROWS                                                                                 \
-    "SELECT site, " BIN_TEXT " AS text, sum(count) AS count, min(bin) AS position FROM touches"    \
-    " WHERE site IN " OWN_SITES " GROUP BY 1, 2"
-#define NEXT_ROWS                                                                                  \
-    "SELECT from_site AS site, iif(to_site = from_site, 'here', b.kind || ' at ' || b.place) ||"   \
-    " printf(', gap %,d', round(1.0 * sum(gap_sum) / sum(count))) AS text, sum(count) AS count,"   \
-    " -sum(count) AS position FROM next_uses JOIN sites b ON b.id = to_site"                       \
-    " WHERE from_site IN " OWN_SITES " GROUP BY from_site, to_site = from_site, b.kind, b.place"
+    "   count(*) OVER same AS part_count, row_number() OVER (same ORDER BY count DESC) AS rank"    \
+    "   FROM parts WINDOW same AS (PARTITION BY list, site))"                                      \
+    "  WHERE rank <= most ORDER BY list, site, position) GROUP BY list, site)"
 
 // Block, instruction and a line of text, in the listing's order.
 static const char remarks_sql[] =
-    "WITH remarks (site, position, text) AS ("
-    " SELECT site, 0, 'went to ' || text FROM " LARGEST(
-        TARGET_ROWS,
-        "12") "  JOIN sites ON id = site WHERE kind = 'indirect'"
-              " UNION ALL SELECT site, 1, counted(count(function), 'possible target') ||"
-              "  iif(open, ', and any that unseen code supplies', '') ||"
-              "  iif(count(function) BETWEEN 1 AND 6, ': ' || group_concat(brief(name), ', "
-              "'), '')"
-              "  FROM target_sets LEFT JOIN possible_targets USING (site) LEFT JOIN functions "
-              "ON id = function"
-              "  WHERE site IN " OWN_SITES " GROUP BY site"
-              " UNION ALL SELECT site, 2, counted(count, kind) || ', ' || " ABOUT
-              " || show('#', misses) ||"
-              "  ' missed' || printf(' (%.1f%%)', 100.0 * misses / max(touches, 1)) || "
-              "coalesce('; in ' || text, '')"
-              "  FROM " SITE_SUMS " JOIN sites ON id = site LEFT JOIN " LARGEST(
-                  OBJECT_ROWS,
-                  "2") " USING (site)"
-                       " UNION ALL SELECT site, 3, 'reuse distance: ' || text FROM " LARGEST(
-                           REUSE_ROWS,
-                           "4") " UNION ALL SELECT site, 4, 'next use: ' || text "
-                                "FROM " LARGEST(NEXT_ROWS,
-                                                "2") " UNION ALL SELECT site, 5, "
-                                                     "counted(allocations, 'allocation') || "
-                                                     "', ' || show('$', bytes) ||"
-                                                     "  coalesce(', peak ' || show('$', "
-                                                     "peak_bytes), '') FROM objects WHERE "
-                                                     "site IN " OWN_SITES ")"
-                                                     " SELECT block, instruction, text FROM "
-                                                     "remarks JOIN sites ON id = site"
-                                                     " ORDER BY block, instruction, site, "
-                                                     "position";
+    "WITH " PARTS ", " LISTS ", remarks (site, position, text) AS ("
+    " SELECT site, 0, 'went to ' || text FROM lists WHERE list = 'targets'"
+    " UNION ALL SELECT site, 1, counted(count(function), 'possible target') ||"
+    "  iif(open, ', and any that unseen code supplies', '') ||"
+    "  iif(count(function) BETWEEN 1 AND 6, ': ' || group_concat(brief(name), ', '), '')"
+    "  FROM target_sets LEFT JOIN possible_targets USING (site)"
+    "  LEFT JOIN functions ON id = function WHERE site IN chosen_sites GROUP BY site"
+    " UNION ALL SELECT m.site, 2, counted(count, kind) || ', ' || " ABOUT " || show('#', misses) ||"
+    "  printf(' missed (%.1f%%)', 100.0 * misses / max(touches, 1)) ||"
+    "  coalesce('; in ' || text, '') FROM site_memory m JOIN sites ON id = m.site"
+    "  LEFT JOIN lists l ON l.site = m.site AND list = 'objects'"
+    " UNION ALL SELECT site, 3, 'reuse distance: ' || text FROM lists WHERE list = 'reuse'"
+    " UNION ALL SELECT site, 4, 'next use: ' || text FROM lists WHERE list = 'next'"
+    " UNION ALL SELECT site, 5, counted(allocations, 'allocation') || ', ' || show('$', bytes) ||"
+    "  coalesce(', peak ' || show('$', peak_bytes), '') FROM objects WHERE site IN chosen_sites)"
+    " SELECT block, instruction, text FROM remarks JOIN sites ON id = site"
+    " ORDER BY block, instruction, site, position";
 
-// Without the fact or the wish for them, counts are NULL.
-#define LISTED_BLOCKS BLOCKS_KNOWN("?1")
-static const char instructions_sql[] =
-    "SELECT b.block, i.key, b.name, iif(?2 AND " LISTED_BLOCKS ", coalesce(c.count, 0), NULL),"
-    " i.value, iif(i.key, NULL, b.locations) FROM blocks b"
-    " LEFT JOIN (SELECT block, sum(count) AS count FROM block_counts WHERE ?2 AND function = ?1"
-    "  GROUP BY block) c USING (block), json_each(b.instructions) i"
-    " WHERE b.function = ?1 ORDER BY b.block, i.key";
+#define INSTRUCTIONS(count, blocks)                                                                \
+    "SELECT block, i.key, name, " count ", i.value, iif(i.key, NULL, locations) FROM " blocks      \
+    ", json_each(instructions) i WHERE function = ? ORDER BY block, i.key"
+static const char counted_instructions_sql[] = INSTRUCTIONS("count", "block_entries");
+static const char instructions_sql[] = INSTRUCTIONS("NULL", "blocks");
 
 static bool has_counts(struct view *view) {
-    return DB_NUMBER(view->db, "SELECT " LISTED_BLOCKS, INT(view->function));
+    return DB_NUMBER(view->db, "SELECT 1 FROM block_counters WHERE function = ?",
+                     INT(view->function));
 }
 
 struct listing {
@@ -120,8 +99,8 @@ static void print_source(struct listing *listing, uint64_t location) {
             "WITH RECURSIVE chain AS (SELECT * FROM locations WHERE id = ? UNION ALL"
             " SELECT l.* FROM chain c JOIN locations l ON l.id = c.inlined_at"
             "  WHERE c.system AND l.id < c.id)"
-            " SELECT file || ':' || line || iif(inlined_at, ' (inlined ' || brief(function_name) "
-            "|| ')', '')"
+            " SELECT file || ':' || line || iif(inlined_at, ' (inlined ' || brief(function_name)"
+            "  || ')', '')"
             " || coalesce('  ' || trim(replace(source_line(file, line), char(9), ' ')), '')"
             " FROM chain ORDER BY id LIMIT 1",
             INT(location))
@@ -186,7 +165,7 @@ static bool print_listing(struct view *view, uint32_t function, size_t margin_wi
         listing.has_remark = db_next_row(view->db, listing.remarks);
     }
     put(&listing, "", TONE_PLAIN, "", text_string(&definition));
-    DB_FOR (row, view->db, instructions_sql, INT(function), INT(counts))
+    DB_FOR (row, view->db, counts ? counted_instructions_sql : instructions_sql, INT(function))
         print_instruction(&listing, row);
     put(&listing, "", TONE_PLAIN, "", "}");
     return true;
@@ -194,10 +173,9 @@ static bool print_listing(struct view *view, uint32_t function, size_t margin_wi
 
 bool listing_print(struct view *view) {
     SCOPED_TEXT struct text widest = {0};
-    format_count(&widest, DB_NUMBER(view->db,
-                                    "SELECT sum(count) FROM block_counts WHERE function = ?"
-                                    " GROUP BY block ORDER BY 1 DESC",
-                                    INT(view->function)));
+    format_count(&widest,
+                 DB_NUMBER(view->db, "SELECT max(count) FROM counted_blocks WHERE function = ?",
+                           INT(view->function)));
     return print_listing(view, view->function, has_counts(view) ? widest.length + 2 : 0, true);
 }
 
@@ -208,7 +186,7 @@ bool listing_print_plain(struct view *view, uint32_t function, size_t indent) {
 bool listing_append(struct view *view, uint32_t function, struct text *text) {
     if (!append_definition(view, function, text))
         return false;
-    DB_FOR (row, view->db, instructions_sql, INT(function), INT(false)) {
+    DB_FOR (row, view->db, instructions_sql, INT(function)) {
         if (!db_column(row, 1))
             text_printf(text, "\n%s:", db_column_text(row, 2));
         text_printf(text, "\n  %s", db_column_text(row, 4));

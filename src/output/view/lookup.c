@@ -128,8 +128,8 @@ static llscope_error *explain_ambiguous(struct view *view, const char *typed,
         DB_FOR (row, view->db,
                 "SELECT iif(length(name) > 70, brief(name), name) || ', ' ||"
                 " coalesce(file || coalesce(':' || line, ''), 'external') || coalesce(', ' ||"
-                "  (SELECT counted(sum(count), 'call') FROM call_counts WHERE callee = ?1"
-                "   HAVING count(*)), '') || iif(length(key) > 50, '', ', id ' || key)"
+                "  (SELECT counted(calls, 'call') FROM function_calls WHERE function = ?1"
+                "   AND calls), '') || iif(length(key) > 50, '', ', id ' || key)"
                 " FROM functions WHERE id = ?1",
                 INT(found->items[i]))
             text_printf(&choices, "\n  %s#%u  %s", typed, i + 1, db_column_text(row, 0));

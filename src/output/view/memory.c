@@ -8,70 +8,43 @@ static const struct sort_key keys[] = {
     {0},
 };
 
-#define SITES                                                                                      \
-    " FROM " SITE_SUMS " a JOIN sites s ON s.id = a.site JOIN functions f ON f.id = s.function"    \
-    " WHERE matches(f.name, f.symbol, s.file, s.place) "
+// The chosen function's sites, or all.
+#define SITES " FROM site_memory JOIN sites s ON s.id = site JOIN functions f ON f.id = s.function "
+#define SITE_FILTER " WHERE matches(f.name, f.symbol, s.file, s.place) "
 
 // Text sums the sites of one source line; without debug info each stands alone.
 #define LINES                                                                                      \
-    "SELECT misses AS \"#misses\", 1.0 * misses / touches AS \"%miss rate\", count AS "            \
-    "\"#accesses\","                                                                               \
-    " kind AS \"<access\", name AS \"&function\", place AS \"-where\" FROM"                        \
-    " (SELECT sum(misses) AS misses, sum(touches) AS touches, sum(count) AS count,"                \
-    "  sum(moved) AS moved, sum(cold) AS cold, s.kind, f.name, " SITE_PLACE " AS place" SITES      \
-    "  GROUP BY f.id, s.place, s.kind)"
+    "SELECT misses AS \"#misses\", 1.0 * misses / touches AS \"%miss rate\","                      \
+    " count AS \"#accesses\", kind AS \"<access\", name AS \"&function\", place AS \"-where\""     \
+    " FROM (SELECT sum(misses) AS misses, sum(touches) AS touches, sum(count) AS count,"           \
+    "  sum(moved) AS moved, sum(cold) AS cold, s.kind, f.name, " SITE_PLACE " AS place"            \
+    " " SITES SITE_FILTER " GROUP BY f.id, s.place, s.kind)"
 
 #define OBJECTS                                                                                    \
-    " FROM (SELECT o.*, coalesce(count, 0) AS count, coalesce(misses, 0) AS misses,"               \
-    "  coalesce(cold, 0) AS cold, coalesce(bytes_read, 0) AS bytes_read,"                          \
-    "  coalesce(bytes_written, 0) AS bytes_written, bytes_read + bytes_written AS moved"           \
-    "  FROM objects o LEFT JOIN (SELECT object, sum(count) AS count,"                              \
-    "   sum(iif(kind = 'read', a.bytes, 0)) AS bytes_read,"                                        \
-    "   sum(iif(kind = 'write', a.bytes, 0)) AS bytes_written"                                     \
-    "   FROM accesses a JOIN sites ON id = site GROUP BY object) a ON a.object = o.id"             \
-    "  LEFT JOIN (SELECT object," TOUCH_SUMS "GROUP BY object) t ON t.object = o.id"               \
-    "  WHERE o.id OR count) o"                                                                     \
-    " LEFT JOIN sites s ON s.id = o.site WHERE matches(o.name, o.function_name, o.file) "
+    " FROM objects o JOIN (SELECT *, bytes_read + bytes_written AS moved FROM object_accesses) a"  \
+    " ON a.object = o.id JOIN object_touches USING (object) LEFT JOIN sites s ON s.id = o.site"    \
+    " WHERE listed AND matches(o.name, o.function_name, o.file) "
 
 #define OBJECT_COLUMNS                                                                             \
     " o.kind AS \"<kind\", coalesce(brief(name) || coalesce(' in ' || brief(function_name), ''),"  \
     "  'in ' || brief(function_name)) AS \"~object\","                                             \
     " coalesce(o.file || coalesce(':' || o.line, ''), s.place) AS \"-where\""
 
-#define IS_ALLOCATED "o.kind IN ('heap', 'mmap', 'pool')"
+#define TOTALS " FROM access_totals, touch_totals"
 
-#define TOTALS                                                                                     \
-    "(SELECT coalesce(sum(iif(kind = 'read', count, 0)), 0) AS reads,"                             \
-    " coalesce(sum(iif(kind = 'write', count, 0)), 0) AS writes,"                                  \
-    " coalesce(sum(iif(kind = 'read', a.bytes, 0)), 0) AS bytes_read,"                             \
-    " coalesce(sum(iif(kind = 'write', a.bytes, 0)), 0) AS bytes_written"                          \
-    " FROM accesses a JOIN sites ON id = site),"                                                   \
-    " (SELECT coalesce(sum(count), 0) AS touches, coalesce(" MISSES ", 0) AS misses,"              \
-    " coalesce(sum(iif(bin = " COLD ", count, 0)), 0) AS cold, histogram(bin, count) AS reuse"     \
-    " FROM touches)"
-
-// A cache of 2^k lines misses from bin k + 1 on. The curve goes on until only cold misses are left.
-#define CURVE(at_least)                                                                            \
-    "WITH RECURSIVE bins AS MATERIALIZED (SELECT bin, sum(count) AS count FROM touches GROUP BY "  \
-    "bin),"                                                                                        \
-    " sizes (k) AS (SELECT 0 UNION ALL SELECT k + 1 FROM sizes WHERE :line_bytes << k < " at_least \
-    "  OR k + 1 < :sample_bin OR k < (SELECT max(bin) FROM bins WHERE bin < " COLD ")),"           \
-    " curve AS (SELECT k, :line_bytes << k AS cache_bytes,"                                        \
-    "  (SELECT coalesce(sum(count), 0) FROM bins WHERE bin > k) AS count,"                         \
-    "  (SELECT coalesce(sum(count), 0) FROM bins WHERE bin = k) AS reused,"                        \
-    "  (SELECT 1.0 * sum(count) FROM bins) AS touches FROM sizes) "
+// The curve goes on until only cold misses are left, and at least to the first size that sampling
+// resolves.
+#define IS_ON_CURVE " k + 1 >= :sample_bin AND (NOT larger_than_needed OR k < :sample_bin)"
 
 #define NEXT_USES                                                                                  \
-    " FROM (SELECT from_site, to_site, sum(count) AS count, sum(gap_sum) AS gaps FROM next_uses"   \
-    "  GROUP BY from_site, to_site) n JOIN sites a ON a.id = from_site JOIN sites b ON b.id = "    \
-    "to_site"                                                                                      \
+    " FROM site_next_uses JOIN sites a ON a.id = from_site JOIN sites b ON b.id = to_site"         \
     " JOIN functions f ON f.id = a.function JOIN functions g ON g.id = b.function"                 \
-    " WHERE :function IN (0, f.id) AND matches(f.name, g.name, a.file, b.file, a.place, b.place) "
+    " WHERE matches(f.name, g.name, a.file, b.file, a.place, b.place) "
 
 #define STATIC_SITES                                                                               \
     " FROM sites s JOIN functions f ON f.id = s.function"                                          \
-    " WHERE (kind IN ('read', 'write') OR allocates) AND matches(f.name, f.symbol, s.file, "       \
-    "s.place) "
+    " WHERE (kind IN ('read', 'write') OR allocates)"                                              \
+    " AND matches(f.name, f.symbol, s.file, s.place) "
 #define STATIC_KIND "iif(allocates, 'allocate', kind)"
 
 static void print_totals(struct view *view) {
@@ -80,15 +53,16 @@ static void print_totals(struct view *view) {
                " counted(reads, 'read') || ' and ' || counted(writes, 'write') || '; ' ||"
                " " ABOUT
                " || printf('%.1f%%', 100.0 * misses / max(touches, 1)) || ' miss an LRU cache of '"
-               " || show('$', :cache_bytes) || '.' FROM " TOTALS);
+               " || show('$', :cache_bytes) || '.'" TOTALS);
 }
 
 void memory_print_estimate(struct view *view) {
-    text_lines(view,
-               "SELECT 'Estimated from one cache line in ' || show('#', " SAMPLE ") || '. Accesses"
-               " per site are exact; all else about them is an estimate, and caches under '"
-               " || show('$', :line_bytes << (:sample_bin - 1)) || ' are not resolved.'"
-               " WHERE :sample_bin");
+    text_lines(
+        view,
+        "SELECT 'Estimated from one cache line in ' || show('#', :sample_lines) || '. Accesses"
+        " per site are exact; all else about them is an estimate, and caches under '"
+        " || show('$', :line_bytes << (:sample_bin - 1)) || ' are not resolved.'"
+        " WHERE :sample_bin");
 }
 
 void memory_print_lines(struct view *view, const char *title) {
@@ -96,7 +70,7 @@ void memory_print_lines(struct view *view, const char *title) {
 }
 
 void memory_summary(struct view *view) {
-    if (!view_fact(view, "memory"))
+    if (!view_has(view, LLSCOPE_COLLECT_MEMORY))
         return;
     text_heading(view, "Memory");
     print_totals(view);
@@ -130,12 +104,12 @@ static void print_objects(struct view *view) {
     text_table(view, "Allocations",
                "SELECT allocations AS \"#made\", o.bytes AS \"$bytes\", peak_bytes AS \"$peak\","
                " unfreed_bytes AS \"$never freed\", unread_bytes AS \"$never read\"," OBJECT_COLUMNS
-               " FROM objects o LEFT JOIN sites s ON s.id = o.site WHERE " IS_ALLOCATED
+               " FROM objects o LEFT JOIN sites s ON s.id = o.site WHERE o.id IN allocated_objects"
                " AND matches(o.name, o.function_name, o.file) ORDER BY o.bytes DESC, o.id");
     text_lines(
         view,
         "SELECT 'Never read: recorded code read no byte of the allocation; a library may have.'"
-        " FROM objects o WHERE " IS_ALLOCATED " AND unread_bytes"
+        " FROM objects o WHERE id IN allocated_objects AND unread_bytes"
         " AND matches(o.name, o.function_name, o.file) LIMIT 1");
 }
 
@@ -145,31 +119,29 @@ static void print_recorded(struct view *view) {
     text_lines(view,
                "SELECT show('$', bytes_read) || ' read, ' || show('$', bytes_written) ||"
                " ' written, ' || " ABOUT " || counted(cold, 'line') || ' of ' || :line_bytes ||"
-               " ' bytes touched.' FROM " TOTALS);
+               " ' bytes touched.'" TOTALS);
     memory_print_estimate(view);
     text_table(view, TITLE(view, "Source lines"), LINES " ORDER BY {order}, place");
     print_objects(view);
     sharing_print(view);
     text_table_of(
         view, TITLE(view, "Reuse distance and miss curve"), UINT64_MAX,
-        CURVE(
-            "0") "SELECT CASE WHEN k < :sample_bin THEN '0–' || show('#', (1 << k) - 1)"
-                 "  WHEN k < 2 THEN k ELSE show('#', 1 << (k - 1)) || '–' ||"
-                 "  show('#', (1 << k) - 1) END AS \">distance\","
-                 " CAST(iif(k < :sample_bin, touches - count, reused) AS INTEGER) AS \"#touches\","
-                 " cache_bytes AS \"$cache\", count AS \"#misses\","
-                 " count / touches AS \"%miss rate\", bar(count / touches) AS \"-\""
-                 " FROM curve WHERE touches AND k + 1 >= :sample_bin");
+        "SELECT CASE WHEN k < :sample_bin THEN '0–' || show('#', (1 << k) - 1) WHEN k < 2 THEN k"
+        "  ELSE show('#', 1 << (k - 1)) || '–' || show('#', (1 << k) - 1) END AS \">distance\","
+        " iif(k < :sample_bin, touches - misses, reused) AS \"#touches\","
+        " :line_bytes << k AS \"$cache\", misses AS \"#misses\","
+        " 1.0 * misses / touches AS \"%miss rate\", bar(1.0 * misses / touches) AS \"-\""
+        " FROM miss_curve WHERE touches AND" IS_ON_CURVE);
     text_table(
         view, TITLE(view, "Next use of a line"),
-        "SELECT sum(count) AS \"#times\", printf('%.1f', 1.0 * sum(gaps) / sum(count))"
+        "SELECT sum(count) AS \"#times\", printf('%.1f', 1.0 * sum(gap_sum) / sum(count))"
         " AS \">mean gap\", a.kind || ' ' || iif(a.line, '', brief(f.name) || ' ') || a.place"
         " AS \"~touched by\", b.kind || ' ' || iif(b.line, '', brief(g.name) || ' ') || b.place"
         " AS \"~and next by\"" NEXT_USES "GROUP BY 3, 4 ORDER BY 1 DESC, 3, 4");
 }
 
 static void print_text(struct view *view) {
-    (view_fact(view, "memory") ? print_recorded : print_static)(view);
+    (view_has(view, LLSCOPE_COLLECT_MEMORY) ? print_recorded : print_static)(view);
     text_notes(view, "memory");
 }
 
@@ -188,18 +160,22 @@ void memory_json_sites(struct view *view) {
     json_top_rows(view, "sites",
                   "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ","
                   " s.kind AS access, s.bytes AS size, count, moved AS bytes, cold, misses,"
-                  " reuse AS \"*reuse\"" SITES "ORDER BY {order}, s.id");
+                  " coalesce(reuse, '[]') AS \"*reuse\"" SITES
+                  "LEFT JOIN (SELECT site, histogram(bin, touches) AS reuse FROM touch_rows"
+                  "  GROUP BY site) USING (site)" SITE_FILTER "ORDER BY {order}, s.id");
     json_top_rows(view, "next_use",
                   "SELECT from_site AS \"from\", to_site AS \"to\", count,"
-                  " 1.0 * gaps / count AS mean_gap" NEXT_USES "ORDER BY count DESC, 1, 2");
+                  " mean_gap" NEXT_USES "ORDER BY count DESC, 1, 2");
 }
 
 static void print_recorded_json(struct view *view) {
     json_fields(view, "SELECT :line_bytes AS line_bytes, :cache_bytes AS cache_bytes," ESTIMATE_KEYS
                       ", " MEMORY_PARTIAL " AS \"?partial\", reads, writes,"
-                      " bytes_read, bytes_written, cold, reuse AS \"*reuse\" FROM " TOTALS);
+                      " bytes_read, bytes_written, cold,"
+                      " (SELECT histogram(bin, touches) FROM touch_rows) AS \"*reuse\"" TOTALS);
     json_rows(view, "misses",
-              CURVE("1 << 26") "SELECT cache_bytes, count FROM curve WHERE k + 1 >= :sample_bin");
+              "SELECT :line_bytes << k AS cache_bytes, misses AS count FROM miss_curve"
+              " WHERE" IS_ON_CURVE " OR (k + 1 >= :sample_bin AND (1 << 26) / :line_bytes >> k)");
     memory_json_sites(view);
     json_top_rows(view, "objects",
                   "SELECT o.id, o.kind, name, function_name AS function, o.file, o.line,"
@@ -210,7 +186,7 @@ static void print_recorded_json(struct view *view) {
 }
 
 static void print_json(struct view *view) {
-    (view_fact(view, "memory") ? print_recorded_json : print_static_json)(view);
+    (view_has(view, LLSCOPE_COLLECT_MEMORY) ? print_recorded_json : print_static_json)(view);
     json_notes(view, "memory");
 }
 

@@ -75,6 +75,7 @@ static void print_page(struct view *view) {
     put_object(view, "memory", memory_view.json, memory_view.keys);
     put_object(view, "passes", passes_view.json, passes_view.keys);
     put_object(view, "index", report_index, NULL);
+    put_object(view, "metrics", report_metrics, NULL);
     put_object(view, "misses", report_missing_lines, NULL);
     put_object(view, "samples", report_samples, NULL);
     report_put_functions(view);

@@ -9,6 +9,7 @@ void report_put(struct view *view, const char *name, const char *json, size_t le
 
 // The keys of the parts that no other view has.
 void report_index(struct view *view);
+void report_metrics(struct view *view);
 void report_samples(struct view *view);
 void report_missing_lines(struct view *view);
 
@@ -18,6 +19,3 @@ void report_put_functions(struct view *view);
 void report_put_sources(struct view *view);
 
 enum { REPORT_PIECE_LINES = 2048 };
-
-// The kinds of pass in the index's order, as `kind`, for each row of passes.
-#define PASS_KINDS "(SELECT id, dense_rank() OVER (ORDER BY name, phase) - 1 AS kind FROM passes)"

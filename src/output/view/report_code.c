@@ -1,30 +1,24 @@
 // The report's bulk: each function's details, and the source files.
 #include "output/view/report.h"
 
-#include "output/view/memory.h"
 #include "output/view/stack.h"
 
 // Large enough to compress well, and small enough to unpack between two frames.
 enum { PART_BYTES = 256 << 10 };
-
-#define BLOCKS_COUNTED BLOCKS_KNOWN("function")
-#define COUNTED CALLER_COUNTED("s.function")
 
 // Each query's first column is a function, and its rows are in that order.
 static const struct {
     const char *key, *sql;
 } details[] = {
     {"frames", "SELECT r.function, llvm_bytes, return_bytes, saved_bytes, local_bytes, spill_bytes,"
-               " outgoing_bytes, realign_bytes, red_zone_bytes, " PADDING " AS padding_bytes,"
+               " outgoing_bytes, realign_bytes, red_zone_bytes, padding_bytes,"
                " " FIRST_REASON " AS reason, EXISTS (SELECT 1 FROM reasons n JOIN gaps g"
                "  ON g.id = n.gap WHERE n.cycle = b.cycle AND assumption NOTNULL)"
                " AS \"?assumed\"" STACK_ROWS "ORDER BY 1"},
     {"locals", "SELECT function, name, offset, bytes FROM frame_locals ORDER BY 1, bytes DESC"},
     {"definitions", "SELECT function, ir FROM definitions ORDER BY 1"},
-    {"blocks", "SELECT function, name, iif(" BLOCKS_COUNTED ", coalesce(count, 0), NULL) AS count,"
-               " instructions AS \"*instructions\", locations AS \"*locations\" FROM blocks"
-               " LEFT JOIN (SELECT function, block, sum(count) AS count FROM block_counts"
-               "  GROUP BY 1, 2) USING (function, block) ORDER BY function, block"},
+    {"blocks", "SELECT function, name, count, instructions AS \"*instructions\","
+               " locations AS \"*locations\" FROM block_entries ORDER BY function, block"},
     {"locations", "WITH RECURSIVE used (function, id) AS (SELECT function, value"
                   "  FROM blocks b, json_each(b.locations)"
                   "  UNION SELECT function, inlined_at FROM used JOIN locations USING (id)"
@@ -33,20 +27,18 @@ static const struct {
                   " iif(inlined_at < id, inlined_at, NULL) AS inlined_at, system AS \"?system\""
                   " FROM used JOIN locations USING (id) ORDER BY 1, 2"},
     {"accesses", "SELECT function, block, instruction, place, kind, count, touches, misses"
-                 " FROM " SITE_SUMS " JOIN sites ON id = site ORDER BY 1, id"},
+                 " FROM site_memory JOIN sites ON id = site ORDER BY 1, id"},
     {"calls",
      "SELECT function, block, instruction, callee, open AS \"?open\","
-     " iif(t.site, (SELECT count(*) FROM possible_targets p WHERE p.site = s.id), NULL)"
-     " AS possible,"
-     " iif(kind = 'indirect' AND " COUNTED ", (SELECT json_group_array(json_array(callee, count))"
-     "  FROM (SELECT callee, sum(count) AS count FROM call_counts WHERE site = s.id GROUP BY 1"
-     "   ORDER BY 2 DESC)), NULL) AS \"*observed\" FROM sites s"
-     " LEFT JOIN target_sets t ON t.site = s.id WHERE kind IN ('call', 'indirect') ORDER BY 1, id"},
-    {"passes", "WITH kinds AS MATERIALIZED " PASS_KINDS
-               " SELECT f.id, kind, sum(x.self_ns) AS ns, sum(x.runs) AS runs FROM pass_pairs x"
-               " CROSS JOIN kinds k ON k.id = pass CROSS JOIN pass_functions g"
-               " ON g.id = pass_function CROSS JOIN functions f ON f.key = g.key"
-               " GROUP BY 1, 2 ORDER BY 1, 2"},
+     " iif(t.site, possible, NULL) AS possible,"
+     " iif(i.count NOTNULL, coalesce(observed, '[]'), NULL) AS \"*observed\" FROM sites s"
+     " LEFT JOIN target_sets t ON t.site = s.id LEFT JOIN indirect_calls i ON i.site = s.id"
+     " LEFT JOIN (SELECT site, json_group_array(json_array(callee, count)) AS observed FROM"
+     "  (SELECT site, callee, count FROM observed_targets ORDER BY site, count DESC, callee)"
+     "  GROUP BY site) o ON o.site = s.id"
+     " WHERE kind IN ('call', 'indirect') ORDER BY 1, id"},
+    {"passes", "SELECT function, kind, self_ns AS ns, runs FROM function_pass_times"
+               " WHERE function NOTNULL ORDER BY function, kind"},
 };
 
 struct cursor {

@@ -1,40 +1,20 @@
 // What the report knows of the whole program, beyond the JSON views.
 #include "output/view/report.h"
 
-#include "output/view/memory.h"
+#include "output/view/stack.h"
 
-#define COUNTED CALLER_COUNTED("s.function")
-#define F_CALLS CALLS_OF("e.count")
-#define F_BLOCKS BLOCKS_KNOWN("f.id")
-#define F_ACCESSES ACCESSES_KNOWN("f.id")
-
-static const char functions_sql[] =
-    "WITH entered AS (SELECT callee, sum(count) AS count FROM call_counts GROUP BY 1),"
-    " accessed AS (SELECT function, sum(count) AS count, sum(misses) AS misses"
-    "  FROM " SITE_SUMS " JOIN sites ON id = site GROUP BY 1),"
-    " compiled AS (SELECT key, sum(x.self_ns) AS ns FROM pass_pairs x"
-    "  JOIN pass_functions ON id = pass_function GROUP BY 1)"
-    " SELECT f.id AS number, f.key AS id, name, brief(name) AS brief, symbol, file, line,"
-    " module ISNULL AS \"?external\", recorded AS \"?recorded\", frame_bytes,"
-    " dynamic AS \"?dynamic\", worst_bytes,"
-    " iif(frame_bytes ISNULL AND worst_bytes ISNULL, NULL, known_bytes) AS known_bytes,"
-    " next, cycle, " F_CALLS " AS calls,"
-    " iif(" F_BLOCKS ", coalesce(instructions, 0), NULL) AS instructions,"
-    " iif(" F_ACCESSES ", coalesce(a.count, 0), NULL) AS accesses,"
-    " iif(" F_ACCESSES ", coalesce(misses, 0), NULL) AS misses,"
-    " c.ns AS compile_ns FROM functions f"
-    " LEFT JOIN frames r ON r.function = f.id LEFT JOIN bounds b ON b.function = f.id"
-    " LEFT JOIN entered e ON e.callee = f.id LEFT JOIN " EXECUTED " x ON x.function = f.id"
-    " LEFT JOIN accessed a ON a.function = f.id LEFT JOIN compiled c ON c.key = f.key"
-    " ORDER BY f.id";
-
-// Direct calls that never ran are here too.
-static const char edges_sql[] =
-    "SELECT s.function AS caller, e.callee, iif(" COUNTED ", sum(count), NULL) AS count,"
-    " max(kind IS 'indirect') AS \"?indirect\" FROM (SELECT site, callee, count FROM call_counts"
-    "  UNION ALL SELECT id, callee, 0 FROM sites WHERE kind = 'call') e"
-    " LEFT JOIN sites s ON s.id = site WHERE e.callee IN (SELECT id FROM functions)"
-    " GROUP BY 1, 2";
+static void print_functions(struct view *view) {
+    SCOPED_TEXT struct text sql = {0};
+    text_add(&sql,
+             "SELECT f.id AS number, key AS id, name, brief(name) AS brief, symbol, file, line,"
+             " module ISNULL AS \"?external\", f.recorded AS \"?recorded\", frame_bytes,"
+             " dynamic AS \"?dynamic\", worst_bytes, known_bytes, next, cycle");
+    function_metrics_append_columns(&sql, IN_REPORT);
+    text_add(&sql, FUNCTIONS_WITH_STACK);
+    function_metrics_append_joins(&sql, IN_REPORT);
+    text_add(&sql, " ORDER BY f.id");
+    json_rows(view, "functions", view_sql(view, &sql));
+}
 
 // The program that `run` links has no command line of the user's.
 #define COMMANDS "(SELECT id, command FROM processes WHERE " FACT("build") " IS NOT 0)"
@@ -54,10 +34,7 @@ void report_index(struct view *view) {
              view->options.omit_sources || view_fact(view, "sources_omitted"));
     json_fields(view, limits);
     json_fields(view, "SELECT json_group_object(key, value) AS \"*facts\" FROM facts");
-    json_fields(view, "SELECT function AS deepest FROM (SELECT 1) LEFT JOIN (SELECT function"
-                      " FROM frames JOIN bounds USING (function) JOIN functions ON id = function"
-                      " WHERE frame_bytes NOTNULL"
-                      " ORDER BY known_bytes DESC, called, symbol = 'main' DESC, key LIMIT 1)");
+    json_fields(view, "SELECT (SELECT f.id" DEEPEST ") AS deepest");
     json_fields(view, "SELECT coalesce(max(instrumented), 0) AS \"?instrumented\" FROM modules");
     json_fields(view, "SELECT (SELECT command FROM " COMMANDS " ORDER BY id LIMIT 1) AS command");
     json_fields(view, "SELECT json_object('calls', " CALLS_PARTIAL ", 'blocks', " BLOCKS_PARTIAL
@@ -70,11 +47,38 @@ void report_index(struct view *view) {
               " GROUP BY name ORDER BY min(id)");
     json_rows(view, "sources",
               "SELECT file, text ISNULL AS \"?ambiguous\" FROM sources ORDER BY 1");
-    json_rows(
-        view, "passes",
-        "SELECT name, phase, sum(self_ns) AS self_ns FROM passes GROUP BY 1, 2 ORDER BY 1, 2");
-    json_rows(view, "functions", functions_sql);
-    json_rows(view, "edges", edges_sql);
+    json_rows(view, "passes", "SELECT name, phase, self_ns FROM pass_times ORDER BY name, phase");
+    print_functions(view);
+    json_rows(view, "edges",
+              "SELECT caller, callee, count, indirect AS \"?indirect\" FROM call_edges"
+              " WHERE callee IN (SELECT id FROM functions) ORDER BY caller, callee");
+}
+
+// A collector is `missing` if the user could have chosen it and did not.
+static void append_metric(struct view *view, struct text *json,
+                          const struct function_metric *metric) {
+    text_add(json, "{\"key\":");
+    text_append_json(json, metric->key);
+    text_add(json, ",\"heading\":");
+    text_append_json(json, metric->heading);
+    text_printf(json, ",\"is_time\":%s,\"collectors\":[", metric->kind == '@' ? "true" : "false");
+    const char *comma = "";
+    FOR_COLLECTORS (collector, metric->collectors) {
+        bool missing = collector->option && !view_has(view, collector->flag);
+        text_printf(json, "%s{\"name\":\"%s\",\"missing\":%s}", comma, collector->name,
+                    missing ? "true" : "false");
+        comma = ",";
+    }
+    text_add(json, "]}");
+}
+
+void report_metrics(struct view *view) {
+    SCOPED_TEXT struct text json = {0};
+    FOR_FUNCTION_METRICS (metric, IN_REPORT) {
+        text_add(&json, json.length ? "," : "");
+        append_metric(view, &json, metric);
+    }
+    fprintf(view->stream, "\"metrics\":[%s]", text_string(&json));
 }
 
 // The block and instruction are those of the line's worst site.
@@ -82,18 +86,16 @@ void report_missing_lines(struct view *view) {
     json_top_rows(view, "lines",
                   "SELECT function, place, kind, sum(count) AS count, sum(touches) AS touches,"
                   " sum(misses) AS misses, max(misses) AS worst, block, instruction"
-                  " FROM " SITE_SUMS " JOIN sites ON id = site GROUP BY function, place, kind"
+                  " FROM site_memory JOIN sites ON id = site GROUP BY function, place, kind"
                   " ORDER BY 6 DESC, 4 DESC, place");
 }
 
 void report_samples(struct view *view) {
-    json_fields(view, "SELECT coalesce(sum(count), 0) AS count, coalesce(sum(cpu_ns), 0) AS cpu_ns"
-                      " FROM samples");
+    json_fields(view, "SELECT count, cpu_ns FROM sample_totals");
     json_rows(view, "frames",
               "SELECT position, kind, function, key, brief(name) AS name, library"
-              " FROM trace_frames WHERE trace ISNULL");
+              " FROM sampled_frames");
     json_rows(view, "stacks",
-              "SELECT id, parent, frame, coalesce(cpu_ns, 0) AS cpu_ns FROM sample_stacks LEFT JOIN"
-              " (SELECT sample_stack, sum(cpu_ns) AS cpu_ns FROM samples GROUP BY 1)"
-              " ON sample_stack = id ORDER BY id");
+              "SELECT id, parent, frame, coalesce(cpu_ns, 0) AS cpu_ns FROM sample_stacks"
+              " LEFT JOIN stack_samples ON sample_stack = id ORDER BY id");
 }

@@ -1,19 +1,18 @@
 // Cache lines that several threads wrote.
 #include "output/view/view.h"
 
-#define TOTAL "max(count(*), coalesce(" FACT("shared_line_count") ", 0))"
-
 #define WRITTEN_AT                                                                                 \
-    " FROM shared_sites x LEFT JOIN sites s ON s.id = x.site LEFT JOIN functions f ON f.id = "     \
-    "s.function"                                                                                   \
-    " LEFT JOIN objects o ON o.id = x.object WHERE x.shared_line = l.id "
+    " FROM shared_sites x LEFT JOIN sites s ON s.id = x.site"                                      \
+    " LEFT JOIN functions f ON f.id = s.function LEFT JOIN objects o ON o.id = x.object"           \
+    " WHERE x.shared_line = l.id "
 
 #define LINES                                                                                      \
     " FROM shared_lines l WHERE (matches('') OR EXISTS (SELECT 1" WRITTEN_AT                       \
     " AND matches(f.name, f.symbol, s.file, s.place, o.name, o.file))) "
 #define IN_ORDER "ORDER BY contended_writes DESC, l.id"
 
-#define WRITERS "(SELECT * FROM shared_writers WHERE shared_line = l.id ORDER BY thread)"
+#define WRITERS                                                                                    \
+    "(SELECT thread, writes, mask FROM shared_writers WHERE shared_line = l.id ORDER BY thread)"
 
 #define OBJECTS_TEXT                                                                               \
     "(SELECT group_concat(label, ', ') FROM (SELECT DISTINCT coalesce(brief(" OBJECT_LABEL "),"    \
@@ -34,22 +33,21 @@ void sharing_print(struct view *view) {
             "SELECT writes AS \"#writes\", iif(overlapping, 'true', 'false') AS \"<sharing\","
             " printf('0x%x', address) AS \"<line\","
             " (SELECT group_concat(thread || ':' || byte_ranges(mask), ' ')"
-            "  FROM (SELECT * FROM " WRITERS " LIMIT 6)) || (SELECT iif(count(*) > 6, ' …', '')"
+            "  FROM (SELECT thread, mask FROM " WRITERS
+            " LIMIT 6)) || (SELECT iif(count(*) > 6, ' …', '')"
             "  FROM " WRITERS ") AS \"^thread:bytes\","
             " " OBJECTS_TEXT " AS \"~object\", " PLACES_TEXT " AS \"-written at\"" LINES IN_ORDER))
         return;
     text_lines(view,
-               "SELECT iif(" TOTAL " > count(*), 'The profile keeps the busiest ' ||"
-               " show('#', count(*)) || ' of ' || show('#', " TOTAL ") || '. ', '') ||"
+               "SELECT iif(lines > kept, 'The profile keeps the busiest ' ||"
+               " show('#', kept) || ' of ' || show('#', lines) || '. ', '') ||"
                " 'False sharing means that no two threads wrote the same bytes, so padding ends it."
                " It costs only if they wrote at the same time, and misses leave it out.'"
-               " FROM shared_lines");
+               " FROM sharing_totals");
 }
 
 void sharing_json(struct view *view) {
-    json_fields(view,
-                "SELECT iif(" FACT("shared_line_count") " NOTNULL OR count(*), " TOTAL ", NULL)"
-                                                        " AS shared_line_count FROM shared_lines");
+    json_fields(view, "SELECT lines AS shared_line_count FROM sharing_totals");
     json_top_rows(
         view, "shared_lines",
         "SELECT printf('0x%x', address) AS address, process,"
@@ -58,11 +56,10 @@ void sharing_json(struct view *view) {
         " (SELECT json_group_array(json_object('thread', thread, 'writes', writes, 'bytes',"
         "   json('[[' || replace(replace(byte_ranges(mask), ',', '],['), '-', ',') || ']]')))"
         "  FROM " WRITERS ") AS \"*threads\","
-        " (SELECT json_group_array(json_object('id', x.site, 'thread', x.thread, 'function', "
-        "f.name,"
-        "   'function_id', f.key, 'file', s.file, 'line', s.line, 'column', s.col, 'block', "
-        "s.block,"
-        "   'instruction', s.instruction, 'object_id', x.object))" WRITTEN_AT ") AS \"*sites\","
+        " (SELECT json_group_array(json_object('id', x.site, 'thread', x.thread,"
+        "   'function', f.name, 'function_id', f.key, 'file', s.file, 'line', s.line,"
+        "   'column', s.col, 'block', s.block, 'instruction', s.instruction,"
+        "   'object_id', x.object))" WRITTEN_AT ") AS \"*sites\","
         " (SELECT json_group_array(json_object('id', id, 'kind', kind, 'name', name, 'file', file,"
         "   'line', line)) FROM objects WHERE id IN (SELECT object FROM shared_sites"
         "   WHERE shared_line = l.id)) AS \"*objects\"" LINES IN_ORDER);

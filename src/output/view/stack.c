@@ -8,8 +8,7 @@ static const struct sort_key keys[] = {
     {0},
 };
 
-#define WORST                                                                                      \
-    "iif(frame_bytes ISNULL, NULL, iif(worst_bytes ISNULL, '≥ ', '') || show('#', known_bytes))"
+#define WORST "iif(worst_bytes ISNULL, '≥ ', '') || show('#', known_bytes)"
 
 #define GAP_KINDS_OF_B                                                                             \
     "(SELECT group_concat(DISTINCT iif(assumption ISNULL, kind, 'assumed')) FROM reasons n"        \
@@ -20,21 +19,11 @@ static const struct sort_key keys[] = {
     " " WORST " AS \"#worst\", llvm_bytes AS \"#LLVM's\", f.name AS \"&function\","                \
     " " FUNCTION_PLACE " AS \"-where\""
 
-#define DEEPEST                                                                                    \
-    STACK_ROWS "WHERE frame_bytes NOTNULL AND" STACK_FILTER                                        \
-               "ORDER BY known_bytes DESC, called, f.symbol = 'main' DESC, f.key LIMIT 1"
-
-// Of any program that ran.
-#define MAIN_PEAK                                                                                  \
-    "(SELECT max(peak_bytes) AS peak_bytes FROM threads t LEFT JOIN functions f"                   \
-    " ON f.id = start_function WHERE t.id = 0 OR t.id IN (SELECT thread FROM runs)"                \
-    " OR symbol = 'main')"
-
 static void print_peak(struct view *view) {
     text_lines(view,
                "SELECT 'Measured peak: ' || counted(peak_bytes, 'byte') || ' from main down' ||"
                " iif(value, ', with recording in the code (--collect=none has none).', '.')"
-               " FROM " MAIN_PEAK ", facts WHERE peak_bytes NOTNULL"
+               " FROM main_peak, facts WHERE peak_bytes NOTNULL"
                " AND key = 'peak_instrumented'");
 }
 
@@ -46,7 +35,7 @@ static void print_deepest(struct view *view) {
 }
 
 void stack_summary(struct view *view) {
-    if (!view_fact(view, "frames"))
+    if (!view_has(view, LLSCOPE_COLLECT_FRAMES))
         return;
     text_heading(view, "Stack, in bytes");
     text_table(view, NULL, FUNCTION_COLUMNS STACK_ROWS "ORDER BY frame_bytes DESC, f.key LIMIT 9");
@@ -108,14 +97,13 @@ static void print_text(struct view *view) {
 
 static void print_json(struct view *view) {
     json_fields(view,
-                "SELECT " MAIN_PEAK " AS peak_bytes,"
+                "SELECT (SELECT peak_bytes FROM main_peak) AS peak_bytes,"
                 " value AS \"?peak_instrumented\" FROM facts WHERE key = 'peak_instrumented'");
     json_top_rows(
         view, "functions",
         "SELECT f.key AS id, f.name, f.symbol, f.file, f.line, m.name AS module, llvm_bytes,"
         " frame_bytes, dynamic AS \"?dynamic\", m.instrumented AS \"?instrumented\", worst_bytes,"
-        " iif(frame_bytes ISNULL AND worst_bytes ISNULL, NULL, known_bytes) AS known_bytes,"
-        " deepest_path(f.id, 'names', " PATH_LIMIT ") AS \"*worst_path\","
+        " known_bytes, deepest_path(f.id, 'names', " PATH_LIMIT ") AS \"*worst_path\","
         " deepest_path(f.id, 'ids', " PATH_LIMIT ") AS \"*worst_path_ids\","
         " deepest_path(f.id, 'cut', " PATH_LIMIT ") AS \"?worst_path_cut\","
         " (SELECT json_group_array(json_object(" GAP_KEYS ")) FROM reasons n"
@@ -125,13 +113,12 @@ static void print_json(struct view *view) {
         "  WHERE n.cycle = b.cycle AND assumption NOTNULL) AS \"*assumptions\","
         " iif(frame_bytes ISNULL, NULL, json_object('return_address', return_bytes,"
         "  'saved_registers', saved_bytes, 'locals', local_bytes, 'spills', spill_bytes,"
-        "  'outgoing_arguments', outgoing_bytes, 'realignment', realign_bytes, 'padding', " PADDING
-        ","
-        "  'red_zone', red_zone_bytes)) AS \"*breakdown\","
-        " (SELECT json_group_array(json_object('name', v.name, 'bytes', v.bytes, 'offset', "
-        "v.offset))"
-        "  FROM frame_locals v WHERE v.function = f.id) AS \"*locals\"" STACK_ROWS
-        "JOIN modules m ON m.id = f.module WHERE" STACK_FILTER "ORDER BY {order}");
+        "  'outgoing_arguments', outgoing_bytes, 'realignment', realign_bytes,"
+        "  'padding', padding_bytes, 'red_zone', red_zone_bytes)) AS \"*breakdown\","
+        " (SELECT json_group_array(json_object('name', v.name, 'bytes', v.bytes,"
+        "  'offset', v.offset)) FROM frame_locals v WHERE v.function = f.id)"
+        " AS \"*locals\"" STACK_ROWS "JOIN modules m ON m.id = f.module WHERE" STACK_FILTER
+        "ORDER BY {order}");
     json_rows(view, "threads",
               "SELECT t.id AS thread, process, f.name AS function, f.key AS function_id, peak_bytes"
               " FROM threads t LEFT JOIN functions f ON f.id = start_function");
@@ -149,16 +136,19 @@ static void print_frame(struct view *view, sqlite3_stmt *function) {
     SCOPED_TEXT struct text sql = {0};
     text_printf(
         &sql,
-        "WITH frame AS (SELECT * FROM frames WHERE function = %lu), parts (bytes, what, note) AS ("
+        "WITH frame AS (SELECT * FROM function_frames WHERE function = %lu),"
+        " parts (bytes, what, note) AS ("
         " SELECT return_bytes, 'return address', '' FROM frame"
         " UNION ALL SELECT saved_bytes, 'saved registers', '' FROM frame"
-        " UNION ALL SELECT * FROM (SELECT bytes, 'local ' || coalesce(name, '(unnamed)'),"
+        " UNION ALL SELECT bytes, what, note FROM"
+        "  (SELECT bytes, 'local ' || coalesce(name, '(unnamed)') AS what,"
         "  iif(offset ISNULL, 'shares a place with another local', printf('at %%+d', offset))"
+        "  AS note"
         "  FROM frame_locals JOIN frame USING (function) ORDER BY bytes DESC)"
         " UNION ALL SELECT spill_bytes, 'spills', '' FROM frame"
         " UNION ALL SELECT outgoing_bytes, 'outgoing arguments', '' FROM frame"
         " UNION ALL SELECT realign_bytes, 'realignment', 'at worst' FROM frame"
-        " UNION ALL SELECT " PADDING ", 'padding', '' FROM frame"
+        " UNION ALL SELECT padding_bytes, 'padding', '' FROM frame"
         " UNION ALL SELECT frame_bytes, 'in all', iif(red_zone_bytes, red_zone_bytes ||"
         "  ' of them in the red zone', iif(dynamic, 'and more at run time', '')) FROM frame)"
         " SELECT bytes AS \"#bytes\", what AS \"~holds\", note AS \"-\" FROM parts"

@@ -5,7 +5,12 @@
 
 // Each function that has a frame, as f, with its frame and bounds.
 #define STACK_ROWS                                                                                 \
-    " FROM frames r JOIN functions f ON f.id = r.function JOIN bounds b ON b.function = f.id "
+    " FROM function_frames r JOIN functions f ON f.id = r.function"                                \
+    " JOIN function_depths b ON b.function = f.id "
+// The same for every function, whether or not it has them.
+#define FUNCTIONS_WITH_STACK                                                                       \
+    " FROM functions f LEFT JOIN function_frames r ON r.function = f.id"                           \
+    " LEFT JOIN function_depths b ON b.function = f.id "
 #define STACK_FILTER " matches(f.name, f.symbol, f.file) "
 
 #define FUNCTION_PLACE "f.file || coalesce(':' || f.line, '')"
@@ -16,8 +21,8 @@
     " LEFT JOIN sites s ON s.id = g.site LEFT JOIN locations l ON l.id = g.location "
 
 #define GAP_PLACE                                                                                  \
-    "coalesce(iif(s.line, s.place, NULL), l.file || ':' || l.line, brief(c.name) || ' ' || "       \
-    "s.place,"                                                                                     \
+    "coalesce(iif(s.line, s.place, NULL), l.file || ':' || l.line,"                                \
+    " brief(c.name) || ' ' || s.place,"                                                            \
     " c.file || coalesce(':' || c.line, ''), '')"
 
 #define GAP_WORDS                                                                                  \
@@ -31,10 +36,10 @@
 #define FIRST_REASON                                                                               \
     "(SELECT " GAP_WORDS " || iif(" GAP_PLACE " = '', '', ' (' || " GAP_PLACE " || ')')"           \
     " FROM reasons n JOIN gaps g ON g.id = n.gap" GAP_JOINS                                        \
-    " WHERE n.cycle = b.cycle AND g.assumption ISNULL ORDER BY g.kind = 'external', position "     \
-    "LIMIT 1)"
+    " WHERE n.cycle = b.cycle AND g.assumption ISNULL"                                             \
+    " ORDER BY g.kind = 'external', position LIMIT 1)"
 
-// What the frame holds beyond its named parts.
-#define PADDING                                                                                    \
-    "max(0, frame_bytes - return_bytes - saved_bytes - local_bytes - spill_bytes - outgoing_bytes" \
-    " - realign_bytes)"
+// The function to name as the deepest.
+#define DEEPEST                                                                                    \
+    STACK_ROWS "WHERE frame_bytes NOTNULL AND" STACK_FILTER                                        \
+               "ORDER BY known_bytes DESC, called, f.symbol = 'main' DESC, f.key LIMIT 1"

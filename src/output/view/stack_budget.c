@@ -7,17 +7,12 @@ enum { MOST_EXPLAINED = 10 };
 #define NAMED "brief(f.name) || coalesce(' (' || " FUNCTION_PLACE " || ')', '')"
 #define PATH " || '. Path: ' || deepest_path(f.id, 'text', 64)"
 
-// A dynamic frame is within a limit only if its growth is bounded too.
 static const char frame_failures[] =
-    "WITH growth AS (SELECT function, sum(bytes) AS bytes, count(bytes) = count(*) AS bounded"
-    "  FROM sites WHERE kind IN ('alloca', 'asm') GROUP BY function),"
-    " sized AS (SELECT f.*, iif(frame_bytes NOTNULL AND coalesce(bounded, NOT dynamic),"
-    "   frame_bytes + iif(dynamic, growth.bytes, 0), NULL) AS bytes" STACK_ROWS
-    "  LEFT JOIN growth ON growth.function = f.id WHERE" STACK_FILTER ")"
-    " SELECT 'The frame of ' || " NAMED " || coalesce(' is ' || counted(bytes, 'byte') ||"
+    "SELECT 'The frame of ' || " NAMED " || coalesce(' is ' || counted(bytes, 'byte') ||"
     "  iif(bytes ISNULL, NULL, ', over'), ' has no proven size, so it may be over')"
     "  || ' the limit of ' || show('#', ?1) || '.'"
-    " FROM sized f WHERE bytes ISNULL OR bytes > ?1 ORDER BY bytes DESC, key";
+    " FROM largest_frames JOIN functions f ON f.id = function"
+    " WHERE (bytes ISNULL OR bytes > ?1) AND" STACK_FILTER "ORDER BY bytes DESC, key";
 
 // A caller is at least as deep as its callees, so without a filter the roots say it all.
 static const char depth_failures[] =
@@ -34,7 +29,8 @@ static const char task_failures[] =
     " its budget of ' || show('#', budget), ' cannot be shown to fit its budget of ' ||"
     "  counted(budget, 'byte') || ': ' ||"
     "  coalesce(" FIRST_REASON ", 'a handler that can interrupt it has no bound'))" PATH
-    " FROM tasks t JOIN functions f ON f.id = t.function JOIN bounds b ON b.function = f.id"
+    " FROM tasks t JOIN functions f ON f.id = t.function"
+    " JOIN function_depths b ON b.function = f.id"
     " WHERE budget NOTNULL AND (total_bytes ISNULL OR total_bytes > budget)";
 
 static uint64_t explain(struct view *view, const char *sql, uint64_t limit) {
@@ -67,7 +63,7 @@ llscope_error *llscope_profile_check_stack(llscope_profile *profile,
     struct view view;
     llscope_error *error = view_open(&view, profile, &options, stream);
     bool limited = (budget.frame_bytes & budget.depth_bytes) != LLSCOPE_UNKNOWN_BYTES;
-    if (!error && limited && !view_fact(&view, "frames") && !view.db->error) {
+    if (!error && limited && !view_has(&view, LLSCOPE_COLLECT_FRAMES) && !view.db->error) {
         if (stream)
             fputs("The limit cannot be shown to hold: the profile has no frame sizes.\n", stream);
         *failures = 1;

@@ -7,12 +7,10 @@ static void print_stack_usage(struct view *view) {
     // GCC counts a bounded allocation in, and gives the column, which debug info does not keep.
     sqlite3_stmt *row = view_query(
         view,
-        "WITH growth AS (SELECT function, sum(bytes) AS bytes, count(bytes) = count(*) AS bounded"
-        "  FROM sites WHERE kind = 'alloca' GROUP BY function)"
-        " SELECT f.file || ':' || coalesce(f.line, 0) || ':0:' || f.name,"
-        " coalesce(frame_bytes, llvm_bytes, 0) + iif(dynamic AND bounded, growth.bytes, 0),"
-        " iif(NOT dynamic, 'static', iif(bounded, 'dynamic,bounded', 'dynamic'))" STACK_ROWS
-        "LEFT JOIN growth ON growth.function = f.id WHERE" STACK_FILTER
+        "SELECT f.file || ':' || coalesce(f.line, 0) || ':0:' || f.name,"
+        " coalesce(frame_bytes, llvm_bytes, 0) + iif(dynamic, coalesce(g.bytes, 0), 0),"
+        " iif(NOT dynamic, 'static', iif(g.bytes NOTNULL, 'dynamic,bounded', 'dynamic'))" STACK_ROWS
+        "LEFT JOIN alloca_growth g ON g.function = f.id WHERE" STACK_FILTER
         "ORDER BY f.module, f.file, f.line, f.id");
     while (db_next_row(view->db, row)) {
         text_clear(&line);

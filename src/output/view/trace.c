@@ -119,11 +119,11 @@ static llscope_error *print_thread(struct trace_printer *printer) {
     return NULL;
 }
 
-static llscope_error *lacks(const char *what, const char *kind) {
-    return error_new(
-        LLSCOPE_ERROR_ARGUMENT,
-        "%s a trace of %s, which this profile lacks; `llscope run --trace=%s` makes one", what,
-        kind, kind);
+static llscope_error *lacks(const char *what, uint32_t trace) {
+    const struct collector *kind = collector_with_flag(trace);
+    return error_new(LLSCOPE_ERROR_ARGUMENT,
+                     "%s a trace of %s, which this profile lacks; `llscope run %s=%s` makes one",
+                     what, kind->name, kind->option, kind->name);
 }
 
 static llscope_error *check_request(struct trace_printer *printer) {
@@ -134,9 +134,9 @@ static llscope_error *check_request(struct trace_printer *printer) {
                          "this profile has no trace; make one with `llscope run --trace=calls` or "
                          "--trace=memory");
     if (!printer->has_calls && (view->from || options->depth || options->bodies))
-        return lacks("--from, --depth and --bodies need", "calls");
+        return lacks("--from, --depth and --bodies need", COLLECT_CALL_TRACE);
     if (!printer->has_memory && picks_memory(options))
-        return lacks("--object and --range need", "memory");
+        return lacks("--object and --range need", COLLECT_MEMORY_TRACE);
     if (options->one_thread && !DB_NUMBER(view->db,
                                           "SELECT 1 FROM threads WHERE id = ?1 UNION ALL"
                                           " SELECT 1 FROM event_blocks WHERE thread = ?1",
@@ -150,11 +150,10 @@ static llscope_error *check_request(struct trace_printer *printer) {
 static void print_warnings(struct view *view) {
     SCOPED_TEXT struct text words = {0};
     DB_FOR (row, view->db,
-            "SELECT text FROM notes WHERE topic IN ('all', 'trace')"
-            " OR (topic = 'memory' AND " FACT(
-                "trace_memory") ") UNION ALL SELECT 'Because the trace was"
-                                " cut, an access with no next may have had one after the end.'"
-                                " WHERE " FACT("trace_cut") " AND " FACT("trace_memory")) {
+            "SELECT text FROM notes WHERE topic IN ('all', 'trace') OR (topic = 'memory' AND ?1)"
+            " UNION ALL SELECT 'Because the trace was cut, an access with no next may have had one"
+            " after the end.' WHERE ?1 AND ?2",
+            INT(view_has(view, COLLECT_MEMORY_TRACE)), INT(view_fact(view, "trace_cut"))) {
         text_clear(&words);
         text_append_safe(&words, db_column_text(row, 0));
         db_fail(view->db, text_check(&words));
@@ -170,8 +169,8 @@ static llscope_error *print_threads(struct view *view) {
     SCOPED(printer_free)
     struct trace_printer printer = {view,
                                     {view},
-                                    .has_calls = view_fact(view, "trace_calls"),
-                                    .has_memory = view_fact(view, "trace_memory"),
+                                    .has_calls = view_has(view, COLLECT_CALL_TRACE),
+                                    .has_memory = view_has(view, COLLECT_MEMORY_TRACE),
                                     .tick_femtoseconds =
                                         view_number_fact(view, "tick_femtoseconds"),
                                     .lines_left = options->top ? options->top : UINT64_MAX};

@@ -2,7 +2,8 @@
 
 #include "format/event.h"
 
-// Each query has the function, whether it is wanted, the text, a place, and then the JSON keys.
+// Each query takes a text, the chosen function and an id. It gives the function, whether it is
+// wanted, the text, a place, and then the JSON keys.
 enum { FIRST_KEY = 4 };
 
 #define PLACE_KEYS " s.file, s.line, s.col AS \"column\", s.block, s.instruction "
@@ -10,31 +11,30 @@ enum { FIRST_KEY = 4 };
 
 static const char edge_sql[] =
     "SELECT f.id," IS_WANTED
-    ", coalesce(brief(f.name), '?') || coalesce('  ' || s.place, '') || ?3,"
+    ", coalesce(brief(f.name), '?') || coalesce('  ' || s.place, '') || ?1,"
     " NULL, f.name AS function, f.key AS function_id," PLACE_KEYS
-    " FROM (SELECT 1) LEFT JOIN event_edges e ON e.id = ?1 LEFT JOIN functions f ON f.id = e.callee"
+    " FROM (SELECT 1) LEFT JOIN event_edges e ON e.id = ?3 LEFT JOIN functions f ON f.id = e.callee"
     " LEFT JOIN sites s ON s.id = e.site";
 
 static const char site_sql[] =
     "SELECT f.id," IS_WANTED ", NULL, brief(f.name) || ' ' || s.place, f.name AS function,"
     " f.key AS function_id," PLACE_KEYS ", s.id AS site"
-    " FROM (SELECT ?3) LEFT JOIN sites s ON s.id = ?1 LEFT JOIN functions f ON f.id = s.function";
+    " FROM (SELECT ?1) LEFT JOIN sites s ON s.id = ?3 LEFT JOIN functions f ON f.id = s.function";
 
-// A file may be given by any end of its path, unless that is the whole name of another.
-#define ENDS_IN(file, typed)                                                                       \
-    "substr(" file " || ':' || o.line, -length(" typed ") - 1) = '/' || " typed
-#define O_PATH "(SELECT path FROM files WHERE files.name = o.file)"
-#define IS_CHOSEN(typed)                                                                           \
-    "(" typed " IN (" OBJECT_LABEL ", o.file || ':' || o.line, " O_PATH " || ':' || o.line) OR"    \
-    " ((" ENDS_IN("o.file", typed) " OR " ENDS_IN(                                                 \
-        O_PATH, typed) ") AND NOT EXISTS"                                                          \
-                       "  (SELECT 1 FROM files WHERE files.name || ':' || o.line = " typed ")))"
+// Whether the object o is the one that the user typed, as ?1. A file may be given by any end of its
+// path, unless that is the whole name of another.
+#define BY_NAME "o.file || ':' || o.line"
+#define BY_PATH "(SELECT path FROM files WHERE files.name = o.file) || ':' || o.line"
+#define IS_CHOSEN                                                                                  \
+    "(?1 IN (" OBJECT_LABEL ", " BY_NAME ", " BY_PATH ") OR"                                       \
+    " ('/' || ?1 IN (substr(" BY_NAME ", -length(?1) - 1), substr(" BY_PATH ", -length(?1) - 1))"  \
+    "  AND NOT EXISTS (SELECT 1 FROM files WHERE files.name || ':' || o.line = ?1)))"
 
-static const char object_sql[] = "SELECT ?2, ?3 ISNULL OR " IS_CHOSEN(
-    "?3") ", iif(o.name ISNULL AND o.line, '[' || o.kind || ' ' ||"
-          "  " OBJECT_LABEL " || ']', brief(" OBJECT_LABEL ")), NULL, " OBJECT_LABEL " AS object,"
-          " nullif(o.id, 0) AS object_id, coalesce(o.kind, 'unknown') AS object_kind"
-          " FROM (SELECT 1) LEFT JOIN objects o ON o.id = ?1";
+static const char object_sql[] =
+    "SELECT ?2, ?1 ISNULL OR " IS_CHOSEN ", iif(o.name ISNULL AND o.line, '[' || o.kind || ' ' ||"
+    "  " OBJECT_LABEL " || ']', brief(" OBJECT_LABEL ")), NULL, " OBJECT_LABEL " AS object,"
+    " nullif(o.id, 0) AS object_id, coalesce(o.kind, 'unknown') AS object_kind"
+    " FROM (SELECT 1) LEFT JOIN objects o ON o.id = ?3";
 
 void trace_names_free(struct trace_names *names) {
     names_free(&names->words);
@@ -63,7 +63,7 @@ static struct trace_name look_up(struct trace_names *names, uint64_t kind, const
         return names->list.items[position - 1];
     struct db *db = names->view->db;
     struct trace_name name = {0};
-    DB_FOR (row, db, sql, INT(id), INT(names->view->function), TEXT(text))
+    DB_FOR (row, db, sql, TEXT(text), INT(names->view->function), INT(id))
         name = read_name(names, row);
     db_fail(db, text_check(&names->words.text));
     db_fail(db, PUSH(names->list, name));
@@ -91,7 +91,7 @@ struct trace_name trace_name_of_object(struct trace_names *names, uint32_t objec
 llscope_error *trace_names_check_object(struct trace_names *names) {
     const char *typed = names->view->options.object;
     if (!typed ||
-        DB_NUMBER(names->view->db, "SELECT 1 FROM objects o WHERE " IS_CHOSEN("?1"), TEXT(typed)))
+        DB_NUMBER(names->view->db, "SELECT 1 FROM objects o WHERE " IS_CHOSEN, TEXT(typed)))
         return NULL;
     return error_new(
         LLSCOPE_ERROR_NOT_FOUND,

@@ -26,10 +26,19 @@ bool view_fact(struct view *view, const char *key) {
     return view_number_fact(view, key) != 0;
 }
 
+bool view_has(struct view *view, uint32_t flags) {
+    return figures_have(view->db, flags);
+}
+
+const char *view_sql(struct view *view, const struct text *sql) {
+    db_fail(view->db, text_check(sql));
+    return text_string(sql);
+}
+
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream) {
-    *view = (struct view){&profile->db, .stream = stream, .order = "1", .default_rows = SCREEN_ROWS,
-                          .text_failures = text_failures()};
+    *view = (struct view){profile_figures(profile), .stream = stream, .order = "1",
+                          .default_rows = SCREEN_ROWS, .text_failures = text_failures()};
     TRY(options_read(options, &view->options, sizeof view->options));
     uint64_t cache = view->options.cache_bytes;
     view->line_bytes = view_number_fact(view, "line_bytes");
@@ -48,6 +57,7 @@ llscope_error *view_open(struct view *view, llscope_profile *profile,
     cache = cache ? cache : view_number_fact(view, "cache_bytes");
     cache = MAX_OF(cache ? cache : FALLBACK_CACHE_BYTES, smallest);
     view->options.cache_bytes = 1ULL << (63 - __builtin_clzll(cache));
+    figures_choose_cache(view->db, view->options.cache_bytes / view->line_bytes);
     TRY(compile_filter(view));
     view_add_functions(view, true);
     return NULL;
@@ -80,26 +90,37 @@ sqlite3_stmt *view_query(struct view *view, const char *sql) {
         text_add(&filled, view->order);
     }
     text_add(&filled, sql);
-    db_fail(view->db, text_check(&filled));
-    sqlite3_stmt *statement = db_prepare(view->db, text_string(&filled));
-    uint64_t lines = view->options.cache_bytes / view->line_bytes;
+    sqlite3_stmt *statement = db_prepare(view->db, view_sql(view, &filled));
     bind_named(statement, ":cache_bytes", view->options.cache_bytes);
     bind_named(statement, ":line_bytes", view->line_bytes);
     bind_named(statement, ":function", view->function);
     bind_named(statement, ":caller", view->caller);
     bind_named(statement, ":callee", view->callee);
     bind_named(statement, ":sample_bin", first_resolved_bin(view->sample_lines));
-    bind_named(statement, ":miss_bin", (uint64_t)__builtin_ctzll(lines | 1ULL << 62) + 1);
+    bind_named(statement, ":sample_lines", MAX_OF(view->sample_lines, 1));
     return statement;
+}
+
+// Lists the key if it is not the user's.
+static bool is_chosen_key(const struct view *view, const char *name, struct text *known) {
+    if (!view->options.sort || equal(name, view->options.sort))
+        return true;
+    text_printf(known, "%s%s", known->length ? ", " : "", name);
+    return false;
 }
 
 static llscope_error *choose_order(struct view *view, const struct sort_key *keys) {
     SCOPED_TEXT struct text known = {0};
-    for (const struct sort_key *key = keys; key && key->name; key++) {
+    for (const struct sort_key *key = keys; key && key->order; key++) {
         view->order = key->order;
-        if (!view->options.sort || equal(key->name, view->options.sort))
+        if (!key->of_metrics && is_chosen_key(view, key->name, &known))
             return NULL;
-        text_printf(&known, "%s%s", known.length ? ", " : "", key->name);
+        FOR_FUNCTION_METRICS (metric, key->of_metrics ? IN_JSON : 0) {
+            if (is_chosen_key(view, metric->key, &known)) {
+                view->sort_metric = metric;
+                return NULL;
+            }
+        }
     }
     if (!view->options.sort)
         return NULL;
@@ -124,6 +145,7 @@ static llscope_error *choose_functions(struct view *view, const struct view_kind
 static llscope_error *print(struct view *view, const struct view_kind *kind) {
     TRY(choose_order(view, kind->keys));
     TRY(choose_functions(view, kind));
+    figures_choose_function(view->db, view->function);
     TRY(kind->check ? kind->check(view) : NULL);
     if (!view->options.json) {
         kind->text(view);

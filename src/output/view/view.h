@@ -1,20 +1,23 @@
-// Views read only the profile. Each is a few SQL queries, which these helpers print.
+// Views read only the profile. Each is a few SQL queries of the figures in profile/figures/, which
+// these helpers print.
 //
-// A query may use :cache_bytes, :line_bytes and :miss_bin (the first reuse bin that misses),
-// :sample_bin (the first that sampling tells apart from those below),
+// A query may use :cache_bytes and :line_bytes, :sample_lines (N where one line in N was analysed),
+// :sample_bin (the first reuse bin that sampling tells apart from those below),
 // :function, :caller and :callee (the ids of the functions that the user chose, or 0),
 // matches(TEXT...) for the user's filter, and {order} for the user's sort key.
 #pragma once
 
 #include "base/array.h"
 #include "base/names.h"
-#include "profile/losses.h"
-#include "profile/profile.h"
+#include "format/collectors.h"
+#include "output/view/function_metrics.h"
+#include "profile/figures.h"
 
 #include <regex.h>
 
 struct sort_key {
     const char *name, *order;
+    bool of_metrics; // it stands for the keys of all function metrics that are IN_JSON
 };
 
 struct path_link {
@@ -35,6 +38,7 @@ struct view {
     llscope_view_options options;
     FILE *stream;
     const char *order;
+    const struct function_metric *sort_metric; // that the user chose, or NULL
     regex_t filter;
     bool has_filter;
     uint64_t line_bytes, sample_lines;
@@ -51,7 +55,7 @@ struct view {
 struct view_kind {
     void (*text)(struct view *view);
     void (*json)(struct view *view);
-    const struct sort_key *keys; // the first is the default; ends with a null name
+    const struct sort_key *keys; // the first is the default; ends with a null order
     bool json_lines;             // its JSON is not one object
     llscope_error *(*check)(const struct view *view); // optional: of the options, before printing
 };
@@ -69,6 +73,10 @@ llscope_error *view_print(llscope_profile *profile, const struct view_kind *kind
                           const llscope_view_options *options, FILE *stream);
 // The caller finalizes the statement, which is NULL after an error.
 sqlite3_stmt *view_query(struct view *view, const char *sql);
+// The text of a query that was put together in parts. Notes a failure to do so.
+const char *view_sql(struct view *view, const struct text *sql);
+// Whether the profile has the results of all of these collectors.
+bool view_has(struct view *view, uint32_t flags);
 bool view_fact(struct view *view, const char *key);
 uint64_t view_number_fact(struct view *view, const char *key);
 
@@ -157,37 +165,15 @@ bool listing_append(struct view *view, uint32_t function, struct text *text);
 
 #define FACT(key) "(SELECT value FROM facts WHERE key = '" key "')"
 
-// Whether a function's counts are known, so that none means 0.
-#define BLOCKS_KNOWN(function)                                                                     \
-    "(" FACT("blocks") " AND " function " IN (SELECT function FROM blocks) AND " function          \
-                       " NOT IN (SELECT id FROM functions WHERE lacks_blocks))"
-#define ACCESSES_KNOWN(function)                                                                   \
-    "(" FACT("memory") " AND " function " IN (SELECT id FROM functions WHERE module AND NOT "      \
-                       "coalesce(lacks_accesses, 0)))"
-
-// For a row f of functions, given the calls of it that were counted, if any. Code without probes
-// may have called one that has none itself.
-#define CALLS_OF(count)                                                                            \
-    "iif(" FACT("calls") " AND (" count " OR NOT " LACKS_CALLS "), coalesce(" count ", 0), NULL)"
-// Whether the calls that a function makes were counted.
-#define CALLER_COUNTED(function)                                                                   \
-    "(" FACT("calls") " AND coalesce(" function ", 0) NOT IN"                                      \
-                      " (SELECT id FROM functions f WHERE " LACKS_CALLS "))"
-
-// Each function that ran, with the IR instructions of the blocks that it entered.
-#define EXECUTED                                                                                   \
-    "(SELECT function, sum(count * json_array_length(locations)) AS instructions FROM"             \
-    " (SELECT function, block, sum(count) AS count FROM block_counts GROUP BY 1, 2)"               \
-    " JOIN blocks USING (function, block) GROUP BY function)"
+#define IS_PARTIAL(name) "EXISTS (SELECT 1 FROM partial_collectors WHERE collector = '" name "')"
+#define CALLS_PARTIAL IS_PARTIAL("calls")
+#define BLOCKS_PARTIAL IS_PARTIAL("blocks")
+#define MEMORY_PARTIAL IS_PARTIAL("memory")
+#define SAMPLES_PARTIAL IS_PARTIAL("samples")
 
 // For the table alias o: what --object takes. NULL for unknown memory.
 #define OBJECT_LABEL                                                                               \
     "coalesce(o.name, o.file || ':' || o.line, o.function_name, nullif(o.kind, 'unknown'))"
-
-// For a row of trace_frames. A frame without a name goes by its library.
-#define FRAME_LABEL                                                                                \
-    "iif(kind = 'gap', '…', coalesce(name,"                                                        \
-    " '[' || replace(library, rtrim(library, replace(library, '/', '')), '') || ']', '?'))"
 
 // A site's place in JSON, for the table alias s.
 #define SITE_KEYS                                                                                  \

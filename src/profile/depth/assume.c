@@ -1,6 +1,7 @@
 // Matches the names in assumptions with a profile's functions and sites.
+#include "format/collectors.h"
 #include "profile/depth/bounds.h"
-#include "profile/profile.h"
+#include "profile/figures.h"
 
 // Every function under its id, symbol, name, aliases, and its C++ name without the parameters.
 static const char index_names[] =
@@ -143,12 +144,12 @@ llscope_error *llscope_assumptions_add_observed(llscope_assumptions *assumptions
                                                 llscope_profile *profile) {
     REQUIRE(assumptions && profile);
     struct db *db = &profile->db;
-    if (!DB_NUMBER(db, "SELECT value FROM facts WHERE key = 'calls'"))
+    if (!figures_have(db, LLSCOPE_COLLECT_CALLS))
         db_fail(db, error_new(LLSCOPE_ERROR_INPUT, "the profile has no recorded calls"));
     DB_FOR (site, db,
             "SELECT s.id, f.key || '@' || block || ':' || instruction, " SITE_MARK
-            " FROM sites s JOIN (SELECT id, key FROM functions) f ON f.id = s.function WHERE kind "
-            "= 'indirect'")
+            " FROM sites s JOIN (SELECT id, key FROM functions) f ON f.id = s.function"
+            " WHERE kind = 'indirect'")
         db_fail(db, add_observed_site(assumptions, db, site));
     return db_take_error(db);
 }

@@ -1,20 +1,23 @@
 // What the inputs say of themselves: whether they can be summed, and the sum's facts and notes.
 #include "profile/merge/merge.h"
 
+#include "format/collectors.h"
+
 // Inputs must agree on these.
 static const struct agreement {
-    const char *fact;
+    const char *fact;   // or NULL for that of `collector`
     const char *thing;  // that a profile has or lacks,
     const char *number; // or else the words for the value
+    uint32_t collector;
 } agreements[] = {
     {"llvm_version", .number = "LLVM"},
     {"ran", "a run of the program"},
-    {"calls", "call counts (--collect=calls)"},
-    {"blocks", "block counts (--collect=blocks)"},
-    {"memory", "memory accesses (--collect=memory)"},
-    {"samples", "samples (--collect=samples)"},
-    {"frames", "frame sizes"},
-    {"passes", "compile times"},
+    {.thing = "call counts", .collector = LLSCOPE_COLLECT_CALLS},
+    {.thing = "block counts", .collector = LLSCOPE_COLLECT_BLOCKS},
+    {.thing = "memory accesses", .collector = LLSCOPE_COLLECT_MEMORY},
+    {.thing = "samples", .collector = LLSCOPE_COLLECT_SAMPLES},
+    {.thing = "frame sizes", .collector = LLSCOPE_COLLECT_FRAMES},
+    {.thing = "compile times", .collector = LLSCOPE_COLLECT_PASSES},
     {"line_bytes", .number = "--line-bytes"},
     {"sample_lines", .number = "--sample-lines"},
 };
@@ -44,20 +47,26 @@ static llscope_error *copy_facts(struct merger *merger, size_t input, struct db 
 static llscope_error *check_agreement(struct merger *merger, size_t input,
                                       const struct agreement *agreement) {
     const char *first = merger->paths[0];
+    const struct collector *collector = collector_with_flag(agreement->collector);
+    const char *fact = agreement->fact ? agreement->fact : collector->name;
+    char option[40] = "";
+    if (collector->option)
+        snprintf(option, sizeof option, " (%s=%s)", collector->option, collector->name);
     // Without accesses, the size of a line means nothing.
     DB_FOR (row, merger->db,
             "SELECT a, b FROM (SELECT coalesce((SELECT value FROM given_facts WHERE input = 0"
             "  AND key = ?1), ?1 = 'sample_lines') AS a, coalesce((SELECT value FROM given_facts"
             "  WHERE input = ?2 AND key = ?1), ?1 = 'sample_lines') AS b) WHERE a != b AND"
             " (?1 != 'line_bytes' OR (SELECT max(value) FROM given_facts WHERE key = 'memory'))",
-            TEXT(agreement->fact), INT(input)) {
+            TEXT(fact), INT(input)) {
         if (agreement->number)
             return error_new(
                 LLSCOPE_ERROR_INPUT, "made with %s %s, and %s with %s, so their sum would mislead",
                 agreement->number, db_column_text(row, 1), first, db_column_text(row, 0));
         bool has = db_column(row, 1);
-        return error_new(LLSCOPE_ERROR_INPUT, "it %s %s, which %s %s, so their sum would mislead",
-                         has ? "has" : "lacks", agreement->thing, first, has ? "lacks" : "has");
+        return error_new(LLSCOPE_ERROR_INPUT, "it %s %s%s, which %s %s, so their sum would mislead",
+                         has ? "has" : "lacks", agreement->thing, option, first,
+                         has ? "lacks" : "has");
     }
     return NULL;
 }

@@ -17,6 +17,8 @@ for (const func of functions) {
 
 export const functionNumbered = (number: Figure) => byNumber.get(number ?? -1);
 export const functionWithId = (id: string | null) => (id === null ? undefined : byId.get(id));
+/** The figure that the part "metrics" lists under this key. */
+export const metricOf = (func: Func, key: string) => func[key as keyof Func] as Figure;
 export const ownFunctions = functions.filter((func) => !func.external);
 
 const edgesByCaller = group(index.edges, (edge) => edge.caller);
@@ -62,8 +64,8 @@ export function deepestPath(start: Func): Func[] {
 
 /** The memory view with what follows from it, or null when accesses were not recorded. */
 export function recordedMemory(): (Memory & { touches: number; missed: number }) | null {
-  if (!facts.memory) return null;
   const memory = part("memory");
+  if (memory.reads === null) return null;
   const touches = memory.cold + sum(memory.reuse, (bin) => bin.count);
   // The curve ends where only cold misses are left.
   const point = memory.misses.find((point) => point.cache_bytes === memory.cache_bytes);

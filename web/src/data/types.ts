@@ -1,4 +1,5 @@
-// The parts that src/view/report*.c writes. Unknown is null.
+// The parts that src/output/view/report*.c writes, with the keys that the page reads. Unknown is
+// null. test/types.test.mjs checks these types against real reports.
 
 export type Figure = number | null;
 
@@ -25,6 +26,14 @@ export interface Func {
   compile_ns: Figure;
 }
 
+/** A figure that each Func has under `key`. */
+export interface Metric {
+  key: string;
+  heading: string;
+  is_time: boolean;
+  collectors: { name: string; missing: boolean }[];
+}
+
 export interface Edge {
   caller: Figure;
   callee: number;
@@ -47,7 +56,7 @@ export interface Index {
     blocks: number;
     memory: number;
     samples?: number;
-    build?: number;
+    build?: Figure;
     cache_bytes?: Figure;
     l2_cache_bytes?: Figure;
     l3_cache_bytes?: Figure;
@@ -210,6 +219,7 @@ export interface Passes {
 
 export interface Parts {
   index: Index;
+  metrics: { metrics: Metric[] };
   stack: {
     peak_bytes: Figure;
     peak_instrumented: boolean | null;
@@ -219,7 +229,7 @@ export interface Parts {
     indirect_sites: IndirectSite[];
     lines: (Place & { function: string | null; instructions: number })[] | null;
   };
-  memory: Memory;
+  memory: Memory | { reads: null };
   misses: { lines: (Accesses & { function: number })[] };
   crash: {
     signal: string | null;

@@ -1,11 +1,11 @@
 // Every function, with a column for each question.
-import { max } from "d3-array";
+import { max, sort } from "d3-array";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { part } from "../data/parts";
-import { facts, functions } from "../data/profile";
+import { facts, functions, metricOf, recordedMemory } from "../data/profile";
 import { sampledTime } from "../data/samples";
-import type { Figure, Func } from "../data/types";
+import type { Figure, Func, Metric } from "../data/types";
 import { count, counted, time } from "../format";
 import { linkTo, type Route, replaceRoute } from "../route";
 import { Empty, Heading, type Hue } from "../ui/card";
@@ -20,15 +20,29 @@ interface Column {
   title: string;
   hue: Hue;
   of: (func: Func) => Figure;
-  cell?: (func: Func) => ComponentChildren;
+  cell: (func: Func) => ComponentChildren;
   /** The option that collects it, when this profile lacks it. */
   needs?: string;
 }
 
-const needs = (what: "calls" | "blocks" | "memory" | "samples") =>
-  facts[what] ? undefined : `--collect=${what}`;
+const hues: Record<string, Hue> = { memory: "memory", samples: "traces", passes: "compile" };
 
-const columns: Column[] = [
+function metricColumn({ key, heading, is_time, collectors }: Metric): Column {
+  const missing = collectors.filter((collector) => collector.missing).map(({ name }) => name);
+  const of = (func: Func) => metricOf(func, key);
+  return {
+    key: key.replace(/_ns$/, ""),
+    title: heading,
+    hue: hues[collectors.at(-1)?.name ?? ""] ?? "calls",
+    of,
+    cell: (f) =>
+      key === "calls" ? <CallCount func={f} /> : <Num of={of(f)} as={is_time ? time : count} />,
+    needs: missing.length ? `--collect=${missing.join(",")}` : undefined,
+  };
+}
+
+/** These show more than a number, or come from the sampled stacks. */
+const ownColumns: Column[] = [
   {
     key: "frame",
     title: "Frame",
@@ -44,44 +58,19 @@ const columns: Column[] = [
     cell: (f) => <Depth func={f} />,
   },
   {
-    key: "calls",
-    title: "Calls",
-    hue: "calls",
-    of: (f) => f.calls,
-    cell: (f) => <CallCount func={f} />,
-    needs: needs("calls"),
-  },
-  {
-    key: "instructions",
-    title: "IR run",
-    hue: "calls",
-    of: (f) => f.instructions,
-    needs: needs("blocks"),
-  },
-  {
-    key: "accesses",
-    title: "Accesses",
-    hue: "memory",
-    of: (f) => f.accesses,
-    needs: needs("memory"),
-  },
-  { key: "misses", title: "Misses", hue: "memory", of: (f) => f.misses, needs: needs("memory") },
-  {
     key: "cpu",
     title: "CPU time",
     hue: "traces",
     of: sampledTime,
     cell: (f) => <Num of={sampledTime(f)} as={time} />,
-    needs: needs("samples"),
-  },
-  {
-    key: "compile",
-    title: "Compile time",
-    hue: "compile",
-    of: (f) => f.compile_ns,
-    cell: (f) => <Num of={f.compile_ns} as={time} />,
+    needs: facts.samples ? undefined : "--collect=samples",
   },
 ];
+
+const QUESTIONS: Hue[] = ["stack", "calls", "memory", "traces", "compile"];
+const columns = sort([...ownColumns, ...part("metrics").metrics.map(metricColumn)], (column) =>
+  QUESTIONS.indexOf(column.hue),
+);
 const shown = columns.filter((column) => !column.needs);
 const defaultKey = facts.blocks ? "instructions" : facts.calls ? "calls" : "worst";
 const collator = new Intl.Collator("en", { numeric: true });
@@ -164,7 +153,7 @@ function FunctionRow({ func, largest }: { func: Func; largest: number[] }) {
         </td>
         {shown.map(({ key, hue, of, cell }, i) => (
           <td key={key} class={`figure ${hue}`}>
-            {cell?.(func) ?? <Num of={of(func)} />}
+            {cell(func)}
             <Meter part={of(func) ?? 0} whole={largest[i] ?? 0} />
           </td>
         ))}
@@ -190,7 +179,7 @@ export function FunctionsPage({ route }: { route: Route }) {
         {search && `${count(rows.length)} of `}
         {counted(functions.length, "function")}, with the external ones. Inlined code counts for the
         function that holds it.
-        {part("memory").estimated && " Misses are estimates."}
+        {recordedMemory()?.estimated && " Misses are estimates."}
       </Heading>
       <div ref={view.ref} class="card sheet" onScroll={view.onScroll}>
         <table onKeyDown={moveFocus}>

@@ -1,0 +1,20 @@
+// Each figure is defined once, as an SQL view in figures/, with its rule for unknown. Whatever
+// shows a figure reads that view. The views are temporary, so they are no part of the stored
+// format.
+#pragma once
+
+#include "profile/profile.h"
+
+// The profile's database, with the views in it. They are made at the first use, since a profile
+// that is only written needs none.
+struct db *profile_figures(llscope_profile *profile);
+
+// Makes the views count the misses of a cache with this many lines, which is a power of two.
+void figures_choose_cache(struct db *db, uint64_t lines);
+// Narrows the views of memory to one function, until the next call of profile_figures. 0 is all.
+void figures_choose_function(struct db *db, uint32_t function);
+
+// Whether the profile has the results of all of these collectors.
+bool figures_have(struct db *db, uint32_t flags);
+// Whether sums of any of these collectors' results are only lower bounds.
+bool figures_are_partial(struct db *db, uint32_t flags);

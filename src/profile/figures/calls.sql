@@ -1,0 +1,53 @@
+-- How often functions were called.
+
+-- The calls that were counted from each site to each callee, over all threads. Without a site, they
+-- came from code without recording.
+CREATE TEMP VIEW IF NOT EXISTS counted_calls AS
+SELECT site, callee, sum(count) AS count FROM call_counts GROUP BY site, callee;
+
+-- Functions whose own calls of others were not counted.
+CREATE TEMP VIEW IF NOT EXISTS uncounted_callers AS
+SELECT id AS function FROM functions
+WHERE 'calls' NOT IN collected
+    OR id IN (SELECT function FROM missing_probes WHERE collector = 'calls');
+
+-- The calls of each function. A function without probes does not count its entries, so only the
+-- calls that other functions counted are known: they are a lower bound, and none means unknown.
+-- An external function's calls are a lower bound when any caller may have gone uncounted.
+CREATE TEMP VIEW IF NOT EXISTS function_calls AS
+SELECT id AS function, recorded,
+    iif(id IN uncounted_callers, counted, coalesce(counted, 0)) AS calls,
+    iif(module, id NOT IN uncounted_callers,
+        NOT EXISTS (SELECT 1 FROM partial_collectors WHERE collector = 'calls')) AS exact
+FROM functions
+LEFT JOIN (SELECT callee, sum(count) AS counted FROM call_counts GROUP BY callee) ON callee = id;
+
+-- The counted calls, and each direct call that was not counted, with an unknown count.
+CREATE TEMP VIEW IF NOT EXISTS site_calls AS
+SELECT site, callee, count FROM counted_calls
+UNION ALL
+SELECT id, callee, NULL FROM sites WHERE kind = 'call' AND function IN uncounted_callers;
+
+-- The calls from each function to each other. A direct call that never ran has 0.
+CREATE TEMP VIEW IF NOT EXISTS call_edges AS
+SELECT s.function AS caller, e.callee,
+    iif(s.function IN uncounted_callers, NULL, sum(count)) AS count,
+    max(kind IS 'indirect') AS indirect
+FROM (SELECT site, callee, count FROM counted_calls
+      UNION ALL SELECT id, callee, 0 FROM sites WHERE kind = 'call') e
+LEFT JOIN sites s ON s.id = site
+GROUP BY s.function, e.callee;
+
+-- The counted calls of the indirect sites alone, which are few.
+CREATE TEMP VIEW IF NOT EXISTS observed_targets AS
+SELECT site, c.callee, sum(count) AS count FROM sites s CROSS JOIN call_counts c ON site = s.id
+WHERE kind = 'indirect' GROUP BY site, c.callee;
+
+-- Each indirect site: its calls, how many targets they went to, and how many they could have.
+CREATE TEMP VIEW IF NOT EXISTS indirect_calls AS
+SELECT s.id AS site,
+    iif(s.function IN uncounted_callers, NULL,
+        (SELECT coalesce(sum(count), 0) FROM call_counts WHERE site = s.id)) AS count,
+    (SELECT count(DISTINCT callee) FROM call_counts WHERE site = s.id) AS seen,
+    (SELECT count(*) FROM possible_targets WHERE site = s.id) AS possible
+FROM sites s WHERE kind = 'indirect';

@@ -75,5 +75,7 @@ endforeach()
 
 add_test(NAME report_page COMMAND node --test test/page.test.mjs
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
-set_tests_properties(report_page PROPERTIES LABELS command
+add_test(NAME report_types COMMAND node --test test/types.test.mjs
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
+set_tests_properties(report_page report_types PROPERTIES LABELS command
   ENVIRONMENT LLSCOPE_BUILD=${CMAKE_BINARY_DIR})

@@ -9,7 +9,7 @@ import { launch } from "./browser.mjs";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 const command = join(process.env.LLSCOPE_BUILD ?? join(root, "build"), "bin/llscope");
-const folder = mkdtempSync(join(tmpdir(), "llscope-report-"));
+export const folder = mkdtempSync(join(tmpdir(), "llscope-report-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
 export function write(name, text) {

@@ -1,4 +1,4 @@
-"""docs/profile.md: its tables are the profile's, and its queries give the views' answers."""
+"""docs/profile.md: its tables and figures are the profile's, and its queries give the views' answers."""
 
 import re
 import sqlite3
@@ -23,6 +23,25 @@ class ProfileDocs(CommandTest):
 
     def test_every_fact_is_listed(self):
         self.assertEqual([key for key, in self.db.execute("SELECT key FROM facts") if f"`{key}`" not in PAGE], [])
+
+    def test_the_figures_are_listed_and_load_as_plain_sql(self):
+        listed = dict(re.findall(r"^\| `(\w+\.sql)` \| (.*)", PAGE, re.M))
+        files = {path.name: path.read_text() for path in (ROOT / "src" / "profile" / "figures").iterdir()}
+        self.assertEqual(listed.keys(), files.keys())
+        for name, text in files.items():
+            self.db.executescript(text)
+            for view in re.findall(r"`(\w+)`", listed[name]):
+                self.assertIn(f"EXISTS {view} AS", text)
+        self.db.execute(re.findall(r"`(UPDATE choices.*)`", PAGE)[0])
+        for view, in self.db.execute("SELECT name FROM sqlite_temp_master WHERE type = 'view'").fetchall():
+            self.db.execute(f"SELECT * FROM {view}").fetchall()
+        self.assertEqual(self.db.execute("SELECT sum(misses) FROM function_touches").fetchone(),
+                         self.db.execute("SELECT sum(count) FROM touches WHERE bin > 9").fetchone())
+
+    def test_every_figure_of_a_function_is_explained(self):
+        explained = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| (`[^|]*)\|", PAGE.split("## Figures")[1].split("##")[0], re.M)))
+        headings = self.llscope("export", "--format=csv").stdout.splitlines()[0].split(",")
+        self.assertEqual(set(headings) - set(explained), {"id", "name", "symbol", "file", "line", "recorded"})
 
     def test_queries(self):
         rows = {title: self.db.execute(sql).fetchall() for title, sql in QUERIES.items()}

@@ -94,16 +94,21 @@ test("each function's row and margins agree with `llscope show`", () =>
   withReport(["shapes.db"], async (page) => {
     await go(page, "functions");
     const rows = new Map((await listed(page)).map(([name, ...figures]) => [name, figures]));
+    const headings = await page.locator("thead th.figure").allTextContents();
     assert.deepEqual(rows.get("malloc").slice(0, 1), [null]);
     for (const { id, name } of view("stack", "shapes.db").functions) {
       const shown = view("show", id, "shapes.db");
-      const keys = [shown.frame_bytes, shown.known_bytes, shown.calls, shown.instructions];
-      assert.deepEqual(rows.get(name), [
-        ...keys,
-        shown.reads + shown.writes,
-        shown.misses,
-        shown.compile_ns,
-      ]);
+      const expected = {
+        Frame: shown.frame_bytes,
+        "With callees": shown.known_bytes,
+        Calls: shown.calls,
+        "IR run": shown.instructions,
+        Accesses: shown.reads + shown.writes,
+        Misses: shown.misses,
+        "Compile time": shown.compile_ns,
+      };
+      for (const [title, figure] of Object.entries(expected))
+        assert.equal(rows.get(name)[headings.indexOf(title)], figure, title);
 
       await go(page, "function", { id });
       await heading(page, name);

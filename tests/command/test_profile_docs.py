@@ -39,7 +39,8 @@ class ProfileDocs(CommandTest):
                          self.db.execute("SELECT sum(count) FROM touches WHERE bin > 9").fetchone())
 
     def test_every_figure_of_a_function_is_explained(self):
-        explained = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| (`[^|]*)\|", PAGE.split("## Figures")[1].split("##")[0], re.M)))
+        section = PAGE.split("## Figures")[1].split("##")[0]
+        explained = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| (`[^|]*)\|", section, re.M)))
         headings = self.llscope("export", "--format=csv").stdout.splitlines()[0].split(",")
         self.assertEqual(set(headings) - set(explained), {"id", "name", "symbol", "file", "line", "recorded"})
 

@@ -30,7 +30,8 @@
     "SELECT id, min(symbol), min(name), min(file), min(line), sum(ns) AS value, 1 AS exact,"       \
     " sampling_spread(sum(ns), sum(count)), sum(count) AS count FROM"                              \
     " (SELECT coalesce(key, label) AS id, coalesce(symbol, label) AS symbol, label AS name, file," \
-    "   NULL AS line, cpu_ns AS ns, count FROM sampled_frames JOIN frame_samples USING (position)" \
+    "   NULL AS line, cpu_ns AS ns, count"                                                         \
+    "  FROM sampled_frames CROSS JOIN frame_samples USING (position)"                              \
     "  UNION ALL SELECT key, symbol, name, file, line, 0, 0 FROM functions WHERE module)"          \
     " WHERE" MATCHES " GROUP BY id"
 

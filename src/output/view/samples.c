@@ -22,7 +22,7 @@ void samples_print(struct view *view, bool with_lines) {
                "SELECT sum(cpu_ns) AS \"@self\", sum(cpu_ns) / " ALL_NS " AS \"%share\","
                " label AS \"&function\", file || ':' || line AS \"-where\","
                " trim(replace(source_line(file, line), char(9), ' ')) AS \"^\""
-               " FROM sampled_frames JOIN frame_samples USING (position)"
+               " FROM sampled_frames CROSS JOIN frame_samples USING (position)"
                " WHERE line AND matches(label, file) GROUP BY label, file, line ORDER BY 1 DESC");
     fputs("\n", view->stream);
     text_paragraph(view, "`llscope backtrace --folded` prints the stacks for a flame graph.");

@@ -67,9 +67,9 @@ LEFT JOIN (SELECT key, sum(instructions) AS executed
            JOIN function_instructions USING (function) GROUP BY key) USING (key);
 
 -- The function of the program that a compile was for. A copy that its module deleted counts for the
--- function of the same key, if there is one.
+-- function of the same key, if there is one. Without the cast, SQLite would not index the column.
 CREATE TEMP VIEW IF NOT EXISTS compile_owners AS
-SELECT c.id AS pass_function, coalesce(c.function, f.id) AS function
+SELECT c.id AS pass_function, CAST(coalesce(c.function, f.id) AS INTEGER) AS function
 FROM pass_functions c LEFT JOIN functions f USING (key);
 
 -- The compile time of each function of the program, in every module that compiled it. It is unknown
@@ -80,10 +80,11 @@ FROM compile_owners JOIN function_compiles USING (pass_function) GROUP BY functi
 
 -- The same by pass. `kind` numbers the rows of pass_times from 0, in order of name and phase.
 CREATE TEMP VIEW IF NOT EXISTS function_pass_times AS
-WITH kinds AS MATERIALIZED (
-    SELECT id, dense_rank() OVER (ORDER BY name, phase) - 1 AS kind FROM passes)
+WITH owners AS MATERIALIZED (SELECT pass_function, function FROM compile_owners),
+    kinds AS MATERIALIZED (
+        SELECT id, dense_rank() OVER (ORDER BY name, phase) - 1 AS kind FROM passes)
 SELECT function, kind, min(pass) AS pass, sum(self_ns) AS self_ns, sum(runs) AS runs
-FROM pass_pairs CROSS JOIN compile_owners USING (pass_function) CROSS JOIN kinds ON id = pass
+FROM pass_pairs CROSS JOIN owners USING (pass_function) CROSS JOIN kinds ON id = pass
 GROUP BY function, kind;
 
 -- Each pass on each function, over all modules. There may be millions of pairs, so only those of

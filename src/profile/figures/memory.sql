@@ -95,10 +95,12 @@ SELECT id AS object FROM objects WHERE kind IN ('heap', 'mmap', 'pool');
 
 -- What a library allocated has no site, but names the user's function that called the library.
 CREATE TEMP VIEW IF NOT EXISTS location_allocations AS
-SELECT coalesce(s.function, (SELECT min(id) FROM functions
-        WHERE name = o.function_name AND module NOTNULL HAVING count(*) = 1)) AS function,
-    s.location, sum(allocations) AS allocations, sum(o.bytes) AS bytes
-FROM objects o LEFT JOIN sites s ON s.id = o.site WHERE o.id IN allocated_objects GROUP BY 1, 2;
+SELECT coalesce(s.function, named.function) AS function, s.location,
+    sum(allocations) AS allocations, sum(o.bytes) AS bytes
+FROM objects o LEFT JOIN sites s ON s.id = o.site
+LEFT JOIN (SELECT name, min(id) AS function FROM functions WHERE module NOTNULL
+           GROUP BY name HAVING count(*) = 1) named ON named.name = o.function_name
+WHERE o.id IN allocated_objects GROUP BY 1, 2;
 
 -- The misses of a cache of 2^k lines, and the touches that it is the smallest to hit. In a cache
 -- that is `larger_than_needed`, as in the one before it, only first touches miss.

@@ -43,12 +43,13 @@ CREATE TEMP VIEW IF NOT EXISTS line_instructions AS
 SELECT function, iif(l.line, l.file, f.file) AS file, l.line,
     iif(l.line, l.function_name, f.name) AS name, instructions
 FROM location_instructions JOIN functions f ON f.id = function
-LEFT JOIN locations l ON l.id = (
+LEFT JOIN locations own ON own.id = location
+LEFT JOIN locations l ON l.id = iif(own.system AND own.inlined_at < own.id, (
     WITH RECURSIVE outwards (id) AS (
-        SELECT location
+        SELECT own.inlined_at
         UNION ALL
         SELECT inlined_at FROM outwards JOIN locations USING (id) WHERE system AND inlined_at < id)
-    SELECT min(id) FROM outwards);
+    SELECT min(id) FROM outwards), own.id);
 
 -- The instructions that ran in a function's inlined copies. Locations know only names, so static
 -- functions are told apart by the module that they were inlined in.

@@ -2,8 +2,6 @@ cmake_minimum_required(VERSION 3.20)
 
 set(LLSCOPE_LLVM "" CACHE STRING "LLVM's major version; empty for the newest that is installed")
 option(LLSCOPE_WERROR "Treat warnings as errors" OFF)
-option(LLSCOPE_SANITIZE "Build with ASan and UBSan" OFF)
-option(LLSCOPE_FUZZ "With LLSCOPE_SANITIZE: also build for libFuzzer" OFF)
 include(cmake/FindLLVMTools.cmake)
 
 project(llscope VERSION 0.1.0 LANGUAGES C CXX ASM
@@ -50,15 +48,7 @@ add_compile_options(
   $<$<BOOL:${LLSCOPE_WERROR}>:-Werror>
   $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions> $<$<COMPILE_LANGUAGE:CXX>:-g1>)
 
-if(LLSCOPE_SANITIZE)
-  # JIT code has no type hash in front of its functions for UBSan to read.
-  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize=function,vptr
-    -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
-endif()
-if(LLSCOPE_FUZZ)
-  add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
-endif()
+include(cmake/Sanitizers.cmake)
 
 set(PROCESSOR ${CMAKE_SYSTEM_PROCESSOR})
 if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/src/arch/${PROCESSOR})
@@ -77,9 +67,11 @@ include(cmake/Pprof.cmake)
 set(LIBRARY_FOLDERS session ${session_REACH})
 list(REMOVE_ITEM LIBRARY_FOLDERS LLVM SQLite)
 set(COMMON_LIBRARIES ${UTF8PROC_LIBRARY} ${ZSTD_LIBRARY} ${ZLIB_LIBRARY} ${PROTOBUF_C_LIBRARY})
-foreach(name ${LIBRARY_FOLDERS})
-  add_trial_link(${name} ${COMMON_LIBRARIES})
-endforeach()
+if(NOT LLSCOPE_SANITIZE)
+  foreach(name ${LIBRARY_FOLDERS})
+    add_trial_link(${name} ${COMMON_LIBRARIES})
+  endforeach()
+endif()
 
 # Eager binding keeps the dynamic linker out of signal handlers and of measured stacks.
 add_library(llscope SHARED ${EMPTY_SOURCE})
@@ -88,38 +80,17 @@ set_target_properties(llscope PROPERTIES SOVERSION 0 VERSION ${PROJECT_VERSION} 
 link_folders(llscope ${LIBRARY_FOLDERS})
 target_link_libraries(llscope PRIVATE ${SQLITE_LIBRARY} ${COMMON_LIBRARIES} PUBLIC ${LLVM_LIBRARY})
 target_link_options(llscope PRIVATE
-  LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/libllscope.map LINKER:-z,now LINKER:-z,defs
-  LINKER:-z,nodelete)
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/libllscope.map LINKER:-z,now LINKER:-z,nodelete
+  $<$<NOT:$<BOOL:${LLSCOPE_SANITIZE}>>:LINKER:-z,defs>)
 
 # Programs that llscope compiles see this one header, in the library's own folder.
 configure_file(include/llscope/annotate.h ${PRIVATE_DIRECTORY}/include/llscope/annotate.h COPYONLY)
 
-# clang and lld supply LLVM's symbols.
-add_library(plugin MODULE ${EMPTY_SOURCE})
-set_target_properties(plugin PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${PLUGIN_FILE}
-  LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
-link_folders(plugin plugin)
-target_link_libraries(plugin PRIVATE ${ZSTD_LIBRARY})
-target_link_options(plugin PRIVATE
-  LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/plugin/exports.map)
-
-# The runtime's own calls of the functions that it stands in for must not come back to it.
-set(STAND_INS ${PROJECT_SOURCE_DIR}/src/runtime/preload/stand_ins.def)
-set(WRAP_OPTIONS ${CMAKE_BINARY_DIR}/wrap_options.txt)
-add_custom_command(OUTPUT ${WRAP_OPTIONS} DEPENDS ${STAND_INS} VERBATIM
-  COMMAND ${CMAKE_C_COMPILER} -E -P -x c "-DSTAND_IN(hooks,name)=--wrap=name" ${STAND_INS}
-    -o ${WRAP_OPTIONS})
-add_library(runtime MODULE ${EMPTY_SOURCE} ${WRAP_OPTIONS})
-set_target_properties(runtime PROPERTIES PREFIX llscope- LINKER_LANGUAGE C
-  LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY} LINK_DEPENDS ${WRAP_OPTIONS})
-link_folders(runtime runtime/preload runtime)
-target_link_options(runtime PRIVATE -Wl,@${WRAP_OPTIONS} LINKER:-z,start-stop-visibility=hidden
-  LINKER:-z,now LINKER:-z,defs)
-
-add_library(placeholder MODULE ${EMPTY_SOURCE})
-set_target_properties(placeholder PROPERTIES PREFIX llscope- LINKER_LANGUAGE C
-  LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_DIRECTORY})
-target_link_options(placeholder PRIVATE -nostdlib)
+if(LLSCOPE_SANITIZE)
+  borrow_guests()
+else()
+  include(cmake/Guests.cmake)
+endif()
 
 add_executable(command ${EMPTY_SOURCE})
 set_target_properties(command PROPERTIES OUTPUT_NAME llscope
@@ -132,7 +103,7 @@ add_executable(launcher ${EMPTY_SOURCE})
 set_target_properties(launcher PROPERTIES OUTPUT_NAME llscope)
 target_compile_definitions(folder_cli_launcher PRIVATE LLSCOPE_BIN_TO_LIB="${BIN_TO_LIB}")
 link_folders(launcher cli/launcher)
-add_dependencies(launcher command plugin runtime placeholder)
+add_dependencies(launcher command guests)
 
 # The sanitizers choose how to talk to a symbolizer by the start of its file's name.
 set(OTHER_NAMES llscope-cc llscope-c++ llvm-symbolizer-llscope)
@@ -142,7 +113,9 @@ foreach(name ${OTHER_NAMES})
     COMMAND ${CMAKE_COMMAND} -E create_symlink llscope ${name})
 endforeach()
 
-include(cmake/Install.cmake)
+if(NOT LLSCOPE_SANITIZE)
+  include(cmake/Install.cmake)
+endif()
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

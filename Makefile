@@ -2,12 +2,18 @@
 LLVM ?=
 WERROR ?= OFF
 BUILD ?= build$(if $(LLVM),-$(LLVM))
+LABEL ?= .
+LINT_SINCE ?= $(file <.ci/linted)
 FUZZ ?= unwind events sections assumptions
 FUZZ_SECONDS ?= 600
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DLLSCOPE_LLVM=$(LLVM) -DLLSCOPE_WERROR=$(WERROR)
-CTEST = ctest --output-on-failure --no-tests=error -j $$(nproc) --test-dir
+RUN_TESTS = python3 -B scripts/run_tests.py
+SANITIZED = $(CONFIGURE) -DLLSCOPE_PLAIN_BUILD=$(abspath $(BUILD))
+# A report must not pass for one of llscope's own exit statuses.
+SANITIZER_OPTIONS = exitcode=99:halt_on_error=1
 
-.PHONY: all setup demo test test-sanitized fuzz lint format bench package abi clean
+.PHONY: all setup demo test test-all test-sanitized test-address test-thread fuzz lint format bench
+.PHONY: package abi clean
 .NOTPARALLEL:
 
 all:
@@ -27,15 +33,25 @@ demo:
 
 test: setup all
 	@cmake --build $(BUILD) --target unit_tests test_hosts
-	$(CTEST) $(BUILD)
+	$(RUN_TESTS) $(BUILD) -L '$(LABEL)'
 
-test-sanitized: setup
-	@$(CONFIGURE) -B $(BUILD)-sanitized -DLLSCOPE_SANITIZE=ON
-	@cmake --build $(BUILD)-sanitized --target unit_tests
-	$(CTEST) $(BUILD)-sanitized -L unit
+test-all: export LLSCOPE_ALL_TESTS = 1
+test-all:
+	$(MAKE) test test-sanitized LLVM=22 BUILD=build
+	$(MAKE) test LLVM=19 BUILD=build-19
+
+test-sanitized: test-address test-thread
+
+test-address: PROGRAMS = unit_tests
+test-thread: PROGRAMS = decoder_test live_test
+test-address test-thread: test-%: setup all
+	@$(SANITIZED) -B $(BUILD)-$* -DLLSCOPE_SANITIZE=$*
+	@cmake --build $(BUILD)-$* --target launcher $(PROGRAMS)
+	ASAN_OPTIONS=$(SANITIZER_OPTIONS) UBSAN_OPTIONS=$(SANITIZER_OPTIONS) TSAN_OPTIONS=$(SANITIZER_OPTIONS) \
+	    $(RUN_TESTS) $(BUILD)-$* -L $*
 
 fuzz: setup
-	@$(CONFIGURE) -B $(BUILD)-fuzz -DLLSCOPE_SANITIZE=ON -DLLSCOPE_FUZZ=ON
+	@$(SANITIZED) -B $(BUILD)-fuzz -DLLSCOPE_SANITIZE=address -DLLSCOPE_FUZZ=ON
 	@cmake --build $(BUILD)-fuzz --target $(FUZZ:%=%_fuzz)
 	cd $(BUILD)-fuzz && for name in $(FUZZ); do mkdir -p corpus/$$name && \
 	    tests/$${name}_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 corpus/$$name || exit; done
@@ -43,7 +59,7 @@ fuzz: setup
 lint:
 	@scripts/packages.sh install "$(LLVM)" build test lint bench
 	@$(CONFIGURE) -B $(BUILD)
-	scripts/lint.sh $(BUILD)
+	scripts/lint.sh $(BUILD) $(LINT_SINCE)
 
 format:
 	git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-22 -i
@@ -64,4 +80,4 @@ abi: all
 	abi/check.sh record $(BUILD)/lib/libllscope.so $(CURDIR)/include $$(llvm-config-22 --bindir)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-address $(BUILD)-thread $(BUILD)-fuzz

@@ -61,13 +61,19 @@ function(folder name)
   add_module(${name} "${headers}" ${reach})
 
   target_of(target ${name})
-  add_library(${target} STATIC ${sources})
-  target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:C,CXX>:-fmodules-decluse;-fmodule-name=${target};-fmodule-map-file=${MODULE_MAP}>")
+  if(${name}_PREBUILT)
+    add_library(${target} STATIC IMPORTED GLOBAL)
+    set_target_properties(${target} PROPERTIES IMPORTED_LOCATION ${${name}_PREBUILT}
+      IMPORTED_LINK_INTERFACE_LANGUAGES CXX)
+  else()
+    add_library(${target} STATIC ${sources})
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:C,CXX>:-fmodules-decluse;-fmodule-name=${target};-fmodule-map-file=${MODULE_MAP}>")
+  endif()
   foreach(used ${ARG_USES})
     if(used IN_LIST FOLDERS)
       target_of(used_target ${used})
-      target_link_libraries(${target} PUBLIC ${used_target})
+      target_link_libraries(${target} INTERFACE ${used_target})
     endif()
   endforeach()
 endfunction()

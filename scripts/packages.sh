@@ -18,14 +18,19 @@ libcxx_runtime() {
     [ -e /usr/lib/x86_64-linux-gnu/libc++abi.so.1 ] || echo libc++abi1
 }
 
+# Debian's plain rustc is too old for the tests.
+rust_toolchain() {
+    command -v cargo >/dev/null || echo rustc-web cargo-web
+}
+
 packages_of() {
     case $1 in
     build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
         libutf8proc-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler $(unless_present npm)" ;;
     test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
-        make pkgconf groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 $(openmp_runtime)
+        make pkgconf groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 git $(openmp_runtime)
         golang-go graphviz libdevel-nytprof-perl dwz libssl-dev $(libcxx_runtime)
-        $(unless_present chromium)" ;;
+        $(unless_present chromium) $(rust_toolchain)" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;
     bench) echo "python3 valgrind uftrace libclang-rt-$llvm-dev nlohmann-json3-dev libstb-dev tcl xz-utils

@@ -11,6 +11,7 @@ function(add_test_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} ${LLSCOPE_ARCHIVES} ${SQLITE_LIBRARY} ${COMMON_LIBRARIES}
     ${LLVM_LIBRARY} ${CMOCKA_LIBRARY})
+  target_link_options(${name} PRIVATE --ld-path=${LLVM_BIN_DIR}/ld.lld)
 endfunction()
 
 function(add_unit_test name)
@@ -67,7 +68,7 @@ add_custom_target(test_hosts DEPENDS jit_run)
 file(GLOB command_tests CONFIGURE_DEPENDS command/test_*.py)
 foreach(source ${command_tests})
   get_filename_component(name ${source} NAME_WE)
-  add_test(NAME ${name} COMMAND ${PYTHON} -B -m unittest ${name}
+  add_test(NAME ${name} COMMAND ${PYTHON} -B run.py ${name}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
   set_tests_properties(${name} PROPERTIES LABELS command
     ENVIRONMENT "LLSCOPE_BUILD=${CMAKE_BINARY_DIR};LLSCOPE_LLVM_BIN=${LLVM_BIN_DIR}")
@@ -79,3 +80,19 @@ add_test(NAME report_types COMMAND node --test test/types.test.mjs
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
 set_tests_properties(report_page report_types PROPERTIES LABELS command
   ENVIRONMENT LLSCOPE_BUILD=${CMAKE_BINARY_DIR})
+
+function(label_tests label)
+  set_property(TEST ${ARGN} APPEND PROPERTY LABELS ${label})
+endfunction()
+
+# What depends on LLVM's version, through the bridge or through the code that it generates.
+label_tests(llvm attach_test host_test live_test symbolize_test timer_test
+  test_backtrace test_cc test_intrinsics test_jit_events test_launcher test_library test_llvm_stress
+  test_own_passes test_passes test_stack test_stack_inputs test_stack_painting test_symbolize
+  test_tail_calls test_targets)
+
+# What runs under each sanitizer. These command tests link nothing with the library themselves.
+get_property(unit_test_names TARGET unit_tests PROPERTY MANUALLY_ADDED_DEPENDENCIES)
+label_tests(address ${unit_test_names}
+  test_backtrace test_diff test_memory test_record test_report test_show test_trace test_unknown)
+label_tests(thread decoder_test live_test test_reader_threads)

@@ -2,6 +2,7 @@
 // leads to the finished machine function. Nothing is switched on, so the code is unchanged.
 #include "bridge/machine.h"
 #include "base/clock.h"
+#include "bridge/private_parts.hpp"
 #include "bridge/support.hpp"
 
 #include <llvm/CodeGen/MachineFrameInfo.h>
@@ -122,21 +123,6 @@ void report(const MachineFunction &function, const bridge_codegen_observer &obse
     facts.edges = edges.data();
     facts.edge_count = edges.size();
     observer.function(observer.user, &facts);
-}
-
-// A context can be told to hide from its handler the remarks that nobody asked for. That has a
-// setter and no getter, so its offset is found by setting it in a context of our own.
-bool hides_remarks(const LLVMContext &context) {
-    constexpr size_t searched = 512;
-    static const size_t offset = [] {
-        LLVMContext probe;
-        const char *bytes = reinterpret_cast<const char *>(probe.pImpl);
-        std::string before(bytes, searched);
-        probe.setDiagnosticHandlerCallBack(nullptr, nullptr, true);
-        return static_cast<size_t>(std::mismatch(before.begin(), before.end(), bytes).first -
-                                   before.begin());
-    }();
-    return offset < searched && reinterpret_cast<const char *>(context.pImpl)[offset];
 }
 
 bool is_unasked(const DiagnosticInfo &info) {

@@ -2,7 +2,7 @@
 // scheduled its passes already, so they change neither the order nor any analysis's life.
 #include "base/clock.h"
 #include "bridge/passes.h"
-#include "bridge/running_pass.hpp"
+#include "bridge/private_parts.hpp"
 #include "bridge/support.hpp"
 
 #include <llvm/Analysis/CallGraph.h>
@@ -13,7 +13,6 @@
 #include <llvm/Analysis/RegionPass.h>
 #include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/MachineModuleInfo.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/LegacyPassManagers.h>
 #include <llvm/IR/Module.h>
 
@@ -23,25 +22,6 @@
 using namespace llvm;
 
 namespace {
-
-// An explicit instantiation may name a private member.
-template <typename Key, auto Member> struct Expose {
-    friend auto member(Key) {
-        return Member;
-    }
-};
-#define EXPOSE(Key, pointer)                                                                       \
-    struct Key {                                                                                   \
-        friend auto member(Key);                                                                   \
-    };                                                                                             \
-    template struct Expose<Key, pointer>
-
-EXPOSE(Passes, &PMDataManager::PassVector);
-EXPOSE(Managers, &PMTopLevelManager::PassManagers);
-EXPOSE(Usages, &PMTopLevelManager::AnUsageMap);
-EXPOSE(ModuleImplementation, &legacy::PassManager::PM);
-EXPOSE(FunctionImplementation, &legacy::FunctionPassManager::FPM);
-EXPOSE(RunningPass, &PassManagerPrettyStackEntry::P);
 
 // Most passes have nothing to finalise, and telling the observer would take longer than this.
 constexpr uint64_t briefest_finalization_ns = 1000;
@@ -113,13 +93,11 @@ void Level::finalize(const Pass *marker) {
 }
 
 void Level::unmark() {
-    erase_if(manager.*member(Passes()),
+    erase_if(scheduled_passes_of(manager),
              [&](const Pass *pass) { return pass == first.get() || pass == later.get(); });
     manager.getAvailableAnalysis()->erase(&marker_id);
-    // A later pass at the same address would inherit what is cached for a marker.
-    auto &usages = manager.getTopLevelManager()->*member(Usages());
-    usages.erase(first.get());
-    usages.erase(later.get());
+    forget_usage(*manager.getTopLevelManager(), first.get());
+    forget_usage(*manager.getTopLevelManager(), later.get());
 }
 
 template <typename Base> class Marker : public Base {
@@ -230,16 +208,6 @@ void report_earlier(const bridge_markers &markers, ArrayRef<Pass *> passes) {
 
 } // namespace
 
-// LLVM notes the running pass for its crash reports. Other notes may come from code without RTTI,
-// so the kind is told by the vtable.
-Pass *running_pass() {
-    const void *note = SavePrettyStackState();
-    PassManagerPrettyStackEntry known(nullptr);
-    if (!note || std::memcmp(note, static_cast<const void *>(&known), sizeof(void *)) != 0)
-        return nullptr;
-    return static_cast<const PassManagerPrettyStackEntry *>(note)->*member(RunningPass());
-}
-
 Level &bridge_markers::mark(PMDataManager &manager, size_t skipped) {
     if (levels.empty()) {
         Pass *holder =
@@ -251,7 +219,7 @@ Level &bridge_markers::mark(PMDataManager &manager, size_t skipped) {
     Level &level = levels.emplace_back(Level{*this, manager, skipped});
     level.first = make_marker(level);
     level.later = make_marker(level);
-    auto &list = manager.*member(Passes());
+    auto &list = scheduled_passes_of(manager);
     std::vector<Pass *> own(list.begin() + skipped, list.end());
     level.passes.reserve(own.size());
     list.truncate(skipped);
@@ -281,7 +249,7 @@ void bridge_markers::keep_only_printer() {
         if (printer == level.passes.rend())
             continue;
         // Another timer's markers may have come or gone, so it is looked for in the list itself.
-        auto &list = level.manager.*member(Passes());
+        auto &list = scheduled_passes_of(level.manager);
         size_t position = list.size() - 1;
         while (position && list[position]->getPassName().data() != printer->name.bytes)
             position--;
@@ -316,17 +284,10 @@ bool bridge_markers_destroy(bridge_markers *markers) {
 }
 
 void bridge_markers_insert(bridge_markers *markers, LLVMPassManagerRef manager) {
-    // Neither implementation is declared in a header, but each is a Pass before all else.
-    void *implementation = nullptr;
-    if (auto *of_modules = dynamic_cast<legacy::PassManager *>(unwrap(manager)))
-        implementation = of_modules->*member(ModuleImplementation());
-    else if (auto *of_functions = dynamic_cast<legacy::FunctionPassManager *>(unwrap(manager)))
-        implementation = of_functions->*member(FunctionImplementation());
-    if (!implementation)
+    PMTopLevelManager *top = top_manager_of(manager);
+    if (!top)
         return;
-    PMTopLevelManager *top =
-        static_cast<Pass *>(implementation)->getAsPMDataManager()->getTopLevelManager();
-    for (PMDataManager *inner : top->*member(Managers()))
+    for (PMDataManager *inner : inner_managers_of(*top))
         markers->mark(*inner, 0);
 }
 
@@ -344,7 +305,7 @@ void bridge_markers_seek(bridge_markers *markers) {
     if (!functions || functions->getPassManagerType() != PMT_FunctionPassManager)
         return;
     PMDataManager &modules = pass->getResolver()->getPMDataManager();
-    ArrayRef<Pass *> list = modules.*member(Passes());
+    ArrayRef<Pass *> list = scheduled_passes_of(modules);
     auto position = static_cast<size_t>(find(list, pass) - list.begin());
     report_earlier(*markers, list.take_front(position));
     markers->mark(*functions, 0);

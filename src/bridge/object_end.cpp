@@ -1,5 +1,5 @@
 #include "bridge/object_end.h"
-#include "bridge/running_pass.hpp"
+#include "bridge/private_parts.hpp"
 
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/CodeGen/AsmPrinter.h>

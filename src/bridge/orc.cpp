@@ -1,4 +1,5 @@
 #include "bridge/jit_hooks.hpp"
+#include "bridge/private_parts.hpp"
 
 #include <llvm/ExecutionEngine/JITLink/JITLink.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
@@ -11,19 +12,10 @@
 using namespace llvm;
 using namespace llvm::orc;
 
-// The layer has no accessor for its compiler, and the transform layers have none for the host's
-// transforms. An explicit instantiation may name a private member.
-using CompilerMember = std::unique_ptr<IRCompileLayer::IRCompiler> IRCompileLayer::*;
-CompilerMember compiler_member();
-template <CompilerMember Member> struct ExposeCompiler {
-    friend CompilerMember compiler_member() {
-        return Member;
-    }
-};
-template struct ExposeCompiler<&IRCompileLayer::Compile>;
-
 namespace {
 
+// The transform layers give no way to run after a host's own transforms, so this wraps the
+// compiler.
 class ObservedCompiler final : public IRCompileLayer::IRCompiler {
 public:
     ObservedCompiler(std::unique_ptr<IRCompiler> inner, bridge_jit_observer observer)
@@ -149,7 +141,7 @@ private:
 class JitAttachment final : public bridge_attachment {
 public:
     JitAttachment(LLJIT &jit, bridge_jit_observer observer)
-        : compiler(jit.getIRCompileLayer().*compiler_member()),
+        : compiler(compiler_of<IRCompileLayer::IRCompiler>(jit.getIRCompileLayer())),
           linker(dyn_cast<ObjectLinkingLayer>(&jit.getObjLinkingLayer())),
           loader(dyn_cast<RTDyldObjectLinkingLayer>(&jit.getObjLinkingLayer())),
           listener(observer) {

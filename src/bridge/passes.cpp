@@ -1,5 +1,6 @@
 #include "bridge/passes.h"
 #include "bridge/pass_units.hpp"
+#include "bridge/private_parts.hpp"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/IR/Verifier.h>
@@ -39,27 +40,6 @@ void report_begin(const bridge_pass_observer &observer, bridge_pass pass, const 
     observer.begin(observer.user, &pass, &input, 0);
 }
 
-// What an LLVMPassBuilderOptionsRef points to. The C API has setters and no getters.
-struct Options {
-    bool logs, verifies;
-#if LLVM_VERSION_MAJOR >= 20
-    const char *alias_pipeline;
-#endif
-    PipelineTuningOptions tuning;
-};
-
-bool options_layout_matches() {
-    LLVMPassBuilderOptionsRef probe = LLVMCreatePassBuilderOptions();
-    const auto &seen = *reinterpret_cast<const Options *>(probe);
-    LLVMPassBuilderOptionsSetVerifyEach(probe, true);
-    LLVMPassBuilderOptionsSetLicmMssaOptCap(probe, 12345);
-    LLVMPassBuilderOptionsSetInlinerThreshold(probe, 54321);
-    bool matches = !seen.logs && seen.verifies && seen.tuning.LicmMssaOptCap == 12345 &&
-                   seen.tuning.InlinerThreshold == 54321;
-    LLVMDisposePassBuilderOptions(probe);
-    return matches;
-}
-
 Error load_plugins(PassBuilder &builder, const bridge_pipeline &pipeline) {
     for (const char *path : ArrayRef(pipeline.plugins, pipeline.plugin_count)) {
         Expected<PassPlugin> plugin = PassPlugin::Load(path);
@@ -71,9 +51,11 @@ Error load_plugins(PassBuilder &builder, const bridge_pipeline &pipeline) {
 }
 
 Error run(Module &module, const bridge_pipeline &pipeline, const bridge_pass_observer &observer) {
-    const auto &options = *reinterpret_cast<const Options *>(pipeline.options);
+    PassBuilderOptions options = read_options(pipeline.options);
+    if (!options.tuning)
+        return createStringError("llscope cannot read this LLVM's pass builder options");
     PassInstrumentationCallbacks hooks;
-    PassBuilder builder(reinterpret_cast<TargetMachine *>(pipeline.machine), options.tuning,
+    PassBuilder builder(reinterpret_cast<TargetMachine *>(pipeline.machine), *options.tuning,
                         std::nullopt, &hooks);
     if (Error error = load_plugins(builder, pipeline))
         return error;
@@ -81,14 +63,12 @@ Error run(Module &module, const bridge_pipeline &pipeline, const bridge_pass_obs
     FunctionAnalysisManager functions;
     CGSCCAnalysisManager groups;
     ModuleAnalysisManager modules;
-#if LLVM_VERSION_MAJOR >= 20
     // The first registration wins, so this comes before the builder's own.
     if (AAManager aliases; options.alias_pipeline) {
         if (Error error = builder.parseAAPipeline(aliases, options.alias_pipeline))
             return error;
         functions.registerPass([&] { return std::move(aliases); });
     }
-#endif
     builder.registerLoopAnalyses(loops);
     builder.registerFunctionAnalyses(functions);
     builder.registerCGSCCAnalyses(groups);
@@ -132,8 +112,5 @@ void bridge_observe_passes(void *callbacks, bridge_pass_observer observer) {
 
 LLVMErrorRef bridge_run_passes(LLVMModuleRef module, const bridge_pipeline *pipeline,
                                bridge_pass_observer observer) {
-    static const bool readable = options_layout_matches();
-    if (!readable)
-        return LLVMCreateStringError("llscope cannot read this LLVM's pass builder options");
     return wrap(run(*unwrap(module), *pipeline, observer));
 }

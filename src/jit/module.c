@@ -41,14 +41,8 @@ static llscope_error *number_unit(struct jit_state *state, struct unit *unit, ui
 }
 
 static llscope_error *add_recording(struct jit_state *state, struct description *description) {
-    struct instrument_options options = {
-        .calls = state->settings->collect & LLSCOPE_COLLECT_CALLS,
-        .blocks = state->settings->collect & LLSCOPE_COLLECT_BLOCKS,
-        .memory = state->settings->collect & LLSCOPE_COLLECT_MEMORY,
-        .trace_calls = state->settings->collect & COLLECT_CALL_TRACE,
-        .allocators = state->settings->allocators,
-        .thread_offset = recorder_thread_offset(),
-    };
+    struct instrument_options options = {state->settings->collect, state->settings->allocators,
+                                         recorder_thread_offset()};
     TRY(instrument_plan(description, &options));
     TRY(number_unit(state, description->unit, state->settings->collect));
     return instrument_module(description, &options);

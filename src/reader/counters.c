@@ -12,12 +12,16 @@ struct taking {
     const struct image *target; // only calls into this, unless NULL
 };
 
+static uint64_t peek(const _Atomic uint64_t *cell) {
+    return atomic_load_explicit(cell, memory_order_relaxed);
+}
+
 // Only its own thread may write a counter, so what has been taken is remembered instead.
 static llscope_error *take_value(struct tenancy *tenancy, struct taking how, struct count count,
                                  const _Atomic uint64_t *cell) {
     if (how.target && !image_symbol_at(how.target, count.target))
         return NULL;
-    uint64_t value = atomic_load_explicit(cell, memory_order_relaxed);
+    uint64_t value = peek(cell);
     count.value = value - map_get(&tenancy->baseline, KEY(cell));
     count.as_of = how.fixed_as_of;
     if (!count.value)
@@ -70,17 +74,18 @@ static llscope_error *take_counts(struct reader *reader, struct tenancy *tenancy
         reader->recording.damaged++;
         return NULL;
     }
+    const _Atomic uint64_t *cells = (const _Atomic uint64_t *)counters;
     tenancy->thread->counts.count = 0;
     FOR_EACH (count, tenancy->thread->fixed_counts)
         TRY(PUSH(tenancy->thread->counts, *count));
     for (uint32_t i = 0; i < recording->counters.count; i++) {
         struct counter_use use = recording->counters.items[i];
-        if (!use.unit || (!counters[i] && (!use.site || i + 1 == MAX_COUNTERS || !counters[i + 1])))
+        if (!use.unit || (!peek(&cells[i]) && (!use.site || i + 1 == MAX_COUNTERS || !peek(&cells[i + 1]))))
             continue;
         if (use.site && !recording->units.items[use.unit]->sites.items[use.site].callee)
             TRY(take_targets(reader, tenancy, how, i, (const struct trie_node *)&counters[i]));
-        else if (counters[i])
-            TRY(take_value(tenancy, how, (struct count){i}, (_Atomic uint64_t *)&counters[i]));
+        else if (peek(&cells[i]))
+            TRY(take_value(tenancy, how, (struct count){i}, &cells[i]));
     }
     if (clear)
         memset(counters, 0, recording->counters.count * sizeof *counters);

@@ -12,6 +12,7 @@
 enum { PATH_ROOM = 1024 };
 
 static _Atomic uintptr_t noted[251];
+static _Atomic uintptr_t last_awaited; // a file's units register one after another
 
 // Where a program has gaps between its segments, the loader knows each by itself.
 static void span_program(struct library_record *program) {
@@ -83,7 +84,34 @@ void library_note(uintptr_t address) {
     *entry = mark;
 }
 
+// NULL when that cannot be told.
+static struct trie_node *node_of_file(const char *name) {
+    struct stat status;
+    if (stat(name, &status) != 0)
+        return NULL;
+    struct file_identity file = file_identity_of(&status);
+    uint64_t key = (file.device * TRIE_MULTIPLIER ^ file.inode) * TRIE_MULTIPLIER ^ file.modified_ns;
+    for (; *name; name++)
+        key = key * TRIE_MULTIPLIER ^ (unsigned char)*name;
+    return trie_find(recorder_arena, &recorder_arena->files, key, 0, sizeof(struct trie_node));
+}
+
+void library_await_reader(uintptr_t address) {
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0 ||
+        last_awaited == (uintptr_t)found.dlfo_map_start)
+        return;
+    const char *name = found.dlfo_link_map->l_name;
+    struct trie_node *file = node_of_file(*name ? name : program_file());
+    if (!file || !file->value)
+        recorder_ask();
+    if (file)
+        file->value = 1;
+    last_awaited = (uintptr_t)found.dlfo_map_start;
+}
+
 void libraries_forget(void) {
+    last_awaited = 0;
     for (size_t i = 0; i < sizeof noted / sizeof *noted; i++)
         noted[i] = 0;
 }

@@ -14,6 +14,13 @@ LLVM_BIN = pathlib.Path(os.environ.get("LLSCOPE_LLVM_BIN", "/usr/lib/llvm-22/bin
 LLSCOPE = BUILD / "bin" / "llscope"
 CLANG = LLVM_BIN / "clang"
 LEVELS = ("-O0", "-O2")
+RUNS_ALL = bool(os.environ.get("LLSCOPE_ALL_TESTS"))
+
+
+def long(test):
+    """Keeps a test or a class of them for `make test-all`."""
+    test.is_long = True
+    return test
 
 
 class CommandTest(unittest.TestCase):

@@ -4,7 +4,7 @@ import os
 import shutil
 import unittest
 
-from support import LLSCOPE, CommandTest
+from support import LLSCOPE, CommandTest, long
 from test_rust import HAS_RUST
 
 
@@ -28,6 +28,7 @@ class CargoSettings(CommandTest):
     def script(self, name, text):
         (self.folder / self.write(name, f"#!/bin/sh\n{text}\n")).chmod(0o755)
 
+    @long
     def test_no_setting_hides_llscope_or_is_hidden(self):
         for configuration, options, variables, is_mine in (
                 ("", ["--config", "profile.dev.opt-level=1"], {}, False),

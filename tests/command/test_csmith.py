@@ -5,10 +5,10 @@ import sys
 
 import csmith_programs
 from csmith_programs import COMPILE_OPTIONS
-from support import LEVELS, CommandTest
+from support import LEVELS, RUNS_ALL, CommandTest
 
 FIRST_SEED = int(os.environ.get("LLSCOPE_FIRST_SEED", "1"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + 4 * int(os.environ.get("LLSCOPE_SEEDS", "1")))
+SEEDS = range(FIRST_SEED, FIRST_SEED + (4 if RUNS_ALL else 2) * int(os.environ.get("LLSCOPE_SEEDS", "1")))
 EVERYTHING = ("--collect=calls,blocks,memory,samples", "--trace=calls,memory")
 
 

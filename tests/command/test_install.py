@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 
-from support import BUILD, CLANG, CommandTest
+from support import BUILD, CLANG, CommandTest, long
 
 PROGRAM = """
     #include <llscope/annotate.h>
@@ -92,6 +92,7 @@ class Installed(CommandTest):
                                   *words.split())
             self.assertEqual(result.stdout.strip(), expected, words)
 
+    @long
     def test_the_package_installs_and_names_what_it_needs(self):
         if not shutil.which("dpkg"):
             self.skipTest("this system has no dpkg")

@@ -8,7 +8,7 @@ import resource
 import sqlite3
 
 from object_copies import NAME, copies_of, write_archive
-from support import BUILD, CLANG, LLVM_BIN, CommandTest, InABuild, InAJit
+from support import BUILD, CLANG, LLVM_BIN, CommandTest, InABuild, InAJit, long
 
 MIB, GIB = 1 << 20, 1 << 30
 
@@ -186,6 +186,7 @@ class Limits(Capped):
         self.check_trace_limit(2 * MIB, 2000000, "--trace-limit=2M")
         self.assertEqual(self.trace("--function=last"), [])
 
+    @long
     def test_a_trace_stops_at_the_default_limit(self):
         self.check_trace_limit(256 * MIB, 100000000)
 
@@ -204,6 +205,7 @@ class Limits(Capped):
         self.assertEqual(lost + sum(target["count"] for target in site["observed"]), 500000)
 
 
+@long
 class BuiltLimits(InABuild, Limits):
     pass
 
@@ -234,9 +236,11 @@ class TooMuchCode(Capped):
     def test_counters(self):
         self.check("c", "pointer();" * 4000, 2097152 // (6 * 4000) + 1, "over 2097152 counters")
 
+    @long
     def test_runs_of_accesses(self):
         self.check("cm", '*cell = 0; __asm__("");' * 8000, 4194304 // 8000 + 1, "over 4194304 runs of accesses")
 
+    @long
     def test_objects(self):
         self.check("c", "", 65536, "over 65536 objects")
 

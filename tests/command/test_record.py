@@ -82,6 +82,12 @@ class Record(CommandTest):
             {("./one", 1): 1, ("./one ./two", 1): 2, ("./two", 20): 1, ("./copy", 20): 1})
         self.assertEqual([o["bytes_written"] for o in self.view("memory")["objects"] if o["name"] == "cell"], [43 * 80])
 
+    def test_a_copy_of_a_known_program_may_be_deleted_before_the_reader_runs(self):
+        self.build("a", "int main(void) { cell++; }", "--collect=calls,memory")
+        self.llscope("record", "-q", "--", "sh", "-c",
+                     "./a; kill -STOP $PPID; (sleep 0.5; kill -CONT $PPID) & cp a copy; ./copy; rm copy; wait")
+        self.assertEqual([o["bytes_written"] for o in self.view("memory")["objects"] if o["name"] == "cell"], [2 * 8])
+
     def test_plugins_come_and_go_at_the_same_address(self):
         for name in ("red", "blue"):
             self.build(f"{name}.so", f"KEEP static void {name}(void) {{ cell++; }}\n"

@@ -1,13 +1,15 @@
-"""A million traces from a timer signal, while other threads allocate, throw, and add and remove code."""
+"""Traces from a timer signal, while other threads allocate, throw, and add and remove code."""
 
-from support import ROOT, CommandTest
+from support import ROOT, RUNS_ALL, CommandTest
+
+TRACES = 1000000 if RUNS_ALL else 200000
 
 
 class Stress(CommandTest):
     def test_traces_from_a_timer_signal(self):
         program = self.build_host(ROOT / "tests" / "hosts" / "stress.cpp", "-std=c++17", "-g")
-        traces, through_jit, modules, wrong = map(int, self.execute(program).stdout.split())
-        self.assertGreaterEqual(traces, 1000000)
+        traces, through_jit, modules, wrong = map(int, self.execute(program, TRACES).stdout.split())
+        self.assertGreaterEqual(traces, TRACES)
         self.assertGreater(through_jit, 100)
         self.assertGreater(modules, 20)
         self.assertEqual(wrong, 0)

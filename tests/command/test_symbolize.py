@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import unittest
 
-from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, CommandTest
+from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, CommandTest, long
 
 PEER = LLVM_BIN / "llvm-symbolizer"
 LINK = BUILD / "bin" / "llvm-symbolizer-llscope"
@@ -153,6 +153,7 @@ class Formats(SymbolizeTest):
                     self.check("--verbose")
 
     @unittest.skipUnless(shutil.which("rustc"), "rustc is not installed")
+    @long
     def test_rust(self):
         for mangling in ([], ["-Csymbol-mangling-version=v0"]):
             with self.subTest(mangling):

@@ -3,7 +3,7 @@
 import shutil
 import unittest
 
-from support import CLANG, LLVM_BIN, CommandTest
+from support import CLANG, LLVM_BIN, CommandTest, long
 
 LLD = f"--ld-path={LLVM_BIN / 'ld.lld'}"
 SIGNAL = "<signal frame>"
@@ -140,6 +140,7 @@ class UnusualFrames(CommandTest):
         self.assertEqual([f["note"] for f in self.own_frames(source, "--exact-frames", "-gno-column-info")], [None] * 3)
 
     @unittest.skipUnless(shutil.which("rustc"), "rustc is not installed")
+    @long
     def test_panics_that_rustc_merged(self):
         result = self.run_quietly("--exact-frames", "--collect=none", self.write("a.rs", """
             #[inline(always)] fn rows(text: &str) -> u32 { text.parse().unwrap() }

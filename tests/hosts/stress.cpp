@@ -14,7 +14,7 @@
 
 namespace {
 
-constexpr long wanted_traces = 1000000;
+long wanted_traces;
 constexpr size_t most_words = 64;
 
 struct Kept {
@@ -109,7 +109,8 @@ void churn(llvm::orc::LLJIT &jit) {
 
 } // namespace
 
-int main() {
+int main(int, char **argv) {
+    wanted_traces = std::strtol(argv[1], nullptr, 10);
     if (llscope_session_create(nullptr, &session) || llscope_backtrace_watch_throws())
         return 1;
     auto jit =

@@ -249,7 +249,7 @@ static long heap_growth(llscope_session *session) {
 
 TEST(forgetting_keeps_the_heap_flat) {
     if (!mallinfo2().uordblks)
-        skip(); // a sanitizer has replaced the allocator
+        SKIP("a sanitizer has replaced the allocator");
     const uint32_t collect = ALWAYS | LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS;
     long alone = heap_growth(NULL);
     CHECK(heap_growth(session_with((llscope_session_options){

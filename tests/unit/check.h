@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include <cmocka.h>
 
@@ -34,6 +35,13 @@
             fail_msg("%s: %s", #expression, llscope_error_message(failure_));                      \
             abort();                                                                               \
         }                                                                                          \
+    } while (0)
+
+// In the form that scripts/run_tests.py lists.
+#define SKIP(reason)                                                                               \
+    do {                                                                                           \
+        printf("SKIPPED %s: %s\n", __func__, reason);                                              \
+        skip();                                                                                    \
     } while (0)
 
 static inline void fails_with(llscope_error *error, llscope_error_code code) {

@@ -36,14 +36,8 @@ llscope_error *built_complete(struct description *description, const struct unit
         return take_measurements(unit, measured);
     SCOPED(wrappers_free) wrapper_list allocators = {0};
     TRY(wrappers_add_lines(&allocators, unit_name(unit, unit->header.allocators)));
-    struct instrument_options options = {
-        .calls = unit_probes(unit) & LLSCOPE_COLLECT_CALLS,
-        .blocks = unit_probes(unit) & LLSCOPE_COLLECT_BLOCKS,
-        .memory = unit_probes(unit) & LLSCOPE_COLLECT_MEMORY,
-        .trace_calls = unit_probes(unit) & COLLECT_CALL_TRACE,
-        .allocators = &allocators,
-    };
-    instrument_name_addresses(description->module, options.memory, true);
+    struct instrument_options options = {unit_probes(unit), &allocators};
+    instrument_name_addresses(description->module, options.collect & LLSCOPE_COLLECT_MEMORY, true);
     TRY(instrument_plan(description, &options));
     TRY(take_measurements(unit, measured));
     return instrument_module(description, &options);

@@ -90,6 +90,10 @@ static void keep_allocating_frames(const struct description *description,
     }
 }
 
+static bool wants(const struct instrument_options *options, uint32_t any_of) {
+    return options->collect & any_of;
+}
+
 llscope_error *instrument_plan(struct description *description,
                                const struct instrument_options *options) {
     struct unit *unit = description->unit;
@@ -98,8 +102,8 @@ llscope_error *instrument_plan(struct description *description,
     FOR_ROWS (block, unit->blocks) {
         uint32_t row = ROW_OF(block, unit->blocks);
         struct unit_function *function = &unit->functions.items[block->function];
-        bool counts_calls = options->calls && can_record(description, row);
-        if (options->blocks && can_record(description, row))
+        bool counts_calls = wants(options, LLSCOPE_COLLECT_CALLS) && can_record(description, row);
+        if (wants(options, LLSCOPE_COLLECT_BLOCKS) && can_record(description, row))
             block->counter = take_counters(unit, 1);
         if (counts_calls && !block->index && is_entered_from_outside(unit, function))
             function->entry_counter = block->counter ? block->counter : take_counters(unit, 1);
@@ -109,7 +113,7 @@ llscope_error *instrument_plan(struct description *description,
                 call->counter = take_counters(unit, call->callee ? 1 : INDIRECT_COUNTERS);
         }
     }
-    if (!options->memory)
+    if (!wants(options, LLSCOPE_COLLECT_MEMORY))
         return NULL;
     if (options->allocators->count)
         keep_allocating_frames(description, options->allocators);
@@ -195,7 +199,8 @@ static void emit_call_probes(struct emitter *emitter, const struct instrument_op
         uint32_t row = ROW_OF(site, unit->sites);
         uint32_t location = unit->instructions.items[site->instruction].location;
         // Where the user's line may be further out, the allocator's hook unwinds to find it.
-        bool names_origin = options->memory && site->allocates && !options->allocators->count &&
+        bool names_origin = wants(options, LLSCOPE_COLLECT_MEMORY) && site->allocates &&
+                            !options->allocators->count &&
                             (!location || unit_user_location(unit, location));
         if (!site->counter && !names_origin)
             continue;
@@ -225,9 +230,9 @@ static void emit_fork_checks(struct emitter *emitter, const struct instrument_op
             if (!makes_system_call(instruction) || !can_record(emitter->description, row))
                 continue;
             emit_before(emitter, LLVMGetNextInstruction(instruction));
-            if (options->calls || options->blocks)
+            if (wants(options, LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS))
                 arch_emit_fork_check(emitter, BUILT_COUNTS_THREAD);
-            if (options->memory)
+            if (wants(options, LLSCOPE_COLLECT_MEMORY))
                 arch_emit_fork_check(emitter, BUILT_MEMORY_THREAD);
         }
     }
@@ -247,7 +252,7 @@ static llscope_error *emit_call_traces(struct emitter *emitter) {
 llscope_error *instrument_module(struct description *description,
                                  const struct instrument_options *options) {
     SCOPED_ARRAY folded_returns folds = {0};
-    if (options->blocks || options->memory || options->trace_calls)
+    if (wants(options, LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY | COLLECT_CALL_TRACE))
         TRY(find_folded_returns(description, &folds));
     LLVMContextRef context = LLVMGetModuleContext(description->module);
     struct emitter emitter = {description, description->unit, LLVMCreateBuilderInContext(context),
@@ -260,10 +265,10 @@ llscope_error *instrument_module(struct description *description,
     emit_call_probes(&emitter, options);
     FOR_EACH (fold, folds)
         bridge_fold_return(fold->block);
-    if (options->trace_calls && !error)
+    if (wants(options, COLLECT_CALL_TRACE) && !error)
         error = emit_call_traces(&emitter);
     if (!options->thread_offset)
-        arch_emit_registration(&emitter, options->memory);
+        arch_emit_registration(&emitter, wants(options, LLSCOPE_COLLECT_MEMORY));
     LLVMDisposeBuilder(emitter.builder);
     FOR_FUNCTIONS (function, description->module)
         if (ir_is_defined(function))

@@ -6,8 +6,7 @@
 #include "format/arena/layout.h"
 
 struct instrument_options {
-    bool calls, blocks, memory;
-    bool trace_calls; // needs `calls`
+    uint32_t collect; // the collectors to add probes for
     const wrapper_list *allocators;
     // Of the runtime's thread state from the thread pointer. 0 for a built unit, which learns this
     // and its bases when it is loaded.

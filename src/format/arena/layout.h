@@ -206,6 +206,7 @@ struct arena {
     struct unrecorded unrecorded;
     alignas(64) struct stack_node stacks;
     alignas(64) struct stack_node samples;
+    alignas(64) struct trie_node files; // with units; the value is 1 once the reader has opened one
     struct thread_slot slots[MAX_THREADS];
     struct unit_numbers built[2 * MAX_BUILT_UNITS];
 };

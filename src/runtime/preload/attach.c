@@ -159,6 +159,7 @@ static const struct unit_numbers *find_numbers(const struct built_unit *unit) {
         recorder_ask();
     settled = getpid();
     library_note((uintptr_t)unit);
+    library_await_reader((uintptr_t)unit);
     const struct unit_numbers *numbers = arena_built_unit(arena, unit->identity);
     if (numbers && !numbers->identity) {
         recorder_ask();

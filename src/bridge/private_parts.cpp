@@ -1,0 +1,121 @@
+#include "bridge/private_parts.hpp"
+
+#include <llvm/Config/llvm-config.h>
+#include <llvm/ExecutionEngine/Orc/IRCompileLayer.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/LegacyPassManagers.h>
+#include <llvm/Passes/PassBuilder.h>
+
+#include <cstring>
+
+using namespace llvm;
+
+namespace {
+
+// An explicit instantiation may name a private member.
+template <typename Key, auto Member> struct Expose {
+    friend auto member(Key) {
+        return Member;
+    }
+};
+#define EXPOSE(Key, pointer)                                                                       \
+    struct Key {                                                                                   \
+        friend auto member(Key);                                                                   \
+    };                                                                                             \
+    template struct Expose<Key, pointer>
+
+EXPOSE(Passes, &PMDataManager::PassVector);
+EXPOSE(Managers, &PMTopLevelManager::PassManagers);
+EXPOSE(Usages, &PMTopLevelManager::AnUsageMap);
+EXPOSE(ModuleImplementation, &legacy::PassManager::PM);
+EXPOSE(FunctionImplementation, &legacy::FunctionPassManager::FPM);
+EXPOSE(RunningPass, &PassManagerPrettyStackEntry::P);
+EXPOSE(Compiler, &orc::IRCompileLayer::Compile);
+
+// What an LLVMPassBuilderOptionsRef points to. The C API has setters and no getters.
+struct Options {
+    bool logs, verifies;
+#if LLVM_VERSION_MAJOR >= 20
+    const char *alias_pipeline;
+#endif
+    PipelineTuningOptions tuning;
+};
+
+bool options_layout_matches() {
+    LLVMPassBuilderOptionsRef probe = LLVMCreatePassBuilderOptions();
+    const auto &seen = *reinterpret_cast<const Options *>(probe);
+    LLVMPassBuilderOptionsSetVerifyEach(probe, true);
+    LLVMPassBuilderOptionsSetLicmMssaOptCap(probe, 12345);
+    LLVMPassBuilderOptionsSetInlinerThreshold(probe, 54321);
+    bool matches = !seen.logs && seen.verifies && seen.tuning.LicmMssaOptCap == 12345 &&
+                   seen.tuning.InlinerThreshold == 54321;
+    LLVMDisposePassBuilderOptions(probe);
+    return matches;
+}
+
+} // namespace
+
+// LLVM notes the running pass for its crash reports. Other notes may come from code without RTTI,
+// so the kind is told by the vtable.
+Pass *running_pass() {
+    const void *note = SavePrettyStackState();
+    PassManagerPrettyStackEntry known(nullptr);
+    if (!note || std::memcmp(note, static_cast<const void *>(&known), sizeof(void *)) != 0)
+        return nullptr;
+    return static_cast<const PassManagerPrettyStackEntry *>(note)->*member(RunningPass());
+}
+
+PMTopLevelManager *top_manager_of(LLVMPassManagerRef manager) {
+    // Neither implementation is declared in a header, but each is a Pass before all else.
+    void *implementation = nullptr;
+    if (auto *of_modules = dynamic_cast<legacy::PassManager *>(unwrap(manager)))
+        implementation = of_modules->*member(ModuleImplementation());
+    else if (auto *of_functions = dynamic_cast<legacy::FunctionPassManager *>(unwrap(manager)))
+        implementation = of_functions->*member(FunctionImplementation());
+    if (!implementation)
+        return nullptr;
+    return static_cast<Pass *>(implementation)->getAsPMDataManager()->getTopLevelManager();
+}
+
+ArrayRef<PMDataManager *> inner_managers_of(PMTopLevelManager &top) {
+    return top.*member(Managers());
+}
+
+SmallVectorImpl<Pass *> &scheduled_passes_of(PMDataManager &manager) {
+    return manager.*member(Passes());
+}
+
+void forget_usage(PMTopLevelManager &top, Pass *pass) {
+    (top.*member(Usages())).erase(pass);
+}
+
+PassBuilderOptions read_options(LLVMPassBuilderOptionsRef options) {
+    static const bool readable = options_layout_matches();
+    if (!readable)
+        return {};
+    const auto &stored = *reinterpret_cast<const Options *>(options);
+    PassBuilderOptions read = {stored.logs, stored.verifies, nullptr, &stored.tuning};
+#if LLVM_VERSION_MAJOR >= 20
+    read.alias_pipeline = stored.alias_pipeline;
+#endif
+    return read;
+}
+
+// This has a setter and no getter, so its offset is found by setting it in a context of our own.
+bool hides_remarks(const LLVMContext &context) {
+    constexpr size_t searched = 512;
+    static const size_t offset = [] {
+        LLVMContext probe;
+        const char *bytes = reinterpret_cast<const char *>(probe.pImpl);
+        std::string before(bytes, searched);
+        probe.setDiagnosticHandlerCallBack(nullptr, nullptr, true);
+        return static_cast<size_t>(std::mismatch(before.begin(), before.end(), bytes).first -
+                                   before.begin());
+    }();
+    return offset < searched && reinterpret_cast<const char *>(context.pImpl)[offset];
+}
+
+template <>
+std::unique_ptr<orc::IRCompileLayer::IRCompiler> &compiler_of(orc::IRCompileLayer &layer) {
+    return layer.*member(Compiler());
+}

@@ -90,7 +90,8 @@ static struct trie_node *node_of_file(const char *name) {
     if (stat(name, &status) != 0)
         return NULL;
     struct file_identity file = file_identity_of(&status);
-    uint64_t key = (file.device * TRIE_MULTIPLIER ^ file.inode) * TRIE_MULTIPLIER ^ file.modified_ns;
+    uint64_t key =
+        (file.device * TRIE_MULTIPLIER ^ file.inode) * TRIE_MULTIPLIER ^ file.modified_ns;
     for (; *name; name++)
         key = key * TRIE_MULTIPLIER ^ (unsigned char)*name;
     return trie_find(recorder_arena, &recorder_arena->files, key, 0, sizeof(struct trie_node));

@@ -80,7 +80,8 @@ static llscope_error *take_counts(struct reader *reader, struct tenancy *tenancy
         TRY(PUSH(tenancy->thread->counts, *count));
     for (uint32_t i = 0; i < recording->counters.count; i++) {
         struct counter_use use = recording->counters.items[i];
-        if (!use.unit || (!peek(&cells[i]) && (!use.site || i + 1 == MAX_COUNTERS || !peek(&cells[i + 1]))))
+        if (!use.unit ||
+            (!peek(&cells[i]) && (!use.site || i + 1 == MAX_COUNTERS || !peek(&cells[i + 1]))))
             continue;
         if (use.site && !recording->units.items[use.unit]->sites.items[use.site].callee)
             TRY(take_targets(reader, tenancy, how, i, (const struct trie_node *)&counters[i]));

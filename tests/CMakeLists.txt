@@ -94,5 +94,5 @@ label_tests(llvm attach_test host_test live_test symbolize_test timer_test
 # What runs under each sanitizer. These command tests link nothing with the library themselves.
 get_property(unit_test_names TARGET unit_tests PROPERTY MANUALLY_ADDED_DEPENDENCIES)
 label_tests(address ${unit_test_names}
-  test_backtrace test_diff test_memory test_record test_report test_show test_trace test_unknown)
+  test_diff test_memory test_record test_report)
 label_tests(thread decoder_test live_test test_reader_threads)

@@ -96,3 +96,7 @@ get_property(unit_test_names TARGET unit_tests PROPERTY MANUALLY_ADDED_DEPENDENC
 label_tests(address ${unit_test_names}
   test_diff test_memory test_record test_report)
 label_tests(thread decoder_test live_test test_reader_threads)
+
+# The slowest start first, even in a new build folder, so that none is left running alone at the end.
+set_tests_properties(faults_test report_page test_limits test_rust test_stack_painting
+  test_symbolize test_tail_calls test_unusual_frames timer_test PROPERTIES COST 100)

@@ -101,6 +101,8 @@ target_link_options(command PRIVATE LINKER:-z,now)
 
 add_executable(launcher ${EMPTY_SOURCE})
 set_target_properties(launcher PROPERTIES OUTPUT_NAME llscope)
+# A build starts it for every file, so it loads no library that it does not use.
+target_link_options(launcher PRIVATE LINKER:--as-needed)
 target_compile_definitions(folder_cli_launcher PRIVATE LLSCOPE_BIN_TO_LIB="${BIN_TO_LIB}")
 link_folders(launcher cli/launcher)
 add_dependencies(launcher command guests)

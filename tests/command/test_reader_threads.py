@@ -36,11 +36,14 @@ WORKERS = f"""
 
 
 class ReaderThreads(CommandTest):
+    def cells(self):
+        (cells,) = [o for o in self.view("memory")["objects"] if o["kind"] == "heap" and o["bytes_written"]]
+        return cells
+
     def check(self, batches):
         sweeps = batches * THREADS * ROUNDS
         self.assertEqual(self.functions("calls")["sweep"]["calls"], sweeps)
-        self.assertEqual([o["bytes_written"] for o in self.view("memory")["objects"] if o["kind"] == "heap" and o["bytes_written"]],
-                         [sweeps * CELLS * 8])
+        self.assertEqual(self.cells()["bytes_written"], sweeps * CELLS * 8)
 
     def test_threads_and_a_fork(self):
         self.write("a.c", WORKERS + "int main(void) { int child = fork(); work_in_threads(); if (child) wait(NULL); }")
@@ -70,5 +73,4 @@ class ReaderThreads(CommandTest):
             }"""))
         self.llscope("record", "-q", "--duration=1s", "./a.out")
         sweeps = self.functions("calls")["sweep"]["calls"]
-        (cells,) = [o for o in self.view("memory")["objects"] if o["kind"] == "heap" and o["bytes_written"]]
-        self.assertGreater(min(sweeps, cells["allocations"]), 0)
+        self.assertGreater(min(sweeps, self.cells()["allocations"]), 0)

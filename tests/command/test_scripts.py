@@ -46,7 +46,8 @@ class Lint(CommandTest):
         def chosen(changed, commit="HEAD"):
             self.execute("git", "checkout", "-q", ".")
             self.write(changed, "// changed\n")
-            return self.execute(sys.executable, ROOT / "scripts/changed_sources.py", ".", commit, *sources).stdout.split("\0")[:-1]
+            script = ROOT / "scripts/changed_sources.py"
+            return self.execute(sys.executable, script, ".", commit, *sources).stdout.split("\0")[:-1]
 
         self.assertEqual(chosen("notes.txt"), [])
         self.assertEqual(chosen("b.c"), ["b.c"])

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "profile/profile.h"
+#include "session/session.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -336,6 +337,8 @@ SWEEP(symbolize, 1)
 TEST(faults_in_take_profile) {
     OK(create_session("out/", &recorded));
     OK(run_in(recorded));
+    // What an idle round of its thread holds for a moment would pass for a leak.
+    session_stop_reader(recorded);
     unsigned failures = sweep("take_profile", take_profile, 0);
     llscope_session_destroy(recorded);
     assert_int_equal(failures, 0);

@@ -16,6 +16,7 @@ const struct function_metric function_metrics[] = {
     {"compile_ns", "function_compile_times", LLSCOPE_COLLECT_PASSES, IN_CSV | IN_REPORT, '@',
      "Compile time"},
     {"recorded", "function_calls", LLSCOPE_COLLECT_CALLS, IN_CSV},
+    {"cpu_ns", "function_cpu_times", LLSCOPE_COLLECT_SAMPLES, IN_REPORT, '@', "CPU time"},
     {0},
 };
 

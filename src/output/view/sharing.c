@@ -2,7 +2,7 @@
 #include "output/view/view.h"
 
 #define WRITTEN_AT                                                                                 \
-    " FROM shared_sites x LEFT JOIN sites s ON s.id = x.site"                                      \
+    " FROM line_sites x LEFT JOIN sites s ON s.id = x.site"                                        \
     " LEFT JOIN functions f ON f.id = s.function LEFT JOIN objects o ON o.id = x.object"           \
     " WHERE x.shared_line = l.id "
 
@@ -12,7 +12,7 @@
 #define IN_ORDER "ORDER BY contended_writes DESC, l.id"
 
 #define WRITERS                                                                                    \
-    "(SELECT thread, writes, mask FROM shared_writers WHERE shared_line = l.id ORDER BY thread)"
+    "(SELECT thread, writes, mask FROM line_writers WHERE shared_line = l.id ORDER BY thread)"
 
 #define OBJECTS_TEXT                                                                               \
     "(SELECT group_concat(label, ', ') FROM (SELECT DISTINCT coalesce(brief(" OBJECT_LABEL "),"    \
@@ -20,7 +20,19 @@
 #define PLACES_TEXT                                                                                \
     "(SELECT group_concat(place, ', ') FROM (SELECT DISTINCT s.place" WRITTEN_AT "LIMIT 4))"
 
+// The stored tables have no index, and every line looks up its own rows several times.
+static void index_lines(struct view *view) {
+    db_script(view->db,
+              "CREATE TEMP TABLE IF NOT EXISTS line_sites AS"
+              " SELECT shared_line, thread, site, object FROM shared_sites;"
+              "CREATE INDEX IF NOT EXISTS temp.sites_of_line ON line_sites (shared_line);"
+              "CREATE TEMP TABLE IF NOT EXISTS line_writers AS"
+              " SELECT shared_line, thread, writes, mask FROM shared_writers;"
+              "CREATE INDEX IF NOT EXISTS temp.writers_of_line ON line_writers (shared_line)");
+}
+
 void sharing_summary(struct view *view) {
+    index_lines(view);
     text_lines(view, "SELECT 'False sharing: threads write different bytes of one line of ' ||"
                      " " OBJECTS_TEXT " || coalesce(', at ' || " PLACES_TEXT ", '') || ' (' ||"
                      " counted(writes, 'write') || ').'" LINES "AND NOT overlapping " IN_ORDER
@@ -28,6 +40,7 @@ void sharing_summary(struct view *view) {
 }
 
 void sharing_print(struct view *view) {
+    index_lines(view);
     if (!text_table(
             view, "Lines that several threads wrote",
             "SELECT writes AS \"#writes\", iif(overlapping, 'true', 'false') AS \"<sharing\","
@@ -47,6 +60,7 @@ void sharing_print(struct view *view) {
 }
 
 void sharing_json(struct view *view) {
+    index_lines(view);
     json_fields(view, "SELECT lines AS shared_line_count FROM sharing_totals");
     json_top_rows(
         view, "shared_lines",
@@ -61,6 +75,6 @@ void sharing_json(struct view *view) {
         "   'column', s.col, 'block', s.block, 'instruction', s.instruction,"
         "   'object_id', x.object))" WRITTEN_AT ") AS \"*sites\","
         " (SELECT json_group_array(json_object('id', id, 'kind', kind, 'name', name, 'file', file,"
-        "   'line', line)) FROM objects WHERE id IN (SELECT object FROM shared_sites"
+        "   'line', line)) FROM objects WHERE id IN (SELECT object FROM line_sites"
         "   WHERE shared_line = l.id)) AS \"*objects\"" LINES IN_ORDER);
 }

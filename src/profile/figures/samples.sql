@@ -47,3 +47,21 @@ FROM walk JOIN labelled ON position = frame;
 CREATE TEMP VIEW IF NOT EXISTS stack_function_times AS
 SELECT label, key, min(file) AS file, iif(min(level) = 0, cpu_ns, 0) AS self_ns, cpu_ns AS total_ns
 FROM thread_stack_frames WHERE kind != 'gap' GROUP BY stack, label, key;
+
+-- The CPU time of each function's own code. Inlined code belongs to the function that holds it.
+-- An external function in which no sample fell is unknown, since its code may have had no name.
+CREATE TEMP VIEW IF NOT EXISTS function_cpu_times AS
+WITH RECURSIVE
+    named AS MATERIALIZED (SELECT position, kind, function FROM sampled_frames),
+    outwards (cpu_ns, stack, frame, parent) AS (
+        SELECT cpu_ns, id, frame, parent FROM stack_samples JOIN sample_stacks ON id = sample_stack
+        UNION ALL
+        SELECT cpu_ns, n.id, n.frame, n.parent FROM outwards o
+        JOIN sample_stacks n ON n.id = o.parent AND n.id < o.stack
+        WHERE o.frame IN (SELECT position FROM named WHERE kind = 'inlined'))
+SELECT id AS function,
+    iif('samples' IN collected AND module NOTNULL, coalesce(sampled, 0), sampled) AS cpu_ns,
+    NOT EXISTS (SELECT 1 FROM partial_collectors WHERE collector = 'samples') AS exact
+FROM functions
+LEFT JOIN (SELECT function AS holder, sum(cpu_ns) AS sampled FROM outwards
+           JOIN named ON position = frame WHERE kind != 'inlined' GROUP BY function) ON holder = id;

@@ -11,7 +11,7 @@ const ROW_HEIGHT = 21;
 const NARROWEST = 2;
 
 function layOut(): Box {
-  const tree = hierarchy(sampledTree().root, (node) => node.children.values())
+  const tree = hierarchy(sampledTree(), (node) => node.children.values())
     .sum((node) => node.selfNs)
     .sort((a, b) => (b.value ?? 0) - (a.value ?? 0));
   return partition<StackNode>()(tree);

@@ -1,7 +1,7 @@
 // Sampled stacks, merged by function.
 import { baseName } from "../format";
 import { part } from "./parts";
-import { facts, functionNumbered, functionWithId } from "./profile";
+import { functionNumbered, functionWithId } from "./profile";
 import type { Func, Samples } from "./types";
 
 export interface StackNode {
@@ -34,33 +34,24 @@ function merge() {
     selfNs: 0,
     children: new Map(),
   };
-  const merged = new Map<number | null, { node: StackNode; holder?: Func }>();
-  const ownNs = new Map<Func, number>();
+  const merged = new Map<number | null, StackNode>();
   for (const stack of stacks) {
     const frame = frameAt.get(stack.frame);
     if (!frame) continue;
-    const parent = merged.get(stack.parent) ?? { node: root };
+    const parent = merged.get(stack.parent) ?? root;
     const fresh = nodeFor(frame);
     const identity = `${fresh.kind} ${frame.key} ${fresh.name}`;
-    const node = parent.node.children.get(identity) ?? fresh;
-    parent.node.children.set(identity, node);
+    const node = parent.children.get(identity) ?? fresh;
+    parent.children.set(identity, node);
     node.selfNs += stack.cpu_ns;
-    // Inlined code belongs to the function that holds it, as in every other column.
-    const holder = frame.kind === "inlined" ? parent.holder : functionNumbered(frame.function);
-    merged.set(stack.id, { node, holder });
-    if (holder) ownNs.set(holder, (ownNs.get(holder) ?? 0) + stack.cpu_ns);
+    merged.set(stack.id, node);
   }
-  return { root, ownNs };
+  return root;
 }
 
-let tree: ReturnType<typeof merge> | undefined;
+let tree: StackNode | undefined;
 
 export function sampledTree() {
   tree ??= merge();
   return tree;
-}
-
-export function sampledTime(func: Func): number | null {
-  if (!facts.samples) return null;
-  return sampledTree().ownNs.get(func) ?? (func.external ? null : 0);
 }

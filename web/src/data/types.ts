@@ -24,6 +24,7 @@ export interface Func {
   accesses: Figure;
   misses: Figure;
   compile_ns: Figure;
+  cpu_ns: Figure;
 }
 
 /** A figure that each Func has under `key`. */

@@ -4,7 +4,6 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { part } from "../data/parts";
 import { facts, functions, metricOf, recordedMemory } from "../data/profile";
-import { sampledTime } from "../data/samples";
 import type { Figure, Func, Metric } from "../data/types";
 import { count, counted, time } from "../format";
 import { linkTo, type Route, replaceRoute } from "../route";
@@ -41,7 +40,7 @@ function metricColumn({ key, heading, is_time, collectors }: Metric): Column {
   };
 }
 
-/** These show more than a number, or come from the sampled stacks. */
+/** These show more than a number. */
 const ownColumns: Column[] = [
   {
     key: "frame",
@@ -56,14 +55,6 @@ const ownColumns: Column[] = [
     hue: "stack",
     of: (f) => f.known_bytes,
     cell: (f) => <Depth func={f} />,
-  },
-  {
-    key: "cpu",
-    title: "CPU time",
-    hue: "traces",
-    of: sampledTime,
-    cell: (f) => <Num of={sampledTime(f)} as={time} />,
-    needs: facts.samples ? undefined : "--collect=samples",
   },
 ];
 

@@ -43,9 +43,9 @@ test-all:
 test-sanitized: test-address test-thread
 
 test-address: PROGRAMS = unit_tests
-test-thread: PROGRAMS = decoder_test live_test
+test-thread: PROGRAMS = decoder_test
 test-address test-thread: test-%: setup all
-	@$(SANITIZED) -B $(BUILD)-$* -DLLSCOPE_SANITIZE=$*
+	@$(SANITIZED) -B $(BUILD)-$* -DLLSCOPE_SANITIZE=$* -DLLSCOPE_PLAIN_BRIDGE=$(if $(LLSCOPE_ALL_TESTS),OFF,ON)
 	@cmake --build $(BUILD)-$* --target launcher $(PROGRAMS)
 	ASAN_OPTIONS=$(SANITIZER_OPTIONS) UBSAN_OPTIONS=$(SANITIZER_OPTIONS) TSAN_OPTIONS=$(SANITIZER_OPTIONS) \
 	    $(RUN_TESTS) $(BUILD)-$* -L $*

@@ -1,6 +1,7 @@
 # Builds for testing under a sanitizer. They are not installed, and lean on a plain build.
 set(LLSCOPE_SANITIZE "" CACHE STRING "address, for ASan and UBSan; or thread")
 set(LLSCOPE_PLAIN_BUILD "" CACHE PATH "With LLSCOPE_SANITIZE: a build folder that has no sanitizer")
+option(LLSCOPE_PLAIN_BRIDGE "Take the bridge from that build, which saves most of the time" OFF)
 option(LLSCOPE_FUZZ "With LLSCOPE_SANITIZE=address: also build for libFuzzer" OFF)
 
 if(LLSCOPE_SANITIZE STREQUAL address)
@@ -11,10 +12,11 @@ if(LLSCOPE_SANITIZE STREQUAL address)
 elseif(LLSCOPE_SANITIZE STREQUAL thread)
   add_compile_options(-O1 -fsanitize=thread)
   add_link_options(-fsanitize=thread)
-  # The bridge takes most of a build's time, and its threads are LLVM's, which TSan cannot see into.
-  set(bridge_PREBUILT ${LLSCOPE_PLAIN_BUILD}/libfolder_bridge.a)
 elseif(LLSCOPE_SANITIZE)
   message(FATAL_ERROR "LLSCOPE_SANITIZE is address or thread, not ${LLSCOPE_SANITIZE}")
+endif()
+if(LLSCOPE_PLAIN_BRIDGE)
+  set(bridge_PREBUILT ${LLSCOPE_PLAIN_BUILD}/libfolder_bridge.a)
 endif()
 if(LLSCOPE_FUZZ)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)

@@ -17,6 +17,11 @@ LEVELS = ("-O0", "-O2")
 RUNS_ALL = bool(os.environ.get("LLSCOPE_ALL_TESTS"))
 
 
+def matrix(cases):
+    """Every other case, unless all are wanted."""
+    return cases if RUNS_ALL else cases[::2]
+
+
 def long(test):
     """Keeps a test or a class of them for `make test-all`."""
     test.is_long = True

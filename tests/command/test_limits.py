@@ -198,6 +198,7 @@ class Limits(Capped):
         self.assertEqual(self.functions("calls")["step"]["calls"], 2 * (200 - lost))
         self.assertEqual(self.bytes_written("cells"), 8 * (200 - lost))
 
+    @long
     def test_call_targets_past_the_shared_memory_are_counted(self):
         self.run_quietly("--collect=calls", self.write("a.c", TARGETS), limits={resource.RLIMIT_AS: 2 * GIB})
         lost = int(re.search(r"(\d+) indirect calls were dropped for lack of room", self.notes())[1])

@@ -4,7 +4,7 @@ import collections
 import json
 import re
 
-from support import LEVELS, ROOT, CommandTest
+from support import LEVELS, ROOT, CommandTest, long
 
 
 def read_callgrind(text):
@@ -39,6 +39,7 @@ class Peers(CommandTest):
                 self.assertGreater(len(theirs), 8)
                 self.assertEqual(ours, theirs)
 
+    @long
     def test_heap_bytes_equal_dhats(self):
         source = ROOT / "examples" / "matmul.c"
         for level in LEVELS:

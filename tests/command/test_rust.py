@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import unittest
 
-from support import LLSCOPE, CommandTest
+from support import LLSCOPE, CommandTest, long
 
 SHAPES = """
 pub trait Shape { fn area(&self) -> u64; }
@@ -50,12 +50,14 @@ class Versions(CommandTest):
 
 @unittest.skipUnless(HAS_RUST, "there is no Rust whose bitcode this LLVM reads")
 class Rust(CommandTest):
-    def check(self, source, *command):
+    def check_calls(self, *command):
         self.assertEqual(self.llscope(*command).stdout, f"{sum(n * n for n in range(40) if n % 4)}\n")
         (site,) = [s for s in self.view("calls")["indirect_sites"] if s["observed"] and "area" in s["observed"][0]["name"]]
         self.assertEqual({re.search(r"(\w+) as .*Shape>::area", o["name"])[1]: o["count"] for o in site["observed"]},
                          {"Square": 30, "Line": 10})
         self.assertRegex(self.llscope("calls", "--filter=area").stdout, r"Square( as \S+)?::area 75%")
+
+    def check_panic(self, source, *command):
         self.assertIn("is too large", self.llscope(*command, "fail", status=101).stderr)
         trace = self.view("backtrace")
         self.assertTrue(trace["panic"])
@@ -64,9 +66,15 @@ class Rust(CommandTest):
                          [(name, self.line_of(source, f"// {name}"), kind)
                           for name, kind in (("check", "inlined"), ("total", "physical"), ("main", "physical"))])
 
+    def run_command(self):
+        return "run", "-q", "--collect=calls,memory", self.write("main.rs", f"mod shapes {{{SHAPES}}}{MAIN}"), "--"
+
+    @long
+    def test_a_panic_under_run(self):
+        self.check_panic("main.rs", *self.run_command())
+
     def test_run(self):
-        self.check(self.write("main.rs", f"mod shapes {{{SHAPES}}}{MAIN}"), "run", "-q", "--collect=calls,memory", "main.rs",
-                   "--")
+        self.check_calls(*self.run_command())
         self.assertIn("rustc could not", self.llscope("run", self.write("bad.rs", "fn main() { x }"), status=125).stderr)
 
     def test_a_crate_with_a_dependency(self):
@@ -78,5 +86,6 @@ class Rust(CommandTest):
         self.write("src/main.rs", MAIN)
         for folder, options, flags in (("debug", [], {}), ("release", ["--release"], {"RUSTFLAGS": "--cfg mine"})):
             self.llscope("cargo", "build", "--offline", "--collect=calls,memory", *options, env=flags)
-            self.check("src/main.rs", "record", "-q", f"target/{folder}/app")
+            self.check_calls("record", "-q", f"target/{folder}/app")
+            self.check_panic("src/main.rs", "record", "-q", f"target/{folder}/app")
             self.assertTrue(self.view("memory")["reads"])

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from support import CommandTest, InABuild
+from support import CommandTest, InABuild, long
 
 MARK = b"\xef\xbb\xbf"
 SOURCE = textwrap.dedent("""\
@@ -71,6 +71,7 @@ class Sources(CommandTest):
         self.assertIn("void (i32)*", (self.folder / "old.ll").read_text())
 
 
+@long
 class BuiltSources(InABuild, Sources):
     pass
 

@@ -5,7 +5,7 @@ import struct
 import subprocess
 
 import stack_programs
-from support import CLANG, LLVM_BIN, CommandTest
+from support import CLANG, LLVM_BIN, CommandTest, matrix
 
 FUNCTIONS = 60
 SEEDS = int(os.environ.get("LLSCOPE_SEEDS", "1"))
@@ -37,7 +37,7 @@ class Painting(CommandTest):
         self.write("helpers.c", stack_programs.HELPERS)
         self.execute(CLANG, *common, "-O2", "-c", self.write("harness.c", harness), self.write("start.s", start))
         # The last two seeds have met outlined epilogues and outlined indirect calls.
-        for seed, build in [*enumerate(BUILDS * SEEDS), (11, BUILDS[-1]), (17, BUILDS[-1])]:
+        for seed, build in [*matrix(list(enumerate(BUILDS * SEEDS))), (11, BUILDS[-1]), (17, BUILDS[-1])]:
             source, alignments = stack_programs.generate(seed, FUNCTIONS)
             self.write("a.c", source)
             measured = self.measure(target, common + build)

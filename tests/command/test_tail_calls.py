@@ -4,7 +4,7 @@ import collections
 import json
 import random
 
-from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest
+from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest, matrix
 
 Frame = collections.namedtuple("Frame", "function line kind note")
 
@@ -83,8 +83,9 @@ class AheadOfTime(CommandTest):
 
     def test_chain_at_every_level(self):
         for compiler in (CLANG, "gcc"):
-            for options in (["-g", "-O0"], ["-g", "-O1"], ["-gdwarf-4", "-no-pie"], ["-gdwarf-5"], ["-g", "-O3", "-flto"],
-                            ["-g", "-Os", "-gsplit-dwarf"], ["-g", "-fcf-protection", "-ffunction-sections"]):
+            for options in matrix((["-gdwarf-5"], ["-g", "-O0"], ["-gdwarf-4", "-no-pie"], ["-g", "-O1"],
+                                   ["-g", "-Os", "-gsplit-dwarf"], ["-g", "-O3", "-flto"],
+                                   ["-g", "-fcf-protection", "-ffunction-sections"])):
                 with self.subTest((compiler, options)):
                     frames, made = self.trace(compiler, LEAF + CHAIN + MAIN, *options)
                     self.assert_whole(frames, made)

@@ -4,7 +4,7 @@
 
 #include "profile/profile.h"
 
-enum { SQLITE_SAMPLES = 24, LASTING_EVERY = 16, MOST_REPORTS = 8 };
+enum { SQLITE_SAMPLES = 24, LASTING_EVERY = 16, SANITIZED_STRIDE = 5, MOST_REPORTS = 8 };
 
 struct trial {
     const char *name;
@@ -61,8 +61,13 @@ static bool try_fault(struct trial *trial, enum fault_kind kind, long number, bo
     return happened;
 }
 
+// Under a sanitizer a trial takes several times as long, so a quick run there tries only some.
+static long stride(void) {
+    return __has_feature(address_sanitizer) && !getenv("LLSCOPE_ALL_TESTS") ? SANITIZED_STRIDE : 1;
+}
+
 static void try_all(struct trial *trial, enum fault_kind kind, bool thorough) {
-    for (long number = 0; try_fault(trial, kind, number, false); number++)
+    for (long number = 0; try_fault(trial, kind, number, false); number += thorough ? 1 : stride())
         if (thorough || number % LASTING_EVERY == 0)
             try_fault(trial, kind, number, true);
 }
@@ -84,7 +89,7 @@ unsigned sweep(const char *name, swept_path *path, int variant) {
     uint64_t seed = (uint64_t)variant;
     const char *seeds = getenv("LLSCOPE_SEEDS");
     long samples = SQLITE_SAMPLES * (seeds ? strtol(seeds, NULL, 10) : 1);
-    for (long i = 0; sqlite_count && i < samples; i++)
+    for (long i = 0; sqlite_count && i < samples; i += stride())
         try_fault(&trial, SQLITE_MEMORY, pick(&seed, (uint64_t)sqlite_count), i % 2);
     return trial.failures;
 }

@@ -1,7 +1,7 @@
 """changed_sources.py BUILD-FOLDER COMMIT FILE...   prints the files that clang-tidy must see again
 
 Those are the ones that differ from the commit, or include a file that does. Each ends in a NUL. All
-are printed if the commit is unknown, or if the checks or the compiler's options may have changed.
+are printed if the commit is unknown, or if the checks have changed.
 """
 
 import json
@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 
-SETTINGS = [":(glob)**/.clang-tidy", ":(glob)**/CMakeLists.txt", "cmake", "scripts/lint.sh"]
+CHECKS = [":(glob)**/.clang-tidy"]
 
 
 def changed_since(commit: str, paths: list[str]) -> set[str] | None:
@@ -27,7 +27,7 @@ def inputs_of_sources(build: str) -> dict[str, set[str]]:
 
 def select(build: str, commit: str, files: list[str]) -> list[str]:
     changed = changed_since(commit, ["."])
-    if changed is None or changed_since(commit, SETTINGS):
+    if changed is None or changed_since(commit, CHECKS):
         return files
     inputs = inputs_of_sources(build)
     # Any header may be among those of a file that the build does not know.

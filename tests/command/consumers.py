@@ -77,12 +77,12 @@ class ExportTest(CommandTest):
         arrows = {tuple(drawn[end][0] for end in key.split("->")): lines for key, lines in drawn.items() if "->" in key}
         return nodes, arrows
 
-    def chrome(self, path):
-        """Each thread's name and outermost slices."""
+    def chrome(self, path, part="roots"):
+        """Each thread's name, and its outermost slices or the names of its events."""
         if int(self.consume("node", "--version")[1:].split(".")[0]) < 20:
             self.skipTest("the trace reader of Chrome's DevTools needs Node.js 20")
         threads = json.loads(self.consume("node", install_node_readers() / "chrome_trace.js", path))
-        return [(thread["name"], thread["roots"]) for thread in threads]
+        return [(thread["name"], thread[part]) for thread in threads]
 
     def table(self, *arguments):
         text = (self.folder / self.export("csv", *arguments)).read_bytes().decode()

@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from consumers import ExportTest, slices
+from consumers import ExportTest
 
 NAMES = [b"</script>", b'quo"te\'s', b"semi;colon", b"new\nfn=line", b"=1+1", b"@SUM(A1)", b"esc\x1b[31m\x07\r\t",
          b"bad\xff\xfe\xc3", b"c1\xc2\x9b2J", b"flip\xe2\x80\xae", b"back\\", b"a,b &amp; \\N", b"(1) ends 12", b"%s%n", b" ",
@@ -123,7 +123,7 @@ class HostileNames(ExportTest):
         self.assertLessEqual({"'" * (name[0] in b"=@") + shown(name) for name in NAMES}, {row["name"] for row in self.table()})
 
     def test_chrome(self):
-        threads = dict(self.chrome(self.export("chrome")))
-        self.assertLessEqual({name.decode(errors="replace") for name in NAMES},
-                             {call["name"] for call in slices(threads["Thread 0"])})
+        # Not the tree: DevTools' rounding can drop a call from it that ends at the same time as its caller.
+        threads = dict(self.chrome(self.export("chrome"), "events"))
+        self.assertLessEqual({name.decode(errors="replace") for name in NAMES}, set(threads["Thread 0"]))
         self.assert_safe((self.folder / "out.chrome").read_text(), "chrome")

@@ -67,6 +67,7 @@ class ReaderThreads(CommandTest):
     def test_a_profile_that_is_written_while_the_program_goes_on(self):
         self.llscope("cc", "-O2", "--collect=calls,memory", self.write("a.c", WORKERS + """
             int main(void) {
+                alarm(120); // in case llscope dies without a profile
                 work_in_threads();
                 while (access("llscope.db", F_OK) != 0)
                     sweep();

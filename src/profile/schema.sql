@@ -28,12 +28,13 @@ CREATE TABLE modules (
 CREATE TABLE functions (
     id INTEGER PRIMARY KEY,
     key TEXT,       -- the id that JSON shows; the same in every run
-    module INTEGER, -- NULL for a function that was not seen
+    module INTEGER, -- NULL for a function whose IR was not seen
     symbol TEXT, name TEXT, file TEXT, line INTEGER,
     system INTEGER, -- defined in a system header
     recorded INTEGER, -- its entries were counted
     address INTEGER, size INTEGER, -- where a JIT put it
-    lacks_blocks INTEGER, lacks_accesses INTEGER); -- it was built without these probes
+    lacks_blocks INTEGER, lacks_accesses INTEGER, -- it was built without these probes
+    prebuilt_in TEXT); -- the file whose machine code is all that is known of it
 
 CREATE TABLE aliases (symbol TEXT, function INTEGER);
 
@@ -79,7 +80,16 @@ CREATE INDEX frame_locals_by_function ON frame_locals (function);
 CREATE TABLE machine_calls (
     caller INTEGER, callee INTEGER, site INTEGER, location INTEGER,
     depth INTEGER, -- bytes of the caller's frame in use during the call
-    tail INTEGER);
+    tail INTEGER,
+    address INTEGER); -- of the instruction, in its file; in an object, in its section
+-- What is not understood in a function's machine code. A cause is a word, such as 'sets-stack'.
+CREATE TABLE machine_gaps (
+    function INTEGER, address INTEGER, location INTEGER, cause TEXT, words TEXT);
+-- The functions that a callee may call back, because this caller may have handed them over.
+CREATE TABLE callbacks (caller INTEGER, callee INTEGER, function INTEGER);
+-- What llscope takes for granted in a function, or with a site only in that call's targets. Every
+-- bound that reaches it lists the text as an assumption.
+CREATE TABLE premises (function INTEGER, site INTEGER, text TEXT);
 
 -- After repeated compiles each time is a median, and a spread is the longest time less the shortest.
 CREATE TABLE pass_modules (

@@ -39,7 +39,11 @@ static const struct rule {
     // In another program of the build, the same call may be linked to another function.
     {"machine_calls", ID_NONE,
      "NOT is_new_function(caller)"
-     " EXCEPT SELECT caller, callee, site, location, depth, tail FROM main.machine_calls"},
+     " EXCEPT SELECT caller, callee, site, location, depth, tail, address"
+     " FROM main.machine_calls"},
+    {"machine_gaps", ID_NONE, OF_NEW_FUNCTION},
+    {"callbacks", ID_NONE, "true EXCEPT SELECT caller, callee, function FROM main.callbacks"},
+    {"premises", ID_NONE, "true EXCEPT SELECT function, site, text FROM main.premises"},
 
     {"pass_modules", ID_NONE, OF_NEW_MODULE},
     {"passes", ID_PASS, OF_NEW_MODULE},

@@ -94,8 +94,8 @@ const struct code_symbol *code_next_named(const struct code_file *file, const ch
 
 bool code_is_instruction(const struct code_file *file, uint64_t code_address);
 
-// The fixups of a section that apply to `size` bytes from `address`, which is an offset in a section
-// that is not loaded.
+// The fixups of a section that apply to `size` bytes from `address`, which is an offset in a
+// section that is not loaded.
 const struct fixup *code_fixups(const struct code_file *file, const struct code_section *section,
                                 uint64_t address, uint64_t size, uint32_t *count);
 

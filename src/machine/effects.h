@@ -70,8 +70,8 @@ enum effect_kind {
 
 struct effect {
     uint8_t kind, reg;
-    uint8_t bytes; // of a result or a comparison; 0 for a whole register
-    bool is_signed; // a narrower result is extended with its sign, and not with zeros
+    uint8_t bytes;   // of a result or a comparison; 0 for a whole register
+    bool is_signed;  // a narrower result is extended with its sign, and not with zeros
     bool keeps_mode; // a jump stays in Arm's or Thumb's mode, whatever its target's lowest bit
     // The instruction itself names the target, or the slot that holds it, as it does wherever a
     // compiler calls a function by name.
@@ -106,7 +106,7 @@ struct instruction {
     uint8_t size;
     uint8_t condition;
     uint8_t unconditional; // so many of the first effects come before the condition is tested
-    uint8_t governed;      // so many instructions after it must be decoded next, as after Thumb's IT
-    bool is_padding;       // it does nothing, and may only fill a hole
+    uint8_t governed; // so many instructions after it must be decoded next, as after Thumb's IT
+    bool is_padding;  // it does nothing, and may only fill a hole
     uint8_t effect_count;
 };

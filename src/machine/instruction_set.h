@@ -24,9 +24,9 @@ enum fixup_role {
 
 struct fixup_kind {
     uint8_t role;
-    uint8_t bits;  // of a word of data; 0 in an instruction's fields, and 255 for a ULEB128
-    bool to_slot;  // S is the address of the symbol's slot in a GOT
-    bool to_table; // S is the address of the GOT
+    uint8_t bits;    // of a word of data; 0 in an instruction's fields, and 255 for a ULEB128
+    bool to_slot;    // S is the address of the symbol's slot in a GOT
+    bool to_table;   // S is the address of the GOT
     bool from_table; // the GOT's address is subtracted
 };
 
@@ -50,11 +50,11 @@ enum { MOST_DISASSEMBLERS = 6, MOST_ARGUMENT_REGISTERS = 8 };
 struct instruction_set {
     uint16_t machine; // ELF's number for it
     uint8_t word_bytes;
-    uint8_t mode_mask;        // the bits of a code address that are no part of the address
-    uint8_t stack_alignment;  // at a call
-    uint8_t red_zone_bytes;   // that a function may use below the stack pointer
-    uint16_t vector_bytes;    // the most that a scalable vector can have
-    const char *multiarch;    // Debian's name for its folders of libraries
+    uint8_t mode_mask;       // the bits of a code address that are no part of the address
+    uint8_t stack_alignment; // at a call
+    uint8_t red_zone_bytes;  // that a function may use below the stack pointer
+    uint16_t vector_bytes;   // the most that a scalable vector can have
+    const char *multiarch;   // Debian's name for its folders of libraries
 
     const char *registers; // LLVM's names for the widest forms, in the order of their numbers
     const char *flags;     // LLVM's name for the flags, or NULL
@@ -63,8 +63,8 @@ struct instruction_set {
     uint32_t preserved; // a bit for each register that a callee must keep
     uint8_t argument_count, arguments[MOST_ARGUMENT_REGISTERS];
 
-    // The starts of the names of procedures that are best followed as parts of their callers. Leaving
-    // one out can only cause a gap.
+    // The starts of the names of procedures that are best followed as parts of their callers.
+    // Leaving one out can only cause a gap.
     const char *parts;
 
     struct disassembler_choice disassemblers[MOST_DISASSEMBLERS];

@@ -32,10 +32,10 @@ struct watched_call {
 
 struct procedure {
     uint64_t entry;
-    struct address_range range; // of its symbol or unwind entry; empty when neither tells
-    uint64_t frame_bytes;       // with the return address, and what it touches below the stack
-    uint64_t lowest_pointer;    // the depth of the stack pointer alone
-    uint64_t unwind_bytes;      // what the unwind tables say, or 0
+    struct address_range range;   // of its symbol or unwind entry; empty when neither tells
+    uint64_t frame_bytes;         // with the return address, and what it touches below the stack
+    uint64_t lowest_pointer;      // the depth of the stack pointer alone
+    uint64_t unwind_bytes;        // what the unwind tables say, or 0
     uint64_t process_stack_bytes; // that it writes below Cortex-M's process stack pointer
     uint64_t first_growth;        // the instruction, if `grows`
     bool grows;                   // by an amount that is only known at run time
@@ -73,12 +73,12 @@ struct procedures_of_file {
 void procedures_free(struct procedures_of_file *procedures);
 // Both come before any procedure is asked for.
 llscope_error *procedures_hint(struct procedures_of_file *procedures, uint64_t entry,
-                             struct procedure_hints hints);
+                               struct procedure_hints hints);
 llscope_error *procedures_watch(struct procedures_of_file *procedures, uint64_t target);
 
 // Follows it, and its callees in the same file, the first time. The file must have a set.
 llscope_error *procedure_at(struct procedures_of_file *procedures, uint64_t entry,
-                          const struct procedure **procedure);
+                            const struct procedure **procedure);
 
 // A phrase that follows the function's name.
 const char *code_gap_words(enum code_gap gap);

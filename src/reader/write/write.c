@@ -219,6 +219,7 @@ void draft_write(struct profile_draft *draft) {
     write_code(writer);
     write_text(writer);
     write_frames(writer);
+    write_targets(writer);
     write_passes(writer);
     bounds_compute(writer->db, NULL);
     db_script(writer->db, "COMMIT");

@@ -51,6 +51,7 @@ void write_losses(struct writer *writer);
 void write_code(struct writer *writer);
 void write_text(struct writer *writer);
 void write_frames(struct writer *writer);
+void write_targets(struct writer *writer);
 void write_passes(struct writer *writer);
 void write_addresses(struct writer *writer);
 void write_events(struct writer *writer);

@@ -88,6 +88,10 @@ typedef struct llscope_stack_info {
     uint32_t assumptions;  /* how many the figures rest on */
     uint32_t instrumented; /* nonzero: the code has the session's recording in it */
     uint32_t reserved;
+    /* The most that one more turn adds, of the recursion that it is part of. 0 for none, and
+     * LLSCOPE_UNKNOWN_BYTES if a frame in it has no proven size. */
+    uint64_t bytes_per_level;
+    uint64_t prebuilt; /* nonzero: only its machine code is known */
 } llscope_stack_info;
 
 /* `name` is a symbol, a demangled name or an id. A name that several functions share is an error.

@@ -5,12 +5,17 @@ CREATE TABLE bounds (
     next INTEGER, -- the next function on the deepest path
     cycle INTEGER, -- functions that reach each other have the same one
     reasons_cut INTEGER, -- there are more gaps than reasons lists
-    called INTEGER); -- something outside its cycle calls it
+    called INTEGER, -- the user's own code calls it, from outside its cycle
+    direct INTEGER); -- the deepest path has only direct calls that the IR shows, and no cycle
+-- The cycles that are recursive. The figure is unknown if one of their frames has no proven size.
+CREATE TABLE cycles (cycle INTEGER PRIMARY KEY, bytes_per_level INTEGER);
 
 -- What leaves a bound unproven, unless an assumption closes it.
 CREATE TABLE gaps (
     id INTEGER PRIMARY KEY, kind TEXT, function INTEGER, caller INTEGER, site INTEGER,
-    location INTEGER, assumption TEXT);
+    location INTEGER, assumption TEXT,
+    address INTEGER, cause TEXT, words TEXT,
+    weight INTEGER); -- greater for one that more of the user's functions rest on; 0 for none
 CREATE TABLE reasons (cycle INTEGER, position INTEGER, gap INTEGER, PRIMARY KEY (cycle, position))
     WITHOUT ROWID;
 

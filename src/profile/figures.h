@@ -18,3 +18,9 @@ void figures_choose_function(struct db *db, uint32_t function);
 bool figures_have(struct db *db, uint32_t flags);
 // Whether sums of any of these collectors' results are only lower bounds.
 bool figures_are_partial(struct db *db, uint32_t flags);
+
+// Whether this row of `functions` is the user's own code and not a library's: it is not prebuilt,
+// or nothing has IR and the user gave its file.
+#define IS_OWN(row)                                                                                \
+    " (" row ".prebuilt_in ISNULL OR NOT (" row ".system IS 1"                                     \
+    " OR EXISTS (SELECT 1 FROM functions WHERE module))) "

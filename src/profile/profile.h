@@ -8,6 +8,7 @@ struct llscope_profile {
     struct db db;
     struct backing *backing; // NULL in memory, or in a file that has a name
     bool has_figures;
+    bool upgraded; // from an older format
 };
 
 // An empty profile. It lies beside `destination` if that is given and possible, so that saving it

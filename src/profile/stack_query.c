@@ -9,16 +9,19 @@ static uint64_t bytes_in(sqlite3_stmt *row, int column) {
 static llscope_error *answer(struct db *db, int64_t function, llscope_stack_info *info) {
     llscope_stack_info found = {.size = info->size};
     DB_FOR (row, db,
-            "SELECT llvm_bytes, frame_bytes, worst_bytes, known_bytes, instrumented"
-            " FROM function_frames JOIN function_depths USING (function)"
-            " JOIN functions f ON f.id = function"
-            " JOIN modules m ON m.id = f.module WHERE function = ?",
+            "SELECT llvm_bytes, frame_bytes, worst_bytes, known_bytes, instrumented,"
+            " iif(c.cycle, bytes_per_level, 0), prebuilt_in NOTNULL"
+            " FROM function_frames JOIN function_depths b USING (function)"
+            " JOIN functions f ON f.id = function LEFT JOIN cycles c ON c.cycle = b.cycle"
+            " LEFT JOIN modules m ON m.id = f.module WHERE function = ?",
             INT(function)) {
         found.llvm_bytes = bytes_in(row, 0);
         found.frame_bytes = bytes_in(row, 1);
         found.worst_bytes = bytes_in(row, 2);
         found.known_bytes = db_column(row, 3); // the API counts an unknown frame as 0 here
         found.instrumented = (uint32_t)db_column(row, 4);
+        found.bytes_per_level = bytes_in(row, 5);
+        found.prebuilt = (uint32_t)db_column(row, 6);
     }
     DB_FOR (row, db,
             "SELECT kind, assumption NOTNULL FROM bounds b JOIN reasons USING (cycle)"
@@ -37,11 +40,14 @@ llscope_error *llscope_profile_stack(llscope_profile *profile, const char *name,
                                      llscope_stack_info *info) {
     REQUIRE(profile && name && info && info->size >= sizeof info->size);
     int64_t function = 0;
-    DB_FOR (
-        row, &profile->db,
-        "SELECT id, key FROM functions JOIN frames ON function = id WHERE ?1 IN (key, symbol, name)"
-        " OR id IN (SELECT function FROM aliases WHERE symbol = ?1) ORDER BY key = ?1 DESC",
-        TEXT(name)) {
+    // A library's function does not hide one of the user's.
+    DB_FOR (row, &profile->db,
+            "WITH named AS (SELECT id, key, prebuilt_in NOTNULL AS prebuilt"
+            " FROM functions JOIN frames ON function = id WHERE ?1 IN (key, symbol, name)"
+            " OR id IN (SELECT function FROM aliases WHERE symbol = ?1))"
+            " SELECT id, key FROM named WHERE prebuilt = (SELECT min(prebuilt) FROM named)"
+            " ORDER BY key = ?1 DESC",
+            TEXT(name)) {
         if (function)
             db_fail(
                 &profile->db,

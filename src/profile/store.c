@@ -140,7 +140,7 @@ llscope_error *llscope_profile_open(const char *path, llscope_profile **profile)
         db_fail(&made->db, error_new(LLSCOPE_ERROR_UNSUPPORTED,
                                      "the profile has format %ld, and this llscope reads up to %d",
                                      version, SCHEMA_VERSION));
-    else if (version < SCHEMA_VERSION)
+    else if ((made->upgraded = version < SCHEMA_VERSION))
         profile_upgrade(&made->db);
     (void)DB_NUMBER(&made->db, "SELECT count(*) FROM facts");
     if (!made->db.error && !(made->db.path = strdup(path)))

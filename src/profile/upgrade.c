@@ -1,8 +1,10 @@
 // Later formats only add tables, and columns at the ends of tables. So an older profile is read
 // through temporary tables and views that supply what it lacks, and its file stays as it is.
+// Its bounds are computed anew.
 #include "profile/profile.h"
 
 #include "base/text.h"
+#include "profile/depth/bounds.h"
 #include "profile/losses.h"
 
 // Before format 4, only notes told of losses.
@@ -45,10 +47,13 @@ void profile_upgrade(struct db *db) {
     db_fail(db, profile_create(NULL, false, &empty));
     if (!empty)
         return;
-    DB_FOR (row, &empty->db, "SELECT name FROM sqlite_master WHERE type = 'table'")
+    DB_FOR (row, &empty->db,
+            "SELECT name FROM sqlite_master WHERE type = 'table' AND NOT instr(?, sql)",
+            TEXT(profile_bounds_schema))
         supply_table(db, &empty->db, db_column_text(row, 0));
     db_fail(db, db_take_error(&empty->db));
     llscope_profile_close(empty);
     if (DB_NUMBER(db, "PRAGMA user_version") < 4)
         db_script(db, losses_from_notes);
+    bounds_replace(db, NULL);
 }

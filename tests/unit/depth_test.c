@@ -83,6 +83,54 @@ TEST(bounds_agree_with_every_walk) {
     CHECK(bounded > 1000 && unbounded > 1000);
 }
 
+// The most that a way from `node` back to `start` adds, plus 1, or 0 if there is none.
+static uint64_t longest_turn(const struct depth_graph *graph, uint32_t start, uint32_t node,
+                             unsigned visited) {
+    uint64_t longest = 0;
+    FOR_EACH (call, graph->calls) {
+        if (call->caller != node || (call->callee != start && visited & 1U << call->callee))
+            continue;
+        uint64_t rest = call->callee == start ? 1
+                                              : longest_turn(graph, start, call->callee,
+                                                             visited | 1U << call->callee);
+        longest = MAX_OF(longest, rest ? rest + call->depth : 0);
+    }
+    return longest;
+}
+
+TEST(a_level_is_the_longest_turn) {
+    size_t recursive = 0;
+    for (uint64_t round = 0, seed = 11; round < 2000; round++) {
+        SCOPED(depth_graph_free) struct depth_graph graph = {0};
+        make_graph(&graph, &seed, round % 2);
+        OK(depth_compute(&graph));
+        uint64_t longest[NODES + 2] = {0};
+        for (uint32_t node = 1; node <= NODES; node++) {
+            uint64_t turn = longest_turn(&graph, node, node, 0);
+            uint64_t *of_group = &longest[graph.nodes.items[node].group];
+            *of_group = MAX_OF(*of_group, turn ? turn - 1 : 0);
+        }
+        for (uint32_t group = 1; group < graph.groups.count; group++) {
+            assert_int_equal(graph.groups.items[group].bytes_per_level, longest[group]);
+            assert_int_equal(graph.groups.items[group].recursive, longest[group] != 0);
+            recursive += longest[group] != 0;
+        }
+    }
+    CHECK(recursive > 1000);
+}
+
+TEST(a_dense_recursion_is_not_searched_to_its_end) {
+    enum { COUNT = 40 };
+    SCOPED(depth_graph_free) struct depth_graph graph = {0};
+    OK(EXTEND(graph.nodes, COUNT + 1));
+    for (uint32_t caller = 1; caller <= COUNT; caller++)
+        for (uint32_t callee = 1; callee <= COUNT; callee++)
+            OK(PUSH(graph.calls, {caller, callee, caller}));
+    OK(depth_compute(&graph));
+    assert_int_equal(graph.groups.items[graph.nodes.items[1].group].bytes_per_level,
+                     COUNT * (COUNT + 1) / 2);
+}
+
 static void *solve(void *graph) {
     return depth_compute(graph);
 }
@@ -104,4 +152,6 @@ TEST(a_long_chain_needs_no_stack) {
 }
 
 RUN_TESTS(cmocka_unit_test(bounds_agree_with_every_walk),
+          cmocka_unit_test(a_level_is_the_longest_turn),
+          cmocka_unit_test(a_dense_recursion_is_not_searched_to_its_end),
           cmocka_unit_test(a_long_chain_needs_no_stack))

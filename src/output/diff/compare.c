@@ -3,7 +3,7 @@
 
 static const char tables[] =
     "CREATE TABLE figures (side, section, kind, id, symbol, name, file, line, value, exact, spread,"
-    " path, collectors);"
+    " path, collectors, doubtful);"
     "CREATE TABLE partners (figure INTEGER PRIMARY KEY, partner INTEGER)";
 
 // A static function's id has its file's name, which may differ between two checkouts, or have more
@@ -25,6 +25,7 @@ static const char changes[] =
     " joined AS (SELECT f.section, f.collectors, f.kind, f.id, f.symbol, f.name, f.file, f.line,"
     "  CASE WHEN o ISNULL THEN 'added' WHEN n ISNULL THEN 'removed' ELSE 'kept' END AS status,"
     "  a.value AS old, b.value AS new, a.exact AS old_exact, b.exact AS new_exact,"
+    "  a.doubtful AS old_doubtful, b.doubtful AS new_doubtful,"
     "  iif(n, b.value, 0) - iif(o, a.value, 0) AS change,"
     "  coalesce(max(a.spread, b.spread), a.spread, b.spread) AS spread"
     "  FROM pairs JOIN figures f ON f.rowid = coalesce(n, o)"
@@ -72,15 +73,17 @@ static void read_section(struct db *db, struct view *view, int side,
     diff_append_query(&sql, section);
     sqlite3_stmt *row = view_query(view, view_sql(view, &sql));
     while (db_next_row(view->db, row))
-        DB_RUN(db,
-               "INSERT INTO figures (side, section, kind, id, symbol, name, file, line, value,"
-               " exact, spread, collectors) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-               INT(side), TEXT(is_total ? "totals" : section->name), TEXT(kind),
-               TEXT(is_total ? section->name : db_column_text(row, 0)),
-               TEXT(is_total ? section->name : db_column_text(row, 1)),
-               TEXT(is_total ? section->title : db_column_text(row, 2)),
-               TEXT_OR_NULL(db_column_text(row, 3)), number_in(row, 4), number_in(row, 5),
-               number_in(row, 6), number_in(row, 7), INT(section->collectors));
+        DB_RUN(
+            db,
+            "INSERT INTO figures (side, section, kind, id, symbol, name, file, line, value,"
+            " exact, spread, collectors, doubtful) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            INT(side), TEXT(is_total ? "totals" : section->name), TEXT(kind),
+            TEXT(is_total ? section->name : db_column_text(row, 0)),
+            TEXT(is_total ? section->name : db_column_text(row, 1)),
+            TEXT(is_total ? section->title : db_column_text(row, 2)),
+            TEXT_OR_NULL(db_column_text(row, 3)), number_in(row, 4), number_in(row, 5),
+            number_in(row, 6), number_in(row, 7), INT(section->collectors),
+            INT(sqlite3_column_count(row) > 8 && db_column(row, 8)));
     sqlite3_finalize(row);
 }
 

@@ -16,7 +16,7 @@ struct section {
     char kind;           // of its numbers, as in a text table's column
     uint32_t collectors; // that it needs
     // A query for id, symbol, name, file, line, value, exact and spread. A value that is not exact
-    // is a lower bound.
+    // is a lower bound, unless a ninth column says that even that is doubtful.
     const char *sql;
     const struct function_metric *metric; // instead of a query
     bool of_cache;                        // so lines of different sizes cannot be compared
@@ -42,7 +42,8 @@ void diff_apply_unknowns(struct db *db);
 
 // For a row of `changes`: its figures in words.
 #define FIGURE_TEXT(side)                                                                          \
-    "CASE WHEN " side " NOTNULL THEN iif(" side "_exact, '', '≥ ') || show(kind, " side ")"        \
+    "CASE WHEN " side " NOTNULL THEN iif(" side "_exact OR " side "_doubtful, '', '≥ ') ||"        \
+    " show(kind, " side ") || iif(" side "_doubtful, '?', '')"                                     \
     " WHEN status = iif('" side "' = 'old', 'added', 'removed') THEN '' ELSE '?' END"
 #define OLD_TEXT FIGURE_TEXT("old")
 #define NEW_TEXT FIGURE_TEXT("new")

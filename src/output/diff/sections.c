@@ -3,14 +3,16 @@
 
 #define FUNCTION_COLUMNS "SELECT key, symbol, name, file, line, "
 #define MATCHES " matches(name, symbol, file)"
+// A library's frames are compared only when a filter asks for them.
+#define CHOSEN " iif(:filtered," MATCHES "," IS_OWN("functions") ")"
 
 #define FRAMES                                                                                     \
     FUNCTION_COLUMNS "frame_bytes AS value, exact, NULL"                                           \
-                     " FROM functions JOIN function_frames ON function = id WHERE" MATCHES
+                     " FROM functions JOIN function_frames ON function = id WHERE" CHOSEN
 #define DEPTHS                                                                                     \
-    FUNCTION_COLUMNS "known_bytes AS value, exact, NULL"                                           \
+    FUNCTION_COLUMNS "known_bytes AS value, exact, NULL, NOT (exact OR direct) AS doubtful"        \
                      " FROM functions JOIN function_depths ON function = id"                       \
-                     " WHERE id IN (SELECT function FROM frames) AND" MATCHES
+                     " WHERE id IN (SELECT function FROM frames) AND" CHOSEN
 
 // The functions that have code, and the external ones that something was counted of.
 #define COUNTED(column, view)                                                                      \
@@ -81,7 +83,7 @@ void diff_append_query(struct text *sql, const struct section *section) {
 }
 
 #define NAMELESS "SELECT NULL, NULL, NULL, NULL, NULL, "
-#define LARGEST_OF(rows) NAMELESS "max(value), min(exact AND value NOTNULL), NULL FROM (" rows ")"
+#define LARGEST NAMELESS "max(value), min(exact AND value NOTNULL), NULL"
 #define SUM_OF(column) NAMELESS "iif(count(*), sum(" column "), 0), coalesce(min(exact), 1), NULL"
 #define TOTAL_OF(column, view) SUM_OF(column) COUNTED(column, view)
 
@@ -100,8 +102,10 @@ void diff_append_query(struct text *sql, const struct section *section) {
              " WHERE NOT matches() HAVING NOT matches()"
 
 const struct section diff_totals[] = {
-    {"frame", "largest frame, in bytes", NULL, '#', LLSCOPE_COLLECT_FRAMES, LARGEST_OF(FRAMES)},
-    {"depth", "deepest stack, in bytes", NULL, '#', LLSCOPE_COLLECT_FRAMES, LARGEST_OF(DEPTHS)},
+    {"frame", "largest frame, in bytes", NULL, '#', LLSCOPE_COLLECT_FRAMES,
+     LARGEST " FROM (" FRAMES ")"},
+    {"depth", "deepest stack, in bytes", NULL, '#', LLSCOPE_COLLECT_FRAMES,
+     LARGEST ", max(doubtful) FROM (" DEPTHS ")"},
     {"calls", "calls", NULL, '#', LLSCOPE_COLLECT_CALLS, TOTAL_OF("calls", "function_calls")},
     {"instructions", "IR instructions executed", NULL, '#', LLSCOPE_COLLECT_BLOCKS,
      TOTAL_OF("instructions", "function_instructions")},

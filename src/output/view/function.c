@@ -18,13 +18,15 @@ static const struct sort_key keys[] = {{"count", "count DESC"}, {0}};
 static void print_identity(struct view *view) {
     SCOPED_TEXT struct text holders = {0};
     DB_FOR (row, view->db,
-            "SELECT name || coalesce('  ' || " FUNCTION_PLACE ", ''), name, module FROM functions f"
-            " WHERE id = ?",
+            "SELECT name || coalesce('  ' || " FUNCTION_PLACE ", ''), name,"
+            " coalesce(module, prebuilt_in), prebuilt_in NOTNULL FROM functions f WHERE id = ?",
             INT(view->function)) {
         text_heading(view, db_column_text(row, 0));
         append_inlined_into(view, &holders, db_column_text(row, 1));
         if (db_column_is_null(row, 2))
             text_paragraph(view, "External: llscope has not seen its code.");
+        else if (db_column(row, 3))
+            text_paragraph(view, "Prebuilt: llscope has seen only its machine code.");
     }
     SCOPED_TEXT struct text words = {0};
     text_printf(&words, "Also inlined into %s; those copies are not counted here.",
@@ -36,8 +38,9 @@ static void print_identity(struct view *view) {
 static void print_answers(struct view *view) {
     text_lines(view,
                "SELECT 'Stack: a frame of ' || show('#', frame_bytes) || iif(dynamic, '+', '') ||"
-               " ' bytes (LLVM''s figure is ' || show('#', llvm_bytes) || '); with what it calls, '"
-               " || iif(worst_bytes ISNULL, 'at least ', 'at most ') || show('#', known_bytes) ||"
+               " ' bytes' || coalesce(' (LLVM''s figure is ' || show('#', llvm_bytes) || ')', '')"
+               " || '; with what it calls, ' || " DEPTH_LEAD " || show('#', known_bytes) ||"
+               " iif(worst_bytes NOTNULL OR direct, '', ' on a path that may be impossible') ||"
                " iif(next, ': ' || deepest_path(f.id, 'text', 8), '') || '.' ||"
                " coalesce(' No bound is proven: ' || " FIRST_REASON " || '.', '')" STACK);
     text_lines(view, "SELECT 'Calls: ' || show('#', calls) ||"
@@ -106,7 +109,8 @@ static void print_json(struct view *view) {
         " iif(frame_bytes ISNULL, NULL, deepest_path(f.id, 'names', -1)) AS \"*worst_path\","
         " iif(frame_bytes ISNULL, NULL, deepest_path(f.id, 'ids', -1)) AS \"*worst_path_ids\","
         " (SELECT compile_ns FROM function_compile_times" OWN ") AS compile_ns,"
-        " (SELECT ir FROM definitions" OWN ") AS define" STACK);
+        " (SELECT ir FROM definitions" OWN ") AS define,"
+        " prebuilt_in NOTNULL AS \"?prebuilt\"" STACK);
     json_top_rows(view, "passes", "SELECT name, phase, self_ns FROM " PASSES);
     view->callee = view->function;
     calls_json_edges(view, "callers");

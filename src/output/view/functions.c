@@ -2,6 +2,7 @@
 #include "output/view/view.h"
 
 #include "format/reuse_bins.h"
+#include "profile/depth/assumptions.h"
 #include "profile/memory_query.h"
 
 void format_count(struct text *text, int64_t count) {
@@ -86,6 +87,17 @@ static void sql_brief(sqlite3_context *context, int count, sqlite3_value **value
     if (!name)
         return;
     append_brief_name(&text, name);
+    give(context, &text);
+}
+
+// assumed_word(TEXT), as a file of assumptions needs it written.
+static void sql_assumed_word(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const char *word = (const char *)sqlite3_value_text(values[0]);
+    struct text text = {0};
+    if (!word)
+        return;
+    assumptions_append_word(&text, word);
     give(context, &text);
 }
 
@@ -229,6 +241,7 @@ void view_add_functions(struct view *view, bool add) {
                      {"sampling_spread", 2, sql_sampling_spread},
                      {"bar", 1, sql_bar},
                      {"brief", 1, sql_brief},
+                     {"assumed_word", 1, sql_assumed_word},
                      {"deepest_path", 3, sql_deepest_path},
                      {"source_line", 2, sql_source_line},
                      {"byte_ranges", 1, sql_byte_ranges}};

@@ -3,6 +3,8 @@
 
 #include "base/spelling.h"
 
+#include <limits.h>
+
 enum { LISTED = 8, LISTED_CHOICES = 30 };
 
 // Lower is better.
@@ -83,7 +85,9 @@ static llscope_error *explain_unknown(struct view *view, const char *typed) {
     SCOPED_TEXT struct text bare = {0};
     size_t best = SIZE_MAX;
     unsigned count = 0;
-    DB_FOR (row, view->db, "SELECT DISTINCT name FROM functions ORDER BY length(name), name") {
+    DB_FOR (row, view->db,
+            "SELECT DISTINCT name FROM functions f WHERE" IS_OWN(
+                "f") "OR id IN (SELECT callee FROM sites) ORDER BY length(name), name") {
         text_clear(&bare);
         append_bare_name(&bare, db_column_text(row, 0));
         size_t distance = spelling_distance(typed, text_string(&bare));
@@ -103,18 +107,21 @@ static llscope_error *explain_unknown(struct view *view, const char *typed) {
 }
 
 static llscope_error *list_matches(struct view *view, const char *typed, index_array *found) {
-    enum match best = MATCH_NONE;
+    unsigned best = UINT_MAX;
     DB_FOR (
         row, view->db,
         "SELECT id, key, iif(id IN (SELECT function FROM aliases WHERE symbol = ?1), ?1, symbol),"
-        " name FROM functions"
+        " name, prebuilt_in NOTNULL AND id NOT IN (SELECT callee FROM sites WHERE callee)"
+        " FROM functions"
         " WHERE key NOT IN (SELECT a.symbol FROM aliases a WHERE a.function != id) ORDER BY key",
         TEXT(typed)) {
         enum match match = match_row(row, typed);
-        if (match > best || match == MATCH_NONE)
+        // What only a library calls must not hide a function of the user's.
+        unsigned rank = match + (db_column(row, 4) ? MATCH_NONE : 0U);
+        if (rank > best || match == MATCH_NONE)
             continue;
-        found->count = match < best ? 0 : found->count;
-        best = match;
+        found->count = rank < best ? 0 : found->count;
+        best = rank;
         TRY(PUSH(*found, (uint32_t)db_column(row, 0)));
     }
     return db_take_error(view->db);
@@ -127,7 +134,8 @@ static llscope_error *explain_ambiguous(struct view *view, const char *typed,
     for (uint32_t i = 0; i < MIN_OF(found->count, LISTED_CHOICES); i++)
         DB_FOR (row, view->db,
                 "SELECT iif(length(name) > 70, brief(name), name) || ', ' ||"
-                " coalesce(file || coalesce(':' || line, ''), 'external') || coalesce(', ' ||"
+                " coalesce(file || coalesce(':' || line, ''), prebuilt_in, 'external') || "
+                "coalesce(', ' ||"
                 "  (SELECT counted(calls, 'call') FROM function_calls WHERE function = ?1"
                 "   AND calls), '') || iif(length(key) > 50, '', ', id ' || key)"
                 " FROM functions WHERE id = ?1",

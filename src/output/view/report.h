@@ -18,4 +18,14 @@ void report_put_functions(struct view *view);
 // The parts "source-FILE-PIECE".
 void report_put_sources(struct view *view);
 
+// The ids of all functions but those that only libraries call.
+#define LISTED_FUNCTIONS                                                                           \
+    "SELECT id FROM functions o WHERE" IS_OWN(                                                     \
+        "o") "OR id IN (SELECT callee FROM sites"                                                  \
+             " UNION SELECT callee FROM call_counts UNION SELECT function FROM trace_frames)"
+// Those, and the others that lie on their deepest paths.
+#define REPORTED_FUNCTIONS                                                                         \
+    "(WITH RECURSIVE reported (id) AS (" LISTED_FUNCTIONS " UNION SELECT next FROM reported"       \
+    " JOIN bounds ON function = id WHERE next) SELECT id FROM reported)"
+
 enum { REPORT_PIECE_LINES = 2048 };

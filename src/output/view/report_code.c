@@ -81,7 +81,7 @@ void report_put_functions(struct view *view) {
     }
     SCOPED_TEXT struct text json = {0};
     uint64_t first = 0;
-    DB_FOR (row, view->db, "SELECT id FROM functions ORDER BY id") {
+    DB_FOR (row, view->db, "SELECT id FROM " REPORTED_FUNCTIONS " ORDER BY id") {
         uint64_t function = db_column(row, 0);
         first = json.length ? first : function;
         text_printf(&json, "%s\"%lu\":{", json.length ? "," : "{", function);

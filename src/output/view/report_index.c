@@ -7,12 +7,17 @@ static void print_functions(struct view *view) {
     SCOPED_TEXT struct text sql = {0};
     text_add(&sql,
              "SELECT f.id AS number, key AS id, name, brief(name) AS brief, symbol, file, line,"
-             " module ISNULL AS \"?external\", f.recorded AS \"?recorded\", frame_bytes,"
-             " dynamic AS \"?dynamic\", worst_bytes, known_bytes, next, cycle");
+             " module ISNULL AND (prebuilt_in ISNULL OR NOT" IS_OWN(
+                 "f") ") AS \"?external\","
+                      " f.recorded AS \"?recorded\", frame_bytes,"
+                      " dynamic AS \"?dynamic\", worst_bytes, known_bytes, next, cycle,"
+                      " direct AS \"?direct\", " PREBUILT_IN("f") " AS prebuilt_in,"
+                                                                  " f.id IN (" LISTED_FUNCTIONS
+                                                                  ") AS \"?listed\"");
     function_metrics_append_columns(&sql, IN_REPORT);
     text_add(&sql, FUNCTIONS_WITH_STACK);
     function_metrics_append_joins(&sql, IN_REPORT);
-    text_add(&sql, " ORDER BY f.id");
+    text_add(&sql, " WHERE f.id IN " REPORTED_FUNCTIONS " ORDER BY f.id");
     json_rows(view, "functions", view_sql(view, &sql));
 }
 

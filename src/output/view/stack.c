@@ -8,16 +8,20 @@ static const struct sort_key keys[] = {
     {0},
 };
 
-#define WORST "iif(worst_bytes ISNULL, '≥ ', '') || show('#', known_bytes)"
+#define WORST                                                                                      \
+    "iif(worst_bytes ISNULL AND direct, '≥ ', '') || show('#', known_bytes) ||"                    \
+    " iif(worst_bytes NOTNULL OR direct, '', '?')"
 
-#define GAP_KINDS_OF_B                                                                             \
-    "(SELECT group_concat(DISTINCT iif(assumption ISNULL, kind, 'assumed')) FROM reasons n"        \
-    " JOIN gaps g ON g.id = n.gap WHERE n.cycle = b.cycle)"
+// Only for the rows that are shown, since a function may have many reasons.
+#define CAVEATS                                                                                    \
+    "iif(row_number() OVER (ORDER BY {order}) > :rows, NULL,"                                      \
+    " (SELECT replace(group_concat(DISTINCT iif(assumption ISNULL, kind, 'assumed')), ',', ', ')"  \
+    "  FROM reasons n JOIN gaps g ON g.id = n.gap WHERE n.cycle = b.cycle))"
 
 #define FUNCTION_COLUMNS                                                                           \
     "SELECT iif(dynamic, show('#', frame_bytes) || '+', frame_bytes) AS \"#frame\","               \
-    " " WORST " AS \"#worst\", llvm_bytes AS \"#LLVM's\", f.name AS \"&function\","                \
-    " " FUNCTION_PLACE " AS \"-where\""
+    " " WORST " AS \"#worst\", coalesce(llvm_bytes, iif(prebuilt_in ISNULL, NULL, ''))"            \
+    " AS \"#LLVM's\", f.name AS \"&function\", " FUNCTION_PLACE " AS \"-where\""
 
 static void print_peak(struct view *view) {
     text_lines(view,
@@ -28,9 +32,9 @@ static void print_peak(struct view *view) {
 }
 
 static void print_deepest(struct view *view) {
-    text_lines(view,
-               "SELECT 'Deepest path, ' || iif(worst_bytes ISNULL, 'at least ', 'at most ') ||"
-               " counted(known_bytes, 'byte') || ': ' || deepest_path(f.id, 'text', 8)" DEEPEST);
+    text_lines(view, "SELECT 'Deepest path, ' || " DEPTH_LEAD " || counted(known_bytes, 'byte') ||"
+                     " iif(worst_bytes NOTNULL OR direct, '', ', though it may be impossible') ||"
+                     " ': ' || deepest_path(f.id, 'text', 8)" DEEPEST);
     text_lines(view, "SELECT 'No bound is proven: ' || " FIRST_REASON " || '.'" DEEPEST);
 }
 
@@ -38,62 +42,53 @@ void stack_summary(struct view *view) {
     if (!view_has(view, LLSCOPE_COLLECT_FRAMES))
         return;
     text_heading(view, "Stack, in bytes");
-    text_table(view, NULL, FUNCTION_COLUMNS STACK_ROWS "ORDER BY frame_bytes DESC, f.key LIMIT 9");
+    text_table(view, NULL,
+               FUNCTION_COLUMNS STACK_ROWS
+               "WHERE" IS_OWN("f") "ORDER BY frame_bytes DESC, f.key LIMIT 9");
     print_deepest(view);
     print_peak(view);
 }
 
 static void print_text(struct view *view) {
+    stack_print_tasks(view);
     if (!text_table(view, "Stack use by function, in bytes",
-                    FUNCTION_COLUMNS ", replace(" GAP_KINDS_OF_B
-                                     ", ',', ', ') AS \"-caveats\"" STACK_ROWS "WHERE" STACK_FILTER
+                    FUNCTION_COLUMNS ", " CAVEATS " AS \"-caveats\"" STACK_ROWS "WHERE" CHOSEN
                                      "ORDER BY {order}"))
         text_paragraph(view, view->has_filter ? "No function matches the filter."
                                               : "No function has a frame.");
     fputs("\n", view->stream);
     print_deepest(view);
-    text_lines(view, "SELECT 'Bounded: ' || show('#', count(worst_bytes)) || ' of ' ||"
-                     " counted(count(*), 'function') || '.'" STACK_ROWS
-                     "WHERE frame_bytes NOTNULL HAVING count(*)");
-
+    text_lines(view,
+               "SELECT 'Bounded: ' || show('#', sum(own AND exact)) || ' of ' ||"
+               " counted(sum(own), 'function') || iif(min(own), '.', ', and ' ||"
+               "  show('#', sum(exact AND NOT own)) || ' of ' || show('#', sum(NOT own)) ||"
+               "  ' in libraries, which --filter shows.')"
+               " FROM (SELECT b.exact," IS_OWN("f") "AS own" STACK_ROWS
+                                                    " WHERE frame_bytes NOTNULL) HAVING count(*)");
     print_peak(view);
     text_table(view, "Measured peak of each thread",
                "SELECT t.id AS \"#thread\", peak_bytes AS \"#bytes\", f.name AS \"&starts in\""
                " FROM threads t LEFT JOIN functions f ON f.id = start_function"
                " WHERE (SELECT count(peak_bytes) FROM threads) > 1 ORDER BY peak_bytes DESC");
-    text_table_of(
-        view, "Tasks and interrupt handlers", UINT64_MAX,
-        "SELECT kind AS \"<kind\", priority AS \">priority\", own_bytes AS \"#own\","
-        " added_bytes AS \"#interrupts\", total_bytes AS \"#total\","
-        " coalesce(budget, '') AS \"#budget\", f.name AS \"&function\","
-        " CASE WHEN total_bytes ISNULL THEN 'unproven' WHEN total_bytes > budget THEN 'over'"
-        " WHEN budget NOTNULL THEN 'fits' END AS \"<\""
-        " FROM tasks JOIN functions f ON f.id = function");
-    text_table(view, "Why bounds are unproven (--suggest-assumptions writes a file to close these)",
-               "SELECT g.kind AS \"<kind\", a.name AS \"&function\", min(" GAP_PLACE
-               ") AS \"-where\""
-               " FROM gaps g" GAP_JOINS "WHERE assumption ISNULL AND caller NOTNULL"
-               " AND matches(a.name, c.name, c.symbol, c.file)"
-               " GROUP BY g.kind, a.id, iif(g.kind = 'indirect', g.site, 0)"
-               " ORDER BY g.kind = 'external', g.kind, a.name");
-    text_table_of(
-        view, "Assumptions", UINT64_MAX,
-        "SELECT DISTINCT assumption AS \"~assumption\", '' AS \"-\" FROM gaps"
-        " WHERE assumption NOT IN (SELECT text FROM unused_assumptions) AND assumption NOTNULL"
-        " UNION ALL SELECT text, 'closes no gap (' || origin || ')' FROM unused_assumptions");
+    stack_print_gaps(view);
+    stack_print_cycles(view);
+    stack_print_assumptions(view);
     text_notes(view, "stack");
 }
 
 #define GAP_KEYS                                                                                   \
     "'kind', g.kind, 'function', a.name, 'function_id', a.key, 'caller', c.name,"                  \
     " 'caller_id', c.key, 'file', coalesce(l.file, c.file), 'line', l.line, 'column', l.col,"      \
-    " 'block', s.block, 'instruction', s.instruction"
+    " 'block', s.block, 'instruction', s.instruction, 'cause', g.cause, 'detail', g.words,"        \
+    " 'address', " GAP_ADDRESS
 
 // Whole paths for every function of a long chain would be quadratic, so in a large program only the
 // deepest function has more than the first functions.
 #define PATH_LIMIT                                                                                 \
-    "iif(known_bytes = (SELECT max(known_bytes) FROM bounds) AND NOT called, -1,"                  \
-    " (SELECT max(16, 4000000 / count(*)) FROM frames))"
+    "iif(NOT called AND known_bytes = (SELECT max(known_bytes) FROM bounds"                        \
+    "  JOIN functions o ON o.id = function WHERE" IS_OWN(                                          \
+        "o") "), -1,"                                                                              \
+             " (SELECT max(16, 4000000 / count(*)) FROM frames))"
 
 static void print_json(struct view *view) {
     json_fields(view,
@@ -111,21 +106,21 @@ static void print_json(struct view *view) {
         " AS \"*reasons\", reasons_cut AS \"?reasons_cut\","
         " (SELECT json_group_array(DISTINCT assumption) FROM reasons n JOIN gaps g ON g.id = n.gap"
         "  WHERE n.cycle = b.cycle AND assumption NOTNULL) AS \"*assumptions\","
-        " iif(frame_bytes ISNULL, NULL, json_object('return_address', return_bytes,"
+        " iif(frame_bytes ISNULL OR f.module ISNULL, NULL, json_object('return_address', "
+        "return_bytes,"
         "  'saved_registers', saved_bytes, 'locals', local_bytes, 'spills', spill_bytes,"
         "  'outgoing_arguments', outgoing_bytes, 'realignment', realign_bytes,"
         "  'padding', padding_bytes, 'red_zone', red_zone_bytes)) AS \"*breakdown\","
         " (SELECT json_group_array(json_object('name', v.name, 'bytes', v.bytes,"
         "  'offset', v.offset)) FROM frame_locals v WHERE v.function = f.id)"
-        " AS \"*locals\"" STACK_ROWS "JOIN modules m ON m.id = f.module WHERE" STACK_FILTER
-        "ORDER BY {order}");
+        " AS \"*locals\", prebuilt_in NOTNULL AS \"?prebuilt\", prebuilt_in,"
+        " direct AS \"?worst_path_direct\"" STACK_ROWS
+        "LEFT JOIN modules m ON m.id = f.module WHERE" STACK_FILTER "ORDER BY {order}");
     json_rows(view, "threads",
               "SELECT t.id AS thread, process, f.name AS function, f.key AS function_id, peak_bytes"
               " FROM threads t LEFT JOIN functions f ON f.id = start_function");
-    json_rows(view, "tasks",
-              "SELECT f.key AS id, f.name, kind, priority, own_bytes AS worst_bytes,"
-              " added_bytes AS interrupt_bytes, total_bytes, budget AS budget_bytes"
-              " FROM tasks JOIN functions f ON f.id = function");
+    stack_json_tasks(view);
+    stack_json_cycles(view);
     json_rows(view, "unused_assumptions", "SELECT text, origin FROM unused_assumptions");
     json_notes(view, "stack");
 }
@@ -161,7 +156,7 @@ static void print_frame(struct view *view, sqlite3_stmt *function) {
 static void print_frames(struct view *view) {
     sqlite3_stmt *function = view_query(
         view, "SELECT f.id, f.name || coalesce('  ' || " FUNCTION_PLACE ", '')" STACK_ROWS
-              "WHERE frame_bytes NOTNULL AND" STACK_FILTER "ORDER BY {order}");
+              "WHERE frame_bytes NOTNULL AND" CHOSEN "ORDER BY {order}");
     uint64_t rows = view->options.top ? view->options.top : view->default_rows;
     for (; rows && db_next_row(view->db, function); rows--)
         print_frame(view, function);

@@ -12,25 +12,39 @@
     " FROM functions f LEFT JOIN function_frames r ON r.function = f.id"                           \
     " LEFT JOIN function_depths b ON b.function = f.id "
 #define STACK_FILTER " matches(f.name, f.symbol, f.file) "
+// The functions that match the filter, and without one the user's own.
+#define CHOSEN " iif(:filtered," STACK_FILTER "," IS_OWN("f") ") "
 
-#define FUNCTION_PLACE "f.file || coalesce(':' || f.line, '')"
+// A prebuilt function's file, without its folders.
+#define PREBUILT_IN(row)                                                                           \
+    "substr(" row ".prebuilt_in, 1 + length(rtrim(" row ".prebuilt_in,"                            \
+    " replace(" row ".prebuilt_in, '/', ''))))"
+#define FUNCTION_PLACE "coalesce(f.file || coalesce(':' || f.line, ''), " PREBUILT_IN("f") ")"
+
+// What goes before b's depth in a sentence: nothing, if its path may be impossible.
+#define DEPTH_LEAD "iif(worst_bytes NOTNULL, 'at most ', iif(direct, 'at least ', ''))"
 
 // Each gap, as g, with the function it is about (a), its caller (c), site (s) and location (l).
 #define GAP_JOINS                                                                                  \
     " JOIN functions a ON a.id = g.function LEFT JOIN functions c ON c.id = g.caller"              \
     " LEFT JOIN sites s ON s.id = g.site LEFT JOIN locations l ON l.id = g.location "
 
+#define GAP_ADDRESS "iif(g.address ISNULL, NULL, printf('0x%x', g.address))"
+
 #define GAP_PLACE                                                                                  \
-    "coalesce(iif(s.line, s.place, NULL), l.file || ':' || l.line,"                                \
-    " brief(c.name) || ' ' || s.place,"                                                            \
-    " c.file || coalesce(':' || c.line, ''), '')"
+    "(coalesce(iif(s.line, s.place, NULL), l.file || ':' || l.line,"                               \
+    " brief(c.name) || ' ' || s.place, c.file || coalesce(':' || c.line, ''),"                     \
+    " " PREBUILT_IN("c") ", '') ||"                                                                \
+                         " coalesce(iif(g.kind = 'asm' OR c.prebuilt_in NOTNULL, ' at ', NULL) "   \
+                         "|| " GAP_ADDRESS ", ''))"
 
 #define GAP_WORDS                                                                                  \
-    "CASE g.kind WHEN 'recursion' THEN brief(a.name) || ' is recursive'"                           \
-    " WHEN 'dynamic' THEN brief(a.name) || ' has a frame of unbounded size'"                       \
-    " WHEN 'indirect' THEN brief(a.name) || ' makes an indirect call with unknown targets'"        \
-    " WHEN 'external' THEN brief(a.name) || ' is external'"                                        \
-    " ELSE brief(a.name) || ' has assembly that may move the stack pointer' END"
+    "brief(a.name) || CASE g.kind WHEN 'recursion' THEN ' is recursive'"                           \
+    " WHEN 'dynamic' THEN ' has a frame of unbounded size'"                                        \
+    " WHEN 'indirect' THEN ' makes an indirect call with unknown targets'"                         \
+    " WHEN 'external' THEN coalesce(' has many gaps in ' || " PREBUILT_IN(                         \
+        "a") ", ' is external')"                                                                   \
+             " ELSE ' ' || coalesce(g.words, 'has assembly that may move the stack pointer') END"
 
 // The nearest reason that b's bound is not proven, in words.
 #define FIRST_REASON                                                                               \
@@ -41,5 +55,16 @@
 
 // The function to name as the deepest.
 #define DEEPEST                                                                                    \
-    STACK_ROWS "WHERE frame_bytes NOTNULL AND" STACK_FILTER                                        \
-               "ORDER BY known_bytes DESC, called, f.symbol = 'main' DESC, f.key LIMIT 1"
+    " FROM functions f JOIN function_depths b ON b.function = f.id WHERE f.id ="                   \
+    " (SELECT f.id" STACK_ROWS "WHERE frame_bytes NOTNULL AND" CHOSEN                              \
+    "ORDER BY known_bytes DESC, called, f.symbol = 'main' DESC, f.key LIMIT 1)"
+
+// In stack_gaps.c.
+void stack_print_gaps(struct view *view);
+void stack_print_assumptions(struct view *view);
+void stack_print_cycles(struct view *view);
+void stack_json_cycles(struct view *view);
+
+// In stack_tasks.c.
+bool stack_print_tasks(struct view *view);
+void stack_json_tasks(struct view *view);

@@ -12,16 +12,18 @@ static const char frame_failures[] =
     "  iif(bytes ISNULL, NULL, ', over'), ' has no proven size, so it may be over')"
     "  || ' the limit of ' || show('#', ?1) || '.'"
     " FROM largest_frames JOIN functions f ON f.id = function"
-    " WHERE (bytes ISNULL OR bytes > ?1) AND" STACK_FILTER "ORDER BY bytes DESC, key";
+    " WHERE (bytes ISNULL OR bytes > ?1) AND" CHOSEN "ORDER BY bytes DESC, key";
 
 // A caller is at least as deep as its callees, so without a filter the roots say it all.
 static const char depth_failures[] =
     "SELECT " NAMED
-    " || iif(known_bytes > ?1, ' needs ' || iif(worst_bytes ISNULL, 'at least ', '')"
-    "  || counted(known_bytes, 'byte') || ', over the limit of ' || show('#', ?1),"
+    " || iif(known_bytes > ?1 AND (worst_bytes NOTNULL OR direct), ' needs ' || " DEPTH_LEAD
+    " || counted(known_bytes, 'byte') ||"
+    "  ', over the limit of ' || show('#', ?1),"
     "  ' cannot be shown to stay within ' || counted(?1, 'byte') || ': ' || " FIRST_REASON
-    ")" PATH STACK_ROWS "WHERE (worst_bytes ISNULL OR worst_bytes > ?1) AND (?2 OR NOT called)"
-    " AND" STACK_FILTER "ORDER BY known_bytes DESC, f.key";
+    ")" PATH STACK_ROWS
+    "WHERE (worst_bytes ISNULL OR worst_bytes > ?1) AND (:filtered OR NOT called)"
+    " AND" CHOSEN "ORDER BY known_bytes DESC, f.key";
 
 static const char task_failures[] =
     "SELECT 'The ' || kind || ' ' || " NAMED " || iif(total_bytes NOTNULL, ' needs ' ||"
@@ -36,7 +38,6 @@ static const char task_failures[] =
 static uint64_t explain(struct view *view, const char *sql, uint64_t limit) {
     sqlite3_stmt *row = view_query(view, sql);
     sqlite3_bind_int64(row, 1, (int64_t)MIN_OF(limit, INT64_MAX));
-    sqlite3_bind_int(row, 2, view->has_filter);
     uint64_t count = 0;
     for (; db_next_row(view->db, row); count++) {
         if (count >= MOST_EXPLAINED || !view->stream)

@@ -93,6 +93,9 @@ sqlite3_stmt *view_query(struct view *view, const char *sql) {
     sqlite3_stmt *statement = db_prepare(view->db, view_sql(view, &filled));
     bind_named(statement, ":cache_bytes", view->options.cache_bytes);
     bind_named(statement, ":line_bytes", view->line_bytes);
+    bind_named(statement, ":filtered", view->has_filter);
+    bind_named(statement, ":rows",
+               MIN_OF(view->options.top ? view->options.top : view->default_rows, INT64_MAX));
     bind_named(statement, ":function", view->function);
     bind_named(statement, ":caller", view->caller);
     bind_named(statement, ":callee", view->callee);

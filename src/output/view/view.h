@@ -4,7 +4,8 @@
 // A query may use :cache_bytes and :line_bytes, :sample_lines (N where one line in N was analysed),
 // :sample_bin (the first reuse bin that sampling tells apart from those below),
 // :function, :caller and :callee (the ids of the functions that the user chose, or 0),
-// matches(TEXT...) for the user's filter, and {order} for the user's sort key.
+// :rows (how many a table shows), matches(TEXT...) for the user's filter, :filtered for whether
+// there is one, and {order} for the user's sort key.
 #pragma once
 
 #include "base/array.h"

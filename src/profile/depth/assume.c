@@ -1,6 +1,6 @@
-// Matches the names in assumptions with a profile's functions and sites.
+#include "profile/depth/assume.h"
+
 #include "format/collectors.h"
-#include "profile/depth/bounds.h"
 #include "profile/figures.h"
 
 // Every function under its id, symbol, name, aliases, and its C++ name without the parameters.
@@ -13,7 +13,11 @@ static const char index_names[] =
     " UNION ALL SELECT symbol, id FROM functions UNION ALL SELECT name, id FROM functions"
     " UNION ALL SELECT substr(name, 1, instr(name, '(') - 1), id FROM functions"
     "  WHERE instr(name, '(') > 1"
-    " UNION ALL SELECT symbol, function FROM aliases";
+    " UNION ALL SELECT symbol, function FROM aliases;"
+    // The user does not mean a library's static function that has the name of one of theirs.
+    "DELETE FROM function_names WHERE (name, function) IN (SELECT p.name, p.id FROM functions p"
+    " WHERE p.prebuilt_in NOTNULL AND p.key != p.name"
+    " AND p.name IN (SELECT name FROM functions WHERE module))";
 
 // The other ends of each file's path that are no other's, so that what names a site in one program
 // also does in another whose files need fewer folders.
@@ -30,8 +34,11 @@ static const char *name_of(const struct matched_assumptions *matched, name_id na
     return names_get(&matched->source->names, name);
 }
 
-static llscope_error *append_functions(struct db *db, const char *name, index_array *functions) {
-    DB_FOR (row, db, "SELECT function FROM function_names WHERE name = ?", TEXT(name))
+static llscope_error *append_functions(struct db *db, const struct matched_assumptions *matched,
+                                       const char *name, index_array *functions) {
+    DB_FOR (row, db,
+            "SELECT function FROM function_names WHERE name = ? AND function BETWEEN 1 AND ?",
+            TEXT(name), INT(matched->functions.count - 1))
         TRY(PUSH(*functions, (uint32_t)db_column(row, 0)));
     return NULL;
 }
@@ -42,13 +49,49 @@ static llscope_error *no_such_function(const struct matched_assumptions *matched
                      name_of(matched, assumption->origin), name_of(matched, name));
 }
 
+static uint64_t call_key(uint32_t function, uint64_t address) {
+    return (uint64_t)function << 40 ^ address;
+}
+
+uint32_t assumed_targets(const struct matched_assumptions *matched, uint32_t function,
+                         struct depth_place call) {
+    uint64_t key = call.has_address ? call_key(function, call.address) : 0;
+    uint64_t found = key ? map_get(&matched->calls, key) : 0;
+    if (found)
+        return (uint32_t)found;
+    return call.site ? (uint32_t)map_get(&matched->sites, call.site)
+                     : matched->functions.items[function].by_kind[ASSUME_TARGETS];
+}
+
+// A call without a site is FUNCTION@0xADDRESS, or one of all those in FUNCTION.
+static llscope_error *match_machine_calls(struct db *db, struct matched_assumptions *matched,
+                                          uint32_t index) {
+    const char *subject = name_of(matched, matched->source->list.items[index].subject);
+    const char *mark = strrchr(subject, '@');
+    char *end = NULL;
+    uint64_t address = mark && starts_with(mark, "@0x") ? strtoull(mark + 1, &end, 16) : 0;
+    bool has_address = end && !*end;
+    SCOPED_FREE char *name = strndup(subject, has_address ? (size_t)(mark - subject) : SIZE_MAX);
+    if (!name)
+        return error_no_memory();
+    SCOPED_ARRAY index_array functions = {0};
+    TRY(append_functions(db, matched, name, &functions));
+    FOR_EACH (function, functions) {
+        if (has_address && call_key(*function, address))
+            TRY(map_put(&matched->calls, call_key(*function, address), index + 1UL));
+        else if (!has_address)
+            matched->functions.items[*function].by_kind[ASSUME_TARGETS] = index + 1;
+    }
+    return NULL;
+}
+
 static llscope_error *match_targets(struct db *db, struct matched_assumptions *matched,
                                     uint32_t index) {
     const struct assumption *assumption = &matched->source->list.items[index];
     index_array *targets = &matched->targets.items[index];
     FOR_EACH (name, assumption->targets) {
         uint32_t before = targets->count;
-        TRY(append_functions(db, name_of(matched, *name), targets));
+        TRY(append_functions(db, matched, name_of(matched, *name), targets));
         // A run may have reached a function that this program does not name. Its gap stays.
         if (targets->count == before)
             return assumption->observed_mark ? NULL : no_such_function(matched, assumption, *name);
@@ -59,7 +102,7 @@ static llscope_error *match_targets(struct db *db, struct matched_assumptions *m
             TEXT(name_of(matched, assumption->subject)),
             TEXT_OR_NULL(name_of(matched, assumption->observed_mark)))
         TRY(map_put(&matched->sites, db_column(row, 0), index + 1UL));
-    return NULL;
+    return assumption->observed_mark ? NULL : match_machine_calls(db, matched, index);
 }
 
 static const char index_sites[] =
@@ -87,13 +130,13 @@ static llscope_error *match_one(struct db *db, struct matched_assumptions *match
     index_array *functions = &matched->targets.items[index];
     if (assumption->kind == ASSUME_TARGETS)
         return match_targets(db, matched, index);
+    matched->has_externals |= assumption->kind == ASSUME_EXTERNAL;
     if (assumption->kind == ASSUME_EXTERNAL && equal(subject, "*"))
         matched->any_external = index + 1;
-    TRY(append_functions(db, subject, functions));
+    TRY(append_functions(db, matched, subject, functions));
     if (assumption->kind < ASSUME_TARGETS) {
         FOR_EACH (function, *functions)
-            if (*function < matched->functions.count)
-                matched->functions.items[*function].by_kind[assumption->kind] = index + 1;
+            matched->functions.items[*function].by_kind[assumption->kind] = index + 1;
     } else if (assumption->kind != ASSUME_EXCEPTION_FRAME && !functions->count) {
         return no_such_function(matched, assumption, assumption->subject);
     }
@@ -124,6 +167,7 @@ void matched_assumptions_free(struct matched_assumptions *matched) {
     array_free(&matched->functions);
     array_free(&matched->used);
     map_free(&matched->sites);
+    map_free(&matched->calls);
 }
 
 static llscope_error *add_observed_site(llscope_assumptions *assumptions, struct db *db,
@@ -152,30 +196,4 @@ llscope_error *llscope_assumptions_add_observed(llscope_assumptions *assumptions
             " WHERE kind = 'indirect'")
         db_fail(db, add_observed_site(assumptions, db, site));
     return db_take_error(db);
-}
-
-llscope_error *llscope_profile_assume(llscope_profile *profile,
-                                      const llscope_assumptions *assumptions) {
-    REQUIRE(profile && assumptions);
-    static const char drop[] = "DROP TABLE IF EXISTS temp.bounds; DROP TABLE IF EXISTS temp.gaps;"
-                               "DROP TABLE IF EXISTS temp.reasons; DROP TABLE IF EXISTS temp.tasks;"
-                               "DROP TABLE IF EXISTS temp.unused_assumptions;";
-    struct db *db = &profile->db;
-    SCOPED_TEXT struct text schema = {0};
-    text_add(&schema, drop);
-    for (const char *at = profile_bounds_schema; *at; at++) {
-        if (starts_with(at, "TABLE "))
-            text_add(&schema, "TEMP ");
-        text_append(&schema, at, 1);
-    }
-    TRY(text_check(&schema));
-    db_script(db, schema.bytes);
-    db_script(db, "BEGIN");
-    bounds_compute(db, assumptions);
-    llscope_error *error = db_take_error(db);
-    db_script(db, "COMMIT");
-    if (error)
-        db_script(db, drop);
-    error_keep_first(&error, db_take_error(db));
-    return error;
 }

@@ -1,248 +1,214 @@
-// A graph's first nodes are the profile's functions. After them comes a node for each call through
-// a register, which keeps the graph as small as the tables.
 #include "profile/depth/bounds.h"
 
-const char *const gap_kind_names[GAP_KINDS] = {"recursion", "dynamic", "indirect", "external",
-                                               "asm"};
+#include "profile/depth/call_graph.h"
+#include "profile/depth/tasks.h"
+#include "profile/profile.h"
 
-struct function_facts {
-    bool seen, dynamic, growth_explained;
-    uint64_t growth;
-    unsigned gap_kinds;
+const char *const gap_kind_names[GAP_KINDS] = {"recursion", "dynamic", "indirect",
+                                               "external",  "asm",     "premise"};
+
+// Past this many functions, the reasons of prebuilt ones would take most of the time and space.
+enum { MANY_FUNCTIONS = 2000 };
+// One task counts for more than any number of plain functions.
+#define TASK_WEIGHT (1ULL << 32)
+
+struct group_facts {
+    uint64_t weight;
+    bool called, unbounded;
+    bool lists_all; // of its reasons
 };
 
-struct builder {
-    struct db *db;
-    struct matched_assumptions matched;
-    struct depth_graph graph;
-    uint32_t function_count;
-    ARRAY(struct function_facts) facts;
-    index_array owners; // for each node, its function
+struct results {
+    struct call_graph graph;
+    ARRAY(struct group_facts) groups;
 };
 
-static void builder_free(struct builder *builder) {
-    matched_assumptions_free(&builder->matched);
-    depth_graph_free(&builder->graph);
-    array_free(&builder->facts);
-    array_free(&builder->owners);
+static void results_free(struct results *results) {
+    call_graph_free(&results->graph);
+    array_free(&results->groups);
 }
 
-static uint32_t function_in(const struct builder *builder, sqlite3_stmt *row, int column) {
-    uint64_t function = db_column(row, column);
-    return function <= builder->function_count ? (uint32_t)function : 0;
+static struct group_facts *group_of(const struct results *results, uint32_t node) {
+    return &results->groups.items[results->graph.depths.nodes.items[node].group];
 }
 
-static const struct assumption *use(struct builder *builder, uint32_t assumption) {
-    builder->matched.used.items[assumption - 1] = true;
-    return &builder->matched.source->list.items[assumption - 1];
-}
-
-static uint32_t assumed(const struct builder *builder, uint32_t function,
-                        enum assumption_kind kind) {
-    uint32_t own = builder->matched.functions.items[function].by_kind[kind];
-    return own || kind != ASSUME_EXTERNAL ? own : builder->matched.any_external;
-}
-
-static llscope_error *load_functions(struct builder *builder) {
-    struct depth_graph *graph = &builder->graph;
-    TRY(EXTEND(graph->nodes, builder->function_count + 1UL));
-    TRY(EXTEND(builder->facts, builder->function_count + 1UL));
-    DB_FOR (row, builder->db,
-            "SELECT function, frame_bytes, dynamic FROM frames WHERE frame_bytes NOTNULL") {
-        uint32_t function = function_in(builder, row, 0);
-        graph->nodes.items[function].frame_bytes = db_column(row, 1);
-        builder->facts.items[function] = (struct function_facts){true, db_column(row, 2)};
-    }
-    for (uint32_t function = 0; function <= builder->function_count; function++) {
-        struct depth_node *node = &graph->nodes.items[function];
-        TRY(PUSH(builder->owners, function));
-        node->recursion_assumption = assumed(builder, function, ASSUME_RECURSION);
-        if (node->recursion_assumption)
-            node->recursion_limit =
-                (uint32_t)builder->matched.source->list.items[node->recursion_assumption - 1]
-                    .amount;
-        if (!function || builder->facts.items[function].seen)
+static void weigh_tasks(struct results *results) {
+    const struct matched_assumptions *matched = &results->graph.matched;
+    for (uint32_t i = 0; i < matched->source->list.count; i++) {
+        enum assumption_kind kind = matched->source->list.items[i].kind;
+        if (kind != ASSUME_TASK && kind != ASSUME_INTERRUPT)
             continue;
-        uint32_t assumption = assumed(builder, function, ASSUME_EXTERNAL);
-        node->frame_bytes =
-            assumption ? builder->matched.source->list.items[assumption - 1].amount : 0;
-        TRY(PUSH(graph->gaps, {GAP_EXTERNAL, function, function, assumption, function}));
-    }
-    return NULL;
-}
-
-// One assumption covers all of a function's sites of its kind.
-static llscope_error *add_growth_gap(struct builder *builder, struct gap gap) {
-    struct function_facts *facts = &builder->facts.items[gap.node];
-    enum assumption_kind kind = gap.kind == GAP_ASM ? ASSUME_ASM : ASSUME_DYNAMIC;
-    gap.assumption = assumed(builder, gap.node, kind);
-    gap.subject = gap.function = gap.node;
-    if (facts->gap_kinds & 1U << gap.kind)
-        return NULL;
-    facts->gap_kinds |= 1U << gap.kind;
-    facts->growth += gap.assumption ? use(builder, gap.assumption)->amount : 0;
-    return PUSH(builder->graph.gaps, gap);
-}
-
-static llscope_error *load_growth(struct builder *builder) {
-    DB_FOR (row, builder->db,
-            "SELECT function, kind = 'asm', bytes, id, location FROM sites"
-            " WHERE kind IN ('alloca', 'asm') ORDER BY function, kind, id") {
-        uint32_t function = function_in(builder, row, 0);
-        struct function_facts *facts = &builder->facts.items[function];
-        bool is_asm = db_column(row, 1);
-        if (!facts->seen || (!is_asm && !facts->dynamic))
-            continue;
-        facts->growth_explained |= !is_asm;
-        facts->growth += db_column(row, 2);
-        if (db_column_is_null(row, 2))
-            TRY(add_growth_gap(builder, (struct gap){is_asm ? GAP_ASM : GAP_DYNAMIC, function,
-                                                     .site = (uint32_t)db_column(row, 3),
-                                                     .location = (uint32_t)db_column(row, 4)}));
-    }
-    for (uint32_t function = 1; function <= builder->function_count; function++) {
-        const struct function_facts *facts = &builder->facts.items[function];
-        if (facts->dynamic && !facts->growth_explained)
-            TRY(add_growth_gap(builder, (struct gap){GAP_DYNAMIC, function}));
-        builder->graph.nodes.items[function].frame_bytes += facts->growth;
-    }
-    return NULL;
-}
-
-// An unseen callee is a gap of the caller's too, which gives the reason a source line.
-static llscope_error *add_call(struct builder *builder, struct depth_call call) {
-    if (!call.callee || call.callee > builder->function_count)
-        return NULL;
-    uint32_t assumption = assumed(builder, call.callee, ASSUME_EXTERNAL);
-    if (!builder->facts.items[call.callee].seen && assumption)
-        use(builder, assumption);
-    else if (!builder->facts.items[call.callee].seen)
-        TRY(PUSH(builder->graph.gaps, {GAP_EXTERNAL, call.caller, call.callee, 0, call.callee,
-                                       call.site, call.location}));
-    return PUSH(builder->graph.calls, call);
-}
-
-static llscope_error *add_indirect_call(struct builder *builder, struct depth_call call) {
-    struct depth_graph *graph = &builder->graph;
-    uint32_t function = call.caller;
-    uint32_t assumption = call.site ? (uint32_t)map_get(&builder->matched.sites, call.site) : 0;
-    call.caller = graph->nodes.count;
-    TRY(PUSH(graph->nodes, {0}));
-    TRY(PUSH(builder->owners, function));
-    TRY(PUSH(graph->calls, {function, call.caller, 0, true}));
-    if (assumption ||
-        !DB_NUMBER(builder->db, "SELECT NOT open FROM target_sets WHERE site = ?", INT(call.site)))
-        TRY(PUSH(graph->gaps, {GAP_INDIRECT, call.caller, call.caller, assumption, function,
-                               call.site, call.location}));
-    if (assumption) {
-        use(builder, assumption);
-        FOR_EACH (target, builder->matched.targets.items[assumption - 1]) {
-            call.callee = *target;
-            TRY(add_call(builder, call));
+        FOR_EACH (function, matched->targets.items[i]) {
+            group_of(results, *function)->weight += TASK_WEIGHT;
+            group_of(results, *function)->lists_all = true;
         }
-        return NULL;
     }
-    DB_FOR (row, builder->db, "SELECT function FROM possible_targets WHERE site = ?",
-            INT(call.site)) {
-        call.callee = function_in(builder, row, 0);
-        TRY(add_call(builder, call));
+}
+
+static llscope_error *describe_groups(struct results *results) {
+    const struct call_graph *graph = &results->graph;
+    TRY(EXTEND(results->groups, graph->depths.groups.count));
+    FOR_EACH (call, graph->depths.calls) {
+        struct group_facts *callee = group_of(results, call->callee);
+        callee->called |= callee != group_of(results, call->caller) &&
+                          graph->facts.items[depth_owner(&graph->depths, call->caller)].own;
+        callee->lists_all |= call->enters_library;
+    }
+    for (uint32_t function = 1; function <= graph->function_count; function++) {
+        const struct function_facts *facts = &graph->facts.items[function];
+        struct group_facts *group = group_of(results, function);
+        group->weight += facts->own;
+        group->unbounded |= facts->unbounded;
+        group->lists_all |= !facts->prebuilt || graph->function_count <= MANY_FUNCTIONS;
+    }
+    weigh_tasks(results);
+    return NULL;
+}
+
+static llscope_error *write_gaps(const struct results *results) {
+    const struct call_graph *graph = &results->graph;
+    const struct depth_graph *depths = &graph->depths;
+    SCOPED_ARRAY ARRAY(uint64_t) weights = { 0 };
+    TRY(EXTEND(weights, depths->gaps.count + 1UL));
+    FOR_EACH (group, depths->groups) {
+        uint64_t weight = results->groups.items[group - depths->groups.items].weight;
+        FOR_EACH (gap, group->open)
+            weights.items[*gap] += weight;
+        FOR_EACH (gap, group->assumed)
+            weights.items[*gap] += weight;
+    }
+    FOR_EACH (gap, depths->gaps) {
+        uint32_t holder = depth_owner(depths, gap->node);
+        uint32_t function = depth_owner(depths, gap->function);
+        const struct function_facts *facts = &graph->facts.items[holder];
+        uint64_t weight = weights.items[gap - depths->gaps.items];
+        bool is_library = gap->kind == GAP_EXTERNAL && graph->facts.items[function].has_frame;
+        DB_RUN(graph->db,
+               "INSERT INTO gaps (id, kind, function, caller, site, location, assumption, address,"
+               " cause, words, weight) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               INT(gap - depths->gaps.items), TEXT(gap_kind_names[gap->kind]), INT(function),
+               INT_IF(facts->has_frame && !facts->stood_in, holder), INT_OR_NULL(gap->place.site),
+               INT_OR_NULL(gap->place.location), TEXT_OR_NULL(call_graph_closed_by(graph, gap)),
+               INT_IF(gap->place.has_address, gap->place.address),
+               TEXT_OR_NULL(is_library ? "library" : names_get(&graph->words, gap->cause)),
+               TEXT_OR_NULL(names_get(&graph->words, gap->words)), INT(MAX_OF(weight, facts->own)));
     }
     return NULL;
 }
 
-static llscope_error *load_calls(struct builder *builder) {
-    DB_FOR (row, builder->db,
-            "SELECT caller, callee, depth, tail, site, location FROM machine_calls") {
-        struct depth_call call = {function_in(builder, row, 0),
-                                  function_in(builder, row, 1),
-                                  db_column(row, 2),
-                                  db_column(row, 3),
-                                  (uint32_t)db_column(row, 4),
-                                  (uint32_t)db_column(row, 5)};
-        call.depth += call.tail ? 0 : builder->facts.items[call.caller].growth;
-        if (call.caller)
-            TRY(call.callee ? add_call(builder, call) : add_indirect_call(builder, call));
+static void write_reason(struct db *db, uint32_t group, uint32_t position, uint32_t gap) {
+    DB_RUN(db, "INSERT INTO reasons (cycle, position, gap) VALUES (?, ?, ?)", INT(group),
+           INT(position), INT(gap));
+}
+
+static void write_group(struct results *results, uint32_t number) {
+    struct db *db = results->graph.db;
+    struct depth_graph *depths = &results->graph.depths;
+    struct depth_group *group = &depths->groups.items[number];
+    const struct group_facts *facts = &results->groups.items[number];
+    uint32_t position = 0;
+    unsigned kinds = 0;
+    FOR_EACH (gap, group->open) {
+        unsigned kind = 1U << depths->gaps.items[*gap].kind;
+        if (facts->lists_all || position < FEW_GAPS || !(kinds & kind))
+            write_reason(db, number, position++, *gap);
+        else
+            group->cut = true;
+        kinds |= kind;
     }
-    return NULL;
+    FOR_EACH (gap, group->assumed)
+        write_reason(db, number, position++, *gap);
+    if (group->recursive)
+        DB_RUN(db, "INSERT INTO cycles (cycle, bytes_per_level) VALUES (?, ?)", INT(number),
+               INT_IF(!facts->unbounded, group->bytes_per_level));
 }
 
-static void write_gaps(struct builder *builder) {
-    const struct depth_graph *graph = &builder->graph;
-    const llscope_assumptions *source = builder->matched.source;
-    FOR_EACH (gap, graph->gaps) {
-        uint32_t holder = builder->owners.items[gap->node];
-        name_id text = gap->assumption ? source->list.items[gap->assumption - 1].text : 0;
-        if (gap->assumption && gap->kind == GAP_RECURSION)
-            use(builder, gap->assumption);
-        DB_RUN(builder->db,
-               "INSERT INTO gaps (id, kind, function, caller, site, location, assumption)"
-               " VALUES (?, ?, ?, ?, ?, ?, ?)",
-               INT(gap - graph->gaps.items), TEXT(gap_kind_names[gap->kind]),
-               INT(builder->owners.items[gap->function]),
-               INT_IF(builder->facts.items[holder].seen, holder), INT_OR_NULL(gap->site),
-               INT_OR_NULL(gap->location), TEXT_OR_NULL(names_get(&source->names, text)));
-    }
-}
-
-static void write_reasons(struct builder *builder, uint32_t group, const index_array *gaps,
-                          uint32_t first_position) {
-    FOR_EACH (gap, *gaps)
-        DB_RUN(builder->db, "INSERT INTO reasons (cycle, position, gap) VALUES (?, ?, ?)",
-               INT(group), INT(first_position + (gap - gaps->items)), INT(*gap));
-}
-
-struct group_state {
-    bool called, written;
-};
-
-static llscope_error *write_bounds(struct builder *builder) {
-    const struct depth_graph *graph = &builder->graph;
-    SCOPED_ARRAY ARRAY(struct group_state) groups = {0};
-    TRY(EXTEND(groups, graph->groups.count));
-    FOR_EACH (call, graph->calls)
-        groups.items[graph->nodes.items[call->callee].group].called |=
-            graph->nodes.items[call->caller].group != graph->nodes.items[call->callee].group;
-    for (uint32_t function = 1; function <= builder->function_count; function++) {
-        const struct depth_node *node = &graph->nodes.items[function];
-        const struct depth_group *group = &graph->groups.items[node->group];
+static llscope_error *write_bounds(struct results *results) {
+    const struct call_graph *graph = &results->graph;
+    const struct depth_graph *depths = &graph->depths;
+    SCOPED_ARRAY ARRAY(bool) has_function = { 0 };
+    TRY(EXTEND(has_function, depths->groups.count));
+    for (uint32_t function = 1; function <= graph->function_count; function++)
+        has_function.items[depths->nodes.items[function].group] = true;
+    for (uint32_t group = 1; group < depths->groups.count; group++)
+        if (has_function.items[group])
+            write_group(results, group);
+    for (uint32_t function = 1; function <= graph->function_count; function++) {
+        const struct depth_node *node = &depths->nodes.items[function];
+        const struct depth_group *group = &depths->groups.items[node->group];
         uint32_t next =
-            node->next > builder->function_count ? graph->nodes.items[node->next].next : node->next;
-        DB_RUN(builder->db,
+            node->next > graph->function_count ? depths->nodes.items[node->next].next : node->next;
+        DB_RUN(graph->db,
                "INSERT INTO bounds (function, worst_bytes, known_bytes, next, cycle, reasons_cut,"
-               " called) VALUES (?, ?, ?, ?, ?, ?, ?)",
+               " called, direct) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                INT(function), INT_IF(!group->open.count, node->known_bytes), INT(node->known_bytes),
                INT_OR_NULL(next), INT(node->group), INT(group->cut),
-               INT(groups.items[node->group].called));
-        if (groups.items[node->group].written)
-            continue;
-        groups.items[node->group].written = true;
-        write_reasons(builder, node->group, &group->open, 0);
-        write_reasons(builder, node->group, &group->assumed, group->open.count);
+               INT(group_of(results, function)->called), INT(node->direct));
     }
     return NULL;
 }
 
-static llscope_error *compute(struct db *db, const llscope_assumptions *assumptions) {
-    SCOPED(builder_free) struct builder builder = {db};
-    builder.function_count = (uint32_t)DB_NUMBER(db, "SELECT count(*) FROM functions");
-    TRY(assumptions_match(db, assumptions, builder.function_count, &builder.matched));
-    TRY(load_functions(&builder));
-    TRY(load_growth(&builder));
-    TRY(load_calls(&builder));
-    TRY(depth_compute(&builder.graph));
-    write_gaps(&builder);
-    TRY(write_bounds(&builder));
-    tasks_compute(db, &builder.matched);
-    const llscope_assumptions *source = builder.matched.source;
+static void write_unused(struct db *db, const struct matched_assumptions *matched) {
+    const llscope_assumptions *source = matched->source;
     for (uint32_t i = 0; i < source->list.count; i++)
-        if (!builder.matched.used.items[i] && !source->list.items[i].observed_mark)
+        if (!matched->used.items[i] && !source->list.items[i].observed_mark)
             DB_RUN(db, "INSERT INTO unused_assumptions (text, origin) VALUES (?, ?)",
                    TEXT(names_get(&source->names, source->list.items[i].text)),
                    TEXT(names_get(&source->names, source->list.items[i].origin)));
+}
+
+static llscope_error *compute(struct db *db, const llscope_assumptions *assumptions) {
+    SCOPED(results_free) struct results results = {{db}};
+    TRY(call_graph_compute(&results.graph, assumptions));
+    TRY(describe_groups(&results));
+    TRY(write_gaps(&results));
+    TRY(write_bounds(&results));
+    tasks_compute(db, &results.graph.matched);
+    write_unused(db, &results.graph.matched);
     return NULL;
 }
 
 void bounds_compute(struct db *db, const llscope_assumptions *assumptions) {
     if (!db->error)
         db_fail(db, compute(db, assumptions));
+}
+
+static const char drop_temporary[] =
+    "DROP TABLE IF EXISTS temp.bounds; DROP TABLE IF EXISTS temp.cycles;"
+    "DROP TABLE IF EXISTS temp.gaps; DROP TABLE IF EXISTS temp.reasons;"
+    "DROP TABLE IF EXISTS temp.tasks; DROP TABLE IF EXISTS temp.unused_assumptions;";
+
+void bounds_replace(struct db *db, const llscope_assumptions *assumptions) {
+    SCOPED_TEXT struct text schema = {0};
+    text_add(&schema, drop_temporary);
+    for (const char *at = profile_bounds_schema; *at; at++) {
+        if (starts_with(at, "TABLE "))
+            text_add(&schema, "TEMP ");
+        text_append(&schema, at, 1);
+    }
+    db_fail(db, text_check(&schema));
+    db_script(db, text_string(&schema));
+    db_script(db, "BEGIN");
+    bounds_compute(db, assumptions);
+    llscope_error *error = db->error;
+    db->error = NULL;
+    llscope_error_destroy(db_take_error(db)); // which ends the statements that were left running
+    if (!sqlite3_get_autocommit(db->handle))
+        db_script(db, "COMMIT");
+    if (error)
+        db_script(db, drop_temporary);
+    error_keep_first(&error, db->error);
+    db->error = error;
+}
+
+llscope_error *llscope_profile_assume(llscope_profile *profile,
+                                      const llscope_assumptions *assumptions) {
+    REQUIRE(profile && assumptions);
+    struct db *db = &profile->db;
+    bounds_replace(db, assumptions);
+    llscope_error *error = db_take_error(db);
+    if (error && profile->upgraded)
+        bounds_replace(db, NULL);
+    error_keep_first(&error, db_take_error(db));
+    return error;
 }

@@ -5,8 +5,7 @@
 
 #include "base/map.h"
 #include "profile/depth/components.h"
-
-enum { MAX_LISTED_GAPS = 64 };
+#include "profile/depth/turns.h"
 
 struct member {
     uint32_t group, part, node;
@@ -57,10 +56,6 @@ static bool is_cut(const struct solver *solver, const struct depth_call *call) {
            solver->group.items[call->caller] == solver->group.items[call->callee];
 }
 
-static uint64_t plus(uint64_t a, uint64_t b) {
-    return MIN_OF(a + b, (uint64_t)INT64_MAX);
-}
-
 static llscope_error *find_cycles(struct solver *solver) {
     struct depth_graph *graph = solver->graph;
     uint32_t count = graph->nodes.count;
@@ -102,8 +97,8 @@ static llscope_error *index_gaps(struct solver *solver) {
 
 static llscope_error *add_recursion_gap(struct solver *solver, const struct depth_call *call,
                                         uint32_t assumption) {
-    TRY(PUSH(solver->graph->gaps, {GAP_RECURSION, call->caller, call->caller, assumption,
-                                   call->caller, call->site, call->location}));
+    TRY(PUSH(solver->graph->gaps,
+             {GAP_RECURSION, call->caller, call->caller, assumption, call->caller, call->place}));
     return index_gaps(solver);
 }
 
@@ -160,6 +155,7 @@ static llscope_error *solve_part(struct solver *solver, const struct member *fir
     uint64_t known = largest;
     uint64_t to_cut = 0;
     uint32_t next = 0;
+    bool direct = true;
     for (const struct member *member = first; member < end; member++) {
         FOR_CALLS (call, solver, member->node) {
             uint64_t depth = recursive && !call->tail ? largest : call->depth;
@@ -170,16 +166,18 @@ static llscope_error *solve_part(struct solver *solver, const struct member *fir
             if (solver->part.items[call->callee] == first->part)
                 continue;
             if (solver->to_cut.items[call->callee])
-                to_cut = MAX_OF(to_cut, plus(depth, solver->to_cut.items[call->callee]));
-            if (plus(depth, nodes[call->callee].known_bytes) > known) {
-                known = plus(depth, nodes[call->callee].known_bytes);
+                to_cut = MAX_OF(to_cut, depth_sum(depth, solver->to_cut.items[call->callee]));
+            if (depth_sum(depth, nodes[call->callee].known_bytes) > known) {
+                known = depth_sum(depth, nodes[call->callee].known_bytes);
                 deepest = member->node;
                 next = call->callee;
+                direct = call->direct && nodes[next].direct;
             }
         }
     }
     for (const struct member *member = first; member < end; member++) {
         nodes[member->node].known_bytes = known;
+        nodes[member->node].direct = direct && end - first == 1 && !(recursive && next);
         solver->to_cut.items[member->node] = to_cut;
     }
     nodes[deepest].next = next;
@@ -198,7 +196,7 @@ static llscope_error *add_rounds(struct solver *solver, const struct member *fir
         if (__builtin_mul_overflow(to_cut ? to_cut - 1 : 0, nodes[member->node].recursion_limit,
                                    &bytes))
             bytes = INT64_MAX;
-        rounds = plus(rounds, MIN_OF(bytes, (uint64_t)INT64_MAX));
+        rounds = depth_sum(rounds, MIN_OF(bytes, (uint64_t)INT64_MAX));
         FOR_CALLS (call, solver, member->node)
             if (is_cut(solver, call))
                 TRY(add_recursion_gap(solver, call, nodes[call->callee].recursion_assumption));
@@ -207,22 +205,22 @@ static llscope_error *add_rounds(struct solver *solver, const struct member *fir
     for (const struct member *member = first; member < end; member++) {
         uint64_t to_cut = solver->to_cut.items[member->node];
         if (nodes[member->node].recursion_limit && to_cut)
-            from_limited =
-                MAX_OF(from_limited, plus(rounds - (to_cut - 1), nodes[member->node].known_bytes));
+            from_limited = MAX_OF(
+                from_limited, depth_sum(rounds - (to_cut - 1), nodes[member->node].known_bytes));
     }
     for (const struct member *member = first; member < end; member++) {
         uint64_t to_cut = solver->to_cut.items[member->node];
         struct depth_node *node = &nodes[member->node];
+        node->direct &= !to_cut;
         if (to_cut)
-            node->known_bytes = MAX_OF(node->known_bytes,
-                                       plus(node->recursion_limit ? 0 : to_cut - 1, from_limited));
+            node->known_bytes = MAX_OF(
+                node->known_bytes, depth_sum(node->recursion_limit ? 0 : to_cut - 1, from_limited));
         solver->to_cut.items[member->node] = 0;
     }
     return NULL;
 }
 
-static llscope_error *list_gap(struct solver *solver, uint32_t group, uint32_t index,
-                               unsigned *kinds) {
+static llscope_error *list_gap(struct solver *solver, uint32_t group, uint32_t index) {
     const struct gap *gap = &solver->graph->gaps.items[index];
     struct depth_group *lists = &solver->graph->groups.items[group];
     uint64_t *listed =
@@ -235,34 +233,44 @@ static llscope_error *list_gap(struct solver *solver, uint32_t group, uint32_t i
     *listed = group;
     if (gap->assumption)
         return PUSH(lists->assumed, index);
-    if (lists->open.count >= MAX_LISTED_GAPS && (*kinds & 1U << gap->kind)) {
+    if (lists->open.count >= MOST_LISTED_GAPS && (lists->open_kinds & 1U << gap->kind)) {
         lists->cut = true;
         return NULL;
     }
-    *kinds |= 1U << gap->kind;
+    lists->open_kinds |= 1U << gap->kind;
     return PUSH(lists->open, index);
+}
+
+static llscope_error *list_callee_gaps(struct solver *solver, uint32_t group,
+                                       const struct depth_call *call) {
+    struct depth_graph *graph = solver->graph;
+    struct depth_group *lists = &graph->groups.items[group];
+    const struct depth_group *reached = &graph->groups.items[solver->group.items[call->callee]];
+    if (call->enters_library && reached->open.count > FEW_GAPS) {
+        TRY(PUSH(graph->gaps,
+                 {GAP_EXTERNAL, call->caller, call->callee, 0, call->callee, call->place}));
+        return list_gap(solver, group, graph->gaps.count - 1);
+    }
+    lists->cut |= reached->cut;
+    bool has_room = !lists->cut || lists->open.count < MOST_LISTED_GAPS ||
+                    (reached->open_kinds & ~lists->open_kinds);
+    for (uint32_t i = 0; has_room && i < reached->open.count; i++)
+        TRY(list_gap(solver, group, reached->open.items[i]));
+    FOR_EACH (gap, reached->assumed)
+        TRY(list_gap(solver, group, *gap));
+    return NULL;
 }
 
 static llscope_error *list_gaps(struct solver *solver, const struct member *first,
                                 const struct member *end) {
-    unsigned kinds = 0;
     for (const struct member *member = first; member < end; member++)
         for (uint32_t at = solver->first_gap.items[member->node]; at;
              at = solver->next_gap.items[at - 1])
-            TRY(list_gap(solver, first->group, at - 1, &kinds));
-    for (const struct member *member = first; member < end; member++) {
-        FOR_CALLS (call, solver, member->node) {
-            uint32_t group = solver->group.items[call->callee];
-            if (group == first->group)
-                continue;
-            const struct depth_group *reached = &solver->graph->groups.items[group];
-            solver->graph->groups.items[first->group].cut |= reached->cut;
-            FOR_EACH (gap, reached->open)
-                TRY(list_gap(solver, first->group, *gap, &kinds));
-            FOR_EACH (gap, reached->assumed)
-                TRY(list_gap(solver, first->group, *gap, &kinds));
-        }
-    }
+            TRY(list_gap(solver, first->group, at - 1));
+    for (const struct member *member = first; member < end; member++)
+        FOR_CALLS (call, solver, member->node)
+            if (solver->group.items[call->callee] != first->group)
+                TRY(list_callee_gaps(solver, first->group, call));
     return NULL;
 }
 
@@ -272,6 +280,7 @@ llscope_error *depth_compute(struct depth_graph *graph) {
     TRY(EXTEND(solver.to_cut, graph->nodes.count));
     TRY(EXTEND(solver.first_gap, graph->nodes.count));
     TRY(index_gaps(&solver));
+    TRY(turns_measure(graph, solver.starts.items));
     const struct member *members = solver.members.items;
     for (uint32_t group = 0, part = 0, at = 1; at <= solver.members.count; at++) {
         bool last = at == solver.members.count;

@@ -1,5 +1,4 @@
-// Firmware: what interrupts add to the stack of each task and handler.
-#include "profile/depth/bounds.h"
+#include "profile/depth/tasks.h"
 
 // What a Cortex-M pushes on an exception, and the word that may realign the stack first.
 enum { BASIC_FRAME = 32, FPU_FRAME = 104, FRAME_ALIGNMENT = 4 };

@@ -93,7 +93,7 @@ static llscope_error *check_function_names(struct merger *merger) {
     return NULL;
 }
 
-enum { ID, MODULE, SYMBOL, KEY, NAME, UNIDENTIFIED, OUTLINE, SHAPE, BODY };
+enum { ID, MODULE, SYMBOL, KEY, NAME, UNIDENTIFIED, OUTLINE, SHAPE, BODY, PREBUILT };
 
 // An outline is the same for like copies of an inline function. A shape and a body tell, as well as
 // the tables can, whether a module's function has changed. Accesses have sites only if they ran.
@@ -101,7 +101,8 @@ static const char functions_sql[] =
     "SELECT f.id, module_id(module), symbol, key, name,"
     " module IN (SELECT given FROM module_pairs WHERE NOT identified),"
     " digest(file, line, llvm_bytes, frame_bytes, places, lengths),"
-    " 1 + digest(line, llvm_bytes, frame_bytes, places, callees), body FROM in_functions f"
+    " 1 + digest(line, llvm_bytes, frame_bytes, places, callees), body,"
+    " iif(prebuilt_in NOTNULL, json_array(key, frame_bytes, dynamic), NULL) FROM in_functions f"
     " LEFT JOIN in_frames r ON r.function = f.id"
     " LEFT JOIN (SELECT function, sum(digest(block, instruction, kind, s.line, col)) AS places,"
     "  sum(digest(block, instruction, c.symbol)) AS callees FROM in_sites s"
@@ -136,14 +137,18 @@ static llscope_error *check_digest(struct merger *merger, struct map *digests, n
 }
 
 // A function is known again by its module and symbol, or as a like copy of an inline function. One
-// that a run did not see stays apart from any definition: that run had some other code.
+// that a run did not see stays apart from any definition: that run had some other code. A
+// prebuilt one is known by its id and its frame.
 static llscope_error *match_function(struct merger *merger, sqlite3_stmt *row) {
     struct id_space *space = &merger->spaces[ID_FUNCTION];
     const char *symbol = db_column_text(row, SYMBOL);
     bool defined = !db_column_is_null(row, MODULE);
     SCOPED_TEXT struct text in_module = {0};
     SCOPED_TEXT struct text as_copy = {0};
-    text_printf(&in_module, "m%lu %s", db_column(row, MODULE), symbol);
+    if (db_column_is_null(row, PREBUILT))
+        text_printf(&in_module, "m%lu %s", db_column(row, MODULE), symbol);
+    else
+        text_printf(&in_module, "p%s", db_column_text(row, PREBUILT));
     if (defined && equal(symbol, db_column_text(row, KEY)))
         text_printf(&as_copy, "c%lu %s", db_column(row, OUTLINE), symbol);
     uint64_t id = find(space, &in_module);

@@ -3,7 +3,7 @@
 
 // These are made anew, or have code of their own.
 static const char not_copied[] =
-    "facts notes losses files event_blocks bounds gaps reasons tasks unused_assumptions";
+    "facts notes losses files event_blocks bounds cycles gaps reasons tasks unused_assumptions";
 
 #define OF_NEW_FUNCTION "is_new_function(function)"
 #define OF_NEW_MODULE "is_new_module(module)"
@@ -41,7 +41,8 @@ static const struct rule {
      "NOT is_new_function(caller)"
      " EXCEPT SELECT caller, callee, site, location, depth, tail, address"
      " FROM main.machine_calls"},
-    {"machine_gaps", ID_NONE, OF_NEW_FUNCTION},
+    {"machine_gaps", ID_NONE,
+     "true EXCEPT SELECT function, address, location, cause, words FROM main.machine_gaps"},
     {"callbacks", ID_NONE, "true EXCEPT SELECT caller, callee, function FROM main.callbacks"},
     {"premises", ID_NONE, "true EXCEPT SELECT function, site, text FROM main.premises"},
 

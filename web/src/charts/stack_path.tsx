@@ -15,9 +15,11 @@ export function DepthVerdict({ func }: { func: Func }) {
         At most {bytes(func.worst_bytes)}, proven{frame?.assumed && " under assumptions"}.
       </>
     );
+  const known = bytes(func.known_bytes);
   return (
     <>
-      At least {bytes(func.known_bytes)}. No bound is proven{frame?.reason && `: ${frame.reason}`}.
+      {func.direct ? `At least ${known}` : `${known}, on a path that may be impossible`}. No bound
+      is proven{frame?.reason && `: ${frame.reason}`}.
     </>
   );
 }

@@ -5,11 +5,12 @@ import { optionalPart, part, partNumbers } from "./parts";
 import type { Details, Figure, Func, Memory, Place } from "./types";
 
 export const index = part("index");
-export const { facts, functions } = index;
+export const { facts } = index;
+export const functions = index.functions.filter((func) => func.listed);
 
-const byNumber = new Map(functions.map((func) => [func.number, func]));
+const byNumber = new Map(index.functions.map((func) => [func.number, func]));
 const byId = new Map<string, Func>();
-for (const func of functions) {
+for (const func of index.functions) {
   // Ids that differ only in bytes that are not UTF-8 arrive here alike.
   if (byId.has(func.id)) func.id += `#${func.number}`;
   byId.set(func.id, func);
@@ -51,7 +52,7 @@ export function detailsOf(func: Func): Details {
   return details;
 }
 
-const cycles = group(ownFunctions, (func) => func.cycle);
+const cycles = group(index.functions, (func) => func.cycle);
 
 /** The functions that can reach each other with this one, itself included. */
 export const cycleOf = (func: Func) => (func.cycle !== null && cycles.get(func.cycle)) || [func];

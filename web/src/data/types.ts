@@ -19,6 +19,11 @@ export interface Func {
   known_bytes: Figure;
   next: Figure;
   cycle: Figure;
+  /** Its deepest path has only direct calls, so the known depth is a lower bound. */
+  direct: boolean | null;
+  prebuilt_in: string | null;
+  /** False for a library's function that is here only because a deepest path goes through it. */
+  listed: boolean;
   calls: Figure;
   instructions: Figure;
   accesses: Figure;

@@ -153,6 +153,11 @@ function OwnCode({ func, details, at }: Props & { at: string | null }) {
   );
 }
 
+function origin(func: Func) {
+  if (func.prebuilt_in) return `Prebuilt, in ${func.prebuilt_in}.`;
+  return func.external ? "External: llscope has not seen its code." : placeText(func, String);
+}
+
 export function FunctionPage({ route }: { route: Route }) {
   const func = functionWithId(route.query.get("id"));
   if (!func) return <Empty>This profile has no such function.</Empty>;
@@ -161,9 +166,7 @@ export function FunctionPage({ route }: { route: Route }) {
     <>
       <header class="heading">
         <h1 class="name">{func.brief}</h1>
-        <p>
-          {func.external ? "External: llscope has not seen its code." : placeText(func, String)}
-        </p>
+        <p>{origin(func)}</p>
         {func.brief !== func.name && <p class="name whole">{func.name}</p>}
       </header>
       {!func.external && <Figures func={func} details={details} />}

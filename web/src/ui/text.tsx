@@ -37,8 +37,9 @@ export function FrameSize({ func, as = bytes }: { func: Func; as?: Format }) {
 }
 
 export function Depth({ func, as = bytes }: { func: Func; as?: Format }) {
-  const before = func.worst_bytes === null ? "≥ " : "";
-  return <Num of={func.known_bytes} as={as} before={before} unknown={whyNoFrame(func)} />;
+  const unproven = func.worst_bytes === null;
+  const marks = !unproven ? {} : func.direct ? { before: "≥ " } : { after: "?" };
+  return <Num of={func.known_bytes} as={as} {...marks} unknown={whyNoFrame(func)} />;
 }
 
 /** A function that was not recorded has only the calls that recorded code made. */

@@ -1,0 +1,39 @@
+// A profile's tables under some assumptions, as a graph whose depths are computed.
+//
+// Its first nodes are the profile's functions. After them comes a node for each indirect call,
+// which keeps the graph as small as the tables.
+#pragma once
+
+#include "profile/depth/assume.h"
+#include "profile/depth/depth.h"
+
+struct function_facts {
+    bool own; // the view own_functions has it
+    bool prebuilt;
+    bool has_frame;
+    bool stood_in; // an `external` line takes the place of its code
+    bool dynamic, growth_explained;
+    bool unbounded; // its frame has no proven size
+    unsigned gap_kinds;
+    uint64_t growth;
+};
+
+struct callback {
+    uint32_t caller, callee, function;
+};
+
+struct call_graph {
+    struct db *db;
+    struct matched_assumptions matched;
+    struct depth_graph depths;
+    uint32_t function_count;
+    ARRAY(struct function_facts) facts;
+    ARRAY(struct callback) callbacks; // in order
+    struct names words;               // of gaps
+};
+
+llscope_error *call_graph_compute(struct call_graph *graph, const llscope_assumptions *assumptions);
+void call_graph_free(struct call_graph *graph);
+
+// The text of the assumption or premise that closes the gap, or "".
+const char *call_graph_closed_by(const struct call_graph *graph, const struct gap *gap);

@@ -113,3 +113,13 @@ bool is_one_of(const char *word, const char *words) {
             return true;
     return false;
 }
+
+bool has_prefix_in(const char *name, const char *prefixes) {
+    for (const char *at = prefixes; *at; at += *at == ' ') {
+        size_t length = strcspn(at, " ");
+        if (strncmp(name, at, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}

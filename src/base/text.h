@@ -62,3 +62,5 @@ static inline bool equal(const char *a, const char *b) {
 
 // Whether `word` is one of the space-separated `words`.
 bool is_one_of(const char *word, const char *words);
+// Whether `name` starts with one of the space-separated `prefixes`.
+bool has_prefix_in(const char *name, const char *prefixes);

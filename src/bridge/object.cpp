@@ -48,7 +48,7 @@ static bridge_object *open_buffer(std::unique_ptr<MemoryBuffer> buffer) {
     auto file = expectedToOptional(ObjectFile::createELFObjectFile(*buffer));
     if (!file || !is_sound_elf<ELF64LE, ELF32LE, ELF64BE, ELF32BE>(**file))
         return nullptr;
-    return new bridge_object{std::move(buffer), std::move(*file)};
+    return new bridge_object{std::move(buffer), std::move(*file), {}};
 }
 
 bridge_object *bridge_object_from_bytes(slice bytes) {
@@ -57,6 +57,10 @@ bridge_object *bridge_object_from_bytes(slice bytes) {
     return open_buffer(isAddrAligned(Align(2), bytes.bytes)
                            ? MemoryBuffer::getMemBuffer(contents, "", false)
                            : MemoryBuffer::getMemBufferCopy(contents));
+}
+
+bridge_object *bridge_object_from_copy(slice bytes) {
+    return open_buffer(MemoryBuffer::getMemBufferCopy(StringRef(bytes.bytes, bytes.length)));
 }
 
 bridge_object *bridge_object_from_file(const char *path) {
@@ -72,7 +76,8 @@ bridge_object_facts bridge_object_describe(bridge_object *object) {
     const auto &file = cast<object::ELFObjectFileBase>(*object->file);
     return {borrow(file.getData()),     file.getEMachine(),
             file.getBytesInAddress(),   file.isLittleEndian(),
-            file.isRelocatableObject(), borrow(object->buffer->getBufferIdentifier())};
+            file.isRelocatableObject(), borrow(object->buffer->getBufferIdentifier()),
+ file.getEType(), file.getPlatformFlags(), expectedToOptional(file.getStartAddress()).value_or(0)};
 }
 
 // LLVM gives a null pointer for a section without a name.
@@ -140,7 +145,9 @@ void bridge_object_sections(bridge_object *object,
             section.getFlags(),
             section.getType(),
             section.getRawDataRefImpl().p -
-                reinterpret_cast<uintptr_t>(object->buffer->getBufferStart())};
+                reinterpret_cast<uintptr_t>(object->buffer->getBufferStart()), 0};
+        visit_typed(*object->file, [&](const auto &file) {
+ facts.link = file.getSection(section.getRawDataRefImpl())->sh_link; });
         callback(user, &facts);
     }
 }

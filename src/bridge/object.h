@@ -13,8 +13,9 @@ struct bridge_address {
     uint64_t section, value;
 };
 
-// NULL when it is no ELF file, or a damaged one. The bytes must outlive the object.
+// NULL when it is no ELF file, or a damaged one. Unless they are copied, the bytes must outlive it.
 BRIDGE_API bridge_object *bridge_object_from_bytes(struct slice bytes);
+BRIDGE_API bridge_object *bridge_object_from_copy(struct slice bytes);
 BRIDGE_API bridge_object *bridge_object_from_file(const char *path);
 BRIDGE_API void bridge_object_destroy(bridge_object *object);
 
@@ -24,6 +25,8 @@ struct bridge_object_facts {
     unsigned machine, pointer_bytes;
     bool little_endian, relocatable;
     struct slice path; // a NUL follows it; empty for one that came from bytes
+    unsigned type, flags;
+    uint64_t entry;
 };
 
 BRIDGE_API struct bridge_object_facts bridge_object_describe(bridge_object *object);
@@ -56,6 +59,7 @@ struct bridge_section_header {
     uint64_t index, address, size, flags;
     uint32_t type;
     uint64_t header_offset; // in the file
+    uint32_t link;
 };
 
 BRIDGE_API void

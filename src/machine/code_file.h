@@ -17,7 +17,7 @@ struct code_section {
     const char *name;
     struct slice bytes; // empty for one of zeros
     uint64_t flags;
-    uint32_t type;
+    uint32_t type, link;
     uint32_t first_fixup, fixup_count;
 };
 
@@ -41,6 +41,9 @@ enum import_kind {
     IMPORT_SLOT,  // in an object, a slot in the GOT that holds `address`
 };
 
+// Slots lie apart, so that a field of an imported variable is not taken for one.
+enum { IMPORT_SPACING = 16, MOST_IMPORTS = 1 << 22, FIRST_SLOT = IMPORT_SPACING * MOST_IMPORTS };
+
 struct code_import {
     const char *name, *version;
     uint64_t address; // for a symbol: the file's own definition, if `defined`
@@ -58,7 +61,8 @@ struct code_file {
     char *name;                        // its path, with an archive's member in parentheses
     const struct instruction_set *set; // NULL when there is no decoder for it
     uint8_t word_bytes;
-    bool relocatable;
+    bool relocatable, big_endian;
+    bool has_probes; // llscope's own, whose calls into the runtime are to be left out
     bool fixed; // it runs at the addresses that it was linked at
     bool has_symbol_table;
     uint32_t flags; // ELF's
@@ -118,3 +122,16 @@ static inline uint64_t code_address_mask(const struct code_file *file) {
 static inline uint64_t without_mode(const struct code_file *file, uint64_t code_address) {
     return code_address & ~(uint64_t)(file->set ? file->set->mode_mask : 0);
 }
+
+static inline uint64_t without_code_mode(const struct code_file *file,
+                                         const struct code_symbol *symbol) {
+    return symbol->kind == SYMBOL_VARIABLE ? symbol->address : without_mode(file, symbol->address);
+}
+
+// Whether anything here reads the section. Most debug info is of no use.
+static inline bool code_section_matters(const struct code_section *section) {
+    return !starts_with(section->name, ".debug") || equal(section->name, ".debug_frame");
+}
+
+// The key of a name in `by_name`.
+uint64_t code_name_key(const char *name);

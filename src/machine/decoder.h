@@ -15,6 +15,7 @@ struct decoding {
     struct decoders *decoders;
     const struct code_file *file;
     uint64_t code_address, address;
+    const struct code_section *section;
     struct slice bytes; // to the end of the section
 
     // decoding_read sets these.

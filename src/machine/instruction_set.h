@@ -28,6 +28,7 @@ struct fixup_kind {
     bool to_slot;    // S is the address of the symbol's slot in a GOT
     bool to_table;   // S is the address of the GOT
     bool from_table; // the GOT's address is subtracted
+    bool lazy;       // the loader may put it off until the first call
 };
 
 struct fixup {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "machine/decoder.h"
+#include "machine/extents.h"
 
 enum { WATCHED_ARGUMENTS = 8 };
 
@@ -45,7 +46,8 @@ struct procedure {
     ARRAY(struct procedure_gap) gaps;
     ARRAY(uint64_t) mentioned; // the functions and imports whose addresses it puts in registers
     ARRAY(struct watched_call) watched;
-    bool returns_mentioned; // its result is always one of those
+    uint64_t result_bits; // its result is null, or one of those for which this has a bit; 0: unknown
+    ARRAY(const struct code_symbol *) assumed_tables; // whose unchecked indexes must stay inside
 
     // What its callers need.
     bool finished, returns;
@@ -80,5 +82,6 @@ llscope_error *procedures_watch(struct procedures_of_file *procedures, uint64_t 
 llscope_error *procedure_at(struct procedures_of_file *procedures, uint64_t entry,
                             const struct procedure **procedure);
 
-// A phrase that follows the function's name.
+// A word for the profile, and a phrase that follows the function's name.
+const char *code_gap_name(enum code_gap gap);
 const char *code_gap_words(enum code_gap gap);

@@ -20,7 +20,8 @@ struct unwind_entry {
 
 // False when no entry covers the address.
 bool unwind_entry_at(const struct code_file *file, uint64_t address, struct unwind_entry *entry);
-// The start of the first entry at or after the address. False when there is none.
+// The start of the first entry at or after the address, be it one that only marks code that cannot
+// be unwound. False when there is none.
 bool unwind_next_start(const struct code_file *file, uint64_t address, uint64_t *start);
 
 struct landing_pad {
@@ -28,5 +29,6 @@ struct landing_pad {
     uint64_t argument_bytes; // that the unwinder pops first
 };
 
-// For the call that returns to `after`, which has no mode. False when the table cannot be read.
+// For the call that returns to `after`, which has no mode. False when the table cannot be read,
+// which can be so where no entry covers the call.
 bool unwind_landing_pad(const struct code_file *file, uint64_t after, struct landing_pad *pad);

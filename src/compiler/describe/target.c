@@ -2,16 +2,6 @@
 
 #include "compiler/arch.h"
 
-bool has_prefix_in(const char *name, const char *prefixes) {
-    for (const char *at = prefixes; *at; at += *at == ' ') {
-        size_t length = strcspn(at, " ");
-        if (strncmp(name, at, length) == 0)
-            return true;
-        at += length;
-    }
-    return false;
-}
-
 const struct target *target_of(const char *triple) {
     // Elsewhere a call or the hardware may use stack that LLVM's layout does not show.
     static const struct target as_laid_out = {"aarch64 arm thumb riscv"};

@@ -46,6 +46,3 @@ struct target {
 
 // Never NULL.
 const struct target *target_of(const char *triple);
-
-// Whether `name` starts with one of the space-separated `prefixes`.
-bool has_prefix_in(const char *name, const char *prefixes);

@@ -1,0 +1,161 @@
+// The targets of a jump or a call through a constant table.
+#include "machine/walk.h"
+
+enum { MOST_ENTRIES = 1 << 16 };
+
+struct table {
+    struct walk *walk;
+    const struct value *entry;
+    uint64_t start, mode;
+};
+
+static bool read_target(const struct table *table, uint64_t index, uint64_t *target) {
+    const struct code_file *file = table->walk->file;
+    const struct value *entry = table->entry;
+    struct code_word word;
+    if (!code_read_constant(file, table->start + index * entry->stride, entry->bytes, &word))
+        return false;
+    uint64_t number =
+        (uint64_t)number_extended((int64_t)word.value, entry->bytes, entry->flags & VALUE_SIGNED);
+    *target = ((number << entry->shift) + (uint64_t)entry->other) &
+              (entry->flags & VALUE_NARROWED ? UINT32_MAX : code_address_mask(file));
+    bool is_address = word.placed || entry->other || file->fixed || !*target;
+    *target |= *target ? table->mode : 0;
+    return is_address;
+}
+
+static bool is_label(const struct walk *walk, struct address_range around, uint64_t target) {
+    const struct code_file *file = walk->file;
+    uint64_t address = without_mode(file, target);
+    if (!code_is_instruction(file, target))
+        return false;
+    if (around.start == around.end && walk->procedure->range.start == walk->procedure->range.end)
+        return false;
+    if (range_holds(walk->procedure->range, address))
+        return target != walk->procedure->entry;
+    return range_holds(around, address) || code_is_split_part(file, address);
+}
+
+static llscope_error *note_start(struct walk *walk, uint64_t start) {
+    if (map_get(&walk->lessons.table_starts, start + 1))
+        return NULL;
+    FOR_EACH (table, walk->tables)
+        walk->misread_table |= range_holds(*table, start);
+    return map_put(&walk->lessons.table_starts, start + 1, true);
+}
+
+// A switch without a default has no check of its index. Its table holds only the procedure's own
+// labels, so it ends before the first other entry, or where code or another table begins.
+static llscope_error *read_labels(const struct table *table, struct address_range around,
+                                  address_list *targets) {
+    struct walk *walk = table->walk;
+    const struct value *entry = table->entry;
+    const struct code_symbol *symbol = code_symbol_around(walk->file, table->start);
+    uint64_t end = symbol && symbol->kind == SYMBOL_VARIABLE ? symbol->address + symbol->size
+                                                             : UINT64_MAX;
+    uint64_t address = table->start;
+    for (uint64_t index = 0, target = 0; index < (entry->count ? entry->count : MOST_ENTRIES);
+         index++, address += entry->stride) {
+        if (address >= end || (index && map_get(&walk->lessons.table_starts, address + 1)) ||
+            !read_target(table, index, &target))
+            break;
+        uint64_t label = without_mode(walk->file, target);
+        // A case that cannot happen has its label at the very end.
+        if (label == around.end || label == walk->procedure->range.end)
+            continue;
+        if (!is_label(walk, around, target))
+            break;
+        end = label > table->start && table->start > around.start ? MIN_OF(end, label) : end;
+        TRY(PUSH(*targets, target));
+    }
+    return PUSH(walk->tables, {table->start, address});
+}
+
+static llscope_error *read_all(const struct table *table, uint64_t count,
+                               struct address_range around, address_list *targets) {
+    const struct code_file *file = table->walk->file;
+    for (uint64_t index = 0, target = 0; index < count; index++) {
+        bool known = read_target(table, index, &target);
+        bool ends = around.end && without_mode(file, target) == around.end;
+        if (known && (ends || (!target && !code_is_instruction(file, 0))))
+            continue;
+        if (!known || !(code_is_instruction(file, target) || code_import_at(file, target))) {
+            targets->count = 0;
+            break;
+        }
+        TRY(PUSH(*targets, target));
+    }
+    return NULL;
+}
+
+// A compiler may fold a constant of the index into the table's address, which then seems to be in
+// the variable before. So this is an assumption, and the procedure lists it.
+static llscope_error *read_variable(const struct table *table, address_list *targets) {
+    struct procedure *procedure = table->walk->procedure;
+    const struct code_symbol *symbol = code_symbol_around(table->walk->file, table->start);
+    uint64_t stride = table->entry->stride;
+    if (!symbol || symbol->kind != SYMBOL_VARIABLE || table->start - symbol->address >= stride ||
+        symbol->size <= stride || symbol->size / stride > MOST_ENTRIES)
+        return NULL;
+    TRY(read_all(table, symbol->size / stride, (struct address_range){0}, targets));
+    FOR_EACH (known, procedure->assumed_tables)
+        if (*known == symbol)
+            return NULL;
+    return targets->count ? PUSH(procedure->assumed_tables, symbol) : NULL;
+}
+
+llscope_error *walk_read_table(struct walk *walk, const struct value *entry,
+                               const struct effect *effect, uint64_t place, address_list *targets) {
+    struct table table = {walk, entry, value_address(walk->file, entry),
+                          effect->keeps_mode ? walk->next & walk->set->mode_mask : 0};
+    struct address_range around = range_holds(walk->procedure->range, place)
+                                      ? walk->procedure->range
+                                      : code_extent_at(walk->file, place);
+    bool jumps = effect->kind == EFFECT_JUMP;
+    uint64_t first = 0;
+    bool is_switch = jumps && read_target(&table, 0, &first) &&
+                     (is_label(walk, around, first) ||
+                      (around.end && without_mode(walk->file, first) == around.end &&
+                       (entry->other || !code_symbol_around(walk->file, table.start))));
+    TRY(note_start(walk, table.start));
+    if (entry->count && (!is_switch || (entry->flags & VALUE_CHECKED)))
+        TRY(read_all(&table, entry->count, is_switch ? around : (struct address_range){0}, targets));
+    if (!targets->count)
+        TRY(is_switch ? read_labels(&table, around, targets) : read_variable(&table, targets));
+    address_list_sort(targets);
+    return NULL;
+}
+
+// The labels that other paths reach get no state from such a jump, so nothing may be known there
+// that depends on the path.
+llscope_error *walk_note_computed_jump(struct walk *walk, const struct state *state) {
+    if (walk->computed_jump) {
+        state_join(walk->file, walk->register_count, walk->computed_jump, state, false);
+        return NULL;
+    }
+    if (!(walk->computed_jump = malloc(sizeof *state)))
+        return error_no_memory();
+    *walk->computed_jump = *state;
+    return NULL;
+}
+
+llscope_error *walk_enter_unreached(struct walk *walk) {
+    struct address_range range = walk->procedure->range;
+    uint64_t mode = walk->procedure->entry & walk->set->mode_mask;
+    while (walk->computed_jump && walk->searched < range.end - range.start) {
+        uint64_t address = range.start + walk->searched;
+        uint32_t index = 0;
+        if (!code_is_instruction(walk->file, address)) {
+            walk->searched++;
+            continue;
+        }
+        TRY(walk_decode(walk, address | mode, &index));
+        const struct decoded *decoded = &walk->instructions.items[index];
+        walk->searched += decoded->instruction.size;
+        if (!decoded->has_run && !decoded->instruction.is_padding) {
+            struct state state = *walk->computed_jump;
+            return walk_arrive(walk, &state, address | mode);
+        }
+    }
+    return NULL;
+}

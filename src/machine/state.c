@@ -1,0 +1,131 @@
+#include "machine/state.h"
+
+static bool is_constant(const struct value *value) {
+    return value->kind != VALUE_STACK && value->kind != VALUE_RETURN;
+}
+
+static void remove_slot(struct state *state, unsigned index) {
+    memmove(&state->slots[index], &state->slots[index + 1],
+            (--state->slot_count - index) * sizeof *state->slots);
+}
+
+// The higher, the more is lost with it. 0 is not worth a slot.
+static int worth(const struct value *value) {
+    if (value->kind == VALUE_RETURN)
+        return 4;
+    // The address of a local never becomes the stack pointer.
+    if (value_in_stack(value))
+        return (value->flags & VALUE_WAS_POINTER) || value->number >= 0 ? 3
+               : value->id == STACK_LOOSE || (value->flags & VALUE_GROWN) ? 2
+                                                                          : 0;
+    return value->kind == VALUE_CONSTANT || value->kind == VALUE_MENTIONED;
+}
+
+static void add_slot(struct state *state, struct slot slot) {
+    unsigned least = 0;
+    for (unsigned at = 1; at < state->slot_count; at++)
+        least = worth(&state->slots[at].value) < worth(&state->slots[least].value) ? at : least;
+    if (state->slot_count == MOST_SLOTS && worth(&state->slots[least].value) <= worth(&slot.value))
+        remove_slot(state, least);
+    if (state->slot_count < MOST_SLOTS)
+        state->slots[state->slot_count++] = slot;
+}
+
+void state_store(struct state *state, const struct value *address, unsigned bytes,
+                 const struct value *value) {
+    for (unsigned at = state->slot_count; at--;) {
+        const struct slot *slot = &state->slots[at];
+        bool comparable = slot->base == address->id;
+        bool overlaps = comparable && slot->offset < address->number + MAX_OF(bytes, 1) &&
+                        address->number < slot->offset + slot->bytes;
+        if (overlaps || (is_constant(&slot->value) && (!comparable || !bytes)))
+            remove_slot(state, at);
+    }
+    if (value && bytes && address->id != STACK_LOOSE && worth(value))
+        add_slot(state, (struct slot){address->number, address->id, bytes, *value});
+}
+
+const struct value *state_slot(const struct state *state, const struct value *address,
+                               unsigned bytes) {
+    for (unsigned at = 0; at < state->slot_count; at++) {
+        const struct slot *slot = &state->slots[at];
+        if (slot->base == address->id && slot->offset == address->number && slot->bytes == bytes)
+            return &slot->value;
+    }
+    return NULL;
+}
+
+void state_forget_constants(struct state *state, const struct code_file *file,
+                            bool (*kept)(const struct code_file *, const struct value *)) {
+    for (unsigned at = state->slot_count; at--;)
+        if (is_constant(&state->slots[at].value) && !kept(file, &state->slots[at].value))
+            remove_slot(state, at);
+}
+
+void state_forget_paths(struct state *state, unsigned register_count) {
+    for (unsigned at = 0; at < register_count; at++)
+        if (is_constant(&state->registers[at]))
+            state->registers[at] = (struct value){0};
+    for (unsigned at = state->slot_count; at--;)
+        if (is_constant(&state->slots[at].value))
+            remove_slot(state, at);
+}
+
+void state_forget_below(struct state *state, const struct value *stack_pointer) {
+    for (unsigned at = state->slot_count; at--;)
+        if (state->slots[at].base == stack_pointer->id &&
+            state->slots[at].offset < stack_pointer->number)
+            remove_slot(state, at);
+}
+
+static void retire(struct value *value, uint32_t id) {
+    if (value->id == id && value->kind != VALUE_CONSTANT)
+        value->id = 0;
+}
+
+void state_retire_id(struct state *state, unsigned register_count, uint32_t id) {
+    for (unsigned at = 0; at < register_count; at++)
+        retire(&state->registers[at], id);
+    retire(&state->flags.a, id);
+    retire(&state->flags.b, id);
+    for (unsigned at = state->slot_count; at--;) {
+        retire(&state->slots[at].value, id);
+        if (state->slots[at].base == id)
+            remove_slot(state, at);
+    }
+}
+
+static bool join_value(const struct code_file *file, struct value *into, const struct value *from,
+                       bool widens) {
+    if (values_equal(into, from))
+        return false;
+    struct value joined = value_joined(file, into, from, widens);
+    bool changed = !values_equal(into, &joined);
+    *into = joined;
+    return changed;
+}
+
+bool state_join(const struct code_file *file, unsigned register_count, struct state *into,
+                const struct state *from, bool widens) {
+    bool changed = from->escaped > into->escaped || from->wrote_below > into->wrote_below;
+    into->escaped |= from->escaped;
+    into->wrote_below |= from->wrote_below;
+    for (unsigned at = 0; at < register_count; at++)
+        changed |= join_value(file, &into->registers[at], &from->registers[at], widens);
+    for (unsigned at = into->slot_count; at--;) {
+        struct slot *slot = &into->slots[at];
+        const struct value *other =
+            state_slot(from, &(struct value){slot->offset, .id = slot->base}, slot->bytes);
+        changed |= !other || join_value(file, &slot->value, other, widens);
+        if (!other || slot->value.kind == VALUE_UNKNOWN)
+            remove_slot(into, at);
+    }
+    struct flags *flags = &into->flags;
+    if (flags->kind && (flags->kind != from->flags.kind || flags->bytes != from->flags.bytes ||
+                        !values_equal(&flags->a, &from->flags.a) ||
+                        !values_equal(&flags->b, &from->flags.b))) {
+        flags->kind = FLAGS_UNKNOWN;
+        changed = true;
+    }
+    return changed;
+}

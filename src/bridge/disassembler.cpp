@@ -101,10 +101,12 @@ bridge_opcode bridge_opcode_describe(const bridge_disassembler *disassembler, un
     facts.result_count = description.getNumDefs();
     facts.fixed_count = description.getNumOperands();
     facts.list_is_results = description.variadicOpsAreDefs();
-    facts.memory_operand =
-        position([](const MCOperandInfo &info) { return info.OperandType == MCOI::OPERAND_MEMORY; });
-    facts.predicate_operand = position([](const MCOperandInfo &info) { return info.isPredicate(); });
-    facts.optional_result = position([](const MCOperandInfo &info) { return info.isOptionalDef(); });
+    facts.memory_operand = position(
+        [](const MCOperandInfo &info) { return info.OperandType == MCOI::OPERAND_MEMORY; });
+    facts.predicate_operand =
+        position([](const MCOperandInfo &info) { return info.isPredicate(); });
+    facts.optional_result =
+        position([](const MCOperandInfo &info) { return info.isOptionalDef(); });
     facts.loads = description.mayLoad();
     facts.stores = description.mayStore();
     facts.branches = description.isBranch() || description.isIndirectBranch();

@@ -74,10 +74,15 @@ void bridge_object_destroy(bridge_object *object) {
 
 bridge_object_facts bridge_object_describe(bridge_object *object) {
     const auto &file = cast<object::ELFObjectFileBase>(*object->file);
-    return {borrow(file.getData()),     file.getEMachine(),
-            file.getBytesInAddress(),   file.isLittleEndian(),
-            file.isRelocatableObject(), borrow(object->buffer->getBufferIdentifier()),
- file.getEType(), file.getPlatformFlags(), expectedToOptional(file.getStartAddress()).value_or(0)};
+    return {borrow(file.getData()),
+            file.getEMachine(),
+            file.getBytesInAddress(),
+            file.isLittleEndian(),
+            file.isRelocatableObject(),
+            borrow(object->buffer->getBufferIdentifier()),
+            file.getEType(),
+            file.getPlatformFlags(),
+            expectedToOptional(file.getStartAddress()).value_or(0)};
 }
 
 // LLVM gives a null pointer for a section without a name.
@@ -145,9 +150,11 @@ void bridge_object_sections(bridge_object *object,
             section.getFlags(),
             section.getType(),
             section.getRawDataRefImpl().p -
-                reinterpret_cast<uintptr_t>(object->buffer->getBufferStart()), 0};
+                reinterpret_cast<uintptr_t>(object->buffer->getBufferStart()),
+            0};
         visit_typed(*object->file, [&](const auto &file) {
- facts.link = file.getSection(section.getRawDataRefImpl())->sh_link; });
+            facts.link = file.getSection(section.getRawDataRefImpl())->sh_link;
+        });
         callback(user, &facts);
     }
 }

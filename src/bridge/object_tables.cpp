@@ -56,8 +56,8 @@ void bridge_object_table_relocations(bridge_object *object,
                 if (!packed)
                     continue;
                 for (const auto &entry : elf.decode_relrs(*packed)) {
-                    bridge_table_relocation facts = {entry.r_offset, 0, entry.getType(false),
-                                                     0,              0, true};
+                    bridge_table_relocation facts = {
+                        entry.r_offset, 0, entry.getType(false), 0, 0, true};
                     callback(user, &facts);
                 }
                 continue;

@@ -1,4 +1,5 @@
-// An ELF file's tables of symbols and relocations, entry for entry, as a linker or loader reads them.
+// An ELF file's tables of symbols and relocations, entry for entry, as a linker or loader reads
+// them.
 #pragma once
 
 #include "bridge/object.h"
@@ -12,10 +13,10 @@ struct bridge_table_symbol {
     bool undefined, old_version;
 };
 
-BRIDGE_API void
-bridge_object_table_symbols(bridge_object *object, bool dynamic,
-                            void (*callback)(void *, const struct bridge_table_symbol *),
-                            void *user);
+BRIDGE_API void bridge_object_table_symbols(bridge_object *object, bool dynamic,
+                                            void (*callback)(void *,
+                                                             const struct bridge_table_symbol *),
+                                            void *user);
 
 struct bridge_table_relocation {
     uint64_t offset;

@@ -45,7 +45,8 @@ void walk_note_depth(struct walk *walk, struct state *state) {
 }
 
 // After a gap the walk goes on at the same depth, which is what an assumption for it adds to.
-static llscope_error *set_stack_pointer(struct walk *walk, struct state *state, struct value value) {
+static llscope_error *set_stack_pointer(struct walk *walk, struct state *state,
+                                        struct value value) {
     struct value *pointer = stack_pointer_of(walk, state);
     if (!value_in_stack(&value) || (value.flags & VALUE_OF_PROCESS)) {
         TRY(walk_add_gap(walk, state,
@@ -115,7 +116,8 @@ static bool is_table_address(const struct code_file *file, const struct value *v
         return false;
     const struct code_section *section = code_section_at(file, value_address(file, value));
     const struct code_symbol *symbol = code_symbol_around(file, value_address(file, value));
-    return section && !(section->flags & SHF_WRITE) && (!symbol || symbol->kind != SYMBOL_VARIABLE) &&
+    return section && !(section->flags & SHF_WRITE) &&
+           (!symbol || symbol->kind != SYMBOL_VARIABLE) &&
            ((value->flags & VALUE_PLACED) || value->number > 4096);
 }
 
@@ -169,14 +171,15 @@ static llscope_error *load(struct walk *walk, struct state *state, const struct 
     // Another thread or a handler may write to a variable whose address is out.
     if (held && held->kind < VALUE_STACK && state->escaped && !is_table_address(file, held))
         held = NULL;
-    return walk_set(walk, state, effect->reg,
-                    value_extended(file, held ? *held : (struct value){0}, effect->bytes,
-                                   effect->is_signed));
+    return walk_set(
+        walk, state, effect->reg,
+        value_extended(file, held ? *held : (struct value){0}, effect->bytes, effect->is_signed));
 }
 
 static void store(struct walk *walk, struct state *state, const struct effect *effect) {
     struct value address = address_of(walk, state, effect);
-    const struct value *value = effect->reg < REGISTER_SLOTS ? &state->registers[effect->reg] : NULL;
+    const struct value *value =
+        effect->reg < REGISTER_SLOTS ? &state->registers[effect->reg] : NULL;
     state->escaped |= value && value->kind == VALUE_STACK;
     if (!value_in_stack(&address)) {
         walk_forget_frame(walk, state, false);

@@ -63,7 +63,7 @@ struct code_file {
     uint8_t word_bytes;
     bool relocatable, big_endian;
     bool has_probes; // llscope's own, whose calls into the runtime are to be left out
-    bool fixed; // it runs at the addresses that it was linked at
+    bool fixed;      // it runs at the addresses that it was linked at
     bool has_symbol_table;
     uint32_t flags; // ELF's
     uint64_t entry;

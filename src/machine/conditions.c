@@ -19,7 +19,8 @@ enum verdict state_decide(const struct code_file *file, const struct state *stat
     const struct flags *flags = &state->flags;
     if (condition != IF_UNKNOWN && (state->holds | 1) == (condition | 1))
         return state->holds == condition ? VERDICT_TRUE : VERDICT_FALSE;
-    if (!flags->kind || condition >= (flags->kind == FLAGS_OF_ZERO ? IF_ABOVE_OR_EQUAL : IF_NEGATIVE) ||
+    if (!flags->kind ||
+        condition >= (flags->kind == FLAGS_OF_ZERO ? IF_ABOVE_OR_EQUAL : IF_NEGATIVE) ||
         !are_comparable(file, flags))
         return VERDICT_OPEN;
     // Addresses in the stack are in the order of their offsets, with or without a sign.
@@ -28,9 +29,9 @@ enum verdict state_decide(const struct code_file *file, const struct state *stat
     int64_t b = number_extended(flags->b.number, flags->bytes, is_signed);
     int order = is_signed ? COMPARE(a, b) : COMPARE((uint64_t)a, (uint64_t)b);
     unsigned positive = condition & ~1U;
-    bool holds = positive == IF_EQUAL                              ? order == 0
+    bool holds = positive == IF_EQUAL                             ? order == 0
                  : positive == IF_ABOVE || positive == IF_GREATER ? order > 0
-                                                                   : order >= 0;
+                                                                  : order >= 0;
     return holds != (condition & 1) ? VERDICT_TRUE : VERDICT_FALSE;
 }
 

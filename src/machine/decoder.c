@@ -95,7 +95,8 @@ bool decoding_read(struct decoding *decoding, unsigned choice) {
     if (decoding->error || (decoding->error = find_disassembler(decoding, choice)))
         return false;
     struct disassembler *disassembler = decoding->disassembler;
-    struct slice bytes = {decoding->bytes.bytes, MIN_OF(decoding->bytes.length, LONGEST_INSTRUCTION)};
+    struct slice bytes = {decoding->bytes.bytes,
+                          MIN_OF(decoding->bytes.length, LONGEST_INSTRUCTION)};
     if (!disassembler->llvm ||
         !bridge_disassemble(disassembler->llvm, bytes, decoding->address, &decoding->raw) ||
         !decoding->raw.size || decoding->raw.size > bytes.length)
@@ -203,8 +204,8 @@ llscope_error *decode_instruction(struct decoders *decoders, const struct code_f
     const struct code_section *section = decoding->section;
     uint64_t offset = section ? decoding->address - section->address : 0;
     if (section && offset < section->bytes.length) {
-        decoding->bytes = (struct slice){section->bytes.bytes + offset,
-                                         section->bytes.length - offset};
+        decoding->bytes =
+            (struct slice){section->bytes.bytes + offset, section->bytes.length - offset};
         if (file->set->decode(decoding))
             return decoding->error;
     }

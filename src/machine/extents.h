@@ -1,5 +1,5 @@
-// Where functions start and end, by their symbols or else by the unwind tables, which must have been
-// read.
+// Where functions start and end, by their symbols or else by the unwind tables, which must have
+// been read.
 #pragma once
 
 #include "machine/code_file.h"

@@ -86,8 +86,8 @@ static llscope_error *slot_for(struct linking *linking, uint64_t *address) {
 static llscope_error *aim_at_resolver(struct linking *linking, const struct code_section *section,
                                       struct fixup *fixup) {
     struct code_word word = {fixup->target};
-    if (fixup->lacks_addend &&
-        !code_read_section(linking->file, section, fixup->address, linking->file->word_bytes, &word))
+    if (fixup->lacks_addend && !code_read_section(linking->file, section, fixup->address,
+                                                  linking->file->word_bytes, &word))
         fixup->kind.role = FIXUP_UNKNOWN;
     fixup->lacks_addend = false;
     return add_import(linking->file, (struct code_import){"", "", word.value, IMPORT_IFUNC, true},
@@ -148,11 +148,10 @@ static struct fixup_kind kind_without_set(const struct code_file *file,
 static void take_relocation(void *user, const struct bridge_table_relocation *relocation) {
     struct linking *linking = user;
     struct code_file *file = linking->file;
-    const struct code_section *section = !file->relocatable
-                                             ? code_section_at(file, relocation->offset)
-                                         : relocation->section < file->sections.count
-                                             ? &file->sections.items[relocation->section]
-                                             : NULL;
+    const struct code_section *section =
+        !file->relocatable                           ? code_section_at(file, relocation->offset)
+        : relocation->section < file->sections.count ? &file->sections.items[relocation->section]
+                                                     : NULL;
     if (linking->error || !section || !code_section_matters(section))
         return;
     struct fixup fixup = {relocation->offset + (file->relocatable ? section->address : 0),

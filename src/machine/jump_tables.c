@@ -51,8 +51,8 @@ static llscope_error *read_labels(const struct table *table, struct address_rang
     struct walk *walk = table->walk;
     const struct value *entry = table->entry;
     const struct code_symbol *symbol = code_symbol_around(walk->file, table->start);
-    uint64_t end = symbol && symbol->kind == SYMBOL_VARIABLE ? symbol->address + symbol->size
-                                                             : UINT64_MAX;
+    uint64_t end =
+        symbol && symbol->kind == SYMBOL_VARIABLE ? symbol->address + symbol->size : UINT64_MAX;
     uint64_t address = table->start;
     for (uint64_t index = 0, target = 0; index < (entry->count ? entry->count : MOST_ENTRIES);
          index++, address += entry->stride) {
@@ -119,7 +119,8 @@ llscope_error *walk_read_table(struct walk *walk, const struct value *entry,
                        (entry->other || !code_symbol_around(walk->file, table.start))));
     TRY(note_start(walk, table.start));
     if (entry->count && (!is_switch || (entry->flags & VALUE_CHECKED)))
-        TRY(read_all(&table, entry->count, is_switch ? around : (struct address_range){0}, targets));
+        TRY(read_all(&table, entry->count, is_switch ? around : (struct address_range){0},
+                     targets));
     if (!targets->count)
         TRY(is_switch ? read_labels(&table, around, targets) : read_variable(&table, targets));
     address_list_sort(targets);

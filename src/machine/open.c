@@ -31,8 +31,9 @@ uint64_t code_name_key(const char *name) {
 static void take_section(void *user, const struct bridge_section_header *header) {
     struct opening *opening = user;
     struct code_file *file = opening->file;
-    struct code_section section = {0,          header->size, header->name.bytes, header->bytes,
-                                   header->flags, header->type, header->link};
+    struct code_section section = {
+        0,           header->size, header->name.bytes, header->bytes, header->flags, header->type,
+        header->link};
     if (header->type == SHT_NOBITS)
         section.bytes = (struct slice){0};
     bool loaded = (header->flags & SHF_ALLOC) && !(header->flags & SHF_TLS);
@@ -96,11 +97,10 @@ static void take_symbol(void *user, const struct bridge_table_symbol *symbol) {
         (symbol->type == STT_NOTYPE && starts_with(symbol->name, ".L")))
         return;
     if (!is_mapping_symbol(symbol))
-        opening->error = PUSH(
-            file->symbols,
-            {address, symbol->size, symbol->name, symbol->version, local ? opening->sources : 0,
-             kind_of(symbol->type), local, symbol->binding == STB_WEAK, opening->dynamic && !local,
-             symbol->old_version});
+        opening->error = PUSH(file->symbols, {address, symbol->size, symbol->name, symbol->version,
+                                              local ? opening->sources : 0, kind_of(symbol->type),
+                                              local, symbol->binding == STB_WEAK,
+                                              opening->dynamic && !local, symbol->old_version});
     else if (section->flags & SHF_EXECINSTR)
         opening->error =
             PUSH(opening->marks, {address, section->address + section->size, symbol->name[1]});

@@ -84,8 +84,8 @@ static void sum_up(const struct walk *walk) {
     const struct instruction_set *set = walk->set;
     struct procedure *procedure = walk->procedure;
     SORT(procedure->calls, by_address);
-    procedure->may_fill_red_zone = set->red_zone_bytes && !walk->makes_calls &&
-                                   (walk->indexes_frame || walk->escaped);
+    procedure->may_fill_red_zone =
+        set->red_zone_bytes && !walk->makes_calls && (walk->indexes_frame || walk->escaped);
     procedure->irregular = is_irregular(procedure);
     procedure->clobbered = walk->written & ~(set->preserved & walk->saved);
     procedure->instruction_count = walk->instructions.count;

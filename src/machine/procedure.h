@@ -46,7 +46,8 @@ struct procedure {
     ARRAY(struct procedure_gap) gaps;
     ARRAY(uint64_t) mentioned; // the functions and imports whose addresses it puts in registers
     ARRAY(struct watched_call) watched;
-    uint64_t result_bits; // its result is null, or one of those for which this has a bit; 0: unknown
+    uint64_t
+        result_bits; // its result is null, or one of those for which this has a bit; 0: unknown
     ARRAY(const struct code_symbol *) assumed_tables; // whose unchecked indexes must stay inside
 
     // What its callers need.

@@ -15,7 +15,7 @@ static int worth(const struct value *value) {
         return 4;
     // The address of a local never becomes the stack pointer.
     if (value_in_stack(value))
-        return (value->flags & VALUE_WAS_POINTER) || value->number >= 0 ? 3
+        return (value->flags & VALUE_WAS_POINTER) || value->number >= 0   ? 3
                : value->id == STACK_LOOSE || (value->flags & VALUE_GROWN) ? 2
                                                                           : 0;
     return value->kind == VALUE_CONSTANT || value->kind == VALUE_MENTIONED;
@@ -121,9 +121,9 @@ bool state_join(const struct code_file *file, unsigned register_count, struct st
             remove_slot(into, at);
     }
     struct flags *flags = &into->flags;
-    if (flags->kind && (flags->kind != from->flags.kind || flags->bytes != from->flags.bytes ||
-                        !values_equal(&flags->a, &from->flags.a) ||
-                        !values_equal(&flags->b, &from->flags.b))) {
+    if (flags->kind &&
+        (flags->kind != from->flags.kind || flags->bytes != from->flags.bytes ||
+         !values_equal(&flags->a, &from->flags.a) || !values_equal(&flags->b, &from->flags.b))) {
         flags->kind = FLAGS_UNKNOWN;
         changed = true;
     }

@@ -25,7 +25,8 @@ struct transfer {
 static struct value return_address(const struct walk *walk, struct state *state) {
     if (walk->set->link != NO_REGISTER)
         return state->registers[walk->set->link];
-    const struct value *top = state_slot(state, stack_pointer_of(walk, state), walk->set->word_bytes);
+    const struct value *top =
+        state_slot(state, stack_pointer_of(walk, state), walk->set->word_bytes);
     return top ? *top : (struct value){0};
 }
 
@@ -41,9 +42,8 @@ static llscope_error *note_return(struct walk *walk, struct state *state) {
     const struct value *pointer = stack_pointer_of(walk, state);
     bool balanced = pointer->id == STACK_ENTRY && pointer->number >= 0;
     if (balanced)
-        procedure->popped_bytes = procedure->returns
-                                      ? MIN_OF(procedure->popped_bytes, pointer->number)
-                                      : pointer->number;
+        procedure->popped_bytes =
+            procedure->returns ? MIN_OF(procedure->popped_bytes, pointer->number) : pointer->number;
     procedure->returns = true;
     walk->has_other_result |=
         !value_mentions(&state->registers[walk->set->result], &procedure->result_bits);
@@ -56,7 +56,8 @@ static llscope_error *note_arguments(const struct transfer *transfer, struct sta
     struct watched_call call = {walk_place(walk, state), transfer->target};
     for (unsigned at = 0; at < WATCHED_ARGUMENTS; at++) {
         struct value address = *stack_pointer_of(walk, state);
-        address.number += ((int64_t)at - set->argument_count) * set->word_bytes - walk->entry_offset;
+        address.number +=
+            ((int64_t)at - set->argument_count) * set->word_bytes - walk->entry_offset;
         const struct value *value = at < set->argument_count
                                         ? &state->registers[set->arguments[at]]
                                         : state_slot(state, &address, set->word_bytes);
@@ -76,12 +77,14 @@ static llscope_error *note_call(const struct transfer *transfer, struct state *s
     struct walk *walk = transfer->walk;
     struct procedure *procedure = walk->procedure;
     int64_t depth = walk->entry_offset - stack_pointer_of(walk, state)->number;
-    struct procedure_call call = {walk_place(walk, state), transfer->target, (uint64_t)MAX_OF(depth, 0),
-                                  transfer->resolved, tail && depth <= 0, transfer->effect->direct};
+    struct procedure_call call = {walk_place(walk, state),    transfer->target,
+                                  (uint64_t)MAX_OF(depth, 0), transfer->resolved,
+                                  tail && depth <= 0,         transfer->effect->direct};
     walk->makes_calls |= !call.tail;
     if (transfer->resolved && map_get(&walk->procedures->watched, transfer->target + 1))
         TRY(note_arguments(transfer, state));
-    uint64_t *index = map_slot(&walk->call_keys, (call.address * 0x9e3779b97f4a7c15 ^ call.target) | 1ULL << 63);
+    uint64_t *index =
+        map_slot(&walk->call_keys, (call.address * 0x9e3779b97f4a7c15 ^ call.target) | 1ULL << 63);
     if (!index)
         return error_no_memory();
     struct procedure_call *known = *index ? &procedure->calls.items[*index - 1] : NULL;
@@ -147,7 +150,8 @@ static llscope_error *resume(struct walk *walk, struct state *state, uint64_t af
     if (map_get(&walk->lessons.endless_calls, call + 1))
         return NULL;
     for (uint32_t index = 0;; after += walk->instructions.items[index].instruction.size) {
-        if (!code_is_instruction(file, after) || (range.end && without_mode(file, after) >= range.end))
+        if (!code_is_instruction(file, after) ||
+            (range.end && without_mode(file, after) >= range.end))
             return NULL;
         TRY(walk_decode(walk, after, &index));
         if (!walk->instructions.items[index].instruction.is_padding)
@@ -187,10 +191,10 @@ static llscope_error *call_regular(const struct transfer *transfer, struct state
 
 static llscope_error *enter_part(const struct transfer *transfer, struct state *state) {
     struct walk *walk = transfer->walk;
-    struct context context = {walk_place(walk, state),
-                              transfer->effect->kind == EFFECT_CALL ? walk->next : 0,
-                              code_extent_at(walk->file, without_mode(walk->file, transfer->target)),
-                              state->context, walk->contexts.items[state->context].depth + 1};
+    struct context context = {
+        walk_place(walk, state), transfer->effect->kind == EFFECT_CALL ? walk->next : 0,
+        code_extent_at(walk->file, without_mode(walk->file, transfer->target)), state->context,
+        walk->contexts.items[state->context].depth + 1};
     if (context.depth <= DEEPEST_CONTEXT && walk->contexts.count < MOST_CONTEXTS) {
         uint64_t *known =
             map_slot(&walk->context_keys, PAIR_KEY(state->context + 1, (uint32_t)walk->address));
@@ -271,8 +275,8 @@ static llscope_error *go_anywhere(struct transfer *transfer, struct state *state
     bool stays = jumps && walk->hints.has_computed_jumps && !state->context;
     if (stays)
         TRY(walk_note_computed_jump(walk, state));
-    bool is_call = link.kind == VALUE_CONSTANT && (!jumps || state->context ||
-                   (uint64_t)link.number - walk->address <= 8);
+    bool is_call = link.kind == VALUE_CONSTANT &&
+                   (!jumps || state->context || (uint64_t)link.number - walk->address <= 8);
     bool is_tail_call = link.kind == VALUE_RETURN && pointer->id == STACK_ENTRY &&
                         pointer->number >= walk->entry_offset;
     if (is_call || is_tail_call)

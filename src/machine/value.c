@@ -71,8 +71,8 @@ struct value value_extended(const struct code_file *file, struct value value, un
     // Code in the lowest addresses is reached with narrow registers.
     if (value.kind == VALUE_MENTIONED && bytes == 4 && (file->fixed || file->relocatable))
         return value;
-    if (value.kind == VALUE_SERIES && (fits(&value, bytes, is_signed) ||
-                                       (!value.count && bytes == 4 && !value.number)))
+    if (value.kind == VALUE_SERIES &&
+        (fits(&value, bytes, is_signed) || (!value.count && bytes == 4 && !value.number)))
         return value;
     if (value.kind == VALUE_ENTRY && !(value.flags & VALUE_NARROWED))
         return extended_entry(value, bytes, is_signed);

@@ -25,12 +25,12 @@ enum value_kind {
 
 enum value_flags {
     VALUE_PLACED = 1 << 0,
-    VALUE_SIGNED = 1 << 1,     // an entry is extended with its sign
-    VALUE_CHECKED = 1 << 2,    // a comparison gave the count
-    VALUE_NARROWED = 1 << 3,   // an entry's sum is cut to 32 bits
-    VALUE_GROWN = 1 << 4,      // the address in the stack may be lower by an unknown amount
+    VALUE_SIGNED = 1 << 1,      // an entry is extended with its sign
+    VALUE_CHECKED = 1 << 2,     // a comparison gave the count
+    VALUE_NARROWED = 1 << 3,    // an entry's sum is cut to 32 bits
+    VALUE_GROWN = 1 << 4,       // the address in the stack may be lower by an unknown amount
     VALUE_WAS_POINTER = 1 << 5, // it is a copy of the stack pointer
-    VALUE_OF_PROCESS = 1 << 6, // it is relative to Cortex-M's process stack pointer
+    VALUE_OF_PROCESS = 1 << 6,  // it is relative to Cortex-M's process stack pointer
 };
 
 // The ids of addresses in the stack. The rest are made from the addresses of instructions.
@@ -63,9 +63,9 @@ static inline bool value_is_plain(const struct value *value) {
 }
 
 static inline bool values_equal(const struct value *a, const struct value *b) {
-    return a->kind == b->kind && a->number == b->number && a->id == b->id &&
-           a->flags == b->flags && a->other == b->other && a->count == b->count &&
-           a->stride == b->stride && a->bytes == b->bytes && a->shift == b->shift;
+    return a->kind == b->kind && a->number == b->number && a->id == b->id && a->flags == b->flags &&
+           a->other == b->other && a->count == b->count && a->stride == b->stride &&
+           a->bytes == b->bytes && a->shift == b->shift;
 }
 
 // Whether its number means an address of this file. A plain number does only in a fixed file.

@@ -52,9 +52,9 @@ static struct value joined_inside(const struct code_file *file, struct value old
         struct address_range object = value_is_address(file, &old)
                                           ? object_around(file, value_address(file, &old))
                                           : (struct address_range){0};
-        old = (struct value){old.number, old.number - (int64_t)(value_address(file, &old) - object.start),
-                             (uint32_t)(object.end - object.start), .kind = VALUE_INSIDE,
-                             .flags = old.flags};
+        old = (struct value){
+            old.number, old.number - (int64_t)(value_address(file, &old) - object.start),
+            (uint32_t)(object.end - object.start), .kind = VALUE_INSIDE, .flags = old.flags};
     }
     bool belongs = new->kind == VALUE_INSIDE
                        ? new->other == old.other && new->count == old.count

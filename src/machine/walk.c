@@ -116,7 +116,8 @@ static llscope_error *suspect_calls(struct walk *walk, struct block *block, stru
     const struct value *old = stack_pointer_of(walk, block->state);
     const struct value *new = stack_pointer_of(walk, state);
     uint64_t call = state->after_call ? state->after_call : block->after_call;
-    bool differs = old->number != new->number || (old->id == STACK_ENTRY) != (new->id == STACK_ENTRY);
+    bool differs =
+        old->number != new->number || (old->id == STACK_ENTRY) != (new->id == STACK_ENTRY);
     if (call && differs && state->after_call != block->after_call)
         TRY(PUSH(walk->suspects, call));
     return NULL;
@@ -135,7 +136,8 @@ llscope_error *walk_arrive(struct walk *walk, struct state *state, uint64_t code
     if (!known)
         return error_no_memory();
     if (!*known) {
-        TRY(PUSH(walk->blocks, {malloc(state_bytes(walk)), index, .after_call = state->after_call}));
+        TRY(PUSH(walk->blocks,
+                 {malloc(state_bytes(walk)), index, .after_call = state->after_call}));
         if (!LAST(walk->blocks).state)
             return error_no_memory();
         memcpy(LAST(walk->blocks).state, state, state_bytes(walk));
@@ -166,7 +168,8 @@ static llscope_error *test_condition(struct walk *walk, struct state *state,
     }
     struct state skipping;
     memcpy(&skipping, state, state_bytes(walk));
-    state_assume(walk->file, walk->register_count, &skipping, condition ^ (condition != IF_UNKNOWN));
+    state_assume(walk->file, walk->register_count, &skipping,
+                 condition ^ (condition != IF_UNKNOWN));
     state_assume(walk->file, walk->register_count, state, condition);
     state->probing = 0;
     return walk_arrive(walk, &skipping, walk->next);
@@ -177,7 +180,8 @@ enum outcome { GOES_ON, ENDS_BLOCK, ENDS_PATH };
 static bool is_short_jump(const struct walk *walk, const struct effect *effect) {
     enum { LONGEST_PROBE_LOOP = 64 };
     return effect->kind == EFFECT_JUMP && effect->a.reg == NO_REGISTER &&
-           (uint64_t)effect->a.number - walk->address + LONGEST_PROBE_LOOP < 2UL * LONGEST_PROBE_LOOP;
+           (uint64_t)effect->a.number - walk->address + LONGEST_PROBE_LOOP <
+               2UL * LONGEST_PROBE_LOOP;
 }
 
 static llscope_error *run_instruction(struct walk *walk, struct state *state,
@@ -251,7 +255,8 @@ static llscope_error *run_block(struct walk *walk, const struct block *block) {
         if (outcome == ENDS_PATH)
             return NULL;
         TRY(find_next(walk, &index));
-        if (!state.probing && (outcome == ENDS_BLOCK || walk->instructions.items[index].starts_block))
+        if (!state.probing &&
+            (outcome == ENDS_BLOCK || walk->instructions.items[index].starts_block))
             return walk_arrive(walk, &state, walk->next);
     }
 }

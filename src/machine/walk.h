@@ -41,7 +41,7 @@ struct context {
 struct lessons {
     struct map endless_calls; // by 1 + their addresses
     struct map table_starts;  // likewise
-    bool jumps_anywhere; // so no constant is carried from block to block
+    bool jumps_anywhere;      // so no constant is carried from block to block
     unsigned attempts;
 };
 
@@ -67,8 +67,8 @@ struct walk {
     uint64_t searched; // bytes of the range, for code that nothing has reached
     uint64_t steps, probing_steps;
 
-    ARRAY(uint64_t) needed;   // callees to be walked before it can go on
-    ARRAY(uint64_t) suspects; // calls that cannot return if the code is to make sense
+    ARRAY(uint64_t) needed;             // callees to be walked before it can go on
+    ARRAY(uint64_t) suspects;           // calls that cannot return if the code is to make sense
     ARRAY(struct address_range) tables; // those that were read without a checked index
     bool misread_table, makes_calls, indexes_frame, escaped, has_other_result;
     uint32_t written, saved; // registers

@@ -30,7 +30,10 @@ static void print_calls(const struct code_file *file, const struct procedure *pr
         const struct code_symbol *symbol = code_function_at(file, call->target);
         printf("  %lx %s depth=%lu %lx %s\n", shown(file, call->address),
                call->tail ? "tail" : "call", call->depth, shown(file, call->target),
-               !call->resolved ? "?" : import ? import->name : symbol ? symbol->name : "");
+               !call->resolved ? "?"
+               : import        ? import->name
+               : symbol        ? symbol->name
+                               : "");
     }
 }
 

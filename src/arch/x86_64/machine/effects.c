@@ -56,7 +56,8 @@ static struct operand immediate(const struct x86 *x86) {
 }
 
 static struct operand from_next(const struct x86 *x86, struct operand distance) {
-    return distance.reg != NO_REGISTER ? distance : of_address(x86->next + (uint64_t)distance.number);
+    return distance.reg != NO_REGISTER ? distance
+                                       : of_address(x86->next + (uint64_t)distance.number);
 }
 
 // Fills in `a` and `b`.
@@ -174,10 +175,10 @@ static bool touch(const struct x86 *x86) {
 }
 
 static bool calculate(const struct x86 *x86) {
-    static const uint8_t kinds[] = {[ADD] = EFFECT_ADD, [SUB] = EFFECT_SUBTRACT, [AND] = EFFECT_AND,
-                                    [OR] = EFFECT_OR,   [SHR] = EFFECT_SHIFT_RIGHT,
-                                    [SAR] = EFFECT_SHIFT_RIGHT, [INC] = EFFECT_ADD,
-                                    [DEC] = EFFECT_SUBTRACT};
+    static const uint8_t kinds[] = {[ADD] = EFFECT_ADD,         [SUB] = EFFECT_SUBTRACT,
+                                    [AND] = EFFECT_AND,         [OR] = EFFECT_OR,
+                                    [SHR] = EFFECT_SHIFT_RIGHT, [SAR] = EFFECT_SHIFT_RIGHT,
+                                    [INC] = EFFECT_ADD,         [DEC] = EFFECT_SUBTRACT};
     enum operation operation = x86->operation;
     if (x86->form == MI || x86->form == MR || x86->form == M || x86->bytes < 4)
         return touch(x86);
@@ -252,9 +253,9 @@ static bool decode_sized(const struct x86 *x86) {
         return x86->bytes >= 4;
     case LEA:
         if (x86->bytes >= 4)
-            decoding_add(decoding, at_memory(x86, 1,
-                                             (struct effect){EFFECT_ADD, register_at(x86, 0),
-                                                             x86->bytes}));
+            decoding_add(
+                decoding,
+                at_memory(x86, 1, (struct effect){EFFECT_ADD, register_at(x86, 0), x86->bytes}));
         return x86->bytes >= 4;
     case CMP:
     case TEST:
@@ -280,10 +281,10 @@ static bool decode_sized(const struct x86 *x86) {
 
 static void branch(const struct x86 *x86) {
     static const uint8_t conditions[16] = {
-        IF_OVERFLOW, IF_NO_OVERFLOW,    IF_BELOW,          IF_ABOVE_OR_EQUAL,
-        IF_EQUAL,    IF_NOT_EQUAL,      IF_BELOW_OR_EQUAL, IF_ABOVE,
-        IF_NEGATIVE, IF_NOT_NEGATIVE,   IF_UNKNOWN,        IF_UNKNOWN,
-        IF_LESS,     IF_GREATER_OR_EQUAL, IF_LESS_OR_EQUAL, IF_GREATER};
+        IF_OVERFLOW, IF_NO_OVERFLOW,      IF_BELOW,          IF_ABOVE_OR_EQUAL,
+        IF_EQUAL,    IF_NOT_EQUAL,        IF_BELOW_OR_EQUAL, IF_ABOVE,
+        IF_NEGATIVE, IF_NOT_NEGATIVE,     IF_UNKNOWN,        IF_UNKNOWN,
+        IF_LESS,     IF_GREATER_OR_EQUAL, IF_LESS_OR_EQUAL,  IF_GREATER};
     struct decoding *decoding = x86->decoding;
     decoding->instruction.condition =
         x86->operation == BRANCH ? conditions[decoding_immediate(decoding, 1) & 15] : IF_UNKNOWN;

@@ -27,16 +27,21 @@ static const char *const sized[] = {
     [MOV] = "MOV", [MOVZX] = "MOVZX", [MOVSX] = "MOVSX", [CMOV] = "CMOV", [LEA] = "LEA",
     [ADD] = "ADD", [SUB] = "SUB",     [AND] = "AND",     [OR] = "OR",     [XOR] = "XOR",
     [SHL] = "SHL", [SHR] = "SHR",     [SAR] = "SAR",     [INC] = "INC",   [DEC] = "DEC",
-    [CMP] = "CMP", [TEST] = "TEST",   [PUSH] = "PUSH",
-    [POP] = "POP", [CALL] = "CALL",   [JMP] = "JMP",
+    [CMP] = "CMP", [TEST] = "TEST",   [PUSH] = "PUSH",   [POP] = "POP",   [CALL] = "CALL",
+    [JMP] = "JMP",
 };
 
 static const char *const forms[] = {
-    [R] = "r rmr r_alt r_NT", [M] = "m rmm m_NT",
-    [I] = "",                 [RR] = "rr rr_REV rr8 rr16 rr32",
-    [RM] = "rm rm8 rm16 rm32", [RI] = "ri ri8 ri32 ri_alt",
-    [MR] = "mr",              [MI] = "mi mi8 mi32",
-    [AI] = "i i8 i16 i32",        [R1] = "r1",
+    [R] = "r rmr r_alt r_NT",
+    [M] = "m rmm m_NT",
+    [I] = "",
+    [RR] = "rr rr_REV rr8 rr16 rr32",
+    [RM] = "rm rm8 rm16 rm32",
+    [RI] = "ri ri8 ri32 ri_alt",
+    [MR] = "mr",
+    [MI] = "mi mi8 mi32",
+    [AI] = "i i8 i16 i32",
+    [R1] = "r1",
     [RELATIVE] = "pcrel32",
 };
 

@@ -75,7 +75,8 @@ static struct fixup_kind fixup_kind_32(uint32_t type) {
 }
 
 #define PARTS                                                                                      \
-    "__llvm_retpoline_ __llvm_lvi_thunk_ __x86_indirect_thunk __x86_return_thunk __x86.get_pc_thunk"
+    "__llvm_retpoline_ __llvm_lvi_thunk_ __x86_indirect_thunk __x86_return_thunk "                 \
+    "__x86.get_pc_thunk"
 
 const struct instruction_set x86_64_instructions = {
     .machine = EM_X86_64,

@@ -123,3 +123,13 @@ bool has_prefix_in(const char *name, const char *prefixes) {
     }
     return false;
 }
+
+bool fits_one_of(const char *word, const char *patterns) {
+    for (const char *at = patterns; *at; at += *at == ' ') {
+        size_t length = strcspn(at, " *");
+        if (strncmp(word, at, length) == 0 && (at[length] == '*' || !word[length]))
+            return true;
+        at += length + (at[length] == '*');
+    }
+    return false;
+}

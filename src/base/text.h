@@ -64,3 +64,5 @@ static inline bool equal(const char *a, const char *b) {
 bool is_one_of(const char *word, const char *words);
 // Whether `name` starts with one of the space-separated `prefixes`.
 bool has_prefix_in(const char *name, const char *prefixes);
+// As is_one_of, where a pattern that ends in * stands for all words that start with the rest of it.
+bool fits_one_of(const char *word, const char *patterns);

@@ -40,6 +40,7 @@ struct fixup {
     bool lacks_addend;
 };
 
+struct code_file;
 struct decoding;
 
 struct disassembler_choice {
@@ -69,6 +70,8 @@ struct instruction_set {
     const char *parts;
 
     struct disassembler_choice disassemblers[MOST_DISASSEMBLERS];
+    // Finds whatever `decode` must know of the whole file, once. It may be NULL.
+    uint32_t (*read_variant)(const struct code_file *file);
     // Calls decoding_read with the right disassembler, and then adds the instruction's effects.
     // False when the bytes are no instruction.
     bool (*decode)(struct decoding *decoding);

@@ -196,6 +196,8 @@ static llscope_error *read_file(struct opening *opening) {
     bridge_object_table_symbols(file->object, false, take_symbol, opening);
     opening->dynamic = true;
     bridge_object_table_symbols(file->object, true, take_symbol, opening);
+    if (file->set && file->set->read_variant)
+        file->variant = file->set->read_variant(file);
     TRY(read_marks(opening));
     TRY(index_symbols(file));
     return fixups_read(file);

@@ -1,7 +1,12 @@
 #include "arch/x86_64/machine/x86.h"
 
+extern const struct instruction_set aarch64_instructions, riscv32_instructions, riscv64_instructions;
+
 const struct instruction_set *const instruction_sets[] = {
     &x86_64_instructions,
     &x86_32_instructions,
+    &aarch64_instructions,
+    &riscv32_instructions,
+    &riscv64_instructions,
     NULL,
 };

@@ -89,7 +89,7 @@ function(label_tests label)
 endfunction()
 
 # What depends on LLVM's version, through the bridge or through the code that it generates.
-label_tests(llvm attach_test host_test live_test symbolize_test timer_test
+label_tests(llvm arm_effects_test attach_test host_test live_test symbolize_test timer_test
   test_backtrace test_cc test_intrinsics test_jit_events test_launcher test_library test_llvm_stress
   test_own_passes test_passes test_stack test_stack_inputs test_stack_painting test_symbolize
   test_tail_calls test_targets)

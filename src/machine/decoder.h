@@ -3,9 +3,16 @@
 
 #include "machine/code_file.h"
 
+// What an instruction such as IT leaves for the next one to be decoded.
+struct governing {
+    uint64_t code_address;
+    uint32_t state;
+};
+
 // Holds the disassemblers, which are slow to make. A zeroed one is ready. One thread uses it.
 struct decoders {
     ARRAY(struct disassembler *) made;
+    struct governing governing;
 };
 
 void decoders_free(struct decoders *decoders);

@@ -62,7 +62,9 @@ enum effect_kind {
 
     // These come last in their instruction. A return is a jump to the return address.
     EFFECT_JUMP, // to a
-    EFFECT_CALL, // to a. The return address goes to reg, or without one it is pushed
+    // To a. The return address goes to reg, or without one it is pushed. The processor keeps a
+    // further b.number bytes on the stack for as long as the call lasts.
+    EFFECT_CALL,
     EFFECT_STOP, // a trap, or a return from an interrupt
 
     EFFECT_GAP, // a.number is an `enum code_gap`. Control goes on, unless a stop follows

@@ -171,7 +171,10 @@ static llscope_error *call_regular(const struct transfer *transfer, struct state
     struct value link = return_address(walk, state);
     bool goes_on = link.kind == VALUE_CONSTANT && link.number;
     uint64_t after = value_address(walk->file, &link);
+    int64_t pushed = transfer->effect->kind == EFFECT_CALL ? transfer->effect->b.number : 0;
+    TRY(move_stack_pointer(walk, state, -pushed));
     TRY(note_call(transfer, state, link.kind == VALUE_RETURN));
+    TRY(move_stack_pointer(walk, state, pushed));
     stack_pointer_of(walk, state)->number -= walk->entry_offset;
     walk_note_depth(walk, state);
     if (goes_on) {

@@ -154,9 +154,19 @@ llscope_error *walk_arrive(struct walk *walk, struct state *state, uint64_t code
     return schedule(walk, (uint32_t)*known - 1);
 }
 
+// A comparison that is a part of a branch does not reach the processor's flags.
+static void end_test(struct state *state, const struct instruction *instruction) {
+    if (instruction->unconditional) {
+        state->flags.kind = FLAGS_UNKNOWN;
+        state->holds = ALWAYS;
+    }
+}
+
 // `*runs` says whether the rest of the instruction does.
 static llscope_error *test_condition(struct walk *walk, struct state *state,
-                                     enum condition condition, bool *runs, bool *forked) {
+                                     const struct instruction *instruction, bool *runs,
+                                     bool *forked) {
+    enum condition condition = instruction->condition;
     enum verdict verdict = state_decide(walk->file, state, condition);
     *runs = verdict != VERDICT_FALSE;
     *forked = verdict == VERDICT_OPEN;
@@ -164,6 +174,7 @@ static llscope_error *test_condition(struct walk *walk, struct state *state,
         if (state->flags.kind && state->flags.of_stack_pointer &&
             walk->probing_steps < MOST_PROBING_STEPS)
             state->probing = PROBE_LOOP_INSTRUCTIONS;
+        end_test(state, instruction);
         return NULL;
     }
     struct state skipping;
@@ -171,6 +182,8 @@ static llscope_error *test_condition(struct walk *walk, struct state *state,
     state_assume(walk->file, walk->register_count, &skipping,
                  condition ^ (condition != IF_UNKNOWN));
     state_assume(walk->file, walk->register_count, state, condition);
+    end_test(&skipping, instruction);
+    end_test(state, instruction);
     state->probing = 0;
     return walk_arrive(walk, &skipping, walk->next);
 }
@@ -194,7 +207,7 @@ static llscope_error *run_instruction(struct walk *walk, struct state *state,
     for (unsigned at = 0; at < instruction.effect_count; at++) {
         bool runs = true;
         if (instruction.condition != ALWAYS && at == instruction.unconditional)
-            TRY(test_condition(walk, state, instruction.condition, &runs, &forked));
+            TRY(test_condition(walk, state, &instruction, &runs, &forked));
         if (!runs)
             break;
         struct effect effect = walk->effects.items[decoded.first_effect + at];

@@ -63,10 +63,12 @@ add_executable(jit_run hosts/jit_run.cpp)
 set_target_properties(jit_run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(jit_run llscope)
 target_link_options(jit_run PRIVATE LINKER:-z,now)
-add_executable(procedures hosts/procedures.c)
-set_target_properties(procedures PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(procedures folder_machine ${LLVM_LIBRARY})
-add_custom_target(test_hosts DEPENDS jit_run procedures)
+foreach(name procedures effects)
+  add_executable(${name} hosts/${name}.c)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} folder_machine ${LLVM_LIBRARY})
+endforeach()
+add_custom_target(test_hosts DEPENDS jit_run procedures effects)
 
 file(GLOB command_tests CONFIGURE_DEPENDS command/test_*.py)
 foreach(source ${command_tests})
@@ -92,7 +94,7 @@ endfunction()
 label_tests(llvm arm_effects_test attach_test host_test live_test symbolize_test timer_test
   test_backtrace test_cc test_intrinsics test_jit_events test_launcher test_library test_llvm_stress
   test_own_passes test_passes test_stack test_stack_inputs test_stack_painting test_symbolize
-  test_tail_calls test_targets)
+  test_instruction_effects test_tail_calls test_targets)
 
 # What runs under each sanitizer. These command tests link nothing with the library themselves.
 get_property(unit_test_names TARGET unit_tests PROPERTY MANUALLY_ADDED_DEPENDENCIES)

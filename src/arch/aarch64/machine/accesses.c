@@ -76,10 +76,11 @@ static void add_access(struct decoding *decoding, const struct access *access) {
               access->indexing == AT_OFFSET ? access->offset : of_number(0));
     if (access->indexing == POST_INDEXED)
         ADD_EFFECT(decoding, EFFECT_ADD, base, .a = of_register(base), .b = access->offset);
-    // The architecture leaves open what a register gets that is both loaded and written back.
-    if (access->indexing != AT_OFFSET && !access->stores &&
-        (access->registers[0] == base || access->registers[1] == base))
-        ADD_EFFECT(decoding, EFFECT_FORGET, base);
+    // The architecture leaves open what a register gets that is written twice.
+    for (unsigned i = 0; i < access->count && !access->stores; i++)
+        if (access->registers[i] == access->registers[1 - i] ||
+            (access->registers[i] == base && access->indexing != AT_OFFSET))
+            ADD_EFFECT(decoding, EFFECT_FORGET, access->registers[i]);
 }
 
 static struct access of_literal(struct decoding *decoding, uint32_t word) {

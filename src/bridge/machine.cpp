@@ -9,8 +9,6 @@
 #include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/MachineOptimizationRemarkEmitter.h>
 #include <llvm/CodeGen/TargetFrameLowering.h>
-#include <llvm/CodeGen/TargetInstrInfo.h>
-#include <llvm/CodeGen/TargetLowering.h>
 #include <llvm/CodeGen/TargetRegisterInfo.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -56,72 +54,44 @@ StringRef symbol_of(const MachineOperand &operand) {
     return operand.isMCSymbol() ? operand.getMCSymbol()->getName() : StringRef();
 }
 
-bridge_machine_instruction describe(const MachineInstr &instruction) {
-    const TargetSubtargetInfo &target = instruction.getMF()->getSubtarget();
-    const TargetRegisterInfo *registers = target.getRegisterInfo();
-    Register stack_pointer = target.getTargetLowering()->getStackPointerRegisterToSaveRestore();
-    bridge_machine_instruction facts = {};
-    facts.opcode = borrow(target.getInstrInfo()->getName(instruction.getOpcode()));
-    facts.location = wrap(instruction.getDebugLoc().get());
-    facts.block = static_cast<uint32_t>(instruction.getParent()->getNumber());
-    facts.call = instruction.isCall(MachineInstr::IgnoreBundle);
-    facts.tail = facts.call && instruction.isReturn(MachineInstr::IgnoreBundle);
-    facts.assembly = instruction.isInlineAsm();
-    facts.sets_stack_pointer =
-        stack_pointer && instruction.modifiesRegister(stack_pointer, registers);
-    facts.prologue = instruction.getFlag(MachineInstr::FrameSetup);
-    facts.epilogue = instruction.getFlag(MachineInstr::FrameDestroy);
-    for (const MachineOperand &operand : instruction.explicit_operands()) {
-        if (operand.isImm())
-            facts.immediate = operand.getImm();
-        else if (operand.isReg() && operand.isUse() && operand.getReg() == stack_pointer)
-            facts.reads_stack_pointer = true;
-        else if (!facts.assembly && !facts.symbol.length)
-            facts.symbol = borrow(symbol_of(operand));
-        facts.helper |= operand.isSymbol();
-    }
-    return facts;
+bridge_machine_call describe(const MachineInstr &call) {
+    StringRef symbol;
+    for (const MachineOperand &operand : call.explicit_operands())
+        symbol = symbol.empty() ? symbol_of(operand) : symbol;
+    return {borrow(symbol), wrap(call.getDebugLoc().get()),
+            call.isReturn(MachineInstr::IgnoreBundle)};
 }
 
 void report(const MachineFunction &function, const bridge_codegen_observer &observer) {
-    uint64_t finished_ns = clock_ns();
-    std::vector<bridge_machine_instruction> instructions;
-    std::vector<bridge_machine_edge> edges;
+    bridge_machine_function facts = {};
+    facts.finished_ns = clock_ns();
+    std::vector<bridge_machine_call> calls;
     for (const MachineBasicBlock &block : function) {
         for (const MachineInstr &instruction : block.instrs()) {
-            if (instruction.isMetaInstruction() || instruction.isBundle())
+            // A stack map only marks a spot.
+            if (instruction.isBundle() || instruction.getOpcode() == TargetOpcode::STACKMAP)
                 continue;
-            bridge_machine_instruction facts = describe(instruction);
-            if (facts.call || facts.assembly || facts.sets_stack_pointer || facts.symbol.length ||
-                StringRef(facts.opcode.bytes, facts.opcode.length).contains("TLS"))
-                instructions.push_back(facts);
+            if (instruction.isCall(MachineInstr::IgnoreBundle))
+                calls.push_back(describe(instruction));
+            else if (instruction.isIndirectBranch(MachineInstr::IgnoreBundle))
+                facts.has_indirect_branch = true;
         }
-        for (const MachineBasicBlock *next : block.successors())
-            edges.push_back({static_cast<uint32_t>(block.getNumber()),
-                             static_cast<uint32_t>(next->getNumber())});
     }
     const MachineFrameInfo &frame = function.getFrameInfo();
     const TargetFrameLowering *lowering = function.getSubtarget().getFrameLowering();
     std::vector<bridge_stack_object> objects = stack_objects(frame);
-    bridge_machine_function facts = {};
     facts.function = wrap(&function.getFunction());
-    facts.finished_ns = finished_ns;
     facts.triple = function.getTarget().getTargetTriple().str().c_str();
     facts.stack_size = frame.getStackSize();
     facts.max_call_frame = frame.getMaxCallFrameSize();
     facts.max_align = frame.getMaxAlign().value();
     facts.stack_align = lowering->getStackAlign().value();
-    facts.reserved_call_frame = lowering->hasReservedCallFrame(function);
     facts.realigned = function.getSubtarget().getRegisterInfo()->hasStackRealignment(function);
     facts.variable_sized = frame.hasVarSizedObjects() || has_scalable_objects(frame);
-    facts.block_count = function.getNumBlockIDs();
-    facts.entry_block = static_cast<uint32_t>(function.front().getNumber());
     facts.objects = objects.data();
     facts.object_count = objects.size();
-    facts.instructions = instructions.data();
-    facts.instruction_count = instructions.size();
-    facts.edges = edges.data();
-    facts.edge_count = edges.size();
+    facts.calls = calls.data();
+    facts.call_count = calls.size();
     observer.function(observer.user, &facts);
 }
 

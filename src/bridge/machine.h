@@ -10,20 +10,10 @@ struct bridge_stack_object {
     bool spill, saved_register, fixed;
 };
 
-// Only instructions that call, set the stack pointer, name a function or are assembly.
-struct bridge_machine_instruction {
-    struct slice opcode;
+struct bridge_machine_call {
     struct slice symbol; // the function or external symbol among its operands
     LLVMMetadataRef location;
-    int64_t immediate; // its last immediate operand, or an address's displacement
-    uint32_t block;
-    bool call, tail, assembly, sets_stack_pointer, prologue, epilogue;
-    bool reads_stack_pointer;
-    bool helper; // `symbol` is the back end's choice, not a function of the IR
-};
-
-struct bridge_machine_edge {
-    uint32_t from, to;
+    bool tail;
 };
 
 struct bridge_machine_function {
@@ -31,12 +21,10 @@ struct bridge_machine_function {
     uint64_t finished_ns; // by clock_ns, before these facts were gathered
     const char *triple;   // the code generator's, which a JIT's module need not name
     uint64_t stack_size, max_call_frame, max_align, stack_align;
-    bool reserved_call_frame, realigned, variable_sized;
-    uint32_t block_count, entry_block;
+    bool realigned, variable_sized, has_indirect_branch;
     const struct bridge_stack_object *objects;
-    const struct bridge_machine_instruction *instructions; // a block's lie together, in order
-    const struct bridge_machine_edge *edges;
-    size_t object_count, instruction_count, edge_count;
+    const struct bridge_machine_call *calls; // in the order of the code
+    size_t object_count, call_count;
 };
 
 struct bridge_codegen_observer {

@@ -1,11 +1,8 @@
 #include "bridge/object.hpp"
 #include "bridge/support.hpp"
 
-#include <llvm/Object/Archive.h>
 #include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Support/CRC.h>
-
-#include <map>
 
 using namespace llvm;
 
@@ -151,9 +148,10 @@ void bridge_object_sections(bridge_object *object,
             section.getType(),
             section.getRawDataRefImpl().p -
                 reinterpret_cast<uintptr_t>(object->buffer->getBufferStart()),
-            0};
+            0, 0};
         visit_typed(*object->file, [&](const auto &file) {
             facts.link = file.getSection(section.getRawDataRefImpl())->sh_link;
+ facts.info = file.getSection(section.getRawDataRefImpl())->sh_info;
         });
         callback(user, &facts);
     }
@@ -196,48 +194,6 @@ void bridge_object_relocations(bridge_object *object, uint64_t of_section,
             callback(user, &facts);
         }
     }
-}
-
-static bool read_object(MemoryBufferRef bytes, const char *const names[2],
-                        const bridge_binary_reader &reader) {
-    std::unique_ptr<bridge_object> object(open_buffer(MemoryBuffer::getMemBuffer(bytes, false)));
-    if (!object)
-        return false;
-    const auto &file = cast<object::ELFObjectFileBase>(*object->file);
-    reader.object(reader.user, object.get(), borrow(bytes.getBufferIdentifier()),
-                  file.getBytesInAddress(), file.isLittleEndian());
-    std::map<uint64_t, std::vector<bridge_relocation>> relocations;
-    for (const object::SectionRef &section : file.sections()) {
-        auto target = expectedToOptional(section.getRelocatedSection());
-        if (file.isRelocatableObject() && target && *target != file.section_end())
-            for (const object::RelocationRef &relocation : section.relocations())
-                relocations[(*target)->getIndex()].push_back(describe(file, relocation));
-    }
-    for (const object::SectionRef &section : file.sections()) {
-        StringRef name = expectedToOptional(section.getName()).value_or("");
-        if (name != names[0] && name != names[1])
-            continue;
-        const auto &own = relocations[section.getIndex()];
-        bridge_section facts = {borrow(name),
-                                borrow(expectedToOptional(section.getContents()).value_or("")),
-                                own.data(), own.size()};
-        reader.section(reader.user, &facts);
-    }
-    return true;
-}
-
-bool bridge_read_binary(slice bytes, const char *const names[2], bridge_binary_reader reader) {
-    MemoryBufferRef whole(StringRef(bytes.bytes, bytes.length), "");
-    auto archive = expectedToOptional(object::Archive::create(whole));
-    if (!archive)
-        return read_object(whole, names, reader);
-    Error error = Error::success();
-    bool good = true;
-    for (const object::Archive::Child &child : (*archive)->children(error)) {
-        auto member = expectedToOptional(child.getMemoryBufferRef());
-        good = good && member && read_object(*member, names, reader);
-    }
-    return !errorToBool(std::move(error)) && good;
 }
 
 uint32_t bridge_object_crc32(bridge_object *object) {

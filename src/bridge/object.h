@@ -59,7 +59,7 @@ struct bridge_section_header {
     uint64_t index, address, size, flags;
     uint32_t type;
     uint64_t header_offset; // in the file
-    uint32_t link;
+    uint32_t link, info;
 };
 
 BRIDGE_API void
@@ -78,21 +78,3 @@ struct bridge_relocation {
 BRIDGE_API void
 bridge_object_relocations(bridge_object *object, uint64_t of_section,
                           void (*callback)(void *, const struct bridge_relocation *), void *user);
-
-struct bridge_section {
-    struct slice name, bytes;
-    const struct bridge_relocation *relocations;
-    size_t relocation_count;
-};
-
-struct bridge_binary_reader {
-    void *user;
-    // A new object starts: the file itself, or an archive's member.
-    void (*object)(void *user, bridge_object *object, struct slice member, unsigned pointer_bytes,
-                   bool little_endian);
-    void (*section)(void *user, const struct bridge_section *section);
-};
-
-// Visits the sections with one of the two names. False when it is no ELF file or archive of them.
-BRIDGE_API bool bridge_read_binary(struct slice bytes, const char *const names[2],
-                                   struct bridge_binary_reader reader);

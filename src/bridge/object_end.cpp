@@ -1,12 +1,17 @@
 #include "bridge/object_end.h"
 #include "bridge/private_parts.hpp"
+#include "bridge/support.hpp"
 
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/CodeGen/AsmPrinter.h>
 #include <llvm/CodeGen/AsmPrinterHandler.h>
 #include <llvm/IR/Module.h>
+#include <llvm/MC/MCAsmBackend.h>
+#include <llvm/MC/MCAssembler.h>
 #include <llvm/MC/MCContext.h>
+#include <llvm/MC/MCELFObjectWriter.h>
 #include <llvm/MC/MCExpr.h>
+#include <llvm/MC/MCObjectStreamer.h>
 #include <llvm/MC/MCSectionELF.h>
 #include <llvm/MC/MCStreamer.h>
 #include <llvm/TargetParser/Triple.h>
@@ -25,6 +30,8 @@ struct bridge_output final : AsmPrinterHandler {
     MCStreamer &streamer;
     void (*callback)(void *, bridge_output *);
     void *user;
+    SmallString<0> object;
+    raw_svector_ostream stream{object};
 };
 
 bool bridge_at_object_end(void (*callback)(void *, bridge_output *), void *user) {
@@ -50,6 +57,22 @@ void bridge_output_symbol(bridge_output *output, const char *name) {
     MCContext &context = output->streamer.getContext();
     output->streamer.emitAssignment(context.getOrCreateSymbol(name),
                                     MCConstantExpr::create(0, context));
+}
+
+slice bridge_output_take_object(bridge_output *output) {
+    if (output->streamer.hasRawTextSupport() || !output->streamer.getAssemblerPtr())
+        return {};
+    MCAssembler &assembler = *output->streamer.getAssemblerPtr();
+    std::unique_ptr<MCObjectWriter> writer = assembler.getBackend().createObjectWriter(output->stream);
+    auto &before = static_cast<ELFObjectWriter &>(assembler.getWriter());
+    static_cast<ELFObjectWriter &>(*writer).Symvers = before.Symvers;
+#if LLVM_VERSION_MAJOR >= 22
+    static_cast<ELFObjectWriter &>(*writer).Weakrefs = before.Weakrefs;
+    writer->setAssembler(&assembler);
+#endif
+    writer_of(assembler) = std::move(writer);
+    output->streamer.finish();
+    return borrow(output->object);
 }
 
 void bridge_fail_compile(LLVMModuleRef module, const char *message) {

@@ -16,6 +16,10 @@ BRIDGE_API void bridge_output_section(bridge_output *output, const char *name,
 // A local symbol that lies in no section.
 BRIDGE_API void bridge_output_symbol(bridge_output *output, const char *name);
 
+// Writes the object at once, to memory and not to the tool's file. The tool cannot go on after
+// this. The bytes are empty when it generates assembly.
+BRIDGE_API struct slice bridge_output_take_object(bridge_output *output);
+
 // Makes the compile fail, as one of its own errors would.
 BRIDGE_API void bridge_fail_compile(LLVMModuleRef module, const char *message);
 BRIDGE_API bool bridge_targets_elf(LLVMModuleRef module);

@@ -4,6 +4,7 @@
 #include <llvm/ExecutionEngine/Orc/IRCompileLayer.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/LegacyPassManagers.h>
+#include <llvm/MC/MCAssembler.h>
 #include <llvm/Passes/PassBuilder.h>
 
 #include <cstring>
@@ -31,6 +32,7 @@ EXPOSE(ModuleImplementation, &legacy::PassManager::PM);
 EXPOSE(FunctionImplementation, &legacy::FunctionPassManager::FPM);
 EXPOSE(RunningPass, &PassManagerPrettyStackEntry::P);
 EXPOSE(Compiler, &orc::IRCompileLayer::Compile);
+EXPOSE(Writer, &MCAssembler::Writer);
 
 // What an LLVMPassBuilderOptionsRef points to. The C API has setters and no getters.
 struct Options {
@@ -113,6 +115,10 @@ bool hides_remarks(const LLVMContext &context) {
                                    before.begin());
     }();
     return offset < searched && reinterpret_cast<const char *>(context.pImpl)[offset];
+}
+
+std::unique_ptr<MCObjectWriter> &writer_of(MCAssembler &assembler) {
+    return assembler.*member(Writer());
 }
 
 template <>

@@ -10,6 +10,8 @@
 
 namespace llvm {
 class LLVMContext;
+class MCAssembler;
+class MCObjectWriter;
 class Pass;
 class PMDataManager;
 class PMTopLevelManager;
@@ -39,6 +41,8 @@ PassBuilderOptions read_options(LLVMPassBuilderOptionsRef options);
 
 // Whether the context hides from its handler the remarks that nobody asked for.
 bool hides_remarks(const llvm::LLVMContext &context);
+
+std::unique_ptr<llvm::MCObjectWriter> &writer_of(llvm::MCAssembler &assembler);
 
 // `Compiler` is the layer's IRCompiler, which cannot be named without its slow header.
 template <typename Compiler>

@@ -1,35 +1,20 @@
 // One module on its way through a host's code generator.
 #include "jit/jit.h"
 
+#include "binary/unit_code.h"
 #include "compiler/describe/exact_frames.h"
 #include "compiler/measure/measure.h"
 #include "compiler/measure/pass_times.h"
+#include "jit/frames.h"
 #include "jit/hook_lists.h"
 #include "jit/tag.h"
 
 struct llscope_compilation {
-    struct measurement measurement; // first, so that its callback finds the rest
+    struct measurement measurement;
     struct jit_state *state;
     LLVMContextRef context;
     struct object_tag tag;
-    llscope_error *refusal;
 };
-
-static void offer_frame(struct measurement *measurement, uint32_t row) {
-    llscope_compilation *compilation = (llscope_compilation *)measurement;
-    const struct jit_state *state = compilation->state;
-    const struct unit *unit = measurement->unit;
-    const struct unit_frame *facts = &unit->frames.items[row];
-    llscope_frame frame = {
-        sizeof frame,      unit_name(unit, unit->functions.items[facts->function].symbol),
-        facts->llvm_bytes, facts->frame_bytes,
-        facts->dynamic,    !!(unit->header.flags & UNIT_FRAMES_INSTRUMENTED)};
-    if (state->settings->on_frame(state->settings->on_frame_user, &frame))
-        error_keep_first(&compilation->refusal,
-                         error_new(LLSCOPE_ERROR_INPUT,
-                                   "the host refused %s, whose frame is %lu bytes", frame.symbol,
-                                   frame.frame_bytes));
-}
 
 static llscope_error *offer_pass_times(const struct jit_state *state, const struct unit *unit) {
     if (!state->settings->on_pass_times)
@@ -39,6 +24,14 @@ static llscope_error *offer_pass_times(const struct jit_state *state, const stru
     state->settings->on_pass_times(state->settings->on_pass_times_user, times);
     llscope_pass_times_destroy(times);
     return NULL;
+}
+
+static llscope_error *finish_unit(const struct jit_state *state, struct unit *unit,
+                                  struct slice object) {
+    if (state->settings->collect & LLSCOPE_COLLECT_FRAMES)
+        TRY(unit_keep_code(unit, object));
+    TRY(jit_offer_frames(state, unit));
+    return offer_pass_times(state, unit);
 }
 
 static llscope_error *start_measuring(llscope_compilation *compilation, LLVMModuleRef module,
@@ -58,7 +51,6 @@ static llscope_error *start_measuring(llscope_compilation *compilation, LLVMModu
                      state->settings->collect & LLSCOPE_COLLECT_PASSES);
     unit = NULL;
     compilation->measurement.timer.details = state->settings->pass_details;
-    compilation->measurement.on_frame = state->settings->on_frame ? offer_frame : NULL;
     measure_codegen(&compilation->measurement, module);
     return NULL;
 }
@@ -126,12 +118,11 @@ llscope_error *compilation_end(llscope_compilation *given, struct slice object,
     struct jit_state *state = compilation->state;
     SCOPED_UNIT struct unit *unit = compilation->measurement.unit;
     end_measuring(compilation);
-    TRY(compilation->refusal);
     if (!object.bytes)
         return NULL;
     TRY(tag_check_mark(compilation->tag, object));
     if (unit)
-        TRY(offer_pass_times(state, unit));
+        TRY(finish_unit(state, unit, object));
     SCOPED_TEXT struct text bytes = {0};
     if (tagged)
         TRY(tag_append(compilation->tag, object, unit, &bytes));
@@ -161,12 +152,14 @@ llscope_error *jit_emit(struct jit_state *state, LLVMTargetMachineRef machine, L
     SCOPED_UNIT struct unit *unit = compilation.measurement.unit;
     char *message = NULL;
     LLVMMemoryBufferRef made = NULL;
-    if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &made))
-        error_keep_first(&compilation.refusal, error_new(LLSCOPE_ERROR_INPUT, "%s", message));
+    llscope_error *error = LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &made)
+                               ? error_new(LLSCOPE_ERROR_INPUT, "%s", message)
+                               : NULL;
     LLVMDisposeMessage(message);
     end_measuring(&compilation);
-    llscope_error *error =
-        compilation.refusal ? compilation.refusal : offer_pass_times(state, unit);
+    if (!error)
+        error = finish_unit(state, unit,
+                            (struct slice){LLVMGetBufferStart(made), LLVMGetBufferSize(made)});
     error = error ? error : jit_add_unit(state, &unit);
     if (error)
         LLVMDisposeMemoryBuffer(made);

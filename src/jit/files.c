@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/thread.h"
+#include "binary/unit_code.h"
 #include "bridge/ir.h"
 #include "compiler/describe/ir.h"
 #include "compiler/driver/input.h"
@@ -42,10 +43,10 @@ static llscope_error *start_jobs(struct build *build, size_t current) {
 }
 
 static llscope_error *finish_job(struct build *build, size_t index, size_t skip,
-                                 struct text *output) {
+                                 struct text *output, struct text *object) {
     SCOPED_TEXT struct text messages = {0};
     TRY(error_about(build->paths[index],
-                    clang_finish(&build->jobs[index], skip, output, &messages)));
+                    clang_finish(&build->jobs[index], skip, output, object, &messages)));
     if (messages.length && build->options.warn)
         build->options.warn(build->options.user, messages.bytes);
     return NULL;
@@ -59,7 +60,7 @@ static llscope_error *time_source(struct build *build, size_t index, struct unit
     TRY(clang_start(build->paths[index], &build->options, build->state->settings->collect,
                     build->state->settings->pass_details, job));
     TRY(clang_read_bitcode(job, &bitcode));
-    TRY(clang_finish(job, bitcode.length, &rest, &messages));
+    TRY(clang_finish(job, bitcode.length, &rest, NULL, &messages));
     size_t used = 0;
     return unit_deserialize(text_string(&rest), rest.length, &used, unit);
 }
@@ -103,13 +104,14 @@ static llscope_error *add_source(struct build *build, size_t index, struct unit 
     const char *path = build->paths[index];
     SCOPED_TEXT struct text bitcode = {0};
     SCOPED_TEXT struct text rest = {0};
+    SCOPED_TEXT struct text object = {0};
     TRY(error_about(path, clang_read_bitcode(&build->jobs[index], &bitcode)));
     // The module can be described while clang generates its code, unless that would take a
     // processor from a clang whose passes are being timed.
     bool overlap = !(build->state->settings->collect & LLSCOPE_COLLECT_PASSES) ||
                    build->started - index < processor_count();
     if (!overlap || !bitcode.length)
-        TRY(finish_job(build, index, bitcode.length, &rest));
+        TRY(finish_job(build, index, bitcode.length, &rest, &object));
     if (!bitcode.length)
         return error_new(
             LLSCOPE_ERROR_INPUT,
@@ -120,11 +122,13 @@ static llscope_error *add_source(struct build *build, size_t index, struct unit 
     TRY(error_about(path, jit_prepare_module(build->state, *module, unit, build->to_run)));
     release_unless_running(build, module);
     if (overlap)
-        TRY(finish_job(build, index, bitcode.length, &rest));
+        TRY(finish_job(build, index, bitcode.length, &rest, &object));
     SCOPED_UNIT struct unit *measured = NULL;
     size_t used = 0;
     TRY(error_about(path, unit_deserialize(text_string(&rest), rest.length, &used, &measured)));
     TRY(unit_add_frames(unit, measured));
+    if (build->state->settings->collect & LLSCOPE_COLLECT_FRAMES)
+        TRY(unit_keep_code(unit, (struct slice){text_string(&object), object.length}));
     TRY(unit_add_times(unit, measured));
     return repeat(build, index, NULL, unit);
 }

@@ -1,9 +1,10 @@
 // The plugin under `llscope cc`. Frames must be those of the code without probes, and only the tool
 // knows how it generates code. So when there are probes, a forked copy of the tool goes on without
-// them, as far as the end of the code.
+// them, as far as the object, which the unit then keeps.
 #include "plugin/plugin.h"
 
 #include "base/file.h"
+#include "binary/unit_code.h"
 #include "bridge/machine.h"
 #include "compiler/driver/built_unit.h"
 #include "format/plugin_request.h"
@@ -26,6 +27,13 @@ static void fail(struct build *build, llscope_error *error) {
     llscope_error_destroy(error);
 }
 
+static void finish_twin(struct build *build, bridge_output *output) {
+    struct measurement *measurement = &build->plugin->measurement;
+    bool failed = measurement->frames &&
+                  unit_keep_code(measurement->unit, bridge_output_take_object(output));
+    twin_finish(build->to_parent, failed ? NULL : measurement->unit);
+}
+
 static void at_object_end(void *user, bridge_output *output) {
     struct build *build = user;
     struct measurement *measurement = &build->plugin->measurement;
@@ -33,7 +41,7 @@ static void at_object_end(void *user, bridge_output *output) {
         // The pass manager is still running, so its markers stay.
         pass_timer_end_phase(&measurement->timer);
         if (build->to_parent)
-            twin_finish(build->to_parent, measurement->unit);
+            finish_twin(build, output);
         build->error = built_complete(&build->description, measurement->unit);
     }
     fail(build, build->error ? build->error : built_output(&build->description, output));

@@ -52,6 +52,10 @@ static void recording_free(struct recording *recording) {
     FOR_EACH (entry, recording->entries)
         free(*entry);
     wrappers_free(&recording->allocators);
+    FOR_EACH (file, recording->given)
+        given_file_free(file);
+    array_free(&recording->given);
+    text_free(&recording->missing_libraries);
     FOR_EACH (thread, recording->threads) {
         array_free(&(*thread)->counts);
         array_free(&(*thread)->fixed_counts);

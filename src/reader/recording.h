@@ -50,6 +50,20 @@ struct recorded_sample {
     uint64_t epoch, count, cpu_ns;
 };
 
+// A file that was given to be read and not run: an object or an archive's member, or a linked file.
+struct given_file {
+    struct text name, bytes;
+    index_array units;
+    bool is_member;
+    const struct image *image; // of a linked one, which has nothing else here
+};
+
+static inline void given_file_free(struct given_file *file) {
+    text_free(&file->name);
+    text_free(&file->bytes);
+    array_free(&file->units);
+}
+
 struct recording {
     uint32_t collect, line_bytes, sample_lines;
     bool omit_sources;
@@ -60,6 +74,8 @@ struct recording {
     ARRAY(char *) entries; // the names of the functions that outside code calls
     wrapper_list allocators;
     struct images images;
+    ARRAY(struct given_file) given;
+    struct text missing_libraries; // that those need, each name with its NUL
     bool has_paused, began_paused;
     uint32_t windows; // how often it was resumed
 

@@ -105,13 +105,17 @@ static struct slice own_vdso(void) {
                           header ? header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) : 0};
 }
 
-static void open_library(struct image *image) {
+bridge_object *image_open_object(const struct image *image) {
     struct slice kept = equal(image->path, "linux-vdso.so.1")
                             ? own_vdso()
                             : (struct slice){image->bytes.bytes, image->bytes.length};
-    image->object = kept.length           ? bridge_object_from_bytes(kept)
-                    : is_unchanged(image) ? object_open(file_of(image))
-                                          : NULL;
+    return kept.length           ? bridge_object_from_bytes(kept)
+           : is_unchanged(image) ? object_open(file_of(image))
+                                 : NULL;
+}
+
+static void open_library(struct image *image) {
+    image->object = image_open_object(image);
     if (!image->object)
         return;
     llscope_error_destroy(sections_read(image->object, &image->sections));

@@ -62,6 +62,8 @@ struct slice located_bytes(struct located located);
 struct located image_find_function(struct image *image, const char *symbol);
 // Reads the file into `bytes` if it has the section, since a build may soon replace it.
 llscope_error *image_keep_if(struct image *image, const char *section);
+// A library's file, for the caller alone. NULL when it cannot be read, or has changed.
+bridge_object *image_open_object(const struct image *image);
 // Reads the symbols, once.
 void image_open(struct image *image);
 // Where an address in the file was loaded. False when no symbol of a JIT object covers it.

@@ -18,7 +18,3 @@ llscope_error *linked_read(struct image *image, unit_source *source, void *user)
 // The symbol at an address of a library may be an alias of the name that a unit used, or one of an
 // ifunc's variants. Where this process has the same library, this notes what the names lead to.
 llscope_error *linked_name_imports(struct images *images, struct unit *const *units, size_t count);
-
-// Appends the paths of the libraries that the file needs and that lie outside the system's folders,
-// each with its NUL.
-llscope_error *linked_find_libraries(struct image *image, struct text *paths);

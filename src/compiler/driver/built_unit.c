@@ -26,6 +26,8 @@ llscope_error *built_describe(struct description *description, LLVMModuleRef mod
 // The identity leaves out pass times, which differ between compiles.
 static llscope_error *take_measurements(struct unit *unit, const struct unit *measured) {
     TRY(unit_add_frames(unit, measured));
+    // Without probes, the object itself has the code.
+    unit->code.count = unit->header.probe_bits ? unit->code.count : 1;
     TRY(unit_identify(unit));
     return unit_add_times(unit, measured);
 }

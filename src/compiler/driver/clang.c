@@ -17,6 +17,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { OBJECT_DESCRIPTOR = 5 };
+#define OBJECT_PATH "/proc/self/fd/5"
+
 enum language language_of(const char *path) {
     const char *dot = strrchr(path, '.');
     if (!dot)
@@ -107,6 +110,8 @@ static llscope_error *build_command(struct command *command, const char *path,
     static const char *const call_sites[] = {CALL_SITE_OPTIONS};
     for (size_t i = 0; wants_call_sites && i < LENGTH(call_sites); i++)
         command_add(command, call_sites[i]);
+    if (equal(output, OBJECT_PATH))
+        command_add(command, "-fno-temp-file");
     command_add(command, "-c");
     command_add(command, "-o");
     command_add(command, output);
@@ -128,11 +133,12 @@ static void close_files(const struct clang_job *job) {
     close_descriptor(&job->output);
     close_descriptor(&job->messages);
     close_descriptor(&job->bitcode_size);
+    close_descriptor(&job->object);
 }
 
 // Keeps a descriptor clear of those that clang is given, even when standard streams are closed.
 static int moved_up(int descriptor) {
-    return descriptor_move_up(descriptor, PLUGIN_OUTPUT_DESCRIPTOR + 1);
+    return descriptor_move_up(descriptor, OBJECT_DESCRIPTOR + 1);
 }
 
 static void set_request(struct command *command, uint32_t collect, uint32_t details,
@@ -154,17 +160,19 @@ llscope_error *clang_start(const char *path, const llscope_compile_options *opti
     job->bitcode_size = moved_up(ends[0]);
     job->output = moved_up(memfd_create("clang-output", MFD_CLOEXEC));
     job->messages = moved_up(memfd_create("clang-messages", MFD_CLOEXEC));
+    job->object = moved_up(memfd_create("clang-object", MFD_CLOEXEC));
     SCOPED(command_free) struct command command = {0};
     set_request(&command, collect, details,
                 (char[]){asks_for_debug_info(options) ? '.' : PLUGIN_NO_DWARF, '\0'});
-    llscope_error *error = (size_writer | job->bitcode_size | job->output | job->messages) < 0
+    llscope_error *error = (size_writer | job->bitcode_size | job->output | job->messages | job->object) < 0
                                ? error_from_errno("cannot make room for clang's output")
                                : build_command(&command, path, options, collect,
-                                               options->pipeline ? "-" : "/dev/null");
+                                               options->pipeline ? "-" : OBJECT_PATH);
     const struct redirection redirections[] = {
         {options->pipeline ? job->output : job->messages, STDOUT_FILENO},
         {job->output, PLUGIN_OUTPUT_DESCRIPTOR},
         {job->messages, STDERR_FILENO},
+        {job->object, OBJECT_DESCRIPTOR},
         {size_writer, PLUGIN_SIZE_DESCRIPTOR}};
     if (!error)
         error = command_start(&command, redirections, LENGTH(redirections), &job->pid);
@@ -213,10 +221,12 @@ static llscope_error *explain(int status, const struct text *messages) {
 }
 
 llscope_error *clang_finish(struct clang_job *job, size_t skip, struct text *output,
-                            struct text *messages) {
+                            struct text *object, struct text *messages) {
     int status = reap(job);
     llscope_error *error = read_range(job->messages, 0, SIZE_MAX, messages);
     error_keep_first(&error, read_range(job->output, skip, SIZE_MAX, output));
+    if (object)
+        error_keep_first(&error, read_range(job->object, 0, SIZE_MAX, object));
     close_files(job);
     return error ? error : explain(status, messages);
 }

@@ -14,7 +14,7 @@ enum language language_of(const char *path);
 
 struct clang_job {
     pid_t pid; // 0 when none is running
-    int output, messages, bitcode_size;
+    int output, messages, bitcode_size, object;
 };
 
 // The output stays in memory. With a pipeline in the options it is unoptimised bitcode, and
@@ -24,9 +24,9 @@ llscope_error *clang_start(const char *path, const llscope_compile_options *opti
 // Waits for the plugin's bitcode, which comes before code generation. Without any, appends nothing.
 llscope_error *clang_read_bitcode(const struct clang_job *job, struct text *bitcode);
 // Waits for the end, and reads the output from byte `skip` on. When clang fails, the error has its
-// messages.
+// messages. `object` may be NULL.
 llscope_error *clang_finish(struct clang_job *job, size_t skip, struct text *output,
-                            struct text *messages);
+                            struct text *object, struct text *messages);
 void clang_cancel(struct clang_job *job);
 
 // An object that carries its unit, as those of `llscope cc` do.

@@ -42,7 +42,7 @@ llscope_error *input_read_ir(const char *path, const llscope_compile_options *op
     else if (language_of(path) == LANGUAGE_RUST)
         TRY(error_about(path, rustc_compile(path, options, ir, &messages)));
     else
-        TRY(error_about(path, clang_finish(job, 0, ir, &messages)));
+        TRY(error_about(path, clang_finish(job, 0, ir, NULL, &messages)));
     if (messages.length && options->warn)
         options->warn(options->user, messages.bytes);
     return NULL;

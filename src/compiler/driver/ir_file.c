@@ -1,6 +1,7 @@
 #include "compiler/driver/ir_file.h"
 
 #include "base/file.h"
+#include "binary/unit_code.h"
 #include "bridge/ir.h"
 #include "compiler/describe/exact_frames.h"
 #include "compiler/describe/target.h"
@@ -198,9 +199,13 @@ static llscope_error *generate(LLVMModuleRef module, LLVMTargetMachineRef machin
     bool failed =
         LLVMTargetMachineEmitToMemoryBuffer(machine, copy, LLVMObjectFile, &message, &object);
     measure_codegen_end(measurement, context);
+    llscope_error *error = failed ? error_new(LLSCOPE_ERROR_INPUT, "%s", message) : NULL;
+    if (!failed && measurement->frames)
+        error = unit_keep_code(measurement->unit, (struct slice){LLVMGetBufferStart(object),
+                                                                 LLVMGetBufferSize(object)});
     LLVMDisposeMemoryBuffer(object);
     LLVMDisposeModule(copy);
-    return failed ? error_new(LLSCOPE_ERROR_INPUT, "%s", message) : NULL;
+    return error;
 }
 
 static bool is_absolute(LLVMValueRef constant) {

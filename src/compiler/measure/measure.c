@@ -1,6 +1,7 @@
 #include "compiler/measure/measure.h"
 
 #include "base/clock.h"
+#include "compiler/instrument/instrument.h"
 #include "compiler/measure/frame.h"
 
 void measurement_init(struct measurement *measurement, struct unit *unit, bool frames,
@@ -27,9 +28,7 @@ void measure_optimizer_end(struct measurement *measurement) {
 
 static void take_function(void *user, const struct bridge_machine_function *function) {
     struct measurement *measurement = user;
-    uint32_t frame = frame_record(&measurement->sources, function);
-    if (frame && measurement->on_frame)
-        measurement->on_frame(measurement, frame);
+    frame_record(&measurement->sources, function);
     pass_timer_discount(&measurement->timer, function->finished_ns);
 }
 
@@ -59,6 +58,9 @@ void measure_legacy(struct measurement *measurement, LLVMModuleRef module,
 }
 
 void measure_codegen(struct measurement *measurement, LLVMModuleRef module) {
+    // A function's code is found by its symbol.
+    if (measurement->frames)
+        instrument_name_addresses(module, false, false);
     measure_legacy(measurement, module, NULL, PHASE_CODEGEN);
 }
 

@@ -9,8 +9,6 @@ struct measurement {
     bool frames, passes;
     struct pass_timer timer;
     struct source_map sources;
-    // Optional: called with each frame's row as its function is finished.
-    void (*on_frame)(struct measurement *measurement, uint32_t frame);
     // Optional: called when the context drops the measurement of its own accord.
     void (*on_removed)(struct measurement *measurement);
     bool has_code;

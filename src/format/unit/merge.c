@@ -57,8 +57,10 @@ llscope_error *unit_add_frames(struct unit *into, const struct unit *from) {
                  {row->bytes, row->offset, row->frame + frames, name_of(merger, row->name)}));
     FOR_ROWS (row, from->machine_calls)
         TRY(PUSH(into->machine_calls,
-                 {row->depth, function_of(merger, row->function), function_of(merger, row->callee),
-                  row->kind, row->location ? row->location + locations : 0}));
+                 {function_of(merger, row->function), function_of(merger, row->callee),
+                  row->location ? row->location + locations : 0, row->tail}));
+    TRY(EXTEND(into->code, from->code.count));
+    memcpy(into->code.items, from->code.items, from->code.count * sizeof *from->code.items);
     return unit_check(into);
 }
 

@@ -88,6 +88,7 @@ void program_free(struct program *program) {
     array_free(&program->functions);
     names_free(&program->symbols);
     map_free(&program->by_symbol);
+    map_free(&program->redirects);
 }
 
 uint32_t program_find(const struct program *program, const char *symbol) {

@@ -8,6 +8,7 @@ struct program_function {
     uint32_t row;
     uint32_t frame; // its row in that unit, or 0
     bool address_taken;
+    bool replaced; // it is weak, and the linker takes a definition that has no IR
 };
 
 struct program {
@@ -18,6 +19,7 @@ struct program {
     struct names symbols;
     struct map by_symbol;
     const struct map *bindings;
+    struct map redirects; // from a unit over a row that it defines, to what its calls of it reach
 };
 
 // `bindings` may be NULL. It gives some declarations their definitions, each a unit over a row.
@@ -34,6 +36,13 @@ static inline uint32_t program_function_of(const struct program *program, const 
     return program->by_row.items[unit->header.number].items[row];
 }
 
+// The same for the callee of a site, which a linker may send elsewhere.
+static inline uint32_t program_callee_of(const struct program *program, const struct unit *unit,
+                                         uint32_t row) {
+    uint64_t other = row ? map_get(&program->redirects, PAIR_KEY(unit->header.number, row)) : 0;
+    return other ? (uint32_t)other : program_function_of(program, unit, row);
+}
+
 static inline const struct unit_function *program_facts(const struct program *program,
                                                         uint32_t function) {
     const struct program_function *linked = &program->functions.items[function];
@@ -45,11 +54,11 @@ static inline const char *program_symbol(const struct program *program, uint32_t
                      program_facts(program, function)->symbol);
 }
 
-// Whether llscope has seen the function's code.
+// Whether llscope has seen the function's IR.
 static inline bool program_has_body(const struct program *program, uint32_t function) {
     uint32_t flags = program_facts(program, function)->flags;
     return (flags & FUNCTION_DEFINED) && !(flags & FUNCTION_IFUNC) &&
-           !(program->functions.items[function].unit->header.flags & UNIT_FOREIGN);
+           !program->functions.items[function].replaced;
 }
 
 // False for a copy that the linker would drop.
@@ -57,7 +66,7 @@ static inline bool program_keeps(const struct program *program, const struct uni
                                  uint32_t row) {
     const struct program_function *linked =
         &program->functions.items[program_function_of(program, unit, row)];
-    return linked->unit == unit && linked->row == row &&
+    return linked->unit == unit && linked->row == row && !linked->replaced &&
            !(unit->functions.items[row].flags & FUNCTION_DISCARDED);
 }
 

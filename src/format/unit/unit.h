@@ -17,8 +17,6 @@ enum unit_flags {
     UNIT_CALLS_INLINED = 1 << 5,
     UNIT_USES_FPU = 1 << 6,       // on Arm
     UNIT_HAS_TEXT = 1 << 7,       // for every instruction, and not only for sites
-    UNIT_FOREIGN = 1 << 8,        // an object built without llscope: only LLVM's sizes are known
-    UNIT_UNKNOWN_TARGET = 1 << 9, // the same, because llscope does not know the target's calls
     UNIT_BUILT = 1 << 10,         // by `llscope cc`
     UNIT_EXACT_FRAMES = 1 << 11,
     UNIT_HAS_SKIPPED = 1 << 12,
@@ -53,6 +51,7 @@ enum function_flags {
     FUNCTION_IN_GROUP = 1 << 7,    // the linker keeps one of its copies
     FUNCTION_DISCARDED = 1 << 8,   // the linker dropped this definition, so it is not DEFINED
     FUNCTION_SHARED_COPY = 1 << 9, // an inline function whose copy a shared library uses too
+    FUNCTION_HAS_ASSEMBLY = 1 << 20,
 };
 
 // A signature lists the result's type, then the arguments'. A variadic function's ends in '*'.
@@ -104,7 +103,7 @@ enum site_kind {
     SITE_CALL = 1,
     SITE_INDIRECT_CALL,
     SITE_GROWTH,   // a dynamic alloca; `bytes` is its proven maximum, or 0
-    SITE_ASSEMBLY, // assembly that may move the stack pointer or leave the function
+    SITE_ASSEMBLY, // inline assembly, or a write to a named register
     SITE_READ,
     SITE_WRITE,
     SITE_BIRTH, // a stack variable's life starts
@@ -145,12 +144,15 @@ struct unit_variable {
     uint32_t line, local, defined, constant;
 };
 
+// LLVM's layout of a frame. It is a second opinion, beside the machine code.
 struct unit_frame {
-    uint64_t llvm_bytes, frame_bytes;
-    uint64_t return_bytes, saved_bytes, local_bytes, spill_bytes, outgoing_bytes, realign_bytes,
-        red_zone_bytes;
+    uint64_t llvm_bytes;
+    uint64_t frame_bytes; // with the return address and the red zone, and without realignment
+    uint64_t return_bytes, saved_bytes, local_bytes, spill_bytes, outgoing_bytes, realign_bytes;
     uint32_t function;
-    uint32_t dynamic; // the frame grows at run time
+    uint32_t dynamic;         // the frame grows at run time
+    uint32_t vector_bytes;    // the most that a scalable vector has, or 0
+    uint32_t jumps_to_labels; // through a table or a pointer
 };
 
 struct unit_slot {
@@ -160,20 +162,16 @@ struct unit_slot {
     name_id name;
 };
 
-// The machine outliner names its functions so.
-#define OUTLINED_PREFIX "OUTLINED_FUNCTION_"
-
-enum machine_call_kind {
-    MACHINE_CALL,
-    MACHINE_TAIL_CALL,
-    MACHINE_FUNCTION_ADDRESS, // no call, but one through a register may follow
-    MACHINE_HELPER_ADDRESS,   // the same, for a helper that the back end chose
+// A call as the code generator saw it, in the order of the code. Without a callee it goes through a
+// register. It gives the call in the machine code its place in the source.
+struct unit_machine_call {
+    uint32_t function, callee, location;
+    uint32_t tail;
 };
 
-// A call in the machine code. Without a callee it goes through a register.
-struct unit_machine_call {
-    uint64_t depth; // bytes of the caller's frame that are in use during the call
-    uint32_t function, callee, kind, location;
+// A piece of the object that the unit was compiled to, where no other file will hold that code.
+struct unit_code {
+    uint64_t bytes;
 };
 
 // These have the values of llscope_phase.
@@ -268,9 +266,10 @@ struct unit_flow {
     X('M', unit_omission, omissions, "nF")                                                         \
     X('G', unit_segment, segments, "S.")                                                           \
     X('V', unit_variable, variables, "nnnn....")                                                   \
-    X('R', unit_frame, frames, "..................F.")                                             \
+    X('R', unit_frame, frames, "................F...")                                             \
     X('O', unit_slot, slots, "....Rn")                                                             \
-    X('C', unit_machine_call, machine_calls, "..FF.L")                                             \
+    X('C', unit_machine_call, machine_calls, "FFL.") \
+    X('K', unit_code, code, "..")                                          \
     X('D', unit_spread, spreads, "..P.")                                                           \
     X('A', unit_span, spans, "....Pn..")                                                           \
     X('W', unit_flow, flows, ".NN.")
@@ -333,7 +332,7 @@ uint32_t unit_user_location(const struct unit *unit, uint32_t location);
 // How many words the site writes to the event stream.
 uint32_t unit_site_words(const struct unit_site *site);
 
-// These copy frames with their machine calls, and pass times.
+// These copy frames with their machine calls and code, and pass times.
 llscope_error *unit_add_frames(struct unit *into, const struct unit *from);
 llscope_error *unit_add_times(struct unit *into, const struct unit *from);
 

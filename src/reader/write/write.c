@@ -88,12 +88,6 @@ static void write_notes(struct writer *writer) {
                         "%s has functions marked optnone, which the optimiser skips. Make the IR "
                         "with clang -O2 -Xclang -disable-llvm-passes to have them optimised.",
                         name);
-        if (unit->header.flags & (UNIT_FOREIGN | UNIT_UNKNOWN_TARGET))
-            writer_note(writer, "stack",
-                        "%s has only LLVM's figures, which are too low, because %s.", name,
-                        unit->header.flags & UNIT_FOREIGN
-                            ? "it was built without llscope"
-                            : "llscope does not know how its target makes calls");
         if (unit->header.flags & UNIT_OPTIMIZED_ELSEWHERE)
             writer_note(writer, "passes",
                         "%s: rustc optimised it, so only code generation is timed.", name);
@@ -136,6 +130,7 @@ static void writer_free(struct writer *writer) {
 struct profile_draft {
     llscope_profile *profile;
     struct recording code; // only what the tables about the code need
+    struct program_code machine_code;
     uint32_t unit_count;
     struct map bindings;
     uint64_t unresolved;
@@ -146,6 +141,7 @@ void draft_destroy(struct profile_draft *draft) {
     if (!draft)
         return;
     writer_free(&draft->writer);
+    code_free(&draft->machine_code);
     map_free(&draft->bindings);
     array_free(&draft->code.units);
     array_free(&draft->code.entries);
@@ -172,6 +168,10 @@ static llscope_error *fill_draft(struct profile_draft *draft, const struct recor
         TRY(PUSH(draft->code.units, *unit));
     FOR_EACH (entry, recording->entries)
         TRY(PUSH(draft->code.entries, *entry));
+    draft->machine_code.units = draft->code.units.items;
+    draft->machine_code.unit_count = draft->code.units.count;
+    draft->writer.code = &draft->machine_code;
+    TRY(code_gather(&draft->machine_code, recording));
     TRY(find_bindings(recording, &draft->bindings, &draft->unresolved));
     TRY(find_build_bindings(recording, &draft->bindings, &draft->unresolved));
     return EXTEND(draft->writer.sites_written, recording->site_units.count);
@@ -191,9 +191,13 @@ llscope_error *draft_create(const struct recording *recording, bool runs,
     return error;
 }
 
-static llscope_error *link_units(struct writer *writer, const struct map *bindings) {
+static llscope_error *link_units(struct profile_draft *draft) {
+    struct writer *writer = &draft->writer;
     const struct recording *recording = writer->recording;
-    TRY(program_link(&writer->program, recording->units.items, recording->units.count, bindings));
+    TRY(code_rebind(writer->code, &draft->bindings, &draft->unresolved));
+    TRY(program_link(&writer->program, recording->units.items, recording->units.count,
+                     &draft->bindings));
+    TRY(code_amend_program(writer->code, &writer->program));
     TRY(EXTEND(writer->location_bases, recording->units.count));
     FOR_UNITS (unit, &writer->program) {
         writer->location_bases.items[unit->header.number] = writer->locations_written.count;
@@ -206,7 +210,7 @@ static llscope_error *link_units(struct writer *writer, const struct map *bindin
 void draft_write(struct profile_draft *draft) {
     struct writer *writer = &draft->writer;
     size_t failures = text_failures();
-    db_fail(writer->db, link_units(writer, &draft->bindings));
+    db_fail(writer->db, link_units(draft));
     if (writer->db->error)
         return;
     db_script(writer->db, "BEGIN");
@@ -221,6 +225,7 @@ void draft_write(struct profile_draft *draft) {
     write_frames(writer);
     write_targets(writer);
     write_passes(writer);
+    code_free(writer->code);
     bounds_compute(writer->db, NULL);
     db_script(writer->db, "COMMIT");
     db_fail(writer->db, text_check_since(failures));

@@ -61,12 +61,14 @@ static void write_function(struct writer *writer, uint32_t function) {
     const struct unit *unit = writer->program.functions.items[function].unit;
     const struct unit_function *facts = program_facts(&writer->program, function);
     const char *symbol = unit_name(unit, facts->symbol);
-    bool defined = facts->flags & FUNCTION_DEFINED;
+    bool replaced = writer->program.functions.items[function].replaced;
+    bool defined = (facts->flags & FUNCTION_DEFINED) && !replaced;
     SCOPED_TEXT struct text key = {0};
     append_unique_key(writer, function, &key);
     db_fail(writer->db, text_check(&key));
-    const char *file = facts->path || !defined ? writer_file(writer, unit, facts->path)
-                                               : writer_module_name(writer, unit);
+    const char *file = replaced                  ? ""
+                       : facts->path || !defined ? writer_file(writer, unit, facts->path)
+                                                 : writer_module_name(writer, unit);
     uint32_t lacking = !(unit->header.flags & UNIT_BUILT) ? 0U
                        : facts->flags & FUNCTION_SKIPPED  ? ~0U
                                                           : ~unit_probes(unit);
@@ -79,8 +81,9 @@ static void write_function(struct writer *writer, uint32_t function) {
            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, ?)",
            INT(function), TEXT(text_string(&key)), INT_IF(defined, unit->header.number),
            TEXT(symbol), TEXT(writer_demangle(writer, symbol)), TEXT_OR_NULL(file),
-           INT_OR_NULL(facts->line), INT(!!(facts->flags & FUNCTION_SYSTEM)), INT(recorded),
-           INT(!!(lacking & LLSCOPE_COLLECT_BLOCKS)), INT(!!(lacking & LLSCOPE_COLLECT_MEMORY)));
+           INT_OR_NULL(replaced ? 0 : facts->line), INT(!!(facts->flags & FUNCTION_SYSTEM)),
+           INT(recorded), INT(!!(lacking & LLSCOPE_COLLECT_BLOCKS)),
+           INT(!!(lacking & LLSCOPE_COLLECT_MEMORY)));
 }
 
 uint32_t writer_function_in(struct writer *writer, uint32_t unit_number, const char *symbol) {
@@ -92,7 +95,7 @@ uint32_t writer_function_in(struct writer *writer, uint32_t unit_number, const c
     return row ? program_function_of(program, unit, row) : 0;
 }
 
-static uint32_t other_function(struct writer *writer, const char *symbol) {
+uint32_t writer_other_function(struct writer *writer, const char *symbol) {
     uint32_t known = program_find(&writer->program, symbol);
     if (known && !program_has_body(&writer->program, known))
         return known;
@@ -105,6 +108,31 @@ static uint32_t other_function(struct writer *writer, const char *symbol) {
            "INSERT INTO functions (id, key, symbol, name, system, recorded)"
            " VALUES (?, iif(?, ':', '') || ?3, ?3, ?, 0, 0)",
            INT(function), INT(known), TEXT(symbol), TEXT(writer_demangle(writer, symbol)));
+    return function;
+}
+
+uint32_t writer_prebuilt_function(struct writer *writer, const char *symbol, const char *owner,
+                                  bool is_local) {
+    SCOPED_TEXT struct text key = {0};
+    name_id name = names_intern(&writer->names, symbol);
+    bool is_taken =
+        map_get(&writer->other_functions, name) || program_find(&writer->program, symbol);
+    if ((is_local || is_taken) && !equal(owner, symbol))
+        text_printf(&key, "%s:", owner);
+    text_add(&key, symbol);
+    uint64_t *uses =
+        slot_in(writer, &writer->keys, names_intern(&writer->names, text_string(&key)) + 1UL);
+    if (uses && ++*uses > 1)
+        text_printf(&key, "~%lu", *uses);
+    uint32_t function = ++writer->function_count;
+    if (!is_local && !is_taken && name)
+        db_fail(writer->db, map_put(&writer->other_functions, name, function));
+    db_fail(writer->db, text_check(&key));
+    DB_RUN(
+        writer->db,
+        "INSERT INTO functions (id, key, symbol, name, system, recorded) VALUES (?, ?, ?, ?, 0, 0)",
+        INT(function), TEXT(text_string(&key)), TEXT(symbol),
+        TEXT(writer_demangle(writer, symbol)));
     return function;
 }
 
@@ -125,12 +153,12 @@ uint32_t writer_function_at(struct writer *writer, uint32_t process, uint64_t ad
     if (function)
         return function;
     if (import || at_start)
-        return other_function(writer, import ? imported : located_name(found));
+        return writer_other_function(writer, import ? imported : located_name(found));
     char name[256];
     const char *file = found.image && found.image->path ? strrchr(found.image->path, '/') : NULL;
     snprintf(name, sizeof name, "%s%s0x%lx", file ? file + 1 : "", file ? "+" : "",
              file ? found.in_file.value : address);
-    return other_function(writer, name);
+    return writer_other_function(writer, name);
 }
 
 uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_t row) {
@@ -209,7 +237,7 @@ uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t ro
            TEXT_OR_NULL(writer_file(writer, unit, location->file)), INT_OR_NULL(location->line),
            INT_OR_NULL(location->column), TEXT(text_string(&inlined)),
            TEXT(text_string(&inlined_keys)), TEXT(text_string(&place)),
-           INT_OR_NULL(program_function_of(&writer->program, unit, site->callee)),
+           INT_OR_NULL(program_callee_of(&writer->program, unit, site->callee)),
            INT(site->allocates), INT_IF(site->bytes && site->shape == SHAPE_FIXED, site->bytes));
     return id;
 }
@@ -246,8 +274,7 @@ static void write_blocks(struct writer *writer, const struct unit *unit) {
 
 static void write_unit(struct writer *writer, const struct unit *unit) {
     const struct unit_header *header = &unit->header;
-    bool timed =
-        (writer->recording->collect & LLSCOPE_COLLECT_PASSES) && !(header->flags & UNIT_FOREIGN);
+    bool timed = writer->recording->collect & LLSCOPE_COLLECT_PASSES;
     uint64_t identity = 0;
     if (header->identity)
         db_fail(writer->db, unit_portable_identity(unit, &identity));
@@ -266,10 +293,11 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
                                            ROW_OF(function, unit->functions))));
     if (header->flags & UNIT_HAS_TEXT)
         write_blocks(writer, unit);
+    // A site of assembly would be a gap, and only the machine code knows whether there is one.
     // After a run, only the accesses that happened are of interest.
     uint32_t last_kind = writer->ran ? SITE_ASSEMBLY : SITE_WRITE;
     FOR_ROWS (site, unit->sites)
-        if (site->kind <= last_kind &&
+        if (site->kind <= last_kind && site->kind != SITE_ASSEMBLY &&
             program_keeps(&writer->program, unit, unit_function_of(unit, site->instruction)))
             writer_site(writer, unit, ROW_OF(site, unit->sites));
 }

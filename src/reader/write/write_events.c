@@ -55,7 +55,8 @@ static void write_edge(struct writer *writer, uint32_t id, struct traced_edge ed
     if (!meaning.unit)
         return;
     uint32_t callee = meaning.callee
-                          ? program_function_of(&writer->program, meaning.unit, meaning.callee)
+                          ? (meaning.site ? program_callee_of : program_function_of)(
+                                &writer->program, meaning.unit, meaning.callee)
                           : writer_function_at(writer, edge.process, edge.target, edge.as_of);
     DB_RUN(writer->db, "INSERT INTO event_edges (id, site, callee) VALUES (?, ?, ?)", INT(id),
            INT_OR_NULL(writer_site(writer, meaning.unit, meaning.site)), INT(callee));

@@ -32,7 +32,7 @@ static llscope_error *write_thread_counts(struct writer *writer,
             continue;
         uint32_t direct = unit->sites.items[use.site].callee;
         uint32_t callee =
-            direct ? program_function_of(program, unit, direct)
+            direct ? program_callee_of(program, unit, direct)
                    : writer_function_at(writer, thread->process, count->target, count->as_of);
         DB_RUN(writer->db,
                "INSERT INTO call_counts (thread, site, callee, count) VALUES (?, ?, ?, ?)",

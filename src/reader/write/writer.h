@@ -5,12 +5,13 @@
 #include "profile/file_names.h"
 #include "profile/losses.h"
 #include "profile/profile.h"
-#include "reader/recording.h"
+#include "reader/code/code.h"
 
 struct writer {
     struct db *db;
     struct recording *recording;
     struct program program;
+    struct program_code *code;  // only while the tables about the code are written
     bool ran;                   // some code was loaded to run
     index_array location_bases; // by unit
     ARRAY(bool) sites_written, locations_written;
@@ -30,6 +31,11 @@ const char *writer_demangle(struct writer *writer, const char *symbol);
 name_id writer_key(struct writer *writer, const struct unit *unit, const char *symbol);
 // The function that a unit means by this symbol, or 0.
 uint32_t writer_function_in(struct writer *writer, uint32_t unit, const char *symbol);
+// A function that no unit defines. The first adds a row unless the symbol has one. The second
+// always adds one, whose id has `owner` in it if the symbol is local.
+uint32_t writer_other_function(struct writer *writer, const char *symbol);
+uint32_t writer_prebuilt_function(struct writer *writer, const char *symbol, const char *owner,
+                                  bool is_local);
 // The function at an address. One that no unit knows gets a row of its own.
 uint32_t writer_function_at(struct writer *writer, uint32_t process, uint64_t address,
                             uint64_t as_of);

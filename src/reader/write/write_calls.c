@@ -1,0 +1,318 @@
+// A function's calls. The machine code says which there are and how deep the frame is at each. The
+// IR says where each is in the source, and where a call through a register can go.
+#include "reader/write/follower.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define LAZY_BINDING                                                                               \
+    "the loader does not bind a library's function during a call (link with -z now, or set "       \
+    "LD_BIND_NOW=1)"
+
+struct call_row {
+    uint64_t depth, address;
+    uint32_t caller, callee, site, location;
+    uint32_t tail, has_address;
+};
+
+struct matching {
+    const struct caller *caller;
+    struct map sites;        // by site_key
+    struct map next_named;   // from a function to the next of the generator's calls of it
+    index_array same_callee; // for each of those calls, the next of the same function
+    index_array unnamed;     // its calls through a register
+};
+
+static void matching_free(struct matching *matching) {
+    map_free(&matching->sites);
+    map_free(&matching->next_named);
+    array_free(&matching->same_callee);
+    array_free(&matching->unnamed);
+}
+
+static void callees_free(struct callees *callees) {
+    array_free(&callees->functions);
+}
+
+llscope_error *follower_is_new(struct follower *follower, const void *row, size_t size,
+                               bool *is_new) {
+    uint64_t key = XXH3_64bits(row, size) | 1;
+    *is_new = !map_get(&follower->written, key);
+    return *is_new ? map_put(&follower->written, key, true) : NULL;
+}
+
+llscope_error *write_premise(struct follower *follower, uint32_t function, const char *text) {
+    bool is_new = false;
+    TRY(follower_is_new(follower, (uint64_t[]){function, XXH3_64bits(text, strlen(text))},
+                        2 * sizeof(uint64_t), &is_new));
+    if (is_new)
+        DB_RUN(follower->writer->db, "INSERT INTO premises (function, text) VALUES (?, ?)",
+               INT(function), TEXT(text));
+    return NULL;
+}
+
+uint64_t shown_address(const struct code_file *file, uint64_t address) {
+    const struct code_section *section = file->relocatable ? code_section_at(file, address) : NULL;
+    return address - (section ? section->address : 0);
+}
+
+static llscope_error *insert(struct follower *follower, struct call_row row) {
+    // Two programs have the same function at two addresses.
+    struct call_row key = row;
+    key.address = row.callee || row.site ? 0 : row.address;
+    bool is_new = false;
+    TRY(follower_is_new(follower, &key, sizeof key, &is_new));
+    if (is_new)
+        DB_RUN(follower->writer->db,
+               "INSERT INTO machine_calls (caller, callee, site, location, depth, tail, address)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?)",
+               INT(row.caller), INT_OR_NULL(row.callee), INT_OR_NULL(row.site),
+               INT_OR_NULL(row.location), INT(row.depth), INT(row.tail),
+               INT_IF(row.has_address, row.address));
+    return NULL;
+}
+
+llscope_error *write_tail_calls(struct follower *follower, uint32_t function,
+                                const struct callees *callees) {
+    FOR_EACH (callee, callees->functions)
+        if (*callee != function)
+            TRY(insert(follower,
+                       (struct call_row){.caller = function, .callee = *callee, .tail = true}));
+    return NULL;
+}
+
+// `site` and `location` are rows of the caller's unit.
+static llscope_error *write_call(const struct caller *caller, const struct procedure_call *call,
+                                 uint32_t callee, uint32_t site, uint32_t location) {
+    struct writer *writer = caller->follower->writer;
+    const struct unit *unit = caller->unit;
+    if (site && !location)
+        location = unit->instructions.items[unit->sites.items[site].instruction].location;
+    return insert(
+        caller->follower,
+        (struct call_row){
+            call->depth,
+            caller->input ? shown_address(caller->input->procedures.file, call->address) : 0,
+            caller->function, callee, site ? writer_site(writer, unit, site) : 0,
+            location ? writer_location(writer, unit, location) : 0, call->tail, !!caller->input});
+}
+
+// The line and column, or 0.
+static uint64_t spot_of(const struct unit *unit, uint32_t location) {
+    const struct unit_location *place = &unit->locations.items[location];
+    return place->line ? PAIR_KEY(place->line, place->column) : 0;
+}
+
+static uint64_t site_spot(const struct unit *unit, uint32_t site) {
+    return spot_of(unit, unit->instructions.items[unit->sites.items[site].instruction].location);
+}
+
+// For finding the IR's call behind a machine call: by callee and spot, or by callee alone.
+static uint64_t site_key(uint32_t callee, uint64_t spot) {
+    return ((spot >> 32) * 4093 + (uint32_t)spot) << 32 ^ (callee + 1UL);
+}
+
+static llscope_error *index_ir(struct matching *matching) {
+    const struct caller *caller = matching->caller;
+    const struct program *program = &caller->follower->writer->program;
+    const struct unit *unit = caller->unit;
+    for (uint32_t row = caller->end_site; row-- > caller->first_site;) {
+        const struct unit_site *site = &unit->sites.items[row];
+        uint32_t callee = site->callee ? program_callee_of(program, unit, site->callee) : 0;
+        if (site->kind > SITE_INDIRECT_CALL)
+            continue;
+        TRY(map_put(&matching->sites, site_key(callee, 0), row));
+        TRY(map_put(&matching->sites, site_key(callee, site_spot(unit, row)), row));
+    }
+    TRY(EXTEND(matching->same_callee, caller->end_call - caller->first_call));
+    for (uint32_t row = caller->end_call; row-- > caller->first_call;) {
+        uint32_t named = unit->machine_calls.items[row].callee;
+        uint32_t callee = named ? program_callee_of(program, unit, named) : 0;
+        if (!callee)
+            continue;
+        matching->same_callee.items[row - caller->first_call] =
+            (uint32_t)map_get(&matching->next_named, callee);
+        TRY(map_put(&matching->next_named, callee, row));
+    }
+    for (uint32_t row = caller->first_call; row < caller->end_call; row++)
+        if (!unit->machine_calls.items[row].callee)
+            TRY(PUSH(matching->unnamed, row));
+    return NULL;
+}
+
+static llscope_error *write_named(struct matching *matching, const struct procedure_call *call,
+                                  uint32_t callee, uint32_t location) {
+    const struct caller *caller = matching->caller;
+    if (!caller->unit)
+        return write_call(caller, call, callee, 0, 0);
+    uint32_t row = (uint32_t)map_get(&matching->next_named, callee);
+    uint32_t next = row ? matching->same_callee.items[row - caller->first_call] : 0;
+    TRY(next ? map_put(&matching->next_named, callee, next) : NULL);
+    location = location ? location : caller->unit->machine_calls.items[row].location;
+    uint64_t site = map_get(&matching->sites, site_key(callee, spot_of(caller->unit, location)));
+    return write_call(caller, call, callee, (uint32_t)site, location);
+}
+
+// Where several functions lie at the target, the generator's name for it says which is meant.
+static llscope_error *write_resolved(struct matching *matching, const struct procedure_call *call,
+                                     uint32_t location) {
+    const struct caller *caller = matching->caller;
+    SCOPED(callees_free) struct callees callees = {0};
+    TRY(follower_callees_at(caller->follower, caller->input, call->target, &callees));
+    bool any_named = false;
+    FOR_EACH (callee, callees.functions)
+        any_named |= call->direct && map_get(&matching->next_named, *callee);
+    FOR_EACH (callee, callees.functions)
+        if (!any_named || map_get(&matching->next_named, *callee))
+            TRY(write_named(matching, call, *callee, location));
+    return callees.lazy ? write_premise(caller->follower, caller->function, LAZY_BINDING) : NULL;
+}
+
+// With a spot of 0, all the indirect sites. `*any` says whether there was one.
+static llscope_error *write_sites(const struct caller *caller, const struct procedure_call *call,
+                                  uint64_t spot, bool *any) {
+    const struct unit *unit = caller->unit;
+    for (uint32_t row = caller->first_site; row < caller->end_site; row++) {
+        uint64_t own = site_spot(unit, row);
+        // The generator may have merged a call that has no line with any other.
+        if (unit->sites.items[row].kind != SITE_INDIRECT_CALL || (spot && own && own != spot))
+            continue;
+        TRY(write_call(caller, call, 0, row, 0));
+        *any = true;
+    }
+    return NULL;
+}
+
+static bool unit_has_variable(const struct unit *unit, const char *symbol) {
+    name_id name = names_find(&unit->names, symbol);
+    FOR_ROWS (variable, unit->variables)
+        if (name && variable->symbol == name)
+            return true;
+    return false;
+}
+
+// A direct call goes through a register when its target is far, or to save bytes, and so does a
+// call of a helper that the generator chose.
+static llscope_error *write_far_calls(struct matching *matching, const struct procedure_call *call,
+                                      bool *any) {
+    const struct caller *caller = matching->caller;
+    const struct program *program = &caller->follower->writer->program;
+    SCOPED(callees_free) struct callees callees = {0};
+    for (uint32_t at = 0; caller->procedure && at < caller->procedure->mentioned.count; at++) {
+        uint64_t address = caller->procedure->mentioned.items[at];
+        const struct code_import *import = code_import_at(caller->input->procedures.file, address);
+        if (!import || !unit_has_variable(caller->unit, import->name))
+            TRY(follower_callees_at(caller->follower, caller->input, address, &callees));
+    }
+    for (uint32_t row = caller->first_site; !caller->procedure && row < caller->end_site; row++)
+        if (caller->unit->sites.items[row].kind == SITE_CALL)
+            TRY(PUSH(callees.functions, program_callee_of(program, caller->unit,
+                                                          caller->unit->sites.items[row].callee)));
+    FOR_EACH (callee, callees.functions) {
+        bool only_taken = *callee < program->functions.count &&
+                          program->functions.items[*callee].address_taken &&
+                          !map_get(&matching->sites, site_key(*callee, 0));
+        TRY(only_taken ? NULL : write_named(matching, call, *callee, 0));
+        *any |= !only_taken;
+    }
+    return NULL;
+}
+
+// For calls that cannot be told apart, each of which is charged as the deepest is.
+static llscope_error *write_any_call(struct matching *matching, const struct procedure_call *call) {
+    const struct caller *caller = matching->caller;
+    bool any = false;
+    TRY(write_sites(caller, call, 0, &any));
+    TRY(write_far_calls(matching, call, &any));
+    bool may_be_switch = call->tail && caller->layout->jumps_to_labels && !matching->unnamed.count;
+    return any || may_be_switch ? NULL : write_call(caller, call, 0, 0, 0);
+}
+
+struct deepest {
+    struct procedure_call call;
+    bool is_set;
+};
+
+static void keep_deepest(struct deepest *deepest, const struct procedure_call *call) {
+    bool tail = call->tail && (deepest->call.tail || !deepest->is_set);
+    if (!deepest->is_set || call->depth > deepest->call.depth)
+        *deepest = (struct deepest){*call, true};
+    deepest->call.tail = tail;
+}
+
+static bool starts_register_call(const struct procedure *procedure,
+                                 const struct procedure_call *call) {
+    return !call->direct &&
+           (call == procedure->calls.items || call[-1].address != call->address || call[-1].direct);
+}
+
+// The generator's calls through a register are the machine code's, in order, if there are as many.
+// Otherwise the rest may be the program's own assembly, of which the IR says nothing.
+static llscope_error *write_decoded(struct matching *matching) {
+    const struct caller *caller = matching->caller;
+    const struct procedure *procedure = caller->procedure;
+    const struct unit *unit = caller->unit;
+    uint32_t count = 0;
+    bool in_order = true;
+    FOR_EACH (call, procedure->calls) {
+        count += starts_register_call(procedure, call);
+        in_order &= call->direct || range_holds(procedure->range, call->address);
+    }
+    bool explained =
+        unit && (count == matching->unnamed.count ||
+                 !(unit->functions.items[caller->layout->function].flags & FUNCTION_HAS_ASSEMBLY));
+    bool paired = unit && count == matching->unnamed.count && in_order;
+    struct deepest deepest = {0};
+    uint32_t seen = 0;
+    FOR_EACH (call, procedure->calls) {
+        seen += starts_register_call(procedure, call);
+        uint32_t location =
+            paired && !call->direct
+                ? unit->machine_calls.items[matching->unnamed.items[seen - 1]].location
+                : 0;
+        uint64_t spot = location ? spot_of(unit, location) : 0;
+        if (call->resolved)
+            TRY(write_resolved(matching, call, location));
+        else if (spot && map_get(&matching->sites, site_key(0, spot)))
+            TRY(write_sites(caller, call, spot, &(bool){false}));
+        else if (unit)
+            keep_deepest(&deepest, call);
+        if (!call->resolved && !explained)
+            TRY(write_call(caller, call, 0, 0, 0));
+    }
+    if (deepest.is_set)
+        return write_any_call(matching, &deepest.call);
+    // Its indirect calls may go through a thunk that is in another file.
+    FOR_EACH (call, procedure->calls)
+        keep_deepest(&deepest, call);
+    deepest.call.depth += caller->input->procedures.file->word_bytes;
+    return unit && !count && deepest.is_set ? write_sites(caller, &deepest.call, 0, &(bool){false})
+                                            : NULL;
+}
+
+// Without machine code, each call is charged the whole frame.
+static llscope_error *write_generated(struct matching *matching) {
+    const struct caller *caller = matching->caller;
+    const struct program *program = &caller->follower->writer->program;
+    for (uint32_t row = caller->first_call; row < caller->end_call; row++) {
+        const struct unit_machine_call *call = &caller->unit->machine_calls.items[row];
+        if (call->callee)
+            TRY(write_named(matching,
+                            &(struct procedure_call){.depth = call->tail ? 0 : caller->frame_bytes,
+                                                     .tail = call->tail},
+                            program_callee_of(program, caller->unit, call->callee),
+                            call->location));
+    }
+    return matching->unnamed.count
+               ? write_any_call(matching, &(struct procedure_call){.depth = caller->frame_bytes})
+               : NULL;
+}
+
+llscope_error *write_calls(const struct caller *caller) {
+    SCOPED(matching_free) struct matching matching = {caller};
+    if (caller->unit)
+        TRY(index_ir(&matching));
+    return caller->procedure ? write_decoded(&matching)
+           : caller->unit    ? write_generated(&matching)
+                             : NULL;
+}

@@ -3,6 +3,12 @@
 
 #include <elf.h>
 
+static struct value doubted_as(struct value value, unsigned flags) {
+    if (value.kind == VALUE_CONSTANT || value.kind == VALUE_STACK)
+        value.flags |= flags & VALUE_DOUBTED;
+    return value;
+}
+
 struct value walk_operand(const struct walk *walk, const struct state *state,
                           const struct operand *operand) {
     const struct code_file *file = walk->file;
@@ -11,17 +17,19 @@ struct value walk_operand(const struct walk *walk, const struct state *state,
     if (operand->reg >= REGISTER_SLOTS)
         return number;
     struct value value = state->registers[operand->reg];
+    unsigned flags = value.flags;
     if (operand->bytes)
         value = value_extended(file, value, operand->bytes, operand->is_signed);
     if (operand->shift)
         value = value_shifted_left(file, value, operand->shift);
-    return operand->number || operand->placed ? value_sum(file, value, number) : value;
+    return doubted_as(operand->number || operand->placed ? value_sum(file, value, number) : value,
+                      flags);
 }
 
 // An instruction has one id for an address in the stack, and one for each register that it copies.
 static uint32_t new_id(const struct walk *walk, struct state *state, unsigned use) {
     uint32_t id = (uint32_t)(walk->address * 4 + use) | 1U << 31;
-    state_retire_id(state, walk->register_count, id);
+    state_retire_id(&walk->rules, state, id);
     return id;
 }
 
@@ -55,7 +63,7 @@ static llscope_error *set_stack_pointer(struct walk *walk, struct state *state,
     }
     if (value.id == STACK_LOOSE)
         value.id = new_id(walk, state, 0);
-    value.flags |= VALUE_WAS_POINTER;
+    value.flags = (uint16_t)((value.flags & ~VALUE_DOUBTED) | VALUE_WAS_POINTER);
     *pointer = value;
     if (!state->probing)
         walk_note_depth(walk, state);
@@ -110,23 +118,6 @@ static void name_copy(const struct walk *walk, struct state *state, const struct
         value->id = new_id(walk, state, use);
 }
 
-// A jump table's address is often kept in the frame. A wrong one can only miss the code's labels.
-static bool is_table_address(const struct code_file *file, const struct value *value) {
-    if (value->kind != VALUE_CONSTANT || value->id || !value_is_address(file, value))
-        return false;
-    const struct code_section *section = code_section_at(file, value_address(file, value));
-    const struct code_symbol *symbol = code_symbol_around(file, value_address(file, value));
-    return section && !(section->flags & SHF_WRITE) &&
-           (!symbol || symbol->kind != SYMBOL_VARIABLE) &&
-           ((value->flags & VALUE_PLACED) || value->number > 4096);
-}
-
-// A callee may return twice, so even a word that it cannot reach may have changed.
-void walk_forget_frame(const struct walk *walk, struct state *state, bool by_call) {
-    if (by_call || state->escaped)
-        state_forget_constants(state, walk->file, is_table_address);
-}
-
 // An index may be far from the array that it is added to, so only a known address counts.
 static void touch(struct walk *walk, struct state *state, const struct value *address,
                   bool writes) {
@@ -155,25 +146,43 @@ static struct value address_of(const struct walk *walk, const struct state *stat
     if (index.kind == VALUE_SERIES && !index.count && !(index.flags & VALUE_PLACED) &&
         index.stride == 1 && base.kind == VALUE_CONSTANT && (base.flags & VALUE_PLACED))
         index.number = 0;
-    return value_sum(walk->file, base, index);
+    return doubted_as(value_sum(walk->file, base, index), base.flags | index.flags);
+}
+
+// Without mapping symbols, only its loads tell a literal from an instruction.
+static llscope_error *note_literal(struct walk *walk, uint64_t address, unsigned bytes) {
+    for (uint64_t at = address; at < address + bytes; at += 2) {
+        walk->misread |= walk_has_run(walk, at | (walk->next & walk->set->mode_mask)) &&
+                         !map_get(&walk->lessons.literals, at + 1);
+        TRY(map_put(&walk->lessons.literals, at + 1, true));
+    }
+    return NULL;
 }
 
 static llscope_error *load(struct walk *walk, struct state *state, const struct effect *effect) {
     const struct code_file *file = walk->file;
-    struct value address = address_of(walk, state, effect);
-    if (!value_in_stack(&address))
-        return effect->reg == NO_REGISTER
-                   ? NULL
-                   : walk_set(walk, state, effect->reg,
-                              value_loaded(file, address, effect->bytes, effect->is_signed));
-    touch(walk, state, &address, false);
-    const struct value *held = state_slot(state, &address, effect->bytes);
-    // Another thread or a handler may write to a variable whose address is out.
-    if (held && held->kind < VALUE_STACK && state->escaped && !is_table_address(file, held))
-        held = NULL;
-    return walk_set(
-        walk, state, effect->reg,
-        value_extended(file, held ? *held : (struct value){0}, effect->bytes, effect->is_signed));
+    struct value address = address_of(walk, state, effect), value = {0};
+    bool is_literal = effect->a.reg == NO_REGISTER && effect->b.reg == NO_REGISTER &&
+                      walk->set->link != NO_REGISTER;
+    if (is_literal && !file->has_symbol_table)
+        TRY(note_literal(walk, value_address(file, &address), effect->bytes));
+    if (value_in_stack(&address)) {
+        touch(walk, state, &address, false);
+        const struct value *held = state_slot(state, &address, effect->bytes);
+        // Another thread or a handler may write to a variable whose address is out.
+        if (held &&
+            !(state->escaped && (held->kind == VALUE_CONSTANT || held->kind == VALUE_MENTIONED)))
+            value = *held;
+        else if (held && walk->rules.guesses)
+            value_as_guess(file, held, &value);
+        value = doubted_as(value_extended(file, value, effect->bytes, effect->is_signed),
+                           VALUE_DOUBTED);
+    } else if (effect->reg != NO_REGISTER) {
+        value = value_loaded(file, address, effect->bytes, effect->is_signed);
+        if (value.kind == VALUE_CONSTANT && !is_literal && !(value.flags & VALUE_PLACED))
+            value.flags |= VALUE_DOUBTED;
+    }
+    return walk_set(walk, state, effect->reg, value);
 }
 
 static void store(struct walk *walk, struct state *state, const struct effect *effect) {
@@ -181,16 +190,16 @@ static void store(struct walk *walk, struct state *state, const struct effect *e
     const struct value *value =
         effect->reg < REGISTER_SLOTS ? &state->registers[effect->reg] : NULL;
     state->escaped |= value && value->kind == VALUE_STACK;
-    if (!value_in_stack(&address)) {
-        walk_forget_frame(walk, state, false);
+    if (!value_in_stack(&address) || (address.flags & VALUE_DOUBTED))
+        state_forget_constants(&walk->rules, state);
+    if (!value_in_stack(&address))
         return;
-    }
     touch(walk, state, &address, true);
     if (address.flags & VALUE_OF_PROCESS)
         return;
     if (effect->reg < SCRATCH)
         walk->saved |= 1U << effect->reg;
-    state_store(state, &address, effect->bytes, value);
+    state_store(&walk->rules, state, &address, effect->bytes, value);
 }
 
 static void compare(const struct walk *walk, struct state *state, const struct effect *effect) {
@@ -217,17 +226,8 @@ static struct value plus_vectors(const struct walk *walk, struct value value, in
                : (struct value){0};
 }
 
-static struct value compute(const struct walk *walk, struct state *state,
-                            const struct effect *effect) {
-    const struct code_file *file = walk->file;
-    if (effect->kind == EFFECT_MOVE)
-        name_copy(walk, state, &effect->a, 3);
-    struct value a = walk_operand(walk, state, &effect->a);
-    if (effect->kind == EFFECT_MOVE)
-        return a;
-    if (effect->kind == EFFECT_ADD_VECTORS)
-        return plus_vectors(walk, a, effect->b.number);
-    struct value b = walk_operand(walk, state, &effect->b);
+static struct value combine(const struct code_file *file, const struct effect *effect,
+                            struct value a, struct value b) {
     if (effect->kind == EFFECT_ADD && effect->a.reg == effect->b.reg && effect->a.reg < SCRATCH &&
         a.kind != VALUE_STACK && !effect->a.shift && !effect->b.shift && !effect->a.number &&
         !effect->b.number && effect->a.bytes == effect->b.bytes)
@@ -239,6 +239,19 @@ static struct value compute(const struct walk *walk, struct state *state,
     if (effect->kind == EFFECT_SHIFT_RIGHT)
         a = value_extended(file, a, effect->bytes, effect->is_signed);
     return value_combined(file, effect, a, b);
+}
+
+static struct value compute(const struct walk *walk, struct state *state,
+                            const struct effect *effect) {
+    if (effect->kind == EFFECT_MOVE)
+        name_copy(walk, state, &effect->a, 3);
+    struct value a = walk_operand(walk, state, &effect->a);
+    if (effect->kind == EFFECT_MOVE)
+        return a;
+    if (effect->kind == EFFECT_ADD_VECTORS)
+        return plus_vectors(walk, a, effect->b.number);
+    struct value b = walk_operand(walk, state, &effect->b);
+    return doubted_as(combine(walk->file, effect, a, b), a.flags | b.flags);
 }
 
 llscope_error *walk_apply(struct walk *walk, struct state *state, const struct effect *effect) {
@@ -266,12 +279,16 @@ llscope_error *walk_apply(struct walk *walk, struct state *state, const struct e
         state->holds = ALWAYS;
         return NULL;
     case EFFECT_GAP:
+        state->switched_tasks |= effect->a.number == CODE_SETS_PROCESS_STACK;
         return walk_add_gap(walk, state, (enum code_gap)effect->a.number);
     default:
         value = compute(walk, state, effect);
+        walk->restores_pointer |=
+            effect->reg == walk->set->stack_pointer && effect->a.reg != effect->reg;
         break;
     }
     if (effect->bytes)
-        value = value_extended(walk->file, value, effect->bytes, effect->is_signed);
+        value = doubted_as(value_extended(walk->file, value, effect->bytes, effect->is_signed),
+                           value.flags);
     return walk_set(walk, state, effect->reg, value);
 }

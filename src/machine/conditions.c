@@ -6,7 +6,8 @@ static bool are_comparable(const struct code_file *file, const struct flags *fla
     const struct value *a = &flags->a, *b = &flags->b;
     if (value_in_stack(a) && value_in_stack(b))
         return flags->of_stack_pointer && a->id == b->id && a->id != STACK_LOOSE;
-    if (a->kind != VALUE_CONSTANT || b->kind != VALUE_CONSTANT)
+    if (a->kind != VALUE_CONSTANT || b->kind != VALUE_CONSTANT ||
+        ((a->flags | b->flags) & VALUE_DOUBTED))
         return false;
     if (!((a->flags | b->flags) & VALUE_PLACED))
         return true;
@@ -35,8 +36,7 @@ enum verdict state_decide(const struct code_file *file, const struct state *stat
     return holds != (condition & 1) ? VERDICT_TRUE : VERDICT_FALSE;
 }
 
-void state_assume(const struct code_file *file, unsigned register_count, struct state *state,
-                  enum condition condition) {
+void state_assume(const struct state_rules *rules, struct state *state, enum condition condition) {
     const struct flags *flags = &state->flags;
     state->holds = condition == IF_UNKNOWN ? ALWAYS : (uint8_t)condition;
     bool swapped = value_is_plain(&flags->a);
@@ -48,12 +48,12 @@ void state_assume(const struct code_file *file, unsigned register_count, struct 
         !value->id || value->kind == VALUE_CONSTANT || value->kind == VALUE_STACK)
         return;
     uint64_t count = (uint64_t)number_extended(limit->number, flags->bytes, false) + includes;
-    for (unsigned at = 0; at < register_count; at++) {
+    for (unsigned at = 0; at < rules->register_count; at++) {
         struct value *copy = &state->registers[at];
         if (copy->id != value->id)
             continue;
         // A copy that was widened or narrowed shares only its low four bytes.
         unsigned bytes = values_equal(copy, value) ? flags->bytes : MIN_OF(flags->bytes, 4);
-        *copy = value_below(file, *copy, bytes, count);
+        *copy = value_below(rules->file, *copy, bytes, count);
     }
 }

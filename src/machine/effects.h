@@ -110,5 +110,6 @@ struct instruction {
     uint8_t unconditional; // so many of the first effects come before the condition is tested
     uint8_t governed; // so many instructions after it must be decoded next, as after Thumb's IT
     bool is_padding;  // it does nothing, and may only fill a hole
+    bool may_stop;    // as a system call or a breakpoint may, so it can be the last of its code
     uint8_t effect_count;
 };

@@ -2,6 +2,8 @@
 
 #include "machine/unwind_tables.h"
 
+#include <elf.h>
+
 struct address_range code_extent_at(const struct code_file *file, uint64_t address) {
     const struct code_symbol *symbol = code_symbol_around(file, address);
     if (symbol && symbol->kind != SYMBOL_VARIABLE) {
@@ -12,6 +14,41 @@ struct address_range code_extent_at(const struct code_file *file, uint64_t addre
     struct unwind_entry entry;
     if (!code_is_in_plt(file, address) && unwind_entry_at(file, address, &entry))
         return (struct address_range){entry.start, entry.end};
+    return (struct address_range){0};
+}
+
+// Where a script has put the arrays of constructors into another section, only labels mark them.
+static struct address_range labelled_array_around(const struct code_file *file, uint64_t address) {
+    static const char *const labels[][2] = {
+        {"__bothinit_array_start", "__bothinit_array_end"},
+        {"__preinit_array_start", "__preinit_array_end"},
+        {"__init_array_start", "__init_array_end"},
+        {"__fini_array_start", "__fini_array_end"},
+    };
+    for (size_t at = 0; at < LENGTH(labels); at++) {
+        const struct code_symbol *start = code_next_named(file, labels[at][0], NULL);
+        const struct code_symbol *end = start ? code_next_named(file, labels[at][1], NULL) : NULL;
+        if (end && address >= without_mode(file, start->address) &&
+            address < without_mode(file, end->address))
+            return (struct address_range){without_mode(file, start->address),
+                                          without_mode(file, end->address)};
+    }
+    return (struct address_range){0};
+}
+
+struct address_range code_object_around(const struct code_file *file, uint64_t address) {
+    const struct code_section *section = code_section_at(file, address);
+    if (!section)
+        return (struct address_range){0};
+    struct address_range array = labelled_array_around(file, address);
+    if (array.end)
+        return array;
+    if (section->type == SHT_INIT_ARRAY || section->type == SHT_FINI_ARRAY ||
+        section->type == SHT_PREINIT_ARRAY)
+        return (struct address_range){section->address, section->address + section->size};
+    const struct code_symbol *symbol = code_symbol_around(file, address);
+    if (symbol && symbol->kind == SYMBOL_VARIABLE && symbol->size <= UINT32_MAX)
+        return (struct address_range){symbol->address, symbol->address + symbol->size};
     return (struct address_range){0};
 }
 

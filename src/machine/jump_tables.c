@@ -1,6 +1,8 @@
 // The targets of a jump or a call through a constant table.
 #include "machine/walk.h"
 
+#include <elf.h>
+
 enum { MOST_ENTRIES = 1 << 16 };
 
 struct table {
@@ -27,7 +29,7 @@ static bool read_target(const struct table *table, uint64_t index, uint64_t *tar
 static bool is_label(const struct walk *walk, struct address_range around, uint64_t target) {
     const struct code_file *file = walk->file;
     uint64_t address = without_mode(file, target);
-    if (!code_is_instruction(file, target))
+    if (!walk_is_code(walk, target))
         return false;
     if (around.start == around.end && walk->procedure->range.start == walk->procedure->range.end)
         return false;
@@ -40,8 +42,24 @@ static llscope_error *note_start(struct walk *walk, uint64_t start) {
     if (map_get(&walk->lessons.table_starts, start + 1))
         return NULL;
     FOR_EACH (table, walk->tables)
-        walk->misread_table |= range_holds(*table, start);
+        walk->misread |= range_holds(*table, start);
     return map_put(&walk->lessons.table_starts, start + 1, true);
+}
+
+static llscope_error *note_extent(struct walk *walk, uint64_t start, uint64_t end) {
+    FOR_EACH (table, walk->tables)
+        if (table->start == start && table->end == end)
+            return NULL;
+    return PUSH(walk->tables, {start, end});
+}
+
+// A case may have become a function of its own, or seem one where symbols are stripped. What
+// follows a table of whole addresses may be any pointer, but a wrong offset hardly ever hits a
+// function.
+static bool is_tail_call(const struct table *table, uint64_t end, uint64_t target) {
+    const struct code_file *file = table->walk->file;
+    return (table->entry->other || end != UINT64_MAX) &&
+           (code_starts_function(file, target) || code_import_at(file, target));
 }
 
 // A switch without a default has no check of its index. Its table holds only the procedure's own
@@ -63,12 +81,13 @@ static llscope_error *read_labels(const struct table *table, struct address_rang
         // A case that cannot happen has its label at the very end.
         if (label == around.end || label == walk->procedure->range.end)
             continue;
-        if (!is_label(walk, around, target))
+        if (range_holds((struct address_range){table->start, address + entry->stride}, label) ||
+            !(is_label(walk, around, target) || is_tail_call(table, end, target)))
             break;
         end = label > table->start && table->start > around.start ? MIN_OF(end, label) : end;
         TRY(PUSH(*targets, target));
     }
-    return PUSH(walk->tables, {table->start, address});
+    return note_extent(walk, table->start, address);
 }
 
 static llscope_error *read_all(const struct table *table, uint64_t count,
@@ -88,75 +107,60 @@ static llscope_error *read_all(const struct table *table, uint64_t count,
     return NULL;
 }
 
-// A compiler may fold a constant of the index into the table's address, which then seems to be in
-// the variable before. So this is an assumption, and the procedure lists it.
-static llscope_error *read_variable(const struct table *table, address_list *targets) {
+// The arrays that a linker gathers have no symbol, and need no assumption.
+static llscope_error *assume_inside(const struct table *table) {
     struct procedure *procedure = table->walk->procedure;
     const struct code_symbol *symbol = code_symbol_around(table->walk->file, table->start);
-    uint64_t stride = table->entry->stride;
-    if (!symbol || symbol->kind != SYMBOL_VARIABLE || table->start - symbol->address >= stride ||
-        symbol->size <= stride || symbol->size / stride > MOST_ENTRIES)
+    struct address_range object = code_object_around(table->walk->file, table->start);
+    if (!symbol || symbol->address != object.start || symbol->size != object.end - object.start ||
+        code_section_at(table->walk->file, table->start)->type != SHT_PROGBITS)
         return NULL;
-    TRY(read_all(table, symbol->size / stride, (struct address_range){0}, targets));
     FOR_EACH (known, procedure->assumed_tables)
         if (*known == symbol)
             return NULL;
-    return targets->count ? PUSH(procedure->assumed_tables, symbol) : NULL;
+    return PUSH(procedure->assumed_tables, symbol);
 }
 
-llscope_error *walk_read_table(struct walk *walk, const struct value *entry,
-                               const struct effect *effect, uint64_t place, address_list *targets) {
+// A compiler may fold a constant of the index into the table's address, which then seems to be in
+// the variable before. So this is an assumption, and the procedure lists it.
+static llscope_error *read_variable(const struct table *table, address_list *targets) {
+    const struct code_file *file = table->walk->file;
+    struct address_range object = code_object_around(file, table->start);
+    uint64_t stride = table->entry->stride, size = object.end - object.start;
+    if (!size || table->start - object.start >= stride || size / stride > MOST_ENTRIES ||
+        (size <= stride && code_symbol_around(file, table->start)))
+        return NULL;
+    TRY(read_all(table, size / stride, (struct address_range){0}, targets));
+    return targets->count ? assume_inside(table) : NULL;
+}
+
+llscope_error *walk_read_table(struct walk *walk, const struct state *state,
+                               const struct value *entry, const struct effect *effect,
+                               address_list *targets) {
     struct table table = {walk, entry, value_address(walk->file, entry),
                           effect->keeps_mode ? walk->next & walk->set->mode_mask : 0};
+    uint64_t place = walk_place(walk, state), first = 0;
     struct address_range around = range_holds(walk->procedure->range, place)
                                       ? walk->procedure->range
                                       : code_extent_at(walk->file, place);
-    bool jumps = effect->kind == EFFECT_JUMP;
-    uint64_t first = 0;
-    bool is_switch = jumps && read_target(&table, 0, &first) &&
+    bool is_guess = entry->flags & VALUE_GUESSED;
+    bool is_switch = effect->kind == EFFECT_JUMP && read_target(&table, 0, &first) &&
                      (is_label(walk, around, first) ||
                       (around.end && without_mode(walk->file, first) == around.end &&
                        (entry->other || !code_symbol_around(walk->file, table.start))));
+    if (is_guess && !is_switch)
+        return NULL;
     TRY(note_start(walk, table.start));
     if (entry->count && (!is_switch || (entry->flags & VALUE_CHECKED)))
         TRY(read_all(&table, entry->count, is_switch ? around : (struct address_range){0},
                      targets));
+    bool is_sure = targets->count && !is_guess;
+    if (targets->count && (entry->flags & VALUE_STEPPED))
+        TRY(assume_inside(&table));
+    if (targets->count && range_holds(around, table.start))
+        TRY(note_extent(walk, table.start, table.start + (uint64_t)entry->count * entry->stride));
     if (!targets->count)
         TRY(is_switch ? read_labels(&table, around, targets) : read_variable(&table, targets));
     address_list_sort(targets);
-    return NULL;
-}
-
-// The labels that other paths reach get no state from such a jump, so nothing may be known there
-// that depends on the path.
-llscope_error *walk_note_computed_jump(struct walk *walk, const struct state *state) {
-    if (walk->computed_jump) {
-        state_join(walk->file, walk->register_count, walk->computed_jump, state, false);
-        return NULL;
-    }
-    if (!(walk->computed_jump = malloc(sizeof *state)))
-        return error_no_memory();
-    *walk->computed_jump = *state;
-    return NULL;
-}
-
-llscope_error *walk_enter_unreached(struct walk *walk) {
-    struct address_range range = walk->procedure->range;
-    uint64_t mode = walk->procedure->entry & walk->set->mode_mask;
-    while (walk->computed_jump && walk->searched < range.end - range.start) {
-        uint64_t address = range.start + walk->searched;
-        uint32_t index = 0;
-        if (!code_is_instruction(walk->file, address)) {
-            walk->searched++;
-            continue;
-        }
-        TRY(walk_decode(walk, address | mode, &index));
-        const struct decoded *decoded = &walk->instructions.items[index];
-        walk->searched += decoded->instruction.size;
-        if (!decoded->has_run && !decoded->instruction.is_padding) {
-            struct state state = *walk->computed_jump;
-            return walk_arrive(walk, &state, address | mode);
-        }
-    }
-    return NULL;
+    return is_switch && !is_sure && !state->context ? walk_note_loose_jump(walk, state) : NULL;
 }

@@ -2,7 +2,7 @@
 #include "machine/unwind_tables.h"
 #include "machine/walk.h"
 
-enum { MOST_ATTEMPTS = 4 };
+enum { MOST_ATTEMPTS = 8 };
 
 static void procedure_clear(struct procedure *procedure) {
     array_free(&procedure->calls);
@@ -42,6 +42,7 @@ static void end_walk(walk_stack *walks) {
     walk_clear(walk);
     map_free(&walk->lessons.endless_calls);
     map_free(&walk->lessons.table_starts);
+    map_free(&walk->lessons.literals);
 }
 
 static void walk_stack_free(walk_stack *walks) {
@@ -67,11 +68,17 @@ static llscope_error *begin_walk(struct procedures_of_file *procedures, uint64_t
     return walk_start(&LAST(*walks));
 }
 
-static bool is_irregular(const struct procedure *procedure) {
-    bool irregular = false;
+static bool has_gap(const struct procedure *procedure, enum code_gap cause) {
     FOR_EACH (gap, procedure->gaps)
-        irregular |= gap->cause == CODE_UNBALANCED || gap->cause == CODE_BRANCH;
-    return irregular;
+        if (gap->cause == cause)
+            return true;
+    return false;
+}
+
+// One that moves to another stack, as longjmp does, would make no more sense in its caller.
+static bool is_irregular(const struct procedure *procedure) {
+    return (has_gap(procedure, CODE_UNBALANCED) || has_gap(procedure, CODE_BRANCH)) &&
+           !has_gap(procedure, CODE_SETS_STACK) && !has_gap(procedure, CODE_STARTS_STACK);
 }
 
 static int by_address(const void *a, const void *b) {
@@ -98,17 +105,27 @@ static void sum_up(const struct walk *walk) {
         procedure->unwind_bytes = entry.deepest;
 }
 
-// A call is taken not to return only if the code makes no sense otherwise.
+// An address is guessed, or a call taken not to return, only if the code makes no sense otherwise.
 static llscope_error *learn(struct walk *walk, bool *again) {
     struct lessons *lessons = &walk->lessons;
-    *again = walk->computed_jump && !lessons->jumps_anywhere;
-    lessons->jumps_anywhere |= *again;
-    if (*again || ++lessons->attempts >= MOST_ATTEMPTS)
+    const struct procedure *procedure = walk->procedure;
+    *again = ++lessons->attempts < MOST_ATTEMPTS;
+    if (!*again || walk->misread)
         return NULL;
-    *again = walk->misread_table || (is_irregular(walk->procedure) && walk->suspects.count);
-    if (*again && !walk->misread_table)
-        FOR_EACH (call, walk->suspects)
-            TRY(map_put(&lessons->endless_calls, *call + 1, true));
+    if (has_gap(procedure, CODE_BRANCH) && !lessons->guesses) {
+        lessons->guesses = true;
+        return NULL;
+    }
+    *again = false;
+    if (!has_gap(procedure, CODE_BRANCH) && !has_gap(procedure, CODE_UNBALANCED) &&
+        !has_gap(procedure, CODE_SETS_STACK))
+        return NULL;
+    FOR_EACH (suspect, walk->suspects) {
+        if (suspect->shares_frame && walk->restores_pointer)
+            continue;
+        *again = true;
+        TRY(map_put(&lessons->endless_calls, suspect->call + 1, true));
+    }
     return NULL;
 }
 
@@ -122,11 +139,16 @@ static llscope_error *advance(walk_stack *walks) {
     }
     if (walk->pending.count)
         return walk_run(walk);
-    TRY(walk_enter_unreached(walk));
-    if (walk->pending.count)
-        return NULL;
-    bool again = false;
-    TRY(learn(walk, &again));
+    bool again = walk->unreached.jumps_anywhere && !walk->lessons.jumps_anywhere;
+    if (again) {
+        walk->lessons.jumps_anywhere = walk->lessons.guesses = true;
+    } else if (!has_gap(walk->procedure, CODE_TOO_INTRICATE)) {
+        TRY(walk_enter_unreached(walk));
+        if (walk->pending.count)
+            return NULL;
+        TRY(walk_judge_unreached(walk));
+        TRY(learn(walk, &again));
+    }
     if (again) {
         walk_clear(walk);
         procedure_clear(walk->procedure);

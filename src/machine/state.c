@@ -9,16 +9,32 @@ static void remove_slot(struct state *state, unsigned index) {
             (--state->slot_count - index) * sizeof *state->slots);
 }
 
+void state_copy(const struct state_rules *rules, struct state *to, const struct state *from) {
+    memcpy(to, from,
+           offsetof(struct state, registers) + rules->register_count * sizeof *to->registers);
+    memcpy(to->slots, from->slots, from->slot_count * sizeof *to->slots);
+}
+
 // The higher, the more is lost with it. 0 is not worth a slot.
 static int worth(const struct value *value) {
     if (value->kind == VALUE_RETURN)
-        return 4;
+        return 5;
     // The address of a local never becomes the stack pointer.
     if (value_in_stack(value))
-        return (value->flags & VALUE_WAS_POINTER) || value->number >= 0   ? 3
-               : value->id == STACK_LOOSE || (value->flags & VALUE_GROWN) ? 2
+        return (value->flags & VALUE_WAS_POINTER) || value->number >= 0   ? 4
+               : value->id == STACK_LOOSE || (value->flags & VALUE_GROWN) ? 3
                                                                           : 0;
+    if (value->kind == VALUE_GUESS)
+        return 2;
     return value->kind == VALUE_CONSTANT || value->kind == VALUE_MENTIONED;
+}
+
+// Whether anything is left of it.
+static bool weaken(const struct state_rules *rules, struct value *value) {
+    if (!is_constant(value) || (rules->guesses && value_as_guess(rules->file, value, value)))
+        return true;
+    *value = (struct value){0};
+    return false;
 }
 
 static void add_slot(struct state *state, struct slot slot) {
@@ -31,14 +47,14 @@ static void add_slot(struct state *state, struct slot slot) {
         state->slots[state->slot_count++] = slot;
 }
 
-void state_store(struct state *state, const struct value *address, unsigned bytes,
-                 const struct value *value) {
+void state_store(const struct state_rules *rules, struct state *state, const struct value *address,
+                 unsigned bytes, const struct value *value) {
     for (unsigned at = state->slot_count; at--;) {
-        const struct slot *slot = &state->slots[at];
+        struct slot *slot = &state->slots[at];
         bool comparable = slot->base == address->id;
         bool overlaps = comparable && slot->offset < address->number + MAX_OF(bytes, 1) &&
                         address->number < slot->offset + slot->bytes;
-        if (overlaps || (is_constant(&slot->value) && (!comparable || !bytes)))
+        if (overlaps || ((!comparable || !bytes) && !weaken(rules, &slot->value)))
             remove_slot(state, at);
     }
     if (value && bytes && address->id != STACK_LOOSE && worth(value))
@@ -55,20 +71,17 @@ const struct value *state_slot(const struct state *state, const struct value *ad
     return NULL;
 }
 
-void state_forget_constants(struct state *state, const struct code_file *file,
-                            bool (*kept)(const struct code_file *, const struct value *)) {
+void state_forget_constants(const struct state_rules *rules, struct state *state) {
     for (unsigned at = state->slot_count; at--;)
-        if (is_constant(&state->slots[at].value) && !kept(file, &state->slots[at].value))
+        if (!weaken(rules, &state->slots[at].value))
             remove_slot(state, at);
 }
 
-void state_forget_paths(struct state *state, unsigned register_count) {
-    for (unsigned at = 0; at < register_count; at++)
-        if (is_constant(&state->registers[at]))
-            state->registers[at] = (struct value){0};
-    for (unsigned at = state->slot_count; at--;)
-        if (is_constant(&state->slots[at].value))
-            remove_slot(state, at);
+void state_forget_paths(const struct state_rules *rules, struct state *state) {
+    for (unsigned at = 0; at < rules->register_count; at++)
+        weaken(rules, &state->registers[at]);
+    state_forget_constants(rules, state);
+    state->flags.kind = FLAGS_UNKNOWN;
 }
 
 void state_forget_below(struct state *state, const struct value *stack_pointer) {
@@ -83,8 +96,8 @@ static void retire(struct value *value, uint32_t id) {
         value->id = 0;
 }
 
-void state_retire_id(struct state *state, unsigned register_count, uint32_t id) {
-    for (unsigned at = 0; at < register_count; at++)
+void state_retire_id(const struct state_rules *rules, struct state *state, uint32_t id) {
+    for (unsigned at = 0; at < rules->register_count; at++)
         retire(&state->registers[at], id);
     retire(&state->flags.a, id);
     retire(&state->flags.b, id);
@@ -95,29 +108,46 @@ void state_retire_id(struct state *state, unsigned register_count, uint32_t id) 
     }
 }
 
-static bool join_value(const struct code_file *file, struct value *into, const struct value *from,
-                       bool widens) {
-    if (values_equal(into, from))
-        return false;
-    struct value joined = value_joined(file, into, from, widens);
+bool state_has_return_address(const struct state_rules *rules, const struct state *state) {
+    bool has = false;
+    for (unsigned at = 0; at < rules->register_count; at++)
+        has |= state->registers[at].kind == VALUE_RETURN;
+    for (unsigned at = 0; at < state->slot_count; at++)
+        has |= state->slots[at].value.kind == VALUE_RETURN;
+    return has;
+}
+
+static bool join_value(const struct state_rules *rules, struct value *into,
+                       const struct value *from, bool widens) {
+    struct value joined = value_joined(rules->file, into, from, widens), guess;
+    if (rules->guesses && (joined.kind == VALUE_UNKNOWN || joined.kind == VALUE_GUESS) &&
+        (value_as_guess(rules->file, into, &guess) || value_as_guess(rules->file, from, &guess)))
+        joined = guess;
     bool changed = !values_equal(into, &joined);
     *into = joined;
     return changed;
 }
 
-bool state_join(const struct code_file *file, unsigned register_count, struct state *into,
-                const struct state *from, bool widens) {
-    bool changed = from->escaped > into->escaped || from->wrote_below > into->wrote_below;
+bool state_join(const struct state_rules *rules, struct state *into, const struct state *from,
+                bool widens) {
+    bool changed = from->escaped > into->escaped || from->wrote_below > into->wrote_below ||
+                   from->switched_tasks > into->switched_tasks || from->revived < into->revived;
     into->escaped |= from->escaped;
     into->wrote_below |= from->wrote_below;
-    for (unsigned at = 0; at < register_count; at++)
-        changed |= join_value(file, &into->registers[at], &from->registers[at], widens);
+    into->switched_tasks |= from->switched_tasks;
+    into->revived &= from->revived;
+    for (unsigned at = 0; at < rules->register_count; at++)
+        if (!values_equal(&into->registers[at], &from->registers[at]))
+            changed |= join_value(rules, &into->registers[at], &from->registers[at], widens);
     for (unsigned at = into->slot_count; at--;) {
+        static const struct value unknown = {0};
         struct slot *slot = &into->slots[at];
         const struct value *other =
             state_slot(from, &(struct value){slot->offset, .id = slot->base}, slot->bytes);
-        changed |= !other || join_value(file, &slot->value, other, widens);
-        if (!other || slot->value.kind == VALUE_UNKNOWN)
+        if (other && values_equal(&slot->value, other))
+            continue;
+        changed |= join_value(rules, &slot->value, other ? other : &unknown, widens);
+        if (slot->value.kind == VALUE_UNKNOWN)
             remove_slot(into, at);
     }
     struct flags *flags = &into->flags;

@@ -2,12 +2,19 @@
 
 // A longer series is of no use as an index.
 enum { LONGEST_SERIES = 1 << 16 };
+enum { ADDRESS_BITS = 47 };
 
 static const struct value unknown = {0};
 
 bool value_is_address(const struct code_file *file, const struct value *value) {
     return (value->flags & VALUE_PLACED) ||
            (file->fixed && code_section_at(file, value_address(file, value)));
+}
+
+bool value_is_base(const struct code_file *file, const struct value *value) {
+    enum { LARGEST_OFFSET = 4096 };
+    return (value->flags & VALUE_PLACED) ||
+           (value_address(file, value) > LARGEST_OFFSET && value_is_address(file, value));
 }
 
 int64_t number_extended(int64_t number, unsigned bytes, bool is_signed) {
@@ -27,7 +34,7 @@ static struct value series(int64_t first, uint64_t stride, uint64_t count, unsig
     if (stride > UINT16_MAX || count > LONGEST_SERIES)
         return unknown;
     return (struct value){first, .count = (uint32_t)count, .stride = (uint16_t)stride,
-                          .kind = VALUE_SERIES, .flags = (uint8_t)flags};
+                          .kind = VALUE_SERIES, .flags = (uint16_t)flags};
 }
 
 static bool fits(const struct value *value, unsigned bytes, bool is_signed) {
@@ -51,8 +58,10 @@ static struct value extended_unknown(struct value value, unsigned bytes, bool is
 static struct value extended_entry(struct value value, unsigned bytes, bool is_signed) {
     bool bare = !value.shift && !value.other;
     bool has_sign = value.flags & VALUE_SIGNED;
+    if (bytes < 4)
+        value.id = 0;
     if (bare && value.bytes == bytes)
-        value.flags = (uint8_t)((value.flags & ~VALUE_SIGNED) | (is_signed ? VALUE_SIGNED : 0));
+        value.flags = (uint16_t)((value.flags & ~VALUE_SIGNED) | (is_signed ? VALUE_SIGNED : 0));
     else if (bytes == 4 && !is_signed && !(bare && value.bytes < bytes && !has_sign))
         value.flags |= VALUE_NARROWED;
     else if (!bare || value.bytes > bytes || (has_sign && !is_signed))
@@ -87,7 +96,7 @@ static struct value aligned(const struct code_file *file, struct value value, ui
     value.number = (value.number & -known) - ((int64_t)alignment - known);
     value.id = STACK_LOOSE;
     value.shift = 0;
-    value.flags &= (uint8_t)~VALUE_WAS_POINTER;
+    value.flags &= (uint16_t)~VALUE_WAS_POINTER;
     return value;
 }
 
@@ -108,7 +117,7 @@ struct value value_shifted_left(const struct code_file *file, struct value value
     if (value.kind == VALUE_STACK)
         return value.shift == shift && shift < 31 ? aligned(file, value, 1ULL << shift) : unknown;
     if (shift > 16)
-        return unknown;
+        return (struct value){.flags = shift >= ADDRESS_BITS ? VALUE_HIGH : 0};
     if (value.kind == VALUE_ENTRY && value.bytes < 4 && !value.other && !value.shift &&
         !(value.flags & VALUE_NARROWED)) {
         value.shift = (uint8_t)shift;
@@ -122,7 +131,7 @@ struct value value_shifted_left(const struct code_file *file, struct value value
 
 // An unknown amount may be negative.
 static struct value grown(struct value value) {
-    value.flags = (uint8_t)((value.flags & VALUE_OF_PROCESS) | VALUE_GROWN);
+    value.flags = (uint16_t)((value.flags & VALUE_OF_PROCESS) | VALUE_GROWN);
     value.id = STACK_LOOSE;
     return value;
 }
@@ -140,10 +149,12 @@ static struct value plus_constant(const struct code_file *file, struct value val
         if (placed || number != number_extended(number, 6, true))
             return grown(value);
         value.number = number;
-        value.flags &= (uint8_t)~VALUE_WAS_POINTER;
+        value.flags &= (uint16_t)~VALUE_WAS_POINTER;
         return value;
     case VALUE_INSIDE:
+    case VALUE_GUESS:
         value.number = number;
+        value.id = 0;
         return placed ? unknown : value;
     case VALUE_ENTRY:
         value.other = wrapped(file, (uint64_t)value.other + (uint64_t)constant->number);
@@ -154,11 +165,19 @@ static struct value plus_constant(const struct code_file *file, struct value val
     }
     value = as_series(value);
     // Where any index is possible, the number only serves to say which table is meant.
-    bool is_base = value.number || value.stride > 1 || value_is_address(file, constant);
+    bool is_base = value.number || value.stride > 1 || value_is_base(file, constant);
     if (!value.count && !is_base)
         return unknown;
     number = wrapped(file, (uint64_t)value.number + (uint64_t)constant->number);
     return series(number, value.stride, value.count, value.flags | placed);
+}
+
+static struct value plus_guess(const struct code_file *file, struct value value,
+                               const struct value *guess) {
+    struct value base = value_constant(guess->number, true);
+    value = plus_constant(file, value, &base);
+    value.flags |= value.kind ? VALUE_GUESSED : 0;
+    return value;
 }
 
 struct value value_sum(const struct code_file *file, struct value a, struct value b) {
@@ -172,6 +191,11 @@ struct value value_sum(const struct code_file *file, struct value a, struct valu
         return plus_constant(file, b, &a);
     if (value_in_stack(&a) != value_in_stack(&b))
         return grown(value_in_stack(&a) ? a : b);
+    if ((a.kind == VALUE_GUESS) != (b.kind == VALUE_GUESS))
+        return a.kind == VALUE_GUESS ? plus_guess(file, b, &a) : plus_guess(file, a, &b);
+    // A second index leaves only the table known.
+    if (a.kind == VALUE_SERIES && (a.flags & VALUE_PLACED) && b.kind < VALUE_STACK)
+        return series(a.number, 1, 0, a.flags & (VALUE_PLACED | VALUE_GUESSED));
     // An index is doubled, or made three times itself, by adding it to itself.
     if (a.kind != VALUE_STACK && a.id && a.id == b.id && values_equal(&a, &b))
         return value_shifted_left(file, a, 1);
@@ -208,6 +232,15 @@ static struct value shifted_right(const struct code_file *file, const struct eff
     return effect->is_signed ? unknown : series(0, 1, 1ULL << (8UL * bytes - shift), 0);
 }
 
+// Hardening against speculation sets bits of the stack pointer that would fault if it ran for real.
+// A handler on Cortex-M picks the stack that it returns to by the low bits of its return address.
+static bool is_unchanged_by_or(const struct code_file *file, const struct value *value,
+                               const struct value *bits) {
+    if (value->kind == VALUE_RETURN)
+        return file->set->mode_mask && value_is_plain(bits) && (uint64_t)bits->number < 0x80;
+    return value_in_stack(value) && (bits->flags & VALUE_HIGH);
+}
+
 struct value value_combined(const struct code_file *file, const struct effect *effect,
                             struct value a, struct value b) {
     bool constants = a.kind == VALUE_CONSTANT && b.kind == VALUE_CONSTANT;
@@ -228,6 +261,8 @@ struct value value_combined(const struct code_file *file, const struct effect *e
     case EFFECT_OR:
         if (constants)
             return value_constant(a.number | b.number, placed);
+        if (is_unchanged_by_or(file, &a, &b))
+            return a;
         return value_is_plain(&b) && !b.number ? a : value_is_plain(&a) && !a.number ? b : unknown;
     default:
         return value_is_plain(&b) ? shifted_right(file, effect, a, (uint64_t)b.number) : unknown;
@@ -244,19 +279,20 @@ struct value value_loaded(const struct code_file *file, struct value address, un
                              ? (address.count - first - bytes) / address.stride + 1
                              : 0;
         address = count ? series(address.other + (int64_t)first, address.stride, count,
-                                 address.flags | VALUE_CHECKED)
+                                 address.flags | VALUE_CHECKED | VALUE_STEPPED)
                         : unknown;
     }
     if ((address.kind != VALUE_CONSTANT && address.kind != VALUE_SERIES) || !bytes ||
         bytes > file->word_bytes || !value_is_address(file, &address))
         return anything;
     struct code_word word;
-    if (address.kind == VALUE_CONSTANT)
-        return code_read_constant(file, value_address(file, &address), bytes, &word)
-                   ? value_constant(number_extended((int64_t)word.value, bytes,
-                                                    is_signed || bytes == file->word_bytes),
-                                    word.placed)
-                   : anything;
+    if (address.kind == VALUE_CONSTANT) {
+        if (!code_read_constant(file, value_address(file, &address), bytes, &word))
+            return anything;
+        return value_constant(
+            number_extended((int64_t)word.value, bytes, is_signed || bytes == file->word_bytes),
+            word.placed);
+    }
     if (!code_section_at(file, value_address(file, &address)))
         return anything;
     address.kind = VALUE_ENTRY;

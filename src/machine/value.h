@@ -13,6 +13,9 @@ enum value_kind {
     // An address in the constant object of `count` bytes at `other`, a multiple of `stride` away
     // from `number`.
     VALUE_INSIDE,
+    // Anything, but `number` is an address that it has had, and probably still has. It only serves
+    // to find the procedure's own labels, where a wrong guess shows as code that nothing reaches.
+    VALUE_GUESS,
     // (entry << shift) + other, for an entry of `bytes` at one of the addresses of such a series.
     VALUE_ENTRY,
     // Null, or one of the mentioned functions for which `number` has a bit.
@@ -31,6 +34,12 @@ enum value_flags {
     VALUE_GROWN = 1 << 4,       // the address in the stack may be lower by an unknown amount
     VALUE_WAS_POINTER = 1 << 5, // it is a copy of the stack pointer
     VALUE_OF_PROCESS = 1 << 6,  // it is relative to Cortex-M's process stack pointer
+    // It came from a variable, which a debugger, a handler or a tool that patches the image may
+    // have changed. So it decides no branch.
+    VALUE_DOUBTED = 1 << 7,
+    VALUE_GUESSED = 1 << 8, // a series or an entry was computed from a guess
+    VALUE_STEPPED = 1 << 9, // it rests on a pointer's staying inside its variable
+    VALUE_HIGH = 1 << 10,   // an unknown has zeros in all the bits of an address
 };
 
 // The ids of addresses in the stack. The rest are made from the addresses of instructions.
@@ -42,8 +51,8 @@ struct value {
     // Outside the stack, values with the same id, if it is not 0, are copies of one another. For a
     // constant it is 1 + an index in the mentioned functions.
     uint32_t id;
-    uint16_t stride;
-    uint8_t kind, flags;
+    uint16_t stride, flags;
+    uint8_t kind;
     uint8_t bytes; // for an unknown: only so many low bytes can be other than zero, or 0 for all
     uint8_t shift; // an address in the stack has been shifted right by so much
 };
@@ -70,6 +79,8 @@ static inline bool values_equal(const struct value *a, const struct value *b) {
 
 // Whether its number means an address of this file. A plain number does only in a fixed file.
 bool value_is_address(const struct code_file *file, const struct value *value);
+// The same, but not for a number that is more likely the offset of a field.
+bool value_is_base(const struct code_file *file, const struct value *value);
 // Its number, without the sign that a 32-bit one is kept with.
 static inline uint64_t value_address(const struct code_file *file, const struct value *value) {
     return (uint64_t)value->number & code_address_mask(file);
@@ -94,5 +105,7 @@ struct value value_joined(const struct code_file *file, const struct value *old,
 // Given that its low bytes are below `count`, without a sign.
 struct value value_below(const struct code_file *file, struct value value, unsigned bytes,
                          uint64_t count);
+// False if it has nothing to do with an address that a table of labels, or a label, may have.
+bool value_as_guess(const struct code_file *file, const struct value *value, struct value *guess);
 // The bits of the mentioned functions that it can be. False if it can be anything else but null.
 bool value_mentions(const struct value *value, uint64_t *bits);

@@ -1,6 +1,8 @@
 // Where paths meet. Each value can only become vaguer, and only a few times, so a walk ends.
 #include "machine/value.h"
 
+#include "machine/extents.h"
+
 #include <elf.h>
 
 bool value_mentions(const struct value *value, uint64_t *bits) {
@@ -13,12 +15,33 @@ bool value_mentions(const struct value *value, uint64_t *bits) {
     return true;
 }
 
+bool value_as_guess(const struct code_file *file, const struct value *value, struct value *guess) {
+    if (value->kind == VALUE_GUESS) {
+        *guess = (struct value){value->number, .kind = VALUE_GUESS};
+        return true;
+    }
+    struct value base = value_constant(value->kind == VALUE_ENTRY ? value->other : value->number,
+                                       value->flags & VALUE_PLACED);
+    if ((value->kind == VALUE_CONSTANT
+             ? value->id
+             : value->kind != VALUE_SERIES && value->kind != VALUE_ENTRY) ||
+        !base.number || !value_is_base(file, &base))
+        return false;
+    uint64_t address = value_address(file, &base);
+    const struct code_section *section = code_section_at(file, address);
+    if (!section || ((section->flags & SHF_WRITE) && !starts_with(section->name, ".data.rel.ro")) ||
+        (section->flags & SHF_STRINGS))
+        return false;
+    *guess = (struct value){base.number, .kind = VALUE_GUESS};
+    return true;
+}
+
 static struct value joined_in_stack(const struct value *old, const struct value *new, bool widens) {
     if (old->shift || new->shift || ((old->flags ^ new->flags) & VALUE_OF_PROCESS))
         return (struct value){0};
     struct value joined = *old;
-    joined.flags &= (uint8_t)(new->flags | ~VALUE_WAS_POINTER);
-    joined.flags |= new->flags & VALUE_GROWN;
+    joined.flags &= (uint16_t)(new->flags | ~VALUE_WAS_POINTER);
+    joined.flags |= new->flags & (VALUE_GROWN | VALUE_DOUBTED);
     if (old->id != new->id || old->number != new->number)
         joined.id = STACK_LOOSE;
     if (new->number < old->number && widens)
@@ -26,18 +49,6 @@ static struct value joined_in_stack(const struct value *old, const struct value 
     else
         joined.number = MIN_OF(old->number, new->number);
     return joined;
-}
-
-// The variable, or the array of constructors, that holds the address.
-static struct address_range object_around(const struct code_file *file, uint64_t address) {
-    const struct code_section *section = code_section_at(file, address);
-    if (section && (section->type == SHT_INIT_ARRAY || section->type == SHT_FINI_ARRAY ||
-                    section->type == SHT_PREINIT_ARRAY))
-        return (struct address_range){section->address, section->address + section->size};
-    const struct code_symbol *symbol = section ? code_symbol_around(file, address) : NULL;
-    if (symbol && symbol->kind == SYMBOL_VARIABLE && symbol->size <= UINT32_MAX)
-        return (struct address_range){symbol->address, symbol->address + symbol->size};
-    return (struct address_range){0};
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b) {
@@ -50,7 +61,7 @@ static struct value joined_inside(const struct code_file *file, struct value old
                                   const struct value *new) {
     if (old.kind == VALUE_CONSTANT) {
         struct address_range object = value_is_address(file, &old)
-                                          ? object_around(file, value_address(file, &old))
+                                          ? code_object_around(file, value_address(file, &old))
                                           : (struct address_range){0};
         old = (struct value){
             old.number, old.number - (int64_t)(value_address(file, &old) - object.start),
@@ -110,7 +121,9 @@ struct value value_joined(const struct code_file *file, const struct value *old,
         return joined_in_stack(old, new, widens);
     struct value same = *new;
     same.id = old->id;
+    same.flags = (uint16_t)((new->flags & ~VALUE_DOUBTED) | (old->flags & VALUE_DOUBTED));
     struct value joined = values_equal(old, &same) ? *old : joined_apart(file, old, new, widens);
+    joined.flags |= joined.kind == VALUE_CONSTANT ? new->flags & VALUE_DOUBTED : 0;
     bool are_copies = old->id == new->id && old->kind != VALUE_CONSTANT &&
                       new->kind != VALUE_CONSTANT && old->kind != VALUE_STACK &&
                       new->kind != VALUE_STACK;

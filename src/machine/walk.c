@@ -9,13 +9,12 @@ enum {
     MOST_CHANGES = 64,
 };
 
-static size_t state_bytes(const struct walk *walk) {
-    return offsetof(struct state, registers) + walk->register_count * sizeof(struct value);
+static struct state *state_of(const struct walk *walk, const struct block *block) {
+    return (struct state *)(walk->states.items + block->state);
 }
 
 void walk_clear(struct walk *walk) {
-    FOR_EACH (block, walk->blocks)
-        free(block->state);
+    array_free(&walk->states);
     array_free(&walk->instructions);
     array_free(&walk->effects);
     array_free(&walk->blocks);
@@ -29,14 +28,14 @@ void walk_clear(struct walk *walk) {
     map_free(&walk->context_keys);
     map_free(&walk->call_keys);
     map_free(&walk->mentions);
-    free(walk->computed_jump);
+    unreached_free(&walk->unreached);
     *walk = (struct walk){walk->procedures, walk->file,  walk->set,
                           walk->procedure,  walk->hints, walk->lessons};
 }
 
-llscope_error *walk_add_gap(struct walk *walk, const struct state *state, enum code_gap cause) {
+llscope_error *walk_add_gap_at(struct walk *walk, uint64_t place, enum code_gap cause) {
     enum { MOST_GAPS = 16 };
-    struct procedure_gap gap = {walk_place(walk, state), cause};
+    struct procedure_gap gap = {place, cause};
     bool has_cause = false;
     FOR_EACH (known, walk->procedure->gaps) {
         has_cause |= known->cause == cause;
@@ -77,8 +76,13 @@ llscope_error *walk_decode(struct walk *walk, uint64_t code_address, uint32_t *i
     return NULL;
 }
 
+bool walk_has_run(const struct walk *walk, uint64_t code_address) {
+    uint64_t known = map_get(&walk->by_address, MAX_OF(code_address + 1, 1));
+    return known && walk->instructions.items[known - 1].has_run;
+}
+
 // Lower addresses come first, which mostly runs a block after all that lead to it.
-static llscope_error *schedule(struct walk *walk, uint32_t index) {
+llscope_error *walk_schedule(struct walk *walk, uint32_t index) {
     struct block *block = &walk->blocks.items[index];
     if (block->pending)
         return NULL;
@@ -110,48 +114,69 @@ static uint32_t take_pending(struct walk *walk) {
     return first;
 }
 
-// Compiled code has one depth at each instruction. Where a call's return brings another, the call
-// may be one that never returns, and the code after it someone else's.
-static llscope_error *suspect_calls(struct walk *walk, struct block *block, struct state *state) {
-    const struct value *old = stack_pointer_of(walk, block->state);
-    const struct value *new = stack_pointer_of(walk, state);
-    uint64_t call = state->after_call ? state->after_call : block->after_call;
-    bool differs =
-        old->number != new->number || (old->id == STACK_ENTRY) != (new->id == STACK_ENTRY);
-    if (call && differs && state->after_call != block->after_call)
-        TRY(PUSH(walk->suspects, call));
-    return NULL;
+// Compiled code has one depth at each instruction, and keeps its return address. Where a call's
+// return breaks that, the call may be one that never returns, and the code after it someone else's.
+static llscope_error *suspect_calls(struct walk *walk, const struct block *block,
+                                    struct state *state) {
+    if (state->after_call == block->after_call)
+        return NULL;
+    struct state *returned = state->after_call ? state : state_of(walk, block);
+    struct state *other = state->after_call ? state_of(walk, block) : state;
+    struct suspect suspect = {state->after_call ? state->after_call : block->after_call};
+    const struct value *one = stack_pointer_of(walk, returned),
+                       *two = stack_pointer_of(walk, other);
+    if (!state_has_return_address(&walk->rules, returned) &&
+        state_has_return_address(&walk->rules, other))
+        return PUSH(walk->suspects, suspect);
+    if (one->number == two->number && (one->id == STACK_ENTRY) == (two->id == STACK_ENTRY))
+        return NULL;
+    for (unsigned at = 0; at < walk->rules.register_count; at++)
+        suspect.shares_frame |= value_in_stack(&other->registers[at]) &&
+                                values_equal(&returned->registers[at], &other->registers[at]);
+    return PUSH(walk->suspects, suspect);
 }
 
-llscope_error *walk_arrive(struct walk *walk, struct state *state, uint64_t code_address) {
-    uint32_t index = 0;
-    TRY(walk_decode(walk, code_address, &index));
+static llscope_error *add_block(struct walk *walk, const struct state *state,
+                                uint32_t instruction) {
+    struct block block = {walk->states.count, instruction, .after_call = state->after_call};
+    size_t words = block.state + state_bytes(state) / sizeof *walk->states.items;
+    TRY(array_reserve(&walk->states, sizeof *walk->states.items, words));
+    walk->states.count = (uint32_t)words;
+    state_copy(&walk->rules, state_of(walk, &block), state);
+    TRY(PUSH(walk->blocks, block));
+    return walk_schedule(walk, walk->blocks.count - 1);
+}
+
+static llscope_error *arrive(struct walk *walk, struct state *state, uint32_t index) {
     walk_note_depth(walk, state);
     struct decoded *decoded = &walk->instructions.items[index];
     decoded->starts_block = true;
     if (decoded->instruction.condition == ALWAYS || decoded->instruction.unconditional)
         state->holds = ALWAYS;
-    uint64_t *known =
-        map_slot(&walk->block_keys, PAIR_KEY(state->context << 5 | state->holds, index + 1));
-    if (!known)
-        return error_no_memory();
-    if (!*known) {
-        TRY(PUSH(walk->blocks,
-                 {malloc(state_bytes(walk)), index, .after_call = state->after_call}));
-        if (!LAST(walk->blocks).state)
-            return error_no_memory();
-        memcpy(LAST(walk->blocks).state, state, state_bytes(walk));
-        *known = walk->blocks.count;
-        return schedule(walk, walk->blocks.count - 1);
+    uint32_t variant = state->context << 5 | state->holds;
+    uint64_t key = PAIR_KEY(variant, index + 1);
+    uint32_t known = variant ? (uint32_t)map_get(&walk->block_keys, key) : decoded->block;
+    if (!known) {
+        if (variant)
+            TRY(map_put(&walk->block_keys, key, walk->blocks.count + 1UL));
+        else
+            decoded->block = walk->blocks.count + 1;
+        return add_block(walk, state, index);
     }
-    struct block *block = &walk->blocks.items[*known - 1];
+    struct block *block = &walk->blocks.items[known - 1];
     TRY(suspect_calls(walk, block, state));
-    bool goes_back = without_mode(walk->file, code_address) <= walk->address;
+    bool goes_back = without_mode(walk->file, decoded->code_address) <= walk->address;
     bool widens = block->changes >= (goes_back ? 1 : MOST_CHANGES);
-    if (!state_join(walk->file, walk->register_count, block->state, state, widens))
+    if (!state_join(&walk->rules, state_of(walk, block), state, widens))
         return NULL;
     block->changes += block->changes < MOST_CHANGES && (goes_back || block->changes);
-    return schedule(walk, (uint32_t)*known - 1);
+    return walk_schedule(walk, known - 1);
+}
+
+llscope_error *walk_arrive(struct walk *walk, struct state *state, uint64_t code_address) {
+    uint32_t index = 0;
+    TRY(walk_decode(walk, code_address, &index));
+    return arrive(walk, state, index);
 }
 
 // A comparison that is a part of a branch does not reach the processor's flags.
@@ -167,21 +192,24 @@ static llscope_error *test_condition(struct walk *walk, struct state *state,
                                      const struct instruction *instruction, bool *runs,
                                      bool *forked) {
     enum condition condition = instruction->condition;
+    // A jump to anywhere may land between a constant and its test.
+    if (walk->lessons.jumps_anywhere && !state->flags.of_stack_pointer)
+        state->flags.a.flags |= VALUE_DOUBTED;
     enum verdict verdict = state_decide(walk->file, state, condition);
     *runs = verdict != VERDICT_FALSE;
     *forked = verdict == VERDICT_OPEN;
     if (!*forked) {
-        if (state->flags.kind && state->flags.of_stack_pointer &&
+        walk->has_pruned |= (state->holds | 1) != (condition | 1);
+        if (state->flags.kind && (state->flags.of_stack_pointer || state->context) &&
             walk->probing_steps < MOST_PROBING_STEPS)
             state->probing = PROBE_LOOP_INSTRUCTIONS;
         end_test(state, instruction);
         return NULL;
     }
     struct state skipping;
-    memcpy(&skipping, state, state_bytes(walk));
-    state_assume(walk->file, walk->register_count, &skipping,
-                 condition ^ (condition != IF_UNKNOWN));
-    state_assume(walk->file, walk->register_count, state, condition);
+    state_copy(&walk->rules, &skipping, state);
+    state_assume(&walk->rules, &skipping, condition ^ (condition != IF_UNKNOWN));
+    state_assume(&walk->rules, state, condition);
     end_test(&skipping, instruction);
     end_test(state, instruction);
     state->probing = 0;
@@ -212,7 +240,12 @@ static llscope_error *run_instruction(struct walk *walk, struct state *state,
             break;
         struct effect effect = walk->effects.items[decoded.first_effect + at];
         if (effect.kind == EFFECT_STOP) {
+            bool goes_on = false;
             walk_note_depth(walk, state);
+            if (instruction.effect_count == 1)
+                TRY(walk_note_dead_end(walk, state, walk->next, &goes_on));
+            if (goes_on)
+                break;
             return NULL;
         }
         if (state->probing && is_short_jump(walk, &effect)) {
@@ -224,7 +257,10 @@ static llscope_error *run_instruction(struct walk *walk, struct state *state,
             return walk_transfer(walk, state, &effect);
         TRY(walk_apply(walk, state, &effect));
     }
-    *outcome = forked ? ENDS_BLOCK : GOES_ON;
+    uint64_t after = walk->next;
+    if (instruction.may_stop || state->revived)
+        TRY(walk_find_sequel(walk, &after));
+    *outcome = !after ? ENDS_PATH : forked ? ENDS_BLOCK : GOES_ON;
     return NULL;
 }
 
@@ -242,9 +278,10 @@ static llscope_error *find_next(struct walk *walk, uint32_t *index) {
     return NULL;
 }
 
-static llscope_error *run_block(struct walk *walk, const struct block *block) {
+static llscope_error *run_block(struct walk *walk) {
+    const struct block *block = &walk->blocks.items[walk->block];
     struct state state;
-    memcpy(&state, block->state, state_bytes(walk));
+    state_copy(&walk->rules, &state, state_of(walk, block));
     state.registers[SCRATCH] = state.registers[SECOND_SCRATCH] = (struct value){0};
     state.after_call = 0;
     state.probing = 0;
@@ -253,7 +290,7 @@ static llscope_error *run_block(struct walk *walk, const struct block *block) {
     if (stack_pointer_of(walk, &state)->id == STACK_LOOSE)
         TRY(walk_set(walk, &state, walk->set->stack_pointer, *stack_pointer_of(walk, &state)));
     if (walk->lessons.jumps_anywhere && !state.context)
-        state_forget_paths(&state, walk->register_count);
+        state_forget_paths(&walk->rules, &state);
     for (;;) {
         walk->instructions.items[index].has_run = true;
         struct decoded decoded = walk->instructions.items[index];
@@ -270,14 +307,28 @@ static llscope_error *run_block(struct walk *walk, const struct block *block) {
         TRY(find_next(walk, &index));
         if (!state.probing &&
             (outcome == ENDS_BLOCK || walk->instructions.items[index].starts_block))
-            return walk_arrive(walk, &state, walk->next);
+            return arrive(walk, &state, index);
     }
+}
+
+// Growing would take longer than all else in a short walk.
+static llscope_error *reserve(struct walk *walk) {
+    enum { LEAST = 16, MOST = 4096, STATE_WORDS_FOR_EACH = 48 };
+    struct address_range range = walk->procedure->range;
+    size_t count = MIN_OF((range.end - range.start) / (walk->set->mode_mask ? 2 : 3), MOST) + LEAST;
+    TRY(array_reserve(&walk->instructions, sizeof *walk->instructions.items, count));
+    TRY(array_reserve(&walk->effects, sizeof *walk->effects.items, 2 * count));
+    TRY(array_reserve(&walk->blocks, sizeof *walk->blocks.items, count / 2));
+    TRY(array_reserve(&walk->states, sizeof *walk->states.items, count * STATE_WORDS_FOR_EACH));
+    return map_reserve(&walk->by_address, count);
 }
 
 llscope_error *walk_start(struct walk *walk) {
     const struct instruction_set *set = walk->set;
+    TRY(reserve(walk));
+    walk->rules = (struct state_rules){walk->file, .guesses = walk->lessons.guesses};
     for (const char *at = set->registers; at; at = strchr(at + 1, ' '))
-        walk->register_count++;
+        walk->rules.register_count++;
     walk->entry_offset = set->link == NO_REGISTER ? -set->word_bytes : 0;
     walk->address = without_mode(walk->file, walk->procedure->entry);
     TRY(PUSH(walk->contexts, {.range = walk->procedure->range}));
@@ -287,7 +338,7 @@ llscope_error *walk_start(struct walk *walk) {
                               .flags = VALUE_WAS_POINTER};
     const struct value return_address = {.kind = VALUE_RETURN};
     if (set->link == NO_REGISTER)
-        state_store(&state, pointer, set->word_bytes, &return_address);
+        state_store(&walk->rules, &state, pointer, set->word_bytes, &return_address);
     else
         state.registers[set->link] = return_address;
     return walk_arrive(walk, &state, walk->procedure->entry);
@@ -295,15 +346,15 @@ llscope_error *walk_start(struct walk *walk) {
 
 llscope_error *walk_run(struct walk *walk) {
     while (walk->pending.count && !walk->needed.count) {
-        uint32_t index = take_pending(walk);
+        walk->block = take_pending(walk);
         if (walk->steps > (walk->instructions.count + 64UL) * STEPS_FOR_EACH_INSTRUCTION) {
             walk->pending.count = 0;
-            return walk_add_gap(walk, walk->blocks.items[index].state, CODE_TOO_INTRICATE);
+            return walk_add_gap(walk, state_of(walk, &walk->blocks.items[walk->block]),
+                                CODE_TOO_INTRICATE);
         }
-        struct block block = walk->blocks.items[index];
-        TRY(run_block(walk, &block));
+        TRY(run_block(walk));
         if (walk->needed.count)
-            TRY(schedule(walk, index));
+            TRY(walk_schedule(walk, walk->block));
     }
     return NULL;
 }

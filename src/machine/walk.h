@@ -17,12 +17,13 @@ struct decoded {
     uint64_t code_address;
     struct instruction instruction;
     uint32_t first_effect;
-    uint32_t next; // 1 + the index of the instruction after it, once that is decoded
+    uint32_t next;  // 1 + the index of the instruction after it, once that is decoded
+    uint32_t block; // 1 + the index of its block, in context 0 and with no condition known
     bool starts_block, has_run;
 };
 
 struct block {
-    struct state *state;
+    uint32_t state; // where it starts in the walk's `states`
     uint32_t instruction;
     uint8_t changes;
     bool pending;
@@ -37,12 +38,41 @@ struct context {
     uint32_t parent, depth;
 };
 
-// What one attempt at a walk learns for the next.
+// What one attempt at a walk learns for the next. Maps are by 1 + an address.
 struct lessons {
-    struct map endless_calls; // by 1 + their addresses
-    struct map table_starts;  // likewise
-    bool jumps_anywhere;      // so no constant is carried from block to block
+    struct map endless_calls, table_starts, literals;
+    bool guesses;        // see state_rules
+    bool jumps_anywhere; // so no constant is carried from block to block
     unsigned attempts;
+};
+
+// A call that cannot return if the code is to make sense.
+struct suspect {
+    uint64_t call;
+    bool shares_frame; // with the other path, so the depths may differ by an alloca
+};
+
+// A trap, or a call that seems not to return, with code after it.
+struct dead_end {
+    uint64_t place, after; // the second is a code address
+    uint32_t block;
+};
+
+// For the code that no path has reached.
+struct unreached {
+    ARRAY(struct dead_end) dead_ends;
+    struct map revivals; // from 1 + a place to an enum revival
+    uint32_t next_dead_end;
+
+    struct state *jump; // of all the jumps that may lead to it
+    bool jump_has_changed;
+    address_list entered; // with that state
+    uint64_t searched;    // bytes of the range
+
+    bool jumps_anywhere;
+    // 1 + the place of a jump that is taken to be to a label only if there is such code, and of a
+    // way out of the procedure that is believed only if there is none. Or 0.
+    uint64_t unproven_jump, unproven_exit;
 };
 
 struct walk {
@@ -52,27 +82,31 @@ struct walk {
     struct procedure *procedure;
     struct procedure_hints hints;
     struct lessons lessons;
-    unsigned register_count;
+    struct state_rules rules;
     int64_t entry_offset; // of the stack pointer
 
     ARRAY(struct decoded) instructions;
     ARRAY(struct effect) effects;
     struct map by_address; // from 1 + a code address to 1 + an index in the instructions
     ARRAY(struct block) blocks;
+    ARRAY(uint64_t) states;
     struct map block_keys;
     ARRAY(uint64_t) pending; // a heap of blocks, each under its address
     ARRAY(struct context) contexts;
     struct map context_keys, call_keys, mentions;
-    struct state *computed_jump;
-    uint64_t searched; // bytes of the range, for code that nothing has reached
+    struct unreached unreached;
     uint64_t steps, probing_steps;
 
-    ARRAY(uint64_t) needed;             // callees to be walked before it can go on
-    ARRAY(uint64_t) suspects;           // calls that cannot return if the code is to make sense
-    ARRAY(struct address_range) tables; // those that were read without a checked index
-    bool misread_table, makes_calls, indexes_frame, escaped, has_other_result;
+    ARRAY(uint64_t) needed; // callees to be walked before it can go on
+    ARRAY(struct suspect) suspects;
+    ARRAY(struct address_range)
+    tables;       // those that were read without a checked index, or in the code
+    bool misread; // data as code, or one table as a part of another
+    bool makes_calls, indexes_frame, escaped, has_other_result;
+    bool restores_pointer, has_pruned;
     uint32_t written, saved; // registers
 
+    uint32_t block;   // that is being run
     uint64_t address; // of the instruction that is being run, without a mode
     uint64_t next;    // the code address after it
 };
@@ -84,12 +118,24 @@ llscope_error *walk_run(struct walk *walk);
 void walk_clear(struct walk *walk);
 // Joins the state into that of the block at a code address. It may change `state->holds`.
 llscope_error *walk_arrive(struct walk *walk, struct state *state, uint64_t code_address);
+llscope_error *walk_schedule(struct walk *walk, uint32_t block);
 llscope_error *walk_decode(struct walk *walk, uint64_t code_address, uint32_t *index);
-llscope_error *walk_add_gap(struct walk *walk, const struct state *state, enum code_gap cause);
+bool walk_has_run(const struct walk *walk, uint64_t code_address);
+llscope_error *walk_add_gap_at(struct walk *walk, uint64_t place, enum code_gap cause);
 
 // The instruction to blame, which is in the procedure's own code.
 static inline uint64_t walk_place(const struct walk *walk, const struct state *state) {
     return state->context ? walk->contexts.items[state->context].call : walk->address;
+}
+
+static inline llscope_error *walk_add_gap(struct walk *walk, const struct state *state,
+                                          enum code_gap cause) {
+    return walk_add_gap_at(walk, walk_place(walk, state), cause);
+}
+
+static inline bool walk_is_code(const struct walk *walk, uint64_t code_address) {
+    return code_is_instruction(walk->file, code_address) &&
+           !map_get(&walk->lessons.literals, without_mode(walk->file, code_address) + 1);
 }
 
 static inline struct value *stack_pointer_of(const struct walk *walk, struct state *state) {
@@ -103,15 +149,50 @@ struct value walk_operand(const struct walk *walk, const struct state *state,
 llscope_error *walk_apply(struct walk *walk, struct state *state, const struct effect *effect);
 llscope_error *walk_set(struct walk *walk, struct state *state, uint8_t reg, struct value value);
 void walk_note_depth(struct walk *walk, struct state *state);
-void walk_forget_frame(const struct walk *walk, struct state *state, bool by_call);
 
 // In transfers.c. For a jump or a call. It ends the path, and changes the state.
 llscope_error *walk_transfer(struct walk *walk, struct state *state, const struct effect *effect);
 
+// One target of such an effect.
+struct transfer {
+    struct walk *walk;
+    const struct effect *effect;
+    uint64_t target;
+    bool resolved;
+};
+
+// Goes on where a callee returns to, when that is not after any call.
+llscope_error *walk_jump_to(struct walk *walk, struct state *state, uint64_t code_address);
+void walk_leave_contexts(const struct walk *walk, struct state *state, uint64_t code_address);
+
+// What is known of a callee beyond the ABI.
+struct callee {
+    const struct procedure *procedure; // NULL when it may change all that the ABI allows
+    int64_t popped_bytes;
+    bool is_endless;
+};
+
+// In calls.c.
+struct value walk_return_address(const struct transfer *transfer, struct state *state);
+llscope_error *walk_call(const struct transfer *transfer, struct state *state,
+                         struct callee callee);
+llscope_error *walk_return(struct walk *walk, struct state *state);
+
 // In jump_tables.c. Leaves the targets empty when they are not known.
-llscope_error *walk_read_table(struct walk *walk, const struct value *entry,
-                               const struct effect *effect, uint64_t place, address_list *targets);
-// For a jump to any label of the procedure. When all else has run, the second takes the state of
-// such jumps to the next code that nothing has reached.
-llscope_error *walk_note_computed_jump(struct walk *walk, const struct state *state);
+llscope_error *walk_read_table(struct walk *walk, const struct state *state,
+                               const struct value *entry, const struct effect *effect,
+                               address_list *targets);
+
+// In unreached.c. Sets `*after` to the first instruction there that is no padding, or to 0 if the
+// function has no more code there.
+llscope_error *walk_find_sequel(struct walk *walk, uint64_t *after);
+// Sets `*goes_on` if the path is not to end there after all.
+llscope_error *walk_note_dead_end(struct walk *walk, struct state *state, uint64_t after,
+                                  bool *goes_on);
+// For a jump that may reach labels of the procedure that are not known.
+llscope_error *walk_note_loose_jump(struct walk *walk, const struct state *state);
+// Once all else has run, this schedules the next code that nothing has reached, if it may be live.
 llscope_error *walk_enter_unreached(struct walk *walk);
+// Adds the gaps that such code, or the lack of it, shows.
+llscope_error *walk_judge_unreached(struct walk *walk);
+void unreached_free(struct unreached *unreached);

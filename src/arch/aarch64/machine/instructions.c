@@ -404,6 +404,7 @@ static void forget_registers_to(struct decoding *decoding, unsigned last) {
 
 static void call_system(struct decoding *decoding) {
     forget_registers_to(decoding, X1);
+    decoding->instruction.may_stop = true;
 }
 
 // The convention for calling a hypervisor or a monitor lets it change X0 to X17.

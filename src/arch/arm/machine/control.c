@@ -48,6 +48,29 @@ static void branch_by_table(struct arm_instruction *arm) {
                .b = {.reg = SCRATCH, .shift = 1});
 }
 
+// libgcc's helpers for a switch in Thumb's first version return through the table that follows the
+// call. Where they are not yet linked, that has to be known of them.
+static bool call_switch_helper(struct arm_instruction *arm, struct operand target) {
+    static const char prefix[] = "__gnu_thumb1_case_";
+    struct decoding *decoding = arm->decoding;
+    const struct code_import *import = code_import_at(decoding->file, (uint64_t)target.number);
+    const char *form =
+        import && starts_with(import->name, prefix) ? import->name + strlen(prefix) : "";
+    if (!is_one_of(form, "sqi uqi shi uhi si"))
+        return false;
+    uint8_t shift = form[1] == 'q' ? 0 : form[1] == 'h' ? 1 : 2;
+    uint64_t table = shift == 2 ? (arm_program_counter(arm) + 2) & ~3ULL : arm_program_counter(arm);
+    ADD_EFFECT(decoding, EFFECT_LOAD, NO_REGISTER, 4, .a = of_sum(ARM_SP, shift ? -8 : -4),
+               .b = of_number(0));
+    ADD_EFFECT(decoding, EFFECT_LOAD, SCRATCH, (uint8_t)(1 << shift), form[0] == 's',
+               .a = of_address(table), .b = {.reg = 0, .shift = shift});
+    ADD_EFFECT(decoding, EFFECT_FORGET, ARM_LR);
+    ADD_EFFECT(decoding, EFFECT_FORGET_FLAGS);
+    ADD_EFFECT(decoding, EFFECT_JUMP, NO_REGISTER, .keeps_mode = true,
+               .a = {(int64_t)table, SCRATCH, shift < 2, .placed = true}, .b = of_number(0));
+    return true;
+}
+
 static void call(struct arm_instruction *arm) {
     struct decoding *decoding = arm->decoding;
     // The processor keeps the return address and a part of the status on the secure stack.
@@ -55,6 +78,8 @@ static void call(struct arm_instruction *arm) {
     bool direct = arm->rule == ARM_CALL || arm->rule == ARM_CALL_OTHER_MODE;
     struct operand target = direct ? branch_target(arm, arm->thumb == (arm->rule == ARM_CALL))
                                    : arm_operand(arm, arm->thumb ? 2 : 0);
+    if (direct && decoding->fixup_count && call_switch_helper(arm, target))
+        return;
     ADD_EFFECT(decoding, EFFECT_CALL, ARM_LR, .direct = direct, .a = target,
                .b = of_number(arm->rule == ARM_CALL_NON_SECURE ? NON_SECURE_CALL_BYTES : 0));
 }
@@ -91,6 +116,7 @@ static void supervisor_call(struct decoding *decoding) {
     for (size_t at = 0; at < LENGTH(results); at++)
         ADD_EFFECT(decoding, EFFECT_FORGET, results[at]);
     ADD_EFFECT(decoding, EFFECT_FORGET_FLAGS);
+    decoding->instruction.may_stop = true;
 }
 
 static void coprocessor(struct arm_instruction *arm) {

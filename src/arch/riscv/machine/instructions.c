@@ -303,6 +303,7 @@ static void call_system(struct decoding *decoding, const struct rule *rule) {
     (void)rule;
     ADD_EFFECT(decoding, EFFECT_FORGET, A0);
     ADD_EFFECT(decoding, EFFECT_FORGET, A1);
+    decoding->instruction.may_stop = true;
 }
 
 static void do_nothing(struct decoding *decoding, const struct rule *rule) {

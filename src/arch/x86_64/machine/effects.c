@@ -71,7 +71,10 @@ static struct effect at_memory(const struct x86 *x86, unsigned first, struct eff
     bool is_narrow = x86->word == 8 ? base[0] == 'E' || (base[0] && strchr(base, '\0')[-1] == 'D')
                                     : base[0] && base[0] != 'E';
     effect.b = of_number(0);
-    if (*segment == 'F' || *segment == 'G' || is_narrow || displacement.reg != NO_REGISTER) {
+    bool is_unknown =
+        base[0] && register_at(x86, first + BASE) == NO_REGISTER && !equal(base, "RIP");
+    if (is_unknown || *segment == 'F' || *segment == 'G' || is_narrow ||
+        displacement.reg != NO_REGISTER) {
         effect.a = anything(x86, SECOND_SCRATCH);
     } else if (equal(base, "RIP")) {
         effect.a = from_next(x86, displacement);
@@ -341,6 +344,7 @@ static void decode_named(const struct x86 *x86) {
         decoding_forget_results(decoding);
         EFFECT(EFFECT_FORGET, CX);
         if (x86->operation == SYSTEM_CALL) {
+            decoding->instruction.may_stop = true;
             EFFECT(EFFECT_FORGET, AX);
             EFFECT(EFFECT_FORGET, x86->word == 8 ? R11 : AX);
             EFFECT(EFFECT_FORGET_FLAGS);
@@ -348,6 +352,9 @@ static void decode_named(const struct x86 *x86) {
         break;
     case NOTHING:
         decoding->instruction.is_padding = true;
+        break;
+    case PAUSE:
+        decoding->instruction.is_padding = decoding->instruction.may_stop = true;
         break;
     case NOT_FOLLOWED:
         decoding_add_gap(decoding, CODE_BRANCH);

@@ -59,6 +59,9 @@ static struct fixup_kind fixup_kind_32(uint32_t type) {
         return (struct fixup_kind){FIXUP_RELATIVE, 32};
     case R_386_GOTPC:
         return (struct fixup_kind){FIXUP_RELATIVE, 32, .to_table = true};
+    case R_386_GOT32:
+    case R_386_GOT32X:
+        return (struct fixup_kind){FIXUP_ABSOLUTE, 32, .to_slot = true, .from_table = true};
     case R_386_GOTOFF:
         return (struct fixup_kind){FIXUP_ABSOLUTE, 32, .from_table = true};
     case R_386_RELATIVE:
@@ -76,7 +79,7 @@ static struct fixup_kind fixup_kind_32(uint32_t type) {
 
 #define PARTS                                                                                      \
     "__llvm_retpoline_ __llvm_lvi_thunk_ __x86_indirect_thunk __x86_return_thunk "                 \
-    "__x86.get_pc_thunk"
+    "__x86.get_pc_thunk __rust_probestack"
 
 const struct instruction_set x86_64_instructions = {
     .machine = EM_X86_64,

@@ -15,7 +15,7 @@ enum operation {
     PUSH, POP, CALL, JMP,
     // These go by how their names start.
     BRANCH, OTHER_BRANCH, RETURN, RETURN_POPPING, LEAVE, ENTER, PUSH_OTHER, POP_OTHER, EXTEND_AX,
-    STRING, SYSTEM_CALL, NOTHING, TRAP, NOT_FOLLOWED,
+    STRING, SYSTEM_CALL, NOTHING, PAUSE, TRAP, NOT_FOLLOWED,
 };
 // clang-format on
 

@@ -4,7 +4,7 @@ WERROR ?= OFF
 BUILD ?= build$(if $(LLVM),-$(LLVM))
 LABEL ?= .
 LINT_SINCE ?= $(file <.ci/linted)
-FUZZ ?= unwind events sections assumptions
+FUZZ ?= unwind events sections assumptions machine
 FUZZ_SECONDS ?= 600
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DLLSCOPE_LLVM=$(LLVM) -DLLSCOPE_WERROR=$(WERROR)
 RUN_TESTS = python3 -B scripts/run_tests.py

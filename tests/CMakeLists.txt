@@ -36,6 +36,8 @@ foreach(source ${fuzz_sources})
   add_test_program(${name} ${source} fuzz/libfuzzer.c)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+set_property(SOURCE fuzz/machine_fuzz.c PROPERTY COMPILE_DEFINITIONS
+  SAMPLE_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/programs/machine_sample.cpp")
 foreach(name unwind_fuzz unwind_fuzz_test)
   target_link_options(${name} PRIVATE LINKER:--wrap=_dl_find_object)
 endforeach()

@@ -31,9 +31,9 @@ enum { READ = 63, WRITE, EXIT = 93, SIGALTSTACK = 132, SIGACTION = 134, MMAP = 2
 
 static word system_call(word number, word a, word b, word c, word d) {
     register word first __asm__(ARGUMENT(0)) = a, second __asm__(ARGUMENT(1)) = b,
-                                third __asm__(ARGUMENT(2)) = c, fourth __asm__(ARGUMENT(3)) = d,
-                                fifth __asm__(ARGUMENT(4)) = (word)-1,
-                                sixth __asm__(ARGUMENT(5)) = 0, which __asm__(NUMBER) = number;
+                        third __asm__(ARGUMENT(2)) = c, fourth __asm__(ARGUMENT(3)) = d,
+                        fifth __asm__(ARGUMENT(4)) = (word)-1, sixth __asm__(ARGUMENT(5)) = 0,
+                        which __asm__(NUMBER) = number;
     __asm__ volatile(TRAP
                      : "+r"(first)
                      : "r"(second), "r"(third), "r"(fourth), "r"(fifth), "r"(sixth), "r"(which)
@@ -87,7 +87,12 @@ static void next_trial(int signal, void *information, word *context) {
 }
 
 void _start(void) {
-    enum { ALL_ACCESS = 7, READ_AND_WRITE = 3, FIXED_ANONYMOUS = 0x32, WITH_CONTEXT_ON_STACK = 0x8000004 };
+    enum {
+        ALL_ACCESS = 7,
+        READ_AND_WRITE = 3,
+        FIXED_ANONYMOUS = 0x32,
+        WITH_CONTEXT_ON_STACK = 0x8000004
+    };
     static _Alignas(16) char handlers_stack[1 << 18];
     static const word stack[] = {(word)handlers_stack, 0, sizeof handlers_stack};
     static const word action[8] = {(word)next_trial, WITH_CONTEXT_ON_STACK};

@@ -13,8 +13,8 @@ def targets(bench: Bench) -> None:
     for workload in (workloads.lua(bench.folder), workloads.sqlite(bench.folder)):
         bench.execute(bench.run(workload, "--collect=calls"))
         sites = bench.view("calls")["indirect_sites"]
-        seen = [(target["id"] in site["possible_ids"], site["open"]) for site in sites for target in site["observed"]]
-        if (False, False) in seen:
+        seen = [target["id"] in site["possible_ids"] for site in sites for target in site["observed"]]
+        if any(site["contradicted"] for site in sites):
             sys.exit(f"{workload.name}: a call reached a target outside its closed set")
         functions = bench.view("stack")["functions"]
         shares = [statistics.mean(function["worst_bytes"] is not None for function in listed)
@@ -22,5 +22,5 @@ def targets(bench: Bench) -> None:
         print(f"| {workload.name} | {len(sites)} | {sum(site['open'] for site in sites)} "
               f"| {statistics.mean(len(site['possible']) for site in sites):.1f} "
               f"| {statistics.mean(site['signature_matches'] for site in sites):.1f} "
-              f"| {len(seen)} | {sum(listed for listed, _ in seen)} "
+              f"| {len(seen)} | {sum(seen)} "
               f"| {len(functions)} | {shares[0]:.0%} | {shares[1]:.0%} |")

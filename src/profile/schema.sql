@@ -65,7 +65,9 @@ CREATE TABLE sites (
     allocates INTEGER,
     bytes INTEGER); -- of a fixed-size access, or the proven maximum of an alloca
 
-CREATE TABLE target_sets (site INTEGER PRIMARY KEY, open INTEGER, signature_matches INTEGER);
+CREATE TABLE target_sets (
+    site INTEGER PRIMARY KEY, open INTEGER, signature_matches INTEGER,
+    contradicted INTEGER); -- it was closed, until a run reached a target outside it
 CREATE TABLE possible_targets (site INTEGER, function INTEGER, PRIMARY KEY (site, function))
     WITHOUT ROWID;
 

@@ -4,6 +4,7 @@
 #include "profile/profile.h"
 
 #include "base/text.h"
+#include "profile/contradictions.h"
 #include "profile/depth/bounds.h"
 #include "profile/losses.h"
 
@@ -55,5 +56,6 @@ void profile_upgrade(struct db *db) {
     llscope_profile_close(empty);
     if (DB_NUMBER(db, "PRAGMA user_version") < 4)
         db_script(db, losses_from_notes);
+    contradictions_open_in_old(db);
     bounds_replace(db, NULL);
 }

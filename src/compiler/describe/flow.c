@@ -1,44 +1,30 @@
 // Writes down how addresses move through a module, for the analysis of indirect calls.
-#include "compiler/describe/describe.h"
+#include "compiler/describe/flow.h"
 
 #include <ctype.h>
 
-// A longer copy blurs the fields of both objects instead of being followed word by word.
-enum { LONGEST_EXACT_COPY = 512 };
-
-struct flow {
-    struct description *description;
-    struct unit *unit;
-    LLVMTargetDataRef layout;
-    struct map nodes;                 // from a value to 1 + its node
-    uint32_t result, extra_arguments; // of the current function
-};
-
-static uint32_t new_node(struct flow *flow) {
-    return flow->unit->header.node_count++;
-}
-
-static void add(struct flow *flow, enum flow_kind kind, uint32_t to, uint32_t from,
-                int64_t amount) {
-    bool needs_source = kind >= FLOW_ESCAPE && kind <= FLOW_INITIALIZE;
-    if (needs_source && (!from || (!to && kind != FLOW_ESCAPE)))
+void flow_add_row(struct flow *flow, enum flow_kind kind, uint32_t to, uint32_t from,
+                  int64_t amount, uint32_t field) {
+    bool needs_source = kind >= FLOW_ESCAPE && kind <= FLOW_INITIALIZE && kind != FLOW_STORE_NUMBER;
+    bool needs_result = kind <= FLOW_INITIALIZE && kind != FLOW_ESCAPE && kind != FLOW_CUT;
+    if ((needs_source && !from) || (needs_result && !to))
         return;
     if (amount != (int32_t)amount) {
         kind = kind == FLOW_OFFSET ? FLOW_STRIDE : kind;
         amount = kind == FLOW_STRIDE ? 1 : INT32_MAX;
     }
-    (void)UNIT_ADD(flow->unit, flows, {kind, to, from, (int32_t)amount});
+    (void)UNIT_ADD(flow->unit, flows, {kind, to, from, (int32_t)amount, field});
 }
 
-static uint32_t derive(struct flow *flow, enum flow_kind kind, uint32_t from, int64_t amount) {
+uint32_t flow_derive(struct flow *flow, enum flow_kind kind, uint32_t from, int64_t amount) {
     if (kind >= FLOW_COPY && (!from || (!amount && (kind == FLOW_OFFSET || kind == FLOW_STRIDE))))
         return from;
-    uint32_t node = new_node(flow);
-    add(flow, kind, node, from, amount);
+    uint32_t node = flow_new_node(flow);
+    flow_add(flow, kind, node, from, amount);
     return node;
 }
 
-static int64_t size_of(const struct flow *flow, LLVMTypeRef type) {
+int64_t flow_size(const struct flow *flow, LLVMTypeRef type) {
     if (ir_is_scalable(type))
         return INT32_MAX;
     return LLVMTypeIsSized(type) ? (int64_t)LLVMABISizeOfType(flow->layout, type) : 0;
@@ -47,10 +33,8 @@ static int64_t size_of(const struct flow *flow, LLVMTypeRef type) {
 static bool can_hold_address(const struct flow *flow, LLVMValueRef value) {
     LLVMTypeKind kind = ir_type_kind(value);
     return kind != LLVMFloatTypeKind && kind != LLVMDoubleTypeKind &&
-           size_of(flow, LLVMTypeOf(value)) >= flow->unit->header.pointer_bytes;
+           flow_size(flow, LLVMTypeOf(value)) >= flow->unit->header.pointer_bytes;
 }
-
-static uint32_t node_of(struct flow *flow, LLVMValueRef value);
 
 // A pointer that a loop moves through an array.
 static bool advances_itself(LLVMValueRef address) {
@@ -62,16 +46,16 @@ static bool advances_itself(LLVMValueRef address) {
 }
 
 static uint32_t element_address(struct flow *flow, LLVMValueRef address) {
-    uint32_t node = node_of(flow, LLVMGetOperand(address, 0));
+    uint32_t node = flow_node(flow, LLVMGetOperand(address, 0));
     LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
     if (ir_is_scalable(type))
-        return derive(flow, FLOW_STRIDE, node, 1);
+        return flow_derive(flow, FLOW_STRIDE, node, 1);
     uint64_t offset = 0;
     for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(address); i++) {
         LLVMValueRef index = LLVMIsAConstantInt(LLVMGetOperand(address, i));
         if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
             if (!index)
-                return derive(flow, FLOW_STRIDE, node, 1);
+                return flow_derive(flow, FLOW_STRIDE, node, 1);
             unsigned field = (unsigned)LLVMConstIntGetZExtValue(index);
             offset += LLVMOffsetOfElement(flow->layout, type, field);
             type = LLVMStructGetTypeAtIndex(type, field);
@@ -79,12 +63,12 @@ static uint32_t element_address(struct flow *flow, LLVMValueRef address) {
         }
         type = i > 1 ? LLVMGetElementType(type) : type;
         if (index && LLVMGetIntTypeWidth(LLVMTypeOf(index)) <= 64)
-            offset += (uint64_t)LLVMConstIntGetSExtValue(index) * (uint64_t)size_of(flow, type);
+            offset += (uint64_t)LLVMConstIntGetSExtValue(index) * (uint64_t)flow_size(flow, type);
         else
-            node = derive(flow, FLOW_STRIDE, node, size_of(flow, type));
+            node = flow_derive(flow, FLOW_STRIDE, node, flow_size(flow, type));
     }
-    return derive(flow, advances_itself(address) ? FLOW_STRIDE : FLOW_OFFSET, node,
-                  (int64_t)offset);
+    return flow_derive(flow, advances_itself(address) ? FLOW_STRIDE : FLOW_OFFSET, node,
+                       (int64_t)offset);
 }
 
 static LLVMOpcode opcode_of(LLVMValueRef value) {
@@ -107,30 +91,85 @@ static bool is_adjusted_address(LLVMValueRef integer) {
     return false;
 }
 
-static void copy_operands(struct flow *flow, LLVMValueRef value, uint32_t node, unsigned first,
-                          enum flow_kind kind) {
+// Whether the address is a vtable's, plus an offset that comes from the integer.
+static bool is_indexed_by(LLVMValueRef address, LLVMValueRef integer) {
+    for (; LLVMIsAGetElementPtrInst(address); address = LLVMGetOperand(address, 0)) {
+        LLVMValueRef index = LLVMGetOperand(address, (unsigned)LLVMGetNumOperands(address) - 1);
+        for (int depth = 0; depth < 4 && index != integer; depth++)
+            if (LLVMIsACastInst(index) || LLVMIsABinaryOperator(index))
+                index = LLVMGetOperand(index, 0);
+        if (index == integer)
+            return true;
+    }
+    return false;
+}
+
+// A C++ pointer to a member function is an integer: either an address, or an offset in a vtable.
+// A call of one chooses between the cast and a load from that offset.
+static bool casts_member_pointer(LLVMValueRef cast) {
+    LLVMUseRef use = LLVMIsAInstruction(cast) ? LLVMGetFirstUse(cast) : NULL;
+    LLVMValueRef choice = use && !LLVMGetNextUse(use) ? LLVMIsAPHINode(LLVMGetUser(use)) : NULL;
+    for (unsigned i = 0; choice && i < LLVMCountIncoming(choice); i++) {
+        LLVMValueRef load = LLVMIsALoadInst(LLVMGetIncomingValue(choice, i));
+        if (load && is_indexed_by(LLVMGetOperand(load, 0), LLVMGetOperand(cast, 0)))
+            return true;
+    }
+    return false;
+}
+
+// Whether the result has only some bits of its first operand, or has them in another form.
+static bool cuts(const struct flow *flow, LLVMValueRef value) {
+    LLVMValueRef mask = NULL;
+    switch (opcode_of(value)) {
+    case LLVMAnd:
+        mask = LLVMIsAConstantInt(LLVMGetOperand(value, 1));
+        return !mask || LLVMGetIntTypeWidth(LLVMTypeOf(mask)) > 64 ||
+               LLVMConstIntGetSExtValue(mask) >= 0;
+    case LLVMLShr:
+    case LLVMAShr:
+    case LLVMUDiv:
+    case LLVMSDiv:
+    case LLVMURem:
+    case LLVMSRem:
+        return true;
+    case LLVMTrunc:
+    case LLVMPtrToInt:
+    case LLVMBitCast:
+    case LLVMExtractElement:
+        return !can_hold_address(flow, value);
+    default:
+        return false;
+    }
+}
+
+void flow_operands(struct flow *flow, LLVMValueRef value, uint32_t node, unsigned first,
+                   enum flow_kind kind) {
     unsigned count =
         ir_is_call(value) ? LLVMGetNumArgOperands(value) : (unsigned)LLVMGetNumOperands(value);
     for (unsigned i = first; i < count; i++)
-        add(flow, kind, node, node_of(flow, LLVMGetOperand(value, i)), 1);
+        flow_add(flow, kind, node, flow_node(flow, LLVMGetOperand(value, i)), 1);
 }
 
 // For instructions and constant expressions alike.
 static void compute(struct flow *flow, LLVMValueRef value, uint32_t node) {
+    if (cuts(flow, value))
+        flow_add(flow, FLOW_CUT, 0, flow_node(flow, LLVMGetOperand(value, 0)), 0);
     switch (opcode_of(value)) {
     case LLVMGetElementPtr:
-        add(flow, FLOW_COPY, node, element_address(flow, value), 0);
+        flow_add(flow, FLOW_COPY, node, element_address(flow, value), 0);
         break;
     case LLVMIntToPtr:
-        if (!is_adjusted_address(LLVMGetOperand(value, 0)))
-            add(flow, FLOW_UNKNOWN, node, 0, 0);
-        copy_operands(flow, value, node, 0, FLOW_COPY);
+        if (!is_adjusted_address(LLVMGetOperand(value, 0)) && !casts_member_pointer(value)) {
+            flow_add(flow, FLOW_UNKNOWN, node, 0, 0);
+            flow_add(flow, FLOW_REBUILD, LLVMIsAConstant(value) ? 0 : node, 0, 0);
+        }
+        flow_operands(flow, value, node, 0, FLOW_COPY);
         break;
     case LLVMSub:
         // The distance between two addresses leads to neither, except in a relative table.
         if (opcode_of(LLVMGetOperand(value, 1)) == LLVMPtrToInt) {
             if (LLVMIsAConstant(value))
-                add(flow, FLOW_COPY, node, node_of(flow, LLVMGetOperand(value, 0)), 0);
+                flow_add(flow, FLOW_COPY, node, flow_node(flow, LLVMGetOperand(value, 0)), 0);
             break;
         }
         __attribute__((fallthrough));
@@ -138,11 +177,11 @@ static void compute(struct flow *flow, LLVMValueRef value, uint32_t node) {
     case LLVMAnd:
     case LLVMOr:
     case LLVMXor:
-        copy_operands(flow, value, node, 0,
+        flow_operands(flow, value, node, 0,
                       can_hold_address(flow, value) ? FLOW_STRIDE : FLOW_COPY);
         break;
     default:
-        copy_operands(flow, value, node, opcode_of(value) == LLVMSelect, FLOW_COPY);
+        flow_operands(flow, value, node, opcode_of(value) == LLVMSelect, FLOW_COPY);
         break;
     }
 }
@@ -153,16 +192,16 @@ static uint32_t constant_node(struct flow *flow, LLVMValueRef value) {
         LLVMIsAConstantDataSequential(LLVMGetInitializer(value)))
         return 0;
     if (LLVMIsAGlobalVariable(value))
-        return derive(flow, FLOW_GLOBAL, 0,
-                      (int64_t)map_get(&flow->description->variables, KEY(value)));
+        return flow_derive(flow, FLOW_GLOBAL, 0,
+                           (int64_t)map_get(&flow->description->variables, KEY(value)));
     if (LLVMIsAGlobalAlias(value) &&
         LLVMGetTypeKind(LLVMGlobalGetValueType(value)) != LLVMFunctionTypeKind)
-        return node_of(flow, LLVMAliasGetAliasee(value));
+        return flow_node(flow, LLVMAliasGetAliasee(value));
     if (LLVMIsAGlobalValue(value))
-        return derive(flow, FLOW_FUNCTION, 0, source_function(flow->unit, value));
+        return flow_derive(flow, FLOW_FUNCTION, 0, source_function(flow->unit, value));
     if (LLVMIsABlockAddress(value) || !LLVMGetNumOperands(value))
         return 0;
-    uint32_t node = new_node(flow);
+    uint32_t node = flow_new_node(flow);
     compute(flow, value, node);
     return node;
 }
@@ -183,7 +222,7 @@ static bool carries_nothing(LLVMValueRef instruction) {
     }
 }
 
-static uint32_t node_of(struct flow *flow, LLVMValueRef value) {
+uint32_t flow_node(struct flow *flow, LLVMValueRef value) {
     if (LLVMIsAConstantInt(value))
         return 0;
     uint32_t node = (uint32_t)map_get(&flow->nodes, KEY(value));
@@ -192,87 +231,44 @@ static uint32_t node_of(struct flow *flow, LLVMValueRef value) {
     if (LLVMIsAConstant(value))
         node = constant_node(flow, value);
     else if (LLVMIsAArgument(value) || (LLVMIsAInstruction(value) && !carries_nothing(value)))
-        node = new_node(flow);
+        node = flow_new_node(flow);
     flow->unit->failed |= !!map_put(&flow->nodes, KEY(value), node + 1UL);
     return node;
 }
 
-static void initialize(struct flow *flow, uint32_t global, uint64_t offset, LLVMValueRef value) {
+// A global's first value is written one part at a time.
+struct part {
+    LLVMValueRef global;
+    uint64_t offset;
+    LLVMValueRef holder; // the struct or array that it is the `index`th part of, or NULL
+    unsigned index;
+};
+
+static void initialize_part(struct flow *flow, struct part part, LLVMValueRef value) {
+    uint32_t node = flow_node(flow, value);
+    if (!node)
+        return;
+    uint32_t address =
+        flow_derive(flow, FLOW_OFFSET, flow_node(flow, part.global), (int64_t)part.offset);
+    uint32_t fields[MOST_INITIAL_FIELDS];
+    unsigned count = flow_initial_fields(flow, part.global, part.holder, part.index, fields);
+    for (unsigned i = 0; i < count; i++)
+        flow_add_row(flow, FLOW_INITIALIZE, address, node, flow_size(flow, LLVMTypeOf(value)),
+                     fields[i]);
+}
+
+static void initialize(struct flow *flow, struct part part, LLVMValueRef value) {
     LLVMTypeRef type = LLVMTypeOf(value);
     bool is_struct = LLVMIsAConstantStruct(value);
     if (!is_struct && !LLVMIsAConstantArray(value)) {
-        uint32_t node = node_of(flow, value);
-        if (node)
-            add(flow, FLOW_INITIALIZE, derive(flow, FLOW_OFFSET, global, (int64_t)offset), node,
-                size_of(flow, type));
+        initialize_part(flow, part, value);
         return;
     }
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++) {
         uint64_t within = is_struct ? LLVMOffsetOfElement(flow->layout, type, i)
-                                    : i * (uint64_t)size_of(flow, LLVMGetElementType(type));
-        initialize(flow, global, offset + within, LLVMGetOperand(value, i));
-    }
-}
-
-static void copy_memory(struct flow *flow, uint32_t to, uint32_t from, LLVMValueRef length) {
-    int64_t word = flow->unit->header.pointer_bytes;
-    uint64_t bytes = LLVMIsAConstantInt(length) ? LLVMConstIntGetZExtValue(length) : UINT64_MAX;
-    if (bytes > LONGEST_EXACT_COPY) {
-        uint32_t contents = derive(flow, FLOW_LOAD, derive(flow, FLOW_STRIDE, from, 1), word);
-        add(flow, FLOW_STORE, derive(flow, FLOW_STRIDE, to, 1), contents, word);
-        return;
-    }
-    for (int64_t at = 0; at < (int64_t)bytes; at += word) {
-        int64_t size = MIN_OF(word, (int64_t)bytes - at);
-        uint32_t contents = derive(flow, FLOW_LOAD, derive(flow, FLOW_OFFSET, from, at), size);
-        add(flow, FLOW_STORE, derive(flow, FLOW_OFFSET, to, at), contents, size);
-    }
-}
-
-// Any operand may be stored through any other, and the result read through any.
-static void mix_memory(struct flow *flow, LLVMValueRef call, uint32_t node) {
-    uint32_t addresses = new_node(flow);
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
-        add(flow, FLOW_STRIDE, addresses, node_of(flow, LLVMGetOperand(call, i)), 1);
-    if (node) {
-        copy_operands(flow, call, node, 1, FLOW_COPY);
-        add(flow, FLOW_LOAD, node, addresses, 1);
-    } else {
-        add(flow, FLOW_STORE, addresses, addresses, 1);
-    }
-}
-
-static bool is_any_of(const char *name, const char *const *parts) {
-    for (; *parts; parts++)
-        if (strstr(name, *parts))
-            return true;
-    return false;
-}
-
-static void call_intrinsic(struct flow *flow, LLVMValueRef call, const char *name, uint32_t node) {
-    static const char *const use_memory[] = {"load", "store", "gather", "scatter", ".ld",
-                                             ".st",  ".vld",  ".vst",   "maskmov", NULL};
-    static const char *const opaque[] = {"address",    "read_register", "thread.pointer",
-                                         "trampoline", "statepoint",    "patchpoint",
-                                         "gc.result",  "coro.",         NULL};
-    uint32_t first = LLVMGetNumArgOperands(call) ? node_of(flow, LLVMGetOperand(call, 0)) : 0;
-    if (starts_with(name, "memcpy") || starts_with(name, "memmove")) {
-        copy_memory(flow, first, node_of(flow, LLVMGetOperand(call, 1)), LLVMGetOperand(call, 2));
-    } else if (starts_with(name, "va_start")) {
-        add(flow, FLOW_STORE, derive(flow, FLOW_STRIDE, first, 1), flow->extra_arguments, 1);
-    } else if (starts_with(name, "va_copy")) {
-        uint32_t list = derive(flow, FLOW_LOAD, node_of(flow, LLVMGetOperand(call, 1)), 1);
-        add(flow, FLOW_STORE, derive(flow, FLOW_STRIDE, first, 1), list, 1);
-    } else if (starts_with(name, "threadlocal") || starts_with(name, "stack") ||
-               starts_with(name, "objectsize")) {
-        add(flow, FLOW_COPY, starts_with(name, "threadlocal") ? node : 0, first, 0);
-    } else if (is_any_of(name, use_memory)) {
-        mix_memory(flow, call, node);
-    } else if (is_any_of(name, opaque)) {
-        copy_operands(flow, call, 0, 0, FLOW_ESCAPE);
-        add(flow, FLOW_UNKNOWN, node, 0, 0);
-    } else {
-        copy_operands(flow, call, node, 0, starts_with(name, "ptrmask") ? FLOW_STRIDE : FLOW_COPY);
+                                    : i * (uint64_t)flow_size(flow, LLVMGetElementType(type));
+        initialize(flow, (struct part){part.global, part.offset + within, value, i},
+                   LLVMGetOperand(value, i));
     }
 }
 
@@ -288,79 +284,138 @@ static void escape_names(struct flow *flow, const char *text, size_t length) {
         LLVMValueRef named = word.length ? LLVMGetNamedFunction(module, word.bytes) : NULL;
         named = named || !word.length ? named : LLVMGetNamedGlobal(module, word.bytes);
         if (named)
-            add(flow, FLOW_ESCAPE, 0, node_of(flow, named), 0);
+            flow_add(flow, FLOW_ESCAPE, 0, flow_node(flow, named), 0);
         text_clear(&word);
     }
     flow->unit->failed |= word.failed;
 }
 
+// Whether the last fixed argument is a constant that, as a format of printf's, prints no pointer.
+static bool has_plain_format(LLVMValueRef call) {
+    LLVMTypeRef type = LLVMGetCalledFunctionType(call);
+    if (!LLVMIsFunctionVarArg(type) || !LLVMCountParamTypes(type))
+        return false;
+    LLVMValueRef global =
+        LLVMIsAGlobalVariable(LLVMGetOperand(call, LLVMCountParamTypes(type) - 1));
+    LLVMValueRef text = global && LLVMIsGlobalConstant(global) ? LLVMGetInitializer(global) : NULL;
+    if (!text || !LLVMIsAConstantDataSequential(text) || !LLVMIsConstantString(text))
+        return false;
+    size_t length = 0;
+    const char *format = LLVMGetAsString(text, &length);
+    bool converting = false;
+    for (size_t at = 0; at < length; at++) {
+        if (converting && format[at] == 'p')
+            return false;
+        converting =
+            converting ? !!strchr("0123456789$#+-. '*hljzt", format[at]) : format[at] == '%';
+    }
+    return true;
+}
+
+static unsigned argument_flags(const struct flow *flow, LLVMValueRef value, bool plain_format) {
+    if (ir_type_kind(value) == LLVMPointerTypeKind)
+        return ARGUMENT_WIDE | ARGUMENT_POINTER | (plain_format ? ARGUMENT_NOT_PRINTED : 0U);
+    return can_hold_address(flow, value) ? ARGUMENT_WIDE : 0U;
+}
+
 static void call(struct flow *flow, LLVMValueRef instruction, uint32_t node) {
     LLVMValueRef callee = LLVMGetCalledValue(instruction);
     if (ir_intrinsic(instruction)) {
-        call_intrinsic(flow, instruction, ir_intrinsic(instruction), node);
+        flow_intrinsic(flow, instruction, node);
         return;
     }
     if (LLVMIsAInlineAsm(callee)) {
         size_t length = 0;
         const char *text = LLVMGetInlineAsmAsmString(callee, &length);
         escape_names(flow, text, length);
-        copy_operands(flow, instruction, 0, 0, FLOW_ESCAPE);
+        flow_operands(flow, instruction, 0, 0, FLOW_ESCAPE);
         if (node)
-            add(flow, FLOW_UNKNOWN, node, 0, 0);
+            flow_add(flow, FLOW_UNKNOWN, node, 0, 0);
         return;
     }
     // Finding a node may add rows, and none may come between a call and its arguments.
     unsigned count = LLVMGetNumArgOperands(instruction);
     for (unsigned i = 0; i < count; i++)
-        node_of(flow, LLVMGetOperand(instruction, i));
+        flow_node(flow, LLVMGetOperand(instruction, i));
     int64_t site = (int64_t)map_get(&flow->description->call_sites, KEY(instruction));
     // A result too narrow for an address is not followed, or every status code would carry one.
-    add(flow, FLOW_CALL, can_hold_address(flow, instruction) ? node : 0, node_of(flow, callee),
-        site);
+    flow_add(flow, FLOW_CALL, can_hold_address(flow, instruction) ? node : 0,
+             flow_node(flow, callee), site);
+    bool plain = has_plain_format(instruction);
     for (unsigned i = 0; i < count; i++) {
         LLVMValueRef argument = LLVMGetOperand(instruction, i);
-        add(flow, FLOW_ARGUMENT, 0, node_of(flow, argument), can_hold_address(flow, argument));
+        flow_add(flow, FLOW_ARGUMENT, 0, flow_node(flow, argument),
+                 argument_flags(flow, argument, plain));
     }
 }
 
-static void load_and_store(struct flow *flow, LLVMValueRef address, uint32_t loaded,
-                           LLVMValueRef stored, LLVMTypeRef type) {
-    uint32_t pointer = node_of(flow, address);
-    add(flow, FLOW_LOAD, loaded, pointer, size_of(flow, type));
-    add(flow, FLOW_STORE, pointer, stored ? node_of(flow, stored) : 0, size_of(flow, type));
+static bool is_number(LLVMTypeRef type) {
+    if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
+        type = LLVMGetElementType(type);
+    LLVMTypeKind kind = LLVMGetTypeKind(type);
+    return kind == LLVMIntegerTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
+// A whole word that is only moved has no pieces but those that its source had.
+static bool is_computed_number(const struct flow *flow, LLVMValueRef value) {
+    bool moved = LLVMIsALoadInst(value) || LLVMIsAPtrToIntInst(value);
+    return is_number(LLVMTypeOf(value)) && !LLVMIsAConstant(value) &&
+           !(moved && flow_size(flow, LLVMTypeOf(value)) >= flow->unit->header.pointer_bytes);
+}
+
+// A device that is sent a character does not get the addresses that lay beside it.
+static bool sends_piece(const struct flow *flow, LLVMValueRef access, LLVMValueRef value) {
+    if (LLVMIsAZExtInst(value) || LLVMIsASExtInst(value))
+        value = LLVMGetOperand(value, 0);
+    return LLVMIsAStoreInst(access) && LLVMGetVolatile(access) && !can_hold_address(flow, value);
+}
+
+static void load_and_store(struct flow *flow, LLVMValueRef access, LLVMValueRef address,
+                           uint32_t loaded, LLVMValueRef stored) {
+    LLVMTypeRef type = LLVMTypeOf(stored ? stored : access);
+    uint32_t pointer = flow_node(flow, address);
+    uint32_t value = stored && !sends_piece(flow, access, stored) ? flow_node(flow, stored) : 0;
+    bool computed = stored && is_computed_number(flow, stored);
+    if (!pointer || (!loaded && !value && !computed))
+        return;
+    int64_t bytes = flow_size(flow, type);
+    uint32_t field = flow_field_of(flow, access, address, type);
+    flow_add_row(flow, is_number(type) ? FLOW_LOAD_NUMBER : FLOW_LOAD, loaded, pointer, bytes,
+                 field);
+    flow_add_row(flow, computed ? FLOW_STORE_NUMBER : FLOW_STORE, pointer, value, bytes, field);
 }
 
 static void follow(struct flow *flow, LLVMValueRef instruction) {
-    uint32_t node = node_of(flow, instruction);
+    uint32_t node = flow_node(flow, instruction);
     unsigned count = (unsigned)LLVMGetNumOperands(instruction);
     LLVMValueRef first = count ? LLVMGetOperand(instruction, 0) : NULL;
     LLVMValueRef last = count ? LLVMGetOperand(instruction, count - 1) : NULL;
     switch (LLVMGetInstructionOpcode(instruction)) {
     case LLVMAlloca:
-        add(flow, FLOW_OBJECT, node, 0, 0);
+        flow_add(flow, FLOW_OBJECT, node, 0, 0);
         break;
     case LLVMLoad:
-        load_and_store(flow, first, node, NULL, LLVMTypeOf(instruction));
+        load_and_store(flow, instruction, first, node, NULL);
         break;
     case LLVMStore:
-        load_and_store(flow, last, 0, first, LLVMTypeOf(first));
+        load_and_store(flow, instruction, last, 0, first);
         break;
     case LLVMAtomicRMW:
         if (LLVMGetAtomicRMWBinOp(instruction) != LLVMAtomicRMWBinOpXchg &&
             can_hold_address(flow, last))
-            add(flow, FLOW_STRIDE, node, node, 1);
+            flow_add(flow, FLOW_STRIDE, node, node, 1);
         __attribute__((fallthrough));
     case LLVMAtomicCmpXchg:
-        load_and_store(flow, first, node, last, LLVMTypeOf(last));
+        load_and_store(flow, instruction, first, node, last);
         break;
     case LLVMVAArg:
-        add(flow, FLOW_LOAD, node, derive(flow, FLOW_LOAD, node_of(flow, first), 1), 1);
+        flow_add(flow, FLOW_LOAD, node, flow_derive(flow, FLOW_LOAD, flow_node(flow, first), 1), 1);
         break;
     case LLVMLandingPad:
-        add(flow, FLOW_UNKNOWN, node, 0, 0);
+        flow_add(flow, FLOW_UNKNOWN, node, 0, 0);
         break;
     case LLVMRet:
-        add(flow, FLOW_COPY, flow->result, first ? node_of(flow, first) : 0, 0);
+        flow_add(flow, FLOW_COPY, flow->result, first ? flow_node(flow, first) : 0, 0);
         break;
     case LLVMCall:
     case LLVMInvoke:
@@ -383,21 +438,24 @@ static bool has_own_section(LLVMValueRef global) {
 
 static void follow_function(struct flow *flow, LLVMValueRef function) {
     bool variadic = LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
-    uint32_t extra = variadic ? new_node(flow) : 0;
-    flow->result = new_node(flow);
+    uint32_t extra = variadic ? flow_new_node(flow) : 0;
+    flow->result = flow_new_node(flow);
     flow->extra_arguments = 0;
     if (variadic) {
-        flow->extra_arguments = derive(flow, FLOW_STRIDE, derive(flow, FLOW_OBJECT, 0, 0), 1);
-        add(flow, FLOW_STORE, flow->extra_arguments, extra, 1);
+        flow->extra_arguments =
+            flow_derive(flow, FLOW_STRIDE, flow_derive(flow, FLOW_OBJECT, 0, 0), 1);
+        flow_add(flow, FLOW_STORE, flow->extra_arguments, extra, 1);
         // What is passed by value arrives as its contents.
-        add(flow, FLOW_STORE, flow->extra_arguments, derive(flow, FLOW_LOAD, extra, 64), 1);
+        flow_add(flow, FLOW_STORE, flow->extra_arguments, flow_derive(flow, FLOW_LOAD, extra, 64),
+                 1);
     }
     if (LLVMHasPersonalityFn(function))
-        add(flow, FLOW_ESCAPE, 0, node_of(flow, LLVMGetPersonalityFn(function)), 0);
-    add(flow, FLOW_BODY, flow->result, extra, source_function(flow->unit, function));
+        flow_add(flow, FLOW_ESCAPE, 0, flow_node(flow, LLVMGetPersonalityFn(function)), 0);
+    flow_add(flow, FLOW_BODY, flow->result, extra, source_function(flow->unit, function));
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef parameter = LLVMGetParam(function, i);
-        add(flow, FLOW_PARAMETER, node_of(flow, parameter), 0, can_hold_address(flow, parameter));
+        flow_add(flow, FLOW_PARAMETER, flow_node(flow, parameter), 0,
+                 argument_flags(flow, parameter, false));
     }
     FOR_BLOCKS (block, function)
         FOR_INSTRUCTIONS (instruction, block)
@@ -407,22 +465,23 @@ static void follow_function(struct flow *flow, LLVMValueRef function) {
 void describe_flow(struct description *description) {
     struct flow flow = {description, description->unit, description->layout};
     flow.unit->header.node_count = 1;
+    flow_fields_start(&flow);
     FOR_GLOBALS (global, description->module) {
         if (LLVMGetInitializer(global))
-            initialize(&flow, node_of(&flow, global), 0, LLVMGetInitializer(global));
+            initialize(&flow, (struct part){global}, LLVMGetInitializer(global));
         // The linker and the loader reach these without their names.
         if (starts_with(ir_name(global), "llvm.") || has_own_section(global) ||
             LLVMIsExternallyInitialized(global))
-            add(&flow, FLOW_ESCAPE, 0, node_of(&flow, global), 0);
+            flow_add(&flow, FLOW_ESCAPE, 0, flow_node(&flow, global), 0);
     }
     // Another file may use the variable under its alias, which it takes for an unseen variable.
     FOR_ALIASES (alias, description->module)
         if (!ir_is_local(alias) &&
             LLVMGetTypeKind(LLVMGlobalGetValueType(alias)) != LLVMFunctionTypeKind)
-            add(&flow, FLOW_ESCAPE, 0, node_of(&flow, alias), 0);
+            flow_add(&flow, FLOW_ESCAPE, 0, flow_node(&flow, alias), 0);
     for (LLVMValueRef ifunc = LLVMGetFirstGlobalIFunc(description->module); ifunc;
          ifunc = LLVMGetNextGlobalIFunc(ifunc))
-        add(&flow, FLOW_ESCAPE, 0, node_of(&flow, LLVMGetGlobalIFuncResolver(ifunc)), 0);
+        flow_add(&flow, FLOW_ESCAPE, 0, flow_node(&flow, LLVMGetGlobalIFuncResolver(ifunc)), 0);
     size_t length = 0;
     const char *assembly = LLVMGetModuleInlineAsm(description->module, &length);
     escape_names(&flow, assembly, length);
@@ -430,4 +489,5 @@ void describe_flow(struct description *description) {
         if (ir_is_defined(function))
             follow_function(&flow, function);
     map_free(&flow.nodes);
+    flow_fields_free(&flow);
 }

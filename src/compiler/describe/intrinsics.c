@@ -47,13 +47,19 @@ static bool describe_va_list(struct description *description, LLVMValueRef call,
 }
 
 // The attribute has two bits for each kind of memory. The second kind is what no program can reach.
-static bool may_touch_memory(LLVMValueRef call) {
-    enum { INACCESSIBLE = 3 << 2 };
-    LLVMAttributeRef effects =
+unsigned intrinsic_effects(LLVMValueRef call) {
+    enum { INACCESSIBLE = 3 << 2, BOTH = INTRINSIC_READS | INTRINSIC_WRITES };
+    LLVMAttributeRef attribute =
         LLVMGetEnumAttributeAtIndex(LLVMGetCalledValue(call), (unsigned)LLVMAttributeFunctionIndex,
                                     ir_attribute_kind("memory"));
-    if (effects && !(LLVMGetEnumAttributeValue(effects) & ~(uint64_t)INACCESSIBLE))
-        return false;
+    uint64_t kinds = attribute ? LLVMGetEnumAttributeValue(attribute) : BOTH;
+    unsigned effects = 0;
+    for (kinds &= ~(uint64_t)INACCESSIBLE; kinds; kinds >>= 2)
+        effects |= kinds & BOTH;
+    return effects;
+}
+
+bool intrinsic_takes_pointer(LLVMValueRef call) {
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(call, i));
         if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
@@ -85,8 +91,9 @@ static bool describe_for_target(struct description *description, LLVMValueRef ca
 void describe_special_intrinsic(struct description *description, LLVMValueRef call) {
     const char *name = ir_intrinsic(call);
     // A name that LLVM does not know has operands that nothing has checked.
-    if (!LLVMGetIntrinsicID(LLVMGetCalledValue(call)) || !may_touch_memory(call) ||
-        has_prefix_in(name, harmless) || describe_va_list(description, call, name))
+    if (!LLVMGetIntrinsicID(LLVMGetCalledValue(call)) || !intrinsic_effects(call) ||
+        !intrinsic_takes_pointer(call) || has_prefix_in(name, harmless) ||
+        describe_va_list(description, call, name))
         return;
     if (starts_with(name, "load.relative"))
         describe_form(description, call, (struct form){SITE_READ, 0, NONE, NONE, 1, 4});

@@ -16,3 +16,9 @@ struct form {
 
 // Adds the site of a call that has this form.
 void describe_form(struct description *description, LLVMValueRef call, struct form form);
+
+enum { INTRINSIC_READS = 1 << 0, INTRINSIC_WRITES = 1 << 1 };
+
+// What the intrinsic's attributes let it do to the program's memory.
+unsigned intrinsic_effects(LLVMValueRef call);
+bool intrinsic_takes_pointer(LLVMValueRef call);

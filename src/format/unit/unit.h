@@ -223,26 +223,56 @@ struct unit_span {
 
 // How addresses move between a module's values, which are numbered nodes. Node 0 holds nothing.
 enum flow_kind {
-    FLOW_FUNCTION,   // to = the address of function row `amount`
-    FLOW_GLOBAL,     // to = the address of variable row `amount`
-    FLOW_OBJECT,     // to = the address of a new object
-    FLOW_UNKNOWN,    // to = anything that unseen code has
-    FLOW_ESCAPE,     // unseen code gets `from`
-    FLOW_COPY,       // to = from
-    FLOW_OFFSET,     // to = from + amount
-    FLOW_STRIDE,     // to = from + any multiple of amount
-    FLOW_LOAD,       // to = `amount` bytes at from
-    FLOW_STORE,      // `amount` bytes at to = from
-    FLOW_INITIALIZE, // the same, for a global's first value
-    FLOW_CALL,       // to = from(...), at site row `amount`; its FLOW_ARGUMENT rows follow
-    FLOW_ARGUMENT,   // `from`; `amount` says whether it is wide enough to be an address
-    FLOW_BODY,       // function row `amount` returns `to` and puts its extra arguments in `from`
-    FLOW_PARAMETER,  // `to`, of the FLOW_BODY row before; `amount` as for an argument
+    FLOW_FUNCTION,     // to = the address of function row `amount`
+    FLOW_GLOBAL,       // to = the address of variable row `amount`
+    FLOW_OBJECT,       // to = the address of a new object
+    FLOW_UNKNOWN,      // to = anything that unseen code has
+    FLOW_REBUILD,      // to = any address that was cut into pieces
+    FLOW_ESCAPE,       // unseen code gets `from`
+    FLOW_CUT,          // `from` is cut into pieces, which may go where no flow follows them
+    FLOW_COPY,         // to = from
+    FLOW_OFFSET,       // to = from + amount
+    FLOW_STRIDE,       // to = from + any multiple of amount
+    FLOW_LOAD,         // to = `amount` bytes at from
+    FLOW_LOAD_NUMBER,  // the same, where the value is not used as an address without a cast
+    FLOW_STORE,        // `amount` bytes at to = from
+    FLOW_STORE_NUMBER, // the same, for a computed number, which may be made of pieces
+    FLOW_INITIALIZE,   // the same, for a global's first value
+    FLOW_CALL,         // to = from(...), at site row `amount`; its FLOW_ARGUMENT rows follow
+    FLOW_ARGUMENT,     // `from`; `amount` has its argument_flags
+    FLOW_BODY,         // function row `amount` returns `to` and puts its extra arguments in `from`
+    FLOW_PARAMETER,    // `to`, of the FLOW_BODY row before; `amount` as for an argument
+};
+
+enum argument_flags {
+    ARGUMENT_WIDE = 1 << 0, // enough to be an address
+    ARGUMENT_POINTER = 1 << 1,
+    ARGUMENT_NOT_PRINTED = 1 << 2, // a pointer, in a call whose format has no %p
 };
 
 struct unit_flow {
     uint32_t kind, to, from;
     int32_t amount;
+    uint32_t field; // of a load or store
+};
+
+// What the types say of the memory that a load or store touches.
+enum field_kind {
+    FIELD_UNKNOWN,
+    FIELD_BYTES, // a part of a copy, which keeps the type of what it moves
+    FIELD_DATA,  // a number, or a pointer to data
+    FIELD_UNION,
+    FIELD_SLOT, // of a vtable
+    // A pointer in a struct. Each of these has its own way to name the struct.
+    FIELD_OF_C,
+    FIELD_OF_CXX,
+    FIELD_OF_IR,
+};
+
+struct unit_field {
+    uint32_t kind;
+    name_id type;    // the innermost struct, if its name can be trusted
+    uint32_t offset; // in that struct, or from where objects point into the vtable
 };
 
 // The tables: a letter, the type of a row, the member of struct unit, and what the row holds. The
@@ -272,7 +302,8 @@ struct unit_flow {
     X('K', unit_code, code, "..")                                          \
     X('D', unit_spread, spreads, "..P.")                                                           \
     X('A', unit_span, spans, "....Pn..")                                                           \
-    X('W', unit_flow, flows, ".NN.")
+    X('Y', unit_field, fields, ".n.")                                                              \
+    X('W', unit_flow, flows, ".NN.Y")
 
 struct unit {
     struct unit_header header;

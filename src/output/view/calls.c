@@ -60,6 +60,11 @@ static const struct sort_key keys[] = {
 #define THREE_POSSIBLE FIRST_POSSIBLE("3")
 #define EIGHT_POSSIBLE FIRST_POSSIBLE("8")
 
+#define PREMISE_MARK "iif(s.id IN (SELECT site FROM premises), '*', '')"
+#define PREMISE_LINES(shown)                                                                       \
+    WITH_TARGETS "SELECT DISTINCT '* Assumes ' || p.text || '.'" INDIRECT_SITES                    \
+                 "JOIN premises p ON p.site = s.id WHERE " shown
+
 // Starts a query of the functions to list, as `listed`, with their metrics.
 static void start_functions(struct text *sql) {
     text_add(sql, "WITH measured AS (SELECT f.id, key, name, symbol, file, line, module,"
@@ -100,12 +105,14 @@ static bool print_possible_targets(struct view *view) {
     bool any = text_table(view, "Possible targets of indirect calls",
                           WITH_TARGETS
                           "SELECT s.name AS \"&call in\"," SITE_PLACE " AS \"-where\","
-                          " possible AS \"#targets\", iif(open, 'open', 'closed') AS \"<set\","
+                          " possible AS \"#targets\", iif(open, 'open', 'closed') || " PREMISE_MARK
+                          " AS \"<set\","
                           " " EIGHT_POSSIBLE " AS \"~\"" INDIRECT_SITES "ORDER BY {order}, s.id");
     text_lines(
         view, WITH_TARGETS
         "SELECT 'Open: code that llscope cannot see may supply another target.'" INDIRECT_SITES
         "WHERE open LIMIT 1");
+    text_lines(view, PREMISE_LINES("true"));
     return any;
 }
 
@@ -166,13 +173,15 @@ static void print_possible(struct view *view) {
 static void print_indirect(struct view *view) {
     text_table(view, "Indirect calls",
                WITH_TARGETS OBSERVED_COLUMNS
-               ", seen || ' of ' || possible || iif(open, '+', '') AS \">targets\","
+               ", seen || ' of ' || possible || iif(open, '+', '') || " PREMISE_MARK
+               " AS \">targets\","
                " " THREE_POSSIBLE " AS \"-possible\"" OBSERVED_SITES "ORDER BY {order}, s.id");
     text_lines(view, WITH_TARGETS
                "SELECT 'Only ever one target: ' || show('#', sum(seen = 1)) || ' of the ' ||"
                " counted(count(*), 'site') || ' that ran.' || iif(max(open),"
                " ' A + means that unseen code may supply more targets.', '')" INDIRECT_SITES
                "WHERE s.count HAVING count(*)");
+    text_lines(view, PREMISE_LINES("s.count"));
 }
 
 static void print_observed(struct view *view) {
@@ -248,18 +257,22 @@ void calls_json_edges(struct view *view, const char *key) {
 }
 
 void calls_json_indirect_sites(struct view *view) {
-    json_top_rows(view, "indirect_sites",
-                  WITH_TARGETS
-                  "SELECT s.name AS caller, s.key AS caller_id," SITE_KEYS ", s.count,"
-                  " iif(t.site, (SELECT json_group_array(name) FROM " POSSIBLE "), NULL)"
-                  " AS \"*possible\","
-                  " iif(t.site, (SELECT json_group_array(key) FROM " POSSIBLE "), NULL)"
-                  " AS \"*possible_ids\", coalesce(open, 1) AS \"?open\", signature_matches,"
-                  " iif(s.count, seen = 1, NULL) AS \"?single_target\","
-                  " coalesce(observed, '[]') AS \"*observed\"" INDIRECT_SITES
-                  "LEFT JOIN (SELECT site, json_group_array(json_object('name', name, 'id', key,"
-                  "  'count', count)) AS observed FROM targets GROUP BY site) o ON o.site = s.id"
-                  " ORDER BY {order}, s.id");
+    json_top_rows(
+        view, "indirect_sites",
+        WITH_TARGETS
+        "SELECT s.name AS caller, s.key AS caller_id," SITE_KEYS ", s.count,"
+        " iif(t.site, (SELECT json_group_array(name) FROM " POSSIBLE "), NULL)"
+        " AS \"*possible\","
+        " iif(t.site, (SELECT json_group_array(key) FROM " POSSIBLE "), NULL)"
+        " AS \"*possible_ids\", coalesce(open, 1) AS \"?open\", signature_matches,"
+        " contradicted IS 1 AS \"?contradicted\", coalesce(assumed, '[]') AS \"*assumptions\","
+        " iif(s.count, seen = 1, NULL) AS \"?single_target\","
+        " coalesce(observed, '[]') AS \"*observed\"" INDIRECT_SITES
+        "LEFT JOIN (SELECT site, json_group_array(json_object('name', name, 'id', key,"
+        "  'count', count)) AS observed FROM targets GROUP BY site) o ON o.site = s.id"
+        " LEFT JOIN (SELECT site, json_group_array(text) AS assumed FROM premises"
+        "  GROUP BY site) a ON a.site = s.id"
+        " ORDER BY {order}, s.id");
 }
 
 static void print_json(struct view *view) {

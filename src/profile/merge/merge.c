@@ -1,6 +1,7 @@
 #include "profile/merge/merge.h"
 
 #include "llscope/exchange.h"
+#include "profile/contradictions.h"
 #include "profile/depth/bounds.h"
 
 #include <sys/stat.h>
@@ -51,6 +52,7 @@ static llscope_error *merge(struct merger *merger) {
     TRY(builds_finish(merger));
     TRY(files_finish(merger));
     facts_finish(merger);
+    contradictions_open(merger->db);
     bounds_compute(merger->db, NULL);
     db_script(merger->db, "COMMIT");
     return db_take_error(merger->db);

@@ -31,6 +31,7 @@ static const struct rule {
     {"sites", ID_SITE, "is_new_site(id)"},
     {"target_sets", ID_NONE,
      .conflict = "UPDATE SET open = max(open, excluded.open),"
+                 " contradicted = contradicted IS 1 OR excluded.contradicted IS 1,"
                  " signature_matches = max(signature_matches, excluded.signature_matches)"},
     {"possible_targets", ID_NONE, .conflict = "NOTHING"},
     {"frames", ID_NONE, OF_NEW_FUNCTION},

@@ -3,6 +3,7 @@
 enum {
     MAX_DATA_POINTEES = 48,     // in one set
     MAX_POINTEES = 1100,        // in one set, with functions and constants
+    MAX_REMEMBERED = 16,        // in a set that still lists what the world stands for
     MAX_OBJECT_POINTEES = 4096, // offsets told apart in one object
     MAX_ACCESS_BYTES = 512,
     LAST_POOL_NODE = POOL_BLOB,
@@ -58,17 +59,13 @@ void points_to_pool(struct points_to *graph, uint32_t node, enum pool pool) {
     wake(graph, node);
 }
 
-static struct abstract_object *object_at(const struct points_to *graph, uint32_t pointee) {
-    return &graph->objects.items[graph->pointees.items[pointee].object];
-}
-
 static void append(struct points_to *graph, uint32_t node, uint32_t pointee) {
     graph->failed |= !!PUSH(graph->nodes.items[node].pointees, pointee);
     wake(graph, node);
 }
 
 static void send_to_pool(struct points_to *graph, enum pool pool, uint32_t pointee) {
-    struct abstract_object *object = object_at(graph, pointee);
+    struct abstract_object *object = points_to_object_at(graph, pointee);
     if (!(object->queued & pool))
         append(graph, pool, pointee);
     object->queued |= (uint8_t)pool;
@@ -81,7 +78,7 @@ static bool holds(const struct node *node, uint32_t pointee) {
     return found;
 }
 
-static void insert(struct points_to *graph, uint32_t index, uint32_t pointee) {
+void points_to_insert(struct points_to *graph, uint32_t index, uint32_t pointee) {
     if (!index || !pointee)
         return;
     if (index <= LAST_POOL_NODE) {
@@ -89,9 +86,11 @@ static void insert(struct points_to *graph, uint32_t index, uint32_t pointee) {
         return;
     }
     struct node *node = &graph->nodes.items[index];
-    const struct abstract_object *object = object_at(graph, pointee);
-    // The pool says all that there is to say about its changeable objects.
-    if (object->queued && (!object->constant || (object->queued & node->pools))) {
+    const struct abstract_object *object = points_to_object_at(graph, pointee);
+    // The pool says all that calls need to know of its changeable objects. A short set keeps the
+    // world's all the same, since they tell what the program itself hands to unseen code.
+    bool remembered = object->queued == POOL_WORLD && node->pointees.count < MAX_REMEMBERED;
+    if (object->queued && !remembered && (!object->constant || (object->queued & node->pools))) {
         points_to_pool(graph, index, object->constant ? 0 : object->queued);
         return;
     }
@@ -102,8 +101,13 @@ static void insert(struct points_to *graph, uint32_t index, uint32_t pointee) {
         append(graph, index, pointee);
         return;
     }
-    FOR_EACH (held, node->pointees)
-        send_to_pool(graph, POOL_BLOB, *held);
+    FOR_EACH (held, node->pointees) {
+        const struct abstract_object *other = points_to_object_at(graph, *held);
+        if (other->queued == POOL_WORLD && !other->constant)
+            points_to_pool(graph, index, POOL_WORLD);
+        else
+            send_to_pool(graph, POOL_BLOB, *held);
+    }
     send_to_pool(graph, POOL_BLOB, pointee);
     node->pointees.count = node->passed_on = 0;
     points_to_pool(graph, index, POOL_BLOB);
@@ -116,7 +120,7 @@ static int64_t wrap(int64_t offset, int64_t modulus) {
 static void link_to_pools(struct points_to *graph, uint32_t node, uint8_t pools, bool constant) {
     for (uint32_t pool = POOL_WORLD; pool <= POOL_BLOB; pool++)
         if (pools & pool)
-            points_to_rule(graph, RULE_COPY, node, pool, 0);
+            points_to_copy(graph, node, pool);
     if (!constant)
         points_to_pool(graph, node, pools);
 }
@@ -151,8 +155,8 @@ static void blur(struct points_to *graph, uint32_t object, int64_t stride) {
     for (uint32_t at = graph->objects.items[object].first_field; at;) {
         struct field field = graph->fields.items[at];
         uint32_t same = field_node(graph, object, (int64_t)field.slot * graph->pointer_bytes);
-        points_to_rule(graph, RULE_COPY, field.node, same, 0);
-        points_to_rule(graph, RULE_COPY, same, field.node, 0);
+        points_to_copy(graph, field.node, same);
+        points_to_copy(graph, same, field.node);
         at = field.next;
     }
 }
@@ -176,7 +180,7 @@ static uint32_t find_pointee(struct points_to *graph, uint32_t object, int64_t o
 
 void points_to_address(struct points_to *graph, uint32_t node, uint32_t object) {
     if (!graph->failed)
-        insert(graph, node, find_pointee(graph, object, 0, 0));
+        points_to_insert(graph, node, find_pointee(graph, object, 0, 0));
 }
 
 static void apply_access(struct points_to *graph, struct rule rule, struct pointee pointee) {
@@ -191,7 +195,7 @@ static void apply_access(struct points_to *graph, struct rule rule, struct point
          at < (int64_t)pointee.offset + rule.amount; at += graph->pointer_bytes) {
         uint32_t field = field_node(graph, pointee.object, at);
         bool loads = rule.kind == RULE_LOAD;
-        points_to_rule(graph, RULE_COPY, loads ? field : rule.other, loads ? rule.other : field, 0);
+        points_to_copy(graph, loads ? field : rule.other, loads ? rule.other : field);
     }
 }
 
@@ -203,15 +207,16 @@ static void apply_to_pointee(struct points_to *graph, uint32_t index, uint32_t a
         // A rule that feeds on its own result is stepping through an array.
         if (pointee.made_by == index)
             blur(graph, pointee.object, rule.amount);
-        insert(graph, rule.other,
-               find_pointee(graph, pointee.object, (int64_t)pointee.offset + rule.amount, index));
+        points_to_insert(
+            graph, rule.other,
+            find_pointee(graph, pointee.object, (int64_t)pointee.offset + rule.amount, index));
         break;
     case RULE_STRIDE:
         blur(graph, pointee.object, rule.amount);
-        insert(graph, rule.other, find_pointee(graph, pointee.object, pointee.offset, 0));
+        points_to_insert(graph, rule.other, find_pointee(graph, pointee.object, pointee.offset, 0));
         break;
     case RULE_COPY:
-        insert(graph, rule.other, at);
+        points_to_insert(graph, rule.other, at);
         break;
     case RULE_CALL:
         if (graph->objects.items[pointee.object].function)
@@ -231,7 +236,7 @@ static void apply_to_pools(struct points_to *graph, uint32_t index, uint8_t pool
         if (rule.kind == RULE_CALL)
             graph->client.call(graph, rule.other, 0, pool);
         else if (rule.kind == RULE_STORE || rule.kind == RULE_INITIALIZE)
-            points_to_rule(graph, RULE_COPY, rule.other, pool, 0);
+            points_to_copy(graph, rule.other, pool);
         else
             points_to_pool(graph, rule.other, pool);
     }

@@ -83,8 +83,18 @@ void points_to_free(struct points_to *graph);
 uint32_t points_to_nodes(struct points_to *graph, uint32_t count);
 uint32_t points_to_object(struct points_to *graph, uint32_t function, bool constant);
 void points_to_address(struct points_to *graph, uint32_t node, uint32_t object);
+void points_to_insert(struct points_to *graph, uint32_t index, uint32_t pointee);
 void points_to_pool(struct points_to *graph, uint32_t node, enum pool pool);
 // The rule acts on what `node` holds. `other` is the value stored, the call, or else the result.
 void points_to_rule(struct points_to *graph, enum rule_kind kind, uint32_t node, uint32_t other,
                     int32_t amount);
 llscope_error *points_to_solve(struct points_to *graph);
+
+static inline void points_to_copy(struct points_to *graph, uint32_t from, uint32_t to) {
+    points_to_rule(graph, RULE_COPY, from, to, 0);
+}
+
+static inline struct abstract_object *points_to_object_at(const struct points_to *graph,
+                                                          uint32_t pointee) {
+    return &graph->objects.items[graph->pointees.items[pointee].object];
+}

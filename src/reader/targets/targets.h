@@ -1,20 +1,34 @@
-// The possible targets of every indirect call.
+// The possible targets of every indirect call, and the functions that unseen callees may call back.
 #pragma once
 
 #include "format/unit/program.h"
+
+// How code that llscope has no IR for can get into the program.
+struct outside {
+    // The functions that it calls by name. With none, that is `main`, or in a program without one,
+    // everything that is exported.
+    const index_array *entries;
+    const struct names *references; // the symbols that it is known to name, besides
+};
 
 struct target_set {
     const struct unit *unit;
     uint32_t site;
     bool open;                  // unseen code may supply a target
+    bool needs_type_safety;     // without that, the set would be open or larger
     uint32_t signature_matches; // functions whose address is taken and whose type fits
-    index_array functions;
+    index_array functions;      // in order
 };
 
-typedef ARRAY(struct target_set) target_sets;
+struct callback {
+    uint32_t caller, callee, function;
+};
 
-// `entries` are the functions that outside code calls by name. With none, that is `main`, or in a
-// program without one, everything that is exported.
-llscope_error *targets_find(const struct program *program, const index_array *entries,
-                            target_sets *sets);
-void target_sets_free(target_sets *sets);
+struct targets {
+    ARRAY(struct target_set) sets;
+    ARRAY(struct callback) callbacks; // in order, each once
+};
+
+llscope_error *targets_find(const struct program *program, struct outside outside,
+                            struct targets *targets);
+void targets_free(struct targets *targets);

@@ -1,5 +1,6 @@
 #include "reader/write/writer.h"
 
+#include "profile/contradictions.h"
 #include "profile/depth/bounds.h"
 
 #include <stdarg.h>
@@ -121,6 +122,7 @@ static void writer_free(struct writer *writer) {
     array_free(&writer->sites_written);
     array_free(&writer->locations_written);
     names_free(&writer->names);
+    names_free(&writer->outside_references);
     file_names_free(&writer->files);
     map_free(&writer->demangled);
     map_free(&writer->keys);
@@ -243,6 +245,7 @@ static llscope_error *write_run(struct writer *writer) {
     write_stacks(writer);
     write_builds(writer);
     write_notes(writer);
+    contradictions_withdraw_bounds(writer->db);
     write_losses(writer);
     write_file_names_of_run(writer);
     db_script(writer->db, "COMMIT");

@@ -1,7 +1,10 @@
-// The possible targets of indirect calls.
+// The possible targets of indirect calls, and the functions that unseen callees may call back.
 #include "reader/write/writer.h"
 
 #include "reader/targets/targets.h"
+
+static const char type_safety[] = "type safety: a function pointer is read as the struct field or "
+                                  "vtable slot that it was written as";
 
 static llscope_error *find_entries(struct writer *writer, index_array *entries) {
     FOR_EACH (name, writer->recording->entries) {
@@ -18,25 +21,36 @@ static llscope_error *find_entries(struct writer *writer, index_array *entries) 
     return NULL;
 }
 
-static llscope_error *write_sets(struct writer *writer) {
-    SCOPED_ARRAY index_array entries = {0};
-    SCOPED(target_sets_free) target_sets sets = {0};
-    TRY(find_entries(writer, &entries));
-    TRY(targets_find(&writer->program, &entries, &sets));
-    FOR_EACH (set, sets) {
-        uint32_t site = writer_site(writer, set->unit, set->site);
+static void write_set(struct writer *writer, const struct target_set *set) {
+    uint32_t site = writer_site(writer, set->unit, set->site);
+    DB_RUN(writer->db,
+           "INSERT OR IGNORE INTO target_sets (site, open, signature_matches, contradicted)"
+           " VALUES (?, ?, ?, 0)",
+           INT(site), INT(set->open), INT(set->signature_matches));
+    FOR_EACH (function, set->functions)
+        DB_RUN(writer->db, "INSERT OR IGNORE INTO possible_targets (site, function) VALUES (?, ?)",
+               INT(site), INT(*function));
+    if (set->needs_type_safety)
         DB_RUN(writer->db,
-               "INSERT OR IGNORE INTO target_sets (site, open, signature_matches)"
-               " VALUES (?, ?, ?)",
-               INT(site), INT(set->open), INT(set->signature_matches));
-        FOR_EACH (function, set->functions)
-            DB_RUN(writer->db,
-                   "INSERT OR IGNORE INTO possible_targets (site, function) VALUES (?, ?)",
-                   INT(site), INT(*function));
-    }
+               "INSERT INTO premises (function, site, text) SELECT function, id, ? FROM sites"
+               " WHERE id = ?",
+               TEXT(type_safety), INT(site));
+}
+
+static llscope_error *find_and_write(struct writer *writer) {
+    SCOPED_ARRAY index_array entries = {0};
+    SCOPED(targets_free) struct targets targets = {0};
+    TRY(find_entries(writer, &entries));
+    TRY(targets_find(&writer->program, (struct outside){&entries, &writer->outside_references},
+                     &targets));
+    FOR_EACH (set, targets.sets)
+        write_set(writer, set);
+    FOR_EACH (callback, targets.callbacks)
+        DB_RUN(writer->db, "INSERT INTO callbacks (caller, callee, function) VALUES (?, ?, ?)",
+               INT(callback->caller), INT(callback->callee), INT(callback->function));
     return NULL;
 }
 
 void write_targets(struct writer *writer) {
-    db_fail(writer->db, write_sets(writer));
+    db_fail(writer->db, find_and_write(writer));
 }

@@ -65,7 +65,8 @@ static uint32_t vector_bytes_of(LLVMValueRef function) {
 // A thunk that the generator has made also jumps through a register, but not to its own labels.
 static bool has_own_jumps(LLVMValueRef function) {
     FOR_BLOCKS (block, function)
-        if (LLVMGetBasicBlockTerminator(block) && LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block)))
+        if (LLVMGetBasicBlockTerminator(block) &&
+            LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block)))
             return true;
     return false;
 }
@@ -87,10 +88,12 @@ void frame_record(struct source_map *sources, const struct bridge_machine_functi
     frame.frame_bytes = MAX_OF(frame.return_bytes + function->stack_size, lowest_object);
     for (size_t i = 0; i < function->call_count; i++) {
         struct bridge_machine_call call = function->calls[i];
-        uint32_t callee =
-            call.symbol.length ? unit_function_named(unit, call.symbol.bytes, call.symbol.length) : 0;
-        (void)UNIT_ADD(unit, machine_calls,
-                       {frame.function, callee, source_location(sources, call.location), call.tail});
+        uint32_t callee = call.symbol.length
+                              ? unit_function_named(unit, call.symbol.bytes, call.symbol.length)
+                              : 0;
+        (void)UNIT_ADD(
+            unit, machine_calls,
+            {frame.function, callee, source_location(sources, call.location), call.tail});
     }
     add_slots(unit, function, UNIT_ADD(unit, frames, frame));
 }

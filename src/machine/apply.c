@@ -3,6 +3,8 @@
 
 #include <elf.h>
 
+enum { SMALLEST_PAGE = 512 };
+
 static struct value doubted_as(struct value value, unsigned flags) {
     if (value.kind == VALUE_CONSTANT || value.kind == VALUE_STACK)
         value.flags |= flags & VALUE_DOUBTED;
@@ -61,6 +63,8 @@ static llscope_error *set_stack_pointer(struct walk *walk, struct state *state,
                          value.kind == VALUE_CONSTANT ? CODE_STARTS_STACK : CODE_SETS_STACK));
         value = *pointer;
     }
+    state->has_lowered |=
+        value.id == pointer->id && pointer->number - value.number >= SMALLEST_PAGE;
     if (value.id == STACK_LOOSE)
         value.id = new_id(walk, state, 0);
     value.flags = (uint16_t)((value.flags & ~VALUE_DOUBTED) | VALUE_WAS_POINTER);
@@ -228,14 +232,17 @@ static struct value plus_vectors(const struct walk *walk, struct value value, in
 
 static struct value combine(const struct code_file *file, const struct effect *effect,
                             struct value a, struct value b) {
+    // An index is doubled, or made three times itself, by adding it to itself.
     if (effect->kind == EFFECT_ADD && effect->a.reg == effect->b.reg && effect->a.reg < SCRATCH &&
-        a.kind != VALUE_STACK && !effect->a.shift && !effect->b.shift && !effect->a.number &&
-        !effect->b.number && effect->a.bytes == effect->b.bytes)
-        return value_shifted_left(file, a, 1);
+        a.kind != VALUE_STACK && !effect->a.shift && effect->b.shift < 8 && !effect->a.number &&
+        !effect->b.number && effect->a.bytes == effect->b.bytes &&
+        effect->a.is_signed == effect->b.is_signed)
+        return effect->b.shift ? value_scaled(file, a, (1U << effect->b.shift) + 1)
+                               : value_shifted_left(file, a, 1);
     if (effect->kind == EFFECT_ADD)
         return value_sum(file, a, b);
     if (effect->kind == EFFECT_EITHER)
-        return value_joined(file, &a, &b, false);
+        return value_either(file, &a, &b);
     if (effect->kind == EFFECT_SHIFT_RIGHT)
         a = value_extended(file, a, effect->bytes, effect->is_signed);
     return value_combined(file, effect, a, b);
@@ -269,7 +276,8 @@ llscope_error *walk_apply(struct walk *walk, struct state *state, const struct e
         return load(walk, state, effect);
     case EFFECT_STORE:
         store(walk, state, effect);
-        return NULL;
+        return effect->reg < SCRATCH ? walk_suspect_link(walk, &state->registers[effect->reg])
+                                     : NULL;
     case EFFECT_COMPARE:
     case EFFECT_TEST_ZERO:
         compare(walk, state, effect);
@@ -283,6 +291,9 @@ llscope_error *walk_apply(struct walk *walk, struct state *state, const struct e
         return walk_add_gap(walk, state, (enum code_gap)effect->a.number);
     default:
         value = compute(walk, state, effect);
+        // Thumb's first version can only push a high register by way of a low one.
+        if (effect->kind == EFFECT_MOVE && effect->a.reg < SCRATCH && walk->set->mode_mask)
+            walk->saved |= 1U << effect->a.reg;
         walk->restores_pointer |=
             effect->reg == walk->set->stack_pointer && effect->a.reg != effect->reg;
         break;

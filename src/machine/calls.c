@@ -83,13 +83,15 @@ static llscope_error *note_call(const struct transfer *transfer, struct state *s
 }
 
 // Some conventions return a result in a register that the usual one preserves.
-static void clobber(struct walk *walk, struct state *state, uint32_t registers, bool is_known) {
+static void clobber(struct walk *walk, struct state *state, uint32_t registers) {
     walk->written |= registers;
     for (unsigned at = 0; at < walk->rules.register_count; at++) {
         struct value *value = &state->registers[at];
-        bool doubtful = !is_known && value_is_plain(value) && !value_is_address(walk->file, value);
-        if (at != walk->set->stack_pointer && ((registers >> at & 1) || doubtful))
+        if (at != walk->set->stack_pointer &&
+            ((registers >> at & 1) || (value_is_plain(value) && !value->number)))
             *value = (struct value){0};
+        else if (value_is_plain(value) && !value_is_base(walk->file, value))
+            value->flags |= VALUE_DOUBTED;
     }
     state->flags.kind = FLAGS_UNKNOWN;
     state->holds = ALWAYS;
@@ -118,9 +120,14 @@ static llscope_error *enter_landing_pad(struct walk *walk, const struct state *s
         return NULL;
     struct state landed;
     state_copy(&walk->rules, &landed, state);
-    clobber(walk, &landed, ~walk->set->preserved, false);
+    clobber(walk, &landed, ~walk->set->preserved);
     TRY(move_stack_pointer(walk, &landed, (int64_t)pad.argument_bytes));
     return walk_arrive(walk, &landed, pad.address | (after & walk->set->mode_mask));
+}
+
+// Where nothing tells a function's end, that shows that the walk has run on into the next one.
+llscope_error *walk_suspect_link(struct walk *walk, const struct value *value) {
+    return value->flags & VALUE_SPENT ? PUSH(walk->suspects, {(uint64_t)value->other}) : NULL;
 }
 
 // A call with nothing of its own function after it does not return.
@@ -138,6 +145,10 @@ static llscope_error *resume(struct walk *walk, struct state *state, uint64_t af
     if (!range_holds(walk->procedure->range, call) && code_starts_function(walk->file, after) &&
         stack_pointer_of(walk, state)->number != walk->entry_offset)
         return NULL;
+    if (!range_holds(walk->procedure->range, call) && walk->set->link != NO_REGISTER &&
+        !state->registers[walk->set->link].kind && !code_extent_at(walk->file, call).end)
+        state->registers[walk->set->link] =
+            (struct value){.other = (int64_t)call, .flags = VALUE_SPENT};
     state->after_call = call;
     return walk_arrive(walk, state, after);
 }
@@ -172,7 +183,7 @@ llscope_error *walk_call(const struct transfer *transfer, struct state *state,
     if (!returns)
         return NULL;
     TRY(move_stack_pointer(walk, state, callee.popped_bytes));
-    clobber(walk, state, clobbered_by(transfer, callee.procedure), callee.procedure);
+    clobber(walk, state, clobbered_by(transfer, callee.procedure));
     if (is_call)
         return resume(walk, state, after);
     if (link.kind == VALUE_RETURN)

@@ -36,6 +36,18 @@ enum verdict state_decide(const struct code_file *file, const struct state *stat
     return holds != (condition & 1) ? VERDICT_TRUE : VERDICT_FALSE;
 }
 
+const struct value *state_probe_limit(const struct state *state, const struct value *stack_pointer,
+                                      enum condition condition) {
+    const struct flags *flags = &state->flags;
+    if (!state->has_lowered || flags->kind != FLAGS_OF_COMPARISON || !flags->of_stack_pointer ||
+        condition < IF_ABOVE_OR_EQUAL || condition > IF_LESS_OR_EQUAL)
+        return NULL;
+    // Each even condition says that the first is the higher.
+    const struct value *higher = condition & 1 ? &flags->b : &flags->a;
+    const struct value *lower = condition & 1 ? &flags->a : &flags->b;
+    return values_equal(higher, stack_pointer) && value_in_stack(lower) ? lower : NULL;
+}
+
 void state_assume(const struct state_rules *rules, struct state *state, enum condition condition) {
     const struct flags *flags = &state->flags;
     state->holds = condition == IF_UNKNOWN ? ALWAYS : (uint8_t)condition;

@@ -36,16 +36,16 @@ static struct address_range labelled_array_around(const struct code_file *file, 
     return (struct address_range){0};
 }
 
-struct address_range code_object_around(const struct code_file *file, uint64_t address) {
+struct address_range code_array_around(const struct code_file *file, uint64_t address) {
     const struct code_section *section = code_section_at(file, address);
-    if (!section)
-        return (struct address_range){0};
-    struct address_range array = labelled_array_around(file, address);
-    if (array.end)
-        return array;
-    if (section->type == SHT_INIT_ARRAY || section->type == SHT_FINI_ARRAY ||
-        section->type == SHT_PREINIT_ARRAY)
+    if (section && (section->type == SHT_INIT_ARRAY || section->type == SHT_FINI_ARRAY ||
+                    section->type == SHT_PREINIT_ARRAY))
         return (struct address_range){section->address, section->address + section->size};
+    return section && file->fixed ? labelled_array_around(file, address)
+                                  : (struct address_range){0};
+}
+
+struct address_range code_variable_around(const struct code_file *file, uint64_t address) {
     const struct code_symbol *symbol = code_symbol_around(file, address);
     if (symbol && symbol->kind == SYMBOL_VARIABLE && symbol->size <= UINT32_MAX)
         return (struct address_range){symbol->address, symbol->address + symbol->size};

@@ -14,8 +14,9 @@ llscope_error *code_list_functions(struct code_file *file, address_list *entries
 
 // The range is empty when nothing tells it.
 struct address_range code_extent_at(const struct code_file *file, uint64_t address);
-// The variable, or the array that a linker has gathered, that holds the address. It may be empty.
-struct address_range code_object_around(const struct code_file *file, uint64_t address);
+// The array of constructors or destructors, or the variable, that holds the address. Or none.
+struct address_range code_array_around(const struct code_file *file, uint64_t address);
+struct address_range code_variable_around(const struct code_file *file, uint64_t address);
 // Whether a function starts there, as against a label or a part that was split off one.
 bool code_starts_function(const struct code_file *file, uint64_t code_address);
 bool code_is_split_part(const struct code_file *file, uint64_t address);

@@ -21,7 +21,7 @@ static bool read_target(const struct table *table, uint64_t index, uint64_t *tar
         (uint64_t)number_extended((int64_t)word.value, entry->bytes, entry->flags & VALUE_SIGNED);
     *target = ((number << entry->shift) + (uint64_t)entry->other) &
               (entry->flags & VALUE_NARROWED ? UINT32_MAX : code_address_mask(file));
-    bool is_address = word.placed || entry->other || file->fixed || !*target;
+    bool is_address = word.placed || (entry->flags & VALUE_OTHER_PLACED) || file->fixed || !*target;
     *target |= *target ? table->mode : 0;
     return is_address;
 }
@@ -84,6 +84,11 @@ static llscope_error *read_labels(const struct table *table, struct address_rang
         if (range_holds((struct address_range){table->start, address + entry->stride}, label) ||
             !(is_label(walk, around, target) || is_tail_call(table, end, target)))
             break;
+        bool is_whole = true;
+        if (entry->other && !range_holds(around, table->start))
+            TRY(walk_starts_instruction(walk, target, &is_whole));
+        if (!is_whole)
+            break;
         end = label > table->start && table->start > around.start ? MIN_OF(end, label) : end;
         TRY(PUSH(*targets, target));
     }
@@ -107,13 +112,10 @@ static llscope_error *read_all(const struct table *table, uint64_t count,
     return NULL;
 }
 
-// The arrays that a linker gathers have no symbol, and need no assumption.
 static llscope_error *assume_inside(const struct table *table) {
     struct procedure *procedure = table->walk->procedure;
     const struct code_symbol *symbol = code_symbol_around(table->walk->file, table->start);
-    struct address_range object = code_object_around(table->walk->file, table->start);
-    if (!symbol || symbol->address != object.start || symbol->size != object.end - object.start ||
-        code_section_at(table->walk->file, table->start)->type != SHT_PROGBITS)
+    if (!symbol)
         return NULL;
     FOR_EACH (known, procedure->assumed_tables)
         if (*known == symbol)
@@ -125,13 +127,14 @@ static llscope_error *assume_inside(const struct table *table) {
 // the variable before. So this is an assumption, and the procedure lists it.
 static llscope_error *read_variable(const struct table *table, address_list *targets) {
     const struct code_file *file = table->walk->file;
-    struct address_range object = code_object_around(file, table->start);
+    struct address_range array = code_array_around(file, table->start);
+    struct address_range object = array.end ? array : code_variable_around(file, table->start);
     uint64_t stride = table->entry->stride, size = object.end - object.start;
-    if (!size || table->start - object.start >= stride || size / stride > MOST_ENTRIES ||
-        (size <= stride && code_symbol_around(file, table->start)))
+    if (table->start - object.start >= stride || size / stride > MOST_ENTRIES ||
+        size <= (array.end ? 0 : stride))
         return NULL;
     TRY(read_all(table, size / stride, (struct address_range){0}, targets));
-    return targets->count ? assume_inside(table) : NULL;
+    return targets->count && !array.end ? assume_inside(table) : NULL;
 }
 
 llscope_error *walk_read_table(struct walk *walk, const struct state *state,
@@ -154,6 +157,12 @@ llscope_error *walk_read_table(struct walk *walk, const struct state *state,
     if (entry->count && (!is_switch || (entry->flags & VALUE_CHECKED)))
         TRY(read_all(&table, entry->count, is_switch ? around : (struct address_range){0},
                      targets));
+    // Code that is written by hand may check its index against more than the table's size.
+    for (uint32_t at = 0; is_switch && walk->lessons.guesses && at < targets->count; at++) {
+        bool is_whole = true;
+        TRY(walk_starts_instruction(walk, targets->items[at], &is_whole));
+        targets->count = is_whole ? targets->count : 0;
+    }
     bool is_sure = targets->count && !is_guess;
     if (targets->count && (entry->flags & VALUE_STEPPED))
         TRY(assume_inside(&table));

@@ -43,6 +43,7 @@ static void end_walk(walk_stack *walks) {
     map_free(&walk->lessons.endless_calls);
     map_free(&walk->lessons.table_starts);
     map_free(&walk->lessons.literals);
+    map_free(&walk->lessons.whole_calls);
 }
 
 static void walk_stack_free(walk_stack *walks) {
@@ -98,6 +99,9 @@ static void sum_up(const struct walk *walk) {
     procedure->instruction_count = walk->instructions.count;
     procedure->result_bits = walk->has_other_result ? 0 : procedure->result_bits;
     procedure->finished = true;
+    FOR_EACH (context, walk->contexts)
+        if (context->callee)
+            context->callee->is_part = true;
     uint64_t address = without_mode(walk->file, procedure->entry);
     struct unwind_entry entry;
     if (unwind_entry_at(walk->file, address, &entry) && entry.start == address &&
@@ -126,6 +130,9 @@ static llscope_error *learn(struct walk *walk, bool *again) {
         *again = true;
         TRY(map_put(&lessons->endless_calls, suspect->call + 1, true));
     }
+    if (!*again && has_gap(procedure, CODE_BRANCH) && walk->unreached.jump &&
+        !lessons->has_loose_jumps)
+        *again = lessons->has_loose_jumps = true;
     return NULL;
 }
 

@@ -32,6 +32,7 @@ struct state {
     bool wrote_below;    // the stack pointer and its red zone
     bool switched_tasks; // it has set Cortex-M's process stack pointer
     bool revived;        // only a doubt about some code's being dead leads here
+    bool has_lowered;    // in this block, the stack pointer by as much as a probe's step
     uint8_t slot_count;
     struct flags flags;
     struct value registers[REGISTER_SLOTS];
@@ -76,4 +77,7 @@ enum verdict { VERDICT_OPEN, VERDICT_TRUE, VERDICT_FALSE };
 
 enum verdict state_decide(const struct code_file *file, const struct state *state,
                           enum condition condition);
+// In a loop of probes that goes on while the stack pointer is above some address: that address.
+const struct value *state_probe_limit(const struct state *state, const struct value *stack_pointer,
+                                      enum condition condition);
 void state_assume(const struct state_rules *rules, struct state *state, enum condition condition);

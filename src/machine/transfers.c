@@ -16,7 +16,8 @@ static bool is_endless(const char *name) {
         "thrd_exit "
         "__cxa_throw __cxa_rethrow __cxa_bad_cast __cxa_bad_typeid "
         "__cxa_throw_bad_array_new_length "
-        "__cxa_call_unexpected __cxa_end_cleanup _Unwind_Resume _ZSt9terminatev __libc_start_main";
+        "__cxa_call_unexpected __cxa_end_cleanup _Unwind_Resume _ZSt9terminatev __libc_start_main "
+        "__libc_fatal _dl_signal_error _dl_signal_exception __assert_perror_fail";
     return is_one_of(name, names) || (starts_with(name, "_ZSt") && strstr(name, "__throw_"));
 }
 
@@ -31,12 +32,17 @@ void walk_leave_contexts(const struct walk *walk, struct state *state, uint64_t 
     }
 }
 
-static llscope_error *enter_part(const struct transfer *transfer, struct state *state) {
+static llscope_error *enter_part(const struct transfer *transfer, struct state *state,
+                                 struct procedure *callee, bool is_trial) {
     struct walk *walk = transfer->walk;
     struct context context = {
-        walk_place(walk, state), transfer->effect->kind == EFFECT_CALL ? walk->next : 0,
-        code_extent_at(walk->file, without_mode(walk->file, transfer->target)), state->context,
-        walk->contexts.items[state->context].depth + 1};
+        walk_place(walk, state),
+        transfer->effect->kind == EFFECT_CALL ? walk->next : 0,
+        code_extent_at(walk->file, without_mode(walk->file, transfer->target)),
+        state->context,
+        walk->contexts.items[state->context].depth + 1,
+        callee,
+        is_trial};
     if (context.depth <= DEEPEST_CONTEXT && walk->contexts.count < MOST_CONTEXTS) {
         uint64_t *known =
             map_slot(&walk->context_keys, PAIR_KEY(state->context + 1, (uint32_t)walk->address));
@@ -69,31 +75,26 @@ static bool is_tail_call(const struct transfer *transfer, struct state *state) {
            pointer->id == STACK_ENTRY && pointer->number >= transfer->walk->entry_offset;
 }
 
-// After a tail call, a callee is in the state that its own walk started from.
-static bool is_best_as_part(const struct transfer *transfer, struct state *state,
-                            const struct procedure *callee) {
-    const struct effect *effect = transfer->effect;
-    bool calls = effect->kind == EFFECT_CALL;
-    if ((calls && effect->reg != transfer->walk->set->link) ||
-        is_named_part(transfer->walk, transfer->target))
-        return true;
-    return callee->irregular &&
-           (calls ? callee->instruction_count <= LONGEST_PART : !is_tail_call(transfer, state));
-}
-
 static llscope_error *go_to_function(const struct transfer *transfer, struct state *state) {
+    struct walk *walk = transfer->walk;
     struct procedure *callee = NULL;
-    TRY(find_callee(transfer->walk, transfer->target, &callee));
+    TRY(find_callee(walk, transfer->target, &callee));
     if (!callee)
         return NULL;
-    if (is_best_as_part(transfer, state, callee)) {
-        callee->is_part = true;
-        return enter_part(transfer, state);
-    }
+    bool calls = transfer->effect->kind == EFFECT_CALL;
+    if ((calls && transfer->effect->reg != walk->set->link) ||
+        is_named_part(walk, transfer->target))
+        return enter_part(transfer, state, callee, false);
+    // After a tail call, a callee is in the state that its own walk started from.
+    if (callee->irregular && !calls && !is_tail_call(transfer, state))
+        return enter_part(transfer, state, callee, false);
+    if (callee->irregular && calls && callee->instruction_count <= LONGEST_PART &&
+        !map_get(&walk->lessons.whole_calls, walk_place(walk, state) + 1))
+        return enter_part(transfer, state, callee, true);
     if (callee->finished && !callee->gaps.count)
         return walk_call(transfer, state,
                          (struct callee){callee, callee->popped_bytes, !callee->returns});
-    const struct code_symbol *symbol = code_function_at(transfer->walk->file, transfer->target);
+    const struct code_symbol *symbol = code_function_at(walk->file, transfer->target);
     return walk_call(transfer, state,
                      (struct callee){.is_endless = symbol && is_endless(symbol->name)});
 }
@@ -124,7 +125,8 @@ static llscope_error *call_inside(const struct transfer *transfer, struct state 
     struct walk *walk = transfer->walk;
     bool is_far = (transfer->target & walk->set->mode_mask) &&
                   transfer->target - walk->address + NEAR > 2UL * NEAR;
-    return is_far ? walk_arrive(walk, state, transfer->target) : enter_part(transfer, state);
+    return is_far ? walk_arrive(walk, state, transfer->target)
+                  : enter_part(transfer, state, NULL, false);
 }
 
 static llscope_error *go_to(struct transfer *transfer, struct state *state, uint64_t target) {
@@ -176,11 +178,8 @@ llscope_error *walk_jump_to(struct walk *walk, struct state *state, uint64_t cod
 
 // Whether the value was computed from an address in the procedure's own code.
 static bool is_near_labels(const struct walk *walk, const struct value *target) {
-    struct value base =
-        value_constant(target->kind == VALUE_ENTRY ? target->other : target->number,
-                       target->kind == VALUE_GUESS || (target->flags & VALUE_PLACED));
-    return (target->kind == VALUE_SERIES || target->kind == VALUE_ENTRY ||
-            target->kind == VALUE_GUESS) &&
+    struct value base = value_base(target);
+    return target->kind != VALUE_CONSTANT && base.kind == VALUE_CONSTANT &&
            range_holds(walk->procedure->range, value_address(walk->file, &base)) &&
            value_is_base(walk->file, &base);
 }
@@ -197,7 +196,9 @@ static llscope_error *go_anywhere(struct transfer *transfer, struct state *state
     if (state->switched_tasks)
         return walk_return(walk, state);
     bool is_near = !state->context && is_near_labels(walk, target);
-    bool stays = is_near || (walk->hints.has_computed_jumps && !state->context);
+    // With its frame in place, code that jumps to labels elsewhere does so here too.
+    bool seems_near = is_near || (walk->lessons.has_loose_jumps && !is_tail_call(transfer, state));
+    bool stays = (seems_near || walk->hints.has_computed_jumps) && !state->context;
     if (stays) {
         walk->unreached.jumps_anywhere = true;
         TRY(walk_note_loose_jump(walk, state));
@@ -205,12 +206,14 @@ static llscope_error *go_anywhere(struct transfer *transfer, struct state *state
     // An index that is scaled or small steps through code that may all be reached in other ways.
     if (is_near && target->kind == VALUE_SERIES && (target->count || target->stride > 1))
         return NULL;
+    TRY(walk_suspect_link(walk, target));
     if (is_tail_call(transfer, state)) {
         if (!stays)
             walk->unreached.unproven_exit = walk_place(walk, state) + 1;
         return walk_call(transfer, state, (struct callee){0});
     }
-    if (is_near && !walk->hints.has_computed_jumps)
+    if (stays && !walk->hints.has_computed_jumps &&
+        !(is_near && walk->lessons.table_starts.count && walk->lessons.has_loose_jumps))
         walk->unreached.unproven_jump = walk->address + 1;
     return stays ? NULL : walk_add_gap(walk, state, CODE_BRANCH);
 }

@@ -99,6 +99,27 @@ static llscope_error *search(struct walk *walk, const struct decoded **found) {
     return NULL;
 }
 
+llscope_error *walk_starts_instruction(struct walk *walk, uint64_t code_address, bool *starts) {
+    struct address_range range = walk->procedure->range;
+    uint64_t mode = code_address & walk->set->mode_mask, *swept = &walk->unreached.swept;
+    uint32_t index = 0;
+    *starts = true;
+    if (!range_holds(range, code_address - mode))
+        return NULL;
+    while (range.start + *swept + mode <= code_address) {
+        uint64_t address = range.start + *swept;
+        bool is_code = walk_is_code(walk, address);
+        if (is_code) {
+            TRY(walk_decode(walk, address | mode, &index));
+            walk->instructions.items[index].is_in_step = true;
+        }
+        *swept += is_code ? walk->instructions.items[index].instruction.size : 1;
+    }
+    TRY(walk_decode(walk, code_address, &index));
+    *starts = walk->instructions.items[index].is_in_step;
+    return NULL;
+}
+
 static llscope_error *enter(struct walk *walk, uint64_t code_address) {
     struct state state;
     state_copy(&walk->rules, &state, walk->unreached.jump);
@@ -143,7 +164,7 @@ llscope_error *walk_judge_unreached(struct walk *walk) {
     const struct unreached *unreached = &walk->unreached;
     if (unreached->unproven_jump && !unreached->entered.count)
         TRY(walk_add_gap_at(walk, unreached->unproven_jump - 1, CODE_BRANCH));
-    if (!unreached->unproven_exit || walk->has_pruned)
+    if (!unreached->unproven_exit || walk->procedure->has_pruned)
         return NULL;
     const struct decoded *found = NULL;
     do

@@ -17,6 +17,15 @@ bool value_is_base(const struct code_file *file, const struct value *value) {
            (value_address(file, value) > LARGEST_OFFSET && value_is_address(file, value));
 }
 
+struct value value_base(const struct value *value) {
+    if (value->kind == VALUE_ENTRY)
+        return value_constant(value->other, value->flags & VALUE_OTHER_PLACED);
+    if (value->kind == VALUE_GUESS || value->kind == VALUE_SERIES)
+        return value_constant(value->number,
+                              value->kind == VALUE_GUESS || (value->flags & VALUE_PLACED));
+    return *value;
+}
+
 int64_t number_extended(int64_t number, unsigned bytes, bool is_signed) {
     if (bytes >= 8)
         return number;
@@ -106,6 +115,15 @@ static struct value as_series(struct value value) {
     return series(0, 1, value.kind == VALUE_UNKNOWN && value.bytes == 1 ? 256 : 0, 0);
 }
 
+struct value value_scaled(const struct code_file *file, struct value value, uint64_t factor) {
+    if (value.kind == VALUE_CONSTANT)
+        return value_constant(wrapped(file, (uint64_t)value.number * factor),
+                              value.flags & VALUE_PLACED);
+    value = as_series(value);
+    return series(value.count ? wrapped(file, (uint64_t)value.number * factor) : 0,
+                  value.stride * factor, value.count, value.flags & VALUE_CHECKED);
+}
+
 struct value value_shifted_left(const struct code_file *file, struct value value, unsigned shift) {
     if (!shift)
         return value;
@@ -124,9 +142,7 @@ struct value value_shifted_left(const struct code_file *file, struct value value
         value.id = 0;
         return value;
     }
-    value = as_series(value);
-    return series(value.count ? wrapped(file, (uint64_t)value.number << shift) : 0,
-                  (uint64_t)value.stride << shift, value.count, value.flags & VALUE_CHECKED);
+    return value_scaled(file, value, 1ULL << shift);
 }
 
 // An unknown amount may be negative.
@@ -159,6 +175,7 @@ static struct value plus_constant(const struct code_file *file, struct value val
     case VALUE_ENTRY:
         value.other = wrapped(file, (uint64_t)value.other + (uint64_t)constant->number);
         value.id = 0;
+        value.flags |= placed ? VALUE_OTHER_PLACED : 0;
         return value.flags & VALUE_NARROWED ? unknown : value;
     default:
         break;
@@ -196,7 +213,6 @@ struct value value_sum(const struct code_file *file, struct value a, struct valu
     // A second index leaves only the table known.
     if (a.kind == VALUE_SERIES && (a.flags & VALUE_PLACED) && b.kind < VALUE_STACK)
         return series(a.number, 1, 0, a.flags & (VALUE_PLACED | VALUE_GUESSED));
-    // An index is doubled, or made three times itself, by adding it to itself.
     if (a.kind != VALUE_STACK && a.id && a.id == b.id && values_equal(&a, &b))
         return value_shifted_left(file, a, 1);
     return unknown;
@@ -255,6 +271,10 @@ struct value value_combined(const struct code_file *file, const struct effect *e
     case EFFECT_AND:
         if (constants)
             return value_constant(a.number & b.number, placed);
+        // Hardening against speculation clears an address where it would never run for real.
+        if ((value_in_stack(&a) || a.kind == VALUE_RETURN) && b.kind == VALUE_SERIES &&
+            b.number == -1 && b.stride == 1 && b.count == 2)
+            return a;
         return value_is_plain(&b)   ? masked(file, a, b.number)
                : value_is_plain(&a) ? masked(file, b, a.number)
                                     : unknown;
@@ -269,6 +289,13 @@ struct value value_combined(const struct code_file *file, const struct effect *e
     }
 }
 
+struct value value_either(const struct code_file *file, const struct value *a,
+                          const struct value *b) {
+    bool is_mask = value_is_plain(a) && value_is_plain(b) && (a->number ^ b->number) == -1 &&
+                   (!a->number || !b->number);
+    return is_mask ? series(-1, 1, 2, 0) : value_joined(file, a, b, false);
+}
+
 struct value value_loaded(const struct code_file *file, struct value address, unsigned bytes,
                           bool is_signed) {
     struct value anything = value_extended(file, unknown, bytes, is_signed);
@@ -279,8 +306,15 @@ struct value value_loaded(const struct code_file *file, struct value address, un
                              ? (address.count - first - bytes) / address.stride + 1
                              : 0;
         address = count ? series(address.other + (int64_t)first, address.stride, count,
-                                 address.flags | VALUE_CHECKED | VALUE_STEPPED)
+                                 address.flags | VALUE_CHECKED)
                         : unknown;
+    }
+    // One table gives the index into another.
+    if (address.kind == VALUE_ENTRY) {
+        struct value base = value_base(&address);
+        address = value_is_base(file, &base) ? series(base.number, 1ULL << address.shift, 0,
+                                                      base.flags | (address.flags & VALUE_GUESSED))
+                                             : unknown;
     }
     if ((address.kind != VALUE_CONSTANT && address.kind != VALUE_SERIES) || !bytes ||
         bytes > file->word_bytes || !value_is_address(file, &address))

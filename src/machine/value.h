@@ -40,6 +40,8 @@ enum value_flags {
     VALUE_GUESSED = 1 << 8, // a series or an entry was computed from a guess
     VALUE_STEPPED = 1 << 9, // it rests on a pointer's staying inside its variable
     VALUE_HIGH = 1 << 10,   // an unknown has zeros in all the bits of an address
+    VALUE_OTHER_PLACED = 1 << 11,
+    VALUE_SPENT = 1 << 12, // an unknown is what the call at `other` has left in the link register
 };
 
 // The ids of addresses in the stack. The rest are made from the addresses of instructions.
@@ -91,10 +93,13 @@ int64_t number_extended(int64_t number, unsigned bytes, bool is_signed);
 struct value value_extended(const struct code_file *file, struct value value, unsigned bytes,
                             bool is_signed);
 struct value value_shifted_left(const struct code_file *file, struct value value, unsigned shift);
+struct value value_scaled(const struct code_file *file, struct value value, uint64_t factor);
 struct value value_sum(const struct code_file *file, struct value a, struct value b);
 // For EFFECT_SUBTRACT to EFFECT_SHIFT_RIGHT. Both values have been cut to the effect's size.
 struct value value_combined(const struct code_file *file, const struct effect *effect,
                             struct value a, struct value b);
+struct value value_either(const struct code_file *file, const struct value *a,
+                          const struct value *b);
 // What a load from outside the stack yields.
 struct value value_loaded(const struct code_file *file, struct value address, unsigned bytes,
                           bool is_signed);
@@ -105,6 +110,8 @@ struct value value_joined(const struct code_file *file, const struct value *old,
 // Given that its low bytes are below `count`, without a sign.
 struct value value_below(const struct code_file *file, struct value value, unsigned bytes,
                          uint64_t count);
+// The constant that a guess, a series or an entry is counted from; for all else, itself.
+struct value value_base(const struct value *value);
 // False if it has nothing to do with an address that a table of labels, or a label, may have.
 bool value_as_guess(const struct code_file *file, const struct value *value, struct value *guess);
 // The bits of the mentioned functions that it can be. False if it can be anything else but null.

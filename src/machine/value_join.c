@@ -16,21 +16,14 @@ bool value_mentions(const struct value *value, uint64_t *bits) {
 }
 
 bool value_as_guess(const struct code_file *file, const struct value *value, struct value *guess) {
-    if (value->kind == VALUE_GUESS) {
-        *guess = (struct value){value->number, .kind = VALUE_GUESS};
-        return true;
-    }
-    struct value base = value_constant(value->kind == VALUE_ENTRY ? value->other : value->number,
-                                       value->flags & VALUE_PLACED);
-    if ((value->kind == VALUE_CONSTANT
-             ? value->id
-             : value->kind != VALUE_SERIES && value->kind != VALUE_ENTRY) ||
-        !base.number || !value_is_base(file, &base))
+    struct value base = value_base(value);
+    if (base.kind != VALUE_CONSTANT || base.id || !value_is_base(file, &base))
         return false;
     uint64_t address = value_address(file, &base);
     const struct code_section *section = code_section_at(file, address);
-    if (!section || ((section->flags & SHF_WRITE) && !starts_with(section->name, ".data.rel.ro")) ||
-        (section->flags & SHF_STRINGS))
+    if (!section || (section->flags & SHF_STRINGS) ||
+        ((section->flags & (SHF_WRITE | SHF_EXECINSTR)) == SHF_WRITE &&
+         !starts_with(section->name, ".data.rel.ro")))
         return false;
     *guess = (struct value){base.number, .kind = VALUE_GUESS};
     return true;
@@ -55,25 +48,44 @@ static uint64_t common_divisor(uint64_t a, uint64_t b) {
     return b ? common_divisor(b, a % b) : a;
 }
 
-// A pointer that steps through one object. One past its end is taken to belong to it only once the
-// pointer is known to step.
+// A loop over constructors may start a word before their array, and end a word after it.
+static struct value as_inside(const struct code_file *file, const struct value *old,
+                              const struct value *new) {
+    uint64_t address = value_address(file, old);
+    struct address_range object = code_array_around(file, address);
+    struct address_range next = code_array_around(file, value_address(file, new));
+    if (!object.end || (next.end && (next.start == object.end || next.end == object.start)))
+        object = (struct address_range){object.end ? MIN_OF(object.start, next.start) : next.start,
+                                        MAX_OF(object.end, next.end)};
+    bool is_array = object.end && address + file->word_bytes - object.start <=
+                                      object.end - object.start + file->word_bytes;
+    object = is_array ? object : code_variable_around(file, address);
+    return (struct value){
+        old->number, old->number - (int64_t)(address - object.start),
+        (uint32_t)(object.end - object.start), .kind = VALUE_INSIDE,
+        .flags = (uint16_t)((old->flags & VALUE_PLACED) | (is_array ? 0 : VALUE_STEPPED))};
+}
+
+// A pointer that steps through one object. One past a variable's end is taken to belong to it only
+// once the pointer is known to step.
 static struct value joined_inside(const struct code_file *file, struct value old,
                                   const struct value *new) {
-    if (old.kind == VALUE_CONSTANT) {
-        struct address_range object = value_is_address(file, &old)
-                                          ? code_object_around(file, value_address(file, &old))
-                                          : (struct address_range){0};
-        old = (struct value){
-            old.number, old.number - (int64_t)(value_address(file, &old) - object.start),
-            (uint32_t)(object.end - object.start), .kind = VALUE_INSIDE, .flags = old.flags};
-    }
-    bool belongs = new->kind == VALUE_INSIDE
-                       ? new->other == old.other && new->count == old.count
-                       : (uint64_t)new->number - (uint64_t)old.other < old.count;
+    if (old.kind == VALUE_CONSTANT && new->kind == VALUE_INSIDE)
+        return joined_inside(file, *new, &old);
+    if (old.kind == VALUE_CONSTANT && !value_is_address(file, &old) && !value_is_address(file, new))
+        return (struct value){0};
+    if (old.kind == VALUE_CONSTANT)
+        old = as_inside(file, &old, new);
+    uint64_t offset = (uint64_t)new->number - (uint64_t)old.other;
+    bool belongs = new->kind == VALUE_INSIDE ? new->other == old.other && new->count == old.count
+                   : old.flags & VALUE_STEPPED
+                       ? offset < old.count
+                       : offset + file->word_bytes <= old.count + (uint64_t)file->word_bytes;
     uint64_t stride = common_divisor(common_divisor(old.stride, new->stride),
                                      (uint64_t)MAX_OF(old.number, new->number) -
                                          (uint64_t)MIN_OF(old.number, new->number));
-    if (!belongs || !stride || stride > UINT16_MAX || !value_is_address(file, new))
+    if (!belongs || !stride || stride > UINT16_MAX ||
+        (!file->fixed && !(old.flags & new->flags & VALUE_PLACED)))
         return (struct value){0};
     old.stride = (uint16_t)stride;
     return old;

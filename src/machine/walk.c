@@ -46,6 +46,17 @@ llscope_error *walk_add_gap_at(struct walk *walk, uint64_t place, enum code_gap 
                                                                  : PUSH(walk->procedure->gaps, gap);
 }
 
+llscope_error *walk_add_gap(struct walk *walk, const struct state *state, enum code_gap cause) {
+    const struct context *context = &walk->contexts.items[state->context];
+    while (context->parent)
+        context = &walk->contexts.items[context->parent];
+    if (context->is_trial) {
+        walk->misread = true;
+        TRY(map_put(&walk->lessons.whole_calls, context->call + 1, true));
+    }
+    return walk_add_gap_at(walk, walk_place(walk, state), cause);
+}
+
 static llscope_error *decode_one(struct walk *walk, uint64_t code_address) {
     struct decoding decoding;
     TRY(decode_instruction(walk->procedures->decoders, walk->file, code_address, &decoding));
@@ -78,7 +89,7 @@ llscope_error *walk_decode(struct walk *walk, uint64_t code_address, uint32_t *i
 
 bool walk_has_run(const struct walk *walk, uint64_t code_address) {
     uint64_t known = map_get(&walk->by_address, MAX_OF(code_address + 1, 1));
-    return known && walk->instructions.items[known - 1].has_run;
+    return known && walk->instructions.items[known - 1].runner;
 }
 
 // Lower addresses come first, which mostly runs a block after all that lead to it.
@@ -150,6 +161,9 @@ static llscope_error *add_block(struct walk *walk, const struct state *state,
 static llscope_error *arrive(struct walk *walk, struct state *state, uint32_t index) {
     walk_note_depth(walk, state);
     struct decoded *decoded = &walk->instructions.items[index];
+    // Otherwise a loop's head would know only of its second turn.
+    if (decoded->runner && !decoded->starts_block)
+        TRY(walk_schedule(walk, decoded->runner - 1));
     decoded->starts_block = true;
     if (decoded->instruction.condition == ALWAYS || decoded->instruction.unconditional)
         state->holds = ALWAYS;
@@ -187,6 +201,19 @@ static void end_test(struct state *state, const struct instruction *instruction)
     }
 }
 
+static llscope_error *assume(struct walk *walk, struct state *state,
+                             const struct instruction *instruction, enum condition condition) {
+    const struct value *limit = state_probe_limit(state, stack_pointer_of(walk, state), condition);
+    if (limit) {
+        struct value lowest = *limit;
+        lowest.id = STACK_LOOSE;
+        TRY(walk_set(walk, state, walk->set->stack_pointer, lowest));
+    }
+    state_assume(&walk->rules, state, condition);
+    end_test(state, instruction);
+    return NULL;
+}
+
 // `*runs` says whether the rest of the instruction does.
 static llscope_error *test_condition(struct walk *walk, struct state *state,
                                      const struct instruction *instruction, bool *runs,
@@ -199,7 +226,7 @@ static llscope_error *test_condition(struct walk *walk, struct state *state,
     *runs = verdict != VERDICT_FALSE;
     *forked = verdict == VERDICT_OPEN;
     if (!*forked) {
-        walk->has_pruned |= (state->holds | 1) != (condition | 1);
+        walk->procedure->has_pruned |= (state->holds | 1) != (condition | 1);
         if (state->flags.kind && (state->flags.of_stack_pointer || state->context) &&
             walk->probing_steps < MOST_PROBING_STEPS)
             state->probing = PROBE_LOOP_INSTRUCTIONS;
@@ -208,10 +235,8 @@ static llscope_error *test_condition(struct walk *walk, struct state *state,
     }
     struct state skipping;
     state_copy(&walk->rules, &skipping, state);
-    state_assume(&walk->rules, &skipping, condition ^ (condition != IF_UNKNOWN));
-    state_assume(&walk->rules, state, condition);
-    end_test(&skipping, instruction);
-    end_test(state, instruction);
+    TRY(assume(walk, &skipping, instruction, condition ^ (condition != IF_UNKNOWN)));
+    TRY(assume(walk, state, instruction, condition));
     state->probing = 0;
     return walk_arrive(walk, &skipping, walk->next);
 }
@@ -285,6 +310,7 @@ static llscope_error *run_block(struct walk *walk) {
     state.registers[SCRATCH] = state.registers[SECOND_SCRATCH] = (struct value){0};
     state.after_call = 0;
     state.probing = 0;
+    state.has_lowered = false;
     uint32_t index = block->instruction;
     walk->address = without_mode(walk->file, walk->instructions.items[index].code_address);
     if (stack_pointer_of(walk, &state)->id == STACK_LOOSE)
@@ -292,7 +318,7 @@ static llscope_error *run_block(struct walk *walk) {
     if (walk->lessons.jumps_anywhere && !state.context)
         state_forget_paths(&walk->rules, &state);
     for (;;) {
-        walk->instructions.items[index].has_run = true;
+        walk->instructions.items[index].runner = walk->block + 1;
         struct decoded decoded = walk->instructions.items[index];
         enum outcome outcome;
         walk->address = without_mode(walk->file, decoded.code_address);

@@ -17,9 +17,11 @@ struct decoded {
     uint64_t code_address;
     struct instruction instruction;
     uint32_t first_effect;
-    uint32_t next;  // 1 + the index of the instruction after it, once that is decoded
-    uint32_t block; // 1 + the index of its block, in context 0 and with no condition known
-    bool starts_block, has_run;
+    uint32_t next;   // 1 + the index of the instruction after it, once that is decoded
+    uint32_t block;  // 1 + the index of its block, in context 0 and with no condition known
+    uint32_t runner; // 1 + the block that ran it last, if any has
+    bool starts_block;
+    bool is_in_step; // see walk_starts_instruction
 };
 
 struct block {
@@ -36,12 +38,16 @@ struct context {
     uint64_t return_address; // 0 after a jump
     struct address_range range;
     uint32_t parent, depth;
+    struct procedure *callee; // NULL for a label of the procedure's own
+    bool is_trial;            // it is followed as a part only because it has a gap of its own
 };
 
 // What one attempt at a walk learns for the next. Maps are by 1 + an address.
 struct lessons {
     struct map endless_calls, table_starts, literals;
-    bool guesses;        // see state_rules
+    struct map whole_calls; // whose callees made no more sense as parts
+    bool guesses;           // see state_rules
+    bool has_loose_jumps;
     bool jumps_anywhere; // so no constant is carried from block to block
     unsigned attempts;
 };
@@ -66,8 +72,8 @@ struct unreached {
 
     struct state *jump; // of all the jumps that may lead to it
     bool jump_has_changed;
-    address_list entered; // with that state
-    uint64_t searched;    // bytes of the range
+    address_list entered;     // with that state
+    uint64_t searched, swept; // bytes of the range
 
     bool jumps_anywhere;
     // 1 + the place of a jump that is taken to be to a label only if there is such code, and of a
@@ -103,7 +109,7 @@ struct walk {
     tables;       // those that were read without a checked index, or in the code
     bool misread; // data as code, or one table as a part of another
     bool makes_calls, indexes_frame, escaped, has_other_result;
-    bool restores_pointer, has_pruned;
+    bool restores_pointer;
     uint32_t written, saved; // registers
 
     uint32_t block;   // that is being run
@@ -121,16 +127,12 @@ llscope_error *walk_arrive(struct walk *walk, struct state *state, uint64_t code
 llscope_error *walk_schedule(struct walk *walk, uint32_t block);
 llscope_error *walk_decode(struct walk *walk, uint64_t code_address, uint32_t *index);
 bool walk_has_run(const struct walk *walk, uint64_t code_address);
+llscope_error *walk_add_gap(struct walk *walk, const struct state *state, enum code_gap cause);
 llscope_error *walk_add_gap_at(struct walk *walk, uint64_t place, enum code_gap cause);
 
 // The instruction to blame, which is in the procedure's own code.
 static inline uint64_t walk_place(const struct walk *walk, const struct state *state) {
     return state->context ? walk->contexts.items[state->context].call : walk->address;
-}
-
-static inline llscope_error *walk_add_gap(struct walk *walk, const struct state *state,
-                                          enum code_gap cause) {
-    return walk_add_gap_at(walk, walk_place(walk, state), cause);
 }
 
 static inline bool walk_is_code(const struct walk *walk, uint64_t code_address) {
@@ -176,6 +178,8 @@ struct callee {
 struct value walk_return_address(const struct transfer *transfer, struct state *state);
 llscope_error *walk_call(const struct transfer *transfer, struct state *state,
                          struct callee callee);
+// For a value that is saved or jumped to as if it were a return address.
+llscope_error *walk_suspect_link(struct walk *walk, const struct value *value);
 llscope_error *walk_return(struct walk *walk, struct state *state);
 
 // In jump_tables.c. Leaves the targets empty when they are not known.
@@ -186,6 +190,8 @@ llscope_error *walk_read_table(struct walk *walk, const struct state *state,
 // In unreached.c. Sets `*after` to the first instruction there that is no padding, or to 0 if the
 // function has no more code there.
 llscope_error *walk_find_sequel(struct walk *walk, uint64_t *after);
+// Whether decoding the procedure's range from its start comes to this address.
+llscope_error *walk_starts_instruction(struct walk *walk, uint64_t code_address, bool *starts);
 // Sets `*goes_on` if the path is not to end there after all.
 llscope_error *walk_note_dead_end(struct walk *walk, struct state *state, uint64_t after,
                                   bool *goes_on);

@@ -175,7 +175,8 @@ class InstructionEffects(CommandTest):
         self.assertGreater(len(ran), least_opcodes)
 
     def test_aarch64(self):
-        self.check(["--target=aarch64-linux-gnu"], 8, ["qemu-aarch64", "-cpu", f"max,pauth-impdef=on,sve-default-vector-length={VECTOR_BYTES}"], 2500)
+        processor = f"max,pauth-impdef=on,sve-default-vector-length={VECTOR_BYTES}"
+        self.check(["--target=aarch64-linux-gnu"], 8, ["qemu-aarch64", "-cpu", processor], 2500)
 
     def test_riscv32(self):
         self.check(["--target=riscv32-unknown-elf", "-march=rv32gc"], 4, ["qemu-riscv32"], 140)

@@ -34,8 +34,9 @@ int choose(int n) {
         return table[shared & 1](n);
     case 5:
         __builtin_trap();
+    default:
+        return 0;
     }
-    return 0;
 }
 
 extern "C" int _start() {

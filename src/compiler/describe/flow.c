@@ -117,7 +117,7 @@ static bool casts_member_pointer(LLVMValueRef cast) {
     return false;
 }
 
-// Whether the result has only some bits of its first operand, or has them in another form.
+// Whether the result has only some bits of an operand, or has them in another form.
 static bool cuts(const struct flow *flow, LLVMValueRef value) {
     LLVMValueRef mask = NULL;
     switch (opcode_of(value)) {
@@ -153,7 +153,7 @@ void flow_operands(struct flow *flow, LLVMValueRef value, uint32_t node, unsigne
 // For instructions and constant expressions alike.
 static void compute(struct flow *flow, LLVMValueRef value, uint32_t node) {
     if (cuts(flow, value))
-        flow_add(flow, FLOW_CUT, 0, flow_node(flow, LLVMGetOperand(value, 0)), 0);
+        flow_operands(flow, value, 0, 0, FLOW_CUT);
     switch (opcode_of(value)) {
     case LLVMGetElementPtr:
         flow_add(flow, FLOW_COPY, node, element_address(flow, value), 0);
@@ -190,6 +190,10 @@ static uint32_t constant_node(struct flow *flow, LLVMValueRef value) {
     // Strings and tables of numbers are many, and lead nowhere.
     if (LLVMIsAGlobalVariable(value) && LLVMIsGlobalConstant(value) && ir_is_local(value) &&
         LLVMIsAConstantDataSequential(LLVMGetInitializer(value)))
+        return 0;
+    // Every vtable leads to one of the C++ library's own, which only that library calls through.
+    if (LLVMIsAGlobalVariable(value) && LLVMIsDeclaration(value) &&
+        starts_with(ir_name(value), "_ZTVN10__cxxabiv1"))
         return 0;
     if (LLVMIsAGlobalVariable(value))
         return flow_derive(flow, FLOW_GLOBAL, 0,

@@ -101,6 +101,8 @@ llscope_error *constraints_add(struct analysis *analysis, struct outside outside
 // In library_calls.c. The rules for a call of a function without a body, or of a whole pool.
 void library_call(struct analysis *analysis, struct fact call, uint32_t function);
 void library_call_pool(struct points_to *graph, struct fact call, enum pool pool);
+// Whether a call of it needs no rule at all.
+bool library_call_is_inert(const struct analysis *analysis, uint32_t function);
 
 // In pieces.c. Solves the graph, together with the addresses that are cut up and rebuilt.
 void pieces_start(struct analysis *analysis);

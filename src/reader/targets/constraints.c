@@ -24,7 +24,7 @@ static void enter(struct points_to *graph, uint32_t index, enum pool pool) {
     function->entered |= pool == POOL_WORLD;
     if (!body.row) {
         // A call through the blob may now run unseen code.
-        if (pool == POOL_BLOB)
+        if (pool == POOL_BLOB && !library_call_is_inert((struct analysis *)graph, index))
             points_to_pool(graph, POOL_BLOB, POOL_WORLD);
         return;
     }

@@ -48,6 +48,11 @@ static bool returns_pointer(const struct program *program, uint32_t function) {
     return signature[0] == SIGNATURE_POINTER;
 }
 
+bool library_call_is_inert(const struct analysis *analysis, uint32_t function) {
+    return analysis->functions.items[function].model == MODEL_HARMLESS &&
+           !returns_pointer(analysis->program, function);
+}
+
 void library_call_pool(struct points_to *graph, struct fact call, enum pool pool) {
     FOR_LISTED(argument, call, FLOW_ARGUMENT)
     if (argument->amount & ARGUMENT_WIDE)
@@ -71,8 +76,7 @@ void library_call(struct analysis *analysis, struct fact call, uint32_t function
         library_call_pool(graph, call, POOL_WORLD);
         break;
     case MODEL_HARMLESS:
-        points_to_pool(graph, returns_pointer(analysis->program, function) ? result : 0,
-                       POOL_WORLD);
+        points_to_pool(graph, library_call_is_inert(analysis, function) ? 0 : result, POOL_WORLD);
         break;
     case MODEL_REALLOCATES:
         points_to_copy(graph, first, result);

@@ -105,6 +105,21 @@ class Names(UnseenTest):
         site = self.site("call", "a.c", "-w")
         self.assertEqual((site["possible"], site["open"]), (["call", "exported"], True))
 
+    def test_assembly_reaches_what_it_names(self):
+        self.write("a.c", PRELUDE + """
+            fn hook = small, pop = small;
+            static fn given = small;
+            __attribute__((naked, noinline)) static void change(fn *slot) { __asm("movq $0, (%rdi); ret"); }
+            void handler(fn f) { f(); }
+            KEEP void by_hook(void) { hook(); }
+            KEEP void by_given(void) { given(); }
+            KEEP void by_mnemonic(void) { pop(); }
+            int main(void) { change(&given), by_hook(), by_given(), by_mnemonic(); }""")
+        self.write("b.c", r'__asm(".data; .quad handler\n.text\nset: movq %rdi, hook(%rip); pop %rax");')
+        sites = self.view("calls", "a.c", "b.c")["indirect_sites"]
+        self.assertEqual({site["caller"]: site["open"] for site in sites},
+                         {"handler": True, "by_hook": True, "by_given": True, "by_mnemonic": False})
+
     def test_pointers_to_members(self):
         self.write("a.cpp", """
             struct A { virtual int f() { return 1; } int plain() { return 3; } };

@@ -1,8 +1,6 @@
 // Writes down how addresses move through a module, for the analysis of indirect calls.
 #include "compiler/describe/flow.h"
 
-#include <ctype.h>
-
 void flow_add_row(struct flow *flow, enum flow_kind kind, uint32_t to, uint32_t from,
                   int64_t amount, uint32_t field) {
     bool needs_source = kind >= FLOW_ESCAPE && kind <= FLOW_INITIALIZE && kind != FLOW_STORE_NUMBER;
@@ -240,60 +238,6 @@ uint32_t flow_node(struct flow *flow, LLVMValueRef value) {
     return node;
 }
 
-// A global's first value is written one part at a time.
-struct part {
-    LLVMValueRef global;
-    uint64_t offset;
-    LLVMValueRef holder; // the struct or array that it is the `index`th part of, or NULL
-    unsigned index;
-};
-
-static void initialize_part(struct flow *flow, struct part part, LLVMValueRef value) {
-    uint32_t node = flow_node(flow, value);
-    if (!node)
-        return;
-    uint32_t address =
-        flow_derive(flow, FLOW_OFFSET, flow_node(flow, part.global), (int64_t)part.offset);
-    uint32_t fields[MOST_INITIAL_FIELDS];
-    unsigned count = flow_initial_fields(flow, part.global, part.holder, part.index, fields);
-    for (unsigned i = 0; i < count; i++)
-        flow_add_row(flow, FLOW_INITIALIZE, address, node, flow_size(flow, LLVMTypeOf(value)),
-                     fields[i]);
-}
-
-static void initialize(struct flow *flow, struct part part, LLVMValueRef value) {
-    LLVMTypeRef type = LLVMTypeOf(value);
-    bool is_struct = LLVMIsAConstantStruct(value);
-    if (!is_struct && !LLVMIsAConstantArray(value)) {
-        initialize_part(flow, part, value);
-        return;
-    }
-    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++) {
-        uint64_t within = is_struct ? LLVMOffsetOfElement(flow->layout, type, i)
-                                    : i * (uint64_t)flow_size(flow, LLVMGetElementType(type));
-        initialize(flow, (struct part){part.global, part.offset + within, value, i},
-                   LLVMGetOperand(value, i));
-    }
-}
-
-// Assembly may use any function or variable that it names.
-static void escape_names(struct flow *flow, const char *text, size_t length) {
-    LLVMModuleRef module = flow->description->module;
-    SCOPED_TEXT struct text word = {0};
-    for (size_t at = 0; at <= length; at++) {
-        if (at < length && (isalnum((unsigned char)text[at]) || text[at] == '_')) {
-            text_append(&word, text + at, 1);
-            continue;
-        }
-        LLVMValueRef named = word.length ? LLVMGetNamedFunction(module, word.bytes) : NULL;
-        named = named || !word.length ? named : LLVMGetNamedGlobal(module, word.bytes);
-        if (named)
-            flow_add(flow, FLOW_ESCAPE, 0, flow_node(flow, named), 0);
-        text_clear(&word);
-    }
-    flow->unit->failed |= word.failed;
-}
-
 // Whether the last fixed argument is a constant that, as a format of printf's, prints no pointer.
 static bool has_plain_format(LLVMValueRef call) {
     LLVMTypeRef type = LLVMGetCalledFunctionType(call);
@@ -331,7 +275,7 @@ static void call(struct flow *flow, LLVMValueRef instruction, uint32_t node) {
     if (LLVMIsAInlineAsm(callee)) {
         size_t length = 0;
         const char *text = LLVMGetInlineAsmAsmString(callee, &length);
-        escape_names(flow, text, length);
+        flow_assembly(flow, text, length);
         flow_operands(flow, instruction, 0, 0, FLOW_ESCAPE);
         if (node)
             flow_add(flow, FLOW_UNKNOWN, node, 0, 0);
@@ -433,13 +377,6 @@ static void follow(struct flow *flow, LLVMValueRef instruction) {
     }
 }
 
-static bool has_own_section(LLVMValueRef global) {
-    const char *section = LLVMGetSection(global);
-    return section && *section && !starts_with(section, ".text") &&
-           !starts_with(section, ".data") && !starts_with(section, ".rodata") &&
-           !starts_with(section, ".bss");
-}
-
 static void follow_function(struct flow *flow, LLVMValueRef function) {
     bool variadic = LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
     uint32_t extra = variadic ? flow_new_node(flow) : 0;
@@ -461,6 +398,12 @@ static void follow_function(struct flow *flow, LLVMValueRef function) {
         flow_add(flow, FLOW_PARAMETER, flow_node(flow, parameter), 0,
                  argument_flags(flow, parameter, false));
     }
+    // Its assembly finds the arguments in their registers.
+    if (ir_has_attribute(function, "naked")) {
+        for (unsigned i = 0; i < LLVMCountParams(function); i++)
+            flow_add(flow, FLOW_ESCAPE, 0, flow_node(flow, LLVMGetParam(function, i)), 0);
+        flow_add(flow, FLOW_UNKNOWN, flow->result, 0, 0);
+    }
     FOR_BLOCKS (block, function)
         FOR_INSTRUCTIONS (instruction, block)
             follow(flow, instruction);
@@ -470,28 +413,11 @@ void describe_flow(struct description *description) {
     struct flow flow = {description, description->unit, description->layout};
     flow.unit->header.node_count = 1;
     flow_fields_start(&flow);
-    FOR_GLOBALS (global, description->module) {
-        if (LLVMGetInitializer(global))
-            initialize(&flow, (struct part){global}, LLVMGetInitializer(global));
-        // The linker and the loader reach these without their names.
-        if (starts_with(ir_name(global), "llvm.") || has_own_section(global) ||
-            LLVMIsExternallyInitialized(global))
-            flow_add(&flow, FLOW_ESCAPE, 0, flow_node(&flow, global), 0);
-    }
-    // Another file may use the variable under its alias, which it takes for an unseen variable.
-    FOR_ALIASES (alias, description->module)
-        if (!ir_is_local(alias) &&
-            LLVMGetTypeKind(LLVMGlobalGetValueType(alias)) != LLVMFunctionTypeKind)
-            flow_add(&flow, FLOW_ESCAPE, 0, flow_node(&flow, alias), 0);
-    for (LLVMValueRef ifunc = LLVMGetFirstGlobalIFunc(description->module); ifunc;
-         ifunc = LLVMGetNextGlobalIFunc(ifunc))
-        flow_add(&flow, FLOW_ESCAPE, 0, flow_node(&flow, LLVMGetGlobalIFuncResolver(ifunc)), 0);
-    size_t length = 0;
-    const char *assembly = LLVMGetModuleInlineAsm(description->module, &length);
-    escape_names(&flow, assembly, length);
+    flow_globals(&flow);
     FOR_FUNCTIONS (function, description->module)
         if (ir_is_defined(function))
             follow_function(&flow, function);
     map_free(&flow.nodes);
+    map_free(&flow.mentioned);
     flow_fields_free(&flow);
 }

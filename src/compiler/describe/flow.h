@@ -8,6 +8,7 @@ struct flow {
     struct unit *unit;
     LLVMTargetDataRef layout;
     struct map nodes;                 // from a value to 1 + its node
+    struct map mentioned;             // the symbols that the unit lists as mentions
     uint32_t result, extra_arguments; // of the current function
     struct {
         struct map by_tag;   // from an alias tag to 1 + its field
@@ -38,6 +39,15 @@ uint32_t flow_derive(struct flow *flow, enum flow_kind kind, uint32_t from, int6
 void flow_operands(struct flow *flow, LLVMValueRef value, uint32_t node, unsigned first,
                    enum flow_kind kind);
 int64_t flow_size(const struct flow *flow, LLVMTypeRef type);
+
+static inline bool flow_is_cxx_vtable(LLVMValueRef global) {
+    return starts_with(ir_name(global), "_ZTV") || starts_with(ir_name(global), "_ZTC");
+}
+
+// In flow_globals.c.
+void flow_globals(struct flow *flow);
+// Assembly may use any function or variable that it names.
+void flow_assembly(struct flow *flow, const char *text, size_t length);
 
 // In flow_intrinsics.c.
 void flow_intrinsic(struct flow *flow, LLVMValueRef call, uint32_t node);

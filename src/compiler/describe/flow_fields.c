@@ -144,7 +144,8 @@ static uint32_t tagged_field(struct flow *flow, LLVMValueRef tag) {
 // clang's types are "struct.NAME" or "class.NAME", and may go on with ".base" or a number.
 static uint32_t element_of(struct flow *flow, LLVMTypeRef type, unsigned index) {
     const char *name = LLVMGetStructName(type);
-    if (!name || flow->fields.types_merged || !(starts_with(name, "struct.") || starts_with(name, "class.")))
+    if (!name || flow->fields.types_merged ||
+        !(starts_with(name, "struct.") || starts_with(name, "class.")))
         return 0;
     name = strchr(name, '.') + 1;
     name_id id = names_add(&flow->unit->names, name, strcspn(name, "."));
@@ -238,9 +239,8 @@ unsigned flow_initial_fields(struct flow *flow, LLVMValueRef global, LLVMValueRe
         return 1;
     LLVMValueRef value = LLVMGetOperand(holder, index);
     if (LLVMIsAConstantArray(holder)) {
-        const char *symbol = ir_name(global);
-        bool is_vtable = starts_with(symbol, "_ZTV") || starts_with(symbol, "_ZTC");
-        return is_vtable && is_code(value) ? cxx_slots(flow, holder, index, fields) : 1;
+        return flow_is_cxx_vtable(global) && is_code(value) ? cxx_slots(flow, holder, index, fields)
+                                                            : 1;
     }
     LLVMTypeRef type = LLVMTypeOf(holder);
     uint64_t offset = LLVMOffsetOfElement(flow->layout, type, index);

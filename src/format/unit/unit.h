@@ -15,9 +15,9 @@ enum unit_flags {
     UNIT_HAS_THREAD_LOCALS = 1 << 3,
     UNIT_FROM_FILE = 1 << 4, // part of a program, where a host's module may be called anywhere
     UNIT_CALLS_INLINED = 1 << 5,
-    UNIT_USES_FPU = 1 << 6,       // on Arm
-    UNIT_HAS_TEXT = 1 << 7,       // for every instruction, and not only for sites
-    UNIT_BUILT = 1 << 10,         // by `llscope cc`
+    UNIT_USES_FPU = 1 << 6, // on Arm
+    UNIT_HAS_TEXT = 1 << 7, // for every instruction, and not only for sites
+    UNIT_BUILT = 1 << 10,   // by `llscope cc`
     UNIT_EXACT_FRAMES = 1 << 11,
     UNIT_HAS_SKIPPED = 1 << 12,
     UNIT_OPTIMIZED_ELSEWHERE = 1 << 13, // by rustc
@@ -275,6 +275,12 @@ struct unit_field {
     uint32_t offset; // in that struct, or from where objects point into the vtable
 };
 
+// A word in the module's assembly, which may be the symbol of another module's function or
+// variable.
+struct unit_mention {
+    name_id symbol;
+};
+
 // The tables: a letter, the type of a row, the member of struct unit, and what the row holds. The
 // last is for checking a unit that comes from outside, and has one character for each 32 bits of
 // the row, so a 64-bit field takes two:
@@ -298,10 +304,11 @@ struct unit_field {
     X('V', unit_variable, variables, "nnnn....")                                                   \
     X('R', unit_frame, frames, "................F...")                                             \
     X('O', unit_slot, slots, "....Rn")                                                             \
-    X('C', unit_machine_call, machine_calls, "FFL.") \
-    X('K', unit_code, code, "..")                                          \
+    X('C', unit_machine_call, machine_calls, "FFL.")                                               \
+    X('K', unit_code, code, "..")                                                                  \
     X('D', unit_spread, spreads, "..P.")                                                           \
     X('A', unit_span, spans, "....Pn..")                                                           \
+    X('Z', unit_mention, mentions, "n")                                                            \
     X('Y', unit_field, fields, ".n.")                                                              \
     X('W', unit_flow, flows, ".NN.Y")
 

@@ -82,7 +82,7 @@ static llscope_error *add_call(struct analysis *analysis, struct fact fact) {
     const struct unit_site *site = &fact.unit->sites.items[fact.row->amount];
     uint32_t caller = unit_function_of(fact.unit, site->instruction);
     TRY(PUSH(analysis->calls, {fact, program_function_of(analysis->program, fact.unit, caller),
-                               program_function_of(analysis->program, fact.unit, site->callee)}));
+                               program_callee_of(analysis->program, fact.unit, site->callee)}));
     points_to_rule(&analysis->graph, RULE_CALL, fact_node(fact, fact.row->from),
                    analysis->calls.count - 1, 0);
     return NULL;
@@ -95,7 +95,7 @@ static llscope_error *add_fact(struct analysis *analysis, struct fact fact) {
     int32_t amount = fact.row->amount;
     switch (fact.row->kind) {
     case FLOW_FUNCTION: {
-        uint32_t function = program_function_of(analysis->program, fact.unit, (uint32_t)amount);
+        uint32_t function = program_callee_of(analysis->program, fact.unit, (uint32_t)amount);
         points_to_address(graph, to, analysis->functions.items[function].object);
         break;
     }
@@ -160,8 +160,7 @@ static llscope_error *add_unit(struct analysis *analysis, const struct unit *uni
         fact.row = row;
         if (row->kind == FLOW_BODY) {
             uint32_t function = program_function_of(program, unit, (uint32_t)row->amount);
-            kept = row->amount && program_keeps(program, unit, (uint32_t)row->amount) &&
-                   program_has_body(program, function);
+            kept = row->amount && program_keeps(program, unit, (uint32_t)row->amount);
             if (kept)
                 analysis->functions.items[function].body = fact;
         }

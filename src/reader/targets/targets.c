@@ -88,7 +88,7 @@ static void analysis_free(struct analysis *analysis) {
 
 static bool is_needed(const struct program *program) {
     for (uint32_t function = 1; function < program->functions.count; function++)
-        if (program->functions.items[function].address_taken && program_has_body(program, function))
+        if (program->functions.items[function].address_taken)
             return true;
     FOR_UNITS (unit, program)
         FOR_ROWS (site, unit->sites)

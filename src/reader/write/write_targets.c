@@ -21,6 +21,13 @@ static llscope_error *find_entries(struct writer *writer, index_array *entries) 
     return NULL;
 }
 
+static llscope_error *add_mentions(struct writer *writer) {
+    FOR_UNITS (unit, &writer->program)
+        FOR_ROWS (mention, unit->mentions)
+            names_intern(&writer->outside_references, unit_name(unit, mention->symbol));
+    return text_check(&writer->outside_references.text);
+}
+
 static void write_set(struct writer *writer, const struct target_set *set) {
     uint32_t site = writer_site(writer, set->unit, set->site);
     DB_RUN(writer->db,
@@ -41,6 +48,7 @@ static llscope_error *find_and_write(struct writer *writer) {
     SCOPED_ARRAY index_array entries = {0};
     SCOPED(targets_free) struct targets targets = {0};
     TRY(find_entries(writer, &entries));
+    TRY(add_mentions(writer));
     TRY(targets_find(&writer->program, (struct outside){&entries, &writer->outside_references},
                      &targets));
     FOR_EACH (set, targets.sets)

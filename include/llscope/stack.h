@@ -64,6 +64,11 @@ LLSCOPE_API llscope_error *llscope_assumptions_add_external(llscope_assumptions 
 LLSCOPE_API llscope_error *llscope_assumptions_add_observed(llscope_assumptions *assumptions,
                                                             llscope_profile *profile);
 
+/* The profile is of a linked firmware image. Its reset entry, the handlers of its vector table and
+ * the tasks that it creates count as if they had been declared. The line `firmware` says the same.
+ */
+LLSCOPE_API llscope_error *llscope_assumptions_add_firmware(llscope_assumptions *assumptions);
+
 /* Queries and views of this handle now rest on these assumptions, instead of any earlier ones.
  * The profile's file is not changed, and saving does not keep them. */
 LLSCOPE_API llscope_error *llscope_profile_assume(llscope_profile *profile,
@@ -101,6 +106,20 @@ LLSCOPE_API llscope_error *llscope_profile_stack(llscope_profile *profile, const
 /* For any address within a function of a JIT. */
 LLSCOPE_API llscope_error *llscope_profile_stack_at(llscope_profile *profile, uint64_t address,
                                                     llscope_stack_info *info);
+
+/* A task or an interrupt handler. Set `size` before asking. */
+typedef struct llscope_task_info {
+    size_t size;
+    /* Each may be LLSCOPE_UNKNOWN_BYTES. The total adds interrupts and the context switch. */
+    uint64_t worst_bytes, total_bytes, budget_bytes;
+    uint32_t is_handler;
+    uint32_t was_found; /* nonzero: in the image, and not declared */
+} llscope_task_info;
+
+/* For a function that the profile's present assumptions make a task or a handler. The JSON of
+ * LLSCOPE_VIEW_STACK lists them all. */
+LLSCOPE_API llscope_error *llscope_profile_task(llscope_profile *profile, const char *name,
+                                                llscope_task_info *info);
 
 typedef struct llscope_stack_budget {
     size_t size;

@@ -67,6 +67,8 @@ static llscope_error *assume(struct options *options, enum option_id id, const c
         TRY(llscope_assumptions_create(&options->assumptions));
     if (id == ASSUME)
         return llscope_assumptions_add_file(options->assumptions, value);
+    if (id == FIRMWARE)
+        return llscope_assumptions_add_firmware(options->assumptions);
     if (id != ASSUME_OBSERVED)
         return assume_line(options, id, value);
     llscope_profile *profile = NULL;

@@ -47,8 +47,9 @@ static const struct command {
      "  llscope record -- make check\n  llscope record --delay 30s --duration 10s -- ./server\n",
      OPTIONS_RECORD | OPTIONS_ENTRY | OPTIONS_CACHE, command_record},
     {"stack", "[INPUT...]", "frame sizes and worst-case stack depth",
-     INPUTS "Objects with .stack_sizes work too. Sort keys: worst, frame, llvm, name.\n",
+     INPUTS "Any ELF file works, whoever compiled it. Sort keys: worst, frame, llvm, name.\n",
      "  llscope stack --frames --filter parse parser.c\n"
+     "  llscope stack --firmware image.elf\n"
      "  llscope stack --target=thumbv7em-none-eabi --assume board.txt --max-depth 2K *.c\n",
      VIEW_OF_FILES | OPTIONS_ENTRY | OPTIONS_STACK, command_stack},
     {"calls", "[INPUT...]", "who called whom, and the targets of indirect calls",

@@ -42,6 +42,7 @@ struct fixup {
 
 struct code_file;
 struct decoding;
+struct exception_model;
 
 struct disassembler_choice {
     const char *triple, *cpu, *features;
@@ -78,6 +79,8 @@ struct instruction_set {
     // Sorts an opcode by its name, once, into whatever `decode` wants to find in `rule`.
     uint32_t (*classify)(const struct bridge_opcode *opcode);
     struct fixup_kind (*fixup_kind)(uint32_t type);
+
+    const struct exception_model *exceptions; // NULL where llscope knows none
 };
 
 // It ends with NULL.

@@ -21,5 +21,10 @@ CREATE TABLE reasons (cycle INTEGER, position INTEGER, gap INTEGER, PRIMARY KEY 
 
 CREATE TABLE tasks (
     function INTEGER, kind TEXT, priority INTEGER, own_bytes INTEGER, added_bytes INTEGER,
-    total_bytes INTEGER, budget INTEGER);
+    total_bytes INTEGER, budget INTEGER,
+    found_by TEXT, -- NULL for one that was declared
+    process_stack INTEGER,
+    exception_bytes INTEGER, switch_bytes INTEGER); -- of one exception, and of the context switch
+-- What the totals of the tasks leave out, or take for granted.
+CREATE TABLE task_notes (text TEXT UNIQUE);
 CREATE TABLE unused_assumptions (text TEXT, origin TEXT);

@@ -23,7 +23,8 @@ CREATE TABLE modules (
     optimize_ns INTEGER, codegen_ns INTEGER,
     instrumented INTEGER, -- whether frames and pass times describe code with recording in it
     uses_fpu INTEGER,
-    identity INTEGER); -- of an object from `llscope cc`: the same for the same source and options
+    identity INTEGER, -- of an object from `llscope cc`: the same for the same source and options
+    secure INTEGER);  -- it was built for TrustZone's secure state
 
 CREATE TABLE functions (
     id INTEGER PRIMARY KEY,
@@ -74,7 +75,8 @@ CREATE TABLE possible_targets (site INTEGER, function INTEGER, PRIMARY KEY (site
 CREATE TABLE frames (
     function INTEGER PRIMARY KEY, llvm_bytes INTEGER, frame_bytes INTEGER, dynamic INTEGER,
     return_bytes INTEGER, saved_bytes INTEGER, local_bytes INTEGER, spill_bytes INTEGER,
-    outgoing_bytes INTEGER, realign_bytes INTEGER, red_zone_bytes INTEGER);
+    outgoing_bytes INTEGER, realign_bytes INTEGER, red_zone_bytes INTEGER,
+    process_stack_bytes INTEGER); -- that it saves on the stack of the task that it interrupts
 -- The offset is from the caller's stack pointer, and NULL where the local shares another's slot.
 CREATE TABLE frame_locals (function INTEGER, name TEXT, offset INTEGER, bytes INTEGER);
 CREATE INDEX frame_locals_by_function ON frame_locals (function);
@@ -92,6 +94,25 @@ CREATE TABLE callbacks (caller INTEGER, callee INTEGER, function INTEGER);
 -- What llscope takes for granted in a function, or with a site only in that call's targets. Every
 -- bound that reaches it lists the text as an assumption.
 CREATE TABLE premises (function INTEGER, site INTEGER, text TEXT);
+
+-- What the machine code shows of the processors that it is for. A family is 'cortex-m' or 'riscv'.
+CREATE TABLE processors (family TEXT, uses_fpu INTEGER, secure INTEGER,
+    PRIMARY KEY (family, uses_fpu, secure)) WITHOUT ROWID;
+-- Linked programs that run without an operating system.
+CREATE TABLE images (
+    name TEXT, word_bytes INTEGER,
+    vector_table INTEGER, -- its address
+    stack_bytes INTEGER); -- of the main stack
+-- The code that an image's data leads to. The kinds are 'entry', 'vector', 'init' and 'fini', and
+-- for picolibc's streams 'put', 'get', 'flush' and 'device'. The function is NULL if none is there.
+CREATE TABLE image_entries (
+    kind TEXT, number INTEGER, address INTEGER, function INTEGER, returns INTEGER);
+-- An image's calls that pass a function's address, with their arguments on each path to them.
+CREATE TABLE call_arguments (
+    caller INTEGER, address INTEGER, path INTEGER,
+    position INTEGER, -- from 1
+    value INTEGER, function INTEGER);
+CREATE INDEX call_arguments_by_call ON call_arguments (caller, address);
 
 -- After repeated compiles each time is a median, and a spread is the longest time less the shortest.
 CREATE TABLE pass_modules (

@@ -36,9 +36,7 @@ static llscope_error *answer(struct db *db, int64_t function, llscope_stack_info
     return NULL;
 }
 
-llscope_error *llscope_profile_stack(llscope_profile *profile, const char *name,
-                                     llscope_stack_info *info) {
-    REQUIRE(profile && name && info && info->size >= sizeof info->size);
+static llscope_error *find_function(llscope_profile *profile, const char *name, int64_t *found) {
     int64_t function = 0;
     // A library's function does not hide one of the user's.
     DB_FOR (row, &profile->db,
@@ -60,7 +58,39 @@ llscope_error *llscope_profile_stack(llscope_profile *profile, const char *name,
     if (!function)
         return error_new(LLSCOPE_ERROR_NOT_FOUND, "no function called '%s' has been compiled",
                          name);
+    *found = function;
+    return NULL;
+}
+
+llscope_error *llscope_profile_stack(llscope_profile *profile, const char *name,
+                                     llscope_stack_info *info) {
+    REQUIRE(profile && name && info && info->size >= sizeof info->size);
+    int64_t function = 0;
+    TRY(find_function(profile, name, &function));
     return answer(profile_figures(profile), function, info);
+}
+
+llscope_error *llscope_profile_task(llscope_profile *profile, const char *name,
+                                    llscope_task_info *info) {
+    REQUIRE(profile && name && info && info->size >= sizeof info->size);
+    int64_t function = 0;
+    TRY(find_function(profile, name, &function));
+    llscope_task_info found = {0};
+    DB_FOR (row, &profile->db,
+            "SELECT own_bytes, total_bytes, budget, kind = 'interrupt', found_by NOTNULL FROM tasks"
+            " WHERE function = ? ORDER BY total_bytes NOTNULL, total_bytes DESC LIMIT 1",
+            INT(function))
+        found = (llscope_task_info){info->size,
+                                    bytes_in(row, 0),
+                                    bytes_in(row, 1),
+                                    bytes_in(row, 2),
+                                    (uint32_t)db_column(row, 3),
+                                    (uint32_t)db_column(row, 4)};
+    TRY(db_take_error(&profile->db));
+    if (!found.size)
+        return error_new(LLSCOPE_ERROR_NOT_FOUND, "'%s' is neither a task nor a handler", name);
+    memcpy(info, &found, MIN_OF(info->size, sizeof found));
+    return NULL;
 }
 
 llscope_error *llscope_profile_stack_at(llscope_profile *profile, uint64_t address,

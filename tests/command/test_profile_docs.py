@@ -56,9 +56,10 @@ class ProfileDocs(CommandTest):
                          {f["name"] for f in calls["functions"] if f["calls"] == 0})
         self.assertEqual(dict(rows.pop("IR instructions executed")),
                          {f["name"]: f["instructions"] for f in calls["functions"] if f["instructions"]})
+        called = {f["name"] for f in calls["functions"] if f["calls"]}
         self.assertEqual({(name, frame) for name, frame, _ in rows.pop("Large frames on busy functions")},
                          {(name, f["frame_bytes"]) for name, f in self.functions("stack").items()
-                          if self.functions("calls")[name]["calls"]})
+                          if name in called})
         misses = rows.pop("Misses by source line, for 32 KiB of 64-byte lines")
         self.assertEqual(sum(count for _, count in misses), sum(site["misses"] for site in memory["sites"]))
         self.assertTrue(misses[0][0].endswith(f"shapes.c:{memory['sites'][0]['line']}"))

@@ -287,6 +287,37 @@ static llscope_error *assume(FILE *out, int variant) {
     return error;
 }
 
+static llscope_error *check_tasks(llscope_profile *profile, llscope_assumptions *assumptions,
+                                  FILE *out) {
+    TRY(llscope_assumptions_add_firmware(assumptions));
+    TRY(llscope_assumptions_add(
+        assumptions, "creator spawn entry 1 stack-bytes 2\ntargets opaque@0x1\nexternal opaque 8",
+        "x"));
+    TRY(llscope_profile_assume(profile, assumptions));
+    llscope_task_info task = {sizeof task};
+    llscope_stack_info info = {sizeof info};
+    TRY(llscope_profile_task(profile, "worker", &task));
+    TRY(llscope_profile_stack(profile, "again", &info));
+    CHECK(task.was_found && task.budget_bytes == 512 && task.total_bytes == task.worst_bytes + 36);
+    CHECK(info.prebuilt && info.bytes_per_level == info.frame_bytes);
+    fprintf(out, "%lu\n", task.total_bytes);
+    return said(out);
+}
+
+static llscope_error *read_firmware(FILE *out, int variant) {
+    (void)variant;
+    SCOPED_SESSION session = NULL;
+    SCOPED_PROFILE profile = NULL;
+    TRY(llscope_session_create(NULL, &session));
+    TRY(llscope_session_add_binary(session, "image"));
+    TRY(llscope_session_profile(session, &profile));
+    llscope_assumptions *assumptions = NULL;
+    TRY(llscope_assumptions_create(&assumptions));
+    llscope_error *error = check_tasks(profile, assumptions, out);
+    llscope_assumptions_destroy(assumptions);
+    return error;
+}
+
 static int print_frame(void *out, const llscope_binary_frame *frame) {
     fprintf(out, "%s %s:%u\n", frame->function, frame->file, frame->line);
     return 0;
@@ -332,6 +363,7 @@ SWEEP(save, SAVED_KINDS)
 SWEEP(open_profile, 2)
 SWEEP(merge, 1)
 SWEEP(assume, 1)
+SWEEP(read_firmware, 1)
 SWEEP(symbolize, 1)
 
 TEST(faults_in_take_profile) {
@@ -392,6 +424,15 @@ static void make_profile(const char *path) {
     OK(llscope_profile_save(profile, path));
 }
 
+static const char image_source[] = "void (*hook)(void);\n"
+                                   "void spawn(void (*task)(void), int bytes) { hook = task; }\n"
+                                   "void opaque(void) { hook(); }\n"
+                                   "void worker(void) { opaque(); }\n"
+                                   "void again(void) { again(); }\n"
+                                   "void __libc_init_array(void) { hook(); }\n"
+                                   "void reset(void) { __libc_init_array(); spawn(worker, 512); }\n"
+                                   "_Alignas(128) void *const vectors[16] = {0, reset, again};\n";
+
 static int make_files(void **unused) {
     (void)unused;
     inject_install();
@@ -402,6 +443,10 @@ static int make_files(void **unused) {
     CHECK(system(LLSCOPE_CLANG
                  " -g -O1 -fPIC -fstack-size-section -c source.c -o built.o && " LLSCOPE_CLANG
                  " -shared -nostdlib -Wl,-Ttext=0x1000,-Tbss=0x8000 built.o -o built.so") == 0);
+    write_file("image.c", image_source, strlen(image_source));
+    // NOLINTNEXTLINE(bugprone-command-processor,cert-env33-c): a fixed command
+    CHECK(system(LLSCOPE_CLANG " --target=thumbv7m-none-eabi -nostdlib -fuse-ld=lld -Wl,-e,reset"
+                               " image.c -o image") == 0);
     make_profile("a.db");
     make_profile("b.db");
     return 0;
@@ -426,6 +471,7 @@ int main(int count, char **arguments) {
                                        cmocka_unit_test(faults_in_merge),
                                        cmocka_unit_test(faults_in_diff),
                                        cmocka_unit_test(faults_in_assume),
+                                       cmocka_unit_test(faults_in_read_firmware),
                                        cmocka_unit_test(faults_in_symbolize),
                                        cmocka_unit_test(faults_in_compile_file)};
     if (count > 1)

@@ -16,6 +16,7 @@ static void read_back(const llscope_assumptions *all, const struct assumption *f
     const struct assumption *second = again->list.items;
     MUST(first->kind == second->kind && first->amount == second->amount);
     MUST(first->priority == second->priority && first->process_stack == second->process_stack);
+    MUST(first->arguments.entry == second->arguments.entry);
     MUST(same_name(all, first->subject, again, second->subject));
     MUST(first->targets.count == second->targets.count);
     for (uint32_t i = 0; i < first->targets.count; i++)
@@ -40,6 +41,7 @@ void make_seeds(seed_sink *offer) {
         "\357\273\277dynamic f 1MiB\rasm\xc2\xa0g 16\nexception-frame 104",
         "targets a.c:3:7 f \"operator\\22\\22 _x(int)\" \"\"\n",
         "task idle budget 2KiB process-stack\ninterrupt tick priority -1 budget 256\n",
+        "firmware\ncreator spawn entry 1 stack-words 3\n",
         "targets \"no-break\xc2\xa0space\" f\n",
     };
     for (size_t i = 0; i < LENGTH(seeds); i++)

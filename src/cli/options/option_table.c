@@ -88,6 +88,8 @@ const struct option option_table[OPTION_COUNT] = {
                         "the targets of an indirect call"},
     [ASSUME_OBSERVED] = {"--assume-observed", "PROFILE", OPTIONS_STACK,
                          "indirect calls reach only the targets seen there"},
+    [FIRMWARE] = {"--firmware", NULL, OPTIONS_STACK,
+                  "find an image's entry, handlers and tasks, and check their stacks"},
     [SUGGEST] = {"--suggest-assumptions", NULL, OPTIONS_STACK,
                  "print an assumptions file with a line for each gap"},
     [BY] = {"--by", "TABLE", OPTIONS_PASSES, "only the table of each pass, function, pair or file"},

@@ -79,6 +79,7 @@ enum option_id {
     ASSUME_RECURSION,
     ASSUME_TARGETS,
     ASSUME_OBSERVED,
+    FIRMWARE,
     SUGGEST,
     BY,
     MAX_TIME,

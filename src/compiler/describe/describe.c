@@ -213,13 +213,20 @@ static bool is_address_taken(LLVMValueRef function) {
     return false;
 }
 
-static bool uses_arm_fpu(LLVMValueRef function) {
-    const char *key = "target-features";
+static bool attribute_has(LLVMValueRef function, const char *key, const char *part) {
     LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
         function, (unsigned)LLVMAttributeFunctionIndex, key, (unsigned)strlen(key));
     unsigned length = 0;
-    const char *features = attribute ? LLVMGetStringAttributeValue(attribute, &length) : "";
-    return length && (memmem(features, length, "+vfp", 4) || memmem(features, length, "+mve", 4));
+    const char *value = attribute ? LLVMGetStringAttributeValue(attribute, &length) : "";
+    return length && memmem(value, length, part, strlen(part));
+}
+
+// What decides the size of a Cortex-M's exception frame.
+static unsigned exception_flags(LLVMValueRef function) {
+    const char *key = "target-features";
+    bool fpu = attribute_has(function, key, "+vfp") || attribute_has(function, key, "+mve");
+    return (fpu ? UNIT_USES_FPU : 0U) |
+           (attribute_has(function, key, "+8msecext") ? UNIT_SECURE : 0U);
 }
 
 static bool shows_sanitizer(LLVMValueRef function) {
@@ -243,7 +250,7 @@ static uint32_t describe_symbol(struct description *description, LLVMValueRef va
         return row;
     function->signature = signature_of(unit, value);
     unit->header.flags |= shows_sanitizer(value) ? UNIT_SANITIZED : 0U;
-    unit->header.flags |= uses_arm_fpu(value) ? UNIT_USES_FPU : 0U;
+    unit->header.flags |= exception_flags(value);
     LLVMMetadataRef subprogram = ir_is_defined(value) ? LLVMGetSubprogram(value) : NULL;
     if (subprogram) {
         struct source_file_facts file = source_file(&description->sources, subprogram);

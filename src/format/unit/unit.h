@@ -22,6 +22,7 @@ enum unit_flags {
     UNIT_HAS_SKIPPED = 1 << 12,
     UNIT_OPTIMIZED_ELSEWHERE = 1 << 13, // by rustc
     UNIT_SANITIZED = 1 << 14,
+    UNIT_SECURE = 1 << 20, // for TrustZone's secure state
 };
 
 struct unit_header {

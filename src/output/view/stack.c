@@ -51,6 +51,10 @@ void stack_summary(struct view *view) {
 
 static void print_text(struct view *view) {
     stack_print_tasks(view);
+    // Where there are tasks, what they lack is of more use than the deepest functions.
+    bool has_tasks = view->printed;
+    if (has_tasks)
+        stack_print_gaps(view);
     if (!text_table(view, "Stack use by function, in bytes",
                     FUNCTION_COLUMNS ", " CAVEATS " AS \"-caveats\"" STACK_ROWS "WHERE" CHOSEN
                                      "ORDER BY {order}"))
@@ -70,7 +74,8 @@ static void print_text(struct view *view) {
                "SELECT t.id AS \"#thread\", peak_bytes AS \"#bytes\", f.name AS \"&starts in\""
                " FROM threads t LEFT JOIN functions f ON f.id = start_function"
                " WHERE (SELECT count(peak_bytes) FROM threads) > 1 ORDER BY peak_bytes DESC");
-    stack_print_gaps(view);
+    if (!has_tasks)
+        stack_print_gaps(view);
     stack_print_cycles(view);
     stack_print_assumptions(view);
     text_notes(view, "stack");
@@ -122,7 +127,8 @@ static void print_json(struct view *view) {
     stack_json_tasks(view);
     stack_json_cycles(view);
     json_rows(view, "unused_assumptions", "SELECT text, origin FROM unused_assumptions");
-    json_notes(view, "stack");
+    json_fields(view, "SELECT json_group_array(text) AS \"*notes\" FROM (SELECT text FROM notes"
+                      " WHERE topic IN ('all', 'stack') UNION ALL SELECT text FROM task_notes)");
 }
 
 const struct view_kind stack_view = {print_text, print_json, keys};

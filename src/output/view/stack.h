@@ -66,5 +66,5 @@ void stack_print_cycles(struct view *view);
 void stack_json_cycles(struct view *view);
 
 // In stack_tasks.c.
-bool stack_print_tasks(struct view *view);
+void stack_print_tasks(struct view *view);
 void stack_json_tasks(struct view *view);

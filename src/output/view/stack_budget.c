@@ -30,7 +30,8 @@ static const char task_failures[] =
     "  counted(total_bytes, 'byte') || ' (' || show('#', added_bytes) || ' for interrupts), over"
     " its budget of ' || show('#', budget), ' cannot be shown to fit its budget of ' ||"
     "  counted(budget, 'byte') || ': ' ||"
-    "  coalesce(" FIRST_REASON ", 'a handler that can interrupt it has no bound'))" PATH
+    "  coalesce(" FIRST_REASON ", iif(process_stack, 'what an interrupt adds is not known',"
+    " 'a handler that can interrupt it has no bound')))" PATH
     " FROM tasks t JOIN functions f ON f.id = t.function"
     " JOIN function_depths b ON b.function = f.id"
     " WHERE budget NOTNULL AND (total_bytes ISNULL OR total_bytes > budget)";

@@ -7,15 +7,20 @@
     "  JOIN functions f ON f.id = function WHERE" STACK_FILTER ")) OR"                             \
     "  matches(a.name, c.name, c.symbol, c.file), g.weight) "
 
-// How a line of assumptions names the gap.
+// How a line of assumptions names the gap. A prebuilt function's id and addresses change from one
+// link to the next, so its symbol stands for all its calls where that is clear.
 #define GAP_SUBJECT                                                                                \
-    "a.key || iif(g.kind != 'indirect', '',"                                                       \
-    " coalesce('@' || s.block || ':' || s.instruction, '@' || " GAP_ADDRESS ", ''))"
+    "iif(a.prebuilt_in NOTNULL, iif(a.key = a.symbol OR a.symbol IN (SELECT symbol FROM functions" \
+    "  GROUP BY symbol HAVING count(*) > 1), a.key, a.symbol), a.key || iif(g.kind != 'indirect'," \
+    " '', coalesce('@' || s.block || ':' || s.instruction, '@' || " GAP_ADDRESS ", '')))"
 
 // A row for each line that would close some, with the gap that matters most.
 #define WITH_LINES                                                                                 \
     "WITH lines AS MATERIALIZED (SELECT iif(g.kind = 'indirect', 'targets', g.kind) AS keyword,"   \
-    " " GAP_SUBJECT " AS subject, g.id, sum(g.weight) AS weight, max(g.weight)"                    \
+    " " GAP_SUBJECT " AS subject, g.id,"                                                           \
+    " iif(g.kind = 'external', sum(g.weight), max(g.weight)) AS weight,"                           \
+    " group_concat(DISTINCT iif(g.kind = 'indirect' AND a.prebuilt_in NOTNULL, " GAP_ADDRESS ","   \
+    "  NULL)) AS addresses"                                                                        \
     " FROM gaps g" GAP_JOINS "WHERE assumption ISNULL AND caller NOTNULL AND" MATTERS              \
     "GROUP BY 1, 2)"
 
@@ -80,6 +85,8 @@ static const char suggestions_sql[] =
                "  WHEN 'external' THEN 'bytes, with all that it calls'"
                "  WHEN 'indirect' THEN 'the functions that it can call'"
                "  ELSE 'bytes beyond the fixed frame' END, ', at ' || " GAP_PLACE " ||"
+               " iif(instr(addresses, ','), '; to tell its calls apart, add @ and one of ' ||"
+               "  replace(addresses, ',', ' '), '') ||"
                " coalesce('; it ' || g.words, '') || coalesce('; perhaps ' || (SELECT "
                "group_concat(name, ' ') FROM"
                "  (SELECT name FROM possible_targets p JOIN functions t ON t.id = p.function"

@@ -130,6 +130,9 @@ static llscope_error *match_one(struct db *db, struct matched_assumptions *match
     index_array *functions = &matched->targets.items[index];
     if (assumption->kind == ASSUME_TARGETS)
         return match_targets(db, matched, index);
+    matched->firmware |= assumption->kind == ASSUME_FIRMWARE;
+    if (assumption->kind >= ASSUME_EXCEPTION_FRAME)
+        return NULL;
     matched->has_externals |= assumption->kind == ASSUME_EXTERNAL;
     if (assumption->kind == ASSUME_EXTERNAL && equal(subject, "*"))
         matched->any_external = index + 1;
@@ -137,7 +140,7 @@ static llscope_error *match_one(struct db *db, struct matched_assumptions *match
     if (assumption->kind < ASSUME_TARGETS) {
         FOR_EACH (function, *functions)
             matched->functions.items[*function].by_kind[assumption->kind] = index + 1;
-    } else if (assumption->kind != ASSUME_EXCEPTION_FRAME && !functions->count) {
+    } else if (!functions->count) {
         return no_such_function(matched, assumption, assumption->subject);
     }
     return NULL;
@@ -151,10 +154,16 @@ llscope_error *assumptions_match(struct db *db, const llscope_assumptions *assum
     TRY(EXTEND(matched->functions, function_count + 1UL));
     TRY(EXTEND(matched->targets, count));
     TRY(EXTEND(matched->used, count));
-    if (!count)
-        return NULL;
-    db_script(db, index_names);
-    db_script(db, index_sites);
+    bool names_functions = false;
+    bool names_sites = false;
+    FOR_EACH (assumption, matched->source->list) {
+        names_functions |= assumption->kind < ASSUME_EXCEPTION_FRAME;
+        names_sites |= assumption->kind == ASSUME_TARGETS;
+    }
+    if (names_functions)
+        db_script(db, index_names);
+    if (names_sites)
+        db_script(db, index_sites);
     for (uint32_t index = 0; index < count && !db->error; index++)
         TRY(match_one(db, matched, index));
     return NULL;

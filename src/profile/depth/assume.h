@@ -18,7 +18,7 @@ struct matched_assumptions {
     ARRAY(index_array) targets; // for each assumption: its functions
     ARRAY(bool) used;
     uint32_t any_external;
-    bool has_externals;
+    bool has_externals, firmware;
 };
 
 llscope_error *assumptions_match(struct db *db, const llscope_assumptions *assumptions,

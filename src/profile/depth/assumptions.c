@@ -131,6 +131,24 @@ static llscope_error *read_task_options(const struct names *names, const index_a
     return NULL;
 }
 
+static llscope_error *read_creator_options(const struct names *names, const index_array *words,
+                                           struct task_arguments *arguments) {
+    enum { MOST_ARGUMENTS = 8 };
+    for (uint32_t i = 2; i < words->count; i += 2) {
+        const char *option = names_get(names, words->items[i]);
+        const char *value = i + 1 < words->count ? names_get(names, words->items[i + 1]) : "";
+        if (!is_one_of(option, "entry stack-bytes stack-words") || strchr(option, ' '))
+            return BAD("unknown option '%s'", option);
+        if (value[0] < '1' || value[0] > '0' + MOST_ARGUMENTS || value[1])
+            return BAD("'%s' takes the number of an argument, from 1 to %d", option,
+                       MOST_ARGUMENTS);
+        *(equal(option, "entry") ? &arguments->entry : &arguments->stack) =
+            (uint32_t)(value[0] - '0');
+        arguments->in_words |= equal(option, "stack-words");
+    }
+    return arguments->entry ? NULL : BAD("say which argument is the task's function: 'entry N'");
+}
+
 static const struct {
     const char *keyword, *form;
 } forms[] = {
@@ -141,14 +159,18 @@ static const struct {
     [ASSUME_TARGETS] = {"targets", "SITE FUNCTION..."},
     [ASSUME_TASK] = {"task", "FUNCTION [budget BYTES] [process-stack]"},
     [ASSUME_INTERRUPT] = {"interrupt", "FUNCTION [priority N] [budget BYTES]"},
+    [ASSUME_CREATOR] = {"creator", "FUNCTION entry N [stack-bytes N | stack-words N]"},
     [ASSUME_EXCEPTION_FRAME] = {"exception-frame", "BYTES"},
+    [ASSUME_FIRMWARE] = {"firmware", ""},
 };
 
 static llscope_error *read_operands(const struct names *names, const index_array *words,
                                     struct assumption *made) {
     const char *last = names_get(names, LAST(*words));
+    if (made->kind == ASSUME_FIRMWARE)
+        return words->count == 1 ? NULL : BAD("expected 'firmware' alone");
     uint32_t wanted = made->kind <= ASSUME_ASM ? 3 : 2;
-    bool open_ended = made->kind >= ASSUME_TARGETS && made->kind <= ASSUME_INTERRUPT;
+    bool open_ended = made->kind >= ASSUME_TARGETS && made->kind <= ASSUME_CREATOR;
     if (words->count < wanted || (words->count > wanted && !open_ended))
         return BAD("expected '%s %s'", forms[made->kind].keyword, forms[made->kind].form);
     made->subject = words->items[1];
@@ -157,6 +179,8 @@ static llscope_error *read_operands(const struct names *names, const index_array
             TRY(PUSH(made->targets, words->items[i]));
         return equal(last, "?") ? BAD("put the functions' names in place of '?'") : NULL;
     }
+    if (made->kind == ASSUME_CREATOR)
+        return read_creator_options(names, words, &made->arguments);
     if (open_ended)
         return read_task_options(names, words, made);
     TRY(read_amount(last, &made->amount));
@@ -185,9 +209,10 @@ static llscope_error *read_line(llscope_assumptions *assumptions, const char **c
            !equal(forms[made.kind].keyword, names_get(names, words.items[0])))
         made.kind++;
     if (made.kind == LENGTH(forms))
-        return BAD("'%s' is not one of external, recursion, dynamic, asm, targets, task, interrupt "
-                   "and exception-frame",
-                   names_get(names, words.items[0]));
+        return BAD(
+            "'%s' is not one of external, recursion, dynamic, asm, targets, task, interrupt, "
+            "creator, exception-frame and firmware",
+            names_get(names, words.items[0]));
     llscope_error *error = read_operands(names, &words, &made);
     if (!error)
         error = PUSH(assumptions->list, made);
@@ -223,6 +248,10 @@ llscope_error *llscope_assumptions_add_file(llscope_assumptions *assumptions, co
     text_add(&contents, "\n");
     TRY(text_check(&contents));
     return llscope_assumptions_add(assumptions, contents.bytes, path);
+}
+
+llscope_error *llscope_assumptions_add_firmware(llscope_assumptions *assumptions) {
+    return llscope_assumptions_add(assumptions, "firmware", __func__);
 }
 
 llscope_error *llscope_assumptions_add_external(llscope_assumptions *assumptions,

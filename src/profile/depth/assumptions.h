@@ -13,7 +13,15 @@ enum assumption_kind {
     ASSUME_TARGETS,
     ASSUME_TASK,
     ASSUME_INTERRUPT,
+    ASSUME_CREATOR,
     ASSUME_EXCEPTION_FRAME,
+    ASSUME_FIRMWARE,
+};
+
+// Which arguments of a call, from 1, are a new task's function and its stack's size. 0 for none.
+struct task_arguments {
+    uint32_t entry, stack;
+    bool in_words;
 };
 
 struct assumption {
@@ -24,6 +32,7 @@ struct assumption {
     name_id observed_mark; // for targets seen in a run: where the call was
     int64_t priority;
     bool has_priority, process_stack;
+    struct task_arguments arguments;
 };
 
 struct llscope_assumptions {

@@ -20,29 +20,18 @@ struct group_facts {
 
 struct results {
     struct call_graph graph;
+    struct roots roots;
     ARRAY(struct group_facts) groups;
 };
 
 static void results_free(struct results *results) {
     call_graph_free(&results->graph);
+    roots_free(&results->roots);
     array_free(&results->groups);
 }
 
 static struct group_facts *group_of(const struct results *results, uint32_t node) {
     return &results->groups.items[results->graph.depths.nodes.items[node].group];
-}
-
-static void weigh_tasks(struct results *results) {
-    const struct matched_assumptions *matched = &results->graph.matched;
-    for (uint32_t i = 0; i < matched->source->list.count; i++) {
-        enum assumption_kind kind = matched->source->list.items[i].kind;
-        if (kind != ASSUME_TASK && kind != ASSUME_INTERRUPT)
-            continue;
-        FOR_EACH (function, matched->targets.items[i]) {
-            group_of(results, *function)->weight += TASK_WEIGHT;
-            group_of(results, *function)->lists_all = true;
-        }
-    }
 }
 
 static llscope_error *describe_groups(struct results *results) {
@@ -57,11 +46,14 @@ static llscope_error *describe_groups(struct results *results) {
     for (uint32_t function = 1; function <= graph->function_count; function++) {
         const struct function_facts *facts = &graph->facts.items[function];
         struct group_facts *group = group_of(results, function);
-        group->weight += facts->own;
+        group->weight += facts->own && !graph->matched.firmware;
         group->unbounded |= facts->unbounded;
         group->lists_all |= !facts->prebuilt || graph->function_count <= MANY_FUNCTIONS;
     }
-    weigh_tasks(results);
+    FOR_EACH (root, results->roots.list) {
+        group_of(results, root->function)->weight += TASK_WEIGHT;
+        group_of(results, root->function)->lists_all = true;
+    }
     return NULL;
 }
 
@@ -91,7 +83,8 @@ static llscope_error *write_gaps(const struct results *results) {
                INT_OR_NULL(gap->place.location), TEXT_OR_NULL(call_graph_closed_by(graph, gap)),
                INT_IF(gap->place.has_address, gap->place.address),
                TEXT_OR_NULL(is_library ? "library" : names_get(&graph->words, gap->cause)),
-               TEXT_OR_NULL(names_get(&graph->words, gap->words)), INT(MAX_OF(weight, facts->own)));
+               TEXT_OR_NULL(names_get(&graph->words, gap->words)),
+               INT(MAX_OF(weight, facts->own && !graph->matched.firmware)));
     }
     return NULL;
 }
@@ -148,23 +141,31 @@ static llscope_error *write_bounds(struct results *results) {
     return NULL;
 }
 
-static void write_unused(struct db *db, const struct matched_assumptions *matched) {
+static void write_unused(struct db *db, const struct matched_assumptions *matched,
+                         const struct roots *roots) {
     const llscope_assumptions *source = matched->source;
-    for (uint32_t i = 0; i < source->list.count; i++)
-        if (!matched->used.items[i] && !source->list.items[i].observed_mark)
+    FOR_EACH (assumption, source->list) {
+        bool used = matched->used.items[assumption - source->list.items];
+        if (assumption->kind == ASSUME_CREATOR)
+            used = matched->firmware;
+        else if (assumption->kind > ASSUME_TARGETS)
+            used = roots->list.count;
+        if (!used && !assumption->observed_mark)
             DB_RUN(db, "INSERT INTO unused_assumptions (text, origin) VALUES (?, ?)",
-                   TEXT(names_get(&source->names, source->list.items[i].text)),
-                   TEXT(names_get(&source->names, source->list.items[i].origin)));
+                   TEXT(names_get(&source->names, assumption->text)),
+                   TEXT(names_get(&source->names, assumption->origin)));
+    }
 }
 
 static llscope_error *compute(struct db *db, const llscope_assumptions *assumptions) {
     SCOPED(results_free) struct results results = {{db}};
     TRY(call_graph_compute(&results.graph, assumptions));
+    TRY(roots_find(db, &results.graph.matched, results.graph.function_count, &results.roots));
     TRY(describe_groups(&results));
     TRY(write_gaps(&results));
     TRY(write_bounds(&results));
-    tasks_compute(db, &results.graph.matched);
-    write_unused(db, &results.graph.matched);
+    TRY(tasks_write(db, &results.graph.matched, &results.roots));
+    write_unused(db, &results.graph.matched, &results.roots);
     return NULL;
 }
 
@@ -176,7 +177,8 @@ void bounds_compute(struct db *db, const llscope_assumptions *assumptions) {
 static const char drop_temporary[] =
     "DROP TABLE IF EXISTS temp.bounds; DROP TABLE IF EXISTS temp.cycles;"
     "DROP TABLE IF EXISTS temp.gaps; DROP TABLE IF EXISTS temp.reasons;"
-    "DROP TABLE IF EXISTS temp.tasks; DROP TABLE IF EXISTS temp.unused_assumptions;";
+    "DROP TABLE IF EXISTS temp.tasks; DROP TABLE IF EXISTS temp.task_notes;"
+    "DROP TABLE IF EXISTS temp.unused_assumptions;";
 
 void bounds_replace(struct db *db, const llscope_assumptions *assumptions) {
     SCOPED_TEXT struct text schema = {0};

@@ -4,6 +4,7 @@
 
 void call_graph_free(struct call_graph *graph) {
     matched_assumptions_free(&graph->matched);
+    shipped_free(&graph->shipped);
     depth_graph_free(&graph->depths);
     array_free(&graph->facts);
     array_free(&graph->callbacks);
@@ -12,7 +13,7 @@ void call_graph_free(struct call_graph *graph) {
 
 const char *call_graph_closed_by(const struct call_graph *graph, const struct gap *gap) {
     const llscope_assumptions *source = graph->matched.source;
-    if (gap->kind == GAP_PREMISE)
+    if (gap->assumption > source->list.count)
         return names_get(&graph->words, gap->assumption - source->list.count);
     return gap->assumption ? names_get(&source->names, source->list.items[gap->assumption - 1].text)
                            : "";
@@ -34,8 +35,14 @@ static uint64_t amount_of(const struct call_graph *graph, uint32_t assumption) {
     return assumption ? graph->matched.source->list.items[assumption - 1].amount : 0;
 }
 
+// llscope's own assumptions are numbered after the user's, by their text. NULL is 0.
+static uint32_t premise(struct call_graph *graph, const char *text) {
+    name_id name = names_intern(&graph->words, text);
+    return name ? graph->matched.source->list.count + name : 0;
+}
+
 static void use(struct call_graph *graph, uint32_t assumption) {
-    if (assumption)
+    if (assumption && assumption <= graph->matched.used.count)
         graph->matched.used.items[assumption - 1] = true;
 }
 
@@ -69,6 +76,9 @@ static llscope_error *load_functions(struct call_graph *graph) {
         struct depth_node *node = &depths->nodes.items[function];
         node->recursion_assumption = assumed(graph, function, ASSUME_RECURSION);
         node->recursion_limit = (uint32_t)amount_of(graph, node->recursion_assumption);
+        if (!node->recursion_assumption)
+            node->recursion_assumption = premise(
+                graph, shipped_recursion(&graph->shipped, function, &node->recursion_limit));
         if (is_followed(graph, function))
             continue;
         uint32_t assumption = assumed(graph, function, ASSUME_EXTERNAL);
@@ -96,13 +106,24 @@ static llscope_error *add_growth_gap(struct call_graph *graph, struct gap gap) {
 
 static llscope_error *load_machine_gaps(struct call_graph *graph) {
     DB_FOR (row, graph->db,
-            "SELECT function, cause, words, NULL, location, min(address) FROM machine_gaps"
+            "SELECT function, cause, words, NULL, location, min(g.address), symbol, function IN"
+            " (SELECT function FROM image_entries WHERE kind = 'entry' UNION SELECT callee"
+            "  FROM image_entries JOIN machine_calls ON caller = function WHERE kind = 'entry')"
+            " FROM machine_gaps g JOIN functions f ON f.id = function"
             " GROUP BY function, cause ORDER BY function, 6") {
-        struct gap gap = {GAP_ASM, function_in(graph, row, 0), .place = place_in(row, 3),
+        struct gap gap = {GAP_ASM,
+                          function_in(graph, row, 0),
+                          .function = function_in(graph, row, 0),
+                          .place = place_in(row, 3),
                           .cause = names_intern(&graph->words, db_column_text(row, 1)),
                           .words = names_intern(&graph->words, db_column_text(row, 2))};
-        if (is_followed(graph, gap.node))
-            TRY(add_growth_gap(graph, gap));
+        if (!is_followed(graph, gap.node))
+            continue;
+        if (graph->matched.firmware && !assumed(graph, gap.node, ASSUME_ASM))
+            gap.assumption =
+                premise(graph, shipped_stack_switch(db_column_text(row, 6), db_column_text(row, 1),
+                                                    db_column(row, 7)));
+        TRY(gap.assumption ? PUSH(graph->depths.gaps, gap) : add_growth_gap(graph, gap));
     }
     return NULL;
 }
@@ -131,17 +152,14 @@ static llscope_error *load_growth(struct call_graph *graph) {
     return NULL;
 }
 
-// Premises are numbered after the assumptions, by their text.
 static llscope_error *load_premises(struct call_graph *graph) {
     DB_FOR (row, graph->db, "SELECT function, text, site, NULL, NULL FROM premises") {
         uint32_t function = function_in(graph, row, 0);
         struct depth_place place = place_in(row, 2);
-        name_id text = names_intern(&graph->words, db_column_text(row, 1));
+        uint32_t text = premise(graph, db_column_text(row, 1));
         bool lapsed = place.site && map_get(&graph->matched.sites, place.site);
         if (text && !lapsed && is_followed(graph, function))
-            TRY(PUSH(graph->depths.gaps,
-                     {GAP_PREMISE, function, function, graph->matched.source->list.count + text,
-                      function, place}));
+            TRY(PUSH(graph->depths.gaps, {GAP_PREMISE, function, function, text, function, place}));
     }
     return NULL;
 }
@@ -207,6 +225,9 @@ static llscope_error *add_indirect_call(struct call_graph *graph, struct depth_c
     uint32_t function = call.caller;
     uint32_t site = call.place.site;
     uint32_t assumption = assumed_targets(&graph->matched, function, call.place);
+    const index_array *targets = assumption ? &graph->matched.targets.items[assumption - 1] : NULL;
+    if (!assumption)
+        assumption = premise(graph, shipped_targets(&graph->shipped, function, &targets));
     call.caller = depths->nodes.count;
     TRY(PUSH(depths->nodes, {.part_of = function}));
     TRY(PUSH(depths->calls, {function, call.caller, 0, true}));
@@ -214,9 +235,9 @@ static llscope_error *add_indirect_call(struct call_graph *graph, struct depth_c
         !DB_NUMBER(graph->db, "SELECT NOT open FROM target_sets WHERE site = ?", INT(site)))
         TRY(PUSH(depths->gaps,
                  {GAP_INDIRECT, call.caller, call.caller, assumption, function, call.place}));
-    if (assumption) {
+    if (targets) {
         use(graph, assumption);
-        FOR_EACH (target, graph->matched.targets.items[assumption - 1]) {
+        FOR_EACH (target, *targets) {
             call.callee = *target;
             TRY(add_call(graph, call));
         }
@@ -259,6 +280,22 @@ static llscope_error *solve(struct call_graph *graph) {
     return NULL;
 }
 
+// A library's limit on its recursion says nothing of a cycle through other code. Yields whether any
+// limit was withdrawn.
+static llscope_error *withdraw_shipped_limits(struct call_graph *graph, bool *any) {
+    const struct depth_node *nodes = graph->depths.nodes.items;
+    SCOPED_ARRAY ARRAY(bool) foreign = { 0 };
+    if (!graph->shipped.of_recursion.count)
+        return NULL;
+    TRY(EXTEND(foreign, graph->depths.groups.count));
+    for (uint32_t function = 1; function <= graph->function_count; function++)
+        foreign.items[nodes[function].group] |= !map_get(&graph->shipped.in_stdio, function);
+    for (uint32_t function = 1; function <= graph->function_count; function++)
+        if (foreign.items[nodes[function].group])
+            *any |= map_remove(&graph->shipped.of_recursion, function) != 0;
+    return NULL;
+}
+
 // An assumption never lowers a proven bound. Yields whether it is now to stand in.
 static bool stand_in(struct call_graph *graph, uint32_t function) {
     struct function_facts *facts = &graph->facts.items[function];
@@ -292,7 +329,12 @@ llscope_error *call_graph_compute(struct call_graph *graph,
     TRY(assumptions_match(graph->db, assumptions, graph->function_count, &graph->matched));
     if (graph->matched.has_externals)
         TRY(load_callbacks(graph));
+    TRY(shipped_match(graph->db, graph->function_count, &graph->shipped));
     TRY(solve(graph));
+    bool withdrawn = false;
+    TRY(withdraw_shipped_limits(graph, &withdrawn));
+    if (withdrawn)
+        TRY(solve(graph));
     if (stand_in_for_named(graph))
         TRY(solve(graph));
     return stand_in_for_libraries(graph) ? solve(graph) : NULL;

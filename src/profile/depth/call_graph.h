@@ -6,9 +6,10 @@
 
 #include "profile/depth/assume.h"
 #include "profile/depth/depth.h"
+#include "profile/depth/shipped.h"
 
 struct function_facts {
-    bool own; // the view own_functions has it
+    bool own; // as IS_OWN says
     bool prebuilt;
     bool has_frame;
     bool stood_in; // an `external` line takes the place of its code
@@ -25,6 +26,7 @@ struct callback {
 struct call_graph {
     struct db *db;
     struct matched_assumptions matched;
+    struct shipped shipped;
     struct depth_graph depths;
     uint32_t function_count;
     ARRAY(struct function_facts) facts;

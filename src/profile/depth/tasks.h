@@ -1,7 +1,8 @@
-// Firmware: what interrupts add to the stack of each task and handler.
+// Firmware: what interrupts and context switches add to the stack of each task and handler.
 #pragma once
 
-#include "profile/depth/assume.h"
+#include "profile/depth/roots.h"
 
 // Fills `tasks` from `bounds`.
-void tasks_compute(struct db *db, struct matched_assumptions *matched);
+llscope_error *tasks_write(struct db *db, const struct matched_assumptions *matched,
+                           const struct roots *roots);

@@ -3,7 +3,8 @@
 
 // These are made anew, or have code of their own.
 static const char not_copied[] =
-    "facts notes losses files event_blocks bounds cycles gaps reasons tasks unused_assumptions";
+    "facts notes losses files event_blocks bounds cycles gaps reasons tasks task_notes"
+    " unused_assumptions";
 
 #define OF_NEW_FUNCTION "is_new_function(function)"
 #define OF_NEW_MODULE "is_new_module(module)"
@@ -46,6 +47,12 @@ static const struct rule {
      "true EXCEPT SELECT function, address, location, cause, words FROM main.machine_gaps"},
     {"callbacks", ID_NONE, "true EXCEPT SELECT caller, callee, function FROM main.callbacks"},
     {"premises", ID_NONE, "true EXCEPT SELECT function, site, text FROM main.premises"},
+    {"processors", ID_NONE, .conflict = "NOTHING"},
+    {"images", ID_NONE,
+     "true EXCEPT SELECT name, word_bytes, vector_table, stack_bytes FROM main.images"},
+    {"image_entries", ID_NONE,
+     "true EXCEPT SELECT kind, number, address, function, returns FROM main.image_entries"},
+    {"call_arguments", ID_NONE, "is_new_function(caller)"},
 
     {"pass_modules", ID_NONE, OF_NEW_MODULE},
     {"passes", ID_PASS, OF_NEW_MODULE},

@@ -2,6 +2,7 @@
 
 #include "binary/unit_code.h"
 #include "machine/dynamic.h"
+#include "machine/firmware.h"
 
 #include <elf.h>
 
@@ -153,6 +154,7 @@ llscope_error *code_open(struct program_code *code, struct code_input *input) {
     for (uint32_t at = 0; input->role == INPUT_LINKED && at < (*file)->imports.count; at++)
         if ((*file)->imports.items[at].kind == IMPORT_SYMBOL)
             TRY(map_put(&input->imports, code_name_key((*file)->imports.items[at].name), at + 1UL));
+    TRY(input->given ? firmware_watch_calls(&input->procedures) : NULL);
     return input_find_bodies(code, input);
 }
 

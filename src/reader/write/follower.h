@@ -25,7 +25,7 @@ struct follower {
     struct map described; // the functions whose row says where they are prebuilt
 
     struct link_scope *scope;
-    bool has_main_input;
+    bool has_main_input, has_image;
     struct map homes; // from a function with IR to 1 + an index in the list
     ARRAY(struct destination) home_list;
     struct map queued; // by function
@@ -74,6 +74,9 @@ struct caller {
 llscope_error *write_calls(const struct caller *caller);
 llscope_error *write_tail_calls(struct follower *follower, uint32_t function,
                                 const struct callees *callees);
+// These two are in write_firmware.c.
+llscope_error *write_firmware(struct follower *follower);
+llscope_error *write_call_arguments(const struct caller *caller);
 // False when an earlier scope has written the same.
 llscope_error *follower_is_new(struct follower *follower, const void *row, size_t size,
                                bool *is_new);

@@ -57,9 +57,10 @@ uint64_t shown_address(const struct code_file *file, uint64_t address) {
 }
 
 static llscope_error *insert(struct follower *follower, struct call_row row) {
-    // Two programs have the same function at two addresses.
+    // Two programs have the same function at two addresses. In an image, each call may create a
+    // task.
     struct call_row key = row;
-    key.address = row.callee || row.site ? 0 : row.address;
+    key.address = (row.callee || row.site) && !follower->has_image ? 0 : row.address;
     bool is_new = false;
     TRY(follower_is_new(follower, &key, sizeof key, &is_new));
     if (is_new)

@@ -280,11 +280,12 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
         db_fail(writer->db, unit_portable_identity(unit, &identity));
     DB_RUN(writer->db,
            "INSERT INTO modules (id, name, triple, optimize_ns, codegen_ns, instrumented,"
-           " uses_fpu, identity) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+           " uses_fpu, identity, secure) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
            INT(header->number), TEXT(writer_module_name(writer, unit)),
            TEXT_OR_NULL(unit_name(unit, header->triple)), INT_IF(timed, header->optimize_ns),
            INT_IF(timed, header->codegen_ns), INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
-           INT(!!(header->flags & UNIT_USES_FPU)), INT_OR_NULL(identity));
+           INT(!!(header->flags & UNIT_USES_FPU)), INT_OR_NULL(identity),
+           INT(!!(header->flags & UNIT_SECURE)));
     FOR_ROWS (function, unit->functions)
         if (function->alias_of)
             DB_RUN(writer->db, "INSERT INTO aliases (symbol, function) VALUES (?, ?)",

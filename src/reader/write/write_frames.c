@@ -147,7 +147,8 @@ static void write_frame(const struct caller *caller, struct db_value llvm_bytes,
     DB_RUN(caller->follower->writer->db,
            "INSERT INTO frames (function, llvm_bytes, frame_bytes, dynamic, return_bytes,"
            " saved_bytes, local_bytes, spill_bytes, outgoing_bytes, realign_bytes,"
-           " red_zone_bytes) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+           " red_zone_bytes, process_stack_bytes) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON "
+           "CONFLICT DO UPDATE SET"
            " frame_bytes = max(frame_bytes, excluded.frame_bytes),"
            " dynamic = max(dynamic, excluded.dynamic)",
            INT(caller->function), llvm_bytes, INT_IF(is_known, caller->frame_bytes),
@@ -155,7 +156,8 @@ static void write_frame(const struct caller *caller, struct db_value llvm_bytes,
            INT_IF(has_parts, layout->return_bytes), INT_IF(has_parts, layout->saved_bytes),
            INT_IF(has_parts, layout->local_bytes), INT_IF(has_parts, layout->spill_bytes),
            INT_IF(has_parts, layout->outgoing_bytes), INT_IF(has_parts, layout->realign_bytes),
-           INT_IF(has_parts, red_zone));
+           INT_IF(has_parts, red_zone),
+           INT_IF(procedure, procedure ? procedure->process_stack_bytes : 0));
 }
 
 // A call of an ifunc goes to one of the functions that its resolver can return.
@@ -205,6 +207,20 @@ static llscope_error *write_rival(const struct caller *caller, const char *name)
     return write_tail_calls(caller->follower, caller->function, &callees);
 }
 
+// Assumptions may name a function by any of its symbols, such as a handler's weak alias.
+static void write_other_names(const struct caller *caller, const struct code_file *file,
+                              uint64_t address) {
+    struct writer *writer = caller->follower->writer;
+    for (const struct code_symbol *symbol = code_function_at(file, address);
+         symbol && symbol < file->symbols.items + file->symbols.count && symbol->address == address;
+         symbol++)
+        if (symbol->kind == SYMBOL_FUNCTION && !program_find(&writer->program, symbol->name))
+            DB_RUN(writer->db,
+                   "INSERT INTO aliases (symbol, function) SELECT ?1, id FROM functions"
+                   " WHERE id = ?2 AND symbol != ?1",
+                   TEXT(symbol->name), INT(caller->function));
+}
+
 static llscope_error *write_prebuilt(struct caller *caller, struct destination destination) {
     struct follower *follower = caller->follower;
     const struct code_file *file = destination.input->procedures.file;
@@ -213,6 +229,9 @@ static llscope_error *write_prebuilt(struct caller *caller, struct destination d
                "UPDATE functions SET prebuilt_in = ?, system = ? WHERE id = ? AND module ISNULL",
                TEXT(file->name), INT(!follower_wants_whole(follower, destination.input)),
                INT(caller->function));
+    if (!map_get(&follower->described, caller->function) &&
+        (follower->has_image || file->relocatable))
+        write_other_names(caller, file, destination.address);
     TRY(map_put(&follower->described, caller->function, true));
     if (destination.is_ifunc && caller->procedure)
         return write_ifunc(caller);
@@ -237,6 +256,7 @@ static llscope_error *write_function(struct framing *framing, struct reached rea
     if (input && input->procedures.file->set && reached.destination.address + 1) {
         caller.input = input;
         TRY(procedure_at(&input->procedures, reached.destination.address, &caller.procedure));
+        TRY(write_call_arguments(&caller));
     }
     if (reached.function >= program->functions.count ||
         !program_has_body(program, reached.function))
@@ -326,6 +346,7 @@ static llscope_error *write_scope(struct framing *framing, struct link_scope *sc
         TRY(reach_roots(follower, &scope->objects, lists));
         TRY(reach_roots(follower, &scope->linked, lists));
     }
+    TRY(write_firmware(follower));
     for (uint32_t at = 0; at < follower->queue.count && !follower->writer->db->error; at++)
         TRY(write_function(framing, follower->queue.items[at]));
     return NULL;

@@ -98,6 +98,7 @@ uint32_t arm_classify(const struct bridge_opcode *opcode);
 struct fixup_kind arm_fixup_kind(uint32_t type);
 // Whether the file's build attributes say that it is for an A or R profile, or an older core.
 uint32_t arm_read_variant(const struct code_file *file);
+extern const struct exception_model cortex_m_exceptions;
 
 // The immediate as it is once linked. It is `placed` if a fixup has changed it.
 struct operand arm_immediate(struct arm_instruction *arm, int64_t encoded);

@@ -175,6 +175,7 @@ const struct instruction_set arm_instructions = {
             [ARM_V7] = {"armv7a-none-eabi", NULL, V7_FEATURES},
         },
     .read_variant = arm_read_variant,
+    .exceptions = &cortex_m_exceptions,
     .decode = decode,
     .classify = arm_classify,
     .fixup_kind = arm_fixup_kind,

@@ -1,5 +1,6 @@
 // RISC-V's instruction sets, of 32 and 64 bits.
 #include "arch/riscv/machine/riscv.h"
+#include "machine/firmware.h"
 
 #include <elf.h>
 
@@ -429,6 +430,8 @@ static bool decode(struct decoding *decoding) {
 #define FLOATS ",+d,+zfh,+zfa,+zfbfmin,+v,+zvbb,+zvbc,+zvkng,+zvksg,+zvfh,+zvfbfwma"
 #define PUSHES ",+zcmp,+zcmt"
 
+static const struct exception_model exceptions = {"riscv"};
+
 #define SHARED_BY_BOTH(triple, compressed_floats)                                                  \
     .machine = EM_RISCV, .stack_alignment = 16, .multiarch = triple "-linux-gnu",                  \
     .registers = "X1 X2 X3 X4 X5 X6 X7 X8 X9 X10 X11 X12 X13 X14 X15 X16 X17 X18 X19 X20 X21 X22 " \
@@ -436,7 +439,7 @@ static bool decode(struct decoding *decoding) {
     .stack_pointer = SP, .frame_pointer = S0, .result = A0, .link = RA,                            \
     .preserved = 1U << SP | 1U << GP | 1U << TP | 3U << S0 | 0x3ffU << S2, .argument_count = 8,    \
     .arguments = {A0, A0 + 1, A0 + 2, A0 + 3, A0 + 4, A0 + 5, A0 + 6, A0 + 7},                     \
-    .parts = "__riscv_save_ __riscv_restore_",                                                     \
+    .exceptions = &exceptions, .parts = "__riscv_save_ __riscv_restore_",                          \
     .disassemblers = {[USUAL] = {triple, "", INTEGERS FLOATS compressed_floats ",+zcd"},           \
                       [WITH_PUSHES] = {triple, "", INTEGERS FLOATS compressed_floats PUSHES},      \
                       [WITH_FLOATS_IN_INTEGERS] = {triple, "", INTEGERS PUSHES ",+zdinx,+zhinx"}}, \

@@ -169,7 +169,8 @@ llscope_error *walk_call(const struct transfer *transfer, struct state *state,
     bool is_call = link.kind == VALUE_CONSTANT && follows_call(walk, state, after);
     int64_t pushed = transfer->effect->kind == EFFECT_CALL ? transfer->effect->b.number : 0;
     TRY(move_stack_pointer(walk, state, -pushed));
-    TRY(note_call(transfer, state, link.kind == VALUE_RETURN));
+    if (!callee.is_absent)
+        TRY(note_call(transfer, state, link.kind == VALUE_RETURN));
     TRY(move_stack_pointer(walk, state, pushed));
     stack_pointer_of(walk, state)->number -= walk->entry_offset;
     walk_note_depth(walk, state);

@@ -94,11 +94,14 @@ static void sum_up(const struct walk *walk) {
     SORT(procedure->calls, by_address);
     procedure->may_fill_red_zone =
         set->red_zone_bytes && !walk->makes_calls && (walk->indexes_frame || walk->escaped);
-    procedure->irregular = is_irregular(procedure);
+    procedure->irregular = is_irregular(procedure) || walk->pops_and_jumps;
     procedure->clobbered = walk->written & ~(set->preserved & walk->saved);
     procedure->instruction_count = walk->instructions.count;
     procedure->result_bits = walk->has_other_result ? 0 : procedure->result_bits;
     procedure->finished = true;
+    FOR_EACH (decoded, walk->instructions)
+        procedure->strays |=
+            decoded->runner && !range_holds(procedure->range, decoded->code_address);
     FOR_EACH (context, walk->contexts)
         if (context->callee)
             context->callee->is_part = true;

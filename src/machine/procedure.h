@@ -42,6 +42,7 @@ struct procedure {
     bool grows;                   // by an amount that is only known at run time
     bool may_fill_red_zone;       // it calls nothing, and reaches its frame through pointers
     bool has_pruned;              // constants show that some branch always goes one way
+    bool strays;                  // it runs code outside its range
     bool is_part;                 // callers follow it as a part of themselves
     ARRAY(struct procedure_call) calls; // by address
     ARRAY(struct procedure_gap) gaps;

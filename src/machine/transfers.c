@@ -5,7 +5,7 @@
 // and a constant says where the walk goes on.
 #include "machine/walk.h"
 
-enum { DEEPEST_CONTEXT = 4, LONGEST_PART = 96, MOST_CONTEXTS = 1 << 20 };
+enum { DEEPEST_CONTEXT = 4, LONGEST_PART = 256, MOST_CONTEXTS = 1 << 20 };
 
 // These never return. A program's own function of such a name might, and then shows that by having
 // code after its call that nothing else reaches.
@@ -149,7 +149,7 @@ static llscope_error *go_to(struct transfer *transfer, struct state *state, uint
     // A null pointer, or a weak function that is not there.
     if (!address &&
         (!code_is_instruction(file, target) || (!is_own && !code_function_at(file, target))))
-        return NULL;
+        return calls ? walk_call(transfer, state, (struct callee){.is_absent = true}) : NULL;
     if (!code_is_instruction(file, target))
         return walk_add_gap(walk, state, CODE_LEAVES_FILE);
     if (!calls && state->context) {
@@ -208,6 +208,7 @@ static llscope_error *go_anywhere(struct transfer *transfer, struct state *state
         return NULL;
     TRY(walk_suspect_link(walk, target));
     if (is_tail_call(transfer, state)) {
+        walk->pops_and_jumps |= stack_pointer_of(walk, state)->number > walk->entry_offset;
         if (!stays)
             walk->unreached.unproven_exit = walk_place(walk, state) + 1;
         return walk_call(transfer, state, (struct callee){0});
@@ -225,11 +226,20 @@ static bool is_return(const struct walk *walk, const struct value *target) {
             target->number >= -0x100);
 }
 
-// The cases of Arm's `add pc, pc, index` are the instructions after it.
-static llscope_error *list_steps(const struct walk *walk, const struct value *series, uint64_t mode,
+// Into unrolled code, or a row of branches. A mask may allow more steps than the code takes.
+static llscope_error *list_steps(struct walk *walk, const struct value *series, uint64_t mode,
                                  address_list *targets) {
-    for (uint64_t step = 0; step < series->count; step++)
-        TRY(PUSH(*targets, (value_address(walk->file, series) + step * series->stride) | mode));
+    for (uint64_t step = 0; step < series->count; step++) {
+        uint64_t target = (value_address(walk->file, series) + step * series->stride) | mode;
+        bool fits = range_holds(walk->procedure->range, target) && walk_is_code(walk, target);
+        if (fits)
+            TRY(walk_starts_instruction(walk, target, &fits));
+        if (!fits) {
+            targets->count = 0;
+            break;
+        }
+        TRY(PUSH(*targets, target));
+    }
     return NULL;
 }
 
@@ -245,8 +255,7 @@ static llscope_error *jump(struct walk *walk, struct state *state, const struct 
     SCOPED_ARRAY address_list targets = {0};
     if (target.kind == VALUE_ENTRY)
         TRY(walk_read_table(walk, state, &target, effect, &targets));
-    if (target.kind == VALUE_SERIES &&
-        (target.flags & (VALUE_CHECKED | VALUE_GUESSED)) == VALUE_CHECKED &&
+    if (target.kind == VALUE_SERIES && !(target.flags & VALUE_GUESSED) &&
         is_near_labels(walk, &target))
         TRY(list_steps(walk, &target, mode, &targets));
     for (uint64_t bits = target.kind == VALUE_MENTIONED ? (uint64_t)target.number : 0; bits;

@@ -4,12 +4,10 @@
 // missed a label. It is then run after all, which can only add to the frame and the calls.
 #include "machine/walk.h"
 
-enum revival { NOT_NOTED, NOTED, REVIVED };
-
 void unreached_free(struct unreached *unreached) {
     array_free(&unreached->dead_ends);
     array_free(&unreached->entered);
-    map_free(&unreached->revivals);
+    map_free(&unreached->by_place);
     free(unreached->jump);
 }
 
@@ -34,13 +32,18 @@ llscope_error *walk_note_dead_end(struct walk *walk, struct state *state, uint64
                                   bool *goes_on) {
     struct unreached *unreached = &walk->unreached;
     uint64_t place = without_mode(walk->file, after) - 1;
-    uint64_t revival = map_get(&unreached->revivals, place + 1);
-    *goes_on = revival == REVIVED;
-    state->revived |= *goes_on;
-    if (revival != NOT_NOTED || !range_holds(walk->procedure->range, place))
+    if (!range_holds(walk->procedure->range, place))
         return NULL;
-    TRY(map_put(&unreached->revivals, place + 1, NOTED));
-    return PUSH(unreached->dead_ends, {place, after, walk->block});
+    if (!map_get(&unreached->by_place, place + 1)) {
+        TRY(PUSH(unreached->dead_ends, {after}));
+        TRY(map_put(&unreached->by_place, place + 1, unreached->dead_ends.count));
+    }
+    struct dead_end *end =
+        &unreached->dead_ends.items[map_get(&unreached->by_place, place + 1) - 1];
+    end->block = walk->block;
+    *goes_on = end->is_revived;
+    state->revived |= *goes_on;
+    return NULL;
 }
 
 llscope_error *walk_note_loose_jump(struct walk *walk, const struct state *state) {
@@ -59,12 +62,11 @@ llscope_error *walk_note_loose_jump(struct walk *walk, const struct state *state
 static llscope_error *revive_dead_end(struct walk *walk) {
     struct unreached *unreached = &walk->unreached;
     while (unreached->next_dead_end < unreached->dead_ends.count) {
-        struct dead_end end = unreached->dead_ends.items[unreached->next_dead_end++];
-        TRY(walk_find_sequel(walk, &end.after));
-        if (end.after && !walk_has_run(walk, end.after)) {
-            TRY(map_put(&unreached->revivals, end.place + 1, REVIVED));
-            return walk_schedule(walk, end.block);
-        }
+        struct dead_end *end = &unreached->dead_ends.items[unreached->next_dead_end++];
+        TRY(walk_find_sequel(walk, &end->after));
+        end->is_revived = end->after && !walk_has_run(walk, end->after);
+        if (end->is_revived)
+            return walk_schedule(walk, end->block);
     }
     return NULL;
 }

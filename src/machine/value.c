@@ -267,6 +267,11 @@ struct value value_combined(const struct code_file *file, const struct effect *e
             return value_constant(wrapped(file, (uint64_t)a.number - (uint64_t)b.number), placed);
         if (value_is_plain(&b))
             return value_sum(file, a, value_constant((int64_t)-(uint64_t)b.number, false));
+        if (a.kind == VALUE_CONSTANT && b.kind == VALUE_SERIES && b.count &&
+            !(b.flags & VALUE_PLACED))
+            return series(wrapped(file, (uint64_t)a.number - (uint64_t)b.number -
+                                            (b.count - 1ULL) * b.stride),
+                          b.stride, b.count, (a.flags & VALUE_PLACED) | b.flags);
         return value_in_stack(&a) && b.kind != VALUE_STACK ? grown(a) : unknown;
     case EFFECT_AND:
         if (constants)

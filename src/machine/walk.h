@@ -60,14 +60,15 @@ struct suspect {
 
 // A trap, or a call that seems not to return, with code after it.
 struct dead_end {
-    uint64_t place, after; // the second is a code address
-    uint32_t block;
+    uint64_t after; // a code address
+    uint32_t block; // that ran it last
+    bool is_revived;
 };
 
 // For the code that no path has reached.
 struct unreached {
     ARRAY(struct dead_end) dead_ends;
-    struct map revivals; // from 1 + a place to an enum revival
+    struct map by_place; // from 1 + the address of its last byte to 1 + an index in those
     uint32_t next_dead_end;
 
     struct state *jump; // of all the jumps that may lead to it
@@ -110,6 +111,7 @@ struct walk {
     bool misread; // data as code, or one table as a part of another
     bool makes_calls, indexes_frame, escaped, has_other_result;
     bool restores_pointer;
+    bool pops_and_jumps;     // to an address that may be its caller's return address
     uint32_t written, saved; // registers
 
     uint32_t block;   // that is being run
@@ -172,6 +174,7 @@ struct callee {
     const struct procedure *procedure; // NULL when it may change all that the ABI allows
     int64_t popped_bytes;
     bool is_endless;
+    bool is_absent; // a weak function that is not there
 };
 
 // In calls.c.

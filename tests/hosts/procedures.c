@@ -45,9 +45,11 @@ static void print(struct listing *listing, struct procedures_of_file *procedures
     unsigned open = 0;
     FOR_EACH (call, procedure->calls)
         open += !call->resolved;
-    printf("%s %s %lx frame=%lu pointer=%lu unwind=%lu grows=%d open=%u returns=%d gaps=",
+    printf("%s %s %lx frame=%lu pointer=%lu unwind=%lu grows=%d open=%u returns=%d size=%lu "
+           "pruned=%d strays=%d gaps=",
            file->name, name, shown(file, entry), procedure->frame_bytes, procedure->lowest_pointer,
-           procedure->unwind_bytes, procedure->grows, open, procedure->returns);
+           procedure->unwind_bytes, procedure->grows, open, procedure->returns,
+           procedure->range.end - procedure->range.start, procedure->has_pruned, procedure->strays);
     FOR_EACH (gap, procedure->gaps)
         printf("%s@%lx,", code_gap_name(gap->cause), shown(file, gap->address));
     printf("\n");

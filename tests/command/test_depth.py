@@ -15,7 +15,7 @@ LIBRARY = """
     KEEP void open_call(void) { USE(200); hook(); sink = 1; hook(); sink = 2; }
     void wrapper(void) { USE(300); open_call(); sink = 1; }
     void apply(void (*function)(void)) { function(); sink = 1; }
-    void tangle(void) { hook(); hook(); hook(); hook(); hook(); hook(); hook(); hook(); hook(); sink = 1; }
+    void tangle(void) { deep(); hook(); hook(); hook(); hook(); hook(); hook(); hook(); hook(); hook(); sink = 1; }
     void unused(void) { USE(90000); }
     __attribute__((naked)) void moves(void) { __asm__("mov (%rdi), %rsp; ret"); }"""
 
@@ -49,6 +49,7 @@ class Prebuilt(CommandTest):
         self.assertIn(f"at {moves['address']}", self.llscope("stack").stdout)
         self.assertIn("no proven size", self.llscope("stack", "--max-frame=1M", "--filter=^moves$", status=1).stderr)
         # A few gaps are the caller's reasons, and many are one.
+        self.assertEqual(rows["calls_tangle"]["worst_path"], ["calls_tangle"])
         self.assertEqual([[(r["kind"], r["function"]) for r in rows[name]["reasons"]]
                           for name in ("calls_wrapper", "calls_tangle", "tangle")],
                          [[("indirect", "open_call")] * 2, [("external", "tangle")], [("indirect", "tangle")] * 9])

@@ -41,9 +41,13 @@ static const char gaps_sql[] = WITH_LINES
     "WHERE rank - 1 <= rows ORDER BY heaviest DESC, why, rank";
 
 void stack_print_gaps(struct view *view) {
-    if (text_table_of(view, "Why bounds are unproven", UINT64_MAX, gaps_sql))
-        text_paragraph(view, "--suggest-assumptions writes these lines to fill in, and --assume "
-                             "FILE applies them.");
+    if (!text_table_of(view, "Why bounds are unproven", UINT64_MAX, gaps_sql))
+        return;
+    text_lines(view,
+               "SELECT '--suggest-assumptions writes these lines to fill in, and --assume FILE"
+               " applies them.' || iif(count(DISTINCT function) > 1, ' --assume-external SIZE stands"
+               " for every `external` line.', '') FROM gaps"
+               " WHERE kind = 'external' AND assumption ISNULL AND weight");
 }
 
 void stack_print_assumptions(struct view *view) {
@@ -84,7 +88,7 @@ static const char suggestions_sql[] =
                "  WHEN 'recursion' THEN 'the most calls of it that are nested'"
                "  WHEN 'external' THEN 'bytes, with all that it calls'"
                "  WHEN 'indirect' THEN 'the functions that it can call'"
-               "  ELSE 'bytes beyond the fixed frame' END, ', at ' || " GAP_PLACE " ||"
+               "  ELSE 'bytes beyond the fixed frame' END, iif(c.module, ', at ', ', in ') || " GAP_PLACE " ||"
                " iif(instr(addresses, ','), '; to tell its calls apart, add @ and one of ' ||"
                "  replace(addresses, ',', ' '), '') ||"
                " coalesce('; it ' || g.words, '') || coalesce('; perhaps ' || (SELECT "

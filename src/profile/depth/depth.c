@@ -56,6 +56,13 @@ static bool is_cut(const struct solver *solver, const struct depth_call *call) {
            solver->group.items[call->caller] == solver->group.items[call->callee];
 }
 
+// Most paths within such a function are impossible, and would hide those of its caller.
+static bool is_one_gap(const struct solver *solver, const struct depth_call *call) {
+    uint32_t group = solver->group.items[call->callee];
+    return call->enters_library && group != solver->group.items[call->caller] &&
+           solver->graph->groups.items[group].open.count > FEW_GAPS;
+}
+
 static llscope_error *find_cycles(struct solver *solver) {
     struct depth_graph *graph = solver->graph;
     uint32_t count = graph->nodes.count;
@@ -163,7 +170,7 @@ static llscope_error *solve_part(struct solver *solver, const struct member *fir
                 to_cut = MAX_OF(to_cut, depth + 1);
                 continue;
             }
-            if (solver->part.items[call->callee] == first->part)
+            if (solver->part.items[call->callee] == first->part || is_one_gap(solver, call))
                 continue;
             if (solver->to_cut.items[call->callee])
                 to_cut = MAX_OF(to_cut, depth_sum(depth, solver->to_cut.items[call->callee]));
@@ -246,7 +253,7 @@ static llscope_error *list_callee_gaps(struct solver *solver, uint32_t group,
     struct depth_graph *graph = solver->graph;
     struct depth_group *lists = &graph->groups.items[group];
     const struct depth_group *reached = &graph->groups.items[solver->group.items[call->callee]];
-    if (call->enters_library && reached->open.count > FEW_GAPS) {
+    if (is_one_gap(solver, call)) {
         TRY(PUSH(graph->gaps,
                  {GAP_EXTERNAL, call->caller, call->callee, 0, call->callee, call->place}));
         return list_gap(solver, group, graph->gaps.count - 1);

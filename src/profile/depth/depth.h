@@ -39,7 +39,7 @@ struct depth_call {
     uint64_t depth; // of the caller's frame during the call
     bool tail;
     bool direct;
-    bool enters_library; // if the callee has more than a few gaps, it is listed as one instead
+    bool enters_library; // if the callee has more than a few gaps, it counts as an unseen one
     struct depth_place place;
 };
 

@@ -8,12 +8,23 @@ struct known_opcode {
     uint32_t rule;
 };
 
+// LLVM takes longer over an instruction than the rest of the walk, and most encodings repeat.
+enum { REMEMBERED_BITS = 13, REMEMBERED_OPERANDS = 7 };
+
+struct remembered {
+    uint32_t bits;
+    uint16_t opcode;                  // 0 while it is empty
+    uint8_t operand_count, registers; // a bit for each operand that is one
+    int64_t values[REMEMBERED_OPERANDS];
+};
+
 struct disassembler {
     const struct disassembler_choice *choice;
     bridge_disassembler *llvm;
     index_array overlaps; // for each of LLVM's registers, the numbered ones that it overlaps
     unsigned flags;       // LLVM's number for them
     ARRAY(struct known_opcode *) opcodes;
+    struct remembered *remembered;
 };
 
 static void disassembler_destroy(struct disassembler *disassembler) {
@@ -21,6 +32,7 @@ static void disassembler_destroy(struct disassembler *disassembler) {
         free(*opcode);
     array_free(&disassembler->opcodes);
     array_free(&disassembler->overlaps);
+    free(disassembler->remembered);
     bridge_disassembler_destroy(disassembler->llvm);
     free(disassembler);
 }
@@ -91,15 +103,55 @@ static llscope_error *find_disassembler(struct decoding *decoding, unsigned inde
     return error;
 }
 
+static bool disassemble(struct decoding *decoding) {
+    bridge_disassembler *llvm = decoding->disassembler->llvm;
+    struct slice bytes = {decoding->bytes.bytes,
+                          MIN_OF(decoding->bytes.length, LONGEST_INSTRUCTION)};
+    return llvm && bridge_disassemble(llvm, bytes, decoding->address, &decoding->raw) &&
+           decoding->raw.size && decoding->raw.size <= bytes.length;
+}
+
+static bool recall(struct decoding *decoding, unsigned size) {
+    struct disassembler *disassembler = decoding->disassembler;
+    struct bridge_instruction *raw = &decoding->raw;
+    if (!disassembler->remembered &&
+        !(disassembler->remembered =
+              calloc(1 << REMEMBERED_BITS, sizeof *disassembler->remembered))) {
+        decoding->error = error_no_memory();
+        return false;
+    }
+    uint32_t bits = 0;
+    memcpy(&bits, decoding->bytes.bytes, size);
+    struct remembered *known =
+        &disassembler->remembered[bits * 0x9E3779B1U >> (32 - REMEMBERED_BITS)];
+    if (known->opcode && known->bits == bits) {
+        raw->opcode = known->opcode;
+        raw->size = size;
+        raw->operand_count = known->operand_count;
+        for (unsigned at = 0; at < known->operand_count; at++)
+            raw->operands[at] =
+                (struct bridge_operand){known->values[at], known->registers >> at & 1};
+        return true;
+    }
+    if (!disassemble(decoding))
+        return false;
+    if (raw->size == size && raw->operand_count <= REMEMBERED_OPERANDS &&
+        raw->opcode <= UINT16_MAX) {
+        *known = (struct remembered){bits, (uint16_t)raw->opcode, (uint8_t)raw->operand_count};
+        for (unsigned at = 0; at < raw->operand_count; at++) {
+            known->values[at] = raw->operands[at].value;
+            known->registers |= (uint8_t)(raw->operands[at].is_register << at);
+        }
+    }
+    return true;
+}
+
 bool decoding_read(struct decoding *decoding, unsigned choice) {
     if (decoding->error || (decoding->error = find_disassembler(decoding, choice)))
         return false;
     struct disassembler *disassembler = decoding->disassembler;
-    struct slice bytes = {decoding->bytes.bytes,
-                          MIN_OF(decoding->bytes.length, LONGEST_INSTRUCTION)};
-    if (!disassembler->llvm ||
-        !bridge_disassemble(disassembler->llvm, bytes, decoding->address, &decoding->raw) ||
-        !decoding->raw.size || decoding->raw.size > bytes.length)
+    unsigned size = decoding->expected_size;
+    if (!(size && size <= decoding->bytes.length ? recall(decoding, size) : disassemble(decoding)))
         return false;
     struct known_opcode **known = &disassembler->opcodes.items[decoding->raw.opcode];
     if (!*known) {
@@ -201,6 +253,7 @@ llscope_error *decode_instruction(struct decoders *decoders, const struct code_f
     decoding->section = code_section_at(file, decoding->address);
     decoding->instruction = (struct instruction){0};
     decoding->error = NULL;
+    decoding->expected_size = 0;
     const struct code_section *section = decoding->section;
     uint64_t offset = section ? decoding->address - section->address : 0;
     if (section && offset < section->bytes.length) {

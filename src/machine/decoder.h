@@ -25,6 +25,10 @@ struct decoding {
     const struct code_section *section;
     struct slice bytes; // to the end of the section
 
+    // A set may give this, up to 4, where the first bytes tell it and the operands do not depend on
+    // the address. The encoding is then remembered.
+    uint8_t expected_size;
+
     // decoding_read sets these.
     struct disassembler *disassembler;
     struct bridge_instruction raw;

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { MOST_ENTRIES = 1 << 16 };
+enum { MOST_ENTRIES = 1 << 16, ENTRIES_IN_A_STEP = 16 };
 
 struct table {
     struct walk *walk;
@@ -14,6 +14,7 @@ struct table {
 static bool read_target(const struct table *table, uint64_t index, uint64_t *target) {
     const struct code_file *file = table->walk->file;
     const struct value *entry = table->entry;
+    table->walk->steps += index % ENTRIES_IN_A_STEP == 0;
     struct code_word word;
     if (!code_read_constant(file, table->start + index * entry->stride, entry->bytes, &word))
         return false;

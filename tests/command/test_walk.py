@@ -200,6 +200,9 @@ class Walks(CommandTest):
             changed {
                 shl $40, %rax; or %rax, %rsp; ret
             }
+            by_low_byte {
+                mov %rsp, %rcx; xchg %rcx, %rbx; movb $0, %spl; call use; xchg %rbx, %rsp; ret
+            }
             counted {
                 lea -0x8000(%rsp), %r11
              1: sub $0x1000, %rsp; orq $0, (%rsp); cmp %r11, %rsp; jne 1b
@@ -212,6 +215,7 @@ class Walks(CommandTest):
             }
         """)
         self.check(walks["poisoned"], 16, {"use": 16})
+        self.check(walks["by_low_byte"], 256, {"use": 256})
         self.check_gap(walks["changed"], "sets-stack")
         self.check(walks["counted"], 0x8008)
         self.assertEqual([walks[name].figures["grows"] for name in ("counted", "piles_up")], [0, 1])

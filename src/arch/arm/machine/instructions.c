@@ -111,6 +111,8 @@ static bool decode(struct decoding *decoding) {
     decoding->decoders->governing.state = 0;
     if (thumb && start_block(decoding))
         return true;
+    enum { FIRST_LONG = 0xE800 };
+    decoding->expected_size = thumb && halfword(decoding, 0) < FIRST_LONG ? 2 : 4;
     if ((!thumb && decoding->address % 4) || !read_instruction(decoding, thumb))
         return false;
     uint32_t first = halfword(decoding, 0), second = halfword(decoding, 2);

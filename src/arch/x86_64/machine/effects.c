@@ -140,6 +140,14 @@ static void pop(const struct x86 *x86, uint8_t reg, int64_t more) {
         EFFECT(EFFECT_MOVE, reg, .a = of_register(SCRATCH));
 }
 
+// GCC aligns the stack pointer to 256 bytes, or to 65,536, by clearing its low part.
+static bool mask_low_part(const struct x86 *x86, int64_t kept) {
+    if (x86->decoding->fixup_count || register_at(x86, 0) != SP)
+        return false;
+    EFFECT(EFFECT_AND, SP, .a = of_register(SP), .b = of_number(kept | -(1 << 8 * x86->bytes)));
+    return true;
+}
+
 static bool move(const struct x86 *x86) {
     if (x86->form == MR || x86->form == MI) {
         struct operand value = source(x86, MEMORY_OPERANDS);
@@ -152,7 +160,7 @@ static bool move(const struct x86 *x86) {
         return true;
     }
     if (x86->bytes < 4)
-        return false;
+        return x86->form == RI && !decoding_immediate(x86->decoding, 1) && mask_low_part(x86, 0);
     struct operand value;
     if (x86->operation == MOV) {
         value = source(x86, 1);
@@ -183,6 +191,11 @@ static bool calculate(const struct x86 *x86) {
                                     [SHR] = EFFECT_SHIFT_RIGHT, [SAR] = EFFECT_SHIFT_RIGHT,
                                     [INC] = EFFECT_ADD,         [DEC] = EFFECT_SUBTRACT};
     enum operation operation = x86->operation;
+    if (x86->bytes < 4 && ((operation == AND && x86->form == RI) ||
+                           (operation == XOR && x86->form == RR && register_at(x86, 2) == SP))) {
+        EFFECT(EFFECT_FORGET_FLAGS);
+        return mask_low_part(x86, operation == AND ? decoding_immediate(x86->decoding, 2) : 0);
+    }
     if (x86->form == MI || x86->form == MR || x86->form == M || x86->bytes < 4)
         return touch(x86);
     uint8_t reg = x86->form == AI ? AX : register_at(x86, 0);
@@ -242,6 +255,17 @@ static bool transfer(const struct x86 *x86) {
     return true;
 }
 
+static bool exchange(const struct x86 *x86) {
+    uint8_t first = register_at(x86, 0), second = x86->form == AR ? AX : register_at(x86, 1);
+    if ((x86->form != RR && x86->form != AR) || x86->bytes != x86->word || first == NO_REGISTER ||
+        second == NO_REGISTER)
+        return false;
+    EFFECT(EFFECT_MOVE, SCRATCH, .a = of_register(first));
+    EFFECT(EFFECT_MOVE, first, .a = of_register(second));
+    EFFECT(EFFECT_MOVE, second, .a = of_register(SCRATCH));
+    return true;
+}
+
 static bool decode_sized(const struct x86 *x86) {
     struct decoding *decoding = x86->decoding;
     switch (x86->operation) {
@@ -260,6 +284,8 @@ static bool decode_sized(const struct x86 *x86) {
                 decoding,
                 at_memory(x86, 1, (struct effect){EFFECT_ADD, register_at(x86, 0), x86->bytes}));
         return x86->bytes >= 4;
+    case XCHG:
+        return exchange(x86);
     case CMP:
     case TEST:
         return compare(x86);

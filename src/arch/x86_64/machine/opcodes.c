@@ -29,7 +29,7 @@ static const char *const sized[] = {
     [ADD] = "ADD", [SUB] = "SUB",     [AND] = "AND",     [OR] = "OR",     [XOR] = "XOR",
     [SHL] = "SHL", [SHR] = "SHR",     [SAR] = "SAR",     [INC] = "INC",   [DEC] = "DEC",
     [CMP] = "CMP", [TEST] = "TEST",   [PUSH] = "PUSH",   [POP] = "POP",   [CALL] = "CALL",
-    [JMP] = "JMP",
+    [JMP] = "JMP", [XCHG] = "XCHG",
 };
 
 static const char *const forms[] = {
@@ -42,6 +42,7 @@ static const char *const forms[] = {
     [MR] = "mr",
     [MI] = "mi mi8 mi32",
     [AI] = "i i8 i16 i32",
+    [AR] = "ar",
     [R1] = "r1",
     [RELATIVE] = "pcrel32",
 };

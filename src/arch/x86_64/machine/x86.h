@@ -12,7 +12,7 @@ enum operation {
     OTHER,
     // These have a size and a form.
     MOV, MOVZX, MOVSX, CMOV, LEA, ADD, SUB, AND, OR, XOR, SHL, SHR, SAR, INC, DEC, CMP, TEST,
-    PUSH, POP, CALL, JMP,
+    XCHG, PUSH, POP, CALL, JMP,
     // These go by how their names start.
     BRANCH, OTHER_BRANCH, RETURN, RETURN_POPPING, LEAVE, ENTER, PUSH_OTHER, POP_OTHER, EXTEND_AX,
     STRING, SYSTEM_CALL, NOTHING, PAUSE, TRAP, NOT_FOLLOWED,
@@ -20,7 +20,7 @@ enum operation {
 // clang-format on
 
 // The operands, from the result on: a register, memory, an immediate or the accumulator.
-enum form { NO_FORM, R, M, I, RR, RM, RI, MR, MI, AI, R1, RELATIVE };
+enum form { NO_FORM, R, M, I, RR, RM, RI, MR, MI, AI, AR, R1, RELATIVE };
 
 // How a rule is packed.
 #define RULE(operation, form, bytes, source_bytes)                                                 \

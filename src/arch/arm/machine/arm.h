@@ -94,6 +94,12 @@ struct arm_instruction {
     bool relocated; // its fixup, if it has one, has been applied
 };
 
+struct arm_attributes {
+    uint64_t architecture, profile;
+    bool has_fpu;
+};
+
+struct arm_attributes arm_read_attributes(const struct code_file *file);
 uint32_t arm_classify(const struct bridge_opcode *opcode);
 struct fixup_kind arm_fixup_kind(uint32_t type);
 // Whether the file's build attributes say that it is for an A or R profile, or an older core.

@@ -72,6 +72,13 @@ class Finding(FirmwareTest):
             self.check_cover(tasks, used, 140)
             self.assertIn(tasks["nested"]["total_bytes"] - used["nested"], range(5))
 
+    @long
+    def test_a_specialised_creator_still_shows_its_tasks(self):
+        self.build(self.INTEGERS, *M3, "-flto", "-Os", "-DSPECIALISED", compiler=(*GCC, "-nostdlib"))
+        tasks = self.firmware()
+        self.assertEqual([(tasks[name]["found_by"].split(".")[:2], tasks[name]["budget_bytes"]) for name in ("spin", "nested")],
+                         [(["xTaskCreate", "constprop"], None)] * 2)
+
     def test_a_task_that_is_too_deep_fails(self):
         self.build(self.INTEGERS.replace('"spin", 128', '"spin", 64'), *M3)
         self.assertRegex(self.llscope("stack", "--firmware", "image", status=1).stderr, "task spin .* over its budget of 256")
@@ -235,6 +242,13 @@ class Libraries(FirmwareTest):
                     self.check_cover(tasks, self.measure(), 4000)
                     self.assertGreater(tasks["reset"]["worst_bytes"], 700)
                     self.assertTrue(any(text.startswith(OURS) for text in self.rows[task]["assumptions"]))
+
+    def test_source_is_followed_into_an_archive(self):
+        archives = [self.execute(*GCC, *M3, f"-print-file-name={name}").stdout.strip() for name in ("libc.a", "libnosys.a", "libgcc.a")]
+        self.write("a.c", 'int printf(const char *, ...); int main(void) { return printf("%d", 1); }')
+        main = self.functions("stack", "--target=thumbv7m-none-eabi", "a.c", *archives)["main"]
+        self.assertIsNotNone(main["worst_bytes"], main["reasons"])
+        self.assertIn(OURS + "newlib's streams have only the functions that newlib gave them", main["assumptions"])
 
     def test_the_users_own_recursion_and_handlers_stay_gaps(self):
         self.build(self.source("print", 'if (file == 9) printf("%d", count)'), *M3, "--specs=nosys.specs", compiler=GCC)

@@ -43,11 +43,11 @@ static const char gaps_sql[] = WITH_LINES
 void stack_print_gaps(struct view *view) {
     if (!text_table_of(view, "Why bounds are unproven", UINT64_MAX, gaps_sql))
         return;
-    text_lines(view,
-               "SELECT '--suggest-assumptions writes these lines to fill in, and --assume FILE"
-               " applies them.' || iif(count(DISTINCT function) > 1, ' --assume-external SIZE stands"
-               " for every `external` line.', '') FROM gaps"
-               " WHERE kind = 'external' AND assumption ISNULL AND weight");
+    text_lines(
+        view, "SELECT '--suggest-assumptions writes these lines to fill in, and --assume FILE"
+              " applies them.' || iif(count(DISTINCT function) > 1, ' --assume-external SIZE stands"
+              " for every `external` line.', '') FROM gaps"
+              " WHERE kind = 'external' AND assumption ISNULL AND weight");
 }
 
 void stack_print_assumptions(struct view *view) {
@@ -83,19 +83,19 @@ void stack_json_cycles(struct view *view) {
               " GROUP BY cycle HAVING sum(matching) ORDER BY sum(own) > 0 DESC, 3 DESC, 2");
 }
 
-static const char suggestions_sql[] =
-    WITH_LINES " SELECT '# ' || keyword || ' ' || assumed_word(subject) || ' ?  # ' || CASE g.kind"
-               "  WHEN 'recursion' THEN 'the most calls of it that are nested'"
-               "  WHEN 'external' THEN 'bytes, with all that it calls'"
-               "  WHEN 'indirect' THEN 'the functions that it can call'"
-               "  ELSE 'bytes beyond the fixed frame' END, iif(c.module, ', at ', ', in ') || " GAP_PLACE " ||"
-               " iif(instr(addresses, ','), '; to tell its calls apart, add @ and one of ' ||"
-               "  replace(addresses, ',', ' '), '') ||"
-               " coalesce('; it ' || g.words, '') || coalesce('; perhaps ' || (SELECT "
-               "group_concat(name, ' ') FROM"
-               "  (SELECT name FROM possible_targets p JOIN functions t ON t.id = p.function"
-               "   WHERE p.site = g.site ORDER BY name LIMIT 8)), '')"
-               " FROM lines JOIN gaps g USING (id)" GAP_JOINS "ORDER BY keyword, subject";
+static const char suggestions_sql[] = WITH_LINES
+    " SELECT '# ' || keyword || ' ' || assumed_word(subject) || ' ?  # ' || CASE g.kind"
+    "  WHEN 'recursion' THEN 'the most calls of it that are nested'"
+    "  WHEN 'external' THEN 'bytes, with all that it calls'"
+    "  WHEN 'indirect' THEN 'the functions that it can call'"
+    "  ELSE 'bytes beyond the fixed frame' END, iif(c.module, ', at ', ', in ') || " GAP_PLACE " ||"
+    " iif(instr(addresses, ','), '; to tell its calls apart, add @ and one of ' ||"
+    "  replace(addresses, ',', ' '), '') ||"
+    " coalesce('; it ' || g.words, '') || coalesce('; perhaps ' || (SELECT "
+    "group_concat(name, ' ') FROM"
+    "  (SELECT name FROM possible_targets p JOIN functions t ON t.id = p.function"
+    "   WHERE p.site = g.site ORDER BY name LIMIT 8)), '')"
+    " FROM lines JOIN gaps g USING (id)" GAP_JOINS "ORDER BY keyword, subject";
 
 static void print_suggestions(struct view *view) {
     fputs("# Each line is a gap in the proof. To close one, remove its '#' and replace the '?'.\n"

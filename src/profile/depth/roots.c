@@ -15,6 +15,9 @@ static const struct {
     {"osThreadCreate xTaskCreateRestricted xTaskCreateRestrictedStatic", {0}},
 };
 
+// A copy that the compiler has specialised may have its arguments anywhere, or have lost them.
+static const struct task_arguments specialised;
+
 // FreeRTOS creates these by calls that the compiler may have inlined.
 static const char kernel_tasks[] = "prvIdleTask prvPassiveIdleTask prvTimerTask";
 
@@ -147,7 +150,6 @@ static llscope_error *add_handlers(struct finder *finder) {
 }
 
 static llscope_error *find_creators(struct finder *finder) {
-    static const struct task_arguments unreadable;
     DB_FOR (
         row, finder->db,
         "SELECT id, symbol FROM functions WHERE instr(symbol, 'Task') OR instr(symbol, 'Thread')") {
@@ -157,11 +159,10 @@ static llscope_error *find_creators(struct finder *finder) {
         uint32_t function = function_in(finder, row, 0);
         if (function && is_one_of(stem, kernel_tasks))
             TRY(PUSH(finder->kernel_tasks, function));
-        // A copy that the compiler has specialised may take other arguments.
         for (size_t i = 0; function && i < LENGTH(known_creators); i++)
             if (is_one_of(stem, known_creators[i].symbols))
                 TRY(map_put(&finder->creators, function,
-                            KEY(equal(stem, symbol) ? &known_creators[i].arguments : &unreadable)));
+                            KEY(equal(stem, symbol) ? &known_creators[i].arguments : &specialised)));
     }
     const struct matched_assumptions *matched = finder->matched;
     for (uint32_t i = 0; i < matched->source->list.count; i++)
@@ -183,9 +184,10 @@ static llscope_error *add_tasks_of_call(struct finder *finder, sqlite3_stmt *cal
         row, finder->db,
         "SELECT function, (SELECT value FROM call_arguments WHERE caller = ?1 AND address = ?2"
         "  AND path = a.path AND position = ?4) * iif(?5, (SELECT max(word_bytes) FROM images), 1)"
-        " FROM call_arguments a WHERE caller = ?1 AND address = ?2 AND position = ?3",
+        " FROM call_arguments a WHERE caller = ?1 AND address = ?2"
+ " AND iif(?6, function NOTNULL, position = ?3)",
         INT(db_column(call, CALLER)), INT(db_column(call, ADDRESS)), INT(arguments->entry),
-        INT(arguments->stack), INT(arguments->in_words)) {
+        INT(arguments->stack), INT(arguments->in_words), INT(arguments == &specialised)) {
         struct root task = {function_in(finder, row, 0), .process_stack = true,
                             .budget = db_column_is_null(row, 1) ? LLSCOPE_UNKNOWN_BYTES
                                                                 : db_column(row, 1)};
@@ -201,7 +203,7 @@ static llscope_error *add_tasks_of_call(struct finder *finder, sqlite3_stmt *cal
                     "with a budget gives it.",
                     db_column_text(call, CREATOR_NAME));
     }
-    *all_known &= any;
+    *all_known &= any && arguments != &specialised;
     return NULL;
 }
 
@@ -241,8 +243,13 @@ static void note_what_is_missing(const struct finder *finder) {
     bool has_tasks = false;
     FOR_EACH (root, finder->roots->list)
         has_tasks |= root->process_stack;
-    if (!has_tasks && DB_NUMBER(finder->db, "SELECT 1 FROM machine_gaps"
-                                            " WHERE cause = 'sets-process-stack' LIMIT 1"))
+    bool switches = DB_NUMBER(finder->db, "SELECT 1 FROM machine_gaps"
+                                          " WHERE cause = 'sets-process-stack' LIMIT 1");
+    if (has_tasks && switches &&
+        !DB_NUMBER(finder->db, "SELECT max(process_stack_bytes) FROM frames"))
+        note(finder, "The context switch was not seen to save anything on a task's stack. If it "
+                     "does, an `exception-frame` line must include that.");
+    if (!has_tasks && switches)
         note(finder, "The image switches between tasks, but no call that creates one was found. A "
                      "`creator` line names such a call.");
     if (!DB_NUMBER(finder->db, "SELECT count(vector_table) FROM images"))

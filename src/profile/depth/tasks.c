@@ -27,6 +27,7 @@ struct charges {
     uint64_t frame;        // for each handler
     uint64_t process_task; // in all
     uint64_t switching;    // the part of that which software saves
+    bool is_declared;
 };
 
 static uint64_t plus(uint64_t a, uint64_t b) {
@@ -76,7 +77,7 @@ static struct charges find_charges(struct db *db, const struct matched_assumptio
     // What the user declares beyond the processor's frame is taken to be for the switch.
     uint64_t frame = MIN_OF(declared, hardware);
     uint64_t all = MAX_OF(declared, plus(frame, switching));
-    return (struct charges){declared, all, all - declared};
+    return (struct charges){declared, all, all - declared, true};
 }
 
 static bool same_level(const struct root *a, const struct root *b) {
@@ -129,6 +130,11 @@ llscope_error *tasks_write(struct db *db, const struct matched_assumptions *matc
     if (!roots->list.count)
         return NULL;
     struct charges charges = find_charges(db, matched);
+    if (!charges.is_declared)
+        DB_RUN(db, "INSERT INTO task_notes (text) SELECT 'The image may run in TrustZone''s secure"
+                   " state, which makes exceptions larger. If no non-secure interrupt can preempt"
+                   " secure code, an `exception-frame` line gives the smaller size.'"
+                   " FROM processors WHERE secure LIMIT 1");
     SCOPED_ARRAY task_list tasks = {0};
     FOR_EACH (root, roots->list) {
         if (charges.frame == UNKNOWN && (root->is_handler || root->process_stack) && !db->error)

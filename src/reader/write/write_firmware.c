@@ -48,7 +48,24 @@ static void write_processor(struct writer *writer, const struct code_input *inpu
                TEXT(facts.family), INT(facts.uses_fpu), INT(facts.secure));
 }
 
+// An archive is read only as far as its code leads, and newlib names these only in its data.
+static llscope_error *reach_locale(struct follower *follower) {
+    static const char *const names[] = {"__ascii_mbtowc", "__ascii_wctomb"};
+    SCOPED_ARRAY struct callees callees = {0};
+    bool has_members = false;
+    FOR_EACH (input, follower->scope->objects)
+        has_members |= (*input)->role == INPUT_MEMBER;
+    for (size_t i = 0; has_members && i < LENGTH(names); i++) {
+        struct destination destination = {0};
+        TRY(bind_from_object(follower->code, follower->scope, names[i], &destination));
+        if (destination.input)
+            TRY(follower_callees_of(follower, destination, 0, &callees));
+    }
+    return NULL;
+}
+
 llscope_error *write_firmware(struct follower *follower) {
+    TRY(reach_locale(follower));
     FOR_EACH (input, follower->scope->objects)
         if ((*input)->units.count || follower_wants_whole(follower, *input))
             write_processor(follower->writer, *input);

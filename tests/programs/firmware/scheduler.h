@@ -2,7 +2,7 @@
 // each stack was used, and ends the run.
 #pragma once
 
-#ifdef __clang__
+#if defined(__clang__) || defined(SPECIALISED)
 #define APART __attribute__((noinline))
 #else
 #define APART __attribute__((noipa))

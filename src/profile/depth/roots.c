@@ -161,8 +161,9 @@ static llscope_error *find_creators(struct finder *finder) {
             TRY(PUSH(finder->kernel_tasks, function));
         for (size_t i = 0; function && i < LENGTH(known_creators); i++)
             if (is_one_of(stem, known_creators[i].symbols))
-                TRY(map_put(&finder->creators, function,
-                            KEY(equal(stem, symbol) ? &known_creators[i].arguments : &specialised)));
+                TRY(map_put(
+                    &finder->creators, function,
+                    KEY(equal(stem, symbol) ? &known_creators[i].arguments : &specialised)));
     }
     const struct matched_assumptions *matched = finder->matched;
     for (uint32_t i = 0; i < matched->source->list.count; i++)
@@ -185,7 +186,7 @@ static llscope_error *add_tasks_of_call(struct finder *finder, sqlite3_stmt *cal
         "SELECT function, (SELECT value FROM call_arguments WHERE caller = ?1 AND address = ?2"
         "  AND path = a.path AND position = ?4) * iif(?5, (SELECT max(word_bytes) FROM images), 1)"
         " FROM call_arguments a WHERE caller = ?1 AND address = ?2"
- " AND iif(?6, function NOTNULL, position = ?3)",
+        " AND iif(?6, function NOTNULL, position = ?3)",
         INT(db_column(call, CALLER)), INT(db_column(call, ADDRESS)), INT(arguments->entry),
         INT(arguments->stack), INT(arguments->in_words), INT(arguments == &specialised)) {
         struct root task = {function_in(finder, row, 0), .process_stack = true,

@@ -257,7 +257,7 @@ const char *shipped_stack_switch(const char *symbol, const char *cause, bool sta
     if (is_one_of(symbol, start_up) || (starts && equal(cause, "starts-stack")))
         return OURS "start-up code sets the stack pointer to the top of an empty stack";
     if (is_one_of(symbol, "prvPortStartFirstTask prvStartFirstTask vStartFirstTask"
- " vRestoreContextOfFirstTask"))
+                          " vRestoreContextOfFirstTask"))
         return OURS "FreeRTOS deepens no stack by switching to its first task";
     return NULL;
 }

@@ -163,6 +163,16 @@ static llscope_error *note_literal(struct walk *walk, uint64_t address, unsigned
     return NULL;
 }
 
+// Another thread or a handler may write to a variable whose address is out. An address in the
+// middle of code is no variable's, but a return address.
+static bool may_have_changed(const struct walk *walk, const struct state *state,
+                             const struct value *held) {
+    if (!state->escaped || held->kind != VALUE_CONSTANT)
+        return state->escaped && held->kind == VALUE_MENTIONED;
+    return held->id || !(held->flags & VALUE_PLACED) ||
+           !code_is_instruction(walk->file, value_address(walk->file, held));
+}
+
 static llscope_error *load(struct walk *walk, struct state *state, const struct effect *effect) {
     const struct code_file *file = walk->file;
     struct value address = address_of(walk, state, effect), value = {0};
@@ -173,9 +183,7 @@ static llscope_error *load(struct walk *walk, struct state *state, const struct 
     if (value_in_stack(&address)) {
         touch(walk, state, &address, false);
         const struct value *held = state_slot(state, &address, effect->bytes);
-        // Another thread or a handler may write to a variable whose address is out.
-        if (held &&
-            !(state->escaped && (held->kind == VALUE_CONSTANT || held->kind == VALUE_MENTIONED)))
+        if (held && !may_have_changed(walk, state, held))
             value = *held;
         else if (held && walk->rules.guesses)
             value_as_guess(file, held, &value);
@@ -270,7 +278,8 @@ llscope_error *walk_apply(struct walk *walk, struct state *state, const struct e
         value = (struct value){.kind = VALUE_STACK, .flags = VALUE_OF_PROCESS};
         break;
     case EFFECT_GET_RETURN_ADDRESS:
-        value.kind = state->context ? VALUE_UNKNOWN : VALUE_RETURN;
+        value.kind =
+            walk->contexts.items[state->context].has_own_link ? VALUE_UNKNOWN : VALUE_RETURN;
         break;
     case EFFECT_LOAD:
         return load(walk, state, effect);

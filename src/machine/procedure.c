@@ -119,7 +119,8 @@ static llscope_error *learn(struct walk *walk, bool *again) {
     *again = ++lessons->attempts < MOST_ATTEMPTS;
     if (!*again || walk->misread)
         return NULL;
-    if (has_gap(procedure, CODE_BRANCH) && !lessons->guesses) {
+    if ((has_gap(procedure, CODE_BRANCH) || has_gap(procedure, CODE_SETS_STACK)) &&
+        !lessons->guesses) {
         lessons->guesses = true;
         return NULL;
     }

@@ -19,7 +19,7 @@ void state_copy(const struct state_rules *rules, struct state *to, const struct 
 static int worth(const struct value *value) {
     if (value->kind == VALUE_RETURN)
         return 5;
-    // The address of a local never becomes the stack pointer.
+    // The address of a local never becomes the stack pointer, though it may lead to a saved one.
     if (value_in_stack(value))
         return (value->flags & VALUE_WAS_POINTER) || value->number >= 0   ? 4
                : value->id == STACK_LOOSE || (value->flags & VALUE_GROWN) ? 3
@@ -57,7 +57,8 @@ void state_store(const struct state_rules *rules, struct state *state, const str
         if (overlaps || ((!comparable || !bytes) && !weaken(rules, &slot->value)))
             remove_slot(state, at);
     }
-    if (value && bytes && address->id != STACK_LOOSE && worth(value))
+    if (value && bytes && address->id != STACK_LOOSE &&
+        (worth(value) || (rules->guesses && value_in_stack(value))))
         add_slot(state, (struct slot){address->number, address->id, bytes, *value});
 }
 

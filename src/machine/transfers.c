@@ -42,7 +42,9 @@ static llscope_error *enter_part(const struct transfer *transfer, struct state *
         state->context,
         walk->contexts.items[state->context].depth + 1,
         callee,
-        is_trial};
+        .is_trial = is_trial};
+    context.has_own_link = walk->contexts.items[state->context].has_own_link ||
+                           (context.return_address && transfer->effect->reg == walk->set->link);
     if (context.depth <= DEEPEST_CONTEXT && walk->contexts.count < MOST_CONTEXTS) {
         uint64_t *known =
             map_slot(&walk->context_keys, PAIR_KEY(state->context + 1, (uint32_t)walk->address));
@@ -75,6 +77,16 @@ static bool is_tail_call(const struct transfer *transfer, struct state *state) {
            pointer->id == STACK_ENTRY && pointer->number >= transfer->walk->entry_offset;
 }
 
+// The label of a case that cannot happen may be at the very end, where the next function starts.
+// That function could not return from there.
+static bool cannot_happen(const struct transfer *transfer, struct state *state) {
+    const struct walk *walk = transfer->walk;
+    return transfer->effect->kind == EFFECT_JUMP && !state->context && walk->is_conditional &&
+           without_mode(walk->file, transfer->target) == walk->procedure->range.end &&
+           !is_tail_call(transfer, state) &&
+           walk_return_address(transfer, state).kind != VALUE_CONSTANT;
+}
+
 static llscope_error *go_to_function(const struct transfer *transfer, struct state *state) {
     struct walk *walk = transfer->walk;
     struct procedure *callee = NULL;
@@ -91,6 +103,9 @@ static llscope_error *go_to_function(const struct transfer *transfer, struct sta
     if (callee->irregular && calls && callee->instruction_count <= LONGEST_PART &&
         !map_get(&walk->lessons.whole_calls, walk_place(walk, state) + 1))
         return enter_part(transfer, state, callee, true);
+    if (callee->finished && callee->returns && !callee->gaps.count &&
+        cannot_happen(transfer, state))
+        return NULL;
     if (callee->finished && !callee->gaps.count)
         return walk_call(transfer, state,
                          (struct callee){callee, callee->popped_bytes, !callee->returns});
@@ -129,6 +144,17 @@ static llscope_error *call_inside(const struct transfer *transfer, struct state 
                   : enter_part(transfer, state, NULL, false);
 }
 
+// Whether there is only what aligns the next function, whatever the linker has filled it with.
+static llscope_error *find_hole(struct walk *walk, uint64_t code_address, bool *is_hole) {
+    uint32_t index = 0;
+    TRY(walk_decode(walk, code_address, &index));
+    *is_hole = !code_extent_at(walk->file, without_mode(walk->file, code_address)).end &&
+               (walk->instructions.items[index].instruction.is_padding ||
+                ((code_address & walk->set->mode_mask) &&
+                 code_starts_function(walk->file, code_address + 2)));
+    return NULL;
+}
+
 static llscope_error *go_to(struct transfer *transfer, struct state *state, uint64_t target) {
     struct walk *walk = transfer->walk;
     const struct code_file *file = walk->file;
@@ -164,6 +190,12 @@ static llscope_error *go_to(struct transfer *transfer, struct state *state, uint
         return is_own && !code_function_at(file, target) && target != walk->procedure->entry
                    ? call_inside(transfer, state)
                    : go_to_function(transfer, state);
+    if (cannot_happen(transfer, state) && !code_starts_function(file, target)) {
+        bool is_hole = false;
+        TRY(find_hole(walk, target, &is_hole));
+        if (is_hole)
+            return NULL;
+    }
     bool leaves = !is_own && target != walk->procedure->entry &&
                   (code_starts_function(file, target) ||
                    (code_is_in_plt(file, address) && !code_is_in_plt(file, walk->address)));
@@ -179,6 +211,17 @@ llscope_error *walk_jump_to(struct walk *walk, struct state *state, uint64_t cod
 // Whether the value was computed from an address in the procedure's own code.
 static bool is_near_labels(const struct walk *walk, const struct value *target) {
     struct value base = value_base(target);
+    // A table of labels may be one that the program can change, to other labels.
+    const struct code_section *section =
+        target->kind == VALUE_ENTRY && !target->other
+            ? code_section_at(walk->file, value_address(walk->file, target))
+            : NULL;
+    struct code_word first;
+    if (section &&
+        code_read_section(walk->file, section, value_address(walk->file, target), target->bytes,
+                          &first) &&
+        first.value != walk->procedure->entry)
+        base = value_constant((int64_t)first.value, first.placed);
     return target->kind != VALUE_CONSTANT && base.kind == VALUE_CONSTANT &&
            range_holds(walk->procedure->range, value_address(walk->file, &base)) &&
            value_is_base(walk->file, &base);

@@ -5,6 +5,13 @@ enum { LONGEST_SERIES = 1 << 16 };
 enum { ADDRESS_BITS = 47 };
 
 static const struct value unknown = {0};
+// A mask, which is -1 or 0.
+static const struct value all_or_nothing = {-1, .count = 2, .stride = 1, .kind = VALUE_SERIES};
+
+static bool is_mask(const struct value *value) {
+    return value->kind == VALUE_SERIES && value->number == -1 && value->stride == 1 &&
+           value->count == 2;
+}
 
 bool value_is_address(const struct code_file *file, const struct value *value) {
     return (value->flags & VALUE_PLACED) ||
@@ -132,10 +139,12 @@ struct value value_shifted_left(const struct code_file *file, struct value value
     if (value.kind == VALUE_CONSTANT)
         return value_constant(wrapped(file, (uint64_t)value.number << shift),
                               value.flags & VALUE_PLACED);
+    if (shift >= ADDRESS_BITS)
+        return (struct value){.flags = VALUE_HIGH};
     if (value.kind == VALUE_STACK)
         return value.shift == shift && shift < 31 ? aligned(file, value, 1ULL << shift) : unknown;
     if (shift > 16)
-        return (struct value){.flags = shift >= ADDRESS_BITS ? VALUE_HIGH : 0};
+        return unknown;
     if (value.kind == VALUE_ENTRY && value.bytes < 4 && !value.other && !value.shift &&
         !(value.flags & VALUE_NARROWED)) {
         value.shift = (uint8_t)shift;
@@ -171,7 +180,7 @@ static struct value plus_constant(const struct code_file *file, struct value val
     case VALUE_GUESS:
         value.number = number;
         value.id = 0;
-        return placed ? unknown : value;
+        return placed && value.kind == VALUE_INSIDE ? unknown : value;
     case VALUE_ENTRY:
         value.other = wrapped(file, (uint64_t)value.other + (uint64_t)constant->number);
         value.id = 0;
@@ -241,6 +250,8 @@ static struct value shifted_right(const struct code_file *file, const struct eff
                                                 : (int64_t)((uint64_t)number >> shift),
                               value.flags & VALUE_PLACED);
     }
+    if (effect->is_signed && shift == 8UL * file->word_bytes - 1)
+        return all_or_nothing;
     if (value_in_stack(&value)) {
         value.shift = (uint8_t)shift;
         return value;
@@ -248,12 +259,14 @@ static struct value shifted_right(const struct code_file *file, const struct eff
     return effect->is_signed ? unknown : series(0, 1, 1ULL << (8UL * bytes - shift), 0);
 }
 
-// Hardening against speculation sets bits of the stack pointer that would fault if it ran for real.
+// Hardening against speculation sets bits of an address so that it would fault if it ran for real.
 // A handler on Cortex-M picks the stack that it returns to by the low bits of its return address.
 static bool is_unchanged_by_or(const struct code_file *file, const struct value *value,
                                const struct value *bits) {
     if (value->kind == VALUE_RETURN)
         return file->set->mode_mask && value_is_plain(bits) && (uint64_t)bits->number < 0x80;
+    if (value->kind == VALUE_ENTRY)
+        return is_mask(bits);
     return value_in_stack(value) && (bits->flags & VALUE_HIGH);
 }
 
@@ -277,8 +290,7 @@ struct value value_combined(const struct code_file *file, const struct effect *e
         if (constants)
             return value_constant(a.number & b.number, placed);
         // Hardening against speculation clears an address where it would never run for real.
-        if ((value_in_stack(&a) || a.kind == VALUE_RETURN) && b.kind == VALUE_SERIES &&
-            b.number == -1 && b.stride == 1 && b.count == 2)
+        if ((value_in_stack(&a) || a.kind == VALUE_RETURN) && is_mask(&b))
             return a;
         return value_is_plain(&b)   ? masked(file, a, b.number)
                : value_is_plain(&a) ? masked(file, b, a.number)
@@ -296,9 +308,9 @@ struct value value_combined(const struct code_file *file, const struct effect *e
 
 struct value value_either(const struct code_file *file, const struct value *a,
                           const struct value *b) {
-    bool is_mask = value_is_plain(a) && value_is_plain(b) && (a->number ^ b->number) == -1 &&
-                   (!a->number || !b->number);
-    return is_mask ? series(-1, 1, 2, 0) : value_joined(file, a, b, false);
+    bool are_masks = value_is_plain(a) && value_is_plain(b) && (a->number ^ b->number) == -1 &&
+                     (!a->number || !b->number);
+    return are_masks ? all_or_nothing : value_joined(file, a, b, false);
 }
 
 struct value value_loaded(const struct code_file *file, struct value address, unsigned bytes,

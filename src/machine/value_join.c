@@ -21,9 +21,10 @@ bool value_as_guess(const struct code_file *file, const struct value *value, str
         return false;
     uint64_t address = value_address(file, &base);
     const struct code_section *section = code_section_at(file, address);
-    if (!section || (section->flags & SHF_STRINGS) ||
-        ((section->flags & (SHF_WRITE | SHF_EXECINSTR)) == SHF_WRITE &&
-         !starts_with(section->name, ".data.rel.ro")))
+    // An object's GOT is in no section. Tables are counted from it too.
+    if (section && ((section->flags & SHF_STRINGS) ||
+                    ((section->flags & (SHF_WRITE | SHF_EXECINSTR)) == SHF_WRITE &&
+                     !has_prefix_in(section->name, ".data.rel.ro .got"))))
         return false;
     *guess = (struct value){base.number, .kind = VALUE_GUESS};
     return true;

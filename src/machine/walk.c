@@ -165,7 +165,8 @@ static llscope_error *arrive(struct walk *walk, struct state *state, uint32_t in
     if (decoded->runner && !decoded->starts_block)
         TRY(walk_schedule(walk, decoded->runner - 1));
     decoded->starts_block = true;
-    if (decoded->instruction.condition == ALWAYS || decoded->instruction.unconditional)
+    if ((decoded->instruction.condition == ALWAYS && !decoded->instruction.governed) ||
+        decoded->instruction.unconditional)
         state->holds = ALWAYS;
     uint32_t variant = state->context << 5 | state->holds;
     uint64_t key = PAIR_KEY(variant, index + 1);
@@ -255,7 +256,8 @@ static llscope_error *run_instruction(struct walk *walk, struct state *state,
     struct instruction instruction = decoded.instruction;
     bool forked = false;
     *outcome = ENDS_PATH;
-    if (instruction.condition == ALWAYS)
+    walk->is_conditional = instruction.condition != ALWAYS;
+    if (!walk->is_conditional && !instruction.governed)
         state->holds = ALWAYS;
     for (unsigned at = 0; at < instruction.effect_count; at++) {
         bool runs = true;

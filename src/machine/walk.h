@@ -39,6 +39,7 @@ struct context {
     struct address_range range;
     uint32_t parent, depth;
     struct procedure *callee; // NULL for a label of the procedure's own
+    bool has_own_link;        // it, or one around it, was called in the usual way
     bool is_trial;            // it is followed as a part only because it has a gap of its own
 };
 
@@ -116,7 +117,8 @@ struct walk {
 
     uint32_t block;   // that is being run
     uint64_t address; // of the instruction that is being run, without a mode
-    uint64_t next;    // the code address after it
+    bool is_conditional;
+    uint64_t next; // the code address after it
 };
 
 // In walk.c. `walk_run` returns when it has finished, or with callees in `needed`.

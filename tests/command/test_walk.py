@@ -125,6 +125,13 @@ class Walks(CommandTest):
             }
             .section .rodata
             second: .long 1b - second, 2b - second
+            changeable {
+                push %rax; jmp *third(,%rdi,8)
+             1: call one; pop %rax; ret
+             2: call two; pop %rax; ret
+            }
+            .data
+            third: .quad 1b, 2b
             differences {
                 push %rax; lea 1f(%rip), %rax; add (%rdi), %rax; jmp *%rax
              1: call one; pop %rax; ret
@@ -146,6 +153,7 @@ class Walks(CommandTest):
         """)
         self.check(walks["cut_short"], 24, {"one": 16, "two": 24})
         self.check(walks["spilled"], 24, {"index": 24, "one": 24, "two": 24})
+        self.check(walks["changeable"], 16, {"one": 16, "two": 16})
         self.check(walks["differences"], 16, {"one": 16, "two": 16})
         self.check(walks["unrolled"], 8, {"one": 0, "two": 0})
         self.check_gap(walks["anywhere"], "branch")
@@ -195,7 +203,7 @@ class Walks(CommandTest):
         self.check_gap(walks["masked_by_anything"], "sets-stack")
         walks = self.walk(X86, """
             poisoned {
-                push %rax; shl $47, %rax; or %rax, %rsp; call use; pop %rax; ret
+                push %rax; mov %rsp, %rax; sar $63, %rax; shl $47, %rax; or %rax, %rsp; call use; pop %rax; ret
             }
             changed {
                 shl $40, %rax; or %rax, %rsp; ret
@@ -230,6 +238,16 @@ class Walks(CommandTest):
                 push {r4, lr}; vpush {d8-d9}; cmp r0, #0; itttt eq; muleq r0, r1, r0; addeq r0, #1; vpopeq {d8-d9}
                 popeq {r4, pc}; bl use; vpop {d8-d9}; pop {r4, pc}
             }
+            two_blocks {
+                push {r4, lr}; cmp r0, #0; it eq; popeq {r4, lr}; it eq; bxeq lr; bl use; pop {r4, pc}
+            }
+            impossible_case {
+                push {r4, lr}; bl use; cmp r0, #1; bhi.n 1f; pop {r4, pc}; nop
+             1:
+            }
+            neighbour {
+                bx lr
+            }
             by_table {
                 cmp r0, #1; bhi 2f; tbb [pc, r0]
              0: .byte (1f - 0b) / 2, (2f - 0b) / 2
@@ -259,6 +277,8 @@ class Walks(CommandTest):
             }
         """)
         self.check(walks["conditional"], 24, {"use": 24})
+        self.check(walks["two_blocks"], 8, {"use": 8})
+        self.check(walks["impossible_case"], 8, {"use": 8})
         self.check(walks["by_table"], 0, {"one": 0, "two": 0})
         self.check(walks["by_halves"], 16, {"far": 16, "other": 0})
         self.check(walks["realigned"], 40, {"use": 40})

@@ -95,8 +95,8 @@ endfunction()
 # What depends on LLVM's version, through the bridge or through the code that it generates.
 label_tests(llvm arm_effects_test attach_test host_test live_test symbolize_test timer_test
   test_backtrace test_cc test_intrinsics test_jit_events test_launcher test_library test_llvm_stress
-  test_own_passes test_passes test_stack test_stack_inputs test_stack_painting test_symbolize
-  test_instruction_effects test_tail_calls test_targets test_targets_fields test_walk)
+  test_own_passes test_passes test_stack test_stack_inputs test_stack_linking test_stack_painting
+  test_symbolize test_instruction_effects test_tail_calls test_targets test_targets_fields test_walk)
 
 # What runs under each sanitizer. These command tests link nothing with the library themselves.
 get_property(unit_test_names TARGET unit_tests PROPERTY MANUALLY_ADDED_DEPENDENCIES)

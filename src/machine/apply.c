@@ -97,6 +97,20 @@ static llscope_error *mention(struct walk *walk, struct value *value) {
     return NULL;
 }
 
+static llscope_error *note_variable(struct walk *walk, const struct value *value) {
+    const struct code_file *file = walk->file;
+    if ((value->kind != VALUE_CONSTANT && value->kind != VALUE_SERIES) ||
+        !value_is_address(file, value))
+        return NULL;
+    const struct code_symbol *symbol = code_symbol_around(file, value_address(file, value));
+    if (!symbol || symbol->kind != SYMBOL_VARIABLE)
+        return NULL;
+    FOR_EACH (known, walk->procedure->variables)
+        if (*known == symbol)
+            return NULL;
+    return PUSH(walk->procedure->variables, symbol);
+}
+
 llscope_error *walk_set(struct walk *walk, struct state *state, uint8_t reg, struct value value) {
     if (reg == walk->set->stack_pointer)
         return set_stack_pointer(walk, state, value);
@@ -104,6 +118,8 @@ llscope_error *walk_set(struct walk *walk, struct state *state, uint8_t reg, str
         return NULL;
     if (value.kind == VALUE_CONSTANT && !value.id)
         TRY(mention(walk, &value));
+    if (walk->procedures->notes_variables)
+        TRY(note_variable(walk, &value));
     if (reg < SCRATCH) {
         walk->written |= 1U << reg;
         state->escaped |= value.kind == VALUE_STACK && reg != walk->set->frame_pointer;
@@ -271,6 +287,11 @@ static struct value compute(const struct walk *walk, struct state *state,
 
 llscope_error *walk_apply(struct walk *walk, struct state *state, const struct effect *effect) {
     struct value value = {0};
+    if (walk->procedures->notes_variables &&
+        (effect->kind == EFFECT_LOAD || effect->kind == EFFECT_STORE)) {
+        struct value address = address_of(walk, state, effect);
+        TRY(note_variable(walk, &address));
+    }
     switch (effect->kind) {
     case EFFECT_FORGET:
         break;

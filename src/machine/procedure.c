@@ -9,6 +9,7 @@ static void procedure_clear(struct procedure *procedure) {
     array_free(&procedure->gaps);
     array_free(&procedure->mentioned);
     array_free(&procedure->watched);
+    array_free(&procedure->variables);
     array_free(&procedure->assumed_tables);
     *procedure =
         (struct procedure){procedure->entry, procedure->range, .is_part = procedure->is_part};

@@ -48,6 +48,7 @@ struct procedure {
     ARRAY(struct procedure_gap) gaps;
     ARRAY(uint64_t) mentioned; // the functions and imports whose addresses it puts in registers
     ARRAY(struct watched_call) watched;
+    ARRAY(const struct code_symbol *) variables; // whose addresses it forms, if that is asked for
     uint64_t
         result_bits; // its result is null, or one of those for which this has a bit; 0: unknown
     ARRAY(const struct code_symbol *) assumed_tables; // whose unchecked indexes must stay inside
@@ -70,6 +71,7 @@ struct procedure_hints {
 struct procedures_of_file {
     struct code_file *file;
     struct decoders *decoders;
+    bool notes_variables;
     struct map by_entry; // from 1 + a code address
     struct map hints;    // the same, to procedure_hints
     struct map watched;  // 1 + the code addresses and imports whose calls' arguments are wanted

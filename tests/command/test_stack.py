@@ -30,7 +30,7 @@ class Frames(StackTest):
                              theirs)
         # Recording makes frames larger, but the profile describes the plain code.
         self.run_quietly(*options, EXAMPLE)
-        self.assertEqual({n: f["llvm_bytes"] for n, f in self.functions("stack").items()}, theirs)
+        self.assertEqual({n: f["llvm_bytes"] for n, f in self.functions("stack").items() if not f["prebuilt"]}, theirs)
 
     def test_measuring_leaves_the_code_alone(self):
         def code(*options, env=None):
@@ -78,24 +78,31 @@ class Frames(StackTest):
         self.assertEqual([(r[0], r[1], r[3]) for r in ours], [(r[0], r[1], r[3]) for r in theirs])
         self.assertAlmostEqual(int(ours[0][2]), int(theirs[0][2]), delta=16)
 
+    def figures(self, *inputs):
+        return {n: (f["llvm_bytes"], f["frame_bytes"], f["worst_bytes"]) for n, f in self.functions("stack", *inputs).items()}
+
     def test_objects_built_without_llscope(self):
         source = self.source("KEEP static void f(void) { USE(1000); }\nvoid g(void) { USE(500); f(); sink = 1; }")
         for target in ("--target=x86_64-linux-gnu", THUMB, "--target=riscv32-unknown-elf"):
-            expected = {n: (f["llvm_bytes"], None, None) for n, f in self.functions("stack", target, *source).items()}
+            expected = self.figures(target, *source)
             self.execute(CLANG, target, "-O2", "-fstack-size-section", "-ffunction-sections", "-c", *source)
             self.execute(LLVM_BIN / "llvm-ar", "rc", "a.a", "a.o")
             self.execute(LLVM_BIN / "ld.lld", "-e", "g", "--unresolved-symbols=ignore-all", "a.o", "-o", "linked")
             for binary in ("a.o", "a.a", "linked"):
-                self.assertEqual({n: (f["llvm_bytes"], f["frame_bytes"], f["worst_bytes"])
-                                  for n, f in self.functions("stack", binary).items()}, expected)
-        self.execute(CLANG, "-c", *source)
-        self.assertIn("-fstack-size-section", self.llscope("stack", "a.o", status=2).stderr)
+                self.assertEqual(self.figures(binary), expected)
+                self.assertEqual({f["prebuilt"] for f in self.functions("stack", binary).values()}, {True})
+        self.execute(CLANG, target, "-O2", "-c", *source)
+        self.assertEqual(self.figures("a.o"), {name: (None, *rest) for name, (_, *rest) in expected.items()})
 
-    def test_an_unknown_target_gets_no_guess(self):
-        result = self.view("stack", "--target=msp430", *self.source("void f(void) { USE(100); }"))
-        self.assertEqual([(f["llvm_bytes"], f["frame_bytes"], f["worst_bytes"]) for f in result["functions"]],
-                         [(100, None, None)])
-        self.assertIn("target", result["notes"][0])
+    def test_a_target_that_is_not_decoded_is_not_proven(self):
+        source = self.source("void f(void) { USE(100); }")
+        for target in ("msp430", "arm64-apple-macos", "aarch64_be-none-elf"):
+            (f,) = self.view("stack", f"--target={target}", *source)["functions"]
+            self.assertEqual((f["worst_bytes"], [r["cause"] for r in f["reasons"]]), (None, ["not-decoded"]))
+            self.assertIn(f["known_bytes"], range(100, 132))
+        (f,) = self.view("stack", "--target=wasm32", *source)["functions"]
+        self.assertEqual(f["worst_bytes"], 112)
+        self.assertIn("not proven", f["assumptions"][0])
 
     def test_stack_maps(self):
         for name, size in (("one", 96), ("two", 4000)):
@@ -151,7 +158,7 @@ class Depth(StackTest):
             functions = self.functions("stack", THUMB, *options, *source)
             for name, helper in (("divide", "__aeabi_ldivmod"), ("copy", "__aeabi_memcpy")):
                 self.assertIsNone(functions[name]["worst_bytes"])
-                self.assertEqual(self.reasons(functions[name]), {("indirect", name) if options else ("external", helper)})
+                self.assertEqual(self.reasons(functions[name]), {("external", helper)})
 
     def test_tail_calls_aliases_and_weak_symbols(self):
         first = self.source("""
@@ -179,7 +186,8 @@ class Depth(StackTest):
         source = self.source("KEEP void use(int n) { USE(200); }\n" + "".join(
             f"void f{i}(void) {{ {body} sink = {i}; }}\n" for i in range(4)))
         functions = self.functions("stack", "--target=aarch64-linux-gnu", "-Oz", *source)
-        self.assertTrue(any(name.startswith("OUTLINED_FUNCTION") for name in functions))
+        self.assertIn("OUTLINED_FUNCTION", self.execute(CLANG, "--target=aarch64-linux-gnu", "-Oz", "-S", "-o-", *source).stdout)
+        self.assertEqual(set(functions), {"use", "f0", "f1", "f2", "f3"})
         self.assertGreaterEqual(functions["f0"]["worst_bytes"], functions["f0"]["frame_bytes"] + 200)
 
     GAPS = """
@@ -192,7 +200,7 @@ class Depth(StackTest):
         KEEP void guarded(unsigned n) { while (sink) if (n < 100) { char a[n]; use(a); } }
         KEEP void open(void (*f)(void)) { f(); sink = 1; } // indirect
         KEEP void outside(void) { unseen(); sink = 1; } // external
-        KEEP void moves(void) { __asm__ volatile("pushq %rax; popq %rax"); } // asm
+        KEEP void moves(void) { __asm__ volatile("xchg %rax, %rsp; xchg %rax, %rsp"); } // asm
         KEEP void harmless(void) { __asm__ volatile("mfence; 1: pause; jz 1b" ::: "memory"); }
         KEEP void target(void) { USE(900); }
         void all(void (*f)(void)) { recursive(sink); variable(sink); open(f); outside(); moves(); sink = 1; }"""
@@ -211,11 +219,15 @@ class Depth(StackTest):
             self.assertEqual(functions[name]["worst_bytes"], functions[name]["frame_bytes"] + most + 8)
 
     def test_assembly_on_a_microcontroller(self):
-        harmless = ["cpsid i", "dsb; isb", "wfi", "mrs r0, psp", "1: subs r0, #1; bne 1b", "svc 0", "bic r0, r0, #1"]
-        moving = ["sub sp, #8", "push {r0}", "msr psp, r0", "bl f0", "b f0", "mov r13, r0", ".inst 0xb082"]
+        understood = {"cpsid i": 0, "dsb; isb": 0, "wfi": 0, "mrs r0, psp": 0, "1: subs r0, #1; bne 1b": 0, "svc 0": 0,
+                      "bic r0, r0, #1": 0, "push {r0, r1}; pop {r0, r1}": 8, ".inst 0xb084; add sp, #16": 16, "b f8": 16,
+                      "push {r4, lr}; it ne; blne f8; pop {r4, lr}": 24, "str r0, [sp, #-40]": 40}
+        gaps = {"sub sp, #8": "unbalanced", "push {r0}": "unbalanced", "msr psp, r0": "sets-process-stack",
+                "mov r13, r0": "sets-stack", ".inst.w 0xffffffff": "undecodable", "push {r4}; bx r0": "branch"}
         functions = self.functions("stack", THUMB, *self.source("".join(
-            f'void f{i}(void) {{ __asm__ volatile("{text}"); }}\n' for i, text in enumerate(harmless + moving))))
-        self.assertEqual([text for i, text in enumerate(harmless + moving) if functions[f"f{i}"]["reasons"]], moving)
+            f'void f{i}(void) {{ __asm__ volatile("{text}"); }}\n' for i, text in enumerate([*understood, *gaps]))))
+        self.assertEqual({text: f["reasons"][0]["cause"] if f["reasons"] else f["worst_bytes"]
+                          for i, text in enumerate([*understood, *gaps]) for f in [functions[f"f{i}"]]}, understood | gaps)
 
     def test_assumptions_close_the_gaps(self):
         source = self.source(self.GAPS)

@@ -35,7 +35,7 @@ class ScalableVectors(CommandTest):
         self.assertEqual((function["dynamic"], function["worst_bytes"]), (True, None))
         self.assertIn("dynamic", [reason["kind"] for reason in function["reasons"]])
 
-    def test_a_frame_that_holds_one_has_no_bound(self):
+    def test_a_frame_that_holds_one(self):
         self.write("sve.c", """
             #include <arm_sve.h>
             svint32_t tuple(const int *p) { svint32x3_t v = svld3(svptrue_b32(), p); return svget3(v, 2); }
@@ -56,10 +56,15 @@ class ScalableVectors(CommandTest):
             for inputs in ([*target, "-O0", source], ["ours.o"]):
                 with self.subTest(inputs):
                     functions = self.functions("stack", *inputs)
-                    self.assertEqual({name: f["frame_bytes"] for name, f in functions.items()}, theirs)
                     self.assertEqual(functions["plain"]["worst_bytes"], theirs["plain"])
-                    self.check_unbounded(functions["tuple"])
-                    self.check_unbounded(functions["mask"])
+                    # A vector of SVE has at most 256 bytes, and a frame's part for them is whole vectors.
+                    for name, vectors in (("tuple", 3), ("mask", 1)):
+                        if target == SVE:
+                            self.assertEqual(functions[name]["worst_bytes"], theirs[name] + vectors * 256)
+                        else:
+                            self.check_unbounded(functions[name])
+        fixed = self.functions("stack", *SVE, "-O0", "-msve-vector-bits=512", "sve.c")
+        self.assertEqual(fixed["tuple"]["worst_bytes"], fixed["tuple"]["llvm_bytes"] + 3 * 64)
 
     def test_a_bounded_alloca_does_not_hide_their_spills(self):
         self.write("a.c", """
@@ -73,7 +78,7 @@ class ScalableVectors(CommandTest):
             void bounded(unsigned char n) { use(__builtin_alloca(n)); }""")
         self.assertRegex(self.execute(CLANG, *SVE, "-O2", "-S", "-o-", "a.c").stdout, r"addvl\s+sp, sp, #-")
         functions = self.functions("stack", *SVE, "-O2", "a.c")
-        self.check_unbounded(functions["spills"])
+        self.assertGreaterEqual(functions["spills"]["worst_bytes"], functions["bounded"]["worst_bytes"] + 256)
         self.assertGreaterEqual(functions["bounded"]["worst_bytes"], 255)
 
     def test_an_address_stored_past_one_is_still_a_target(self):

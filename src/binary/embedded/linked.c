@@ -10,6 +10,10 @@
     "__do_global_dtors_aux frame_dummy atexit at_quick_exit __pthread_atfork pthread_atfork "      \
     "etext _etext __etext"
 
+bool is_start_up_code(const char *symbol) {
+    return is_one_of(symbol, START_UP_CODE);
+}
+
 struct reading {
     struct image *image;
     ARRAY(struct unit *) units;
@@ -153,7 +157,7 @@ static llscope_error *keep_definitions(struct reading *reading, uint32_t ordinal
 static void note_bare_code(void *is_whole, const struct bridge_symbol *symbol) {
     if ((symbol->section_flags & SHF_EXECINSTR) && !symbol->local &&
         !(symbol->code && symbol->size))
-        *(bool *)is_whole &= is_one_of(symbol->name.bytes, START_UP_CODE);
+        *(bool *)is_whole &= is_start_up_code(symbol->name.bytes);
 }
 
 // A program exports a template's instance when libstdc++ has the same one. That makes the function
@@ -188,7 +192,7 @@ static llscope_error *claim_symbols(const struct reading *reading) {
             share_copy(reading, *definition))
             continue;
         if (symbol->code && (symbol->exported || !symbol->unit))
-            is_whole &= is_one_of(names_get(&image->names, symbol->name), START_UP_CODE);
+            is_whole &= is_start_up_code(names_get(&image->names, symbol->name));
     }
     image->exact_frames = is_whole;
     FOR_EACH (unit, reading->units) {

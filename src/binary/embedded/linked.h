@@ -18,3 +18,6 @@ llscope_error *linked_read(struct image *image, unit_source *source, void *user)
 // The symbol at an address of a library may be an alias of the name that a unit used, or one of an
 // ifunc's variants. Where this process has the same library, this notes what the names lead to.
 llscope_error *linked_name_imports(struct images *images, struct unit *const *units, size_t count);
+
+// Whether the C library or the compiler links the function into every program.
+bool is_start_up_code(const char *symbol);

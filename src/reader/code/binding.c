@@ -27,7 +27,8 @@ static int strength(const struct link_scope *scope, uint64_t found) {
 
 // Several of a JIT's modules may define one name, so their functions are bound by the program.
 static bool is_of_unit(const struct code_input *input, const struct code_symbol *symbol) {
-    return input->role == INPUT_OF_UNIT && input_body_at(input, symbol->address);
+    return input->role == INPUT_OF_UNIT && symbol->kind != SYMBOL_IFUNC &&
+           input_body_at(input, symbol->address);
 }
 
 static llscope_error *index_symbol(struct link_scope *scope, uint64_t found) {

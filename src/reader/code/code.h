@@ -8,6 +8,7 @@
 #include "format/unit/program.h"
 #include "machine/procedure.h"
 #include "reader/recording.h"
+#include "reader/targets/targets.h"
 
 enum input_role { INPUT_OF_UNIT, INPUT_OBJECT, INPUT_MEMBER, INPUT_LINKED };
 
@@ -93,3 +94,6 @@ bool scope_is_whole(const struct program_code *code, const struct link_scope *sc
 // go by name, and the second what cannot be said in them.
 llscope_error *code_rebind(struct program_code *code, struct map *bindings, uint64_t *unresolved);
 llscope_error *code_amend_program(struct program_code *code, struct program *program);
+
+// In references.c.
+llscope_error *code_find_references(struct program_code *code, struct outside_references *found);

@@ -151,6 +151,7 @@ llscope_error *code_open(struct program_code *code, struct code_input *input) {
     }
     if (!*file)
         return NULL;
+    input->procedures.notes_variables = input->role == INPUT_LINKED && input->units.count;
     for (uint32_t at = 0; input->role == INPUT_LINKED && at < (*file)->imports.count; at++)
         if ((*file)->imports.items[at].kind == IMPORT_SYMBOL)
             TRY(map_put(&input->imports, code_name_key((*file)->imports.items[at].name), at + 1UL));

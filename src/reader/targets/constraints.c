@@ -62,8 +62,8 @@ static void add_variables(struct analysis *analysis, struct exposure exposure) {
                 continue;
             uint32_t object = variable_object(analysis, unit, ROW_OF(variable, unit->variables));
             graph->objects.items[object].constant &= variable->constant != 0;
-            bool named = exposure.all ||
-                         names_find(exposure.outside.references, unit_name(unit, variable->symbol));
+            bool named = exposure.all || names_find(&exposure.outside.references->names,
+                                                    unit_name(unit, variable->symbol));
             if (named && !variable->local)
                 points_to_address(graph, POOL_WORLD, object);
         }
@@ -177,7 +177,9 @@ static struct exposure find_exposure(const struct program *program, struct outsi
         exposure.looked_up |= library_looks_up_symbols(program_symbol(program, function));
     // A host looks up the code in its JIT.
     FOR_UNITS (unit, program)
-        exposure.looked_up |= !outside.entries->count && !(unit->header.flags & UNIT_FROM_FILE);
+        exposure.looked_up |=
+            !outside.entries->count && !(unit->header.flags & UNIT_FROM_FILE) &&
+            map_get(&outside.references->searched, unit->header.number) != SEARCHED_WHOLLY;
     uint32_t main = program_find(program, "main");
     exposure.all = exposure.looked_up ||
                    (!outside.entries->count && (!main || !program_has_body(program, main)));
@@ -195,7 +197,7 @@ static void add_entries(struct analysis *analysis, struct exposure exposure) {
             const char *symbol = unit_name(unit, facts->symbol);
             uint32_t function =
                 program_function_of(analysis->program, unit, ROW_OF(facts, unit->functions));
-            bool named = names_find(exposure.outside.references, symbol);
+            bool named = names_find(&exposure.outside.references->names, symbol);
             // The C and C++ libraries use a program's own allocator.
             bool by_default = equal(symbol, "main") || library_is_allocator(symbol) ||
                               (facts->flags & FUNCTION_SHARED_COPY);

@@ -3,12 +3,20 @@
 
 #include "format/unit/program.h"
 
+// The symbols that code without IR is known to name.
+struct outside_references {
+    struct names names;
+    struct map searched; // by the number of a unit in a linked file: how much of that file was seen
+};
+
+enum { SEARCHED_IN_PART = 1, SEARCHED_WHOLLY };
+
 // How code that llscope has no IR for can get into the program.
 struct outside {
     // The functions that it calls by name. With none, that is `main`, or in a program without one,
     // everything that is exported.
     const index_array *entries;
-    const struct names *references; // the symbols that it is known to name, besides
+    const struct outside_references *references;
 };
 
 struct target_set {

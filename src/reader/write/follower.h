@@ -20,9 +20,10 @@ struct follower {
     struct program_code *code;
     struct map tenancies; // from an input to its map from 1 + an entry, to 1 + a tenant's index
     ARRAY(struct tenant) tenants;
-    struct map sizes;     // from an input to its map of LLVM's sizes
-    struct map written;   // hashes of the rows that an earlier scope may have written
-    struct map described; // the functions whose row says where they are prebuilt
+    struct map sizes;       // from an input to its map of LLVM's sizes
+    struct map written;     // hashes of the rows that an earlier scope may have written
+    struct map debug_infos; // by input
+    struct map described;   // the functions whose row says where they are prebuilt
 
     struct link_scope *scope;
     bool has_main_input, has_image;
@@ -55,10 +56,12 @@ llscope_error *follower_callees_of(struct follower *follower, struct destination
                                    uint32_t named, struct callees *callees);
 llscope_error *follower_callees_at(struct follower *follower, struct code_input *from,
                                    uint64_t target, struct callees *callees);
+llscope_error *follower_callees_of_row(struct follower *follower, const struct unit *unit, uint32_t row,
+ struct callees *callees);
 // Gives the functions that a unit declares the addresses that they are bound to.
 llscope_error *follower_place_declarations(struct follower *follower, const struct unit *unit);
 
-// In write_calls.c.
+// A function whose rows are being written.
 struct caller {
     struct follower *follower;
     uint32_t function;
@@ -71,15 +74,32 @@ struct caller {
     uint32_t first_site, end_site, first_call, end_call;
 };
 
+// In write_frames.c.
+void write_frame(const struct caller *caller, struct db_value llvm_bytes, bool is_known);
+llscope_error *write_gaps(const struct caller *caller);
+
+// In write_prebuilt.c.
+llscope_error *write_prebuilt(struct caller *caller, struct destination destination);
+// A weak function also leads to an archive's strong one, which the linker may have taken.
+llscope_error *write_rival(const struct caller *caller, const char *name);
+
+// In write_calls.c.
 llscope_error *write_calls(const struct caller *caller);
 llscope_error *write_tail_calls(struct follower *follower, uint32_t function,
                                 const struct callees *callees);
-// These two are in write_firmware.c.
-llscope_error *write_firmware(struct follower *follower);
-llscope_error *write_call_arguments(const struct caller *caller);
 // False when an earlier scope has written the same.
 llscope_error *follower_is_new(struct follower *follower, const void *row, size_t size,
                                bool *is_new);
 llscope_error *write_premise(struct follower *follower, uint32_t function, const char *text);
 // As the profile shows an instruction's.
 uint64_t shown_address(const struct code_file *file, uint64_t address);
+
+// In prebuilt_lines.c. The first gives the function its file and line. `*location` may become 0.
+llscope_error *write_prebuilt_line(const struct caller *caller);
+llscope_error *write_prebuilt_location(const struct caller *caller, uint64_t address,
+                                       uint32_t *location);
+void follower_close_lines(struct follower *follower);
+
+// In write_firmware.c.
+llscope_error *write_firmware(struct follower *follower);
+llscope_error *write_call_arguments(const struct caller *caller);

@@ -24,6 +24,7 @@ static void end_scope(struct follower *follower) {
 
 void follower_free(struct follower *follower) {
     end_scope(follower);
+    follower_close_lines(follower);
     free_maps(&follower->tenancies);
     free_maps(&follower->sizes);
     array_free(&follower->tenants);
@@ -215,6 +216,17 @@ static llscope_error *add_named(struct follower *follower, uint32_t function, co
     TRY(has_ir(follower, function) ? follower_reach(follower, function, (struct destination){0})
                                    : NULL);
     return PUSH(callees->functions, function);
+}
+
+llscope_error *follower_callees_of_row(struct follower *follower, const struct unit *unit, uint32_t row,
+                                       struct callees *callees) {
+    const char *name = unit_symbol_in_code(unit, row);
+    uint32_t function = program_function_of(&follower->writer->program, unit, row);
+    struct destination destination = {0};
+    if (!(unit->functions.items[row].flags & FUNCTION_LOCAL))
+        TRY(bind_row(follower, unit, row, name, &function, &destination));
+    return destination.input ? follower_callees_of(follower, destination, function, callees)
+                             : add_named(follower, function, name, callees);
 }
 
 static llscope_error *callees_of_import(struct follower *follower, struct code_input *from,

@@ -122,7 +122,8 @@ static void writer_free(struct writer *writer) {
     array_free(&writer->sites_written);
     array_free(&writer->locations_written);
     names_free(&writer->names);
-    names_free(&writer->outside_references);
+    names_free(&writer->outside_references.names);
+    map_free(&writer->outside_references.searched);
     file_names_free(&writer->files);
     map_free(&writer->demangled);
     map_free(&writer->keys);
@@ -225,6 +226,7 @@ void draft_write(struct profile_draft *draft) {
     write_code(writer);
     write_text(writer);
     write_frames(writer);
+    db_fail(writer->db, code_find_references(writer->code, &writer->outside_references));
     write_targets(writer);
     write_passes(writer);
     code_free(writer->code);

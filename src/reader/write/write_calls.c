@@ -21,6 +21,7 @@ struct matching {
     struct map next_named;   // from a function to the next of the generator's calls of it
     index_array same_callee; // for each of those calls, the next of the same function
     index_array unnamed;     // its calls through a register
+    struct map surplus; // by callee: the generator's calls of it by name, less the IR's
 };
 
 static void matching_free(struct matching *matching) {
@@ -28,6 +29,7 @@ static void matching_free(struct matching *matching) {
     map_free(&matching->next_named);
     array_free(&matching->same_callee);
     array_free(&matching->unnamed);
+    map_free(&matching->surplus);
 }
 
 static void callees_free(struct callees *callees) {
@@ -89,13 +91,17 @@ static llscope_error *write_call(const struct caller *caller, const struct proce
     const struct unit *unit = caller->unit;
     if (site && !location)
         location = unit->instructions.items[unit->sites.items[site].instruction].location;
+    location = location ? writer_location(writer, unit, location) : 0;
+    // Only a gap is worth the time that its line takes to find.
+    if (!unit && !callee)
+        TRY(write_prebuilt_location(caller, call->address, &location));
     return insert(
         caller->follower,
         (struct call_row){
             call->depth,
             caller->input ? shown_address(caller->input->procedures.file, call->address) : 0,
-            caller->function, callee, site ? writer_site(writer, unit, site) : 0,
-            location ? writer_location(writer, unit, location) : 0, call->tail, !!caller->input});
+            caller->function, callee, site ? writer_site(writer, unit, site) : 0, location,
+            call->tail, !!caller->input});
 }
 
 // The line and column, or 0.
@@ -111,6 +117,14 @@ static uint64_t site_spot(const struct unit *unit, uint32_t site) {
 // For finding the IR's call behind a machine call: by callee and spot, or by callee alone.
 static uint64_t site_key(uint32_t callee, uint64_t spot) {
     return ((spot >> 32) * 4093 + (uint32_t)spot) << 32 ^ (callee + 1UL);
+}
+
+// Hardened code makes its calls through a register by way of a thunk that the generator adds.
+static bool calls_thunk(const struct caller *caller, uint32_t row) {
+    const struct unit_function *callee =
+        &caller->unit->functions.items[caller->unit->machine_calls.items[row].callee];
+    const char *symbol = unit_name(caller->unit, callee->symbol);
+    return !callee->signature && starts_with(symbol, "__llvm_");
 }
 
 static llscope_error *index_ir(struct matching *matching) {
@@ -134,9 +148,13 @@ static llscope_error *index_ir(struct matching *matching) {
         matching->same_callee.items[row - caller->first_call] =
             (uint32_t)map_get(&matching->next_named, callee);
         TRY(map_put(&matching->next_named, callee, row));
+        TRY(map_add(&matching->surplus, callee, 1));
     }
+    for (uint32_t row = caller->first_site; row < caller->end_site; row++)
+        if (unit->sites.items[row].kind == SITE_CALL)
+            TRY(map_add(&matching->surplus, program_callee_of(program, unit, unit->sites.items[row].callee), UINT64_MAX));
     for (uint32_t row = caller->first_call; row < caller->end_call; row++)
-        if (!unit->machine_calls.items[row].callee)
+        if (!unit->machine_calls.items[row].callee || calls_thunk(caller, row))
             TRY(PUSH(matching->unnamed, row));
     return NULL;
 }
@@ -184,12 +202,23 @@ static llscope_error *write_sites(const struct caller *caller, const struct proc
     return NULL;
 }
 
-static bool unit_has_variable(const struct unit *unit, const char *symbol) {
-    name_id name = names_find(&unit->names, symbol);
+// Whether an address that the code forms may be that of a helper, which the IR does not call.
+static bool may_be_helper(const struct caller *caller, uint64_t address) {
+    const struct unit *unit = caller->unit;
+    const struct code_file *file = caller->input->procedures.file;
+    const struct code_import *import = code_import_at(file, address);
+    const struct code_symbol *symbol = code_function_at(file, address);
+    if (!import && (!symbol || (symbol->local && file->relocatable)))
+        return code_is_in_plt(file, without_mode(file, address));
+    name_id name = names_find(&unit->names, import ? import->name : symbol->name);
+    uint64_t row = name ? map_get(&unit->function_by_symbol, name + 1UL) : 0;
     FOR_ROWS (variable, unit->variables)
         if (name && variable->symbol == name)
-            return true;
-    return false;
+            return false;
+    const struct unit_function *function = &unit->functions.items[row];
+    // A program may define a helper itself, and then its name is a reserved one.
+    return !function->signature || (!(function->flags & FUNCTION_LOCAL) &&
+                                    has_prefix_in(unit_name(unit, name), "__ mem"));
 }
 
 // A direct call goes through a register when its target is far, or to save bytes, and so does a
@@ -199,23 +228,19 @@ static llscope_error *write_far_calls(struct matching *matching, const struct pr
     const struct caller *caller = matching->caller;
     const struct program *program = &caller->follower->writer->program;
     SCOPED(callees_free) struct callees callees = {0};
-    for (uint32_t at = 0; caller->procedure && at < caller->procedure->mentioned.count; at++) {
-        uint64_t address = caller->procedure->mentioned.items[at];
-        const struct code_import *import = code_import_at(caller->input->procedures.file, address);
-        if (!import || !unit_has_variable(caller->unit, import->name))
-            TRY(follower_callees_at(caller->follower, caller->input, address, &callees));
+    for (uint32_t at = 0; caller->procedure && at < caller->procedure->mentioned.count; at++)
+        if (may_be_helper(caller, caller->procedure->mentioned.items[at]))
+            TRY(follower_callees_at(caller->follower, caller->input,
+                                    caller->procedure->mentioned.items[at], &callees));
+    for (uint32_t row = caller->first_site; row < caller->end_site; row++) {
+        const struct unit_site *site = &caller->unit->sites.items[row];
+        if (site->kind == SITE_CALL &&
+            (int64_t)map_get(&matching->surplus, program_callee_of(program, caller->unit, site->callee)) < 0)
+            TRY(follower_callees_of_row(caller->follower, caller->unit, site->callee, &callees));
     }
-    for (uint32_t row = caller->first_site; !caller->procedure && row < caller->end_site; row++)
-        if (caller->unit->sites.items[row].kind == SITE_CALL)
-            TRY(PUSH(callees.functions, program_callee_of(program, caller->unit,
-                                                          caller->unit->sites.items[row].callee)));
-    FOR_EACH (callee, callees.functions) {
-        bool only_taken = *callee < program->functions.count &&
-                          program->functions.items[*callee].address_taken &&
-                          !map_get(&matching->sites, site_key(*callee, 0));
-        TRY(only_taken ? NULL : write_named(matching, call, *callee, 0));
-        *any |= !only_taken;
-    }
+    FOR_EACH (callee, callees.functions)
+        TRY(write_named(matching, call, *callee, 0));
+    *any |= callees.functions.count > 0;
     return NULL;
 }
 

@@ -19,7 +19,7 @@ struct writer {
     struct map demangled, keys, other_functions;
     uint32_t function_count;
     struct file_names files;
-    struct names outside_references; // the units' symbols that code without IR names
+    struct outside_references outside_references;
 };
 
 // The names that the tables use. Rows about the run get theirs from write_file_names_of_run.

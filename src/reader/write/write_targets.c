@@ -8,13 +8,17 @@ static const char type_safety[] = "type safety: a function pointer is read as th
 
 static llscope_error *find_entries(struct writer *writer, index_array *entries) {
     FOR_EACH (name, writer->recording->entries) {
-        uint32_t before = entries->count;
+        bool found = false;
         DB_FOR (row, writer->db,
-                "SELECT id FROM functions WHERE module AND ?1 IN (key, symbol, name)"
+                "SELECT id FROM functions WHERE (module OR prebuilt_in NOTNULL) AND ?1 IN (key, "
+                "symbol, name)"
                 " UNION SELECT function FROM aliases WHERE symbol = ?1",
-                TEXT(*name))
-            TRY(PUSH(*entries, (uint32_t)db_column(row, 0)));
-        if (entries->count == before)
+                TEXT(*name)) {
+            found = true;
+            if (db_column(row, 0) < writer->program.functions.count)
+                TRY(PUSH(*entries, (uint32_t)db_column(row, 0)));
+        }
+        if (!found)
             return error_new(LLSCOPE_ERROR_NOT_FOUND,
                              "the entry '%s' is not a function of the program", *name);
     }
@@ -24,8 +28,8 @@ static llscope_error *find_entries(struct writer *writer, index_array *entries) 
 static llscope_error *add_mentions(struct writer *writer) {
     FOR_UNITS (unit, &writer->program)
         FOR_ROWS (mention, unit->mentions)
-            names_intern(&writer->outside_references, unit_name(unit, mention->symbol));
-    return text_check(&writer->outside_references.text);
+            names_intern(&writer->outside_references.names, unit_name(unit, mention->symbol));
+    return text_check(&writer->outside_references.names.text);
 }
 
 static void write_set(struct writer *writer, const struct target_set *set) {

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { SMALLEST_PAGE = 512 };
+enum { SMALLEST_PAGE = 512, LONGEST_FOLD = 4096 };
 
 static struct value doubted_as(struct value value, unsigned flags) {
     if (value.kind == VALUE_CONSTANT || value.kind == VALUE_STACK)
@@ -162,6 +162,15 @@ static struct value address_of(const struct walk *walk, const struct state *stat
                                const struct effect *effect) {
     struct value base = walk_operand(walk, state, &effect->a);
     struct value index = walk_operand(walk, state, &effect->b);
+    // On a path that cannot be taken, a constant may lie beyond the table.
+    if (walk->rules.guesses && effect->b.reg < SCRATCH && effect->b.shift &&
+        value_is_plain(&index) && !value_in_stack(&base))
+        index = value_shifted_left(walk->file, (struct value){0}, effect->b.shift);
+    // A byte less one, say, is no index until its lowest values have been ruled out.
+    if (index.kind == VALUE_SERIES && index.number < 0 &&
+        !(index.flags & (VALUE_CHECKED | VALUE_PLACED)) && base.kind == VALUE_CONSTANT &&
+        value_is_base(walk->file, &base) && index.number > -LONGEST_FOLD)
+        index.number = index.count = 0;
     // What was added to an unchecked index does not move the start of the table.
     if (index.kind == VALUE_SERIES && !index.count && !(index.flags & VALUE_PLACED) &&
         index.stride == 1 && base.kind == VALUE_CONSTANT && (base.flags & VALUE_PLACED))
@@ -179,14 +188,10 @@ static llscope_error *note_literal(struct walk *walk, uint64_t address, unsigned
     return NULL;
 }
 
-// Another thread or a handler may write to a variable whose address is out. An address in the
-// middle of code is no variable's, but a return address.
-static bool may_have_changed(const struct walk *walk, const struct state *state,
-                             const struct value *held) {
-    if (!state->escaped || held->kind != VALUE_CONSTANT)
-        return state->escaped && held->kind == VALUE_MENTIONED;
-    return held->id || !(held->flags & VALUE_PLACED) ||
-           !code_is_instruction(walk->file, value_address(walk->file, held));
+// Another thread or a handler may write to a variable whose address is out.
+static bool may_have_changed(const struct state *state, const struct value *held) {
+    return state->escaped && !(held->flags & VALUE_LINK) &&
+           (held->kind == VALUE_CONSTANT || held->kind == VALUE_MENTIONED);
 }
 
 static llscope_error *load(struct walk *walk, struct state *state, const struct effect *effect) {
@@ -199,7 +204,7 @@ static llscope_error *load(struct walk *walk, struct state *state, const struct 
     if (value_in_stack(&address)) {
         touch(walk, state, &address, false);
         const struct value *held = state_slot(state, &address, effect->bytes);
-        if (held && !may_have_changed(walk, state, held))
+        if (held && !may_have_changed(state, held))
             value = *held;
         else if (held && walk->rules.guesses)
             value_as_guess(file, held, &value);

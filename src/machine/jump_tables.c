@@ -9,6 +9,7 @@ struct table {
     struct walk *walk;
     const struct value *entry;
     uint64_t start, mode;
+    bool is_frameless; // at the jump
 };
 
 static bool read_target(const struct table *table, uint64_t index, uint64_t *target) {
@@ -36,7 +37,14 @@ static bool is_label(const struct walk *walk, struct address_range around, uint6
         return false;
     if (range_holds(walk->procedure->range, address))
         return target != walk->procedure->entry;
-    return range_holds(around, address) || code_is_split_part(file, address);
+    if (range_holds(around, address) || code_is_split_part(file, address))
+        return true;
+    // Without symbols, a cold part that starts with no frame looks like a function. Such parts lie
+    // before all other code, whereas the next table leads to the next function.
+    struct address_range extent = code_extent_at(file, address);
+    return !file->has_symbol_table && extent.end && address > extent.start &&
+           extent.end < around.start && !code_symbol_around(file, address) &&
+           around.start - address > MOST_ENTRIES;
 }
 
 static llscope_error *note_start(struct walk *walk, uint64_t start) {
@@ -59,7 +67,7 @@ static llscope_error *note_extent(struct walk *walk, uint64_t start, uint64_t en
 // function.
 static bool is_tail_call(const struct table *table, uint64_t end, uint64_t target) {
     const struct code_file *file = table->walk->file;
-    return (table->entry->other || end != UINT64_MAX) &&
+    return table->is_frameless && (table->entry->other || end != UINT64_MAX) &&
            (code_starts_function(file, target) || code_import_at(file, target));
 }
 
@@ -96,6 +104,18 @@ static llscope_error *read_labels(const struct table *table, struct address_rang
     return note_extent(walk, table->start, address);
 }
 
+// Not if it is in the middle of another function.
+static bool may_be_called(const struct walk *walk, uint64_t target) {
+    const struct code_file *file = walk->file;
+    uint64_t address = without_mode(file, target);
+    if (code_import_at(file, target) || code_function_at(file, target))
+        return true;
+    struct address_range extent = code_extent_at(file, address);
+    return code_is_instruction(file, target) &&
+           (!extent.end || extent.start == address ||
+            range_holds(walk->procedure->range, address) || code_is_split_part(file, address));
+}
+
 static llscope_error *read_all(const struct table *table, uint64_t count,
                                struct address_range around, address_list *targets) {
     const struct code_file *file = table->walk->file;
@@ -104,7 +124,9 @@ static llscope_error *read_all(const struct table *table, uint64_t count,
         bool ends = around.end && without_mode(file, target) == around.end;
         if (known && (ends || (!target && !code_is_instruction(file, 0))))
             continue;
-        if (!known || !(code_is_instruction(file, target) || code_import_at(file, target))) {
+        if (!known ||
+            !(around.end ? code_is_instruction(file, target) || code_import_at(file, target)
+                         : may_be_called(table->walk, target))) {
             targets->count = 0;
             break;
         }
@@ -142,7 +164,8 @@ llscope_error *walk_read_table(struct walk *walk, const struct state *state,
                                const struct value *entry, const struct effect *effect,
                                address_list *targets) {
     struct table table = {walk, entry, value_address(walk->file, entry),
-                          effect->keeps_mode ? walk->next & walk->set->mode_mask : 0};
+                          effect->keeps_mode ? walk->next & walk->set->mode_mask : 0,
+                          state->registers[walk->set->stack_pointer].number >= walk->entry_offset};
     uint64_t place = walk_place(walk, state), first = 0;
     struct address_range around = range_holds(walk->procedure->range, place)
                                       ? walk->procedure->range

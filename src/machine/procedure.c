@@ -120,14 +120,14 @@ static llscope_error *learn(struct walk *walk, bool *again) {
     *again = ++lessons->attempts < MOST_ATTEMPTS;
     if (!*again || walk->misread)
         return NULL;
-    if ((has_gap(procedure, CODE_BRANCH) || has_gap(procedure, CODE_SETS_STACK)) &&
+    bool is_lost = has_gap(procedure, CODE_BRANCH) || has_gap(procedure, CODE_SETS_STACK);
+    if ((is_lost || has_gap(procedure, CODE_LEAVES_FILE) || has_gap(procedure, CODE_UNDECODABLE)) &&
         !lessons->guesses) {
         lessons->guesses = true;
         return NULL;
     }
     *again = false;
-    if (!has_gap(procedure, CODE_BRANCH) && !has_gap(procedure, CODE_UNBALANCED) &&
-        !has_gap(procedure, CODE_SETS_STACK))
+    if (!is_lost && !has_gap(procedure, CODE_UNBALANCED))
         return NULL;
     FOR_EACH (suspect, walk->suspects) {
         if (suspect->shares_frame && walk->restores_pointer)

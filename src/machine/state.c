@@ -1,7 +1,8 @@
 #include "machine/state.h"
 
 static bool is_constant(const struct value *value) {
-    return value->kind != VALUE_STACK && value->kind != VALUE_RETURN;
+    return value->kind != VALUE_STACK && value->kind != VALUE_RETURN &&
+           !(value->kind == VALUE_CONSTANT && (value->flags & VALUE_LINK));
 }
 
 static void remove_slot(struct state *state, unsigned index) {
@@ -17,20 +18,25 @@ void state_copy(const struct state_rules *rules, struct state *to, const struct 
 
 // The higher, the more is lost with it. 0 is not worth a slot.
 static int worth(const struct value *value) {
-    if (value->kind == VALUE_RETURN)
+    if (value->kind == VALUE_RETURN || (value->flags & VALUE_LINK))
         return 5;
     // The address of a local never becomes the stack pointer, though it may lead to a saved one.
     if (value_in_stack(value))
         return (value->flags & VALUE_WAS_POINTER) || value->number >= 0   ? 4
                : value->id == STACK_LOOSE || (value->flags & VALUE_GROWN) ? 3
                                                                           : 0;
-    if (value->kind == VALUE_GUESS)
+    if (value->kind == VALUE_GUESS || value->kind == VALUE_ENTRY)
         return 2;
     return value->kind == VALUE_CONSTANT || value->kind == VALUE_MENTIONED;
 }
 
 // Whether anything is left of it.
 static bool weaken(const struct state_rules *rules, struct value *value) {
+    if (rules->guesses && value->kind == VALUE_ENTRY) {
+        value->flags |= VALUE_GUESSED;
+        value->id = 0;
+        return true;
+    }
     if (!is_constant(value) || (rules->guesses && value_as_guess(rules->file, value, value)))
         return true;
     *value = (struct value){0};
@@ -57,9 +63,13 @@ void state_store(const struct state_rules *rules, struct state *state, const str
         if (overlaps || ((!comparable || !bytes) && !weaken(rules, &slot->value)))
             remove_slot(state, at);
     }
-    if (value && bytes && address->id != STACK_LOOSE &&
-        (worth(value) || (rules->guesses && value_in_stack(value))))
-        add_slot(state, (struct slot){address->number, address->id, bytes, *value});
+    if (!value || !bytes || address->id == STACK_LOOSE)
+        return;
+    struct slot slot = {address->number, address->id, bytes, *value};
+    // A loop's jump table may be read before the loop.
+    if (value->kind == VALUE_ENTRY ? rules->guesses && weaken(rules, &slot.value)
+                                   : worth(value) || (rules->guesses && value_in_stack(value)))
+        add_slot(state, slot);
 }
 
 const struct value *state_slot(const struct state *state, const struct value *address,

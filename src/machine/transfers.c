@@ -77,14 +77,11 @@ static bool is_tail_call(const struct transfer *transfer, struct state *state) {
            pointer->id == STACK_ENTRY && pointer->number >= transfer->walk->entry_offset;
 }
 
-// The label of a case that cannot happen may be at the very end, where the next function starts.
-// That function could not return from there.
-static bool cannot_happen(const struct transfer *transfer, struct state *state) {
+// The label of a case that cannot happen may be at the very end of the procedure.
+static bool branches_to_end(const struct transfer *transfer, const struct state *state) {
     const struct walk *walk = transfer->walk;
     return transfer->effect->kind == EFFECT_JUMP && !state->context && walk->is_conditional &&
-           without_mode(walk->file, transfer->target) == walk->procedure->range.end &&
-           !is_tail_call(transfer, state) &&
-           walk_return_address(transfer, state).kind != VALUE_CONSTANT;
+           without_mode(walk->file, transfer->target) == walk->procedure->range.end;
 }
 
 static llscope_error *go_to_function(const struct transfer *transfer, struct state *state) {
@@ -103,8 +100,10 @@ static llscope_error *go_to_function(const struct transfer *transfer, struct sta
     if (callee->irregular && calls && callee->instruction_count <= LONGEST_PART &&
         !map_get(&walk->lessons.whole_calls, walk_place(walk, state) + 1))
         return enter_part(transfer, state, callee, true);
+    // The next function would have nowhere to return to.
     if (callee->finished && callee->returns && !callee->gaps.count &&
-        cannot_happen(transfer, state))
+        branches_to_end(transfer, state) && !is_tail_call(transfer, state) &&
+        walk_return_address(transfer, state).kind != VALUE_CONSTANT)
         return NULL;
     if (callee->finished && !callee->gaps.count)
         return walk_call(transfer, state,
@@ -190,7 +189,7 @@ static llscope_error *go_to(struct transfer *transfer, struct state *state, uint
         return is_own && !code_function_at(file, target) && target != walk->procedure->entry
                    ? call_inside(transfer, state)
                    : go_to_function(transfer, state);
-    if (cannot_happen(transfer, state) && !code_starts_function(file, target)) {
+    if (branches_to_end(transfer, state) && !code_starts_function(file, target)) {
         bool is_hole = false;
         TRY(find_hole(walk, target, &is_hole));
         if (is_hole)
@@ -320,6 +319,7 @@ llscope_error *walk_transfer(struct walk *walk, struct state *state, const struc
         return jump(walk, state, effect, target);
     struct value link =
         value_constant(number_extended((int64_t)walk->next, walk->set->word_bytes, true), true);
+    link.flags |= VALUE_LINK;
     if (effect->reg != NO_REGISTER) {
         state->registers[effect->reg] = link;
         walk->written |= 1U << effect->reg;

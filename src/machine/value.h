@@ -37,10 +37,11 @@ enum value_flags {
     // It came from a variable, which a debugger, a handler or a tool that patches the image may
     // have changed. So it decides no branch.
     VALUE_DOUBTED = 1 << 7,
-    VALUE_GUESSED = 1 << 8, // a series or an entry was computed from a guess
-    VALUE_STEPPED = 1 << 9, // it rests on a pointer's staying inside its variable
-    VALUE_HIGH = 1 << 10,   // an unknown has zeros in all the bits of an address
-    VALUE_OTHER_PLACED = 1 << 11,
+    VALUE_GUESSED = 1 << 8,       // a series or an entry was computed from a guess
+    VALUE_STEPPED = 1 << 9,       // it rests on a pointer's staying inside its variable
+    VALUE_HIGH = 1 << 10,         // an unknown has zeros in all the bits of an address
+    VALUE_OTHER_PLACED = 1 << 11, // as VALUE_PLACED, for what is added to an entry
+    VALUE_LINK = 1 << 13,         // a constant is the return address of a part
     VALUE_SPENT = 1 << 12, // an unknown is what the call at `other` has left in the link register
 };
 

@@ -125,6 +125,14 @@ class Walks(CommandTest):
             }
             .section .rodata
             second: .long 1b - second, 2b - second
+            hoisted {
+                mov fourth(,%rdi,8), %rax; push %rax
+             1: call index; jmp *(%rsp)
+             2: call one; jmp 1b
+             3: call two; pop %rax; ret
+            }
+            .section .rodata
+            fourth: .quad 2b, 3b
             changeable {
                 push %rax; jmp *third(,%rdi,8)
              1: call one; pop %rax; ret
@@ -153,6 +161,7 @@ class Walks(CommandTest):
         """)
         self.check(walks["cut_short"], 24, {"one": 16, "two": 24})
         self.check(walks["spilled"], 24, {"index": 24, "one": 24, "two": 24})
+        self.check(walks["hoisted"], 16, {"index": 16, "one": 16, "two": 16})
         self.check(walks["changeable"], 16, {"one": 16, "two": 16})
         self.check(walks["differences"], 16, {"one": 16, "two": 16})
         self.check(walks["unrolled"], 8, {"one": 0, "two": 0})
@@ -167,6 +176,10 @@ class Walks(CommandTest):
             second {
                 jmp third
             }
+            has_subroutine {
+                call 1f; call 1f; ret
+             1: mov %eax, (%rdi); call use; ret
+            }
             deeper {
                 mov (%rsp), %rax; push %rax; ret
             }
@@ -178,6 +191,7 @@ class Walks(CommandTest):
             }
         """)
         self.assertEqual({call.callee for call in walks["chained"].calls}, {"first", "second"})
+        self.check(walks["has_subroutine"], 16, {"use": 16})
         self.check_gap(walks["deeper"], "unbalanced")
         self.check(walks["jumps_far"], 16, {"long_jump": 16})
         self.check_gap(walks["long_jump"], "sets-stack")

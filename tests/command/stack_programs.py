@@ -1,33 +1,11 @@
 """Seeded programs that paint their own stacks, for any of the targets."""
 
+import dataclasses
 import random
-
-# Moves to another stack, calls a function there, and comes back. Then system calls.
-TARGETS = {
-    "x86_64-linux-gnu": (None, 16, """
-        call_on: push %rbx; mov %rsp, %rbx; mov %rsi, %rsp; call *%rdi; mov %rbx, %rsp; pop %rbx; ret
-        put: mov %rsi, %rdx; mov %rdi, %rsi; mov $1, %edi; mov $1, %eax; syscall; ret
-        _start: call measure_all; mov $60, %eax; xor %edi, %edi; syscall"""),
-    "aarch64-linux-gnu": ("qemu-aarch64", 16, """
-        call_on: stp x19, x30, [sp, #-16]!; mov x19, sp; mov sp, x1; blr x0; mov sp, x19
-            ldp x19, x30, [sp], #16; ret
-        put: mov x2, x1; mov x1, x0; mov x0, #1; mov x8, #64; svc #0; ret
-        _start: bl measure_all; mov x0, #0; mov x8, #93; svc #0"""),
-    "thumbv7em-none-eabi": ("qemu-arm", 8, """
-        .syntax unified; .thumb; .type call_on, %function; .type put, %function; .type _start, %function
-        call_on: push {r4, lr}; mov r4, sp; mov sp, r1; blx r0; mov sp, r4; pop {r4, pc}
-        put: push {r7, lr}; mov r2, r1; mov r1, r0; movs r0, #1; movs r7, #4; svc #0; pop {r7, pc}
-        _start: bl measure_all; movs r0, #0; movs r7, #1; svc #0"""),
-    "riscv32-unknown-elf": ("qemu-riscv32", 16, """
-        call_on: addi sp, sp, -16; sw ra, 0(sp); sw s1, 4(sp); mv s1, sp; mv sp, a1; jalr a0
-            mv sp, s1; lw ra, 0(sp); lw s1, 4(sp); addi sp, sp, 16; ret
-        put: mv a2, a1; mv a1, a0; li a0, 1; li a7, 64; ecall; ret
-        _start: call measure_all; li a0, 0; li a7, 93; ecall"""),
-}
 
 LARGEST_ALIGNMENT = 256
 
-# What the back end calls to copy a struct. They are in another file, and have frames to find.
+# What the back end calls, and a function for the linker to wrap. They are in another file, and have frames to find.
 HELPERS = """
 typedef __SIZE_TYPE__ size_t;
 void *memcpy(void *to, const void *from, size_t size) {
@@ -38,6 +16,20 @@ void *memcpy(void *to, const void *from, size_t size) {
 }
 #define ALIAS(name) void *name(void *, const void *, size_t) __attribute__((alias("memcpy")));
 ALIAS(__aeabi_memcpy) ALIAS(__aeabi_memcpy4) ALIAS(__aeabi_memcpy8)
+void *memset(void *to, int byte, size_t size) {
+    for (size_t i = 0; i < size; i++) ((volatile char *)to)[i] = byte;
+    return to;
+}
+#ifdef __arm__
+#define FILLS(n) \\
+    void __aeabi_memset##n(void *to, size_t size, int byte) { memset(to, byte, size); } \\
+    void __aeabi_memclr##n(void *to, size_t size) { memset(to, 0, size); }
+FILLS() FILLS(4) FILLS(8)
+#endif
+long __stack_chk_guard = 0x01020304;
+__attribute__((no_stack_protector)) void __stack_chk_fail(void) { __builtin_trap(); }
+#define DEEP(name, bytes) void name(void) { volatile char a[bytes]; for (int i = 0; i < bytes; i++) a[i] = 1; }
+DEEP(wrapped, 40) DEEP(__wrap_wrapped, 1500)
 """
 
 HARNESS = """
@@ -63,55 +55,124 @@ void measure_all(void) {
 """
 
 
+PRELUDE = """
+#define KEEP __attribute__((noinline))
+#ifdef HAS_FAR
+#define FAR __attribute__((section(".far")))
+#else
+#define FAR
+#endif
+#define FILL(a, n) _Pragma("GCC unroll 1") for (unsigned i = 0; i < n; i++) ((volatile char *)a)[i] = 1
+volatile int sink;
+void wrapped(void);
+"""
+
+
 def harness(target):
-    _, alignment, assembly = TARGETS[target]
-    return HARNESS % (LARGEST_ALIGNMENT, alignment), ".globl call_on, put, _start\n" + assembly + "\n"
+    return HARNESS % (LARGEST_ALIGNMENT, target.alignment), f".globl call_on, put, _start\n{target.start}\n"
 
 
-def generate(seed, count):
-    """Returns C in which every call happens and every local is written, and each one's alignment.
+@dataclasses.dataclass
+class Program:
+    source: str = ""
+    alignments: dict[str, int] = dataclasses.field(default_factory=dict)  # the largest of each function's locals
+    variadic: set[str] = dataclasses.field(default_factory=set)
+
+
+class Extras:
+    """Adds what only some programs have. It draws by itself, so a seed's frames are the same without it."""
+
+    def __init__(self, seed, target, with_assembly, with_ir):
+        self.generator = random.Random(f"extras {seed}")
+        self.target, self.with_assembly, self.with_ir = target, with_assembly, with_ir
+
+    def prelude(self):
+        return f'__asm__(".pushsection .text; .p2align 2; .globl leaf; .hidden leaf; .type leaf, %function; ' \
+               f'{self.target.leaf}; .size leaf, . - leaf; .popsection");' if self.with_assembly else ""
+
+    def placement(self):
+        return "FAR" if self.generator.random() < 0.3 else ""
+
+    def pointer(self, callee):
+        """Only the IR can tell what a variable holds. Machine code shows constants and constant tables."""
+        if self.with_ir:
+            return f"pf{callee}"
+        if self.generator.random() < 0.5:
+            return f'({{ __typeof__(f{callee}) *p = f{callee}; __asm__("" : "+r"(p)); p; }})'
+        return (f"({{ static __typeof__(f{callee}) *const t[] = {{f{callee}, f{callee}, f{callee}, f{callee}}};"
+                ' unsigned i = sink; __auto_type p = t; __asm__("" : "+r"(p)); p[i & 3]; })')
+
+    def finish(self, body, calls):
+        """The last `calls` statements of the body are calls."""
+        draw, first_call = self.generator, len(body) - calls
+        if calls and draw.random() < 0.15:
+            cases = [*body[-calls:], *(f"sink = sink * {3 + i} + {i};" for i in range(draw.choice([4, 9])))]
+            draw.shuffle(cases)
+            body[-calls:] = [f"for (volatile int n = 0; n < {len(cases)}; n++) switch (n) {{",
+                             *(f"case {i}: {case} break;" for i, case in enumerate(cases)), "}"]
+        if draw.random() < 0.1:
+            body.insert(first_call, "wrapped();")
+        if self.with_assembly and draw.random() < 0.25:
+            body.insert(first_call, f"__asm__ volatile({draw.choice(self.target.assembly)});")
+
+
+def parameters_of(generator, index, parts, body):
+    """Returns the parameters of a function, and the arguments to pass for them."""
+    parameters, passed = [], []
+    for number in range(generator.choice([0, 0, 1, 3, 7, 12, 20])):
+        parameters.append(f"long p{number}")
+        passed.append("(long)sink")
+        body.append(f"sink = p{number};")
+    if generator.random() < 0.2:
+        parts.append(f"struct s{index} {{ int x[{generator.choice([3, 10, 80])}]; }} v{index};")
+        parameters.append(f"struct s{index} s")
+        passed.append(f"v{index}")
+        body.append("sink = s.x[sink & 1];")
+    if parameters and parameters[-1].startswith("long") and generator.random() < 0.25:
+        body.append(f"__builtin_va_list list; __builtin_va_start(list, p{len(parameters) - 1});"
+                    " sink = __builtin_va_arg(list, int); FILL(&list, sizeof list);")
+        parameters.append("...")
+        passed += ["sink"] * generator.randint(1, 9) + ["1.0"]
+    return parameters, passed
+
+
+def generate(seed, count, extras=None):
+    """Returns C in which every call happens and every local is written.
 
     The entries are e0, e1 and so on. Each calls the function of its number.
     """
     generator = random.Random(seed)
-    parts = ["#define KEEP __attribute__((noinline))\nvolatile int sink;\n"
-             "#define FILL(a, n) for (unsigned i = 0; i < n; i++) ((volatile char *)a)[i] = 1\n"]
-    arguments, heights, alignments = [], [], {}
+    program, parts = Program(), [PRELUDE, extras.prelude() if extras else ""]
+    arguments, heights = [], []
     for index in range(count):
-        parameters, passed, body = [], [], []
-        for number in range(generator.choice([0, 0, 1, 3, 7, 12, 20])):
-            parameters.append(f"long p{number}")
-            passed.append("(long)sink")
-            body.append(f"sink = p{number};")
-        if generator.random() < 0.2:
-            parts.append(f"struct s{index} {{ int x[{generator.choice([3, 10, 80])}]; }} v{index};")
-            parameters.append(f"struct s{index} s")
-            passed.append(f"v{index}")
-            body.append("sink = s.x[sink & 1];")
-        if parameters and parameters[-1].startswith("long") and generator.random() < 0.25:
-            body.append(f"__builtin_va_list list; __builtin_va_start(list, p{len(parameters) - 1});"
-                        " sink = __builtin_va_arg(list, int); FILL(&list, sizeof list);")
-            parameters.append("...")
-            passed += ["sink"] * generator.randint(1, 9) + ["1.0"]
-        alignments[f"f{index}"] = 0
+        name, body = f"f{index}", []
+        parameters, passed = parameters_of(generator, index, parts, body)
+        if "..." in parameters:
+            program.variadic.add(name)
         for number in range(generator.choice([0, 1, 1, 2])):
             size = generator.choice([1, 7, 24, 100, 128, 129, 1000, 5000, 9000])
             alignment = generator.choice([1, 1, 1, 1, 8, 32, 64, LARGEST_ALIGNMENT])
-            alignments[f"f{index}"] = max(alignment, alignments[f"f{index}"])
+            program.alignments[name] = max(alignment, program.alignments.get(name, 0))
             body.append(f"_Alignas({alignment}) char a{number}[{size}]; FILL(a{number}, {size});")
         if generator.random() < 0.1:
-            body.append("char *d = __builtin_alloca(sink != sink ? 8 : 96); FILL(d, 96);")
+            size = "96" if extras and not extras.with_ir else "sink != sink ? 8 : 96"  # only the IR bounds a choice
+            body.append(f"char *d = __builtin_alloca({size}); FILL(d, 96);")
         candidates = [i for i in range(index) if heights[i] < 3]
         callees = generator.sample(candidates, min(len(candidates), generator.choice([0, 1, 1, 2])))
         for callee in callees:
-            pointer = generator.random() < 0.2
-            body.append(f"{'p' if pointer else ''}f{callee}({arguments[callee]});")
+            called = f"f{callee}" if generator.random() >= 0.2 else extras.pointer(callee) if extras else f"pf{callee}"
+            body.append(f"{called}({arguments[callee]});")
+        if extras:
+            extras.finish(body, len(callees))
         if generator.random() < 0.6:  # otherwise the last call may be a tail call
             body.append("sink = 0;")
         arguments.append(", ".join(passed))
         heights.append(1 + max((heights[callee] for callee in callees), default=0))
-        parts.append(f"KEEP void f{index}({', '.join(parameters) or 'void'}) {{ {' '.join(body)} }}\n"
-                     f"__typeof__(f{index}) *volatile pf{index} = f{index};\n"
-                     f"void e{index}(void) {{ f{index}({arguments[index]}); }}")
+        # A linker must not fold two entries into one.
+        mark, placement = (f"sink = {index};", extras.placement()) if extras else ("", "")
+        parts.append(f"KEEP {placement} void {name}({', '.join(parameters) or 'void'}) {{ {' '.join(body)} }}\n"
+                     f"__typeof__({name}) *volatile p{name} = {name};\n"
+                     f"void e{index}(void) {{ {mark} {name}({arguments[index]}); }}")
     parts.append(f"void (*const entries[])(void) = {{{''.join(f'e{i}, ' for i in range(count))}0}};")
-    return "\n".join(parts), alignments
+    program.source = "\n".join(parts)
+    return program

@@ -6,10 +6,11 @@
 // The numbers are those of the encodings, in which 31 is the stack pointer or else zero.
 enum { X0, X1, X16 = 16, X18 = 18, FP = 29, LR, SP };
 
-static inline uint32_t aarch64_word(const struct decoding *decoding) {
+// That of the instruction, or of one after it.
+static inline uint32_t aarch64_word(const struct decoding *decoding, unsigned index) {
     uint32_t word = 0;
-    for (unsigned i = 0; i < 4; i++)
-        word |= (uint32_t)(unsigned char)decoding->bytes.bytes[i] << 8 * i;
+    for (unsigned i = 0; i < 4 && 4 * index + i < decoding->bytes.length; i++)
+        word |= (uint32_t)(unsigned char)decoding->bytes.bytes[4 * index + i] << 8 * i;
     return word;
 }
 

@@ -241,11 +241,31 @@ static bool read_access(struct decoding *decoding, uint32_t word, struct access 
     return true;
 }
 
+// An epilogue may give up a tagged frame in a loop, which as a whole adds its counter to SP.
+static bool add_untagging_loop(struct decoding *decoding, uint32_t word) {
+    const uint32_t untag_and_pop = 0xd9a027ff; // st2g sp, [sp], #32
+    const uint32_t count_down = 0xf1008000;    // subs xN, xN, #32
+    const uint32_t repeat = 0x54ffffc1;        // b.ne to the first
+    if (word != untag_and_pop)
+        return false;
+    uint8_t counter = register_or_zero(aarch64_word(decoding, 1), 0);
+    if (counter == NO_REGISTER || aarch64_word(decoding, 2) != repeat ||
+        aarch64_word(decoding, 1) != (count_down | (uint32_t)counter << 5 | counter))
+        return false;
+    decoding->instruction.size = 12;
+    ADD_EFFECT(decoding, EFFECT_ADD, SP, .a = of_register(SP), .b = of_register(counter));
+    ADD_EFFECT(decoding, EFFECT_FORGET, counter);
+    ADD_EFFECT(decoding, EFFECT_FORGET_FLAGS);
+    return true;
+}
+
 bool aarch64_decode_access(struct decoding *decoding) {
     enum { POP_SHADOW_STACK = 0xf85f8e5e }; // ldr x30, [x18, #-8]!
-    uint32_t word = aarch64_word(decoding);
+    uint32_t word = aarch64_word(decoding, 0);
     if ((word & 0x0a000000) != 0x08000000)
         return false;
+    if (add_untagging_loop(decoding, word))
+        return true;
     struct access access;
     if (word == POP_SHADOW_STACK) {
         ADD_EFFECT(decoding, EFFECT_ADD, X18, .a = of_register(X18), .b = of_number(-8));

@@ -436,7 +436,7 @@ static void write_system_register(struct decoding *decoding) {
 // four numbers, source
 static void operate_system(struct decoding *decoding) {
     enum { ZERO_BLOCK = 0xd50b7400, ZERO_BLOCK_MASK = 0xffffff00 }; // DC ZVA and its like
-    if ((aarch64_word(decoding) & ZERO_BLOCK_MASK) == ZERO_BLOCK)
+    if ((aarch64_word(decoding, 0) & ZERO_BLOCK_MASK) == ZERO_BLOCK)
         ADD_EFFECT(decoding, EFFECT_STORE, NO_REGISTER, .a = source(decoding, 4),
                    .b = of_number(0));
 }

@@ -11,6 +11,7 @@ import building
 import compiling
 import counting
 import hosts
+import images
 import locality
 import passes
 import precision
@@ -18,9 +19,9 @@ import reporting
 import symbolizing
 from harness import Bench
 
-SPEED_PARTS = [compiling.hello, compiling.stack, compiling.chain, counting.calls, counting.threads, counting.trace,
-               locality.memory, locality.footprint, hosts.capture, symbolizing.symbolize, counting.samples, passes.passes,
-               hosts.attach, building.build, building.built, reporting.report]
+SPEED_PARTS = [compiling.hello, compiling.stack, compiling.chain, images.image, counting.calls, counting.threads,
+               counting.trace, locality.memory, locality.footprint, hosts.capture, symbolizing.symbolize, counting.samples,
+               passes.passes, hosts.attach, building.build, building.built, reporting.report]
 
 
 def main() -> None:

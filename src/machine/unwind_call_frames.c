@@ -194,12 +194,12 @@ struct frame_rule {
 
 struct table {
     const struct common *common;
-    uint64_t location, end;
+    uint64_t start, location, end;
     struct frame_rule rule, remembered[MOST_REMEMBERED];
     unsigned remembered_count;
     // The first register that a common entry names, which saves knowing each ABI's number for it.
     uint64_t stack_pointer;
-    bool knows_stack_pointer, has_rows;
+    bool knows_stack_pointer;
     struct frame_rule first;
     uint64_t deepest, argument_bytes;
 };
@@ -212,9 +212,13 @@ static bool follows_stack(const struct table *table, struct frame_rule rule) {
 static void advance(struct table *table, uint64_t location) {
     if (location <= table->location)
         return;
-    if (!table->has_rows)
+    // GCC puts a byte of padding under the entry's rule before a cold part that starts with a
+    // landing pad. No instruction of one byte makes a whole frame.
+    bool makes_frame =
+        table->rule.reg != table->first.reg ||
+        table->rule.offset > table->first.offset + 2UL * table->common->rules.file->word_bytes;
+    if (table->location == table->start || (table->location == table->start + 1 && makes_frame))
         table->first = table->rule;
-    table->has_rows = true;
     if (follows_stack(table, table->rule) && table->rule.offset <= INT64_MAX)
         table->deepest = MAX_OF(table->deepest, table->rule.offset);
     table->location = location;
@@ -322,7 +326,7 @@ static bool run_rules(struct table *table, struct unwind_cursor rules) {
 // Runs the rules for the code from `start` up to `end`.
 static bool run_entry(const struct function_entry *entry, uint64_t start, uint64_t end,
                       struct table *table) {
-    *table = (struct table){&entry->common, start, end};
+    *table = (struct table){&entry->common, start, start, end};
     if (!run_rules(table, entry->common.rules) || !run_rules(table, entry->rules))
         return false;
     advance(table, end);

@@ -167,8 +167,8 @@ static struct value address_of(const struct walk *walk, const struct state *stat
         value_is_plain(&index) && !value_in_stack(&base))
         index = value_shifted_left(walk->file, (struct value){0}, effect->b.shift);
     // A byte less one, say, is no index until its lowest values have been ruled out.
-    if (index.kind == VALUE_SERIES && index.number < 0 &&
-        !(index.flags & (VALUE_CHECKED | VALUE_PLACED)) && base.kind == VALUE_CONSTANT &&
+    if (index.kind == VALUE_SERIES && index.number < 0 && !(index.flags & VALUE_PLACED) &&
+        (walk->rules.guesses || !(index.flags & VALUE_CHECKED)) && base.kind == VALUE_CONSTANT &&
         value_is_base(walk->file, &base) && index.number > -LONGEST_FOLD)
         index.number = index.count = 0;
     // What was added to an unchecked index does not move the start of the table.

@@ -153,6 +153,15 @@ static llscope_error *resume(struct walk *walk, struct state *state, uint64_t af
     return walk_arrive(walk, state, after);
 }
 
+// Assembly may end one function with a call that returns, and so go on into the next. Compiled
+// code, which an unwind table shows it to be, never does.
+static bool runs_into_next(const struct walk *walk, uint64_t after) {
+    uint64_t address = without_mode(walk->file, after);
+    struct unwind_entry entry;
+    return address == walk->procedure->range.end && code_function_at(walk->file, after) &&
+           !unwind_entry_at(walk->file, address - 1, &entry);
+}
+
 // As against one that the code has made up, to go somewhere else once the callee has returned.
 static bool follows_call(const struct walk *walk, const struct state *state, uint64_t address) {
     bool follows = address == walk->next;
@@ -185,6 +194,10 @@ llscope_error *walk_call(const struct transfer *transfer, struct state *state,
         return NULL;
     TRY(move_stack_pointer(walk, state, callee.popped_bytes));
     clobber(walk, state, clobbered_by(transfer, callee.procedure));
+    if (is_call && callee.procedure && runs_into_next(walk, after)) {
+        state->revived = true;
+        return walk_jump_to(walk, state, after);
+    }
     if (is_call)
         return resume(walk, state, after);
     if (link.kind == VALUE_RETURN)

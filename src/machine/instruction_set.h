@@ -53,11 +53,12 @@ enum { MOST_DISASSEMBLERS = 6, MOST_ARGUMENT_REGISTERS = 8 };
 struct instruction_set {
     uint16_t machine; // ELF's number for it
     uint8_t word_bytes;
-    uint8_t mode_mask;       // the bits of a code address that are no part of the address
-    uint8_t stack_alignment; // at a call
-    uint8_t red_zone_bytes;  // that a function may use below the stack pointer
-    uint16_t vector_bytes;   // the most that a scalable vector can have
-    const char *multiarch;   // Debian's name for its folders of libraries
+    uint8_t mode_mask;        // the bits of a code address that are no part of the address
+    uint8_t stack_alignment;  // at a call
+    uint32_t unaligned_flags; // ELF's flags under which that is only a word
+    uint8_t red_zone_bytes;   // that a function may use below the stack pointer
+    uint16_t vector_bytes;    // the most that a scalable vector can have
+    const char *multiarch;    // Debian's name for its folders of libraries
 
     const char *registers; // LLVM's names for the widest forms, in the order of their numbers
     const char *flags;     // LLVM's name for the flags, or NULL

@@ -48,18 +48,20 @@ static bool is_label(const struct walk *walk, struct address_range around, uint6
 }
 
 static llscope_error *note_start(struct walk *walk, uint64_t start) {
-    if (map_get(&walk->lessons.table_starts, start + 1))
-        return NULL;
-    FOR_EACH (table, walk->tables)
-        walk->misread |= range_holds(*table, start);
+    walk->misread |= map_get(&walk->later_entries, start + 1) &&
+                     !map_get(&walk->lessons.table_starts, start + 1);
     return map_put(&walk->lessons.table_starts, start + 1, true);
 }
 
-static llscope_error *note_extent(struct walk *walk, uint64_t start, uint64_t end) {
-    FOR_EACH (table, walk->tables)
-        if (table->start == start && table->end == end)
-            return NULL;
-    return PUSH(walk->tables, {start, end});
+// Where no mapping symbol says that a table among the code is data.
+static llscope_error *note_as_data(const struct table *table, struct address_range around,
+                                   uint64_t end) {
+    struct walk *walk = table->walk;
+    if (!range_holds(around, table->start) || !code_is_instruction(walk->file, table->start))
+        return NULL;
+    for (uint64_t address = table->start; address < end; address++)
+        TRY(map_put(&walk->lessons.literals, address + 1, true));
+    return NULL;
 }
 
 // A case may have become a function of its own, or seem one where symbols are stripped. What
@@ -100,8 +102,10 @@ static llscope_error *read_labels(const struct table *table, struct address_rang
             break;
         end = label > table->start && table->start > around.start ? MIN_OF(end, label) : end;
         TRY(PUSH(*targets, target));
+        if (index)
+            TRY(map_put(&walk->later_entries, address + 1, true));
     }
-    return note_extent(walk, table->start, address);
+    return note_as_data(table, around, address);
 }
 
 // Not if it is in the middle of another function.
@@ -190,8 +194,8 @@ llscope_error *walk_read_table(struct walk *walk, const struct state *state,
     bool is_sure = targets->count && !is_guess;
     if (targets->count && (entry->flags & VALUE_STEPPED))
         TRY(assume_inside(&table));
-    if (targets->count && range_holds(around, table.start))
-        TRY(note_extent(walk, table.start, table.start + (uint64_t)entry->count * entry->stride));
+    if (targets->count && (entry->flags & VALUE_CHECKED))
+        TRY(note_as_data(&table, around, table.start + (uint64_t)entry->count * entry->stride));
     if (!targets->count)
         TRY(is_switch ? read_labels(&table, around, targets) : read_variable(&table, targets));
     address_list_sort(targets);

@@ -11,13 +11,12 @@ enum { DEEPEST_CONTEXT = 4, LONGEST_PART = 256, MOST_CONTEXTS = 1 << 20 };
 // code after its call that nothing else reaches.
 static bool is_endless(const char *name) {
     static const char names[] =
-        "abort exit _exit _Exit quick_exit __assert_fail __assert_func __stack_chk_fail longjmp "
-        "_longjmp siglongjmp __longjmp __longjmp_chk __chk_fail __fortify_fail pthread_exit "
-        "thrd_exit "
-        "__cxa_throw __cxa_rethrow __cxa_bad_cast __cxa_bad_typeid "
-        "__cxa_throw_bad_array_new_length "
-        "__cxa_call_unexpected __cxa_end_cleanup _Unwind_Resume _ZSt9terminatev __libc_start_main "
-        "__libc_fatal _dl_signal_error _dl_signal_exception __assert_perror_fail";
+        "abort exit _exit _Exit quick_exit __assert_fail __assert_func __assert_perror_fail "
+        "__stack_chk_fail __chk_fail __fortify_fail __libc_fatal __libc_start_main pthread_exit "
+        "thrd_exit longjmp _longjmp siglongjmp __longjmp __longjmp_chk _dl_signal_error "
+        "_dl_signal_exception __cxa_throw __cxa_rethrow __cxa_bad_cast __cxa_bad_typeid "
+        "__cxa_throw_bad_array_new_length __cxa_call_unexpected __cxa_end_cleanup _Unwind_Resume "
+        "_ZSt9terminatev";
     return is_one_of(name, names) || (starts_with(name, "_ZSt") && strstr(name, "__throw_"));
 }
 

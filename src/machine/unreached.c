@@ -71,13 +71,6 @@ static llscope_error *revive_dead_end(struct walk *walk) {
     return NULL;
 }
 
-static bool is_in_table(const struct walk *walk, uint64_t address) {
-    FOR_EACH (table, walk->tables)
-        if (range_holds(*table, address))
-            return true;
-    return false;
-}
-
 // Goes on from where the last search ended. `*found` is NULL at the end of the range.
 static llscope_error *search(struct walk *walk, const struct decoded **found) {
     struct address_range range = walk->procedure->range;
@@ -88,8 +81,7 @@ static llscope_error *search(struct walk *walk, const struct decoded **found) {
         uint32_t index = 0;
         if (!code_section_at(walk->file, address))
             break;
-        if (!has_run && (!walk_is_code(walk, address) || (address & walk->set->mode_mask) ||
-                         is_in_table(walk, address))) {
+        if (!has_run && (!walk_is_code(walk, address) || (address & walk->set->mode_mask))) {
             walk->unreached.searched++;
             continue;
         }

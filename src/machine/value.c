@@ -107,7 +107,9 @@ struct value value_extended(const struct code_file *file, struct value value, un
 // Its true address is aligned as the ABI says, which makes the most that rounding can take less.
 static struct value aligned(const struct code_file *file, struct value value, uint64_t alignment) {
     const struct instruction_set *set = file->set;
-    int64_t known = alignment > set->stack_alignment ? set->stack_alignment : set->word_bytes;
+    int64_t known = alignment > set->stack_alignment && !(file->flags & set->unaligned_flags)
+                        ? set->stack_alignment
+                        : set->word_bytes;
     known = MIN_OF(known, (int64_t)alignment);
     value.number = (value.number & -known) - ((int64_t)alignment - known);
     value.id = STACK_LOOSE;

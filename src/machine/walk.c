@@ -22,7 +22,7 @@ void walk_clear(struct walk *walk) {
     array_free(&walk->contexts);
     array_free(&walk->needed);
     array_free(&walk->suspects);
-    array_free(&walk->tables);
+    map_free(&walk->later_entries);
     map_free(&walk->by_address);
     map_free(&walk->block_keys);
     map_free(&walk->context_keys);
@@ -47,6 +47,10 @@ llscope_error *walk_add_gap_at(struct walk *walk, uint64_t place, enum code_gap 
 }
 
 llscope_error *walk_add_gap(struct walk *walk, const struct state *state, enum code_gap cause) {
+    // Code that is really dead may well make no sense, as does a return after a call of `main`.
+    if (state->revived && (cause == CODE_BRANCH || cause == CODE_UNBALANCED) &&
+        !walk->unreached.jump)
+        return NULL;
     const struct context *context = &walk->contexts.items[state->context];
     while (context->parent)
         context = &walk->contexts.items[context->parent];
@@ -341,7 +345,7 @@ static llscope_error *run_block(struct walk *walk) {
 
 // Growing would take longer than all else in a short walk.
 static llscope_error *reserve(struct walk *walk) {
-    enum { LEAST = 16, MOST = 4096, STATE_WORDS_FOR_EACH = 48 };
+    enum { LEAST = 4, MOST = 4096, STATE_WORDS_FOR_EACH = 48 };
     struct address_range range = walk->procedure->range;
     size_t count = MIN_OF((range.end - range.start) / (walk->set->mode_mask ? 2 : 3), MOST) + LEAST;
     TRY(array_reserve(&walk->instructions, sizeof *walk->instructions.items, count));

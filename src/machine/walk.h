@@ -107,9 +107,8 @@ struct walk {
 
     ARRAY(uint64_t) needed; // callees to be walked before it can go on
     ARRAY(struct suspect) suspects;
-    ARRAY(struct address_range)
-    tables;       // those that were read without a checked index, or in the code
-    bool misread; // data as code, or one table as a part of another
+    struct map later_entries; // 1 + the addresses of all but the first of each unchecked table
+    bool misread;             // data as code, or one table as a part of another
     bool makes_calls, indexes_frame, escaped, has_other_result;
     bool restores_pointer;
     bool pops_and_jumps;     // to an address that may be its caller's return address

@@ -344,6 +344,21 @@ class Walks(CommandTest):
             epilogue {
                 pop {r4, pc}
             }
+            runs_on {
+                bl returns
+            }
+            next {
+                b use
+            }
+            returns {
+                bx lr
+            }
+            resets {
+                bl never_returns; bx lr
+            }
+            never_returns {
+                b .
+            }
             changes_mode {
                 cps #19; bx lr
             }
@@ -356,6 +371,8 @@ class Walks(CommandTest):
         self.check(walks["old_call"], 8, {"?": 8, "use": 8})
         self.check(walks["handler"], 24, {"use": 24})
         self.check(walks["shares_epilogue"], 8)
+        self.check(walks["runs_on"], 0, {"returns": 0, "next": 0})
+        self.check(walks["resets"], 0, {"never_returns": 0})
         self.check_gap(walks["changes_mode"], "sets-stack")
         self.check(walks["reads_thread"], 0, {"?": 0})
 

@@ -433,7 +433,8 @@ static bool decode(struct decoding *decoding) {
 static const struct exception_model exceptions = {"riscv"};
 
 #define SHARED_BY_BOTH(triple, compressed_floats)                                                  \
-    .machine = EM_RISCV, .stack_alignment = 16, .multiarch = triple "-linux-gnu",                  \
+    .machine = EM_RISCV, .stack_alignment = 16, .unaligned_flags = EF_RISCV_RVE,                   \
+    .multiarch = triple "-linux-gnu",                                                              \
     .registers = "X1 X2 X3 X4 X5 X6 X7 X8 X9 X10 X11 X12 X13 X14 X15 X16 X17 X18 X19 X20 X21 X22 " \
                  "X23 X24 X25 X26 X27 X28 X29 X30 X31",                                            \
     .stack_pointer = SP, .frame_pointer = S0, .result = A0, .link = RA,                            \

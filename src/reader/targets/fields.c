@@ -120,8 +120,13 @@ static void store_in_variables(struct narrower *narrower, uint32_t address, uint
 
 static void load_loose(struct narrower *narrower, uint32_t address, uint32_t value) {
     find_places(narrower, address, READS);
-    FOR_EACH (place, narrower->places)
-        copy(narrower, *place, value);
+    // Nearly every value would get what is loose in the world, so a doubt stands for that.
+    FOR_EACH (place, narrower->places) {
+        if (*place == POOL_WORLD)
+            function_flow_doubt(&narrower->flow, value, DOUBT_OUTSIDE);
+        else
+            copy(narrower, *place, value);
+    }
 }
 
 // Whatever is loaded from the world makes an open set, whose list need not be complete. So that the
@@ -235,9 +240,11 @@ static unsigned callee_doubts(const struct narrower *narrower, struct fact call)
 }
 
 static bool can_reach(const struct narrower *narrower, struct fact call, uint32_t function) {
-    return (callee_doubts(narrower, call) & (DOUBT_ANY | DOUBT_DATA)) ||
-           function_flow_holds(&narrower->flow, fact_node(call, call.row->from),
-                               narrower->bits.items[function]);
+    unsigned doubts = callee_doubts(narrower, call);
+    uint32_t bit = narrower->bits.items[function];
+    return (doubts & (DOUBT_ANY | DOUBT_DATA)) ||
+           function_flow_holds(&narrower->flow, fact_node(call, call.row->from), bit) ||
+           (doubts && function_flow_holds(&narrower->flow, POOL_WORLD, bit));
 }
 
 static llscope_error *bind_indirect(struct narrower *narrower, struct call *call) {
@@ -256,7 +263,6 @@ static llscope_error *bind_indirect(struct narrower *narrower, struct call *call
 
 static void add_facts(struct narrower *narrower) {
     const struct analysis *analysis = narrower->analysis;
-    function_flow_doubt(&narrower->flow, POOL_WORLD, DOUBT_OUTSIDE);
     FOR_UNITS (unit, analysis->program)
         FOR_ROWS (row, unit->flows)
             add_fact(narrower,
@@ -307,6 +313,8 @@ llscope_error *fields_narrow(struct analysis *analysis) {
     TRY(function_flow_init(&narrower.flow, analysis->graph.nodes.count, bit_count));
     TRY(field_cells_make(&narrower.cells, analysis->program, &narrower.flow));
     add_facts(&narrower);
+    TRY(solve(&narrower));
+    field_cells_add_guesses(&narrower.cells, &narrower.flow);
     TRY(solve(&narrower));
     FOR_EACH (call, analysis->calls)
         if (call->set)

@@ -56,7 +56,10 @@ void function_flow_doubt(struct function_flow *flow, uint32_t node, unsigned dou
 
 static void pass_on(struct function_flow *flow, uint32_t from, struct flow_edge edge) {
     function_flow_doubt(flow, edge.to, flow->nodes.items[from].doubts & edge.doubts);
-    if (!flow->nodes.items[from].set || !give_set(flow, edge.to))
+    // Most of a large program's values are like this, and to list their functions adds nothing.
+    bool is_anything =
+        (flow->nodes.items[from].doubts & (DOUBT_ANY | DOUBT_DATA)) == (DOUBT_ANY | DOUBT_DATA);
+    if (is_anything || !flow->nodes.items[from].set || !give_set(flow, edge.to))
         return;
     const uint64_t *source = set_of(flow, from);
     uint64_t *target = set_of(flow, edge.to);

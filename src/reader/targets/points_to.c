@@ -3,7 +3,7 @@
 enum {
     MAX_DATA_POINTEES = 48,     // in one set
     MAX_POINTEES = 1100,        // in one set, with functions and constants
-    MAX_REMEMBERED = 16,        // in a set that still lists what the world stands for
+    MAX_REMEMBERED = 8,         // in a set that still lists what the world stands for
     MAX_OBJECT_POINTEES = 4096, // offsets told apart in one object
     MAX_ACCESS_BYTES = 512,
     LAST_POOL_NODE = POOL_BLOB,
@@ -78,6 +78,13 @@ static bool holds(const struct node *node, uint32_t pointee) {
     return found;
 }
 
+// A short set lists the world's objects all the same, since they tell what the program itself hands
+// to unseen code. That is not worth the time in a value that may come from a pool anyway.
+static bool remembers(const struct node *node, const struct abstract_object *object) {
+    return object->queued == POOL_WORLD && node->pointees.count < MAX_REMEMBERED &&
+           (!node->pools || node->is_in_pool || object->function);
+}
+
 void points_to_insert(struct points_to *graph, uint32_t index, uint32_t pointee) {
     if (!index || !pointee)
         return;
@@ -87,10 +94,9 @@ void points_to_insert(struct points_to *graph, uint32_t index, uint32_t pointee)
     }
     struct node *node = &graph->nodes.items[index];
     const struct abstract_object *object = points_to_object_at(graph, pointee);
-    // The pool says all that calls need to know of its changeable objects. A short set keeps the
-    // world's all the same, since they tell what the program itself hands to unseen code.
-    bool remembered = object->queued == POOL_WORLD && node->pointees.count < MAX_REMEMBERED;
-    if (object->queued && !remembered && (!object->constant || (object->queued & node->pools))) {
+    // The pool says all that calls need to know of its changeable objects.
+    if (object->queued && !remembers(node, object) &&
+        (!object->constant || (object->queued & node->pools))) {
         points_to_pool(graph, index, object->constant ? 0 : object->queued);
         return;
     }
@@ -121,6 +127,7 @@ static void link_to_pools(struct points_to *graph, uint32_t node, uint8_t pools,
     for (uint32_t pool = POOL_WORLD; pool <= POOL_BLOB; pool++)
         if (pools & pool)
             points_to_copy(graph, node, pool);
+    graph->nodes.items[node].is_in_pool |= pools != 0;
     if (!constant)
         points_to_pool(graph, node, pools);
 }

@@ -39,6 +39,7 @@ struct node {
     uint16_t data_count;
     uint8_t pools, pools_passed_on;
     bool waiting;
+    bool is_in_pool; // it is a field of an object that is
 };
 
 struct rule {

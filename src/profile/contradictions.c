@@ -4,14 +4,15 @@
 #include "profile/profile.h"
 
 // A set knows a function by the name that the program used. A run knows it by where the call
-// arrived, which for a library's function may have another name, and for an ifunc is a variant.
+// arrived, which for a library's function may have another name. For an ifunc, which has no
+// frame, it is a stub or a variant.
 #define STRAY_TARGETS                                                                              \
     "SELECT DISTINCT t.site, c.callee FROM target_sets t CROSS JOIN call_counts c USING (site)"    \
     " JOIN functions reached ON reached.id = c.callee WHERE NOT t.open AND c.count"                \
     " AND NOT EXISTS (SELECT 1 FROM possible_targets WHERE site = t.site AND function = c.callee)" \
     " AND NOT EXISTS (SELECT 1 FROM possible_targets p JOIN functions f ON f.id = p.function"      \
-    "  WHERE p.site = t.site AND iif(f.module ISNULL, reached.module ISNULL,"                      \
-    "   NOT f.recorded AND f.id NOT IN (SELECT function FROM frames)))"
+    "  WHERE p.site = t.site AND NOT f.recorded AND (reached.module ISNULL OR f.module NOTNULL"    \
+    "   AND NOT EXISTS (SELECT 1 FROM frames WHERE function = f.id AND frame_bytes)))"
 
 static bool is_any_contradicted(struct db *db) {
     return DB_NUMBER(db, "SELECT EXISTS (" STRAY_TARGETS ")");

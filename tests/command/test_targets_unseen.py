@@ -220,6 +220,17 @@ class Contradictions(UnseenTest):
         self.llscope("merge", "-o", "sum.db", "tame.db", "wild.db")
         self.assert_withdrawn("sum.db")
 
+    def test_another_name_for_a_target_is_no_contradiction(self):
+        self.write("a.c", HOSTED + """
+            __attribute__((target_clones("avx2", "default"))) int cloned(void) { return 0; }
+            int main(void) {
+                int (*volatile ours)(void) = cloned;
+                size_t (*volatile theirs)(const char *) = strlen;
+                return ours() + theirs("");
+            }""")
+        self.run_quietly("--collect=calls", "a.c")
+        self.assertEqual([(site["count"], site["open"]) for site in self.view("calls")["indirect_sites"]], [(1, False)] * 2)
+
     def test_an_older_profile_is_checked_when_it_is_opened_or_merged(self):
         self.write("old.db", gzip.decompress((ROOT / "tests/fixtures/release-3/profile.db.gz").read_bytes()))
         with contextlib.closing(sqlite3.connect(self.folder / "old.db")) as old, old:

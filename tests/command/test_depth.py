@@ -133,4 +133,5 @@ class Unproven(CommandTest):
         common = "void shared(void);\n" + "".join(f"void g{i}(void) {{ shared(); }}\n" for i in range(3))
         source = self.write("a.c", rare + common + "void h(void (*p)(void)) { p(); }")
         table = self.llscope("stack", source).stdout.split("Why bounds are unproven\n")[1]
-        self.assertRegex(table, r"(?s)^.*?\n  external +shared .* external shared BYTES\n.*… and 24 more\n  indirect +h .* targets h@")
+        self.assertRegex(table, r"(?s)^[^\n]*\n  external +shared .* external shared BYTES\n"
+                                r".*… and 24 more\n  indirect +h .* targets h@")

@@ -244,7 +244,8 @@ class Libraries(FirmwareTest):
                     self.assertTrue(any(text.startswith(OURS) for text in self.rows[task]["assumptions"]))
 
     def test_source_is_followed_into_an_archive(self):
-        archives = [self.execute(*GCC, *M3, f"-print-file-name={name}").stdout.strip() for name in ("libc.a", "libnosys.a", "libgcc.a")]
+        archives = [self.execute(*GCC, *M3, f"-print-file-name={name}").stdout.strip()
+                    for name in ("libc.a", "libnosys.a", "libgcc.a")]
         self.write("a.c", 'int printf(const char *, ...); int main(void) { return printf("%d", 1); }')
         main = self.functions("stack", "--target=thumbv7m-none-eabi", "a.c", *archives)["main"]
         self.assertIsNotNone(main["worst_bytes"], main["reasons"])

@@ -2,7 +2,8 @@
 #include "arch/arm/machine/arm.h"
 #include "machine/firmware.h"
 
-enum { RESET_VECTOR = 1, SYSTEM_VECTORS = 16, MOST_VECTORS = 512, VECTOR_BYTES = 4 };
+enum { RESET_VECTOR = 1, MOST_VECTORS = 512, VECTOR_BYTES = 4 };
+enum { SYSTEM_BYTES = 16 * VECTOR_BYTES }; // the processor's own vectors
 
 static bool is_handler(const struct code_file *file, uint64_t value) {
     return (value & 1) && code_is_instruction(file, value);
@@ -46,7 +47,7 @@ static bool find_table(const struct code_file *file, uint64_t *table) {
 static uint64_t certain_end(const struct code_file *file, uint64_t table) {
     const struct code_section *section = code_section_at(file, table);
     const struct code_symbol *variable = code_symbol_around(file, table);
-    if (variable && variable->size >= SYSTEM_VECTORS * VECTOR_BYTES)
+    if (variable && variable->size >= SYSTEM_BYTES)
         return table + variable->size;
     if (is_table_name(section->name))
         return section->address + section->size;
@@ -62,7 +63,7 @@ static bool table_goes_on(const struct code_file *file, uint64_t table, uint64_t
     if (address < certain_end(file, table))
         return true;
     // Some chips keep a checksum among the processor's own vectors.
-    if (address - table < SYSTEM_VECTORS * VECTOR_BYTES && !code_is_instruction(file, address))
+    if (address - table < SYSTEM_BYTES && !code_is_instruction(file, address))
         return true;
     return !value ||
            (is_handler(file, value) && (code_function_at(file, value) || !file->has_symbol_table));

@@ -42,6 +42,7 @@ class Prebuilt(CommandTest):
         rows = self.functions("stack")
         self.assertEqual([(rows[name]["prebuilt"], rows[name]["breakdown"] is None) for name in ("deep", "callback")],
                          [(True, True), (False, False)])
+        self.assertEqual(next(iter(rows)), "callback")
         (moves,) = rows["calls_moves"]["reasons"]
         self.assertEqual((moves["kind"], moves["function"], moves["cause"]), ("asm", "moves", "sets-stack"))
         listing = self.execute("objdump", "-d", "library.o").stdout

@@ -55,7 +55,7 @@ test("it opens on the findings, whose totals are the JSON views'", () =>
     );
     assert.match(
       await card(page, "Deepest stack path").innerText(),
-      /No bound is proven: abort is external/,
+      /No bound is proven: \w+ has many gaps in libc\.so\.6/,
     );
     assert.match(
       await card(page, "Hottest indirect calls").innerText(),
@@ -95,8 +95,11 @@ test("each function's row and margins agree with `llscope show`", () =>
     await go(page, "functions");
     const rows = new Map((await listed(page)).map(([name, ...figures]) => [name, figures]));
     const headings = await page.locator("thead th.figure").allTextContents();
-    assert.deepEqual(rows.get("malloc").slice(0, 1), [null]);
-    for (const { id, name } of view("stack", "shapes.db").functions) {
+    const framed = view("stack", "shapes.db").functions;
+    assert.equal(rows.get("malloc")[0], framed.find((func) => func.id === "malloc").frame_bytes);
+    // Of glibc's hundreds, only those that the program calls are listed.
+    assert.ok(framed.length > 100 && rows.size < 30);
+    for (const { id, name } of framed.filter((func) => !func.prebuilt)) {
       const shown = view("show", id, "shapes.db");
       const expected = {
         Frame: shown.frame_bytes,

@@ -120,7 +120,8 @@ static void print_json(struct view *view) {
         "  'offset', v.offset)) FROM frame_locals v WHERE v.function = f.id)"
         " AS \"*locals\", prebuilt_in NOTNULL AS \"?prebuilt\", prebuilt_in,"
         " direct AS \"?worst_path_direct\"" STACK_ROWS
-        "LEFT JOIN modules m ON m.id = f.module WHERE" STACK_FILTER "ORDER BY {order}");
+        "LEFT JOIN modules m ON m.id = f.module WHERE" STACK_FILTER
+        "ORDER BY" IS_OWN("f") "DESC, {order}");
     json_rows(view, "threads",
               "SELECT t.id AS thread, process, f.name AS function, f.key AS function_id, peak_bytes"
               " FROM threads t LEFT JOIN functions f ON f.id = start_function");

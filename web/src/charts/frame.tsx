@@ -48,6 +48,7 @@ export function FrameChart({ func, details }: { func: Func; details: Details }) 
         Only LLVM's figure is known, which is too low: <Num of={frame.llvm_bytes} as={bytes} />.
       </Empty>
     );
+  if (func.prebuilt_in) return <Empty>Its machine code does not say what it holds.</Empty>;
   const parts = partsOf(frame, details);
   const sharing = details.locals.filter((local) => local.offset === null).length;
   return (

@@ -303,6 +303,13 @@ llscope_error *walk_apply(struct walk *walk, struct state *state, const struct e
     case EFFECT_GET_PROCESS_STACK:
         value = (struct value){.kind = VALUE_STACK, .flags = VALUE_OF_PROCESS};
         break;
+    case EFFECT_GET_STATUS:
+        value = (struct value){.other = effect->a.number, .flags = VALUE_STATUS};
+        break;
+    case EFFECT_SET_STATUS:
+        return walk_operand(walk, state, &effect->a).flags & VALUE_STATUS
+                   ? NULL
+                   : walk_add_gap(walk, state, CODE_SETS_STACK);
     case EFFECT_GET_RETURN_ADDRESS:
         value.kind =
             walk->contexts.items[state->context].has_own_link ? VALUE_UNKNOWN : VALUE_RETURN;

@@ -49,6 +49,7 @@ enum effect_kind {
     EFFECT_ADD_VECTORS, // reg = a + b eighths of the size of a scalable vector
 
     EFFECT_GET_PROCESS_STACK,  // reg = Cortex-M's process stack pointer
+    EFFECT_GET_STATUS,         // reg = a status register, whose bits a.number select the stack
     EFFECT_GET_RETURN_ADDRESS, // reg = the top of a shadow call stack
 
     // `bytes` is the size of the access, or 0 if that is not known. Without a register, a load only
@@ -59,6 +60,9 @@ enum effect_kind {
     EFFECT_COMPARE,      // the flags are those of a - b
     EFFECT_TEST_ZERO,    // the flags tell whether a is zero, and nothing more that is followed
     EFFECT_FORGET_FLAGS, // they are anything
+
+    EFFECT_SET_STATUS, // that status register = a, which is a gap unless those bits are as they
+                       // were
 
     // These come last in their instruction. A return is a jump to the return address.
     EFFECT_JUMP, // to a

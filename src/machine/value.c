@@ -272,10 +272,20 @@ static bool is_unchanged_by_or(const struct code_file *file, const struct value 
     return value_in_stack(value) && (bits->flags & VALUE_HIGH);
 }
 
+static bool keeps_status(const struct effect *effect, const struct value *status,
+                         const struct value *mask) {
+    return (status->flags & VALUE_STATUS) && value_is_plain(mask) &&
+           ((effect->kind == EFFECT_AND && !(~mask->number & status->other)) ||
+            (effect->kind == EFFECT_OR && !(mask->number & status->other)));
+}
+
 struct value value_combined(const struct code_file *file, const struct effect *effect,
                             struct value a, struct value b) {
     bool constants = a.kind == VALUE_CONSTANT && b.kind == VALUE_CONSTANT;
     bool placed = (a.flags | b.flags) & VALUE_PLACED;
+    if (keeps_status(effect, &a, &b) || keeps_status(effect, &b, &a))
+        return (struct value){.other = (a.flags & VALUE_STATUS ? a : b).other,
+                              .flags = VALUE_STATUS};
     switch (effect->kind) {
     case EFFECT_SUBTRACT:
         if (constants)

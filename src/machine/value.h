@@ -41,8 +41,9 @@ enum value_flags {
     VALUE_STEPPED = 1 << 9,       // it rests on a pointer's staying inside its variable
     VALUE_HIGH = 1 << 10,         // an unknown has zeros in all the bits of an address
     VALUE_OTHER_PLACED = 1 << 11, // as VALUE_PLACED, for what is added to an entry
-    VALUE_LINK = 1 << 13,         // a constant is the return address of a part
-    VALUE_SPENT = 1 << 12, // an unknown is what the call at `other` has left in the link register
+    VALUE_SPENT = 1 << 12,  // an unknown is what the call at `other` has left in the link register
+    VALUE_LINK = 1 << 13,   // a constant is the return address of a part
+    VALUE_STATUS = 1 << 14, // an unknown has the bits `other` of the status register
 };
 
 // The ids of addresses in the stack. The rest are made from the addresses of instructions.

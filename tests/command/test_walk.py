@@ -284,7 +284,10 @@ class Walks(CommandTest):
                 mvn lr, #2; bx lr
             }
             picks_stack {
-                msr control, r0; bx lr
+                mrs r0, control; orr r0, #2; msr control, r0; bx lr
+            }
+            drops_privilege {
+                mrs r0, control; movs r1, #1; orrs r1, r0; bic r1, #4; msr control, r1; bx lr
             }
             starts_stack {
                 ldr r0, =0x20001000; msr msp, r0; b main
@@ -298,6 +301,7 @@ class Walks(CommandTest):
         self.check(walks["realigned"], 40, {"use": 40})
         self.check(walks["switches_tasks"], 8, {"choose": 8}, "sets-process-stack")
         self.check(walks["ends_exception"], 0)
+        self.check(walks["drops_privilege"], 0)
         self.check_gap(walks["picks_stack"], "sets-stack")
         self.check_gap(walks["starts_stack"], "starts-stack")
 
@@ -359,6 +363,15 @@ class Walks(CommandTest):
             never_returns {
                 b .
             }
+            masks_interrupts {
+                mrs r0, cpsr; orr r1, r0, #0xc0; msr cpsr_c, r1; msr cpsr_c, r0; bx lr
+            }
+            sets_mode {
+                msr cpsr_c, #0xd2; bx lr
+            }
+            restores_mode {
+                mrs r0, spsr; msr cpsr_c, r0; bx lr
+            }
             changes_mode {
                 cps #19; bx lr
             }
@@ -373,7 +386,9 @@ class Walks(CommandTest):
         self.check(walks["shares_epilogue"], 8)
         self.check(walks["runs_on"], 0, {"returns": 0, "next": 0})
         self.check(walks["resets"], 0, {"never_returns": 0})
-        self.check_gap(walks["changes_mode"], "sets-stack")
+        self.check(walks["masks_interrupts"], 0)
+        for name in "sets_mode", "restores_mode", "changes_mode":
+            self.check_gap(walks[name], "sets-stack")
         self.check(walks["reads_thread"], 0, {"?": 0})
 
     def test_thumbs_first_version(self):

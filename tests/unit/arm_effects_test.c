@@ -63,7 +63,7 @@ static bool load(const struct bench *bench, uint32_t address, struct effect effe
         else
             return false;
     }
-    unsigned unused = effect.is_signed ? 32 - 8U * effect.bytes : 0;
+    unsigned unused = effect.is_signed && effect.bytes ? 32 - 8U * effect.bytes : 0;
     *value = (uint32_t)((int32_t)(*value << unused) >> unused);
     return true;
 }
@@ -90,7 +90,7 @@ static bool holds(enum condition condition, uint32_t flags) {
     bool less = !(flags & NEGATIVE) != !(flags & OVERFLOW), zero = flags & ZERO;
     const bool even[] = {true,  zero,           flags & CARRY,    (flags & CARRY) && !zero,
                          !less, !less && !zero, flags & NEGATIVE, flags & OVERFLOW};
-    return even[condition / 2] != (condition & 1);
+    return even[condition / 2 % LENGTH(even)] != (condition & 1);
 }
 
 static void apply(const struct bench *bench, struct model *model, struct effect effect) {

@@ -88,10 +88,16 @@ static void call(struct arm_instruction *arm) {
 enum { MAIN_STACK = 8, PROCESS_STACK = 9, CONTROL = 20 };
 
 static void read_special(struct arm_instruction *arm) {
-    uint8_t result = decoding_register(arm->decoding, 0);
-    ADD_EFFECT(arm->decoding,
-               arm_field(arm, 0, 8) == PROCESS_STACK ? EFFECT_GET_PROCESS_STACK : EFFECT_FORGET,
-               result);
+    // The bit of CONTROL that selects the stack, and those of CPSR that hold the mode.
+    enum { STACK_BIT = 2, MODE_BITS = 0x1F };
+    unsigned special = arm->thumb ? arm_field(arm, 0, 8) : 0;
+    bool has_mode = !special && (!arm->thumb || arm->decoding->file->variant) &&
+                    !arm_field(arm, arm->thumb ? 20 : 22, 1);
+    uint8_t kind = special == PROCESS_STACK         ? EFFECT_GET_PROCESS_STACK
+                   : special == CONTROL || has_mode ? EFFECT_GET_STATUS
+                                                    : EFFECT_FORGET;
+    ADD_EFFECT(arm->decoding, kind, decoding_register(arm->decoding, 0),
+               .a = of_number(has_mode ? MODE_BITS : STACK_BIT));
 }
 
 static void write_special(struct arm_instruction *arm) {
@@ -101,7 +107,7 @@ static void write_special(struct arm_instruction *arm) {
     bool to_saved_status = arm_field(arm, arm->thumb ? 20 : 22, 1);
     bool sets_mode = !special && !to_saved_status && arm_field(arm, arm->thumb ? 8 : 16, 1);
     if (sets_mode || special == CONTROL)
-        decoding_add_gap(decoding, CODE_SETS_STACK);
+        ADD_EFFECT(decoding, EFFECT_SET_STATUS, NO_REGISTER, .a = arm_operand(arm, 1));
     else if (special == PROCESS_STACK)
         decoding_add_gap(decoding, CODE_SETS_PROCESS_STACK);
     else if (special == MAIN_STACK)
@@ -128,9 +134,9 @@ static void coprocessor(struct arm_instruction *arm) {
     // The Custom Datapath Extension has these encodings too, with a result or a pair in one of
     // two fields.
     uint32_t results = may_be_custom ? 3U << arm_field(arm, 12, 4) | 3U << arm_field(arm, 0, 4) : 0;
-    for (uint8_t reg = 0; reg <= ARM_IP; reg++)
+    for (unsigned reg = 0; reg <= ARM_IP; reg++)
         if (results >> reg & 1)
-            ADD_EFFECT(decoding, EFFECT_FORGET, reg);
+            ADD_EFFECT(decoding, EFFECT_FORGET, (uint8_t)reg);
 }
 
 void arm_control(struct arm_instruction *arm) {

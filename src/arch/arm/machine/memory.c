@@ -145,11 +145,11 @@ static void multiple(struct arm_instruction *arm) {
         return;
     }
     struct pieces pieces = {.bytes = 4};
-    for (uint8_t reg = 0; reg <= ARM_PC; reg++) {
+    for (unsigned reg = 0; reg <= ARM_PC; reg++) {
         // Which of r8 to r12 are User mode's own depends on the current mode.
         bool banked = arm->details & ARM_BANKED && reg >= 8;
         if (list >> reg & 1)
-            pieces.registers[pieces.count++] = banked ? NO_REGISTER : reg;
+            pieces.registers[pieces.count++] = banked ? NO_REGISTER : (uint8_t)reg;
     }
     uint8_t base = decoding->opcode->predicate_operand ? decoding_register(decoding, 0) : ARM_SP;
     // The short load writes back unless it loads its base.

@@ -125,6 +125,19 @@ class Finding(FirmwareTest):
             self.assertIn(cause, self.llscope("stack", "--assume", self.write("a.txt", line), "image", status=2).stderr)
         self.assertIn("linked image", self.llscope("stack", "--firmware", "-I", BOARD, "tasks.c", status=2).stderr)
 
+    def test_a_task_on_risc_v_has_no_total_until_its_context_is_given(self):
+        self.write("a.c", """
+            void (*volatile made)(void);
+            __attribute__((noinline)) void xTaskCreate(void (*task)(void), const char *name, int words) { made = task; }
+            void work(void) { volatile char bytes[100]; for (;;) bytes[!made] = 1; }
+            void _start(void) { xTaskCreate(work, "work", 64); for (;;); }""")
+        self.execute(CLANG, "--target=riscv64-none-elf", "-nostdlib", "-fuse-ld=lld", "a.c", "-o", "image")
+        for lines in ("", "task work budget 1K"):
+            self.assertIsNone(self.firmware(lines, status=1)["work"]["total_bytes"])
+        work = self.firmware("exception-frame 248")["work"]
+        self.assertEqual((work["total_bytes"], work["budget_bytes"]), (work["worst_bytes"] + 248, 512))
+        self.assertIn("No Cortex-M vector table", self.notes)
+
     def test_a_handler_of_several_vectors_may_interrupt_itself(self):
         self.write("a.c", """
             unsigned stack[256];

@@ -9,7 +9,7 @@ static const struct {
     {"xTaskCreate xTaskCreateStatic xTaskCreateAffinitySet xTaskCreateStaticAffinitySet"
      " MPU_xTaskCreate MPU_xTaskCreateStatic",
      {1, 3, true}},
-    {"xTaskCreatePinnedToCore xTaskCreateStaticPinnedToCore", {1, 3}}, // ESP-IDF counts bytes
+    {"xTaskCreatePinnedToCore xTaskCreateStaticPinnedToCore", {1, 3}}, // these count bytes
     // These take the size, or all, in a struct.
     {"osThreadNew", {1}},
     {"osThreadCreate xTaskCreateRestricted xTaskCreateRestrictedStatic", {0}},
@@ -72,7 +72,7 @@ static llscope_error *add_declared(struct finder *finder) {
             continue;
         FOR_EACH (function, matched->targets.items[i])
             TRY(PUSH(finder->roots->list,
-                     {*function, declared->kind == ASSUME_INTERRUPT, declared->process_stack,
+                     {*function, declared->kind == ASSUME_INTERRUPT, declared->process_stack, false,
                       declared->has_priority, false, declared->priority, declared->amount, 1}));
     }
     return NULL;
@@ -82,11 +82,13 @@ static llscope_error *add_declared(struct finder *finder) {
 // it says, and gains what it leaves out.
 static llscope_error *add_task(struct finder *finder, struct root task, const char *found_by) {
     struct root *known = find_root(finder, task.function, false);
+    task.is_created = task.process_stack;
     if (!known) {
         task.found_by = names_intern(&finder->roots->names, found_by);
         return PUSH(finder->roots->list, task);
     }
     known->process_stack |= task.process_stack;
+    known->is_created |= task.is_created;
     if (known->found_by || known->budget == LLSCOPE_UNKNOWN_BYTES)
         known->budget = MIN_OF(known->budget, task.budget);
     return NULL;

@@ -6,6 +6,7 @@
 struct root {
     uint32_t function;
     bool is_handler, process_stack;
+    bool is_created; // by a call in the image
     bool has_priority;
     bool priority_is_fixed; // by the processor, above all that software can set
     int64_t priority;

@@ -152,7 +152,7 @@ llscope_error *tasks_write(struct db *db, const struct matched_assumptions *matc
         uint64_t added = added_bytes(&tasks, task, charges);
         // Where the processor pushes nothing, the kernel saves a task's registers in some way of
         // its own.
-        if (root->process_stack && root->found_by && !charges.frame) {
+        if (root->is_created && !charges.frame && !charges.is_declared) {
             added = UNKNOWN;
             DB_RUN(db, "INSERT OR IGNORE INTO task_notes (text) VALUES ('What an interrupt saves on"
                        " a task''s stack is not known. An `exception-frame` line gives it.')");

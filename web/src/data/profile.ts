@@ -40,6 +40,7 @@ export const ofTheRun = (part: keyof typeof index.partial) =>
 export const programName = baseName(
   index.command?.split(" ")[0] ??
     (index.modules.find((module) => module.has_main) ?? index.modules[0])?.name ??
+    ownFunctions[0]?.prebuilt_in ??
     "Empty profile",
 );
 

@@ -17,6 +17,10 @@ import { Card, Grid, Heading, NotCollected, Notes, Option, Stat, Stats } from ".
 import { type Extent, Ranking } from "../ui/ranking";
 import { FunctionLink, Named, Num, Snippet, Where } from "../ui/text";
 
+const noIndirectCall = ownFunctions.some((func) => func.prebuilt_in)
+  ? "Indirect calls are listed only for code with IR."
+  : "The program has no indirect call.";
+
 const NAMED_TARGETS = 2;
 
 export function CallsStat({ href }: { href?: string }) {
@@ -127,7 +131,7 @@ export function IndirectSites(extent: Extent) {
           },
         ]}
         rank={{ title: "Calls", of: (site) => site.count, as: extent.brief ? compact : count }}
-        empty={sites.length ? "No indirect call was made." : "The program has no indirect call."}
+        empty={sites.length ? "No indirect call was made." : noIndirectCall}
         command="llscope calls --json"
       />
     </Card>

@@ -63,8 +63,8 @@ static llscope_error *set_stack_pointer(struct walk *walk, struct state *state,
                          value.kind == VALUE_CONSTANT ? CODE_STARTS_STACK : CODE_SETS_STACK));
         value = *pointer;
     }
-    state->has_lowered |=
-        value.id == pointer->id && pointer->number - value.number >= SMALLEST_PAGE;
+    int64_t step = value.id == pointer->id ? pointer->number - value.number : 0;
+    state->has_lowered |= step >= SMALLEST_PAGE && !(step & (step - 1));
     if (value.id == STACK_LOOSE)
         value.id = new_id(walk, state, 0);
     value.flags = (uint16_t)((value.flags & ~VALUE_DOUBTED) | VALUE_WAS_POINTER);

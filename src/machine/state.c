@@ -142,7 +142,9 @@ static bool join_value(const struct state_rules *rules, struct value *into,
 bool state_join(const struct state_rules *rules, struct state *into, const struct state *from,
                 bool widens) {
     bool changed = from->escaped > into->escaped || from->wrote_below > into->wrote_below ||
-                   from->switched_tasks > into->switched_tasks || from->revived < into->revived;
+                   from->switched_tasks > into->switched_tasks || from->revived < into->revived ||
+                   from->has_lowered > into->has_lowered;
+    into->has_lowered |= from->has_lowered;
     into->escaped |= from->escaped;
     into->wrote_below |= from->wrote_below;
     into->switched_tasks |= from->switched_tasks;

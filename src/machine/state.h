@@ -32,7 +32,7 @@ struct state {
     bool wrote_below;    // the stack pointer and its red zone
     bool switched_tasks; // it has set Cortex-M's process stack pointer
     bool revived;        // only a doubt about some code's being dead leads here
-    bool has_lowered;    // in this block, the stack pointer by as much as a probe's step
+    bool has_lowered;    // the stack pointer by a probe's step, on the way to this block's test
     uint8_t slot_count;
     struct flags flags;
     struct value registers[REGISTER_SLOTS];

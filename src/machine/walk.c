@@ -172,6 +172,8 @@ static llscope_error *arrive(struct walk *walk, struct state *state, uint32_t in
     if ((decoded->instruction.condition == ALWAYS && !decoded->instruction.governed) ||
         decoded->instruction.unconditional)
         state->holds = ALWAYS;
+    bool goes_back = without_mode(walk->file, decoded->code_address) <= walk->address;
+    state->has_lowered &= goes_back && !walk->is_conditional;
     uint32_t variant = state->context << 5 | state->holds;
     uint64_t key = PAIR_KEY(variant, index + 1);
     uint32_t known = variant ? (uint32_t)map_get(&walk->block_keys, key) : decoded->block;
@@ -184,7 +186,6 @@ static llscope_error *arrive(struct walk *walk, struct state *state, uint32_t in
     }
     struct block *block = &walk->blocks.items[known - 1];
     TRY(suspect_calls(walk, block, state));
-    bool goes_back = without_mode(walk->file, decoded->code_address) <= walk->address;
     bool widens = block->changes >= (goes_back ? 1 : MOST_CHANGES);
     if (!state_join(&walk->rules, state_of(walk, block), state, widens))
         return NULL;
@@ -316,7 +317,6 @@ static llscope_error *run_block(struct walk *walk) {
     state.registers[SCRATCH] = state.registers[SECOND_SCRATCH] = (struct value){0};
     state.after_call = 0;
     state.probing = 0;
-    state.has_lowered = false;
     uint32_t index = block->instruction;
     walk->address = without_mode(walk->file, walk->instructions.items[index].code_address);
     if (stack_pointer_of(walk, &state)->id == STACK_LOOSE)

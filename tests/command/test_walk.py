@@ -230,6 +230,16 @@ class Walks(CommandTest):
              1: sub $0x1000, %rsp; orq $0, (%rsp); cmp %r11, %rsp; jne 1b
                 add $0x8000, %rsp; ret
             }
+            tests_first {
+                push %rbp; mov %rsp, %rbp; mov %rsp, %rax; sub %rdi, %rax
+             1: cmp %rsp, %rax; jge 2f; xorq $0, (%rsp); sub $0x1000, %rsp; jmp 1b
+             2: mov %rax, %rsp; leave; ret
+            }
+            counts_down {
+                sub $0x1000, %rsp; lea 64(%rsp), %rax
+             1: movb $0, (%rax); dec %rax; cmp %rsp, %rax; ja 1b
+                add $0x1000, %rsp; ret
+            }
             piles_up {
                 mov %rsp, %rax
              1: push %rax; dec %edi; jne 1b
@@ -240,7 +250,9 @@ class Walks(CommandTest):
         self.check(walks["by_low_byte"], 256, {"use": 256})
         self.check_gap(walks["changed"], "sets-stack")
         self.check(walks["counted"], 0x8008)
-        self.assertEqual([walks[name].figures["grows"] for name in ("counted", "piles_up")], [0, 1])
+        self.check(walks["tests_first"], 0x1010)
+        self.check(walks["counts_down"], 0x1008)
+        self.assertEqual([walks[name].figures["grows"] for name in ("counted", "tests_first", "piles_up")], [0, 1, 1])
 
     def test_a_call_that_links_by_another_register_returns(self):
         walks = self.walk(RISCV, "f {\n jalr t0, 0(a1); tail later\n}")
@@ -407,12 +419,24 @@ class Walks(CommandTest):
                 lsls r4, r4, #6; mov sp, r4; bl use; subs r6, r7, #7; subs r6, #1; mov sp, r6; pop {r4, r6, r7, pc}
                 .ltorg
             }
+            by_words {
+                push {r4, lr}; bl __gnu_thumb1_case_si; .p2align 2
+             0: .word 1f - 0b, 2f - 0b
+             1: bl one; pop {r4, pc}
+             2: bl two; pop {r4, pc}
+            }
+            by_bytes {
+                movs r3, #:upper8_15:far; lsls r3, #8; adds r3, #:upper0_7:far; lsls r3, #8; adds r3, #:lower8_15:far
+                lsls r3, #8; adds r3, #:lower0_7:far; bx r3
+            }
             jumps_far {
                 push {r4, lr}; bl 1f; .fill 1100, 2, 0xbf00
              1: bl use; pop {r4, pc}
             }
         """)
         self.check(walks["by_helper"], 16, {"one": 8, "two": 8})
+        self.check(walks["by_words"], 16, {"one": 8, "two": 8})
+        self.check(walks["by_bytes"], 0, {"far": 0})
         self.check_gap(walks["by_unknown_helper"], "branch")
         self.check(walks["large"], 2072, {"use": 2072})
         self.check(walks["jumps_far"], 8, {"use": 8})

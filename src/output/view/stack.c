@@ -66,7 +66,7 @@ static void print_text(struct view *view) {
                "SELECT 'Bounded: ' || show('#', sum(own AND exact)) || ' of ' ||"
                " counted(sum(own), 'function') || iif(min(own), '.', ', and ' ||"
                "  show('#', sum(exact AND NOT own)) || ' of ' || show('#', sum(NOT own)) ||"
-               "  ' in libraries, which --filter shows.')"
+               "  ' others, which --filter shows.')"
                " FROM (SELECT b.exact," IS_OWN("f") "AS own" STACK_ROWS
                                                     " WHERE frame_bytes NOTNULL) HAVING count(*)");
     print_peak(view);

@@ -113,7 +113,8 @@ class Fields(FieldTest):
             int main() { MANY call_y(all[zero]); }""".replace("MANY", many))
         # B's own vtable has y in the same slot, after z.
         for rtti in ("-frtti", "-fno-rtti"):
-            self.assertEqual(self.sets("a.cpp", rtti)["call_y(A*)"], {"A::y()", "B::y()", "non-virtual thunk to B::y()", "assumed"})
+            self.assertEqual(self.sets("a.cpp", rtti)["call_y(A*)"],
+                             {"A::y()", "B::y()", "non-virtual thunk to B::y()", "assumed"})
 
 
 class RandomPrograms(FieldTest):

@@ -5,7 +5,7 @@ import gzip
 import sqlite3
 import unittest
 
-from support import LEVELS, ROOT, CommandTest
+from support import CLANG, LEVELS, ROOT, CommandTest
 from test_rust import HAS_RUST
 
 PRELUDE = """
@@ -104,6 +104,22 @@ class Names(UnseenTest):
         self.write("a.c", source.replace("find", "dlsym") + "int main(void) { call(); }")
         site = self.site("call", "a.c", "-w")
         self.assertEqual((site["possible"], site["open"]), (["call", "exported"], True))
+
+    def test_prebuilt_code_reaches_what_it_names(self):
+        self.write("a.c", PRELUDE + """
+            fn ours = small, theirs = small;
+            void install(void);
+            KEEP void handler(void) { big(); }
+            KEEP void only_called(void) { big(); }
+            KEEP void by_ours(void) { ours(); }
+            KEEP void by_theirs(void) { theirs(); }
+            int main(void) { install(), only_called(), by_ours(), by_theirs(); return !reached; }""")
+        self.write("b.c", "extern void (*theirs)(void); void handler(void); void install(void) { theirs = handler; }")
+        self.execute(CLANG, "-O2", "-c", "b.c")
+        self.llscope("cc", "-O2", "a.c", "b.o", "-o", "program")
+        sites = {site["caller"]: site for site in self.view("calls", "program")["indirect_sites"]}
+        self.assertEqual((sites["by_ours"]["possible"], sites["by_ours"]["open"]), (["small"], False))
+        self.assertEqual((sites["by_theirs"]["possible"], sites["by_theirs"]["open"]), (["handler", "small"], True))
 
     def test_assembly_reaches_what_it_names(self):
         self.write("a.c", PRELUDE + """

@@ -18,9 +18,7 @@ static const char harmless[] =
 static const char move_data[] =
     "masked. vp.load vp.store vp.gather vp.scatter experimental.vp.strided. matrix.column. "
     "arm.ldrex arm.ldaex arm.strex arm.stlex arm.neon.vld arm.neon.vst aarch64.ldxr aarch64.ldaxr "
-    "aarch64.stxr aarch64.stlxr aarch64.neon.ld aarch64.neon.st aarch64.sve.ld1 aarch64.sve.st1 "
-    "x86.avx.maskload x86.avx.maskstore x86.avx2.maskload x86.avx2.maskstore x86.avx2.gather "
-    "x86.sse2.maskmov load.relative";
+    "aarch64.stxr aarch64.stlxr aarch64.neon.ld aarch64.neon.st aarch64.sve.ld1 aarch64.sve.st1";
 
 // These hand out or take addresses in ways that their attributes do not show.
 static const char opaque[] = "read_register read_volatile_register coro. adjust.trampoline "
@@ -62,6 +60,11 @@ static void mix_memory(struct flow *flow, LLVMValueRef call, uint32_t node) {
         flow_add(flow, FLOW_STORE_NUMBER, addresses, addresses, 1);
 }
 
+static bool only_loads(LLVMValueRef call) {
+    return intrinsic_effects(call) == INTRINSIC_READS && intrinsic_takes_pointer(call) &&
+           !has_prefix_in(ir_intrinsic(call), opaque);
+}
+
 // Such as the frame's address or the thread pointer.
 static bool invents_pointer(LLVMValueRef call) {
     return ir_type_kind(call) == LLVMPointerTypeKind && !intrinsic_takes_pointer(call);
@@ -82,7 +85,7 @@ void flow_intrinsic(struct flow *flow, LLVMValueRef call, uint32_t node) {
     } else if (known && starts_with(name, "va_copy")) {
         uint32_t list = flow_derive(flow, FLOW_LOAD, flow_node(flow, LLVMGetOperand(call, 1)), 1);
         flow_add(flow, FLOW_STORE, flow_derive(flow, FLOW_STRIDE, first, 1), list, 1);
-    } else if (known && has_prefix_in(name, move_data)) {
+    } else if (known && (only_loads(call) || has_prefix_in(name, move_data))) {
         mix_memory(flow, call, node);
     } else if (known && !intrinsic_effects(call) && !invents_pointer(call) &&
                !has_prefix_in(name, opaque)) {

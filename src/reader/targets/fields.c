@@ -13,10 +13,11 @@ struct narrower {
     const struct points_to *graph;
     struct function_flow flow; // its first nodes are the graph's
     struct field_cells cells;
-    index_array bits;   // for each function, its number in the flow; 0 when it is in no set
-    index_array loose;  // for each object, a node or 0
-    index_array places; // the loose nodes that the last address led to
-    struct map bound;   // the pairs of a call and a function that have edges
+    index_array bits;         // for each function, its number in the flow; 0 when it is in no set
+    index_array loose;        // for each object, a node or 0
+    index_array places;       // the loose nodes that the last address led to
+    index_array world_stores; // the values that are yet to be made loose in the world
+    struct map bound;         // the pairs of a call and a function that have edges
 };
 
 static void narrower_free(struct narrower *narrower) {
@@ -25,6 +26,7 @@ static void narrower_free(struct narrower *narrower) {
     array_free(&narrower->bits);
     array_free(&narrower->loose);
     array_free(&narrower->places);
+    array_free(&narrower->world_stores);
     map_free(&narrower->bound);
 }
 
@@ -134,10 +136,22 @@ static void load_loose(struct narrower *narrower, uint32_t address, uint32_t val
 static void store_loose(struct narrower *narrower, uint32_t address, uint32_t value,
                         enum access access, bool reaches_world) {
     find_places(narrower, address, access);
-    FOR_EACH (place, narrower->places)
-        if (*place != POOL_WORLD || reaches_world)
-            function_flow_edge(&narrower->flow, value, *place,
-                               *place == POOL_WORLD ? 0 : DOUBT_ANY | DOUBT_OUTSIDE);
+    FOR_EACH (place, narrower->places) {
+        if (*place != POOL_WORLD)
+            function_flow_edge(&narrower->flow, value, *place, DOUBT_ANY | DOUBT_OUTSIDE);
+        else if (reaches_world)
+            narrower->flow.failed |= !!PUSH(narrower->world_stores, value);
+    }
+}
+
+// So are values that came from the world, and those that have turned out to be data or anything.
+static void add_world_stores(struct narrower *narrower) {
+    FOR_EACH (value, narrower->world_stores) {
+        unsigned doubts = narrower->flow.nodes.items[*value].doubts;
+        if (!(doubts & DOUBT_OUTSIDE) && doubts != (DOUBT_ANY | DOUBT_DATA))
+            function_flow_edge(&narrower->flow, *value, POOL_WORLD, 0);
+    }
+    narrower->world_stores.count = 0;
 }
 
 static void add_load(struct narrower *narrower, struct fact fact) {
@@ -281,9 +295,10 @@ static void add_facts(struct narrower *narrower) {
 static llscope_error *solve(struct narrower *narrower) {
     do {
         TRY(function_flow_solve(&narrower->flow));
+        add_world_stores(narrower);
         FOR_EACH (call, narrower->analysis->calls)
             TRY(call->set ? bind_indirect(narrower, call) : NULL);
-    } while (narrower->flow.work.count || narrower->flow.failed);
+    } while (narrower->flow.work.count || narrower->world_stores.count || narrower->flow.failed);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 static const char *const functions[] = {
     [MODEL_COMPARES] = "qsort bsearch lfind lsearch tsearch tfind tdelete",
     [MODEL_DEFERS] =
@@ -36,6 +37,7 @@ static const char *const functions[] = {
                      "__sprintf_chk __snprintf_chk",
     [MODEL_PRINTS_LIST] = "vprintf vfprintf vsprintf vsnprintf",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 enum library_model library_model_of(const char *symbol) {
     if (starts_with(symbol, "_Znw") || starts_with(symbol, "_Zna"))

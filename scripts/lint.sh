@@ -21,7 +21,7 @@ chosen=$build/files_to_lint
 # The slow C++ files go first.
 : >"$chosen"
 choose 'src/*.cpp'
-choose 'src/*.c' 'tests/*.c' ':!tests/fixtures' ':!tests/programs/one_instruction.c'
+choose 'src/*.c' 'tests/*.c' ':!tests/fixtures' ':!tests/programs/firmware' ':!tests/programs/one_instruction.c'
 xargs -0 -r -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$build" <"$chosen"
 
 # Examples and workloads are not part of the build.

@@ -29,7 +29,10 @@ FILLS() FILLS(4) FILLS(8)
 long __stack_chk_guard = 0x01020304;
 __attribute__((no_stack_protector)) void __stack_chk_fail(void) { __builtin_trap(); }
 #define DEEP(name, bytes) void name(void) { volatile char a[bytes]; for (int i = 0; i < bytes; i++) a[i] = 1; }
-DEEP(wrapped, 40) DEEP(__wrap_wrapped, 1500)
+DEEP(wrapped, 40)
+#ifdef WRAPS
+DEEP(__wrap_wrapped, 1500)
+#endif
 """
 
 HARNESS = """

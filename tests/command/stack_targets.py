@@ -32,6 +32,8 @@ class Target:
     linking: tuple[Option, ...] = ()
 
 
+SMALLEST = "-mcpu=cortex-m0 -mcpu=cortex-m23"  # of the processors, on which compilers refuse some options
+
 HARDENING = (
     Option("-fstack-protector-all", unwritten=16),
     Option("-fstack-protector-strong", unwritten=16),
@@ -40,11 +42,11 @@ HARDENING = (
     Option("-ftrivial-auto-var-init=pattern", excludes="-mcpu=cortex-m0"),
     Option("-ftrivial-auto-var-init=zero"),
     Option("-fsanitize=bounds,null,alignment -fsanitize-undefined-trap-on-error"),
-    Option("-fsanitize=kcfi", "clang", excludes="-mexecute-only"),
+    Option("-fsanitize=kcfi", "clang", excludes=f"-mexecute-only {SMALLEST}"),
 )
 
 LINKING = (
-    Option("-Wl,--wrap=wrapped"),
+    Option("-DWRAPS -Wl,--wrap=wrapped"),
     Option("-ffunction-sections -Wl,--icf=all", "lld"),
     Option("-ffunction-sections -fdata-sections -Wl,--gc-sections"),
     Option("-DHAS_FAR -Wl,--section-start=.far=0x30000000", excludes="-mcmodel=tiny"),
@@ -137,10 +139,10 @@ THUMB = Target(
         "bl leaf",
         "mov r1, sp; subs r1, #200; str r0, [r1]",
         "mov r1, sp; subs r1, #240; mov sp, r1; push {r0}; adds r1, #240; mov sp, r1")),
-    hardening=(Option("-fstack-check", "gcc"), Option("-fstack-clash-protection", "gcc", excludes="-fstack-check")),
+    hardening=(Option("-fstack-check", "gcc", excludes=SMALLEST),
+               Option("-fstack-clash-protection", "gcc", excludes=f"-fstack-check {SMALLEST}")),
     models=(Option("-fPIC"), Option("-mlong-calls", "gcc"),
-            # LLVM runs out of registers with this on the smallest processors.
-            Option("-mlong-calls", "clang", excludes="-mcpu=cortex-m0 -mcpu=cortex-m23"),
+            Option("-mlong-calls", "clang", excludes=SMALLEST),
             Option("-mexecute-only", "clang", excludes="-marm"),
             Option("-mpure-code", "gcc", excludes="-marm")),
     linking=(Option("-Wl,--pic-veneer"),))

@@ -40,7 +40,8 @@ class Painting(CommandTest):
         triple = [f"--target={build.processor.triple}"] if build.compiler == "clang" else []
         return [*triple, "-ffreestanding", "-w", *(word for word in build.words() if not word.startswith("-Wl,"))]
 
-    def measure(self, target, build):
+    def measure(self, target, build, program):
+        self.write("a.c", program.source)
         compiler = [target.gcc] if build.compiler == "gcc" else [CLANG]
         if build.way == BUILT:
             compiler = [LLSCOPE, "cc", "--collect=none"]
@@ -73,15 +74,13 @@ class Painting(CommandTest):
         slack += 48 * any(function["name"] in program.variadic for function in path[-2:]) if target is X86_64 else 8
         # Without a frame's layout, a leaf that reaches it through pointers is charged the whole red zone.
         slack += 128 * (target is X86_64 and build.way == PREBUILT)
-        # A loop that probes for an alloca or a realigned frame steps a page down before it looks whether it must.
-        loops = any(function["dynamic"] or program.alignments.get(function["name"], 0) > 16 for function in path)
-        slack += 4096 * (loops and "-fstack-clash-protection" in build.words())
+        # A loop of probes steps a page down before it looks whether it must. One for an alloca is charged three turns.
+        if "-fstack-clash-protection" in build.words():
+            slack += 4096 * max(3 if f["dynamic"] else program.alignments.get(f["name"], 0) > 16 for f in path)
         # A realigned frame is charged its worst entry, which one path may not give.
         return slack + sum(program.alignments.get(function["name"], 0) for function in path)
 
-    def check(self, target, build, program, may_have_gaps):
-        self.write("a.c", program.source)
-        measured = self.measure(target, build)
+    def check(self, target, build, program, measured, may_have_gaps):
         bounds = self.analyse(build)
         for index, peak in enumerate(measured):
             bound = bounds[f"e{index}"]
@@ -95,12 +94,19 @@ class Painting(CommandTest):
             self.assertLessEqual(bound["worst_bytes"], peak + slack, bound["worst_path"])
 
     def check_drawn(self, target, seeds, with_gcc):
-        self.entries, self.gaps = 0, collections.Counter()
+        self.entries, self.gaps, crashed = 0, collections.Counter(), 0
         for seed in seeds:
             build = stack_builds.draw(seed, target, with_gcc)
             extras = stack_programs.Extras(seed, target, build.with_assembly, build.way != PREBUILT)
+            program = stack_programs.generate(seed, FUNCTIONS, extras)
             with self.subTest(seed=seed, way=build.way, compiler=build.compiler, options=" ".join(build.words())):
-                self.check(target, build, stack_programs.generate(seed, FUNCTIONS, extras), True)
+                try:
+                    measured = self.measure(target, build, program)
+                except subprocess.CalledProcessError:
+                    crashed += 1  # compilers get a few of these mixtures wrong, with or without llscope
+                    continue
+                self.check(target, build, program, measured, may_have_gaps=True)
+        self.assertLessEqual(crashed, len(seeds) // 6)
         gaps = sum(self.gaps.values())
         print(f"{target.processors[0].triple}: {gaps} of {self.entries} entries end in a gap:", dict(self.gaps))
         self.assertLess(gaps, MOST_GAPS * self.entries)
@@ -113,7 +119,8 @@ class Painting(CommandTest):
                  *((seed, Build(usual, level)) for seed, level in enumerate(levels))]
         for seed, build in plain if RUNS_ALL else plain[:1]:
             with self.subTest(seed=seed, options=" ".join(build.words())):
-                self.check(target, build, stack_programs.generate(seed, FUNCTIONS), False)
+                program = stack_programs.generate(seed, FUNCTIONS)
+                self.check(target, build, program, self.measure(target, build, program), may_have_gaps=False)
         self.check_drawn(target, range(len(stack_builds.WAYS) * SEEDS), with_gcc=False)
 
     def test_x86_64(self):

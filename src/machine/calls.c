@@ -71,13 +71,14 @@ static llscope_error *note_call(const struct transfer *transfer, struct state *s
         map_slot(&walk->call_keys, (call.address * 0x9e3779b97f4a7c15 ^ call.target) | 1ULL << 63);
     if (!index)
         return error_no_memory();
-    struct procedure_call *known =
-        *index && procedure->calls.items ? &procedure->calls.items[*index - 1] : NULL;
-    if (known && known->address == call.address && known->target == call.target &&
-        known->resolved == call.resolved) {
-        known->depth = MAX_OF(known->depth, call.depth);
-        known->tail &= call.tail;
-        return NULL;
+    if (*index) {
+        struct procedure_call *known = &procedure->calls.items[*index - 1];
+        if (known->address == call.address && known->target == call.target &&
+            known->resolved == call.resolved) {
+            known->depth = MAX_OF(known->depth, call.depth);
+            known->tail &= call.tail;
+            return NULL;
+        }
     }
     *index = procedure->calls.count + 1UL;
     return PUSH(procedure->calls, call);

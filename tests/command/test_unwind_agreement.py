@@ -69,9 +69,6 @@ def judge_frame(walk, table):
     deepest, own = max((depth for depth in depths if depth is not None), default=0), walk.figures["pointer"]
     if own == deepest:
         return "agrees"
-    # GCC puts a one-byte NOP before a cold part that starts with a landing pad.
-    if table.depth_at(table.start + 1) not in (None, depths[0], depths[0] + 8) and walk.name == "-":
-        return "is a part of another function"
     if own < deepest:
         return "has code that cannot run" if walk.figures["pruned"] else "BELOW THE TABLE"
     if None in depths:

@@ -23,13 +23,18 @@ rust_toolchain() {
     command -v cargo >/dev/null || echo rustc-web cargo-web
 }
 
+# Only the long tests need these, which take over 1 GB.
+cross_toolchains="gcc-arm-none-eabi libnewlib-arm-none-eabi picolibc-arm-none-eabi gcc-aarch64-linux-gnu
+    libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross gcc-riscv64-unknown-elf"
+
 packages_of() {
     case $1 in
     build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
         libutf8proc-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler $(unless_present npm)" ;;
     test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
         make pkgconf groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 git $(openmp_runtime)
-        golang-go graphviz libdevel-nytprof-perl dwz libssl-dev $(libcxx_runtime)
+        golang-go graphviz libdevel-nytprof-perl dwz libssl-dev $(libcxx_runtime) qemu-system-arm
+        ${LLSCOPE_ALL_TESTS:+$cross_toolchains}
         $(unless_present chromium) $(rust_toolchain)" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;

@@ -88,6 +88,14 @@ class Bindings(LinkingTest):
                 self.check_builds(*files, "-fPIC", linker, "-Wl,--wrap=send")
                 self.assertEqual({to for caller, to in self.recorded_edges() if caller == "entry"}, {callee})
 
+    def test_a_wrapped_call_through_a_register(self):
+        files = self.files(a=self.SEND + "KEEP void first(void) {} void entry(void) { first(); send(); STAY; }", c=self.WRAPPER)
+        options = [*files, "-O0", "-mcmodel=large", "-fPIC", LLD, "-Wl,--wrap=send"]
+        peak = self.measured(*options)
+        for collect in ("none", "calls"):
+            self.llscope("cc", f"--collect={collect}", *options, "measure.o", NOW, "-o", "built")
+            self.check(peak, "built")
+
     def test_a_wrapper_that_is_not_used(self):
         self.check_builds(*self.files(a=self.CALLER, b=self.SEND, c="void __wrap_send(void) { FILL(2000); }"),
                           path=["entry", "send"])

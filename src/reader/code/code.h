@@ -39,6 +39,7 @@ struct link_scope {
     input_list linked;  // in the loader's order
     struct map hosts;   // from a unit's number to the linked input that holds it
     struct map renames; // from a unit over a row, to the name that the linker put in its place
+    struct map guesses; // the same, to the other name that it may have put there
     struct map definitions, rivals; // of the objects; see binding.c
 };
 

@@ -67,6 +67,7 @@ static void scope_free(struct link_scope *scope) {
     array_free(&scope->linked);
     map_free(&scope->hosts);
     map_free(&scope->renames);
+    map_free(&scope->guesses);
     map_free(&scope->definitions);
     map_free(&scope->rivals);
 }

@@ -50,8 +50,14 @@ static llscope_error *calls_name(struct code_input *host, uint64_t entry, const 
     return NULL;
 }
 
-// The code of the unit's calls tells. Where it only takes the address, GNU ld's rule is applied: a
-// name is wrapped where it is not defined.
+static bool is_linked_by_lld(const struct code_file *file) {
+    const struct code_section *comment = code_section_named(file, ".comment");
+    return comment && comment->bytes.length &&
+           memmem(comment->bytes.bytes, comment->bytes.length, "LLD ", strlen("LLD "));
+}
+
+// The code of the unit's calls tells. Where it does not, the linker's rule is applied: only lld
+// wraps a name in the object that defines it. Such a guess is noted, so that bounds cover both.
 static llscope_error *is_wrapped(struct rebinding *rebinding, const struct unit *unit, uint32_t row,
                                  const char *wrapper, bool *wrapped) {
     struct code_input *host = rebinding->host;
@@ -66,7 +72,12 @@ static llscope_error *is_wrapped(struct rebinding *rebinding, const struct unit 
         TRY(calls_name(host, entry - 1, unit_symbol_in_code(unit, row), &calls_itself));
     }
     bool defined = unit->functions.items[row].flags & FUNCTION_DEFINED;
-    *wrapped = calls_wrapper == calls_itself ? !defined : calls_wrapper;
+    *wrapped = calls_wrapper;
+    if (calls_wrapper != calls_itself)
+        return NULL;
+    *wrapped = !defined || is_linked_by_lld(host->procedures.file);
+    TRY(map_put(&rebinding->scope->guesses, PAIR_KEY(unit->header.number, row),
+                KEY(*wrapped ? unit_symbol_in_code(unit, row) : wrapper)));
     return NULL;
 }
 

@@ -11,11 +11,13 @@ struct rows {
 struct framing {
     struct follower follower;
     ARRAY(struct rows) rows; // by function
+    struct map left_out;     // inputs
 };
 
 static void framing_free(struct framing *framing) {
     follower_free(&framing->follower);
     array_free(&framing->rows);
+    map_free(&framing->left_out);
 }
 
 static void extend_range(uint32_t *first, uint32_t *end, uint32_t row) {
@@ -48,17 +50,39 @@ static void index_unit(struct framing *framing, const struct unit *unit) {
                    INT_OR_NULL(slot->offset), INT(slot->bytes));
 }
 
+// A run should not take seconds longer for a figure that such a library would leave unproven.
+static llscope_error *is_left_out(struct framing *framing, const struct code_input *input,
+                                  bool *left_out) {
+    enum { MOST_CODE_BYTES = 8 << 20 };
+    struct writer *writer = framing->follower.writer;
+    const struct code_section *text =
+        writer->ran ? code_section_named(input->procedures.file, ".text") : NULL;
+    *left_out = text && text->size > MOST_CODE_BYTES;
+    if (!*left_out || map_get(&framing->left_out, KEY(input)))
+        return NULL;
+    writer_note(writer, "stack",
+                "%s has over 8 MiB of code, so its prebuilt functions are external here. `llscope "
+                "stack PROGRAM` follows them.",
+                input->name);
+    return map_put(&framing->left_out, KEY(input), true);
+}
+
 static llscope_error *write_function(struct framing *framing, struct reached reached) {
     const struct program *program = &framing->follower.writer->program;
     struct code_input *input = reached.destination.input;
     struct caller caller = {&framing->follower, reached.function};
+    bool has_ir =
+        reached.function < program->functions.count && program_has_body(program, reached.function);
+    bool left_out = false;
+    TRY(input && !has_ir ? is_left_out(framing, input, &left_out) : NULL);
+    if (left_out)
+        return NULL;
     if (input && input->procedures.file->set && reached.destination.address + 1) {
         caller.input = input;
         TRY(procedure_at(&input->procedures, reached.destination.address, &caller.procedure));
         TRY(write_call_arguments(&caller));
     }
-    if (reached.function >= program->functions.count ||
-        !program_has_body(program, reached.function))
+    if (!has_ir)
         return input ? write_prebuilt(&caller, reached.destination) : NULL;
     const struct program_function *linked = &program->functions.items[reached.function];
     struct rows rows = framing->rows.items[reached.function];

@@ -37,6 +37,7 @@ struct follower {
 struct callees {
     index_array functions;
     bool lazy;
+    bool are_folded; // they are one piece of code
 };
 
 // In reach.c.
@@ -56,8 +57,8 @@ llscope_error *follower_callees_of(struct follower *follower, struct destination
                                    uint32_t named, struct callees *callees);
 llscope_error *follower_callees_at(struct follower *follower, struct code_input *from,
                                    uint64_t target, struct callees *callees);
-llscope_error *follower_callees_of_row(struct follower *follower, const struct unit *unit, uint32_t row,
- struct callees *callees);
+llscope_error *follower_callees_of_row(struct follower *follower, const struct unit *unit,
+                                       uint32_t row, struct callees *callees);
 // Gives the functions that a unit declares the addresses that they are bound to.
 llscope_error *follower_place_declarations(struct follower *follower, const struct unit *unit);
 
@@ -85,6 +86,10 @@ llscope_error *write_rival(const struct caller *caller, const char *name);
 
 // In write_calls.c.
 llscope_error *write_calls(const struct caller *caller);
+
+// In call_rows.c. `site` and `location` are rows of the caller's unit.
+llscope_error *write_call(const struct caller *caller, const struct procedure_call *call,
+                          uint32_t callee, uint32_t site, uint32_t location);
 llscope_error *write_tail_calls(struct follower *follower, uint32_t function,
                                 const struct callees *callees);
 // False when an earlier scope has written the same.

@@ -169,6 +169,7 @@ llscope_error *follower_callees_of(struct follower *follower, struct destination
     uint32_t function = first ? follower->tenants.items[first - 1].function : 0;
     callees->lazy |= destination.lazy;
     if (has_ir(follower, function)) {
+        callees->are_folded = !callees->functions.count;
         // Functions that the linker has folded may differ in where their indirect calls go.
         for (uint32_t at = first; at; at = follower->tenants.items[at - 1].next) {
             function = follower->tenants.items[at - 1].function;
@@ -178,6 +179,7 @@ llscope_error *follower_callees_of(struct follower *follower, struct destination
         }
         return NULL;
     }
+    callees->are_folded = false;
     if (named && !has_ir(follower, named))
         TRY(add_tenant(follower, destination, function = named));
     if (!function)
@@ -218,13 +220,25 @@ static llscope_error *add_named(struct follower *follower, uint32_t function, co
     return PUSH(callees->functions, function);
 }
 
-llscope_error *follower_callees_of_row(struct follower *follower, const struct unit *unit, uint32_t row,
-                                       struct callees *callees) {
+static llscope_error *add_other_guess(struct follower *follower, const struct unit *unit,
+                                      uint32_t row, struct callees *callees) {
+    struct link_scope *scope = follower->scope;
+    const char *name = map_get_pointer(&scope->guesses, PAIR_KEY(unit->header.number, row));
+    struct destination destination = {0};
+    if (name)
+        TRY(bind_in_host(follower->code, scope, map_get_pointer(&scope->hosts, unit->header.number),
+                         name, &destination));
+    return destination.input ? follower_callees_of(follower, destination, 0, callees) : NULL;
+}
+
+llscope_error *follower_callees_of_row(struct follower *follower, const struct unit *unit,
+                                       uint32_t row, struct callees *callees) {
     const char *name = unit_symbol_in_code(unit, row);
     uint32_t function = program_function_of(&follower->writer->program, unit, row);
     struct destination destination = {0};
     if (!(unit->functions.items[row].flags & FUNCTION_LOCAL))
         TRY(bind_row(follower, unit, row, name, &function, &destination));
+    TRY(add_other_guess(follower, unit, row, callees));
     return destination.input ? follower_callees_of(follower, destination, function, callees)
                              : add_named(follower, function, name, callees);
 }
@@ -238,6 +252,7 @@ static llscope_error *callees_of_import(struct follower *follower, struct code_i
         const struct unit *unit = follower->code->units[from->units.items[0]];
         TRY(bind_row(follower, unit, row_named(unit, import->name), import->name, &named,
                      &destination));
+        TRY(add_other_guess(follower, unit, row_named(unit, import->name), callees));
         // What the unit's assembly defines is the same with probes and without.
         if (!destination.input && !has_ir(follower, named) && import->defined)
             destination = (struct destination){from, import->address};

@@ -2,18 +2,9 @@
 // IR says where each is in the source, and where a call through a register can go.
 #include "reader/write/follower.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #define LAZY_BINDING                                                                               \
     "the loader does not bind a library's function during a call (link with -z now, or set "       \
     "LD_BIND_NOW=1)"
-
-struct call_row {
-    uint64_t depth, address;
-    uint32_t caller, callee, site, location;
-    uint32_t tail, has_address;
-};
 
 struct matching {
     const struct caller *caller;
@@ -21,7 +12,10 @@ struct matching {
     struct map next_named;   // from a function to the next of the generator's calls of it
     index_array same_callee; // for each of those calls, the next of the same function
     index_array unnamed;     // its calls through a register
-    struct map surplus; // by callee: the generator's calls of it by name, less the IR's
+    struct map surplus;      // by callee: the generator's calls of it by name, less the IR's
+    index_array same_spot;   // for each indirect site, the next at its spot
+    struct map matched_spots;
+    bool calls_outlined;
 };
 
 static void matching_free(struct matching *matching) {
@@ -29,79 +23,13 @@ static void matching_free(struct matching *matching) {
     map_free(&matching->next_named);
     array_free(&matching->same_callee);
     array_free(&matching->unnamed);
+    array_free(&matching->same_spot);
+    map_free(&matching->matched_spots);
     map_free(&matching->surplus);
 }
 
 static void callees_free(struct callees *callees) {
     array_free(&callees->functions);
-}
-
-llscope_error *follower_is_new(struct follower *follower, const void *row, size_t size,
-                               bool *is_new) {
-    uint64_t key = XXH3_64bits(row, size) | 1;
-    *is_new = !map_get(&follower->written, key);
-    return *is_new ? map_put(&follower->written, key, true) : NULL;
-}
-
-llscope_error *write_premise(struct follower *follower, uint32_t function, const char *text) {
-    bool is_new = false;
-    TRY(follower_is_new(follower, (uint64_t[]){function, XXH3_64bits(text, strlen(text))},
-                        2 * sizeof(uint64_t), &is_new));
-    if (is_new)
-        DB_RUN(follower->writer->db, "INSERT INTO premises (function, text) VALUES (?, ?)",
-               INT(function), TEXT(text));
-    return NULL;
-}
-
-uint64_t shown_address(const struct code_file *file, uint64_t address) {
-    const struct code_section *section = file->relocatable ? code_section_at(file, address) : NULL;
-    return address - (section ? section->address : 0);
-}
-
-static llscope_error *insert(struct follower *follower, struct call_row row) {
-    // Two programs have the same function at two addresses. In an image, each call may create a
-    // task.
-    struct call_row key = row;
-    key.address = (row.callee || row.site) && !follower->has_image ? 0 : row.address;
-    bool is_new = false;
-    TRY(follower_is_new(follower, &key, sizeof key, &is_new));
-    if (is_new)
-        DB_RUN(follower->writer->db,
-               "INSERT INTO machine_calls (caller, callee, site, location, depth, tail, address)"
-               " VALUES (?, ?, ?, ?, ?, ?, ?)",
-               INT(row.caller), INT_OR_NULL(row.callee), INT_OR_NULL(row.site),
-               INT_OR_NULL(row.location), INT(row.depth), INT(row.tail),
-               INT_IF(row.has_address, row.address));
-    return NULL;
-}
-
-llscope_error *write_tail_calls(struct follower *follower, uint32_t function,
-                                const struct callees *callees) {
-    FOR_EACH (callee, callees->functions)
-        if (*callee != function)
-            TRY(insert(follower,
-                       (struct call_row){.caller = function, .callee = *callee, .tail = true}));
-    return NULL;
-}
-
-// `site` and `location` are rows of the caller's unit.
-static llscope_error *write_call(const struct caller *caller, const struct procedure_call *call,
-                                 uint32_t callee, uint32_t site, uint32_t location) {
-    struct writer *writer = caller->follower->writer;
-    const struct unit *unit = caller->unit;
-    if (site && !location)
-        location = unit->instructions.items[unit->sites.items[site].instruction].location;
-    location = location ? writer_location(writer, unit, location) : 0;
-    // Only a gap is worth the time that its line takes to find.
-    if (!unit && !callee)
-        TRY(write_prebuilt_location(caller, call->address, &location));
-    return insert(
-        caller->follower,
-        (struct call_row){
-            call->depth,
-            caller->input ? shown_address(caller->input->procedures.file, call->address) : 0,
-            caller->function, callee, site ? writer_site(writer, unit, site) : 0, location,
-            call->tail, !!caller->input});
 }
 
 // The line and column, or 0.
@@ -131,13 +59,17 @@ static llscope_error *index_ir(struct matching *matching) {
     const struct caller *caller = matching->caller;
     const struct program *program = &caller->follower->writer->program;
     const struct unit *unit = caller->unit;
+    TRY(EXTEND(matching->same_spot, caller->end_site - caller->first_site));
     for (uint32_t row = caller->end_site; row-- > caller->first_site;) {
         const struct unit_site *site = &unit->sites.items[row];
         uint32_t callee = site->callee ? program_callee_of(program, unit, site->callee) : 0;
         if (site->kind > SITE_INDIRECT_CALL)
             continue;
-        TRY(map_put(&matching->sites, site_key(callee, 0), row));
-        TRY(map_put(&matching->sites, site_key(callee, site_spot(unit, row)), row));
+        uint64_t key = site_key(callee, site_spot(unit, row));
+        matching->same_spot.items[row - caller->first_site] =
+            (uint32_t)map_get(&matching->sites, key);
+        TRY(callee ? map_put(&matching->sites, site_key(callee, 0), row) : NULL);
+        TRY(map_put(&matching->sites, key, row));
     }
     TRY(EXTEND(matching->same_callee, caller->end_call - caller->first_call));
     for (uint32_t row = caller->end_call; row-- > caller->first_call;) {
@@ -145,6 +77,8 @@ static llscope_error *index_ir(struct matching *matching) {
         uint32_t callee = named ? program_callee_of(program, unit, named) : 0;
         if (!callee)
             continue;
+        matching->calls_outlined |=
+            starts_with(program_symbol(program, callee), "OUTLINED_FUNCTION_");
         matching->same_callee.items[row - caller->first_call] =
             (uint32_t)map_get(&matching->next_named, callee);
         TRY(map_put(&matching->next_named, callee, row));
@@ -152,7 +86,9 @@ static llscope_error *index_ir(struct matching *matching) {
     }
     for (uint32_t row = caller->first_site; row < caller->end_site; row++)
         if (unit->sites.items[row].kind == SITE_CALL)
-            TRY(map_add(&matching->surplus, program_callee_of(program, unit, unit->sites.items[row].callee), UINT64_MAX));
+            TRY(map_add(&matching->surplus,
+                        program_callee_of(program, unit, unit->sites.items[row].callee),
+                        UINT64_MAX));
     for (uint32_t row = caller->first_call; row < caller->end_call; row++)
         if (!unit->machine_calls.items[row].callee || calls_thunk(caller, row))
             TRY(PUSH(matching->unnamed, row));
@@ -180,21 +116,31 @@ static llscope_error *write_resolved(struct matching *matching, const struct pro
     TRY(follower_callees_at(caller->follower, caller->input, call->target, &callees));
     bool any_named = false;
     FOR_EACH (callee, callees.functions)
-        any_named |= call->direct && map_get(&matching->next_named, *callee);
+        any_named |= callees.are_folded && call->direct && map_get(&matching->next_named, *callee);
     FOR_EACH (callee, callees.functions)
         if (!any_named || map_get(&matching->next_named, *callee))
             TRY(write_named(matching, call, *callee, location));
     return callees.lazy ? write_premise(caller->follower, caller->function, LAZY_BINDING) : NULL;
 }
 
-// With a spot of 0, all the indirect sites. `*any` says whether there was one.
-static llscope_error *write_sites(const struct caller *caller, const struct procedure_call *call,
-                                  uint64_t spot, bool *any) {
-    const struct unit *unit = caller->unit;
+// The indirect sites at a spot, from the first on.
+static llscope_error *write_sites_from(struct matching *matching, const struct procedure_call *call,
+                                       uint32_t first) {
+    const struct caller *caller = matching->caller;
+    for (uint32_t row = first; row; row = matching->same_spot.items[row - caller->first_site])
+        TRY(write_call(caller, call, 0, row, 0));
+    return map_put(&matching->matched_spots, site_spot(caller->unit, first), true);
+}
+
+// With `all`, every indirect site, and otherwise those that no call was matched with, such as one
+// that the generator has merged with another. `*any` says whether there was one.
+static llscope_error *write_sites(const struct matching *matching,
+                                  const struct procedure_call *call, bool all, bool *any) {
+    const struct caller *caller = matching->caller;
     for (uint32_t row = caller->first_site; row < caller->end_site; row++) {
-        uint64_t own = site_spot(unit, row);
-        // The generator may have merged a call that has no line with any other.
-        if (unit->sites.items[row].kind != SITE_INDIRECT_CALL || (spot && own && own != spot))
+        uint64_t spot = site_spot(caller->unit, row);
+        if (caller->unit->sites.items[row].kind != SITE_INDIRECT_CALL ||
+            (!all && spot && map_get(&matching->matched_spots, spot)))
             continue;
         TRY(write_call(caller, call, 0, row, 0));
         *any = true;
@@ -217,8 +163,8 @@ static bool may_be_helper(const struct caller *caller, uint64_t address) {
             return false;
     const struct unit_function *function = &unit->functions.items[row];
     // A program may define a helper itself, and then its name is a reserved one.
-    return !function->signature || (!(function->flags & FUNCTION_LOCAL) &&
-                                    has_prefix_in(unit_name(unit, name), "__ mem"));
+    return !function->signature ||
+           (!(function->flags & FUNCTION_LOCAL) && has_prefix_in(unit_name(unit, name), "__ mem"));
 }
 
 // A direct call goes through a register when its target is far, or to save bytes, and so does a
@@ -235,7 +181,8 @@ static llscope_error *write_far_calls(struct matching *matching, const struct pr
     for (uint32_t row = caller->first_site; row < caller->end_site; row++) {
         const struct unit_site *site = &caller->unit->sites.items[row];
         if (site->kind == SITE_CALL &&
-            (int64_t)map_get(&matching->surplus, program_callee_of(program, caller->unit, site->callee)) < 0)
+            (int64_t)map_get(&matching->surplus,
+                             program_callee_of(program, caller->unit, site->callee)) < 0)
             TRY(follower_callees_of_row(caller->follower, caller->unit, site->callee, &callees));
     }
     FOR_EACH (callee, callees.functions)
@@ -248,7 +195,7 @@ static llscope_error *write_far_calls(struct matching *matching, const struct pr
 static llscope_error *write_any_call(struct matching *matching, const struct procedure_call *call) {
     const struct caller *caller = matching->caller;
     bool any = false;
-    TRY(write_sites(caller, call, 0, &any));
+    TRY(write_sites(matching, call, true, &any));
     TRY(write_far_calls(matching, call, &any));
     bool may_be_switch = call->tail && caller->layout->jumps_to_labels && !matching->unnamed.count;
     return any || may_be_switch ? NULL : write_call(caller, call, 0, 0, 0);
@@ -272,48 +219,72 @@ static bool starts_register_call(const struct procedure *procedure,
            (call == procedure->calls.items || call[-1].address != call->address || call[-1].direct);
 }
 
-// The generator's calls through a register are the machine code's, in order, if there are as many.
-// Otherwise the rest may be the program's own assembly, of which the IR says nothing.
-static llscope_error *write_decoded(struct matching *matching) {
+struct pairing {
+    uint32_t count;  // of the machine code's calls through a register
+    bool is_paired;  // they are the generator's, in order
+    bool is_the_irs; // none can be of assembly, of which the IR says nothing
+};
+
+static struct pairing pair_calls(const struct matching *matching) {
     const struct caller *caller = matching->caller;
     const struct procedure *procedure = caller->procedure;
-    const struct unit *unit = caller->unit;
-    uint32_t count = 0;
-    bool in_order = true;
+    const index_array *unnamed = &matching->unnamed;
+    struct pairing pairing = {.is_paired = true};
+    uint32_t unresolved = 0;
     FOR_EACH (call, procedure->calls) {
-        count += starts_register_call(procedure, call);
-        in_order &= call->direct || range_holds(procedure->range, call->address);
+        unresolved += !call->resolved;
+        if (!starts_register_call(procedure, call))
+            continue;
+        pairing.is_paired &=
+            range_holds(procedure->range, call->address) && pairing.count < unnamed->count &&
+            call->tail <= caller->unit->machine_calls.items[unnamed->items[pairing.count]].tail;
+        pairing.count++;
     }
-    bool explained =
-        unit && (count == matching->unnamed.count ||
-                 !(unit->functions.items[caller->layout->function].flags & FUNCTION_HAS_ASSEMBLY));
-    bool paired = unit && count == matching->unnamed.count && in_order;
-    struct deepest deepest = {0};
+    pairing.is_paired &= pairing.count == unnamed->count;
+    pairing.is_the_irs =
+        caller->unit->functions.items[caller->layout->function].flags & FUNCTION_HAS_ASSEMBLY
+            ? pairing.count == unnamed->count
+            : unresolved <= unnamed->count || matching->calls_outlined ||
+                  caller->layout->jumps_to_labels;
+    return pairing;
+}
+
+static llscope_error *write_decoded(struct matching *matching) {
+    const struct caller *caller = matching->caller;
+    const struct unit *unit = caller->unit;
+    struct pairing pairing = unit ? pair_calls(matching) : (struct pairing){0};
+    struct deepest of_all = {0}, unresolved = {0}, unmatched = {0};
     uint32_t seen = 0;
-    FOR_EACH (call, procedure->calls) {
-        seen += starts_register_call(procedure, call);
+    FOR_EACH (call, caller->procedure->calls) {
+        seen += starts_register_call(caller->procedure, call);
         uint32_t location =
-            paired && !call->direct
+            unit && pairing.is_paired && !call->direct
                 ? unit->machine_calls.items[matching->unnamed.items[seen - 1]].location
                 : 0;
         uint64_t spot = location ? spot_of(unit, location) : 0;
-        if (call->resolved)
+        uint32_t site = spot ? (uint32_t)map_get(&matching->sites, site_key(0, spot)) : 0;
+        keep_deepest(&of_all, call);
+        if (call->resolved) {
             TRY(write_resolved(matching, call, location));
-        else if (spot && map_get(&matching->sites, site_key(0, spot)))
-            TRY(write_sites(caller, call, spot, &(bool){false}));
-        else if (unit)
-            keep_deepest(&deepest, call);
-        if (!call->resolved && !explained)
+            continue;
+        }
+        keep_deepest(&unresolved, call);
+        if (site)
+            TRY(write_sites_from(matching, call, site));
+        else
+            keep_deepest(&unmatched, call);
+        if (!pairing.is_the_irs)
             TRY(write_call(caller, call, 0, 0, 0));
     }
-    if (deepest.is_set)
-        return write_any_call(matching, &deepest.call);
+    if (!unit || !of_all.is_set)
+        return NULL;
+    if (unmatched.is_set)
+        TRY(write_any_call(matching, &unmatched.call));
+    if (unresolved.is_set)
+        return write_sites(matching, &unresolved.call, false, &(bool){false});
     // Its indirect calls may go through a thunk that is in another file.
-    FOR_EACH (call, procedure->calls)
-        keep_deepest(&deepest, call);
-    deepest.call.depth += caller->input->procedures.file->word_bytes;
-    return unit && !count && deepest.is_set ? write_sites(caller, &deepest.call, 0, &(bool){false})
-                                            : NULL;
+    of_all.call.depth += caller->input->procedures.file->word_bytes;
+    return pairing.count ? NULL : write_sites(matching, &of_all.call, true, &(bool){false});
 }
 
 // Without machine code, each call is charged the whole frame.

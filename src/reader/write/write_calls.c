@@ -156,6 +156,8 @@ static bool may_be_helper(const struct caller *caller, uint64_t address) {
     const struct code_symbol *symbol = code_function_at(file, address);
     if (!import && (!symbol || (symbol->local && file->relocatable)))
         return code_is_in_plt(file, without_mode(file, address));
+    if (import && starts_with(import->name, "__stack_chk_guard"))
+        return false;
     name_id name = names_find(&unit->names, import ? import->name : symbol->name);
     uint64_t row = name ? map_get(&unit->function_by_symbol, name + 1UL) : 0;
     FOR_ROWS (variable, unit->variables)

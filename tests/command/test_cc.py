@@ -41,7 +41,8 @@ class Compiler(CommandTest):
         self.sources = [self.write("main.c", MAIN), self.write("util.c", UTIL)]
 
     def frames(self, *inputs):
-        return {f["id"]: (f["llvm_bytes"], f["frame_bytes"]) for f in self.view("stack", *inputs)["functions"]}
+        return {f["id"]: (f["llvm_bytes"], f["frame_bytes"]) for f in self.view("stack", *inputs)["functions"]
+                if not f["prebuilt"]}
 
     def answers(self):
         memory = self.view("memory")
@@ -96,7 +97,8 @@ class Compiler(CommandTest):
         self.run_quietly("a.cpp")
         self.llscope("c++", "-O2", "-c", "a.cpp")
         for inputs in ([], ["a.o"]):
-            self.assertEqual({f["symbol"]: str(f["llvm_bytes"]) for f in self.view("stack", *inputs)["functions"]}, theirs)
+            self.assertEqual({f["symbol"]: str(f["llvm_bytes"]) for f in self.view("stack", *inputs)["functions"]
+                              if not f["prebuilt"]}, theirs)
 
     def loaded_bytes(self, name):
         self.execute(LLVM_BIN / "llvm-objcopy", "-O", "binary", name, "loaded")
@@ -139,7 +141,8 @@ class Compiler(CommandTest):
             int main(void) { hook(); }""")
         self.write("bare.s", '.globl bare\nbare: jmp set_hook\n.section .note.GNU-stack,"",@progbits\n')
         self.execute("gcc", "-c", self.write("other.c", "void other(void) {}"))
-        for more, is_open in (([], False), (["bare.s"], True), (["other.o"], True), (["-rdynamic"], True)):
+        self.execute("gcc", "-c", self.write("table.c", "void set_hook(); void (*table[])() = {0, set_hook};"))
+        for more, is_open in (([], False), (["bare.s"], True), (["other.o"], False), (["table.o"], True), (["-rdynamic"], True)):
             self.llscope("cc", "-O2", "a.c", *more)
             self.assertEqual([site["open"] for site in self.view("calls", "a.out")["indirect_sites"]], [is_open], more)
 

@@ -107,7 +107,7 @@ class Counts(ExportTest):
         for metric in ("instructions", "reads", "writes", "misses"):
             self.assertEqual(total(rows, metric), self.totals[metric])
         self.assertEqual({row["name"]: int(row["frame_bytes"]) for row in rows if row["frame_bytes"]},
-                         {name: f["frame_bytes"] for name, f in self.functions("stack").items()})
+                         {name: f["frame_bytes"] for name, f in self.functions("stack").items() if name in CALLS})
         self.assertEqual([row["worst_bytes"] for row in rows if row["name"] == "ping"], [""])
         self.assertEqual(total(self.table("--table=edges"), "count"), self.totals["calls"])
         for table in ("sites", "objects"):

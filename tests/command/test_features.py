@@ -228,14 +228,17 @@ class BuiltFeatures(InABuild, FeatureTest):
         for _ in self.same_as_native("a.c", "-s"):
             self.assertEqual((self.functions("calls")["step"]["calls"], "is stripped" in self.notes()), (77, True))
         self.run_quietly(*EVERYTHING, "a.c")
-        frames = {name: f["frame_bytes"] for name, f in self.functions("stack", "built").items()}
+
+        def frames(program):
+            return {name: f["frame_bytes"] for name, f in self.functions("stack", program).items() if not f["prebuilt"]}
+
         for tool in (["strip"], ["strip", "--strip-debug"], ["strip", "--strip-unneeded"],
                      [LLVM_BIN / "llvm-strip", "--keep-section=.llscope"]):
             with self.subTest(tool):
                 self.execute(*tool, "built", "-o", "bare")
                 self.assertEqual(self.llscope("record", "-q", "./bare").stdout, "done\n")
                 self.assertEqual(self.functions("calls")["step"]["calls"], 77)
-                self.assertEqual({name: f["frame_bytes"] for name, f in self.functions("stack", "bare").items()}, frames)
+                self.assertEqual(frames("bare"), frames("built"))
 
     def test_static_linking(self):
         self.write("a.c", IFUNCS)

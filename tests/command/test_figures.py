@@ -75,9 +75,9 @@ class Figures(CommandTest):
             self.assertEqual({key: row["compile_ns"] for key, row in table.items()}, {key: sums.get(key) for key in table})
 
     def test_a_depth_that_an_assumption_gives_is_known_in_text_as_in_json(self):
-        self.execute(CLANG, "-O1", "-fstack-size-section", "-c", self.write("a.c", "int leaf(int n) { return n; }"))
-        self.assertRegex(self.llscope("stack", "a.o").stdout, r"\? +\? +0 +leaf")
-        self.assertRegex(self.llscope("stack", "a.o", "--assume-external=leaf=96").stdout, r"\? +96 +0 +leaf")
+        self.execute(CLANG, "--target=msp430", "-O1", "-c", self.write("a.c", "int leaf(int n) { return n; }"))
+        self.assertRegex(self.llscope("stack", "a.o").stdout, r"\? +\? +leaf")
+        self.assertRegex(self.llscope("stack", "a.o", "--assume-external=leaf=96").stdout, r"\? +96 +leaf")
         self.assertEqual(self.functions("stack", "a.o", "--assume-external=leaf=96")["leaf"]["known_bytes"], 96)
 
     def test_instructions_without_blocks_are_unknown_in_a_diff_too(self):

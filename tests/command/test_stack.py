@@ -95,7 +95,7 @@ class Frames(StackTest):
         self.assertEqual(self.figures("a.o"), {name: (None, *rest) for name, (_, *rest) in expected.items()})
 
     def test_a_target_that_is_not_decoded_is_not_proven(self):
-        source = self.source("void f(void) { USE(100); }")
+        source = "-fno-stack-protector", *self.source("void f(void) { USE(100); }")
         for target in ("msp430", "arm64-apple-macos", "aarch64_be-none-elf"):
             (f,) = self.view("stack", f"--target={target}", *source)["functions"]
             self.assertEqual((f["worst_bytes"], [r["cause"] for r in f["reasons"]]), (None, ["not-decoded"]))

@@ -11,11 +11,13 @@ struct search {
     struct code_input *host;
     struct outside_references *found;
     struct names variables; // of the host's units
-    bool complete;
+    address_list entries; // of the prebuilt code
+    bool has_prebuilt_code, complete;
 };
 
 static void search_free(struct search *search) {
     names_free(&search->variables);
+    array_free(&search->entries);
 }
 
 static void note_address(struct search *search, uint64_t address) {
@@ -32,18 +34,26 @@ static void note_address(struct search *search, uint64_t address) {
         names_intern(&search->found->names, alias->name);
 }
 
+// Assembly may give its code no function's symbol.
+static bool is_bare_code(const struct code_file *file, uint64_t code_address) {
+    return code_is_instruction(file, code_address) &&
+           !code_symbol_around(file, without_mode(file, code_address));
+}
+
 static llscope_error *search_code(struct search *search) {
     struct code_input *host = search->host;
     const struct code_file *file = host->procedures.file;
-    SCOPED_ARRAY address_list entries = {0};
-    TRY(code_list_functions(host->procedures.file, &entries));
+    TRY(code_list_functions(host->procedures.file, &search->entries));
+    FOR_EACH (symbol, file->symbols)
+        if (symbol->kind == SYMBOL_LABEL && !symbol->local && is_bare_code(file, symbol->address))
+            TRY(PUSH(search->entries, symbol->address));
     uint64_t bytes = 0;
-    FOR_EACH (entry, entries) {
+    FOR_EACH (entry, search->entries) {
         struct address_range range = code_extent_at(file, without_mode(file, *entry));
         bytes += input_body_at(host, *entry) ? 0 : range.end - range.start;
     }
     search->complete = bytes <= MOST_SEARCHED_BYTES;
-    FOR_EACH (entry, entries) {
+    FOR_EACH (entry, search->entries) {
         const struct procedure *procedure = NULL;
         if (!search->complete || input_body_at(host, *entry) || !(*entry + 1))
             continue;
@@ -66,9 +76,12 @@ static llscope_error *search_code(struct search *search) {
 }
 
 // The IR tells what a unit's own variables hold, and a function's constants were seen in its code.
-static void search_data(struct search *search, const struct code_section *section) {
+// Where all the code has IR, what has no symbol in the usual sections is the units' own too.
+static llscope_error *search_data(struct search *search, const struct code_section *section) {
     const struct code_file *file = search->host->procedures.file;
     unsigned step = file->word_bytes;
+    bool has_strangers = search->has_prebuilt_code ||
+ !is_one_of(section->name, ".text .rodata .data .data.rel.ro");
     uint64_t end = section->address + section->bytes.length;
     for (uint64_t address = (section->address + step - 1) / step * step; address < end;) {
         const struct code_symbol *around = code_symbol_around(file, address);
@@ -81,10 +94,15 @@ static void search_data(struct search *search, const struct code_section *sectio
                 step * step;
             continue;
         }
-        if (code_read_section(file, section, address, step, &word) && (word.placed || file->fixed))
+        if ((around || has_strangers) && code_read_section(file, section, address, step, &word) &&
+            (word.placed || file->fixed)) {
             note_address(search, word.value);
+            if (word.value && is_bare_code(file, word.value))
+                TRY(PUSH(search->entries, word.value));
+        }
         address += step;
     }
+    return NULL;
 }
 
 static bool holds_data(const struct code_section *section) {
@@ -96,25 +114,24 @@ static llscope_error *search_host(struct program_code *code, struct code_input *
                                   struct outside_references *found) {
     SCOPED(search_free) struct search search = {code, host, found};
     const struct code_file *file = host->procedures.file;
-    bool wanted = false;
     FOR_EACH (number, host->units) {
         const struct unit *unit = code->units[*number];
-        wanted |= !(unit->header.flags & UNIT_FROM_FILE);
+        search.has_prebuilt_code |= !(unit->header.flags & UNIT_FROM_FILE);
         FOR_ROWS (variable, unit->variables)
             if (variable->defined)
                 names_intern(&search.variables, unit_name(unit, variable->symbol));
     }
     for (uint32_t at = 0; file && at < file->symbols.count; at++)
         if (file->symbols.items[at].exported &&
-            (wanted || file->symbols.items[at].kind == SYMBOL_VARIABLE))
+            (search.has_prebuilt_code || file->symbols.items[at].kind == SYMBOL_VARIABLE))
             names_intern(&found->names, file->symbols.items[at].name);
-    if (wanted && file && file->set && file->has_symbol_table)
-        TRY(search_code(&search));
-    if (search.complete) {
+    bool can_search = file && file->set && file->has_symbol_table;
+    for (uint32_t at = 0; can_search && at < file->loaded.count; at++)
+        if (holds_data(&file->sections.items[file->loaded.items[at]]))
+            TRY(search_data(&search, &file->sections.items[file->loaded.items[at]]));
+    if (can_search && search.has_prebuilt_code) {
         note_address(&search, file->entry);
-        FOR_EACH (index, file->loaded)
-            if (holds_data(&file->sections.items[*index]))
-                search_data(&search, &file->sections.items[*index]);
+        TRY(search_code(&search));
     }
     FOR_EACH (number, host->units)
         if (!search.complete || !map_get(&found->searched, *number))

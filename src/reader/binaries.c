@@ -31,8 +31,9 @@ static llscope_error *not_elf(void) {
 static llscope_error *check_code(const struct code_file *file) {
     SCOPED_MAP struct map sizes = {0};
     if (file->sections.count < 2)
-        return error_new(LLSCOPE_ERROR_INPUT, "it has no table of sections, so its functions cannot "
-                                              "be found; give the file from before it was stripped");
+        return error_new(LLSCOPE_ERROR_INPUT,
+                         "it has no table of sections, so its functions cannot "
+                         "be found; give the file from before it was stripped");
     return size_tables_read(file, &sizes);
 }
 
@@ -52,7 +53,8 @@ static llscope_error *add_parcels(struct reader *reader, struct slice rest, inde
     return NULL;
 }
 
-static llscope_error *add_object(struct intake *intake, struct slice member, bridge_object *object) {
+static llscope_error *add_object(struct intake *intake, struct slice member,
+                                 bridge_object *object) {
     struct recording *recording = &intake->reader->recording;
     SCOPED_FILE struct code_file *file = NULL;
     TRY(object ? code_file_open(object, intake->path, &file) : not_elf());
@@ -144,6 +146,8 @@ static llscope_error *add_linked(struct intake *intake, bridge_object *object) {
     struct image *image = NULL;
     TRY(map_file(reader, intake->path, &image));
     TRY(PUSH(recording->given, {.image = image}));
+    text_add(&LAST(recording->given).name, intake->path);
+    TRY(text_check(&LAST(recording->given).name));
     intake->is_built = code_section_named(program, PARCEL_SECTION);
     uint32_t at = recording->processes.list.items[0].mappings.count;
     TRY(add_needed(reader, program, program));
@@ -165,7 +169,8 @@ llscope_error *reader_add_binary(struct reader *reader, const char *path, bool *
                                               "the program that it is linked into");
     struct intake intake = {reader, path};
     uint32_t before = reader->recording.given.count;
-    bridge_object *object = bridge_object_from_bytes((struct slice){text_string(&bytes), bytes.length});
+    bridge_object *object =
+        bridge_object_from_bytes((struct slice){text_string(&bytes), bytes.length});
     if (object && bridge_object_describe(object).relocatable)
         intake.error = add_object(&intake, (struct slice){0}, object);
     else if (object)

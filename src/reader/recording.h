@@ -55,7 +55,7 @@ struct given_file {
     struct text name, bytes;
     index_array units;
     bool is_member;
-    const struct image *image; // of a linked one, which has nothing else here
+    const struct image *image; // of a linked one, which has only its name here
 };
 
 static inline void given_file_free(struct given_file *file) {

@@ -149,7 +149,7 @@ class SameName(PathsTest):
         for site in ("gfx/util.c:8", "a/gfx/util.c:8"):
             self.write("assume.txt", f"targets {site} main.c:same gfx/util.c:helper\n")
             stack = self.functions("stack", profile, "--assume", "assume.txt")
-            assumed = {name: bool(stack[name]["assumptions"]) for name in TURNS}
+            assumed = {name: any(site in text for text in stack[name]["assumptions"]) for name in TURNS}
             self.assertEqual(assumed, {"gfx": True, "net": False})
 
     def test_a_crash_shows_the_right_file(self):

@@ -101,8 +101,10 @@ static void print_json(struct view *view) {
                 " value AS \"?peak_instrumented\" FROM facts WHERE key = 'peak_instrumented'");
     json_top_rows(
         view, "functions",
-        "SELECT f.key AS id, f.name, f.symbol, f.file, f.line, m.name AS module, llvm_bytes,"
-        " frame_bytes, dynamic AS \"?dynamic\", m.instrumented AS \"?instrumented\", worst_bytes,"
+        "SELECT f.key AS id, f.name, f.symbol, coalesce(f.file, prebuilt_in) AS file, f.line,"
+        " coalesce(m.name, prebuilt_in) AS module, llvm_bytes,"
+        " frame_bytes, dynamic AS \"?dynamic\", coalesce(m.instrumented, 0) AS \"?instrumented\", "
+        "worst_bytes,"
         " known_bytes, deepest_path(f.id, 'names', " PATH_LIMIT ") AS \"*worst_path\","
         " deepest_path(f.id, 'ids', " PATH_LIMIT ") AS \"*worst_path_ids\","
         " deepest_path(f.id, 'cut', " PATH_LIMIT ") AS \"?worst_path_cut\","

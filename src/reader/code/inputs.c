@@ -100,6 +100,7 @@ static llscope_error *add_given(struct gathering *gathering, struct link_scope *
             file->image ? map_get_pointer(&gathering->by_image, KEY(file->image)) : NULL;
         if (linked) {
             linked->given = true;
+            linked->name = text_string(&file->name);
             continue;
         }
         TRY(add_input(gathering,

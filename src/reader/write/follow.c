@@ -156,8 +156,15 @@ static llscope_error *reach_roots(struct follower *follower, const input_list *i
     FOR_EACH (input, *inputs) {
         FOR_EACH (number, (*input)->units)
             TRY(reach_unit(follower, follower->code->units[*number], lists));
-        if (follower_wants_whole(follower, *input))
-            TRY(reach_whole(follower, *input, lists));
+        if (!follower_wants_whole(follower, *input))
+            continue;
+        TRY(reach_whole(follower, *input, lists));
+        // It is a part of the build whose compile time is not known.
+        if (lists && !(*input)->units.count)
+            DB_RUN(follower->writer->db,
+                   "INSERT INTO modules (id, name, instrumented, uses_fpu)"
+                   " SELECT max(coalesce(max(id), 0) + 1, ?), ?, 0, 0 FROM modules",
+                   INT(follower->code->unit_count), TEXT((*input)->name));
     }
     return NULL;
 }

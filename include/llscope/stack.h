@@ -25,8 +25,8 @@ typedef struct llscope_frame {
 /* Return nonzero to refuse the function: its module then fails to compile, and never runs. */
 typedef int (*llscope_frame_callback)(void *user, const llscope_frame *frame);
 
-/* Calls back as each function of an attached JIT finishes code generation, on the thread that
- * compiles it. The session must collect frames. Call this before attaching. */
+/* Calls back for each function of an attached JIT once its module's code has been generated, on the
+ * thread that compiles it. The session must collect frames. Call this before attaching. */
 LLSCOPE_API llscope_error *llscope_session_on_frame(llscope_session *session,
                                                     llscope_frame_callback callback, void *user);
 
@@ -35,9 +35,9 @@ LLSCOPE_API llscope_error *llscope_session_on_frame(llscope_session *session,
  * and functions whose addresses escape need not be named. Thread-safe. */
 LLSCOPE_API llscope_error *llscope_session_add_entry(llscope_session *session, const char *name);
 
-/* Reads an ELF object, archive or program from `llscope cc`, with the shared libraries that it
- * needs. From one that was built without llscope it reads LLVM's own sizes (.stack_sizes and
- * .llvm_stackmaps). Thread-safe. */
+/* Reads an ELF object, archive, library or program, with the shared libraries that it needs. One
+ * that was built without llscope has only frames and bounds, so the session must collect frames.
+ * Thread-safe. */
 LLSCOPE_API llscope_error *llscope_session_add_binary(llscope_session *session, const char *path);
 
 /* What the user vouches for where no proof exists. One thread uses a set at a time. */

@@ -220,6 +220,16 @@ class Libraries(LinkingTest):
         lazy = self.functions("stack", "lazy")["entry"]
         self.assertTrue([text for text in lazy["assumptions"] if "-z now" in text])
 
+    def test_a_peak_over_the_bound_is_pointed_out(self):
+        files = self.files(a='#include <string.h>\nint main(int count, char **words) { return !strlen(*words); }')
+        for binding, is_over in (("-Wl,-z,lazy", True), (NOW, False)):
+            self.run_quietly("--collect=none", *files, binding)
+            result = self.view("stack")
+            (main,) = [f for f in result["functions"] if f["name"] == "main"]
+            text = self.llscope("stack").stdout
+            self.assertEqual([result["peak_bytes"] > main["worst_bytes"], "over the bound of main" in text,
+                              "if its assumptions hold" in text], [is_over] * 3)
+
     def test_prebuilt_code_has_lines(self):
         self.execute("gcc", "-g", "-c", *self.files(a="void entry(void) {\nextern void (*hook)(void);\nhook(); STAY; }"))
         entry = self.functions("stack", "a.o")["entry"]

@@ -29,11 +29,20 @@ static void print_peak(struct view *view) {
                " iif(value, ', with recording in the code (--collect=none has none).', '.')"
                " FROM main_peak, facts WHERE peak_bytes NOTNULL"
                " AND key = 'peak_instrumented'");
+    text_lines(
+        view, "SELECT 'That is over the bound of main, ' || counted(max(worst_bytes), 'byte') ||"
+              " '. A signal handler ran, or an assumption does not hold, as when the loader binds a"
+              " function during a call.'"
+              " FROM main_peak, facts, function_depths JOIN functions f ON f.id = function"
+              " WHERE facts.key = 'peak_instrumented' AND NOT value AND symbol = 'main'"
+              " HAVING count(worst_bytes) = count(*) AND peak_bytes > max(worst_bytes)");
 }
 
 static void print_deepest(struct view *view) {
     text_lines(view, "SELECT 'Deepest path, ' || " DEPTH_LEAD " || counted(known_bytes, 'byte') ||"
                      " iif(worst_bytes NOTNULL OR direct, '', ', though it may be impossible') ||"
+                     " iif(worst_bytes NOTNULL AND b.cycle IN (SELECT cycle FROM reasons),"
+                     "  ' if its assumptions hold', '') ||"
                      " ': ' || deepest_path(f.id, 'text', 8)" DEEPEST);
     text_lines(view, "SELECT 'No bound is proven: ' || " FIRST_REASON " || '.'" DEEPEST);
 }

@@ -46,7 +46,11 @@ static struct bridge_address address_in(const struct code_file *file, uint64_t a
 static const char *name_of(const struct writer *writer, struct source_file file) {
     if (file.absolute && file_names_find(&writer->files, file.absolute))
         return file_names_get(&writer->files, file.absolute);
-    return file.relative ? file.relative : file.absolute;
+    const char *name = file.relative ? file.relative : file.absolute;
+    // A library that was built in a deep folder names its sources by a long way up.
+    while (name && starts_with(name, "../../"))
+        name += strlen("../");
+    return name;
 }
 
 llscope_error *write_prebuilt_line(const struct caller *caller) {

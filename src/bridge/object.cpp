@@ -148,10 +148,11 @@ void bridge_object_sections(bridge_object *object,
             section.getType(),
             section.getRawDataRefImpl().p -
                 reinterpret_cast<uintptr_t>(object->buffer->getBufferStart()),
-            0, 0};
+            0,
+            0};
         visit_typed(*object->file, [&](const auto &file) {
             facts.link = file.getSection(section.getRawDataRefImpl())->sh_link;
- facts.info = file.getSection(section.getRawDataRefImpl())->sh_info;
+            facts.info = file.getSection(section.getRawDataRefImpl())->sh_info;
         });
         callback(user, &facts);
     }

@@ -63,7 +63,8 @@ slice bridge_output_take_object(bridge_output *output) {
     if (output->streamer.hasRawTextSupport() || !output->streamer.getAssemblerPtr())
         return {};
     MCAssembler &assembler = *output->streamer.getAssemblerPtr();
-    std::unique_ptr<MCObjectWriter> writer = assembler.getBackend().createObjectWriter(output->stream);
+    std::unique_ptr<MCObjectWriter> writer =
+        assembler.getBackend().createObjectWriter(output->stream);
     auto &before = static_cast<ELFObjectWriter &>(assembler.getWriter());
     static_cast<ELFObjectWriter &>(*writer).Symvers = before.Symvers;
 #if LLVM_VERSION_MAJOR >= 22

@@ -152,9 +152,10 @@ llscope_error *jit_emit(struct jit_state *state, LLVMTargetMachineRef machine, L
     SCOPED_UNIT struct unit *unit = compilation.measurement.unit;
     char *message = NULL;
     LLVMMemoryBufferRef made = NULL;
-    llscope_error *error = LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &made)
-                               ? error_new(LLSCOPE_ERROR_INPUT, "%s", message)
-                               : NULL;
+    llscope_error *error =
+        LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &made)
+            ? error_new(LLSCOPE_ERROR_INPUT, "%s", message)
+            : NULL;
     LLVMDisposeMessage(message);
     end_measuring(&compilation);
     if (!error)

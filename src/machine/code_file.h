@@ -65,7 +65,7 @@ struct code_file {
     bool has_probes; // llscope's own, whose calls into the runtime are to be left out
     bool fixed;      // it runs at the addresses that it was linked at
     bool has_symbol_table;
-    uint32_t flags; // ELF's
+    uint32_t flags;   // ELF's
     uint32_t variant; // see the set's read_variant
     uint64_t entry;
     ARRAY(struct code_section) sections; // by index. Those that are not loaded have no address

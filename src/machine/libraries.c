@@ -27,7 +27,8 @@ static void search(const struct code_file *owner, const char *folders, const cha
                          : starts_with(folders, "${ORIGIN}") ? 9
                                                              : 0;
         if (skipped)
-            text_append(found, slash ? owner->name : ".", slash ? (size_t)(slash - owner->name) : 1);
+            text_append(found, slash ? owner->name : ".",
+                        slash ? (size_t)(slash - owner->name) : 1);
         text_printf(found, "%.*s/%s", (int)(length - skipped), folders + skipped, name);
         if (!length || !suits(owner, text_string(found)))
             text_clear(found);
@@ -54,8 +55,8 @@ static llscope_error *search_cache(const struct code_file *file, const char *nam
     if (cache.length < sizeof header || !starts_with(cache.bytes, "glibc-ld.so.cache1.1"))
         return NULL;
     memcpy(&header, cache.bytes, sizeof header);
-    for (size_t i = 0; i < MIN_OF(header.count, (cache.length - sizeof header) / sizeof entry) &&
-                       !found->length;
+    for (size_t i = 0;
+         i < MIN_OF(header.count, (cache.length - sizeof header) / sizeof entry) && !found->length;
          i++) {
         memcpy(&entry, cache.bytes + sizeof header + i * sizeof entry, sizeof entry);
         if (entry.name < cache.length && entry.path < cache.length && !entry.capabilities &&

@@ -12,7 +12,8 @@ struct cursor {
 static uint64_t read_number(struct cursor *cursor, unsigned size) {
     const struct code_section *section = cursor->section;
     struct code_word word = {0};
-    cursor->cut_short |= cursor->at > section->bytes.length || size > section->bytes.length - cursor->at;
+    cursor->cut_short |=
+        cursor->at > section->bytes.length || size > section->bytes.length - cursor->at;
     if (cursor->cut_short ||
         !code_read_section(cursor->file, section, section->address + cursor->at, size, &word))
         word.value = 0;

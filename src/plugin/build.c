@@ -29,8 +29,8 @@ static void fail(struct build *build, llscope_error *error) {
 
 static void finish_twin(struct build *build, bridge_output *output) {
     struct measurement *measurement = &build->plugin->measurement;
-    bool failed = measurement->frames &&
-                  unit_keep_code(measurement->unit, bridge_output_take_object(output));
+    bool failed =
+        measurement->frames && unit_keep_code(measurement->unit, bridge_output_take_object(output));
     twin_finish(build->to_parent, failed ? NULL : measurement->unit);
 }
 

@@ -35,6 +35,11 @@ class ScalableVectors(CommandTest):
         self.assertEqual((function["dynamic"], function["worst_bytes"]), (True, None))
         self.assertIn("dynamic", [reason["kind"] for reason in function["reasons"]])
 
+    def vectors(self, name):
+        """How many a function's assembly makes room for. One of SVE has at most 256 bytes."""
+        body = self.execute(CLANG, *SVE, "-O0", "-S", "-o-", "sve.c").stdout.split(f"\n{name}:")[1]
+        return int(re.search(r"addvl\s+sp, sp, #-(\d+)", body)[1])
+
     def test_a_frame_that_holds_one(self):
         self.write("sve.c", """
             #include <arm_sve.h>
@@ -57,14 +62,13 @@ class ScalableVectors(CommandTest):
                 with self.subTest(inputs):
                     functions = self.functions("stack", *inputs)
                     self.assertEqual(functions["plain"]["worst_bytes"], theirs["plain"])
-                    # A vector of SVE has at most 256 bytes, and a frame's part for them is whole vectors.
-                    for name, vectors in (("tuple", 3), ("mask", 1)):
+                    for name in ("tuple", "mask"):
                         if target == SVE:
-                            self.assertEqual(functions[name]["worst_bytes"], theirs[name] + vectors * 256)
+                            self.assertEqual(functions[name]["worst_bytes"], theirs[name] + self.vectors(name) * 256)
                         else:
                             self.check_unbounded(functions[name])
         fixed = self.functions("stack", *SVE, "-O0", "-msve-vector-bits=512", "sve.c")
-        self.assertEqual(fixed["tuple"]["worst_bytes"], fixed["tuple"]["llvm_bytes"] + 3 * 64)
+        self.assertEqual(fixed["tuple"]["worst_bytes"], fixed["tuple"]["llvm_bytes"] + self.vectors("tuple") * 64)
 
     def test_a_bounded_alloca_does_not_hide_their_spills(self):
         self.write("a.c", """

@@ -164,10 +164,11 @@ llscope_error *clang_start(const char *path, const llscope_compile_options *opti
     SCOPED(command_free) struct command command = {0};
     set_request(&command, collect, details,
                 (char[]){asks_for_debug_info(options) ? '.' : PLUGIN_NO_DWARF, '\0'});
-    llscope_error *error = (size_writer | job->bitcode_size | job->output | job->messages | job->object) < 0
-                               ? error_from_errno("cannot make room for clang's output")
-                               : build_command(&command, path, options, collect,
-                                               options->pipeline ? "-" : OBJECT_PATH);
+    llscope_error *error =
+        (size_writer | job->bitcode_size | job->output | job->messages | job->object) < 0
+            ? error_from_errno("cannot make room for clang's output")
+            : build_command(&command, path, options, collect,
+                            options->pipeline ? "-" : OBJECT_PATH);
     const struct redirection redirections[] = {
         {options->pipeline ? job->output : job->messages, STDOUT_FILENO},
         {job->output, PLUGIN_OUTPUT_DESCRIPTOR},

@@ -6,8 +6,9 @@
 #include "machine/search.h"
 
 struct marks {
-    struct map sources; // from a unit's identity to 1 + the number of its source in the symbol table
-    struct map marked;  // those numbers
+    struct map
+        sources;       // from a unit's identity to 1 + the number of its source in the symbol table
+    struct map marked; // those numbers
     llscope_error *error;
 };
 
@@ -27,8 +28,9 @@ static void take_mark(void *user, const struct bridge_symbol *symbol) {
 }
 
 // GNU ld lists the symbols that it has hidden under a source of no unit's, and lld under their own.
-static const struct code_symbol *find_symbol(const struct code_file *file, const struct marks *marks,
-                                             const struct unit *unit, uint32_t row) {
+static const struct code_symbol *find_symbol(const struct code_file *file,
+                                             const struct marks *marks, const struct unit *unit,
+                                             uint32_t row) {
     const struct unit_function *function = &unit->functions.items[row];
     const char *name = unit_symbol_in_code(unit, row);
     uint64_t source = map_get(&marks->sources, unit->header.identity | 1);
@@ -57,7 +59,7 @@ static llscope_error *add_unit(struct code_input *input, const struct marks *mar
                                const struct unit *unit) {
     const struct code_file *file = input->procedures.file;
     bool is_own = input->role == INPUT_OF_UNIT;
-    SCOPED_ARRAY ARRAY(const struct code_symbol *) symbols = {0};
+    SCOPED_ARRAY ARRAY(const struct code_symbol *) symbols = { 0 };
     TRY(EXTEND(symbols, unit->functions.count));
     FOR_ROWS (function, unit->functions) {
         uint32_t row = ROW_OF(function, unit->functions);

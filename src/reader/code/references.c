@@ -11,7 +11,7 @@ struct search {
     struct code_input *host;
     struct outside_references *found;
     struct names variables; // of the host's units
-    address_list entries; // of the prebuilt code
+    address_list entries;   // of the prebuilt code
     bool has_prebuilt_code, complete;
 };
 
@@ -80,8 +80,8 @@ static llscope_error *search_code(struct search *search) {
 static llscope_error *search_data(struct search *search, const struct code_section *section) {
     const struct code_file *file = search->host->procedures.file;
     unsigned step = file->word_bytes;
-    bool has_strangers = search->has_prebuilt_code ||
- !is_one_of(section->name, ".text .rodata .data .data.rel.ro");
+    bool has_strangers =
+        search->has_prebuilt_code || !is_one_of(section->name, ".text .rodata .data .data.rel.ro");
     uint64_t end = section->address + section->bytes.length;
     for (uint64_t address = (section->address + step - 1) / step * step; address < end;) {
         const struct code_symbol *around = code_symbol_around(file, address);

@@ -8,7 +8,7 @@ struct joiner {
     struct map spellings; // from a type to the kinds of field that use its name, as bits
     struct map named;     // from a type and an offset to a node, where something loads that
     struct map unnamed;   // from a kind and an offset to a node, likewise
-    struct map guessed; // the same, for what was stored in a struct that is not known
+    struct map guessed;   // the same, for what was stored in a struct that is not known
 };
 
 static void joiner_free(struct joiner *joiner) {
@@ -42,11 +42,14 @@ static uint32_t node_for(struct joiner *joiner, struct map *nodes, uint64_t key)
     return node ? (uint32_t)*node : 0;
 }
 
-static void add_load(struct joiner *joiner, uint64_t type, const struct unit_field *field, struct cell *cell) {
+static void add_load(struct joiner *joiner, uint64_t type, const struct unit_field *field,
+                     struct cell *cell) {
     uint64_t place = PAIR_KEY(field->kind, field->offset);
-    uint32_t named = field->type ? node_for(joiner, &joiner->named, PAIR_KEY(type, field->offset)) : 0;
+    uint32_t named =
+        field->type ? node_for(joiner, &joiner->named, PAIR_KEY(type, field->offset)) : 0;
     function_flow_edge(joiner->flow, named, cell->loaded, ALL_DOUBTS);
-    function_flow_edge(joiner->flow, node_for(joiner, &joiner->unnamed, place), cell->loaded, ALL_DOUBTS);
+    function_flow_edge(joiner->flow, node_for(joiner, &joiner->unnamed, place), cell->loaded,
+                       ALL_DOUBTS);
     cell->guessed = node_for(joiner, &joiner->guessed, place);
 }
 
@@ -84,7 +87,8 @@ static void add_store(struct joiner *joiner, const struct unit *unit,
         if (is_guess && named)
             continue;
         uint64_t place = PAIR_KEY(kind, field->offset);
-        function_flow_edge(joiner->flow, stored, (uint32_t)map_get(is_guess ? &joiner->guessed : &joiner->unnamed, place),
+        function_flow_edge(joiner->flow, stored,
+                           (uint32_t)map_get(is_guess ? &joiner->guessed : &joiner->unnamed, place),
                            is_guess ? 0 : ALL_DOUBTS);
     }
 }

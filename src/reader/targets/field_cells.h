@@ -6,7 +6,7 @@
 
 struct cell {
     uint32_t stored, loaded; // nodes
-    uint32_t guessed; // the node for what only the offset suggests that a load may get
+    uint32_t guessed;        // the node for what only the offset suggests that a load may get
 };
 
 struct field_cells {

@@ -88,7 +88,7 @@ void write_frame(const struct caller *caller, struct db_value llvm_bytes, bool i
            "INSERT INTO frames (function, llvm_bytes, frame_bytes, dynamic, return_bytes,"
            " saved_bytes, local_bytes, spill_bytes, outgoing_bytes, realign_bytes,"
            " red_zone_bytes, process_stack_bytes) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-" ON CONFLICT DO UPDATE SET"
+           " ON CONFLICT DO UPDATE SET"
            " frame_bytes = max(frame_bytes, excluded.frame_bytes),"
            " dynamic = max(dynamic, excluded.dynamic)",
            INT(caller->function), llvm_bytes, INT_IF(is_known, caller->frame_bytes),

@@ -1,6 +1,7 @@
 #include "arch/x86_64/machine/x86.h"
 
-extern const struct instruction_set aarch64_instructions, riscv32_instructions, riscv64_instructions;
+extern const struct instruction_set aarch64_instructions, riscv32_instructions,
+    riscv64_instructions;
 extern const struct instruction_set arm_instructions;
 
 const struct instruction_set *const instruction_sets[] = {

@@ -62,6 +62,21 @@ bridge_machine_call describe(const MachineInstr &call) {
             call.isReturn(MachineInstr::IgnoreBundle)};
 }
 
+std::vector<bridge_machine_address> addresses_in(const MachineFunction &function) {
+    std::vector<bridge_machine_address> addresses;
+    for (const MachineBasicBlock &block : function) {
+        for (const MachineInstr &instruction : block.instrs()) {
+            if (instruction.isCall() || instruction.isInlineAsm() ||
+                instruction.isMetaInstruction())
+                continue;
+            for (const MachineOperand &operand : instruction.explicit_operands())
+                if (!symbol_of(operand).empty())
+                    addresses.push_back({borrow(symbol_of(operand)), !operand.isGlobal()});
+        }
+    }
+    return addresses;
+}
+
 void report(const MachineFunction &function, const bridge_codegen_observer &observer) {
     bridge_machine_function facts = {};
     facts.finished_ns = clock_ns();
@@ -77,6 +92,11 @@ void report(const MachineFunction &function, const bridge_codegen_observer &obse
                 facts.has_indirect_branch = true;
         }
     }
+    std::vector<bridge_machine_address> addresses;
+    if (any_of(calls, [](const bridge_machine_call &call) { return !call.symbol.length; }))
+        addresses = addresses_in(function);
+    facts.addresses = addresses.data();
+    facts.address_count = addresses.size();
     const MachineFrameInfo &frame = function.getFrameInfo();
     const TargetFrameLowering *lowering = function.getSubtarget().getFrameLowering();
     std::vector<bridge_stack_object> objects = stack_objects(frame);

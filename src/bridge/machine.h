@@ -16,6 +16,11 @@ struct bridge_machine_call {
     bool tail;
 };
 
+struct bridge_machine_address {
+    struct slice symbol;
+    bool is_external; // the generator's own choice, and no function of the IR
+};
+
 struct bridge_machine_function {
     LLVMValueRef function;
     uint64_t finished_ns; // by clock_ns, before these facts were gathered
@@ -24,7 +29,9 @@ struct bridge_machine_function {
     bool realigned, variable_sized, has_indirect_branch;
     const struct bridge_stack_object *objects;
     const struct bridge_machine_call *calls; // in the order of the code
-    size_t object_count, call_count;
+    // Of the symbols that its other instructions name, if one of its calls names none.
+    const struct bridge_machine_address *addresses;
+    size_t object_count, call_count, address_count;
 };
 
 struct bridge_codegen_observer {

@@ -96,6 +96,23 @@ class Bindings(LinkingTest):
             self.llscope("cc", f"--collect={collect}", *options, "measure.o", NOW, "-o", "built")
             self.check(peak, "built")
 
+    def test_a_helper_that_is_called_through_a_register(self):
+        helper = "void *memcpy(void *to, const void *from, unsigned long size) { FILL(3000); return to; }"
+        for call in ("take", "pointer"):
+            files = self.files(b=helper, a=f"""
+                struct big {{ char bytes[1000]; }} one, two;
+                KEEP void take(struct big *b) {{}}
+                static void (*volatile pointer)(struct big *) = take;
+                #define BOTH {call}(&one), one = two
+                void entry(void) {{ take(0); BOTH; STAY; }}""")
+            options = [*files, "-O0", "-mcmodel=large", "-fPIC"]
+            peak = self.measured(*options)
+            self.assertGreater(peak, 3000)
+            self.check(peak, *options, "--entry=entry")
+            for collect in ("none", "calls"):
+                self.llscope("cc", f"--collect={collect}", *options, "measure.o", NOW, "-o", "built")
+                self.check(peak, "built")
+
     def test_a_wrapper_that_is_not_used(self):
         self.check_builds(*self.files(a=self.CALLER, b=self.SEND, c="void __wrap_send(void) { FILL(2000); }"),
                           path=["entry", "send"])
@@ -221,7 +238,7 @@ class Libraries(LinkingTest):
         self.assertTrue([text for text in lazy["assumptions"] if "-z now" in text])
 
     def test_a_peak_over_the_bound_is_pointed_out(self):
-        files = self.files(a='#include <string.h>\nint main(int count, char **words) { return !strlen(*words); }')
+        files = self.files(a='#include <string.h>\nint main(int count, char **words) { return strlen(*words) > 9999; }')
         for binding, is_over in (("-Wl,-z,lazy", True), (NOW, False)):
             self.run_quietly("--collect=none", *files, binding)
             result = self.view("stack")

@@ -120,7 +120,7 @@ static struct unit *make_unit(void) {
     UNIT_ADD(unit, frames, {24, 32, 8, .function = main});
     UNIT_ADD(unit, slots, {8, -16, 1, name});
     UNIT_ADD(unit, machine_calls, {main, 0, 2});
-    UNIT_ADD(unit, machine_calls, {main, 1, 0, true});
+    UNIT_ADD(unit, machine_calls, {main, 1, 0, MACHINE_TAIL_CALL});
     MUST(!unit_identify(unit));
     UNIT_ADD(unit, passes, {5, 7, 0, 1, 1, -2, name});
     UNIT_ADD(unit, passes, {5, 7, 0, 1, 1, -2, name, name});

@@ -4,6 +4,8 @@
 
 #include <llvm-c/Target.h>
 
+#include <stdio.h>
+
 static void add_slot(struct unit *unit, uint32_t frame, LLVMValueRef variable, int64_t offset,
                      uint64_t bytes) {
     uint32_t line = 0;
@@ -71,6 +73,28 @@ static bool has_own_jumps(LLVMValueRef function) {
     return false;
 }
 
+static bool is_no_function(struct slice symbol) {
+    char name[32];
+    snprintf(name, sizeof name, "%.*s", (int)symbol.length, symbol.bytes);
+    return *name == '.' ||
+           is_one_of(name, "_GLOBAL_OFFSET_TABLE_ _TLS_MODULE_BASE_ __stack_chk_guard");
+}
+
+static void add_addresses(struct unit *unit, const struct bridge_machine_function *function,
+                          uint32_t row) {
+    SCOPED_MAP struct map listed = {0};
+    for (size_t i = 0; i < function->address_count; i++) {
+        struct bridge_machine_address address = function->addresses[i];
+        if (is_no_function(address.symbol))
+            continue;
+        uint32_t callee = unit_function_named(unit, address.symbol.bytes, address.symbol.length);
+        uint32_t kind = address.is_external ? MACHINE_HELPER_ADDRESS : MACHINE_FUNCTION_ADDRESS;
+        if (!map_get(&listed, PAIR_KEY(kind, callee)))
+            (void)UNIT_ADD(unit, machine_calls, {row, callee, 0, kind});
+        unit->failed |= !!map_put(&listed, PAIR_KEY(kind, callee), true);
+    }
+}
+
 void frame_record(struct source_map *sources, const struct bridge_machine_function *function) {
     struct unit *unit = sources->unit;
     struct unit_frame frame = {
@@ -91,9 +115,10 @@ void frame_record(struct source_map *sources, const struct bridge_machine_functi
         uint32_t callee = call.symbol.length
                               ? unit_function_named(unit, call.symbol.bytes, call.symbol.length)
                               : 0;
-        (void)UNIT_ADD(
-            unit, machine_calls,
-            {frame.function, callee, source_location(sources, call.location), call.tail});
+        (void)UNIT_ADD(unit, machine_calls,
+                       {frame.function, callee, source_location(sources, call.location),
+                        call.tail ? MACHINE_TAIL_CALL : MACHINE_CALL});
     }
+    add_addresses(unit, function, frame.function);
     add_slots(unit, function, UNIT_ADD(unit, frames, frame));
 }

@@ -58,7 +58,7 @@ llscope_error *unit_add_frames(struct unit *into, const struct unit *from) {
     FOR_ROWS (row, from->machine_calls)
         TRY(PUSH(into->machine_calls,
                  {function_of(merger, row->function), function_of(merger, row->callee),
-                  row->location ? row->location + locations : 0, row->tail}));
+                  row->location ? row->location + locations : 0, row->kind}));
     TRY(EXTEND(into->code, from->code.count));
     memcpy(into->code.items, from->code.items, from->code.count * sizeof *from->code.items);
     return unit_check(into);

@@ -163,11 +163,19 @@ struct unit_slot {
     name_id name;
 };
 
+enum machine_call_kind {
+    MACHINE_CALL,
+    MACHINE_TAIL_CALL,
+    // No calls, but a function that calls through a register forms these addresses.
+    MACHINE_FUNCTION_ADDRESS,
+    MACHINE_HELPER_ADDRESS, // of a function that the generator chose, such as memset
+};
+
 // A call as the code generator saw it, in the order of the code. Without a callee it goes through a
 // register. It gives the call in the machine code its place in the source.
 struct unit_machine_call {
     uint32_t function, callee, location;
-    uint32_t tail;
+    uint32_t kind;
 };
 
 // A piece of the object that the unit was compiled to, where no other file will hold that code.

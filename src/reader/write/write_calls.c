@@ -75,7 +75,7 @@ static llscope_error *index_ir(struct matching *matching) {
     for (uint32_t row = caller->end_call; row-- > caller->first_call;) {
         uint32_t named = unit->machine_calls.items[row].callee;
         uint32_t callee = named ? program_callee_of(program, unit, named) : 0;
-        if (!callee)
+        if (!callee || unit->machine_calls.items[row].kind > MACHINE_TAIL_CALL)
             continue;
         matching->calls_outlined |=
             starts_with(program_symbol(program, callee), "OUTLINED_FUNCTION_");
@@ -90,7 +90,8 @@ static llscope_error *index_ir(struct matching *matching) {
                         program_callee_of(program, unit, unit->sites.items[row].callee),
                         UINT64_MAX));
     for (uint32_t row = caller->first_call; row < caller->end_call; row++)
-        if (!unit->machine_calls.items[row].callee || calls_thunk(caller, row))
+        if (unit->machine_calls.items[row].kind <= MACHINE_TAIL_CALL &&
+            (!unit->machine_calls.items[row].callee || calls_thunk(caller, row)))
             TRY(PUSH(matching->unnamed, row));
     return NULL;
 }
@@ -148,7 +149,8 @@ static llscope_error *write_sites(const struct matching *matching,
     return NULL;
 }
 
-// Whether an address that the code forms may be that of a helper, which the IR does not call.
+// Whether an address that the code forms may be that of a helper. The generator does not tell of
+// those that it keeps among a function's constants.
 static bool may_be_helper(const struct caller *caller, uint64_t address) {
     const struct unit *unit = caller->unit;
     const struct code_file *file = caller->input->procedures.file;
@@ -186,6 +188,16 @@ static llscope_error *write_far_calls(struct matching *matching, const struct pr
             (int64_t)map_get(&matching->surplus,
                              program_callee_of(program, caller->unit, site->callee)) < 0)
             TRY(follower_callees_of_row(caller->follower, caller->unit, site->callee, &callees));
+    }
+    // One that the IR did not have is called by something that the generator added to it.
+    for (uint32_t row = caller->first_call; row < caller->end_call; row++) {
+        const struct unit_machine_call *formed = &caller->unit->machine_calls.items[row];
+        if (formed->callee &&
+            (formed->kind == MACHINE_HELPER_ADDRESS ||
+             (formed->kind == MACHINE_FUNCTION_ADDRESS &&
+              !caller->unit->functions.items[formed->callee].signature &&
+              !(caller->unit->functions.items[formed->callee].flags & FUNCTION_ADDRESS_TAKEN))))
+            TRY(follower_callees_of_row(caller->follower, caller->unit, formed->callee, &callees));
     }
     FOR_EACH (callee, callees.functions)
         TRY(write_named(matching, call, *callee, 0));
@@ -239,7 +251,8 @@ static struct pairing pair_calls(const struct matching *matching) {
             continue;
         pairing.is_paired &=
             range_holds(procedure->range, call->address) && pairing.count < unnamed->count &&
-            call->tail <= caller->unit->machine_calls.items[unnamed->items[pairing.count]].tail;
+            (!call->tail || caller->unit->machine_calls.items[unnamed->items[pairing.count]].kind ==
+                                MACHINE_TAIL_CALL);
         pairing.count++;
     }
     pairing.is_paired &= pairing.count == unnamed->count;
@@ -251,12 +264,21 @@ static struct pairing pair_calls(const struct matching *matching) {
     return pairing;
 }
 
+// So many places further among the indirect sites of its spot, or 0.
+static uint32_t site_after(const struct matching *matching, uint32_t site, uint32_t places) {
+    for (; site && places; places--)
+        site = matching->same_spot.items[site - matching->caller->first_site];
+    return site;
+}
+
 static llscope_error *write_decoded(struct matching *matching) {
     const struct caller *caller = matching->caller;
     const struct unit *unit = caller->unit;
     struct pairing pairing = unit ? pair_calls(matching) : (struct pairing){0};
     struct deepest of_all = {0}, unresolved = {0}, unmatched = {0};
     uint32_t seen = 0;
+    SCOPED_MAP struct map calls_at = {0};
+    bool is_crowded = false; // some spot has more calls than indirect sites
     FOR_EACH (call, caller->procedure->calls) {
         seen += starts_register_call(caller->procedure, call);
         uint32_t location =
@@ -266,6 +288,10 @@ static llscope_error *write_decoded(struct matching *matching) {
         uint64_t spot = location ? spot_of(unit, location) : 0;
         uint32_t site = spot ? (uint32_t)map_get(&matching->sites, site_key(0, spot)) : 0;
         keep_deepest(&of_all, call);
+        if (site && starts_register_call(caller->procedure, call)) {
+            is_crowded |= !site_after(matching, site, (uint32_t)map_get(&calls_at, spot));
+            TRY(map_add(&calls_at, spot, 1));
+        }
         if (call->resolved) {
             TRY(write_resolved(matching, call, location));
             continue;
@@ -282,6 +308,9 @@ static llscope_error *write_decoded(struct matching *matching) {
         return NULL;
     if (unmatched.is_set)
         TRY(write_any_call(matching, &unmatched.call));
+    // A far call may be at the same spot as an indirect one, as when it copies an argument.
+    if (unresolved.is_set && (unmatched.is_set || is_crowded))
+        TRY(write_far_calls(matching, &unresolved.call, &(bool){false}));
     if (unresolved.is_set)
         return write_sites(matching, &unresolved.call, false, &(bool){false});
     // Its indirect calls may go through a thunk that is in another file.
@@ -295,12 +324,12 @@ static llscope_error *write_generated(struct matching *matching) {
     const struct program *program = &caller->follower->writer->program;
     for (uint32_t row = caller->first_call; row < caller->end_call; row++) {
         const struct unit_machine_call *call = &caller->unit->machine_calls.items[row];
-        if (call->callee)
-            TRY(write_named(matching,
-                            &(struct procedure_call){.depth = call->tail ? 0 : caller->frame_bytes,
-                                                     .tail = call->tail},
-                            program_callee_of(program, caller->unit, call->callee),
-                            call->location));
+        bool tail = call->kind == MACHINE_TAIL_CALL;
+        if (call->callee && call->kind <= MACHINE_TAIL_CALL)
+            TRY(write_named(
+                matching,
+                &(struct procedure_call){.depth = tail ? 0 : caller->frame_bytes, .tail = tail},
+                program_callee_of(program, caller->unit, call->callee), call->location));
     }
     return matching->unnamed.count
                ? write_any_call(matching, &(struct procedure_call){.depth = caller->frame_bytes})

@@ -21,7 +21,8 @@ chosen=$build/files_to_lint
 # The slow C++ files go first.
 : >"$chosen"
 choose 'src/*.cpp'
-choose 'src/*.c' 'tests/*.c' ':!tests/fixtures' ':!tests/programs/firmware' ':!tests/programs/one_instruction.c'
+choose 'src/*.c' 'tests/*.c' ':!tests/fixtures' ':!tests/programs/firmware' \
+    ':!tests/programs/one_instruction.c' ':!tests/programs/arm_stepper.c'
 xargs -0 -r -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$build" <"$chosen"
 
 # Examples and workloads are not part of the build.
@@ -29,3 +30,12 @@ xargs -0 -r -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$build" <"$chosen"
 choose 'examples/*.c' 'bench/*.c' 'bench/*.cpp' 'tests/*.cpp'
 xargs -0 -r -I FILE -P "$(nproc)" clang-tidy-22 --quiet FILE -- -I include \
     -isystem "$(llvm-config-22 --includedir)" -idirafter "$(gcc -print-file-name=include)" <"$chosen"
+
+# These run on other processors, with memory at fixed addresses.
+tidy_for() {
+    clang-tidy-22 --quiet --checks=-clang-analyzer-core.FixedAddressDereference "tests/programs/$2" -- \
+        --target="$1" -ffreestanding
+}
+tidy_for thumbv7m-none-eabi firmware/scheduler.c
+tidy_for armv7a-linux-gnueabi arm_stepper.c
+tidy_for aarch64-linux-gnu one_instruction.c

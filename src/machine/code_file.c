@@ -88,7 +88,7 @@ static uint64_t low_bits(uint64_t value, unsigned bits) {
 
 static bool apply_fixup(const struct fixup *fixup, unsigned bytes, struct code_word *word) {
     unsigned bits = fixup->kind.bits;
-    if (!bits || (bits + 7) / 8 != bytes)
+    if (!bits || bits > 64 || (bits + 7) / 8 != bytes)
         return false;
     uint64_t own = low_bits(word->value, bits);
     uint64_t sign = 1ULL << (bits - 1);

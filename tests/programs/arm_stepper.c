@@ -42,6 +42,7 @@ static void report(const struct step_state *state, int started) {
 }
 
 static void on_trap(int signal, void *information, uint32_t *context) {
+    (void)signal, (void)information;
     static struct step step;
     static int started;
     struct step_state *state = (struct step_state *)(context + CONTEXT_REGISTERS);

@@ -96,7 +96,7 @@ void _start(void) {
     static _Alignas(16) char handlers_stack[1 << 18];
     static const word stack[] = {(word)handlers_stack, 0, sizeof handlers_stack};
     static const word action[8] = {(word)next_trial, WITH_CONTEXT_ON_STACK};
-    system_call(MMAP, CODE / PAGE * PAGE, PAGE, ALL_ACCESS, FIXED_ANONYMOUS);
+    system_call(MMAP, (word)CODE / PAGE * PAGE, PAGE, ALL_ACCESS, FIXED_ANONYMOUS);
     system_call(MMAP, DATA, DATA_BYTES, READ_AND_WRITE, FIXED_ANONYMOUS);
     for (word i = 0; i < DATA_BYTES; i++)
         pattern.bytes[i] = (unsigned char)(i * 37 + i / 256 * 11);

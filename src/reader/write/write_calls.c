@@ -102,7 +102,9 @@ static llscope_error *write_named(struct matching *matching, const struct proced
     if (!caller->unit)
         return write_call(caller, call, callee, 0, 0);
     uint32_t row = (uint32_t)map_get(&matching->next_named, callee);
-    uint32_t next = row ? matching->same_callee.items[row - caller->first_call] : 0;
+    uint32_t next = row && matching->same_callee.items
+                        ? matching->same_callee.items[row - caller->first_call]
+                        : 0;
     TRY(next ? map_put(&matching->next_named, callee, next) : NULL);
     location = location ? location : caller->unit->machine_calls.items[row].location;
     uint64_t site = map_get(&matching->sites, site_key(callee, spot_of(caller->unit, location)));

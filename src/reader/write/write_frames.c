@@ -5,7 +5,7 @@
 static uint32_t assembly_location(const struct caller *caller) {
     uint32_t location = 0;
     uint32_t count = 0;
-    for (uint32_t row = caller->first_site; row < caller->end_site; row++) {
+    for (uint32_t row = caller->first_site; caller->unit && row < caller->end_site; row++) {
         const struct unit_site *site = &caller->unit->sites.items[row];
         count += site->kind == SITE_ASSEMBLY;
         if (site->kind == SITE_ASSEMBLY)

@@ -1,7 +1,16 @@
 cmake_minimum_required(VERSION 3.20)
 
-set(LLSCOPE_LLVM "" CACHE STRING "LLVM's major version; empty for the newest that is installed")
+set(LLSCOPE_LLVM "" CACHE STRING
+  "LLVM's major version, or the path of its llvm-config; empty for the newest that is installed")
+set(LLSCOPE_BRIDGES "" CACHE STRING "A list of further LLVMs, named likewise, whose JITs `record` attaches to")
+set(LLSCOPE_ONLY "" CACHE STRING "static or agent, to build only that, for an LLVM that may lack clang and lld")
+set(LLSCOPE_MAIN_BUILD "" CACHE PATH "With LLSCOPE_ONLY=agent: the build folder that the agent is for")
 option(LLSCOPE_WERROR "Treat warnings as errors" OFF)
+if(NOT LLSCOPE_ONLY MATCHES "^(|static|agent)$")
+  message(FATAL_ERROR "LLSCOPE_ONLY is static or agent, not ${LLSCOPE_ONLY}")
+elseif(LLSCOPE_ONLY STREQUAL agent AND NOT IS_DIRECTORY "${LLSCOPE_MAIN_BUILD}")
+  message(FATAL_ERROR "LLSCOPE_ONLY=agent needs LLSCOPE_MAIN_BUILD. To add a bridge, set LLSCOPE_BRIDGES.")
+endif()
 include(cmake/FindLLVMTools.cmake)
 
 project(llscope VERSION 0.1.0 LANGUAGES C CXX ASM
@@ -46,7 +55,7 @@ add_compile_definitions(
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wconversion;-Wno-missing-field-initializers>"
   $<$<BOOL:${LLSCOPE_WERROR}>:-Werror>
-  $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions> $<$<COMPILE_LANGUAGE:CXX>:-g1>)
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-g1;${LLVM_CXX_OPTIONS}>")
 
 include(cmake/Sanitizers.cmake)
 
@@ -56,17 +65,30 @@ if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/src/arch/${PROCESSOR})
 endif()
 include_directories(src/arch/${PROCESSOR})
 include(cmake/Folders.cmake)
-target_link_libraries(folder_base PUBLIC ${UTF8PROC_LIBRARY})
+target_link_libraries(folder_base INTERFACE ${UTF8PROC_LIBRARY})
 
 file(GLOB_RECURSE SCHEMAS CONFIGURE_DEPENDS src/profile/*.sql)
 set_source_files_properties(src/profile/schema.S PROPERTIES OBJECT_DEPENDS "${SCHEMAS}")
 include(src/arch/${PROCESSOR}/flags.cmake OPTIONAL)
+if(LLSCOPE_ONLY STREQUAL agent)
+  file(RELATIVE_PATH private ${CMAKE_BINARY_DIR} ${PRIVATE_DIRECTORY})
+  set(PRIVATE_DIRECTORY ${LLSCOPE_MAIN_BUILD}/${private})
+  include(cmake/Guests.cmake)
+  install(TARGETS agent DESTINATION ${CMAKE_INSTALL_LIBDIR}/llscope COMPONENT bridges)
+  return()
+endif()
 include(cmake/ReportPage.cmake)
-include(cmake/Pprof.cmake)
+if(NOT LLSCOPE_ONLY STREQUAL agent)
+  include(cmake/Pprof.cmake)
+endif()
 
 set(LIBRARY_FOLDERS session ${session_REACH})
 list(REMOVE_ITEM LIBRARY_FOLDERS LLVM SQLite)
 set(COMMON_LIBRARIES ${UTF8PROC_LIBRARY} ${ZSTD_LIBRARY} ${ZLIB_LIBRARY} ${PROTOBUF_C_LIBRARY})
+if(LLSCOPE_ONLY STREQUAL static)
+  include(cmake/InstallLibrary.cmake)
+  return()
+endif()
 if(NOT LLSCOPE_SANITIZE)
   foreach(name ${LIBRARY_FOLDERS})
     add_trial_link(${name} ${COMMON_LIBRARIES})
@@ -116,6 +138,8 @@ foreach(name ${OTHER_NAMES})
 endforeach()
 
 if(NOT LLSCOPE_SANITIZE)
+  include(cmake/Bridges.cmake)
+  include(cmake/InstallLibrary.cmake)
   include(cmake/Install.cmake)
 endif()
 

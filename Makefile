@@ -1,25 +1,38 @@
-# `make LLVM=19 ...` uses that version, in a build folder of its own.
+# `make LLVM=19 ...` uses that version, in a build folder of its own. So does LLVM=PATH/llvm-config.
+# `make BRIDGES="19 20"` adds bridges for further LLVMs, which the build folder then remembers.
 LLVM ?=
+MAJOR := $(if $(findstring /,$(LLVM)),$(shell '$(LLVM)' --version | cut -d. -f1),$(LLVM))
 WERROR ?= OFF
-BUILD ?= build$(if $(LLVM),-$(LLVM))
+BUILD ?= build$(if $(LLVM),-$(MAJOR))
 LABEL ?= .
 LINT_SINCE ?= $(file <.ci/linted)
 FUZZ ?= unwind events sections assumptions machine
 FUZZ_SECONDS ?= 600
-CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DLLSCOPE_LLVM=$(LLVM) -DLLSCOPE_WERROR=$(WERROR)
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DLLSCOPE_WERROR=$(WERROR) \
+    -DLLSCOPE_LLVM="$$(scripts/llvm_configs.sh $(LLVM))"
+WITH_BRIDGES = $(if $(filter undefined,$(origin BRIDGES)),,-DLLSCOPE_BRIDGES="$$(scripts/llvm_configs.sh $(BRIDGES))")
 RUN_TESTS = python3 -B scripts/run_tests.py
 SANITIZED = $(CONFIGURE) -DLLSCOPE_PLAIN_BUILD=$(abspath $(BUILD))
 # A report must not pass for one of llscope's own exit statuses.
 SANITIZER_OPTIONS = exitcode=99:halt_on_error=1
 
 .PHONY: all setup demo test test-all test-sanitized test-address test-thread fuzz lint format bench
-.PHONY: package abi clean
+.PHONY: install static package abi clean
 .NOTPARALLEL:
 
 all:
 	@scripts/packages.sh check-tools
-	@$(CONFIGURE) -B $(BUILD)
+	@$(CONFIGURE) -B $(BUILD) $(WITH_BRIDGES)
 	@cmake --build $(BUILD)
+
+install: all
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix '$(PREFIX)')
+
+static:
+	@scripts/packages.sh check-tools
+	@$(CONFIGURE) -B $(BUILD)-static -DLLSCOPE_ONLY=static
+	@cmake --build $(BUILD)-static --target llscope_static
+	cmake --install $(BUILD)-static --prefix '$(or $(PREFIX),$(abspath $(BUILD)-static/installed))'
 
 setup:
 	@scripts/packages.sh install "$(LLVM)" build test package
@@ -37,8 +50,11 @@ test: setup all
 
 test-all: export LLSCOPE_ALL_TESTS = 1
 test-all:
-	$(MAKE) test test-sanitized LLVM=22 BUILD=build
+	@scripts/packages.sh install 19 build
+	$(MAKE) test test-sanitized LLVM=22 BUILD=build BRIDGES="18 19 20 21"
 	$(MAKE) test LLVM=19 BUILD=build-19
+	for major in 18 20 21; do prefix=$$(scripts/conda.sh llvm-$$major) && \
+	    $(MAKE) test LLVM="$$prefix/bin/llvm-config" BUILD=build-$$major LABEL=llvm || exit; done
 
 test-sanitized: test-address test-thread
 
@@ -80,4 +96,4 @@ abi: all
 	abi/check.sh record $(BUILD)/lib/libllscope.so $(CURDIR)/include $$(llvm-config-22 --bindir)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-address $(BUILD)-thread $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-address $(BUILD)-thread $(BUILD)-fuzz $(BUILD)-static

@@ -31,7 +31,7 @@ endmacro()
 function(outside_library name file)
   file(GLOB headers ${ARGN})
   add_module(${name} "${headers}")
-  set(${name}_FILE ${file} PARENT_SCOPE)
+  set(${name}_FILE "${file}" PARENT_SCOPE)
 endfunction()
 
 function(folder name)
@@ -66,6 +66,10 @@ function(folder name)
   add_module(${name} "${headers}" ${reach})
 
   target_of(target ${name})
+  # Of the folders that cannot reach LLVM, only format is told its version.
+  if(LLSCOPE_MAIN_BUILD AND NOT LLVM IN_LIST reach AND NOT name STREQUAL format)
+    set(${name}_PREBUILT ${LLSCOPE_MAIN_BUILD}/lib${target}.a)
+  endif()
   if(${name}_PREBUILT)
     add_library(${target} STATIC IMPORTED GLOBAL)
     set_target_properties(${target} PROPERTIES IMPORTED_LOCATION ${${name}_PREBUILT}
@@ -110,7 +114,7 @@ function(add_trial_link name)
 endfunction()
 
 set(EMPTY_SOURCE ${PROJECT_SOURCE_DIR}/src/runtime/placeholder/empty.S)
-outside_library(LLVM ${LLVM_LIBRARY} ${LLVM_INCLUDE_DIR}/llvm-c/*.h)
+outside_library(LLVM "${LLVM_LIBRARY}" ${LLVM_INCLUDE_DIR}/llvm-c/*.h)
 outside_library(SQLite ${SQLITE_LIBRARY} ${SQLITE_INCLUDE_DIR}/sqlite3.h)
 include(${CMAKE_CURRENT_LIST_DIR}/FolderTable.cmake)
 file(CONFIGURE OUTPUT ${MODULE_MAP} CONTENT "${module_map_text}" @ONLY)

@@ -25,7 +25,8 @@ endif()
 # What is loaded into clang and into users' programs has no sanitizer's runtime around it.
 function(borrow_guests)
   file(RELATIVE_PATH folder ${CMAKE_BINARY_DIR} ${PRIVATE_DIRECTORY})
-  set(guests ${PLUGIN_FILE} llscope-runtime.so llscope-placeholder.so)
+  name_agent(agent)
+  set(guests ${PLUGIN_FILE} ${agent} llscope-runtime.so llscope-placeholder.so)
   list(TRANSFORM guests PREPEND ${LLSCOPE_PLAIN_BUILD}/${folder}/)
   add_custom_target(guests
     COMMAND ${CMAKE_COMMAND} -E copy_if_different ${guests} ${PRIVATE_DIRECTORY})

@@ -34,12 +34,13 @@ packages_of() {
     test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
         make pkgconf groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 git $(openmp_runtime)
         golang-go graphviz libdevel-nytprof-perl dwz libssl-dev $(libcxx_runtime) qemu-system-arm
-        ${LLSCOPE_ALL_TESTS:+$cross_toolchains}
+        python3-pip python3-setuptools python3-wheel llvm-14-runtime llvm-$llvm-runtime clang-tools-$llvm
+        ${LLSCOPE_ALL_TESTS:+$cross_toolchains llvm-$llvm-examples}
         $(unless_present chromium) $(rust_toolchain)" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;
     bench) echo "python3 valgrind uftrace libclang-rt-$llvm-dev nlohmann-json3-dev libstb-dev tcl xz-utils
-        libunwind-dev $(unless_present chromium)" ;;
+        libunwind-dev llvm-$llvm-runtime postgresql-15 $(unless_present chromium)" ;;
     esac
 }
 
@@ -62,7 +63,8 @@ fi
 
 llvm=$2
 shift 2
-if [ -z "$llvm" ]; then
+# Debian 12 has only these two. Any other LLVM comes from elsewhere, and they supply the other tools.
+if [ "$llvm" != 19 ] && [ "$llvm" != 22 ]; then
     llvm=22
     if ! is_installed llvm-22-dev && is_installed llvm-19-dev; then llvm=19; fi
 fi

@@ -65,12 +65,17 @@ add_executable(jit_run hosts/jit_run.cpp)
 set_target_properties(jit_run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(jit_run llscope)
 target_link_options(jit_run PRIVATE LINKER:-z,now)
+add_executable(embedding hosts/embedding.cpp)
+set_target_properties(embedding PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+  ENABLE_EXPORTS ON)
+target_compile_options(embedding PRIVATE -O0)
+target_link_libraries(embedding llscope)
 foreach(name procedures effects)
   add_executable(${name} hosts/${name}.c)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} folder_machine ${LLVM_LIBRARY})
 endforeach()
-add_custom_target(test_hosts DEPENDS jit_run procedures effects)
+add_custom_target(test_hosts DEPENDS embedding jit_run procedures effects)
 
 file(GLOB command_tests CONFIGURE_DEPENDS command/test_*.py)
 foreach(source ${command_tests})
@@ -93,9 +98,13 @@ function(label_tests label)
 endfunction()
 
 # What depends on LLVM's version, through the bridge or through the code that it generates.
-label_tests(llvm arm_effects_test attach_test host_test live_test symbolize_test timer_test
-  test_backtrace test_cc test_intrinsics test_jit_events test_launcher test_library test_llvm_stress
-  test_own_passes test_passes test_stack test_stack_inputs test_stack_linking test_stack_painting
+label_tests(llvm arm_effects_test attach_test bitcode_test
+  host_test linking_test live_depth_test live_test sessions_test production_test removal_test
+  symbolize_test timer_test
+  test_backtrace test_bridges test_llvm_copies test_cc test_embedding test_intrinsics test_jit_events test_launcher test_library test_llvm_stress
+  test_own_passes test_passes test_registered_code
+  test_production test_record_jit test_stack test_stack_inputs
+  test_stack_linking test_stack_painting
   test_symbolize test_instruction_effects test_tail_calls test_targets test_targets_fields test_walk)
 
 # What runs under each sanitizer. These command tests link nothing with the library themselves.

@@ -2,7 +2,8 @@
 cmake_minimum_required(VERSION 3.20)
 project(llscope_examples C)
 find_package(llscope 0.1 REQUIRED)
-link_libraries(llscope::llscope)
+set(LIBRARY llscope::llscope CACHE STRING "Or llscope::static, which links llscope and LLVM statically")
+link_libraries(${LIBRARY})
 
 add_executable(calculator calculator/main.c calculator/compiler.c)
 foreach(question stack calls memory backtrace passes)

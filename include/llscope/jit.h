@@ -13,21 +13,33 @@ extern "C" {
 #endif
 
 /* From now on, every module that the JIT compiles is measured, and recorded as it runs. The JIT may
- * link with JITLink or RuntimeDyld, and may be disposed of before or after the session.
+ * be lazy, may link with JITLink or RuntimeDyld, and may be disposed of before or after the
+ * session. It can be attached to one session at a time.
  *
- * A process has one session with loaded code at a time. Do not call this while the JIT is
- * compiling; otherwise thread-safe. */
+ * The host's object cache keeps working, whether it is set before or after this. Code with probes
+ * is never given to it, and is compiled even where the cache has the module.
+ *
+ * Do not call this while the JIT is compiling; otherwise thread-safe. */
 LLSCOPE_API llscope_error *llscope_attach_lljit(llscope_session *session, LLVMOrcLLJITRef jit);
 
-/* The same for MCJIT. This replaces the engine's object cache; a host that has one uses
- * the functions below. MCJIT cannot fail a module, so llscope_session_profile reports any failure.
- */
+/* An llvm::orc::IRCompileLayer, which LLVM's C API has no type for. */
+typedef struct llscope_compile_layer llscope_compile_layer;
+
+/* The same for a custom ORC stack. The object layer is the ObjectLinkingLayer or
+ * RTDyldObjectLinkingLayer that the compiled objects reach, or an ObjectTransformLayer above that.
+ * Call it for each compile layer; several may share an object layer. */
+LLSCOPE_API llscope_error *llscope_attach_orc(llscope_session *session,
+                                              llscope_compile_layer *compile_layer,
+                                              LLVMOrcObjectLayerRef object_layer);
+
+/* The same for MCJIT. It cannot fail a module, so llscope_session_profile reports any failure. */
 LLSCOPE_API llscope_error *llscope_attach_mcjit(llscope_session *session,
                                                 LLVMExecutionEngineRef engine);
 
-/* Leaves the LLJIT or engine as it was before attaching, and counts its code as removed. If that
- * code records, it must not run again. Do not call this while the JIT is compiling or removing
- * code; otherwise thread-safe. Destroying the session detaches from all. */
+/* Leaves the LLJIT, compile layer or engine as it was before attaching, and counts its code as
+ * removed. If that code records, it must not run again. Where compile layers share an object layer,
+ * their code counts as removed with the last of them. Do not call this while the JIT is compiling
+ * or removing code; otherwise thread-safe. Destroying the session detaches from all. */
 LLSCOPE_API llscope_error *llscope_detach(llscope_session *session, const void *jit);
 
 /* LLVMTargetMachineEmitToMemoryBuffer, for code that another process will run. The session gets the
@@ -38,8 +50,8 @@ LLSCOPE_API llscope_error *llscope_session_emit(llscope_session *session,
                                                 LLVMCodeGenFileType type,
                                                 LLVMMemoryBufferRef *output);
 
-/* What attaching does, call by call, for a custom ORC stack or an object cache. All are
- * thread-safe. */
+/* What attaching does, call by call, for a host that compiles or loads code without ORC's layers.
+ * All are thread-safe. */
 typedef struct llscope_compilation llscope_compilation;
 
 /* Adds the session's recording to a module that is fully optimised, and starts measuring. The
@@ -47,6 +59,10 @@ typedef struct llscope_compilation llscope_compilation;
  */
 LLSCOPE_API llscope_error *llscope_compilation_begin(llscope_session *session, LLVMModuleRef module,
                                                      llscope_compilation **compilation);
+
+/* Zero for a module that has been given probes or addresses of this process. A host's own compiler
+ * asks this before it uses an object cache. */
+LLSCOPE_API int llscope_can_cache(LLVMModuleRef module);
 
 /* Consumes the compilation. `object` is NULL if generating code failed. Otherwise the caller owns
  * `*tagged` and loads or caches it instead of the object: it is the same ELF file, with what

@@ -17,7 +17,12 @@ typedef struct llscope_place {
     uint32_t block, instruction; /* in that function's IR */
 } llscope_place;
 
-/* A call site and one of its targets. It lives as long as the session. */
+/* Which ends of an edge stand for all the removed functions of one name. */
+enum { LLSCOPE_SUMMED_CALLER = 1 << 0, LLSCOPE_SUMMED_CALLEE = 1 << 1 };
+
+/* A call site and one of its targets. It lives as long as the session. If that forgets or sums
+ * removed code, an edge and its place last through their callback, and then until code is removed.
+ */
 typedef struct llscope_edge {
     size_t size;
     const llscope_place *site; /* NULL for an entry from code without recording */
@@ -25,6 +30,7 @@ typedef struct llscope_edge {
     /* NULL for code without recording, and unless blocks are collected or calls watched. */
     const char *callee_ir;
     uint32_t indirect;
+    uint32_t summed; /* LLSCOPE_SUMMED_ flags; a summed caller's site has only a symbol */
 } llscope_edge;
 
 typedef void (*llscope_count_callback)(void *user, const llscope_edge *edge, uint64_t count);
@@ -34,6 +40,25 @@ typedef void (*llscope_count_callback)(void *user, const llscope_edge *edge, uin
  * alone, or as an entry from outside. The session must collect calls. Thread-safe. */
 LLSCOPE_API llscope_error *llscope_session_counts(llscope_session *session,
                                                   llscope_count_callback callback, void *user);
+
+/* A basic block. It is valid only during the callback. */
+typedef struct llscope_block {
+    size_t size;
+    const llscope_place *place; /* of its first instruction that has a line */
+    const char *label;          /* in the IR */
+    uint64_t function;          /* its function's address, or 0 once that is removed */
+    uint32_t instructions;
+    /* Nonzero: it stands for all the removed functions of one name. It then has no label and one
+     * instruction, so that its count is that of the instructions that they executed. */
+    uint32_t summed;
+} llscope_block;
+
+typedef void (*llscope_block_callback)(void *user, const llscope_block *block, uint64_t count);
+
+/* Calls back once for each block that has been entered, with its count over all threads. The
+ * session must collect blocks. Thread-safe. */
+LLSCOPE_API llscope_error *
+llscope_session_block_counts(llscope_session *session, llscope_block_callback callback, void *user);
 
 /* Call and block counts start again from zero, here and in later profiles. No update is lost.
  * Thread-safe. */

@@ -3,6 +3,7 @@
 #define LLSCOPE_H
 
 #include "llscope/backtrace.h"
+#include "llscope/bitcode.h"
 #include "llscope/compile.h"
 #include "llscope/error.h"
 #include "llscope/exchange.h"

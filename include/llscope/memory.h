@@ -96,6 +96,40 @@ typedef int (*llscope_next_use_callback)(void *user, const llscope_next_use *pai
 LLSCOPE_API llscope_error *
 llscope_profile_next_uses(llscope_profile *profile, llscope_next_use_callback callback, void *user);
 
+/* The rest are for a host whose code uses memory that it did not get from malloc itself. */
+
+/* Allocations that agree in all but their addresses and bytes make one heap object. Unknown parts
+ * are NULL or 0. */
+typedef struct llscope_allocation {
+    size_t size;
+    const void *address;
+    uint64_t bytes;
+    const char *name, *function;
+    const char *file; /* an absolute path */
+    uint64_t line;
+} llscope_allocation;
+
+/* Tells of memory that the host has, such as an array of its own language's, before code uses it.
+ * The session must collect memory, and only the process that made it can call this. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_add_allocation(llscope_session *session,
+                                                          const llscope_allocation *allocation);
+
+/* That memory is about to be freed. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_remove_allocation(llscope_session *session,
+                                                             const void *address);
+
+/* They work as malloc, realloc and free do. This struct will not grow. */
+typedef struct llscope_allocator {
+    void *(*allocate)(size_t bytes);
+    void *(*reallocate)(void *address, size_t bytes);
+    void (*release)(void *address);
+} llscope_allocator;
+
+/* Replaces the three with functions that call them, for the host's runtime to use from now on.
+ * While a session collects memory, those record as malloc does, by the calling line of JIT code. A
+ * process can wrap one allocator. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_wrap_allocator(llscope_allocator *allocator);
+
 #ifdef __cplusplus
 }
 #endif

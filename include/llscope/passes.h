@@ -62,7 +62,7 @@ typedef struct llscope_pass_times {
     size_t size;
     const char *module; /* the identifier of the first that was seen, or "" */
     uint64_t wall_ns;   /* the sum of the next three, which do not overlap */
-    uint64_t optimize_ns, codegen_ns, host_ns;
+    uint64_t optimize_ns, codegen_ns, host_ns; /* 0 for work that the timer did not see */
     const llscope_pass_time *const *passes;
     const llscope_pass_time *const *functions;
     const llscope_pass_time *const *pairs;
@@ -107,8 +107,13 @@ LLSCOPE_API llscope_error *llscope_timer_begin_span(llscope_timer *timer, const 
                                                     const char *symbol);
 LLSCOPE_API llscope_error *llscope_timer_end_span(llscope_timer *timer);
 
+/* Fails, naming both, if the context comes from another copy of LLVM than llscope's. Each function
+ * that takes a module, a machine or a JIT checks that by itself. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_check_context(LLVMContextRef context);
+
 /* Times every pass that reports to `callbacks`, an llvm::PassInstrumentationCallbacks. Call it once
- * for each, while no pass runs. No pass may report to them once the timer is destroyed. */
+ * for each, while no pass runs. No pass may report to them once the timer is destroyed. They show
+ * nothing of the LLVM that made them, so llscope::time_passes calls llscope_check_context first. */
 LLSCOPE_API llscope_error *llscope_timer_hook(llscope_timer *timer, void *callbacks);
 
 /* These bracket runs of a legacy pass manager on `module`, which count towards `phase`: optimize or

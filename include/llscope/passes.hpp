@@ -4,6 +4,7 @@
 
 #include "llscope/passes.h"
 
+#include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassInstrumentation.h>
@@ -13,7 +14,9 @@ namespace llscope {
 // Times every pass and analysis that reports to `callbacks`. See llscope_timer_hook.
 inline llscope_error *time_passes(llscope_timer *timer,
                                   llvm::PassInstrumentationCallbacks &callbacks) {
-    return llscope_timer_hook(timer, &callbacks);
+    llvm::LLVMContext of_the_host;
+    llscope_error *error = llscope_check_context(llvm::wrap(&of_the_host));
+    return error ? error : llscope_timer_hook(timer, &callbacks);
 }
 
 // Times the runs of a legacy PassManager or FunctionPassManager while it lives. Declare it after

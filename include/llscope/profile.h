@@ -88,6 +88,48 @@ LLSCOPE_API llscope_error *llscope_profile_save_report(llscope_profile *profile,
                                                        const llscope_view_options *options,
                                                        const char *path);
 
+typedef enum llscope_value_type {
+    LLSCOPE_VALUE_NULL = 0, /* not known */
+    LLSCOPE_VALUE_INTEGER = 1,
+    LLSCOPE_VALUE_REAL = 2,
+    LLSCOPE_VALUE_TEXT = 3, /* which may not be valid UTF-8 */
+    LLSCOPE_VALUE_BLOB = 4
+} llscope_value_type;
+
+/* This struct will not grow, so that it can come in arrays. */
+typedef struct llscope_value {
+    uint64_t type; /* an llscope_value_type */
+    int64_t integer;
+    double real;
+    const void *bytes; /* of a text or a blob; in a row, a NUL follows them */
+    uint64_t length;
+} llscope_value;
+
+typedef struct llscope_query_options {
+    size_t size;
+    const llscope_value *parameters; /* one for each ? in the query */
+    size_t parameter_count;
+    uint64_t cache_bytes; /* the cache whose misses count; 0: the recording machine's L1 */
+} llscope_query_options;
+
+/* Only llscope makes these, and later versions may extend the struct. */
+typedef struct llscope_rows {
+    size_t size;
+    size_t row_count, column_count;
+    const char *const *columns;
+    const llscope_value *values; /* row by row */
+} llscope_rows;
+
+/* Runs one SELECT statement of SQLite's, over the profile's tables and the views of its figures. A
+ * profile of an older format has today's tables. A query that is at fault is
+ * LLSCOPE_ERROR_ARGUMENT. The caller owns `*rows`, which does not need the profile afterwards. */
+LLSCOPE_API llscope_error *llscope_profile_query(llscope_profile *profile, const char *sql,
+                                                 const llscope_query_options *options,
+                                                 llscope_rows **rows);
+
+/* Accepts NULL. Thread-safe. */
+LLSCOPE_API void llscope_rows_destroy(llscope_rows *rows);
+
 #ifdef __cplusplus
 }
 #endif

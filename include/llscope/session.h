@@ -47,7 +47,9 @@ typedef struct llscope_session_options {
     uint32_t records_builds; /* an LLSCOPE_BUILDS_ value; see llscope_session_prepare_exec */
     uint32_t omit_sources;   /* nonzero: the profile has no source text */
     const char
-        *profile_path; /* where it will be saved, if known, which makes that quicker; copied */
+        *profile_path;     /* where it will be saved, if known, which makes that quicker; copied */
+    uint32_t follows_jits; /* nonzero, with records_builds: also record those programs' JITs */
+    uint32_t sum_removed;  /* nonzero: the results of code that a JIT removes are summed by name */
 } llscope_session_options;
 
 /* The caller owns `*session`. Thread-safe. */
@@ -66,6 +68,10 @@ LLSCOPE_API llscope_error *llscope_session_add_allocator(llscope_session *sessio
  * are followed all the same. Thread-safe. */
 LLSCOPE_API llscope_error *llscope_session_pause(llscope_session *session);
 LLSCOPE_API llscope_error *llscope_session_resume(llscope_session *session);
+
+/* Puts a sentence in the session's profiles, which every view shows, such as that some of the
+ * host's code is not recorded. The same sentence is kept once. Thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_add_note(llscope_session *session, const char *text);
 
 /* llscope's version and that of the LLVM in use, as static text. Thread-safe and signal-safe. */
 LLSCOPE_API const char *llscope_version(void);

@@ -107,6 +107,30 @@ LLSCOPE_API llscope_error *llscope_profile_stack(llscope_profile *profile, const
 LLSCOPE_API llscope_error *llscope_profile_stack_at(llscope_profile *profile, uint64_t address,
                                                     llscope_stack_info *info);
 
+/* The bound of a function that is loaded now. Set `size` before asking. */
+typedef struct llscope_depth {
+    size_t size;
+    uint64_t frame_bytes;
+    uint64_t worst_bytes;  /* with all that it calls, or LLSCOPE_UNKNOWN_BYTES */
+    uint32_t gaps;         /* LLSCOPE_GAP_ flags; 0 when there is a bound */
+    uint32_t assumed;      /* nonzero: it rests on an assumption, the host's or llscope's own */
+    uint32_t instrumented; /* nonzero: the code has the session's recording in it */
+    char reason[228];      /* one gap in words, such as "walk is recursive"; or empty */
+} llscope_depth;
+
+/* These need no profile, and their cost does not grow with the session. The first takes the symbol
+ * of a function that one loaded module exports, and the second any address within a function. The
+ * session must collect frames. Thread-safe, but not from within one of the session's callbacks. */
+LLSCOPE_API llscope_error *llscope_session_depth(llscope_session *session, const char *symbol,
+                                                 llscope_depth *depth);
+LLSCOPE_API llscope_error *llscope_session_depth_at(llscope_session *session, uint64_t address,
+                                                    llscope_depth *depth);
+
+/* Those two now rest on a copy of these assumptions, instead of any earlier ones. Profiles do not.
+ * Thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_assume(llscope_session *session,
+                                                  const llscope_assumptions *assumptions);
+
 /* A task or an interrupt handler. Set `size` before asking. */
 typedef struct llscope_task_info {
     size_t size;

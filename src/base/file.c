@@ -47,7 +47,8 @@ void close_descriptor(const int *descriptor) {
 
 bool path_is_system(const char *path) {
     return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/") ||
-           starts_with(path, "/usr/local/include/") || starts_with(path, "/rustc/");
+           starts_with(path, "/usr/local/include/") || starts_with(path, "/rustc/") ||
+           strstr(path, "-packages/numba/");
 }
 
 void path_append_tidy(struct text *text, const char *path) {

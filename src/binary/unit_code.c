@@ -38,6 +38,36 @@ struct procedure_hints unit_frame_hints(const struct unit *unit, const struct un
                                     frame->jumps_to_labels && !has_assembly};
 }
 
+static const struct code_symbol *symbol_of(const struct walked_unit *walked,
+                                           const struct unit_frame *frame) {
+    const struct code_file *file = walked->procedures.file;
+    return file && file->set ? unit_find_in_code(walked->unit, frame->function, file) : NULL;
+}
+
+llscope_error *walked_unit_open(struct walked_unit *walked, const struct unit *unit,
+                                struct decoders *decoders) {
+    *walked = (struct walked_unit){unit, {.decoders = decoders}};
+    TRY(unit_open_code(unit, &walked->procedures.file));
+    FOR_ROWS (frame, unit->frames) {
+        const struct code_symbol *symbol = symbol_of(walked, frame);
+        if (symbol)
+            TRY(procedures_hint(&walked->procedures, symbol->address,
+                                unit_frame_hints(unit, frame)));
+    }
+    return NULL;
+}
+
+llscope_error *walked_unit_procedure(struct walked_unit *walked, const struct unit_frame *frame,
+                                     const struct procedure **procedure) {
+    const struct code_symbol *symbol = symbol_of(walked, frame);
+    return symbol ? procedure_at(&walked->procedures, symbol->address, procedure) : NULL;
+}
+
+void walked_unit_close(struct walked_unit *walked) {
+    procedures_free(&walked->procedures);
+    code_file_destroy(walked->procedures.file);
+}
+
 uint64_t frame_bytes_of(const struct code_file *file, const struct procedure *procedure,
                         const struct unit_frame *layout) {
     if (!procedure)

@@ -17,6 +17,19 @@ const struct code_symbol *unit_find_in_code(const struct unit *unit, uint32_t fu
 
 struct procedure_hints unit_frame_hints(const struct unit *unit, const struct unit_frame *frame);
 
+// A unit's own code, for following its functions one by one. A zeroed one can be closed.
+struct walked_unit {
+    const struct unit *unit;
+    struct procedures_of_file procedures;
+};
+
+llscope_error *walked_unit_open(struct walked_unit *walked, const struct unit *unit,
+                                struct decoders *decoders);
+// `*procedure` stays NULL when there is no code that can be decoded.
+llscope_error *walked_unit_procedure(struct walked_unit *walked, const struct unit_frame *frame,
+                                     const struct procedure **procedure);
+void walked_unit_close(struct walked_unit *walked);
+
 // The most of what the code, its unwind table and LLVM's layout say. Either may be NULL.
 uint64_t frame_bytes_of(const struct code_file *file, const struct procedure *procedure,
                         const struct unit_frame *layout);

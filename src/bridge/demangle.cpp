@@ -3,6 +3,8 @@
 extern "C" {
 #include "base/d_symbol.h"
 #include "base/fortran_symbol.h"
+#include "base/numba_symbol.h"
+#include "base/orc_symbol.h"
 #include "base/rust_symbol.h"
 }
 
@@ -12,7 +14,13 @@ extern "C" {
 #include <cxxabi.h>
 
 char *bridge_demangle(const char *symbol) {
-    for (auto *demangle : {rust_symbol_demangle, d_symbol_demangle, fortran_symbol_demangle})
+    if (char *original = orc_symbol_original(symbol)) {
+        char *name = bridge_demangle(original);
+        free(original);
+        return name;
+    }
+    for (auto *demangle :
+         {rust_symbol_demangle, d_symbol_demangle, fortran_symbol_demangle, numba_symbol_demangle})
         if (char *name = demangle(symbol))
             return name;
     return bridge_demangle_as_llvm(symbol);

@@ -125,11 +125,16 @@ static const DIVariable *debug_variable(Value *value) {
         global->getDebugInfo(found);
         return found.empty() ? nullptr : found[0]->getVariable();
     }
+#if LLVM_VERSION_MAJOR >= 19
     auto declares = findDVRDeclares(value);
+    auto assignments = at::getDVRAssignmentMarkers(cast<Instruction>(value));
+#else
+    auto declares = findDbgDeclares(value);
+    auto assignments = at::getAssignmentMarkers(cast<Instruction>(value));
+#endif
     if (!declares.empty())
         return declares[0]->getVariable();
-    auto assignments = at::getDVRAssignmentMarkers(cast<Instruction>(value));
-    return assignments.empty() ? nullptr : assignments[0]->getVariable();
+    return assignments.empty() ? nullptr : (*assignments.begin())->getVariable();
 }
 
 slice bridge_variable_name(LLVMValueRef variable, unsigned *line) {
@@ -171,4 +176,8 @@ LLVMOrcThreadSafeModuleRef bridge_thread_safe_module(LLVMModuleRef module) {
 
 void bridge_use_init_array(LLVMTargetMachineRef machine) {
     reinterpret_cast<TargetMachine *>(machine)->Options.UseInitArray = true;
+}
+
+const void *bridge_diagnostic_handler(LLVMContextRef context) {
+    return unwrap(context)->getDiagHandlerPtr();
 }

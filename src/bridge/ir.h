@@ -49,3 +49,6 @@ BRIDGE_API LLVMOrcThreadSafeModuleRef bridge_thread_safe_module(LLVMModuleRef mo
 // Lists constructors in .init_array, as clang does. The C API's machines use .ctors, which lld
 // leaves unrun.
 BRIDGE_API void bridge_use_init_array(LLVMTargetMachineRef machine);
+
+// Only reads the pointer, so the context may be that of another LLVM.
+BRIDGE_API const void *bridge_diagnostic_handler(LLVMContextRef context);

@@ -1,10 +1,12 @@
-// What the hooks in LLJIT and in MCJIT share.
+// What the hooks in ORC and in MCJIT share.
 #pragma once
 
 #include "bridge/orc.h"
 #include "bridge/support.hpp"
 
 #include <llvm/ExecutionEngine/JITEventListener.h>
+#include <llvm/ExecutionEngine/ObjectCache.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Object/ObjectFile.h>
 
 #include <vector>
@@ -15,11 +17,17 @@ struct bridge_attachment {
     bridge_attachment &operator=(const bridge_attachment &) = delete;
     virtual ~bridge_attachment() = default;
     virtual bool jit_lives() const = 0;
+    virtual void each_symbol(bridge_symbol_visitor *, void *) const {}
+    // An engine only removes code as it is destroyed.
+    virtual bool has_symbol(const char *, uint64_t) const {
+        return false;
+    }
 };
 
 class DyldObserver final : public llvm::JITEventListener {
 public:
-    explicit DyldObserver(bridge_jit_observer observer) : observer(observer) {}
+    explicit DyldObserver(bridge_jit_observer observer, LLVMExecutionEngineRef engine = nullptr)
+        : observer(observer), engine(engine) {}
 
     void notifyObjectLoaded(ObjectKey key, const llvm::object::ObjectFile &object,
                             const llvm::RuntimeDyld::LoadedObjectInfo &loaded) override {
@@ -28,8 +36,9 @@ public:
             addresses.resize(section.getIndex() + 1);
             addresses.back() = loaded.getSectionLoadAddress(section);
         }
-        observer.loaded(observer.user, borrow(object.getData()), addresses.data(), addresses.size(),
-                        key);
+        bridge_loaded_object placed = {borrow(object.getData()), addresses.data(), addresses.size(),
+                                       engine};
+        observer.loaded(observer.user, &placed, key);
     }
 
     void notifyFreeingObject(ObjectKey key) override {
@@ -38,4 +47,21 @@ public:
 
 private:
     bridge_jit_observer observer;
+    LLVMExecutionEngineRef engine;
 };
+
+// Null unless the host's cache has an object that the observer takes.
+inline std::unique_ptr<llvm::MemoryBuffer>
+ask_cache(llvm::ObjectCache *cache, const bridge_jit_observer &observer, bridge_compile &compile) {
+    auto object = cache ? cache->getObject(llvm::unwrap(compile.module)) : nullptr;
+    if (object && !observer.cached(observer.user, &compile, borrow(object->getBuffer())))
+        return nullptr;
+    return object;
+}
+
+inline void tell_cache(llvm::ObjectCache *cache, const bridge_compile &compile,
+                       llvm::StringRef name) {
+    std::unique_ptr<llvm::MemoryBuffer> object(llvm::unwrap(compile.to_cache));
+    if (cache && object)
+        cache->notifyObjectCompiled(llvm::unwrap(compile.module), {object->getBuffer(), name});
+}

@@ -1,77 +1,102 @@
+// The hooks in MCJIT. It asks its cache just before it compiles a module and tells it just after,
+// under its lock. So the hooks are its cache, and stand in front of the host's.
 #include "bridge/jit_hooks.hpp"
+#include "bridge/private_jit.hpp"
+#include "bridge/vtable_copy.hpp"
 
 #include <llvm/ExecutionEngine/ExecutionEngine.h>
-#include <llvm/ExecutionEngine/ObjectCache.h>
-#include <llvm/IR/Module.h>
+
+#include <atomic>
 
 using namespace llvm;
 
 namespace {
 
-// MCJIT asks its cache just before it compiles a module and tells it just after, under its lock.
 class EngineAttachment final : public bridge_attachment, ObjectCache {
 public:
     EngineAttachment(ExecutionEngine &engine, bridge_jit_observer observer)
-        : observer(observer), listener(observer),
-          engine(std::make_shared<ExecutionEngine *>(&engine)),
-          host_creator(engine.*Access::creator()) {
-        engine.setObjectCache(this);
+        : observer(observer), listener(observer, wrap(&engine)), engine(&engine),
+          host_cache(take_cache(engine, *this)), table(*this, &engine) {
         engine.RegisterJITEventListener(&listener);
-        engine.InstallLazyFunctionCreator(
-            [held = std::make_shared<Held>(this->engine, host_creator)](const std::string &name) {
-                return held->creator ? held->creator(name) : nullptr;
-            });
+        table.replace(slot_of(&ExecutionEngine::setObjectCache), set_host_cache);
+        table.replace(deleting_slot_of_engines(), delete_engine);
     }
 
     ~EngineAttachment() override {
-        if (!*engine)
+        ExecutionEngine *living = engine;
+        if (!living)
             return;
-        (*engine)->setObjectCache(nullptr);
-        (*engine)->UnregisterJITEventListener(&listener);
-        (*engine)->InstallLazyFunctionCreator(host_creator);
+        table.restore();
+        living->setObjectCache(host_cache);
+        living->UnregisterJITEventListener(&listener);
     }
 
     bool jit_lives() const override {
-        return *engine;
+        return engine;
+    }
+
+    // The engine finds a symbol that it has loaded without compiling or finishing anything.
+    void each_symbol(bridge_symbol_visitor *visit, void *user) const override {
+        ExecutionEngine &host = *engine;
+        std::scoped_lock hold(host.lock);
+        for (const auto &object : loaded_objects(host)) {
+            for (const object::SymbolRef &symbol : object->symbols()) {
+                uint32_t flags = expectedToOptional(symbol.getFlags()).value_or(0);
+                auto name = expectedToOptional(symbol.getName());
+                if (name && (flags & object::SymbolRef::SF_Global) &&
+                    !(flags & object::SymbolRef::SF_Undefined))
+                    visit(
+                        user, borrow(*name),
+                        reinterpret_cast<uintptr_t>(host.getPointerToNamedFunction(*name, false)));
+            }
+        }
     }
 
 private:
-    // The engine says nothing when it is destroyed, but its function creator goes with it.
-    struct Held {
-        Held(std::shared_ptr<ExecutionEngine *> engine, FunctionCreator creator)
-            : engine(std::move(engine)), creator(std::move(creator)) {}
-        Held(const Held &) = delete;
-        Held &operator=(const Held &) = delete;
-        ~Held() {
-            *engine = nullptr;
-        }
-        std::shared_ptr<ExecutionEngine *> engine;
-        FunctionCreator creator;
-    };
+    using Table = VtableCopy<EngineAttachment>;
 
-    struct Access : ExecutionEngine {
-        static FunctionCreator ExecutionEngine::*creator() {
-            return &Access::LazyFunctionCreator;
-        }
-    };
+    static ObjectCache *take_cache(ExecutionEngine &engine, ObjectCache &replacement) {
+        ObjectCache *cache = cache_of(engine);
+        engine.setObjectCache(&replacement);
+        return cache;
+    }
+
+    static void set_host_cache(ExecutionEngine *engine, ObjectCache *cache) {
+        std::scoped_lock hold(engine->lock);
+        Table::owner_of(engine).host_cache = cache;
+    }
+
+    // The listener is needed until the destructor ends, and the address is soon another engine's.
+    static void delete_engine(ExecutionEngine *engine) {
+        EngineAttachment &self = Table::owner_of(engine);
+        self.table.restore();
+        engine->~ExecutionEngine();
+        self.engine = nullptr;
+        ::operator delete(engine);
+    }
 
     std::unique_ptr<MemoryBuffer> getObject(const Module *module) override {
-        state = nullptr;
-        observer.failed(observer.user, observer.compiling(observer.user, wrap(module), &state));
-        return nullptr;
+        job = {};
+        job.module = wrap(module);
+        job.cache = host_cache ? BRIDGE_KNOWN_CACHE : BRIDGE_NO_CACHE;
+        job.loads_original = true;
+        auto cached = ask_cache(host_cache, observer, job);
+        if (!cached)
+            cantFail(unwrap(observer.compiling(observer.user, &job)));
+        return cached;
     }
 
     void notifyObjectCompiled(const Module *, MemoryBufferRef object) override {
-        if (state)
-            observer.failed(observer.user, observer.compiled(observer.user, state,
-                                                             borrow(object.getBuffer()), nullptr));
+        cantFail(unwrap(observer.compiled(observer.user, &job, borrow(object.getBuffer()))));
+        tell_cache(host_cache, job, object.getBufferIdentifier());
     }
 
     bridge_jit_observer observer;
     DyldObserver listener;
-    std::shared_ptr<ExecutionEngine *> engine;
-    FunctionCreator host_creator;
-    void *state = nullptr;
+    std::atomic<ExecutionEngine *> engine;
+    ObjectCache *host_cache;
+    Table table;
+    bridge_compile job = {};
 };
 
 } // namespace
@@ -80,4 +105,8 @@ bridge_attachment *bridge_observe_engine(LLVMExecutionEngineRef engine,
                                          bridge_jit_observer observer) {
     ExecutionEngine &host = *unwrap(engine);
     return host.getTargetMachine() ? new EngineAttachment(host, observer) : nullptr;
+}
+
+uint64_t bridge_engine_mapping(LLVMExecutionEngineRef engine, const char *symbol) {
+    return unwrap(engine)->getAddressToGlobalIfAvailable(symbol);
 }

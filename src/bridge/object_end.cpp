@@ -23,6 +23,11 @@ struct bridge_output final : AsmPrinterHandler {
         : streamer(streamer), callback(callback), user(user) {}
     void beginFunction(const MachineFunction *) override {}
     void endFunction(const MachineFunction *) override {}
+#if LLVM_VERSION_MAJOR < 19
+    void setSymbolSize(const MCSymbol *, uint64_t) override {}
+    void beginInstruction(const MachineInstr *) override {}
+    void endInstruction() override {}
+#endif
     void endModule() override {
         callback(user, this);
     }
@@ -35,11 +40,18 @@ struct bridge_output final : AsmPrinterHandler {
 };
 
 bool bridge_at_object_end(void (*callback)(void *, bridge_output *), void *user) {
-    auto *printer = dynamic_cast<AsmPrinter *>(running_pass());
-    if (printer)
-        printer->addAsmPrinterHandler(
-            std::make_unique<bridge_output>(*printer->OutStreamer, callback, user));
-    return printer;
+    // From LLVM 21 each target's printer has an ID of its own, so only their names are alike.
+    Pass *pass = running_pass();
+    if (!pass || !pass->getPassName().ends_with(" Assembly Printer"))
+        return false;
+    auto &printer = static_cast<AsmPrinter &>(*pass);
+    auto handler = std::make_unique<bridge_output>(*printer.OutStreamer, callback, user);
+#if LLVM_VERSION_MAJOR >= 19
+    printer.addAsmPrinterHandler(std::move(handler));
+#else
+    printer.addAsmPrinterHandler({std::move(handler), "llscope", "llscope", "llscope", "llscope"});
+#endif
+    return true;
 }
 
 void bridge_output_section(bridge_output *output, const char *name, LLVMValueRef function,
@@ -60,14 +72,18 @@ void bridge_output_symbol(bridge_output *output, const char *name) {
 }
 
 slice bridge_output_take_object(bridge_output *output) {
+    // Without this, which is off in LLVM 18, a streamer hides its assembler.
+    output->streamer.setUseAssemblerInfoForParsing(true);
     if (output->streamer.hasRawTextSupport() || !output->streamer.getAssemblerPtr())
         return {};
     MCAssembler &assembler = *output->streamer.getAssemblerPtr();
     std::unique_ptr<MCObjectWriter> writer =
         assembler.getBackend().createObjectWriter(output->stream);
+#if LLVM_VERSION_MAJOR >= 19
     auto &before = static_cast<ELFObjectWriter &>(assembler.getWriter());
     static_cast<ELFObjectWriter &>(*writer).Symvers = before.Symvers;
-#if LLVM_VERSION_MAJOR >= 22
+#endif
+#if LLVM_VERSION_MAJOR >= 21
     static_cast<ELFObjectWriter &>(*writer).Weakrefs = before.Weakrefs;
     writer->setAssembler(&assembler);
 #endif

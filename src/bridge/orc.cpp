@@ -1,8 +1,9 @@
+// The hooks in ORC's linking layers.
 #include "bridge/jit_hooks.hpp"
-#include "bridge/private_parts.hpp"
+#include "bridge/private_jit.hpp"
+#include "bridge/vtable_copy.hpp"
 
 #include <llvm/ExecutionEngine/JITLink/JITLink.h>
-#include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/ExecutionEngine/Orc/ObjectTransformLayer.h>
 #include <llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h>
@@ -13,35 +14,6 @@ using namespace llvm;
 using namespace llvm::orc;
 
 namespace {
-
-// The transform layers give no way to run after a host's own transforms, so this wraps the
-// compiler.
-class ObservedCompiler final : public IRCompileLayer::IRCompiler {
-public:
-    ObservedCompiler(std::unique_ptr<IRCompiler> inner, bridge_jit_observer observer)
-        : IRCompiler(inner->getManglingOptions()), inner(std::move(inner)), observer(observer) {}
-
-    Expected<std::unique_ptr<MemoryBuffer>> operator()(Module &module) override {
-        void *state = nullptr;
-        if (Error error = unwrap(observer.compiling(observer.user, wrap(&module), &state)))
-            return std::move(error);
-        auto object = (*inner)(module);
-        LLVMMemoryBufferRef tagged = nullptr;
-        slice bytes = object ? borrow((*object)->getBuffer()) : slice();
-        Error error = unwrap(observer.compiled(observer.user, state, bytes, &tagged));
-        if (error || !object)
-            return joinErrors(std::move(error), object.takeError());
-        std::unique_ptr<MemoryBuffer> unnamed(unwrap(tagged));
-        return MemoryBuffer::getMemBufferCopy(unnamed->getBuffer(),
-                                              (*object)->getBufferIdentifier());
-    }
-
-    std::unique_ptr<IRCompiler> inner;
-    const std::shared_ptr<bool> life = std::make_shared<bool>();
-
-private:
-    bridge_jit_observer observer;
-};
 
 StringRef name_of(const jitlink::Symbol &symbol) {
 #if LLVM_VERSION_MAJOR >= 20
@@ -61,16 +33,25 @@ Error keep_local_symbols(jitlink::LinkGraph &graph) {
 
 class LinkObserver final : public ObjectLinkingLayer::Plugin {
 public:
-    explicit LinkObserver(bridge_jit_observer observer) : observer(observer) {}
+    LinkObserver(bridge_jit_observer observer, std::shared_ptr<bool> life)
+        : observer(observer), life(std::move(life)) {}
+
+    // LLVM 18 cannot remove a plugin.
+    void retire() {
+        observer = {};
+    }
 
     void notifyMaterializing(MaterializationResponsibility &work, jitlink::LinkGraph &,
                              jitlink::JITLinkContext &, MemoryBufferRef object) override {
         std::scoped_lock hold(lock);
-        objects[&work] = object.getBuffer();
+        if (observer.user)
+            objects[&work] = object.getBuffer();
     }
 
     void modifyPassConfig(MaterializationResponsibility &work, jitlink::LinkGraph &,
                           jitlink::PassConfiguration &passes) override {
+        if (!observer.user)
+            return;
         passes.PrePrunePasses.emplace_back(keep_local_symbols);
         // First, because the target's own pass turns stubs into direct calls by their addresses.
         passes.PreFixupPasses.insert(passes.PreFixupPasses.begin(),
@@ -85,12 +66,14 @@ public:
     }
 
     Error notifyRemovingResources(JITDylib &, ResourceKey key) override {
-        observer.moved(observer.user, key, 0);
+        if (observer.user)
+            observer.moved(observer.user, key, 0);
         return Error::success();
     }
 
     void notifyTransferringResources(JITDylib &, ResourceKey to, ResourceKey from) override {
-        observer.moved(observer.user, from, to);
+        if (observer.user)
+            observer.moved(observer.user, from, to);
     }
 
 private:
@@ -134,37 +117,46 @@ private:
     }
 
     bridge_jit_observer observer;
+    std::shared_ptr<bool> life;
     std::mutex lock;
     DenseMap<MaterializationResponsibility *, StringRef> objects;
 };
 
-class JitAttachment final : public bridge_attachment {
+class LinkingAttachment : public bridge_attachment {
 public:
-    JitAttachment(LLJIT &jit, bridge_jit_observer observer)
-        : compiler(compiler_of<IRCompileLayer::IRCompiler>(jit.getIRCompileLayer())),
-          linker(dyn_cast<ObjectLinkingLayer>(&jit.getObjLinkingLayer())),
-          loader(dyn_cast<RTDyldObjectLinkingLayer>(&jit.getObjLinkingLayer())),
-          listener(observer) {
-        auto made = std::make_unique<LinkObserver>(observer);
-        plugin = made.get();
-        if (linker)
-            linker->addPlugin(std::move(made));
-        else if (loader)
-            loader->registerJITEventListener(listener);
-        // The layer keeps a pointer to the old compiler's options, which the wrapper keeps alive.
-        auto wrapper = std::make_unique<ObservedCompiler>(std::move(compiler), observer);
-        life = wrapper->life;
-        compiler = std::move(wrapper);
+    explicit LinkingAttachment(ExecutionSession &execution) : execution(execution) {}
+
+    void each_symbol(bridge_symbol_visitor *visit, void *user) const override {
+        for (const auto &[name, address] : ready_symbols(execution))
+            visit(user, borrow(*name), address);
     }
 
-    ~JitAttachment() override {
+    bool has_symbol(const char *name, uint64_t address) const override {
+        return defines(execution, execution.intern(name), address);
+    }
+
+private:
+    ExecutionSession &execution;
+};
+
+class JitLinkAttachment final : public LinkingAttachment {
+public:
+    JitLinkAttachment(ObjectLinkingLayer &layer, bridge_jit_observer observer)
+        : LinkingAttachment(layer.getExecutionSession()), layer(layer) {
+        auto held = std::make_shared<bool>();
+        auto made = std::make_unique<LinkObserver>(observer, held);
+        life = held;
+        plugin = made.get();
+        layer.addPlugin(std::move(made));
+    }
+
+    ~JitLinkAttachment() override {
         if (life.expired())
             return;
-        compiler = std::move(static_cast<ObservedCompiler &>(*compiler).inner);
-        if (linker)
-            linker->removePlugin(*plugin);
-        else
-            loader->unregisterJITEventListener(listener);
+        plugin->retire();
+#if LLVM_VERSION_MAJOR >= 19
+        layer.removePlugin(*plugin);
+#endif
     }
 
     bool jit_lives() const override {
@@ -172,25 +164,80 @@ public:
     }
 
 private:
-    std::unique_ptr<IRCompileLayer::IRCompiler> &compiler;
-    ObjectLinkingLayer *linker;
-    RTDyldObjectLinkingLayer *loader;
+    [[maybe_unused]] ObjectLinkingLayer &layer;
     LinkObserver *plugin;
-    DyldObserver listener;
     std::weak_ptr<bool> life;
 };
 
-} // namespace
+// The layer says nothing when it is destroyed, but its function for memory managers goes with it.
+class DyldAttachment final : public LinkingAttachment {
+public:
+    DyldAttachment(RTDyldObjectLinkingLayer &layer, bridge_jit_observer observer)
+        : LinkingAttachment(layer.getExecutionSession()), layer(layer), listener(observer) {
+        auto held = std::make_shared<Maker>(std::move(memory_maker_of(layer)));
+        maker = held;
+        memory_maker_of(layer) = [held](const auto &...object) { return (*held)(object...); };
+        layer.registerJITEventListener(listener);
+    }
 
-bool bridge_uses_jitlink(LLVMOrcLLJITRef jit) {
-    return isa<ObjectLinkingLayer>(reinterpret_cast<LLJIT *>(jit)->getObjLinkingLayer());
+    ~DyldAttachment() override {
+        auto held = maker.lock();
+        if (!held)
+            return;
+        layer.unregisterJITEventListener(listener);
+        memory_maker_of(layer) = std::move(*held);
+    }
+
+    bool jit_lives() const override {
+        return !maker.expired();
+    }
+
+private:
+    using Maker = RTDyldObjectLinkingLayer::GetMemoryManagerFunction;
+
+    RTDyldObjectLinkingLayer &layer;
+    DyldObserver listener;
+    std::weak_ptr<Maker> maker;
+};
+
+ObjectLayer *unwrap_layer(LLVMOrcObjectLayerRef layer) {
+    return reinterpret_cast<ObjectLayer *>(layer);
 }
 
-bridge_attachment *bridge_observe_jit(LLVMOrcLLJITRef jit, bridge_jit_observer observer) {
-    auto &host = *reinterpret_cast<LLJIT *>(jit);
-    if (!isa<ObjectLinkingLayer, RTDyldObjectLinkingLayer>(host.getObjLinkingLayer()))
-        return nullptr;
-    return new JitAttachment(host, observer);
+} // namespace
+
+LLVMOrcObjectLayerRef bridge_linking_layer(LLVMOrcObjectLayerRef given) {
+    ObjectLayer *layer = unwrap_layer(given);
+    while (auto *transforming = dyn_cast<ObjectTransformLayer>(layer))
+        layer = &layer_below(*transforming);
+    return isa<ObjectLinkingLayer, RTDyldObjectLinkingLayer>(layer)
+               ? reinterpret_cast<LLVMOrcObjectLayerRef>(layer)
+               : nullptr;
+}
+
+bool bridge_uses_jitlink(LLVMOrcObjectLayerRef linking_layer) {
+    return isa<ObjectLinkingLayer>(unwrap_layer(linking_layer));
+}
+
+bridge_attachment *bridge_observe_linking(LLVMOrcObjectLayerRef linking_layer,
+                                          bridge_jit_observer observer) {
+    ObjectLayer *layer = unwrap_layer(linking_layer);
+    if (auto *linker = dyn_cast<ObjectLinkingLayer>(layer))
+        return new JitLinkAttachment(*linker, observer);
+    return new DyldAttachment(*cast<RTDyldObjectLinkingLayer>(layer), observer);
+}
+
+bool bridge_has_hooks(const void *observed) {
+    return has_vtable_copy(observed);
+}
+
+void bridge_each_symbol(const bridge_attachment *attachment, bridge_symbol_visitor *visit,
+                        void *user) {
+    attachment->each_symbol(visit, user);
+}
+
+bool bridge_has_symbol(const bridge_attachment *attachment, const char *name, uint64_t address) {
+    return attachment->has_symbol(name, address);
 }
 
 bool bridge_is_attached(const bridge_attachment *attachment) {

@@ -13,6 +13,8 @@
 #include <llvm/Passes/PassPlugin.h>
 #endif
 
+#include <mutex>
+
 using namespace llvm;
 
 namespace {
@@ -53,7 +55,8 @@ Error load_plugins(PassBuilder &builder, const bridge_pipeline &pipeline) {
 Error run(Module &module, const bridge_pipeline &pipeline, const bridge_pass_observer &observer) {
     PassBuilderOptions options = read_options(pipeline.options);
     if (!options.tuning)
-        return createStringError("llscope cannot read this LLVM's pass builder options");
+        return createStringError(inconvertibleErrorCode(),
+                                 "llscope cannot read this LLVM's pass builder options");
     PassInstrumentationCallbacks hooks;
     PassBuilder builder(reinterpret_cast<TargetMachine *>(pipeline.machine), *options.tuning,
                         std::nullopt, &hooks);
@@ -79,13 +82,41 @@ Error run(Module &module, const bridge_pipeline &pipeline, const bridge_pass_obs
     if (observer.begin)
         bridge_observe_passes(&hooks, observer);
 
-    ModulePassManager passes;
-    if (options.verifies)
-        passes.addPass(VerifierPass());
-    if (Error error = builder.parsePassPipeline(passes, pipeline.text))
-        return error;
-    passes.run(module, modules);
-    return Error::success();
+    auto run_on = [&](auto &code, auto passes, auto &analyses) -> Error {
+        if (options.verifies)
+            passes.addPass(VerifierPass());
+        if (Error error = builder.parsePassPipeline(passes, pipeline.text))
+            return error;
+        passes.run(code, analyses);
+        return Error::success();
+    };
+    if (pipeline.function)
+        return run_on(*unwrap<Function>(pipeline.function), FunctionPassManager(), functions);
+    return run_on(module, ModulePassManager(), modules);
+}
+
+// Callbacks cannot be listed, so those that have been hooked are kept in a set until they die.
+bool is_new(PassInstrumentationCallbacks &hooks) {
+    struct Known {
+        std::mutex lock;
+        DenseSet<const void *> set;
+    };
+    static Known &known = *new Known; // a host's own statics may outlive any of ours
+    std::scoped_lock hold(known.lock);
+    if (!known.set.insert(&hooks).second)
+        return false;
+    std::shared_ptr<const void> entry(&hooks, [](const void *dying) {
+        std::scoped_lock hold(known.lock);
+        known.set.erase(dying);
+    });
+    hooks.registerAnalysesClearedCallback([entry = std::move(entry)](StringRef) {});
+    return true;
+}
+
+// The first registration wins, so the builder's own will change nothing.
+template <typename Manager> void instrument(void *manager, PassInstrumentationCallbacks *hooks) {
+    static_cast<Manager *>(manager)->registerPass(
+        [=] { return PassInstrumentationAnalysis(hooks); });
 }
 
 } // namespace
@@ -108,6 +139,34 @@ void bridge_observe_passes(void *callbacks, bridge_pass_observer observer) {
     hooks.registerAfterPassInvalidatedCallback(
         [=](StringRef, const PreservedAnalyses &) { end(true); }, true);
     hooks.registerAfterAnalysisCallback([=](StringRef, const Any &) { end(false); }, true);
+}
+
+void bridge_observe_builder(void *builder, void *manager, bridge_analysis_level level,
+                            bridge_pass_observer observer) {
+    if (auto *own = static_cast<PassBuilder *>(builder)->getPassInstrumentationCallbacks()) {
+        if (is_new(*own))
+            bridge_observe_passes(own, observer);
+        return;
+    }
+    static PassInstrumentationCallbacks *const shared = [&] {
+        auto *made = new PassInstrumentationCallbacks;
+        bridge_observe_passes(made, observer);
+        return made;
+    }();
+    switch (level) {
+    case BRIDGE_OF_MODULES:
+        return instrument<ModuleAnalysisManager>(manager, shared);
+    case BRIDGE_OF_CALL_GRAPHS:
+        return instrument<CGSCCAnalysisManager>(manager, shared);
+    case BRIDGE_OF_FUNCTIONS:
+        return instrument<FunctionAnalysisManager>(manager, shared);
+    case BRIDGE_OF_LOOPS:
+        return instrument<LoopAnalysisManager>(manager, shared);
+    }
+}
+
+bool bridge_can_read_options(LLVMPassBuilderOptionsRef options) {
+    return read_options(options).tuning;
 }
 
 LLVMErrorRef bridge_run_passes(LLVMModuleRef module, const bridge_pipeline *pipeline,

@@ -41,13 +41,31 @@ struct bridge_pass_observer {
 // Hooks an llvm::PassInstrumentationCallbacks.
 BRIDGE_API void bridge_observe_passes(void *callbacks, struct bridge_pass_observer observer);
 
+enum bridge_analysis_level {
+    BRIDGE_OF_MODULES,
+    BRIDGE_OF_CALL_GRAPHS,
+    BRIDGE_OF_FUNCTIONS,
+    BRIDGE_OF_LOOPS
+};
+
+// For an llvm::PassBuilder that is about to register its analyses with this manager. Hooks the
+// builder's callbacks unless that has been done, or gives the manager some if the builder has none.
+// The observer must always be the same.
+BRIDGE_API void bridge_observe_builder(void *builder, void *manager,
+                                       enum bridge_analysis_level level,
+                                       struct bridge_pass_observer observer);
+
 struct bridge_pipeline {
     const char *text;
     LLVMTargetMachineRef machine;
     LLVMPassBuilderOptionsRef options;
     const char *const *plugins; // their paths
     size_t plugin_count;
+    LLVMValueRef function; // to run on instead of the whole module, or NULL
 };
+
+// False for an LLVM whose layout of the options is not known, where running passes is an error.
+BRIDGE_API bool bridge_can_read_options(LLVMPassBuilderOptionsRef options);
 
 // LLVMRunPasses, observed unless the observer is empty.
 BRIDGE_API LLVMErrorRef bridge_run_passes(LLVMModuleRef module,

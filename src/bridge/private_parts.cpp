@@ -1,7 +1,8 @@
 #include "bridge/private_parts.hpp"
 
+#include "bridge/private_access.hpp"
+
 #include <llvm/Config/llvm-config.h>
-#include <llvm/ExecutionEngine/Orc/IRCompileLayer.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/LegacyPassManagers.h>
 #include <llvm/MC/MCAssembler.h>
@@ -13,25 +14,12 @@ using namespace llvm;
 
 namespace {
 
-// An explicit instantiation may name a private member.
-template <typename Key, auto Member> struct Expose {
-    friend auto member(Key) {
-        return Member;
-    }
-};
-#define EXPOSE(Key, pointer)                                                                       \
-    struct Key {                                                                                   \
-        friend auto member(Key);                                                                   \
-    };                                                                                             \
-    template struct Expose<Key, pointer>
-
 EXPOSE(Passes, &PMDataManager::PassVector);
 EXPOSE(Managers, &PMTopLevelManager::PassManagers);
 EXPOSE(Usages, &PMTopLevelManager::AnUsageMap);
 EXPOSE(ModuleImplementation, &legacy::PassManager::PM);
 EXPOSE(FunctionImplementation, &legacy::FunctionPassManager::FPM);
 EXPOSE(RunningPass, &PassManagerPrettyStackEntry::P);
-EXPOSE(Compiler, &orc::IRCompileLayer::Compile);
 EXPOSE(Writer, &MCAssembler::Writer);
 
 // What an LLVMPassBuilderOptionsRef points to. The C API has setters and no getters.
@@ -55,10 +43,21 @@ bool options_layout_matches() {
     return matches;
 }
 
+// An entry of the object's vtable, in which the two destructors come first.
+const void *virtual_function(const void *object, size_t index) {
+    return (*static_cast<const void *const *const *>(object))[index];
+}
+
+// LLVM may have no RTTI. A class that inherits `add` from a manager is such a manager.
+bool adds_as(const legacy::PassManagerBase &manager, const legacy::PassManagerBase &known) {
+    constexpr size_t add = 2;
+    return virtual_function(&manager, add) == virtual_function(&known, add);
+}
+
 } // namespace
 
-// LLVM notes the running pass for its crash reports. Other notes may come from code without RTTI,
-// so the kind is told by the vtable.
+// LLVM notes the running pass for its crash reports. There are other kinds of note, and no RTTI, so
+// the kind is told by the vtable.
 Pass *running_pass() {
     const void *note = SavePrettyStackState();
     PassManagerPrettyStackEntry known(nullptr);
@@ -70,10 +69,12 @@ Pass *running_pass() {
 PMTopLevelManager *top_manager_of(LLVMPassManagerRef manager) {
     // Neither implementation is declared in a header, but each is a Pass before all else.
     void *implementation = nullptr;
-    if (auto *of_modules = dynamic_cast<legacy::PassManager *>(unwrap(manager)))
-        implementation = of_modules->*member(ModuleImplementation());
-    else if (auto *of_functions = dynamic_cast<legacy::FunctionPassManager *>(unwrap(manager)))
-        implementation = of_functions->*member(FunctionImplementation());
+    legacy::PassManagerBase &base = *unwrap(manager);
+    if (adds_as(base, legacy::PassManager()))
+        implementation = static_cast<legacy::PassManager &>(base).*member(ModuleImplementation());
+    else if (adds_as(base, legacy::FunctionPassManager(nullptr)))
+        implementation =
+            static_cast<legacy::FunctionPassManager &>(base).*member(FunctionImplementation());
     if (!implementation)
         return nullptr;
     return static_cast<Pass *>(implementation)->getAsPMDataManager()->getTopLevelManager();
@@ -119,9 +120,4 @@ bool hides_remarks(const LLVMContext &context) {
 
 std::unique_ptr<MCObjectWriter> &writer_of(MCAssembler &assembler) {
     return assembler.*member(Writer());
-}
-
-template <>
-std::unique_ptr<orc::IRCompileLayer::IRCompiler> &compiler_of(orc::IRCompileLayer &layer) {
-    return layer.*member(Compiler());
 }

@@ -1,5 +1,5 @@
 // What llscope needs of LLVM's private members and layouts. Any new LLVM may change these, so they
-// are all reached here.
+// are all reached here, or in private_jit.hpp.
 #pragma once
 
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -16,9 +16,6 @@ class Pass;
 class PMDataManager;
 class PMTopLevelManager;
 class PipelineTuningOptions;
-namespace orc {
-class IRCompileLayer;
-}
 } // namespace llvm
 
 // The legacy pass that this thread is in, or null.
@@ -43,7 +40,3 @@ PassBuilderOptions read_options(LLVMPassBuilderOptionsRef options);
 bool hides_remarks(const llvm::LLVMContext &context);
 
 std::unique_ptr<llvm::MCObjectWriter> &writer_of(llvm::MCAssembler &assembler);
-
-// `Compiler` is the layer's IRCompiler, which cannot be named without its slow header.
-template <typename Compiler>
-std::unique_ptr<Compiler> &compiler_of(llvm::orc::IRCompileLayer &layer);

@@ -84,7 +84,8 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
         [QUIET] = &options->quiet,       [PAUSED] = &options->paused,
         [TREE] = &options->tree,         [FOLDED] = &options->folded,
         [FRAMES] = &options->frames,     [STACK_USAGE] = &options->stack_usage,
-        [SUGGEST] = &options->suggest,   [HELP] = &options->help};
+        [SUGGEST] = &options->suggest,   [HELP] = &options->help,
+        [NO_JIT] = &options->no_jit};
     const char **const texts[OPTION_COUNT] = {[FILTER] = &options->view.filter,
                                               [SORT] = &options->view.sort,
                                               [FORMAT] = &options->format,

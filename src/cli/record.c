@@ -49,6 +49,7 @@ static llscope_error *record(struct recording_child *recording, bool *failed) {
     TRY(llscope_profile_check_path(results_path(options)));
     options->session.records_builds =
         options->names_collectors ? LLSCOPE_BUILDS_CHOSEN_PROBES : LLSCOPE_BUILDS_ALL_PROBES;
+    options->session.follows_jits = !options->no_jit;
     options->session.profile_path = results_path(options);
     TRY(session_from_options(options,
                              (options->names_collectors ? options->collect : 0) | COLLECT_ALWAYS,

@@ -77,9 +77,10 @@ void arch_emit_return_step(struct emitter *emitter, struct step_probe step);
 // The same, where only the running code knows the step's `word`. A word of 0 is not written.
 void arch_emit_chosen_step(struct emitter *emitter, struct step_probe step, LLVMValueRef word);
 // At a function's start. It takes the thread's callee, and writes the step unless that was this
-// function. Returns 0 if it wrote none, and otherwise that callee with its top bit set.
+// function, or its `stub`, which may be NULL. Returns 0 if it wrote none, and otherwise that callee
+// with its top bit set.
 LLVMValueRef arch_emit_entry_step(struct emitter *emitter, struct step_probe step,
-                                  LLVMValueRef function);
+                                  LLVMValueRef function, LLVMValueRef stub);
 // At its end. Unless `outside`, which the one above returned, is 0, it writes the step, puts that
 // callee back, and leaves the clock's budget spent.
 void arch_emit_exit_step(struct emitter *emitter, struct step_probe step, LLVMValueRef outside);

@@ -12,10 +12,10 @@ struct number_pool {
     index_array free[31];
 };
 
-// With nothing but its arena set, it reuses no number, and is thread-safe.
+// With nothing but its arena set, it reuses only counters and segments, and is thread-safe.
 struct numbering {
     struct arena *arena;
-    struct number_pool units, sites, counters;
+    struct number_pool units, sites;
 };
 
 static inline bool numbering_reuses(const struct numbering *numbering) {
@@ -25,6 +25,10 @@ static inline bool numbering_reuses(const struct numbering *numbering) {
 // Sets the number and the bases in the unit's header. `probes` are the collectors that will be on.
 // The unit takes counters and segments only if those need them.
 llscope_error *numbering_assign(struct numbering *numbering, struct unit *unit, uint32_t probes);
+// Any process may give these back, for a unit that is not a build's. The counters must be zero.
+void numbering_return_counters(struct arena *arena, const struct unit *unit);
+void numbering_return_segments(struct arena *arena, const struct unit *unit);
+// Its own number, and those of its sites.
 llscope_error *numbering_give_back(struct numbering *numbering, const struct unit *unit);
 void numbering_free(struct numbering *numbering);
 

@@ -3,10 +3,12 @@
 
 #include "binary/unit_code.h"
 #include "compiler/describe/exact_frames.h"
+#include "compiler/instrument/instrument.h"
 #include "compiler/measure/measure.h"
 #include "compiler/measure/pass_times.h"
 #include "jit/frames.h"
 #include "jit/hook_lists.h"
+#include "jit/prepared.h"
 #include "jit/tag.h"
 
 struct llscope_compilation {
@@ -26,40 +28,33 @@ static llscope_error *offer_pass_times(const struct jit_state *state, const stru
     return NULL;
 }
 
+// `*refusal` is the host's. Any other failure costs only the unit its code, or a callback its turn.
 static llscope_error *finish_unit(const struct jit_state *state, struct unit *unit,
-                                  struct slice object) {
-    if (state->settings->collect & LLSCOPE_COLLECT_FRAMES)
-        TRY(unit_keep_code(unit, object));
-    TRY(jit_offer_frames(state, unit));
-    return offer_pass_times(state, unit);
+                                  struct slice object, llscope_error **refusal) {
+    llscope_error *error =
+        state->settings->collect & LLSCOPE_COLLECT_FRAMES ? unit_keep_code(unit, object) : NULL;
+    error_keep_first(&error, jit_offer_frames(state, unit, refusal));
+    if (!*refusal)
+        error_keep_first(&error, offer_pass_times(state, unit));
+    return error;
 }
 
-static llscope_error *start_measuring(llscope_compilation *compilation, LLVMModuleRef module,
-                                      bool to_run) {
-    struct jit_state *state = compilation->state;
-    SCOPED_UNIT struct unit *unit = NULL;
-    TRY(unit_create(&unit));
-    size_t length = 0;
-    const char *name = LLVMGetModuleIdentifier(module, &length);
-    unit->header.name = names_add(&unit->names, name, length);
-    unit->header.flags =
-        to_run && (state->settings->collect & COLLECT_COUNTED) ? UNIT_FRAMES_INSTRUMENTED : 0;
-    TRY(jit_prepare_module(state, module, unit, to_run));
+// Takes the unit.
+static void start_measuring(llscope_compilation *compilation, LLVMModuleRef module,
+                            struct unit *unit) {
+    const struct jit_settings *settings = compilation->state->settings;
     compilation->tag.unit = unit->header.number;
-    measurement_init(&compilation->measurement, unit,
-                     state->settings->collect & LLSCOPE_COLLECT_FRAMES,
-                     state->settings->collect & LLSCOPE_COLLECT_PASSES);
-    unit = NULL;
-    compilation->measurement.timer.details = state->settings->pass_details;
+    measurement_init(&compilation->measurement, unit, settings->collect & LLSCOPE_COLLECT_FRAMES,
+                     settings->collect & LLSCOPE_COLLECT_PASSES);
+    compilation->measurement.timer.details = settings->pass_details;
     measure_codegen(&compilation->measurement, module);
-    return NULL;
 }
 
 // Only JITLink lets a symbol be rebound, so for other linkers the module names the hook's address.
 static void bind_hooks(const struct jit_state *state, LLVMModuleRef module) {
     const struct hook *lists[MOST_HOOK_LISTS];
     LLVMTypeRef word = LLVMInt64TypeInContext(LLVMGetModuleContext(module));
-    for (size_t i = hook_lists_for(state->settings->collect, lists); i--;) {
+    for (size_t i = hook_lists_for(state->settings, lists); i--;) {
         // An address would not be the same for a later process that loads the object.
         if (!(state->settings->collect & COLLECT_COUNTED) && lists[i] != throw_hooks)
             continue;
@@ -74,29 +69,69 @@ static void bind_hooks(const struct jit_state *state, LLVMModuleRef module) {
     }
 }
 
+// NULL unless the call is of a hook's address.
+static const struct hook *hook_called_by(const struct jit_state *state, LLVMValueRef call) {
+    LLVMValueRef callee = LLVMIsAConstantExpr(LLVMGetCalledValue(call));
+    LLVMValueRef address = callee ? LLVMIsAConstantInt(LLVMGetOperand(callee, 0)) : NULL;
+    const struct hook *lists[MOST_HOOK_LISTS];
+    for (size_t i = address ? hook_lists_for(state->settings, lists) : 0; i--;)
+        for (const struct hook *hook = lists[i]; hook->name; hook++)
+            if (KEY(hook->replacement) == LLVMConstIntGetZExtValue(address))
+                return hook;
+    return NULL;
+}
+
+static void unbind_call(LLVMModuleRef module, LLVMValueRef call, const struct hook *hook) {
+    LLVMValueRef function = LLVMGetNamedFunction(module, hook->name);
+    if (!function)
+        function = LLVMAddFunction(module, hook->name, LLVMGetCalledFunctionType(call));
+    if (LLVMIsDeclaration(function))
+        LLVMSetOperand(call, (unsigned)LLVMGetNumOperands(call) - 1, function);
+}
+
+// Calls that an earlier compilation bound get their names back.
+static void unbind_hooks(const struct jit_state *state, LLVMModuleRef module) {
+    FOR_FUNCTIONS (function, module)
+        FOR_BLOCKS (block, function)
+            FOR_INSTRUCTIONS (call, block)
+                if (ir_is_call(call) && hook_called_by(state, call))
+                    unbind_call(module, call, hook_called_by(state, call));
+}
+
 static bool binds_throws(LLVMModuleRef module, bool redirects) {
     return !redirects && throws_are_watched && LLVMGetNamedFunction(module, throw_hooks->name);
 }
 
+// Stands for every compilation that llscope takes no part in. Nothing writes to it.
+static llscope_compilation unfollowed;
+
 llscope_error *compilation_begin(struct jit_state *state, LLVMModuleRef module, bool redirects,
                                  llscope_compilation **compilation) {
+    uint32_t prepared = prepared_unit(module, state->settings->id);
+    // It may have been compiled before, or be linked from modules that were.
+    if (!prepared && instrument_remove_probes(module))
+        unbind_hooks(state, module);
+    tag_unmark_module(module);
+    *compilation = &unfollowed;
     llscope_compilation *made = calloc(1, sizeof *made);
-    if (!made)
-        return error_no_memory();
+    if (!made) {
+        jit_fall_short(state, prepared ? SHORTFALL_PART : SHORTFALL_MODULE, error_no_memory());
+        return NULL;
+    }
     made->state = state;
     made->context = LLVMGetModuleContext(module);
-    made->tag = (struct object_tag){.session = state->settings->id,
-                                    .serial = ++state->compilations,
-                                    .unit = module_unit_number(module)};
+    made->tag = (struct object_tag){state->settings->id, ++state->compilations, prepared};
     made->tag.exact_frames =
         (state->settings->collect & COLLECT_EXACT_FRAMES) && ir_keep_exact_frames(module);
+    struct unit *unit = prepared ? NULL : jit_prepare_hosted(state, module);
+    if (unit) {
+        start_measuring(made, module, unit);
+    } else if (!prepared) {
+        free(made);
+        return NULL;
+    }
     made->tag.bound =
         (state->settings->collect & COLLECT_COUNTED) || binds_throws(module, redirects);
-    llscope_error *error = made->tag.unit ? NULL : start_measuring(made, module, true);
-    if (error) {
-        free(made);
-        return error;
-    }
     if (!redirects)
         bind_hooks(state, module);
     if (made->tag.bound)
@@ -112,26 +147,48 @@ static void end_measuring(llscope_compilation *compilation) {
     measurement_free(&compilation->measurement);
 }
 
+static LLVMMemoryBufferRef copy_of(struct slice object) {
+    return LLVMCreateMemoryBufferWithMemoryRangeCopy(object.bytes, object.length, "object");
+}
+
+// The object is the host's to load, whatever fails here. Returns the first failure.
+static llscope_error *hand_over(const llscope_compilation *compilation, struct unit **unit,
+                                struct slice object, LLVMMemoryBufferRef *tagged) {
+    struct jit_state *state = compilation->state;
+    SCOPED_TEXT struct text bytes = {0};
+    llscope_error *error = tagged ? tag_append(compilation->tag, object, *unit, &bytes) : NULL;
+    if (tagged)
+        *tagged = copy_of(error ? object : (struct slice){bytes.bytes, bytes.length});
+    if (!error)
+        error = jit_expect_object(state, &compilation->tag, tagged ? NULL : object.bytes);
+    if (error)
+        state->has_unexpected = true;
+    if (*unit)
+        error_keep_first(&error, jit_add_unit(state, unit));
+    return error;
+}
+
 llscope_error *compilation_end(llscope_compilation *given, struct slice object,
                                LLVMMemoryBufferRef *tagged) {
+    if (given == &unfollowed) {
+        if (object.bytes && tagged)
+            *tagged = copy_of(object);
+        return NULL;
+    }
     SCOPED_FREE llscope_compilation *compilation = given;
     struct jit_state *state = compilation->state;
     SCOPED_UNIT struct unit *unit = compilation->measurement.unit;
     end_measuring(compilation);
-    if (!object.bytes)
-        return NULL;
-    TRY(tag_check_mark(compilation->tag, object));
-    if (unit)
-        TRY(finish_unit(state, unit, object));
-    SCOPED_TEXT struct text bytes = {0};
-    if (tagged)
-        TRY(tag_append(compilation->tag, object, unit, &bytes));
-    if (unit)
-        TRY(jit_add_unit(state, &unit));
-    TRY(jit_expect_object(state, &compilation->tag, tagged ? NULL : object.bytes));
-    if (tagged)
-        *tagged = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.bytes, bytes.length, "object");
-    return NULL;
+    llscope_error *refusal = object.bytes ? tag_check_mark(compilation->tag, object) : NULL;
+    llscope_error *error = NULL;
+    if (unit && object.bytes && !refusal)
+        error = finish_unit(state, unit, object, &refusal);
+    if (object.bytes && !refusal)
+        error_keep_first(&error, hand_over(compilation, &unit, object, tagged));
+    else if (!object.bytes || tagged) // MCJIT runs even what was refused
+        jit_return_numbers(state, unit);
+    jit_fall_short(state, SHORTFALL_PART, error);
+    return refusal;
 }
 
 llscope_error *jit_emit(struct jit_state *state, LLVMTargetMachineRef machine, LLVMModuleRef module,
@@ -148,8 +205,11 @@ llscope_error *jit_emit(struct jit_state *state, LLVMTargetMachineRef machine, L
     if (state->settings->collect & COLLECT_EXACT_FRAMES)
         ir_keep_exact_frames(module);
     llscope_compilation compilation = {.state = state, .context = LLVMGetModuleContext(module)};
-    TRY(start_measuring(&compilation, module, false));
-    SCOPED_UNIT struct unit *unit = compilation.measurement.unit;
+    SCOPED_UNIT struct unit *unit = NULL;
+    llscope_error *cause = jit_create_unit(module, &unit);
+    cause = cause ? cause : jit_prepare_module(state, module, unit, false);
+    if (!cause)
+        start_measuring(&compilation, module, unit);
     char *message = NULL;
     LLVMMemoryBufferRef made = NULL;
     llscope_error *error =
@@ -158,10 +218,13 @@ llscope_error *jit_emit(struct jit_state *state, LLVMTargetMachineRef machine, L
             : NULL;
     LLVMDisposeMessage(message);
     end_measuring(&compilation);
-    if (!error)
-        error = finish_unit(state, unit,
-                            (struct slice){LLVMGetBufferStart(made), LLVMGetBufferSize(made)});
-    error = error ? error : jit_add_unit(state, &unit);
+    enum shortfall_kind kind = cause ? SHORTFALL_MODULE : SHORTFALL_PART;
+    if (!error && !cause) {
+        struct slice object = {LLVMGetBufferStart(made), LLVMGetBufferSize(made)};
+        cause = finish_unit(state, unit, object, &error);
+        error_keep_first(&cause, error ? NULL : jit_add_unit(state, &unit));
+    }
+    jit_fall_short(state, kind, cause);
     if (error)
         LLVMDisposeMemoryBuffer(made);
     else

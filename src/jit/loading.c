@@ -10,8 +10,20 @@ struct loaded_code {
     struct loaded_code *next; // whose key hashes alike
     struct jit_code *unwinding;
     struct gdb_entry *for_gdb;
-    void *handle; // the publisher's
+    void *handle;   // the publisher's
+    uint64_t forks; // before it was loaded
 };
+
+// A child keeps the code that its parent had, and may run it after the parent has removed it.
+static _Atomic uint64_t forks;
+
+static void count_fork(void) {
+    forks++;
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(count_fork, NULL, NULL);
+}
 
 static uint64_t hash_of(struct code_key key) {
     return (key.value ^ KEY(key.owner) << 20) | 1ULL << 63;
@@ -26,10 +38,30 @@ llscope_error *jit_expect_object(struct jit_state *state, const struct object_ta
     return error;
 }
 
+llscope_error *jit_expect_instead(struct jit_state *state, struct slice tagged,
+                                  const void *untagged) {
+    struct object_tag tag = {0};
+    if (!tag_split(&tagged, &tag, &(struct slice){0}))
+        return NULL;
+    pthread_mutex_lock(&state->code_lock);
+    map_remove(&state->expected, ~tag.serial);
+    pthread_mutex_unlock(&state->code_lock);
+    return jit_expect_object(state, &tag, untagged);
+}
+
+static uint64_t take_expected(struct jit_state *state, uint64_t key) {
+    pthread_mutex_lock(&state->code_lock);
+    uint64_t expected = map_remove(&state->expected, key);
+    pthread_mutex_unlock(&state->code_lock);
+    return expected;
+}
+
 static llscope_error *revive_unit(struct jit_state *state, struct slice bytes, uint32_t *number) {
     SCOPED_UNIT struct unit *unit = NULL;
     size_t used = 0;
     TRY(unit_deserialize(bytes.bytes, bytes.length, &used, &unit));
+    if (state->settings->collect & COLLECT_COUNTED)
+        unit->header.flags |= UNIT_WITHOUT_PROBES;
     // Nothing was compiled this time.
     unit->passes.count = 1;
     unit->header.optimize_ns = unit->header.codegen_ns = unit->header.waited_ns = 0;
@@ -45,19 +77,19 @@ static llscope_error *identify(struct jit_state *state, struct slice *bytes,
     struct object_tag tag = {0};
     struct slice unit = {0};
     bool tagged = tag_split(bytes, &tag, &unit);
-    pthread_mutex_lock(&state->code_lock);
-    uint64_t expected =
-        tagged && tag.session != state->settings->id
-            ? 0
-            : map_remove(&state->expected, tagged ? ~tag.serial : KEY(bytes->bytes));
-    pthread_mutex_unlock(&state->code_lock);
+    uint64_t expected = tagged ? 0 : take_expected(state, KEY(bytes->bytes));
+    // A transform that writes the object anew drops the tag, and keeps the mark.
+    if (!expected && (tagged || tag_from_mark(*bytes, &tag)) && tag.session == state->settings->id)
+        expected = take_expected(state, ~tag.serial);
     header->unit = (uint32_t)(expected >> 32);
     header->exact_frames = expected ? (uint32_t)expected : tag.exact_frames;
-    if (expected)
+    if (expected || (state->has_unexpected && tag.session == state->settings->id))
         return NULL;
     tag.bound = false;
     TRY(tag_check_mark(tag, *bytes));
-    return unit.length ? revive_unit(state, unit, &header->unit) : NULL;
+    if (unit.length)
+        jit_fall_short(state, SHORTFALL_MODULE, revive_unit(state, unit, &header->unit));
+    return NULL;
 }
 
 static llscope_error *make_record(struct object_record header,
@@ -100,7 +132,8 @@ static void unload(struct jit_state *state, struct loaded_code *code) {
     gdb_unregister(code->for_gdb);
     uint64_t epoch = jit_code_remove(code->unwinding);
     struct publisher publisher = jit_publisher(state);
-    jit_keep_error(state, publisher.remove_object(publisher.self, code->handle, epoch));
+    jit_keep_error(
+        state, publisher.remove_object(publisher.self, code->handle, epoch, code->forks != forks));
     free(code);
 }
 
@@ -122,31 +155,56 @@ static llscope_error *announce(struct jit_state *state, struct loaded_code *code
     struct publisher publisher = jit_publisher(state);
     TRY(publisher.add_object(publisher.self, (struct slice){record.bytes, record.length},
                              &code->handle));
-    if (state->settings->expose & LLSCOPE_EXPOSE_GDB)
+    if ((state->settings->expose & LLSCOPE_EXPOSE_GDB) && object->bytes.length)
         TRY(gdb_register(object, &code->for_gdb));
     if (state->settings->expose & LLSCOPE_EXPOSE_PERF)
         TRY(perf_register(object));
-    pthread_mutex_lock(&state->code_lock);
-    llscope_error *error = file_code(state, code);
-    pthread_mutex_unlock(&state->code_lock);
-    return error;
+    return NULL;
+}
+
+typedef ARRAY(struct bridge_linked_symbol) symbol_list;
+
+// Takes the stubs off the object's bytes, and adds them to its symbols.
+static llscope_error *add_stubs(const struct jit_state *state, struct bridge_linked_object *object,
+                                symbol_list *symbols) {
+    struct slice stubs = tag_split_stubs(state->settings->id, &object->bytes);
+    if (!stubs.length)
+        return NULL;
+    for (size_t i = 0; i < object->symbol_count; i++)
+        TRY(PUSH(*symbols, object->symbols[i]));
+    for (struct bridge_linked_symbol stub; tag_next_stub(&stubs, &stub);)
+        TRY(PUSH(*symbols, stub));
+    object->symbols = symbols->items;
+    object->symbol_count = symbols->count;
+    return NULL;
 }
 
 llscope_error *jit_load(struct jit_state *state, const struct bridge_linked_object *given,
                         struct code_key key) {
     struct bridge_linked_object object = *given;
+    SCOPED_ARRAY symbol_list symbols = {0};
+    TRY(add_stubs(state, &object, &symbols));
     struct object_record header = {0};
     TRY(identify(state, &object.bytes, &header));
     struct loaded_code *code = calloc(1, sizeof *code);
     if (!code || !(code->unwinding = jit_code_add(layout_of(&object), &header.epoch))) {
         free(code);
-        return error_no_memory();
+        jit_fall_short(state, SHORTFALL_PART, error_no_memory());
+        return NULL;
     }
     code->key = key;
-    llscope_error *error = announce(state, code, header, &object);
-    if (error)
+    code->forks = forks;
+    jit_fall_short(state, SHORTFALL_PART, announce(state, code, header, &object));
+    pthread_mutex_lock(&state->code_lock);
+    llscope_error *error = file_code(state, code);
+    pthread_mutex_unlock(&state->code_lock);
+    // Its removal would go unseen. It is about to run, so the reader must keep its counters.
+    if (error) {
+        code->handle = NULL;
         unload(state, code);
-    return error;
+    }
+    jit_fall_short(state, SHORTFALL_PART, error);
+    return NULL;
 }
 
 // With the lock held. Returns those with the key, or with its owner for a key of 0.

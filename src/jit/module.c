@@ -2,31 +2,10 @@
 #include "jit/jit.h"
 
 #include "compiler/instrument/instrument.h"
+#include "format/numbering.h"
 #include "jit/expose.h"
+#include "jit/prepared.h"
 #include "runtime/recorder.h"
-
-#include <llvm-c/DebugInfo.h>
-
-static const char unit_mark[] = "llscope.unit";
-
-uint32_t module_unit_number(LLVMModuleRef module) {
-    if (LLVMGetNamedMetadataNumOperands(module, unit_mark) != 1)
-        return 0;
-    LLVMValueRef node = NULL;
-    LLVMValueRef number = NULL;
-    LLVMGetNamedMetadataOperands(module, unit_mark, &node);
-    if (LLVMGetMDNodeNumOperands(node) == 1)
-        LLVMGetMDNodeOperands(node, &number);
-    return LLVMIsAConstantInt(number) ? (uint32_t)LLVMConstIntGetZExtValue(number) : 0;
-}
-
-static void mark_prepared(LLVMModuleRef module, uint32_t number) {
-    LLVMContextRef context = LLVMGetModuleContext(module);
-    LLVMMetadataRef value =
-        LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), number, false));
-    LLVMAddNamedMetadataOperand(
-        module, unit_mark, LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &value, 1)));
-}
 
 static void leave_room_for_perf(LLVMModuleRef module) {
     FOR_FUNCTIONS (function, module)
@@ -41,22 +20,25 @@ static llscope_error *number_unit(struct jit_state *state, struct unit *unit, ui
 }
 
 static llscope_error *add_recording(struct jit_state *state, struct description *description) {
+    int32_t offset =
+        recorder_thread_offset() + (int32_t)state->settings->recorder * THREAD_STATE_BYTES;
     struct instrument_options options = {state->settings->collect, state->settings->allocators,
-                                         recorder_thread_offset()};
+                                         offset};
     TRY(instrument_plan(description, &options));
     TRY(number_unit(state, description->unit, state->settings->collect));
     return instrument_module(description, &options);
 }
 
-llscope_error *jit_prepare_module(struct jit_state *state, LLVMModuleRef module, struct unit *unit,
-                                  bool to_run) {
+static llscope_error *prepare(struct jit_state *state, LLVMModuleRef module, struct unit *unit,
+                              bool to_run) {
     uint32_t collect = state->settings->collect;
+    uint32_t probes = unit->header.flags & UNIT_WITHOUT_PROBES ? 0 : collect & COLLECT_COUNTED;
     if (to_run)
         TRY(instrument_check_target(LLVMGetTarget(module)));
     unsigned flags =
-        (collect & COLLECT_COUNTED ? DESCRIBE_SITE_TEXT : 0U) |
+        (to_run ? DESCRIBE_ADDRESSES : 0U) | (probes ? DESCRIBE_SITE_TEXT : 0U) |
         (collect & COLLECT_WITH_TEXT ? DESCRIBE_TEXT : 0U) |
-        (collect & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |
+        (probes & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES : 0U) |
         (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);
     SCOPED(description_free) struct description description = {0};
     TRY(describe_module(&description, module, unit, flags));
@@ -67,8 +49,56 @@ llscope_error *jit_prepare_module(struct jit_state *state, LLVMModuleRef module,
         collect & (LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_MEMORY | LLSCOPE_COLLECT_SAMPLES));
     if (state->settings->expose & LLSCOPE_EXPOSE_PERF)
         leave_room_for_perf(module);
-    TRY(collect & COLLECT_COUNTED ? add_recording(state, &description)
-                                  : number_unit(state, unit, 0));
-    mark_prepared(module, unit->header.number);
+    return probes ? add_recording(state, &description) : number_unit(state, unit, 0);
+}
+
+llscope_error *jit_prepare_module(struct jit_state *state, LLVMModuleRef module, struct unit *unit,
+                                  bool to_run) {
+    TRY(prepare(state, module, unit, to_run));
+    if (to_run)
+        prepared_mark(module, state->settings->id, unit->header.number);
     return NULL;
+}
+
+llscope_error *jit_create_unit(LLVMModuleRef module, struct unit **unit) {
+    TRY(unit_create(unit));
+    size_t length = 0;
+    const char *name = LLVMGetModuleIdentifier(module, &length);
+    (*unit)->header.name = names_add(&(*unit)->names, name, length);
+    return NULL;
+}
+
+void jit_return_numbers(struct jit_state *state, const struct unit *unit) {
+    if (!unit || !unit->header.number)
+        return;
+    numbering_return_counters(jit_publisher(state).arena, unit);
+    numbering_return_segments(jit_publisher(state).arena, unit);
+}
+
+// On failure the module has no probes.
+static llscope_error *try_preparing(struct jit_state *state, LLVMModuleRef module, uint32_t flags,
+                                    struct unit **prepared) {
+    struct unit *unit = NULL;
+    TRY(jit_create_unit(module, &unit));
+    unit->header.flags = flags;
+    llscope_error *error = prepare(state, module, unit, true);
+    if (!error) {
+        *prepared = unit;
+        return NULL;
+    }
+    instrument_remove_probes(module);
+    jit_return_numbers(state, unit);
+    unit_destroy(unit);
+    return error;
+}
+
+struct unit *jit_prepare_hosted(struct jit_state *state, LLVMModuleRef module) {
+    bool wants_probes = state->settings->collect & COLLECT_COUNTED;
+    struct unit *unit = NULL;
+    llscope_error *cause =
+        try_preparing(state, module, wants_probes ? UNIT_FRAMES_INSTRUMENTED : 0, &unit);
+    if (cause && wants_probes)
+        llscope_error_destroy(try_preparing(state, module, UNIT_WITHOUT_PROBES, &unit));
+    jit_fall_short(state, unit ? SHORTFALL_PROBES : SHORTFALL_MODULE, cause);
+    return unit;
 }

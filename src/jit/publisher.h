@@ -15,8 +15,15 @@ struct publisher {
     llscope_error *(*add_unit)(void *self, struct unit **unit);
     // `record` is an object_record with all that follows it. `*handle` may stay NULL.
     llscope_error *(*add_object)(void *self, struct slice record, void **handle);
-    // `epoch` is the first without the object.
-    llscope_error *(*remove_object)(void *self, void *handle, uint64_t epoch);
+    // `epoch` is the first without the object. `is_shared`: a forked process may still have it.
+    llscope_error *(*remove_object)(void *self, void *handle, uint64_t epoch, bool is_shared);
+    // Puts a sentence in the profile, once however often it is said.
+    void (*note)(void *self, const char *topic, const char *text);
+    struct arena *arena;
 };
 
 struct publisher arena_publisher(struct arena *arena);
+// The reader must know of a library before it meets an address in it. These tell it of those in
+// which a unit calls constant addresses, and of those that an object was linked to.
+void arena_note_callees(struct arena *arena, const struct unit *unit);
+void arena_note_imports(struct arena *arena, struct slice record);

@@ -11,6 +11,7 @@ static void procedure_clear(struct procedure *procedure) {
     array_free(&procedure->watched);
     array_free(&procedure->variables);
     array_free(&procedure->assumed_tables);
+    array_free(&procedure->steps);
     *procedure =
         (struct procedure){procedure->entry, procedure->range, .is_part = procedure->is_part};
 }
@@ -167,6 +168,7 @@ static llscope_error *advance(walk_stack *walks) {
         return walk_start(walk);
     }
     sum_up(walk);
+    walk_finish_steps(walk);
     end_walk(walks);
     return NULL;
 }

@@ -7,6 +7,7 @@
 
 #include "machine/decoder.h"
 #include "machine/extents.h"
+#include "machine/frame_step.h"
 
 enum { WATCHED_ARGUMENTS = 8 };
 
@@ -52,6 +53,7 @@ struct procedure {
     uint64_t
         result_bits; // its result is null, or one of those for which this has a bit; 0: unknown
     ARRAY(const struct code_symbol *) assumed_tables; // whose unchecked indexes must stay inside
+    ARRAY(struct frame_step) steps; // by address, if that is asked for and they can be trusted
 
     // What its callers need.
     bool finished, returns;
@@ -71,7 +73,7 @@ struct procedure_hints {
 struct procedures_of_file {
     struct code_file *file;
     struct decoders *decoders;
-    bool notes_variables;
+    bool notes_variables, notes_steps;
     struct map by_entry; // from 1 + a code address
     struct map hints;    // the same, to procedure_hints
     struct map watched;  // 1 + the code addresses and imports whose calls' arguments are wanted

@@ -4,6 +4,7 @@
 // pointer. Any other word is given up as soon as something might write to it.
 #pragma once
 
+#include "machine/frame_step.h"
 #include "machine/value.h"
 
 enum { MOST_SLOTS = 24 };
@@ -34,6 +35,7 @@ struct state {
     bool revived;        // only a doubt about some code's being dead leads here
     bool has_lowered;    // the stack pointer by a probe's step, on the way to this block's test
     uint8_t slot_count;
+    uint16_t saved_fp; // where the caller's frame pointer is, as in a frame_step
     struct flags flags;
     struct value registers[REGISTER_SLOTS];
     struct slot slots[MOST_SLOTS]; // last, so that a block need not keep room for the unused

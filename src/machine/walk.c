@@ -287,6 +287,8 @@ static llscope_error *run_instruction(struct walk *walk, struct state *state,
         }
         if (effect.kind == EFFECT_JUMP || effect.kind == EFFECT_CALL)
             return walk_transfer(walk, state, &effect);
+        if (walk->procedures->notes_steps)
+            walk_follow_fp(walk, state, &effect);
         TRY(walk_apply(walk, state, &effect));
     }
     uint64_t after = walk->next;
@@ -330,6 +332,8 @@ static llscope_error *run_block(struct walk *walk) {
         walk->address = without_mode(walk->file, decoded.code_address);
         walk->next = decoded.code_address + decoded.instruction.size;
         ++*(state.probing ? &walk->probing_steps : &walk->steps);
+        if (walk->procedures->notes_steps)
+            TRY(walk_note_step(walk, &state, index));
         TRY(run_instruction(walk, &state, decoded, &outcome));
         if (state.probing && outcome != ENDS_PATH && !--state.probing)
             walk_note_depth(walk, &state);

@@ -186,6 +186,11 @@ llscope_error *walk_call(const struct transfer *transfer, struct state *state,
 llscope_error *walk_suspect_link(struct walk *walk, const struct value *value);
 llscope_error *walk_return(struct walk *walk, struct state *state);
 
+// In steps.c, for a file that notes them. The first two come before an instruction and an effect.
+llscope_error *walk_note_step(struct walk *walk, const struct state *state, uint32_t instruction);
+void walk_follow_fp(const struct walk *walk, struct state *state, const struct effect *effect);
+void walk_finish_steps(const struct walk *walk);
+
 // In jump_tables.c. Leaves the targets empty when they are not known.
 llscope_error *walk_read_table(struct walk *walk, const struct state *state,
                                const struct value *entry, const struct effect *effect,

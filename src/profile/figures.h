@@ -20,7 +20,7 @@ bool figures_have(struct db *db, uint32_t flags);
 bool figures_are_partial(struct db *db, uint32_t flags);
 
 // Whether this row of `functions` is the user's own code and not a library's: it is not prebuilt,
-// or nothing has IR and the user gave its file.
+// is a JIT's, or nothing has IR and the user gave its file.
 #define IS_OWN(row)                                                                                \
-    " (" row ".prebuilt_in ISNULL OR NOT (" row ".system IS 1"                                     \
+    " (" row ".prebuilt_in ISNULL OR " row ".jit IS 1 OR NOT (" row ".system IS 1"                 \
     " OR EXISTS (SELECT 1 FROM functions WHERE module))) "

@@ -35,7 +35,8 @@ CREATE TABLE functions (
     recorded INTEGER, -- its entries were counted
     address INTEGER, size INTEGER, -- where a JIT put it
     lacks_blocks INTEGER, lacks_accesses INTEGER, -- it was built without these probes
-    prebuilt_in TEXT); -- the file whose machine code is all that is known of it
+    prebuilt_in TEXT, -- the file whose machine code is all that is known of it
+    jit INTEGER DEFAULT 0, removed INTEGER DEFAULT 0); -- a JIT loaded its code, and later removed it
 
 CREATE TABLE aliases (symbol TEXT, function INTEGER);
 

@@ -38,12 +38,12 @@ static llscope_error *answer(struct db *db, int64_t function, llscope_stack_info
 
 static llscope_error *find_function(llscope_profile *profile, const char *name, int64_t *found) {
     int64_t function = 0;
-    // A library's function does not hide one of the user's.
+    // Neither a library's function nor a removed one hides one of the user's.
     DB_FOR (row, &profile->db,
-            "WITH named AS (SELECT id, key, prebuilt_in NOTNULL AS prebuilt"
+            "WITH named AS (SELECT id, key, 2 * (prebuilt_in NOTNULL) + (removed IS 1) AS rank"
             " FROM functions JOIN frames ON function = id WHERE ?1 IN (key, symbol, name)"
             " OR id IN (SELECT function FROM aliases WHERE symbol = ?1))"
-            " SELECT id, key FROM named WHERE prebuilt = (SELECT min(prebuilt) FROM named)"
+            " SELECT id, key FROM named WHERE rank = (SELECT min(rank) FROM named)"
             " ORDER BY key = ?1 DESC",
             TEXT(name)) {
         if (function)

@@ -13,7 +13,7 @@ static uint32_t wanted_of(const struct reader *reader, const struct unit *unit) 
 }
 
 // Memory can be traced only from before the first of it is analysed.
-static llscope_error *start_traces(struct reader *reader, uint32_t wanted) {
+llscope_error *reader_expect_probes(struct reader *reader, uint32_t wanted) {
     bool calls = wanted & COLLECT_CALL_TRACE;
     bool memory = (wanted & COLLECT_MEMORY_TRACE) &&
                   !(reader->recording.collect & LLSCOPE_COLLECT_MEMORY) &&
@@ -22,6 +22,7 @@ static llscope_error *start_traces(struct reader *reader, uint32_t wanted) {
     reader->view.arena->traces_calls = reader->tracer.calls && !reader->tracer.stopped;
     if (memory)
         reader->decoder.options.observe = reader_observe;
+    reader->recording.collect |= wanted;
     return NULL;
 }
 
@@ -40,8 +41,7 @@ llscope_error *reader_adopt_unit(void *user, struct parcel parcel, struct unit *
                          MAX_BUILT_UNITS);
     uint32_t wanted = wanted_of(reader, unit);
     TRY(numbering_assign(&reader->numbering, unit, wanted));
-    TRY(start_traces(reader, wanted));
-    reader->recording.collect |= wanted;
+    TRY(reader_expect_probes(reader, wanted));
     TRY(wrappers_add_lines(&reader->recording.allocators,
                            unit_name(unit, unit->header.allocators)));
     TRY(reader_add_unit(reader, &owned));

@@ -118,8 +118,8 @@ llscope_error *reader_resolve_origin(void *user, uint32_t process, enum object_k
     const struct source_frame *frame = NULL;
     bool after_libc = false;
     for (size_t depth = 1; count-- && !identity.function; depth++) {
-        uint64_t address = process_to_image(&reader->recording.processes, process,
-                                            outermost_first[count]->frame.key);
+        uint64_t address =
+            recording_address_in(&reader->recording, process, outermost_first[count]->frame.key);
         bool in_library = !trace.frames.count;
         add_own_frames(reader, &trace, address);
         if (in_library &&

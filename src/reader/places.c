@@ -1,14 +1,20 @@
 #include "reader/places.h"
 
-void places_free(struct places *places) {
-    FOR_EACH (item, places->owned)
-        free(*item);
-    array_free(&places->owned);
-    array_free(&places->edges);
-    edge_table_free(&places->edge_ids);
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+void places_forget(struct places *places) {
     map_free(&places->sites);
     map_free(&places->objects);
     map_free(&places->bodies);
+    map_free(&places->edges);
+    while (!places->borrowers && places->owned.count)
+        free(places->owned.items[--places->owned.count]);
+}
+
+void places_free(struct places *places) {
+    places_forget(places);
+    array_free(&places->owned);
 }
 
 static void *keep(struct places *places, const void *bytes, size_t size) {
@@ -28,9 +34,28 @@ static const void *remember(struct map *map, uint64_t key, const void *value) {
     return value && !map_put(map, key, KEY(value)) ? value : NULL;
 }
 
-// A unit's names do not move once it is the reader's.
-static const char *name_or_null(const struct unit *unit, name_id name) {
-    return name ? unit_name(unit, name) : NULL;
+// The text is copied, since its unit may be dropped while a host still looks at it.
+static const llscope_place *keep_place(struct places *places, uint64_t key, llscope_place place) {
+    size_t symbol_bytes = strlen(place.symbol) + 1;
+    size_t file_bytes = strlen(place.file) + 1;
+    llscope_place *kept = malloc(sizeof place + symbol_bytes + file_bytes);
+    if (!kept || PUSH(places->owned, kept)) {
+        free(kept);
+        return NULL;
+    }
+    char *text = (char *)(kept + 1);
+    *kept = place;
+    kept->symbol = *place.symbol ? memcpy(text, place.symbol, symbol_bytes) : NULL;
+    kept->file = *place.file ? memcpy(text + symbol_bytes, place.file, file_bytes) : NULL;
+    return remember(&places->sites, key, kept);
+}
+
+const llscope_place *places_summed_site(struct places *places, const struct removed_sums *sums,
+                                        uint32_t row) {
+    const llscope_place *known = map_get_pointer(&places->sites, PAIR_KEY(row, 0));
+    return known ? known
+                 : keep_place(places, PAIR_KEY(row, 0),
+                              (llscope_place){sizeof *known, sums_symbol(sums, row), ""});
 }
 
 const llscope_place *places_site(struct places *places, const struct unit *unit, uint32_t row) {
@@ -42,14 +67,13 @@ const llscope_place *places_site(struct places *places, const struct unit *unit,
     const struct unit_block *block = &unit->blocks.items[instruction->block];
     const struct unit_location *location = &unit->locations.items[instruction->location];
     llscope_place place = {sizeof place,
-                           name_or_null(unit, unit->functions.items[block->function].symbol),
-                           name_or_null(unit, unit_file_spelling(unit, location->file)),
+                           unit_name(unit, unit->functions.items[block->function].symbol),
+                           unit_name(unit, unit_file_spelling(unit, location->file)),
                            location->line,
                            location->column,
                            block->index,
                            instruction->index};
-    return remember(&places->sites, unit->header.site_base + row,
-                    keep(places, &place, sizeof place));
+    return keep_place(places, unit->header.site_base + row, place);
 }
 
 // A host knows its files as it spelled them.
@@ -87,10 +111,10 @@ static struct callee defined_in(const struct unit *unit, const char *symbol) {
     return (struct callee){unit, row, unit_name(unit, unit->functions.items[row].symbol)};
 }
 
-static struct callee callee_at(struct recording *recording, uint64_t address, uint64_t as_of) {
+struct callee places_callee_at(struct recording *recording, uint64_t address, uint64_t as_of) {
     struct images *images = &recording->images;
     images->as_of = as_of;
-    struct located place = images_locate(images, address);
+    struct located place = images_locate_callee(images, &address);
     images->as_of = 0;
     name_id import = address ? (name_id)map_get(&images->imports, address) : 0;
     uint32_t unit = place.image ? place.image->unit : 0;
@@ -100,18 +124,26 @@ static struct callee callee_at(struct recording *recording, uint64_t address, ui
     return (struct callee){.symbol = import ? names_get(&images->import_names, import) : NULL};
 }
 
-struct callee places_callee(struct recording *recording, struct traced_edge edge) {
-    struct edge_meaning meaning = recording_edge(recording, edge);
+// The callee may have been loaded just after its caller, or have gone before it.
+static struct callee linked_callee(struct recording *recording, const struct image *caller,
+                                   const char *symbol) {
+    uint64_t address = image_import(caller, symbol);
+    struct callee first = places_callee_at(recording, address, caller->added + 1);
+    struct callee last = first.unit ? first : places_callee_at(recording, address, caller->removed);
+    return first.unit || (last.unit && equal(last.symbol, symbol)) ? last : (struct callee){0};
+}
+
+struct callee places_callee(struct recording *recording, struct edge_meaning meaning,
+                            uint64_t target, uint64_t as_of) {
     if (!meaning.callee)
-        return callee_at(recording, edge.target, edge.as_of);
+        return places_callee_at(recording, target, as_of);
     const char *symbol =
         unit_name(meaning.unit, meaning.unit->functions.items[meaning.callee].symbol);
     struct callee callee = defined_in(meaning.unit, symbol);
     for (uint32_t i = recording->images.list.count; !callee.unit && i--;) {
         const struct image *caller = recording->images.list.items[i];
         if (caller->unit == meaning.unit->header.number && image_import(caller, symbol)) {
-            struct callee linked =
-                callee_at(recording, image_import(caller, symbol), caller->removed);
+            struct callee linked = linked_callee(recording, caller, symbol);
             callee = linked.unit ? linked : callee;
         }
     }
@@ -144,19 +176,33 @@ static const char *body_of(struct places *places, struct callee callee) {
     return text.failed ? NULL : remember(&places->bodies, key, keep_text(places, text.bytes));
 }
 
+const llscope_edge *places_edge_between(struct places *places, struct call_ends ends) {
+    const struct callee *callee = &ends.callee;
+    uint64_t identity[] = {KEY(ends.site), KEY(callee->unit), callee->row,
+                           callee->symbol ? XXH3_64bits(callee->symbol, strlen(callee->symbol))
+                                          : ends.target,
+                           PAIR_KEY(callee->is_sum, ends.indirect)};
+    uint64_t key = XXH3_64bits(identity, sizeof identity) | 1;
+    const llscope_edge *known = map_get_pointer(&places->edges, key);
+    if (known)
+        return known;
+    llscope_edge edge = {sizeof edge,
+                         ends.site,
+                         keep_text(places, callee->symbol),
+                         body_of(places, *callee),
+                         ends.indirect,
+                         (ends.is_from_sum ? LLSCOPE_SUMMED_CALLER : 0U) |
+                             (callee->is_sum ? LLSCOPE_SUMMED_CALLEE : 0U)};
+    if (callee->symbol && *callee->symbol && !edge.callee)
+        return NULL;
+    return remember(&places->edges, key, keep(places, &edge, sizeof edge));
+}
+
 const llscope_edge *places_edge(struct places *places, struct recording *recording,
                                 struct traced_edge taken) {
-    uint32_t id = edge_table_find(&places->edge_ids, taken);
-    if (!id || EXTEND(places->edges, id + 1UL))
-        return NULL;
-    if (places->edges.items[id])
-        return places->edges.items[id];
     struct edge_meaning meaning = recording_edge(recording, taken);
-    struct callee callee = places_callee(recording, taken);
-    llscope_edge edge = {
-        sizeof edge, meaning.site ? places_site(places, meaning.unit, meaning.site) : NULL,
-        keep_text(places, callee.symbol), body_of(places, callee), meaning.site && !meaning.callee};
-    if (meaning.site && !edge.site)
-        return NULL;
-    return places->edges.items[id] = keep(places, &edge, sizeof edge);
+    struct call_ends ends = {meaning.site ? places_site(places, meaning.unit, meaning.site) : NULL,
+                             places_callee(recording, meaning, taken.target, taken.as_of),
+                             taken.target, .indirect = meaning.site && !meaning.callee};
+    return meaning.site && !ends.site ? NULL : places_edge_between(places, ends);
 }

@@ -9,6 +9,7 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
     if (!made)
         return error_no_memory();
     made->view = view;
+    made->recording.ahead = &made->ahead;
     made->recording.collect = options->collect;
     if ((made->recording.has_loaded = made->recording.of_builds = options->records_builds)) {
         made->recording.asked = options->collect & COLLECT_COUNTED;
@@ -16,16 +17,23 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
                                      ? COLLECT_COUNTED
                                      : made->recording.asked;
         made->recording.collect &= ~(uint32_t)COLLECT_COUNTED;
+        made->recording.images.processes = &made->recording.processes;
+        if (options->follows_jits)
+            made->recording.jit_collect =
+                options->collect | (made->recording.wanted & LLSCOPE_COLLECT_CALLS);
     }
     made->recording.line_bytes = options->line_bytes;
     made->recording.omit_sources = options->omit_sources;
     made->recording.sample_lines = options->sample_lines;
     made->recording.decoder = &made->decoder;
     made->numbering.arena = view.arena;
-    made->numbering.units.reuses = made->numbering.counters.reuses = options->forget_removed;
+    made->recording.removed_results = options->forget_removed ? REMOVED_FORGOTTEN
+                                      : options->sum_removed  ? REMOVED_SUMMED
+                                                              : REMOVED_KEPT;
+    made->numbering.units.reuses = made->recording.removed_results != REMOVED_KEPT;
     // The reuse engines remember sites by number.
     made->numbering.sites.reuses =
-        options->forget_removed && !(options->collect & LLSCOPE_COLLECT_MEMORY);
+        made->numbering.units.reuses && !(options->collect & LLSCOPE_COLLECT_MEMORY);
     made->recording.tracer = &made->tracer;
     llscope_error *error = tracer_init(&made->tracer, options->trace & LLSCOPE_TRACE_CALLS,
                                        options->trace & LLSCOPE_TRACE_MEMORY, options->trace_limit);
@@ -47,8 +55,13 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
 }
 
 static void recording_free(struct recording *recording) {
+    ahead_free(recording->ahead);
     FOR_EACH (unit, recording->units)
         unit_destroy(*unit);
+    FOR_EACH (tracked, recording->tracked)
+        tracked_unit_destroy(*tracked);
+    array_free(&recording->tracked);
+    sums_free(&recording->sums);
     FOR_EACH (entry, recording->entries)
         free(*entry);
     wrappers_free(&recording->allocators);
@@ -58,7 +71,6 @@ static void recording_free(struct recording *recording) {
     text_free(&recording->missing_libraries);
     FOR_EACH (thread, recording->threads) {
         array_free(&(*thread)->counts);
-        array_free(&(*thread)->fixed_counts);
         tally_free(&(*thread)->tallies.touches);
         tally_free(&(*thread)->tallies.accesses);
         free(*thread);
@@ -76,6 +88,7 @@ static void recording_free(struct recording *recording) {
     images_free(&recording->images);
     processes_free(&recording->processes);
     text_free(&recording->problems);
+    names_free(&recording->notes);
     free(recording->destination);
 }
 
@@ -88,10 +101,15 @@ void reader_destroy(struct reader *reader) {
     reader_free_tls_layouts(reader);
     recording_free(&reader->recording);
     numbering_free(&reader->numbering);
-    map_free(&reader->indirect_callers);
+    depths_free(&reader->depths);
+    linkage_free(&reader->linkage);
+    reader_free_callers(reader);
     map_free(&reader->built_units);
     places_free(&reader->places);
+    decoders_free(&reader->decoders);
     array_free(&reader->batch);
+    array_free(&reader->removals);
+    array_free(&reader->withdrawals);
     tracer_free(&reader->tracer);
     llscope_error_destroy(reader->error);
     free(reader);
@@ -118,6 +136,7 @@ static llscope_error *read_round(struct reader *reader, bool last, bool hurried)
     // Only the clock has tickets, so the last steps may be in code that was loaded just now.
     if (reader->tracer.calls)
         TRY(reader_take_records(reader));
+    TRY(reader_settle_removals(reader));
     TRY(reader_take_ends(reader, last));
     decoder_end_round(&reader->decoder, start_ns);
     reader_deliver(reader);
@@ -129,6 +148,13 @@ static llscope_error *read_round(struct reader *reader, bool last, bool hurried)
     return error;
 }
 
+// Writers must not wait for a reader that has given up.
+void reader_give_up(struct reader *reader, llscope_error *error) {
+    if (error)
+        reader->view.arena->closed = true;
+    error_keep_first(&reader->error, error);
+}
+
 static void take_round(struct reader *reader, bool last, bool hurried) {
     if (reader->error || reader->recording.child_ended)
         return;
@@ -136,14 +162,10 @@ static void take_round(struct reader *reader, bool last, bool hurried) {
     struct arena *arena = reader->view.arena;
     uint32_t requests = arena->requests;
     enum wish wish = atomic_exchange(&arena->wish, WISH_NONE);
-    reader->error = read_round(reader, last, hurried || wish);
-    if (!reader->error)
-        reader->error = reader_grant(reader, wish);
+    llscope_error *error = read_round(reader, last, hurried || wish);
+    reader_give_up(reader, error ? error : reader_grant(reader, wish));
     if (atomic_exchange(&arena->answered, requests) != requests)
         futex_wake(&arena->answered);
-    // Writers must not wait for a reader that has given up.
-    if (reader->error)
-        reader->view.arena->closed = true;
 }
 
 void reader_round(struct reader *reader, bool last) {
@@ -157,9 +179,7 @@ void reader_hurry(struct reader *reader) {
 llscope_error *reader_take_counts(struct reader *reader, struct recording **recording) {
     reader_hurry(reader);
     TRY(error_copy(reader->error));
-    for (size_t i = 0; i < MAX_THREADS; i++)
-        if (reader->tenancies[i])
-            TRY(reader_copy_counts(reader, reader->tenancies[i], false));
+    TRY(reader_copy_counts(reader));
     *recording = &reader->recording;
     return NULL;
 }

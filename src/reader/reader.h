@@ -4,6 +4,9 @@
 #include "format/numbering.h"
 #include "format/parcel.h"
 #include "llscope/session.h"
+#include "machine/procedure.h"
+#include "reader/depths/depths.h"
+#include "reader/linkage.h"
 #include "reader/locality/stream.h"
 #include "reader/places.h"
 
@@ -12,7 +15,8 @@ struct tenancy {
     struct stream stream;
     struct reader *reader;
     struct recorded_thread *thread;
-    struct map baseline; // by the address of a count: its value when counts were last reset
+    struct map baseline;     // by the address of a count: its value when counts were last reset
+    uint64_t learnt_targets; // of those in the slot's ring
 };
 
 // A process that has had a thread in a slot, until its last results are taken. It may start another
@@ -26,22 +30,39 @@ struct followed_process {
     bool gone;            // before this round's limit
 };
 
+struct removal {
+    struct image *image;
+    uint64_t epoch; // the first without it
+    bool is_shared; // its process has forked while it had the object
+};
+
+struct withdrawal {
+    uint32_t process;
+    struct removal_record record;
+};
+
 struct reader {
     struct arena_view view;
     struct recording recording;
     struct decoder decoder;
     struct tracer tracer;
     struct numbering numbering;
-    struct map indirect_callers; // the units that are loaded and have indirect calls
-    struct map built_units;      // by their identities
-    struct map tls_layouts;      // by image
+    struct linkage linkage;
+    struct depths depths;
+    struct map callers;     // by a function's address, a map of the counters of indirect sites
+    struct map built_units; // by their identities
+    struct map tls_layouts; // by image
     struct places places;
+    struct walks_ahead ahead;
+    struct decoders decoders;
     llscope_memory_callback on_memory;
     void *on_memory_user;
     ARRAY(llscope_memory_event) batch;
     struct tenancy *tenancies[MAX_THREADS];
     bool retired[MAX_THREADS]; // read to its end, and never handed out again
     ARRAY(struct followed_process) followed;
+    ARRAY(struct removal) removals;       // that wait for the end of this round
+    ARRAY(struct withdrawal) withdrawals; // likewise
     uint64_t last_liveness_check;
     llscope_error *error; // the first; nothing is read after it
 };
@@ -49,6 +70,9 @@ struct reader {
 llscope_error *reader_create(struct arena_view view, const llscope_session_options *options,
                              struct reader **reader);
 void reader_destroy(struct reader *reader);
+
+// Takes the error, which may be NULL. Nothing is read after one.
+void reader_give_up(struct reader *reader, llscope_error *error);
 
 // Takes what has been written so far. With `last`, no writer is left, so all of it is final.
 void reader_round(struct reader *reader, bool last);
@@ -71,25 +95,53 @@ void reader_note_exec(struct reader *reader, uint32_t process);
 uint32_t reader_parent_of(void *user, uint32_t process);
 void reader_free_tenancies(struct reader *reader);
 
-// In counters.c.
-llscope_error *reader_copy_counts(struct reader *reader, struct tenancy *tenancy, bool clear);
+// In counters.c. The first brings every thread's list of counts up to date.
+llscope_error *reader_copy_counts(struct reader *reader);
+llscope_error *reader_finish_counts(struct reader *reader, struct tenancy *tenancy);
 llscope_error *reader_reset_counts(struct reader *reader);
 // For a pause: these take the counts so far for good, and drop those since.
 llscope_error *reader_keep_counts(struct reader *reader, struct tenancy *tenancy);
 llscope_error *reader_skip_counts(struct reader *reader, struct tenancy *tenancy);
-// Takes the counts of the indirect calls into and out of the image for good.
-llscope_error *reader_fix_targets(struct reader *reader, const struct image *image, uint64_t epoch);
-// For a unit whose code is gone.
-void reader_clear_counters(struct reader *reader, const struct unit *unit);
+// Settles and zeroes those of a unit whose code is gone.
+llscope_error *reader_empty_counters(struct reader *reader, const struct unit *unit,
+                                     uint32_t process);
+llscope_error *reader_index_all_targets(struct reader *reader, struct tenancy *tenancy);
+// These take one site's counts for good, from the threads that run. Without a list to put them in,
+// they are settled. `*found` says whether any thread has the target.
+struct indirect_call {
+    uint32_t process, counter;
+    uint64_t target;
+};
+llscope_error *reader_take_direct_calls(struct reader *reader, uint32_t counter,
+                                        settled_list *taken);
+llscope_error *reader_take_indirect_calls(struct reader *reader, struct indirect_call call,
+                                          settled_list *taken, bool *found);
 
-// In removal.c. `epoch` is the first without it.
-llscope_error *reader_remove_object(struct reader *reader, struct image *image, uint64_t epoch);
+// In callers.c.
+llscope_error *reader_index_target(struct reader *reader, const struct tenancy *tenancy,
+                                   uint32_t counter, uint64_t target);
+// The indirect ones. `drops` says that the object will not be kept.
+llscope_error *reader_take_calls_into(struct reader *reader, const struct image *image, bool drops);
+void reader_free_callers(struct reader *reader);
+
+// In summing.c. The unit's counts must be settled, and its last object still linked.
+llscope_error *reader_sum_unit(struct reader *reader, struct tracked_unit *tracked);
+llscope_error *reader_sum_times(struct reader *reader, const struct unit *unit);
+// From a unit that stays, to a function that goes. That is none where no unit describes it.
+llscope_error *reader_sum_call_into(struct reader *reader, struct tracked_unit *caller,
+                                    struct settled_count count, struct live_function callee);
+
+// In removal.c. The first is for when all that the object did is read.
+llscope_error *reader_retire_object(struct reader *reader, struct removal removal);
+void reader_remove_object(struct reader *reader, struct removal removal);
+void tracked_unit_destroy(struct tracked_unit *tracked);
 
 // In window.c. A program that can start recording begins with it paused.
 void reader_await_start(struct reader *reader, const struct unit *unit);
 llscope_error *reader_grant(struct reader *reader, enum wish wish);
 
-// In builds.c. The first is a unit_source. `*image` is NULL when the process had it already.
+// In builds.c. The second is a unit_source. `*image` is NULL when the process had it already.
+llscope_error *reader_expect_probes(struct reader *reader, uint32_t wanted);
 llscope_error *reader_adopt_unit(void *user, struct parcel parcel, struct unit **found);
 llscope_error *reader_add_file(struct reader *reader, uint32_t process, const void *record,
                                size_t size, struct image **image);
@@ -109,9 +161,22 @@ void reader_deliver(struct reader *reader);
 llscope_error *reader_take_records(struct reader *reader);
 // Takes `*unit`, if it succeeds at all.
 llscope_error *reader_add_unit(struct reader *reader, struct unit **unit);
+void reader_copy_samples(struct reader *reader);
+
+// In jit_objects.c. The first two take the bytes of a record.
 llscope_error *reader_add_object(struct reader *reader, const void *record, size_t size,
                                  uint32_t process, struct image **image);
-void reader_copy_samples(struct reader *reader);
+llscope_error *reader_take_registered(struct reader *reader, uint32_t process, const void *record,
+                                      size_t size);
+// For the end of a round.
+llscope_error *reader_settle_removals(struct reader *reader);
+// What a process has at an address and is its own to remove, or NULL.
+struct image *reader_live_object(struct reader *reader, uint32_t process, uint64_t address);
+
+// In derived_rules.c. Without a table, every function gets rules.
+llscope_error *reader_derive_rules(struct reader *reader, const struct image *image,
+                                   bool has_table);
+
 // In origins.c.
 llscope_error *reader_resolve_origin(void *user, uint32_t process, enum object_kind kind,
                                      uint64_t origin, uint32_t *object);

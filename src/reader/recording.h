@@ -7,17 +7,14 @@
 #include "format/arena/layout.h"
 #include "format/unit/unit.h"
 #include "llscope/profile.h"
+#include "reader/code/ahead.h"
 #include "reader/locality/decoder.h"
 #include "reader/trace/tracer.h"
-
-// What a counter counts. An entry block's counter may be its function's too.
-struct counter_use {
-    uint32_t unit, function, block, site;
-};
+#include "reader/tracked.h"
 
 struct count {
-    uint32_t counter;
-    uint64_t target; // of an indirect call
+    uint32_t unit, counter; // the second is within the unit, from 0
+    uint64_t target;        // of an indirect call
     uint64_t value;
     uint64_t as_of; // 1 + an epoch in which the target had its meaning; 0: it still has
 };
@@ -27,8 +24,10 @@ typedef ARRAY(struct count) count_list;
 struct recorded_thread {
     uint32_t number, process;
     int32_t pid;
+    uint32_t index; // among the recording's threads
+    // The first so many are for good, and of a build's units. The rest are copies.
+    uint32_t settled_counts;
     count_list counts;
-    count_list fixed_counts; // taken for good when code was removed, and copied into `counts`
     struct thread_tallies tallies;
 };
 
@@ -64,6 +63,8 @@ static inline void given_file_free(struct given_file *file) {
     array_free(&file->units);
 }
 
+enum removed_results { REMOVED_KEPT, REMOVED_SUMMED, REMOVED_FORGOTTEN };
+
 struct recording {
     uint32_t collect, line_bytes, sample_lines;
     bool omit_sources;
@@ -71,9 +72,13 @@ struct recording {
     ARRAY(struct unit *) units; // by number
     index_array site_units;     // for each site's number
     ARRAY(struct counter_use) counters;
+    ARRAY(struct tracked_unit *) tracked; // by number; NULL for a build's
+    enum removed_results removed_results;
+    struct removed_sums sums;
     ARRAY(char *) entries; // the names of the functions that outside code calls
     wrapper_list allocators;
     struct images images;
+    struct walks_ahead *ahead;
     ARRAY(struct given_file) given;
     struct text missing_libraries; // that those need, each name with its NUL
     bool has_paused, began_paused;
@@ -83,9 +88,11 @@ struct recording {
     bool of_builds;
     bool of_one_program;    // which the session has linked, as `run` does
     uint32_t wanted, asked; // asked: wanted by name
+    uint32_t jit_collect;   // what the code of its JITs gets; 0: they are left alone
     struct processes processes;
+    struct names notes;   // from its processes: each is a topic, a space and a sentence
     struct text problems; // sentences, each with its NUL
-    uint64_t lost_processes, sanitized_processes, unknown_units;
+    uint64_t lost_processes, sanitized_processes, unknown_units, unread_registrations;
 
     ARRAY(struct recorded_thread *) threads;
     ARRAY(struct recorded_peak) peaks;
@@ -104,6 +111,30 @@ struct recording {
     uint64_t lost_threads, lost_chunks, lost_targets, damaged;
 };
 
+static inline struct tracked_unit *recording_tracked(const struct recording *recording,
+                                                     uint32_t number) {
+    return number < recording->tracked.count ? recording->tracked.items[number] : NULL;
+}
+
+// The process whose JIT objects a thread calls. Only a command's processes are told apart.
+static inline uint32_t recording_code_owner(const struct recording *recording,
+                                            const struct recorded_thread *thread) {
+    return recording->images.processes ? thread->process : 0;
+}
+
+#define FOR_TRACKED(one, recording)                                                                \
+    FOR_EACH (one##_at, (recording)->tracked)                                                      \
+        for (struct tracked_unit *one = *one##_at; one; one = NULL)
+
+static inline struct counter_use recording_use(const struct recording *recording, uint32_t unit,
+                                               uint32_t counter) {
+    const struct tracked_unit *tracked = recording_tracked(recording, unit);
+    return tracked && tracked->past_uses.count
+               ? tracked->past_uses.items[counter]
+               : recording->counters
+                     .items[recording->units.items[unit]->header.counter_base + counter];
+}
+
 // The unit that holds a site, and its row there. NULL when the number is no site's.
 static inline const struct unit *recording_site(const struct recording *recording, uint64_t site,
                                                 uint32_t *row) {
@@ -111,6 +142,13 @@ static inline const struct unit *recording_site(const struct recording *recordin
     const struct unit *unit = number ? recording->units.items[number] : NULL;
     *row = unit ? (uint32_t)site - unit->header.site_base : 0;
     return unit;
+}
+
+// Makes look-ups among the images those of one process, and translates an address of that.
+static inline uint64_t recording_address_in(struct recording *recording, uint32_t process,
+                                            uint64_t address) {
+    recording->images.process = process;
+    return process_to_image(&recording->processes, process, address);
 }
 
 // Rows of one unit. An indirect call has no callee, and an entry from outside no site.

@@ -25,6 +25,16 @@ static bool numbers_fit(const struct recording *recording, const struct unit *un
            (number >= recording->units.count || !recording->units.items[number]);
 }
 
+static llscope_error *track_unit(struct recording *recording, struct unit *unit) {
+    TRY(EXTEND(recording->tracked, unit->header.number + 1UL));
+    struct tracked_unit *tracked = calloc(1, sizeof *tracked);
+    if (!tracked)
+        return error_no_memory();
+    tracked->unit = unit;
+    recording->tracked.items[unit->header.number] = tracked;
+    return NULL;
+}
+
 llscope_error *reader_add_unit(struct reader *reader, struct unit **owned) {
     struct recording *recording = &reader->recording;
     const struct unit *unit = *owned;
@@ -34,6 +44,7 @@ llscope_error *reader_add_unit(struct reader *reader, struct unit **owned) {
     TRY(EXTEND(recording->units, header->number + 1UL));
     TRY(EXTEND(recording->site_units, (size_t)header->site_base + unit->sites.count));
     TRY(EXTEND(recording->counters, (size_t)header->counter_base + header->counter_count));
+    TRY(header->flags & UNIT_BUILT ? NULL : track_unit(recording, *owned));
     recording->units.items[header->number] = *owned;
     *owned = NULL;
     for (uint32_t row = 1; row < unit->sites.count; row++)
@@ -50,21 +61,32 @@ static llscope_error *take_unit(struct reader *reader, const void *bytes, size_t
     SCOPED_UNIT struct unit *unit = NULL;
     size_t used = 0;
     TRY(unit_deserialize(bytes, size, &used, &unit));
+    // The collectors that count are those of the code that the command turns out to have.
+    if (reader->recording.jit_collect)
+        TRY(reader_expect_probes(reader, reader->recording.jit_collect));
     return reader_add_unit(reader, &unit);
 }
 
-llscope_error *reader_add_object(struct reader *reader, const void *record, size_t size,
-                                 uint32_t process, struct image **image) {
-    struct recording *recording = &reader->recording;
-    TRY(images_add_object(&recording->images, record, size, image));
-    recording->has_loaded = true;
-    uint32_t number = (*image)->unit;
-    const struct unit *unit =
-        number < recording->units.count ? recording->units.items[number] : NULL;
-    for (uint32_t row = 1; unit && unit->header.counter_count && row < unit->sites.count; row++)
-        if (unit->sites.items[row].kind == SITE_INDIRECT_CALL)
-            TRY(map_put(&reader->indirect_callers, number, true));
-    return reader_locate_globals(reader, *image, process, 0);
+static llscope_error *take_removal(struct reader *reader, uint32_t process,
+                                   struct removal_record record) {
+    struct image *image = reader_live_object(reader, process, record.address);
+    if (image && image->registered) {
+        image->removed = record.epoch;
+        return NULL;
+    }
+    return image ? PUSH(reader->removals, {image, record.epoch, record.is_shared}) : NULL;
+}
+
+static llscope_error *take_note(struct recording *recording, const char *bytes, size_t size) {
+    enum { MOST_BYTES = 1 << 16 };
+    size_t topic = strnlen(bytes, size);
+    if (topic + 1 >= size)
+        return error_new(LLSCOPE_ERROR_INPUT, "bad note");
+    SCOPED_TEXT struct text note = {0};
+    text_printf(&note, "%.*s %.*s", (int)MIN_OF(topic, MOST_BYTES), bytes,
+                (int)MIN_OF(size - topic - 1, MOST_BYTES), bytes + topic + 1);
+    names_intern(&recording->notes, text_string(&note));
+    return text_check(note.failed ? &note : &recording->notes.text);
 }
 
 static const struct stack_node *node_at(const struct reader *reader, uint64_t index) {
@@ -133,6 +155,14 @@ static llscope_error *take_record(struct reader *reader, struct record header, c
         return take_crash(recording, header.process, bytes);
     if (header.kind == RECORD_SAMPLE && header.size == sizeof(struct sample_record))
         return take_sample(reader, header.process, *(const struct sample_record *)bytes);
+    if (header.kind == RECORD_NOTE)
+        return take_note(recording, bytes, header.size);
+    if (header.kind == RECORD_REMOVAL && header.size == sizeof(struct removal_record))
+        return take_removal(reader, header.process, *(const struct removal_record *)bytes);
+    if (header.kind == RECORD_WITHDRAWAL && header.size == sizeof(struct removal_record))
+        return PUSH(reader->withdrawals, {header.process, *(const struct removal_record *)bytes});
+    if (header.kind == RECORD_REGISTERED)
+        return reader_take_registered(reader, header.process, bytes, header.size);
     if (header.kind != RECORD_OBJECT || header.process >> 26)
         return error_new(LLSCOPE_ERROR_INPUT, "unknown record");
     return reader_add_object(reader, bytes, header.size, header.process, &image);

@@ -73,6 +73,7 @@ static void free_slot(struct reader *reader, uint32_t index) {
     if (index >= BUSY_SLOTS)
         discard(reader, slot->counters, MAX_COUNTERS * 8UL);
     slot->opened = slot->consumed = 0;
+    slot->new_target_count = 0;
     slot->state = SLOT_FREE;
 }
 
@@ -88,7 +89,7 @@ static llscope_error *end_tenancy(struct reader *reader, struct tenancy *tenancy
     uint32_t index = (uint32_t)(tenancy->stream.slot - reader->view.arena->slots);
     struct recorded_thread *thread = tenancy->thread;
     stream_finish(&reader->decoder, &tenancy->stream);
-    TRY(reader_copy_counts(reader, tenancy, true));
+    TRY(reader_finish_counts(reader, tenancy));
     tenancy_destroy(tenancy);
     reader->tenancies[index] = NULL;
     tally_pack(&thread->tallies.touches);
@@ -110,7 +111,8 @@ static void end_drained(struct stream *stream) {
 static llscope_error *begin_tenancy(struct reader *reader, uint32_t index) {
     struct thread_slot *slot = &reader->view.arena->slots[index];
     struct recording *recording = &reader->recording;
-    struct recorded_thread found = {slot->thread, slot->process % (1U << 26), slot->pid};
+    struct recorded_thread found = {slot->thread, slot->process % (1U << 26), slot->pid,
+                                    recording->threads.count};
     if (!followed(reader, found.process))
         TRY(PUSH(reader->followed, {found.process, found.pid}));
     TRY(array_reserve(&recording->threads, sizeof(void *), recording->threads.count + 1UL));

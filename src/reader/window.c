@@ -7,7 +7,9 @@ static void set_paused(struct reader *reader, bool paused) {
 }
 
 void reader_await_start(struct reader *reader, const struct unit *unit) {
-    if (!reader->recording.has_paused && (unit->header.flags & UNIT_FROM_FILE) &&
+    // A host that has a session opens its own windows.
+    bool is_program = (unit->header.flags & UNIT_FROM_FILE) || reader->recording.jit_collect;
+    if (!reader->recording.has_paused && is_program &&
         names_find(&unit->names, "llscope_recording_start")) {
         object_table_pause(&reader->decoder.objects);
         reader->recording.began_paused = true;

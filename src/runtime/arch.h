@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arch/stubs.h"
+#include "runtime/thread_states.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -23,19 +24,33 @@ static inline uint64_t arch_reserve(uint64_t *cursor, uint64_t bytes);
 
 // The trampolines, which probes call through `struct thread_state`. Which registers carry their
 // arguments is between them and the processor's probes. They keep all the others.
-void llscope_enter(void);  // calls recorder_enter
-void llscope_refill(void); // calls recorder_refill
-// Counts an indirect call whose target is not its site's first. It walks the trie as trie_find
-// does, and calls recorder_new_target where that has no node.
-void llscope_miss(void);
-// Each writes a step, after a clock step if the budget is spent.
-void llscope_trace_call(void);
-void llscope_trace_target(void); // a long step, with an indirect call's target
-void llscope_trace_return(void); // also reads the clock if the callee had no probes
-// These stand in for those three while calls are not traced, or while a host watches them.
+// Each of a thread's states has a set of its own, whose names end in its index.
+#define DECLARE_TRAMPOLINES(n)                                                                     \
+    /* These call recorder_enter_in and recorder_refill. */                                        \
+    void llscope_enter_##n(void), llscope_refill_##n(void);                                        \
+    /* Counts an indirect call whose target is not its site's first. It walks the trie as */       \
+    /* trie_find does, and calls recorder_new_target where that has no node. */                    \
+    void llscope_miss_##n(void);                                                                   \
+    /* Each writes a step, after a clock step if the budget is spent. The second writes a long */  \
+    /* one, with a target. The third also reads the clock if the callee had no probes. */          \
+    void llscope_trace_call_##n(void), llscope_trace_target_##n(void);                             \
+    void llscope_trace_return_##n(void);                                                           \
+    /* These stand in for those three while a host watches calls, and call recorder_watch_*. */    \
+    void llscope_watch_call_##n(void), llscope_watch_target_##n(void);
+DECLARE_TRAMPOLINES(0)
+LATER_THREAD_STATES(DECLARE_TRAMPOLINES)
+// This stands in for the three while calls are not traced.
 void llscope_trace_nothing(void);
-void llscope_watch_call(void);   // calls recorder_watch_call
-void llscope_watch_target(void); // calls recorder_watch_target
+
+// DIVERTING
+
+struct diversion {
+    void (*call)(struct diversion *self);
+};
+
+// Makes an empty function of `size` bytes call the diversion, even while other threads run it.
+// False, with nothing changed, where there is no room or the system does not allow it.
+bool arch_divert(uint8_t *function, size_t size, struct diversion *diversion);
 
 // STACKS
 

@@ -4,6 +4,8 @@
 #include "runtime/recorder.h"
 #include "runtime/rule_cache.h"
 
+THREAD_LOCAL uintptr_t capture_start_routine;
+
 // Unwinds for as long as the rule is cached and the stack is known to be readable. Each address
 // that it stores has been unwound.
 __attribute__((no_sanitize("address"))) static uint64_t *
@@ -86,6 +88,9 @@ void capture_stack(struct stack_record *stack, struct unwind_cursor *cursor) {
         stack->omitted += part.count;
     }
     stack->complete = part.complete;
+    if (cursor->pc == (uintptr_t)call_on_stack_return && stack->frame_count < STACK_FRAMES &&
+        capture_start_routine && recorder_arena && recorder_arena->of_builds)
+        stack->frames[stack->frame_count++] = capture_start_routine | ADDRESS_MARKS;
     if (!stack->omitted)
         return;
     reverse(ring, ring + part.count);

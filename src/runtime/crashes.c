@@ -3,6 +3,7 @@
 #include "runtime/alternate_stack.h"
 #include "runtime/capture.h"
 #include "runtime/hooks.h"
+#include "runtime/jit_code.h"
 #include "runtime/libraries.h"
 #include "runtime/recorder.h"
 #include "runtime/shield.h"
@@ -20,13 +21,15 @@ static void publish(struct record *record) {
     struct crash_record *crash = (struct crash_record *)record->bytes;
     crash->thread = recorder_thread_number();
     for (size_t i = 0; i < crash->stack.frame_count; i++)
-        library_note(crash->stack.frames[i] & ~ADDRESS_INTERRUPTED);
+        library_note(crash->stack.frames[i] & ~ADDRESS_MARKS);
     arena_publish(recorder_arena, record);
 }
 
 static void record_crash(int number, siginfo_t *info, void *context) {
     (void)number;
     recorder_notice_fork();
+    if (jit_code_has_derived)
+        recorder_ask();
     struct record *record = recorder_new_record(RECORD_CRASH, sizeof(struct crash_record));
     if (record) {
         crash_describe((struct crash_record *)record->bytes, info, context);

@@ -18,18 +18,18 @@ void (*forks_close_gates)(void);
 // A handler that ran in the child before it had begun would write to its parent's slot.
 struct fork_in_progress {
     struct shield shield;
-    uint32_t child;
 };
 
 static struct fork_in_progress begin_fork(void) {
     struct shield shield = shield_up();
-    return (struct fork_in_progress){shield, recorder_prepare_fork()};
+    recorder_prepare_fork();
+    return (struct fork_in_progress){shield};
 }
 
 static void end_fork(struct fork_in_progress fork, bool in_child) {
     fork.shield.error = errno;
     if (in_child)
-        recorder_begin_child(fork.child);
+        recorder_begin_child(true);
     shield_down(&fork.shield);
 }
 
@@ -58,6 +58,13 @@ static pid_t hook_fork_without_handlers(void) {
     return child;
 }
 
+static bool any_has_code(void) {
+    bool any = false;
+    for (unsigned i = 0; i < THREAD_STATES; i++)
+        any |= recorders[i].has_code;
+    return any;
+}
+
 // Probes find a thread's state by its thread pointer. The child of a vfork may use its parent's,
 // since the parent waits, but two tasks that run at once cannot.
 static bool clone_is_fork(uint64_t flags) {
@@ -67,7 +74,7 @@ static bool clone_is_fork(uint64_t flags) {
             forks_close_gates();
         return false;
     }
-    if ((flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM && recorder_has_code) {
+    if ((flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM && any_has_code()) {
         recorder_admit(BLIND_SHARED_THREAD_STATE);
         recorder_abandon_thread();
     }
@@ -90,7 +97,7 @@ static int start_clone(void *user) {
 
 static int hook_clone(int (*routine)(void *), void *stack, int flags, void *argument,
                       pid_t *parent_id, void *thread_pointer, pid_t *child_id) {
-    if (!routine || !recorder_arena || !clone_is_fork((unsigned)flags))
+    if (!routine || !recorder_is_on() || !clone_is_fork((unsigned)flags))
         return clone(routine, stack, flags, argument, parent_id, thread_pointer, child_id);
     struct clone_start start = {routine, argument, begin_fork()};
     int child = clone(start_clone, stack, flags, &start, parent_id, thread_pointer, child_id);
@@ -128,7 +135,7 @@ long syscall_of_seven(long, long, long, long, long, long, long) __asm__("syscall
 
 static long hook_syscall(long number, long a, long b, long c, long d, long e, long f) {
     if ((number == SYSTEM_CALL_FORK || number == SYS_clone || number == SYS_clone3) &&
-        recorder_arena && call_is_fork(number, a, b))
+        recorder_is_on() && call_is_fork(number, a, b))
         return forking_call(number, a, b, c, d, e);
     if (number == SYS_sigaltstack)
         return alternate_stack_change((const stack_t *)a, (stack_t *)b);

@@ -22,6 +22,11 @@ extern const struct hook fork_hooks[];
 extern const struct hook program_hooks[];
 extern const struct hook library_thread_hooks[];
 extern const struct hook throw_hooks[];
+extern const struct hook registered_hooks[]; // only where the runtime is preloaded
+
+// Only a host has these. The first recorder's heap hooks are heap_hooks.
+const struct hook *heap_hooks_of(unsigned recorder);
+const struct hook *library_heap_hooks_of(unsigned recorder);
 
 extern _Atomic bool throws_are_watched;
 // False, with errno set, on failure.

@@ -1,5 +1,6 @@
 #include "runtime/jit_code.h"
 
+#include "runtime/recorder.h"
 #include "runtime/rule_cache.h"
 
 #include <pthread.h>
@@ -32,6 +33,7 @@ struct jit_code {
 };
 
 _Atomic uint64_t jit_code_epoch, jit_code_removals;
+bool jit_code_has_derived;
 
 static struct node root;
 static struct link *_Atomic scattered;
@@ -62,14 +64,18 @@ static struct link *_Atomic *nth_list(const struct jit_code *code, size_t n) {
     return list ? list : &scattered;
 }
 
+static const uint8_t *first_entry(const struct jit_layout *layout) {
+    return layout->eh_frame.bytes + layout->skipped;
+}
+
 struct jit_code *jit_code_add(struct jit_layout layout, uint64_t *epoch) {
     struct fde_range range;
     size_t count = 0;
-    for (const uint8_t *at = layout.eh_frame.bytes; cfi_next_fde(layout.eh_frame, &at, &range);)
+    for (const uint8_t *at = first_entry(&layout); cfi_next_fde(layout.eh_frame, &at, &range);)
         count++;
-    size_t links = !count || layout.end < layout.start   ? 0
-                   : granules_of(layout) > MOST_GRANULES ? 1
-                                                         : granules_of(layout);
+    size_t links = (!count && !layout.derived) || layout.end < layout.start ? 0
+                   : granules_of(layout) > MOST_GRANULES                    ? 1
+                                                                            : granules_of(layout);
     struct jit_code *code =
         malloc(sizeof *code + links * sizeof *code->links + count * sizeof range);
     if (!code)
@@ -81,6 +87,7 @@ struct jit_code *jit_code_add(struct jit_layout layout, uint64_t *epoch) {
         code->links[i] = (struct link){*list, code};
         *list = &code->links[i];
     }
+    jit_code_has_derived |= layout.derived != NULL;
     *epoch = ++jit_code_epoch;
     pthread_mutex_unlock(&writing);
     return code;
@@ -131,7 +138,7 @@ static bool make_index(struct jit_code *code) {
     struct cfi_span table = code->layout.eh_frame;
     size_t count = 0;
     struct fde_range range;
-    for (const uint8_t *at = table.bytes;
+    for (const uint8_t *at = first_entry(&code->layout);
          count < code->count && cfi_next_fde(table, &at, &range);) {
         if (range.start - (uintptr_t)table.bytes < table.size)
             return false;
@@ -146,7 +153,7 @@ static const uint8_t *find_fde(struct jit_code *code, uintptr_t address) {
     if (atomic_compare_exchange_strong(&code->state, &state, INDEXING))
         code->state = state = make_index(code) ? INDEXED : UNINDEXED;
     struct fde_range range;
-    for (const uint8_t *at = code->layout.eh_frame.bytes;
+    for (const uint8_t *at = first_entry(&code->layout);
          state != INDEXED && cfi_next_fde(code->layout.eh_frame, &at, &range);)
         if (address >= range.start && address < range.end)
             return range.fde;
@@ -162,14 +169,46 @@ static const uint8_t *find_fde(struct jit_code *code, uintptr_t address) {
     return NULL;
 }
 
-static bool search(struct link *_Atomic *list, uintptr_t address, struct frame_rule *rule) {
+// `*newest` becomes the latest code around the address that has derived rules. An older one may be
+// gone, since not every JIT says when it removes code.
+static bool search(struct link *_Atomic *list, uintptr_t address, struct frame_rule *rule,
+                   const _Atomic uint64_t **newest) {
     for (const struct link *link = list ? *list : NULL; link; link = link->next) {
         const struct jit_layout *layout = &link->code->layout;
-        if (address >= layout->start && address < layout->end &&
-            cfi_rule_at(layout->eh_frame, find_fde(link->code, address), address, rule))
+        if (address < layout->start || address >= layout->end)
+            continue;
+        if (layout->derived)
+            *newest = *newest ? *newest : layout->derived;
+        else if (cfi_rule_at(layout->eh_frame, find_fde(link->code, address), address, rule))
             return true;
     }
     return false;
+}
+
+static bool find_derived(const _Atomic uint64_t *word, uintptr_t address, struct frame_rule *rule) {
+    const struct derived_rules *table = word && *word ? arena_at(recorder_arena, *word) : NULL;
+    size_t low = 0;
+    for (size_t high = table ? table->count : 0; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (table->rules[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (!low || !table->rules[low - 1].cfa_bytes)
+        return false;
+    struct derived_rule found = table->rules[low - 1];
+    struct short_rule brief = {found.cfa_bytes, found.fp_bytes, found.from_fp};
+    *rule = (struct frame_rule){.cfa = {RULE_IS_REGISTER, found.from_fp ? DWARF_FP : DWARF_SP},
+                                .cfa_offset = found.cfa_bytes};
+    for (size_t number = 0; number < DWARF_REGISTERS; number++)
+        rule->registers[number].kind = number == DWARF_SP ? RULE_UNSPECIFIED : RULE_UNKNOWN;
+    rule->registers[DWARF_PC] =
+        (struct value_rule){RULE_AT_CFA, .offset = -(int32_t)arch_pc_bytes(brief)};
+    if (found.fp_bytes != DERIVED_FP_LOST)
+        rule->registers[DWARF_FP] = (struct value_rule){found.fp_bytes ? RULE_AT_CFA : RULE_SAME,
+                                                        .offset = -found.fp_bytes};
+    return true;
 }
 
 bool jit_code_with_rule(uintptr_t address, void (*use)(void *, const struct frame_rule *),
@@ -177,8 +216,10 @@ bool jit_code_with_rule(uintptr_t address, void (*use)(void *, const struct fram
     _Atomic uint32_t *counted = &searches[side % 2];
     ++*counted;
     struct frame_rule rule;
-    bool found = search(list_of(address >> GRANULE_BITS, false), address, &rule) ||
-                 search(&scattered, address, &rule);
+    const _Atomic uint64_t *derived = NULL;
+    bool found = search(list_of(address >> GRANULE_BITS, false), address, &rule, &derived) ||
+                 search(&scattered, address, &rule, &derived) ||
+                 find_derived(derived, address, &rule);
     if (found) {
         rule_cache_add(address, &rule);
         use(user, &rule);

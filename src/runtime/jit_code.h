@@ -14,7 +14,13 @@ struct jit_layout {
     uintptr_t start, end; // around all of its code; other code may lie between
     // It stays mapped until the code is removed, and needs relocating only before the code runs.
     struct cfi_span eh_frame;
+    size_t skipped; // bytes at its start that have only other code's FDEs
+    // Instead of a table: the word in the arena that will lead to its derived_rules.
+    const _Atomic uint64_t *derived;
 };
+
+// Whether the reader has been asked to derive rules.
+extern bool jit_code_has_derived;
 
 // NULL when out of memory. `*epoch` is the first in which the code is there.
 struct jit_code *jit_code_add(struct jit_layout layout, uint64_t *epoch);

@@ -58,30 +58,35 @@ static void identify_file(const char *name, struct library_record *library) {
         library->file = file_identity_of(&status);
 }
 
-void library_note(uintptr_t address) {
+void library_note_in(struct arena *arena, uintptr_t address) {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)
         return;
     uintptr_t start = (uintptr_t)found.dlfo_map_start;
-    uintptr_t mark = start ^ (uintptr_t)found.dlfo_map_end << 16;
-    _Atomic uintptr_t *entry = &noted[start / SYSTEM_PAGE % (sizeof noted / sizeof *noted)];
+    uintptr_t mark = start ^ (uintptr_t)found.dlfo_map_end << 16 ^ arena->id;
+    _Atomic uintptr_t *entry =
+        &noted[(start / SYSTEM_PAGE + arena->id) % (sizeof noted / sizeof *noted)];
     if (*entry == mark)
         return;
     const char *name = found.dlfo_link_map->l_name;
-    size_t room = recorder_arena->of_builds && *name != '/' ? PATH_ROOM : 0;
+    size_t room = arena->of_builds && *name != '/' ? PATH_ROOM : 0;
     room += *name ? 0 : strlen(program_file());
-    struct record *record = recorder_new_record(RECORD_LIBRARY, sizeof(struct library_record) +
-                                                                    room + strlen(name) + 1);
+    struct record *record = recorder_new_record_in(
+        arena, RECORD_LIBRARY, sizeof(struct library_record) + room + strlen(name) + 1);
     if (!record)
         return;
     struct library_record *library = (struct library_record *)record->bytes;
     *library = library_describe(&found);
-    if (recorder_arena->of_builds)
+    if (arena->of_builds)
         identify_file(name, library);
     else
         stpcpy(library->path, name);
-    arena_publish(recorder_arena, record);
+    arena_publish(arena, record);
     *entry = mark;
+}
+
+void library_note(uintptr_t address) {
+    library_note_in(recorder_arena, address);
 }
 
 // NULL when that cannot be told.
@@ -109,12 +114,6 @@ void library_await_reader(uintptr_t address) {
     if (file)
         file->value = 1;
     last_awaited = (uintptr_t)found.dlfo_map_start;
-}
-
-void libraries_forget(void) {
-    last_awaited = 0;
-    for (size_t i = 0; i < sizeof noted / sizeof *noted; i++)
-        noted[i] = 0;
 }
 
 static int note_loaded(struct dl_phdr_info *library, size_t size, void *user) {

@@ -8,10 +8,9 @@ struct dl_find_object;
 struct library_record library_describe(const struct dl_find_object *found);
 // Notes the file that holds the address, if one does.
 void library_note(uintptr_t address);
+void library_note_in(struct arena *arena, uintptr_t address);
 // After a note of the same address, waits until the reader has opened the file, unless it did so
 // for an earlier process. The program may delete the file as soon as it goes on.
 void library_await_reader(uintptr_t address);
-// Any file is noted afresh.
-void libraries_forget(void);
 // Notes every one, in the loader's order. This alone is not signal-safe.
 void libraries_note_all(void);

@@ -26,13 +26,24 @@ static bool lock_range(struct range range, int flags) {
     return true;
 }
 
+static bool is_in_arena(uintptr_t address) {
+    bool found = false;
+    for (unsigned i = 0; i < MAX_RECORDERS; i++) {
+        if (!recorder_hold(i))
+            continue;
+        found |= address - (uintptr_t)recorders[i].arena < recorders[i].arena->size;
+        recorder_release(i);
+    }
+    return found;
+}
+
 // The kernel may have joined the runtime's zeroed data to a mapping of the program's.
 static bool lock_unless_own(struct range mapping, int flags) {
     struct dl_find_object library = {0};
     _dl_find_object((void *)lock_unless_own, &library);
     struct range own = {(uintptr_t)library.dlfo_map_start, (uintptr_t)library.dlfo_map_end};
     bool is_kernels = (intptr_t)mapping.start < 0;
-    if (is_kernels || mapping.start - (uintptr_t)recorder_arena < recorder_arena->size)
+    if (is_kernels || is_in_arena(mapping.start))
         return true;
     if (mapping.end <= own.start || mapping.start >= own.end)
         return lock_range(mapping, flags);
@@ -64,7 +75,7 @@ static bool lock_listed(int maps, int flags) {
 
 int memory_lock_all(int flags) {
     memory_was_locked = true;
-    if (!recorder_arena || !(flags & MCL_CURRENT) ||
+    if (!recorder_is_on() || !(flags & MCL_CURRENT) ||
         (flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)))
         return mlockall(flags);
     // This has the same checks of permission, and locks nothing yet.

@@ -75,7 +75,7 @@ static void count_sample(struct arena *arena, const struct stack_record *stack, 
     if (node->callers.key++)
         return;
     for (size_t i = 0; i < stack->frame_count; i++)
-        library_note(stack->frames[i] & ~ADDRESS_INTERRUPTED);
+        library_note(stack->frames[i] & ~ADDRESS_MARKS);
     struct record *record = recorder_new_record(RECORD_SAMPLE, sizeof(struct sample_record));
     if (!record)
         return;

@@ -2,6 +2,7 @@
 
 #include "runtime/alternate_stack.h"
 #include "runtime/arch.h"
+#include "runtime/capture.h"
 #include "runtime/crashes.h"
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"
@@ -95,6 +96,7 @@ static void *call_watched(void *function, uintptr_t first, void *second, size_t 
         thread->state = WATCH_RUNNING;
     }
     this_watched = thread;
+    capture_start_routine = (uintptr_t)function;
     errno = 0;
     void *result = call_on_stack(first, second, (void *)environ, function, top);
     stop_watching_thread();

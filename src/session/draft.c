@@ -14,6 +14,9 @@ void session_start_draft(llscope_session *session) {
     if (session->draft_tried || !session->view.arena->code_is_final)
         return;
     session->draft_tried = true;
+    // A draft borrows units, which such a session may drop meanwhile.
+    if (session->reader->recording.removed_results != REMOVED_KEPT)
+        return;
     reader_round(session->reader, false);
     llscope_error_destroy(draft_create(&session->reader->recording, true, &session->draft));
     if (session->draft &&

@@ -16,9 +16,6 @@ struct watched_thread {
     uint64_t removals; // of code, after which a target may be another function
 };
 
-// A process records for one session at a time.
-static llscope_session *watched_session;
-
 static void watched_thread_destroy(struct watched_thread *thread) {
     call_stack_free(&thread->stack);
     edge_table_free(&thread->ids);
@@ -39,7 +36,7 @@ static uint32_t find_edge(void *user, uint32_t counter, uint64_t target, bool re
         return 0;
     if (thread->edges.items[id])
         return id;
-    library_note(target);
+    library_note_in(session->view.arena, target);
     session_lock(session);
     llscope_error_destroy(reader_take_records(session->reader));
     thread->edges.items[id] =
@@ -62,9 +59,10 @@ static void report(void *user, enum event_kind kind, uint32_t flags, uint32_t ed
 
 static void end_thread(void *user) {
     struct watched_thread *thread = user;
-    this_thread.in_call_watcher = true;
+    struct thread_state *state = &thread_states[thread->session->settings.recorder];
+    state->in_call_watcher = true;
     nesting_end(&thread->stack, &(struct nesting_sink){thread, find_edge, report});
-    this_thread.in_call_watcher = false;
+    state->in_call_watcher = false;
     session_lock(thread->session);
     map_remove(&thread->session->watched_threads, KEY(thread));
     session_unlock(thread->session);
@@ -86,9 +84,10 @@ static struct watched_thread *begin_thread(llscope_session *session) {
     return pthread_setspecific(session->watched_key, thread) == 0 ? thread : NULL;
 }
 
-static void watch(uint64_t step, uint64_t target) {
-    struct watched_thread *thread = pthread_getspecific(watched_session->watched_key);
-    if (thread || (thread = begin_thread(watched_session)))
+static void watch(void *user, uint64_t step, uint64_t target) {
+    llscope_session *session = user;
+    struct watched_thread *thread = pthread_getspecific(session->watched_key);
+    if (thread || (thread = begin_thread(session)))
         llscope_error_destroy(nesting_take(
             &thread->stack, &(struct nesting_sink){thread, find_edge, report}, step, target));
 }
@@ -106,8 +105,9 @@ llscope_error *llscope_session_on_call(llscope_session *session, llscope_call_ca
 }
 
 void session_start_watching(llscope_session *session) {
-    watched_session = session;
-    recorder_call_watcher = session->on_call ? watch : NULL;
+    struct recorder *recorder = &recorders[session->settings.recorder];
+    recorder->call_watcher_user = session;
+    recorder->call_watcher = session->on_call ? watch : NULL;
 }
 
 void session_stop_watching(llscope_session *session) {

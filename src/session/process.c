@@ -50,10 +50,28 @@ struct arena_locator session_locate_arena(const llscope_session *session) {
     return locator;
 }
 
+static llscope_error *prepare_jits(llscope_session *session) {
+    struct arena *arena = session->view.arena;
+    SCOPED_TEXT struct text names = {0};
+    FOR_EACH (name, *session->settings.allocators)
+        text_printf(&names, "%s\n", *name);
+    TRY(text_check(&names));
+    uint64_t offset = names.length ? arena_allocate(arena, names.length + 1, 8) : 0;
+    if (offset)
+        memcpy(arena_at(arena, offset), names.bytes, names.length);
+    arena->jit_allocators = offset;
+    // Julia registers its code only when it is told to.
+    return (names.length && !offset) || setenv("ENABLE_GDBLISTENER", "1", false) != 0
+               ? error_no_memory()
+               : NULL;
+}
+
 llscope_error *llscope_session_prepare_exec(llscope_session *session) {
     REQUIRE(session && session->view.arena->of_builds);
     if (session->settings.expose & LLSCOPE_EXPOSE_PERF)
         TRY(perf_start());
+    if (session->view.arena->jit_collect)
+        TRY(prepare_jits(session));
     const char *others = getenv("LD_PRELOAD");
     // A program that the session has linked loads the runtime by itself, though not before those.
     if (session->reader->recording.of_one_program && !(others && *others))
@@ -99,6 +117,9 @@ static llscope_error *install(const struct hook *hooks) {
 
 llscope_error *llscope_watch_process(llscope_session *session) {
     REQUIRE(session);
+    if (session->settings.recorder)
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "only a session that was the first to have code can watch the process");
     if (recorder_arena != session->view.arena || watch_is_on())
         return error_new(LLSCOPE_ERROR_ARGUMENT, "watch a process once, after attaching a JIT");
     // The stack has been used, and its limit may have changed since the process began.
@@ -114,7 +135,7 @@ llscope_error *llscope_watch_process(llscope_session *session) {
     if (!watch_start(stack))
         return error_from_errno("cannot watch the process");
     const struct hook *lists[MOST_HOOK_LISTS];
-    for (size_t i = hook_lists_for(session->settings.collect, lists); i--;)
+    for (size_t i = hook_lists_for(&session->settings, lists); i--;)
         TRY(install(lists[i]));
     sampler_begin_thread();
     return NULL;

@@ -13,11 +13,21 @@ static llscope_error *number_unit(void *self, struct unit *unit, uint32_t probes
     return error;
 }
 
+// A unit without a target has only times. No removal would ever take it away.
+static llscope_error *take_unit(struct reader *reader, struct unit **unit) {
+    bool has_only_times = !(*unit)->header.pointer_bytes && !(*unit)->header.triple;
+    if (reader->recording.removed_results != REMOVED_SUMMED || !has_only_times)
+        return reader_add_unit(reader, unit);
+    TRY(reader_sum_times(reader, *unit));
+    return numbering_give_back(&reader->numbering, *unit);
+}
+
 static llscope_error *add_unit(void *self, struct unit **unit) {
     llscope_session *session = self;
     TRY(unit_check(*unit));
+    arena_note_callees(session->view.arena, *unit);
     TRY(session_enter(session));
-    llscope_error *error = reader_add_unit(session->reader, unit);
+    llscope_error *error = session->reader->error ? NULL : take_unit(session->reader, unit);
     session_leave(session);
     return error;
 }
@@ -25,8 +35,12 @@ static llscope_error *add_unit(void *self, struct unit **unit) {
 static llscope_error *add_object(void *self, struct slice record, void **handle) {
     llscope_session *session = self;
     struct image *image = NULL;
+    arena_note_imports(session->view.arena, record);
     TRY(session_enter(session));
-    llscope_error *error = reader_take_records(session->reader);
+    // A reader that has given up hears of no removal, so it would only grow.
+    llscope_error *error = error_copy(session->reader->error);
+    if (!error)
+        reader_give_up(session->reader, reader_take_records(session->reader));
     if (!error)
         error = reader_add_object(session->reader, record.bytes, record.length, 0, &image);
     session_leave(session);
@@ -34,19 +48,25 @@ static llscope_error *add_object(void *self, struct slice record, void **handle)
     return error;
 }
 
-static llscope_error *remove_object(void *self, void *image, uint64_t epoch) {
+static llscope_error *remove_object(void *self, void *image, uint64_t epoch, bool is_shared) {
     llscope_session *session = self;
     if (!image)
         return NULL;
     TRY(session_enter(session));
-    llscope_error *error = reader_remove_object(session->reader, image, epoch);
+    reader_remove_object(session->reader, (struct removal){image, epoch, is_shared});
     session_leave(session);
-    return error;
+    return NULL;
+}
+
+static void note(void *self, const char *topic, const char *text) {
+    struct publisher through_arena = arena_publisher(((llscope_session *)self)->view.arena);
+    through_arena.note(through_arena.self, topic, text);
 }
 
 struct publisher session_publisher(void *self) {
     llscope_session *session = self;
     return session_has_reader(session)
-               ? (struct publisher){session, number_unit, add_unit, add_object, remove_object}
+               ? (struct publisher){session,       number_unit, add_unit,           add_object,
+                                    remove_object, note,        session->view.arena}
                : arena_publisher(session->view.arena);
 }

@@ -51,7 +51,14 @@ static llscope_error *check_options(const llscope_session_options *options) {
     if (options->sample_rate && !(options->collect & LLSCOPE_COLLECT_SAMPLES))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "a sample rate needs samples to be collected");
     REQUIRE(options->records_builds <= LLSCOPE_BUILDS_ALL_PROBES);
-    if (options->forget_removed && options->trace)
+    REQUIRE(options->records_builds || !options->follows_jits);
+    if (options->sum_removed && (options->forget_removed || options->records_builds))
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "sum_removed cannot be combined with %s",
+                         options->forget_removed ? "forget_removed" : "records_builds");
+    if (options->forget_removed && options->follows_jits)
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "forget_removed cannot be combined with follows_jits");
+    if ((options->forget_removed || options->sum_removed) && options->trace)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "a trace needs the code that was removed");
     if (options->sample_lines > MAX_SAMPLE_LINES)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "at least one line in %d must be sampled",
@@ -119,6 +126,8 @@ llscope_error *llscope_session_create(const llscope_session_options *given,
     made->view.arena->id = made->settings.id |= 1;
     made->view.arena->traces_calls = !!(options.collect & COLLECT_CALL_TRACE);
     made->view.arena->sample_rate = options.sample_rate;
+    made->view.arena->jit_collect = made->reader->recording.jit_collect;
+    made->view.arena->jit_expose = options.expose;
     *session = made;
     return NULL;
 }
@@ -166,6 +175,9 @@ static void *read_until_stopped(void *user) {
         pthread_mutex_lock(&session->reader_lock);
         reader_round(session->reader, false);
         session_start_draft(session);
+        while (arena->doorbell == rung && !session->lock_wanted &&
+               ahead_walk_one(&session->reader->recording))
+            continue;
         // With only two processors, the reuse engines' thread needs one to itself more.
         keeps_apart = has_spare || !(session->reader->recording.collect & LLSCOPE_COLLECT_MEMORY);
         pthread_mutex_unlock(&session->reader_lock);
@@ -254,16 +266,28 @@ llscope_error *llscope_session_add_allocator(llscope_session *session, const cha
     return error;
 }
 
+llscope_error *session_reserve_recorder(llscope_session *session) {
+    bool has_probes = session->settings.collect & COLLECT_COUNTED;
+    int index = recorder_reserve(session->view.arena, has_probes);
+    if (index < 0)
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "%d other sessions of this process have code %s probes, and no more can",
+                         has_probes ? MAX_PROBED_RECORDERS : MAX_PLAIN_RECORDERS,
+                         has_probes ? "with" : "without");
+    // Other threads may be reading it, once it is set.
+    if (session->settings.recorder != (uint32_t)index)
+        session->settings.recorder = (uint32_t)index;
+    return NULL;
+}
+
 llscope_error *session_start_recording(llscope_session *session) {
     REQUIRE(!session->view.arena->of_builds);
-    errno = recorder_start(session->view.arena);
-    if (errno == EBUSY)
-        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                         "another session of this process has loaded code");
-    if (errno)
+    TRY(session_reserve_recorder(session));
+    if ((errno = recorder_start(session->view.arena)))
         return error_from_errno("cannot record in this process");
-    recorder_has_code = true;
-    recorder_has_memory = session->settings.collect & LLSCOPE_COLLECT_MEMORY;
+    struct recorder *recorder = &recorders[session->settings.recorder];
+    recorder->has_code = true;
+    recorder->has_memory = session->settings.collect & LLSCOPE_COLLECT_MEMORY;
     if (session_has_reader(session))
         session_start_watching(session);
     return session->settings.collect & COLLECT_COUNTED ? session_start_reader(session) : NULL;

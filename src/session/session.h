@@ -57,7 +57,8 @@ void session_stop_watching(llscope_session *session);
 void session_start_draft(llscope_session *session);
 struct profile_draft *session_take_draft(llscope_session *session);
 
-// Makes this the session that the process's code records for.
+// The first is enough for giving code probes, and the second lets that code run.
+llscope_error *session_reserve_recorder(llscope_session *session);
 llscope_error *session_start_recording(llscope_session *session);
 
 // In process.c. The value of ARENA_VARIABLE.

@@ -30,9 +30,9 @@ class Timed(unittest.TextTestResult):
         super().stopTest(test)
 
 
-tests = tests_in(unittest.defaultTestLoader.loadTestsFromName(sys.argv[1]))
+tests = list(tests_in(unittest.defaultTestLoader.loadTestsFromName(sys.argv[1])))
 suite = unittest.TestSuite(test for test in tests if RUNS_ALL or not is_long(test))
 result = unittest.TextTestRunner(resultclass=Timed, verbosity=0).run(suite)
 for test, reason in result.skipped:
     print(f"SKIPPED {test.id().split()[0]}: {reason}")
-sys.exit(not result.wasSuccessful() or not result.testsRun)
+sys.exit(not result.wasSuccessful() or not tests)

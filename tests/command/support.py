@@ -28,6 +28,11 @@ def long(test):
     return test
 
 
+def conda(name):
+    """The prefix of one of the environments in scripts/conda.sh. Only long tests may use it."""
+    return pathlib.Path(subprocess.check_output([ROOT / "scripts/conda.sh", name], text=True).strip())
+
+
 class CommandTest(unittest.TestCase):
     maxDiff = None
 
@@ -75,7 +80,7 @@ class CommandTest(unittest.TestCase):
         """Links a program with the library and LLVM."""
         folders = self.execute(LLVM_BIN / "llvm-config", "--includedir", "--libdir", "--libs").stdout.split()
         return self.build_natively(*arguments, "-I", ROOT / "include", "-isystem", folders[0], "-L", folders[1], folders[2],
-                                   BUILD / "lib" / "libllscope.so", f"-Wl,-rpath,{BUILD / 'lib'}")
+                                   BUILD / "lib" / "libllscope.so", f"-Wl,-rpath,{BUILD / 'lib'}:{folders[1]}")
 
     def build_natively(self, *arguments):
         cxx = any(str(argument).endswith(".cpp") for argument in arguments)

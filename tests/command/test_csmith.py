@@ -5,7 +5,7 @@ import sys
 
 import csmith_programs
 from csmith_programs import COMPILE_OPTIONS
-from support import LEVELS, RUNS_ALL, CommandTest
+from support import CLANG, LEVELS, LLVM_BIN, RUNS_ALL, CommandTest
 
 FIRST_SEED = int(os.environ.get("LLSCOPE_FIRST_SEED", "1"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + (4 if RUNS_ALL else 2) * int(os.environ.get("LLSCOPE_SEEDS", "1")))
@@ -19,6 +19,10 @@ class Csmith(CommandTest):
 
     def run_in_jit(self, level, *collect, **options):
         return self.run_quietly(level, *COMPILE_OPTIONS, *collect, "a.c", **options)
+
+    def record_lli(self, level, *collect, **options):
+        self.execute(CLANG, level, *COMPILE_OPTIONS, "-c", "-emit-llvm", "a.c")
+        return self.llscope("record", "-q", "--entry=main", *collect, "--", LLVM_BIN / "lli", "a.bc", **options)
 
     def check_calls(self, routed):
         calls = self.view("calls")
@@ -38,7 +42,7 @@ class Csmith(CommandTest):
         self.assertGreaterEqual(main["worst_bytes"], stack["peak_bytes"], main["worst_path"])
 
     def check(self, seed, level, native):
-        ways = (self.run_in_jit, self.record)
+        ways = (self.run_in_jit, self.record, self.record_lli)
         for way in ways:
             ours = way(level, *EVERYTHING, status=native.returncode)
             self.assertEqual((ours.stdout, ours.stderr), (native.stdout, native.stderr))

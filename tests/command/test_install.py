@@ -6,6 +6,7 @@ import shlex
 import shutil
 
 from support import BUILD, CLANG, CommandTest, long
+from test_bridges import check_bridges
 
 PROGRAM = """
     #include <llscope/annotate.h>
@@ -103,6 +104,7 @@ class Installed(CommandTest):
         # Configuring would only run ldconfig, on the real system.
         self.execute("dpkg", f"--root={root}", "--log=dpkg.log", "--force-not-root", "--force-bad-path", "--unpack", package)
         self.check_main_job(root / "usr")
+        check_bridges(self, root / "usr", BUILD)
         depends = self.execute("dpkg-deb", "--field", package, "Depends").stdout.strip()
         self.execute("dpkg-checkbuilddeps", "-I", "-d", depends, "/dev/null")
         needed = re.findall(r"NEEDED +(\S+)", self.execute("objdump", "-p", root / "usr/lib/libllscope.so").stdout)

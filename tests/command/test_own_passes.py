@@ -28,7 +28,8 @@ class OwnPasses(CommandTest):
             subprocess.run([LLVM_BIN / "clang++", *arguments], cwd=cls.built, check=True)
 
         clang("-c", "-fPIC", *config("--cxxflags"), "-I", ROOT / "include", ROOT / "tests" / "hosts" / "passes.cpp")
-        libraries = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lllscope", *config("--ldflags", "--libs")]
+        libraries = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib:{config('--libdir')[0]}", "-lllscope",
+                     *config("--ldflags", "--libs")]
         clang("passes.o", *libraries, "-o", "host")
         clang("passes.o", *libraries, "-shared", "-o", "padding.so")
 

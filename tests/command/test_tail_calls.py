@@ -233,6 +233,22 @@ class UnderTheJit(CommandTest):
                 self.assertEqual(self.crash("a.c", "b.c", *options), [("leaf", 3, "physical", None), ("second", 2, left, None),
                                                                       ("first", 3, left, None), ("main", 4, "physical", None)])
 
+    def test_the_function_that_a_thread_starts_in_may_leave_too(self):
+        self.write("a.c", """
+            #include <pthread.h>
+            volatile long zero;
+            __attribute__((noinline)) int leaf(void) { return *(volatile int *)zero; }
+            __attribute__((noinline)) void *work(void *unused) { return (void *)(long)leaf(); }
+            void *start(void *unused) { return work(unused); }
+            __attribute__((noinline)) int spawn(void) {
+                pthread_t thread;
+                return pthread_create(&thread, 0, start, 0) || pthread_join(thread, 0);
+            }
+            int main(int count, char **arguments) { return count > 1 ? spawn() : leaf(); }""")
+        self.assertEqual(self.crash("a.c"), [("leaf", 3, "physical", None), ("main", 10, "tail", None)])
+        self.assertEqual(self.crash("a.c", "--", "thread"),
+                         [("leaf", 3, "physical", None), ("work", 4, "physical", None), ("start", 5, "tail", None)])
+
     def test_a_tail_call_that_the_debug_info_omits_is_not_overlooked(self):
         self.write("a.c", """
             int detour(void);

@@ -74,26 +74,30 @@ static llscope_error *said(FILE *out) {
     return ferror(out) ? error_new(LLSCOPE_ERROR_SYSTEM, "No space left") : NULL;
 }
 
+// The profile then names the cause instead.
+static llscope_error *check_shortfall(llscope_profile *profile) {
+    bool spared = inject_spares;
+    inject_spares = true;
+    bool fell_short = DB_NUMBER(&profile->db, "SELECT 1 FROM notes WHERE text LIKE '%JIT%memory.'");
+    inject_spares = spared;
+    return fell_short ? error_no_memory() : NULL;
+}
+
 static llscope_error *print_session(llscope_session *session, FILE *out) {
     SCOPED_PROFILE profile = NULL;
     TRY(llscope_session_profile(session, &profile));
+    TRY(check_shortfall(profile));
     print_tables(profile, out);
     return NULL;
 }
 
-static llscope_error *run_main(struct jit jit) {
-    uint64_t address = 0;
-    LLVMErrorRef failure = LLVMOrcLLJITLookup(jit.orc, &address, "main");
-    // The JIT's error says only which symbols are missing.
-    if (failure) {
-        LLVMConsumeError(failure);
-        return error_no_memory();
-    }
+// No fault of llscope's may fail the host's compile.
+static void run_main(struct jit jit) {
+    jit_function *main = jit_find(jit, "main");
     // The program's own allocations pass through llscope's hooks.
     inject_spares = true;
-    ((jit_function *)address)(NULL);
+    main(NULL);
     inject_spares = false;
-    return NULL;
 }
 
 static llscope_error *run_in(llscope_session *session) {
@@ -101,7 +105,7 @@ static llscope_error *run_in(llscope_session *session) {
     llscope_error *error = llscope_attach_lljit(session, jit.orc);
     if (!error) {
         jit_add(jit, program);
-        error = run_main(jit);
+        run_main(jit);
     }
     jit_dispose(jit);
     return error;
@@ -122,6 +126,111 @@ static llscope_error *compile_and_run(FILE *out, int variant) {
     TRY(run_in(session));
     TRY(llscope_session_pause(session));
     return print_without_faults(session, out);
+}
+
+static llscope_error *run_code(llscope_session *session, struct jit jit) {
+    static _Alignas(64) char array[64];
+    llscope_code *code = NULL;
+    llscope_bitcode_options options = {sizeof options, .features = "+sse2"};
+    TRY(llscope_code_generate(session, program, strlen(program), &options, &code));
+    llscope_error *error = jit_load_code(jit, code);
+    llscope_code_destroy(code);
+    TRY(error);
+    llscope_allocation allocation = {sizeof allocation, array, sizeof array, "array"};
+    TRY(llscope_session_add_allocation(session, &allocation));
+    TRY(llscope_session_add_note(session, "A note."));
+    run_main(jit);
+    return llscope_session_pause(session);
+}
+
+static llscope_error *generate_code(FILE *out, int variant) {
+    (void)variant;
+    SCOPED_SESSION session = NULL;
+    TRY(create_session(NULL, &session));
+    struct jit jit = jit_create(WITH_RUNTIME_DYLD);
+    llscope_error *error = run_code(session, jit);
+    error = error ? error : print_without_faults(session, out);
+    llscope_error_destroy(llscope_object_removed(session, 1));
+    jit_dispose(jit);
+    return error;
+}
+
+static void print_edge(void *out, const llscope_edge *edge, uint64_t count) {
+    fprintf(out, "%s>%s %lu\n", edge->site ? edge->site->symbol : "", edge->callee, count);
+}
+
+static void print_block(void *out, const llscope_block *block, uint64_t count) {
+    fprintf(out, "%s %lu\n", block->place->symbol, count);
+}
+
+static llscope_error *print_depth(llscope_session *session, FILE *out) {
+    llscope_assumptions *assumptions = NULL;
+    TRY(llscope_assumptions_create(&assumptions));
+    llscope_error *error = llscope_assumptions_add(assumptions, "targets main leaf\n", "test");
+    error = error ? error : llscope_session_assume(session, assumptions);
+    llscope_assumptions_destroy(assumptions);
+    llscope_depth depth = {sizeof depth};
+    TRY(error ? error : llscope_session_depth(session, "main", &depth));
+    fprintf(out, "%lu %s\n", depth.frame_bytes, depth.reason);
+    return NULL;
+}
+
+static llscope_error *ask_and_remove(llscope_session *session, struct jit jit, FILE *out) {
+    inject_spares = true;
+    OK(llscope_attach_lljit(session, jit.orc));
+    LLVMOrcResourceTrackerRef tracker = jit_add_removable(jit, program);
+    run_main(jit);
+    llscope_error *error = print_depth(session, out);
+    jit_remove(tracker);
+    TRY(error);
+    TRY(llscope_session_counts(session, print_edge, out));
+    return llscope_session_block_counts(session, print_block, out);
+}
+
+static llscope_error *sum_removed(FILE *out, int variant) {
+    (void)variant;
+    SCOPED_SESSION session = NULL;
+    llscope_session_options options = {
+        sizeof options, LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS,
+        .sum_removed = true};
+    TRY(llscope_session_create(&options, &session));
+    struct jit jit = jit_create(WITH_JITLINK);
+    llscope_error *error = ask_and_remove(session, jit, out);
+    jit_dispose(jit);
+    return error ? error : print_without_faults(session, out);
+}
+
+// Code from before attaching, a call of its address, and a name that is defined twice.
+static llscope_error *link_late(FILE *out, int variant) {
+    (void)variant;
+    SCOPED_SESSION session = NULL;
+    llscope_session_options options = {sizeof options,
+                                       LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS};
+    TRY(llscope_session_create(&options, &session));
+    struct jit jit = jit_create(WITH_RUNTIME_DYLD);
+    jit_add(jit, "define i64 @early() uwtable { ret i64 1 }");
+    char ir[200];
+    snprintf(ir, sizeof ir,
+             "declare i64 @early()\ndefine i64 @main() {\n call i64 @early()\n"
+             " call i64 inttoptr (i64 %lu to ptr)()\n ret i64 0 }",
+             (uintptr_t)jit_find(jit, "early"));
+    llscope_error *error = llscope_attach_lljit(session, jit.orc);
+    for (int round = 0; round < 2 && !error; round++) {
+        LLVMOrcResourceTrackerRef tracker = jit_add_removable(jit, ir);
+        // Compiling is swept by itself.
+        inject_spares = true;
+        run_main(jit);
+        jit_remove(tracker);
+    }
+    jit_dispose(jit);
+    TRY(error);
+    SCOPED_PROFILE profile = NULL;
+    TRY(llscope_session_profile(session, &profile));
+    TRY(check_shortfall(profile));
+    DB_FOR (row, &profile->db,
+            "SELECT key || count FROM call_counts JOIN functions ON id = callee ORDER BY 1")
+        fputs(db_column_text(row, 0), out);
+    return db_take_error(&profile->db);
 }
 
 static llscope_error *take_profile(FILE *out, int variant) {
@@ -222,6 +331,22 @@ static llscope_error *print_view(FILE *out, int variant) {
                                     .json = (uint32_t)variant % 2, .width = 60,
                                     .function = view == LLSCOPE_VIEW_FUNCTION ? "leaf" : NULL};
     return llscope_profile_print(viewed, view, &options, out);
+}
+
+static llscope_error *query(FILE *out, int variant) {
+    (void)variant;
+    llscope_value name = {LLSCOPE_VALUE_TEXT, .bytes = "main", .length = strlen("main")};
+    llscope_query_options options = {sizeof options, &name, 1};
+    llscope_rows *rows = NULL;
+    TRY(llscope_profile_query(viewed,
+                              "SELECT name, calls FROM function_calls JOIN functions"
+                              " ON id = function WHERE name != ? ORDER BY name",
+                              &options, &rows));
+    for (size_t i = 0; i < rows->row_count; i++)
+        fprintf(out, "%s %s %ld\n", (const char *)rows->values[2 * i].bytes, rows->columns[1],
+                rows->values[2 * i + 1].integer);
+    llscope_rows_destroy(rows);
+    return said(out);
 }
 
 static llscope_error *export(FILE *out, int variant) {
@@ -357,7 +482,10 @@ static llscope_error *symbolize(FILE *out, int variant) {
     }
 
 SWEEP(compile_and_run, 1)
+SWEEP(sum_removed, 1)
+SWEEP(link_late, 1)
 SWEEP(compile_file, 1)
+SWEEP(generate_code, 1)
 SWEEP(read_binary, 1)
 SWEEP(save, SAVED_KINDS)
 SWEEP(open_profile, 2)
@@ -388,6 +516,11 @@ TEST(faults_in_export) {
     for (int format = 0; format <= LLSCOPE_FORMAT_CSV; format++)
         failures += sweep("export", export, format);
     finish_viewing(failures);
+}
+
+TEST(faults_in_query) {
+    viewed = opened("a.db");
+    finish_viewing(sweep("query", query, 0));
 }
 
 TEST(faults_in_diff) {
@@ -461,19 +594,16 @@ static int remove_files(void **unused) {
 
 // An argument picks tests by a pattern.
 int main(int count, char **arguments) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(faults_in_compile_and_run),
-                                       cmocka_unit_test(faults_in_take_profile),
-                                       cmocka_unit_test(faults_in_read_binary),
-                                       cmocka_unit_test(faults_in_save),
-                                       cmocka_unit_test(faults_in_open_profile),
-                                       cmocka_unit_test(faults_in_views),
-                                       cmocka_unit_test(faults_in_export),
-                                       cmocka_unit_test(faults_in_merge),
-                                       cmocka_unit_test(faults_in_diff),
-                                       cmocka_unit_test(faults_in_assume),
-                                       cmocka_unit_test(faults_in_read_firmware),
-                                       cmocka_unit_test(faults_in_symbolize),
-                                       cmocka_unit_test(faults_in_compile_file)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(faults_in_compile_and_run), cmocka_unit_test(faults_in_generate_code),
+        cmocka_unit_test(faults_in_sum_removed),     cmocka_unit_test(faults_in_take_profile),
+        cmocka_unit_test(faults_in_read_binary),     cmocka_unit_test(faults_in_save),
+        cmocka_unit_test(faults_in_open_profile),    cmocka_unit_test(faults_in_views),
+        cmocka_unit_test(faults_in_export),          cmocka_unit_test(faults_in_query),
+        cmocka_unit_test(faults_in_merge),           cmocka_unit_test(faults_in_diff),
+        cmocka_unit_test(faults_in_assume),          cmocka_unit_test(faults_in_read_firmware),
+        cmocka_unit_test(faults_in_symbolize),       cmocka_unit_test(faults_in_compile_file),
+        cmocka_unit_test(faults_in_link_late)};
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
     return cmocka_run_group_tests(tests, make_files, remove_files);

@@ -6,6 +6,7 @@
 #include <llvm/Analysis/CallGraphSCCPass.h>
 #include <llvm/Analysis/LoopPass.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/InitializePasses.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -33,8 +34,8 @@ struct PaddingPass : PassInfoMixin<PaddingPass> {
         if (talks)
             outs() << "padding " << function.getName() << "\n";
         for (unsigned i = 0; i < copies; i++)
-            new AllocaInst(Type::getInt8Ty(function.getContext()), 0, "",
-                           function.getEntryBlock().begin());
+            IRBuilder<>(&function.front().front())
+                .CreateAlloca(Type::getInt8Ty(function.getContext()));
         return PreservedAnalyses::none();
     }
 };
@@ -216,8 +217,12 @@ int main(int, char **argv) {
     output = fopen("times.txt", "w");
     LLVMContext context;
     // This hears of no remarks, unless timing forgets that it asked for none.
-    context.setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) { errs() << "heard"; },
-                                         nullptr, true);
+#if LLVM_VERSION_MAJOR >= 19
+    auto hear = [](const DiagnosticInfo *, void *) { errs() << "heard"; };
+#else
+    auto hear = [](const DiagnosticInfo &, void *) { errs() << "heard"; };
+#endif
+    context.setDiagnosticHandlerCallBack(hear, nullptr, true);
     SMDiagnostic problem;
     std::unique_ptr<Module> module = parseIRFile(argv[2], problem, context);
     llscope_timer *timer = nullptr;

@@ -1,5 +1,6 @@
 // Prints what the walk finds in ELF files and archives, before anything is checked against it: a
-// line for each function. With -v, its calls follow. -f NAME picks one.
+// line for each function. With -v, its calls follow, and with -s its frame at each instruction.
+// -f NAME picks one.
 #include "base/text.h"
 #include "bridge/object_tables.h"
 #include "machine/procedure.h"
@@ -9,7 +10,7 @@
 struct listing {
     struct decoders decoders;
     const char *wanted;
-    bool verbose;
+    bool verbose, steps;
 };
 
 static void check(llscope_error *error) {
@@ -55,6 +56,9 @@ static void print(struct listing *listing, struct procedures_of_file *procedures
     printf("\n");
     if (listing->verbose)
         print_calls(file, procedure);
+    FOR_EACH (step, procedure->steps)
+        printf("  step %lx %u %u %u\n", shown(file, step->address), step->sp_depth, step->fp_depth,
+               step->saved_fp);
 }
 
 static void list(void *user, struct slice member, bridge_object *object) {
@@ -65,7 +69,8 @@ static void list(void *user, struct slice member, bridge_object *object) {
     if (!object)
         return;
     check(code_file_open(object, name, &file));
-    struct procedures_of_file procedures = {file, &listing->decoders};
+    struct procedures_of_file procedures = {file, &listing->decoders,
+                                            .notes_steps = listing->steps};
     SCOPED_ARRAY address_list entries = {0};
     if (file->set)
         check(code_list_functions(file, &entries));
@@ -84,6 +89,8 @@ int main(int count, char **arguments) {
         const char *path = arguments[i];
         if (equal(path, "-v"))
             listing.verbose = true;
+        else if (equal(path, "-s"))
+            listing.steps = true;
         else if (equal(path, "-f") && i + 1 < count)
             listing.wanted = arguments[++i];
         else if (!bridge_archive_members(path, list, &listing))

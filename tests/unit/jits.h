@@ -114,6 +114,18 @@ static inline jit_function *jit_find(struct jit jit, const char *symbol) {
     return (jit_function *)address;
 }
 
+// Has an LLJIT that llscope is not attached to load the object, with the key 1.
+static inline llscope_error *jit_load_code(struct jit jit, const llscope_code *code) {
+    NO_ERROR(LLVMOrcLLJITAddObjectFile(
+        jit.orc, LLVMOrcLLJITGetMainJITDylib(jit.orc),
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(code->object, code->object_size, "object")));
+    uint64_t addresses[16];
+    CHECK(code->anchor_count <= LENGTH(addresses));
+    for (size_t i = 0; i < code->anchor_count; i++)
+        NO_ERROR(LLVMOrcLLJITLookup(jit.orc, &addresses[i], code->anchors[i]));
+    return llscope_code_loaded(code, addresses, 1);
+}
+
 static inline llscope_session *session_with(llscope_session_options options) {
     llscope_session *session = NULL;
     options.size = sizeof options;

@@ -54,6 +54,20 @@ TEST(names_are_demangled) {
         {"_DThn16_3app4Grid4areaMxFZi", "thunk for app.Grid.area() const"},
         {"_D3app4keepFNkMAaZv.llvm.7", "app.keep(return scope char[]).llvm.7"},
         {"_D1aPQb", "_D1aPQb"},
+        {"_ZN8__main__3sumB2v1B4c8tJE5ArrayIdLi2E1C7mutable7alignedEx",
+         "sum(float64[:, ::1], int64)"},
+        {"_ZN7cpython3pkg5outer12_3clocals_3e15gr_c3_b6_c3_9feB3v12B4c8tJE5ArrayIfLi2E1F8readonly7a"
+         "lignedE",
+         "pkg.outer.gr\xc3\xb6\xc3\x9f"
+         "e.wrapper(float32[::1, :] readonly)"},
+        {"__gufunc__._ZN1m1f28__numba_parfor_gufunc_0x7f12B2v3B4c8tJE8UniTupleIxLi2EE15list_"
+         "28int64_29",
+         "m.f.parallel_loop.gufunc(UniTuple(int64, 2), list(int64))"},
+        {".kernel.1400___ufunc__._ZN1m1fB2v3B4c8tJEd", "m.f.kernel(float64)"},
+        {"cfunc._ZN1m5x_a_fB2v3B4c8tJE", "m.x_a_f.cfunc()"},
+        {"_ZN8__main__1fB2v7E8pyobject", "f(pyobject)"},
+        {"_ZN1m1fB2v7Ei", "m::f[abi:v7](int)"},
+        {"_ZN1m1fB2v1B4c8tJE5ArrayIdLi2", "_ZN1m1fB2v1B4c8tJE5ArrayIdLi2"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         SCOPED_FREE char *name = bridge_demangle(cases[i][0]);

@@ -46,11 +46,32 @@ static struct binding find_exported(struct images *images, const char *name,
     return at_address(images, found.symbol->address);
 }
 
+// For a linker that does not say what it bound a name to. `*several` says that it is not known.
+static struct located find_in_objects(const struct images *images, const char *name,
+                                      bool *several) {
+    struct located found = {0};
+    FOR_EACH (image, images->list) {
+        struct located candidate = image_find_function(*image, name);
+        if (!candidate.image || candidate.symbol->local ||
+            images_find(images, candidate.symbol->address) != *image)
+            continue;
+        *several |= found.image != NULL;
+        found = candidate;
+    }
+    return found;
+}
+
 static struct binding find_from_jit(struct images *images, struct image *from, const char *name,
                                     struct located reached) {
     struct located found = image_find_function(from, name);
     uint64_t address = found.image ? found.symbol->address : image_import(from, name);
-    return address ? at_address(images, address) : find_exported(images, name, reached);
+    if (address)
+        return (struct binding){images_locate_callee(images, &address)};
+    bool several = false;
+    found = find_in_objects(images, name, &several);
+    if (several)
+        return (struct binding){0};
+    return found.image ? (struct binding){found} : find_exported(images, name, reached);
 }
 
 struct binding binding_of(struct images *images, struct image *from, struct link link,

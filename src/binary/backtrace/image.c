@@ -66,8 +66,10 @@ static void take_jit_symbol(void *user, const struct bridge_symbol *symbol) {
     struct jit_symbols *known = user;
     name_id name = names_add(&known->image->names, symbol->name.bytes, symbol->name.length);
     uint64_t index = name ? map_get(&known->by_name, name) : 0;
-    if (index)
-        known->image->symbols.items[index - 1].in_file = symbol->address;
+    if (!index)
+        return;
+    known->image->symbols.items[index - 1].in_file = symbol->address;
+    known->image->symbols.items[index - 1].local = symbol->local;
 }
 
 // The loader gives the executable no name, and the recorded one is a fork of this one.
@@ -106,12 +108,12 @@ static struct slice own_vdso(void) {
 }
 
 bridge_object *image_open_object(const struct image *image) {
-    struct slice kept = equal(image->path, "linux-vdso.so.1")
+    struct slice kept = image->path && equal(image->path, "linux-vdso.so.1")
                             ? own_vdso()
                             : (struct slice){image->bytes.bytes, image->bytes.length};
-    return kept.length           ? bridge_object_from_bytes(kept)
-           : is_unchanged(image) ? object_open(file_of(image))
-                                 : NULL;
+    if (kept.length)
+        return bridge_object_from_bytes(kept);
+    return image->path && is_unchanged(image) ? object_open(file_of(image)) : NULL;
 }
 
 static void open_library(struct image *image) {

@@ -1,12 +1,15 @@
 #include "binary/backtrace/images.h"
 
+#include "binary/backtrace/processes.h"
 #include "format/arena/program_file.h"
+#include "machine/search.h"
 
-enum { GRANULE_BITS = 14 };
+enum { GRANULE_BITS = 12 };
 
 struct listed_image {
     struct image image; // first, since it is freed as one
     struct map imports; // by name
+    uint32_t first_stub, end_stub;
 };
 
 typedef ARRAY(struct image *) image_list;
@@ -26,46 +29,101 @@ static llscope_error *new_image(struct images *images, struct image **image) {
     return error;
 }
 
-static llscope_error *add_linked_symbol(struct images *images, struct image *image,
-                                        struct symbol_record symbol, const char *name,
-                                        size_t room) {
-    if (symbol.external) {
-        TRY(map_put(&((struct listed_image *)image)->imports,
-                    names_add(&image->names, name, room) + 1UL, symbol.address));
-        // Where two names share an address, as memcpy and memmove may, the first is kept.
-        const struct image *holder = images_find(images, symbol.address);
-        if (!symbol.address || map_get(&images->imports, symbol.address) ||
-            (holder && !holder->path && !holder->removed))
-            return NULL;
-        return map_put(&images->imports, symbol.address,
-                       names_add(&images->import_names, name, room));
-    }
-    if (symbol.size >> 40 || symbol.address >> 57)
+llscope_error *image_add_symbol(struct image *image, struct slice name, uint64_t address,
+                                uint64_t size, bool is_code) {
+    if (size >> 40 || address >> 57)
         return damaged();
-    image->start = MIN_OF(image->start, symbol.address);
-    image->end = MAX_OF(image->end, symbol.address + symbol.size);
+    image->start = MIN_OF(image->start, address);
+    image->end = MAX_OF(image->end, address + size);
     return PUSH(image->symbols,
-                {symbol.address, symbol.size, names_add(&image->names, name, room), symbol.code});
+                {address, size, names_add(&image->names, name.bytes, name.length), is_code});
 }
 
-// Symbols are in order, so a granule's list has the image last if it has it at all.
+static llscope_error *add_import(struct images *images, struct image *image, struct slice name,
+                                 uint64_t address) {
+    uint64_t in_process = address;
+    if (images->processes)
+        address = process_to_image(images->processes, images->process, address);
+    TRY(map_put(&((struct listed_image *)image)->imports,
+                names_add(&image->names, name.bytes, name.length) + 1UL, address));
+    // Where two names share an address, as memcpy and memmove may, the first is kept.
+    const struct image *holder = images_find(images, address);
+    if (!address || map_get(&images->imports, address) ||
+        (holder && !holder->path && !holder->removed))
+        return NULL;
+    // Outside the files, an address has another meaning in each process.
+    if (images->processes && address == in_process)
+        return NULL;
+    return map_put(&images->imports, address,
+                   names_add(&images->import_names, name.bytes, name.length));
+}
+
+// An object lists its stubs after its own symbols.
+static llscope_error *add_stub(struct images *images, struct image *image, struct slice name,
+                               uint64_t address) {
+    struct listed_image *listed = (struct listed_image *)image;
+    struct image_stub stub = {image, .name = names_add(&image->names, name.bytes, name.length)};
+    FOR_EACH (symbol, image->symbols)
+        stub.target = symbol->name == stub.name ? symbol->address : stub.target;
+    if (!address || !stub.target)
+        return NULL;
+    stub.earlier = (uint32_t)map_get(&images->newest_stubs, address);
+    listed->first_stub = listed->end_stub ? listed->first_stub : images->stubs.count;
+    TRY(PUSH(images->stubs, stub));
+    listed->end_stub = images->stubs.count;
+    return map_put(&images->newest_stubs, address, images->stubs.count);
+}
+
+static uint64_t list_key(const struct images *images, uint32_t process, uint64_t granule) {
+    enum { GRANULES_BITS = 37 };
+    return granule + 1 + (images->processes ? (uint64_t)process << GRANULES_BITS : 0);
+}
+
+// A list is in the order of epochs, which may differ a little from that of the records.
+static llscope_error *insert_once(image_list *list, struct image *image) {
+    uint32_t at = list->count;
+    while (at && list->items[at - 1]->added > image->added)
+        at--;
+    if (at && list->items[at - 1] == image)
+        return NULL;
+    TRY(PUSH(*list, image));
+    memmove((void *)&list->items[at + 1], (void *)&list->items[at],
+            (list->count - 1 - at) * sizeof(void *));
+    list->items[at] = image;
+    return NULL;
+}
+
 static llscope_error *index_image(struct images *images, struct image *image) {
     FOR_EACH (symbol, image->symbols) {
         for (uint64_t granule = symbol->address >> GRANULE_BITS;
              symbol->size && granule <= (symbol->address + symbol->size - 1) >> GRANULE_BITS &&
              (symbol->code || granule == symbol->address >> GRANULE_BITS);
              granule++) {
-            uint64_t *slot = map_slot(&images->granules, granule + 1);
+            uint64_t *slot = map_slot(&images->granules, list_key(images, image->process, granule));
             if (!slot || (!*slot && !(*slot = KEY(calloc(1, sizeof(image_list)))))) {
-                map_remove(&images->granules, granule + 1);
+                map_remove(&images->granules, list_key(images, image->process, granule));
                 return error_no_memory();
             }
-            image_list *list = (image_list *)(uintptr_t)*slot;
-            if (!list->count || LAST(*list) != image)
-                TRY(PUSH(*list, image));
+            TRY(insert_once((image_list *)(uintptr_t)*slot, image));
         }
     }
     return NULL;
+}
+
+llscope_error *images_begin_object(struct images *images, uint64_t epoch, struct slice bytes,
+                                   struct image **image) {
+    TRY(new_image(images, image));
+    (*image)->added = epoch;
+    (*image)->process = images->process;
+    (*image)->start = UINT64_MAX;
+    text_append(&(*image)->bytes, bytes.bytes, bytes.length);
+    return text_check(&(*image)->bytes);
+}
+
+llscope_error *images_end_object(struct images *images, struct image *image) {
+    image_sort_symbols(image);
+    TRY(index_image(images, image));
+    return text_check(&image->names.text);
 }
 
 llscope_error *images_add_object(struct images *images, const void *record, size_t size,
@@ -81,25 +139,23 @@ llscope_error *images_add_object(struct images *images, const void *record, size
     const char *table = (const char *)record + sizeof header;
     const char *names = table + table_size;
     struct image *image = NULL;
-    TRY(new_image(images, &image));
+    TRY(images_begin_object(images, header.epoch,
+                            (struct slice){names + header.names_size, header.object_size}, &image));
     image->unit = header.unit;
-    image->added = header.epoch;
     image->exact_frames = header.exact_frames;
-    image->start = UINT64_MAX;
-    text_append(&image->bytes, names + header.names_size, header.object_size);
     for (size_t i = 0; i < header.symbol_count; i++) {
         struct symbol_record symbol;
         memcpy(&symbol, table + i * sizeof symbol, sizeof symbol);
         if (symbol.name >= header.names_size)
             return damaged();
-        TRY(add_linked_symbol(images, image, symbol, names + symbol.name,
-                              header.names_size - symbol.name));
+        struct slice name = {names + symbol.name, header.names_size - symbol.name};
+        TRY(symbol.external && symbol.code ? add_stub(images, image, name, symbol.address)
+            : symbol.external
+                ? add_import(images, image, name, symbol.address)
+                : image_add_symbol(image, name, symbol.address, symbol.size, symbol.code));
     }
-    image_sort_symbols(image);
     *added = image;
-    TRY(index_image(images, image));
-    TRY(text_check(&image->bytes));
-    return text_check(&image->names.text);
+    return images_end_object(images, image);
 }
 
 llscope_error *images_add_library(struct images *images, const void *record, size_t size) {
@@ -157,16 +213,20 @@ void images_forget(struct images *images, struct image *image) {
         uint64_t last = symbol->code ? symbol->address + symbol->size : symbol->address;
         for (uint64_t granule = symbol->address >> GRANULE_BITS; granule <= last >> GRANULE_BITS;
              granule++) {
-            image_list *list = map_get_pointer(&images->granules, granule + 1);
+            image_list *list =
+                map_get_pointer(&images->granules, list_key(images, image->process, granule));
             if (list)
                 take_out(list->items, &list->count, image);
             if (list && !list->count) {
-                map_remove(&images->granules, granule + 1);
+                map_remove(&images->granules, list_key(images, image->process, granule));
                 array_free(list);
                 free(list);
             }
         }
     }
+    const struct listed_image *listed = (struct listed_image *)image;
+    for (uint32_t i = listed->first_stub; i < listed->end_stub; i++)
+        images->stubs.items[i].image = NULL;
     take_out(images->list.items, &images->list.count, image);
     destroy(image);
 }
@@ -183,18 +243,55 @@ void images_free(struct images *images) {
     map_free(&images->granules);
     names_free(&images->import_names);
     map_free(&images->imports);
+    array_free(&images->stubs);
+    map_free(&images->newest_stubs);
 }
 
-static bool was_there(const struct images *images, const struct image *image) {
-    return !images->as_of ||
-           (image->added < images->as_of && (!image->removed || image->removed >= images->as_of));
+bool images_process_had(const struct images *images, const struct image *image) {
+    if (image_is_of(images, image, images->process))
+        return true;
+    FOR_LINEAGE (process, images->processes, images->process)
+        if (process->parent == image->process + 1)
+            return image->added <= process->epoch &&
+                   (!image->removed || image->removed > process->epoch);
+    return false;
+}
+
+// Among one process's own objects. `as_of` is as in `images`.
+static struct image *find_in_process(const struct images *images, uint32_t process, uint64_t as_of,
+                                     const struct image *except, uint64_t address) {
+    const image_list *list =
+        map_get_pointer(&images->granules, list_key(images, process, address >> GRANULE_BITS));
+    uint32_t end = !list   ? 0
+                   : as_of ? FIRST_WHERE(at, list->count, list->items[at]->added >= as_of)
+                           : list->count;
+    for (uint32_t i = end; i--;) {
+        struct image *image = list->items[i];
+        if (image != except && (!as_of || !image->removed || image->removed >= as_of) &&
+            image_symbol_at(image, address))
+            return image;
+    }
+    return NULL;
+}
+
+struct image *images_find_other(const struct images *images, const struct image *except,
+                                uint64_t address) {
+    struct image *found = find_in_process(images, images->process, images->as_of, except, address);
+    if (!images->processes || !images->granules.count)
+        return found;
+    // Each process counts its own epochs, so what a parent does after a fork is nothing to the
+    // child.
+    FOR_LINEAGE (process, images->processes, images->process)
+        if (!found && process->parent)
+            found =
+                find_in_process(images, process->parent - 1, process->epoch + 1, except, address);
+    return found;
 }
 
 struct image *images_find(const struct images *images, uint64_t address) {
-    const image_list *list = map_get_pointer(&images->granules, (address >> GRANULE_BITS) + 1);
-    for (uint32_t i = list ? list->count : 0; i--;)
-        if (was_there(images, list->items[i]) && image_symbol_at(list->items[i], address))
-            return list->items[i];
+    struct image *object = images_find_other(images, NULL, address);
+    if (object)
+        return object;
     for (uint32_t i = images->libraries.count; i--;)
         if (address >= images->libraries.items[i]->start &&
             address < images->libraries.items[i]->end)
@@ -205,6 +302,28 @@ struct image *images_find(const struct images *images, uint64_t address) {
 struct located images_locate(struct images *images, uint64_t address) {
     struct image *image = images_find(images, address);
     return image ? image_locate(image, address) : (struct located){0};
+}
+
+// A stub lasts as long as its JIT, so only what came later can have taken its address.
+struct image *images_find_callee(const struct images *images, uint64_t *address) {
+    struct image *holder = images_find(images, *address);
+    for (uint64_t at = *address ? map_get(&images->newest_stubs, *address) : 0; at;
+         at = images->stubs.items[at - 1].earlier) {
+        const struct image_stub *stub = &images->stubs.items[at - 1];
+        if (!stub->image || !images_process_had(images, stub->image) ||
+            (images->as_of && stub->image->added >= images->as_of))
+            continue;
+        if (holder && (holder->path || holder->added > stub->image->added))
+            break;
+        *address = stub->target;
+        return stub->image;
+    }
+    return holder;
+}
+
+struct located images_locate_callee(struct images *images, uint64_t *address) {
+    struct image *image = images_find_callee(images, address);
+    return image ? image_locate(image, *address) : (struct located){0};
 }
 
 uint64_t image_import(const struct image *image, const char *symbol) {

@@ -25,18 +25,21 @@ static llscope_error *demangle_new_frames(struct namer *namer) {
     return trace_check(trace);
 }
 
-// The first epoch since which the address has meant what it means now, or never for a lost one.
-static uint64_t known_since(const struct images *images, uint64_t captured) {
-    uint64_t address =
-        captured & ADDRESS_INTERRUPTED ? captured ^ ADDRESS_INTERRUPTED : captured - 1;
+// Keeps the call to where and when the address means what it means now.
+static void narrow(struct named_call *call, const struct images *images, uint64_t captured) {
+    uint64_t address = captured & ADDRESS_INTERRUPTED ? captured & ~ADDRESS_MARKS : captured - 1;
     const struct image *image = images_find(images, address);
-    return image && !image->removed ? image->added : UINT64_MAX;
+    if (image && !image->path && images->processes)
+        call->process = images->process + 1;
+    call->valid_from = MAX_OF(call->valid_from, image ? image->added : UINT64_MAX);
+    if (image && image->removed)
+        call->valid_until = MIN_OF(call->valid_until, image->removed);
 }
 
 llscope_error *namer_name(struct namer *namer, struct images *images, uint64_t epoch,
                           uint64_t inner, uint64_t address, struct named_call *call) {
     const struct named_call *known = namer_known(namer, epoch, inner, address);
-    if (known) {
+    if (known && (!known->process || known->process == images->process + 1)) {
         *call = *known;
         return NULL;
     }
@@ -49,7 +52,10 @@ llscope_error *namer_name(struct namer *namer, struct images *images, uint64_t e
     uint32_t skipped = trace->frames.count - first;
     trace->frames.count = first;
     trace_add_stack(trace, images, (const uint64_t[]){inner, address} + !inner, 2 - !inner);
-    uint64_t since = MAX_OF(known_since(images, address), inner ? known_since(images, inner) : 0);
+    *call = (struct named_call){inner, address, .valid_until = UINT64_MAX, .first = first};
+    narrow(call, images, address);
+    if (inner)
+        narrow(call, images, inner);
     images->as_of = 0;
     TRY(trace_check(trace));
     trace->frames.count -= skipped;
@@ -57,8 +63,8 @@ llscope_error *namer_name(struct namer *namer, struct images *images, uint64_t e
         memmove(&trace->frames.items[first], &trace->frames.items[first + skipped],
                 (trace->frames.count - first) * sizeof *trace->frames.items);
     TRY(demangle_new_frames(namer));
-    *call = (struct named_call){inner, address, since, first, trace->frames.count - first};
-    if (since == UINT64_MAX)
+    call->count = trace->frames.count - first;
+    if (call->valid_until <= call->valid_from)
         return NULL;
     TRY(PUSH(namer->calls, *call));
     return map_put(&namer->by_addresses, (inner * 0x9e3779b97f4a7c15 ^ address) | 1ULL << 62,

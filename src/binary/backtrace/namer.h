@@ -5,9 +5,10 @@
 
 // The frames that one captured address stands for.
 struct named_call {
-    uint64_t inner, address; // `inner` is the address before it, or 0
-    uint64_t valid_from;     // an epoch
-    uint32_t first, count;   // in the namer's frames
+    uint64_t inner, address;          // `inner` is the address before it, or 0
+    uint64_t valid_from, valid_until; // the first epoch in which it is right, and the first not
+    uint32_t process;                 // 1 + the one that it is right for, or 0 for any
+    uint32_t first, count;            // in the namer's frames
 };
 
 struct frame_facts {
@@ -33,7 +34,8 @@ static inline const struct named_call *namer_known(const struct namer *namer, ui
     uint64_t number =
         map_get(&namer->by_addresses, (inner * 0x9e3779b97f4a7c15 ^ address) | 1ULL << 62);
     const struct named_call *call = number ? &namer->calls.items[number - 1] : NULL;
-    return call && call->inner == inner && call->address == address && epoch >= call->valid_from
+    return call && call->inner == inner && call->address == address && epoch >= call->valid_from &&
+                   epoch < call->valid_until
                ? call
                : NULL;
 }

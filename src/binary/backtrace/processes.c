@@ -25,6 +25,7 @@ llscope_error *processes_add(struct processes *processes, uint32_t number, const
     const char *command = (const char *)record + sizeof header;
     process->parent = header.parent;
     process->pid = header.pid;
+    process->epoch = header.epoch;
     process->command = header.parent ? processes->list.items[header.parent - 1].command
                                      : names_add(&processes->commands, command,
                                                  strnlen(command, size - sizeof header));
@@ -93,7 +94,7 @@ const struct process *process_parent(const struct processes *processes,
 }
 
 uint64_t process_to_image(const struct processes *processes, uint32_t number, uint64_t address) {
-    uint64_t plain = address & ~ADDRESS_INTERRUPTED;
+    uint64_t plain = address & ~ADDRESS_MARKS;
     FOR_LINEAGE (process, processes, number)
         FOR_EACH (mapping, process->mappings)
             if (plain >= mapping->start && plain < mapping->end)

@@ -15,6 +15,8 @@ struct process {
     uint32_t parent; // 1 + the process that it was forked from
     int32_t pid;
     name_id command;
+    bool has_jit;                   // it has loaded JIT code
+    uint64_t epoch;                 // of the parent, at the fork
     ARRAY(struct mapping) mappings; // in the order of loading, without the parent's
 };
 

@@ -1,10 +1,13 @@
 #include "binary/backtrace/routines.h"
 
+#include "binary/backtrace/far_calls.h"
+
 #include <llvm-c/Disassembler.h>
 
 struct routines {
     LLVMDisasmContextRef decoder;
     struct links links;
+    struct far_calls far_calls;
     struct map known; // from a function's debug entry, or else its symbol, to the routine
 };
 
@@ -97,6 +100,16 @@ static bool may_leave(const struct reading *reading, struct branch branch,
     return branch.operand != BRANCH_REGISTER || !reading->routine->described;
 }
 
+// Returns whether memory ran out.
+static bool follow_far_call(const struct reading *reading, struct transfer *transfer) {
+    llscope_error *error =
+        far_calls_follow(&reading->routines->far_calls, reading->routine->image,
+                         reading->parts.items[0].start, transfer->start, &transfer->link);
+    bool failed = llscope_error_get_code(error) == LLSCOPE_ERROR_MEMORY;
+    llscope_error_destroy(error);
+    return failed;
+}
+
 static void read_part(struct reading *reading, struct part part) {
     struct routine *routine = reading->routine;
     struct links *links = &reading->routines->links;
@@ -115,6 +128,8 @@ static void read_part(struct reading *reading, struct part part) {
         transfer.end = part.start.value + at;
         transfer.link =
             links_follow(links, branch, (struct bridge_address){part.start.section, transfer.end});
+        if (transfer.link.kind == LINK_POINTER && !routine->image->path)
+            reading->failed |= follow_far_call(reading, &transfer);
         if (branch.call)
             reading->failed |= !!PUSH(routine->calls, transfer);
         else if (may_leave(reading, branch, &transfer))
@@ -200,6 +215,7 @@ void routines_destroy(struct routines *routines) {
     }
     map_free(&routines->known);
     links_close(&routines->links);
+    far_calls_free(&routines->far_calls);
     if (routines->decoder)
         LLVMDisasmDispose(routines->decoder);
     free(routines);

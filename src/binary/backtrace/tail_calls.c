@@ -199,6 +199,22 @@ const char *tail_calls_recover(struct trace *trace, struct images *images, uint6
     return doubt;
 }
 
+const char *tail_calls_from_start(struct trace *trace, struct images *images, uint64_t inner,
+                                  uint64_t start) {
+    struct search search = {trace, images, images_locate(images, inner), .function_count = 2};
+    struct located entered = images_locate(images, start);
+    if (!entered.symbol || entered.symbol == search.goal.symbol)
+        return NULL;
+    const struct routine *goal = search.functions[GOAL] = routine_of(trace, search.goal);
+    const struct routine *first = search.functions[1] = routine_of(trace, entered);
+    if (!goal || !first || goal == first || may_belong_to(goal, first))
+        return NULL;
+    explore(&search);
+    const char *doubt = trace->failed ? NULL : add_path(&search, 1);
+    array_free(&search.jumps);
+    return doubt;
+}
+
 const char *tail_calls_after_pointer(struct images *images, uint64_t inner) {
     const struct image *image = images_find(images, inner);
     return image && (image->exact_frames || image->own) ? NULL : NOT_BOUND;

@@ -51,6 +51,7 @@ static bool take_frame(void *user, const struct debug_frame *frame) {
         .line = frame->line,
         .column = frame->column,
         .unit = located_unit(located),
+        .jit_function = located_jit_function(located),
         .address = naming->address,
         .offset = in_library ? located.in_file.value : 0,
         .symbol_offset = located.symbol ? naming->address - located.symbol->address : 0,
@@ -112,7 +113,11 @@ void trace_add_stack(struct trace *trace, struct images *images, const uint64_t 
         uint64_t inner = has_callee ? instruction_of(addresses[i - 1]) : 0;
         const char *doubt = NULL;
         uint32_t first = trace->frames.count;
-        if (add_stub(trace, images, addresses[i])) {
+        if ((addresses[i] & ADDRESS_MARKS) == ADDRESS_MARKS) {
+            doubt = i ? tail_calls_from_start(trace, images, instruction_of(addresses[i - 1]),
+                                              addresses[i] & ~ADDRESS_MARKS)
+                      : NULL;
+        } else if (add_stub(trace, images, addresses[i])) {
             doubt = has_callee ? tail_calls_after_pointer(images, inner) : NULL;
         } else {
             doubt = has_callee ? tail_calls_recover(trace, images, inner, addresses[i]) : NULL;

@@ -12,6 +12,7 @@ struct source_frame {
     name_id spelling; // of a unit's file, without the folder that it was compiled in
     uint32_t line, column;
     uint32_t unit;            // of a JIT frame
+    uint64_t jit_function;    // see located_jit_function
     uint64_t address, offset; // the offset is within the library
     uint64_t symbol_offset;   // from the start of the symbol that covers the address
 };

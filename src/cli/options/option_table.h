@@ -39,6 +39,7 @@ enum option_id {
     DELAY,
     DURATION,
     PAUSED,
+    NO_JIT,
     BUILT_COLLECT,
     RECORDED_COLLECT,
     ONLY,

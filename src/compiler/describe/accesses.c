@@ -215,7 +215,7 @@ static void describe_intrinsic(struct description *description, LLVMValueRef cal
 
 void describe_accesses(struct description *description, LLVMValueRef instruction) {
     LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
-    if (instruction == LLVMGetFirstInstruction(block) && !LLVMGetPreviousBasicBlock(block))
+    if (instruction == ir_first_instruction(block) && !LLVMGetPreviousBasicBlock(block))
         add_parameter_lives(description, SITE_BIRTH, instruction);
     bool ends = ends_segment(instruction);
     if (ends && !ir_is_call(instruction))

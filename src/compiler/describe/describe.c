@@ -35,7 +35,7 @@ static bool makes_no_code(LLVMValueRef instruction) {
            ir_calls_intrinsic(instruction, "experimental.noalias") ||
            LLVMIsAExtractValueInst(instruction) || LLVMIsAInsertValueInst(instruction) ||
            LLVMIsATruncInst(instruction) || LLVMIsAPtrToIntInst(instruction) ||
-           LLVMIsAIntToPtrInst(instruction);
+           LLVMIsAIntToPtrInst(instruction) || LLVMIsADbgInfoIntrinsic(instruction);
 }
 
 LLVMValueRef block_tail_call(LLVMBasicBlockRef block) {
@@ -54,8 +54,7 @@ bool block_only_returns(LLVMBasicBlockRef block) {
     LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
     if (!LLVMIsAReturnInst(last))
         return false;
-    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at != last;
-         at = LLVMGetNextInstruction(at)) {
+    for (LLVMValueRef at = ir_first_instruction(block); at != last; at = ir_next_instruction(at)) {
         // The clean-up is recorded in the predecessor, where a phi has no value yet.
         bool ends_local =
             ir_calls_intrinsic(at, "lifetime.end") && LLVMIsAAllocaInst(ir_last_argument(at));
@@ -304,6 +303,7 @@ llscope_error *describe_module(struct description *description, LLVMModuleRef mo
     *description =
         (struct description){.unit = unit,
                              .module = module,
+                             .knows_addresses = flags & DESCRIBE_ADDRESSES,
                              .layout = LLVMGetModuleDataLayout(module),
                              .sources = {.unit = unit, .origin = paths_start(unit, module)}};
     TRY(EXTEND(description->sites, unit->sites.count));

@@ -28,6 +28,7 @@ struct description {
     struct map variables, call_sites; // from a value to its row
     uint32_t instruction;             // the row being described
     bool segment_open;
+    bool knows_addresses;
     unsigned unnamed_values;        // so far, in the current function
     struct bridge_listing *listing; // made when a text is first needed
     struct text line;
@@ -38,6 +39,8 @@ enum describe_flags {
     DESCRIBE_ACCESSES = 1 << 1,  // the sites that touch memory
     DESCRIBE_FLOW = 1 << 2,      // how function addresses move
     DESCRIBE_SITE_TEXT = 1 << 3, // every site's, and not only where it has no source line
+    DESCRIBE_ADDRESSES =
+        1 << 4, // it runs in this process, so a constant may be a function's address
 };
 
 // Names every unnamed function and global; the module is otherwise unchanged.

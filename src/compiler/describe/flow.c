@@ -1,6 +1,8 @@
 // Writes down how addresses move through a module, for the analysis of indirect calls.
 #include "compiler/describe/flow.h"
 
+#include <stdio.h>
+
 void flow_add_row(struct flow *flow, enum flow_kind kind, uint32_t to, uint32_t from,
                   int64_t amount, uint32_t field) {
     bool needs_source = kind >= FLOW_ESCAPE && kind <= FLOW_INITIALIZE && kind != FLOW_STORE_NUMBER;
@@ -266,6 +268,24 @@ static unsigned argument_flags(const struct flow *flow, LLVMValueRef value, bool
     return can_hold_address(flow, value) ? ARGUMENT_WIDE : 0U;
 }
 
+// Hosts call what they have compiled or linked by its address. The reader finds what is there.
+static uint32_t callee_node(struct flow *flow, LLVMValueRef callee, int64_t site) {
+    LLVMValueRef address = LLVMIsAConstantExpr(callee) && LLVMGetConstOpcode(callee) == LLVMIntToPtr
+                               ? LLVMIsAConstantInt(LLVMGetOperand(callee, 0))
+                               : NULL;
+    if (!address || !flow->description->knows_addresses ||
+        LLVMGetIntTypeWidth(LLVMTypeOf(address)) > 64)
+        return flow_node(flow, callee);
+    char symbol[24];
+    int length = snprintf(symbol, sizeof symbol, "0x%llx", LLVMConstIntGetZExtValue(address));
+    uint32_t row = unit_function_named(flow->unit, symbol, (size_t)length);
+    if (row) {
+        flow->unit->functions.items[row].flags |= FUNCTION_AT_ADDRESS;
+        flow->unit->functions.items[row].signature = flow->unit->sites.items[site].signature;
+    }
+    return flow_derive(flow, FLOW_FUNCTION, 0, row);
+}
+
 static void call(struct flow *flow, LLVMValueRef instruction, uint32_t node) {
     LLVMValueRef callee = LLVMGetCalledValue(instruction);
     if (ir_intrinsic(instruction)) {
@@ -288,7 +308,7 @@ static void call(struct flow *flow, LLVMValueRef instruction, uint32_t node) {
     int64_t site = (int64_t)map_get(&flow->description->call_sites, KEY(instruction));
     // A result too narrow for an address is not followed, or every status code would carry one.
     flow_add(flow, FLOW_CALL, can_hold_address(flow, instruction) ? node : 0,
-             flow_node(flow, callee), site);
+             callee_node(flow, callee, site), site);
     bool plain = has_plain_format(instruction);
     for (unsigned i = 0; i < count; i++) {
         LLVMValueRef argument = LLVMGetOperand(instruction, i);

@@ -20,10 +20,25 @@
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;                        \
          block = LLVMGetNextBasicBlock(block))
 #define FOR_INSTRUCTIONS(instruction, block)                                                       \
-    for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;                   \
-         instruction = LLVMGetNextInstruction(instruction))
+    for (LLVMValueRef instruction = ir_first_instruction(block); instruction;                      \
+         instruction = ir_next_instruction(instruction))
 #define FOR_USES(use, value)                                                                       \
     for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+
+// LLVM 18 keeps the debug info of variables in calls, which make no code and so are passed over.
+static inline LLVMValueRef ir_skip_debug_info(LLVMValueRef instruction) {
+    while (instruction && LLVMIsADbgInfoIntrinsic(instruction))
+        instruction = LLVMGetNextInstruction(instruction);
+    return instruction;
+}
+
+static inline LLVMValueRef ir_first_instruction(LLVMBasicBlockRef block) {
+    return ir_skip_debug_info(LLVMGetFirstInstruction(block));
+}
+
+static inline LLVMValueRef ir_next_instruction(LLVMValueRef instruction) {
+    return ir_skip_debug_info(LLVMGetNextInstruction(instruction));
+}
 
 // Names end in NUL.
 static inline const char *ir_name(LLVMValueRef value) {

@@ -48,6 +48,11 @@ static void keep_error(LLVMDiagnosticInfoRef diagnostic, void *user) {
     error_keep_first(user, error_new(LLSCOPE_ERROR_INPUT, "%s", message));
 }
 
+void ir_keep_errors(LLVMModuleRef module, llscope_error **first) {
+    LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(module), first ? keep_error : NULL,
+                                    (void *)first);
+}
+
 void ir_dispose(LLVMModuleRef module) {
     if (module)
         LLVMContextDispose(LLVMGetModuleContext(module));
@@ -229,7 +234,7 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
     if (collect & COLLECT_EXACT_FRAMES)
         ir_keep_exact_frames(module);
     llscope_error *error = NULL;
-    LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(module), keep_error, (void *)&error);
+    ir_keep_errors(module, &error);
     SCOPED(measurement_free) struct measurement measurement;
     measurement_init(&measurement, unit, collect & LLSCOPE_COLLECT_FRAMES,
                      collect & LLSCOPE_COLLECT_PASSES);
@@ -238,7 +243,7 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
     if (!failure && !error && (measurement.frames || measurement.passes))
         failure = generate(module, machine, &measurement);
     error_keep_first(&error, failure);
-    LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(module), NULL, NULL);
+    ir_keep_errors(module, NULL);
     LLVMDisposeTargetMachine(machine);
     return error;
 }

@@ -13,6 +13,8 @@ llscope_error *ir_load(const char *name, const char *bytes, size_t size, LLVMMod
 // gone.
 llscope_error *ir_load_to_inspect(const char *name, const char *bytes, size_t size,
                                   LLVMModuleRef *module);
+// Until it is called with NULL, LLVM's first error goes to `*first` instead of ending the process.
+void ir_keep_errors(LLVMModuleRef module, llscope_error **first);
 // Disposes of the module and its context. Accepts NULL.
 void ir_dispose(LLVMModuleRef module);
 

@@ -181,7 +181,10 @@ LLVMValueRef assembly_emit(struct emitter *emitter, const struct assembly *assem
     LLVMValueRef code =
         LLVMGetInlineAsm(type, text_string(&text), text.length, text_string(&constraints),
                          constraints.length, true, false, LLVMInlineAsmDialectATT, false);
-    return LLVMBuildCall2(emitter->builder, type, code, inputs, count, "");
+    LLVMValueRef call = LLVMBuildCall2(emitter->builder, type, code, inputs, count, "");
+    if (emitter->thread)
+        emit_mark_probe(emitter, call);
+    return call;
 }
 
 void assembly_append(struct emitter *emitter, const struct assembly *assembly) {

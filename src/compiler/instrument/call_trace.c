@@ -3,6 +3,9 @@
 #include "compiler/instrument/costs.h"
 
 #include "compiler/describe/ir.h"
+#include "compiler/instrument/instrument.h"
+
+#include <stdio.h>
 
 enum { RETURN_COST = 8 };
 
@@ -134,7 +137,7 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
     arch_emit_call_step(emitter, step, is_private ? NULL : LLVMGetCalledValue(call));
     if (LLVMIsAInvokeInst(call))
         return emit_invoke_ends(traced, call, site->counter);
-    LLVMValueRef next = LLVMGetNextInstruction(call);
+    LLVMValueRef next = ir_next_instruction(call);
     if (tail || !next || LLVMIsAUnreachableInst(next))
         return NULL;
     emit_before(emitter, next);
@@ -159,6 +162,18 @@ static void emit_exit(struct traced_function *traced, struct probe probe) {
                             traced->outside);
 }
 
+// The instruction at the same place in the copy of a block, or else the value itself.
+static LLVMValueRef counterpart(LLVMValueRef value, LLVMBasicBlockRef block,
+                                LLVMBasicBlockRef copy) {
+    LLVMValueRef other = ir_first_instruction(copy);
+    FOR_INSTRUCTIONS (instruction, block) {
+        if (instruction == value)
+            return other;
+        other = ir_next_instruction(other);
+    }
+    return value;
+}
+
 // Nobody would report the end of a tail call that leaves to code without recording. So in that
 // case, which costs one frame however long the chain, a copy of the call is an ordinary one.
 static llscope_error *emit_tail_exit(struct traced_function *traced, LLVMValueRef call) {
@@ -171,15 +186,12 @@ static llscope_error *emit_tail_exit(struct traced_function *traced, LLVMValueRe
         return NULL;
     LLVMBasicBlockRef kept = LLVMAppendBasicBlockInContext(emitter->context, function, "");
     LLVMBasicBlockRef copied = LLVMAppendBasicBlockInContext(emitter->context, function, "");
-    SCOPED_MAP struct map copies = {0};
     LLVMSetCurrentDebugLocation2(emitter->builder, NULL);
     for (LLVMValueRef at = call, next = NULL; at; at = next) {
         next = LLVMGetNextInstruction(at);
         LLVMValueRef copy = LLVMInstructionClone(at);
         for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(copy); i++)
-            if (map_get(&copies, KEY(LLVMGetOperand(copy, i))))
-                LLVMSetOperand(copy, i, map_get_pointer(&copies, KEY(LLVMGetOperand(copy, i))));
-        emitter->unit->failed |= !!map_put(&copies, KEY(at), KEY(copy));
+            LLVMSetOperand(copy, i, counterpart(LLVMGetOperand(copy, i), kept, copied));
         LLVMInstructionRemoveFromParent(at);
         LLVMPositionBuilderAtEnd(emitter->builder, kept);
         LLVMInsertIntoBuilder(emitter->builder, at);
@@ -203,6 +215,26 @@ static LLVMValueRef emit_position(struct emitter *emitter, LLVMValueRef function
                           "");
 }
 
+static const char stub_attribute[] = "llscope.stub";
+
+void instrument_tell_stub(LLVMModuleRef module, const char *symbol, uint64_t address) {
+    LLVMValueRef function = LLVMGetNamedFunction(module, symbol);
+    char text[24];
+    snprintf(text, sizeof text, "%lx", address);
+    if (function)
+        LLVMAddTargetDependentFunctionAttr(function, stub_attribute, text);
+}
+
+// NULL without one.
+static LLVMValueRef stub_of(const struct emitter *emitter, LLVMValueRef function) {
+    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
+        function, (unsigned)LLVMAttributeFunctionIndex, stub_attribute, strlen(stub_attribute));
+    if (!attribute)
+        return NULL;
+    uint64_t address = strtoull(LLVMGetStringAttributeValue(attribute, &(unsigned){0}), NULL, 16);
+    return LLVMConstInt(LLVMInt64TypeInContext(emitter->context), address, false);
+}
+
 llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
                                uint32_t entry_counter) {
     SCOPED(traced_function_free) struct traced_function traced = {emitter, entry_counter};
@@ -212,8 +244,9 @@ llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
     emit_before(emitter, entry_counter ? LLVMGetNextInstruction(first) : first);
     traced.position = emit_position(emitter, function);
     if (entry_counter)
-        traced.outside = arch_emit_entry_step(
-            emitter, step_at(&traced, STEP_ENTER, entry_counter, ANY_TIME), function);
+        traced.outside =
+            arch_emit_entry_step(emitter, step_at(&traced, STEP_ENTER, entry_counter, ANY_TIME),
+                                 function, stub_of(emitter, function));
     FOR_BLOCKS (block, function)
         FOR_INSTRUCTIONS (instruction, block)
             if (ir_calls_intrinsic(instruction, "eh.sjlj.setjmp"))

@@ -23,5 +23,8 @@ llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
 // The next probe goes before `instruction`, and has its source location.
 void emit_before(struct emitter *emitter, LLVMValueRef instruction);
 
+// So that instrument_remove_probes knows it.
+void emit_mark_probe(const struct emitter *emitter, LLVMValueRef call);
+
 // Records a segment's sites where they happen, or all before `instead` when that is given.
 void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instead);

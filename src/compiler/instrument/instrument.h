@@ -18,8 +18,15 @@ llscope_error *instrument_check_target(const char *triple);
 // to unwind it by.
 void instrument_name_addresses(LLVMModuleRef module, bool variables, bool unwinding);
 
+// Says that calls of the module's function go through a lazy JIT's stub at this address.
+void instrument_tell_stub(LLVMModuleRef module, const char *symbol, uint64_t address);
+
 // Numbers the unit's counters and segments. Its bases are chosen between these two calls.
 llscope_error *instrument_plan(struct description *description,
                                const struct instrument_options *options);
 llscope_error *instrument_module(struct description *description,
                                  const struct instrument_options *options);
+
+// Takes out the probes that were added for a JIT, whether all or only some were, and wherever
+// linking and inlining have put them since. Returns whether there were any.
+bool instrument_remove_probes(LLVMModuleRef module);

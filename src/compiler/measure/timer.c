@@ -1,4 +1,5 @@
 // The public timer: a measurement of passes alone, with a unit of its own.
+#include "bridge/foreign_error.h"
 #include "compiler/driver/llvm_version.h"
 #include "compiler/measure/measure.h"
 #include "compiler/measure/pass_times.h"
@@ -47,10 +48,27 @@ static bool is_on(const llscope_timer *timer) {
     return timer && !timer->measurement.timer.off;
 }
 
+llscope_error *llscope_check_context(LLVMContextRef context) {
+    REQUIRE(context);
+    return llvm_check_context(context);
+}
+
+// `object` is NULL, or has virtual functions.
+static llscope_error *check_handles(LLVMModuleRef module, const void *object) {
+    TRY(llvm_check_module(module));
+    return llvm_check_maker(object);
+}
+
 LLVMErrorRef llscope_run_passes(llscope_timer *timer, LLVMModuleRef module, const char *pipeline,
                                 LLVMTargetMachineRef machine, LLVMPassBuilderOptionsRef options) {
     if (!module || !pipeline || !options)
         return LLVMCreateStringError("llscope_run_passes: expected module && pipeline && options");
+    llscope_error *refusal = check_handles(module, machine);
+    if (refusal) {
+        LLVMErrorRef error = bridge_error_for_any_llvm(llscope_error_message(refusal));
+        llscope_error_destroy(refusal);
+        return error;
+    }
     if (!is_on(timer))
         return LLVMRunPasses(module, pipeline, machine, options);
     LLVMErrorRef error =
@@ -68,6 +86,7 @@ llscope_error *llscope_timer_begin_legacy(llscope_timer *timer, LLVMModuleRef mo
                                           LLVMPassManagerRef manager, llscope_phase phase) {
     REQUIRE(timer && module);
     REQUIRE(phase == LLSCOPE_PHASE_OPTIMIZE || phase == LLSCOPE_PHASE_CODEGEN);
+    TRY(check_handles(module, manager));
     if (timer->in_bracket)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "the timer is in a legacy bracket already");
     if (!is_on(timer))
@@ -92,6 +111,7 @@ llscope_error *llscope_timer_end_legacy(llscope_timer *timer) {
 static llscope_error *begin_emitting(llscope_timer *timer, LLVMTargetMachineRef machine,
                                      LLVMModuleRef module, const void *destination) {
     REQUIRE(machine && module && destination);
+    TRY(check_handles(module, machine));
     return timer ? llscope_timer_begin_legacy(timer, module, NULL, LLSCOPE_PHASE_CODEGEN) : NULL;
 }
 

@@ -132,18 +132,42 @@ void arena_publish(struct arena *arena, struct record *record) {
     arena_ring(arena);
 }
 
+static uint64_t next_head(uint64_t head, uint32_t index) {
+    return ((head >> 32) + 1) << 32 | index;
+}
+
+void trie_free_node(struct arena *arena, struct trie_node *node) {
+    *node = (struct trie_node){0};
+    uint32_t index = (uint32_t)((uint64_t)((char *)node - (char *)arena) >> NODE_SHIFT);
+    uint64_t head = arena->free_nodes;
+    do
+        node->key = (uint32_t)head;
+    while (!atomic_compare_exchange_weak(&arena->free_nodes, &head, next_head(head, index)));
+}
+
+static uint64_t allocate_node(struct arena *arena, size_t size) {
+    for (uint64_t head = arena->free_nodes; size == sizeof(struct trie_node);) {
+        uint64_t offset = (uint64_t)(uint32_t)head << NODE_SHIFT;
+        if (offset < sizeof *arena || offset >= arena->used)
+            break;
+        const struct trie_node *node = arena_at(arena, offset);
+        if (atomic_compare_exchange_weak(&arena->free_nodes, &head,
+                                         next_head(head, (uint32_t)node->key)))
+            return offset;
+    }
+    return arena_allocate(arena, size, 1 << NODE_SHIFT);
+}
+
 // The trampoline llscope_miss takes the same walk.
 struct trie_node *trie_find(struct arena *arena, struct trie_node *root, uint64_t key,
                             uint64_t value, size_t node_size) {
     uint64_t hash = key * TRIE_MULTIPLIER;
     struct trie_node *node = root;
-    // Two keys part before their hashes have turned this often, so a longer walk is of damage.
-    for (int depth = 0; depth <= 64; depth++) {
-        hash = hash << TRIE_BITS | hash >> (64 - TRIE_BITS);
-        _Atomic uint32_t *link = &node->children[hash % (1 << TRIE_BITS)];
+    for (int depth = 0; depth <= TRIE_DEPTH; depth++) {
+        _Atomic uint32_t *link = trie_next_link(node, &hash);
         uint32_t child = *link;
         if (!child) {
-            uint64_t offset = arena_allocate(arena, node_size, 1 << NODE_SHIFT);
+            uint64_t offset = allocate_node(arena, node_size);
             if (!offset)
                 return NULL;
             struct trie_node *fresh = arena_at(arena, offset);
@@ -157,6 +181,19 @@ struct trie_node *trie_find(struct arena *arena, struct trie_node *root, uint64_
             return node;
     }
     return NULL;
+}
+
+void arena_note_target(struct arena *arena, struct thread_slot *slot, uint32_t counter,
+                       uint64_t target) {
+    // A ring that came late would lack the first targets.
+    if (!slot->new_targets && !slot->new_target_count)
+        slot->new_targets = arena_allocate(arena, NEW_TARGET_RING * sizeof(struct new_target), 8);
+    if (slot->new_targets) {
+        struct new_target *ring = arena_at(arena, slot->new_targets);
+        ring[slot->new_target_count % NEW_TARGET_RING].target = target;
+        ring[slot->new_target_count % NEW_TARGET_RING].counter = counter;
+    }
+    slot->new_target_count++;
 }
 
 void arena_ring(struct arena *arena) {

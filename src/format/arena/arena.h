@@ -46,6 +46,20 @@ void arena_publish_quietly(struct arena *arena, struct record *record);
 struct trie_node *trie_find(struct arena *arena, struct trie_node *root, uint64_t key,
                             uint64_t value, size_t node_size);
 
+// Two keys part before their hashes have turned this often, so a longer walk is of damage.
+enum { TRIE_DEPTH = 64 };
+// `*hash` starts as the key times TRIE_MULTIPLIER.
+static inline _Atomic uint32_t *trie_next_link(struct trie_node *node, uint64_t *hash) {
+    *hash = *hash << TRIE_BITS | *hash >> (64 - TRIE_BITS);
+    return &node->children[*hash % (1 << TRIE_BITS)];
+}
+// For a plain node that nothing uses any more.
+void trie_free_node(struct arena *arena, struct trie_node *node);
+
+// For the slot's own thread, with signals blocked.
+void arena_note_target(struct arena *arena, struct thread_slot *slot, uint32_t counter,
+                       uint64_t target);
+
 void arena_ring(struct arena *arena);
 void futex_sleep(_Atomic uint32_t *word, uint32_t while_equal, long milliseconds);
 void futex_wake(_Atomic uint32_t *word);

@@ -206,5 +206,7 @@ static inline bool ticket_before(uint32_t a, uint32_t b) {
 
 // An allocation's origin is a site number, or this and the index of a stack_node.
 #define ORIGIN_STACK (1ULL << 32)
+// A host that has had the reader make the object gives this and the object's number.
+#define ORIGIN_OBJECT (1ULL << 33)
 
 #endif

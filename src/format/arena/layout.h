@@ -41,7 +41,8 @@
 //   1. The arena holds offsets from its start and never pointers into itself, because each process
 //      may map it at another address. Offset 0 means none.
 //   2. Memory from arena_allocate starts as zeros, and is never handed out a second time. Only a
-//      slot's counters and chunks are used again, by the next thread to have that slot.
+//      slot's counters and chunks are used again, by the next thread to have that slot, and the
+//      nodes for the targets of code that was removed.
 //   3. There is no lock. What threads share changes by one atomic instruction at a time, and a
 //      record or a node is complete before anything leads to it. So a signal handler may record in
 //      the middle of other recording, and a process may die anywhere without stopping another.
@@ -74,6 +75,10 @@
 //
 //     root:  key f, value 3, children[hash of g] --> node:  key g, value 1
 //
+// A JIT may remove f, and put other code at its address. The reader must then find the sites that
+// have called f, so a thread lists each target that is new to a site in a ring of its slot's. The
+// counters of f's own module are zeroed, and other modules may take them; see returned.h.
+//
 // THE READER'S ALGORITHM
 //
 // The reader works in rounds (reader/reader.c). In each round it does this:
@@ -103,6 +108,8 @@
 #include "format/arena/event_stream.h"
 #include "format/arena/probes.h"
 #include "format/arena/records.h"
+#include "format/arena/returned.h"
+#include "format/arena/shortfalls.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -112,6 +119,7 @@ enum {
     MAX_COUNTERS = 1 << 21,
     MAX_BUILT_UNITS = 1 << 16,
     CHUNK_RING = 64,
+    NEW_TARGET_RING = 4096,
 };
 
 // A hash trie only ever grows, by compare-and-swap, so a signal handler can use it mid-insertion.
@@ -127,6 +135,11 @@ struct stack_node {
     struct trie_node frame, callers;
 };
 
+struct new_target {
+    _Atomic uint64_t target;
+    _Atomic uint32_t counter;
+};
+
 enum slot_state { SLOT_FREE, SLOT_CLAIMING, SLOT_LIVE, SLOT_DONE };
 
 struct thread_slot {
@@ -138,6 +151,7 @@ struct thread_slot {
     _Atomic uint32_t consumed; // chunks that the reader has finished
     _Atomic uint32_t waiting;  // the writer sleeps on `consumed`
     uint64_t chunks[CHUNK_RING];
+    _Atomic uint64_t new_targets, new_target_count; // the ring, and how many were ever put in it
 };
 
 enum { GATE_COUNTS = 1 << 0, GATE_MEMORY = 1 << 1, GATE_TRACE = 1 << 2 };
@@ -178,12 +192,17 @@ struct started_program {
 struct unrecorded {
     _Atomic uint32_t blind_spots[BLIND_SPOTS];
     struct started_program programs[256];
+    struct shortfalls shortfalls;
 };
 
 struct arena {
     uint64_t id, size;
     uint32_t of_builds;   // any program may attach
     uint32_t sample_rate; // 0: no stack samples
+    // For the JITs of recorded programs: their collectors, or 0 to leave them alone, and the
+    // LLSCOPE_EXPOSE_ flags.
+    uint32_t jit_collect, jit_expose;
+    uint64_t jit_allocators; // the offset of their names, a line each and then a NUL; 0: none
     int32_t reader_pid;
     uint64_t pid_namespace;         // the reader's; 0: unknown
     _Atomic uint32_t rounds;        // of the reader's, for those who cannot look for its pid
@@ -199,6 +218,7 @@ struct arena {
     _Atomic uint32_t writer_processor; // 1 + the one on which a chunk was last filled
     alignas(64) _Atomic uint64_t used;
     _Atomic uint64_t last_record;
+    _Atomic uint64_t free_nodes; // a count of changes, over the first's index; each key is the next
     _Atomic uint32_t units, counters, segments, sites, threads, processes, slot_count;
     _Atomic uint32_t lost_threads, lost_chunks, lost_targets, lost_records;
     _Atomic uint32_t unsampled_threads, samples_at_ticks, lost_processes, sanitized_processes,
@@ -209,6 +229,8 @@ struct arena {
     alignas(64) struct trie_node files; // with units; the value is 1 once the reader has opened one
     struct thread_slot slots[MAX_THREADS];
     struct unit_numbers built[2 * MAX_BUILT_UNITS];
+    _Atomic uint64_t returned_counters[MAX_COUNTERS / WORD_NUMBERS];
+    _Atomic uint64_t returned_segments[MAX_SEGMENTS / WORD_NUMBERS];
 };
 
 // The unit's entry, or else the empty one where it belongs. NULL when the table is damaged.

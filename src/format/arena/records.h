@@ -5,13 +5,18 @@
 #include <sys/stat.h>
 
 enum record_kind {
-    RECORD_UNIT = 1, // a serialised unit
-    RECORD_OBJECT,   // object_record, its symbols, their names, then the object file
-    RECORD_LIBRARY,  // library_record
-    RECORD_THREAD,   // thread_record
-    RECORD_CRASH,    // crash_record
-    RECORD_SAMPLE,   // sample_record
-    RECORD_PROCESS,  // process_record
+    RECORD_UNIT = 1,   // a serialised unit
+    RECORD_OBJECT,     // object_record, its symbols, their names, then the object file
+    RECORD_LIBRARY,    // library_record
+    RECORD_THREAD,     // thread_record
+    RECORD_CRASH,      // crash_record
+    RECORD_SAMPLE,     // sample_record
+    RECORD_PROCESS,    // process_record
+    RECORD_REGISTERED, // registered_record, then an object file whose sections have their addresses
+    RECORD_WITHDRAWAL, // removal_record, of registered code that has lost its unwind table and may
+                       // still run
+    RECORD_REMOVAL,    // removal_record
+    RECORD_NOTE,       // a topic and a sentence, each with its NUL
 };
 
 struct record {
@@ -32,6 +37,33 @@ struct symbol_record {
     uint64_t address, size;
     uint32_t name;
     uint16_t code, external;
+};
+
+struct registered_record {
+    uint64_t epoch;
+    uint64_t answer; // the offset of a word, where the reader puts the offset of its derived_rules
+};
+
+// How to unwind from `start` until the next one's. The frame address is DWARF's CFA.
+struct derived_rule {
+    uint64_t start;
+    uint32_t cfa_bytes; // how far the frame address is above sp or fp; 0: there is no rule
+    uint16_t fp_bytes;  // how far below that the caller's fp is; 0: unchanged, or DERIVED_FP_LOST
+    uint16_t from_fp;
+};
+
+#define DERIVED_FP_LOST UINT16_MAX
+
+// For the functions of a registered object that have no unwind table, from their machine code.
+struct derived_rules {
+    uint64_t count;
+    struct derived_rule rules[]; // by address
+};
+
+struct removal_record {
+    uint64_t address;   // any in the code of a JIT's object
+    uint64_t epoch;     // the first without it
+    uint64_t is_shared; // the process has forked while it had the object
 };
 
 // What tells a file from a later one at the same path.
@@ -57,6 +89,7 @@ struct library_record {
 struct process_record {
     uint32_t parent; // 1 + the process that it was forked from, whose code it has
     int32_t pid;
+    uint64_t epoch; // at the fork
     char command[]; // empty after a fork
 };
 
@@ -69,6 +102,9 @@ struct thread_record {
 
 // Set in a trace's address that is an interrupted instruction, not a return address.
 #define ADDRESS_INTERRUPTED (1ULL << 63)
+// Set as well in a last address that is no frame: that of `main`, or the thread's start routine.
+#define ADDRESS_ENTERED (1ULL << 62)
+#define ADDRESS_MARKS (ADDRESS_INTERRUPTED | ADDRESS_ENTERED)
 
 enum { STACK_FRAMES = 512 };
 

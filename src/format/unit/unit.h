@@ -22,7 +22,8 @@ enum unit_flags {
     UNIT_HAS_SKIPPED = 1 << 12,
     UNIT_OPTIMIZED_ELSEWHERE = 1 << 13, // by rustc
     UNIT_SANITIZED = 1 << 14,
-    UNIT_SECURE = 1 << 20, // for TrustZone's secure state
+    UNIT_WITHOUT_PROBES = 1 << 15, // a JIT's module that should have had some
+    UNIT_SECURE = 1 << 20,         // for TrustZone's secure state
 };
 
 struct unit_header {
@@ -52,6 +53,7 @@ enum function_flags {
     FUNCTION_IN_GROUP = 1 << 7,    // the linker keeps one of its copies
     FUNCTION_DISCARDED = 1 << 8,   // the linker dropped this definition, so it is not DEFINED
     FUNCTION_SHARED_COPY = 1 << 9, // an inline function whose copy a shared library uses too
+    FUNCTION_AT_ADDRESS = 1 << 10, // a JIT's code calls a constant, which is the symbol, in hex
     FUNCTION_HAS_ASSEMBLY = 1 << 20,
 };
 

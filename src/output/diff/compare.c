@@ -90,7 +90,7 @@ static void read_section(struct db *db, struct view *view, int side,
 // What the two profiles say of themselves, which decides what can be compared.
 struct side {
     uint64_t line_bytes, sample_lines, runs;
-    bool instrumented, repeated, failed;
+    bool instrumented, repeated, failed, times_optimizer;
     uint32_t collected;
 };
 
@@ -118,7 +118,8 @@ static llscope_error *describe(llscope_profile *profile, struct side *side) {
         DB_NUMBER(view.db, "SELECT max(instrumented) FROM modules"),
         DB_NUMBER(view.db, "SELECT count(spread_ns) FROM pass_modules"),
         DB_NUMBER(view.db,
-                  "SELECT 1 FROM facts WHERE key IN ('signal', 'exit_status') AND value != 0")};
+                  "SELECT 1 FROM facts WHERE key IN ('signal', 'exit_status') AND value != 0"),
+        DB_NUMBER(view.db, "SELECT count(optimize_ns) FROM modules")};
     FOR_COLLECTORS (collector, ~0U)
         side->collected |= view_has(&view, collector->flag) ? collector->flag : 0;
     error_keep_first(&error, view_close(&view));
@@ -167,6 +168,10 @@ static void note_conditions(struct db *db, const struct side sides[2]) {
     if (sides[0].instrumented != sides[1].instrumented)
         NOTE(db, "'Only the %s frames and compile times are of code with recording in it.', ?",
              TEXT(side_names[sides[1].instrumented]));
+    if (both_have(sides, LLSCOPE_COLLECT_PASSES) &&
+        sides[0].times_optimizer != sides[1].times_optimizer)
+        NOTE(db, "'Optimising was not measured for the %s compile times.', ?",
+             TEXT(side_names[sides[0].times_optimizer]));
     if (both_have(sides, LLSCOPE_COLLECT_PASSES) && !sides[0].repeated && !sides[1].repeated)
         NOTE(db, "?",
              TEXT("Each compile was timed once, so changes in time may be noise. `llscope passes "

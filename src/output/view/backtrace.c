@@ -15,7 +15,7 @@
     "  period, times), '') AS \"~function\","                                                      \
     " coalesce(file || ':' || coalesce(line, '?') || coalesce(':' || iif(line, col, NULL), ''),"   \
     "  replace(library, rtrim(library, replace(library, '/', '')), '') ||"                         \
-    "   printf('+0x%x', offset),"                                                                  \
+    "   iif(offset NOTNULL, printf('+0x%x', offset), ''),"                                         \
     "  iif(name ISNULL AND t.address NOTNULL, printf('0x%x', t.address), NULL)) AS \"-where\","    \
     " CASE kind WHEN 'inlined' THEN 'inlined' WHEN 'tail' THEN 'left by a tail call'"              \
     "  ELSE (SELECT 'frame of ' || frame_bytes || iif(dynamic, '+', '') || ' B' FROM frames r"     \

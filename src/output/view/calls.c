@@ -68,7 +68,7 @@ static const struct sort_key keys[] = {
 // Starts a query of the functions to list, as `listed`, with their metrics.
 static void start_functions(struct text *sql) {
     text_add(sql, "WITH measured AS (SELECT f.id, key, name, symbol, file, line, module,"
-                  " f.recorded, function_calls.calls AS count");
+                  " f.recorded, jit, removed, function_calls.calls AS count");
     function_metrics_append_columns(sql, IN_TEXT | IN_JSON);
     text_add(sql, " FROM functions f");
     function_metrics_append_joins(sql, IN_TEXT | IN_JSON);
@@ -142,8 +142,9 @@ static void print_functions(struct view *view) {
         if (view_has(view, metric->collectors))
             append_metric_column(&sql, metric);
     text_add(&sql, "name AS \"&function\","
-                   " coalesce(file || coalesce(':' || line, ''), 'external') AS \"-where\""
-                   " FROM listed WHERE calls");
+                   " coalesce(file || coalesce(':' || line, ''), 'external')" REMOVAL_MARK(
+                       "removed") " AS \"-where\""
+                                  " FROM listed WHERE calls");
     end_functions(view, &sql);
     if (!text_table(view, "Functions", view_sql(view, &sql)))
         text_paragraph(view, "No calls to show.");
@@ -156,9 +157,11 @@ static void print_instructions(struct view *view) {
                " SELECT instructions AS \"#instructions\","
                " 1.0 * instructions / (SELECT sum(instructions) FROM executed) AS \"%share\","
                " coalesce(instructions_per_call, '') AS \"#a call\", name AS \"&function\","
-               " file || coalesce(':' || line, '') AS \"-where\""
-               " FROM executed JOIN functions ON id = function WHERE matches(name, symbol, file)"
-               " ORDER BY instructions DESC, key");
+               " file || coalesce(':' || line, '')" REMOVAL_MARK(
+                   "removed") " AS \"-where\""
+                              " FROM executed JOIN functions ON id = function WHERE matches(name, "
+                              "symbol, file)"
+                              " ORDER BY instructions DESC, key");
     instructions_print_lines(view);
 }
 
@@ -281,7 +284,7 @@ static void print_json(struct view *view) {
     text_add(&sql, "SELECT key AS id, name, symbol, file, line");
     FOR_FUNCTION_METRICS (metric, IN_JSON)
         text_printf(&sql, ", %s", metric->key);
-    text_add(&sql, ", recorded AS \"?recorded\" FROM listed");
+    text_add(&sql, ", recorded AS \"?recorded\"," JIT_KEYS " FROM listed");
     end_functions(view, &sql);
     json_top_rows(view, "functions", view_sql(view, &sql));
     calls_json_edges(view, "edges");

@@ -19,14 +19,19 @@ static void print_identity(struct view *view) {
     SCOPED_TEXT struct text holders = {0};
     DB_FOR (row, view->db,
             "SELECT name || coalesce('  ' || " FUNCTION_PLACE ", ''), name,"
-            " coalesce(module, prebuilt_in), prebuilt_in NOTNULL FROM functions f WHERE id = ?",
+            " coalesce(module, prebuilt_in), prebuilt_in NOTNULL, jit, removed FROM functions f "
+            "WHERE id = ?",
             INT(view->function)) {
         text_heading(view, db_column_text(row, 0));
         append_inlined_into(view, &holders, db_column_text(row, 1));
         if (db_column_is_null(row, 2))
             text_paragraph(view, "External: llscope has not seen its code.");
         else if (db_column(row, 3))
-            text_paragraph(view, "Prebuilt: llscope has seen only its machine code.");
+            text_paragraph(view, db_column(row, 4)
+                                     ? "JIT code: llscope has seen only its machine code."
+                                     : "Prebuilt: llscope has seen only its machine code.");
+        if (db_column(row, 5))
+            text_paragraph(view, "Its JIT has removed it.");
     }
     SCOPED_TEXT struct text words = {0};
     text_printf(&words, "Also inlined into %s; those copies are not counted here.",
@@ -110,7 +115,7 @@ static void print_json(struct view *view) {
         " iif(frame_bytes ISNULL, NULL, deepest_path(f.id, 'ids', -1)) AS \"*worst_path_ids\","
         " (SELECT compile_ns FROM function_compile_times" OWN ") AS compile_ns,"
         " (SELECT ir FROM definitions" OWN ") AS define,"
-        " prebuilt_in NOTNULL AS \"?prebuilt\"" STACK);
+        " prebuilt_in NOTNULL AS \"?prebuilt\"," JIT_KEYS STACK);
     json_top_rows(view, "passes", "SELECT name, phase, self_ns FROM " PASSES);
     view->callee = view->function;
     calls_json_edges(view, "callers");

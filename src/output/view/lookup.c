@@ -15,7 +15,7 @@ static bool precedes_parameters(const char *name, const char *typed) {
     size_t length = strlen(typed);
     int depth = 0;
     for (const char *at = name; *at; at++) {
-        if (!depth && (at == name || strchr(" :*&", at[-1])) && starts_with(at, typed) &&
+        if (!depth && (at == name || strchr(" :*&.", at[-1])) && starts_with(at, typed) &&
             (at[length] == '(' ? !strstr(at + length, ")::") : !at[length]))
             return true;
         depth += !!strchr("<(", *at) - !!strchr(">)", *at);
@@ -111,13 +111,15 @@ static llscope_error *list_matches(struct view *view, const char *typed, index_a
     DB_FOR (
         row, view->db,
         "SELECT id, key, iif(id IN (SELECT function FROM aliases WHERE symbol = ?1), ?1, symbol),"
-        " name, prebuilt_in NOTNULL AND id NOT IN (SELECT callee FROM sites WHERE callee)"
+        " name, prebuilt_in NOTNULL AND id NOT IN (SELECT callee FROM sites WHERE callee),"
+        " removed IS 1 AND symbol IN (SELECT symbol FROM functions WHERE removed IS 0)"
         " FROM functions"
         " WHERE key NOT IN (SELECT a.symbol FROM aliases a WHERE a.function != id) ORDER BY key",
         TEXT(typed)) {
         enum match match = match_row(row, typed);
-        // What only a library calls must not hide a function of the user's.
-        unsigned rank = match + (db_column(row, 4) ? MATCH_NONE : 0U);
+        // What only a library calls must not hide a function of the user's, nor a removed function
+        // the one that has taken its place.
+        unsigned rank = 2 * (match + (db_column(row, 4) ? MATCH_NONE : 0U)) + !!db_column(row, 5);
         if (rank > best || match == MATCH_NONE)
             continue;
         found->count = rank < best ? 0 : found->count;
@@ -137,7 +139,8 @@ static llscope_error *explain_ambiguous(struct view *view, const char *typed,
                 " coalesce(file || coalesce(':' || line, ''), prebuilt_in, 'external') || "
                 "coalesce(', ' ||"
                 "  (SELECT counted(calls, 'call') FROM function_calls WHERE function = ?1"
-                "   AND calls), '') || iif(length(key) > 50, '', ', id ' || key)"
+                "   AND calls), '') || iif(removed, ', removed', '') ||"
+                " iif(length(key) > 50, '', ', id ' || key)"
                 " FROM functions WHERE id = ?1",
                 INT(found->items[i]))
             text_printf(&choices, "\n  %s#%u  %s", typed, i + 1, db_column_text(row, 0));

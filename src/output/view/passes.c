@@ -67,8 +67,10 @@ static bool print_totals(struct view *view) {
     text_heading(view, "Compile time");
     text_lines(view, "SELECT show('@', wall_ns) || ': ' ||"
                      " iif(host_ns, show('@', host_ns) || ' in the host''s spans, ', '') ||"
-                     " show('@', optimize_ns) || ' optimising and ' || show('@', codegen_ns) ||"
-                     " ' generating code, for ' || counted(compiles, 'module') || '.' ||"
+                     " iif(optimize_ns ISNULL, '', show('@', optimize_ns) || ' optimising and ') ||"
+                     " show('@', codegen_ns) || ' generating code, for ' ||"
+                     " counted(compiles, 'module') || '.' ||"
+                     " iif(optimize_ns ISNULL, ' Optimising was not measured.', '') ||"
                      " coalesce(' Times are medians of ' || repeats || ' compiles; the whole has a"
                      " spread of ' || show('@', spread_ns) || '.', '') FROM compile_totals");
     text_lines(view, "SELECT 'That leaves out ' || counted(untimed_modules, 'module') ||"
@@ -152,8 +154,10 @@ static void print_files(struct view *view) {
     SCOPED_TEXT struct text sql = {0};
     text_add(&sql, listed_files);
     select_times(view, &sql, "time");
-    text_add(&sql, " optimize_ns AS \"@optimising\", codegen_ns AS \"@generating\","
-                   " name AS \"~file\" FROM listed ORDER BY {order}, name");
+    text_add(
+        &sql,
+        " coalesce(optimize_ns, 'not measured') AS \"@optimising\", codegen_ns AS \"@generating\","
+        " name AS \"~file\" FROM listed ORDER BY {order}, name");
     text_table(view, "Files", view_sql(view, &sql));
 }
 

@@ -11,9 +11,9 @@ static void print_functions(struct view *view) {
                  "f") ") AS \"?external\","
                       " f.recorded AS \"?recorded\", frame_bytes,"
                       " dynamic AS \"?dynamic\", worst_bytes, known_bytes, next, cycle,"
-                      " direct AS \"?direct\", " PREBUILT_IN("f") " AS prebuilt_in,"
-                                                                  " f.id IN (" LISTED_FUNCTIONS
-                                                                  ") AS \"?listed\"");
+                      " direct AS \"?direct\"," JIT_KEYS
+                      ", " PREBUILT_IN("f") " AS prebuilt_in,"
+                                            " f.id IN (" LISTED_FUNCTIONS ") AS \"?listed\"");
     function_metrics_append_columns(&sql, IN_REPORT);
     text_add(&sql, FUNCTIONS_WITH_STACK);
     function_metrics_append_joins(&sql, IN_REPORT);

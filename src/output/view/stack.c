@@ -130,7 +130,7 @@ static void print_json(struct view *view) {
         " (SELECT json_group_array(json_object('name', v.name, 'bytes', v.bytes,"
         "  'offset', v.offset)) FROM frame_locals v WHERE v.function = f.id)"
         " AS \"*locals\", prebuilt_in NOTNULL AS \"?prebuilt\", prebuilt_in,"
-        " direct AS \"?worst_path_direct\"" STACK_ROWS
+        " direct AS \"?worst_path_direct\"," JIT_KEYS STACK_ROWS
         "LEFT JOIN modules m ON m.id = f.module WHERE" STACK_FILTER
         "ORDER BY" IS_OWN("f") "DESC, {order}");
     json_rows(view, "threads",

@@ -19,7 +19,9 @@
 #define PREBUILT_IN(row)                                                                           \
     "substr(" row ".prebuilt_in, 1 + length(rtrim(" row ".prebuilt_in,"                            \
     " replace(" row ".prebuilt_in, '/', ''))))"
-#define FUNCTION_PLACE "coalesce(f.file || coalesce(':' || f.line, ''), " PREBUILT_IN("f") ")"
+#define FUNCTION_PLACE                                                                             \
+    "coalesce(f.file || coalesce(':' || f.line, ''), " PREBUILT_IN("f") ")" REMOVAL_MARK(          \
+        "f.removed")
 
 // What goes before b's depth in a sentence: nothing, if its path may be impossible.
 #define DEPTH_LEAD "iif(worst_bytes NOTNULL, 'at most ', iif(direct, 'at least ', ''))"

@@ -243,7 +243,14 @@ void text_lines(struct view *view, const char *sql) {
 
 void text_notes(struct view *view, const char *topic) {
     bool first = true;
-    DB_FOR (row, view->db, "SELECT text FROM notes WHERE topic IN ('all', coalesce(?, topic))",
+    DB_FOR (row, view->db,
+            "SELECT text FROM notes WHERE topic IN ('all', coalesce(?1, topic)) UNION ALL"
+            " SELECT 'The frames and compile times of JIT code are instrumented: they are those of"
+            " the code with its probes. Without calls, blocks and memory it has none.'"
+            " WHERE coalesce(?1, 'stack') IN ('stack', 'passes')"
+            " AND EXISTS (SELECT 1 FROM modules WHERE instrumented AND id IN"
+            "  (SELECT module FROM pass_modules UNION"
+            "   SELECT module FROM functions JOIN frames ON function = id))",
             TEXT(topic)) {
         if (first)
             text_heading(view, "Notes");

@@ -172,6 +172,14 @@ bool listing_append(struct view *view, uint32_t function, struct text *text);
 #define MEMORY_PARTIAL IS_PARTIAL("memory")
 #define SAMPLES_PARTIAL IS_PARTIAL("samples")
 
+// Ends a function's place. There is none where all JIT code is gone, as when a host has shut down.
+#define REMOVAL_MARK(removed)                                                                      \
+    " || iif(" removed                                                                             \
+    " AND EXISTS (SELECT 1 FROM functions WHERE jit AND NOT removed), ' (removed)', '')"
+
+// Of a row of `functions`.
+#define JIT_KEYS " jit AS \"?jit\", removed AS \"?removed\""
+
 // For the table alias o: what --object takes. NULL for unknown memory.
 #define OBJECT_LABEL                                                                               \
     "coalesce(o.name, o.file || ':' || o.line, o.function_name, nullif(o.kind, 'unknown'))"

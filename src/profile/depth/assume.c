@@ -5,16 +5,14 @@
 
 // Every function under its id, symbol, name, aliases, and its C++ name without the parameters.
 static const char index_names[] =
-    "DROP TABLE IF EXISTS temp.function_names;"
-    "CREATE TEMP TABLE function_names (name TEXT, function INTEGER, PRIMARY KEY (name, function))"
-    " WITHOUT ROWID;"
     "INSERT OR IGNORE INTO function_names (name, function)"
     " SELECT key, id FROM functions"
     " UNION ALL SELECT symbol, id FROM functions UNION ALL SELECT name, id FROM functions"
     " UNION ALL SELECT substr(name, 1, instr(name, '(') - 1), id FROM functions"
     "  WHERE instr(name, '(') > 1"
-    " UNION ALL SELECT symbol, function FROM aliases;"
-    // The user does not mean a library's static function that has the name of one of theirs.
+    " UNION ALL SELECT symbol, function FROM aliases";
+// The user does not mean a library's static function that has the name of one of theirs.
+static const char drop_foreign_names[] =
     "DELETE FROM function_names WHERE (name, function) IN (SELECT p.name, p.id FROM functions p"
     " WHERE p.prebuilt_in NOTNULL AND p.key != p.name"
     " AND p.name IN (SELECT name FROM functions WHERE module))";
@@ -106,9 +104,6 @@ static llscope_error *match_targets(struct db *db, struct matched_assumptions *m
 }
 
 static const char index_sites[] =
-    "DROP TABLE IF EXISTS temp.site_names;"
-    "CREATE TEMP TABLE site_names (name TEXT, site INTEGER, PRIMARY KEY (name, site))"
-    " WITHOUT ROWID;"
     "WITH indirect AS MATERIALIZED (SELECT * FROM sites WHERE kind = 'indirect'),"
     " longer AS MATERIALIZED " LONGER_FILE_NAMES " INSERT OR IGNORE INTO site_names (name, site)"
     " SELECT place, id FROM indirect WHERE line"
@@ -146,6 +141,13 @@ static llscope_error *match_one(struct db *db, struct matched_assumptions *match
     return NULL;
 }
 
+void assumptions_make_tables(struct db *db) {
+    DB_RUN(db, "CREATE TEMP TABLE IF NOT EXISTS function_names"
+               " (name TEXT, function INTEGER, PRIMARY KEY (name, function)) WITHOUT ROWID");
+    DB_RUN(db, "CREATE TEMP TABLE IF NOT EXISTS site_names"
+               " (name TEXT, site INTEGER, PRIMARY KEY (name, site)) WITHOUT ROWID");
+}
+
 llscope_error *assumptions_match(struct db *db, const llscope_assumptions *assumptions,
                                  uint32_t function_count, struct matched_assumptions *matched) {
     static const llscope_assumptions none;
@@ -160,10 +162,16 @@ llscope_error *assumptions_match(struct db *db, const llscope_assumptions *assum
         names_functions |= assumption->kind < ASSUME_EXCEPTION_FRAME;
         names_sites |= assumption->kind == ASSUME_TARGETS;
     }
-    if (names_functions)
-        db_script(db, index_names);
-    if (names_sites)
-        db_script(db, index_sites);
+    if (names_functions) {
+        assumptions_make_tables(db);
+        DB_RUN(db, "DELETE FROM function_names");
+        DB_RUN(db, index_names);
+        DB_RUN(db, drop_foreign_names);
+    }
+    if (names_sites) {
+        DB_RUN(db, "DELETE FROM site_names");
+        DB_RUN(db, index_sites);
+    }
     for (uint32_t index = 0; index < count && !db->error; index++)
         TRY(match_one(db, matched, index));
     return NULL;

@@ -21,6 +21,8 @@ struct matched_assumptions {
     bool has_externals, firmware;
 };
 
+// The temporary ones that matching fills. It makes them itself if they are not there.
+void assumptions_make_tables(struct db *db);
 llscope_error *assumptions_match(struct db *db, const llscope_assumptions *assumptions,
                                  uint32_t function_count, struct matched_assumptions *matched);
 void matched_assumptions_free(struct matched_assumptions *matched);

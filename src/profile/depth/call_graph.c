@@ -192,7 +192,7 @@ static uint32_t first_callback(const struct call_graph *graph, uint64_t pair) {
     uint32_t low = 0;
     for (uint32_t high = graph->callbacks.count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        const struct callback *at = &graph->callbacks.items[middle];
+        const struct graph_callback *at = &graph->callbacks.items[middle];
         if (PAIR_KEY(at->caller, at->callee) < pair)
             low = middle + 1;
         else
@@ -211,7 +211,7 @@ static llscope_error *add_call(struct call_graph *graph, struct depth_call call)
     uint64_t pair = PAIR_KEY(depth_owner(&graph->depths, call.caller), call.callee);
     uint64_t depth = depth_sum(call.depth, graph->depths.nodes.items[call.callee].frame_bytes);
     for (uint32_t i = first_callback(graph, pair); i < graph->callbacks.count; i++) {
-        const struct callback *back = &graph->callbacks.items[i];
+        const struct graph_callback *back = &graph->callbacks.items[i];
         if (PAIR_KEY(back->caller, back->callee) != pair)
             break;
         TRY(add_edge(graph,

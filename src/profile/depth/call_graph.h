@@ -19,7 +19,7 @@ struct function_facts {
     uint64_t growth;
 };
 
-struct callback {
+struct graph_callback {
     uint32_t caller, callee, function;
 };
 
@@ -30,8 +30,8 @@ struct call_graph {
     struct depth_graph depths;
     uint32_t function_count;
     ARRAY(struct function_facts) facts;
-    ARRAY(struct callback) callbacks; // in order
-    struct names words;               // of gaps
+    ARRAY(struct graph_callback) callbacks; // in order
+    struct names words;                     // of gaps
 };
 
 llscope_error *call_graph_compute(struct call_graph *graph, const llscope_assumptions *assumptions);

@@ -13,12 +13,14 @@ WHERE 'calls' NOT IN collected
 
 -- The calls of each function. A function without probes does not count its entries, so only the
 -- calls that other functions counted are known: they are a lower bound, and none means unknown.
+-- So it is for a JIT's function whose IR was not seen.
 -- An external function's calls are a lower bound when any caller may have gone uncounted.
 CREATE TEMP VIEW IF NOT EXISTS function_calls AS
 SELECT id AS function, recorded,
-    iif(id IN uncounted_callers, counted, coalesce(counted, 0)) AS calls,
+    iif(id IN uncounted_callers OR jit AND module ISNULL, counted, coalesce(counted, 0)) AS calls,
     iif(module, id NOT IN uncounted_callers,
-        NOT EXISTS (SELECT 1 FROM partial_collectors WHERE collector = 'calls')) AS exact
+        jit IS NOT 1
+            AND NOT EXISTS (SELECT 1 FROM partial_collectors WHERE collector = 'calls')) AS exact
 FROM functions
 LEFT JOIN (SELECT callee, sum(count) AS counted FROM call_counts GROUP BY callee) ON callee = id;
 

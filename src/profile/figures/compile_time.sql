@@ -1,9 +1,10 @@
 -- Compile time. Passes nest, so whatever sums over passes sums their self times.
 
--- Each module's times. `wall_ns` is unknown for one that was not timed.
+-- Each module's times. `wall_ns` is unknown for one that was not timed. `optimize_ns` is unknown too
+-- where a host optimised it unseen, and `wall_ns` then leaves that out.
 CREATE TEMP VIEW IF NOT EXISTS module_times AS
 SELECT id AS module, name, optimize_ns, codegen_ns, coalesce(host_ns, 0) AS host_ns,
-    optimize_ns + codegen_ns + coalesce(host_ns, 0) AS wall_ns,
+    coalesce(optimize_ns, 0) + codegen_ns + coalesce(host_ns, 0) AS wall_ns,
     coalesce(repeats, 1) AS repeats, spread_ns, waited_ns
 FROM modules LEFT JOIN pass_modules ON module = id;
 
@@ -16,7 +17,7 @@ SELECT sum(wall_ns) AS wall_ns, sum(optimize_ns) AS optimize_ns, sum(codegen_ns)
     count(*) AS modules, count(*) - count(wall_ns) AS untimed_modules,
     count(wall_ns) BETWEEN 1 AND count(*) - 1 AS partial,
     -- A host's optimiser and its JIT each add a row for the same module.
-    max(1, sum(optimize_ns > 0), sum(codegen_ns > 0)) AS compiles
+    max(1, count(nullif(optimize_ns, 0)), count(nullif(codegen_ns, 0))) AS compiles
 FROM module_times;
 
 -- The sums over each module's passes.

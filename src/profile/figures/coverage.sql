@@ -6,11 +6,12 @@ CREATE TEMP VIEW IF NOT EXISTS collected AS
 SELECT key AS collector FROM facts
 WHERE key IN ('frames', 'passes', 'calls', 'blocks', 'memory', 'samples') AND value;
 
--- Functions whose code was seen, but was built without the probes of a collector that was on.
+-- Functions whose code was seen, but lacks the probes of a collector that was on. A JIT's
+-- module has either all of them or none.
 CREATE TEMP VIEW IF NOT EXISTS missing_probes AS
 SELECT 'calls' AS collector, id AS function FROM functions f
 WHERE 'calls' IN collected AND module NOTNULL AND NOT recorded
-    AND EXISTS (SELECT 1 FROM blocks WHERE function = f.id)
+    AND (EXISTS (SELECT 1 FROM blocks WHERE function = f.id) OR jit AND lacks_blocks)
 UNION ALL
 SELECT 'blocks', id FROM functions WHERE 'blocks' IN collected AND module NOTNULL AND lacks_blocks
 UNION ALL

@@ -34,6 +34,10 @@ static bool is_of_unit(const struct code_input *input, const struct code_symbol 
 static llscope_error *index_symbol(struct link_scope *scope, uint64_t found) {
     const struct code_symbol *symbol = symbol_of(scope, found);
     uint64_t key = code_name_key(symbol->name);
+    // Nothing says which of a JIT's several definitions a name was bound to.
+    if (input_is_of_jit(scope->objects.items[found >> 32]) && strength(scope, found) == 3 &&
+        strength(scope, map_get(&scope->definitions, key)) == 3)
+        return map_put(&scope->ambiguous, key, true);
     if (!symbol->weak && strength(scope, found) == 1 && !map_get(&scope->rivals, key))
         TRY(map_put(&scope->rivals, key, found));
     return strength(scope, found) > strength(scope, map_get(&scope->definitions, key))
@@ -55,7 +59,8 @@ llscope_error *scope_index_objects(struct program_code *code, struct link_scope 
 
 static struct destination look_up(const struct link_scope *scope, const struct map *map,
                                   const char *name) {
-    uint64_t found = map_get(map, code_name_key(name));
+    uint64_t key = code_name_key(name);
+    uint64_t found = map_get(&scope->ambiguous, key) ? 0 : map_get(map, key);
     const struct code_symbol *symbol = symbol_of(scope, found);
     return symbol && equal(symbol->name, name)
                ? destination_of(scope->objects.items[found >> 32], symbol)

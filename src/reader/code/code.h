@@ -23,7 +23,7 @@ struct code_input {
     enum input_role role;
     const char *name;
     struct slice bytes;        // of an object or a member
-    const struct image *image; // of a linked file
+    const struct image *image; // of a linked file, or of an object that a JIT loaded
     index_array units;
     bool given, opened;
     struct procedures_of_file procedures; // its file is NULL when it cannot be read
@@ -40,7 +40,7 @@ struct link_scope {
     struct map hosts;   // from a unit's number to the linked input that holds it
     struct map renames; // from a unit over a row, to the name that the linker put in its place
     struct map guesses; // the same, to the other name that it may have put there
-    struct map definitions, rivals; // of the objects; see binding.c
+    struct map definitions, rivals, ambiguous; // of the objects; see binding.c
 };
 
 struct program_code {
@@ -57,6 +57,15 @@ struct program_code {
 llscope_error *code_gather(struct program_code *code, const struct recording *recording);
 llscope_error *code_open(struct program_code *code, struct code_input *input);
 void code_free(struct program_code *code);
+// Accepts NULL.
+void input_destroy(struct code_input *input);
+static inline struct code_input input_of_jit_object(const struct image *image) {
+    return (struct code_input){INPUT_OBJECT, image_source_name(image), .image = image,
+                               .given = true};
+}
+static inline bool input_is_of_jit(const struct code_input *input) {
+    return input->image && !input->image->path;
+}
 // Whether it is a program, as against a library.
 bool input_is_program(const struct code_input *input);
 

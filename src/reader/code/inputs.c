@@ -39,6 +39,19 @@ static llscope_error *add_input(struct gathering *gathering, struct code_input f
     return NULL;
 }
 
+static llscope_error *add_jit_input(struct gathering *gathering, const void *unit_or_image,
+                                    struct code_input facts, const index_array *units) {
+    struct program_code *code = gathering->code;
+    TRY(array_reserve(&code->inputs, sizeof *code->inputs.items, code->inputs.count + 1UL));
+    struct code_input *walked =
+        gathering->recording->ahead ? ahead_take(gathering->recording->ahead, unit_or_image) : NULL;
+    if (!walked)
+        return add_input(gathering, facts, units);
+    walked->procedures.decoders = &code->decoders;
+    code->inputs.items[code->inputs.count++] = walked;
+    return NULL;
+}
+
 static llscope_error *add_process(struct gathering *gathering, const struct process *process,
                                   struct link_scope *scope) {
     if (process->parent)
@@ -70,6 +83,7 @@ static void scope_free(struct link_scope *scope) {
     map_free(&scope->guesses);
     map_free(&scope->definitions);
     map_free(&scope->rivals);
+    map_free(&scope->ambiguous);
 }
 
 static llscope_error *add_recorded_scopes(struct gathering *gathering) {
@@ -114,20 +128,45 @@ static llscope_error *add_given(struct gathering *gathering, struct link_scope *
     return NULL;
 }
 
+// A JIT's objects without units are bound to those of their own process.
+static llscope_error *add_jit_objects(struct gathering *gathering) {
+    struct program_code *code = gathering->code;
+    const struct images *images = &gathering->recording->images;
+    uint32_t processes = 0;
+    FOR_EACH (process, gathering->recording->processes.list)
+        processes += process->has_jit;
+    SCOPED_MAP struct map scopes = {0};
+    FOR_EACH (image, images->list) {
+        if ((*image)->path || (*image)->unit)
+            continue;
+        uint64_t *scope = map_slot(&scopes, (*image)->process + 1UL);
+        if (!scope)
+            return error_no_memory();
+        if (!*scope && processes > 1) {
+            *scope = code->scopes.count;
+            TRY(PUSH(code->scopes, {0}));
+        }
+        TRY(add_jit_input(gathering, *image, input_of_jit_object(*image), &(index_array){0}));
+        TRY(PUSH(code->scopes.items[*scope].objects, LAST(code->inputs)));
+    }
+    return NULL;
+}
+
 llscope_error *code_gather(struct program_code *code, const struct recording *recording) {
     SCOPED(gathering_free) struct gathering gathering = {code, recording};
     TRY(PUSH(code->scopes, {0}));
     TRY(add_given(&gathering, code->scopes.items));
     if (recording->of_builds)
         TRY(add_recorded_scopes(&gathering));
+    TRY(add_jit_objects(&gathering));
     TRY(EXTEND(code->by_unit, recording->units.count));
     for (uint32_t number = 1; number < recording->units.count; number++) {
         const struct unit *unit = recording->units.items[number];
         bool is_held = map_get(&gathering.held_units, number);
         if (!unit || (is_held && unit->code.count < 2))
             continue;
-        TRY(add_input(&gathering, (struct code_input){INPUT_OF_UNIT, .given = true},
-                      &(index_array){&number, 1}));
+        TRY(add_jit_input(&gathering, unit, (struct code_input){INPUT_OF_UNIT, .given = true},
+                          &(index_array){&number, 1}));
         code->by_unit.items[number] = LAST(code->inputs);
         if (!is_held)
             TRY(PUSH(code->scopes.items[0].objects, LAST(code->inputs)));
@@ -169,15 +208,20 @@ bool input_is_program(const struct code_input *input) {
     return file->fixed || (file->entry && !dynamic_next_string(file, DT_SONAME, &(uint32_t){0}));
 }
 
+void input_destroy(struct code_input *input) {
+    if (!input)
+        return;
+    procedures_free(&input->procedures);
+    code_file_destroy(input->procedures.file);
+    array_free(&input->units);
+    array_free(&input->bodies);
+    map_free(&input->imports);
+    free(input);
+}
+
 void code_free(struct program_code *code) {
-    FOR_EACH (input, code->inputs) {
-        procedures_free(&(*input)->procedures);
-        code_file_destroy((*input)->procedures.file);
-        array_free(&(*input)->units);
-        array_free(&(*input)->bodies);
-        map_free(&(*input)->imports);
-        free(*input);
-    }
+    FOR_EACH (input, code->inputs)
+        input_destroy(*input);
     FOR_EACH (scope, code->scopes)
         scope_free(scope);
     array_free(&code->inputs);

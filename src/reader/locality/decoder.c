@@ -134,9 +134,11 @@ void decoder_flush(struct decoder *decoder, struct decoded_thread *thread) {
         decoder_fail(decoder, space_check(thread->space));
 }
 
-static void count_segments(const struct decoder *decoder, struct decoded_thread *thread) {
-    for (uint32_t id = 0; id < thread->segment_counts.count; id++) {
+void decoder_count_segments(const struct decoder *decoder, struct decoded_thread *thread,
+                            uint32_t first, uint32_t length) {
+    for (uint32_t id = first; id < MIN_OF(first + length, thread->segment_counts.count); id++) {
         uint64_t count = thread->segment_counts.items[id];
+        thread->segment_counts.items[id] = 0;
         const struct segment *segment = &decoder->segments[id];
         for (uint32_t word = 0; count && word < segment_words(segment); word++) {
             const struct meaning *meaning = decoder_meanings(decoder, segment) + word;
@@ -145,14 +147,14 @@ static void count_segments(const struct decoder *decoder, struct decoded_thread 
                              count * meaning->bytes);
         }
     }
-    array_free(&thread->segment_counts);
 }
 
 void decoder_settle(struct decoder *decoder, struct decoded_thread *thread) {
     decoder_flush(decoder, thread);
     if (thread->engine)
         decoder_fail(decoder, pipeline_drain(&decoder->pipeline));
-    count_segments(decoder, thread);
+    decoder_count_segments(decoder, thread, 0, thread->segment_counts.count);
+    array_free(&thread->segment_counts);
     tracer_flush(&thread->trace);
     if (thread->tallies->accesses.failed)
         decoder_fail(decoder, error_no_memory());

@@ -171,3 +171,7 @@ void decoder_observe(struct decoder *decoder, struct decoded_thread *thread, enu
 // In runtime_events.c.
 llscope_error *decoder_take_event(struct decoder *decoder, struct decoded_thread *thread,
                                   uint32_t id, const uint64_t *words);
+
+// Tallies the accesses that were only counted by segment, before those numbers mean others.
+void decoder_count_segments(const struct decoder *decoder, struct decoded_thread *thread,
+                            uint32_t first, uint32_t length);

@@ -8,6 +8,10 @@ static uint64_t page_end(struct live_block block) {
 
 static llscope_error *find_origin(struct decoder *decoder, uint32_t process, enum object_kind kind,
                                   uint64_t origin, uint32_t *object) {
+    if (origin & ORIGIN_OBJECT) {
+        *object = (uint32_t)origin < decoder->objects.objects.count ? (uint32_t)origin : 0;
+        return NULL;
+    }
     uint64_t key = origin << 8 | kind;
     uint64_t known = map_get(&decoder->origins, key);
     *object = (uint32_t)known - 1;
@@ -25,8 +29,8 @@ static llscope_error *take_new(struct decoder *decoder, struct decoded_thread *t
     TRY((kind == OBJECT_HEAP   ? space_allocate
          : kind == OBJECT_MMAP ? space_map
                                : space_pool_allocate)(thread->space, block));
-    decoder_observe(decoder, thread, TRACED_ALLOC, origin & ORIGIN_STACK ? 0 : (uint32_t)origin,
-                    block);
+    decoder_observe(decoder, thread, TRACED_ALLOC,
+                    origin & (ORIGIN_STACK | ORIGIN_OBJECT) ? 0 : (uint32_t)origin, block);
     return NULL;
 }
 

@@ -9,9 +9,64 @@ static bool fits(const struct program *program, struct fact call, uint32_t funct
     return strncmp(given, taken, fixed) == 0 && (taken[fixed] || !given[fixed]);
 }
 
+// The functions whose type fits a call, and those of them that are in its pools.
+struct matches {
+    uint32_t count;
+    index_array pooled;
+};
+
+// Finding them takes a look at every function, so calls of one type and the same pools share that.
+struct known_matches {
+    struct names signatures;
+    struct map numbers; // from a signature over the pools, to 1 + an index
+    ARRAY(struct matches) list;
+};
+
+static void known_matches_free(struct known_matches *known) {
+    FOR_EACH (matches, known->list)
+        array_free(&matches->pooled);
+    array_free(&known->list);
+    map_free(&known->numbers);
+    names_free(&known->signatures);
+}
+
+static llscope_error *list_matches(const struct analysis *analysis, struct fact call, uint8_t pools,
+                                   struct matches *matches) {
+    for (uint32_t function = 1; function < analysis->functions.count; function++) {
+        const struct program_function *linked = &analysis->program->functions.items[function];
+        uint8_t joined =
+            analysis->graph.objects.items[analysis->functions.items[function].object].pools;
+        if ((!linked->address_taken && !(joined & pools)) ||
+            !fits(analysis->program, call, function))
+            continue;
+        matches->count++;
+        if (joined & pools)
+            TRY(PUSH(matches->pooled, function));
+    }
+    return NULL;
+}
+
+static llscope_error *find_matches(const struct analysis *analysis, struct known_matches *known,
+                                   struct fact call, uint8_t pools, struct matches *matches) {
+    name_id signature =
+        names_intern(&known->signatures,
+                     unit_name(call.unit, call.unit->sites.items[call.row->amount].signature));
+    TRY(text_check(&known->signatures.text));
+    uint64_t key = PAIR_KEY(signature + 1UL, pools);
+    uint64_t number = map_get(&known->numbers, key);
+    if (!number || number > known->list.count) {
+        TRY(PUSH(known->list, {0}));
+        TRY(list_matches(analysis, call, pools, &LAST(known->list)));
+        number = known->list.count;
+        TRY(map_put(&known->numbers, key, number));
+    }
+    *matches = known->list.items[number - 1];
+    return NULL;
+}
+
 // Everything that flows to the call, before narrowing by type.
-static llscope_error *gather(const struct analysis *analysis, struct fact call,
-                             struct target_set *set) {
+static llscope_error *gather(const struct analysis *analysis, struct known_matches *known,
+                             struct fact call, struct target_set *set) {
     const struct points_to *graph = &analysis->graph;
     const struct node *callee = &graph->nodes.items[fact_node(call, call.row->from)];
     uint8_t pools = callee->pools;
@@ -25,16 +80,11 @@ static llscope_error *gather(const struct analysis *analysis, struct fact call,
             !(object.pools & pools && fits(analysis->program, call, object.function)))
             TRY(PUSH(set->functions, object.function));
     }
-    for (uint32_t function = 1; function < analysis->functions.count; function++) {
-        const struct program_function *linked = &analysis->program->functions.items[function];
-        uint8_t joined = graph->objects.items[analysis->functions.items[function].object].pools;
-        if ((!linked->address_taken && !(joined & pools)) ||
-            !fits(analysis->program, call, function))
-            continue;
-        set->signature_matches++;
-        if (joined & pools)
-            TRY(PUSH(set->functions, function));
-    }
+    struct matches matches = {0};
+    TRY(find_matches(analysis, known, call, pools, &matches));
+    set->signature_matches = matches.count;
+    FOR_EACH (function, matches.pooled)
+        TRY(PUSH(set->functions, *function));
     // Only generated code explains a call of data, and only an invented address one of nothing.
     set->open = (pools & POOL_WORLD) || (!set->functions.count && (data || pools));
     return NULL;
@@ -55,6 +105,7 @@ static void narrow(const struct analysis *analysis, struct fact call, struct tar
 
 static llscope_error *collect(struct analysis *analysis) {
     struct targets *targets = analysis->targets;
+    SCOPED(known_matches_free) struct known_matches known = {0};
     FOR_EACH (call, analysis->calls) {
         struct fact fact = call->fact;
         if (fact.unit->sites.items[fact.row->amount].kind != SITE_INDIRECT_CALL)
@@ -62,7 +113,7 @@ static llscope_error *collect(struct analysis *analysis) {
         TRY(PUSH(targets->sets, {fact.unit, (uint32_t)fact.row->amount}));
         call->set = targets->sets.count;
         struct target_set *set = &LAST(targets->sets);
-        TRY(gather(analysis, fact, set));
+        TRY(gather(analysis, &known, fact, set));
         // An address that is a plain number, as firmware uses for its boot code.
         set->open |= !fact.row->from;
         FOR_EACH (function, set->functions)

@@ -35,13 +35,14 @@ uint32_t edge_table_find(struct edge_table *table, struct traced_edge edge) {
     }
 }
 
-llscope_error *edge_table_retire(struct edge_table *table, uint64_t start, uint64_t end,
-                                 uint64_t epoch) {
+llscope_error *edge_table_retire(struct edge_table *table, const struct images *images,
+                                 const struct image *image, uint64_t epoch) {
     SCOPED_MAP struct map before = table->by_target;
     table->by_target = (struct map){0};
     FOR_MAP (entry, &before) {
         struct traced_edge *edge = &table->edges.items[entry->value];
-        if (!edge->as_of && edge->target >= start && edge->target < end)
+        if (!edge->as_of && image_is_of(images, image, edge->process) &&
+            edge->target >= image->start && edge->target < image->end)
             edge->as_of = epoch + 1;
         else
             TRY(map_put(&table->by_target, entry->key, entry->value));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "binary/backtrace/images.h"
 #include "format/event_codec.h"
 #include "reader/trace/nesting.h"
 
@@ -23,8 +24,8 @@ struct edge_table {
 // 0 when out of memory.
 uint32_t edge_table_find(struct edge_table *table, struct traced_edge edge);
 // Calls to the range are new edges from now on, and the old ones are as of `epoch`.
-llscope_error *edge_table_retire(struct edge_table *table, uint64_t start, uint64_t end,
-                                 uint64_t epoch);
+llscope_error *edge_table_retire(struct edge_table *table, const struct images *images,
+                                 const struct image *image, uint64_t epoch);
 void edge_table_free(struct edge_table *table);
 
 struct stored_block {

@@ -154,8 +154,8 @@ static llscope_error *add_row(struct follower *follower, struct destination dest
         text_printf(&name, "+0x%lx", shown_address(file, without_mode(file, destination.address)));
     TRY(text_check(&name));
     // An ifunc's symbol is at its resolver, which is another function.
-    bool is_local =
-        symbol && (symbol->local || (symbol->kind == SYMBOL_IFUNC) != destination.is_ifunc);
+    bool is_local = symbol && (symbol->local || input_is_of_jit(destination.input) ||
+                               (symbol->kind == SYMBOL_IFUNC) != destination.is_ifunc);
     *function =
         writer_prebuilt_function(writer, symbol ? symbol->name : name.bytes, name.bytes, is_local);
     return add_tenant(follower, destination, *function);

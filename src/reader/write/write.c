@@ -116,7 +116,8 @@ static void write_notes(struct writer *writer) {
                     recording->damaged);
 }
 
-static void writer_free(struct writer *writer) {
+void writer_free(struct writer *writer) {
+    array_free(&writer->summed_functions);
     program_free(&writer->program);
     array_free(&writer->location_bases);
     array_free(&writer->sites_written);
@@ -125,16 +126,18 @@ static void writer_free(struct writer *writer) {
     names_free(&writer->outside_references.names);
     map_free(&writer->outside_references.searched);
     file_names_free(&writer->files);
+    jit_names_free(&writer->jit_names);
     map_free(&writer->demangled);
     map_free(&writer->keys);
     map_free(&writer->other_functions);
+    map_free(&writer->jit_functions);
 }
 
 struct profile_draft {
     llscope_profile *profile;
     struct recording code; // only what the tables about the code need
     struct program_code machine_code;
-    uint32_t unit_count;
+    uint32_t module_count;
     struct map bindings;
     uint64_t unresolved;
     struct writer writer;
@@ -152,10 +155,12 @@ void draft_destroy(struct profile_draft *draft) {
     free(draft);
 }
 
-static uint32_t count_units(const struct recording *recording) {
+static uint32_t count_modules(const struct recording *recording) {
     uint32_t count = 0;
     FOR_EACH (unit, recording->units)
         count += *unit != NULL;
+    FOR_EACH (image, recording->images.list)
+        count += !(*image)->path && !(*image)->unit;
     return count;
 }
 
@@ -164,9 +169,10 @@ static llscope_error *fill_draft(struct profile_draft *draft, const struct recor
                        recording->tracer->calls || recording->tracer->memory, &draft->profile));
     draft->writer.db = &draft->profile->db;
     draft->writer.recording = &draft->code;
+    draft->writer.sums = &recording->sums;
     draft->code.collect = recording->collect;
     draft->code.omit_sources = recording->omit_sources;
-    draft->unit_count = count_units(recording);
+    draft->module_count = count_modules(recording);
     FOR_EACH (unit, recording->units)
         TRY(PUSH(draft->code.units, *unit));
     FOR_EACH (entry, recording->entries)
@@ -176,6 +182,7 @@ static llscope_error *fill_draft(struct profile_draft *draft, const struct recor
     draft->writer.code = &draft->machine_code;
     TRY(code_gather(&draft->machine_code, recording));
     TRY(find_bindings(recording, &draft->bindings, &draft->unresolved));
+    TRY(find_jit_names(recording, &draft->bindings, &draft->writer.jit_names));
     TRY(find_build_bindings(recording, &draft->bindings, &draft->unresolved));
     return EXTEND(draft->writer.sites_written, recording->site_units.count);
 }
@@ -194,12 +201,10 @@ llscope_error *draft_create(const struct recording *recording, bool runs,
     return error;
 }
 
-static llscope_error *link_units(struct profile_draft *draft) {
-    struct writer *writer = &draft->writer;
+llscope_error *writer_link(struct writer *writer, struct map *bindings, uint64_t *unresolved) {
     const struct recording *recording = writer->recording;
-    TRY(code_rebind(writer->code, &draft->bindings, &draft->unresolved));
-    TRY(program_link(&writer->program, recording->units.items, recording->units.count,
-                     &draft->bindings));
+    TRY(code_rebind(writer->code, bindings, unresolved));
+    TRY(program_link(&writer->program, recording->units.items, recording->units.count, bindings));
     TRY(code_amend_program(writer->code, &writer->program));
     TRY(EXTEND(writer->location_bases, recording->units.count));
     FOR_UNITS (unit, &writer->program) {
@@ -213,7 +218,7 @@ static llscope_error *link_units(struct profile_draft *draft) {
 void draft_write(struct profile_draft *draft) {
     struct writer *writer = &draft->writer;
     size_t failures = text_failures();
-    db_fail(writer->db, link_units(draft));
+    db_fail(writer->db, writer_link(writer, &draft->bindings, &draft->unresolved));
     if (writer->db->error)
         return;
     db_script(writer->db, "BEGIN");
@@ -226,9 +231,11 @@ void draft_write(struct profile_draft *draft) {
     write_code(writer);
     write_text(writer);
     write_frames(writer);
+    write_stub_premises(writer);
     db_fail(writer->db, code_find_references(writer->code, &writer->outside_references));
     write_targets(writer);
     write_passes(writer);
+    write_summed_functions(writer);
     code_free(writer->code);
     bounds_compute(writer->db, NULL);
     db_script(writer->db, "COMMIT");
@@ -249,6 +256,7 @@ static llscope_error *write_run(struct writer *writer) {
     write_notes(writer);
     contradictions_withdraw_bounds(writer->db);
     write_losses(writer);
+    write_shortfalls(writer);
     write_file_names_of_run(writer);
     db_script(writer->db, "COMMIT");
     db_fail(writer->db, text_check(&writer->names.text));
@@ -260,7 +268,7 @@ static llscope_error *finish_draft(struct recording *recording, struct profile_d
                                    llscope_profile **profile) {
     bool ran = recording->has_loaded;
     if (!draft || draft->writer.db->error || draft->writer.ran != ran ||
-        draft->unit_count != count_units(recording) ||
+        draft->module_count != count_modules(recording) ||
         draft->code.entries.count != recording->entries.count) {
         draft_destroy(draft);
         draft = NULL;

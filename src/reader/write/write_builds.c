@@ -7,10 +7,13 @@ bool writer_keeps_process(const struct writer *writer, uint32_t number) {
     const struct recording *recording = writer->recording;
     if (!recording->of_builds || !recording->units.count)
         return true;
-    FOR_LINEAGE (process, &recording->processes, number)
+    FOR_LINEAGE (process, &recording->processes, number) {
+        if (process->has_jit)
+            return true;
         FOR_EACH (mapping, process->mappings)
             if (mapping->image->units.count)
                 return true;
+    }
     return false;
 }
 
@@ -33,7 +36,7 @@ static void note_missing_probes(struct writer *writer) {
     FOR_COLLECTORS (collector, ~0U) {
         uint32_t counts[2] = {0};
         FOR_UNITS (unit, &writer->program)
-            counts[!!(unit_probes(unit) & collector->flag)]++;
+            counts[!!(unit_probes(unit) & collector->flag)] += !!(unit->header.flags & UNIT_BUILT);
         if (collector->gate && counts[false] && (counts[true] || (asked & collector->flag)))
             writer_note(
                 writer, collector->topic,
@@ -84,6 +87,7 @@ void write_builds(struct writer *writer) {
                           "freed, are those of the whole run."
                         : "Recording was paused for the whole run.");
     write_blind_spots(writer);
+    bool has_jit = write_jit_notes(writer);
     if (!recording->of_builds)
         return;
     write_processes(writer);
@@ -95,7 +99,7 @@ void write_builds(struct writer *writer) {
         writer_note(writer, "all",
                     "Nothing was recorded: llscope cannot be loaded into a program that is "
                     "statically linked, set-user-ID or not " PROCESSOR_NAME ".");
-    else if (!recording->units.count)
+    else if (!recording->units.count && !has_jit)
         writer_note(
             writer, "all",
             "Nothing that ran was built with llscope, so there are only crash traces, stack "

@@ -9,7 +9,7 @@ static uint64_t *slot_in(struct writer *writer, struct map *map, uint64_t key) {
 }
 
 const char *writer_demangle(struct writer *writer, const char *symbol) {
-    if (symbol[0] != '_')
+    if (symbol[0] != '_' && !has_prefix_in(symbol, "cfunc._ .kernel."))
         return symbol;
     uint64_t *name = slot_in(writer, &writer->demangled, names_intern(&writer->names, symbol));
     if (name && !*name) {
@@ -44,13 +44,29 @@ name_id writer_key(struct writer *writer, const struct unit *unit, const char *s
     return make_key(writer, unit, symbol, is_local(writer, unit, symbol));
 }
 
+static uint64_t row_of(const struct program *program, uint32_t function) {
+    const struct program_function *linked = &program->functions.items[function];
+    return PAIR_KEY(linked->unit->header.number, linked->row);
+}
+
+static const char *shown_symbol(const struct writer *writer, uint32_t function) {
+    name_id name = (name_id)map_get(&writer->jit_names.by_row, row_of(&writer->program, function));
+    return name ? names_get(&writer->jit_names.symbols, name)
+                : program_symbol(&writer->program, function);
+}
+
 // A JIT's modules may share their names, and then a number tells the functions apart.
 static void append_unique_key(struct writer *writer, uint32_t function, struct text *key) {
     const struct program *program = &writer->program;
-    const char *symbol = program_symbol(program, function);
-    name_id id = make_key(writer, program->functions.items[function].unit, symbol,
-                          program_find(program, symbol) != function ||
-                              (program_facts(program, function)->flags & FUNCTION_LOCAL));
+    const char *symbol = shown_symbol(writer, function);
+    uint32_t flags = program_facts(program, function)->flags;
+    uint32_t owner = program_find(program, symbol);
+    uint64_t claim = map_get(&writer->jit_names.key_claims, row_of(program, function));
+    bool is_qualified = claim ? claim == KEY_QUALIFIED
+                        : flags & FUNCTION_AT_ADDRESS
+                            ? owner && owner != function
+                            : owner != function || (flags & FUNCTION_LOCAL);
+    name_id id = make_key(writer, program->functions.items[function].unit, symbol, is_qualified);
     uint64_t *uses = slot_in(writer, &writer->keys, id + 1UL);
     text_add(key, names_get(&writer->names, id));
     if (uses && ++*uses > 1)
@@ -60,18 +76,23 @@ static void append_unique_key(struct writer *writer, uint32_t function, struct t
 static void write_function(struct writer *writer, uint32_t function) {
     const struct unit *unit = writer->program.functions.items[function].unit;
     const struct unit_function *facts = program_facts(&writer->program, function);
-    const char *symbol = unit_name(unit, facts->symbol);
+    const char *symbol = shown_symbol(writer, function);
     bool replaced = writer->program.functions.items[function].replaced;
     bool defined = (facts->flags & FUNCTION_DEFINED) && !replaced;
     SCOPED_TEXT struct text key = {0};
     append_unique_key(writer, function, &key);
     db_fail(writer->db, text_check(&key));
+    // Samples and pointers that lead to the same function find it by its name.
+    if ((facts->flags & FUNCTION_AT_ADDRESS) && equal(text_string(&key), symbol))
+        db_fail(writer->db,
+                map_put(&writer->other_functions, names_intern(&writer->names, symbol), function));
     const char *file = replaced                  ? ""
                        : facts->path || !defined ? writer_file(writer, unit, facts->path)
                                                  : writer_module_name(writer, unit);
-    uint32_t lacking = !(unit->header.flags & UNIT_BUILT) ? 0U
-                       : facts->flags & FUNCTION_SKIPPED  ? ~0U
-                                                          : ~unit_probes(unit);
+    uint32_t lacking = unit->header.flags & UNIT_WITHOUT_PROBES ? ~0U
+                       : !(unit->header.flags & UNIT_BUILT)     ? 0U
+                       : facts->flags & FUNCTION_SKIPPED        ? ~0U
+                                                                : ~unit_probes(unit);
     bool recorded = writer->ran && !(lacking & LLSCOPE_COLLECT_CALLS) &&
                     (writer->recording->collect & LLSCOPE_COLLECT_CALLS) &&
                     program_has_body(&writer->program, function) && facts->signature;
@@ -136,29 +157,39 @@ uint32_t writer_prebuilt_function(struct writer *writer, const char *symbol, con
     return function;
 }
 
+static uint32_t function_in_image(struct writer *writer, const struct image *image, uint32_t unit,
+                                  const char *symbol) {
+    return unit ? writer_function_in(writer, unit, symbol)
+                : (uint32_t)map_get(&writer->jit_functions, image_function_key(image, symbol));
+}
+
 uint32_t writer_function_at(struct writer *writer, uint32_t process, uint64_t address,
                             uint64_t as_of) {
-    address = process_to_image(&writer->recording->processes, process, address);
+    const struct program *program = &writer->program;
+    char room[ADDRESS_NAME_BYTES];
+    snprintf(room, sizeof room, "0x%lx", address);
+    uint32_t constant = program_find(program, room);
+    address = recording_address_in(writer->recording, process, address);
     struct images *images = &writer->recording->images;
     name_id import = address ? (name_id)map_get(&images->imports, address) : 0;
-    const char *imported = names_get(&images->import_names, import);
-    uint32_t function = program_find(&writer->program, imported);
-    if (function && !program_has_body(&writer->program, function))
-        return function;
+    uint32_t imported = program_find(program, names_get(&images->import_names, import));
+    if (imported && !constant && !program_has_body(program, imported))
+        return imported;
     images->as_of = as_of;
-    struct located found = images_locate(images, address);
+    struct located found = images_locate_callee(images, &address);
     images->as_of = 0;
-    bool at_start = found.symbol && found.symbol->address == address;
-    function = at_start ? writer_function_in(writer, located_unit(found), located_name(found)) : 0;
+    uint32_t function =
+        found.symbol && found.symbol->address == address
+            ? function_in_image(writer, found.image, located_unit(found), located_name(found))
+            : 0;
     if (function)
         return function;
-    if (import || at_start)
-        return writer_other_function(writer, import ? imported : located_name(found));
-    char name[256];
-    const char *file = found.image && found.image->path ? strrchr(found.image->path, '/') : NULL;
-    snprintf(name, sizeof name, "%s%s0x%lx", file ? file + 1 : "", file ? "+" : "",
-             file ? found.in_file.value : address);
-    return writer_other_function(writer, name);
+    if (constant && !program_has_body(program, constant))
+        return constant;
+    // A module was linked to a stub of the host's own, in place of the function.
+    if (imported && !found.image)
+        return imported;
+    return writer_other_function(writer, name_of_address(images, found, address, room));
 }
 
 uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_t row) {
@@ -275,6 +306,9 @@ static void write_blocks(struct writer *writer, const struct unit *unit) {
 static void write_unit(struct writer *writer, const struct unit *unit) {
     const struct unit_header *header = &unit->header;
     bool timed = writer->recording->collect & LLSCOPE_COLLECT_PASSES;
+    // A host, like rustc, may have optimised it unseen.
+    bool saw_optimizing = header->optimize_ns || ((header->flags & (UNIT_FROM_FILE | UNIT_BUILT)) &&
+                                                  !(header->flags & UNIT_OPTIMIZED_ELSEWHERE));
     uint64_t identity = 0;
     if (header->identity)
         db_fail(writer->db, unit_portable_identity(unit, &identity));
@@ -282,8 +316,9 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
            "INSERT INTO modules (id, name, triple, optimize_ns, codegen_ns, instrumented,"
            " uses_fpu, identity, secure) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
            INT(header->number), TEXT(writer_module_name(writer, unit)),
-           TEXT_OR_NULL(unit_name(unit, header->triple)), INT_IF(timed, header->optimize_ns),
-           INT_IF(timed, header->codegen_ns), INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
+           TEXT_OR_NULL(unit_name(unit, header->triple)),
+           INT_IF(timed && saw_optimizing, header->optimize_ns), INT_IF(timed, header->codegen_ns),
+           INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
            INT(!!(header->flags & UNIT_USES_FPU)), INT_OR_NULL(identity),
            INT(!!(header->flags & UNIT_SECURE)));
     FOR_ROWS (function, unit->functions)
@@ -303,16 +338,27 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
             writer_site(writer, unit, ROW_OF(site, unit->sites));
 }
 
+// Whether later code has had one of its addresses.
+static bool is_replaced(struct images *images, const struct image *image) {
+    images->process = image->process;
+    FOR_EACH (symbol, image->symbols)
+        if (image->removed && images_find(images, symbol->address) != image)
+            return true;
+    return false;
+}
+
 static void write_image_addresses(struct writer *writer, const struct image *image) {
+    bool has_addresses = !is_replaced(&writer->recording->images, image);
     FOR_EACH (symbol, image->symbols) {
-        uint32_t function =
-            symbol->code
-                ? writer_function_in(writer, image->unit, names_get(&image->names, symbol->name))
-                : 0;
+        uint32_t function = symbol->code ? function_in_image(writer, image, image->unit,
+                                                             names_get(&image->names, symbol->name))
+                                         : 0;
         if (function)
             DB_RUN(writer->db,
-                   "UPDATE functions SET address = ?, size = ? WHERE id = ? AND module = ?",
-                   INT(symbol->address), INT(symbol->size), INT(function), INT(image->unit));
+                   "UPDATE functions SET address = ?, size = ?, jit = 1, removed = ?"
+                   " WHERE id = ? AND module IS ?",
+                   INT_IF(has_addresses, symbol->address), INT_IF(has_addresses, symbol->size),
+                   INT(image->removed != 0), INT(function), INT_OR_NULL(image->unit));
     }
 }
 
@@ -324,16 +370,8 @@ void write_code(struct writer *writer) {
         write_unit(writer, unit);
 }
 
-// Whether later code has had one of its addresses.
-static bool is_replaced(const struct images *images, const struct image *image) {
-    FOR_EACH (symbol, image->symbols)
-        if (image->removed && images_find(images, symbol->address) != image)
-            return true;
-    return false;
-}
-
 void write_addresses(struct writer *writer) {
     FOR_EACH (image, writer->recording->images.list)
-        if ((*image)->unit && !is_replaced(&writer->recording->images, *image))
+        if (!(*image)->path)
             write_image_addresses(writer, *image);
 }

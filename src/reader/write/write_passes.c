@@ -8,6 +8,37 @@ struct function_sum {
     bool tells_changes, counted;
 };
 
+// There may be millions of rows, and a statement for each would take longer than the rows do.
+enum { MOST_COLUMNS = 11, ROWS_AT_ONCE = 16 };
+
+struct row_batch {
+    const char *insert_one, *insert_all;
+    size_t columns, rows;
+    struct db_value values[ROWS_AT_ONCE * MOST_COLUMNS];
+};
+
+#define FOUR(rows) rows ", " rows ", " rows ", " rows
+#define ROW_BATCH(table, row, columns)                                                             \
+    {"INSERT INTO " table " VALUES " row, "INSERT INTO " table " VALUES " FOUR(FOUR(row)), columns}
+
+static void flush_rows(struct db *db, struct row_batch *batch) {
+    if (batch->rows == ROWS_AT_ONCE)
+        db_run_bound(db,
+                     db_bind(db, batch->insert_all, batch->values, batch->rows * batch->columns));
+    else
+        for (size_t i = 0; i < batch->rows; i++)
+            db_run_bound(db, db_bind(db, batch->insert_one, &batch->values[i * batch->columns],
+                                     batch->columns));
+    batch->rows = 0;
+}
+
+// Text is borrowed until the batch is flushed.
+static void add_row(struct db *db, struct row_batch *batch, const struct db_value *values) {
+    memcpy(&batch->values[batch->rows++ * batch->columns], values, batch->columns * sizeof *values);
+    if (batch->rows == ROWS_AT_ONCE)
+        flush_rows(db, batch);
+}
+
 struct pass_writer {
     struct writer *writer;
     uint64_t origin_ns;
@@ -17,6 +48,7 @@ struct pass_writer {
     struct map pass_ids, function_numbers;
     ARRAY(struct function_sum) functions;
     ARRAY(uint64_t) spreads; // by row
+    struct row_batch passes, pairs;
 };
 
 static uint64_t pass_key(const struct unit_pass *pass) {
@@ -33,6 +65,8 @@ static llscope_error *find_function(struct pass_writer *out, name_id symbol, uin
     return map_put(&out->function_numbers, symbol, *number);
 }
 
+#define FIGURE_COLUMNS                                                                             \
+    "self_ns, total_ns, runs, changed_runs, unchanged_ns, instructions, spread_ns"
 #define FIGURES(out, pass, row)                                                                    \
     INT((pass)->self_ns), INT((pass)->total_ns), INT((pass)->runs),                                \
         INT_IF(unit_pass_tells_changes(pass), (pass)->changed_runs),                               \
@@ -48,12 +82,10 @@ static llscope_error *write_pass(struct pass_writer *out, uint32_t row) {
     const struct unit *unit = out->unit;
     const struct unit_pass *pass = &unit->passes.items[row];
     TRY(map_put(&out->pass_ids, pass_key(pass), ++out->last_pass));
-    DB_RUN(out->writer->db,
-           "INSERT INTO passes (id, module, name, phase, self_ns, total_ns, runs, changed_runs,"
-           " unchanged_ns, instructions, spread_ns)"
-           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           INT(out->last_pass), INT(unit->header.number), TEXT(unit_name(unit, pass->name)),
-           TEXT(phases[pass->phase % LENGTH(phases)]), FIGURES(out, pass, row));
+    add_row(out->writer->db, &out->passes,
+            (struct db_value[]){
+                INT(out->last_pass), INT(unit->header.number), TEXT(unit_name(unit, pass->name)),
+                TEXT(phases[pass->phase % LENGTH(phases)]), FIGURES(out, pass, row)});
     return NULL;
 }
 
@@ -72,11 +104,9 @@ static llscope_error *write_pair(struct pass_writer *out, uint32_t row) {
     sum->instructions += unit_pass_is_counted(pass) ? pass->instructions : 0;
     sum->tells_changes |= unit_pass_tells_changes(pass);
     sum->counted |= unit_pass_is_counted(pass);
-    DB_RUN(out->writer->db,
-           "INSERT INTO pass_pairs (pass, pass_function, self_ns, total_ns, runs, changed_runs,"
-           " unchanged_ns, instructions, spread_ns) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           INT(map_get(&out->pass_ids, pass_key(pass))), INT(out->last_function + number),
-           FIGURES(out, pass, row));
+    add_row(out->writer->db, &out->pairs,
+            (struct db_value[]){INT(map_get(&out->pass_ids, pass_key(pass))),
+                                INT(out->last_function + number), FIGURES(out, pass, row)});
     return NULL;
 }
 
@@ -165,7 +195,12 @@ static llscope_error *write_unit(struct pass_writer *out) {
 }
 
 void write_passes(struct writer *writer) {
-    struct pass_writer out = {writer, UINT64_MAX};
+    struct pass_writer out = {
+        writer, UINT64_MAX,
+        .passes = ROW_BATCH("passes (id, module, name, phase, " FIGURE_COLUMNS ")",
+                            "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", 11),
+        .pairs = ROW_BATCH("pass_pairs (pass, pass_function, " FIGURE_COLUMNS ")",
+                           "(?, ?, ?, ?, ?, ?, ?, ?, ?)", 9)};
     FOR_UNITS (unit, &writer->program)
         FOR_ROWS (span, unit->spans)
             out.origin_ns = MIN_OF(out.origin_ns, span->start_ns);
@@ -177,5 +212,7 @@ void write_passes(struct writer *writer) {
         array_free(&out.functions);
         array_free(&out.spreads);
     }
+    flush_rows(writer->db, &out.passes);
+    flush_rows(writer->db, &out.pairs);
     names_free(&out.local_keys);
 }

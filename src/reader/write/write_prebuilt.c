@@ -90,6 +90,12 @@ static llscope_error *describe_prebuilt(const struct caller *caller, struct dest
            "UPDATE functions SET prebuilt_in = ?, system = ? WHERE id = ? AND module ISNULL",
            TEXT(file->name), INT(starts_up || !follower_wants_whole(follower, destination.input)),
            INT(caller->function));
+    for (const struct code_symbol *alias = symbol;
+         input_is_of_jit(destination.input) && alias &&
+         alias < file->symbols.items + file->symbols.count && alias->address == destination.address;
+         alias++)
+        TRY(map_put(&follower->writer->jit_functions,
+                    image_function_key(destination.input->image, alias->name), caller->function));
     if (follower->has_image || file->relocatable)
         write_other_names(caller, file, destination.address);
     TRY(map_put(&follower->described, caller->function, true));

@@ -9,12 +9,14 @@ void writer_thread(struct writer *writer, uint32_t thread, uint32_t process, int
 }
 
 static llscope_error *write_thread_counts(struct writer *writer,
-                                          const struct recorded_thread *thread) {
+                                          const struct recorded_thread *thread,
+                                          struct map *outside) {
     const struct program *program = &writer->program;
     uint32_t collect = writer->recording->collect;
-    SCOPED_MAP struct map from_outside = {0}; // by function: entries, less the recorded calls
+    SCOPED_MAP struct map from_outside = *outside;
+    *outside = (struct map){0};
     FOR_EACH (count, thread->counts) {
-        struct counter_use use = writer->recording->counters.items[count->counter];
+        struct counter_use use = recording_use(writer->recording, count->unit, count->counter);
         const struct unit *unit = program->units[use.unit];
         const struct unit_block *block = &unit->blocks.items[use.block];
         if (use.block && (collect & LLSCOPE_COLLECT_BLOCKS))
@@ -50,9 +52,14 @@ static llscope_error *write_thread_counts(struct writer *writer,
 }
 
 void write_counts(struct writer *writer) {
+    SCOPED_ARRAY outside_entries outside = {0};
+    db_fail(writer->db, EXTEND(outside, writer->recording->threads.count));
+    if (writer->db->error)
+        return;
+    db_fail(writer->db, write_summed_counts(writer, &outside));
     FOR_EACH (thread, writer->recording->threads) {
         writer_thread(writer, (*thread)->number, (*thread)->process, (*thread)->pid);
-        db_fail(writer->db, write_thread_counts(writer, *thread));
+        db_fail(writer->db, write_thread_counts(writer, *thread, &outside.items[(*thread)->index]));
     }
     FOR_EACH (peak, writer->recording->peaks) {
         if (!writer_keeps_process(writer, peak->process))

@@ -51,8 +51,10 @@ static void write_frame(struct writer *writer, struct db_value trace, uint64_t p
     const struct names *names = &namer->trace.names;
     const struct source_frame *frame = &namer->trace.frames.items[index];
     const char *symbol = names_get(names, frame->symbol);
-    uint32_t function =
-        frame->kind == FRAME_INLINED ? 0 : writer_function_in(writer, frame->unit, symbol);
+    uint32_t function = frame->kind == FRAME_INLINED ? 0
+                        : frame->jit_function
+                            ? (uint32_t)map_get(&writer->jit_functions, frame->jit_function)
+                            : writer_function_in(writer, frame->unit, symbol);
     const struct unit *unit =
         frame->unit < writer->program.unit_count ? writer->program.units[frame->unit] : NULL;
     name_id key = unit && *symbol ? writer_key(writer, unit, symbol) : 0;
@@ -61,7 +63,8 @@ static void write_frame(struct writer *writer, struct db_value trace, uint64_t p
     DB_RUN(writer->db,
            "INSERT INTO trace_frames (trace, position, kind, function, key, symbol, name, file,"
            " line, col, address, library, offset, note)"
-           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           " VALUES (?, ?, ?, ?4, coalesce(?, (SELECT key FROM functions WHERE id = ?4)),"
+           " ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            trace, INT(position), TEXT(kinds[frame->kind]), INT_OR_NULL(function),
            TEXT_OR_NULL(names_get(&writer->names, key)), TEXT_OR_NULL(symbol),
            TEXT_OR_NULL(names_get(names, namer->facts.items[index].name)),
@@ -88,11 +91,9 @@ static llscope_error *name_stack(struct recording *recording, uint32_t process,
     size_t count = MIN_OF(stack->frame_count, STACK_FRAMES);
     struct named_call named;
     frames->count = 0;
-    recording->images.processes = recording->of_builds ? &recording->processes : NULL;
-    recording->images.process = process;
     uint64_t inner = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t address = process_to_image(&recording->processes, process, stack->frames[i]);
+        uint64_t address = recording_address_in(recording, process, stack->frames[i]);
         bool resumes = stack->omitted && i == count / 2;
         if (resumes) {
             TRY(namer_gap(namer, omission, &named));
@@ -148,9 +149,10 @@ static llscope_error *find_place(struct writer *writer, struct sample_tree *tree
     if ((*place = tree->place_of_frame.items[index]))
         return NULL;
     const struct source_frame *frame = &writer->recording->namer.trace.frames.items[index];
-    char identity[96];
-    snprintf(identity, sizeof identity, "%u %u %u %u %u %u %u", frame->kind, frame->symbol,
-             frame->file, frame->line, frame->library, frame->unit, frame->note);
+    char identity[128];
+    snprintf(identity, sizeof identity, "%u %u %u %u %u %u %u %lx", frame->kind, frame->symbol,
+             frame->file, frame->line, frame->library, frame->unit, frame->note,
+             frame->kind == FRAME_INLINED ? 0 : frame->jit_function);
     name_id name = names_intern(&tree->identities, identity);
     uint64_t *known = name ? map_slot(&tree->places, name) : NULL;
     if (!known)

@@ -7,6 +7,16 @@
 #include "profile/profile.h"
 #include "reader/code/code.h"
 
+enum key_claim { KEY_PLAIN = 1, KEY_QUALIFIED };
+
+// Each key or entry is a unit over a row.
+struct jit_names {
+    struct map key_claims; // whether a function's id is its symbol alone, where several have that
+    struct map by_row;     // the symbol of what lies at a constant address
+    struct names symbols;
+    ARRAY(uint64_t) behind_stubs;
+};
+
 struct writer {
     struct db *db;
     struct recording *recording;
@@ -17,9 +27,13 @@ struct writer {
     ARRAY(bool) sites_written, locations_written;
     struct names names; // symbols, keys and demangled names
     struct map demangled, keys, other_functions;
+    struct map jit_functions; // those without IR, by their image_function_key
     uint32_t function_count;
     struct file_names files;
+    struct jit_names jit_names;
     struct outside_references outside_references;
+    const struct removed_sums *sums;
+    index_array summed_functions; // their ids
 };
 
 // The names that the tables use. Rows about the run get theirs from write_file_names_of_run.
@@ -55,6 +69,7 @@ void writer_loss(struct writer *writer, uint32_t lacking, const char *cause);
 void write_files(struct writer *writer);
 void write_file_names_of_run(struct writer *writer);
 void write_losses(struct writer *writer);
+void write_shortfalls(struct writer *writer);
 void write_code(struct writer *writer);
 void write_text(struct writer *writer);
 void write_frames(struct writer *writer);
@@ -67,13 +82,36 @@ void write_memory(struct writer *writer);
 llscope_error *write_sharing(struct writer *writer);
 void write_stacks(struct writer *writer);
 void write_builds(struct writer *writer);
+// Whether it has said that some JIT code was seen only in part.
+bool write_jit_notes(struct writer *writer);
 void write_blind_spots(struct writer *writer);
 // Where some processes have built code, the others only started them.
 bool writer_keeps_process(const struct writer *writer, uint32_t number);
 void writer_thread(struct writer *writer, uint32_t thread, uint32_t process, int32_t pid);
+
+// For each thread, by function: its entries, less the recorded calls of it.
+typedef ARRAY(struct map) outside_entries;
+
+// In write_sums.c.
+void write_summed_functions(struct writer *writer);
+llscope_error *write_summed_counts(struct writer *writer, outside_entries *outside);
+
+// In write.c. The first links the recording's units, whose machine code must be gathered.
+llscope_error *writer_link(struct writer *writer, struct map *bindings, uint64_t *unresolved);
+void writer_free(struct writer *writer);
 
 // In bindings.c. Fills the map that program_link takes.
 llscope_error *find_bindings(const struct recording *recording, struct map *bindings,
                              uint64_t *unresolved);
 llscope_error *find_build_bindings(const struct recording *recording, struct map *bindings,
                                    uint64_t *unresolved);
+
+// In jit_names.c. The first comes after find_bindings, and adds to them.
+llscope_error *find_jit_names(const struct recording *recording, struct map *bindings,
+                              struct jit_names *names);
+void jit_names_free(struct jit_names *names);
+void write_stub_premises(struct writer *writer);
+// For an address that is called, and no function of a unit. The result may lie in `room`.
+enum { ADDRESS_NAME_BYTES = 256 };
+const char *name_of_address(const struct images *images, struct located found, uint64_t address,
+                            char room[ADDRESS_NAME_BYTES]);

@@ -4,6 +4,7 @@
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"
 #include "runtime/preload/exports.h"
+#include "runtime/preload/llvm_heap.h"
 #include "runtime/programs.h"
 #include "runtime/recorder.h"
 #include "runtime/sampler.h"
@@ -168,16 +169,24 @@ static const struct unit_numbers *find_numbers(const struct built_unit *unit) {
     return numbers && numbers->identity == unit->identity ? numbers : NULL;
 }
 
+void preload_expect_probes(uint32_t gates) {
+    if (gates & GATE_MEMORY)
+        exports_hook_heap();
+    recorder_has_code |= gates != 0;
+    recorder_has_memory |= !!(gates & GATE_MEMORY);
+    recorder_enter();
+}
+
 static void open_gates(struct built_unit *unit, const struct unit_numbers *numbers) {
     unit->counter_offset = numbers->counter_base * sizeof(uint64_t);
     unit->step_base = (uint64_t)numbers->counter_base << (32 + STEP_BITS);
     unit->header_base = numbers->segment_base << 8;
     unit->site_base = numbers->site_base;
-    recorder_has_code |= numbers->gates != 0;
-    recorder_has_memory |= !!(numbers->gates & GATE_MEMORY);
-    recorder_enter();
-    if (numbers->gates & GATE_MEMORY)
+    preload_expect_probes(numbers->gates);
+    if (numbers->gates & GATE_MEMORY) {
         thread_locals_add_file((uintptr_t)unit);
+        llvm_heap_keep_all();
+    }
     if (open_count < MAX_BUILT_UNITS) {
         open_units[open_count] = unit;
         open_count++;

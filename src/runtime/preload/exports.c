@@ -15,7 +15,12 @@ typedef uintptr_t any_function(WORDS);
 #include "runtime/preload/stand_ins.def"
 #undef STAND_IN
 
-static any_function *find_hook(const struct hook *hook, const char *name) {
+// Until memory is recorded, the hooks of malloc and its family would only slow them down.
+static _Atomic bool heap_is_hooked;
+
+static any_function *choose_hook(const struct hook *hook, const char *name, any_function *next) {
+    if (hook == heap_hooks && !heap_is_hooked && next)
+        return next;
     while (strcmp(hook->name, name) != 0)
         hook++;
     return (any_function *)hook->replacement;
@@ -24,10 +29,17 @@ static any_function *find_hook(const struct hook *hook, const char *name) {
 // All at once and early, because dlsym is not signal-safe and clears the program's dlerror.
 void exports_resolve(void) {
 #define STAND_IN(hooks, name)                                                                      \
-    hook_of_##name = find_hook(hooks, #name);                                                      \
-    next_of_##name = next_of_##name ? next_of_##name : (any_function *)dlsym(RTLD_NEXT, #name);
+    next_of_##name = next_of_##name ? next_of_##name : (any_function *)dlsym(RTLD_NEXT, #name);    \
+    hook_of_##name = choose_hook(hooks, #name, next_of_##name);
 #include "runtime/preload/stand_ins.def"
 #undef STAND_IN
+}
+
+void exports_hook_heap(void) {
+    if (!heap_is_hooked) {
+        heap_is_hooked = true;
+        exports_resolve();
+    }
 }
 
 #define FORWARD(function, target)                                                                  \

@@ -4,6 +4,7 @@ import "prismjs/components/prism-clike";
 import "prismjs/components/prism-c";
 import "prismjs/components/prism-cpp";
 import "prismjs/components/prism-llvm";
+import "prismjs/components/prism-python";
 import "prismjs/components/prism-rust";
 
 export interface Token {
@@ -18,8 +19,9 @@ const LONGEST_LINE = 2000;
 const llvm = { value: /[%@!#](?:"[^"]*"|[-\w$.]+)/, ...Prism.languages.llvm };
 
 function grammarOf(file: string | null) {
-  const { c, cpp, rust } = Prism.languages;
+  const { c, cpp, python, rust } = Prism.languages;
   if (file?.endsWith(".ll")) return llvm;
+  if (file?.endsWith(".py")) return python;
   if (file?.endsWith(".rs")) return rust;
   if (file?.endsWith(".c")) return c;
   return /\.(h|hh|hpp|cc|cpp|cxx|inc)$/.test(file ?? "") ? cpp : undefined;

@@ -22,6 +22,8 @@ export interface Func {
   /** Its deepest path has only direct calls, so the known depth is a lower bound. */
   direct: boolean | null;
   prebuilt_in: string | null;
+  jit: boolean | null;
+  removed: boolean | null;
   /** False for a library's function that is here only because a deepest path goes through it. */
   listed: boolean;
   calls: Figure;

@@ -30,9 +30,9 @@ export function NotTimed() {
 
 export function CompileStat({ href }: { href?: string }) {
   const { wall_ns, optimize_ns, repeats } = part("passes");
-  const detail = href
-    ? `${percent(optimize_ns ?? 0, wall_ns ?? 0)} in the optimiser`
-    : "without parsing";
+  const share = href ? `${percent(optimize_ns ?? 0, wall_ns ?? 0)} in the optimiser` : null;
+  const detail =
+    optimize_ns === null ? "optimising was not measured" : (share ?? "without parsing");
   return (
     <Stat label="Compile time" hue="compile" href={href} value={<Num of={wall_ns} as={time} />}>
       {wall_ns === null
@@ -83,7 +83,7 @@ function Timed({ wall }: { wall: number }) {
   const { passes, functions, files, ...totals } = part("passes");
   const stat = (label: string, ns: Figure) => (
     <Stat label={label} value={<Num of={ns} as={time} />}>
-      {ns === null ? "not known" : `${percent(ns, wall)} of the whole`}
+      {ns === null ? "not measured" : `${percent(ns, wall)} of the whole`}
     </Stat>
   );
   return (

@@ -154,8 +154,11 @@ function OwnCode({ func, details, at }: Props & { at: string | null }) {
 }
 
 function origin(func: Func) {
-  if (func.prebuilt_in) return `Prebuilt, in ${func.prebuilt_in}.`;
-  return func.external ? "External: llscope has not seen its code." : placeText(func, String);
+  const fate = func.removed ? " (removed)" : "";
+  if (func.prebuilt_in)
+    return `${func.jit ? "JIT code" : "Prebuilt"}, in ${func.prebuilt_in}${fate}.`;
+  if (func.external) return "External: llscope has not seen its code.";
+  return placeText(func, String) + fate;
 }
 
 export function FunctionPage({ route }: { route: Route }) {

@@ -240,12 +240,14 @@ void arch_emit_chosen_step(struct emitter *emitter, struct step_probe step, LLVM
 // Signals: taking the callee is two instructions, but a handler that comes between them puts back
 // what it found. Stores: those of the trampoline.
 LLVMValueRef arch_emit_entry_step(struct emitter *emitter, struct step_probe step,
-                                  LLVMValueRef function) {
+                                  LLVMValueRef function, LLVMValueRef stub) {
     return assembly_emit(emitter, &(struct assembly){
         "[built]            xorq    {outside}, {outside}\n"
         TRACE_GATE
         "                   movq    %fs:{thread.callee}, {outside}\n"
         "                   movq    $0, %fs:{thread.callee}\n"
+        "[stub]             cmpq    {stub}, {outside}\n"
+        "[stub]             cmoveq  {function}, {outside}\n"
         "                   subq    {function}, {outside}\n"
         "                   jz      9f\n"
         "                   addq    {function}, {outside}\n"
@@ -259,7 +261,8 @@ LLVMValueRef arch_emit_entry_step(struct emitter *emitter, struct step_probe ste
         .from_gate = "(%r8)",
         .clobbers = STEP_CLOBBERS,
         .operands = {OUTPUT("outside", "&r"), INPUT("position", "r", step.position),
-                     INPUT("function", "r", function), STEP_OPERANDS(step)}});
+                     INPUT("function", "r", function), INPUT("stub", "r", stub),
+                     STEP_OPERANDS(step)}});
 }
 
 // The code that this returns to may take any time, so the next step must read the clock.

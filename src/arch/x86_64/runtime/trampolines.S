@@ -6,6 +6,7 @@
 // just below the stack pointer, in the red zone, which the kernel leaves alone when a signal comes.
 #include "format/arena/event_stream.h"
 #include "format/arena/probes.h"
+#include "runtime/thread_states.h"
 
 #include <sys/syscall.h>
 
@@ -43,8 +44,9 @@
 #define XSAVE_BYTES 2752
 
 // Calls a function of the recorder, and keeps every register that C code may change. The recorder
-// itself blocks signals while it gives the thread a slot, a chunk or a node.
-.macro preserving name, callee
+// itself blocks signals while it gives the thread a slot, a chunk or a node. The index of a thread
+// state, if there is one, comes before the other arguments.
+.macro preserving name, callee, state
 function \name
     open_frame
     .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
@@ -59,9 +61,14 @@ function \name
     mov $XSAVE_MASK, %eax
     xor %edx, %edx
     xsave64 (%rsp)
+    .ifb \state
     mov %r11, %rdi
-    mov %r10, %rsi
-    mov %r9, %rdx
+    .else
+    mov $\state, %edi
+    mov %r11, %rsi
+    mov %r10, %rdx
+    mov %r9, %rcx
+    .endif
     call \callee
     mov $XSAVE_MASK, %eax
     xor %edx, %edx
@@ -75,16 +82,25 @@ end \name
 .endm
 
     .text
-preserving llscope_enter, recorder_enter
-preserving llscope_refill, recorder_refill
-preserving llscope_new_target, recorder_new_target
-preserving llscope_watch_call, recorder_watch_call
-preserving llscope_watch_target, recorder_watch_target
+preserving llscope_call_diversion, *(%rdi)
+
+// Ends a diverted function (divert.c), with its caller's r11 on the stack and the diversion in r11.
+// A compiler that has seen the function may keep anything in any register across it.
+function llscope_diverted
+    .cfi_adjust_cfa_offset 8
+    call llscope_call_diversion
+    pop %r11
+    .cfi_adjust_cfa_offset -8
+    ret
+end llscope_diverted
+
+// The offset of a field of one of the thread's states, from that of the first.
+#define IN_STATE(field) (field + state_offset)
 
 // Leaves in r10 the address of this many bytes of the thread's stream, or jumps to `full`.
 .macro reserve bytes, full
     mov $\bytes, %r10d
-    xadd %r10, %fs:THREAD_CURSOR(%r8)
+    xadd %r10, %fs:IN_STATE(THREAD_CURSOR)(%r8)
     test $CHUNK_BYTES, %r10d
     jnz \full
 .endm
@@ -107,14 +123,14 @@ preserving llscope_watch_target, recorder_watch_target
 //
 // Stores: the half or word that has STEP_MARK is stored last of each step, since it tells the
 // reader that the rest is there. This relies on other cores seeing stores in the order of the code.
-.macro trace name, bytes, returns=0
+.macro trace name, state, bytes, returns=0
     .p2align 6
 function \name
-    mov this_thread@gottpoff(%rip), %r8
+    mov thread_states@gottpoff(%rip), %r8
     js 3f
     .if \returns
     // Nothing took the callee's address, so it was code without recording.
-    cmpq $0, %fs:THREAD_CALLEE(%r8)
+    cmpq $0, %fs:IN_STATE(THREAD_CALLEE)(%r8)
     jne 3f
     .endif
     add_position
@@ -124,9 +140,9 @@ function \name
     .endif
     mov %r11, (%r10)
     ret
-2:  call llscope_refill
+2:  call llscope_refill_\state
     // Waiting for room takes time.
-    movq $-1, %fs:THREAD_CLOCK_BUDGET(%r8)
+    movq $-1, %fs:IN_STATE(THREAD_CLOCK_BUDGET)(%r8)
     jmp 1b
 3:  add_position
 4:  reserve (16 + \bytes), 5f
@@ -135,7 +151,7 @@ function \name
     rdtsc
     mov %eax, 8(%r10)           // the clock
     mov %edx, 12(%r10)
-    mov %fs:THREAD_TICKET(%r8), %rax
+    mov %fs:IN_STATE(THREAD_TICKET)(%r8), %rax
     mov (%rax), %eax
     mov %eax, (%r10)            // the ticket
     movl $CLOCK_STEP, 4(%r10)
@@ -143,21 +159,17 @@ function \name
     mov %r9, 24(%r10)           // the target
     .endif
     mov %r11, 16(%r10)          // the step
-    movq $CLOCK_BUDGET, %fs:THREAD_CLOCK_BUDGET(%r8)
+    movq $CLOCK_BUDGET, %fs:IN_STATE(THREAD_CLOCK_BUDGET)(%r8)
     .if \returns
-    movq $0, %fs:THREAD_CALLEE(%r8)
+    movq $0, %fs:IN_STATE(THREAD_CALLEE)(%r8)
     .endif
     mov -8(%rsp), %rax
     mov -16(%rsp), %rdx
     ret
-5:  call llscope_refill
+5:  call llscope_refill_\state
     jmp 4b
 end \name
 .endm
-
-trace llscope_trace_call, 8
-trace llscope_trace_target, 16
-trace llscope_trace_return, 8, 1
 
 function llscope_trace_nothing
     ret
@@ -167,7 +179,8 @@ end llscope_trace_nothing
 //
 // Signals: a trie only grows, so a handler may add to it at any point of the walk. The count is one
 // instruction. Stores: only this thread adds nodes here, so their order does not matter to it.
-function llscope_miss
+.macro miss state
+function llscope_miss_\state
     mov %rax, -8(%rsp)
     mov %rcx, -16(%rsp)
     mov %r11, -24(%rsp)
@@ -179,8 +192,8 @@ function llscope_miss
     mov TRIE_CHILDREN(%r11, %rcx, 4), %r11d
     shl $NODE_SHIFT, %r11
     jz 2f
-    mov this_thread@gottpoff(%rip), %rcx
-    add %fs:THREAD_ARENA(%rcx), %r11
+    mov thread_states@gottpoff(%rip), %rcx
+    add %fs:IN_STATE(THREAD_ARENA)(%rcx), %r11
     cmp %r10, TRIE_KEY(%r11)
     jne 1b
     incq TRIE_VALUE(%r11)
@@ -190,8 +203,26 @@ function llscope_miss
 2:  mov -8(%rsp), %rax
     mov -16(%rsp), %rcx
     mov -24(%rsp), %r11
-    jmp llscope_new_target
-end llscope_miss
+    jmp llscope_new_target_\state
+end llscope_miss_\state
+.endm
+
+.macro trampolines state
+    .set state_offset, \state * THREAD_STATE_BYTES
+preserving llscope_enter_\state, recorder_enter_in, \state
+preserving llscope_refill_\state, recorder_refill, \state
+preserving llscope_new_target_\state, recorder_new_target, \state
+preserving llscope_watch_call_\state, recorder_watch_call, \state
+preserving llscope_watch_target_\state, recorder_watch_target, \state
+trace llscope_trace_call_\state, \state, 8
+trace llscope_trace_target_\state, \state, 16
+trace llscope_trace_return_\state, \state, 8, 1
+miss \state
+.endm
+
+#define TRAMPOLINES(state) trampolines state;
+TRAMPOLINES(0)
+LATER_THREAD_STATES(TRAMPOLINES)
 
 // A signal handler. signal_actions_route returns the program's, and how far it has moved the frame.
 function llscope_deliver

@@ -1,0 +1,364 @@
+// Each thread's slots, and the slow paths of probes.
+#include "runtime/recorder_parts.h"
+
+#include "arch/arch.h"
+#include "runtime/arch.h"
+#include "runtime/jit_code.h"
+#include "runtime/libraries.h"
+#include "runtime/shield.h"
+#include "runtime/thread_locals.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+
+#define CHECK_OFFSET(member, offset)                                                               \
+    _Static_assert(offsetof(struct thread_state, member) == (offset), #member)
+CHECK_OFFSET(counters, THREAD_COUNTERS);
+CHECK_OFFSET(cursor, THREAD_CURSOR);
+CHECK_OFFSET(ticket, THREAD_TICKET);
+CHECK_OFFSET(enter, THREAD_ENTER);
+CHECK_OFFSET(refill, THREAD_REFILL);
+CHECK_OFFSET(miss, THREAD_MISS);
+CHECK_OFFSET(arena, THREAD_ARENA);
+CHECK_OFFSET(allocation_site, THREAD_ALLOCATION_SITE);
+CHECK_OFFSET(clock_budget, THREAD_CLOCK_BUDGET);
+CHECK_OFFSET(callee, THREAD_CALLEE);
+CHECK_OFFSET(trace_call, THREAD_TRACE_CALL);
+CHECK_OFFSET(trace_target, THREAD_TRACE_TARGET);
+CHECK_OFFSET(trace_return, THREAD_TRACE_RETURN);
+_Static_assert(offsetof(struct trie_node, key) == TRIE_KEY, "key");
+_Static_assert(offsetof(struct trie_node, value) == TRIE_VALUE, "value");
+_Static_assert(offsetof(struct trie_node, children) == TRIE_CHILDREN, "children");
+
+_Static_assert(sizeof(struct thread_state) == THREAD_STATE_BYTES, "size");
+
+// Only the trampolines call these.
+void recorder_enter_in(unsigned recorder);
+void recorder_refill(unsigned recorder);
+void recorder_new_target(unsigned recorder, struct trie_node *site, uint64_t target);
+void recorder_watch_call(unsigned recorder, uint64_t code, uint64_t position);
+void recorder_watch_target(unsigned recorder, uint64_t code, uint64_t position, uint64_t target);
+
+// A thread that cannot record writes here, so that instrumented code needs no test.
+static alignas(8) char discarded_counters[(MAX_COUNTERS + 1) * 8];
+static char discarded_events[2 * CHUNK_BYTES + CHUNK_SPAN];
+static _Atomic uint32_t discarded_ticket;
+
+#define FIRST_STATE(n)                                                                             \
+    {.counters = discarded_counters + COUNTERS_UNCLAIMED,                                          \
+     .cursor = CHUNK_BYTES,                                                                        \
+     .ticket = &discarded_ticket,                                                                  \
+     .enter = llscope_enter_##n,                                                                   \
+     .refill = llscope_refill_##n,                                                                 \
+     .miss = llscope_miss_##n,                                                                     \
+     .trace_call = llscope_trace_nothing,                                                          \
+     .trace_target = llscope_trace_nothing,                                                        \
+     .trace_return = llscope_trace_nothing},
+_Thread_local struct thread_state thread_states[THREAD_STATES] = {
+    FIRST_STATE(0) LATER_THREAD_STATES(FIRST_STATE)};
+
+#define TRACERS(n)                                                                                 \
+    {llscope_trace_call_##n, llscope_trace_target_##n, llscope_trace_return_##n,                   \
+     llscope_watch_call_##n, llscope_watch_target_##n},
+static const struct tracers {
+    void (*call)(void), (*target)(void), (*returns)(void), (*watch_call)(void),
+        (*watch_target)(void);
+} tracers[THREAD_STATES] = {TRACERS(0) LATER_THREAD_STATES(TRACERS)};
+
+static pthread_key_t exit_key;
+static struct thread_state *slot_holders[THREAD_STATES][MAX_THREADS];
+
+static void forget_slot(struct thread_state *thread) {
+    thread->slot = NULL;
+    thread->counters = discarded_counters + COUNTERS_UNCLAIMED;
+    thread->cursor = CHUNK_BYTES;
+    thread->ticket = &discarded_ticket;
+}
+
+static struct thread_slot *claim_slot(struct arena *arena) {
+    for (;;) {
+        bool will_be_freed = false;
+        uint32_t count = arena->slot_count;
+        for (uint32_t i = 0; i < count && i < MAX_THREADS; i++) {
+            uint32_t state = arena->slots[i].state;
+            if (state == SLOT_FREE &&
+                atomic_compare_exchange_strong(&arena->slots[i].state, &state, SLOT_CLAIMING))
+                return &arena->slots[i];
+            will_be_freed |= state == SLOT_DONE;
+        }
+        if (count < MAX_THREADS) {
+            atomic_compare_exchange_strong(&arena->slot_count, &count, count + 1);
+            continue;
+        }
+        if (!will_be_freed || reader_is_gone(arena))
+            return NULL;
+        arena_ring(arena);
+        futex_sleep(&arena->closed, false, 1);
+    }
+}
+
+static uint32_t thread_number(struct thread_state *thread, struct arena *arena) {
+    if (!thread->number)
+        thread->number = ++arena->threads;
+    return thread->number - 1;
+}
+
+uint32_t recorder_thread_number(void) {
+    return thread_number(&this_thread, recorder_arena);
+}
+
+static void choose_tracing(unsigned recorder) {
+    struct thread_state *thread = &thread_states[recorder];
+    const struct tracers *own = &tracers[recorder];
+    bool watched = recorders[recorder].call_watcher;
+    bool traced = recorders[recorder].arena->traces_calls;
+    void (*otherwise)(void) = watched ? own->watch_call : llscope_trace_nothing;
+    thread->trace_call = traced && !watched ? own->call : otherwise;
+    thread->trace_return = traced && !watched ? own->returns : otherwise;
+    thread->trace_target = watched  ? own->watch_target
+                           : traced ? own->target
+                                    : llscope_trace_nothing;
+}
+
+static bool is_unclaimed(const struct thread_state *thread) {
+    return (uintptr_t)thread->counters & COUNTERS_UNCLAIMED;
+}
+
+// A probe also comes here after assembly that makes a system call, which may have been a fork.
+SLOW_PATH void recorder_enter_in(unsigned recorder) {
+    struct thread_state *thread = &thread_states[recorder];
+    struct arena *arena = recorders[recorder].arena;
+    if (arena && !*recorder_is_same_process)
+        recorder_begin_child(false);
+    if (!arena || !recorders[recorder].has_code)
+        return;
+    choose_tracing(recorder);
+    if (!is_unclaimed(thread))
+        return;
+    SHIELDED;
+    if (!is_unclaimed(thread))
+        return; // a signal handler came first
+    thread->counters = discarded_counters;
+    thread->arena = arena;
+    thread->clock_budget = -1;
+    struct thread_slot *slot = claim_slot(arena);
+    if (slot && !slot->counters)
+        slot->counters = arena_allocate(arena, MAX_COUNTERS * 8UL, SYSTEM_PAGE);
+    if (!slot || !slot->counters) {
+        if (slot)
+            slot->state = SLOT_FREE;
+        arena->lost_threads++;
+        return;
+    }
+    slot->thread = thread_number(thread, arena);
+    slot->process = recorders[recorder].process;
+    slot->pid = recorder_pid();
+    slot->state = SLOT_LIVE;
+    slot_holders[recorder][slot - arena->slots] = thread;
+    thread->slot = slot;
+    thread->counters = arena_at(arena, slot->counters);
+    thread->ticket = &arena->ticket;
+    pthread_setspecific(exit_key, slot);
+    if (!recorders[recorder].has_memory)
+        return;
+    recorder_event_in(recorder, EVENT_THREAD, this_thread.stack_low,
+                      this_thread.stack_high - this_thread.stack_low, 0);
+    if (!recorder)
+        thread_locals_announce();
+}
+
+void recorder_enter(void) {
+    recorder_enter_in(0);
+}
+
+static void leave(unsigned recorder) {
+    struct thread_slot *slot = thread_states[recorder].slot;
+    struct arena *arena = recorders[recorder].arena;
+    if (!slot)
+        return;
+    slot_holders[recorder][slot - arena->slots] = NULL;
+    forget_slot(&thread_states[recorder]);
+    // What libc frees after this belongs to the thread's own bookkeeping.
+    this_thread.muted = true;
+    slot->state = SLOT_DONE;
+    arena_ring(arena);
+}
+
+SLOW_PATH void recorder_leave(void) {
+    recorder_notice_fork();
+    SHIELDED;
+    for (unsigned recorder = 0; recorder < THREAD_STATES; recorder++) {
+        if (!recorder_hold(recorder))
+            continue;
+        leave(recorder);
+        recorder_release(recorder);
+    }
+}
+
+void recorder_abandon_thread(void) {
+    SHIELDED;
+    recorder_leave();
+    this_thread.muted = true;
+    for (unsigned recorder = 0; recorder < THREAD_STATES; recorder++)
+        thread_states[recorder].counters = discarded_counters;
+}
+
+static void leave_at_last(void *value) {
+    // The program's own destructors may still run code, so this one asks for the last round.
+    if (++this_thread.exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
+        pthread_setspecific(exit_key, value);
+    else
+        recorder_leave();
+}
+
+int threads_set_up(void) {
+    return pthread_key_create(&exit_key, leave_at_last);
+}
+
+void threads_forget_all(unsigned recorder) {
+    for (size_t i = 0; i < MAX_THREADS; i++) {
+        struct thread_state *thread = slot_holders[recorder][i];
+        if (!thread)
+            continue;
+        forget_slot(thread);
+        thread->number = thread->allocation_site = 0;
+        slot_holders[recorder][i] = NULL;
+    }
+}
+
+void threads_begin_child(unsigned recorder) {
+    memset((void *)slot_holders[recorder], 0, sizeof slot_holders[recorder]);
+    forget_slot(&thread_states[recorder]);
+    thread_states[recorder].number = 0;
+    // The functions that are running have passed their entry test.
+    recorder_enter_in(recorder);
+}
+
+static char *next_chunk(struct arena *arena, struct thread_slot *slot) {
+    uint32_t opened = slot->opened;
+    while (opened - slot->consumed >= CHUNK_RING) {
+        if (reader_is_gone(arena))
+            return NULL;
+        slot->waiting = true;
+        arena_ring(arena);
+        futex_sleep(&slot->consumed, opened - CHUNK_RING, 100);
+    }
+    uint64_t *offset = &slot->chunks[opened % CHUNK_RING];
+    if (*offset)
+        memset(arena_at(arena, *offset), 0, CHUNK_SPAN);
+    else
+        *offset = arena_allocate(arena, CHUNK_SPAN, 2UL * CHUNK_BYTES);
+    if (!*offset)
+        return NULL;
+    slot->opened = opened + 1;
+    // Waking the reader costs more than filling a chunk, so it is woken for several.
+    if (opened - slot->consumed >= CHUNK_RING / 4) {
+        arena->writer_processor = (uint32_t)sched_getcpu() + 1;
+        arena_ring(arena);
+    }
+    return arena_at(arena, *offset);
+}
+
+SLOW_PATH void recorder_refill(unsigned recorder) {
+    struct thread_state *thread = &thread_states[recorder];
+    struct arena *arena = recorders[recorder].arena;
+    recorder_notice_fork();
+    if (!thread->slot)
+        recorder_enter_in(recorder);
+    SHIELDED;
+    if (!(thread->cursor & CHUNK_BYTES))
+        return; // a signal handler came first
+    char *chunk = thread->slot ? next_chunk(arena, thread->slot) : NULL;
+    if (!chunk) {
+        chunk = discarded_events + -(uintptr_t)discarded_events % (2UL * CHUNK_BYTES);
+        if (arena && !this_thread.muted)
+            arena->lost_chunks++;
+    }
+    thread->cursor = (uintptr_t)chunk;
+    if (arena)
+        choose_tracing(recorder);
+}
+
+SLOW_PATH void recorder_new_target(unsigned recorder, struct trie_node *site, uint64_t target) {
+    SHIELDED;
+    struct arena *arena = recorders[recorder].arena;
+    if (!thread_states[recorder].slot) {
+        if (arena && !this_thread.muted)
+            arena->lost_targets++;
+        return;
+    }
+    library_note_in(arena, target);
+    // The first target stays in the root for good, where the inline test finds it.
+    if (!site->key && !site->value)
+        site->key = target;
+    struct trie_node *node =
+        site->key == target ? site : trie_find(arena, site, target, 0, sizeof *site);
+    if (node)
+        node->value++;
+    else
+        arena->lost_targets++;
+    const struct thread_state *state = &thread_states[recorder];
+    if (jit_code_epoch)
+        arena_note_target(arena, state->slot,
+                          (uint32_t)((uint64_t *)site - (uint64_t *)state->counters), target);
+}
+
+static volatile uint64_t *reserve(unsigned recorder, uint64_t words) {
+    for (;;) {
+        uint64_t start = arch_reserve(&thread_states[recorder].cursor, words * sizeof(uint64_t));
+        if (!(start & CHUNK_BYTES))
+            return (uint64_t *)start;
+        recorder_refill(recorder);
+    }
+}
+
+void recorder_event_in(unsigned recorder, enum event_id id, uint64_t first, uint64_t second,
+                       uint64_t third) {
+    recorder_notice_fork();
+    volatile uint64_t *words = reserve(recorder, 1 + EVENT_WORDS);
+    // Segments carry even tickets, so this odd one sorts between those before and after it.
+    uint32_t ticket = atomic_fetch_add(thread_states[recorder].ticket, 2) + 1;
+    words[0] = (uint64_t)SEGMENT_CODE(id, EVENT_WORDS) << 32 | ticket;
+    words[1] = first | WORD_MARK;
+    words[2] = second | WORD_MARK;
+    words[3] = third | WORD_MARK;
+}
+
+void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t third) {
+    recorder_event_in(0, id, first, second, third);
+}
+
+// Does what llscope_trace_target does, and tells the watcher.
+void recorder_watch_target(unsigned recorder, uint64_t code, uint64_t position, uint64_t target) {
+    struct thread_state *thread = &thread_states[recorder];
+    const struct recorder *own = &recorders[recorder];
+    uint64_t step = code | (uint32_t)(position / sizeof(uint64_t));
+    if (own->arena && own->arena->traces_calls) {
+        volatile uint64_t *clock = reserve(recorder, 2);
+        clock[1] = arch_ticks();
+        clock[0] = (uint64_t)CLOCK_STEP << 32 | *thread->ticket;
+        volatile uint64_t *words = reserve(recorder, step_words(step));
+        if (step_words(step) > 1)
+            words[1] = target;
+        words[0] = step;
+    }
+    if (thread->in_call_watcher || !own->call_watcher)
+        return;
+    struct thread_state before = *thread;
+    bool was_muted = this_thread.muted;
+    int error = errno;
+    thread->in_call_watcher = this_thread.muted = true;
+    own->call_watcher(own->call_watcher_user, step, target);
+    thread->in_call_watcher = false;
+    this_thread.muted = was_muted;
+    thread->callee = before.callee;
+    thread->allocation_site = before.allocation_site;
+    errno = error;
+}
+
+void recorder_watch_call(unsigned recorder, uint64_t code, uint64_t position) {
+    recorder_watch_target(recorder, code, position, 0);
+}

@@ -8,6 +8,7 @@ since=${2:-none}
 git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
 git ls-files -z '*.py' | xargs -0 /usr/bin/python3 -m flake8
 /usr/bin/python3 -m mypy --strict --cache-dir "$build/mypy" bench scripts examples/hosts/host.py
+/usr/bin/python3 -m mypy --strict --cache-dir "$build/mypy" --config-file python/pyproject.toml python/llscope
 git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 scripts/node_modules.sh all
 (cd web && npm run --silent lint)

@@ -1,0 +1,1 @@
+"""All that knows Numba. Nothing imports it until a recording starts."""

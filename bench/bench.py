@@ -15,13 +15,15 @@ import images
 import locality
 import passes
 import precision
+import recording_jits
 import reporting
 import symbolizing
 from harness import Bench
 
 SPEED_PARTS = [compiling.hello, compiling.stack, compiling.chain, images.image, counting.calls, counting.threads,
                counting.trace, locality.memory, locality.footprint, hosts.capture, symbolizing.symbolize, counting.samples,
-               passes.passes, hosts.attach, building.build, building.built, reporting.report]
+               passes.passes, hosts.attach, hosts.production, recording_jits.jits, building.build, building.built,
+               reporting.report]
 
 
 def main() -> None:

@@ -27,6 +27,9 @@ rust_toolchain() {
 cross_toolchains="gcc-arm-none-eabi libnewlib-arm-none-eabi picolibc-arm-none-eabi gcc-aarch64-linux-gnu
     libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross gcc-riscv64-unknown-elf"
 
+# The long tests record the JITs of these.
+packaged_jits="postgresql-15 libosmesa6-dev"
+
 packages_of() {
     case $1 in
     build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
@@ -35,10 +38,10 @@ packages_of() {
         make pkgconf groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 git $(openmp_runtime)
         golang-go graphviz libdevel-nytprof-perl dwz libssl-dev $(libcxx_runtime) qemu-system-arm
         python3-pip python3-setuptools python3-wheel llvm-14-runtime llvm-$llvm-runtime clang-tools-$llvm
-        ${LLSCOPE_ALL_TESTS:+$cross_toolchains llvm-$llvm-examples}
+        ${LLSCOPE_ALL_TESTS:+$cross_toolchains $packaged_jits llvm-$llvm-examples}
         $(unless_present chromium) $(rust_toolchain)" ;;
     package) echo "dpkg-dev file" ;;
-    lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git" ;;
+    lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git libosmesa6-dev" ;;
     bench) echo "python3 valgrind uftrace libclang-rt-$llvm-dev nlohmann-json3-dev libstb-dev tcl xz-utils
         libunwind-dev llvm-$llvm-runtime postgresql-15 $(unless_present chromium)" ;;
     esac

@@ -163,17 +163,21 @@ class DerivedRules(CommandTest):
                 listing = self.execute(BUILD / "tests/procedures", "-s", "a.o").stdout
                 steps = {int(address, 16): tuple(map(int, rest))
                          for address, *rest in re.findall(r"step (\w+) (\d+) (\d+) (\d+)", listing)}
+                code = self.execute("objdump", "-d", "--no-show-raw-insn", "a.o").stdout
+                after_pops = {int(address, 16) for address in re.findall(r"\tpop .*\n +(?=(\w+):)", code)}
                 counts = collections.Counter()
                 for start, end, rows in self.table_rows():
                     self.assertIn(start, steps)
                     for address in filter(steps.__contains__, range(start, end)):
                         row = [row for row in rows if int(row["LOC"], 16) <= address][-1]
-                        counts[self.compare(row, *steps[address])] += 1
+                        # With -Oz, LLVM drops two arguments with two pops, and writes one row after both.
+                        popped = 8 if address in after_pops and address != int(row["LOC"], 16) else 0
+                        counts[self.compare(row, popped, *steps[address])] += 1
                 self.assertEqual(counts["wrong"], 0)
                 self.assertLess(counts["unknown"], counts["right"] / 100)
 
     @staticmethod
-    def compare(row, sp_depth, fp_depth, saved_fp):
+    def compare(row, popped, sp_depth, fp_depth, saved_fp):
         base, _, offset = row["CFA"].partition("+")
         depth = {"rsp": sp_depth, "rbp": fp_depth}.get(base)
         if not depth or saved_fp == 0xffff:
@@ -181,4 +185,4 @@ class DerivedRules(CommandTest):
         # A table is late to say that a register is saved, and never says that it is restored.
         rule = row.get("rbp", "u")
         fits = rule == f"c-{saved_fp}" or (rule == "u" and base == "rsp") or not saved_fp
-        return "right" if depth == int(offset) and fits else "wrong"
+        return "right" if depth == int(offset) - (popped if base == "rsp" else 0) and fits else "wrong"

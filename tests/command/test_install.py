@@ -106,6 +106,7 @@ class Installed(CommandTest):
         self.check_main_job(root / "usr")
         check_bridges(self, root / "usr", BUILD)
         depends = self.execute("dpkg-deb", "--field", package, "Depends").stdout.strip()
+        self.assertEqual(len(set(re.findall(r"libllvm\d+", depends))), 1, depends)
         self.execute("dpkg-checkbuilddeps", "-I", "-d", depends, "/dev/null")
         needed = re.findall(r"NEEDED +(\S+)", self.execute("objdump", "-p", root / "usr/lib/libllscope.so").stdout)
         for file in (*(f"*/x86_64-linux-gnu/{name}" for name in needed), os.path.realpath(CLANG)):

@@ -31,6 +31,18 @@ static bool names_cause(const llscope_error *error, enum fault_kind kind) {
     return llscope_error_get_code(error) == LLSCOPE_ERROR_MEMORY;
 }
 
+// What the process keeps for good, such as the tree of JIT code's addresses, may grow in any trial.
+static bool leaks_again(const struct trial *trial, enum fault_kind kind, long number,
+                        bool lasting) {
+    size_t held = inject_held();
+    struct text found = {0};
+    inject_start(kind, number, lasting);
+    llscope_error_destroy(answer(trial, &found));
+    inject_stop();
+    text_free(&found);
+    return inject_held() != held;
+}
+
 // False when the path has fewer operations.
 static bool try_fault(struct trial *trial, enum fault_kind kind, long number, bool lasting) {
     size_t held = inject_held();
@@ -52,7 +64,8 @@ static bool try_fault(struct trial *trial, enum fault_kind kind, long number, bo
              text + same);
     llscope_error_destroy(error);
     text_free(&found);
-    bool leaks = inject_held() != held || (!has_open_profile && sqlite3_memory_used());
+    bool leaks = (inject_held() != held && leaks_again(trial, kind, number, lasting)) ||
+                 (!has_open_profile && sqlite3_memory_used());
     if ((!is_right || leaks) && trial->failures++ < MOST_REPORTS) {
         fprintf(stderr, "%s %d, fault %ld of kind %d%s: %s\n", trial->name, trial->variant, number,
                 kind, lasting ? ", lasting" : "", is_right ? "a leak" : complaint);

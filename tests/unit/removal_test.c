@@ -292,7 +292,9 @@ TEST(sums_take_flat_memory) {
     llscope_session *session =
         session_with((llscope_session_options){.collect = COUNTS, .sum_removed = true});
     OK(llscope_session_on_pass_times(session, add_runs, &runs));
-    struct jit jit = jit_attached(session, WITH_JITLINK);
+    // A site keeps each address that it has called, and LLVM 18's JITLink never uses one again.
+    struct jit jit =
+        jit_attached(session, LLVM_VERSION_MAJOR > 18 ? WITH_JITLINK : WITH_RUNTIME_DYLD);
     jit_add(jit, dispatch_ir);
     run_queries(jit, 50);
     long heap = heap_bytes();

@@ -4,6 +4,7 @@ import dataclasses
 import random
 
 from stack_targets import HARDENING, LINKING, Option, Processor
+from support import LLVM_MAJOR
 
 LEVELS = ("-O0", "-O1 -fno-omit-frame-pointer", "-O2 -fomit-frame-pointer", "-O3 -fomit-frame-pointer",
           "-Os -fno-omit-frame-pointer", "-Oz -fomit-frame-pointer")
@@ -30,7 +31,7 @@ class Build:
         present = {*self.words(), f"-fuse-ld={self.linker}"}
         excluded = {word for other in self.options for word in other.excludes.split()}
         if (option.only in ("", self.compiler, self.linker) and not present & set(option.excludes.split())
-                and not excluded & set(option.words.split())):
+                and not excluded & set(option.words.split()) and option.since <= LLVM_MAJOR):
             self.options.append(option)
 
 

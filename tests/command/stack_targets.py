@@ -9,6 +9,7 @@ class Option:
     only: str = ""  # "clang" or "gcc" for a compiler's, "lld" or "bfd" for a linker's
     unwritten: int = 0  # bytes that it may take below the last that the program changes
     excludes: str = ""  # words that it cannot be given with
+    since: int = 0  # the first version of clang that has it
 
 
 @dataclasses.dataclass(frozen=True)
@@ -172,11 +173,11 @@ RISCV = Target(
         "li t1, 5008; sub sp, sp, t1; sb zero, 0(sp); add sp, sp, t1",
         "call leaf",
         "lla t1, leaf; jalr t1",
-        ".insn 0xfe010113; sw zero, 0(sp); .insn 0x02010113",
+        ".insn i 0x13, 0, sp, sp, -32; sw zero, 0(sp); .insn i 0x13, 0, sp, sp, 32",
         "sw zero, -520(sp)")),
     hardening=(Option("-fsanitize=shadow-call-stack", "clang", excludes="-Wl,--relax-gp -fuse-ld=bfd"),),
     models=(Option("-fPIC"), Option("-mcmodel=medany"), Option("-mno-relax"), Option("-msave-restore", unwritten=112),
-            Option("-mcmodel=large", "clang", excludes="-mabi=ilp32")),
+            Option("-mcmodel=large", "clang", excludes="-mabi=ilp32", since=20)),
     linking=(Option("-Wl,--relax-gp", "lld"),))
 
 TARGETS = {"x86_64": X86_64, "aarch64": AARCH64, "thumb": THUMB, "riscv": RISCV}

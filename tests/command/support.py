@@ -11,6 +11,7 @@ import unittest
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("LLSCOPE_BUILD", ROOT / "build"))
 LLVM_BIN = pathlib.Path(os.environ.get("LLSCOPE_LLVM_BIN", "/usr/lib/llvm-22/bin"))
+LLVM_MAJOR = int(subprocess.check_output([LLVM_BIN / "llvm-config", "--version"]).split(b".")[0])
 LLSCOPE = BUILD / "bin" / "llscope"
 CLANG = LLVM_BIN / "clang"
 LEVELS = ("-O0", "-O2")

@@ -4,7 +4,7 @@ import json
 import pathlib
 import shutil
 
-from support import CLANG, LLVM_BIN, ROOT, CommandTest, long
+from support import CLANG, LLVM_BIN, LLVM_MAJOR, ROOT, CommandTest, long
 
 
 class OtherLlvms(CommandTest):
@@ -37,6 +37,8 @@ class OtherLlvms(CommandTest):
         self.assertIn("needs /no/llvm-config to be a working llvm-config", self.configure("/no/llvm-config", status=1))
 
     def test_a_bare_new_llvm_with_assertions_configures_for_the_static_library_with_a_warning(self):
+        if LLVM_MAJOR < 22:
+            self.skipTest("this LLVM lacks a library that later ones have")
         llvm = self.llvm_config(version="99.0.0git", assertion_mode="ON", link_shared=None, bindir="/nowhere",
                                 cxxflags="-O3 -DOF_LLVM=1")
         self.assertIn("Only `make static` does without it", self.configure(llvm, status=1))

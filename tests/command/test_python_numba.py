@@ -3,9 +3,10 @@
 import json
 import re
 import signal
+import subprocess
 import textwrap
 
-from support import CommandTest, conda, long
+from support import LLVM_MAJOR, CommandTest, conda, long
 from test_python import WITH_PACKAGE
 
 # A program records unless it is given the argument "alone".
@@ -37,6 +38,14 @@ class Numba(CommandTest):
     @classmethod
     def setUpClass(cls):
         cls.python = conda("numba") / "bin" / "python"
+        cls.llvm = int(subprocess.check_output([cls.python, "-c", "import llvmlite.binding as b; print(b.llvm_version_info[0])"]))
+
+    def setUp(self):
+        super().setUp()
+        if self.llvm > LLVM_MAJOR:
+            self.program("record()")
+            self.assertIn(f"Build llscope with LLVM {self.llvm} or later", self.run_python(status=1).stderr)
+            self.skipTest("Numba's LLVM is too new")
 
     def program(self, *parts):
         self.write("prog.py", START + "\n".join(map(textwrap.dedent, parts)))

@@ -7,13 +7,11 @@ import os
 import pathlib
 import shutil
 import signal
-import subprocess
 import unittest
 
-from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, ROOT, CommandTest, long, matrix
+from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, LLVM_MAJOR, ROOT, CommandTest, long, matrix
 
 LLI = LLVM_BIN / "lli"
-LLVM_MAJOR = int(subprocess.check_output([LLVM_BIN / "llvm-config", "--version"]).split(b".")[0])
 OLD_LLVM = "/usr/lib/x86_64-linux-gnu/libLLVM-14.so.1"
 EVERYTHING = "--collect=calls,blocks,memory"
 

@@ -87,7 +87,9 @@ class AheadOfTime(CommandTest):
                                    ["-g", "-Os", "-gsplit-dwarf"], ["-g", "-O3", "-flto"],
                                    ["-g", "-fcf-protection", "-ffunction-sections"])):
                 with self.subTest((compiler, options)):
-                    frames, made = self.trace(compiler, LEAF + CHAIN + MAIN, *options)
+                    # Not every LLVM comes with the plugin that GNU ld needs.
+                    linker = [f"--ld-path={LLVM_BIN}/ld.lld"] if compiler == CLANG and "-flto" in options else []
+                    frames, made = self.trace(compiler, LEAF + CHAIN + MAIN, *options, *linker)
                     self.assert_whole(frames, made)
                     if "-gdwarf-5" in options:
                         self.assertEqual([f.kind for f in frames], ["physical", "tail", "inlined", "tail", "physical"])

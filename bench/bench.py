@@ -9,6 +9,7 @@ import sys
 
 import building
 import compiling
+import contexts
 import counting
 import hosts
 import images
@@ -21,13 +22,14 @@ import symbolizing
 from harness import Bench
 
 SPEED_PARTS = [compiling.hello, compiling.stack, compiling.chain, images.image, counting.calls, counting.threads,
-               counting.trace, locality.memory, locality.footprint, hosts.capture, symbolizing.symbolize, counting.samples,
-               passes.passes, hosts.attach, hosts.production, recording_jits.jits, building.build, building.built,
-               reporting.report]
+               counting.trace, contexts.contexts, locality.memory, locality.footprint, hosts.capture,
+               symbolizing.symbolize, counting.samples, passes.passes, hosts.attach, hosts.production, recording_jits.jits,
+               building.build, building.built, reporting.report]
+PRECISION_PARTS = [precision.targets, precision.paths]
 
 
 def main() -> None:
-    names = [part.__name__ for part in (*SPEED_PARTS, precision.targets)]
+    names = [part.__name__ for part in (*SPEED_PARTS, *PRECISION_PARTS)]
     chosen = sys.argv[2:] or names
     if len(sys.argv) < 2 or not set(chosen) <= set(names):
         sys.exit(f"{__doc__}\nThe parts are {', '.join(names)}.")
@@ -36,8 +38,9 @@ def main() -> None:
         if part.__name__ in chosen:
             part(bench)
     bench.table.finish()
-    if precision.targets.__name__ in chosen:
-        precision.targets(bench)
+    for part in PRECISION_PARTS:
+        if part.__name__ in chosen:
+            part(bench)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,14 @@
-"""How close the static answers come to what programs do."""
+"""How close the answers come to what programs do."""
 
 import statistics
 import sys
 
+import peers
 import workloads
-from harness import Bench
+from harness import Bench, valgrind
+
+# Without these, a program does not do the same in every run.
+REPEATABLE = ["-Dluai_makeseed(L)=1", "-Dl_randomizePivot()=1", "-DSQLITE_OMIT_RANDOMNESS"]
 
 
 def targets(bench: Bench) -> None:
@@ -24,3 +28,24 @@ def targets(bench: Bench) -> None:
               f"| {statistics.mean(site['signature_matches'] for site in sites):.1f} "
               f"| {len(seen)} | {sum(seen)} "
               f"| {len(functions)} | {shares[0]:.0%} | {shares[1]:.0%} |")
+
+
+def paths(bench: Bench) -> None:
+    print("\n| program | contexts | edges | calls | edges that differ from callgrind's "
+          "| allocation paths | allocations | paths that differ from heaptrack's |\n|---|" + "--:|" * 7)
+    for workload in bench.workloads(1):
+        build = ["-O2", *peers.COMPILE_OPTIONS, *REPEATABLE, *workload.build]
+        is_cxx = workload.build[0].endswith(".cpp")
+        bench.execute([bench.clang, *["--driver-mode=g++"] * is_cxx, *build, "-o", "plain"])
+        bench.execute([bench.llscope, "c++" if is_cxx else "cc", "--collect=contexts,memory", *build, "-o", "built"])
+        bench.execute([bench.llscope, "record", "-q", "./built", *workload.arguments])
+        bench.execute(valgrind("callgrind", ["./plain", *workload.arguments], peers.CALLGRIND_OPTIONS))
+        tree = bench.view("calls", "--contexts")
+        edges, by_callgrind = peers.edges_of_both(bench.folder / "llscope.db", bench.folder / "peer.out")
+        allocated = peers.allocations_by_path(bench.view("memory"))
+        by_heaptrack = peers.run_heaptrack(["./plain", *workload.arguments], bench.folder, f"llvm-symbolizer-{bench.llvm}")
+        differing = peers.differences(edges, by_callgrind), peers.differences(allocated, by_heaptrack)
+        for key, (ours, theirs) in (*differing[0].items(), *differing[1].items()):
+            print(f"{workload.name}: {key}: {ours} against the peer's {theirs}", file=sys.stderr)
+        print(f"| {workload.name} | {len(tree['contexts']):,} | {len(edges):,} | {edges.total():,} | {len(differing[0])} "
+              f"| {len(allocated):,} | {sum(count for count, _ in allocated.values()):,} | {len(differing[1])} |", flush=True)

@@ -34,15 +34,15 @@ packages_of() {
     case $1 in
     build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
         libutf8proc-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler $(unless_present npm)" ;;
-    test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind gdb linux-perf libstb-dev
-        make pkgconf groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 git $(openmp_runtime)
+    test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind heaptrack gdb linux-perf libstb-dev
+        make pkgconf zstd groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 git $(openmp_runtime)
         golang-go graphviz libdevel-nytprof-perl dwz libssl-dev $(libcxx_runtime) qemu-system-arm
         python3-pip python3-setuptools python3-wheel llvm-14-runtime llvm-$llvm-runtime clang-tools-$llvm
         ${LLSCOPE_ALL_TESTS:+$cross_toolchains $packaged_jits llvm-$llvm-examples}
         $(unless_present chromium) $(rust_toolchain)" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git libosmesa6-dev" ;;
-    bench) echo "python3 valgrind uftrace libclang-rt-$llvm-dev nlohmann-json3-dev libstb-dev tcl xz-utils
+    bench) echo "python3 valgrind heaptrack zstd uftrace libclang-rt-$llvm-dev nlohmann-json3-dev libstb-dev tcl xz-utils
         libunwind-dev llvm-$llvm-runtime postgresql-15 $(unless_present chromium)" ;;
     esac
 }

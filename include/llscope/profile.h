@@ -44,7 +44,8 @@ typedef enum llscope_view {
     LLSCOPE_VIEW_FUNCTION = 10,   /* the IR and source of `function`, with every answer about it */
     LLSCOPE_VIEW_TRACE = 11,      /* the events in order; its JSON is one object a line */
     LLSCOPE_VIEW_FOLDED = 12,     /* sampled stacks, for a flame graph; text only */
-    LLSCOPE_VIEW_REPORT = 13      /* one HTML page that needs no other file; text only */
+    LLSCOPE_VIEW_REPORT = 13,     /* one HTML page that needs no other file; text only */
+    LLSCOPE_VIEW_CONTEXTS = 14    /* each path of call sites; its JSON adds to that of calls */
 } llscope_view;
 
 typedef struct llscope_view_options {
@@ -62,8 +63,8 @@ typedef struct llscope_view_options {
     const char *function;   /* the function view's subject; in a trace, only its events */
     const char *callers_of; /* calls: only those of this function */
     const char *callees_of; /* calls: only those that this function makes */
-    const char *from;       /* tree and trace: only inside calls of this function */
-    uint32_t depth;         /* tree and trace: this many levels; 0: all */
+    const char *from;       /* tree, contexts and trace: only inside calls of this function */
+    uint32_t depth;         /* tree, contexts and trace: this many levels; 0: all */
 
     /* The rest are for a trace. */
     uint32_t bodies;     /* nonzero: each function's IR, when it is first entered */

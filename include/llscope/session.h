@@ -18,7 +18,8 @@ enum {
     LLSCOPE_COLLECT_CALLS = 1 << 3,      /* counts per call site and target */
     LLSCOPE_COLLECT_BLOCKS = 1 << 4,     /* counts per basic block */
     LLSCOPE_COLLECT_MEMORY = 1 << 5,     /* accesses, objects and reuse distance */
-    LLSCOPE_COLLECT_SAMPLES = 1 << 6     /* stacks at intervals of CPU time, in a watched process */
+    LLSCOPE_COLLECT_SAMPLES = 1 << 6,    /* stacks at intervals of CPU time, in a watched process */
+    LLSCOPE_COLLECT_CONTEXTS = 1 << 7 /* the other counts for each path of calls; implies calls */
 };
 
 /* Which events to keep in order as well. Each implies collecting its kind. */
@@ -47,9 +48,10 @@ typedef struct llscope_session_options {
     uint32_t records_builds; /* an LLSCOPE_BUILDS_ value; see llscope_session_prepare_exec */
     uint32_t omit_sources;   /* nonzero: the profile has no source text */
     const char
-        *profile_path;     /* where it will be saved, if known, which makes that quicker; copied */
-    uint32_t follows_jits; /* nonzero, with records_builds: also record those programs' JITs */
-    uint32_t sum_removed;  /* nonzero: the results of code that a JIT removes are summed by name */
+        *profile_path;      /* where it will be saved, if known, which makes that quicker; copied */
+    uint32_t follows_jits;  /* nonzero, with records_builds: also record those programs' JITs */
+    uint32_t sum_removed;   /* nonzero: the results of code that a JIT removes are summed by name */
+    uint64_t keep_wrappers; /* nonzero: objects are not grouped past wrappers that llscope finds */
 } llscope_session_options;
 
 /* The caller owns `*session`. Thread-safe. */

@@ -10,7 +10,7 @@ from ._library import Error, Sized, call, decode, encode, library
 from ._profile import Profile
 
 # LLSCOPE_COLLECT_ and LLSCOPE_TRACE_ flags.
-COLLECTORS = {"frames": 1, "passes": 2, "backtraces": 4, "calls": 8, "blocks": 16, "memory": 32}
+COLLECTORS = {"frames": 1, "passes": 2, "backtraces": 4, "calls": 8, "blocks": 16, "memory": 32, "contexts": 128}
 TRACES = {"calls": 1, "memory": 2}
 
 

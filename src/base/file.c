@@ -45,9 +45,13 @@ void close_descriptor(const int *descriptor) {
         close(*descriptor);
 }
 
+bool path_is_rusts_own(const char *path) {
+    return starts_with(path, "/rustc/") || starts_with(path, "/rust/deps/");
+}
+
 bool path_is_system(const char *path) {
     return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/") ||
-           starts_with(path, "/usr/local/include/") || starts_with(path, "/rustc/") ||
+           starts_with(path, "/usr/local/include/") || path_is_rusts_own(path) ||
            strstr(path, "-packages/numba/");
 }
 

@@ -21,6 +21,8 @@ llscope_error *file_temporary(int *descriptor);
 void close_descriptor(const int *descriptor);
 #define SCOPED_DESCRIPTOR SCOPED(close_descriptor)
 
+// Whether the path is in Rust's standard library, which often spells it from its own folder.
+bool path_is_rusts_own(const char *path);
 // Whether the path is one of the toolchain's headers.
 bool path_is_system(const char *path);
 // Appends the path without "./" and, when it is absolute, without "..".

@@ -39,6 +39,15 @@ void text_append(struct text *text, const void *bytes, size_t length) {
     text->bytes[text->length] = '\0';
 }
 
+void text_append_number(struct text *text, uint64_t number) {
+    char digits[20];
+    size_t start = sizeof digits;
+    do
+        digits[--start] = (char)('0' + number % 10);
+    while (number /= 10);
+    text_append(text, digits + start, sizeof digits - start);
+}
+
 void text_printf(struct text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

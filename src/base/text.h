@@ -22,6 +22,8 @@ void text_count_failure(void);
 bool text_reserve(struct text *text, size_t more);
 void text_append(struct text *text, const void *bytes, size_t length);
 __attribute__((format(printf, 2, 3))) void text_printf(struct text *text, const char *format, ...);
+// Several times as fast as text_printf.
+void text_append_number(struct text *text, uint64_t number);
 // Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
 void text_append_json(struct text *text, const char *string);
 // Appends what is JSON already, and escapes its control characters and bytes that are not UTF-8.

@@ -85,7 +85,7 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
         [TREE] = &options->tree,         [FOLDED] = &options->folded,
         [FRAMES] = &options->frames,     [STACK_USAGE] = &options->stack_usage,
         [SUGGEST] = &options->suggest,   [HELP] = &options->help,
-        [NO_JIT] = &options->no_jit};
+        [NO_JIT] = &options->no_jit,     [CONTEXTS] = &options->contexts};
     const char **const texts[OPTION_COUNT] = {[FILTER] = &options->view.filter,
                                               [SORT] = &options->view.sort,
                                               [FORMAT] = &options->format,
@@ -133,6 +133,9 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
         return parse_small(value, &options->session.sample_lines);
     case EXACT_FRAMES:
         options->session.exact_frames = true;
+        return NULL;
+    case KEEP_WRAPPERS:
+        options->session.keep_wrappers = true;
         return NULL;
     case SAMPLE_RATE:
         return parse_small(value, &options->session.sample_rate);

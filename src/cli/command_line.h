@@ -25,7 +25,7 @@ struct options {
     llscope_compile_options compile;
     llscope_view_options view;
     uint32_t collect;
-    bool quiet, help, frames, stack_usage, suggest, tree, folded;
+    bool quiet, help, frames, stack_usage, suggest, tree, contexts, folded;
     bool timeline, count_instructions, names_collectors, paused, no_jit;
     uint64_t delay_ns, duration_ns;
     uint64_t max_time_ns;       // 0: no limit

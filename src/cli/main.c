@@ -53,11 +53,14 @@ static const struct command {
      "  llscope stack --target=thumbv7em-none-eabi --assume board.txt --max-depth 2K *.c\n",
      VIEW_OF_FILES | OPTIONS_ENTRY | OPTIONS_STACK, command_stack},
     {"calls", "[INPUT...]", "who called whom, and the targets of indirect calls",
-     INPUTS NAMES "Sort keys: calls, instructions, name.\n",
+     INPUTS NAMES
+     "Sort keys: calls, instructions, total_instructions, total_misses, name; and with\n"
+     "--contexts, misses, allocations and allocated_bytes in place of name.\n",
      "  llscope calls --top 30\n"
      "  llscope calls --callers malloc\n"
+     "  llscope calls --contexts --from parse --sort misses\n"
      "  llscope calls --entry handle_request server.c\n",
-     VIEW_OF_FILES | OPTIONS_ENTRY | OPTIONS_CALLS, command_calls},
+     VIEW_OF_FILES | OPTIONS_ENTRY | OPTIONS_CALLS | OPTIONS_CACHE, command_calls},
     {"memory", "[INPUT...]", "accesses, objects, reuse distance and cache misses",
      INPUTS "Sort keys: misses, accesses, bytes, cold.\n", "  llscope memory --cache 1M\n",
      VIEW_OF_FILES | OPTIONS_CACHE, command_memory},

@@ -22,10 +22,14 @@ static int misuse(const char *message) {
 }
 
 int command_calls(struct options *options) {
-    bool tree = options->tree || options->view.from || options->view.depth;
+    bool tree = options->contexts || options->tree || options->view.from || options->view.depth;
     if (tree && (options->view.callers_of || options->view.callees_of))
         return misuse("--callers and --callees make no tree; `--tree --from F` shows what F calls");
-    return show(options, tree ? LLSCOPE_VIEW_CALL_TREE : LLSCOPE_VIEW_CALLS, LLSCOPE_COLLECT_CALLS);
+    return show(options,
+                options->contexts ? LLSCOPE_VIEW_CONTEXTS
+                : tree            ? LLSCOPE_VIEW_CALL_TREE
+                                  : LLSCOPE_VIEW_CALLS,
+                LLSCOPE_COLLECT_CALLS);
 }
 
 int command_show(struct options *options) {

@@ -38,14 +38,16 @@ bool arch_makes_system_call(const char *text, size_t length);
 // Gives a function whatever attributes its probes need.
 void arch_prepare_function(LLVMValueRef function);
 // For a built unit: appends to the module its `struct built_unit` at BUILT_LABEL, and a constructor
-// that passes that to llscope_register_unit unless this weak symbol is null. With `memory`, also
-// room for one segment at SPARE_LABEL.
-void arch_emit_registration(struct emitter *emitter, bool memory);
+// that passes that to llscope_register_unit unless this weak symbol is null. It also appends
+// `spare` bytes at SPARE_LABEL.
+void arch_emit_registration(struct emitter *emitter, uint64_t spare);
 
 // Adds one to the counter that lies `counter` bytes into the thread's counters.
 void arch_emit_count(struct emitter *emitter, uint32_t counter);
 // Calls llscope_enter if the thread has no slot yet. Then, if it `counts`, does as the one above.
 void arch_emit_entry(struct emitter *emitter, bool counts, uint32_t counter);
+// Returns the address of the thread's counters, or SPARE_LABEL while the gate is shut.
+LLVMValueRef arch_emit_counters(struct emitter *emitter);
 // Counts a call of `target` in the trie whose root lies `root` bytes into the thread's counters.
 void arch_emit_indirect_count(struct emitter *emitter, uint32_t root, LLVMValueRef target);
 // Calls llscope_enter, which notices a fork. `gate` is an offset in `struct built_unit`.
@@ -56,6 +58,34 @@ void arch_emit_origin(struct emitter *emitter, uint32_t site);
 // Reserves a segment's `bytes`, and writes a header with this code. Returns the header's address,
 // which is SPARE_LABEL while the gate is shut. segments.c fills the rest with volatile stores.
 LLVMValueRef arch_emit_segment(struct emitter *emitter, uint32_t code, uint32_t bytes);
+
+// These count by context, as format/arena/contexts.h explains. They do nothing in a thread that has
+// no ledger. An `account` is an address, which is that of spare room where nothing is counted.
+struct context_entry {
+    uint32_t counter; // its offset among the counters
+    uint32_t account_bytes, first_tail_link, frame_bytes;
+    // These are only for a function that code without probes can call. `stub` may be NULL anyway.
+    LLVMValueRef function, position, stub;
+    uint64_t name; // what a direct call of it leaves in the ledger's callee
+};
+struct context_values {
+    LLVMValueRef bearing, account;
+    LLVMValueRef outside; // the call to put back, or 0 if the function was the ledger's callee
+};
+// At a function's start.
+struct context_values arch_emit_context_entry(struct emitter *emitter, struct context_entry entry);
+// Before a direct call, which leaves `name` as the callee unless that is 0, and an indirect one.
+void arch_emit_context_call(struct emitter *emitter, LLVMValueRef bearing, uint32_t link,
+                            uint64_t name);
+void arch_emit_context_target(struct emitter *emitter, LLVMValueRef bearing, uint32_t link,
+                              LLVMValueRef target);
+// Wherever control comes back, perhaps in another thread or process. Returns the account.
+LLVMValueRef arch_emit_context_return(struct emitter *emitter, LLVMValueRef bearing);
+// At the function's end.
+void arch_emit_context_exit(struct emitter *emitter, LLVMValueRef outside);
+// Adds to the word at this offset from an address.
+void arch_emit_addition(struct emitter *emitter, LLVMValueRef address, uint32_t offset,
+                        uint32_t amount);
 
 // A step of a call trace, for a probe to write by way of a trampoline.
 struct step_probe {

@@ -13,6 +13,8 @@ const struct collector collectors[] = {
      .gate = GATE_COUNTS, .topic = "calls"},
     {LLSCOPE_COLLECT_MEMORY, "memory", "--collect", .letter = 'm', .unit_bit = 1 << 2,
      .gate = GATE_MEMORY, .topic = "memory"},
+    {LLSCOPE_COLLECT_CONTEXTS, "contexts", "--collect", .needs = LLSCOPE_COLLECT_CALLS,
+     .letter = 'k', .unit_bit = 1 << 5, .gate = GATE_CONTEXTS, .topic = "calls"},
     {LLSCOPE_COLLECT_SAMPLES, "samples", "--collect"},
     {COLLECT_CALL_TRACE, "calls", "--trace", LLSCOPE_TRACE_CALLS, .needs = LLSCOPE_COLLECT_CALLS,
      .letter = 'C', .unit_bit = 1 << 3, .gate = GATE_TRACE, .topic = "trace"},

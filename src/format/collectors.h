@@ -15,7 +15,8 @@ enum {
     // These add nothing to the code, and every recording has them.
     COLLECT_ALWAYS = LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BACKTRACES,
     // These count with probes. A trace needs one of them.
-    COLLECT_COUNTED = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY,
+    COLLECT_COUNTED = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY |
+                      LLSCOPE_COLLECT_CONTEXTS,
     // With these the profile has the sources, and the text of every instruction.
     COLLECT_WITH_TEXT = LLSCOPE_COLLECT_BLOCKS | COLLECT_CALL_TRACE,
     // These say what a run did, and so can lack a part of it.

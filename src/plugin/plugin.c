@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "bridge/ir.h"
 #include "compiler/describe/exact_frames.h"
+#include "compiler/describe/wrappings.h"
 #include "plugin/entry.h"
 
 #include <llvm-c/BitWriter.h>
@@ -38,6 +39,8 @@ void plugin_optimizing(void *state, LLVMModuleRef module) {
     struct plugin *plugin = state;
     if (plugin->collect & COLLECT_EXACT_FRAMES)
         plugin->has_exact_frames = ir_keep_exact_frames(module);
+    if (wants_wrappings(plugin->collect))
+        ir_note_wrappings(module);
 }
 
 // When anything fails here the output is cut short, and the library reports that.

@@ -19,6 +19,7 @@ string_start profile_figures_sql
     .incbin "profile/figures/calls.sql"
     .incbin "profile/figures/instructions.sql"
     .incbin "profile/figures/memory.sql"
+    .incbin "profile/figures/contexts.sql"
     .incbin "profile/figures/stack.sql"
     .incbin "profile/figures/samples.sql"
     .incbin "profile/figures/endings.sql"

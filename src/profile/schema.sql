@@ -36,7 +36,8 @@ CREATE TABLE functions (
     address INTEGER, size INTEGER, -- where a JIT put it
     lacks_blocks INTEGER, lacks_accesses INTEGER, -- it was built without these probes
     prebuilt_in TEXT, -- the file whose machine code is all that is known of it
-    jit INTEGER DEFAULT 0, removed INTEGER DEFAULT 0); -- a JIT loaded its code, and later removed it
+    jit INTEGER DEFAULT 0, removed INTEGER DEFAULT 0, -- a JIT loaded its code, and later removed it
+    lacks_contexts INTEGER);
 
 CREATE TABLE aliases (symbol TEXT, function INTEGER);
 
@@ -156,12 +157,46 @@ CREATE TABLE call_counts (thread INTEGER, site INTEGER, callee INTEGER, count IN
 CREATE INDEX call_counts_by_site ON call_counts (site);
 CREATE TABLE block_counts (thread INTEGER, function INTEGER, block INTEGER, count INTEGER);
 
+-- Each path of calls, over all threads. A parent comes before its children. Without a site, no
+-- recorded call entered the function. Without a function, it is one of several without recording.
+-- The misses are a JSON array, whose element k is for a cache of 2^k lines. Past its end, only the
+-- cold touches miss. A total includes all the contexts below.
+CREATE TABLE contexts (
+    id INTEGER PRIMARY KEY, parent INTEGER, site INTEGER, function INTEGER,
+    calls INTEGER, instructions INTEGER, reads INTEGER, writes INTEGER, misses TEXT, cold INTEGER,
+    total_instructions INTEGER, total_misses TEXT, total_cold INTEGER,
+    deeper_calls INTEGER, -- that got no context, and whose costs are among this one's own
+    in_cycle INTEGER);    -- a call from here or below went back to a context above
+-- The calls of functions that were on the path already. The target is that earlier context.
+CREATE TABLE context_turns (context INTEGER, site INTEGER, target INTEGER, calls INTEGER);
+CREATE TABLE context_allocations (context INTEGER, site INTEGER, allocations INTEGER, bytes INTEGER);
+
+-- The deepest stack of a run, from the outermost frame on. The rows of one step are repeated
+-- together. Without a function, the bytes are those of recursive calls that are not known.
+CREATE TABLE reached_frames (
+    thread INTEGER, position INTEGER, step INTEGER, repeats INTEGER, function INTEGER, bytes INTEGER);
+-- No more calls of the function were ever nested, where that was more than one.
+CREATE TABLE recursion_depths (function INTEGER, calls INTEGER);
+
 CREATE TABLE objects (
     id INTEGER PRIMARY KEY, kind TEXT, name TEXT, function_name TEXT,
     file TEXT, line INTEGER, col INTEGER, site INTEGER,
     allocations INTEGER, bytes INTEGER,
     peak_bytes INTEGER, unfreed_allocations INTEGER, unfreed_bytes INTEGER,
     unread_allocations INTEGER, unread_bytes INTEGER); -- of which recorded code read no byte
+-- The wrappers that an object's line allocated through. The one that it called has the distance 1.
+CREATE TABLE wrappers (object INTEGER, name TEXT, distance INTEGER, PRIMARY KEY (object, name))
+    WITHOUT ROWID;
+-- The paths of calls that allocated, as a tree from the outermost frame in.
+CREATE TABLE path_frames (
+    id INTEGER PRIMARY KEY, parent INTEGER, function_name TEXT, file TEXT, line INTEGER, col INTEGER,
+    site INTEGER, is_inlined INTEGER);
+-- The parts of the objects, by their paths' innermost frames. The lifetime is the mean, in touches.
+CREATE TABLE allocation_paths (
+    object INTEGER, path_frame INTEGER, allocations INTEGER, bytes INTEGER, peak_bytes INTEGER,
+    unfreed_allocations INTEGER, unfreed_bytes INTEGER,
+    unread_allocations INTEGER, unread_bytes INTEGER,
+    lifetime INTEGER, misses TEXT, cold INTEGER); -- misses are as in contexts
 CREATE TABLE accesses (
     thread INTEGER, site INTEGER, object INTEGER, count INTEGER, bytes INTEGER);
 -- Bin 0 is reuse distance 0, bin b is 2^(b-1) to 2^b - 1, and bin 63 is a first touch.

@@ -8,7 +8,7 @@
 static uint32_t wanted_of(const struct reader *reader, const struct unit *unit) {
     uint32_t wanted = reader->recording.wanted & unit_probes(unit);
     FOR_COLLECTORS (collector, unit_probes(unit))
-        wanted |= collector->needs & wanted ? collector->flag : 0U;
+        wanted |= collector->trace_flag && (collector->needs & wanted) ? collector->flag : 0U;
     return wanted;
 }
 
@@ -23,7 +23,7 @@ llscope_error *reader_expect_probes(struct reader *reader, uint32_t wanted) {
     if (memory)
         reader->decoder.options.observe = reader_observe;
     reader->recording.collect |= wanted;
-    return NULL;
+    return reader_expect_contexts(reader, reader->recording.collect);
 }
 
 llscope_error *reader_adopt_unit(void *user, struct parcel parcel, struct unit **found) {

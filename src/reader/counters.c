@@ -163,6 +163,7 @@ llscope_error *reader_copy_counts(struct reader *reader) {
 
 llscope_error *reader_finish_counts(struct reader *reader, struct tenancy *tenancy) {
     TRY(take_all(taking_of(reader, tenancy, TO_FINISH)));
+    TRY(reader_finish_ledger(reader, tenancy));
     void *counters = (void *)counters_of(reader, tenancy);
     if (counters)
         memset(counters, 0, reader->recording.counters.count * sizeof(uint64_t));
@@ -170,6 +171,7 @@ llscope_error *reader_finish_counts(struct reader *reader, struct tenancy *tenan
 }
 
 llscope_error *reader_keep_counts(struct reader *reader, struct tenancy *tenancy) {
+    TRY(reader_settle_ledger(reader, tenancy, 1));
     return take_all((struct taking){reader, tenancy, TO_SETTLE});
 }
 
@@ -192,9 +194,13 @@ llscope_error *reader_reset_counts(struct reader *reader) {
         summed_edges_free(&tracked->summed);
     }
     summed_edges_free(&recording->sums.edges);
-    for (size_t i = 0; i < MAX_THREADS; i++)
+    context_sums_free(&recording->ledgers.settled);
+    for (size_t i = 0; i < MAX_THREADS; i++) {
         if (reader->tenancies[i])
             TRY(reader_skip_counts(reader, reader->tenancies[i]));
+        if (reader->tenancies[i] && !reader->decoder.paused)
+            TRY(reader_settle_ledger(reader, reader->tenancies[i], -1));
+    }
     return NULL;
 }
 

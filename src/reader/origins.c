@@ -97,9 +97,8 @@ static const struct source_frame *user_frame(const struct reader *reader,
     return found;
 }
 
-llscope_error *reader_resolve_origin(void *user, uint32_t process, enum object_kind kind,
-                                     uint64_t origin, uint32_t *object) {
-    struct reader *reader = user;
+static llscope_error *resolve_by_stack(struct reader *reader, uint32_t process,
+                                       enum object_kind kind, uint64_t origin, uint32_t *object) {
     if (!(origin & ORIGIN_STACK))
         return resolve_site(reader, kind, origin, object);
     struct stack_node *outermost_first[64];
@@ -140,6 +139,14 @@ llscope_error *reader_resolve_origin(void *user, uint32_t process, enum object_k
     }
     TRY(trace_check(&trace));
     return object_table_find(&reader->decoder.objects, identity, object);
+}
+
+llscope_error *reader_resolve_origin(void *user, uint32_t process, enum object_kind kind,
+                                     uint64_t origin, uint32_t *object) {
+    struct reader *reader = user;
+    TRY(resolve_by_stack(reader, process, kind, origin_without_link(origin), object));
+    bool has_paths = reader->decoder.context_touches && reader->decoder.has_context_words;
+    return *object && has_paths ? paths_find(&reader->paths, origin, object) : NULL;
 }
 
 static llscope_error *index_variables(const struct recording *recording, uint32_t number,

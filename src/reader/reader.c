@@ -47,6 +47,9 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
     if (options->profile_path && !(made->recording.destination = strdup(options->profile_path)))
         error_keep_first(&error, error_no_memory());
     error_keep_first(&error, decoder_init(&made->decoder, decoding));
+    made->paths = (struct path_finder){&made->recording.contexts, &made->decoder.objects,
+                                       &made->recording.allocators, options->keep_wrappers};
+    error_keep_first(&error, reader_expect_contexts(made, options->collect));
     if (error)
         reader_destroy(made);
     else
@@ -62,6 +65,8 @@ static void recording_free(struct recording *recording) {
         tracked_unit_destroy(*tracked);
     array_free(&recording->tracked);
     sums_free(&recording->sums);
+    contexts_free(&recording->contexts);
+    ledger_results_free(&recording->ledgers);
     FOR_EACH (entry, recording->entries)
         free(*entry);
     wrappers_free(&recording->allocators);
@@ -106,6 +111,7 @@ void reader_destroy(struct reader *reader) {
     reader_free_callers(reader);
     map_free(&reader->built_units);
     places_free(&reader->places);
+    array_free(&reader->paths.callers);
     decoders_free(&reader->decoders);
     array_free(&reader->batch);
     array_free(&reader->removals);
@@ -212,6 +218,7 @@ llscope_error *reader_snapshot(struct reader *reader, struct recording **recordi
     TRY(error_copy(reader->decoder.error ? reader->decoder.error : reader->tracer.error));
     TRY(linked_name_imports(&reader->recording.images, reader->recording.units.items,
                             reader->recording.units.count));
+    TRY(reader_copy_ledgers(reader));
     reader_copy_samples(reader);
     decoder_count_unread(&reader->decoder);
     if (reader->decoder.paused)

@@ -5,6 +5,7 @@
 #include "format/parcel.h"
 #include "llscope/session.h"
 #include "machine/procedure.h"
+#include "reader/contexts/paths.h"
 #include "reader/depths/depths.h"
 #include "reader/linkage.h"
 #include "reader/locality/stream.h"
@@ -53,6 +54,7 @@ struct reader {
     struct map built_units; // by their identities
     struct map tls_layouts; // by image
     struct places places;
+    struct path_finder paths;
     struct walks_ahead ahead;
     struct decoders decoders;
     llscope_memory_callback on_memory;
@@ -116,6 +118,14 @@ llscope_error *reader_take_direct_calls(struct reader *reader, uint32_t counter,
                                         settled_list *taken);
 llscope_error *reader_take_indirect_calls(struct reader *reader, struct indirect_call call,
                                           settled_list *taken, bool *found);
+
+// In context_counts.c. The first must come before any code with such probes runs.
+llscope_error *reader_expect_contexts(struct reader *reader, uint32_t collect);
+// Adds the thread's ledger to the sums for good, or with a sign of -1 takes it from them.
+llscope_error *reader_settle_ledger(struct reader *reader, const struct tenancy *tenancy, int sign);
+llscope_error *reader_finish_ledger(struct reader *reader, const struct tenancy *tenancy);
+// Brings the present sums up to date.
+llscope_error *reader_copy_ledgers(struct reader *reader);
 
 // In callers.c.
 llscope_error *reader_index_target(struct reader *reader, const struct tenancy *tenancy,

@@ -8,6 +8,7 @@
 #include "format/unit/unit.h"
 #include "llscope/profile.h"
 #include "reader/code/ahead.h"
+#include "reader/contexts/ledgers.h"
 #include "reader/locality/decoder.h"
 #include "reader/trace/tracer.h"
 #include "reader/tracked.h"
@@ -95,6 +96,8 @@ struct recording {
     uint64_t lost_processes, sanitized_processes, unknown_units, unread_registrations;
 
     ARRAY(struct recorded_thread *) threads;
+    struct contexts contexts;
+    struct ledger_results ledgers;
     ARRAY(struct recorded_peak) peaks;
     ARRAY(struct recorded_crash) crashes;
     ARRAY(struct recorded_sample) samples;

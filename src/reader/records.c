@@ -53,6 +53,7 @@ llscope_error *reader_add_unit(struct reader *reader, struct unit **owned) {
         struct counter_use *uses = &recording->counters.items[header->counter_base];
         index_counters(memset(uses, 0, header->counter_count * sizeof *uses), unit);
     }
+    TRY(contexts_add_unit(&recording->contexts, unit));
     reader_await_start(reader, unit);
     return decoder_add_unit(&reader->decoder, unit);
 }

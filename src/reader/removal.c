@@ -20,9 +20,10 @@ static bool drops_results(const struct recording *recording, const struct tracke
            (recording->removed_results == REMOVED_SUMMED && !(tracked && tracked->is_shared));
 }
 
-// The events of a trace of calls name counters. A module from a file may be compiled once more.
+// Contexts and the events of a trace name counters. A module from a file may be compiled once more.
 static bool keeps_counters(const struct recording *recording, const struct tracked_unit *tracked) {
-    return tracked->is_shared || (recording->collect & COLLECT_CALL_TRACE) ||
+    return tracked->is_shared ||
+           (recording->collect & (COLLECT_CALL_TRACE | LLSCOPE_COLLECT_CONTEXTS)) ||
            (tracked->unit->header.flags & UNIT_FROM_FILE);
 }
 

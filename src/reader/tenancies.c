@@ -72,6 +72,7 @@ static void free_slot(struct reader *reader, uint32_t index) {
             discard(reader, slot->chunks[i], CHUNK_SPAN);
     if (index >= BUSY_SLOTS)
         discard(reader, slot->counters, MAX_COUNTERS * 8UL);
+    ledger_empty(reader->view, slot);
     slot->opened = slot->consumed = 0;
     slot->new_target_count = 0;
     slot->state = SLOT_FREE;

@@ -38,9 +38,12 @@ static llscope_error *end_window(struct reader *reader) {
 }
 
 static llscope_error *begin_window(struct reader *reader) {
-    for (size_t i = 0; i < MAX_THREADS; i++)
-        if (reader->tenancies[i])
-            TRY(reader_skip_counts(reader, reader->tenancies[i]));
+    for (size_t i = 0; i < MAX_THREADS; i++) {
+        if (!reader->tenancies[i])
+            continue;
+        TRY(reader_skip_counts(reader, reader->tenancies[i]));
+        TRY(reader_settle_ledger(reader, reader->tenancies[i], -1));
+    }
     object_table_rewind(&reader->decoder.objects);
     reader->recording.windows++;
     set_paused(reader, false);

@@ -22,6 +22,9 @@ bool arch_can_record(void);
 // split. It must agree with the probes.
 static inline uint64_t arch_reserve(uint64_t *cursor, uint64_t bytes);
 
+// Adds one, in a way that a signal cannot split.
+static inline void arch_add_one(uint64_t *count);
+
 // The trampolines, which probes call through `struct thread_state`. Which registers carry their
 // arguments is between them and the processor's probes. They keep all the others.
 // Each of a thread's states has a set of its own, whose names end in its index.
@@ -41,6 +44,11 @@ DECLARE_TRAMPOLINES(0)
 LATER_THREAD_STATES(DECLARE_TRAMPOLINES)
 // This stands in for the three while calls are not traced.
 void llscope_trace_nothing(void);
+// Probes reach these through a ledger. They call the functions of runtime/contexts.h, and keep only
+// the general registers. flags.cmake must keep the files that it names from using any others.
+void llscope_context_enter(void), llscope_context_target(void), llscope_context_visit(void);
+// Lets those files call ordinary code.
+void call_keeping_registers(void (*function)(void *), void *argument);
 
 // DIVERTING
 

@@ -3,6 +3,7 @@
 #include "runtime/heap.h"
 
 #include "llscope/annotate.h"
+#include "runtime/contexts.h"
 #include "runtime/heap_events.h"
 #include "runtime/jit_code.h"
 #include "runtime/unwind.h"
@@ -34,6 +35,14 @@ static uint64_t origin_by_unwinding(struct arena *arena, const void *frame) {
     return ORIGIN_STACK | index;
 }
 
+static uint64_t origin_in_context(const struct ledger *ledger) {
+    if (!ledger)
+        return 0;
+    uint64_t call = ledger->call;
+    return ORIGIN_OF_LINK(contexts_own_link(ledger, (uint32_t)call)) |
+           (call & BEARING_DEEPER ? ORIGIN_DEEPER : 0);
+}
+
 void *heap_note_new(unsigned recorder, enum event_id event, void *address, size_t size,
                     const void *frame) {
     uint32_t site = thread_states[recorder].allocation_site;
@@ -44,7 +53,8 @@ void *heap_note_new(unsigned recorder, enum event_id event, void *address, size_
     int saved = errno;
     if (site || !heap_ignores || !heap_ignores(frame))
         recorder_event_in(recorder, event, (uintptr_t)address, size,
-                          site ? site : origin_by_unwinding(recorders[recorder].arena, frame));
+                          (site ? site : origin_by_unwinding(recorders[recorder].arena, frame)) |
+                              origin_in_context(thread_ledger(&thread_states[recorder])));
     errno = saved;
     return address;
 }

@@ -162,6 +162,9 @@ void recorder_prepare_fork(void) {
         if (!recorder_hold(i))
             continue;
         thread_states[i].child = recorders[i].arena->processes++;
+        struct ledger *ledger = thread_ledger(&thread_states[i]);
+        if (ledger)
+            ledger->call_at_fork = ledger->call;
         if (recorders[i].has_memory)
             recorder_event_in(i, EVENT_FORK, thread_states[i].child, 0, 0);
         recorder_release(i);

@@ -19,6 +19,7 @@ struct thread_state {
     int64_t clock_budget;
     uintptr_t callee; // set just before a traced call, and cleared by a traced function's entry
     void (*trace_call)(void), (*trace_target)(void), (*trace_return)(void);
+    struct ledger *ledger; // or 0, or NO_LEDGER
 
     struct thread_slot *slot;
     uint32_t number; // 1 + the thread's number, once it has one
@@ -34,6 +35,11 @@ struct thread_state {
 extern _Thread_local struct thread_state thread_states[THREAD_STATES]
     __attribute__((tls_model("initial-exec")));
 #define this_thread (thread_states[0])
+
+// NULL unless it counts by context.
+static inline struct ledger *thread_ledger(const struct thread_state *thread) {
+    return (uintptr_t)thread->ledger > NO_LEDGER ? thread->ledger : NULL;
+}
 
 // The first may be of either kind. Those beyond the thread states are for code without probes.
 enum {

@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 #include "runtime/arch.h"
+#include "runtime/contexts.h"
 #include "runtime/jit_code.h"
 #include "runtime/libraries.h"
 #include "runtime/shield.h"
@@ -29,6 +30,7 @@ CHECK_OFFSET(callee, THREAD_CALLEE);
 CHECK_OFFSET(trace_call, THREAD_TRACE_CALL);
 CHECK_OFFSET(trace_target, THREAD_TRACE_TARGET);
 CHECK_OFFSET(trace_return, THREAD_TRACE_RETURN);
+CHECK_OFFSET(ledger, THREAD_LEDGER);
 _Static_assert(offsetof(struct trie_node, key) == TRIE_KEY, "key");
 _Static_assert(offsetof(struct trie_node, value) == TRIE_VALUE, "value");
 _Static_assert(offsetof(struct trie_node, children) == TRIE_CHILDREN, "children");
@@ -73,6 +75,7 @@ static struct thread_state *slot_holders[THREAD_STATES][MAX_THREADS];
 
 static void forget_slot(struct thread_state *thread) {
     thread->slot = NULL;
+    thread->ledger = NULL;
     thread->counters = discarded_counters + COUNTERS_UNCLAIMED;
     thread->cursor = CHUNK_BYTES;
     thread->ticket = &discarded_ticket;
@@ -127,6 +130,18 @@ static bool is_unclaimed(const struct thread_state *thread) {
     return (uintptr_t)thread->counters & COUNTERS_UNCLAIMED;
 }
 
+// Code with such probes may be loaded long after the thread got its slot.
+static void open_ledger(struct thread_state *thread, struct arena *arena) {
+    if (thread->ledger || !arena->contexts)
+        return;
+    SHIELDED;
+    if (thread->ledger)
+        return; // a signal handler came first
+    struct ledger *ledger =
+        thread->slot && arena->contexts != NO_LEDGER ? ledger_open(arena, thread->slot) : NULL;
+    thread->ledger = ledger ? ledger : (struct ledger *)NO_LEDGER;
+}
+
 // A probe also comes here after assembly that makes a system call, which may have been a fork.
 SLOW_PATH void recorder_enter_in(unsigned recorder) {
     struct thread_state *thread = &thread_states[recorder];
@@ -136,8 +151,10 @@ SLOW_PATH void recorder_enter_in(unsigned recorder) {
     if (!arena || !recorders[recorder].has_code)
         return;
     choose_tracing(recorder);
-    if (!is_unclaimed(thread))
+    if (!is_unclaimed(thread)) {
+        open_ledger(thread, arena);
         return;
+    }
     SHIELDED;
     if (!is_unclaimed(thread))
         return; // a signal handler came first
@@ -162,6 +179,7 @@ SLOW_PATH void recorder_enter_in(unsigned recorder) {
     thread->counters = arena_at(arena, slot->counters);
     thread->ticket = &arena->ticket;
     pthread_setspecific(exit_key, slot);
+    open_ledger(thread, arena);
     if (!recorders[recorder].has_memory)
         return;
     recorder_event_in(recorder, EVENT_THREAD, this_thread.stack_low,
@@ -231,10 +249,14 @@ void threads_forget_all(unsigned recorder) {
 
 void threads_begin_child(unsigned recorder) {
     memset((void *)slot_holders[recorder], 0, sizeof slot_holders[recorder]);
-    forget_slot(&thread_states[recorder]);
-    thread_states[recorder].number = 0;
+    struct thread_state *thread = &thread_states[recorder];
+    const struct thread_slot *parent = thread_ledger(thread) ? thread->slot : NULL;
+    forget_slot(thread);
+    thread->number = 0;
     // The functions that are running have passed their entry test.
     recorder_enter_in(recorder);
+    if (parent && thread_ledger(thread))
+        ledger_inherit(thread->ledger, parent);
 }
 
 static char *next_chunk(struct arena *arena, struct thread_slot *slot) {

@@ -216,19 +216,18 @@ static bool unwind_briefly(struct unwind_cursor *cursor, struct short_rule rule)
     return pc != 0;
 }
 
-// The return address that makecontext puts at the base of a fiber's stack.
-static uintptr_t fiber_return = UINTPTR_MAX;
+uintptr_t unwind_fiber_return = UINTPTR_MAX;
 
 __attribute__((constructor)) static void find_fiber_return(void) {
     uintptr_t stack[16];
     ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
     makecontext(&context, find_fiber_return, 0);
-    fiber_return = arch_fiber_return(&context);
+    unwind_fiber_return = arch_fiber_return(&context);
 }
 
 bool unwind_to_caller(struct unwind_cursor *cursor) {
     uintptr_t address = instruction_of(cursor->pc, cursor->interrupted);
-    cursor->outermost = address == outermost_address || cursor->pc == fiber_return;
+    cursor->outermost = address == outermost_address || cursor->pc == unwind_fiber_return;
     if (cursor->outermost)
         return false;
     struct short_rule brief = rule_cache_find(address);

@@ -18,6 +18,9 @@ struct unwind_cursor {
     struct frame_registers whole;
 };
 
+// The return address that makecontext puts at the base of a fiber's stack.
+extern uintptr_t unwind_fiber_return;
+
 // All of this is signal-safe.
 void unwind_from_context(struct unwind_cursor *cursor, const ucontext_t *context);
 // The second half of unwind_from_frame.

@@ -60,6 +60,9 @@ static llscope_error *check_options(const llscope_session_options *options) {
                          "forget_removed cannot be combined with follows_jits");
     if ((options->forget_removed || options->sum_removed) && options->trace)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "a trace needs the code that was removed");
+    if ((options->forget_removed || options->sum_removed) &&
+        (options->collect & LLSCOPE_COLLECT_CONTEXTS))
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "contexts need the code that was removed");
     if (options->sample_lines > MAX_SAMPLE_LINES)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "at least one line in %d must be sampled",
                          MAX_SAMPLE_LINES);
@@ -74,7 +77,8 @@ static llscope_error *check_options(const llscope_session_options *options) {
 
 static void apply_defaults(llscope_session_options *options) {
     options->collect = options->collect ? options->collect : COLLECT_ALWAYS;
-    options->collect |= collectors_with_needs(collectors_of_traces(options->trace));
+    options->collect =
+        collectors_with_needs(options->collect | collectors_of_traces(options->trace));
     options->collect |= options->exact_frames ? COLLECT_EXACT_FRAMES : 0U;
     options->collect |= options->expose ? LLSCOPE_COLLECT_BACKTRACES : 0U;
     if (!options->sample_rate && (options->collect & LLSCOPE_COLLECT_SAMPLES))

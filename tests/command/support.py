@@ -97,7 +97,7 @@ class InABuild:
             return super().llscope(*arguments, **options)
         words = [str(word) for word in arguments[1:]] + ["--"]
         given, program_arguments = iter(words[:words.index("--")]), words[words.index("--") + 1:-1]
-        building, recording = ["-O2", "--collect=calls,blocks,memory"], []
+        building, recording = ["-O2", "--collect=calls,blocks,memory,contexts"], []
         for word in given:
             name = word.split("=")[0]
             if name in ("-o", "--trace-limit", "--line-bytes", "--sample-lines", "--sample-rate", "--cache", "--entry"):
@@ -116,15 +116,16 @@ class InABuild:
 class InAJit:
     """Makes the tests of `llscope run` use a host that runs the program in an LLJIT."""
 
-    FLAGS = {"collect": {"none": 0, "calls": 8, "blocks": 16, "memory": 32, "samples": 64},
+    FLAGS = {"collect": {"none": 0, "calls": 8, "blocks": 16, "memory": 32, "samples": 64, "contexts": 128},
              "trace": {"calls": 1, "memory": 2}, "expose": {"gdb": 1, "perf": 2}}
 
     def jit_command(self, *arguments):
         words = [str(word) for word in arguments] + ["--"]
         given, program_arguments = iter(words[:words.index("--")]), words[words.index("--") + 1:-1]
-        settings, rest = {"collect": "calls,blocks,memory", "output": "llscope.db"}, []
+        settings, rest = {"collect": "calls,blocks,memory,contexts", "output": "llscope.db"}, []
         for word in given:
-            long_forms = {"-o": "--output", "-q": "--quiet=1", "--exact-frames": "--exact-frames=1"}
+            long_forms = {"-o": "--output", "-q": "--quiet=1", "--exact-frames": "--exact-frames=1",
+                          "--keep-wrappers": "--keep-wrappers=1"}
             name, _, value = long_forms.get(word, word).partition("=")
             if name in ("--allocator", "--entry"):
                 rest.append(f"{name[2:]}={value or next(given)}")

@@ -35,9 +35,11 @@ CALLS = {"main": 1, "thrice": 10, "once": 10, "leaf": 40, "ping": 4, "pong": 4, 
 
 
 class Counts(ExportTest):
+    COLLECT = "calls,blocks,memory"
+
     def setUp(self):
         super().setUp()
-        self.run_quietly(self.write("a.c", PROGRAM), "-O1")
+        self.run_quietly(self.write("a.c", PROGRAM), "-O1", f"--collect={self.COLLECT}")
         memory = self.view("memory", "--cache=4K")
         self.instructions = {name: f["instructions"] for name, f in self.functions("calls").items() if f["instructions"]}
         self.totals = {"instructions": sum(self.instructions.values()), "calls": sum(CALLS.values()),
@@ -46,7 +48,7 @@ class Counts(ExportTest):
 
     def test_pprof(self):
         path = self.export("pprof", "--cache=4K")
-        self.assertIn(b"estimates", gzip.decompress((self.folder / path).read_bytes()))
+        self.assertEqual(b"estimates" in gzip.decompress((self.folder / path).read_bytes()), "contexts" not in self.COLLECT)
         for metric, total in self.totals.items():
             self.assertEqual(self.pprof(path, metric)[0], total, metric)
         self.assertEqual({name: flat for name, (flat, _) in self.pprof(path, "calls")[1].items() if flat}, CALLS)
@@ -83,8 +85,9 @@ class Counts(ExportTest):
         for metric, total in self.totals.items():
             self.assertEqual(self.flames(self.export("folded", "--cache=4K", f"--metric={metric}"))[0], total, metric)
         result = self.llscope("export", "--format=folded", "--metric=writes")
-        self.assertIn("[callers estimated];main;thrice;leaf;bump_[i] 30000\n", result.stdout)
-        self.assertIn("estimates", result.stderr)
+        is_estimate = "contexts" not in self.COLLECT
+        self.assertIn("[callers estimated];" * is_estimate + "main;thrice;leaf;bump_[i] 30000", result.stdout.splitlines())
+        self.assertEqual("estimates" in result.stderr, is_estimate)
 
     def test_dot(self):
         nodes, arrows = self.graph(self.export("dot"))
@@ -146,6 +149,32 @@ class Counts(ExportTest):
             result = self.llscope("export", "--format", form, "-o", "kept.txt", status=2, preexec_fn=fill_disk)
             self.assertRegex(result.stderr, "kept.txt: .*too large")
         self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
+
+
+class CountsByContext(Counts):
+    COLLECT = "contexts,blocks,memory"
+
+    def test_callers_are_charged_what_their_own_calls_cost(self):
+        self.run_quietly("-O1", self.write("b.c", """
+            #define APART __attribute__((noinline, disable_tail_calls))
+            volatile int sink;
+            APART void fill(int n) { while (n--) sink = 1; }
+            APART void shared(int n) { fill(n); }
+            APART void often(void) { for (int i = 0; i < 9; i++) shared(100); }
+            APART void seldom(void) { shared(5000); }
+            int main(void) { often(); seldom(); }"""))
+        expected = {"often": 900, "seldom": 5000, "shared": 5900}
+        rows = self.pprof(self.export("pprof"), "writes")[1]
+        self.assertEqual({name: rows[name][1] for name in expected}, expected)
+        rows = self.callgrind(self.export("callgrind"), "writes", "--inclusive=yes")[1]
+        self.assertEqual({name: rows[f"b.c:{name}"] for name in expected}, expected)
+        boxes = self.flames(self.export("folded", "--metric=writes"))[1]
+        self.assertEqual(sorted(amount for name, amount in boxes if name == "fill"), [900, 5000])
+        nodes = self.graph(self.export("dot", "--metric=writes"))[0]
+        self.assertEqual({name: nodes[name][1] for name in expected},
+                         {name: f"with callees {writes / 5900:.1%}" for name, writes in expected.items()})
+        self.assertEqual({row["name"]: int(row["total_instructions"]) for row in self.table()},
+                         {name: f["total_instructions"] for name, f in self.functions("calls").items()})
 
 
 class Others(ExportTest):

@@ -1,5 +1,6 @@
 """What is known of each allocation, in programs where it is known by design."""
 
+import itertools
 import sqlite3
 
 from support import LEVELS, ROOT, CommandTest
@@ -40,12 +41,13 @@ class Objects(CommandTest):
         keys = ("kind", "allocations", "bytes", "bytes_written", "bytes_read", "peak_bytes", "unfreed_bytes",
                 "unread_allocations")
         for level in LEVELS:
-            self.run_quietly(level, source)
+            self.run_quietly(level, "--keep-wrappers", source)
             self.assertEqual(self.objects(source, "// inside", keys=keys), [("pool", 60, 9150, 60, 12, 3005, 0, 48)])
-            self.run_quietly(level, "--allocator", "take", source)
-            self.assertEqual(self.objects(source, "// small", "// large", "// arena", keys=keys), [
-                ("pool", 30, 150, 30, 0, 5, 0, 30), ("pool", 30, 9000, 30, 12, 3000, 0, 18),
-                ("heap", 1, 65536, 30, 0, 65536, 0, 0)])
+            for options in ([], ["--collect=memory", "--allocator", "take"]):
+                self.run_quietly(level, *options, source)
+                self.assertEqual(self.objects(source, "// small", "// large", "// arena", keys=keys), [
+                    ("pool", 30, 150, 30, 0, 5, 0, 30), ("pool", 30, 9000, 30, 12, 3000, 0, 18),
+                    ("heap", 1, 65536, 30, 0, 65536, 0, 0)])
 
     def test_named_allocators_are_seen_through(self):
         source = self.write("a.cpp", """
@@ -61,8 +63,8 @@ class Objects(CommandTest):
                 kept = last();
                 kept = attempt(40);
             }""")
-        for level in LEVELS:
-            self.run_quietly(level, "--allocator=xmalloc", "--allocator", "memory::make", "--allocator=typo", source)
+        for level, only_named in itertools.product(LEVELS, ("--collect=memory", "--keep-wrappers")):
+            self.run_quietly(level, only_named, "--allocator=xmalloc", "--allocator", "memory::make", "--allocator=typo", source)
             self.assertEqual(self.objects(source, "// first", "// inlined", "// tail", "*attempt", keys=["bytes"]),
                              [(10,), (8,), (30,), (40,)])
             self.assertEqual(self.view("memory")["notes"], ["The allocator 'typo' is not a function of the program."])

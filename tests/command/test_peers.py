@@ -3,20 +3,12 @@
 import collections
 import json
 import re
+import sys
 
-from support import LEVELS, ROOT, CommandTest, long
+from support import LEVELS, LLVM_BIN, ROOT, CommandTest, long
 
-
-def read_callgrind(text):
-    """Counts by caller and callee. Deeper calls of a recursive function have a suffix."""
-    counts = collections.Counter()
-    names = {}
-    for key, value in re.findall(r"^(fn|cfn|calls)=(.*)$", text, re.M):
-        if key == "calls":
-            counts[names["fn"], names["cfn"]] += int(value.split()[0])
-        else:
-            names[key] = value.split("'")[0]
-    return counts
+sys.path.insert(0, str(ROOT / "bench"))
+import peers  # noqa: E402
 
 
 class Peers(CommandTest):
@@ -33,11 +25,25 @@ class Peers(CommandTest):
                 ours = collections.Counter()
                 for edge in result["edges"]:
                     ours[edge["caller"], edge["callee"]] += edge["count"]
-                theirs = read_callgrind((self.folder / "peer.out").read_text())
+                theirs = peers.read_callgrind((self.folder / "peer.out").read_text())
                 ours, theirs = ({pair: n for pair, n in counts.items() if set(pair) <= recorded}
                                 for counts in (ours, theirs))
                 self.assertGreater(len(theirs), 8)
                 self.assertEqual(ours, theirs)
+
+    def test_paths_equal_callgrinds_and_heaptracks(self):
+        for level in LEVELS:
+            with self.subTest(level=level):
+                build = [level, *peers.COMPILE_OPTIONS, ROOT / "bench" / "workloads" / "png.c", "-lm"]
+                command = [self.build_natively(*build), "2", "60"]
+                self.llscope("cc", "--collect=contexts,memory", *build, "-o", "built")
+                self.llscope("record", "./built", *command[1:])
+                self.execute("valgrind", "--tool=callgrind", *peers.CALLGRIND_OPTIONS, "--callgrind-out-file=peer.out", *command)
+                by_heaptrack = peers.run_heaptrack(command, self.folder, LLVM_BIN / "llvm-symbolizer")
+                for ours, theirs in (peers.edges_of_both(self.folder / "llscope.db", self.folder / "peer.out"),
+                                     (peers.allocations_by_path(self.view("memory")), by_heaptrack)):
+                    self.assertGreater(len(theirs), 8)
+                    self.assertEqual(peers.differences(ours, theirs), {})
 
     @long
     def test_heap_bytes_equal_dhats(self):

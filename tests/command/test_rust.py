@@ -75,6 +75,10 @@ class Rust(CommandTest):
 
     def test_run(self):
         self.check_calls(*self.run_command())
+        # The standard library made the allocations, and this line wanted the boxes.
+        place = ("heap", "main.rs", self.line_of("main.rs", "Box::new"))
+        self.assertGreaterEqual(sum(o["allocations"] for o in self.view("memory")["objects"]
+                                    if (o["kind"], o["file"], o["line"]) == place), 40)
         self.assertIn("rustc could not", self.llscope("run", self.write("bad.rs", "fn main() { x }"), status=125).stderr)
 
     def test_a_crate_with_a_dependency(self):

@@ -181,7 +181,7 @@ class CallViews(CommandTest):
                              [("walk", both, 110), ("walk", one, 2)])
             self.assertEqual([(e["callee"], e["count"]) for e in self.view("calls", "--callees=descend")["edges"]],
                              [("descend", 3), ("walk", 1)])
-            self.assertRegex(self.llscope("calls", "--callers", "main").stdout, r"1 +100.0% +<external> +main")
+            self.assertRegex(self.llscope("calls", "--callers", "main").stdout, r"1 +[\d,]+ +100.0% +\d+ +<external> +main")
             self.assertEqual({s["line"]: s["single_target"] for s in self.view("calls")["indirect_sites"]},
                              {both: False, one: True})
             self.assertRegex(self.llscope("calls").stdout, r"only even +1 of 2 +even, never")
@@ -190,7 +190,7 @@ class CallViews(CommandTest):
     def test_tree(self):
         source = self.write("a.c", PROGRAM)
         for level in LEVELS:
-            self.run_quietly(level, source)
+            self.run_quietly(level, "--collect=calls,blocks", source)
             self.assertEqual(self.tree(), [
                 (0, "main", 1, False), (1, "walk", 1, False), (2, "odd", 330, False), (2, "even", 112, False),
                 (1, "descend", 1, False), (2, "descend", 3, True), (2, "walk", 1, False)])

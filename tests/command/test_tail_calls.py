@@ -247,8 +247,11 @@ class UnderTheJit(CommandTest):
                 return pthread_create(&thread, 0, start, 0) || pthread_join(thread, 0);
             }
             int main(int count, char **arguments) { return count > 1 ? spawn() : leaf(); }""")
-        self.assertEqual(self.crash("a.c"), [("leaf", 3, "physical", None), ("main", 10, "tail", None)])
-        self.assertEqual(self.crash("a.c", "--", "thread"),
+        # With contexts, a function that a library has called keeps its frame.
+        self.assertEqual(self.crash("a.c"), [("leaf", 3, "physical", None), ("main", 10, "physical", None)])
+        plain = "--collect=calls,blocks,memory"
+        self.assertEqual(self.crash(plain, "a.c"), [("leaf", 3, "physical", None), ("main", 10, "tail", None)])
+        self.assertEqual(self.crash(plain, "a.c", "--", "thread"),
                          [("leaf", 3, "physical", None), ("work", 4, "physical", None), ("start", 5, "tail", None)])
 
     def test_a_tail_call_that_the_debug_info_omits_is_not_overlooked(self):

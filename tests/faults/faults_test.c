@@ -64,7 +64,7 @@ static llscope_error *create_session(const char *destination, llscope_session **
     llscope_session_options options = {
         sizeof options,
         LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_BLOCKS |
-            (destination ? LLSCOPE_COLLECT_PASSES : 0),
+            LLSCOPE_COLLECT_CONTEXTS | (destination ? LLSCOPE_COLLECT_PASSES : 0),
         .trace = LLSCOPE_TRACE_CALLS | LLSCOPE_TRACE_MEMORY, .profile_path = destination};
     return llscope_session_create(&options, session);
 }
@@ -538,9 +538,9 @@ TEST(faults_in_diff) {
 TEST(faults_in_views) {
     viewed = opened("a.db");
     unsigned failures = 0;
-    for (int view = 0; view <= LLSCOPE_VIEW_REPORT; view++) {
+    for (int view = 0; view <= LLSCOPE_VIEW_CONTEXTS; view++) {
         bool has_json = view && (view <= LLSCOPE_VIEW_PASSES || view >= LLSCOPE_VIEW_CALL_TREE) &&
-                        view < LLSCOPE_VIEW_FOLDED;
+                        (view < LLSCOPE_VIEW_FOLDED || view == LLSCOPE_VIEW_CONTEXTS);
         // Only a watched process has samples.
         for (int json = 0; json <= has_json && view != LLSCOPE_VIEW_FOLDED; json++)
             failures += sweep("view", print_view, 2 * view + json);

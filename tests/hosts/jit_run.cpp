@@ -80,6 +80,7 @@ llscope_session *create_session(const Request &request) {
     options.sample_lines = request.number("sample-lines");
     options.sample_rate = request.number("sample-rate");
     options.trace_limit = request.number("trace-limit");
+    options.keep_wrappers = request.number("keep-wrappers");
     options.exact_frames = request.number("exact-frames");
     options.expose = request.number("expose");
     options.profile_path = request.text("output");

@@ -152,6 +152,9 @@ TEST(wrong_arguments_are_errors) {
     fails_with(llscope_session_create(&(llscope_session_options){0}, &session),
                LLSCOPE_ERROR_ARGUMENT);
     fails_with(llscope_session_create(NULL, NULL), LLSCOPE_ERROR_ARGUMENT);
+    llscope_session_options summing = {sizeof summing, LLSCOPE_COLLECT_CONTEXTS,
+                                       .sum_removed = true};
+    fails_with(llscope_session_create(&summing, &session), LLSCOPE_ERROR_ARGUMENT);
     CHECK(!session);
     options.from_a_later_version = 0;
     OK(llscope_session_create(&options.known, &session));

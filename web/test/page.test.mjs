@@ -256,6 +256,46 @@ test("the flame graph holds every sample, and zooms", () => {
   });
 });
 
+test("each counted cost has a flame graph, from the top and from the bottom", () => {
+  write(
+    "paths.c",
+    `
+    #define APART __attribute__((noinline, disable_tail_calls))
+    volatile long sink;
+    APART void fill(int n) { while (n--) sink = 1; }
+    APART void often(void) { for (int i = 0; i < 9; i++) fill(100); }
+    APART void seldom(void) { fill(2700); }
+    int main(void) { often(); seldom(); }`,
+  );
+  llscope(["run", "-q", "-O1", "-o", "paths.db", "paths.c"]);
+  return withReport(["paths.db"], async (page) => {
+    await go(page, "calls");
+    const flames = card(page, "Cost by path of calls");
+    const choose = async (name) => {
+      await flames.getByRole("button", { name, exact: true }).click();
+      await settled(page);
+      return flames.locator(".flame button").evaluateAll((all) => all.map((box) => box.ariaLabel));
+    };
+    assert.deepEqual(await choose("writes"), [
+      "all, 3,600",
+      "main, 3,600",
+      "seldom, 2,700",
+      "often, 900",
+      "fill, 2,700",
+      "fill, 900",
+    ]);
+    assert.deepEqual(await choose("bottom-up"), [
+      "all, 3,600",
+      "fill, 3,600",
+      "seldom, 2,700",
+      "often, 900",
+      "main, 2,700",
+      "main, 900",
+    ]);
+    assert.deepEqual((await choose("calls")).slice(0, 2), ["all, 13", "fill, 10"]);
+  });
+});
+
 test("a part that was not collected names its option, and shows no zero", async () => {
   llscope(["run", "-q", "--collect=none", "-o", "none.db", SHAPES]);
   await withReport(["none.db"], async (page) => {

@@ -4,3 +4,7 @@
 set_source_files_properties(src/reader/trace/calls.c src/reader/locality/distances.c
   src/reader/locality/segments.c src/arch/x86_64/reader/distances.c
   PROPERTIES COMPILE_OPTIONS -mbranches-within-32B-boundaries)
+
+# Their trampolines keep no other registers, so they must call nothing that the compiler thinks of.
+set_source_files_properties(src/runtime/contexts.c src/runtime/recursion.c
+  PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin;-fno-sanitize=all")

@@ -8,7 +8,7 @@
 
 const struct option option_table[OPTION_COUNT] = {
     [COLLECT] = {"--collect", "LIST", OPTIONS_RUN,
-                 "any of calls, blocks, memory (the default), samples; or none"},
+                 "any of calls, blocks, memory, contexts (the default), samples; or none"},
     [TRACE] = {"--trace", "LIST", OPTIONS_PROGRAM | OPTIONS_BUILD,
                "calls, memory or both: keep the events in order"},
     [TRACE_LIMIT] = {"--trace-limit", "SIZE", OPTIONS_PROGRAM,
@@ -19,6 +19,8 @@ const struct option option_table[OPTION_COUNT] = {
                       "analyse one cache line in N, and estimate the rest"},
     [ALLOCATOR] = {"--allocator", "NAME", OPTIONS_PROGRAM | OPTIONS_BUILD,
                    "NAME wraps an allocator: group objects by its callers"},
+    [KEEP_WRAPPERS] = {"--keep-wrappers", NULL, OPTIONS_PROGRAM,
+                       "do not see through the wrappers that llscope finds itself"},
     [EXACT_FRAMES] = {"--exact-frames", NULL, OPTIONS_COMPILE | OPTIONS_BUILD,
                       "no sibling calls or merged call sites, so traces lack nothing"},
     [SAMPLE_RATE] = {"--sample-rate", "HZ", OPTIONS_PROGRAM,
@@ -32,10 +34,10 @@ const struct option option_table[OPTION_COUNT] = {
                 "record nothing until a program calls LLSCOPE_START"},
     [NO_JIT] = {"--no-jit", NULL, OPTIONS_RECORD, "leave the programs' JITs alone"},
     [BUILT_COLLECT] = {"--collect", "LIST", OPTIONS_BUILD,
-                       "any of calls (the default), blocks, memory; or none"},
+                       "any of calls (the default), blocks, memory, contexts; or none"},
     [RECORDED_COLLECT] = {"--collect", "LIST", OPTIONS_RECORD,
-                          "calls, blocks, memory, samples or none (default: all that is built in, "
-                          "and calls in a JIT)"},
+                          "calls, blocks, memory, contexts, samples or none (default: all that is "
+                          "built in, and calls in a JIT)"},
     [ONLY] = {"--only", "REGEX", OPTIONS_BUILD, "only functions whose names or files match record"},
     [SKIP] = {"--skip", "REGEX", OPTIONS_BUILD, "functions whose names or files match do not"},
     [QUIET] = {"-q", NULL, OPTIONS_PROGRAM, "print no summary, progress or warnings"},
@@ -61,6 +63,7 @@ const struct option option_table[OPTION_COUNT] = {
     [CALLERS] = {"--callers", "F", OPTIONS_CALLS, "only the calls of the function F"},
     [CALLEES] = {"--callees", "F", OPTIONS_CALLS, "only the calls that F makes"},
     [TREE] = {"--tree", NULL, OPTIONS_CALLS, "the whole call tree"},
+    [CONTEXTS] = {"--contexts", NULL, OPTIONS_CALLS, "the cost of each path of call sites"},
     [FROM] = {"--from", "F", OPTIONS_CALLS | OPTIONS_TRACE, "only the tree inside calls of F"},
     [DEPTH] = {"--depth", "N", OPTIONS_CALLS | OPTIONS_TRACE, "only N levels of the tree"},
     [THREAD] = {"--thread", "N", OPTIONS_TRACE, "only this thread; the first is 0"},

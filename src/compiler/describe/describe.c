@@ -67,7 +67,7 @@ bool block_only_returns(LLVMBasicBlockRef block) {
 static void append_type(struct text *text, LLVMTypeRef type) {
     LLVMTypeKind kind = LLVMGetTypeKind(type);
     if (kind == LLVMIntegerTypeKind)
-        text_printf(text, "i%u,", LLVMGetIntTypeWidth(type));
+        text_printf(text, "%c%u,", SIGNATURE_INTEGER, LLVMGetIntTypeWidth(type));
     else if (kind == LLVMPointerTypeKind)
         text_add(text, (const char[]){SIGNATURE_POINTER, ',', '\0'});
     else

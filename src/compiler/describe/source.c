@@ -22,7 +22,8 @@ static struct source_file_facts find_file(struct source_map *sources, LLVMMetada
     }
     const struct unit_file *found = &unit->files.items[row];
     return (struct source_file_facts){found->path, found->spelling,
-                                      path_is_system(unit_name(unit, found->spelling))};
+                                      path_is_system(unit_name(unit, found->spelling)) ||
+                                          path_is_rusts_own(unit_name(unit, found->path))};
 }
 
 struct source_file_facts source_file(struct source_map *sources, LLVMMetadataRef scope) {

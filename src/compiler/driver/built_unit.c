@@ -24,8 +24,7 @@ llscope_error *built_describe(struct description *description, LLVMModuleRef mod
 }
 
 // The identity leaves out pass times, which differ between compiles.
-static llscope_error *take_measurements(struct unit *unit, const struct unit *measured) {
-    TRY(unit_add_frames(unit, measured));
+static llscope_error *identify(struct unit *unit, const struct unit *measured) {
     // Without probes, the object itself has the code.
     unit->code.count = unit->header.probe_bits ? unit->code.count : 1;
     TRY(unit_identify(unit));
@@ -34,14 +33,15 @@ static llscope_error *take_measurements(struct unit *unit, const struct unit *me
 
 llscope_error *built_complete(struct description *description, const struct unit *measured) {
     struct unit *unit = description->unit;
+    TRY(unit_add_frames(unit, measured));
     if (!unit->header.probe_bits)
-        return take_measurements(unit, measured);
+        return identify(unit, measured);
     SCOPED(wrappers_free) wrapper_list allocators = {0};
     TRY(wrappers_add_lines(&allocators, unit_name(unit, unit->header.allocators)));
     struct instrument_options options = {unit_probes(unit), &allocators};
     instrument_name_addresses(description->module, options.collect & LLSCOPE_COLLECT_MEMORY, true);
     TRY(instrument_plan(description, &options));
-    TRY(take_measurements(unit, measured));
+    TRY(identify(unit, measured));
     return instrument_module(description, &options);
 }
 

@@ -5,6 +5,7 @@
 #include "bridge/ir.h"
 #include "compiler/describe/exact_frames.h"
 #include "compiler/describe/target.h"
+#include "compiler/describe/wrappings.h"
 #include "compiler/driver/clang.h"
 #include "compiler/driver/level.h"
 #include "compiler/measure/measure.h"
@@ -239,6 +240,8 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
     measurement_init(&measurement, unit, collect & LLSCOPE_COLLECT_FRAMES,
                      collect & LLSCOPE_COLLECT_PASSES);
     measurement.timer.details = details;
+    if (wants_wrappings(collect))
+        ir_note_wrappings(module);
     llscope_error *failure = optimize(module, machine, options, &measurement);
     if (!failure && !error && (measurement.frames || measurement.passes))
         failure = generate(module, machine, &measurement);

@@ -18,14 +18,36 @@ static const struct field thread_fields[] = {
     {"trace_call", THREAD_TRACE_CALL},
     {"trace_target", THREAD_TRACE_TARGET},
     {"trace_return", THREAD_TRACE_RETURN},
+    {"ledger", THREAD_LEDGER},
+    {0},
+};
+
+static const struct field ledger_fields[] = {
+    {"ledger.call", LEDGER_CALL},
+    {"ledger.callee", LEDGER_CALLEE},
+    {"ledger.enter", LEDGER_ENTER},
+    {"ledger.target", LEDGER_TARGET},
+    {"ledger.visit", LEDGER_VISIT},
+    {"ledger.none", NO_LEDGER},
+    {"account.limit", ACCOUNT_LIMIT},
+    {"account.calls", ACCOUNT_CALLS},
+    {"link.calls", LINK_CALLS},
+    {"link.function", LINK_FUNCTION},
+    {"link.account", LINK_ACCOUNT},
+    {"link.target", LINK_TARGET},
     {0},
 };
 
 static const struct field unit_fields[] = {
-    {"counts_thread", BUILT_COUNTS_THREAD}, {"memory_thread", BUILT_MEMORY_THREAD},
-    {"trace_thread", BUILT_TRACE_THREAD},   {"counter_offset", BUILT_COUNTER_OFFSET},
-    {"step_base", BUILT_STEP_BASE},         {"header_base", BUILT_HEADER_BASE},
-    {"site_base", BUILT_SITE_BASE},         {0},
+    {"counts_thread", BUILT_COUNTS_THREAD},
+    {"memory_thread", BUILT_MEMORY_THREAD},
+    {"trace_thread", BUILT_TRACE_THREAD},
+    {"counter_offset", BUILT_COUNTER_OFFSET},
+    {"step_base", BUILT_STEP_BASE},
+    {"header_base", BUILT_HEADER_BASE},
+    {"site_base", BUILT_SITE_BASE},
+    {"contexts_thread", BUILT_CONTEXTS_THREAD},
+    {0},
 };
 
 struct spelling {
@@ -76,16 +98,6 @@ static bool holds(const struct spelling *spelling, const char *condition) {
     return operand && (operand->number || operand->value);
 }
 
-// Without printf, which would take most of the time that instrumenting does.
-static void add_number(struct text *text, uint64_t number) {
-    char digits[20];
-    size_t start = sizeof digits;
-    do
-        digits[--start] = (char)('0' + number % 10);
-    while (number /= 10);
-    text_append(text, digits + start, sizeof digits - start);
-}
-
 static void spell_line(const struct spelling *spelling, const char *at);
 
 // An unknown name is kept as it is, for the assembler to refuse.
@@ -98,17 +110,19 @@ static void spell_name(const struct spelling *spelling, const char *name, size_t
     if (operand && operand->constraint) {
         size_t modifier = strlen(operand->name);
         text_add(text, "${");
-        add_number(text, index);
+        text_append_number(text, index);
         text_append(text, name + modifier, length - modifier);
         text_add(text, "}");
+    } else if ((field = find_field(name, "", ledger_fields))) {
+        text_append_number(text, (uint64_t)field->offset);
     } else if (operand) {
-        add_number(text, operand->number);
+        text_append_number(text, operand->number);
     } else if ((field = find_field(name, "unit.", unit_fields))) {
         text_add(text, BUILT_LABEL "+");
-        add_number(text, (uint64_t)field->offset);
+        text_append_number(text, (uint64_t)field->offset);
     } else if ((field = find_field(name, "thread.", thread_fields))) {
         text_add(text, thread + field->offset < 0 ? "-" : "");
-        add_number(text, (uint64_t)labs(thread + field->offset));
+        text_append_number(text, (uint64_t)labs(thread + field->offset));
         spell_line(spelling, thread ? "" : spelling->assembly->from_gate);
     } else {
         text_printf(text, "{%.*s}", (int)length, name);

@@ -8,13 +8,14 @@
 //                    thread pointer. In a built unit it is from the state's start, and `from_gate`
 //                    follows it.
 //   {unit.FIELD}     The address of a field of the object's `struct built_unit`.
+//   {ledger.FIELD}   The offset of a field of `struct ledger`. `account` and `link` work likewise.
 //   [A B] LINE       The line is left out unless both conditions hold. A condition is `built`,
 //                    `jit`, or the name of a number that is not 0 or of an input that is given.
 #pragma once
 
 #include "compiler/instrument/emit.h"
 
-// A built unit's struct built_unit, and where its segments write while their gate is shut.
+// A built unit's struct built_unit, and where its probes write while their gate is shut.
 #define BUILT_LABEL ".Lllscope_unit"
 #define SPARE_LABEL ".Lllscope_spare"
 
@@ -29,7 +30,7 @@ struct operand {
 #define INPUT(name, constraint, value) {name, constraint, value}
 #define NUMBER(name, value) {name, .number = (value)}
 
-enum { MAX_OPERANDS = 8 };
+enum { MAX_OPERANDS = 16 };
 
 struct assembly {
     const char *text;

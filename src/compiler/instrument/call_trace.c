@@ -5,8 +5,6 @@
 #include "compiler/describe/ir.h"
 #include "compiler/instrument/instrument.h"
 
-#include <stdio.h>
-
 enum { RETURN_COST = 8 };
 
 struct traced_function {
@@ -52,17 +50,6 @@ static void emit_return_if(struct traced_function *traced, LLVMValueRef code, bo
                            uint32_t cost) {
     arch_emit_chosen_step(traced->emitter,
                           (struct step_probe){traced->position, 0, has_counter, cost}, code);
-}
-
-// A call that is marked as one is no tail call where the function has a result of its own to give.
-static LLVMValueRef tail_call_of(LLVMBasicBlockRef block) {
-    LLVMValueRef call = block_tail_call(block);
-    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
-    LLVMValueRef result =
-        LLVMIsAReturnInst(last) && LLVMGetNumOperands(last) ? LLVMGetOperand(last, 0) : NULL;
-    if (!call || !result || LLVMIsUndef(result))
-        return call;
-    return LLVMIsAConstant(result) || ir_type_kind(call) == LLVMVoidTypeKind ? NULL : call;
 }
 
 static enum call_step return_step_of(LLVMValueRef call) {
@@ -127,14 +114,12 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
     const struct unit_site *site = call_site_of(emitter, call);
     const struct unit_function *callee = &emitter->unit->functions.items[site->callee];
     bool tail = tail_call_of(LLVMGetInstructionParent(call)) == call;
-    bool is_private = (callee->flags & FUNCTION_LOCAL) && !callee->entry_counter &&
-                      !callee->alias_of && !(callee->flags & (FUNCTION_IFUNC | FUNCTION_SKIPPED));
     struct step_probe step =
         step_at(traced, tail ? STEP_TAIL_CALL : STEP_CALL, site->counter, probe.cost);
     step.word |= site->callee ? 0 : (uint64_t)STEP_LONG << 32;
     emit_before(emitter, call);
     emit_spending(emitter, probe.looped);
-    arch_emit_call_step(emitter, step, is_private ? NULL : LLVMGetCalledValue(call));
+    arch_emit_call_step(emitter, step, is_private_callee(callee) ? NULL : LLVMGetCalledValue(call));
     if (LLVMIsAInvokeInst(call))
         return emit_invoke_ends(traced, call, site->counter);
     LLVMValueRef next = ir_next_instruction(call);
@@ -162,79 +147,6 @@ static void emit_exit(struct traced_function *traced, struct probe probe) {
                             traced->outside);
 }
 
-// The instruction at the same place in the copy of a block, or else the value itself.
-static LLVMValueRef counterpart(LLVMValueRef value, LLVMBasicBlockRef block,
-                                LLVMBasicBlockRef copy) {
-    LLVMValueRef other = ir_first_instruction(copy);
-    FOR_INSTRUCTIONS (instruction, block) {
-        if (instruction == value)
-            return other;
-        other = ir_next_instruction(other);
-    }
-    return value;
-}
-
-// Nobody would report the end of a tail call that leaves to code without recording. So in that
-// case, which costs one frame however long the chain, a copy of the call is an ordinary one.
-static llscope_error *emit_tail_exit(struct traced_function *traced, LLVMValueRef call) {
-    struct emitter *emitter = traced->emitter;
-    LLVMBasicBlockRef block = LLVMGetInstructionParent(call);
-    LLVMValueRef function = LLVMGetBasicBlockParent(block);
-    // Only a tail call can pass on a variadic function's arguments.
-    if (LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail &&
-        LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)))
-        return NULL;
-    LLVMBasicBlockRef kept = LLVMAppendBasicBlockInContext(emitter->context, function, "");
-    LLVMBasicBlockRef copied = LLVMAppendBasicBlockInContext(emitter->context, function, "");
-    LLVMSetCurrentDebugLocation2(emitter->builder, NULL);
-    for (LLVMValueRef at = call, next = NULL; at; at = next) {
-        next = LLVMGetNextInstruction(at);
-        LLVMValueRef copy = LLVMInstructionClone(at);
-        for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(copy); i++)
-            LLVMSetOperand(copy, i, counterpart(LLVMGetOperand(copy, i), kept, copied));
-        LLVMInstructionRemoveFromParent(at);
-        LLVMPositionBuilderAtEnd(emitter->builder, kept);
-        LLVMInsertIntoBuilder(emitter->builder, at);
-        LLVMPositionBuilderAtEnd(emitter->builder, copied);
-        LLVMInsertIntoBuilder(emitter->builder, copy);
-    }
-    LLVMSetTailCallKind(LLVMGetFirstInstruction(copied), LLVMTailCallKindNone);
-    LLVMPositionBuilderAtEnd(emitter->builder, block);
-    LLVMBuildCondBr(emitter->builder, LLVMBuildIsNull(emitter->builder, traced->outside, ""), kept,
-                    copied);
-    emit_exit(traced, (struct probe){LLVMGetBasicBlockTerminator(copied)});
-    return NULL;
-}
-
-static LLVMValueRef emit_position(struct emitter *emitter, LLVMValueRef function) {
-    static const char name[] = "llvm.addressofreturnaddress";
-    LLVMTypeRef pointer = LLVMPointerTypeInContext(emitter->context, 0);
-    LLVMValueRef intrinsic = LLVMGetIntrinsicDeclaration(
-        LLVMGetGlobalParent(function), LLVMLookupIntrinsicID(name, strlen(name)), &pointer, 1);
-    return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(intrinsic), intrinsic, NULL, 0,
-                          "");
-}
-
-static const char stub_attribute[] = "llscope.stub";
-
-void instrument_tell_stub(LLVMModuleRef module, const char *symbol, uint64_t address) {
-    LLVMValueRef function = LLVMGetNamedFunction(module, symbol);
-    char text[24];
-    snprintf(text, sizeof text, "%lx", address);
-    if (function)
-        LLVMAddTargetDependentFunctionAttr(function, stub_attribute, text);
-}
-
-// NULL without one.
-static LLVMValueRef stub_of(const struct emitter *emitter, LLVMValueRef function) {
-    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
-        function, (unsigned)LLVMAttributeFunctionIndex, stub_attribute, strlen(stub_attribute));
-    if (!attribute)
-        return NULL;
-    uint64_t address = strtoull(LLVMGetStringAttributeValue(attribute, &(unsigned){0}), NULL, 16);
-    return LLVMConstInt(LLVMInt64TypeInContext(emitter->context), address, false);
-}
-
 llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
                                uint32_t entry_counter) {
     SCOPED(traced_function_free) struct traced_function traced = {emitter, entry_counter};
@@ -246,7 +158,7 @@ llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
     if (entry_counter)
         traced.outside =
             arch_emit_entry_step(emitter, step_at(&traced, STEP_ENTER, entry_counter, ANY_TIME),
-                                 function, stub_of(emitter, function));
+                                 function, emit_stub_of(emitter, function));
     FOR_BLOCKS (block, function)
         FOR_INSTRUCTIONS (instruction, block)
             if (ir_calls_intrinsic(instruction, "eh.sjlj.setjmp"))
@@ -262,8 +174,11 @@ llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
     }
     FOR_EACH (call, traced.probes.calls)
         TRY(emit_call(&traced, *call));
-    FOR_EACH (call, tail_calls)
-        if (entry_counter)
-            TRY(emit_tail_exit(&traced, *call));
+    FOR_EACH (call, tail_calls) {
+        LLVMValueRef exit =
+            entry_counter ? emit_ordinary_copy(emitter, *call, traced.outside) : NULL;
+        if (exit)
+            emit_exit(&traced, (struct probe){exit});
+    }
     return NULL;
 }

@@ -23,9 +23,3 @@ llscope_error *costs_find(struct emitter *emitter, LLVMValueRef function, struct
 // For a call of a C library function that cannot wait, what it cost, built where the builder is,
 // after the call. Otherwise NULL.
 LLVMValueRef costs_of_library_call(struct emitter *emitter, LLVMValueRef call, const char *symbol);
-
-static inline const struct unit_site *call_site_of(const struct emitter *emitter,
-                                                   LLVMValueRef instruction) {
-    uint64_t row = map_get(&emitter->description->call_sites, KEY(instruction));
-    return row ? &emitter->unit->sites.items[row] : NULL;
-}

@@ -5,16 +5,75 @@
 #include "compiler/arch.h"
 #include "compiler/instrument/instrument.h"
 
+// What the probes that count a function by context share.
+struct context_function {
+    struct context_values values;
+    // Where blocks are counted, these variables have the addresses of the account and the thread's
+    // counters. They are found anew wherever control comes back, which saves that in each block.
+    LLVMValueRef account, counters;
+};
+
+// A place to which control may come back, though no call is before it.
+struct comeback {
+    uint32_t function;
+    LLVMValueRef before;
+};
+
 struct emitter {
     struct description *description;
     struct unit *unit;
     LLVMBuilderRef builder;
     LLVMContextRef context;
-    int32_t thread; // as `thread_offset` in the options
+    int32_t thread;                          // as `thread_offset` in the options
+    ARRAY(struct context_function) contexts; // by a function's row, where they are counted
+    ARRAY(struct comeback) comebacks;
+    index_array block_lengths;
 };
 
 // The block's first instruction that a probe may go before.
 LLVMValueRef emit_first_place(LLVMBasicBlockRef block);
+
+// Adds one to a counter of the function with this row, where the builder is.
+void emit_count(struct emitter *emitter, uint32_t function, uint32_t counter);
+
+static inline uint32_t counter_offset(const struct emitter *emitter, uint32_t counter) {
+    return (emitter->unit->header.counter_base + counter - 1) * 8;
+}
+
+// The address of the return address of the function in which the builder is.
+LLVMValueRef emit_position(struct emitter *emitter, LLVMValueRef function);
+// The address of the lazy JIT's stub through which a function is called, or NULL.
+LLVMValueRef emit_stub_of(const struct emitter *emitter, LLVMValueRef function);
+
+// Whether only calls with probes reach the function.
+static inline bool is_private_callee(const struct unit_function *callee) {
+    return (callee->flags & FUNCTION_LOCAL) && !callee->entry_counter && !callee->alias_of &&
+           !(callee->flags & (FUNCTION_IFUNC | FUNCTION_SKIPPED));
+}
+
+static inline const struct unit_site *call_site_of(const struct emitter *emitter,
+                                                   LLVMValueRef instruction) {
+    uint64_t row = map_get(&emitter->description->call_sites, KEY(instruction));
+    return row ? &emitter->unit->sites.items[row] : NULL;
+}
+
+// In tail_calls.c. A call that is marked as one is no tail call where the function has a result of
+// its own to give.
+LLVMValueRef tail_call_of(LLVMBasicBlockRef block);
+// Nobody would report the end of a tail call that leaves to code without recording. So where
+// `outside` is not 0, which costs one frame however long the chain, a copy of the call is an
+// ordinary one. Returns the copy's return instruction, or NULL if the call must stay as it is.
+LLVMValueRef emit_ordinary_copy(struct emitter *emitter, LLVMValueRef call, LLVMValueRef outside);
+
+// In contexts.c. The first gives each call its link. The rest come in this order: before there is
+// any probe, after those of blocks, once returns are folded, and after all others.
+void contexts_plan(struct description *description);
+llscope_error *contexts_find_comebacks(struct emitter *emitter);
+llscope_error *emit_context_entries(struct emitter *emitter, bool counts_instructions);
+// Counts the instructions of the block with this row where the builder is.
+void emit_context_instructions(struct emitter *emitter, uint32_t block);
+void emit_context_calls(struct emitter *emitter);
+llscope_error *emit_context_exits(struct emitter *emitter);
 
 // Adds the probes that trace a function's calls. Its returns must be folded already.
 llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,

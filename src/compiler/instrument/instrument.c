@@ -1,6 +1,7 @@
 #include "compiler/instrument/emit.h"
 
 #include "bridge/ir.h"
+#include "compiler/describe/wrappings.h"
 
 enum { INDIRECT_COUNTERS = sizeof(struct trie_node) / sizeof(uint64_t) };
 
@@ -44,19 +45,20 @@ static llscope_error *plan_segments(struct description *description) {
     struct unit *unit = description->unit;
     uint32_t segment = 0;
     uint32_t words = 0;
+    const uint32_t leading_words = !!(unit->header.flags & UNIT_HAS_CONTEXTS);
     FOR_ROWS (site, unit->sites) {
         uint32_t row = ROW_OF(site, unit->sites);
         struct site_values *values = &description->sites.items[row];
         uint32_t more = unit_site_words(site);
         if (!more || !can_record(description, block_of_site(unit, row)))
             continue;
-        if (site->lanes >= MAX_SEGMENT_WORDS)
+        if (site->lanes + leading_words >= MAX_SEGMENT_WORDS)
             return error_new(LLSCOPE_ERROR_UNSUPPORTED, "cannot record a masked access of %u lanes",
                              site->lanes);
         values->place = place_of(values, site);
         if (values->starts_segment || words + more >= MAX_SEGMENT_WORDS) {
             segment = UNIT_ADD(unit, segments, {.first_site = row});
-            words = 0;
+            words = leading_words;
         }
         words += more;
         unit->segments.items[segment].site_count =
@@ -107,25 +109,23 @@ llscope_error *instrument_plan(struct description *description,
             block->counter = take_counters(unit, 1);
         if (counts_calls && !block->index && is_entered_from_outside(unit, function))
             function->entry_counter = block->counter ? block->counter : take_counters(unit, 1);
+        if (counts_calls && !block->index && wants(options, LLSCOPE_COLLECT_CONTEXTS))
+            function->context_counter = take_counters(unit, 1);
         for (; site < unit->sites.count && block_of_site(unit, site) == row; site++) {
             struct unit_site *call = &unit->sites.items[site];
             if (counts_calls && call->kind <= SITE_INDIRECT_CALL)
                 call->counter = take_counters(unit, call->callee ? 1 : INDIRECT_COUNTERS);
         }
     }
+    if (wants(options, LLSCOPE_COLLECT_CONTEXTS))
+        contexts_plan(description);
     if (!wants(options, LLSCOPE_COLLECT_MEMORY))
-        return NULL;
+        return unit_check(unit);
+    if (wants(options, LLSCOPE_COLLECT_CONTEXTS))
+        TRY(describe_wrappings(description));
     if (options->allocators->count)
         keep_allocating_frames(description, options->allocators);
     return plan_segments(description);
-}
-
-static uint32_t counter_offset(const struct emitter *emitter, uint32_t counter) {
-    return (emitter->unit->header.counter_base + counter - 1) * 8;
-}
-
-static void emit_count(struct emitter *emitter, uint32_t counter) {
-    arch_emit_count(emitter, counter_offset(emitter, counter));
 }
 
 static void emit_entry(struct emitter *emitter, uint32_t counter) {
@@ -168,7 +168,9 @@ static llscope_error *emit_folded_returns(struct emitter *emitter, const folded_
     FOR_EACH (fold, *folds) {
         emit_before(emitter, fold->call);
         if (unit->blocks.items[fold->exit].counter)
-            emit_count(emitter, unit->blocks.items[fold->exit].counter);
+            emit_count(emitter, unit->blocks.items[fold->exit].function,
+                       unit->blocks.items[fold->exit].counter);
+        emit_context_instructions(emitter, fold->exit);
         for (uint32_t row = (uint32_t)map_get(&first_segments, fold->exit);
              row && row < unit->segments.count &&
              block_of_site(unit, unit->segments.items[row].first_site) == fold->exit;
@@ -188,8 +190,8 @@ static void emit_block_probes(struct emitter *emitter) {
         emit_before(emitter, emit_first_place(emitter->description->blocks.items[row]));
         if (!block->index && is_entered_from_outside(unit, function))
             emit_entry(emitter, function->entry_counter ? function->entry_counter : block->counter);
-        else if (block->counter)
-            emit_count(emitter, block->counter);
+        else if (block->counter && !function->context_counter)
+            emit_count(emitter, block->function, block->counter);
     }
 }
 
@@ -209,7 +211,7 @@ static void emit_call_probes(struct emitter *emitter, const struct instrument_op
         if (names_origin)
             arch_emit_origin(emitter, unit->header.site_base + row);
         if (site->counter && site->callee)
-            emit_count(emitter, site->counter);
+            emit_count(emitter, unit_function_of(unit, site->instruction), site->counter);
         else if (site->counter)
             arch_emit_indirect_count(emitter, counter_offset(emitter, site->counter),
                                      LLVMGetCalledValue(call));
@@ -249,27 +251,50 @@ static llscope_error *emit_call_traces(struct emitter *emitter) {
     return NULL;
 }
 
+// What a built unit's probes write to while their gates are shut.
+static uint64_t spare_bytes(const struct unit *unit, const struct instrument_options *options) {
+    uint64_t words =
+        wants(options, LLSCOPE_COLLECT_MEMORY | LLSCOPE_COLLECT_CONTEXTS) ? MAX_SEGMENT_WORDS : 0;
+    if (wants(options, LLSCOPE_COLLECT_CONTEXTS) && wants(options, LLSCOPE_COLLECT_BLOCKS))
+        words = MAX_OF(words, unit->header.counter_count);
+    return words * sizeof(uint64_t);
+}
+
+static llscope_error *emit_probes(struct emitter *emitter,
+                                  const struct instrument_options *options) {
+    SCOPED_ARRAY folded_returns folds = {0};
+    if (wants(options, LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY | LLSCOPE_COLLECT_CONTEXTS |
+                           COLLECT_CALL_TRACE))
+        TRY(find_folded_returns(emitter->description, &folds));
+    TRY(contexts_find_comebacks(emitter));
+    emit_fork_checks(emitter, options);
+    emit_block_probes(emitter);
+    if (wants(options, LLSCOPE_COLLECT_CONTEXTS))
+        TRY(emit_context_entries(emitter, wants(options, LLSCOPE_COLLECT_BLOCKS)));
+    for (uint32_t segment = 1; segment < emitter->unit->segments.count; segment++)
+        emit_segment(emitter, segment, NULL);
+    TRY(emit_folded_returns(emitter, &folds));
+    emit_call_probes(emitter, options);
+    FOR_EACH (fold, folds)
+        bridge_fold_return(fold->block);
+    emit_context_calls(emitter);
+    if (wants(options, COLLECT_CALL_TRACE))
+        TRY(emit_call_traces(emitter));
+    return emit_context_exits(emitter);
+}
+
 llscope_error *instrument_module(struct description *description,
                                  const struct instrument_options *options) {
-    SCOPED_ARRAY folded_returns folds = {0};
-    if (wants(options, LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_MEMORY | COLLECT_CALL_TRACE))
-        TRY(find_folded_returns(description, &folds));
     LLVMContextRef context = LLVMGetModuleContext(description->module);
     struct emitter emitter = {description, description->unit, LLVMCreateBuilderInContext(context),
                               context, options->thread_offset};
-    emit_fork_checks(&emitter, options);
-    emit_block_probes(&emitter);
-    for (uint32_t segment = 1; segment < emitter.unit->segments.count; segment++)
-        emit_segment(&emitter, segment, NULL);
-    llscope_error *error = emit_folded_returns(&emitter, &folds);
-    emit_call_probes(&emitter, options);
-    FOR_EACH (fold, folds)
-        bridge_fold_return(fold->block);
-    if (wants(options, COLLECT_CALL_TRACE) && !error)
-        error = emit_call_traces(&emitter);
+    llscope_error *error = emit_probes(&emitter, options);
     if (!options->thread_offset)
-        arch_emit_registration(&emitter, wants(options, LLSCOPE_COLLECT_MEMORY));
+        arch_emit_registration(&emitter, spare_bytes(emitter.unit, options));
     LLVMDisposeBuilder(emitter.builder);
+    array_free(&emitter.contexts);
+    array_free(&emitter.comebacks);
+    array_free(&emitter.block_lengths);
     FOR_FUNCTIONS (function, description->module)
         if (ir_is_defined(function))
             arch_prepare_function(function);

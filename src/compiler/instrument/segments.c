@@ -135,7 +135,10 @@ void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instea
     const struct unit *unit = emitter->unit;
     uint32_t first = unit->segments.items[segment].first_site;
     uint32_t end = first + unit->segments.items[segment].site_count;
-    uint32_t words = 0;
+    uint32_t function = unit_function_of(unit, unit->sites.items[first].instruction);
+    LLVMValueRef bearing =
+        emitter->contexts.count ? emitter->contexts.items[function].values.bearing : NULL;
+    uint32_t words = bearing != NULL;
     for (uint32_t row = first; row < end; row++)
         words += unit_site_words(&unit->sites.items[row]);
     struct writer writer = {emitter->builder, emitter->context,
@@ -150,6 +153,9 @@ void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instea
         if (!writer.start)
             writer.start = arch_emit_segment(
                 emitter, SEGMENT_CODE(unit->header.segment_base + segment, words), (1 + words) * 8);
+        if (bearing && !writer.written)
+            write_word(&writer,
+                       LLVMBuildAnd(writer.builder, bearing, constant(&writer, UINT32_MAX), ""));
         write_site(&writer, &unit->sites.items[row], values);
     }
 }

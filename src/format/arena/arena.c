@@ -102,10 +102,11 @@ uint64_t arena_allocate(struct arena *arena, uint64_t size, uint64_t alignment) 
     }
 }
 
-void arena_discard(void *start, size_t size) {
+bool arena_discard(void *start, size_t size) {
     size_t skipped = -(uintptr_t)start % SYSTEM_PAGE;
-    if (size >= skipped + SYSTEM_PAGE)
-        madvise((char *)start + skipped, (size - skipped) / SYSTEM_PAGE * SYSTEM_PAGE, MADV_REMOVE);
+    return size < skipped + SYSTEM_PAGE ||
+           madvise((char *)start + skipped, (size - skipped) / SYSTEM_PAGE * SYSTEM_PAGE,
+                   MADV_REMOVE) == 0;
 }
 
 struct record *arena_new_record(struct arena *arena, enum record_kind kind, uint64_t size) {

@@ -33,8 +33,8 @@ static inline void *arena_checked(struct arena_view view, uint64_t offset, uint6
     return inside ? arena_at(view.arena, offset) : NULL;
 }
 
-// Returns whole pages of the range to the system.
-void arena_discard(void *start, size_t size);
+// Returns whole pages of the range to the system. False when they may not be zeros now.
+bool arena_discard(void *start, size_t size);
 
 // NULL when the arena is full. The reader sees the record once it is published.
 struct record *arena_new_record(struct arena *arena, enum record_kind kind, uint64_t size);

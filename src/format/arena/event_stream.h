@@ -36,6 +36,9 @@
 // more than one word; see `enum site_shape`. The runtime reports allocations and frees in segments
 // of the same form, whose ids are those of `enum event_id`.
 //
+// In code that counts by context, a segment's first word is the offset of the function's account
+// (contexts.h). The reader therefore need not follow calls to know whose an access is.
+//
 // TICKETS
 //
 // The reader must know which object an address belonged to at the time of an access, although one
@@ -208,5 +211,17 @@ static inline bool ticket_before(uint32_t a, uint32_t b) {
 #define ORIGIN_STACK (1ULL << 32)
 // A host that has had the reader make the object gives this and the object's number.
 #define ORIGIN_OBJECT (1ULL << 33)
+// Above those, an origin may have the offset of the link that was being called, and whether the
+// call was made deeper than that link's context.
+#define ORIGIN_DEEPER (1ULL << 34)
+#define ORIGIN_OF_LINK(offset) ((uint64_t)(offset) / 16 << 35)
+
+static inline uint32_t origin_link(uint64_t origin) {
+    return (uint32_t)(origin >> 35) * 16;
+}
+
+static inline uint64_t origin_without_link(uint64_t origin) {
+    return origin % ORIGIN_DEEPER;
+}
 
 #endif

@@ -19,7 +19,7 @@
 //       slots[0] -------^----------^-----------------^
 //       last_record -----------------------^
 //
-// It holds four kinds of thing.
+// It holds five kinds of thing.
 //
 //   Counters.  Each thread that records has a slot, which is one `struct thread_slot` in the
 //   header. The slot leads to the thread's own array of 64-bit counters. The compiler gives each
@@ -27,6 +27,9 @@
 //
 //   Event streams.  The slot also leads to the thread's chunks, in which it lists its accesses,
 //   allocations and calls in order. event_stream.h explains them.
+//
+//   Contexts.  One table has every path of calls, and the slot leads to the thread's counts for
+//   each. contexts.h explains them.
 //
 //   Records.  A record is a message about something rare, such as a crash or a library that has
 //   been loaded. records.h lists the kinds. A writer allocates a record, fills it in, and only then
@@ -41,8 +44,8 @@
 //   1. The arena holds offsets from its start and never pointers into itself, because each process
 //      may map it at another address. Offset 0 means none.
 //   2. Memory from arena_allocate starts as zeros, and is never handed out a second time. Only a
-//      slot's counters and chunks are used again, by the next thread to have that slot, and the
-//      nodes for the targets of code that was removed.
+//      slot's counters, ledger and chunks are used again, by the next thread to have that slot,
+//      and the nodes for the targets of code that was removed.
 //   3. There is no lock. What threads share changes by one atomic instruction at a time, and a
 //      record or a node is complete before anything leads to it. So a signal handler may record in
 //      the middle of other recording, and a process may die anywhere without stopping another.
@@ -105,6 +108,7 @@
 // increment would then need a locked instruction, and busy counters would pass from core to core.
 #pragma once
 
+#include "format/arena/contexts.h"
 #include "format/arena/event_stream.h"
 #include "format/arena/probes.h"
 #include "format/arena/records.h"
@@ -152,9 +156,10 @@ struct thread_slot {
     _Atomic uint32_t waiting;  // the writer sleeps on `consumed`
     uint64_t chunks[CHUNK_RING];
     _Atomic uint64_t new_targets, new_target_count; // the ring, and how many were ever put in it
+    uint64_t ledger, recursion;
 };
 
-enum { GATE_COUNTS = 1 << 0, GATE_MEMORY = 1 << 1, GATE_TRACE = 1 << 2 };
+enum { GATE_COUNTS = 1 << 0, GATE_MEMORY = 1 << 1, GATE_TRACE = 1 << 2, GATE_CONTEXTS = 1 << 3 };
 
 // The reader's answer to a `struct built_unit`: its numbers, and which gates to open.
 struct unit_numbers {
@@ -202,7 +207,8 @@ struct arena {
     // For the JITs of recorded programs: their collectors, or 0 to leave them alone, and the
     // LLSCOPE_EXPOSE_ flags.
     uint32_t jit_collect, jit_expose;
-    uint64_t jit_allocators; // the offset of their names, a line each and then a NUL; 0: none
+    uint64_t jit_allocators;   // the offset of their names, a line each and then a NUL; 0: none
+    _Atomic uint64_t contexts; // their table, once any code has such probes; NO_LEDGER: no room
     int32_t reader_pid;
     uint64_t pid_namespace;         // the reader's; 0: unknown
     _Atomic uint32_t rounds;        // of the reader's, for those who cannot look for its pid

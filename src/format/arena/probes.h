@@ -3,11 +3,11 @@
 #pragma once
 
 // Objects keep their probes for good, so this is raised with any change to what a probe reads,
-// writes or calls: the offsets below, the words of the event stream, and the trampolines'
-// registers. An object of another version never has its probes turned on. Only
+// writes or calls: the offsets below, the words of the event stream, a ledger, and the
+// trampolines' registers. An object of another version never has its probes turned on. Only
 // `built_unit.identity`, llscope_register_unit and the header of a parcel are the same in all
 // versions.
-#define PROBE_ABI 2
+#define PROBE_ABI 3
 
 // Offsets in struct thread_state, for probes and the trampolines that they call.
 #define THREAD_COUNTERS 0
@@ -23,6 +23,7 @@
 #define THREAD_TRACE_CALL 80
 #define THREAD_TRACE_TARGET 88
 #define THREAD_TRACE_RETURN 96
+#define THREAD_LEDGER 104
 
 // The low bit of THREAD_COUNTERS, in a thread that has no slot yet.
 #define COUNTERS_UNCLAIMED 1
@@ -42,6 +43,7 @@
 #define BUILT_STEP_BASE 40
 #define BUILT_HEADER_BASE 48
 #define BUILT_SITE_BASE 52
+#define BUILT_CONTEXTS_THREAD 56
 
 #ifndef __ASSEMBLER__
 
@@ -49,7 +51,7 @@
 
 // An object from `llscope cc` has one of these, and its constructor hands that to the runtime.
 //
-// The three `_thread` fields are its gates, one for each kind of probe. A probe first loads its
+// The four `_thread` fields are its gates, one for each kind of probe. A probe first loads its
 // gate, and does nothing while that is zero. The runtime opens a gate by storing there the offset
 // of the thread's state from the thread pointer. The object numbers its counters, segments and
 // sites from 1, so probes add the other fields to get the numbers of the whole recording. The
@@ -59,6 +61,7 @@ struct built_unit {
     int64_t counts_thread, memory_thread, trace_thread;
     uint64_t counter_offset, step_base;
     uint32_t header_base, site_base;
+    int64_t contexts_thread;
 };
 
 #endif

@@ -23,6 +23,7 @@ enum unit_flags {
     UNIT_OPTIMIZED_ELSEWHERE = 1 << 13, // by rustc
     UNIT_SANITIZED = 1 << 14,
     UNIT_WITHOUT_PROBES = 1 << 15, // a JIT's module that should have had some
+    UNIT_HAS_CONTEXTS = 1 << 16,   // probes for them, and so a word more in each segment
     UNIT_SECURE = 1 << 20,         // for TrustZone's secure state
 };
 
@@ -57,8 +58,10 @@ enum function_flags {
     FUNCTION_HAS_ASSEMBLY = 1 << 20,
 };
 
-// A signature lists the result's type, then the arguments'. A variadic function's ends in '*'.
+// A signature lists the result's type, then the arguments', each with a comma after it. A variadic
+// function's ends in '*'.
 #define SIGNATURE_POINTER 'p'
+#define SIGNATURE_INTEGER 'i' // and its bits
 
 // Counters are numbered from 1 within the unit; 0 is none.
 struct unit_function {
@@ -66,8 +69,10 @@ struct unit_function {
     uint32_t line, flags;
     uint32_t alias_of;
     uint32_t entry_counter;
-    name_id definition; // its `define` line, in a unit that has text
-    name_id file;       // the spelling of its path, which patterns are matched with
+    name_id definition;       // its `define` line, in a unit that has text
+    name_id file;             // the spelling of its path, which patterns are matched with
+    uint32_t context_counter; // which counts nothing, and is its name in the table of contexts
+    uint32_t account_bytes, first_tail_link; // of each of its contexts
 };
 
 // A source file. Locations, variables and sources name it by its `path`.
@@ -128,6 +133,18 @@ struct unit_site {
     uint32_t allocates;           // a call of the malloc family, or its like
     uint32_t shape, bytes, lanes; // `bytes` is for one lane where there are lanes
     uint32_t variable;
+    uint32_t link; // of a call: its offset from the account of a context
+};
+
+enum { WRAPPING_ARGUMENTS = 8 };
+
+// A call whose result its function returns. Byte N of `sources` has a bit for each of the
+// function's parameters that argument N is computed from. With a location, that is said of the
+// source, and so holds after inlining. With a site, it is said of the function that the optimiser
+// left.
+struct unit_wrapping {
+    uint64_t sources;
+    uint32_t location, site;
 };
 
 // An intrinsic or instruction that touches memory and has no site, and its first use.
@@ -303,13 +320,14 @@ struct unit_mention {
 // `text` is a name, and `location` is a row of the locations.
 #define UNIT_TABLES(X) UNIT_PLAIN_TABLES(X) X('P', unit_pass, passes, "............nn..")
 #define UNIT_PLAIN_TABLES(X)                                                                       \
-    X('F', unit_function, functions, "nnn..F.nn")                                                  \
+    X('F', unit_function, functions, "nnn..F.nn...")                                               \
     X('E', unit_file, files, "nnn.")                                                               \
     X('L', unit_location, locations, "nn..L.")                                                     \
     X('T', unit_source, sources, "nn")                                                             \
     X('B', unit_block, blocks, "F.n.")                                                             \
     X('I', unit_instruction, instructions, "B.nL")                                                 \
-    X('S', unit_site, sites, "I.F.n....V")                                                         \
+    X('S', unit_site, sites, "I.F.n....V.")                                                        \
+    X('U', unit_wrapping, wrappings, "..LS")                                                       \
     X('M', unit_omission, omissions, "nF")                                                         \
     X('G', unit_segment, segments, "S.")                                                           \
     X('V', unit_variable, variables, "nnnn....")                                                   \

@@ -102,6 +102,7 @@ static const struct {
     {LLSCOPE_COLLECT_CALLS, "call counts"},
     {LLSCOPE_COLLECT_BLOCKS, "instruction counts"},
     {LLSCOPE_COLLECT_MEMORY, "memory accesses"},
+    {LLSCOPE_COLLECT_CONTEXTS, "costs with callees"},
     {LLSCOPE_COLLECT_SAMPLES, "samples"},
     {LLSCOPE_COLLECT_PASSES, "compile times"},
 };

@@ -173,7 +173,10 @@ static void add_node(struct drawing *out, uint32_t id) {
     else
         add_own(out, lacks, function->own[out->metric]);
     if (function->total[out->metric] != function->own[out->metric])
-        text_printf(&out->text, "\\nwith callees ≈ %.1f%%",
+        text_printf(&out->text, "\\nwith callees %s%.1f%%",
+                    !out->graph.contexts.count                                              ? "≈ "
+                    : figures_are_partial(out->exporter->view.db, LLSCOPE_COLLECT_CONTEXTS) ? "≥ "
+                                                                                            : "",
                     100 * part_of_all(out, function->total[out->metric]));
     text_add(&out->text, "\" tooltip=\"");
     add_quoted(&out->text,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "llscope/exchange.h"
-#include "output/view/view.h"
+#include "output/view/contexts.h"
 
 // In order of preference. Those from instructions to allocated are counted at places in the code.
 enum metric {
@@ -28,6 +28,7 @@ struct metric_kind {
     uint32_t collector;
     const char *topic; // of the notes about it
     const char *costs; // a query for function, location and amount
+    enum cost cost;    // of a context
 };
 
 extern const struct metric_kind metric_kinds[METRIC_COUNT];

@@ -7,6 +7,7 @@ void graph_free(struct graph *graph) {
     array_free(&graph->edges);
     array_free(&graph->callers);
     array_free(&graph->costs);
+    array_free(&graph->contexts);
 }
 
 static name_id name_in(struct graph *graph, sqlite3_stmt *row, int column) {
@@ -146,6 +147,45 @@ static void share_total(struct graph *graph, struct graph_function *function, en
     }
 }
 
+static llscope_error *index_edges(const struct graph *graph, struct map *places,
+                                  struct map *edges) {
+    FOR_EACH (edge, graph->edges) {
+        uint64_t *place = map_slot(places, PAIR_KEY(edge->caller + 1, edge->location));
+        if (!place)
+            return error_no_memory();
+        *place = *place ? *place : places->count;
+        TRY(map_put(edges, PAIR_KEY(*place, edge->callee),
+                    (uint64_t)(edge - graph->edges.items) + 1));
+    }
+    return NULL;
+}
+
+// A function without probes for contexts has only its own cost.
+static llscope_error *sum_contexts(struct graph *graph, struct view *view, unsigned metrics) {
+    SCOPED_MAP struct map places = {0};
+    SCOPED_MAP struct map edges = {0};
+    TRY(context_rows_load(view, &graph->contexts));
+    TRY(index_edges(graph, &places, &edges));
+    for (uint32_t id = 1; id < graph->contexts.count; id++) {
+        struct context_row *row = &graph->contexts.items[id];
+        row->function = row->function < graph->functions.count ? row->function : 0;
+        row->location = row->location < graph->locations.count ? row->location : 0;
+        uint32_t caller = row->site ? graph->contexts.items[row->parent].function : 0;
+        uint64_t place = map_get(&places, PAIR_KEY(caller + 1, row->location));
+        uint64_t edge = place ? map_get(&edges, PAIR_KEY(place, row->function)) : 0;
+        FOR_METRICS (metric, metrics) {
+            graph->functions.items[row->function].total[metric] +=
+                row->total[metric_kinds[metric].cost];
+            if (edge)
+                graph->edges.items[edge - 1].share[metric] += row->total[metric_kinds[metric].cost];
+        }
+    }
+    FOR_EACH (function, graph->functions)
+        FOR_METRICS (metric, metrics)
+            function->total[metric] = MAX_OF(function->total[metric], function->own[metric]);
+    return NULL;
+}
+
 llscope_error *graph_load(struct graph *graph, struct exporter *exporter) {
     unsigned metrics = exporter->metrics & COUNTED_METRICS;
     TRY(load_code(graph, exporter->view.db));
@@ -156,6 +196,12 @@ llscope_error *graph_load(struct graph *graph, struct exporter *exporter) {
     SCOPED_ARRAY index_array order = {0};
     TRY(order_functions(graph, &order));
     TRY(list_callers(graph));
+    if (view_has_contexts(&exporter->view)) {
+        if (figures_are_partial(exporter->view.db, LLSCOPE_COLLECT_CONTEXTS))
+            export_note(exporter,
+                        "Costs with callees are lower bounds: part of the run has no contexts.");
+        return sum_contexts(graph, &exporter->view, metrics);
+    }
     FOR_EACH (function, order)
         FOR_METRICS (metric, metrics)
             share_total(graph, &graph->functions.items[*function], metric);

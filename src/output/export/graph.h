@@ -1,7 +1,7 @@
 // The observed call graph with its costs.
 //
-// Own costs and call counts are exact. A profile does not say which caller a cost was spent for, so
-// a function's total is shared among its callers as their calls are. That is an estimate.
+// Own costs and call counts are exact. With contexts, so are costs with callees. Without them, a
+// function's total is shared among its callers as their calls are, which is an estimate.
 #pragma once
 
 #include "output/export/export.h"
@@ -42,6 +42,7 @@ struct graph {
     ARRAY(struct graph_edge) edges; // by caller, busiest first
     index_array callers;            // the edges that are not recursive, by callee, busiest first
     ARRAY(struct graph_cost) costs; // by function and location
+    context_rows contexts;          // empty without them
     uint64_t sums[METRIC_COUNT];
 };
 

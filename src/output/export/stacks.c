@@ -1,8 +1,5 @@
 #include "output/export/stacks.h"
 
-// Only a share above one part in FINEST_SHARE starts a stack of its own.
-enum { FINEST_SHARE = 20000, DEEPEST_STACK = 400 };
-
 void stacks_free(struct stacks *stacks) {
     graph_free(&stacks->graph);
     array_free(&stacks->frames);
@@ -10,14 +7,22 @@ void stacks_free(struct stacks *stacks) {
 
 llscope_error *stacks_load(struct stacks *stacks) {
     bool counted = stacks->exporter->metrics & COUNTED_METRICS;
-    return counted ? graph_load(&stacks->graph, stacks->exporter) : NULL;
+    TRY(counted ? graph_load(&stacks->graph, stacks->exporter) : NULL);
+    unsigned by_line =
+        1 << METRIC_INSTRUCTIONS | 1 << METRIC_MISSES | 1 << METRIC_READS | 1 << METRIC_WRITES;
+    if (stacks->graph.contexts.count && (stacks->exporter->metrics & by_line))
+        export_note(stacks->exporter,
+                    "Each path of calls has its measured cost. That is spread over the lines and "
+                    "inlined code of the "
+                    "path's last function as the function's cost on all paths is.");
+    return NULL;
 }
 
-static llscope_error *push_label(struct stacks *stacks, const char *label) {
+llscope_error *stacks_push_label(struct stacks *stacks, const char *label) {
     return PUSH(stacks->frames, {names_intern(&stacks->graph.names, label)});
 }
 
-static llscope_error *push_place(struct stacks *stacks, uint32_t function, uint32_t location) {
+llscope_error *stacks_push_place(struct stacks *stacks, uint32_t function, uint32_t location) {
     const struct graph *graph = &stacks->graph;
     const struct graph_function *holder = &graph->functions.items[function];
     const struct graph_location *at = &graph->locations.items[location];
@@ -38,9 +43,9 @@ struct climb {
 static llscope_error *finish_stack(struct climb *climb, bool cut, uint64_t amount) {
     struct stacks *stacks = climb->stacks;
     if (cut)
-        TRY(push_label(stacks, "…"));
+        TRY(stacks_push_label(stacks, "…"));
     if (stacks->graph.edges.count)
-        TRY(push_label(stacks, "[callers estimated]"));
+        TRY(stacks_push_label(stacks, "[callers estimated]"));
     return stacks->take(stacks, climb->metric, amount);
 }
 
@@ -52,7 +57,7 @@ static llscope_error *climb_edge(struct climb *climb, uint32_t index, uint64_t a
     uint32_t depth = stacks->frames.count;
     climb->owed.items[index] -= (double)amount;
     if (edge->caller)
-        TRY(push_place(stacks, edge->caller, edge->location));
+        TRY(stacks_push_place(stacks, edge->caller, edge->location));
     TRY(climb_from(climb, edge->caller, amount));
     stacks->frames.count = depth;
     return NULL;
@@ -88,7 +93,7 @@ static llscope_error *climb_all(struct climb *climb) {
         if (cost->metric != climb->metric)
             continue;
         stacks->frames.count = 0;
-        TRY(push_place(stacks, cost->function, cost->location));
+        TRY(stacks_push_place(stacks, cost->function, cost->location));
         TRY(climb_from(climb, cost->function, cost->amount));
     }
     return NULL;
@@ -126,7 +131,7 @@ static llscope_error *walk_samples(struct stacks *stacks) {
             if (db_column(row, 0) < sampled_frames.count)
                 TRY(PUSH(stacks->frames, sampled_frames.items[db_column(row, 0)]));
         if (!stacks->frames.count)
-            TRY(push_label(stacks, "[llscope]"));
+            TRY(stacks_push_label(stacks, "[llscope]"));
         TRY(stacks->take(stacks, METRIC_CPU, db_column(sample, 1)));
     }
     return NULL;
@@ -139,7 +144,7 @@ static llscope_error *walk_passes(struct stacks *stacks) {
         stacks->frames.count = 0;
         for (int column = 0; column < 3; column++)
             if (!db_column_is_null(row, column))
-                TRY(push_label(stacks, db_column_text(row, column)));
+                TRY(stacks_push_label(stacks, db_column_text(row, column)));
         if (sqlite3_column_int64(row, 3) > 0)
             TRY(stacks->take(stacks, METRIC_COMPILE, db_column(row, 3)));
     }
@@ -147,8 +152,9 @@ static llscope_error *walk_passes(struct stacks *stacks) {
 }
 
 llscope_error *stacks_walk(struct stacks *stacks, enum metric metric) {
-    TRY(metric == METRIC_CPU       ? walk_samples(stacks)
-        : metric == METRIC_COMPILE ? walk_passes(stacks)
-                                   : walk_counted(stacks, metric));
+    TRY(metric == METRIC_CPU           ? walk_samples(stacks)
+        : metric == METRIC_COMPILE     ? walk_passes(stacks)
+        : stacks->graph.contexts.count ? stacks_walk_contexts(stacks, metric)
+                                       : walk_counted(stacks, metric));
     return text_check(&stacks->graph.names.text);
 }

@@ -23,3 +23,9 @@ llscope_error *stacks_load(struct stacks *stacks);
 // The amounts of a metric add up to the profile's total.
 llscope_error *stacks_walk(struct stacks *stacks, enum metric metric);
 void stacks_free(struct stacks *stacks);
+
+// For the ways to walk. Only a share above one part in FINEST_SHARE starts a stack of its own.
+enum { FINEST_SHARE = 20000, DEEPEST_STACK = 400 };
+llscope_error *stacks_push_label(struct stacks *stacks, const char *label);
+llscope_error *stacks_push_place(struct stacks *stacks, uint32_t function, uint32_t location);
+llscope_error *stacks_walk_contexts(struct stacks *stacks, enum metric metric);

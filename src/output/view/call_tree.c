@@ -1,4 +1,5 @@
-// The call graph, unfolded. Each function's callees appear once, under its busiest way in.
+// Without contexts, the call tree is the call graph, unfolded. Each function's callees appear once,
+// under its busiest way in.
 #include "output/view/view.h"
 
 struct branch {
@@ -240,6 +241,8 @@ static llscope_error *print_rows(struct tree *tree) {
 }
 
 static llscope_error *print_tree(struct view *view, uint64_t default_rows) {
+    if (view_has_contexts(view))
+        return context_print_call_tree(view, default_rows);
     SCOPED(tree_free) struct tree tree = {view};
     TRY(load_nodes(&tree));
     TRY(load_branches(&tree));
@@ -256,7 +259,7 @@ static llscope_error *print_tree(struct view *view, uint64_t default_rows) {
     text_paragraph(view,
                    view_has(view, LLSCOPE_COLLECT_CALLS)
                        ? "Unfolded from counts per call site: a function's callees appear once, "
-                         "with its calls from every caller."
+                         "with its calls from every caller. --collect=contexts gives the true tree."
                        : "No calls were counted, so these are the calls that may happen. A "
                          "function's callees appear once.");
     return NULL;

@@ -12,12 +12,30 @@ static const struct sort_key keys[] = {
 
 // A direct call that was not counted is an edge too, if none were or if the user chose a function.
 #define EDGES                                                                                      \
-    " FROM (SELECT site, count, t.name, t.key FROM site_calls JOIN functions t ON t.id = callee"   \
+    " FROM (SELECT site, callee, count, t.name, t.key FROM site_calls JOIN functions t ON t.id = " \
+    "callee"                                                                                       \
     "  WHERE :callee IN (0, callee)"                                                               \
     "  AND (count NOTNULL OR :caller OR :callee OR 'calls' NOT IN collected)) e"                   \
     " LEFT JOIN sites s ON s.id = e.site LEFT JOIN (SELECT id, name AS caller, key AS caller_id"   \
     "  FROM functions) c ON c.id = s.function"                                                     \
     " WHERE :caller IN (0, s.function) AND matches(name, caller, s.file) "
+
+// The same with what the calls cost. A call that was not counted has no context either.
+#define EDGES_WITH_TOTALS                                                                          \
+    " FROM (SELECT e.*, s.id, s.kind, s.file, s.line, s.col, s.place, s.ir, s.inlined, "           \
+    "s.inlined_keys,"                                                                              \
+    "  s.block, s.block_name, s.instruction, caller, caller_id" EDGES ") s"                        \
+    " LEFT JOIN (SELECT coalesce(site, 0) AS at, callee AS entered, total_instructions AS "        \
+    "instructions,"                                                                                \
+    "  total_misses AS misses FROM call_totals) ON at = coalesce(s.site, 0) AND entered = "        \
+    "s.callee"                                                                                     \
+    " LEFT JOIN (SELECT coalesce(site, 0) AS turn_at, callee AS turn_to, count AS turns"           \
+    "  FROM recursive_calls) ON turn_at = coalesce(s.site, 0) AND turn_to = s.callee, "            \
+    "total_coverage "
+#define HAS_CONTEXT " count NOTNULL AND (instructions NOTNULL OR misses NOTNULL OR turns OR whole) "
+#define TOTAL_INSTRUCTIONS                                                                         \
+    "iif(has_instructions AND" HAS_CONTEXT ", coalesce(instructions, 0), NULL)"
+#define TOTAL_MISSES "iif(has_misses AND" HAS_CONTEXT ", coalesce(misses, 0), NULL)"
 
 #define EDGE_COLUMNS                                                                               \
     " coalesce(caller, '<external>') AS \"&caller\", name AS \"&callee\"," SITE_PLACE              \
@@ -68,7 +86,7 @@ static const struct sort_key keys[] = {
 // Starts a query of the functions to list, as `listed`, with their metrics.
 static void start_functions(struct text *sql) {
     text_add(sql, "WITH measured AS (SELECT f.id, key, name, symbol, file, line, module,"
-                  " f.recorded, jit, removed, function_calls.calls AS count");
+                  " f.recorded, jit, removed, in_cycle, function_calls.calls AS count");
     function_metrics_append_columns(sql, IN_TEXT | IN_JSON);
     text_add(sql, " FROM functions f");
     function_metrics_append_joins(sql, IN_TEXT | IN_JSON);
@@ -150,18 +168,29 @@ static void print_functions(struct view *view) {
         text_paragraph(view, "No calls to show.");
 }
 
+#define INSTRUCTIONS_BY_FUNCTION(totals, join)                                                     \
+    "WITH executed AS MATERIALIZED (SELECT function, instructions, instructions_per_call"          \
+    "  FROM function_instructions_per_call WHERE instructions)"                                    \
+    " SELECT instructions AS \"#instructions\","                                                   \
+    " 1.0 * instructions / (SELECT sum(instructions) FROM executed) AS \"%share\","                \
+    " coalesce(instructions_per_call, '') AS \"#a call\"," totals " name AS \"&function\","        \
+    " file || coalesce(':' || line, '')" REMOVAL_MARK(                                             \
+        "removed") " AS \"-where\""                                                                \
+                   " FROM executed" join                                                           \
+                   " JOIN functions ON id = function WHERE matches(name, symbol, file)"            \
+                   " ORDER BY "
+
 static void print_instructions(struct view *view) {
-    text_table(view, "IR instructions executed, by function",
-               "WITH executed AS MATERIALIZED (SELECT function, instructions, instructions_per_call"
-               "  FROM function_instructions_per_call WHERE instructions)"
-               " SELECT instructions AS \"#instructions\","
-               " 1.0 * instructions / (SELECT sum(instructions) FROM executed) AS \"%share\","
-               " coalesce(instructions_per_call, '') AS \"#a call\", name AS \"&function\","
-               " file || coalesce(':' || line, '')" REMOVAL_MARK(
-                   "removed") " AS \"-where\""
-                              " FROM executed JOIN functions ON id = function WHERE matches(name, "
-                              "symbol, file)"
-                              " ORDER BY instructions DESC, key");
+    SCOPED_TEXT struct text sql = {0};
+    bool has_totals = view_has_contexts(view);
+    text_add(&sql, has_totals
+                       ? INSTRUCTIONS_BY_FUNCTION(" total_instructions AS \"#with callees\",",
+                                                  " LEFT JOIN function_totals USING (function)")
+                       : INSTRUCTIONS_BY_FUNCTION("", ""));
+    if (has_totals && view->sort_metric && starts_with(view->sort_metric->key, "total_"))
+        text_printf(&sql, "%s DESC, ", view->sort_metric->key);
+    text_add(&sql, "instructions DESC, key");
+    text_table(view, "IR instructions executed, by function", view_sql(view, &sql));
     instructions_print_lines(view);
 }
 
@@ -201,6 +230,27 @@ static void print_observed(struct view *view) {
     print_inlining_hint(view);
 }
 
+// Shares are of the first cost that is known, and otherwise of the calls.
+static void append_neighbours_sql(struct view *view, struct text *sql) {
+    bool has_instructions = DB_NUMBER(view->db, "SELECT has_instructions FROM total_coverage");
+    bool has_misses = DB_NUMBER(view->db, "SELECT has_misses FROM total_coverage");
+    const char *cost = has_instructions ? TOTAL_INSTRUCTIONS : has_misses ? TOTAL_MISSES : "count";
+    text_add(sql, "SELECT count AS \"#calls\",");
+    if (has_instructions || has_misses)
+        text_printf(sql, " %s AS \"#%s\",", cost, has_instructions ? "instructions" : "misses");
+    text_printf(sql, " 1.0 * %1$s / sum(%1$s) OVER () AS \"%%share\",", cost);
+    text_add(sql, has_instructions && has_misses ? TOTAL_MISSES " AS \"#misses\"," : "");
+    text_add(sql, EDGE_COLUMNS ", trim(iif(s.kind = 'indirect', 'indirect', '') || iif(turns, ' "
+                               "recursive', '') || coalesce("
+                               "  ' in inlined ' || brief(json_extract(s.inlined, '$[0]')), '')) "
+                               "AS \"-\"" EDGES_WITH_TOTALS "ORDER BY ");
+    if (!view->options.sort || starts_with(view->options.sort, "total_"))
+        text_printf(sql, "%s DESC, ",
+                    view->options.sort && equal(view->options.sort, "total_misses") ? TOTAL_MISSES
+                                                                                    : cost);
+    text_add(sql, "{order}, s.id, key");
+}
+
 void calls_print_neighbours(struct view *view) {
     SCOPED_TEXT struct text title = {0};
     DB_FOR (
@@ -210,20 +260,25 @@ void calls_print_neighbours(struct view *view) {
         INT(view->callee), INT(view->caller))
         text_add(&title, db_column_text(row, 0));
     db_fail(view->db, text_check(&title));
-    if (!text_table(
-            view, text_string(&title),
-            "SELECT count AS \"#calls\", 1.0 * count / sum(count) OVER () AS "
-            "\"%share\"," EDGE_COLUMNS
-            ", trim(iif(s.kind = 'indirect', 'indirect', '') || coalesce("
-            "  ' in inlined ' || brief(json_extract(s.inlined, '$[0]')), '')) AS \"-\"" EDGES
-            "ORDER BY {order}, s.id, key")) {
+    SCOPED_TEXT struct text sql = {0};
+    append_neighbours_sql(view, &sql);
+    if (!text_table(view, text_string(&title), view_sql(view, &sql))) {
         text_heading(view, text_string(&title));
         text_paragraph(view, view_has(view, LLSCOPE_COLLECT_CALLS) ? "None." : "No direct ones.");
     }
 }
 
 static void print_chosen(struct view *view) {
+    sampled_calls_print(view);
+    if (view->caller == ONLY_SAMPLED || view->callee == ONLY_SAMPLED)
+        return;
     calls_print_neighbours(view);
+    text_lines(
+        view,
+        "SELECT 'Costs include callees' || iif(whole, '.', ', as far as they were recorded.') ||"
+        " iif(EXISTS (SELECT 1 FROM context_turns), ' A recursive call is charged to the call that "
+        "began the recursion.', '')"
+        " FROM total_coverage WHERE has_instructions OR has_misses");
     SCOPED_TEXT struct text holders = {0};
     DB_FOR (row, view->db, "SELECT name FROM functions WHERE id = ?", INT(view->callee))
         append_inlined_into(view, &holders, db_column_text(row, 0));
@@ -256,7 +311,9 @@ void calls_json_edges(struct view *view, const char *key) {
         " count, s.kind IS 'indirect' AS \"?indirect\", s.file, s.line, s.col AS \"column\","
         " coalesce(s.inlined, '[]') AS \"*inlined\","
         " coalesce(s.inlined_keys, '[]') AS \"*inlined_ids\", s.block, s.block_name, s.instruction,"
-        " s.ir" EDGES "ORDER BY {order}, s.id, key");
+        " s.ir, " TOTAL_INSTRUCTIONS " AS total_instructions, " TOTAL_MISSES " AS total_misses,"
+        " iif(known, coalesce(turns, 0), NULL) AS recursive_calls" EDGES_WITH_TOTALS
+        "ORDER BY {order}, s.id, key");
 }
 
 void calls_json_indirect_sites(struct view *view) {
@@ -284,15 +341,20 @@ static void print_json(struct view *view) {
     text_add(&sql, "SELECT key AS id, name, symbol, file, line");
     FOR_FUNCTION_METRICS (metric, IN_JSON)
         text_printf(&sql, ", %s", metric->key);
-    text_add(&sql, ", recorded AS \"?recorded\"," JIT_KEYS " FROM listed");
+    text_add(&sql,
+             ", in_cycle AS \"?in_cycle\", recorded AS \"?recorded\"," JIT_KEYS " FROM listed");
     end_functions(view, &sql);
     json_top_rows(view, "functions", view_sql(view, &sql));
     calls_json_edges(view, "edges");
     calls_json_indirect_sites(view);
     if (!view->caller && !view->callee)
         instructions_json_lines(view);
+    else
+        sampled_calls_json(view);
     json_fields(view, "SELECT " CALLS_PARTIAL " AS \"?calls_partial\", " BLOCKS_PARTIAL
-                      " AS \"?instructions_partial\"");
+                      " AS \"?instructions_partial\", (SELECT iif(known, NOT whole, NULL) FROM "
+                      "total_coverage) AS \"?totals_partial\","
+                      " iif(" FACT("memory") ", :cache_bytes, NULL) AS cache_bytes");
     json_notes(view, "calls");
 }
 

@@ -61,10 +61,18 @@ static void print_answers(struct view *view) {
                " || '; ' || " ABOUT " || show('#', misses) ||"
                " printf(' (%.1f%%)', 100.0 * misses / touches) || ' miss an LRU cache of ' ||"
                " show('$', :cache_bytes) || '.'" MEMORY " WHERE accesses");
+    text_lines(view,
+               "SELECT 'With its callees: ' || iif(exact, '', 'at least ') ||"
+               " coalesce(show('#', total_instructions) || ' IR instructions', '') ||"
+               " iif(total_instructions ISNULL OR total_misses ISNULL, '', ' and ') ||"
+               " coalesce(" ABOUT " || show('#', total_misses) || ' misses', '') ||"
+               " iif(in_cycle, ', apart from the calls that went back to one of its callers.', '.')"
+               " FROM function_totals" OWN "AND coalesce(total_instructions, total_misses)");
     memory_print_estimate(view);
     text_lines(view, "SELECT 'Unknown, because it was built without their probes: ' ||"
                      " group_concat(CASE collector WHEN 'blocks' THEN 'instructions'"
-                     "  WHEN 'memory' THEN 'accesses' ELSE collector END, ', ') || '.'"
+                     "  WHEN 'memory' THEN 'accesses' WHEN 'contexts' THEN 'costs with callees' "
+                     "ELSE collector END, ', ') || '.'"
                      " FROM missing_probes" OWN);
     text_lines(view, "SELECT 'Compile time: ' || show('@', sum(self_ns)) || ', most in ' || name ||"
                      " ' (' || show('@', max(self_ns)) || ').' FROM " PASSES);
@@ -116,6 +124,8 @@ static void print_json(struct view *view) {
         " (SELECT compile_ns FROM function_compile_times" OWN ") AS compile_ns,"
         " (SELECT ir FROM definitions" OWN ") AS define,"
         " prebuilt_in NOTNULL AS \"?prebuilt\"," JIT_KEYS STACK);
+    json_fields(view, "SELECT total_instructions, total_misses, in_cycle AS \"?in_cycle\" FROM "
+                      "function_totals" OWN);
     json_top_rows(view, "passes", "SELECT name, phase, self_ns FROM " PASSES);
     view->callee = view->function;
     calls_json_edges(view, "callers");

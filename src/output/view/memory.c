@@ -27,7 +27,9 @@ static const struct sort_key keys[] = {
 
 #define OBJECT_COLUMNS                                                                             \
     " o.kind AS \"<kind\", coalesce(brief(name) || coalesce(' in ' || brief(function_name), ''),"  \
-    "  'in ' || brief(function_name)) AS \"~object\","                                             \
+    "  'in ' || brief(function_name) || coalesce(', by ' || (SELECT brief(min(w.name)) FROM "      \
+    "wrappers w"                                                                                   \
+    "   WHERE w.object = o.id AND distance = 1), '')) AS \"~object\","                             \
     " coalesce(o.file || coalesce(':' || o.line, ''), s.place) AS \"-where\""
 
 #define TOTALS " FROM access_totals, touch_totals"
@@ -111,6 +113,7 @@ static void print_objects(struct view *view) {
         "SELECT 'Never read: recorded code read no byte of the allocation; a library may have.'"
         " FROM objects o WHERE id IN allocated_objects AND unread_bytes"
         " AND matches(o.name, o.function_name, o.file) LIMIT 1");
+    allocation_paths_print(view);
 }
 
 static void print_recorded(struct view *view) {
@@ -148,7 +151,8 @@ static void print_text(struct view *view) {
 static void print_static_json(struct view *view) {
     json_fields(view, "SELECT :line_bytes AS line_bytes, NULL AS reads, NULL AS writes,"
                       " NULL AS bytes_read, NULL AS bytes_written, NULL AS cold, NULL AS reuse,"
-                      " NULL AS misses, NULL AS next_use, NULL AS objects, NULL AS shared_lines");
+                      " NULL AS misses, NULL AS next_use, NULL AS objects, NULL AS shared_lines,"
+                      " NULL AS wrappers, NULL AS allocation_paths");
     json_top_rows(view, "sites",
                   "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ","
                   " " STATIC_KIND " AS access, s.bytes AS size, NULL AS count, NULL AS cold,"
@@ -181,7 +185,11 @@ static void print_recorded_json(struct view *view) {
                   "SELECT o.id, o.kind, name, function_name AS function, o.file, o.line,"
                   " o.col AS \"column\", s.block, s.instruction, allocations, o.bytes, peak_bytes,"
                   " unfreed_allocations, unfreed_bytes, unread_allocations, unread_bytes,"
-                  " bytes_read, bytes_written, misses" OBJECTS "ORDER BY {order}, o.id");
+                  " bytes_read, bytes_written, misses, (SELECT json_group_array(name) FROM (SELECT "
+                  "w.name FROM wrappers w"
+                  "  WHERE w.object = o.id ORDER BY distance, 1)) AS \"*wrappers\"" OBJECTS
+                  "ORDER BY {order}, o.id");
+    allocation_paths_json(view);
     sharing_json(view);
 }
 

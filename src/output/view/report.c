@@ -78,6 +78,7 @@ static void print_page(struct view *view) {
     put_object(view, "metrics", report_metrics, NULL);
     put_object(view, "misses", report_missing_lines, NULL);
     put_object(view, "samples", report_samples, NULL);
+    put_object(view, "contexts", report_contexts, NULL);
     report_put_functions(view);
     report_put_sources(view);
     if (!view->db->error)

@@ -11,6 +11,7 @@ void report_put(struct view *view, const char *name, const char *json, size_t le
 void report_index(struct view *view);
 void report_metrics(struct view *view);
 void report_samples(struct view *view);
+void report_contexts(struct view *view);
 void report_missing_lines(struct view *view);
 
 // The parts "functions-N": all about the functions from number N to the next part's.

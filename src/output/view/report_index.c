@@ -1,6 +1,7 @@
 // What the report knows of the whole program, beyond the JSON views.
 #include "output/view/report.h"
 
+#include "output/view/context_tree.h"
 #include "output/view/stack.h"
 
 static void print_functions(struct view *view) {
@@ -43,7 +44,8 @@ void report_index(struct view *view) {
     json_fields(view, "SELECT coalesce(max(instrumented), 0) AS \"?instrumented\" FROM modules");
     json_fields(view, "SELECT (SELECT command FROM " COMMANDS " ORDER BY id LIMIT 1) AS command");
     json_fields(view, "SELECT json_object('calls', " CALLS_PARTIAL ", 'blocks', " BLOCKS_PARTIAL
-                      ", 'memory', " MEMORY_PARTIAL ") AS \"*partial\"");
+                      ", 'memory', " MEMORY_PARTIAL ", 'contexts', " CONTEXTS_PARTIAL
+                      ") AS \"*partial\"");
     json_top_rows(view, "crashes", crashes_sql);
     json_rows(view, "notes", "SELECT topic, text FROM notes");
     json_rows(view, "modules",
@@ -103,4 +105,34 @@ void report_samples(struct view *view) {
     json_rows(view, "stacks",
               "SELECT id, parent, frame, coalesce(cpu_ns, 0) AS cpu_ns FROM sample_stacks"
               " LEFT JOIN stack_samples ON sample_stack = id ORDER BY id");
+}
+
+// There may be very many contexts, so each of their figures is one array. Element 0 is the root's.
+void report_contexts(struct view *view) {
+    SCOPED(context_tree_free) struct context_tree tree = {view};
+    SCOPED_TEXT struct text parents = {0};
+    SCOPED_TEXT struct text functions = {0};
+    SCOPED_TEXT struct text costs = {0};
+    bool known = view_has_contexts(view);
+    db_fail(view->db, known ? context_tree_load(&tree) : NULL);
+    // The turns come last.
+    while (tree.nodes.count && LAST(tree.nodes).is_turn)
+        tree.nodes.count--;
+    FOR_EACH (node, tree.nodes) {
+        text_printf(&parents, "%s%u", parents.length ? "," : "", node->row.parent);
+        text_printf(&functions, "%s%u", functions.length ? "," : "", node->row.function);
+    }
+    for (int cost = 0; known && cost < COST_COUNT; cost++) {
+        if (!view_has(view, cost_kinds[cost].collector))
+            continue;
+        text_printf(&costs, "%s{\"key\":\"%s\",\"own\":[", costs.length ? "," : "",
+                    cost_kinds[cost].key);
+        FOR_EACH (node, tree.nodes) {
+            text_append(&costs, ",", node > tree.nodes.items);
+            text_append_number(&costs, node->row.own[cost]);
+        }
+        text_add(&costs, "]}");
+    }
+    fprintf(view->stream, "\"parents\":[%s],\"functions\":[%s],\"costs\":[%s]",
+            text_string(&parents), text_string(&functions), text_string(&costs));
 }

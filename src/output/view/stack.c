@@ -55,7 +55,11 @@ void stack_summary(struct view *view) {
                FUNCTION_COLUMNS STACK_ROWS
                "WHERE" IS_OWN("f") "ORDER BY frame_bytes DESC, f.key LIMIT 9");
     print_deepest(view);
-    print_peak(view);
+    // The peak would be that of the code with probes.
+    if (DB_NUMBER(view->db, "SELECT 1 FROM reached_stack"))
+        stack_print_reached(view);
+    else
+        print_peak(view);
 }
 
 static void print_text(struct view *view) {
@@ -78,6 +82,7 @@ static void print_text(struct view *view) {
                "  ' others, which --filter shows.')"
                " FROM (SELECT b.exact," IS_OWN("f") "AS own" STACK_ROWS
                                                     " WHERE frame_bytes NOTNULL) HAVING count(*)");
+    stack_print_reached(view);
     print_peak(view);
     text_table(view, "Measured peak of each thread",
                "SELECT t.id AS \"#thread\", peak_bytes AS \"#bytes\", f.name AS \"&starts in\""
@@ -108,6 +113,7 @@ static void print_json(struct view *view) {
     json_fields(view,
                 "SELECT (SELECT peak_bytes FROM main_peak) AS peak_bytes,"
                 " value AS \"?peak_instrumented\" FROM facts WHERE key = 'peak_instrumented'");
+    stack_json_reached(view);
     json_top_rows(
         view, "functions",
         "SELECT f.key AS id, f.name, f.symbol, coalesce(f.file, prebuilt_in) AS file, f.line,"

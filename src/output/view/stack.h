@@ -61,6 +61,10 @@
     " (SELECT f.id" STACK_ROWS "WHERE frame_bytes NOTNULL AND" CHOSEN                              \
     "ORDER BY known_bytes DESC, called, f.symbol = 'main' DESC, f.key LIMIT 1)"
 
+// In stack_reached.c.
+void stack_print_reached(struct view *view);
+void stack_json_reached(struct view *view);
+
 // In stack_gaps.c.
 void stack_print_gaps(struct view *view);
 void stack_print_assumptions(struct view *view);

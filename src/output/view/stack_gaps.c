@@ -84,8 +84,10 @@ void stack_json_cycles(struct view *view) {
 }
 
 static const char suggestions_sql[] = WITH_LINES
-    " SELECT '# ' || keyword || ' ' || assumed_word(subject) || ' ?  # ' || CASE g.kind"
-    "  WHEN 'recursion' THEN 'the most calls of it that are nested'"
+    " SELECT '# ' || keyword || ' ' || assumed_word(subject) || ' ' || coalesce(seen, '?') || '  # "
+    "' || CASE g.kind"
+    "  WHEN 'recursion' THEN 'the most calls of it that are nested' ||"
+    "   iif(seen, ' (no run went deeper, but another may)', '')"
     "  WHEN 'external' THEN 'bytes, with all that it calls'"
     "  WHEN 'indirect' THEN 'the functions that it can call'"
     "  ELSE 'bytes beyond the fixed frame' END, iif(c.module, ', at ', ', in ') || " GAP_PLACE " ||"
@@ -95,7 +97,9 @@ static const char suggestions_sql[] = WITH_LINES
     "group_concat(name, ' ') FROM"
     "  (SELECT name FROM possible_targets p JOIN functions t ON t.id = p.function"
     "   WHERE p.site = g.site ORDER BY name LIMIT 8)), '')"
-    " FROM lines JOIN gaps g USING (id)" GAP_JOINS "ORDER BY keyword, subject";
+    " FROM lines JOIN gaps g USING (id) LEFT JOIN (SELECT function AS nested, calls AS seen FROM "
+    "seen_recursion)"
+    " ON nested = g.function AND g.kind = 'recursion'" GAP_JOINS "ORDER BY keyword, subject";
 
 static void print_suggestions(struct view *view) {
     fputs("# Each line is a gap in the proof. To close one, remove its '#' and replace the '?'.\n"

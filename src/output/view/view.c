@@ -83,6 +83,12 @@ static void bind_named(sqlite3_stmt *statement, const char *name, uint64_t value
         sqlite3_bind_int64(statement, index, (int64_t)value);
 }
 
+static void bind_named_text(sqlite3_stmt *statement, const char *name, const char *text) {
+    int index = sqlite3_bind_parameter_index(statement, name);
+    if (index)
+        sqlite3_bind_text(statement, index, text, -1, SQLITE_STATIC);
+}
+
 sqlite3_stmt *view_query(struct view *view, const char *sql) {
     SCOPED_TEXT struct text filled = {0};
     for (const char *mark; (mark = strstr(sql, "{order}")); sql = mark + strlen("{order}")) {
@@ -99,6 +105,8 @@ sqlite3_stmt *view_query(struct view *view, const char *sql) {
     bind_named(statement, ":function", view->function);
     bind_named(statement, ":caller", view->caller);
     bind_named(statement, ":callee", view->callee);
+    bind_named_text(statement, ":caller_name", view->options.callees_of);
+    bind_named_text(statement, ":callee_name", view->options.callers_of);
     bind_named(statement, ":sample_bin", first_resolved_bin(view->sample_lines));
     bind_named(statement, ":sample_lines", MAX_OF(view->sample_lines, 1));
     return statement;
@@ -131,18 +139,27 @@ static llscope_error *choose_order(struct view *view, const struct sort_key *key
                      keys ? "the keys are " : "this view has one order", text_string(&known));
 }
 
+static llscope_error *choose_neighbour(struct view *view, const char *name, uint32_t *function) {
+    llscope_error *error = view_find_function(view, name, function);
+    if (llscope_error_get_code(error) != LLSCOPE_ERROR_NOT_FOUND || !sampled_calls_have(view, name))
+        return error;
+    llscope_error_destroy(error);
+    *function = ONLY_SAMPLED;
+    return NULL;
+}
+
 static llscope_error *choose_functions(struct view *view, const struct view_kind *kind) {
     const llscope_view_options *options = &view->options;
     if (kind == &function_view && !options->function)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "this view needs a function");
     if (kind == &function_view || kind == &trace_view)
         TRY(view_find_function(view, options->function, &view->function));
-    if (kind == &call_tree_view || kind == &trace_view)
+    if (kind == &call_tree_view || kind == &contexts_view || kind == &trace_view)
         TRY(view_find_function(view, options->from, &view->from));
     if (kind != &calls_view)
         return NULL;
-    TRY(view_find_function(view, options->callers_of, &view->callee));
-    return view_find_function(view, options->callees_of, &view->caller);
+    TRY(choose_neighbour(view, options->callers_of, &view->callee));
+    return choose_neighbour(view, options->callees_of, &view->caller);
 }
 
 static llscope_error *print(struct view *view, const struct view_kind *kind) {
@@ -189,6 +206,7 @@ llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view whic
         [LLSCOPE_VIEW_TRACE] = &trace_view,
         [LLSCOPE_VIEW_FOLDED] = &folded_view,
         [LLSCOPE_VIEW_REPORT] = &report_view,
+        [LLSCOPE_VIEW_CONTEXTS] = &contexts_view,
     };
     REQUIRE(profile && stream && (size_t)which < LENGTH(kinds));
     return view_print(profile, kinds[which], options, stream);

@@ -4,6 +4,7 @@
 // A query may use :cache_bytes and :line_bytes, :sample_lines (N where one line in N was analysed),
 // :sample_bin (the first reuse bin that sampling tells apart from those below),
 // :function, :caller and :callee (the ids of the functions that the user chose, or 0),
+// :caller_name and :callee_name (as the user gave them),
 // :rows (how many a table shows), matches(TEXT...) for the user's filter, :filtered for whether
 // there is one, and {order} for the user's sort key.
 #pragma once
@@ -34,6 +35,9 @@ struct source_cache {
     struct text text;
 };
 
+// As a chosen function: one that only sampled stacks have.
+#define ONLY_SAMPLED UINT32_MAX
+
 struct view {
     struct db *db;
     llscope_view_options options;
@@ -63,7 +67,7 @@ struct view_kind {
 
 extern const struct view_kind summary_view, stack_view, calls_view, memory_view, backtrace_view,
     passes_view, frames_view, stack_usage_view, assumptions_view, call_tree_view, function_view,
-    trace_view, folded_view, report_view;
+    trace_view, folded_view, report_view, contexts_view;
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream);
@@ -78,6 +82,8 @@ sqlite3_stmt *view_query(struct view *view, const char *sql);
 const char *view_sql(struct view *view, const struct text *sql);
 // Whether the profile has the results of all of these collectors.
 bool view_has(struct view *view, uint32_t flags);
+// Whether they were collected, and there was room for them.
+bool view_has_contexts(struct view *view);
 bool view_fact(struct view *view, const char *key);
 uint64_t view_number_fact(struct view *view, const char *key);
 
@@ -145,6 +151,9 @@ void call_tree_excerpt(struct view *view);
 void calls_print_neighbours(struct view *view);
 void calls_json_edges(struct view *view, const char *key);
 void calls_json_indirect_sites(struct view *view);
+llscope_error *context_print_call_tree(struct view *view, uint64_t default_rows);
+void allocation_paths_print(struct view *view);
+void allocation_paths_json(struct view *view);
 void instructions_print_lines(struct view *view);
 void instructions_json_lines(struct view *view);
 void memory_print_lines(struct view *view, const char *title);
@@ -152,6 +161,9 @@ void memory_print_estimate(struct view *view);
 void memory_json_sites(struct view *view);
 void samples_print(struct view *view, bool with_lines);
 void samples_json(struct view *view);
+bool sampled_calls_have(struct view *view, const char *name);
+void sampled_calls_print(struct view *view);
+void sampled_calls_json(struct view *view);
 void append_folded_frame(struct text *line, const char *label, const char *suffix);
 void sharing_summary(struct view *view);
 void sharing_print(struct view *view);
@@ -170,6 +182,7 @@ bool listing_append(struct view *view, uint32_t function, struct text *text);
 #define CALLS_PARTIAL IS_PARTIAL("calls")
 #define BLOCKS_PARTIAL IS_PARTIAL("blocks")
 #define MEMORY_PARTIAL IS_PARTIAL("memory")
+#define CONTEXTS_PARTIAL IS_PARTIAL("contexts")
 #define SAMPLES_PARTIAL IS_PARTIAL("samples")
 
 // Ends a function's place. There is none where all JIT code is gone, as when a host has shut down.

@@ -4,7 +4,7 @@
 -- The collectors whose results the profile has. `'calls' IN collected` tests for one.
 CREATE TEMP VIEW IF NOT EXISTS collected AS
 SELECT key AS collector FROM facts
-WHERE key IN ('frames', 'passes', 'calls', 'blocks', 'memory', 'samples') AND value;
+WHERE key IN ('frames', 'passes', 'calls', 'blocks', 'memory', 'samples', 'contexts') AND value;
 
 -- Functions whose code was seen, but lacks the probes of a collector that was on. A JIT's
 -- module has either all of them or none.
@@ -16,7 +16,10 @@ UNION ALL
 SELECT 'blocks', id FROM functions WHERE 'blocks' IN collected AND module NOTNULL AND lacks_blocks
 UNION ALL
 SELECT 'memory', id FROM functions
-WHERE 'memory' IN collected AND module NOTNULL AND lacks_accesses;
+WHERE 'memory' IN collected AND module NOTNULL AND lacks_accesses
+UNION ALL
+SELECT 'contexts', id FROM functions
+WHERE 'contexts' IN collected AND module NOTNULL AND lacks_contexts;
 
 -- Collectors that lost a part of the run. The user chose a pause, so it is no loss: what was
 -- counted is exact for the part that was wanted. The cause is LOST_BY_PAUSE of losses.h.

@@ -93,14 +93,19 @@ LEFT JOIN (SELECT object, sum(misses) AS misses, sum(cold) AS cold FROM touch_ro
 CREATE TEMP VIEW IF NOT EXISTS allocated_objects AS
 SELECT id AS object FROM objects WHERE kind IN ('heap', 'mmap', 'pool');
 
--- What a library allocated has no site, but names the user's function that called the library.
+-- What each call allocated. Without contexts that is known only by object. What a library allocated
+-- then has no site, but names the user's function that called the library.
 CREATE TEMP VIEW IF NOT EXISTS location_allocations AS
+SELECT c.function, s.location, sum(allocations) AS allocations, sum(a.bytes) AS bytes
+FROM context_allocations a LEFT JOIN contexts c ON c.id = context LEFT JOIN sites s ON s.id = a.site
+GROUP BY 1, 2
+UNION ALL
 SELECT coalesce(s.function, named.function) AS function, s.location,
     sum(allocations) AS allocations, sum(o.bytes) AS bytes
 FROM objects o LEFT JOIN sites s ON s.id = o.site
 LEFT JOIN (SELECT name, min(id) AS function FROM functions WHERE module NOTNULL
            GROUP BY name HAVING count(*) = 1) named ON named.name = o.function_name
-WHERE o.id IN allocated_objects GROUP BY 1, 2;
+WHERE o.id IN allocated_objects AND NOT EXISTS (SELECT 1 FROM context_allocations) GROUP BY 1, 2;
 
 -- The misses of a cache of 2^k lines, and the touches that it is the smallest to hit. In a cache
 -- that is `larger_than_needed`, as in the one before it, only first touches miss.

@@ -89,6 +89,9 @@ llscope_error *facts_read(struct merger *merger) {
                   "SELECT min(traced IN (0, ?)) FROM (SELECT sum(value) AS traced FROM given_facts"
                   " WHERE key IN ('trace_calls', 'trace_memory') GROUP BY key)",
                   INT(merger->count));
+    merger->keeps_contexts = DB_NUMBER(
+        db, "SELECT coalesce(sum(value), 0) IN (0, ?) FROM given_facts WHERE key = 'contexts'",
+        INT(merger->count));
     merger->tick_femtoseconds = (uint64_t)DB_NUMBER(
         db, "SELECT min(value) FROM given_facts WHERE key = 'tick_femtoseconds' AND value");
     return db_take_error(db);
@@ -99,7 +102,7 @@ llscope_error *facts_read(struct merger *merger) {
 // A fact without a rule holds where the inputs agree on it.
 static const char facts_sql[] =
     "INSERT INTO facts (key, value) SELECT key, CASE"
-    "  WHEN key IN ('inlined', 'peak_instrumented', 'trace_cut') THEN max(value)"
+    "  WHEN key IN ('inlined', 'peak_instrumented', 'trace_cut', 'recursion_lost') THEN max(value)"
     "  WHEN key IN ('cache_bytes', 'line_bytes', 'llscope_version') THEN min(value)"
     "  WHEN key = 'shared_line_count' THEN sum(value)"
     "  WHEN count(DISTINCT value) = 1 THEN max(value) END FROM given_facts GROUP BY key;"
@@ -140,10 +143,17 @@ static const char without_traces_sql[] =
     "REPLACE INTO facts (key, value)"
     " VALUES ('trace_calls', 0), ('trace_memory', 0)";
 
+static const char without_contexts_sql[] =
+    "INSERT INTO notes (topic, text) VALUES ('all', 'The contexts are left out, because only some"
+    " of the merged profiles have them.');"
+    "REPLACE INTO facts (key, value) VALUES ('contexts', 0)";
+
 void facts_finish(struct merger *merger) {
     struct db *db = merger->db;
     db_script(db, facts_sql);
     db_script(db, notes_sql);
+    if (!merger->keeps_contexts)
+        db_script(db, without_contexts_sql);
     if (!merger->keeps_traces)
         db_script(db, without_traces_sql);
     else if (merger->tick_femtoseconds)

@@ -28,6 +28,13 @@ static const struct {
                   " name, file, line, library, note) FROM in_trace_frames WHERE trace ISNULL"},
     [ID_STACK] = {"stack", "sample_stack",
                   "SELECT id, parent, frame_id(frame) FROM in_sample_stacks ORDER BY id"},
+    [ID_CONTEXT] = {"context", "context target",
+                    "SELECT id, parent, json_array(site_id(site), function_id(function)) FROM "
+                    "in_contexts ORDER BY id"},
+    [ID_PATH_FRAME] =
+        {"path_frame", "path_frame",
+         "SELECT id, parent, json_array(function_name, file, line, col, site_id(site), is_inlined)"
+         " FROM in_path_frames ORDER BY id"},
     [ID_THREAD] = {"thread", "thread",
                    "SELECT 1 + max(id) FROM (SELECT 0 AS id UNION ALL SELECT id FROM in_threads"
                    " UNION ALL SELECT thread FROM in_event_blocks"

@@ -13,6 +13,8 @@ enum id_kind {
     ID_OBJECT,
     ID_FRAME,
     ID_STACK,
+    ID_CONTEXT,
+    ID_PATH_FRAME,
     // The rest are never matched.
     ID_THREAD,
     ID_PROCESS,
@@ -49,7 +51,7 @@ struct merger {
     struct map shapes, bodies; // digests, by a function's name in its module
     struct file_names files;
     struct renames renames;
-    bool keeps_traces;
+    bool keeps_traces, keeps_contexts;
     uint64_t tick_femtoseconds;
 };
 

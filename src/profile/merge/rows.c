@@ -10,6 +10,18 @@ static const char not_copied[] =
 #define OF_NEW_MODULE "is_new_module(module)"
 #define OF_NEW_PASS "pass IN (SELECT id FROM in_passes WHERE " OF_NEW_MODULE ")"
 
+// Past the end of an array of misses, only the cold touches miss.
+#define ADD_MISSES(array, cold)                                                                    \
+    " " cold " = " cold " + excluded." cold ", " array " = iif(" cold                              \
+    " ISNULL, NULL, (SELECT json_group_array("                                                     \
+    "  coalesce(json_extract(" array ", fullkey), " cold ") +"                                     \
+    "  coalesce(json_extract(excluded." array ", fullkey), excluded." cold "))"                    \
+    " FROM json_each(iif(json_array_length(" array ") > json_array_length(excluded." array         \
+    "), " array ", excluded." array "))))"
+
+static const char of_contexts[] = "contexts context_turns context_allocations reached_frames "
+                                  "recursion_depths path_frames allocation_paths";
+
 static const struct rule {
     const char *table;
     enum id_kind id;      // of its columns `id` and `parent`
@@ -75,6 +87,21 @@ static const struct rule {
          " unfreed_bytes = unfreed_bytes + excluded.unfreed_bytes,"
          " unread_allocations = unread_allocations + excluded.unread_allocations,"
          " unread_bytes = unread_bytes + excluded.unread_bytes"},
+    {"contexts", ID_CONTEXT,
+     .conflict = "UPDATE SET calls = calls + excluded.calls, deeper_calls = deeper_calls + "
+                 "excluded.deeper_calls,"
+                 " instructions = instructions + excluded.instructions,"
+                 " total_instructions = total_instructions + excluded.total_instructions,"
+                 " reads = reads + excluded.reads, writes = writes + excluded.writes,"
+                 " in_cycle = in_cycle OR excluded.in_cycle," ADD_MISSES(
+                     "misses", "cold") "," ADD_MISSES("total_misses", "total_cold")},
+    {"context_turns", ID_NONE},
+    {"context_allocations", ID_NONE},
+    {"reached_frames", ID_NONE},
+    {"recursion_depths", ID_NONE},
+    {"wrappers", ID_NONE, .conflict = "NOTHING"},
+    {"path_frames", ID_PATH_FRAME, "is_new_path_frame(id)"},
+    {"allocation_paths", ID_NONE},
     {"accesses", ID_NONE},
     {"touches", ID_NONE},
     {"next_uses", ID_NONE},
@@ -177,7 +204,8 @@ static llscope_error *check_rules(struct db *db) {
 llscope_error *rows_copy(struct merger *merger) {
     TRY(check_rules(merger->db));
     for (const struct rule *rule = rules; rule < rules + LENGTH(rules); rule++)
-        if (rule->id != ID_EDGE || merger->keeps_traces)
+        if ((rule->id != ID_EDGE || merger->keeps_traces) &&
+            (merger->keeps_contexts || !is_one_of(rule->table, of_contexts)))
             copy_table(merger->db, rule);
     DB_RUN(merger->db,
            "INSERT INTO main.runs (id, profile, process, thread, exit_status, signal)"

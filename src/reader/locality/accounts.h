@@ -3,19 +3,31 @@
 
 #include "reader/locality/space.h"
 
-static inline struct object *object_of(const struct address_space *space, struct live_block block) {
-    return &space->table->objects.items[block.object];
+// The block's owner, and then its object if that is another.
+#define FOR_ACCOUNTS(account, space, block)                                                        \
+    for (struct object *all_ = (space)->table->objects.items, *account = &all_[(block).object];    \
+         account; account = account->whole ? &all_[account->whole] : NULL)
+
+// The changes may be negative.
+static inline void change_live(struct address_space *space, struct live_block block, uint64_t count,
+                               uint64_t bytes) {
+    FOR_ACCOUNTS (object, space, block) {
+        object->lived = object_lived(space->table, object);
+        object->changed = space->table->now;
+        object->live_count += count;
+        object->live_bytes += bytes;
+        object->peak_bytes = MAX_OF(object->peak_bytes, object->live_bytes);
+    }
 }
 
 static inline void count_live(struct address_space *space, struct live_block block, bool is_new) {
-    struct object *object = object_of(space, block);
     if (block.inherited)
         return;
-    object->allocations += is_new;
-    object->bytes += is_new ? block.size : 0;
-    object->live_count++;
-    object->live_bytes += block.size;
-    object->peak_bytes = MAX_OF(object->peak_bytes, object->live_bytes);
+    FOR_ACCOUNTS (object, space, block) {
+        object->allocations += is_new;
+        object->bytes += is_new ? block.size : 0;
+    }
+    change_live(space, block, 1, block.size);
 }
 
 static inline bool was_read(struct address_space *space, struct live_block block) {
@@ -26,17 +38,16 @@ static inline bool was_read(struct address_space *space, struct live_block block
 
 // With `ended`, for good.
 static inline void count_unread(struct address_space *space, struct live_block block, bool ended) {
-    struct object *object = object_of(space, block);
-    *(ended ? &object->unread_count : &object->live_unread_count) += 1;
-    *(ended ? &object->unread_bytes : &object->live_unread_bytes) += block.size;
+    FOR_ACCOUNTS (object, space, block) {
+        *(ended ? &object->unread_count : &object->live_unread_count) += 1;
+        *(ended ? &object->unread_bytes : &object->live_unread_bytes) += block.size;
+    }
 }
 
 static inline void count_dead(struct address_space *space, struct live_block block) {
-    struct object *object = object_of(space, block);
     if (block.inherited)
         return;
-    object->live_count--;
-    object->live_bytes -= block.size;
+    change_live(space, block, UINT64_MAX, -block.size);
     if (!block.read)
         count_unread(space, block, true);
 }

@@ -5,6 +5,16 @@
 #include <sys/mman.h>
 
 #define SEGMENT_TABLE_BYTES (MAX_SEGMENTS * sizeof(struct segment))
+#define CONTEXT_TABLE_BYTES                                                                        \
+    (CONTEXT_ROWS * (sizeof(struct context_touches) + sizeof(struct context_accesses)))
+_Static_assert(CONTEXT_ROWS - MAX_CONTEXTS >= 0, "rows");
+
+// Only the pages that are used take memory. NULL on failure.
+static void *map_sparsely(size_t bytes) {
+    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
 
 static llscope_error *add_meanings(struct decoder *decoder, struct meaning meaning) {
     if (decoder->meanings.count > UINT32_MAX / sizeof meaning - MAX_SEGMENT_WORDS)
@@ -16,17 +26,16 @@ static llscope_error *add_meanings(struct decoder *decoder, struct meaning meani
 }
 
 llscope_error *decoder_init(struct decoder *decoder, struct decoder_options options) {
+    static const uint32_t no_context;
+    decoder->context_owners = &no_context;
     decoder->options = options;
     decoder->options.portable |= !arch_has_vectors();
     decoder->line_shift = (unsigned)__builtin_ctz(options.line_bytes);
     if (options.sample_lines > 1)
         decoder->sample_below = (uint32_t)((1ULL << 32) / options.sample_lines);
     TRY(pipeline_init(&decoder->pipeline));
-    void *segments = mmap(NULL, SEGMENT_TABLE_BYTES, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (segments == MAP_FAILED)
+    if (!(decoder->segments = map_sparsely(SEGMENT_TABLE_BYTES)))
         return error_no_memory();
-    decoder->segments = segments;
     // A word that has not been written has id 0, and must not match.
     decoder->segments[0].code = UINT32_MAX;
     TRY(EXTEND(decoder->special_words, FIRST_SEGMENT));
@@ -41,6 +50,19 @@ llscope_error *decoder_init(struct decoder *decoder, struct decoder_options opti
     return object_table_init(&decoder->objects);
 }
 
+llscope_error *decoder_count_by_context(struct decoder *decoder,
+                                        const struct context_table *table) {
+    if (decoder->context_touches)
+        return NULL;
+    if (!(decoder->context_touches = map_sparsely(CONTEXT_TABLE_BYTES)))
+        return error_no_memory();
+    decoder->context_accesses =
+        (struct context_accesses *)(decoder->context_touches + CONTEXT_ROWS);
+    decoder->context_owners = table->owners;
+    decoder->context_mask = LENGTH(table->owners) - 1;
+    return NULL;
+}
+
 void decoder_free(struct decoder *decoder) {
     pipeline_free(&decoder->pipeline);
     decoder_free_spaces(decoder);
@@ -49,7 +71,10 @@ void decoder_free(struct decoder *decoder) {
     array_free(&decoder->meanings);
     array_free(&decoder->special_words);
     object_table_free(&decoder->objects);
-    map_free(&decoder->origins);
+    array_free(&decoder->origins);
+    map_free(&decoder->origin_indexes);
+    if (decoder->context_touches)
+        munmap(decoder->context_touches, CONTEXT_TABLE_BYTES);
     llscope_error_destroy(decoder->error);
 }
 
@@ -66,7 +91,8 @@ static llscope_error *add_site(struct decoder *decoder, const struct unit *unit,
                               .kind = (uint8_t)site->kind,
                               .shape = (uint8_t)site->shape,
                               .lanes = (uint8_t)site->lanes,
-                              .words = (uint8_t)unit_site_words(site)};
+                              .words = (uint8_t)unit_site_words(site),
+                              .side = site->kind == SITE_WRITE ? FEW_BINS : 0};
     if (site->kind >= SITE_BIRTH) {
         struct object_identity identity = {
             .kind = OBJECT_STACK,
@@ -84,6 +110,18 @@ static llscope_error *add_site(struct decoder *decoder, const struct unit *unit,
     return add_meanings(decoder, meaning);
 }
 
+static llscope_error *add_context_word(struct decoder *decoder, const struct unit *unit,
+                                       const struct unit_segment *segment) {
+    struct meaning meaning = {.kind = KIND_CONTEXT, .words = 1};
+    for (uint32_t row = 0; row < segment->site_count; row++) {
+        const struct unit_site *site = &unit->sites.items[segment->first_site + row];
+        meaning.bytes += site->kind == SITE_READ && site->shape == SHAPE_FIXED && site->bytes;
+        meaning.object += site->kind == SITE_WRITE && site->shape == SHAPE_FIXED && site->bytes;
+    }
+    decoder->has_context_words = true;
+    return add_meanings(decoder, meaning);
+}
+
 llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit) {
     if (!unit->header.segment_base)
         return NULL;
@@ -92,6 +130,8 @@ llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit
         uint32_t id = unit->header.segment_base + ROW_OF(source, unit->segments);
         uint32_t first_meaning = decoder->meanings.count;
         uint32_t special = 0;
+        bool has_context = unit->header.flags & UNIT_HAS_CONTEXTS;
+        TRY(has_context ? add_context_word(decoder, unit, source) : NULL);
         for (uint32_t row = source->first_site; row < source->first_site + source->site_count;
              row++) {
             uint32_t word = decoder->meanings.count - first_meaning;
@@ -106,7 +146,7 @@ llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit
                            : 0;
         }
         uint32_t words = decoder->meanings.count - first_meaning;
-        if (words && id >= FIRST_SEGMENT) {
+        if (words > has_context && id >= FIRST_SEGMENT) {
             decoder->segments[id] = (struct segment){
                 SEGMENT_CODE(id, words), first_meaning * (uint32_t)sizeof(struct meaning)};
             decoder->special_words.items[id] = special;
@@ -116,11 +156,12 @@ llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit
 }
 
 static void commit(struct decoder *decoder, struct decoded_thread *thread, bool make_room) {
-    if (!thread->engine && !decoder->error && pipeline_has_uncommitted(&decoder->pipeline))
+    if (!thread->engine && !decoder->error && pipeline_uncommitted(&decoder->pipeline))
         decoder_fail(decoder, reuse_create((struct reuse_options){decoder->options.portable,
                                                                   decoder->options.sample_lines},
                                            &thread->engine));
-    struct touch_sink sink = {thread->engine, &thread->tallies->touches};
+    struct touch_sink sink = {thread->engine, &thread->tallies->touches,
+                              decoder->has_context_words ? decoder->context_touches : NULL};
     decoder_fail(decoder, pipeline_commit(&decoder->pipeline, sink, make_room));
 }
 
@@ -155,6 +196,7 @@ void decoder_settle(struct decoder *decoder, struct decoded_thread *thread) {
         decoder_fail(decoder, pipeline_drain(&decoder->pipeline));
     decoder_count_segments(decoder, thread, 0, thread->segment_counts.count);
     array_free(&thread->segment_counts);
+    decoder_tell_time(decoder);
     tracer_flush(&thread->trace);
     if (thread->tallies->accesses.failed)
         decoder_fail(decoder, error_no_memory());

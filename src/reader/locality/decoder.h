@@ -14,6 +14,7 @@ struct meaning {
     uint32_t bytes;
     uint32_t object; // of a birth or death
     uint8_t kind, shape, lanes, words;
+    uint32_t side; // where its touches start in a context's row
 };
 
 // Turns an address so that its offset in its line has the highest bits.
@@ -23,6 +24,21 @@ HOT uint64_t offset_first(uint64_t address, unsigned line_shift) {
 
 // A segment of the runtime's has one meaning, of this kind, whose `site` is the event's id.
 enum { KIND_OF_RUNTIME = 0 };
+// The word that names a segment's context. Its `bytes` and `object` are how many reads and writes
+// of a fixed size the segment has.
+enum { KIND_CONTEXT = SITE_CALL };
+
+// What a context's accesses differ by from its touches, which may be less than 0. When lines are
+// sampled, all of its accesses.
+struct context_accesses {
+    uint64_t reads, writes;
+};
+
+// What was allocated at one origin.
+struct origin {
+    uint32_t owner, link;
+    uint64_t allocations, bytes;
+};
 
 struct segment {
     uint32_t code;           // its header's high half; 0 for an id that is not in use
@@ -74,7 +90,13 @@ struct decoder {
     ARRAY(struct unclaimed_fork) unclaimed; // oldest first
     index_array with_ended_threads;         // processes, in this round
     ARRAY(struct ended_sharing) ended_sharing;
-    struct map origins;
+    ARRAY(struct origin) origins;
+    struct map origin_indexes;
+    bool has_context_words;
+    const uint32_t *context_owners;          // the table's, or else a single 0
+    uint32_t context_mask;                   // for an index of those
+    struct context_touches *context_touches; // CONTEXT_ROWS of them, or NULL
+    struct context_accesses *context_accesses;
     struct pipeline pipeline;
     uint64_t damaged_words;
     llscope_error *error; // the first; nothing is analysed after it
@@ -92,6 +114,7 @@ struct decoded_thread {
     struct thread_tallies *tallies;
     ARRAY(uint64_t) segment_counts; // when sampling: those not in the tally yet
     struct live_block last_freed;
+    uint32_t context_row; // of the present segment
     struct traced_thread trace;
 };
 
@@ -99,6 +122,8 @@ struct decoded_thread {
 llscope_error *decoder_init(struct decoder *decoder, struct decoder_options options);
 void decoder_free(struct decoder *decoder);
 llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit);
+// From now on, touches are also counted for the contexts of this table.
+llscope_error *decoder_count_by_context(struct decoder *decoder, const struct context_table *table);
 
 // In spaces.c. A process whose fork was not seen starts with what its parent has now.
 llscope_error *decoder_space(struct decoder *decoder, uint32_t process,
@@ -159,6 +184,25 @@ static inline void decoder_fail(struct decoder *decoder, llscope_error *error) {
 
 static inline bool decoder_samples(const struct decoder *decoder, uint64_t line) {
     return !decoder->sample_below || (uint32_t)line * SAMPLE_MULTIPLIER < decoder->sample_below;
+}
+
+HOT uint32_t decoder_context_row(const struct decoder *decoder, uint64_t word) {
+    return context_row(decoder->context_owners[word / ACCOUNT_GRAIN & decoder->context_mask]);
+}
+
+HOT void decoder_count_in_context(const struct decoder *decoder,
+                                  const struct decoded_thread *thread,
+                                  const struct meaning *meaning, uint64_t change) {
+    if (!decoder->context_accesses)
+        return;
+    struct context_accesses *accesses =
+        &decoder->context_accesses[context_of_row(thread->context_row)];
+    *(meaning->side ? &accesses->writes : &accesses->reads) += change;
+}
+
+// Brings the clock of lifetimes up to date.
+static inline void decoder_tell_time(struct decoder *decoder) {
+    decoder->objects.now = decoder->pipeline.touches + pipeline_uncommitted(&decoder->pipeline);
 }
 
 // Makes room in the pipeline for another batch of touches.

@@ -50,8 +50,13 @@ HOT void stamp_lines(struct reuse_engine *engine, const struct touch *touches, s
 }
 
 // The tally has room for them all, so its cells do not move.
-HOT void count_touches(struct tally *tally, const struct touch *touches,
-                       const struct results *results, size_t count) {
+HOT void count_touches(const struct touch_run *run, const struct results *results,
+                       bool by_context) {
+    struct tally *tally = run->tally;
+    const struct touch *touches = run->touches;
+    const uint32_t *rows = run->rows;
+    uint64_t *context_words = (uint64_t *)run->by_context;
+    const size_t count = run->count;
     const struct tally table = *tally;
     // NOLINTBEGIN(clang-analyzer-core.*): every result has been written
 #pragma unroll 4
@@ -60,6 +65,8 @@ HOT void count_touches(struct tally *tally, const struct touch *touches,
         memcpy(&actor, &touches[i].owner, sizeof actor);
         uint64_t history = 0;
         memcpy(&history, &results->histories[i], sizeof history);
+        if (by_context)
+            context_words[rows[i] + (uint32_t)history % FEW_BINS]++;
         struct tally_cell *cell = tally_home(&table, actor, history);
         KEEP(cell);
         if (RARELY(cell->actor != actor) || RARELY(cell->history != history)) {
@@ -79,20 +86,24 @@ FOR_VECTORS APART void stamp_lines_with_vectors(struct reuse_engine *engine,
     stamp_lines(engine, touches, count, results->last);
 }
 
-FOR_VECTORS APART void count_touches_with_vectors(struct tally *tally, const struct touch *touches,
-                                                  const struct results *results, size_t count) {
-    count_touches(tally, touches, results, count);
+FOR_VECTORS APART void count_touches_with_vectors(const struct touch_run *run,
+                                                  const struct results *results) {
+    if (run->rows)
+        count_touches(run, results, true);
+    else
+        count_touches(run, results, false);
 }
 
-void engine_measure(struct reuse_engine *engine, const struct touch *touches, size_t count,
-                    struct tally *tally) {
+void engine_measure(struct reuse_engine *engine, const struct touch_run *run) {
+    const struct touch *touches = run->touches;
+    const size_t count = run->count;
     alignas(64) struct results results;
     if (!engine->options.portable) {
         stamp_lines_with_vectors(engine, touches, count, &results);
         if (engine->failed)
             return;
         arch_find_distances(engine, touches, count, &results);
-        count_touches_with_vectors(tally, touches, &results, count);
+        count_touches_with_vectors(run, &results);
         return;
     }
     stamp_lines(engine, touches, count, results.last);
@@ -100,5 +111,5 @@ void engine_measure(struct reuse_engine *engine, const struct touch *touches, si
         return;
     for (size_t i = 0; i < count; i++)
         take_one(engine, &results, i);
-    count_touches(tally, touches, &results, count);
+    count_touches(run, &results, run->rows);
 }

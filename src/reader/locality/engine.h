@@ -64,7 +64,7 @@
 //      vector instructions, it does that for the 64 touches of a whole word at once.
 //   3. The third counts each touch once in a tally (tally.h), by its site, the site of its line's
 //      last touch, its object, and its bin, which is the distance's power of two. Every table about
-//      memory in a profile is a sum of those counts.
+//      memory in a profile is a sum of those counts. Contexts have their own (context_touches.h).
 //
 // Stamps would run out, and their bits would grow with the length of the run. So when the tree is
 // full, reuse.c renumbers: the live stamps get consecutive small numbers in the same order, and the
@@ -151,5 +151,4 @@ HOT uint32_t count_bits(uint64_t bits) {
 }
 
 // In distances.c. Takes up to TOUCHES_AT_ONCE, for which the stamps and the tally must have room.
-void engine_measure(struct reuse_engine *engine, const struct touch *touches, size_t count,
-                    struct tally *tally);
+void engine_measure(struct reuse_engine *engine, const struct touch_run *run);

@@ -23,11 +23,9 @@ static struct mapped_piece *other_piece(struct address_space *space, struct mapp
 static void count_gone(struct address_space *space, struct mapped_piece piece, bool moved) {
     if (piece.whole.inherited)
         return;
-    struct object *object = object_of(space, piece.whole);
     struct mapped_piece *rest = other_piece(space, piece);
     bool read = moved || piece_was_read(space, piece);
-    object->live_bytes -= bytes_of(piece);
-    object->live_count -= !rest;
+    change_live(space, piece.whole, rest ? 0 : UINT64_MAX, -bytes_of(piece));
     if (rest)
         rest->whole.read |= read;
     else if (!read)

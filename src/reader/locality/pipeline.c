@@ -9,6 +9,7 @@ static struct batch *batch_at(const struct pipeline *pipeline, uint32_t number) 
 static void begin_batch(struct pipeline *pipeline) {
     struct batch *batch = batch_at(pipeline, pipeline->filled);
     batch->run_count = 0;
+    pipeline->filling = batch;
     pipeline->next = batch->touches;
     pipeline->end = batch->touches + BATCH_TOUCHES;
 }
@@ -37,9 +38,13 @@ void pipeline_free(struct pipeline *pipeline) {
 }
 
 static llscope_error *measure_batch(const struct batch *batch) {
-    for (uint32_t i = 0, start = 0; i < batch->run_count; start = batch->runs[i++].end)
-        TRY(reuse_measure(batch->runs[i].sink.engine, batch->touches + start,
-                          batch->runs[i].end - start, batch->runs[i].sink.tally));
+    for (uint32_t i = 0, start = 0; i < batch->run_count; start = batch->runs[i++].end) {
+        struct touch_sink sink = batch->runs[i].sink;
+        TRY(reuse_measure(sink.engine,
+                          (struct touch_run){batch->touches + start, batch->runs[i].end - start,
+                                             sink.tally, sink.by_context,
+                                             sink.by_context ? batch->rows + start : NULL}));
+    }
     return NULL;
 }
 
@@ -97,19 +102,15 @@ static llscope_error *hand_over(struct pipeline *pipeline, uint32_t most_waiting
     return error;
 }
 
-static uint32_t uncommitted(const struct pipeline *pipeline) {
+uint32_t pipeline_uncommitted(const struct pipeline *pipeline) {
     const struct batch *batch = batch_at(pipeline, pipeline->filled);
     return (uint32_t)(pipeline->next - batch->touches) -
            (batch->run_count ? batch->runs[batch->run_count - 1].end : 0);
 }
 
-bool pipeline_has_uncommitted(const struct pipeline *pipeline) {
-    return uncommitted(pipeline) > 0;
-}
-
 llscope_error *pipeline_commit(struct pipeline *pipeline, struct touch_sink sink, bool make_room) {
     struct batch *batch = batch_at(pipeline, pipeline->filled);
-    uint32_t count = uncommitted(pipeline);
+    uint32_t count = pipeline_uncommitted(pipeline);
     if (!sink.engine) {
         pipeline->next -= count;
     } else if (count) {

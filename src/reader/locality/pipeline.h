@@ -10,14 +10,16 @@
 
 enum { BATCH_TOUCHES = 8192, BATCH_RUNS = 256, PIPELINE_BATCHES = 128 };
 
-// Where a thread's touches go. Both are the pipeline's until it is drained.
+// Where a thread's touches go. All of it is the pipeline's until it is drained.
 struct touch_sink {
     struct reuse_engine *engine;
     struct tally *tally;
+    struct context_touches *by_context; // may be NULL
 };
 
 struct batch {
     struct touch touches[BATCH_TOUCHES];
+    uint32_t rows[BATCH_TOUCHES]; // as in a touch_run
     struct {
         struct touch_sink sink;
         uint32_t end;
@@ -27,6 +29,7 @@ struct batch {
 
 struct pipeline {
     struct touch *next, *end; // the room that is left in the batch being filled
+    struct batch *filling;
     _Atomic uint64_t touches; // so far
     struct batch *batches;
     cpu_set_t processors;
@@ -49,4 +52,13 @@ llscope_error *pipeline_commit(struct pipeline *pipeline, struct touch_sink sink
 // Waits until all that was committed is in the tallies.
 llscope_error *pipeline_drain(struct pipeline *pipeline);
 
-bool pipeline_has_uncommitted(const struct pipeline *pipeline);
+uint32_t pipeline_uncommitted(const struct pipeline *pipeline);
+
+static inline uint32_t *pipeline_next_row(const struct pipeline *pipeline) {
+    return pipeline->filling->rows + (pipeline->next - pipeline->filling->touches);
+}
+
+static inline void pipeline_add(struct pipeline *pipeline, struct touch touch, uint32_t row) {
+    *pipeline_next_row(pipeline) = row;
+    *pipeline->next++ = touch;
+}

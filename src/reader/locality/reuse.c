@@ -123,16 +123,17 @@ void reuse_destroy(struct reuse_engine *engine) {
     free(engine);
 }
 
-llscope_error *reuse_measure(struct reuse_engine *engine, const struct touch *touches, size_t count,
-                             struct tally *tally) {
-    while (count && !engine->failed && tally_reserve(tally, TOUCHES_AT_ONCE)) {
+llscope_error *reuse_measure(struct reuse_engine *engine, struct touch_run run) {
+    for (size_t left = run.count;
+         left && !engine->failed && tally_reserve(run.tally, TOUCHES_AT_ONCE);) {
         if (engine->now == engine->capacity)
             TRY(renumber(engine));
-        size_t part = MIN_OF(MIN_OF(count, TOUCHES_AT_ONCE - engine->now % 64),
-                             engine->capacity - engine->now);
-        engine_measure(engine, touches, part, tally);
-        touches += part;
-        count -= part;
+        run.count = MIN_OF(MIN_OF(left, TOUCHES_AT_ONCE - engine->now % 64),
+                           engine->capacity - engine->now);
+        engine_measure(engine, &run);
+        run.touches += run.count;
+        run.rows = run.rows ? run.rows + run.count : NULL;
+        left -= run.count;
     }
-    return engine->failed || tally->failed ? error_no_memory() : NULL;
+    return engine->failed || run.tally->failed ? error_no_memory() : NULL;
 }

@@ -7,25 +7,31 @@ static uint64_t page_end(struct live_block block) {
 }
 
 static llscope_error *find_origin(struct decoder *decoder, uint32_t process, enum object_kind kind,
-                                  uint64_t origin, uint32_t *object) {
-    if (origin & ORIGIN_OBJECT) {
-        *object = (uint32_t)origin < decoder->objects.objects.count ? (uint32_t)origin : 0;
-        return NULL;
+                                  uint64_t origin, struct origin **found) {
+    uint64_t key = origin << 3 | kind;
+    uint64_t index = map_get(&decoder->origin_indexes, key);
+    if (!index) {
+        uint32_t owner = 0;
+        if (origin & ORIGIN_OBJECT)
+            owner = (uint32_t)origin < decoder->objects.objects.count ? (uint32_t)origin : 0;
+        else
+            TRY(decoder->options.resolve(decoder->options.user, process, kind, origin, &owner));
+        TRY(PUSH(decoder->origins, {owner, origin_link(origin)}));
+        index = decoder->origins.count;
+        TRY(map_put(&decoder->origin_indexes, key, index));
     }
-    uint64_t key = origin << 8 | kind;
-    uint64_t known = map_get(&decoder->origins, key);
-    *object = (uint32_t)known - 1;
-    if (known)
-        return NULL;
-    TRY(decoder->options.resolve(decoder->options.user, process, kind, origin, object));
-    return map_put(&decoder->origins, key, *object + 1ULL);
+    *found = &decoder->origins.items[index - 1];
+    return NULL;
 }
 
 static llscope_error *take_new(struct decoder *decoder, struct decoded_thread *thread,
                                enum object_kind kind, struct live_block block, uint64_t origin) {
-    TRY(find_origin(decoder, thread->trace.process, kind, origin, &block.object));
-    if (!block.object)
+    struct origin *found = NULL;
+    TRY(find_origin(decoder, thread->trace.process, kind, origin, &found));
+    if (!(block.object = found->owner))
         return NULL;
+    found->allocations += !decoder->paused;
+    found->bytes += decoder->paused ? 0 : block.size;
     TRY((kind == OBJECT_HEAP   ? space_allocate
          : kind == OBJECT_MMAP ? space_map
                                : space_pool_allocate)(thread->space, block));
@@ -75,6 +81,7 @@ llscope_error *decoder_take_event(struct decoder *decoder, struct decoded_thread
         return NULL;
     }
     uint64_t third = words[2] & ~WORD_MARK;
+    decoder_tell_time(decoder);
     switch (id) {
     case EVENT_FREE:
     case EVENT_POOL_FREE:

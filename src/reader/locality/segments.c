@@ -57,10 +57,14 @@ HOT uint64_t *take_rest(struct run *run, const struct meaning *meaning, uint64_t
 
 // Makes no call, so that all it needs stays in registers. It stops at the end, or at a word that
 // needs more, and then `*stuck` is that word's meaning.
-HOT uint64_t *take_accesses(struct decoder *decoder, struct owners *owners, uint64_t *word,
+HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thread, uint64_t *word,
                             const uint64_t **segment_end, const struct meaning **stuck,
-                            const uint64_t *end, uint32_t limit, bool reads_only, unsigned shift) {
+                            const uint64_t *end, uint32_t limit, bool reads_only, unsigned shift,
+                            bool by_context) {
+    struct owners *owners = &thread->space->owners;
     struct touch *next = decoder->pipeline.next;
+    uint32_t *next_row = by_context ? pipeline_next_row(&decoder->pipeline) : NULL;
+    uint32_t row = thread->context_row;
     const struct segment *segments = decoder->segments;
     const struct meaning *meanings = decoder->meanings.items;
     const struct meaning *meaning = *stuck;
@@ -91,6 +95,8 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct owners *owners, uint
             __builtin_prefetch(next + 128, true);
             next->line = address >> shift;
             memcpy(&next->owner, &actor, sizeof actor);
+            if (by_context)
+                *next_row++ = row + meaning->side;
         }
         size_t count = 0;
         const struct segment *segment =
@@ -99,27 +105,38 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct owners *owners, uint
             break;
         meaning = (const struct meaning *)((const char *)meanings + segment->meaning_offset);
         stop = ++word + count;
+        row = 0;
+        if (by_context && USUALLY(meaning->kind == KIND_CONTEXT)) {
+            row = decoder_context_row(decoder, *word++);
+            meaning++;
+            __builtin_prefetch(next_row + 256, true);
+        }
         __builtin_assume(word != stop);
     }
     meaning = NULL;
 done:
     decoder->pipeline.next = next;
+    if (by_context)
+        thread->context_row = row;
     *segment_end = stop;
     *stuck = meaning;
     return word;
 }
 
-#define ACCESS_LOOP(name, attributes, reads_only, shift)                                           \
+#define ACCESS_LOOP(name, attributes, reads_only, shift, by_context)                               \
     attributes __attribute__((noinline)) static uint64_t *name(                                    \
         struct run *run, uint64_t *word, const uint64_t **stop, const struct meaning **stuck,      \
         const uint64_t *end) {                                                                     \
-        return take_accesses(run->decoder, &run->thread->space->owners, word, stop, stuck, end,    \
-                             run->limit, reads_only, shift);                                       \
+        return take_accesses(run->decoder, run->thread, word, stop, stuck, end, run->limit,        \
+                             reads_only, shift, by_context);                                       \
     }
 
-ACCESS_LOOP(take_any_accesses, , run->thread->space->thread_count > 1, run->decoder->line_shift)
-ACCESS_LOOP(take_usual_accesses, FOR_VECTORS, false, 6)
-ACCESS_LOOP(take_usual_reads, FOR_VECTORS, true, 6)
+ACCESS_LOOP(take_any_accesses, , run->thread->space->thread_count > 1, run->decoder->line_shift,
+            run->decoder->has_context_words)
+ACCESS_LOOP(take_usual_accesses, FOR_VECTORS, false, 6, false)
+ACCESS_LOOP(take_usual_reads, FOR_VECTORS, true, 6, false)
+ACCESS_LOOP(take_accesses_by_context, FOR_VECTORS, false, 6, true)
+ACCESS_LOOP(take_reads_by_context, FOR_VECTORS, true, 6, true)
 
 static uint64_t *take_exactly(struct run *run, uint64_t *word) {
     struct decoder *decoder = run->decoder;
@@ -133,10 +150,12 @@ static uint64_t *take_exactly(struct run *run, uint64_t *word) {
             decoder_next_batch(decoder, run->thread);
         const uint64_t *end =
             MIN_OF(run->end, word + (pipeline->end - pipeline->next - MAX_SEGMENT_WORDS));
+        bool is_shared = run->thread->space->thread_count > 1;
         word = (!usual ? take_any_accesses
-                : run->thread->space->thread_count > 1
-                    ? take_usual_reads
-                    : take_usual_accesses)(run, word, &stop, &meaning, end);
+                : decoder->has_context_words
+                    ? (is_shared ? take_reads_by_context : take_accesses_by_context)
+                : is_shared ? take_usual_reads
+                            : take_usual_accesses)(run, word, &stop, &meaning, end);
         if (!meaning && (word < end || end == run->end))
             return word;
         if (meaning) {
@@ -168,7 +187,8 @@ HOT void take_picked(struct run *run, const struct meaning *meaning, const uint6
     if (meaning->limit && space->thread_count < 2 &&
         decoder->pipeline.next != decoder->pipeline.end) {
         uint32_t owner = *owners_cell(&space->owners, *word) | meaning->marks;
-        *decoder->pipeline.next++ = (struct touch){line, owner, meaning->site};
+        pipeline_add(&decoder->pipeline, (struct touch){line, owner, meaning->site},
+                     run->thread->context_row + meaning->side);
     } else if (meaning->kind >= SITE_BIRTH && meaning->shape == SHAPE_FIXED &&
                meaning->bytes <= decoder->options.line_bytes && !decoder_samples(decoder, line) &&
                !decoder_samples(decoder, (*word + meaning->bytes - 1) >> decoder->line_shift)) {
@@ -180,6 +200,18 @@ HOT void take_picked(struct run *run, const struct meaning *meaning, const uint6
     }
 }
 
+// Returns a bit for the word that it has taken, if the segment names its context.
+HOT uint32_t take_sampled_context(struct run *run, const struct meaning *meaning, uint64_t word) {
+    bool is_named = meaning->kind == KIND_CONTEXT;
+    run->thread->context_row = is_named ? decoder_context_row(run->decoder, word) : 0;
+    struct context_accesses *all = run->decoder->context_accesses;
+    if (is_named && all) {
+        all[context_of_row(run->thread->context_row)].reads += meaning->bytes;
+        all[context_of_row(run->thread->context_row)].writes += meaning->object;
+    }
+    return is_named;
+}
+
 #define SAMPLED_LOOP(name, attributes, pick)                                                       \
     attributes static uint64_t *name(struct run *run, uint64_t *at) {                              \
         const struct decoder view = *run->decoder;                                                 \
@@ -189,17 +221,22 @@ HOT void take_picked(struct run *run, const struct meaning *meaning, const uint6
              at < run->end && (segment = ready_segment(view.segments, at, run->limit, &count));) { \
             size_t id = (size_t)(segment - view.segments);                                         \
             counts[id]++;                                                                          \
+            uint32_t taken =                                                                       \
+                view.has_context_words                                                             \
+                    ? take_sampled_context(run, decoder_meanings(&view, segment), at[1])           \
+                    : 0;                                                                           \
             uint32_t picked = pick(&view, at + 1);                                                 \
             if (RARELY(count > 8) || RARELY(id < FIRST_SEGMENT)) {                                 \
                 const struct meaning *meanings = decoder_meanings(&view, segment);                 \
                 if (count > 32 || id < FIRST_SEGMENT) {                                            \
-                    at = take_rest(run, meanings, at + 1, at + count);                             \
+                    at = take_rest(run, meanings + taken, at + 1 + taken, at + count);             \
                     continue;                                                                      \
                 }                                                                                  \
                 for (size_t word = 8; word < count; word += 8)                                     \
                     picked |= pick(&view, at + 1 + word) << word;                                  \
             }                                                                                      \
-            picked = (picked & (uint32_t)((1ULL << count) - 1)) | view.special_words.items[id];    \
+            picked =                                                                               \
+                (picked & (uint32_t)((1ULL << count) - 1 - taken)) | view.special_words.items[id]; \
             for (; RARELY(picked); picked &= picked - 1) {                                         \
                 size_t word = (size_t)__builtin_ctz(picked);                                       \
                 take_picked(run, decoder_meanings(&view, segment) + word, at + 1 + word);          \
@@ -266,15 +303,25 @@ bool decoder_take_partial(struct decoder *decoder, struct decoded_thread *thread
     if (!thread->space && !find_space(decoder, thread))
         return false;
     const struct meaning *meaning = decoder_meanings(decoder, segment);
-    for (uint64_t *words = header + 1; words <= header + segment_words(segment);
-         meaning += meaning->words) {
+    uint64_t *words = header + 1;
+    thread->context_row = 0;
+    // This word stays, for those that come late.
+    if (meaning->kind == KIND_CONTEXT) {
+        if (!__atomic_load_n(words, __ATOMIC_ACQUIRE))
+            return false;
+        thread->context_row = decoder_context_row(decoder, *words++);
+        meaning++;
+    }
+    for (; words <= header + segment_words(segment); meaning += meaning->words) {
         if (!__atomic_load_n(&words[meaning->words - 1], __ATOMIC_ACQUIRE))
             return false;
         if (words[0] != WORD_SKIP || meaning->shape == SHAPE_LANES)
             decoder_take_site(decoder, thread, meaning, words);
         if (words[0] != WORD_SKIP && decoder->sample_below && !decoder->paused &&
-            (meaning->marks & OWNER_WHOLE))
+            (meaning->marks & OWNER_WHOLE)) {
             tally_access(&thread->tallies->accesses, ACTOR(0, meaning->site), 1, meaning->bytes);
+            decoder_count_in_context(decoder, thread, meaning, 1);
+        }
         for (size_t word = 0; word < meaning->words; word++)
             *words++ = WORD_SKIP;
     }

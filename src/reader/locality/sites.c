@@ -13,7 +13,7 @@ void decoder_observe(struct decoder *decoder, struct decoded_thread *thread, enu
                                            : space_life(thread->space, block.start);
     struct event event = {kind,
                           .site = site,
-                          .object = block.object,
+                          .object = object_behind(&decoder->objects, block.object),
                           .address = block.start,
                           .size = block.size,
                           .offset = block.start - life.start,
@@ -54,12 +54,15 @@ static void take_piece(struct access *access, uint64_t address, uint64_t bytes) 
                             part_mask(decoder, MAX_OF(address, start),
                                       MIN_OF(last, start + decoder->options.line_bytes - 1)),
                             access->thread->trace.number, meaning->site,
-                            access->owner >> OWNER_SHIFT});
+                            object_behind(&decoder->objects, access->owner >> OWNER_SHIFT)});
         if (line < access->untouched)
             continue;
         if (decoder->pipeline.next == decoder->pipeline.end)
             decoder_next_batch(decoder, access->thread);
-        *decoder->pipeline.next++ = (struct touch){line, access->owner, meaning->site};
+        pipeline_add(&decoder->pipeline, (struct touch){line, access->owner, meaning->site},
+                     access->thread->context_row + meaning->side);
+        if (!decoder->sample_below)
+            decoder_count_in_context(decoder, access->thread, meaning, UINT64_MAX);
         access->owner &= ~(uint32_t)OWNER_WHOLE;
         access->untouched = line + 1;
     }
@@ -78,6 +81,8 @@ static struct access begin_access(struct decoder *decoder, struct decoded_thread
     if (!(meaning->marks & OWNER_WHOLE))
         tally_access(&thread->tallies->accesses,
                      ACTOR(decoder->sample_below ? 0 : owner, meaning->site), 1, bytes);
+    if (!(meaning->marks & OWNER_WHOLE) || !decoder->sample_below)
+        decoder_count_in_context(decoder, thread, meaning, 1);
     return (struct access){decoder, thread, meaning, owner};
 }
 

@@ -250,6 +250,7 @@ static llscope_error *write_run(struct writer *writer) {
     write_addresses(writer);
     write_counts(writer);
     write_memory(writer);
+    write_contexts(writer);
     write_events(writer);
     write_stacks(writer);
     write_builds(writer);

@@ -98,13 +98,13 @@ static void write_function(struct writer *writer, uint32_t function) {
                     program_has_body(&writer->program, function) && facts->signature;
     DB_RUN(writer->db,
            "INSERT INTO functions (id, key, module, symbol, name, file, line, system, recorded,"
-           " address, size, lacks_blocks, lacks_accesses)"
-           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, ?)",
+           " address, size, lacks_blocks, lacks_accesses, lacks_contexts)"
+           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, ?, ?)",
            INT(function), TEXT(text_string(&key)), INT_IF(defined, unit->header.number),
            TEXT(symbol), TEXT(writer_demangle(writer, symbol)), TEXT_OR_NULL(file),
            INT_OR_NULL(replaced ? 0 : facts->line), INT(!!(facts->flags & FUNCTION_SYSTEM)),
            INT(recorded), INT(!!(lacking & LLSCOPE_COLLECT_BLOCKS)),
-           INT(!!(lacking & LLSCOPE_COLLECT_MEMORY)));
+           INT(!!(lacking & LLSCOPE_COLLECT_MEMORY)), INT(!!(lacking & LLSCOPE_COLLECT_CONTEXTS)));
 }
 
 uint32_t writer_function_in(struct writer *writer, uint32_t unit_number, const char *symbol) {

@@ -50,16 +50,22 @@ static llscope_error *close_threads(struct writer *writer, const struct tracer *
     return NULL;
 }
 
-static void write_edge(struct writer *writer, uint32_t id, struct traced_edge edge) {
+uint32_t writer_edge(struct writer *writer, struct traced_edge edge, uint32_t *site) {
     struct edge_meaning meaning = recording_edge(writer->recording, edge);
+    *site = meaning.unit ? writer_site(writer, meaning.unit, meaning.site) : 0;
     if (!meaning.unit)
-        return;
-    uint32_t callee = meaning.callee
-                          ? (meaning.site ? program_callee_of : program_function_of)(
+        return 0;
+    return meaning.callee ? (meaning.site ? program_callee_of : program_function_of)(
                                 &writer->program, meaning.unit, meaning.callee)
                           : writer_function_at(writer, edge.process, edge.target, edge.as_of);
-    DB_RUN(writer->db, "INSERT INTO event_edges (id, site, callee) VALUES (?, ?, ?)", INT(id),
-           INT_OR_NULL(writer_site(writer, meaning.unit, meaning.site)), INT(callee));
+}
+
+static void write_edge(struct writer *writer, uint32_t id, struct traced_edge edge) {
+    uint32_t site = 0;
+    uint32_t callee = writer_edge(writer, edge, &site);
+    if (callee || site)
+        DB_RUN(writer->db, "INSERT INTO event_edges (id, site, callee) VALUES (?, ?, ?)", INT(id),
+               INT_OR_NULL(site), INT(callee));
 }
 
 static void write_trace_notes(struct writer *writer, const struct tracer *tracer) {

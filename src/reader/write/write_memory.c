@@ -9,6 +9,7 @@ struct sums {
 
 // What one thread's rows are summed in. A key has a site over an object, or two sites.
 struct tables {
+    const struct object_table *objects;
     struct sums accesses, next_uses;
     struct map touches; // the bin is above the rest of the key
 };
@@ -29,8 +30,9 @@ static llscope_error *add_both(struct sums *sums, uint64_t key, uint64_t count, 
 // A site and an object each fit in 29 bits, which leaves 6 for a bin.
 enum { ID_BITS = 29, ID_MASK = (1 << ID_BITS) - 1 };
 
-static uint64_t key_of(const struct tally_cell *cell) {
-    return (uint64_t)tally_site(cell) << ID_BITS | tally_owner(cell) >> OWNER_SHIFT;
+static uint64_t key_of(const struct tables *tables, const struct tally_cell *cell) {
+    return (uint64_t)tally_site(cell) << ID_BITS |
+           object_behind(tables->objects, tally_owner(cell) >> OWNER_SHIFT);
 }
 
 static uint64_t with_bin(uint64_t key, uint64_t bin) {
@@ -47,7 +49,7 @@ static llscope_error *add_touches(struct tables *tables, const struct tally_cell
                                   uint64_t count, uint64_t gaps) {
     if (!count)
         return NULL;
-    TRY(map_add(&tables->touches, with_bin(key_of(cell), tally_bin(cell)), count));
+    TRY(map_add(&tables->touches, with_bin(key_of(tables, cell), tally_bin(cell)), count));
     if (tally_bin(cell) == BIN_COLD)
         return NULL;
     return add_both(&tables->next_uses, PAIR_KEY(tally_last_site(cell), tally_site(cell)), count,
@@ -58,11 +60,12 @@ static llscope_error *sum_exactly(struct writer *writer, const struct thread_tal
                                   struct tables *tables) {
     FOR_CELLS (cell, &tallies->accesses)
         if (site_of(writer, cell))
-            TRY(add_both(&tables->accesses, key_of(cell), cell->count, cell->sum));
+            TRY(add_both(&tables->accesses, key_of(tables, cell), cell->count, cell->sum));
     FOR_CELLS (cell, &tallies->touches) {
         const struct unit_site *site = site_of(writer, cell);
         if (site && (tally_owner(cell) & OWNER_WHOLE))
-            TRY(add_both(&tables->accesses, key_of(cell), cell->count, cell->count * site->bytes));
+            TRY(add_both(&tables->accesses, key_of(tables, cell), cell->count,
+                         cell->count * site->bytes));
         if (site)
             TRY(add_touches(tables, cell, cell->count, cell->sum));
     }
@@ -109,7 +112,7 @@ static llscope_error *add_sample(struct writer *writer, struct tables *tables,
     uint64_t accesses = share_of(site->accesses, site->touches_seen, site->touches);
     uint64_t bytes = share_of(site->bytes, site->touches_seen, site->touches);
     if (accesses > site->accesses_given || bytes > site->bytes_given)
-        TRY(add_both(&tables->accesses, key_of(cell), accesses - site->accesses_given,
+        TRY(add_both(&tables->accesses, key_of(tables, cell), accesses - site->accesses_given,
                      bytes - site->bytes_given));
     site->accesses_given = accesses;
     site->bytes_given = bytes;
@@ -137,7 +140,8 @@ static llscope_error *sum_samples(struct writer *writer, const struct thread_tal
         TRY(find_site(&sites, &numbers, cell, &site));
         site->touches += cell->count;
         site->far_touches += tally_bin(cell) ? cell->count : 0;
-        site->busiest_key = cell->count > site->busiest_count ? key_of(cell) : site->busiest_key;
+        site->busiest_key =
+            cell->count > site->busiest_count ? key_of(tables, cell) : site->busiest_key;
         site->busiest_count = MAX_OF(site->busiest_count, cell->count);
     }
     FOR_CELLS (cell, &tallies->touches) {
@@ -156,7 +160,7 @@ static llscope_error *sum_samples(struct writer *writer, const struct thread_tal
 }
 
 static llscope_error *write_tallies(struct writer *writer, const struct recorded_thread *thread) {
-    SCOPED(tables_free) struct tables tables = {0};
+    SCOPED(tables_free) struct tables tables = {&writer->recording->decoder->objects};
     TRY((writer->recording->sample_lines > 1 ? sum_samples : sum_exactly)(writer, &thread->tallies,
                                                                           &tables));
     struct db_value number = INT(thread->number);
@@ -185,6 +189,8 @@ static void write_object(struct writer *writer, uint32_t id, const struct map *a
     const struct object_table *table = &writer->recording->decoder->objects;
     const struct names *names = &table->names;
     const struct object *object = &table->objects.items[id];
+    if (object->whole)
+        return;
     if (id && !object->allocations && !(writer->recording->has_paused && map_get(accessed, id)))
         return;
     bool dynamic = id && object->kind != OBJECT_GLOBAL && object->kind != OBJECT_STACK;
@@ -247,5 +253,6 @@ void write_memory(struct writer *writer) {
     for (uint32_t id = 0; id < recording->decoder->objects.objects.count; id++)
         write_object(writer, id, &accessed);
     db_fail(writer->db, write_sharing(writer));
+    db_fail(writer->db, write_allocation_paths(writer));
     note_unknown_allocators(writer);
 }

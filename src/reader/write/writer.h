@@ -78,6 +78,9 @@ void write_passes(struct writer *writer);
 void write_addresses(struct writer *writer);
 void write_events(struct writer *writer);
 void write_counts(struct writer *writer);
+void write_contexts(struct writer *writer);
+llscope_error *write_reached(struct writer *writer);
+llscope_error *write_allocation_paths(struct writer *writer);
 void write_memory(struct writer *writer);
 llscope_error *write_sharing(struct writer *writer);
 void write_stacks(struct writer *writer);
@@ -88,6 +91,12 @@ void write_blind_spots(struct writer *writer);
 // Where some processes have built code, the others only started them.
 bool writer_keeps_process(const struct writer *writer, uint32_t number);
 void writer_thread(struct writer *writer, uint32_t thread, uint32_t process, int32_t pid);
+
+// In write_events.c. The function that an edge calls, or 0, and in `*site` the id of its site.
+uint32_t writer_edge(struct writer *writer, struct traced_edge edge, uint32_t *site);
+// In write_paths.c. Sets the text to the misses as the profile has them, and returns the cold ones.
+uint64_t writer_spell_misses(const struct writer *writer, const struct few_bins *bins,
+                             struct text *text);
 
 // For each thread, by function: its entries, less the recorded calls of it.
 typedef ARRAY(struct map) outside_entries;

@@ -25,6 +25,7 @@
 CHECK_OFFSET(counts_thread, BUILT_COUNTS_THREAD);
 CHECK_OFFSET(memory_thread, BUILT_MEMORY_THREAD);
 CHECK_OFFSET(trace_thread, BUILT_TRACE_THREAD);
+CHECK_OFFSET(contexts_thread, BUILT_CONTEXTS_THREAD);
 CHECK_OFFSET(counter_offset, BUILT_COUNTER_OFFSET);
 CHECK_OFFSET(step_base, BUILT_STEP_BASE);
 CHECK_OFFSET(header_base, BUILT_HEADER_BASE);
@@ -90,7 +91,7 @@ static void close_gates(void) {
     for (size_t i = 0; i < open_count; i++)
         if (_dl_find_object(open_units[i], &found) == 0)
             open_units[i]->counts_thread = open_units[i]->memory_thread =
-                open_units[i]->trace_thread = 0;
+                open_units[i]->trace_thread = open_units[i]->contexts_thread = 0;
 }
 
 static bool has_early_code(void) {
@@ -195,6 +196,7 @@ static void open_gates(struct built_unit *unit, const struct unit_numbers *numbe
     unit->counts_thread = numbers->gates & GATE_COUNTS ? recorder_thread_offset() : 0;
     unit->memory_thread = numbers->gates & GATE_MEMORY ? recorder_thread_offset() : 0;
     unit->trace_thread = numbers->gates & GATE_TRACE ? recorder_thread_offset() : 0;
+    unit->contexts_thread = numbers->gates & GATE_CONTEXTS ? recorder_thread_offset() : 0;
 }
 
 EXPORTED void llscope_register_unit(struct built_unit *unit) {

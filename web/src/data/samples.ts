@@ -1,12 +1,14 @@
 // Sampled stacks, merged by function.
+import { sum } from "d3-array";
 import { baseName } from "../format";
+import { type FlameNode, heaviestOnce } from "./flames";
 import { part } from "./parts";
 import { functionNumbered, functionWithId } from "./profile";
 import type { Func, Samples } from "./types";
 
-export interface StackNode {
+interface StackNode {
   name: string;
-  kind: "own" | "inlined" | "library" | "gap";
+  kind: FlameNode["kind"];
   func: Func | undefined;
   selfNs: number;
   children: Map<string, StackNode>;
@@ -49,9 +51,15 @@ function merge() {
   return root;
 }
 
-let tree: StackNode | undefined;
+function weigh({ selfNs, children, ...frame }: StackNode): FlameNode {
+  const below = [...children.values()].map(weigh);
+  const total = selfNs + sum(below, (node) => node.total);
+  return { ...frame, total, own: selfNs, children: heaviestOnce(() => below) };
+}
+
+let tree: FlameNode | undefined;
 
 export function sampledTree() {
-  tree ??= merge();
+  tree ??= weigh(merge());
   return tree;
 }

@@ -32,6 +32,7 @@ export interface Func {
   misses: Figure;
   compile_ns: Figure;
   cpu_ns: Figure;
+  total_instructions: Figure;
 }
 
 /** A figure that each Func has under `key`. */
@@ -64,13 +65,14 @@ export interface Index {
     blocks: number;
     memory: number;
     samples?: number;
+    contexts?: Figure;
     build?: Figure;
     cache_bytes?: Figure;
     l2_cache_bytes?: Figure;
     l3_cache_bytes?: Figure;
   };
   /** Whether sums over the run are only lower bounds. */
-  partial: Record<"calls" | "blocks" | "memory", Figure>;
+  partial: Record<"calls" | "blocks" | "memory" | "contexts", Figure>;
   deepest: Figure;
   instrumented: boolean;
   command: string | null;
@@ -165,6 +167,7 @@ export interface MemoryObject extends Place {
   bytes_read: number;
   bytes_written: number;
   misses: number;
+  wrappers: string[];
 }
 
 export interface Memory {
@@ -231,6 +234,8 @@ export interface Parts {
   stack: {
     peak_bytes: Figure;
     peak_instrumented: boolean | null;
+    reached_bytes: Figure;
+    reached_exact: boolean | null;
     threads: { thread: number; function: string | null; peak_bytes: Figure }[];
   };
   calls: {
@@ -249,6 +254,8 @@ export interface Parts {
     frames: CrashFrame[];
   };
   samples: Samples;
+  /** By context. Context 0 is the root, and a parent comes before its children. */
+  contexts: { parents: number[]; functions: number[]; costs: { key: string; own: number[] }[] };
   passes: Passes;
   [name: `functions-${number}`]: Record<number, Details>;
   [name: `source-${number}-${number}`]: string[];

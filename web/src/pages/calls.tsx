@@ -16,6 +16,7 @@ import { linkTo, linkToFunction, type Route } from "../route";
 import { Card, Grid, Heading, NotCollected, Notes, Option, Stat, Stats } from "../ui/card";
 import { type Extent, Ranking } from "../ui/ranking";
 import { FunctionLink, Named, Num, Snippet, Where } from "../ui/text";
+import { ContextFlames } from "./contexts";
 
 const noIndirectCall = ownFunctions.some((func) => func.prebuilt_in)
   ? "Indirect calls are listed only for code with IR."
@@ -251,6 +252,7 @@ export function CallsPage({ route }: { route: Route }) {
         </Stat>
       </Stats>
       <Grid>
+        <ContextFlames route={route} />
         <Explorer route={route} />
         <IndirectSites />
         <BusiestCalls />

@@ -86,6 +86,7 @@ function ObjectName({ object }: { object: MemoryObject }) {
       <span class="badge">{object.kind}</span>
       {name && <Named id={null} name={name} />}{" "}
       {object.name && object.function && <span class="where">in {object.function}</span>}{" "}
+      {object.wrappers.length > 0 && <span class="where">by {object.wrappers[0]}</span>}{" "}
       <Where place={object} />
     </>
   );

@@ -47,7 +47,7 @@ export function DeepestPath({ limit = 12, brief }: Extent) {
 }
 
 export function StackPage() {
-  const { peak_bytes, peak_instrumented, threads } = part("stack");
+  const { peak_bytes, peak_instrumented, reached_bytes, reached_exact, threads } = part("stack");
   const framed = sort(
     ownFunctions.filter((func) => func.frame_bytes !== null),
     (func) => -(func.frame_bytes ?? 0),
@@ -73,6 +73,14 @@ export function StackPage() {
               ? "with recording in the code"
               : "from main down"}
         </Stat>
+        {reached_bytes !== null && (
+          <Stat
+            label="Reached"
+            value={<Num of={reached_bytes} as={bytes} before={reached_exact ? "" : "≥ "} />}
+          >
+            without probes and library frames
+          </Stat>
+        )}
         <Stat
           label="Largest frame"
           value={largest ? <FrameSize func={largest} /> : <Num of={null} />}

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { FlameGraph } from "../charts/flame";
 import { part } from "../data/parts";
 import { facts, functionWithId, sourceLine } from "../data/profile";
+import { sampledTree } from "../data/samples";
 import type { CrashFrame } from "../data/types";
 import { baseName, bytes, count, counted, time } from "../format";
 import { Card, Empty, Grid, Heading, NotCollected, Notes } from "../ui/card";
@@ -151,7 +152,7 @@ function Flames() {
       about={`${counted(samples.count, "sample")} of ${time(samples.cpu_ns)} of CPU time${leftOut}. Choose a frame to widen it.`}
     >
       {inProgram ? (
-        <FlameGraph />
+        <FlameGraph root={sampledTree()} as={time} hasInlined />
       ) : (
         <Empty>
           The run was too short for a sample. <code>--sample-rate</code> takes more.

@@ -75,6 +75,7 @@ const collected = {
   calls: "Call counts",
   blocks: "IR, source and block counts",
   memory: "Memory accesses",
+  contexts: "Calling contexts",
   samples: "Samples",
 };
 

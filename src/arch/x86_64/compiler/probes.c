@@ -14,17 +14,11 @@
 //
 // Objects keep these instructions for good. A change in what they read, write or call raises
 // PROBE_ABI.
+#include "arch/x86_64/compiler/gate.h"
 #include "compiler/arch.h"
 #include "compiler/instrument/assembly.h"
 
 // clang-format off
-
-// Loads the offset of the thread's state into a register, and leaves the probe if the gate is shut.
-// The runtime stores the unit's bases before it opens a gate, and a probe loads them after.
-#define GATE(gate, into)                                                                           \
-    "[built]            movq    " gate "(%rip), " into "\n"                                        \
-    "[built]            testq   " into ", " into "\n"                                              \
-    "[built]            jz      9f\n"
 
 // Signals: the increment is one instruction, so none is lost to a handler that counts here too.
 // Stores: no order matters, since a counter means something by itself.
@@ -67,6 +61,20 @@ void arch_emit_entry(struct emitter *emitter, bool counts, uint32_t counter) {
         .clobbers = "~{flags}",
         .operands = {OUTPUT("base", "r"), NUMBER("unclaimed", COUNTERS_UNCLAIMED),
                      NUMBER("counts", counts), NUMBER("counter", counter)}});
+}
+
+// Signals: if a handler forks, the child goes on with its parent's counters until it asks again.
+// Stores: it makes none.
+LLVMValueRef arch_emit_counters(struct emitter *emitter) {
+    return assembly_emit(emitter, &(struct assembly){
+        "[built]            leaq    " SPARE_LABEL "(%rip), {base}\n"
+        GATE("{unit.counts_thread}", "%r11")
+        "                   movq    %fs:{thread.counters}, {base}\n"
+        "[built]            addq    {unit.counter_offset}(%rip), {base}\n"
+        "               9:\n",
+        .from_gate = "(%r11)",
+        .clobbers = emitter->thread ? "" : "~{r11},~{flags}",
+        .operands = {OUTPUT("base", "r")}});
 }
 
 // Signals: the root's key is set once, with signals blocked, and never changes. So a target that

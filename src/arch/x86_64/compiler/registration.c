@@ -5,7 +5,7 @@
 
 // clang-format off
 
-void arch_emit_registration(struct emitter *emitter, bool memory) {
+void arch_emit_registration(struct emitter *emitter, uint64_t spare) {
     assembly_append(emitter, &(struct assembly){
         "           .att_syntax\n"
         "           .pushsection .data\n"
@@ -33,13 +33,12 @@ void arch_emit_registration(struct emitter *emitter, bool memory) {
         "           .quad   .Lllscope_register\n"
         "           .popsection\n"
 
-        "[memory]   .pushsection .bss\n"
-        "[memory]   .p2align 3\n"
-        "[memory]   " SPARE_LABEL ":\n"
-        "[memory]   .zero   {spare}\n"
-        "[memory]   .popsection\n",
+        "[spare]    .pushsection .bss\n"
+        "[spare]    .p2align 3\n"
+        "[spare]    " SPARE_LABEL ":\n"
+        "[spare]    .zero   {spare}\n"
+        "[spare]    .popsection\n",
         .operands = {NUMBER("identity", emitter->unit->header.identity),
                      NUMBER("rest", sizeof(struct built_unit) - sizeof(uint64_t)),
-                     NUMBER("memory", memory),
-                     NUMBER("spare", MAX_SEGMENT_WORDS * sizeof(uint64_t))}});
+                     NUMBER("spare", spare)}});
 }

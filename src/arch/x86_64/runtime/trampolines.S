@@ -94,6 +94,44 @@ function llscope_diverted
     ret
 end llscope_diverted
 
+// call_keeping_registers(function, argument)
+preserving call_with_r11, *%r10
+function call_keeping_registers
+    mov %rdi, %r10
+    mov %rsi, %r11
+    jmp call_with_r11
+end call_keeping_registers
+
+// For code that uses only the general registers. The arguments are in r11, r10, rax and r9, and the
+// results come back in r10 and rax. Without results, only r10 changes.
+.macro lightly name, callee, results=0
+function \name
+    open_frame
+    .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r11
+    push %\register
+    .endr
+    and $-16, %rsp
+    mov %r11, %rdi
+    mov %r10, %rsi
+    mov %rax, %rdx
+    mov %r9, %rcx
+    call \callee
+    .if \results
+    mov %rax, %r10
+    mov %rdx, -8(%rbp)
+    .endif
+    lea -64(%rbp), %rsp
+    .irp register, r11, r9, r8, rdi, rsi, rdx, rcx, rax
+    pop %\register
+    .endr
+    close_frame
+end \name
+.endm
+
+lightly llscope_context_enter, contexts_enter, 1
+lightly llscope_context_target, contexts_call_target
+lightly llscope_context_visit, contexts_visit
+
 // The offset of a field of one of the thread's states, from that of the first.
 #define IN_STATE(field) (field + state_offset)
 

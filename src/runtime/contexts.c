@@ -202,6 +202,31 @@ static bool is_within(const struct context_table *table, uint32_t number, uint32
     return number == ancestor;
 }
 
+// Recursion can have a context open several times. This is the recursion with which the call that
+// `call` lies within has entered it.
+static uint32_t recursion_on_entering(const struct ledger *ledger, uint64_t call,
+                                      uint32_t context) {
+    if (!ledger->slot->recursion)
+        return 0;
+    const struct recursion *state = (void *)((uintptr_t)ledger->arena + ledger->slot->recursion);
+    for (uint32_t count = state->count; count; count--) {
+        const struct turn *turn = &state->turns[count - 1];
+        if (turn->recursion <= recursion_of(call) &&
+            !is_within(ledger->table, turn->target, context))
+            return turn->recursion;
+    }
+    return 0;
+}
+
+// The entry may also have returned long ago, and its context be open for another reason.
+static bool is_left_by(const struct ledger *ledger, uint64_t call,
+                       const struct outside_entry *entry) {
+    const struct context_table *table = ledger->table;
+    return !(table->contexts[entry->context].flags & CONTEXT_CALLED) &&
+           is_within(table, context_owner(table, (uint32_t)call), entry->context) &&
+           recursion_on_entering(ledger, call, entry->context) == recursion_of(entry->call);
+}
+
 // A longjmp or an exception may have ended a call from outside, and have come to rest in code
 // without probes. Nobody has then put `call` back.
 static uint64_t pass_abandoned(struct ledger *ledger, uint64_t call, const uintptr_t *position) {
@@ -209,11 +234,7 @@ static uint64_t pass_abandoned(struct ledger *ledger, uint64_t call, const uintp
         const struct outside_entry *last = &ledger->entries[count - 1];
         if (last->position > position && *last->position == last->return_address)
             break;
-        // The entry may have returned long ago, and the site itself have led into the context
-        // since.
-        if (call != last->call &&
-            !(ledger->table->contexts[last->context].flags & CONTEXT_CALLED) &&
-            is_within(ledger->table, context_owner(ledger->table, (uint32_t)call), last->context))
+        if (call != last->call && is_left_by(ledger, call, last))
             call = last->call;
     }
     return call;

@@ -51,7 +51,8 @@ class WithContexts(CommandTest):
 class Contexts(WithContexts):
     def test_random_programs_have_the_tree_of_their_traces(self):
         keys = ("calls", "reads", "writes", "misses", "allocations")
-        for seed in range(4 * SEEDS):
+        # In the last, a callback is open twice, and its outer call goes on after the inner has returned.
+        for seed in sorted({*range(4 * SEEDS), 21}):
             with self.subTest(seed=seed):
                 self.run_quietly(LEVELS[seed % 2], "--trace=calls,memory", self.write("a.cpp", random_program(seed)))
                 expected = naive_contexts(self.llscope("trace", "--json").stdout, cache_lines=8)

@@ -45,7 +45,8 @@ typedef enum llscope_view {
     LLSCOPE_VIEW_TRACE = 11,      /* the events in order; its JSON is one object a line */
     LLSCOPE_VIEW_FOLDED = 12,     /* sampled stacks, for a flame graph; text only */
     LLSCOPE_VIEW_REPORT = 13,     /* one HTML page that needs no other file; text only */
-    LLSCOPE_VIEW_CONTEXTS = 14    /* each path of call sites; its JSON adds to that of calls */
+    LLSCOPE_VIEW_CONTEXTS = 14,   /* each path of call sites; its JSON adds to that of calls */
+    LLSCOPE_VIEW_LAYOUT = 15 /* the fields, holes and cache lines of `type`, with their counts */
 } llscope_view;
 
 typedef struct llscope_view_options {
@@ -78,6 +79,9 @@ typedef struct llscope_view_options {
     const char *by; /* passes: only the table of each "pass", "function", "pair" or "file" */
 
     uint64_t omit_sources; /* nonzero: a report has no source text */
+
+    const char *type; /* the layout view's subject: its id, or its name with or without scopes */
+    uint64_t optimal; /* nonzero, for memory with a trace: add the fewest possible misses */
 } llscope_view_options;
 
 /* Writes the view to `stream`. A trace of memory also needs a temporary file. */

@@ -52,6 +52,9 @@ typedef struct llscope_session_options {
     uint32_t follows_jits;  /* nonzero, with records_builds: also record those programs' JITs */
     uint32_t sum_removed;   /* nonzero: the results of code that a JIT removes are summed by name */
     uint64_t keep_wrappers; /* nonzero: objects are not grouped past wrappers that llscope finds */
+    /* Set-associative caches to simulate, from the first level on, as in "32K:8,1M:16"; or "host".
+     */
+    const char *simulate;
 } llscope_session_options;
 
 /* The caller owns `*session`. Thread-safe. */

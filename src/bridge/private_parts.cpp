@@ -3,6 +3,7 @@
 #include "bridge/private_access.hpp"
 
 #include <llvm/Config/llvm-config.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/LegacyPassManagers.h>
 #include <llvm/MC/MCAssembler.h>
@@ -20,6 +21,7 @@ EXPOSE(Usages, &PMTopLevelManager::AnUsageMap);
 EXPOSE(ModuleImplementation, &legacy::PassManager::PM);
 EXPOSE(FunctionImplementation, &legacy::FunctionPassManager::FPM);
 EXPOSE(RunningPass, &PassManagerPrettyStackEntry::P);
+EXPOSE(EmissionKind, &DICompileUnit::EmissionKind);
 EXPOSE(Writer, &MCAssembler::Writer);
 
 // What an LLVMPassBuilderOptionsRef points to. The C API has setters and no getters.
@@ -120,4 +122,8 @@ bool hides_remarks(const LLVMContext &context) {
 
 std::unique_ptr<MCObjectWriter> &writer_of(MCAssembler &assembler) {
     return assembler.*member(Writer());
+}
+
+unsigned &emission_kind_of(DICompileUnit &unit) {
+    return unit.*member(EmissionKind());
 }

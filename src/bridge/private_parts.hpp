@@ -9,6 +9,7 @@
 #include <memory>
 
 namespace llvm {
+class DICompileUnit;
 class LLVMContext;
 class MCAssembler;
 class MCObjectWriter;
@@ -40,3 +41,5 @@ PassBuilderOptions read_options(LLVMPassBuilderOptionsRef options);
 bool hides_remarks(const llvm::LLVMContext &context);
 
 std::unique_ptr<llvm::MCObjectWriter> &writer_of(llvm::MCAssembler &assembler);
+
+unsigned &emission_kind_of(llvm::DICompileUnit &unit);

@@ -103,6 +103,7 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
                                               [OUTPUT] = &options->output,
                                               [PASSES] = &options->compile.pipeline,
                                               [TARGET] = &options->compile.target,
+                                              [SIMULATE] = &options->session.simulate,
                                               [BY] = &options->view.by};
     if (switches[id])
         *switches[id] = true;
@@ -148,6 +149,9 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
         return NULL;
     case NO_SOURCE:
         options->session.omit_sources = options->view.omit_sources = true;
+        return NULL;
+    case OPTIMAL:
+        options->view.optimal = true;
         return NULL;
     case BODIES:
         options->view.bodies = true;

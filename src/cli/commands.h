@@ -8,6 +8,7 @@ int command_record(struct options *options);
 int command_stack(struct options *options);
 int command_calls(struct options *options);
 int command_memory(struct options *options);
+int command_layout(struct options *options);
 int command_report(struct options *options);
 int command_show(struct options *options);
 int command_trace(struct options *options);

@@ -32,13 +32,19 @@ int command_calls(struct options *options) {
                 LLSCOPE_COLLECT_CALLS);
 }
 
-int command_show(struct options *options) {
-    string_list *inputs = &options->inputs;
+// Takes the first of the inputs.
+static const char *take_subject(string_list *inputs) {
     if (!inputs->count)
-        return misuse("give a function, as in `llscope show main`");
-    options->view.function = inputs->items[0];
+        return NULL;
+    const char *subject = inputs->items[0];
     memmove((void *)inputs->items, (void *)(inputs->items + 1),
             --inputs->count * sizeof *inputs->items);
+    return subject;
+}
+
+int command_show(struct options *options) {
+    if (!(options->view.function = take_subject(&options->inputs)))
+        return misuse("give a function, as in `llscope show main`");
     return show(options, LLSCOPE_VIEW_FUNCTION,
                 LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BLOCKS);
 }
@@ -50,6 +56,12 @@ int command_trace(struct options *options) {
 
 int command_memory(struct options *options) {
     return show(options, LLSCOPE_VIEW_MEMORY, LLSCOPE_COLLECT_MEMORY);
+}
+
+int command_layout(struct options *options) {
+    if (!(options->view.type = take_subject(&options->inputs)))
+        return misuse("give a type, as in `llscope layout node`; `llscope memory` lists them");
+    return show(options, LLSCOPE_VIEW_LAYOUT, LLSCOPE_COLLECT_MEMORY);
 }
 
 int command_backtrace(struct options *options) {

@@ -15,6 +15,10 @@
     "-fdebug-info-for-profiling", "-Xclang", "-mllvm", "-Xclang",                                  \
         "-enable-npm-pgo-inline-deferral=false"
 
+// Fields have names only in full debug info. Without the second option, clang leaves a class to the
+// file that has its constructor.
+#define TYPE_OPTIONS "-g", "-fstandalone-debug"
+
 static inline bool is_about_profiles(const char *option) {
     return starts_with(option, "-f") && strstr(option, "profil") && !starts_with(option, "-fno-") &&
            !strstr(option, "-map=");
@@ -36,6 +40,7 @@ enum {
     PLUGIN_NO_TEXT = 's', // no sources, and IR text for sites alone
     // The debug info is llscope's and not the user's, so writing it is no part of the compile.
     PLUGIN_NO_DWARF = 'n',
+    PLUGIN_ONLY_LINES = 'l', // the same for all of it but the lines, in a build
     PLUGIN_SIZE_DESCRIPTOR = 3,
     PLUGIN_OUTPUT_DESCRIPTOR = 4,
 };

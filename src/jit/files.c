@@ -137,7 +137,8 @@ static llscope_error *add_ir(struct build *build, size_t index, struct unit *uni
                              LLVMModuleRef *module) {
     const char *path = build->paths[index];
     SCOPED_TEXT struct text contents = {0};
-    TRY(input_read_ir(path, &build->options, &build->jobs[index], &contents));
+    TRY(input_read_ir(path, &build->options, build->state->settings->collect, &build->jobs[index],
+                      &contents));
     TRY(ir_load(path, text_string(&contents), contents.length, module));
     TRY(error_about(path, compile_ir(build, index, *module, unit)));
     TRY(error_about(path, jit_prepare_module(build->state, *module, unit, build->to_run)));

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "binary/unit_code.h"
+#include "bridge/debug_types.h"
 #include "bridge/machine.h"
 #include "compiler/driver/built_unit.h"
 #include "format/plugin_request.h"
@@ -80,6 +81,8 @@ static llscope_error *describe(struct build *build) {
     unit->header.probe_bits = collectors_as_unit_bits(build->plugin->collect);
     TRY(built_describe(&build->description, build->module, unit,
                        !plugin_wants(build->plugin, PLUGIN_NO_TEXT)));
+    if (plugin_wants(build->plugin, PLUGIN_ONLY_LINES) && (unit->header.flags & UNIT_HAS_TYPES))
+        bridge_keep_only_lines(build->module);
     return choose_functions(unit);
 }
 

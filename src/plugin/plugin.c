@@ -6,6 +6,7 @@
 #include "bridge/ir.h"
 #include "compiler/describe/exact_frames.h"
 #include "compiler/describe/wrappings.h"
+#include "compiler/types/source_accesses.h"
 #include "plugin/entry.h"
 
 #include <llvm-c/BitWriter.h>
@@ -41,6 +42,8 @@ void plugin_optimizing(void *state, LLVMModuleRef module) {
         plugin->has_exact_frames = ir_keep_exact_frames(module);
     if (wants_wrappings(plugin->collect))
         ir_note_wrappings(module);
+    if (plugin->collect & LLSCOPE_COLLECT_MEMORY)
+        ir_note_accesses(module);
 }
 
 // When anything fails here the output is cut short, and the library reports that.

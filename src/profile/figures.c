@@ -10,6 +10,7 @@ struct db *profile_figures(llscope_profile *profile) {
         db_script(&profile->db, profile_figures_sql);
     profile->has_figures |= !profile->db.error;
     figures_choose_function(&profile->db, 0);
+    figures_choose_nested(&profile->db, false);
     return &profile->db;
 }
 
@@ -20,6 +21,10 @@ void figures_choose_cache(struct db *db, uint64_t lines) {
 
 void figures_choose_function(struct db *db, uint32_t function) {
     DB_RUN(db, "UPDATE choices SET function = ?", INT_OR_NULL(function));
+}
+
+void figures_choose_nested(struct db *db, bool nested) {
+    DB_RUN(db, "UPDATE choices SET nested = ?", INT(nested));
 }
 
 bool figures_have(struct db *db, uint32_t flags) {

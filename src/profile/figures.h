@@ -13,6 +13,8 @@ struct db *profile_figures(llscope_profile *profile);
 void figures_choose_cache(struct db *db, uint64_t lines);
 // Narrows the views of memory to one function, until the next call of profile_figures. 0 is all.
 void figures_choose_function(struct db *db, uint32_t function);
+// Whether the figures of a type include the accesses that are charged to a type around it.
+void figures_choose_nested(struct db *db, bool nested);
 
 // Whether the profile has the results of all of these collectors.
 bool figures_have(struct db *db, uint32_t flags);

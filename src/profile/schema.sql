@@ -204,6 +204,32 @@ CREATE TABLE touches (thread INTEGER, site INTEGER, object INTEGER, bin INTEGER,
 CREATE TABLE next_uses (
     thread INTEGER, from_site INTEGER, to_site INTEGER, count INTEGER, gap_sum INTEGER);
 
+-- The lines that touches of a bin loaded, and the 64ths of them that were then used. For a cache of
+-- 2^k lines, with k at least 6, both are the sums over the bins above k. One row alone means nothing.
+CREATE TABLE line_uses (site INTEGER, object INTEGER, bin INTEGER, loads INTEGER, used INTEGER);
+-- How often a touch at a distance of 64 or more kept a stride. The bytes are NULL where it did not.
+CREATE TABLE strides (site INTEGER, object INTEGER, bytes INTEGER, count INTEGER);
+-- The levels that were simulated, from 1.
+CREATE TABLE caches (level INTEGER PRIMARY KEY, bytes INTEGER, ways INTEGER);
+CREATE TABLE simulated_misses (
+    site INTEGER, object INTEGER, level INTEGER, misses INTEGER, conflict_misses INTEGER);
+
+-- The structs, classes and unions that sites are charged to.
+CREATE TABLE types (
+    id INTEGER PRIMARY KEY, name TEXT, bytes INTEGER, file TEXT, line INTEGER,
+    standard INTEGER,  -- from the library of C++ or Rust
+    identity INTEGER); -- the same for the same definition
+-- Only a bit-field has bits. Its bit_offset is within its first byte.
+CREATE TABLE fields (
+    id INTEGER PRIMARY KEY, type INTEGER, name TEXT, declared TEXT,
+    offset INTEGER, bytes INTEGER, bit_offset INTEGER, bits INTEGER);
+-- A site has one 'own' type. It may also lie in an 'element' of an array or in a 'member' of that.
+CREATE TABLE charges (
+    site INTEGER, field INTEGER, type INTEGER, role TEXT,
+    uses INTEGER, per_bytes INTEGER, -- for each access, or else for each so many bytes that it moves
+    share_start INTEGER, share_end INTEGER, share_total INTEGER, -- the field's part of the misses
+    PRIMARY KEY (site, field)) WITHOUT ROWID;
+
 -- Cache lines that several threads wrote. A mask has a bit for each 64th of the line, lowest first.
 CREATE TABLE shared_lines (
     id INTEGER PRIMARY KEY, process INTEGER, address INTEGER, writes INTEGER,

@@ -1,7 +1,7 @@
 // What a processor must supply to the reader. arch/arch.h says where the answers go.
 //
 // The reader's hot loops are written once in plain C. They are compiled for any machine of the
-// processor's family, and again for one that has good vector instructions. The two functions here
+// processor's family, and again for one that has good vector instructions. The functions here
 // that use vectors must give the same results as the plain ones.
 #pragma once
 
@@ -26,6 +26,10 @@ void arch_find_distances(struct reuse_engine *engine, const struct touch *touche
 // 0. It is inlined into code that is marked FOR_VECTORS.
 static inline uint32_t arch_sampled_words(const uint64_t *words, unsigned line_shift,
                                           uint32_t multiplier, uint32_t below);
+
+// Puts `tag` first in a set of 4, 8, 12 or 16, and moves back the tags before its old place, or
+// else all. Returns whether it was there. It is inlined into code that is marked FOR_VECTORS.
+static inline bool arch_move_to_front(uint64_t *set, uint32_t ways, uint64_t tag);
 
 // This defines the inline functions above, and these:
 //

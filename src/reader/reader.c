@@ -46,6 +46,8 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
                                        .find_tls_layout = reader_find_tls_layout};
     if (options->profile_path && !(made->recording.destination = strdup(options->profile_path)))
         error_keep_first(&error, error_no_memory());
+    error_keep_first(&error,
+                     cache_shapes_parse(options->simulate, options->line_bytes, &decoding.caches));
     error_keep_first(&error, decoder_init(&made->decoder, decoding));
     made->paths = (struct path_finder){&made->recording.contexts, &made->decoder.objects,
                                        &made->recording.allocators, options->keep_wrappers};
@@ -76,8 +78,7 @@ static void recording_free(struct recording *recording) {
     text_free(&recording->missing_libraries);
     FOR_EACH (thread, recording->threads) {
         array_free(&(*thread)->counts);
-        tally_free(&(*thread)->tallies.touches);
-        tally_free(&(*thread)->tallies.accesses);
+        tallies_apply(&(*thread)->tallies, tally_free);
         free(*thread);
     }
     array_free(&recording->units);

@@ -93,8 +93,7 @@ static llscope_error *end_tenancy(struct reader *reader, struct tenancy *tenancy
     TRY(reader_finish_counts(reader, tenancy));
     tenancy_destroy(tenancy);
     reader->tenancies[index] = NULL;
-    tally_pack(&thread->tallies.touches);
-    tally_pack(&thread->tallies.accesses);
+    tallies_apply(&thread->tallies, tally_pack);
     free_slot(reader, index);
     struct followed_process *process = followed(reader, thread->process);
     if (process && !--process->tenancies && process->gone)

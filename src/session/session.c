@@ -72,6 +72,13 @@ static llscope_error *check_options(const llscope_session_options *options) {
     if (options->sample_lines > 1 && !(options->collect & LLSCOPE_COLLECT_MEMORY) &&
         options->records_builds != LLSCOPE_BUILDS_ALL_PROBES)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "sampling lines needs memory to be collected");
+    if (options->simulate && options->sample_lines > 1)
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "a simulated cache needs every line, so lines cannot be sampled");
+    if (options->simulate && !(options->collect & LLSCOPE_COLLECT_MEMORY) &&
+        !(options->trace & LLSCOPE_TRACE_MEMORY) &&
+        options->records_builds != LLSCOPE_BUILDS_ALL_PROBES)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "simulating caches needs memory to be collected");
     return NULL;
 }
 

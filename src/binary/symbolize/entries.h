@@ -2,14 +2,7 @@
 #pragma once
 
 #include "bridge/dwarf.h"
-
-enum {
-#define HANDLE_DW_TAG(number, name, ...) DW_TAG_##name = (number),
-#define HANDLE_DW_AT(number, name, ...) DW_AT_##name = (number),
-#define HANDLE_DW_OP(number, name, ...) DW_OP_##name = (number),
-#define HANDLE_DW_FORM(number, name, ...) DW_FORM_##name = (number),
-#include <llvm/BinaryFormat/Dwarf.def>
-};
+#include "bridge/dwarf_constants.h"
 
 // Only damaged debug info nests deeper. The limit keeps it from exhausting the stack.
 enum { ENTRY_MAX_DEPTH = 1000 };

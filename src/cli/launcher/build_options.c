@@ -84,7 +84,7 @@ llscope_error *build_options_export(const struct build_options *options) {
     return export_pattern("--skip", PLUGIN_SKIP_VARIABLE, options->skip);
 }
 
-bool build_records(void) {
+bool build_collects(uint32_t any_of) {
     const char *request = getenv(PLUGIN_VARIABLE);
-    return request && (collectors_of_letters(request) & COLLECT_COUNTED);
+    return request && (collectors_of_letters(request) & any_of);
 }

@@ -2,6 +2,7 @@
 // that hide each other, but RUSTC_WRAPPER overrides every setting.
 #include "cli/launcher/launcher.h"
 
+#include "format/collectors.h"
 #include "format/rustc_version.h"
 
 #include <unistd.h>
@@ -92,7 +93,8 @@ llscope_error *become_cargo(char **arguments) {
     if (names_toolchain)
         TRY(set_variable("RUSTUP_TOOLCHAIN", options.rest.items[0] + 1));
     if (!getenv("CARGO_PROFILE_RELEASE_DEBUG"))
-        TRY(set_variable("CARGO_PROFILE_RELEASE_DEBUG", "1"));
+        TRY(set_variable("CARGO_PROFILE_RELEASE_DEBUG",
+                         build_collects(LLSCOPE_COLLECT_MEMORY) ? "2" : "1"));
     TRY(rustc_check_version());
     TRY(warn_of_old_cargo());
     TRY(keep_wrapper(&options.rest));

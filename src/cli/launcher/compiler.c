@@ -43,7 +43,7 @@ static llscope_error *add_lto(word_list *command, const char *plugin) {
     static const char linker[] = "--ld-path=" LLSCOPE_LLD;
     TRY(ADD(command, "-fuse-ld=lld", linker, "-Xlinker", "--load-pass-plugin", "-Xlinker", plugin,
             "-Wl,--thinlto-cache-dir=,--lto-partitions=1"));
-    return build_records() ? ADD(command, "-Wl,--thinlto-jobs=1") : NULL;
+    return build_collects(COLLECT_COUNTED) ? ADD(command, "-Wl,--thinlto-jobs=1") : NULL;
 }
 
 static struct timespec time_of_change(const char *path) {
@@ -104,7 +104,10 @@ static llscope_error *run_driver(const char *clang, const word_list *arguments) 
     SCOPED_ARRAY word_list command = {0};
     TRY(ADD(&command, clang, "--start-no-unused-arguments", plugin.bytes, "-gline-tables-only",
             "-idirafter", headers.bytes,
-            build_records() ? "-fno-discard-value-names" : "-fdiscard-value-names"));
+            build_collects(COLLECT_COUNTED) ? "-fno-discard-value-names"
+                                            : "-fdiscard-value-names"));
+    if (build_collects(LLSCOPE_COLLECT_MEMORY))
+        TRY(ADD(&command, TYPE_OPTIONS));
     if (!plan.about_profiles)
         TRY(ADD(&command, CALL_SITE_OPTIONS));
     TRY(ADD(&command, "--end-no-unused-arguments"));

@@ -21,8 +21,8 @@ llscope_error *build_options_parse(struct build_options *options, char **argumen
                                    value_question *awaits_value);
 // Puts them in the environment, for the plugin.
 llscope_error *build_options_export(const struct build_options *options);
-// Whether those in the environment ask for probes.
-bool build_records(void);
+// Whether those in the environment ask for any of these collectors.
+bool build_collects(uint32_t any_of);
 
 // Appends the path of a file beside this program, or in the library's own folder.
 llscope_error *path_beside_launcher(const char *name, struct text *path);

@@ -23,6 +23,7 @@ enum option_group {
     OPTIONS_EXPORT = 1 << 13,
     OPTIONS_DIFF = 1 << 14,
     OPTIONS_MERGE = 1 << 15,
+    OPTIONS_MEMORY = 1 << 16,
     OPTIONS_PROGRAM = OPTIONS_RUN | OPTIONS_RECORD,
 };
 
@@ -32,6 +33,7 @@ enum option_id {
     TRACE_LIMIT,
     LINE_BYTES,
     SAMPLE_LINES,
+    SIMULATE,
     ALLOCATOR,
     KEEP_WRAPPERS,
     EXACT_FRAMES,
@@ -51,6 +53,7 @@ enum option_id {
     FILTER,
     SORT,
     CACHE,
+    OPTIMAL,
     FORMAT,
     METRIC,
     TABLE,

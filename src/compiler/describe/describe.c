@@ -2,6 +2,7 @@
 
 #include "bridge/ir.h"
 #include "compiler/describe/source_text.h"
+#include "compiler/types/charges.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -329,6 +330,8 @@ llscope_error *describe_module(struct description *description, LLVMModuleRef mo
         name_id file = source_global_file(&description->sources, global);
         unit->variables.items[map_get(&description->variables, KEY(global))].file = file;
     }
+    if (flags & DESCRIBE_CHARGES)
+        describe_charges(description);
     if (flags & DESCRIBE_FLOW)
         describe_flow(description);
     if (flags & DESCRIBE_TEXT)

@@ -40,7 +40,8 @@ enum describe_flags {
     DESCRIBE_FLOW = 1 << 2,      // how function addresses move
     DESCRIBE_SITE_TEXT = 1 << 3, // every site's, and not only where it has no source line
     DESCRIBE_ADDRESSES =
-        1 << 4, // it runs in this process, so a constant may be a function's address
+        1 << 4,                // it runs in this process, so a constant may be a function's address
+    DESCRIBE_CHARGES = 1 << 5, // the fields that the accesses touch
 };
 
 // Names every unnamed function and global; the module is otherwise unchanged.

@@ -55,7 +55,7 @@ void flow_intrinsic(struct flow *flow, LLVMValueRef call, uint32_t node);
 // In flow_fields.c. Fields are rows of the unit's table.
 void flow_fields_start(struct flow *flow);
 void flow_fields_free(struct flow *flow);
-uint32_t flow_field(struct flow *flow, struct unit_field field);
+uint32_t flow_field(struct flow *flow, struct unit_flow_field field);
 // The field in which the instruction reads or writes a value of that type.
 uint32_t flow_field_of(struct flow *flow, LLVMValueRef access, LLVMValueRef address,
                        LLVMTypeRef type);

@@ -55,19 +55,20 @@ void flow_fields_free(struct flow *flow) {
     map_free(&flow->fields.by_value);
 }
 
-uint32_t flow_field(struct flow *flow, struct unit_field field) {
+uint32_t flow_field(struct flow *flow, struct unit_flow_field field) {
     if (!field.kind || field.offset >> 28)
         return 0;
     uint64_t *row =
         map_slot(&flow->fields.by_value, PAIR_KEY(field.type, field.offset << 4 | field.kind));
     flow->unit->failed |= !row;
     if (row && !*row)
-        *row = UNIT_ADD(flow->unit, fields, field);
+        *row = UNIT_ADD(flow->unit, flow_fields, field);
     return row ? (uint32_t)*row : 0;
 }
 
 static uint32_t field_at(struct flow *flow, enum field_kind kind, name_id type, uint64_t offset) {
-    return flow_field(flow, (struct unit_field){kind, type, (uint32_t)MIN_OF(offset, UINT32_MAX)});
+    return flow_field(flow,
+                      (struct unit_flow_field){kind, type, (uint32_t)MIN_OF(offset, UINT32_MAX)});
 }
 
 // A scalar type is its name and its parent. Another language's types mean other things.
@@ -175,7 +176,7 @@ static bool loads_vtable_pointer(struct flow *flow, LLVMValueRef value) {
     LLVMValueRef tag =
         LLVMIsALoadInst(value) ? LLVMGetMetadata(value, flow->fields.alias_tag) : NULL;
     uint32_t row = tag ? tagged_field(flow, tag) : 0;
-    const struct unit_field *field = &flow->unit->fields.items[row];
+    const struct unit_flow_field *field = &flow->unit->flow_fields.items[row];
     return field->kind == FIELD_DATA && field->type;
 }
 
@@ -201,7 +202,7 @@ uint32_t flow_field_of(struct flow *flow, LLVMValueRef access, LLVMValueRef addr
     bool loads = LLVMIsALoadInst(access);
     LLVMValueRef tag = LLVMGetMetadata(access, flow->fields.alias_tag);
     uint32_t field = tag ? tagged_field(flow, tag) : computed_field(flow, address, type);
-    enum field_kind kind = flow->unit->fields.items[field].kind;
+    enum field_kind kind = flow->unit->flow_fields.items[field].kind;
     if (kind == FIELD_DATA)
         return field;
     // A narrow access may be a part of a copy, unless it reads a device.

@@ -35,7 +35,7 @@ static void copy_memory(struct flow *flow, uint32_t to, uint32_t from, LLVMValue
     uint64_t bytes = LLVMIsAConstantInt(length) ? LLVMConstIntGetZExtValue(length) : UINT64_MAX;
     // A copy of one word is how C moves a pointer to a place of another type.
     uint32_t field =
-        bytes == (uint64_t)word ? 0 : flow_field(flow, (struct unit_field){FIELD_BYTES});
+        bytes == (uint64_t)word ? 0 : flow_field(flow, (struct unit_flow_field){FIELD_BYTES});
     if (!from || !to)
         return;
     if (bytes > LONGEST_EXACT_COPY) {

@@ -105,8 +105,12 @@ static llscope_error *build_command(struct command *command, const char *path,
             command_add_joined(command, "-fplugin=", argument + strlen(PASS_PLUGIN_OPTION));
     }
     TRY(add_own_headers(command));
+    static const char *const types[] = {TYPE_OPTIONS};
+    bool wants_types = collect & LLSCOPE_COLLECT_MEMORY;
     if (!asks_for_debug_info(options))
-        command_add(command, "-gline-tables-only");
+        command_add(command, wants_types ? types[0] : "-gline-tables-only");
+    if (wants_types)
+        command_add(command, types[1]);
     static const char *const call_sites[] = {CALL_SITE_OPTIONS};
     for (size_t i = 0; wants_call_sites && i < LENGTH(call_sites); i++)
         command_add(command, call_sites[i]);
@@ -236,7 +240,8 @@ llscope_error *clang_build(const char *path, const llscope_compile_options *opti
                            const struct object_request *request, struct text *messages) {
     SCOPED(command_free) struct command command = {0};
     set_request(&command, request->collect, request->details,
-                (char[]){PLUGIN_BUILD, request->keeps_text ? '.' : PLUGIN_NO_TEXT, '\0'});
+                (char[]){PLUGIN_BUILD, request->keeps_text ? '.' : PLUGIN_NO_TEXT,
+                         asks_for_debug_info(options) ? '.' : PLUGIN_ONLY_LINES, '\0'});
     command_set(&command, PLUGIN_ALLOCATORS_VARIABLE, request->allocators);
     TRY(build_command(&command, path, options, request->collect, request->output));
     int status = 0;

@@ -35,12 +35,13 @@ bool input_needs_clang(const char *path) {
 }
 
 llscope_error *input_read_ir(const char *path, const llscope_compile_options *options,
-                             struct clang_job *job, struct text *ir) {
+                             uint32_t collect, struct clang_job *job, struct text *ir) {
     SCOPED_TEXT struct text messages = {0};
     if (language_of(path) == LANGUAGE_IR)
         TRY(error_about(path, file_read(path, ir)));
     else if (language_of(path) == LANGUAGE_RUST)
-        TRY(error_about(path, rustc_compile(path, options, ir, &messages)));
+        TRY(error_about(
+            path, rustc_compile(path, options, collect & LLSCOPE_COLLECT_MEMORY, ir, &messages)));
     else
         TRY(error_about(path, clang_finish(job, 0, ir, NULL, &messages)));
     if (messages.length && options->warn)

@@ -13,7 +13,7 @@ bool input_needs_clang(const char *path);
 
 // For a file that is compiled in this process. `job` is the running clang of a C or C++ source.
 llscope_error *input_read_ir(const char *path, const llscope_compile_options *options,
-                             struct clang_job *job, struct text *ir);
+                             uint32_t collect, struct clang_job *job, struct text *ir);
 // As ir_compile, but rustc has optimised its own code. The error does not name the file.
 llscope_error *input_compile_ir(const char *path, LLVMModuleRef module,
                                 const llscope_compile_options *options, uint32_t collect,

@@ -9,6 +9,7 @@
 #include "compiler/driver/clang.h"
 #include "compiler/driver/level.h"
 #include "compiler/measure/measure.h"
+#include "compiler/types/source_accesses.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Target.h>
@@ -242,6 +243,8 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
     measurement.timer.details = details;
     if (wants_wrappings(collect))
         ir_note_wrappings(module);
+    if (collect & LLSCOPE_COLLECT_MEMORY)
+        ir_note_accesses(module);
     llscope_error *failure = optimize(module, machine, options, &measurement);
     if (!failure && !error && (measurement.frames || measurement.passes))
         failure = generate(module, machine, &measurement);

@@ -90,7 +90,7 @@ llscope_error *object_build(const char *path, const llscope_compile_options *opt
         TRY(error_about(path,
                         clang_start(path, options, request->collect, request->details, &job)));
     SCOPED_TEXT struct text ir = {0};
-    TRY(input_read_ir(path, options, &job, &ir));
+    TRY(input_read_ir(path, options, request->collect, &job, &ir));
     LLVMModuleRef module = NULL;
     TRY(ir_load(path, text_string(&ir), ir.length, &module));
     llscope_error *error = build_module(path, module, options, request);

@@ -59,8 +59,8 @@ static const char *option_value(const llscope_compile_options *options, const ch
 
 // rustc merges the standard library into the module only when it also links.
 static llscope_error *compile_in(const char *folder, const sigset_t *held, const char *path,
-                                 const llscope_compile_options *options, struct text *bitcode,
-                                 struct text *messages) {
+                                 const llscope_compile_options *options, bool wants_types,
+                                 struct text *bitcode, struct text *messages) {
     struct text words[5] = {0};
     text_printf(&words[0], "%s/log", folder);
     text_printf(&words[1], "--emit=link,llvm-bc=%s/module.bc", folder);
@@ -77,7 +77,7 @@ static llscope_error *compile_in(const char *folder, const sigset_t *held, const
                              "--crate-name=main",
                              "-Clto=fat",
                              "-Ccodegen-units=1",
-                             "-Cdebuginfo=1",
+                             wants_types ? "-Cdebuginfo=2" : "-Cdebuginfo=1",
                              "-Clinker=true",
                              "-Clinker-flavor=gcc",
                              "--out-dir",
@@ -105,7 +105,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 llscope_error *rustc_compile(const char *path, const llscope_compile_options *options,
-                             struct text *bitcode, struct text *messages) {
+                             bool wants_types, struct text *bitcode, struct text *messages) {
     if (options->target)
         return error_new(
             LLSCOPE_ERROR_UNSUPPORTED,
@@ -118,7 +118,7 @@ llscope_error *rustc_compile(const char *path, const llscope_compile_options *op
     sigset_t held = hold_endings();
     llscope_error *error = NULL;
     if (mkdtemp(folder.bytes)) {
-        error = compile_in(folder.bytes, &held, path, options, bitcode, messages);
+        error = compile_in(folder.bytes, &held, path, options, wants_types, bitcode, messages);
         nftw(folder.bytes, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     } else {
         error = error_from_errno("cannot make a temporary folder (TMPDIR says where)");

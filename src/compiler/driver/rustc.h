@@ -5,4 +5,4 @@
 #include "llscope/compile.h"
 
 llscope_error *rustc_compile(const char *path, const llscope_compile_options *options,
-                             struct text *bitcode, struct text *messages);
+                             bool wants_types, struct text *bitcode, struct text *messages);

@@ -24,6 +24,7 @@ enum unit_flags {
     UNIT_SANITIZED = 1 << 14,
     UNIT_WITHOUT_PROBES = 1 << 15, // a JIT's module that should have had some
     UNIT_HAS_CONTEXTS = 1 << 16,   // probes for them, and so a word more in each segment
+    UNIT_HAS_TYPES = 1 << 17,      // its debug info had them, so its sites have charges
     UNIT_SECURE = 1 << 20,         // for TrustZone's secure state
 };
 
@@ -145,6 +146,34 @@ enum { WRAPPING_ARGUMENTS = 8 };
 struct unit_wrapping {
     uint64_t sources;
     uint32_t location, site;
+};
+
+// A struct, class or union.
+struct unit_type {
+    uint64_t identity; // the same in every unit that has this definition
+    uint64_t bytes;
+    name_id name, file;
+    uint32_t line;
+    uint32_t is_standard; // from the library of C++ or Rust
+};
+
+// A type's fields are next to each other, in the order of their offsets.
+struct unit_field {
+    uint64_t first_bit, bits;
+    uint32_t type;
+    name_id name, declared; // the second is its own type, as the source spells that
+    uint32_t is_bit_field;
+};
+
+// An access is charged to one type. It also counts in the layouts of the structs within that.
+enum charge_role { CHARGE_OWN, CHARGE_AS_ELEMENT, CHARGE_AS_MEMBER };
+
+// What a site does to a field. The rows are in the order of their sites.
+struct unit_charge {
+    // The field is used so often for each access, or else for each `per_bytes` that the site moves.
+    uint64_t uses, per_bytes;
+    uint64_t bytes; // the fields of a type share the site's misses in these proportions
+    uint32_t site, field, role, unused;
 };
 
 // An intrinsic or instruction that touches memory and has no site, and its first use.
@@ -297,7 +326,7 @@ enum field_kind {
     FIELD_OF_IR,
 };
 
-struct unit_field {
+struct unit_flow_field {
     uint32_t kind;
     name_id type;    // the innermost struct, if its name can be trusted
     uint32_t offset; // in that struct, or from where objects point into the vtable
@@ -328,6 +357,9 @@ struct unit_mention {
     X('I', unit_instruction, instructions, "B.nL")                                                 \
     X('S', unit_site, sites, "I.F.n....V.")                                                        \
     X('U', unit_wrapping, wrappings, "..LS")                                                       \
+    X('H', unit_type, types, "....nn..")                                                           \
+    X('J', unit_field, fields, "....Hnn.")                                                         \
+    X('Q', unit_charge, charges, "......SJ..")                                                     \
     X('M', unit_omission, omissions, "nF")                                                         \
     X('G', unit_segment, segments, "S.")                                                           \
     X('V', unit_variable, variables, "nnnn....")                                                   \
@@ -338,7 +370,7 @@ struct unit_mention {
     X('D', unit_spread, spreads, "..P.")                                                           \
     X('A', unit_span, spans, "....Pn..")                                                           \
     X('Z', unit_mention, mentions, "n")                                                            \
-    X('Y', unit_field, fields, ".n.")                                                              \
+    X('Y', unit_flow_field, flow_fields, ".n.")                                                    \
     X('W', unit_flow, flows, ".NN.Y")
 
 struct unit {

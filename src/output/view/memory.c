@@ -1,5 +1,7 @@
 #include "output/view/memory.h"
 
+#include "profile/optimal.h"
+
 static const struct sort_key keys[] = {
     {"misses", "misses DESC, count DESC"},
     {"accesses", "count DESC"},
@@ -13,24 +15,25 @@ static const struct sort_key keys[] = {
 #define SITE_FILTER " WHERE matches(f.name, f.symbol, s.file, s.place) "
 
 // Text sums the sites of one source line; without debug info each stands alone.
-#define LINES                                                                                      \
-    "SELECT misses AS \"#misses\", 1.0 * misses / touches AS \"%miss rate\","                      \
-    " count AS \"#accesses\", kind AS \"<access\", name AS \"&function\", place AS \"-where\""     \
+#define LINE_ROWS                                                                                  \
     " FROM (SELECT sum(misses) AS misses, sum(touches) AS touches, sum(count) AS count,"           \
-    "  sum(moved) AS moved, sum(cold) AS cold, s.kind, f.name, " SITE_PLACE " AS place"            \
-    " " SITES SITE_FILTER " GROUP BY f.id, s.place, s.kind)"
+    "  sum(moved) AS moved, sum(cold) AS cold, sum(used_parts) / 64.0 / sum(loads) AS used,"       \
+    "  s.kind, f.name, " SITE_PLACE " AS place" SITES "LEFT JOIN site_line_use USING (site)"       \
+    " " SITE_FILTER " GROUP BY f.id, s.place, s.kind)"
+#define LINES                                                                                      \
+    "SELECT misses AS \"#misses\", 1.0 * misses / touches AS \"%miss rate\", used AS \"%line "     \
+    "use\","                                                                                       \
+    " count AS \"#accesses\", kind AS \"<access\", name AS \"&function\", place AS "               \
+    "\"-where\"" LINE_ROWS
 
 #define OBJECTS                                                                                    \
     " FROM objects o JOIN (SELECT *, bytes_read + bytes_written AS moved FROM object_accesses) a"  \
     " ON a.object = o.id JOIN object_touches USING (object) LEFT JOIN sites s ON s.id = o.site"    \
-    " WHERE listed AND matches(o.name, o.function_name, o.file) "
+    " LEFT JOIN object_line_use USING (object) "
+#define OBJECT_FILTER " WHERE listed AND matches(o.name, o.function_name, o.file) "
 
 #define OBJECT_COLUMNS                                                                             \
-    " o.kind AS \"<kind\", coalesce(brief(name) || coalesce(' in ' || brief(function_name), ''),"  \
-    "  'in ' || brief(function_name) || coalesce(', by ' || (SELECT brief(min(w.name)) FROM "      \
-    "wrappers w"                                                                                   \
-    "   WHERE w.object = o.id AND distance = 1), '')) AS \"~object\","                             \
-    " coalesce(o.file || coalesce(':' || o.line, ''), s.place) AS \"-where\""
+    " o.kind AS \"<kind\"," OBJECT_NAME "AS \"~object\"," OBJECT_PLACE "AS \"-where\""
 
 #define TOTALS " FROM access_totals, touch_totals"
 
@@ -43,8 +46,10 @@ static const struct sort_key keys[] = {
     " JOIN functions f ON f.id = a.function JOIN functions g ON g.id = b.function"                 \
     " WHERE matches(f.name, g.name, a.file, b.file, a.place, b.place) "
 
-#define STATIC_SITES                                                                               \
-    " FROM sites s JOIN functions f ON f.id = s.function"                                          \
+#define TYPES " LEFT JOIN site_types t ON t.site = s.id LEFT JOIN type_keys k USING (type) "
+#define TYPE_KEYS " type_name AS type, k.key AS type_id, field, t.fields AS \"*fields\""
+
+#define STATIC_FILTER                                                                              \
     " WHERE (kind IN ('read', 'write') OR allocates)"                                              \
     " AND matches(f.name, f.symbol, s.file, s.place) "
 #define STATIC_KIND "iif(allocates, 'allocate', kind)"
@@ -76,9 +81,11 @@ void memory_summary(struct view *view) {
         return;
     text_heading(view, "Memory");
     print_totals(view);
+    caches_summary(view);
     text_table(view, NULL, LINES " ORDER BY misses DESC, count DESC LIMIT 9");
     memory_print_estimate(view);
-    sharing_summary(view);
+    if (!findings_print(view, NULL, 2))
+        sharing_summary(view);
 }
 
 static void print_static(struct view *view) {
@@ -86,11 +93,10 @@ static void print_static(struct view *view) {
         text_paragraph(view, "This run recorded no memory accesses: --collect=memory does.");
         return;
     }
-    text_table(
-        view, "Instructions that allocate, read or write",
-        "SELECT " STATIC_KIND " AS \"<access\", coalesce(bytes, '') AS \"#bytes\","
-        " f.name AS \"&function\", s.place AS \"-where\", s.ir AS \"~instruction\"" STATIC_SITES
-        "ORDER BY s.id");
+    text_table(view, "Instructions that allocate, read or write",
+               "SELECT " STATIC_KIND " AS \"<access\", coalesce(bytes, '') AS \"#bytes\","
+               " f.name AS \"&function\", s.place AS \"-where\", s.ir AS \"~instruction\""
+               " FROM sites s JOIN functions f ON f.id = s.function" STATIC_FILTER "ORDER BY s.id");
     fputs("\n", view->stream);
     text_paragraph(view, "Nothing was run, so there are no counts: `llscope run` makes them.");
 }
@@ -98,11 +104,12 @@ static void print_static(struct view *view) {
 #define TITLE(view, words) ((view)->sample_lines > 1 ? words " (estimated)" : (words))
 
 static void print_objects(struct view *view) {
-    text_table(
-        view, TITLE(view, "Objects"),
-        "SELECT misses AS \"#misses\", bytes_read AS \"$read\", bytes_written AS \"$written\","
-        " coalesce(allocations, '') AS \"#made\", coalesce(o.bytes, '') AS "
-        "\"$bytes\"," OBJECT_COLUMNS OBJECTS "AND count ORDER BY {order}, o.id");
+    text_table(view, TITLE(view, "Objects"),
+               "SELECT misses AS \"#misses\", used AS \"%line use\", bytes_read AS \"$read\", "
+               "bytes_written AS \"$written\","
+               " coalesce(allocations, '') AS \"#made\", coalesce(o.bytes, '') AS "
+               "\"$bytes\"," OBJECT_COLUMNS OBJECTS OBJECT_FILTER
+               "AND count ORDER BY {order}, o.id");
     text_table(view, "Allocations",
                "SELECT allocations AS \"#made\", o.bytes AS \"$bytes\", peak_bytes AS \"$peak\","
                " unfreed_bytes AS \"$never freed\", unread_bytes AS \"$never read\"," OBJECT_COLUMNS
@@ -123,10 +130,19 @@ static void print_recorded(struct view *view) {
                "SELECT show('$', bytes_read) || ' read, ' || show('$', bytes_written) ||"
                " ' written, ' || " ABOUT " || counted(cold, 'line') || ' of ' || :line_bytes ||"
                " ' bytes touched.'" TOTALS);
+    caches_print_optimal(view);
     memory_print_estimate(view);
+    findings_print(view, "Findings", MOST_FINDINGS);
     text_table(view, TITLE(view, "Source lines"), LINES " ORDER BY {order}, place");
+    text_lines(
+        view,
+        "SELECT 'Line use is how much of the lines that were loaded was used before they"
+        " left' || iif(value > 1, ', estimated from one line in ' || value, '') || '.'"
+        " FROM facts WHERE key = 'use_sample_lines' AND EXISTS (SELECT 1 FROM line_use_rows)");
+    types_print(view);
     print_objects(view);
     sharing_print(view);
+    caches_print(view);
     text_table_of(
         view, TITLE(view, "Reuse distance and miss curve"), UINT64_MAX,
         "SELECT CASE WHEN k < :sample_bin THEN '0–' || show('#', (1 << k) - 1) WHEN k < 2 THEN k"
@@ -152,11 +168,13 @@ static void print_static_json(struct view *view) {
     json_fields(view, "SELECT :line_bytes AS line_bytes, NULL AS reads, NULL AS writes,"
                       " NULL AS bytes_read, NULL AS bytes_written, NULL AS cold, NULL AS reuse,"
                       " NULL AS misses, NULL AS next_use, NULL AS objects, NULL AS shared_lines,"
-                      " NULL AS wrappers, NULL AS allocation_paths");
+                      " NULL AS wrappers, NULL AS allocation_paths, NULL AS types,"
+                      " NULL AS untyped_accesses, NULL AS caches, NULL AS findings");
     json_top_rows(view, "sites",
                   "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ","
                   " " STATIC_KIND " AS access, s.bytes AS size, NULL AS count, NULL AS cold,"
-                  " NULL AS reuse" STATIC_SITES
+                  " NULL AS reuse, " TYPE_KEYS
+                  " FROM sites s JOIN functions f ON f.id = s.function" TYPES STATIC_FILTER
                   "AND NOT (SELECT value FROM facts WHERE key = 'ran') ORDER BY s.id");
 }
 
@@ -164,9 +182,14 @@ void memory_json_sites(struct view *view) {
     json_top_rows(view, "sites",
                   "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ","
                   " s.kind AS access, s.bytes AS size, count, moved AS bytes, cold, misses,"
-                  " coalesce(reuse, '[]') AS \"*reuse\"" SITES
-                  "LEFT JOIN (SELECT site, histogram(bin, touches) AS reuse FROM touch_rows"
-                  "  GROUP BY site) USING (site)" SITE_FILTER "ORDER BY {order}, s.id");
+                  " coalesce(reuse, '[]') AS \"*reuse\", used AS line_use," TYPE_KEYS
+                  "," SIMULATED_KEYS SITES
+                  "LEFT JOIN site_line_use USING (site) LEFT JOIN" SIMULATED(
+                      "site", "simulated_misses") "USING (site) "
+                                                  "LEFT JOIN (SELECT site, histogram(bin, touches) "
+                                                  "AS reuse FROM touch_rows"
+                                                  "  GROUP BY site) USING (site)" TYPES SITE_FILTER
+                                                  "ORDER BY {order}, s.id");
     json_top_rows(view, "next_use",
                   "SELECT from_site AS \"from\", to_site AS \"to\", count,"
                   " mean_gap" NEXT_USES "ORDER BY count DESC, 1, 2");
@@ -187,10 +210,15 @@ static void print_recorded_json(struct view *view) {
                   " unfreed_allocations, unfreed_bytes, unread_allocations, unread_bytes,"
                   " bytes_read, bytes_written, misses, (SELECT json_group_array(name) FROM (SELECT "
                   "w.name FROM wrappers w"
-                  "  WHERE w.object = o.id ORDER BY distance, 1)) AS \"*wrappers\"" OBJECTS
-                  "ORDER BY {order}, o.id");
+                  "  WHERE w.object = o.id ORDER BY distance, 1)) AS \"*wrappers\", used AS "
+                  "line_use," SIMULATED_KEYS OBJECTS
+                  "LEFT JOIN" SIMULATED("object", "simulated_misses") "USING (object)" OBJECT_FILTER
+                                                                      "ORDER BY {order}, o.id");
     allocation_paths_json(view);
     sharing_json(view);
+    types_json(view);
+    caches_json(view);
+    findings_json(view);
 }
 
 static void print_json(struct view *view) {
@@ -198,4 +226,8 @@ static void print_json(struct view *view) {
     json_notes(view, "memory");
 }
 
-const struct view_kind memory_view = {print_text, print_json, keys};
+static llscope_error *check_options(const struct view *view) {
+    return view->options.optimal ? optimal_check(view->db) : NULL;
+}
+
+const struct view_kind memory_view = {print_text, print_json, keys, .check = check_options};

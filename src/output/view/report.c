@@ -1,6 +1,8 @@
 // One HTML file: the page that web/ builds, with the profile's parts in it.
 #include "output/view/report.h"
 
+#include "output/view/memory.h"
+
 #include <zstd.h>
 
 enum { LISTED_ROWS = 200, COMPRESSION_LEVEL = 6 };
@@ -77,6 +79,7 @@ static void print_page(struct view *view) {
     put_object(view, "index", report_index, NULL);
     put_object(view, "metrics", report_metrics, NULL);
     put_object(view, "misses", report_missing_lines, NULL);
+    put_object(view, "layouts", report_layouts, NULL);
     put_object(view, "samples", report_samples, NULL);
     put_object(view, "contexts", report_contexts, NULL);
     report_put_functions(view);

@@ -92,8 +92,10 @@ void report_metrics(struct view *view) {
 void report_missing_lines(struct view *view) {
     json_top_rows(view, "lines",
                   "SELECT function, place, kind, sum(count) AS count, sum(touches) AS touches,"
-                  " sum(misses) AS misses, max(misses) AS worst, block, instruction"
-                  " FROM site_memory JOIN sites ON id = site GROUP BY function, place, kind"
+                  " sum(misses) AS misses, max(misses) AS worst, block, instruction,"
+                  " sum(used_parts) / 64.0 / sum(loads) AS line_use"
+                  " FROM site_memory JOIN sites ON id = site LEFT JOIN site_line_use USING (site) "
+                  "GROUP BY function, place, kind"
                   " ORDER BY 6 DESC, 4 DESC, place");
 }
 

@@ -16,7 +16,7 @@
 
 #define OBJECTS_TEXT                                                                               \
     "(SELECT group_concat(label, ', ') FROM (SELECT DISTINCT coalesce(brief(" OBJECT_LABEL "),"    \
-    " 'unknown memory') AS label" WRITTEN_AT "))"
+    " 'unknown memory') || coalesce(' .' || field, '') AS label" WRITTEN_AT "))"
 #define PLACES_TEXT                                                                                \
     "(SELECT group_concat(place, ', ') FROM (SELECT DISTINCT s.place" WRITTEN_AT "LIMIT 4))"
 
@@ -24,7 +24,8 @@
 static void index_lines(struct view *view) {
     db_script(view->db,
               "CREATE TEMP TABLE IF NOT EXISTS line_sites AS"
-              " SELECT shared_line, thread, site, object FROM shared_sites;"
+              " SELECT shared_line, thread, site, object, type_name, field FROM shared_sites"
+              " LEFT JOIN site_types USING (site);"
               "CREATE INDEX IF NOT EXISTS temp.sites_of_line ON line_sites (shared_line);"
               "CREATE TEMP TABLE IF NOT EXISTS line_writers AS"
               " SELECT shared_line, thread, writes, mask FROM shared_writers;"
@@ -73,7 +74,8 @@ void sharing_json(struct view *view) {
         " (SELECT json_group_array(json_object('id', x.site, 'thread', x.thread,"
         "   'function', f.name, 'function_id', f.key, 'file', s.file, 'line', s.line,"
         "   'column', s.col, 'block', s.block, 'instruction', s.instruction,"
-        "   'object_id', x.object))" WRITTEN_AT ") AS \"*sites\","
+        "   'object_id', x.object, 'type', type_name, 'field', field))" WRITTEN_AT
+        ") AS \"*sites\","
         " (SELECT json_group_array(json_object('id', id, 'kind', kind, 'name', name, 'file', file,"
         "   'line', line)) FROM objects WHERE id IN (SELECT object FROM line_sites"
         "   WHERE shared_line = l.id)) AS \"*objects\"" LINES IN_ORDER);

@@ -1,5 +1,6 @@
 #include "output/view/view.h"
 
+#include "output/view/memory.h"
 #include "profile/memory_query.h"
 
 enum { SCREEN_ROWS = 15, FALLBACK_CACHE_BYTES = 32 << 10 };
@@ -103,6 +104,7 @@ sqlite3_stmt *view_query(struct view *view, const char *sql) {
     bind_named(statement, ":rows",
                MIN_OF(view->options.top ? view->options.top : view->default_rows, INT64_MAX));
     bind_named(statement, ":function", view->function);
+    bind_named(statement, ":type", view->type);
     bind_named(statement, ":caller", view->caller);
     bind_named(statement, ":callee", view->callee);
     bind_named_text(statement, ":caller_name", view->options.callees_of);
@@ -165,6 +167,7 @@ static llscope_error *choose_functions(struct view *view, const struct view_kind
 static llscope_error *print(struct view *view, const struct view_kind *kind) {
     TRY(choose_order(view, kind->keys));
     TRY(choose_functions(view, kind));
+    TRY(kind == &layout_view ? view_find_type(view, view->options.type, &view->type) : NULL);
     figures_choose_function(view->db, view->function);
     TRY(kind->check ? kind->check(view) : NULL);
     if (!view->options.json) {
@@ -207,6 +210,7 @@ llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view whic
         [LLSCOPE_VIEW_FOLDED] = &folded_view,
         [LLSCOPE_VIEW_REPORT] = &report_view,
         [LLSCOPE_VIEW_CONTEXTS] = &contexts_view,
+        [LLSCOPE_VIEW_LAYOUT] = &layout_view,
     };
     REQUIRE(profile && stream && (size_t)which < LENGTH(kinds));
     return view_print(profile, kinds[which], options, stream);

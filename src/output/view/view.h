@@ -4,7 +4,7 @@
 // A query may use :cache_bytes and :line_bytes, :sample_lines (N where one line in N was analysed),
 // :sample_bin (the first reuse bin that sampling tells apart from those below),
 // :function, :caller and :callee (the ids of the functions that the user chose, or 0),
-// :caller_name and :callee_name (as the user gave them),
+// :type (the same for a type), :caller_name and :callee_name (as the user gave them),
 // :rows (how many a table shows), matches(TEXT...) for the user's filter, :filtered for whether
 // there is one, and {order} for the user's sort key.
 #pragma once
@@ -53,7 +53,7 @@ struct view {
     bool json_open;                // the outer object has a key already
     ARRAY(struct path_link) links; // by function, loaded at the first use
     struct text path_names;
-    uint32_t function, caller, callee, from; // those that the options name, or 0
+    uint32_t function, caller, callee, from, type; // those that the options name, or 0
     struct source_cache sources;
 };
 
@@ -67,7 +67,7 @@ struct view_kind {
 
 extern const struct view_kind summary_view, stack_view, calls_view, memory_view, backtrace_view,
     passes_view, frames_view, stack_usage_view, assumptions_view, call_tree_view, function_view,
-    trace_view, folded_view, report_view, contexts_view;
+    trace_view, folded_view, report_view, contexts_view, layout_view;
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream);

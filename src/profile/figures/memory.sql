@@ -2,9 +2,10 @@
 
 -- What the views of this file are asked about, in one row. Misses are those of an LRU cache: one of
 -- 2^k lines misses from bin k + 1 on. If there is a function, they cover only its accesses, which
--- is much faster than picking those from the sums of all.
+-- is much faster than picking those from the sums of all. With `nested`, a type's figures
+-- include the accesses that are charged to a type around it.
 CREATE TEMP TABLE IF NOT EXISTS choices (
-    id INTEGER PRIMARY KEY, first_missing_bin INTEGER, function INTEGER);
+    id INTEGER PRIMARY KEY, first_missing_bin INTEGER, function INTEGER, nested INTEGER);
 INSERT OR IGNORE INTO choices (id) VALUES (1);
 
 CREATE TEMP VIEW IF NOT EXISTS chosen_sites AS

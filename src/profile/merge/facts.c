@@ -92,6 +92,10 @@ llscope_error *facts_read(struct merger *merger) {
     merger->keeps_contexts = DB_NUMBER(
         db, "SELECT coalesce(sum(value), 0) IN (0, ?) FROM given_facts WHERE key = 'contexts'",
         INT(merger->count));
+    merger->keeps_caches = DB_NUMBER(db,
+                                     "SELECT count(*) IN (0, ?) AND count(DISTINCT value) < 2"
+                                     " FROM given_facts WHERE key = 'simulate'",
+                                     INT(merger->count));
     merger->tick_femtoseconds = (uint64_t)DB_NUMBER(
         db, "SELECT min(value) FROM given_facts WHERE key = 'tick_femtoseconds' AND value");
     return db_take_error(db);
@@ -102,7 +106,8 @@ llscope_error *facts_read(struct merger *merger) {
 // A fact without a rule holds where the inputs agree on it.
 static const char facts_sql[] =
     "INSERT INTO facts (key, value) SELECT key, CASE"
-    "  WHEN key IN ('inlined', 'peak_instrumented', 'trace_cut', 'recursion_lost') THEN max(value)"
+    "  WHEN key IN ('inlined', 'peak_instrumented', 'trace_cut', 'recursion_lost',"
+    "   'use_sample_lines', 'modules_without_types') THEN max(value)"
     "  WHEN key IN ('cache_bytes', 'line_bytes', 'llscope_version') THEN min(value)"
     "  WHEN key = 'shared_line_count' THEN sum(value)"
     "  WHEN count(DISTINCT value) = 1 THEN max(value) END FROM given_facts GROUP BY key;"
@@ -148,12 +153,19 @@ static const char without_contexts_sql[] =
     " of the merged profiles have them.');"
     "REPLACE INTO facts (key, value) VALUES ('contexts', 0)";
 
+static const char without_caches_sql[] =
+    "INSERT INTO notes (topic, text) VALUES ('memory', 'The simulated caches are left out, because"
+    " the merged profiles were not all made with the same --simulate.');"
+    "DELETE FROM facts WHERE key = 'simulate'";
+
 void facts_finish(struct merger *merger) {
     struct db *db = merger->db;
     db_script(db, facts_sql);
     db_script(db, notes_sql);
     if (!merger->keeps_contexts)
         db_script(db, without_contexts_sql);
+    if (!merger->keeps_caches)
+        db_script(db, without_caches_sql);
     if (!merger->keeps_traces)
         db_script(db, without_traces_sql);
     else if (merger->tick_femtoseconds)

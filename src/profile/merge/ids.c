@@ -35,6 +35,10 @@ static const struct {
         {"path_frame", "path_frame",
          "SELECT id, parent, json_array(function_name, file, line, col, site_id(site), is_inlined)"
          " FROM in_path_frames ORDER BY id"},
+    [ID_TYPE] = {"type", "type", "SELECT id, NULL, identity FROM in_types ORDER BY id"},
+    [ID_FIELD] = {"field", "field",
+                  "SELECT id, NULL, json_array(type_id(type), name, offset, bit_offset)"
+                  " FROM in_fields ORDER BY id"},
     [ID_THREAD] = {"thread", "thread",
                    "SELECT 1 + max(id) FROM (SELECT 0 AS id UNION ALL SELECT id FROM in_threads"
                    " UNION ALL SELECT thread FROM in_event_blocks"

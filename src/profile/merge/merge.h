@@ -15,6 +15,8 @@ enum id_kind {
     ID_STACK,
     ID_CONTEXT,
     ID_PATH_FRAME,
+    ID_TYPE,
+    ID_FIELD,
     // The rest are never matched.
     ID_THREAD,
     ID_PROCESS,
@@ -51,7 +53,7 @@ struct merger {
     struct map shapes, bodies; // digests, by a function's name in its module
     struct file_names files;
     struct renames renames;
-    bool keeps_traces, keeps_contexts;
+    bool keeps_traces, keeps_contexts, keeps_caches;
     uint64_t tick_femtoseconds;
 };
 

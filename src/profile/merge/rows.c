@@ -105,6 +105,13 @@ static const struct rule {
     {"accesses", ID_NONE},
     {"touches", ID_NONE},
     {"next_uses", ID_NONE},
+    {"line_uses", ID_NONE},
+    {"strides", ID_NONE},
+    {"caches", ID_NONE, .conflict = "NOTHING"},
+    {"simulated_misses", ID_NONE},
+    {"types", ID_TYPE, "is_new_type(id)"},
+    {"fields", ID_FIELD, "is_new_field(id)"},
+    {"charges", ID_NONE, .conflict = "NOTHING"},
     {"shared_lines", ID_SHARED_LINE},
     {"shared_writers", ID_NONE},
     {"shared_sites", ID_NONE},
@@ -205,7 +212,8 @@ llscope_error *rows_copy(struct merger *merger) {
     TRY(check_rules(merger->db));
     for (const struct rule *rule = rules; rule < rules + LENGTH(rules); rule++)
         if ((rule->id != ID_EDGE || merger->keeps_traces) &&
-            (merger->keeps_contexts || !is_one_of(rule->table, of_contexts)))
+            (merger->keeps_contexts || !is_one_of(rule->table, of_contexts)) &&
+            (merger->keeps_caches || !is_one_of(rule->table, "caches simulated_misses")))
             copy_table(merger->db, rule);
     DB_RUN(merger->db,
            "INSERT INTO main.runs (id, profile, process, thread, exit_status, signal)"

@@ -17,6 +17,7 @@ struct results {
     struct line last[TOUCHES_AT_ONCE + 1]; // a loop looks one too far
     alignas(64) struct history histories[TOUCHES_AT_ONCE];
     uint64_t gaps[TOUCHES_AT_ONCE];
+    uint32_t distances[TOUCHES_AT_ONCE]; // only the simulator may ask; the most if cold
 };
 
 #define ONES(n)                                                                                    \
@@ -93,9 +94,10 @@ HOT uint32_t zeros_of(uint64_t distance) {
 
 // For a line last touched before the recent words, in which `dead` stamps are dead. Mends the gap.
 HOT uint32_t take_far(struct reuse_engine *engine, uint32_t stamp, uint32_t dead, uint32_t scale,
-                      uint64_t *gap) {
+                      uint64_t *gap, uint32_t *unscaled) {
     if (RARELY(!stamp)) {
         engine->line_count++;
+        *unscaled = UINT32_MAX;
         return 64 - BIN_COLD;
     }
     if (USUALLY(stamp >= engine->open_start)) {
@@ -105,6 +107,7 @@ HOT uint32_t take_far(struct reuse_engine *engine, uint32_t stamp, uint32_t dead
         dead += kill_in_block(&engine->blocks[stamp / BLOCK_STAMPS], stamp % BLOCK_STAMPS);
         dead += engine->open_deaths + climb_wide(engine, stamp / BLOCK_STAMPS, 1);
     }
+    *unscaled = (uint32_t)(*gap - dead);
     uint64_t distance = (*gap - dead) * scale;
     if (RARELY(stamp < engine->start))
         *gap += engine->start_time + stamp - engine->start - engine->times[stamp - engine->first];
@@ -124,11 +127,12 @@ HOT void take_one(struct reuse_engine *engine, struct results *results, size_t i
         dead = count_bits(recent[word] >> stamp % 64) + (word < 1 ? count_bits(recent[1]) : 0) +
                (word < 2 ? count_bits(recent[2]) : 0);
         recent[word] |= 1ULL << stamp % 64;
+        results->distances[i] = (uint32_t)(results->gaps[i] - dead);
         results->histories[i].zeros = zeros_of((results->gaps[i] - dead) * engine->options.scale);
     } else {
         dead = count_bits(recent[0]) + count_bits(recent[1]) + count_bits(recent[2]);
-        results->histories[i].zeros =
-            take_far(engine, stamp, dead, engine->options.scale, &results->gaps[i]);
+        results->histories[i].zeros = take_far(engine, stamp, dead, engine->options.scale,
+                                               &results->gaps[i], &results->distances[i]);
     }
     if (++engine->now % 64 == 0)
         retire_word(engine);

@@ -105,7 +105,9 @@ static llscope_error *add_site(struct decoder *decoder, const struct unit *unit,
     } else if (site->shape == SHAPE_FIXED && site->bytes) {
         meaning.marks |= OWNER_WHOLE;
         if (site->bytes <= decoder->options.line_bytes && !decoder->options.observe)
-            meaning.limit = offset_first(-(uint64_t)site->bytes, decoder->line_shift);
+            meaning.limit = decoder->options.line_bytes == LINE_PARTS
+                                ? touch_place(0, 0, site->bytes) | 1ULL << 57
+                                : offset_first(-(uint64_t)site->bytes, decoder->line_shift);
     }
     return add_meanings(decoder, meaning);
 }
@@ -157,10 +159,12 @@ llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit
 
 static void commit(struct decoder *decoder, struct decoded_thread *thread, bool make_room) {
     if (!thread->engine && !decoder->error && pipeline_uncommitted(&decoder->pipeline))
-        decoder_fail(decoder, reuse_create((struct reuse_options){decoder->options.portable,
-                                                                  decoder->options.sample_lines},
-                                           &thread->engine));
-    struct touch_sink sink = {thread->engine, &thread->tallies->touches,
+        decoder_fail(decoder,
+                     reuse_create((struct reuse_options){decoder->options.portable,
+                                                         decoder->options.sample_lines,
+                                                         .caches = decoder->options.caches},
+                                  &thread->engine));
+    struct touch_sink sink = {thread->engine, thread->tallies,
                               decoder->has_context_words ? decoder->context_touches : NULL};
     decoder_fail(decoder, pipeline_commit(&decoder->pipeline, sink, make_room));
 }

@@ -10,7 +10,9 @@
 // What one word of a segment means. A site's later words have empty meanings.
 struct meaning {
     uint32_t marks, site; // as in a touch; the marks are for its owner's cell
-    uint64_t limit;       // a plain access lies in one line when its offset_first is less; else 0
+    // A plain access lies in one line when its offset_first is less; else 0. With lines of 64
+    // bytes, the sum of the two is the place of its touch.
+    uint64_t limit;
     uint32_t bytes;
     uint32_t object; // of a birth or death
     uint8_t kind, shape, lanes, words;
@@ -62,6 +64,7 @@ struct decoder_options {
     // For the file that has this address. It leaves `*layout` alone where it knows none.
     llscope_error *(*find_tls_layout)(void *user, uint32_t process, uint64_t address,
                                       const struct tls_layout **layout);
+    struct cache_shapes caches;
 };
 
 // A fork whose child has not shown itself. It never will if the fork failed, or if all that it does
@@ -100,12 +103,6 @@ struct decoder {
     struct pipeline pipeline;
     uint64_t damaged_words;
     llscope_error *error; // the first; nothing is analysed after it
-};
-
-// The results of one thread. When lines are sampled, `accesses` has every access and no objects.
-// Otherwise it has those that are not a single whole touch.
-struct thread_tallies {
-    struct tally touches, accesses;
 };
 
 struct decoded_thread {
@@ -179,8 +176,6 @@ static inline void decoder_fail(struct decoder *decoder, llscope_error *error) {
     if (error)
         error_keep_first(&decoder->error, error);
 }
-
-#define SAMPLE_MULTIPLIER 0x9e3779b1U
 
 static inline bool decoder_samples(const struct decoder *decoder, uint64_t line) {
     return !decoder->sample_below || (uint32_t)line * SAMPLE_MULTIPLIER < decoder->sample_below;

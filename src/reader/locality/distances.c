@@ -31,7 +31,7 @@ HOT void stamp_lines(struct reuse_engine *engine, const struct touch *touches, s
     KEEP(page_bits);
 #pragma unroll 8
     for (size_t i = 0; i < count; i++) {
-        uint64_t number = touches[i].line;
+        uint64_t number = touch_line(touches[i]);
         size_t offset = __builtin_rotateright64(number, PAGE_BITS - 4);
         KEEP(offset);
         offset &= sizeof engine->cached - sizeof *engine->cached;
@@ -52,7 +52,7 @@ HOT void stamp_lines(struct reuse_engine *engine, const struct touch *touches, s
 // The tally has room for them all, so its cells do not move.
 HOT void count_touches(const struct touch_run *run, const struct results *results,
                        bool by_context) {
-    struct tally *tally = run->tally;
+    struct tally *tally = &run->tallies->touches;
     const struct touch *touches = run->touches;
     const uint32_t *rows = run->rows;
     uint64_t *context_words = (uint64_t *)run->by_context;
@@ -98,18 +98,22 @@ void engine_measure(struct reuse_engine *engine, const struct touch_run *run) {
     const struct touch *touches = run->touches;
     const size_t count = run->count;
     alignas(64) struct results results;
-    if (!engine->options.portable) {
+    const bool portable = engine->options.portable;
+    if (portable)
+        stamp_lines(engine, touches, count, results.last);
+    else
         stamp_lines_with_vectors(engine, touches, count, &results);
-        if (engine->failed)
-            return;
-        arch_find_distances(engine, touches, count, &results);
-        count_touches_with_vectors(run, &results);
-        return;
-    }
-    stamp_lines(engine, touches, count, results.last);
     if (engine->failed)
         return;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; portable && i < count; i++)
         take_one(engine, &results, i);
-    count_touches(run, &results, run->rows);
+    if (!portable)
+        arch_find_distances(engine, touches, count, &results);
+    engine->failed = !line_use_take(&engine->use, run, &results, portable);
+    if (engine->simulator.shapes.count)
+        simulator_take(&engine->simulator, touches, count, &results, portable);
+    if (portable)
+        count_touches(run, &results, run->rows);
+    else
+        count_touches_with_vectors(run, &results);
 }

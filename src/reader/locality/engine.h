@@ -66,6 +66,8 @@
 //      last touch, its object, and its bin, which is the distance's power of two. Every table about
 //      memory in a profile is a sum of those counts. Contexts have their own (context_touches.h).
 //
+// Between the last two, the distances also serve line_use.h and simulator.h.
+//
 // Stamps would run out, and their bits would grow with the length of the run. So when the tree is
 // full, reuse.c renumbers: the live stamps get consecutive small numbers in the same order, and the
 // dead are forgotten. That changes no distance. It would change gaps, so `times` keeps the true
@@ -88,7 +90,8 @@
 
 #include "base/map.h"
 #include "base/slab.h"
-#include "reader/locality/reuse.h"
+#include "reader/locality/line_use.h"
+#include "reader/locality/simulator.h"
 
 enum {
     PAGE_BITS = 6,
@@ -143,6 +146,8 @@ struct reuse_engine {
     struct map pages;
     struct slab slab;
     struct line spare[PAGE_LINES]; // stands in for a page that could not be had
+    struct line_use use;
+    struct simulator simulator;
     bool failed;
 };
 

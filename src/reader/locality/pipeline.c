@@ -1,6 +1,7 @@
 #include "reader/locality/pipeline.h"
 
 #include "base/thread.h"
+#include "reader/locality/line_use.h"
 
 static struct batch *batch_at(const struct pipeline *pipeline, uint32_t number) {
     return &pipeline->batches[number % PIPELINE_BATCHES];
@@ -9,6 +10,7 @@ static struct batch *batch_at(const struct pipeline *pipeline, uint32_t number) 
 static void begin_batch(struct pipeline *pipeline) {
     struct batch *batch = batch_at(pipeline, pipeline->filled);
     batch->run_count = 0;
+    batch->is_long = pipeline->touches > SHORT_RUN_TOUCHES;
     pipeline->filling = batch;
     pipeline->next = batch->touches;
     pipeline->end = batch->touches + BATCH_TOUCHES;
@@ -42,8 +44,9 @@ static llscope_error *measure_batch(const struct batch *batch) {
         struct touch_sink sink = batch->runs[i].sink;
         TRY(reuse_measure(sink.engine,
                           (struct touch_run){batch->touches + start, batch->runs[i].end - start,
-                                             sink.tally, sink.by_context,
-                                             sink.by_context ? batch->rows + start : NULL}));
+                                             sink.tallies, sink.by_context,
+                                             sink.by_context ? batch->rows + start : NULL,
+                                             batch->is_long}));
     }
     return NULL;
 }

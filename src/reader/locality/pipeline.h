@@ -13,7 +13,7 @@ enum { BATCH_TOUCHES = 8192, BATCH_RUNS = 256, PIPELINE_BATCHES = 128 };
 // Where a thread's touches go. All of it is the pipeline's until it is drained.
 struct touch_sink {
     struct reuse_engine *engine;
-    struct tally *tally;
+    struct thread_tallies *tallies;
     struct context_touches *by_context; // may be NULL
 };
 
@@ -25,6 +25,7 @@ struct batch {
         uint32_t end;
     } runs[BATCH_RUNS];
     alignas(64) uint32_t run_count;
+    bool is_long; // as in a touch_run
 };
 
 struct pipeline {

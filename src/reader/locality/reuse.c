@@ -109,8 +109,12 @@ llscope_error *reuse_create(struct reuse_options options, struct reuse_engine **
     made->options = options;
     // Every other key of zero is in an entry that page 0 cannot have.
     made->cached[0].page = UINT64_MAX;
-    *engine = made;
-    return NULL;
+    llscope_error *error = simulator_init(&made->simulator, &options.caches);
+    if (error)
+        reuse_destroy(made);
+    else
+        *engine = made;
+    return error;
 }
 
 void reuse_destroy(struct reuse_engine *engine) {
@@ -120,12 +124,14 @@ void reuse_destroy(struct reuse_engine *engine) {
     map_free(&engine->pages);
     free_tree(engine);
     free(engine->times);
+    line_use_free(&engine->use);
+    simulator_free(&engine->simulator);
     free(engine);
 }
 
 llscope_error *reuse_measure(struct reuse_engine *engine, struct touch_run run) {
     for (size_t left = run.count;
-         left && !engine->failed && tally_reserve(run.tally, TOUCHES_AT_ONCE);) {
+         left && !engine->failed && tally_reserve(&run.tallies->touches, TOUCHES_AT_ONCE);) {
         if (engine->now == engine->capacity)
             TRY(renumber(engine));
         run.count = MIN_OF(MIN_OF(left, TOUCHES_AT_ONCE - engine->now % 64),
@@ -135,5 +141,5 @@ llscope_error *reuse_measure(struct reuse_engine *engine, struct touch_run run) 
         run.rows = run.rows ? run.rows + run.count : NULL;
         left -= run.count;
     }
-    return engine->failed || run.tally->failed ? error_no_memory() : NULL;
+    return engine->failed || run.tallies->touches.failed ? error_no_memory() : NULL;
 }

@@ -93,7 +93,8 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
                 *cell |= OWNER_READ;
             actor |= owner;
             __builtin_prefetch(next + 128, true);
-            next->line = address >> shift;
+            next->place = shift == 6 ? offset_first(address, shift) + meaning->limit
+                                     : place_of_bytes(address, address + meaning->bytes - 1, shift);
             memcpy(&next->owner, &actor, sizeof actor);
             if (by_context)
                 *next_row++ = row + meaning->side;
@@ -187,8 +188,12 @@ HOT void take_picked(struct run *run, const struct meaning *meaning, const uint6
     if (meaning->limit && space->thread_count < 2 &&
         decoder->pipeline.next != decoder->pipeline.end) {
         uint32_t owner = *owners_cell(&space->owners, *word) | meaning->marks;
-        pipeline_add(&decoder->pipeline, (struct touch){line, owner, meaning->site},
-                     run->thread->context_row + meaning->side);
+        uint64_t last =
+            MIN_OF(*word + meaning->bytes - 1, *word | (decoder->options.line_bytes - 1));
+        pipeline_add(
+            &decoder->pipeline,
+            (struct touch){place_of_bytes(*word, last, decoder->line_shift), owner, meaning->site},
+            run->thread->context_row + meaning->side);
     } else if (meaning->kind >= SITE_BIRTH && meaning->shape == SHAPE_FIXED &&
                meaning->bytes <= decoder->options.line_bytes && !decoder_samples(decoder, line) &&
                !decoder_samples(decoder, (*word + meaning->bytes - 1) >> decoder->line_shift)) {

@@ -21,13 +21,6 @@ void decoder_observe(struct decoder *decoder, struct decoded_thread *thread, enu
     decoder->options.observe(decoder->options.user, &thread->trace, &event);
 }
 
-static uint64_t part_mask(const struct decoder *decoder, uint64_t first, uint64_t last) {
-    uint64_t in_line = decoder->options.line_bytes - 1;
-    uint64_t low = ((first & in_line) << 6) >> decoder->line_shift;
-    uint64_t high = ((((last & in_line) + 1) << 6) - 1) >> decoder->line_shift;
-    return UINT64_MAX << low & UINT64_MAX >> (63 - high);
-}
-
 // One access, whose pieces come in address order. It touches each line once.
 struct access {
     struct decoder *decoder;
@@ -47,20 +40,28 @@ static void take_piece(struct access *access, uint64_t address, uint64_t bytes) 
         if (!decoder_samples(decoder, line))
             continue;
         uint64_t start = line << decoder->line_shift;
+        uint64_t end = MIN_OF(last, start + decoder->options.line_bytes - 1);
+        struct touch touch = {place_of_bytes(MAX_OF(address, start), end, decoder->line_shift),
+                              access->owner, meaning->site};
         if (meaning->kind == SITE_WRITE && space->thread_count > 1)
             sharing_add(&space->sharing,
                         (struct line_write){
-                            line,
-                            part_mask(decoder, MAX_OF(address, start),
-                                      MIN_OF(last, start + decoder->options.line_bytes - 1)),
-                            access->thread->trace.number, meaning->site,
+                            line, touch_parts(touch), access->thread->trace.number, meaning->site,
                             object_behind(&decoder->objects, access->owner >> OWNER_SHIFT)});
-        if (line < access->untouched)
+        // An earlier lane made the touch, which now reaches to this one.
+        if (line < access->untouched) {
+            if (line + 1 < access->untouched ||
+                touch_first_part(touch) < touch_first_part(decoder->pipeline.next[-1]))
+                continue;
+            struct touch *made = decoder->pipeline.next - 1;
+            made->place = touch_place(line, touch_first_part(*made),
+                                      touch_first_part(touch) + touch_length(touch) -
+                                          touch_first_part(*made));
             continue;
+        }
         if (decoder->pipeline.next == decoder->pipeline.end)
             decoder_next_batch(decoder, access->thread);
-        pipeline_add(&decoder->pipeline, (struct touch){line, access->owner, meaning->site},
-                     access->thread->context_row + meaning->side);
+        pipeline_add(&decoder->pipeline, touch, access->thread->context_row + meaning->side);
         if (!decoder->sample_below)
             decoder_count_in_context(decoder, access->thread, meaning, UINT64_MAX);
         access->owner &= ~(uint32_t)OWNER_WHOLE;

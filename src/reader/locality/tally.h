@@ -15,6 +15,11 @@ struct tally_cell {
     uint64_t sum; // of gaps; of bytes in a tally of accesses, which have no history
 };
 
+// Above the zeros, a history has these for the first simulated level, and the next bits for the
+// next.
+#define HISTORY_MISSED (1U << 8)
+#define HISTORY_CONFLICT (1U << 12)
+
 #define ACTOR(owner, site) ((uint64_t)(site) << 32 | (owner))
 
 static inline uint32_t tally_site(const struct tally_cell *cell) {
@@ -26,7 +31,7 @@ static inline uint32_t tally_owner(const struct tally_cell *cell) {
 }
 
 static inline uint32_t tally_bin(const struct tally_cell *cell) {
-    return 64 - (uint32_t)cell->history;
+    return 64U - (uint8_t)cell->history;
 }
 
 static inline uint32_t tally_last_site(const struct tally_cell *cell) {

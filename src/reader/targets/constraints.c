@@ -127,7 +127,7 @@ static llscope_error *add_fact(struct analysis *analysis, struct fact fact) {
     case FLOW_LOAD:
         points_to_rule(graph, RULE_LOAD, from, to, amount);
         // A copy moves the mark of a number along.
-        return fact.unit->fields.items[fact.row->field].kind == FIELD_BYTES
+        return fact.unit->flow_fields.items[fact.row->field].kind == FIELD_BYTES
                    ? NULL
                    : PUSH(analysis->pieces.loaded, to);
     case FLOW_LOAD_NUMBER:

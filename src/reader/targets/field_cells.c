@@ -25,12 +25,12 @@ void field_cells_free(struct field_cells *cells) {
     array_free(&cells->by_unit);
 }
 
-static bool has_cell(const struct unit_field *field) {
+static bool has_cell(const struct unit_flow_field *field) {
     return field->kind >= FIELD_SLOT && field->kind <= FIELD_OF_IR;
 }
 
 static uint64_t type_of(struct joiner *joiner, const struct unit *unit,
-                        const struct unit_field *field) {
+                        const struct unit_flow_field *field) {
     return names_intern(&joiner->types, unit_name(unit, field->type)) + 1UL;
 }
 
@@ -42,7 +42,7 @@ static uint32_t node_for(struct joiner *joiner, struct map *nodes, uint64_t key)
     return node ? (uint32_t)*node : 0;
 }
 
-static void add_load(struct joiner *joiner, uint64_t type, const struct unit_field *field,
+static void add_load(struct joiner *joiner, uint64_t type, const struct unit_flow_field *field,
                      struct cell *cell) {
     uint64_t place = PAIR_KEY(field->kind, field->offset);
     uint32_t named =
@@ -55,9 +55,9 @@ static void add_load(struct joiner *joiner, uint64_t type, const struct unit_fie
 
 static llscope_error *add_cells(struct joiner *joiner, struct field_cells *cells,
                                 const struct unit *unit) {
-    TRY(EXTEND(cells->by_unit.items[unit->header.number], unit->fields.count));
+    TRY(EXTEND(cells->by_unit.items[unit->header.number], unit->flow_fields.count));
     FOR_ROWS (row, unit->flows) {
-        const struct unit_field *field = &unit->fields.items[row->field];
+        const struct unit_flow_field *field = &unit->flow_fields.items[row->field];
         struct cell *cell = field_cell(cells, unit, row->field);
         bool loads = row->kind == FLOW_LOAD || row->kind == FLOW_LOAD_NUMBER;
         uint32_t *node = loads ? &cell->loaded : &cell->stored;
@@ -74,7 +74,7 @@ static llscope_error *add_cells(struct joiner *joiner, struct field_cells *cells
 }
 
 static void add_store(struct joiner *joiner, const struct unit *unit,
-                      const struct unit_field *field, uint32_t stored) {
+                      const struct unit_flow_field *field, uint32_t stored) {
     uint64_t type = type_of(joiner, unit, field);
     uint64_t spellings = field->type ? map_get(&joiner->spellings, type) : 0;
     uint32_t named = (uint32_t)map_get(&joiner->named, PAIR_KEY(type, field->offset));
@@ -107,8 +107,8 @@ llscope_error *field_cells_make(struct field_cells *cells, const struct program 
     FOR_UNITS (unit, program)
         TRY(add_cells(&joiner, cells, unit));
     FOR_UNITS (unit, program) {
-        FOR_ROWS (field, unit->fields) {
-            uint32_t stored = field_cell(cells, unit, ROW_OF(field, unit->fields))->stored;
+        FOR_ROWS (field, unit->flow_fields) {
+            uint32_t stored = field_cell(cells, unit, ROW_OF(field, unit->flow_fields))->stored;
             if (stored)
                 add_store(&joiner, unit, field, stored);
         }

@@ -157,7 +157,7 @@ static void add_world_stores(struct narrower *narrower) {
 static void add_load(struct narrower *narrower, struct fact fact) {
     uint32_t address = fact_node(fact, fact.row->from);
     uint32_t value = fact_node(fact, fact.row->to);
-    enum field_kind kind = fact.unit->fields.items[fact.row->field].kind;
+    enum field_kind kind = fact.unit->flow_fields.items[fact.row->field].kind;
     if (kind == FIELD_DATA || kind == FIELD_BYTES) {
         function_flow_doubt(&narrower->flow, value, DOUBT_DATA);
         load_loose(narrower, kind == FIELD_BYTES ? address : 0, value);
@@ -175,7 +175,7 @@ static void add_load(struct narrower *narrower, struct fact fact) {
 
 static void add_store(struct narrower *narrower, struct fact fact) {
     uint32_t value = fact_node(fact, fact.row->from);
-    enum field_kind kind = fact.unit->fields.items[fact.row->field].kind;
+    enum field_kind kind = fact.unit->flow_fields.items[fact.row->field].kind;
     uint32_t cell = field_cell(&narrower->cells, fact.unit, fact.row->field)->stored;
     uint32_t address = fact_node(fact, fact.row->to);
     store_in_variables(narrower, address, kind == FIELD_BYTES ? 0 : value);

@@ -129,6 +129,7 @@ void writer_free(struct writer *writer) {
     jit_names_free(&writer->jit_names);
     map_free(&writer->demangled);
     map_free(&writer->keys);
+    map_free(&writer->types);
     map_free(&writer->other_functions);
     map_free(&writer->jit_functions);
 }

@@ -270,6 +270,7 @@ uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t ro
            TEXT(text_string(&inlined_keys)), TEXT(text_string(&place)),
            INT_OR_NULL(program_callee_of(&writer->program, unit, site->callee)),
            INT(site->allocates), INT_IF(site->bytes && site->shape == SHAPE_FIXED, site->bytes));
+    write_charges(writer, unit, row);
     return id;
 }
 

@@ -252,6 +252,8 @@ void write_memory(struct writer *writer) {
         db_fail(writer->db, map_put(&accessed, db_column(row, 0), true));
     for (uint32_t id = 0; id < recording->decoder->objects.objects.count; id++)
         write_object(writer, id, &accessed);
+    write_type_facts(writer);
+    db_fail(writer->db, write_caches(writer));
     db_fail(writer->db, write_sharing(writer));
     db_fail(writer->db, write_allocation_paths(writer));
     note_unknown_allocators(writer);

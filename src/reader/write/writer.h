@@ -28,7 +28,8 @@ struct writer {
     struct names names; // symbols, keys and demangled names
     struct map demangled, keys, other_functions;
     struct map jit_functions; // those without IR, by their image_function_key
-    uint32_t function_count;
+    struct map types;         // by their identities
+    uint32_t function_count, field_count;
     struct file_names files;
     struct jit_names jit_names;
     struct outside_references outside_references;
@@ -83,6 +84,9 @@ llscope_error *write_reached(struct writer *writer);
 llscope_error *write_allocation_paths(struct writer *writer);
 void write_memory(struct writer *writer);
 llscope_error *write_sharing(struct writer *writer);
+llscope_error *write_caches(struct writer *writer);
+void write_charges(struct writer *writer, const struct unit *unit, uint32_t site);
+void write_type_facts(struct writer *writer);
 void write_stacks(struct writer *writer);
 void write_builds(struct writer *writer);
 // Whether it has said that some JIT code was seen only in part.

@@ -79,13 +79,14 @@ FOR_VECTORS APART void take_far_ones(struct reuse_engine *engine, struct results
     const struct line *last = results->last + first;
     uint64_t *gaps = results->gaps + first;
     struct history *histories = results->histories + first;
+    uint32_t *distances = results->distances + first;
     const uint32_t start = engine->start;
     while (far) {
         size_t i = (size_t)__builtin_ctzll(far);
         uint64_t stamp = last[i].stamp;
         if (RARELY(stamp < start)) {
-            histories[i].zeros =
-                take_far(engine, (uint32_t)stamp, (uint32_t)(dead-- + i), 1, &gaps[i]);
+            histories[i].zeros = take_far(engine, (uint32_t)stamp, (uint32_t)(dead-- + i), 1,
+                                          &gaps[i], &distances[i]);
             far &= far - 1;
             continue;
         }
@@ -100,8 +101,9 @@ FOR_VECTORS APART void take_far_ones(struct reuse_engine *engine, struct results
         uint64_t bits = before;
         dead += later;
         do {
-            histories[i].zeros =
-                (uint32_t)_lzcnt_u64(gaps[i] - i - dead-- - count_bits(bits >> stamp % 64));
+            uint64_t distance = gaps[i] - i - dead-- - count_bits(bits >> stamp % 64);
+            distances[i] = (uint32_t)distance;
+            histories[i].zeros = (uint32_t)_lzcnt_u64(distance);
             bits |= 1ULL << stamp % 64;
             far &= far - 1;
             i = _tzcnt_u64(far);
@@ -136,7 +138,7 @@ FOR_VECTORS HOT void take_word(struct reuse_engine *engine, struct results *resu
         _mm256_store_si256((__m256i *)(ranks + i), found ^ BYTES(0x80));
         far |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(found, BYTES(0))) << i;
     }
-    alignas(32) uint8_t zeros[64];
+    alignas(32) uint8_t zeros[64], near[64];
     __m256i latest = _mm256_add_epi8(BYTES(RECENT_BEHIND - 1),
                                      _mm256_setr_epi64x(0x0706050403020100, 0x0f0e0d0c0b0a0908,
                                                         0x1716151413121110, 0x1f1e1d1c1b1a1918));
@@ -146,7 +148,10 @@ FOR_VECTORS HOT void take_word(struct reuse_engine *engine, struct results *resu
             _mm256_sub_epi8(_mm256_sub_epi8(latest, offset), dead_before(recent, offset));
         live = _mm256_add_epi8(live, greater_before(ranks + i, i + 32));
         _mm256_store_si256((__m256i *)(zeros + i), zeros_of_bytes(live));
+        _mm256_store_si256((__m256i *)(near + i), live);
     }
+    for (size_t i = 0; engine->simulator.shapes.count && i < 64; i++)
+        results->distances[first + i] = near[i];
     __m256i previous = _mm256_add_epi64(_mm256_set1_epi64x(now), _mm256_setr_epi64x(-1, 0, 1, 2));
     __asm__("" : "+m"(zeros)); // bytes are quicker to load than to extract
     __m256i killed[RECENT_WORDS] = {0};

@@ -24,3 +24,25 @@ arch_sampled_words(const uint64_t *words, unsigned line_shift, uint32_t multipli
     __m256i least = _mm256_min_epu32(hashes, _mm256_set1_epi32((int)(below - 1)));
     return (uint32_t)_mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(hashes, least));
 }
+
+FOR_VECTORS __attribute__((always_inline)) static inline bool
+arch_move_to_front(uint64_t *set, uint32_t ways, uint64_t tag) {
+    __m256i *fours = (__m256i *)set;
+    __m256i carried = _mm256_set1_epi64x((long long)tag);
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < ways / 4; i++)
+        found |= (uint32_t)_mm256_movemask_pd(
+                     (__m256d)_mm256_cmpeq_epi64(_mm256_loadu_si256(fours + i), carried))
+                 << 4 * i;
+    // The sign of each lane says that it lies behind the old place.
+    __m256i behind = _mm256_set1_epi64x(_tzcnt_u32(found)) - _mm256_setr_epi64x(0, 1, 2, 3);
+    for (uint32_t i = 0; i < ways / 4; i++, behind -= _mm256_set1_epi64x(4)) {
+        __m256i held = _mm256_loadu_si256(fours + i);
+        __m256i turned = _mm256_permute4x64_epi64(held, 0x93);
+        _mm256_storeu_si256(
+            fours + i, (__m256i)_mm256_blendv_pd((__m256d)_mm256_blend_epi32(turned, carried, 3),
+                                                 (__m256d)held, (__m256d)behind));
+        carried = turned;
+    }
+    return found;
+}

@@ -1,0 +1,138 @@
+-- What could be changed for fewer misses. docs/layout.md gives each kind's conditions in words.
+--
+-- `misses` are those that the finding is about, and `site` is where most of them are. `fields` and
+-- `other_fields` are JSON arrays of names, `used` is the use of the lines that were loaded, and
+-- `amount` is the figure that the kind rests on.
+CREATE TEMP VIEW IF NOT EXISTS findings AS
+WITH
+line AS MATERIALIZED (SELECT value AS size FROM facts WHERE key = 'line_bytes'),
+memory AS MATERIALIZED (
+    SELECT site, function, place, kind, count, moved, touches, misses, loads, used_parts
+    FROM site_memory CROSS JOIN sites ON id = site LEFT JOIN site_line_use USING (site)),
+-- Nothing that is smaller is worth a change.
+floor AS MATERIALIZED (
+    SELECT max(1000, sum(touches) / 500) AS few, max(1000, sum(touches) / 500, sum(misses) / 20) AS least
+    FROM memory),
+
+-- A struct within another is laid out with that one, unless it is an element of an array.
+costly AS MATERIALIZED (
+    SELECT type, bytes, sum(misses) AS misses, sum(used_parts) / 64.0 / sum(loads) AS used,
+        max(misses), site
+    FROM memory CROSS JOIN charges USING (site) CROSS JOIN types ON id = type
+    WHERE NOT share_start AND role != 'member' AND NOT standard
+    GROUP BY type HAVING sum(misses) >= (SELECT least FROM floor)),
+charged AS MATERIALIZED (
+    SELECT type, field, site, function, kind, role != 'member' AS counts,
+        iif(per_bytes, moved * uses / per_bytes, count * uses) AS uses,
+        misses * (share_end - share_start) / share_total AS misses
+    FROM memory CROSS JOIN charges USING (site) WHERE type IN (SELECT type FROM costly)),
+rated AS MATERIALIZED (
+    SELECT *, uses * 4 >= max(uses) OVER (PARTITION BY type) OR misses * 4 >= max(misses) OVER (PARTITION BY type) AS hot
+    FROM (SELECT id AS field, f.type, name, offset, bytes, coalesce(bits / 8.0, bytes) AS room,
+              total(uses * counts) AS uses, total(misses * counts) AS misses,
+              total(uses * (kind = 'read')) AS reads, total(uses * (kind = 'write')) AS writes
+          FROM fields f LEFT JOIN charged ON field = id WHERE f.type IN (SELECT type FROM costly)
+          GROUP BY id)),
+wasteful AS MATERIALIZED (
+    SELECT c.*, total(room) AS hot_bytes, count(DISTINCT offset / size) AS hot_lines
+    FROM costly c JOIN rated USING (type), line WHERE hot AND used <= 0.5
+    GROUP BY type HAVING max(rated.bytes) BETWEEN 1 AND size AND min(rated.bytes)),
+
+missing AS MATERIALIZED (
+    SELECT type, function, offset, bytes, misses, site FROM
+    (SELECT *, max(misses) OVER (PARTITION BY type, function) AS most
+     FROM (SELECT type, function, field, sum(misses) AS misses, max(misses), site FROM charged
+           WHERE counts GROUP BY 1, 2, 3))
+    JOIN (SELECT field, offset, bytes FROM rated) USING (field) WHERE misses * 2 >= most),
+split AS MATERIALIZED (
+    SELECT type, max(misses) AS misses, site, used, amount FROM
+    (SELECT type, sum(m.misses) AS misses, used,
+         count(DISTINCT offset / size) AS amount,
+         (SELECT site FROM missing o WHERE o.type = m.type AND o.function = m.function
+          ORDER BY misses DESC, site) AS site
+     FROM missing m JOIN wasteful USING (type), line GROUP BY type, function
+     HAVING max(offset + m.bytes) - min(offset) > size AND hot_bytes <= size * (amount - 1))
+    WHERE misses >= (SELECT least FROM floor) GROUP BY type),
+cold AS MATERIALIZED (
+    SELECT * FROM wasteful WHERE type NOT IN (SELECT type FROM split) AND hot_bytes * 2 <= bytes
+    AND EXISTS (SELECT 1 FROM rated r WHERE r.type = wasteful.type AND NOT hot)),
+unread_fields AS MATERIALIZED (
+    SELECT type, CAST(c.misses * total(room) / c.bytes AS INTEGER) AS misses, site,
+        json_group_array(name) AS fields, CAST(total(room) AS INTEGER) AS amount
+    FROM costly c JOIN rated USING (type)
+    WHERE writes AND NOT reads AND NOT EXISTS (SELECT 1 FROM partial_collectors WHERE collector = 'memory')
+    AND type NOT IN (SELECT type FROM split UNION ALL SELECT type FROM cold)
+    AND type IN (SELECT type FROM rated WHERE reads)
+    GROUP BY type HAVING total(room) * 4 >= c.bytes
+    AND NOT (SELECT reads FROM type_other_reads o WHERE o.type = c.type)),
+
+-- A line whose waste a finding about its type explains has none of its own.
+sparse AS MATERIALIZED (
+    SELECT place, sum(misses) AS misses, sum(used_parts) / 64.0 / sum(loads) AS used, max(misses), site
+    FROM memory WHERE misses AND site NOT IN (SELECT site FROM charged WHERE type IN
+        (SELECT type FROM split UNION ALL SELECT type FROM cold))
+    GROUP BY place HAVING sum(misses) >= (SELECT least FROM floor) AND used < 0.4),
+strided AS MATERIALIZED (
+    SELECT place, bytes, object, max(count) FROM
+    (SELECT place, abs(s.bytes) AS bytes, sum(count) AS count, max(count), object,
+         sum(sum(count)) OVER (PARTITION BY place) AS all_count
+     FROM strides s CROSS JOIN sites ON id = site
+     WHERE place IN (SELECT place FROM sparse) OR EXISTS (SELECT 1 FROM caches) GROUP BY 1, 2)
+    WHERE bytes AND count * 2 >= all_count GROUP BY place),
+
+conflicting AS MATERIALIZED (
+    SELECT place, level, max(misses) AS misses, site, object FROM
+    (SELECT place, level, sum(conflict_misses) AS misses, sum(misses) AS all_misses,
+         max(conflict_misses), site, object
+     FROM simulated_misses CROSS JOIN sites ON id = site GROUP BY 1, 2) m
+    WHERE misses * 2 >= all_misses AND misses >= (SELECT few FROM floor)
+    AND misses * 10 >= (SELECT misses FROM cache_levels l WHERE l.level = m.level) GROUP BY place),
+
+-- Each write of a thread but the busiest may take the line from another's cache.
+contended AS MATERIALIZED (
+    SELECT id, contended_writes, min(site) AS site, object
+    FROM shared_lines JOIN shared_sites ON shared_line = id WHERE NOT overlapping AND site GROUP BY id),
+falsely_shared AS MATERIALIZED (
+    SELECT object, sum(contended_writes) AS misses, max(contended_writes), site, id, count(*) AS amount
+    FROM contended GROUP BY object HAVING misses >= (SELECT few FROM floor)),
+
+unread_objects AS MATERIALIZED (
+    SELECT object, sum(misses) AS misses, max(misses), site, bytes_written
+    FROM (SELECT object, site, bytes_written, sum(misses) AS misses
+          FROM touch_rows JOIN object_accesses USING (object) WHERE object AND NOT bytes_read
+          GROUP BY 1, 2)
+    -- A mapping may be a file's, or another process's too.
+    WHERE NOT EXISTS (SELECT 1 FROM partial_collectors WHERE collector = 'memory')
+    AND (SELECT kind != 'mmap' AND unread_bytes IS NOT 0 FROM objects WHERE id = object)
+    GROUP BY object HAVING sum(misses) >= (SELECT least FROM floor))
+
+SELECT 'split_fields' AS kind, misses, site, type, NULL AS object,
+    (SELECT json_group_array(name) FROM rated r WHERE r.type = split.type AND hot) AS fields,
+    NULL AS other_fields, used, amount, NULL AS level
+FROM split
+UNION ALL
+SELECT 'cold_fields', misses, site, type, NULL,
+    (SELECT json_group_array(name) FROM rated r WHERE r.type = cold.type AND hot),
+    (SELECT json_group_array(name) FROM (SELECT name FROM rated r WHERE r.type = cold.type AND NOT hot
+                                         ORDER BY room DESC, field)),
+    used, CAST(hot_bytes + 0.875 AS INTEGER), NULL
+FROM cold
+UNION ALL
+SELECT 'unread_fields', misses, site, type, NULL, fields, NULL, NULL, amount, NULL FROM unread_fields
+WHERE misses >= (SELECT least FROM floor)
+UNION ALL
+SELECT 'stride', misses, site, NULL, object, NULL, NULL, used, bytes, NULL
+FROM sparse JOIN strided USING (place)
+UNION ALL
+SELECT 'conflict', misses, site, NULL, c.object, NULL, NULL, NULL, bytes, level
+FROM conflicting c LEFT JOIN strided USING (place)
+UNION ALL
+SELECT 'false_sharing', misses, site,
+    (SELECT type FROM charges c WHERE c.site = s.site AND role = 'own'), object,
+    (SELECT json_group_array(name) FROM fields WHERE id IN (SELECT field FROM shared_sites x
+         CROSS JOIN charges USING (site) WHERE shared_line = s.id AND role = 'own')),
+    NULL, NULL, amount, NULL
+FROM falsely_shared s
+UNION ALL
+SELECT 'unread_object', misses, site, NULL, object, NULL, NULL, NULL, bytes_written, NULL
+FROM unread_objects;

@@ -22,10 +22,10 @@ import symbolizing
 from harness import Bench
 
 SPEED_PARTS = [compiling.hello, compiling.stack, compiling.chain, images.image, counting.calls, counting.threads,
-               counting.trace, contexts.contexts, locality.memory, locality.footprint, hosts.capture,
-               symbolizing.symbolize, counting.samples, passes.passes, hosts.attach, hosts.production, recording_jits.jits,
-               building.build, building.built, reporting.report]
-PRECISION_PARTS = [precision.targets, precision.paths]
+               counting.trace, contexts.contexts, locality.memory, locality.layouts, locality.footprint,
+               hosts.capture, symbolizing.symbolize, counting.samples, passes.passes, hosts.attach, hosts.production,
+               recording_jits.jits, building.build, building.built, reporting.report]
+PRECISION_PARTS = [precision.targets, precision.paths, precision.fields]
 
 
 def main() -> None:

@@ -103,6 +103,15 @@ class Bench:
                       f"-L{library}", f"-Wl,-rpath,{library}", "-lllscope", *llvm, "-o", name])
         return self.folder / name
 
+    def recorded(self, workload: Workload, name: str, *options: str) -> Command:
+        """Builds it with probes for memory, and gives what follows `llscope record` and its options."""
+        program = self.folder / f"{workload.name}-{name}"
+        if program not in self.built:
+            self.execute([self.llscope, "c++" if workload.build[0].endswith(".cpp") else "cc", "--collect=memory", "-O2",
+                          *options, *workload.build, "-xc", STARTED, "-o", program])
+            self.built.add(program)
+        return ["-q", program, *workload.arguments]
+
     def run(self, workload: Workload, *options: str) -> Command:
         return [self.llscope, "run", "-q", *options, *workload.build, STARTED, "--", *workload.arguments]
 

@@ -5,6 +5,9 @@ from harness import FLAT, LONG, Bench, valgrind
 from table import Figure
 
 SMALLEST_CACHE = 32 << 10
+TWO_LEVELS = "32K:8,1M:16"
+# As near to 1 as two runs of one command come.
+NOTHING_MORE = 1.02
 
 
 def miss_ratios(bench: Bench, profile: str) -> dict[int, float]:
@@ -34,6 +37,25 @@ def memory(bench: Bench) -> None:
         table.mean("Exact reuse", size, "cachegrind", exactly, 1 / 3)
         table.mean("One line in 64", size, "native", by_sampling, 5)
         table.bound("One line in 64, worst error of a miss ratio", size, Figure([max(errors)], ""), 0.02)
+
+
+def layouts(bench: Bench) -> None:
+    table = bench.table
+    for rounds in bench.sizes:
+        size, with_types, with_caches = f"×{rounds}", [], []
+        for workload in bench.workloads(rounds):
+            record, program = [bench.llscope, "record"], bench.recorded(workload, "typed")
+            untyped, typed, simulated = bench.in_turns(
+                [*record, *bench.recorded(workload, "untyped", "-gline-tables-only")], [*record, *program],
+                [*record, f"--simulate={TWO_LEVELS}", *program], same_output=workload.repeatable, once=rounds == LONG)
+            table.compare(f"Types, {workload.name}", size, typed.wall, "without", untyped.wall)
+            table.compare(f"Two simulated levels, {workload.name}", size, simulated.wall, "without", typed.wall)
+            with_types.append((typed.wall, untyped.wall))
+            with_caches.append((simulated.wall, typed.wall))
+        table.mean("Types", size, "without", with_types, NOTHING_MORE)
+        table.mean("Two simulated levels", size, "without", with_caches, 1.3)
+    before, after = bench.in_turns(bench.native(workloads.orders()), bench.native(workloads.orders(), "-DREARRANGED"))
+    table.compare("The manual's orders, rearranged, natively", "×1", after.wall, "as they were", before.wall)
 
 
 def footprint(bench: Bench) -> None:

@@ -1,5 +1,8 @@
 """How close the answers come to what programs do."""
 
+import contextlib
+import re
+import sqlite3
 import statistics
 import sys
 
@@ -49,3 +52,18 @@ def paths(bench: Bench) -> None:
             print(f"{workload.name}: {key}: {ours} against the peer's {theirs}", file=sys.stderr)
         print(f"| {workload.name} | {len(tree['contexts']):,} | {len(edges):,} | {edges.total():,} | {len(differing[0])} "
               f"| {len(allocated):,} | {sum(count for count, _ in allocated.values()):,} | {len(differing[1])} |", flush=True)
+
+
+def fields(bench: Bench) -> None:
+    print("\n| program | heap accesses | with a type and field | misses of 32 KiB, 8-way | cachegrind's | ratio |"
+          "\n|---|" + "--:|" * 5)
+    for workload in bench.workloads(1):
+        bench.execute([bench.llscope, "record", "--simulate=32K:8", *bench.recorded(workload, "typed")])
+        with contextlib.closing(sqlite3.connect(bench.folder / "llscope.db")) as db:
+            accesses, typed = db.execute("SELECT sum(count), sum(count * (a.site IN (SELECT site FROM charges))) FROM accesses a"
+                                         " JOIN objects o ON o.id = object WHERE o.kind = 'heap'").fetchone()
+            (ours,) = db.execute("SELECT sum(misses) FROM simulated_misses").fetchone()
+        peer = bench.execute(valgrind("cachegrind", bench.native(workload), ["--cache-sim=yes", "--D1=32768,8,64"])).stderr
+        theirs = int(re.findall(r"D1  misses: +([\d,]+)", peer)[0].replace(",", ""))
+        print(f"| {workload.name} | {accesses:,} | {typed / accesses:.1%} | {ours:,} | {theirs:,} | {ours / theirs:.3f} |",
+              flush=True)

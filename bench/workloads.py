@@ -87,6 +87,10 @@ def matmul(folder: pathlib.Path, rounds: int = 1) -> Workload:
     return Workload("matmul", [str(HERE.parent / "examples" / "matmul.c")], ["naive", "750", str(rounds)])
 
 
+def orders() -> Workload:
+    return Workload("orders", [str(HERE.parent / "examples" / "orders.c")], [])
+
+
 def threads(count: int, rounds: int) -> Workload:
     return Workload("threads", [str(HERE / "workloads" / "threads.c"), "-pthread"], [str(count), str(rounds)])
 

@@ -26,7 +26,9 @@ typedef struct llscope_export_options {
     /* "cpu", "instructions", "calls", "misses", "reads", "writes", "allocations", "allocated" or
      * "compile". NULL: all that the format can hold, or else the first that the profile has. */
     const char *metric;
-    const char *table;    /* CSV: "functions" (NULL), "edges", "sites", "objects" or "passes" */
+    /* CSV: "functions" (NULL), "edges", "sites", "objects", "types", "fields" or "passes". Folded:
+     * "fields" */
+    const char *table;
     const char *filter;   /* CSV and DOT: an extended regular expression for names and files */
     uint64_t top;         /* the most rows, DOT nodes or Chrome calls; 0: all, 30 and 200,000 */
     uint64_t cache_bytes; /* the cache whose misses count; 0: the recording machine's L1 */

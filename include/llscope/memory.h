@@ -35,7 +35,8 @@ typedef struct llscope_memory_info {
     uint64_t partial; /* nonzero: some code or thread was not recorded, so sums are too low */
 } llscope_memory_info;
 
-/* These four fail with LLSCOPE_ERROR_NOT_FOUND for a profile that recorded no memory. */
+/* All that take a profile fail with LLSCOPE_ERROR_NOT_FOUND for a profile that recorded no memory.
+ */
 LLSCOPE_API llscope_error *llscope_profile_memory(llscope_profile *profile,
                                                   llscope_memory_info *info);
 
@@ -51,6 +52,8 @@ typedef struct llscope_memory_site {
     uint32_t line, column, block, instruction;
     uint64_t count, bytes;
     llscope_locality locality;
+    const char *type, *type_id;
+    const char *field; /* NULL also where it touches several */
 } llscope_memory_site;
 
 typedef int (*llscope_memory_site_callback)(void *user, const llscope_memory_site *site);
@@ -95,6 +98,54 @@ typedef int (*llscope_next_use_callback)(void *user, const llscope_next_use *pai
 /* The most frequent first. */
 LLSCOPE_API llscope_error *
 llscope_profile_next_uses(llscope_profile *profile, llscope_next_use_callback callback, void *user);
+
+/* A struct, class or union. In the next two, misses are those of an LRU cache of `cache_bytes`,
+ * which is a power of two. */
+typedef struct llscope_type {
+    size_t size;
+    const char *id, *name, *file;
+    uint64_t line, bytes;
+    uint64_t reads, writes, misses;
+} llscope_type;
+
+typedef int (*llscope_type_callback)(void *user, const llscope_type *type);
+
+/* Those that accesses are charged to, with the most misses first. */
+LLSCOPE_API llscope_error *llscope_profile_types(llscope_profile *profile, uint64_t cache_bytes,
+                                                 llscope_type_callback callback, void *user);
+
+typedef struct llscope_field {
+    size_t size;
+    const char *type_id, *name;
+    uint64_t offset, bytes;
+    uint32_t bit_offset, bits; /* 0 unless it is a bit-field */
+    uint64_t reads, writes;    /* of its elements, so a vector may count several times */
+    uint64_t misses;
+} llscope_field;
+
+typedef int (*llscope_field_callback)(void *user, const llscope_field *field);
+
+/* All the fields of those types, type by type. */
+LLSCOPE_API llscope_error *llscope_profile_fields(llscope_profile *profile, uint64_t cache_bytes,
+                                                  llscope_field_callback callback, void *user);
+
+/* A level that the session's `simulate` asked for. */
+typedef struct llscope_cache {
+    size_t size;
+    uint64_t bytes, ways;
+    uint64_t touches, misses;
+    uint64_t conflict_misses; /* which a fully associative cache of its size would not have had */
+} llscope_cache;
+
+typedef int (*llscope_cache_callback)(void *user, const llscope_cache *cache);
+
+/* From the first level on. */
+LLSCOPE_API llscope_error *llscope_profile_caches(llscope_profile *profile,
+                                                  llscope_cache_callback callback, void *user);
+
+/* The fewest misses that any replacement policy could have. It needs a whole trace of memory. */
+LLSCOPE_API llscope_error *llscope_profile_optimal_misses(llscope_profile *profile,
+                                                          uint64_t cache_bytes, uint64_t *misses);
 
 /* The rest are for a host whose code uses memory that it did not get from malloc itself. */
 

@@ -73,6 +73,10 @@ static inline const char *db_column_text(sqlite3_stmt *row, int column) {
     return text ? (const char *)text : "";
 }
 
+static inline const char *db_column_text_or_null(sqlite3_stmt *row, int column) {
+    return db_column_is_null(row, column) ? NULL : db_column_text(row, column);
+}
+
 // For SQL that is built at run time. The caller finalizes the statement, which may be NULL.
 sqlite3_stmt *db_prepare(struct db *db, const char *sql);
 void db_script(struct db *db, const char *sql);

@@ -5,21 +5,17 @@
 #include "llscope/memory.h"
 #include "profile/figures.h"
 
-static uint64_t fact(struct db *db, const char *key) {
+uint64_t memory_fact(struct db *db, const char *key) {
     return (uint64_t)DB_NUMBER(db, "SELECT value FROM facts WHERE key = ?", TEXT(key));
 }
 
-static llscope_error *check_recorded(struct db *db) {
+llscope_error *memory_check_recorded(struct db *db) {
     bool recorded = figures_have(db, LLSCOPE_COLLECT_MEMORY);
     TRY(db_take_error(db));
     return recorded
                ? NULL
                : error_new(LLSCOPE_ERROR_NOT_FOUND,
                            "the profile recorded no memory accesses; LLSCOPE_COLLECT_MEMORY does");
-}
-
-static const char *text_or_null(sqlite3_stmt *row, int column) {
-    return (const char *)sqlite3_column_text(row, column);
 }
 
 static uint64_t number_or_unknown(sqlite3_stmt *row, int column) {
@@ -36,7 +32,7 @@ struct bins {
 
 static struct bins bins_start(struct db *db, sqlite3_stmt *rows) {
     return (struct bins){db, rows, db_next_row(db, rows),
-                         first_resolved_bin(fact(db, "sample_lines"))};
+                         first_resolved_bin(memory_fact(db, "sample_lines"))};
 }
 
 static void bins_take(struct bins *bins, uint64_t id, llscope_locality *locality) {
@@ -57,9 +53,9 @@ static void bins_take(struct bins *bins, uint64_t id, llscope_locality *locality
 llscope_error *llscope_profile_memory(llscope_profile *profile, llscope_memory_info *info) {
     REQUIRE(profile && info && info->size >= sizeof info->size);
     struct db *db = profile_figures(profile);
-    TRY(check_recorded(db));
-    llscope_memory_info found = {info->size, (uint32_t)fact(db, "line_bytes"),
-                                 (uint32_t)fact(db, "sample_lines")};
+    TRY(memory_check_recorded(db));
+    llscope_memory_info found = {info->size, (uint32_t)memory_fact(db, "line_bytes"),
+                                 (uint32_t)memory_fact(db, "sample_lines")};
     found.sample_lines += !found.sample_lines;
     found.partial = figures_are_partial(db, LLSCOPE_COLLECT_MEMORY);
     DB_FOR (row, db, "SELECT reads, writes, bytes_read, bytes_written FROM access_totals") {
@@ -79,27 +75,32 @@ llscope_error *llscope_profile_memory_sites(llscope_profile *profile,
                                             llscope_memory_site_callback callback, void *user) {
     REQUIRE(profile && callback);
     struct db *db = profile_figures(profile);
-    TRY(check_recorded(db));
+    TRY(memory_check_recorded(db));
     struct bins bins =
         bins_start(db, DB_QUERY(db, "SELECT site, bin, touches FROM touch_rows ORDER BY 1"));
     DB_FOR (row, db,
-            "SELECT s.id, kind = 'write', name, key, s.file, ir, s.line, col, block, instruction,"
-            " count, moved FROM site_accesses JOIN sites s ON s.id = site"
+            "SELECT s.id, kind = 'write', name, f.key, s.file, ir, s.line, col, block, instruction,"
+            " count, moved, type_name, k.key, field FROM site_accesses"
+            " LEFT JOIN site_types USING (site) LEFT JOIN type_keys k USING (type) JOIN sites s ON "
+            "s.id = site"
             " JOIN functions f ON f.id = s.function ORDER BY site") {
         llscope_memory_site site = {
             .size = sizeof site,
             .id = (uint32_t)db_column(row, 0),
             .writes = (uint32_t)db_column(row, 1),
-            .function = text_or_null(row, 2),
-            .function_id = text_or_null(row, 3),
-            .file = text_or_null(row, 4),
-            .ir = text_or_null(row, 5),
+            .function = db_column_text_or_null(row, 2),
+            .function_id = db_column_text_or_null(row, 3),
+            .file = db_column_text_or_null(row, 4),
+            .ir = db_column_text_or_null(row, 5),
             .line = (uint32_t)db_column(row, 6),
             .column = (uint32_t)db_column(row, 7),
             .block = (uint32_t)db_column(row, 8),
             .instruction = (uint32_t)db_column(row, 9),
             .count = db_column(row, 10),
             .bytes = db_column(row, 11),
+            .type = db_column_text_or_null(row, 12),
+            .type_id = db_column_text_or_null(row, 13),
+            .field = db_column_text_or_null(row, 14),
         };
         bins_take(&bins, site.id, &site.locality);
         if (db->error || callback(user, &site))
@@ -112,7 +113,7 @@ llscope_error *llscope_profile_memory_objects(llscope_profile *profile,
                                               llscope_memory_object_callback callback, void *user) {
     REQUIRE(profile && callback);
     struct db *db = profile_figures(profile);
-    TRY(check_recorded(db));
+    TRY(memory_check_recorded(db));
     struct bins bins =
         bins_start(db, DB_QUERY(db, "SELECT object, bin, touches FROM touch_rows ORDER BY 1"));
     DB_FOR (row, db,
@@ -124,10 +125,10 @@ llscope_error *llscope_profile_memory_objects(llscope_profile *profile,
             .size = sizeof object,
             .id = (uint32_t)db_column(row, 0),
             .line = (uint32_t)db_column(row, 1),
-            .kind = text_or_null(row, 2),
-            .name = text_or_null(row, 3),
-            .function = text_or_null(row, 4),
-            .file = text_or_null(row, 5),
+            .kind = db_column_text_or_null(row, 2),
+            .name = db_column_text_or_null(row, 3),
+            .function = db_column_text_or_null(row, 4),
+            .file = db_column_text_or_null(row, 5),
             .allocations = number_or_unknown(row, 6),
             .bytes = number_or_unknown(row, 7),
             .peak_bytes = number_or_unknown(row, 8),
@@ -149,7 +150,7 @@ llscope_error *llscope_profile_next_uses(llscope_profile *profile,
                                          llscope_next_use_callback callback, void *user) {
     REQUIRE(profile && callback);
     struct db *db = profile_figures(profile);
-    TRY(check_recorded(db));
+    TRY(memory_check_recorded(db));
     DB_FOR (row, db,
             "SELECT from_site, to_site, count, mean_gap FROM site_next_uses"
             " ORDER BY count DESC, from_site, to_site") {

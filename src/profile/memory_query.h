@@ -1,6 +1,10 @@
 #pragma once
 
-#include <stdint.h>
+#include "profile/db.h"
+
+uint64_t memory_fact(struct db *db, const char *key);
+// An error unless the profile has accesses.
+llscope_error *memory_check_recorded(struct db *db);
 
 // Sampling one line in N cannot tell distances below N apart. This is the first bin above them all,
 // or 0 without sampling.

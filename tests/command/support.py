@@ -100,7 +100,8 @@ class InABuild:
         building, recording = ["-O2", "--collect=calls,blocks,memory,contexts"], []
         for word in given:
             name = word.split("=")[0]
-            if name in ("-o", "--trace-limit", "--line-bytes", "--sample-lines", "--sample-rate", "--cache", "--entry"):
+            if name in ("-o", "--trace-limit", "--line-bytes", "--sample-lines", "--sample-rate", "--cache", "--entry",
+                        "--simulate"):
                 recording += [word] if "=" in word else [word, next(given)]
             elif name == "--collect" and "samples" in word:
                 building.append(word)

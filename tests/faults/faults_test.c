@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 static const char program[] =
-    "@cells = global [16 x i64] zeroinitializer, align 64\n"
+    "@cells = global [16 x i64] zeroinitializer, align 64, !dbg !6\n"
     "@chosen = global ptr @leaf, align 64\n"
     "declare ptr @aligned_alloc(i64, i64)\n"
     "declare void @free(ptr)\n"
@@ -31,13 +31,19 @@ static const char program[] =
     "}\n"
     "!llvm.dbg.cu = !{!0}\n"
     "!llvm.module.flags = !{!2}\n"
-    "!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: LineTablesOnly)\n"
+    "!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)\n"
     "!1 = !DIFile(filename: \"source.c\", directory: \"\")\n"
     "!2 = !{i32 2, !\"Debug Info Version\", i32 3}\n"
     "!3 = distinct !DISubprogram(name: \"leaf\", file: !1, line: 1, type: !4, unit: !0,"
     " spFlags: DISPFlagDefinition)\n"
     "!4 = !DISubroutineType(types: !{})\n"
-    "!5 = !DILocation(line: 2, column: 3, scope: !3)\n";
+    "!5 = !DILocation(line: 2, column: 3, scope: !3)\n"
+    "!6 = !DIGlobalVariableExpression(expr: !DIExpression(),"
+    " var: !DIGlobalVariable(name: \"cells\", scope: !0, file: !1, type: !7, isDefinition: true))\n"
+    "!7 = !DICompositeType(tag: DW_TAG_structure_type, name: \"row\", size: 1024, elements: "
+    "!{!8})\n"
+    "!8 = !DIDerivedType(tag: DW_TAG_member, name: \"first\", size: 64,"
+    " baseType: !DIBasicType(name: \"long\", size: 64, encoding: DW_ATE_signed))\n";
 
 static const char source[] = "static int twice(volatile int n) { return 2 * n; }\n"
                              "int total;\n"
@@ -61,11 +67,12 @@ static void destroy_session(llscope_session **session) {
 #define SCOPED_SESSION SCOPED(destroy_session) llscope_session *
 
 static llscope_error *create_session(const char *destination, llscope_session **session) {
-    llscope_session_options options = {
-        sizeof options,
-        LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_BACKTRACES | LLSCOPE_COLLECT_BLOCKS |
-            LLSCOPE_COLLECT_CONTEXTS | (destination ? LLSCOPE_COLLECT_PASSES : 0),
-        .trace = LLSCOPE_TRACE_CALLS | LLSCOPE_TRACE_MEMORY, .profile_path = destination};
+    llscope_session_options options = {sizeof options,
+                                       LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_BACKTRACES |
+                                           LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_CONTEXTS |
+                                           (destination ? LLSCOPE_COLLECT_PASSES : 0),
+                                       .trace = LLSCOPE_TRACE_CALLS | LLSCOPE_TRACE_MEMORY,
+                                       .profile_path = destination, .simulate = "4K:4"};
     return llscope_session_create(&options, session);
 }
 
@@ -327,9 +334,13 @@ static llscope_profile *opened(const char *path) {
 
 static llscope_error *print_view(FILE *out, int variant) {
     llscope_view view = (llscope_view)(variant / 2);
-    llscope_view_options options = {sizeof options, view == LLSCOPE_VIEW_CALLS ? "a" : NULL,
-                                    .json = (uint32_t)variant % 2, .width = 60,
-                                    .function = view == LLSCOPE_VIEW_FUNCTION ? "leaf" : NULL};
+    llscope_view_options options = {sizeof options,
+                                    view == LLSCOPE_VIEW_CALLS ? "a" : NULL,
+                                    .json = (uint32_t)variant % 2,
+                                    .width = 60,
+                                    .function = view == LLSCOPE_VIEW_FUNCTION ? "leaf" : NULL,
+                                    .type = "row",
+                                    .optimal = view == LLSCOPE_VIEW_MEMORY};
     return llscope_profile_print(viewed, view, &options, out);
 }
 
@@ -538,9 +549,9 @@ TEST(faults_in_diff) {
 TEST(faults_in_views) {
     viewed = opened("a.db");
     unsigned failures = 0;
-    for (int view = 0; view <= LLSCOPE_VIEW_CONTEXTS; view++) {
+    for (int view = 0; view <= LLSCOPE_VIEW_LAYOUT; view++) {
         bool has_json = view && (view <= LLSCOPE_VIEW_PASSES || view >= LLSCOPE_VIEW_CALL_TREE) &&
-                        (view < LLSCOPE_VIEW_FOLDED || view == LLSCOPE_VIEW_CONTEXTS);
+                        (view < LLSCOPE_VIEW_FOLDED || view >= LLSCOPE_VIEW_CONTEXTS);
         // Only a watched process has samples.
         for (int json = 0; json <= has_json && view != LLSCOPE_VIEW_FOLDED; json++)
             failures += sweep("view", print_view, 2 * view + json);

@@ -83,6 +83,7 @@ llscope_session *create_session(const Request &request) {
     options.keep_wrappers = request.number("keep-wrappers");
     options.exact_frames = request.number("exact-frames");
     options.expose = request.number("expose");
+    options.simulate = request.text("simulate");
     options.profile_path = request.text("output");
     llscope_session *session = nullptr;
     check(llscope_session_create(&options, &session));

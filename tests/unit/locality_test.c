@@ -28,7 +28,7 @@ struct expected {
 static void naive_touch(struct naive_lru *lru, struct touch touch, uint32_t scale,
                         struct expected *expected) {
     size_t distance = 0;
-    while (distance < lru->count && lru->stack[distance].line != touch.line)
+    while (distance < lru->count && lru->stack[distance].line != touch_line(touch))
         distance++;
     if (distance < lru->count) {
         uint32_t bin = 0;
@@ -42,7 +42,7 @@ static void naive_touch(struct naive_lru *lru, struct touch touch, uint32_t scal
         lru->count++;
     }
     memmove(lru->stack + 1, lru->stack, distance * sizeof *lru->stack);
-    lru->stack[0] = (struct lru_entry){touch.line, lru->time++, touch.site};
+    lru->stack[0] = (struct lru_entry){touch_line(touch), lru->time++, touch.site};
 }
 
 static void check_tally(const struct tally *tally, const struct expected *expected,
@@ -66,7 +66,7 @@ static void check_engine(struct reuse_options options, uint64_t seed) {
     static struct expected expected;
     lru.count = lru.time = 0;
     memset(&expected, 0, sizeof expected);
-    SCOPED(tally_free) struct tally tally = {0};
+    struct thread_tallies tallies = {0};
     SCOPED(pipeline_free) struct pipeline pipeline;
     struct reuse_engine *engine = NULL;
     OK(pipeline_init(&pipeline));
@@ -80,14 +80,15 @@ static void check_engine(struct reuse_options options, uint64_t seed) {
                 (struct touch){pick(&seed, lines) * spread, .site = 1 + pick(&seed, SITES)};
             naive_touch(&lru, *pipeline.next++, MAX_OF(options.scale, 1), &expected);
         }
-        OK(pipeline_commit(&pipeline, (struct touch_sink){engine, &tally},
+        OK(pipeline_commit(&pipeline, (struct touch_sink){engine, &tallies},
                            pipeline.end - pipeline.next < 512));
         if (run > 20 && run % 400)
             continue;
         OK(pipeline_drain(&pipeline));
-        check_tally(&tally, &expected, lru.time);
+        check_tally(&tallies.touches, &expected, lru.time);
     }
     reuse_destroy(engine);
+    tallies_apply(&tallies, tally_free);
 }
 
 TEST(reuse_equals_a_naive_stack_on_every_path) {

@@ -452,3 +452,30 @@ test("sums that lack a function are lower bounds, and its own figures are unknow
     for (const label of labels) assert.equal(await figure(label), "–");
   });
 });
+
+test("a finding leads to its type's layout, which is drawn to scale", () => {
+  const source = join(root, "examples/orders.c");
+  llscope(["run", "-q", "--simulate=4K:2", "-o", "orders.db", source, "--", "3000", "9"]);
+  return withReport(["orders.db", "--cache=32K"], async (page) => {
+    const memory = view("memory", "orders.db", "--cache=32K");
+    await card(page, "What to change").getByText(memory.findings[0].text).waitFor();
+    await page.getByRole("link", { name: "See its layout" }).click();
+    await card(page, "Layout of order").waitFor();
+    assert.deepEqual(
+      (await rowsOf(page, "Layout of order")).map(([name, , ...figures]) => [name, ...figures]),
+      memory.types[0].fields.map((field) => [field.name, field.reads, field.writes, field.misses]),
+    );
+    const lines = page.locator(".layout .line");
+    assert.equal(await lines.count(), 4);
+    assert.deepEqual(await lines.locator("i.hot").allTextContents(), [
+      "is_open",
+      "quantity",
+      "price",
+    ]);
+    const [line, price] = await Promise.all(
+      [lines.last().locator("div"), lines.getByText("price")].map((box) => box.boundingBox()),
+    );
+    assert.equal(Math.round((64 * (price.x - line.x)) / line.width), 248 % 64);
+    assert.equal((await rowsOf(page, "Simulated caches"))[0][3], memory.caches[0].misses);
+  });
+});

@@ -66,6 +66,8 @@ const PROFILES = {
   "a crash without debug info, with sampled lines": () => crash("-g0", "--sample-lines=4"),
   "a crash with nothing collected": () => crash("--collect=none"),
   "a program with probes in only a part": partlyBuilt,
+  "findings and simulated caches": () =>
+    made("run", ["-q", "--simulate=4K:2", join(root, "examples/orders.c"), "--", "3000", "9"]),
   "a compile alone": () => made("stack", [shapes]),
   "repeated compiles": () => made("passes", [shapes, "--repeat=2"]),
 };

@@ -288,28 +288,72 @@ static void add_declared_spots(struct walk *walk, LLVMValueRef pointer) {
     }
 }
 
-// For a pointer that a loop moves: where it starts, or NULL.
-static LLVMValueRef pass_loop(struct walk *walk, LLVMValueRef phi) {
-    LLVMValueRef start = NULL;
-    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-        LLVMValueRef value = LLVMGetIncomingValue(phi, i);
-        struct walk turn = {walk->addresses, walk->user, &(struct spots){0}};
-        LLVMValueRef base = value;
-        for (int step = 0; step < MOST_STEPS && LLVMIsAGetElementPtrInst(base); step++) {
-            pass_computation(&turn, base);
-            base = LLVMGetOperand(base, 0);
-        }
-        if (base != phi && start && start != value)
-            return NULL;
-        start = base == phi ? start : value;
-        if (base != phi)
-            continue;
-        walk->moved.is_lost |= turn.moved.is_lost;
-        displacement_add_stride(&walk->moved, magnitude((uint64_t)turn.moved.constant));
-        for (uint32_t j = 0; j < turn.moved.stride_count; j++)
-            displacement_add_stride(&walk->moved, turn.moved.strides[j]);
+// If a loop moves the phi by this value, adds the stride.
+static bool pass_turn(struct walk *walk, LLVMValueRef phi, LLVMValueRef value) {
+    struct walk turn = {walk->addresses, walk->user, &(struct spots){0}};
+    for (int step = 0; step < MOST_STEPS && LLVMIsAGetElementPtrInst(value); step++) {
+        pass_computation(&turn, value);
+        value = LLVMGetOperand(value, 0);
     }
-    return start;
+    if (value != phi)
+        return false;
+    walk->moved.is_lost |= turn.moved.is_lost;
+    displacement_add_stride(&walk->moved, magnitude((uint64_t)turn.moved.constant));
+    for (uint32_t i = 0; i < turn.moved.stride_count; i++)
+        displacement_add_stride(&walk->moved, turn.moved.strides[i]);
+    return true;
+}
+
+static void keep_common(struct spots *common, const struct spots *others) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < common->count; i++) {
+        struct spot spot = common->items[i];
+        FOR_SPOTS (other, others) {
+            if (other->type != spot.type || other->offset != spot.offset)
+                continue;
+            spot.is_indexed |= other->is_indexed;
+            spot.is_named &= other->is_named;
+            spot.steps |= other->steps;
+            spot.is_outside |= other->is_outside;
+            common->items[kept++] = spot;
+            break;
+        }
+    }
+    common->count = kept;
+}
+
+// A phi or a select has the spots that all its choices have. Returns the choice if there is only
+// one.
+static LLVMValueRef pass_choice(struct walk *walk, LLVMValueRef choice) {
+    enum { MOST_CHOICES = 6, MOST_CHOICE_DEPTH = 2 };
+    bool is_phi = LLVMIsAPHINode(choice);
+    LLVMValueRef values[MOST_CHOICES], users[MOST_CHOICES];
+    unsigned count = 0;
+    for (unsigned i = !is_phi; i < (unsigned)LLVMGetNumOperands(choice); i++) {
+        LLVMValueRef value = LLVMGetOperand(choice, i);
+        if (LLVMIsUndef(value) || LLVMIsNull(value) || (count && value == values[count - 1]) ||
+            pass_turn(walk, choice, value))
+            continue;
+        if (count == MOST_CHOICES)
+            return NULL;
+        users[count] =
+            is_phi ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(choice, i)) : choice;
+        values[count++] = value;
+    }
+    if (count < 2 || walk->depth >= MOST_CHOICE_DEPTH)
+        return count == 1 ? values[0] : NULL;
+    struct spots common, others;
+    for (unsigned i = 0; i < count && (!i || common.count); i++) {
+        find_spots(&(struct walk){walk->addresses, users[i], i ? &others : &common, walk->moved,
+                                  walk->named, walk->depth + 1},
+                   values[i]);
+        if (i)
+            keep_common(&common, &others);
+    }
+    FOR_SPOTS (spot, &common)
+        if (walk->spots->count < MOST_SPOTS)
+            walk->spots->items[walk->spots->count++] = *spot;
+    return NULL;
 }
 
 static void find_spots(struct walk *walk, LLVMValueRef address) {
@@ -324,7 +368,7 @@ static void find_spots(struct walk *walk, LLVMValueRef address) {
             ir_calls_intrinsic(address, "launder.invariant"))
             address = LLVMGetOperand(address, 0);
         else
-            address = opcode == LLVMPHI ? pass_loop(walk, address) : NULL;
+            address = opcode == LLVMPHI || opcode == LLVMSelect ? pass_choice(walk, address) : NULL;
     }
 }
 

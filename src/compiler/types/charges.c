@@ -21,7 +21,11 @@ struct extent {
     bool is_masked, is_gathered; // `bytes` are those of a lane, and the run tells how many are used
     uint64_t lane_bytes, used_lanes;
     struct used_bits bits;
-    LLVMValueRef scalar; // the load or store, if its bits can be followed
+    LLVMValueRef followed; // the load or store, if its bits can be followed
+    // What the source moves, which tells the members of a union apart: a bit for each data_kind, or
+    // 0 where that is not known.
+    unsigned kinds;
+    uint64_t source_bytes;
 };
 
 // Of the bytes from `start` to before `end` of the extent, how many are in lanes that are used.
@@ -56,15 +60,52 @@ static void add_overlap(struct extent *extent, const struct field *field, int64_
         return;
     uint64_t bytes = used_bytes(extent, (uint64_t)first / 8, ((uint64_t)end + 7) / 8);
     uint64_t uses = uses_of(extent, field, bytes);
-    if (extent->scalar && field->is_bit_field) {
-        uint64_t own = mask_of((uint64_t)first, (uint64_t)end);
-        extent->bits = extent->bits.used || extent->bits.rewritten ? extent->bits
-                                                                   : find_used_bits(extent->scalar);
+    uint64_t width = 8 * (extent->lane_bytes ? extent->lane_bytes : extent->bytes);
+    uint64_t in_lane = (uint64_t)first % width;
+    if (extent->followed && field->is_bit_field && bytes && width <= 64) {
+        uint64_t own = mask_of(in_lane, MIN_OF(in_lane + (uint64_t)(end - first), width));
+        extent->bits = extent->bits.used || extent->bits.rewritten
+                           ? extent->bits
+                           : find_used_bits(extent->followed);
         uses = (extent->bits.used & own) != 0;
         bytes = uses || (!extent->bits.used && (extent->bits.rewritten & own)) ? bytes : 0;
     }
     charge->uses += uses;
     charge->bytes += bytes;
+}
+
+// Whether the source's access could be of this member of a union, at this byte of its type.
+static bool suits(const struct extent *extent, const struct field *field, uint64_t offset) {
+    if (field->is_bit_field)
+        return extent->kinds & 1 << DATA_INTEGER;
+    struct spot leaf = {field->type, offset - field->first_bit / 8};
+    if (leaf.offset >= field->type->bytes)
+        return false;
+    while (spot_descend(&leaf))
+        continue;
+    return data_has_members(leaf.type) || leaf.type->kind == DATA_OPAQUE ||
+           (extent->kinds >> leaf.type->kind & 1 && leaf.type->bytes == extent->source_bytes);
+}
+
+static bool has_byte(const struct field *field, uint64_t offset) {
+    return field->first_bit / 8 <= offset &&
+           (field->is_open || offset < (field->first_bit + field->bits + 7) / 8);
+}
+
+// A member of a union is passed over where another one at its bytes suits the access better. A copy
+// is of them all.
+static bool is_passed_over(const struct extent *extent, const struct field_list *list,
+                           const struct field *field, struct spot spot) {
+    uint64_t offset = MAX_OF(spot.offset, field->first_bit / 8);
+    bool is_own_start = offset == spot.offset || extent->source_bytes < extent->bytes;
+    if (!field->is_in_union || !extent->kinds || (is_own_start && suits(extent, field, offset)) ||
+        (field->is_bit_field && suits(extent, field, offset)))
+        return false;
+    offset = is_own_start ? offset : spot.offset;
+    FOR_EACH (other, list->fields)
+        if (other->is_in_union && has_byte(other, offset) && suits(extent, other, offset))
+            return true;
+    return false;
 }
 
 static void add_charge(struct unit *unit, struct unit_charge charge) {
@@ -80,6 +121,8 @@ static void charge_range(struct unit *unit, struct extent *extent, const struct 
     uint64_t copies = spot.type->is_open ? 1 : (spot.offset + extent->bytes + size - 1) / size;
     uint64_t skipped = copies > MOST_COPIES ? copies - 3 : 0;
     FOR_EACH (field, list->fields) {
+        if (is_passed_over(extent, list, field, spot))
+            continue;
         struct unit_charge sum = charge;
         sum.field = list->first_row + (uint32_t)(field - list->fields.items);
         for (uint64_t copy = 0; copy < copies; copy += copy == 1 ? skipped + 1 : 1) {
@@ -92,12 +135,20 @@ static void charge_range(struct unit *unit, struct extent *extent, const struct 
     }
 }
 
-static const struct field *field_at(const struct field_list *list, uint64_t offset) {
-    FOR_EACH (field, list->fields)
-        if (field->first_bit / 8 <= offset &&
-            (field->is_open || offset < (field->first_bit + field->bits + 7) / 8))
-            return field;
-    return NULL;
+// For an access that stays within an array member, wherever in that it is.
+static void charge_array(struct unit *unit, const struct extent *extent,
+                         const struct field_list *list, struct spot spot,
+                         struct unit_charge charge) {
+    charge.bytes = extent->bytes ? used_bytes(extent, 0, extent->bytes) : 1;
+    charge.per_bytes = extent->is_masked ? extent->bytes : extent->bytes ? 0 : extent->grain;
+    FOR_EACH (field, list->fields) {
+        if (!has_byte(field, spot.offset) || !field->type || !field->type->arrays ||
+            is_passed_over(extent, list, field, spot))
+            continue;
+        charge.field = list->first_row + (uint32_t)(field - list->fields.items);
+        charge.uses = extent->bytes ? uses_of(extent, field, charge.bytes) : 1;
+        add_charge(unit, charge);
+    }
 }
 
 static bool runs_into_next(const struct extent *extent, struct spot spot) {
@@ -113,8 +164,6 @@ static bool charge_type(struct charger *charger, struct extent extent, struct sp
         return false;
     uint32_t before = unit->charges.count;
     struct unit_charge charge = {.site = extent.site, .role = role};
-    const struct field *field = field_at(list, spot.offset);
-    bool is_array = field && field->type && field->type->arrays;
     bool runs_on = !extent.bytes || (extent.is_masked && !extent.is_gathered);
     if (!extent.bytes && !spot.offset && !spot.is_indexed && !spot.type->is_open &&
         extent.divisor % spot.type->bytes == 0) {
@@ -122,13 +171,8 @@ static bool charge_type(struct charger *charger, struct extent extent, struct sp
         charge_range(unit, &extent, list, spot, charge);
     } else if (spot.is_indexed || runs_on) {
         // At the start of a struct, the address may be meant for all of it.
-        if (!is_array || !(spot.is_indexed || spot.is_named || spot.offset))
-            return false;
-        charge.field = list->first_row + (uint32_t)(field - list->fields.items);
-        charge.bytes = extent.bytes ? used_bytes(&extent, 0, extent.bytes) : 1;
-        charge.uses = extent.bytes ? uses_of(&extent, field, charge.bytes) : 1;
-        charge.per_bytes = extent.is_masked ? extent.bytes : extent.bytes ? 0 : extent.grain;
-        add_charge(unit, charge);
+        if (spot.is_indexed || spot.is_named || spot.offset)
+            charge_array(unit, &extent, list, spot, charge);
     } else if (!runs_into_next(&extent, spot) || spot.steps || extent.grain ||
                (!spot.offset && extent.bytes % spot.type->bytes == 0)) {
         charge.per_bytes = extent.is_masked ? extent.bytes : 0;
@@ -173,6 +217,14 @@ static uint64_t grain_of(const struct extent *extent, const struct origins *orig
     return extent->bytes && grain > extent->bytes ? 0 : grain;
 }
 
+static void find_source_kinds(struct extent *extent, const struct origins *origins) {
+    extent->source_bytes = extent->grain ? extent->grain : extent->bytes;
+    FOR_ORIGINS (origin, origins)
+        if (origin->spot.type && origin->bytes == extent->source_bytes)
+            extent->kinds |= 1U << origin->kind;
+    extent->kinds = extent->kinds & 1 << DATA_OPAQUE ? 0 : extent->kinds;
+}
+
 static struct extent extent_of(const struct description *description, uint32_t row,
                                LLVMTypeRef value) {
     const struct unit_site *site = &description->unit->sites.items[row];
@@ -186,9 +238,8 @@ static struct extent extent_of(const struct description *description, uint32_t r
     if (site->shape == SHAPE_RANGE && values->extent && !values->packed && !site->bytes &&
         ir_type_kind(values->extent) == LLVMIntegerTypeKind)
         extent.divisor = known_divisor(values->extent);
-    if (value && LLVMGetTypeKind(value) == LLVMIntegerTypeKind && extent.bytes <= 8 &&
-        LLVMByteOrder(description->layout) == LLVMLittleEndian)
-        extent.scalar = values->instruction;
+    if (value && LLVMByteOrder(description->layout) == LLVMLittleEndian)
+        extent.followed = values->instruction;
     if (!value || LLVMGetTypeKind(value) != LLVMVectorTypeKind ||
         extent.bytes % LLVMGetVectorSize(value))
         return extent;
@@ -201,6 +252,8 @@ static struct extent extent_of(const struct description *description, uint32_t r
 static void charge_site(struct charger *charger, uint32_t row) {
     const struct description *description = charger->description;
     const struct site_values *values = &description->sites.items[row];
+    if (is_plain_variable(values->address))
+        return;
     struct typed_access access = {values->instruction, values->address,
                                   moved_type(values->instruction)};
     struct extent extent = extent_of(description, row, access.value);
@@ -211,6 +264,7 @@ static void charge_site(struct charger *charger, uint32_t row) {
     source_accesses_find(&charger->sources, access.instruction,
                          description->unit->sites.items[row].kind == SITE_WRITE, &origins);
     extent.grain = grain_of(&extent, &origins);
+    find_source_kinds(&extent, &origins);
     struct spot spot = choose_spot(&access, &spots, &origins);
     if (spot.type && charge_type(charger, extent, spot, CHARGE_OWN))
         charge_inner_types(charger, extent, spot);

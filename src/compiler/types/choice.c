@@ -26,7 +26,8 @@ static bool fits(const struct typed_access *access, struct spot spot) {
     LLVMTypeKind value = LLVMGetTypeKind(access->value);
     bool is_bytes = is_in_array && leaf.type->bytes == 1;
     if (kind == DATA_STRUCT) // padding or bit-fields
-        return value == LLVMIntegerTypeKind && data_member_at(leaf.type, leaf.offset);
+        return (value == LLVMIntegerTypeKind || value == LLVMVectorTypeKind) &&
+               data_member_at(leaf.type, leaf.offset);
     if (value == LLVMPointerTypeKind && !is_bytes)
         return kind != DATA_FLOAT && !leaf.offset && leaf.type->bytes == access->bytes;
     if ((value == LLVMFloatTypeKind || value == LLVMDoubleTypeKind) && !is_bytes)

@@ -122,15 +122,16 @@ static void sort_members(struct data_type *type) {
 
 static void read_record(struct data_types *types, struct data_type *type,
                         const struct bridge_debug_node *record, int depth) {
-    enum data_kind kind = record->tag == DW_TAG_union_type ? DATA_UNION : DATA_STRUCT;
     for (uint32_t i = 0; i < record->part_count; i++) {
         LLVMMetadataRef node = bridge_debug_part(type->node, i);
         struct bridge_debug_node part = bridge_debug_node(node);
         add_member(types, type, node, depth);
-        kind = part.tag == DW_TAG_variant_part ? DATA_UNION : kind;
+        type->has_variants |= part.tag == DW_TAG_variant_part;
         for (uint32_t j = 0; part.tag == DW_TAG_variant_part && j < part.part_count; j++)
             add_member(types, type, bridge_debug_part(node, j), depth);
     }
+    enum data_kind kind =
+        record->tag == DW_TAG_union_type || type->has_variants ? DATA_UNION : DATA_STRUCT;
     sort_members(type);
     SCOPED_TEXT struct text name = {0};
     append_type_name(types, &name, type->node);

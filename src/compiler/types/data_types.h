@@ -35,6 +35,7 @@ struct data_type {
     bool is_open;      // it ends in an array that may go on past its size
     bool is_standard;  // from the library of C++ or Rust
     bool has_virtual_base;
+    bool has_variants; // it is a Rust enum
 };
 
 struct data_types {

@@ -4,13 +4,13 @@
 
 #include <llvm-c/DebugInfo.h>
 
-enum { MOST_FIELDS = 4096, LONGEST_UNION_NAME = 48 };
+enum { MOST_FIELDS = 4096, LONGEST_ALTERNATIVES = 40 };
 
 struct lister {
     struct unit *unit;
     struct field_list *list;
     const struct data_type *outermost;
-    uint32_t type_row;
+    uint32_t seen; // fields, before any are joined
     struct text path;
     struct map names; // those in use
 };
@@ -30,87 +30,112 @@ static void append_name(struct text *text, LLVMMetadataRef node) {
         text_append(text, name.bytes, name.length);
 }
 
-// A union without a name is known by its members.
-static void append_alternatives(struct text *path, const struct data_type *type, size_t start) {
-    FOR_EACH (member, type->members) {
-        if (path->length > start + LONGEST_UNION_NAME) {
-            text_add(path, strcmp(path->bytes + path->length - strlen("…"), "…") ? "|…" : "");
-            return;
-        }
-        if (!bridge_debug_node(member->node).name.length) {
-            append_alternatives(path, member->type, start);
+static name_id name_of(struct lister *lister, const struct text *text) {
+    lister->unit->failed |= text->failed;
+    return names_add(&lister->unit->names, text_string(text), text->length);
+}
+
+static void add_alternative(struct text *name, const char *alternative) {
+    if (name->length <= LONGEST_ALTERNATIVES)
+        text_printf(name, "%s%s", name->length ? "|" : "", alternative);
+    else if (!strstr(name->bytes, "|…"))
+        text_add(name, "|…");
+}
+
+static bool are_alike(const struct data_type *a, const struct data_type *b) {
+    return a->kind == b->kind && a->bytes == b->bytes && a->identity == b->identity &&
+           (a->kind != DATA_ARRAY || are_alike(a->element, b->element));
+}
+
+// Returns whether the field was joined with one of another member of a union.
+static bool join_field(struct lister *lister, const struct field *field) {
+    FOR_EACH (other, lister->list->fields) {
+        if (!other->is_in_union || other->first_bit != field->first_bit ||
+            other->bits != field->bits || other->is_bit_field != field->is_bit_field ||
+            !are_alike(other->type, field->type))
             continue;
-        }
-        text_add(path, path->length > start ? "|" : "");
-        append_name(path, member->node);
+        SCOPED_TEXT struct text name = {0};
+        text_add(&name, unit_name(lister->unit, other->name));
+        add_alternative(&name, unit_name(lister->unit, field->name));
+        other->name = name_of(lister, &name);
+        other->declared = other->declared == field->declared ? other->declared : 0;
+        return true;
     }
+    return false;
 }
 
 static void add_field(struct lister *lister, struct field field, LLVMMetadataRef declared,
-                      const struct data_type *base) {
-    struct unit *unit = lister->unit;
-    name_id name = names_add(&unit->names, text_string(&lister->path), lister->path.length);
+                      const struct data_type *holder) {
     SCOPED_TEXT struct text text = {0};
+    field.name = name_of(lister, &lister->path);
     // Two classes may have members of one name.
-    if (map_get(&lister->names, name + 1UL)) {
-        append_name(&text, base->node);
-        text_add(&text, "::");
-        text_append(&text, text_string(&lister->path), lister->path.length);
-        name = names_add(&unit->names, text_string(&text), text.length);
+    if (map_get(&lister->names, field.name + 1UL)) {
+        append_name(&text, holder->node);
+        text_printf(&text, "::%s", unit_name(lister->unit, field.name));
+        field.name = name_of(lister, &text);
         text_clear(&text);
     }
     if (declared)
         append_declared_type(&text, declared);
-    unit->failed |= text.failed || lister->path.failed ||
-                    map_put(&lister->names, name + 1UL, true) || PUSH(lister->list->fields, field);
-    (void)UNIT_ADD(unit, fields,
-                   {field.first_bit, field.bits, lister->type_row, name,
-                    names_add(&unit->names, text_string(&text), text.length), field.is_bit_field});
+    field.declared = name_of(lister, &text);
+    lister->unit->failed |= !!map_put(&lister->names, field.name + 1UL, true);
+    if (++lister->seen <= MOST_FIELDS && !(field.is_in_union && join_field(lister, &field)))
+        lister->unit->failed |= !!PUSH(lister->list->fields, field);
 }
 
 // What the standard library keeps in a string or a vector is not the user's to arrange.
-static bool is_one_field(const struct lister *lister, const struct data_member *member) {
-    return member->type->kind != DATA_STRUCT ||
-           (member->type->is_standard && !lister->outermost->is_standard);
+static bool is_one_field(const struct lister *lister, const struct data_type *type) {
+    return !data_has_members(type) || type->has_variants ||
+           (type->is_standard && !lister->outermost->is_standard);
 }
 
-static void add_members(struct lister *lister, const struct data_type *type, uint64_t first_bit,
-                        bool is_open) {
+// `around` is the holder as a field.
+static void add_members(struct lister *lister, struct field around) {
+    const struct data_type *type = around.type;
     size_t start = lister->path.length;
     FOR_EACH (member, type->members) {
-        if (lister->list->fields.count > MOST_FIELDS)
+        if (lister->seen > MOST_FIELDS)
             return;
         LLVMMetadataRef declared = bridge_debug_node(member->node).base;
-        bool ends = is_open && member == &LAST(type->members);
+        struct field field = {around.first_bit + member->first_bit,
+                              member->bits,
+                              member->type,
+                              .is_bit_field = member->is_bit_field,
+                              .is_open = around.is_open && member == &LAST(type->members),
+                              .is_in_union = around.is_in_union || type->kind == DATA_UNION};
         lister->path.length = start;
         append_name(&lister->path, member->node);
-        if (!is_one_field(lister, member)) {
+        if (is_one_field(lister, member->type)) {
+            append_name(&lister->path, member->is_base ? declared : NULL);
+            add_field(lister, field, declared, type);
+        } else {
             text_add(&lister->path, lister->path.length > start ? "." : "");
-            add_members(lister, member->type, first_bit + member->first_bit, ends);
-            continue;
+            add_members(lister, field);
         }
-        if (member->is_base)
-            append_name(&lister->path, declared);
-        else if (lister->path.length == start)
-            append_alternatives(&lister->path, member->type, start);
-        add_field(lister,
-                  (struct field){first_bit + member->first_bit, member->bits, member->type,
-                                 member->is_bit_field, ends},
-                  declared, type);
     }
+}
+
+static void add_variants(struct lister *lister) {
+    const struct data_type *type = lister->outermost;
+    FOR_EACH (variant, type->members) {
+        SCOPED_TEXT struct text name = {0};
+        append_name(&name, variant->node);
+        add_alternative(&lister->path, text_string(&name));
+    }
+    add_field(lister, (struct field){0, type->bytes * 8, type}, NULL, type);
 }
 
 static void list_fields(struct lister *lister) {
     const struct data_type *type = lister->outermost;
-    __auto_type fields = &lister->list->fields;
-    if (type->kind == DATA_UNION) {
-        append_alternatives(&lister->path, type, 0);
-        add_field(lister, (struct field){0, type->bytes * 8, type}, NULL, type);
+    if (type->has_variants) {
+        add_variants(lister);
         return;
     }
-    add_members(lister, type, 0, type->is_open);
+    add_members(lister, (struct field){.type = type, .is_open = type->is_open});
+    uint64_t end = 0;
+    FOR_EACH (field, lister->list->fields)
+        end = MAX_OF(end, (field->first_bit + field->bits + 7) / 8);
     // Where these lie depends on the class that is derived last.
-    uint64_t end = fields->count ? (LAST(*fields).first_bit + LAST(*fields).bits + 7) / 8 : 0;
     if (type->has_virtual_base && end < type->bytes) {
         text_clear(&lister->path);
         text_add(&lister->path, "(virtual bases)");
@@ -143,13 +168,15 @@ const struct field_list *fields_of(struct field_lists *lists, const struct data_
         return NULL;
     }
     list->first_row = unit->fields.count;
-    struct lister lister = {unit, list, type, add_type(lists, type)};
+    struct lister lister = {unit, list, type};
     list_fields(&lister);
     text_free(&lister.path);
     map_free(&lister.names);
-    if (list->fields.count > MOST_FIELDS || unit->failed) {
-        list->fields.count = 0;
-        unit->fields.count = list->first_row;
-    }
+    list->fields.count = lister.seen > MOST_FIELDS ? 0 : list->fields.count;
+    uint32_t row = add_type(lists, type);
+    FOR_EACH (field, list->fields)
+        (void)UNIT_ADD(unit, fields,
+                       {field->first_bit, field->bits, row, field->name, field->declared,
+                        field->is_bit_field});
     return list;
 }

@@ -1,4 +1,5 @@
-// A type's fields, which are the members of its members, as far in as they have one meaning.
+// A type's fields, which are the members of its members, as far in as the arrays. The members of a
+// union overlap. Code does not tell apart those of one size and kind, so they are one field.
 #pragma once
 
 #include "compiler/describe/source.h"
@@ -7,11 +8,12 @@
 struct field {
     uint64_t first_bit, bits;
     const struct data_type *type; // NULL where it is no one member
-    bool is_bit_field, is_open;
+    name_id name, declared;
+    bool is_bit_field, is_open, is_in_union;
 };
 
 struct field_list {
-    ARRAY(struct field) fields; // by offset; empty for a type that has too many
+    ARRAY(struct field) fields; // empty for a type that has too many
     uint32_t first_row;         // in the unit
 };
 

@@ -12,7 +12,7 @@ static const char metadata_name[] = "llscope.accesses";
 
 // A note's operands.
 enum { NOTE_PLACE, NOTE_OFFSET, NOTE_BYTES, NOTE_FLAGS, NOTE_TYPE, NOTE_TAG, NOTE_PARTS };
-enum { IS_INDEXED = 1 << 0, IS_NAMED = 1 << 1, STEPS = 1 << 2, IS_CALL = 1 << 3 };
+enum { IS_INDEXED = 1 << 0, IS_NAMED = 1 << 1, STEPS = 1 << 2, IS_CALL = 1 << 3, KIND_SHIFT = 4 };
 
 // 0 for an instruction that has no place.
 static uint64_t place_key(LLVMValueRef instruction, bool writes) {
@@ -41,7 +41,8 @@ static void add_note(struct noter *noter, uint64_t place, struct source_access a
     struct spot spot = access.spot;
     uint64_t numbers[] = {place, spot.offset, access.bytes,
                           (spot.is_indexed ? IS_INDEXED : 0U) | (spot.is_named ? IS_NAMED : 0U) |
-                              (spot.steps ? STEPS : 0U) | (access.is_call ? IS_CALL : 0U)};
+                              (spot.steps ? STEPS : 0U) | (access.is_call ? IS_CALL : 0U) |
+                              access.kind << KIND_SHIFT};
     LLVMMetadataRef parts[NOTE_PARTS] = {[NOTE_TYPE] = spot.type ? spot.type->node : NULL,
                                          [NOTE_TAG] =
                                              access.tag ? LLVMValueAsMetadata(access.tag) : NULL};
@@ -53,18 +54,22 @@ static void add_note(struct noter *noter, uint64_t place, struct source_access a
         types->failed |= map_put(&noter->seen, KEY(note), true) || PUSH(noter->notes, note);
 }
 
+static enum data_kind kind_of(LLVMTypeRef value) {
+    LLVMTypeKind kind = value ? LLVMGetTypeKind(value) : LLVMVoidTypeKind;
+    return kind == LLVMIntegerTypeKind   ? DATA_INTEGER
+           : kind == LLVMPointerTypeKind ? DATA_POINTER
+           : kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind || kind == LLVMHalfTypeKind
+               ? DATA_FLOAT
+               : DATA_OPAQUE;
+}
+
 static void note_access(struct noter *noter, struct typed_access access, bool reads, bool writes) {
-    // Most are of plain variables, which the optimiser removes.
-    LLVMTypeKind variable = LLVMIsAAllocaInst(access.address)
-                                ? LLVMGetTypeKind(LLVMGetAllocatedType(access.address))
-                                : LLVMStructTypeKind;
-    if (ir_type_kind(access.address) != LLVMPointerTypeKind ||
-        (variable != LLVMStructTypeKind && variable != LLVMArrayTypeKind))
+    if (ir_type_kind(access.address) != LLVMPointerTypeKind || is_plain_variable(access.address))
         return;
     struct spots spots;
     addresses_find_spots(&noter->addresses, access.address, access.instruction, &spots);
     struct source_access found = {choose_in_source(&access, &spots), access.bytes,
-                                  ir_is_call(access.instruction),
+                                  ir_is_call(access.instruction), kind_of(access.value),
                                   LLVMGetMetadata(access.instruction, noter->tag_kind)};
     if (reads)
         add_note(noter, place_key(access.instruction, false), found);
@@ -145,7 +150,8 @@ static llscope_error *list_under(struct source_accesses *accesses, struct map *m
         const struct source_access *known = &accesses->list.items[at - 1];
         if (++length > MOST_ORIGINS ||
             (known->spot.type == access.spot.type && known->bytes == access.bytes &&
-             known->tag == access.tag && known->spot.offset == access.spot.offset &&
+             known->tag == access.tag && known->kind == access.kind &&
+             known->spot.offset == access.spot.offset &&
              known->spot.is_indexed == access.spot.is_indexed))
             return NULL;
     }
@@ -174,6 +180,7 @@ static llscope_error *read_note(struct source_accesses *accesses, struct data_ty
                                     flags & STEPS},
                                    numbers[NOTE_BYTES],
                                    flags & IS_CALL,
+                                   (enum data_kind)(flags >> KIND_SHIFT & 3),
                                    parts[NOTE_TAG]};
     if (numbers[NOTE_PLACE])
         TRY(list_under(accesses, &accesses->by_place, numbers[NOTE_PLACE], access));

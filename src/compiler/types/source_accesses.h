@@ -8,10 +8,19 @@
 // If memory runs out, it leaves none.
 void ir_note_accesses(LLVMModuleRef module);
 
+// Most accesses are of these, until the optimiser removes them. They get no notes, so the notes of
+// their places are not about them.
+static inline bool is_plain_variable(LLVMValueRef address) {
+    LLVMTypeKind kind = LLVMIsAAllocaInst(address) ? LLVMGetTypeKind(LLVMGetAllocatedType(address))
+                                                   : LLVMStructTypeKind;
+    return kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind;
+}
+
 struct source_access {
     struct spot spot; // without a type where the source has a plain pointer
     uint64_t bytes;   // 0 for a length that is not a constant
     bool is_call;
+    enum data_kind kind; // of the value: an integer, a float, a pointer, or else opaque
     LLVMValueRef tag;
     uint32_t earlier; // 1 + the index of the last with the same key
 };

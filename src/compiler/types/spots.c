@@ -118,12 +118,12 @@ bool spot_is_within_ir(const struct data_types *types, struct spot outer, LLVMTy
     return find(&(struct search){types, .ir_type = inner}, (struct inner_spot){outer}).spot.type;
 }
 
-// With every index 0. A union is taken as a whole.
+// With every index 0, but for those within a union.
 static uint64_t first_offset(struct spot spot) {
     uint64_t offset = 0;
     for (struct spot outer = spot; spot_descend(&spot); outer = spot)
         offset += outer.type->kind == DATA_STRUCT ? outer.offset - spot.offset : 0;
-    return offset + (spot.type->kind == DATA_UNION ? 0 : spot.offset);
+    return offset + spot.offset;
 }
 
 bool spots_match(struct spot a, struct spot b) {

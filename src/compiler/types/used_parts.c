@@ -1,29 +1,48 @@
 #include "compiler/types/used_parts.h"
 
-enum { MOST_DEPTH = 6, MOST_USES = 16 };
+enum { MOST_DEPTH = 6, MOST_STEPS = 256 };
+
+// Of an integer, or of each lane of a vector of them. 0 for any other value, and above 64.
+static unsigned width_of(LLVMValueRef value) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    type = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+    unsigned width = LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
+    return width <= 64 ? width : 0;
+}
 
 static uint64_t all_bits(LLVMValueRef value) {
-    unsigned width = LLVMGetIntTypeWidth(LLVMTypeOf(value));
-    return width < 64 ? (1ULL << width) - 1 : UINT64_MAX;
+    return width_of(value) < 64 ? (1ULL << width_of(value)) - 1 : UINT64_MAX;
 }
 
-static bool is_word(LLVMValueRef value) {
-    return ir_type_kind(value) == LLVMIntegerTypeKind &&
-           LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64;
-}
-
+// Whether the second operand is one, and the same in every lane.
 static bool has_constant(LLVMValueRef instruction, uint64_t *constant) {
     LLVMValueRef second = LLVMIsABinaryOperator(instruction) || LLVMIsAICmpInst(instruction)
-                              ? LLVMIsAConstantInt(LLVMGetOperand(instruction, 1))
+                              ? LLVMIsAConstant(LLVMGetOperand(instruction, 1))
                               : NULL;
-    *constant = second && is_word(second) ? LLVMConstIntGetZExtValue(second) : 0;
-    return second && is_word(second);
+    if (second && ir_type_kind(second) == LLVMVectorTypeKind) {
+        LLVMValueRef lanes = second;
+        second = LLVMGetAggregateElement(lanes, 0);
+        for (unsigned i = 1; second && i < LLVMGetVectorSize(LLVMTypeOf(lanes)); i++)
+            second = LLVMGetAggregateElement(lanes, i) == second ? second : NULL;
+    }
+    bool is_known = second && LLVMIsAConstantInt(second) && width_of(second);
+    *constant = is_known ? LLVMConstIntGetZExtValue(second) : 0;
+    return is_known;
 }
 
-// The bits of a value that are still those that were loaded from the address.
+static bool moves_lanes(LLVMValueRef value) {
+    return LLVMIsAInsertElementInst(value) || LLVMIsAExtractElementInst(value) ||
+           LLVMIsAShuffleVectorInst(value);
+}
+
+// The bits of a value that are still those that were loaded from the address. Lanes are not
+// followed one by one, so the address is NULL once they have moved, and then any load counts.
 static uint64_t kept_bits(LLVMValueRef value, LLVMValueRef address, int depth) {
     if (LLVMIsALoadInst(value))
-        return LLVMGetOperand(value, 0) == address ? all_bits(value) : 0;
+        return !address || LLVMGetOperand(value, 0) == address ? all_bits(value) : 0;
+    if (moves_lanes(value) && depth < MOST_DEPTH)
+        return kept_bits(LLVMGetOperand(value, LLVMIsAInsertElementInst(value) != NULL), NULL,
+                         depth + 1);
     if (!LLVMIsABinaryOperator(value) || depth == MOST_DEPTH)
         return 0;
     uint64_t constant = 0;
@@ -40,12 +59,14 @@ static uint64_t kept_bits(LLVMValueRef value, LLVMValueRef address, int depth) {
 
 static uint64_t changed_bits(LLVMValueRef store) {
     LLVMValueRef value = LLVMGetOperand(store, 0);
-    return all_bits(value) & ~kept_bits(value, LLVMGetOperand(store, 1), 0);
+    uint64_t changed = all_bits(value) & ~kept_bits(value, LLVMGetOperand(store, 1), 0);
+    return changed ? changed : all_bits(value);
 }
 
 struct search {
     LLVMValueRef address;
     uint64_t rewritten;
+    unsigned steps_left;
 };
 
 static uint64_t demanded(struct search *search, LLVMValueRef value, int depth);
@@ -53,7 +74,8 @@ static uint64_t demanded(struct search *search, LLVMValueRef value, int depth);
 static uint64_t demanded_by(struct search *search, LLVMValueRef value, LLVMValueRef user,
                             int depth) {
     const uint64_t all = all_bits(value), sign = all ^ all >> 1;
-    if (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 1) == search->address) {
+    if (LLVMIsAStoreInst(user) &&
+        (LLVMGetOperand(user, 1) == search->address || moves_lanes(value))) {
         search->rewritten |= changed_bits(user);
         return changed_bits(user);
     }
@@ -67,15 +89,21 @@ static uint64_t demanded_by(struct search *search, LLVMValueRef value, LLVMValue
                : power & (power - 1) ? all
                                      : ~(power - 1);
     }
-    if (!is_word(user))
+    if (!width_of(user) || !search->steps_left)
         return all;
-    bool shifts = is_constant && constant < LLVMGetIntTypeWidth(LLVMTypeOf(value));
+    search->steps_left--;
+    if (moves_lanes(user))
+        return demanded(search, user, depth - 1);
+    bool shifts = is_constant && constant < width_of(value);
     uint64_t later = 0;
     switch (LLVMGetInstructionOpcode(user)) {
     case LLVMAnd:
         return demanded(search, user, depth) & (is_constant ? constant : all);
     case LLVMOr:
         return demanded(search, user, depth) & ~constant;
+    case LLVMSExt:
+        later = demanded(search, user, depth);
+        return later | (later > all ? sign : 0);
     case LLVMXor:
     case LLVMZExt:
     case LLVMTrunc:
@@ -101,9 +129,8 @@ static uint64_t demanded_by(struct search *search, LLVMValueRef value, LLVMValue
 
 static uint64_t demanded(struct search *search, LLVMValueRef value, int depth) {
     uint64_t bits = 0;
-    unsigned uses = 0;
     FOR_USES (use, value) {
-        if (depth == MOST_DEPTH || ++uses > (depth ? MOST_USES / 4 : MOST_USES))
+        if (depth == MOST_DEPTH)
             return all_bits(value);
         bits |= demanded_by(search, value, LLVMGetUser(use), depth + 1);
     }
@@ -111,12 +138,11 @@ static uint64_t demanded(struct search *search, LLVMValueRef value, int depth) {
 }
 
 struct used_bits find_used_bits(LLVMValueRef instruction) {
-    if (LLVMIsAStoreInst(instruction) && is_word(LLVMGetOperand(instruction, 0)) &&
-        changed_bits(instruction))
+    if (LLVMIsAStoreInst(instruction) && width_of(LLVMGetOperand(instruction, 0)))
         return (struct used_bits){changed_bits(instruction)};
-    if (!LLVMIsALoadInst(instruction) || !is_word(instruction))
+    if (!LLVMIsALoadInst(instruction) || !width_of(instruction))
         return (struct used_bits){UINT64_MAX};
-    struct search search = {LLVMGetOperand(instruction, 0)};
+    struct search search = {LLVMGetOperand(instruction, 0), 0, MOST_STEPS};
     uint64_t used = demanded(&search, instruction, 0);
     return (struct used_bits){used || search.rewritten ? used : UINT64_MAX, search.rewritten};
 }

@@ -4,7 +4,7 @@
 
 #include "compiler/describe/ir.h"
 
-// Bits of an integer of up to 64, from the lowest.
+// Bits of an integer of up to 64, or of each lane of a vector of them, from the lowest.
 struct used_bits {
     uint64_t used;
     uint64_t rewritten; // of a load: those that a store changes, which puts the others back

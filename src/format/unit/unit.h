@@ -157,7 +157,7 @@ struct unit_type {
     uint32_t is_standard; // from the library of C++ or Rust
 };
 
-// A type's fields are next to each other, in the order of their offsets.
+// A type's fields are next to each other.
 struct unit_field {
     uint64_t first_bit, bits;
     uint32_t type;

@@ -90,7 +90,7 @@ static void read_section(struct db *db, struct view *view, int side,
 // What the two profiles say of themselves, which decides what can be compared.
 struct side {
     uint64_t line_bytes, sample_lines, runs;
-    bool instrumented, repeated, failed, times_optimizer;
+    bool instrumented, repeated, failed, times_optimizer, has_types;
     uint32_t collected;
 };
 
@@ -120,7 +120,9 @@ static llscope_error *describe(llscope_profile *profile, struct side *side) {
         DB_NUMBER(view.db, "SELECT count(spread_ns) FROM pass_modules"),
         DB_NUMBER(view.db,
                   "SELECT 1 FROM facts WHERE key IN ('signal', 'exit_status') AND value != 0"),
-        DB_NUMBER(view.db, "SELECT count(optimize_ns) FROM modules")};
+        DB_NUMBER(view.db, "SELECT count(optimize_ns) FROM modules"),
+        DB_NUMBER(view.db, "SELECT known AND (EXISTS (SELECT 1 FROM types) OR NOT " FACT(
+                               "modules_without_types") ") FROM type_coverage")};
     FOR_COLLECTORS (collector, ~0U)
         side->collected |= view_has(&view, collector->flag) ? collector->flag : 0;
     error_keep_first(&error, view_close(&view));
@@ -144,6 +146,8 @@ static bool compares_samples(const struct side sides[2]) {
 static bool is_comparable(const struct side sides[2], const struct section *section) {
     if (section->collectors & LLSCOPE_COLLECT_SAMPLES && !compares_samples(sides))
         return false;
+    if (section->of_types && !(sides[0].has_types && sides[1].has_types))
+        return false;
     if (section->of_cache && !compares_misses(sides))
         return false;
     return both_have(sides, section->collectors);
@@ -161,6 +165,9 @@ static void note_conditions(struct db *db, const struct side sides[2]) {
     if (both_have(sides, LLSCOPE_COLLECT_MEMORY) && sides[0].line_bytes != sides[1].line_bytes)
         NOTE(db, "'Misses are not compared, because the lines have %d and %d bytes.', ?, ?",
              INT(sides[0].line_bytes), INT(sides[1].line_bytes));
+    if (both_have(sides, LLSCOPE_COLLECT_MEMORY) && sides[0].has_types != sides[1].has_types)
+        NOTE(db, "'Only the %s profile has types, so they are not compared.', ?",
+             TEXT(side_names[sides[1].has_types]));
     if (both_have(sides, LLSCOPE_COLLECT_SAMPLES) && !compares_samples(sides))
         NOTE(db, "?", TEXT("CPU time is not compared, because the runs had different probes."));
     if (sides[0].runs != sides[1].runs)

@@ -20,6 +20,7 @@ struct section {
     const char *sql;
     const struct function_metric *metric; // instead of a query
     bool of_cache;                        // so lines of different sizes cannot be compared
+    bool of_types;
 };
 
 typedef ARRAY(struct section) section_list;

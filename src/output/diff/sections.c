@@ -27,6 +27,16 @@
 #define OBJECT_MISSES OF_OBJECTS("misses", "NOT " MEMORY_PARTIAL, "object_touches")
 #define ALLOCATED OF_OBJECTS("bytes", "1", "allocated_objects")
 
+// Two profiles share no ids, so types are paired by name.
+#define TYPE_MISSES                                                                                \
+    "SELECT name, name, name, min(file), min(line), sum(misses) AS value, NOT " MEMORY_PARTIAL     \
+    ", NULL FROM type_figures JOIN types ON id = type WHERE matches(name, file) GROUP BY name"
+#define FIELD_MISSES                                                                               \
+    "SELECT label, label, label, min(file), min(line), sum(misses) AS value, NOT " MEMORY_PARTIAL  \
+    ", NULL FROM (SELECT t.name || '.' || f.name AS label, file, line, misses FROM fields f"       \
+    "  JOIN field_figures ON field = f.id JOIN types t ON t.id = type)"                            \
+    " WHERE matches(label, file) GROUP BY label"
+
 // A function without any samples has 0.
 #define CPU_TIME                                                                                   \
     "SELECT id, min(symbol), min(name), min(file), min(line), sum(ns) AS value, 1 AS exact,"       \
@@ -56,6 +66,10 @@ static const struct section before_metrics[] = {
 static const struct section after_metrics[] = {
     {"objects", "Misses by object", "object", '#', LLSCOPE_COLLECT_MEMORY, OBJECT_MISSES,
      .of_cache = true},
+    {"types", "Misses by type", "type", '#', LLSCOPE_COLLECT_MEMORY, TYPE_MISSES, .of_cache = true,
+     .of_types = true},
+    {"fields", "Misses by field", "field", '#', LLSCOPE_COLLECT_MEMORY, FIELD_MISSES,
+     .of_cache = true, .of_types = true},
     {"allocated", "Bytes allocated", "object", '#', LLSCOPE_COLLECT_MEMORY, ALLOCATED},
     {"cpu", "CPU time by function", "function", '@', LLSCOPE_COLLECT_SAMPLES, CPU_TIME},
     {"passes", "Compile time by pass", "pass", '@', LLSCOPE_COLLECT_PASSES, PASSES},

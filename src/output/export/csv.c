@@ -21,11 +21,23 @@ static const char edges_sql[] =
     " LEFT JOIN functions c ON c.id = s.function WHERE matches(c.name, t.name, s.file)"
     " ORDER BY count DESC, site, t.key";
 
-static const char sites_sql[] =
-    "SELECT f.key AS function_id, f.name AS function, s.file, s.line, s.col AS \"column\", block,"
-    " instruction, kind AS access, count, moved AS bytes, misses, cold FROM site_memory"
-    " JOIN sites s ON s.id = site JOIN functions f ON f.id = s.function"
-    " WHERE matches(f.name, f.symbol, s.file) ORDER BY misses DESC, count DESC, site";
+#define SITES(more)                                                                                \
+    "SELECT f.key AS function_id, f.name AS function, s.file, s.line, s.col AS \"column\", block," \
+    " instruction, kind AS access, count, moved AS bytes, misses, cold" more                       \
+    " FROM site_memory LEFT JOIN site_types USING (site) LEFT JOIN type_keys k USING (type)"       \
+    " JOIN sites s ON s.id = site JOIN functions f ON f.id = s.function"                           \
+    " WHERE matches(f.name, f.symbol, s.file) ORDER BY misses DESC, count DESC, site"
+
+static const char types_sql[] =
+    "SELECT key AS id, name, file, line, bytes, reads, writes, misses FROM type_figures"
+    " JOIN type_keys USING (type) JOIN types t ON t.id = type WHERE matches(name, file)"
+    " ORDER BY misses DESC, key";
+
+static const char fields_sql[] =
+    "SELECT key AS type_id, name AS field, offset, bytes, bit_offset, bits, reads, writes, misses"
+    " FROM fields JOIN field_figures ON field = id JOIN type_keys USING (type)"
+    " WHERE type IN (SELECT type FROM charges WHERE role = 'own') AND matches(key, name)"
+    " ORDER BY misses DESC, key, id";
 
 static const char objects_sql[] =
     "SELECT kind, name, function_name AS function, file, line, allocations, bytes, peak_bytes,"
@@ -40,13 +52,16 @@ static const char passes_sql[] =
 
 static const struct table {
     const char *name;
-    const char *sql;  // NULL for the functions, whose columns are their metrics
-    unsigned metrics; // those that it shows; a table of one metric needs it
+    const char *sql;       // NULL for the functions, whose columns are their metrics
+    unsigned metrics;      // those that it shows; a table of one metric needs it
+    const char *typed_sql; // in its place, for a profile that has types
 } tables[] = {
     {"functions", NULL, 1 << METRIC_CALLS | 1 << METRIC_MISSES | 1 << METRIC_COMPILE},
     {"edges", edges_sql, 1 << METRIC_CALLS},
-    {"sites", sites_sql, 1 << METRIC_MISSES},
+    {"sites", SITES(""), 1 << METRIC_MISSES, SITES(", k.key AS type_id, field")},
     {"objects", objects_sql, 1 << METRIC_MISSES},
+    {"types", types_sql, 1 << METRIC_MISSES},
+    {"fields", fields_sql, 1 << METRIC_MISSES},
     {"passes", passes_sql, 1 << METRIC_COMPILE},
 };
 
@@ -102,14 +117,19 @@ llscope_error *export_csv(struct exporter *exporter) {
     const struct table *table = tables;
     while (name && !equal(name, table->name))
         if (++table == tables + LENGTH(tables))
-            return error_new(LLSCOPE_ERROR_ARGUMENT,
-                             "'%s' is not one of functions, edges, sites, objects and passes",
-                             name);
+            return error_new(
+                LLSCOPE_ERROR_ARGUMENT,
+                "'%s' is not one of functions, edges, sites, objects, types, fields and passes",
+                name);
     TRY(note_table(exporter, table));
     struct db *db = exporter->view.db;
     SCOPED_TEXT struct text line = {0};
     SCOPED_TEXT struct text sql = {0};
-    if (table->sql)
+    if (table->sql == types_sql || table->sql == fields_sql)
+        TRY(export_note_untyped(exporter));
+    if (table->typed_sql && view_has_types(&exporter->view))
+        text_add(&sql, table->typed_sql);
+    else if (table->sql)
         text_add(&sql, table->sql);
     else
         append_functions_sql(&sql);

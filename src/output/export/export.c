@@ -15,7 +15,7 @@ static const struct format {
     [LLSCOPE_FORMAT_PPROF] = {"pprof", export_pprof, TAKES_METRIC | TAKES_CACHE},
     [LLSCOPE_FORMAT_CALLGRIND] = {"callgrind", export_callgrind, TAKES_METRIC | TAKES_CACHE},
     [LLSCOPE_FORMAT_CHROME] = {"chrome", export_chrome, TAKES_TOP},
-    [LLSCOPE_FORMAT_FOLDED] = {"folded", export_folded, TAKES_METRIC | TAKES_CACHE},
+    [LLSCOPE_FORMAT_FOLDED] = {"folded", export_folded, TAKES_METRIC | TAKES_TABLE | TAKES_CACHE},
     [LLSCOPE_FORMAT_DOT] = {"dot", export_dot,
                             TAKES_METRIC | TAKES_FILTER | TAKES_TOP | TAKES_CACHE},
     [LLSCOPE_FORMAT_CSV] = {"csv", export_csv,
@@ -63,6 +63,16 @@ void export_note_misses(struct exporter *exporter) {
         export_note(exporter,
                     "Misses and objects' shares are estimated from one cache line in %lu.",
                     view->sample_lines);
+}
+
+llscope_error *export_note_untyped(struct exporter *exporter) {
+    if (!view_has_types(&exporter->view))
+        return error_new(LLSCOPE_ERROR_NOT_FOUND,
+                         "the profile is from a release that recorded no types");
+    int64_t untyped = DB_NUMBER(exporter->view.db, "SELECT accesses FROM untyped_totals");
+    if (untyped)
+        export_note(exporter, "%ld accesses have no type, and are left out.", untyped);
+    return NULL;
 }
 
 llscope_error *export_flush(struct exporter *exporter, struct text *text) {

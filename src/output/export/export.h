@@ -55,6 +55,8 @@ __attribute__((format(printf, 2, 3))) void export_note(struct exporter *exporter
 // Passes on the profile's notes about a view.
 void export_notes_on(struct exporter *exporter, const char *topic);
 void export_note_misses(struct exporter *exporter);
+// For an export by type. The error is for a profile from before there were types.
+llscope_error *export_note_untyped(struct exporter *exporter);
 // Writes and clears the text.
 llscope_error *export_flush(struct exporter *exporter, struct text *text);
 

@@ -29,7 +29,31 @@ static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint
     return line ? map_add(&folding->weights, line, amount) : text_check(&folding->lines.text);
 }
 
+// A stack is a type and a field.
+static llscope_error *export_fields(struct exporter *exporter) {
+    if (!equal(exporter->options.table, "fields"))
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "the folded format has only --table=fields");
+    TRY(export_choose_metrics(exporter, 1 << METRIC_MISSES | 1 << METRIC_READS | 1 << METRIC_WRITES,
+                              false));
+    TRY(export_note_untyped(exporter));
+    SCOPED_TEXT struct text line = {0};
+    DB_FOR (
+        row, exporter->view.db,
+        "SELECT key, name, CASE ? WHEN 'reads' THEN reads WHEN 'writes' THEN writes ELSE misses END"
+        " AS amount FROM fields JOIN field_figures ON field = id JOIN type_keys USING (type)"
+        " WHERE amount ORDER BY key, id",
+        TEXT(metric_kinds[exporter->first].name)) {
+        append_folded_frame(&line, db_column_text(row, 0), "");
+        append_folded_frame(&line, db_column_text(row, 1), "");
+        text_printf(&line, " %lu\n", db_column(row, 2));
+        db_fail(exporter->view.db, export_flush(exporter, &line));
+    }
+    return NULL;
+}
+
 llscope_error *export_folded(struct exporter *exporter) {
+    if (exporter->options.table)
+        return export_fields(exporter);
     TRY(export_choose_metrics(exporter, ALL_METRICS, false));
     SCOPED(folding_free) struct folding folding = {0};
     SCOPED(stacks_free) struct stacks stacks = {exporter, take_stack, &folding};

@@ -96,7 +96,7 @@ llscope_error *export_choose_metrics(struct exporter *exporter, unsigned possibl
         present |= (unsigned)view_has(&exporter->view, metric_kinds[metric].collector) << metric;
     if (!present) {
         enum metric lacking =
-            exporter->options.metric ? (enum metric)__builtin_ctz(wanted) : METRIC_CALLS;
+            wanted & 1 << METRIC_CALLS ? METRIC_CALLS : (enum metric)__builtin_ctz(wanted);
         return export_lacks_figures(metric_kinds[lacking].name, " figures", lacking);
     }
     exporter->first = (enum metric)__builtin_ctz(present);

@@ -46,7 +46,9 @@ static const struct sort_key keys[] = {
     " JOIN functions f ON f.id = a.function JOIN functions g ON g.id = b.function"                 \
     " WHERE matches(f.name, g.name, a.file, b.file, a.place, b.place) "
 
-#define TYPES " LEFT JOIN site_types t ON t.site = s.id LEFT JOIN type_keys k USING (type) "
+#define TYPES                                                                                      \
+    " LEFT JOIN (SELECT site AS typed, type, type_name, field, fields FROM site_types) t"          \
+    " ON typed = s.id LEFT JOIN type_keys k USING (type) "
 #define TYPE_KEYS " type_name AS type, k.key AS type_id, field, t.fields AS \"*fields\""
 
 #define STATIC_FILTER                                                                              \

@@ -66,7 +66,7 @@ void types_json(struct view *view) {
     types_append_json_columns(&sql);
     types_append_json_tables(&sql);
     text_add(&sql, " WHERE count AND matches(t.name, t.file)" TYPE_ORDER);
-    if (DB_NUMBER(view->db, "SELECT known FROM type_coverage"))
+    if (view_has_types(view))
         json_top_rows(view, "types", view_sql(view, &sql));
     else
         json_fields(view, "SELECT NULL AS types");

@@ -31,6 +31,10 @@ bool view_has(struct view *view, uint32_t flags) {
     return figures_have(view->db, flags);
 }
 
+bool view_has_types(struct view *view) {
+    return DB_NUMBER(view->db, "SELECT known FROM type_coverage");
+}
+
 const char *view_sql(struct view *view, const struct text *sql) {
     db_fail(view->db, text_check(sql));
     return text_string(sql);

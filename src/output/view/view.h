@@ -84,6 +84,8 @@ const char *view_sql(struct view *view, const struct text *sql);
 bool view_has(struct view *view, uint32_t flags);
 // Whether they were collected, and there was room for them.
 bool view_has_contexts(struct view *view);
+// Whether it has accesses, and is from a release that looks for their types.
+bool view_has_types(struct view *view);
 bool view_fact(struct view *view, const char *key);
 uint64_t view_number_fact(struct view *view, const char *key);
 

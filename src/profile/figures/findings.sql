@@ -33,6 +33,9 @@ rated AS MATERIALIZED (
               total(uses * (kind = 'read')) AS reads, total(uses * (kind = 'write')) AS writes
           FROM fields f LEFT JOIN charged ON field = id WHERE f.type IN (SELECT type FROM costly)
           GROUP BY id)),
+hot_fields AS MATERIALIZED (
+    SELECT type, json_group_array(name) AS names
+    FROM (SELECT type, name FROM rated WHERE hot ORDER BY type, field) GROUP BY type),
 wasteful AS MATERIALIZED (
     SELECT c.*, total(room) AS hot_bytes, count(DISTINCT offset / size) AS hot_lines
     FROM costly c JOIN rated USING (type), line WHERE hot AND used <= 0.5
@@ -107,12 +110,12 @@ unread_objects AS MATERIALIZED (
     GROUP BY object HAVING sum(misses) >= (SELECT least FROM floor))
 
 SELECT 'split_fields' AS kind, misses, site, type, NULL AS object,
-    (SELECT json_group_array(name) FROM rated r WHERE r.type = split.type AND hot) AS fields,
+    (SELECT names FROM hot_fields h WHERE h.type = split.type) AS fields,
     NULL AS other_fields, used, amount, NULL AS level
 FROM split
 UNION ALL
 SELECT 'cold_fields', misses, site, type, NULL,
-    (SELECT json_group_array(name) FROM rated r WHERE r.type = cold.type AND hot),
+    (SELECT names FROM hot_fields h WHERE h.type = cold.type),
     (SELECT json_group_array(name) FROM (SELECT name FROM rated r WHERE r.type = cold.type AND NOT hot
                                          ORDER BY room DESC, field)),
     used, CAST(hot_bytes + 0.875 AS INTEGER), NULL

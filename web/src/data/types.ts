@@ -168,6 +168,39 @@ export interface MemoryObject extends Place {
   bytes_written: number;
   misses: number;
   wrappers: string[];
+  line_use: Figure;
+}
+
+export interface Field {
+  name: string;
+  declared: string | null;
+  offset: number;
+  bytes: number;
+  bit_offset: Figure;
+  bits: Figure;
+  reads: number;
+  writes: number;
+  misses: number;
+}
+
+export interface Layout extends Place {
+  id: string;
+  name: string;
+  bytes: number;
+  fields: Field[];
+  holes: { offset: number; bytes: number }[];
+  nested_accesses: number;
+  other_reads: Figure;
+}
+
+interface Finding {
+  kind: string;
+  text: string;
+  misses: number;
+  function: string;
+  function_id: string;
+  place: string;
+  type_id: string | null;
 }
 
 export interface Memory {
@@ -183,6 +216,13 @@ export interface Memory {
   reuse: { min: number; max: number; count: number }[];
   misses: { cache_bytes: number; count: number }[];
   objects: MemoryObject[];
+  types: { id: string; misses: number; line_use: Figure }[] | null;
+  untyped_accesses: Figure;
+  modules_without_types: Figure;
+  caches:
+    | { bytes: number; ways: number; touches: number; misses: number; conflict_misses: number }[]
+    | null;
+  findings: Finding[];
   shared_lines: {
     address: string;
     false_sharing: boolean;
@@ -243,7 +283,8 @@ export interface Parts {
     lines: (Place & { function: string | null; instructions: number })[] | null;
   };
   memory: Memory | { reads: null };
-  misses: { lines: (Accesses & { function: number })[] };
+  misses: { lines: (Accesses & { function: number; line_use: Figure })[] };
+  layouts: { layouts: Layout[] };
   crash: {
     signal: string | null;
     address: string | null;

@@ -7,6 +7,7 @@ import { linkTo } from "../route";
 import { Card, Empty, Grid, Heading, NotCollected, Notes, Option, Stat, Stats } from "../ui/card";
 import { type Extent, Ranking } from "../ui/ranking";
 import { FunctionLink, Named, Num, Snippet, Where } from "../ui/text";
+import { Findings, Layouts, lineUse } from "./layouts";
 
 type Recorded = NonNullable<ReturnType<typeof recordedMemory>>;
 
@@ -50,6 +51,7 @@ export function MissingLines({ memory, ...extent }: Extent & { memory: Recorded 
     { title: "Access", width: 70, cell: (line: Line) => <span class="faint">{line.kind}</span> },
     { title: "Times", width: 120, cell: (line: Line) => <Num of={line.count} /> },
     { title: "Miss rate", width: 84, cell: (line: Line) => percent(line.misses, line.touches) },
+    { title: "Line use", width: 76, cell: (line: Line) => lineUse(line.line_use) },
   ];
   return (
     <Card
@@ -107,6 +109,7 @@ export function MissingObjects({ memory, ...extent }: Extent & { memory: Recorde
     figure("Allocated", "bytes"),
     figure("Read", "bytes_read"),
     figure("Written", "bytes_written"),
+    { title: "Line use", width: 76, cell: (object: MemoryObject) => lineUse(object.line_use) },
   ];
   return (
     <Card
@@ -148,6 +151,29 @@ export function CurveCard({ memory, brief }: { memory: Recorded; brief?: boolean
       ) : (
         <Empty>No line was touched.</Empty>
       )}
+    </Card>
+  );
+}
+
+function SimulatedCaches({ memory }: { memory: Recorded }) {
+  if (!memory.caches) return null;
+  return (
+    <Card
+      title="Simulated caches"
+      hue="memory"
+      span={12}
+      about="Each level sees the misses of the one before. A fully associative cache would not have had the conflicts."
+    >
+      <Ranking
+        rows={memory.caches}
+        columns={[
+          { title: "Cache", cell: (cache) => `${size(cache.bytes)}, ${cache.ways}-way` },
+          { title: "Miss rate", width: 84, cell: (cache) => percent(cache.misses, cache.touches) },
+          { title: "Conflicts", width: 120, cell: (cache) => <Num of={cache.conflict_misses} /> },
+        ]}
+        rank={{ title: "Misses", of: (cache) => cache.misses }}
+        empty=""
+      />
     </Card>
   );
 }
@@ -208,6 +234,8 @@ function Recording({ memory }: { memory: Recorded }) {
         </Stat>
       </Stats>
       <Grid>
+        <Findings memory={memory} />
+        <Layouts memory={memory} />
         <CurveCard memory={memory} />
         <Card
           title={memory.estimated ? "Reuse distance, estimated" : "Reuse distance"}
@@ -217,6 +245,7 @@ function Recording({ memory }: { memory: Recorded }) {
         </Card>
         <MissingLines memory={memory} />
         <MissingObjects memory={memory} />
+        <SimulatedCaches memory={memory} />
         <SharedLines memory={memory} />
       </Grid>
     </>

@@ -6,6 +6,7 @@ import { linkTo } from "../route";
 import { Card, Grid, Heading, NotCollected, Notes, Stats } from "../ui/card";
 import { CallsStat, IndirectSites, InstructionsStat } from "./calls";
 import { CompileStat, CostliestPairs } from "./compile";
+import { Findings } from "./layouts";
 import { CurveCard, MissesStat, MissingLines, MissingObjects } from "./memory";
 import { DeepestPath, DepthStat } from "./stack";
 import { Crash } from "./traces";
@@ -45,6 +46,7 @@ export function OverviewPage() {
         <IndirectSites {...top} />
         {memory ? (
           <>
+            <Findings memory={memory} />
             <MissingLines memory={memory} {...top} />
             <MissingObjects memory={memory} {...top} />
             <CurveCard memory={memory} brief />

@@ -1,5 +1,7 @@
 """How calls nest in a trace where control does not simply return, in programs where that is known by design."""
 
+import collections
+import json
 import re
 
 from support import LEVELS, CommandTest, InAJit
@@ -36,6 +38,22 @@ class Nesting(CommandTest):
                 name = re.search(r'"function": ?"(?:f_)?(\w+)"', line)[1]
                 tree += (f" {'~' * ('resumed' in line)}{name}(" if '"call"' in line else ")" + "!" * ("filled" in line))
             self.assertEqual(tree.replace("( ", "(").replace("()", "").strip(), expected, level)
+
+    def test_no_step_is_lost_where_a_chunk_ends(self):
+        """Each callback reads the clock, and the plain calls between move that to every place in a chunk."""
+        self.write("a.cpp", PRELUDE + """
+            void (*volatile mark)() = f_mark;
+            F int f_compare(const void *, const void *) { for (int i = cell % 7 % 3; i > 0; i--) mark(); f_mark(); return 0; }
+            int main() { for (int i = 0, pair[2]; i < 20000; i++) qsort(pair, 2, sizeof *pair, f_compare); }""")
+        self.run_quietly("-O2", "--trace=calls", "a.cpp")
+        marks = 0
+        for _ in range(20000):
+            marks += marks % 7 % 3 + 1
+        events = collections.Counter((event["event"], event["function"], event["depth"], "filled" in event)
+                                     for event in map(json.loads, self.llscope("trace", "--json").stdout.splitlines()))
+        self.assertEqual(dict(events), {
+            (kind, name, depth, False): count for kind in ("call", "return")
+            for depth, (name, count) in enumerate([("main", 1), ("qsort", 20000), ("f_compare", 20000), ("f_mark", marks)])})
 
     def test_a_cleanup_that_is_reached_without_a_call(self):
         self.check("""

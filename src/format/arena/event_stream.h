@@ -84,7 +84,8 @@
 // IR instructions, and each probe takes from it those that may have run since the probe before.
 // A loop counts its own in a register, for the next probe to take. Only a probe that finds the
 // budget spent, or that follows code without probes, writes a clock step before its own. That has
-// the time of the steps that follow. It also has a ticket, which no other step has.
+// the time of the steps that follow. It also has a ticket, which no other step has. The probe
+// reserves both steps at once, so its own may begin past the end of the chunk.
 //
 //     e0000007 00000008    a clock step, ticket 8
 //     000012f4 9c03b6e0      the clock
@@ -98,9 +99,9 @@
 //   2. Reserving is a single instruction. A signal handler therefore gets words of its own, wholly
 //      before or wholly after those of the code that it interrupted.
 //   3. A word that says that others are ready is stored after them. A header's code comes after its
-//      ticket, a segment's words come in order after the header, and a long step comes after its
-//      second word. The reader must see the stores in that order; each processor's probes say how
-//      they ensure it.
+//      ticket, a segment's words come in order after the header, a long step comes after its
+//      second word, and a clock after the step that was reserved with it. The reader must see the
+//      stores in that order; each processor's probes say how they ensure it.
 //   4. A segment ends before anything that could tell another thread of its accesses. So it is
 //      complete before a free that depends on them can take a ticket.
 //

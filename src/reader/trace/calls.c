@@ -124,13 +124,13 @@ static uint64_t *take_plain_steps(struct traced_thread *thread, uint64_t *at, co
                 break;
             continue;
         }
-        if (!ticket_before((uint32_t)step, limit))
+        if (at + 2 >= end || !ticket_before((uint32_t)step, limit))
             break;
         take_clock(thread, at[1]);
         at += 2;
         plain.timed = CODE_TIMED;
-        if (at >= end || !(next = take_plain_step(thread, &plain, edges, at,
-                                                  __atomic_load_n(at, __ATOMIC_ACQUIRE))))
+        if (!(next = take_plain_step(thread, &plain, edges, at,
+                                     __atomic_load_n(at, __ATOMIC_ACQUIRE))))
             break;
         encoder_put(encoder, COLUMN_TIMES, thread->ticks - encoder->ticks);
         encoder->ticks = thread->ticks;
@@ -173,6 +173,10 @@ uint64_t *tracer_take_steps(struct traced_thread *thread, uint64_t *at, const ui
             tracer_fail(tracer, nesting_take(&thread->stack, &sink, step,
                                              step_words(step) > 1 ? at[1] : 0));
         at += step_words(step);
+        // A clock is reserved together with the step that it times, which may so lie past the end
+        // of the chunk.
+        if (is_clock && step_kind(__atomic_load_n(at, __ATOMIC_ACQUIRE)) != STEP_CLOCK)
+            end = MAX_OF(end, at + 1);
     }
     return at;
 }

@@ -160,7 +160,8 @@ lightly llscope_context_visit, contexts_visit
 // which only changes when the clock is next read.
 //
 // Stores: the half or word that has STEP_MARK is stored last of each step, since it tells the
-// reader that the rest is there. This relies on other cores seeing stores in the order of the code.
+// reader that the rest is there. A clock's comes after the step that it times, so that the reader
+// takes the two together. This relies on other cores seeing stores in the order of the code.
 .macro trace name, state, bytes, returns=0
     .p2align 6
 function \name
@@ -192,11 +193,11 @@ function \name
     mov %fs:IN_STATE(THREAD_TICKET)(%r8), %rax
     mov (%rax), %eax
     mov %eax, (%r10)            // the ticket
-    movl $CLOCK_STEP, 4(%r10)
     .if \bytes > 8
     mov %r9, 24(%r10)           // the target
     .endif
     mov %r11, 16(%r10)          // the step
+    movl $CLOCK_STEP, 4(%r10)
     movq $CLOCK_BUDGET, %fs:IN_STATE(THREAD_CLOCK_BUDGET)(%r8)
     .if \returns
     movq $0, %fs:IN_STATE(THREAD_CALLEE)(%r8)

@@ -59,6 +59,20 @@ void arch_emit_origin(struct emitter *emitter, uint32_t site);
 // which is SPARE_LABEL while the gate is shut. segments.c fills the rest with volatile stores.
 LLVMValueRef arch_emit_segment(struct emitter *emitter, uint32_t code, uint32_t bytes);
 
+// These read the program's memory, in order to measure what a call of the C library has touched.
+// While the gate is shut they read nothing, and return 0. A character has 1 byte or 4.
+enum comparison { COMPARE_BYTES, COMPARE_STRINGS, COMPARE_LETTERS };
+// The word at an address, or 0 if `wanted` is 0.
+LLVMValueRef arch_emit_load(struct emitter *emitter, LLVMValueRef address, LLVMValueRef wanted);
+// The characters before the first NUL, and at most `limit`.
+LLVMValueRef arch_emit_string_length(struct emitter *emitter, LLVMValueRef string,
+                                     LLVMValueRef limit, unsigned character_bytes);
+// The characters up to and with the first that differs, and at most `limit`. Strings and letters
+// also end with a NUL, and the two cases of an ASCII letter do not differ.
+LLVMValueRef arch_emit_equal_length(struct emitter *emitter, LLVMValueRef first,
+                                    LLVMValueRef second, LLVMValueRef limit,
+                                    unsigned character_bytes, enum comparison comparison);
+
 // These count by context, as format/arena/contexts.h explains. They do nothing in a thread that has
 // no ledger. An `account` is an address, which is that of spare room where nothing is counted.
 struct context_entry {

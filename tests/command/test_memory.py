@@ -81,7 +81,7 @@ class Memory(CommandTest):
                     "counter": ("global", 1, 5, 5), "buffer": ("stack", 1, 21, 21),
                     self.line_of(source, "// ten"): ("heap", 10, 1000, 400),
                     self.line_of(source, "// grown"): ("heap", 10, 50000, 40010),
-                    self.line_of(source, "// copied"): ("heap", 1, 13, 12),
+                    self.line_of(source, "// copied"): ("heap", 1, 13, 13 + 12),
                     self.line_of(source, "// mapped"): ("mmap", 1, 1 << 36, 9)}
         for level in LEVELS:
             self.run_quietly(level, source)

@@ -1,6 +1,7 @@
 // The sites that touch memory, and the lives of stack variables.
 #include "compiler/arch.h"
 #include "compiler/describe/describe.h"
+#include "compiler/describe/library_accesses.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -246,10 +247,12 @@ void describe_accesses(struct description *description, LLVMValueRef instruction
     case LLVMInvoke:
         if (describe_copy(description, instruction))
             break;
-        if (ir_intrinsic(instruction))
+        if (ir_intrinsic(instruction)) {
             describe_intrinsic(description, instruction, ir_intrinsic(instruction));
-        else
-            describe_by_value_arguments(description, instruction);
+            break;
+        }
+        describe_by_value_arguments(description, instruction);
+        describe_library_accesses(description, instruction);
         break;
     default:
         break;

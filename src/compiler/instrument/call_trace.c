@@ -113,7 +113,8 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
     LLVMValueRef call = probe.instruction;
     const struct unit_site *site = call_site_of(emitter, call);
     const struct unit_function *callee = &emitter->unit->functions.items[site->callee];
-    bool tail = tail_call_of(LLVMGetInstructionParent(call)) == call;
+    bool tail = tail_call_of(LLVMGetInstructionParent(call)) == call ||
+                is_returning_tail_call(emitter, call);
     struct step_probe step =
         step_at(traced, tail ? STEP_TAIL_CALL : STEP_CALL, site->counter, probe.cost);
     step.word |= site->callee ? 0 : (uint64_t)STEP_LONG << 32;

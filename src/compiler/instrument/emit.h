@@ -28,6 +28,7 @@ struct emitter {
     ARRAY(struct context_function) contexts; // by a function's row, where they are counted
     ARRAY(struct comeback) comebacks;
     index_array block_lengths;
+    struct map returning_tail_calls; // those that a probe follows
 };
 
 // The block's first instruction that a probe may go before.
@@ -60,6 +61,10 @@ static inline const struct unit_site *call_site_of(const struct emitter *emitter
 // In tail_calls.c. A call that is marked as one is no tail call where the function has a result of
 // its own to give.
 LLVMValueRef tail_call_of(LLVMBasicBlockRef block);
+// To be told before a probe is put after a call, which then is no tail call any more.
+void tail_call_will_return(struct emitter *emitter, LLVMValueRef call);
+// Whether it would be one, but for such a probe.
+bool is_returning_tail_call(const struct emitter *emitter, LLVMValueRef call);
 // Nobody would report the end of a tail call that leaves to code without recording. So where
 // `outside` is not 0, which costs one frame however long the chain, a copy of the call is an
 // ordinary one. Returns the copy's return instruction, or NULL if the call must stay as it is.
@@ -84,6 +89,14 @@ void emit_before(struct emitter *emitter, LLVMValueRef instruction);
 
 // So that instrument_remove_probes knows it.
 void emit_mark_probe(const struct emitter *emitter, LLVMValueRef call);
+
+// In own_definitions.c. The first tells other modules which of the C library's functions this one
+// defines. The second gives an i1 that says that no module with memory probes defines the function.
+void emit_own_definitions(const struct emitter *emitter);
+LLVMValueRef emit_is_the_librarys(struct emitter *emitter, const char *symbol);
+// If the segment that starts at this site is a call of the C library, gives its sites their
+// extents.
+void emit_library_lengths(struct emitter *emitter, uint32_t first_site);
 
 // Records a segment's sites where they happen, or all before `instead` when that is given.
 void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instead);

@@ -271,6 +271,8 @@ static llscope_error *emit_probes(struct emitter *emitter,
     emit_block_probes(emitter);
     if (wants(options, LLSCOPE_COLLECT_CONTEXTS))
         TRY(emit_context_entries(emitter, wants(options, LLSCOPE_COLLECT_BLOCKS)));
+    if (wants(options, LLSCOPE_COLLECT_MEMORY))
+        emit_own_definitions(emitter);
     for (uint32_t segment = 1; segment < emitter->unit->segments.count; segment++)
         emit_segment(emitter, segment, NULL);
     TRY(emit_folded_returns(emitter, &folds));
@@ -295,6 +297,7 @@ llscope_error *instrument_module(struct description *description,
     array_free(&emitter.contexts);
     array_free(&emitter.comebacks);
     array_free(&emitter.block_lengths);
+    map_free(&emitter.returning_tail_calls);
     FOR_FUNCTIONS (function, description->module)
         if (ir_is_defined(function))
             arch_prepare_function(function);

@@ -138,6 +138,7 @@ void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instea
     uint32_t function = unit_function_of(unit, unit->sites.items[first].instruction);
     LLVMValueRef bearing =
         emitter->contexts.count ? emitter->contexts.items[function].values.bearing : NULL;
+    emit_library_lengths(emitter, first);
     uint32_t words = bearing != NULL;
     for (uint32_t row = first; row < end; row++)
         words += unit_site_words(&unit->sites.items[row]);

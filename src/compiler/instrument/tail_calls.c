@@ -3,14 +3,26 @@
 
 #include "compiler/describe/ir.h"
 
-LLVMValueRef tail_call_of(LLVMBasicBlockRef block) {
-    LLVMValueRef call = block_tail_call(block);
-    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+static bool returns_own_result(LLVMValueRef call) {
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(call));
     LLVMValueRef result =
         LLVMIsAReturnInst(last) && LLVMGetNumOperands(last) ? LLVMGetOperand(last, 0) : NULL;
-    if (!call || !result || LLVMIsUndef(result))
-        return call;
-    return LLVMIsAConstant(result) || ir_type_kind(call) == LLVMVoidTypeKind ? NULL : call;
+    return result && !LLVMIsUndef(result) &&
+           (LLVMIsAConstant(result) || ir_type_kind(call) == LLVMVoidTypeKind);
+}
+
+LLVMValueRef tail_call_of(LLVMBasicBlockRef block) {
+    LLVMValueRef call = block_tail_call(block);
+    return call && !returns_own_result(call) ? call : NULL;
+}
+
+void tail_call_will_return(struct emitter *emitter, LLVMValueRef call) {
+    if (block_tail_call(LLVMGetInstructionParent(call)) == call)
+        emitter->unit->failed |= !!map_put(&emitter->returning_tail_calls, KEY(call), true);
+}
+
+bool is_returning_tail_call(const struct emitter *emitter, LLVMValueRef call) {
+    return map_get(&emitter->returning_tail_calls, KEY(call)) && !returns_own_result(call);
 }
 
 // The instruction at the same place in the copy of a block, or else the value itself.

@@ -1,6 +1,9 @@
 // A CPU-time timer fires only at the kernel's tick, often 250 times a second. So where it is
 // allowed, a performance event gives the rate, and the timer sees the time in system calls. Either
 // way a sample weighs the CPU time since the one before.
+//
+// Sparse samples are for a run that asked for none. They only have to tell how much of its time
+// lies outside recorded code, so they are short, come from the timer alone, and grow ever rarer.
 #include "runtime/sampler.h"
 
 #include "arch/arch.h"
@@ -9,6 +12,7 @@
 #include "runtime/arch.h"
 #include "runtime/capture.h"
 #include "runtime/hooks.h"
+#include "runtime/jit_code.h"
 #include "runtime/libraries.h"
 #include "runtime/recorder.h"
 #include "runtime/shield.h"
@@ -19,8 +23,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -34,21 +40,51 @@ enum { SECOND_NS = 1000000000 };
 // So after a sample it runs at least this many times as long as the sample took.
 enum { REST_RATIO = 4 };
 
+enum { SPARSE_PERIOD_NS = 4000000, SPARSE_FRAMES = 32, SPARSE_BATCH = 256 };
+
 struct sampled_thread {
     bool has_timer;
     timer_t timer;
     void *event; // its mapping, which keeps it alive without a descriptor
-    uint64_t last_ns, rests_until_ns;
+    uint64_t period_ns, last_ns, rests_until_ns;
 };
 
 static THREAD_LOCAL struct sampled_thread sampled;
 static uint64_t period_ns;
+static bool is_sparse;
+static pid_t sampled_process;
+static _Atomic uint64_t weighed_ns; // how much of its CPU time the samples stand for
 static void (*_Atomic cancel_handler)(int, siginfo_t *, void *);
 
-static uint64_t thread_cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+static uint64_t cpu_ns(clockid_t clock) {
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t thread_cpu_ns(void) {
+    return cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+// The sparse samples of all processes grow as the cube root of their time, and so does their room.
+static void set_timer(void) {
+    uint64_t batches = is_sparse ? recorder_arena->sparse_samples / SPARSE_BATCH % (1 << 16) : 0;
+    uint64_t wanted = period_ns * (1 + batches * batches);
+    if (wanted == sampled.period_ns)
+        return;
+    sampled.period_ns = wanted;
+    struct timespec period = {(time_t)(wanted / SECOND_NS), (long)(wanted % SECOND_NS)};
+    timer_settime(sampled.timer, 0, &(struct itimerspec){period, period}, NULL);
+}
+
+static void capture_sparse(struct stack_record *stack, struct unwind_cursor *cursor) {
+    stack->epoch = jit_code_epoch;
+    stack->omitted = 0;
+    struct captured part = capture_addresses(cursor, stack->frames, SPARSE_FRAMES);
+    stack->frame_count = (uint32_t)part.count;
+    stack->complete = part.complete;
+    recorder_arena->sparse_samples++;
+    set_timer();
 }
 
 static struct stack_node *descend(struct arena *arena, struct stack_node *node, uint64_t key) {
@@ -95,10 +131,11 @@ static void take_sample(int number, siginfo_t *info, void *context) {
             struct stack_record stack;
             struct unwind_cursor cursor;
             unwind_from_context(&cursor, context);
-            capture_stack(&stack, &cursor);
+            (is_sparse ? capture_sparse : capture_stack)(&stack, &cursor);
             count_sample(recorder_arena, &stack, now - sampled.last_ns);
             sampled.rests_until_ns = now + (1 + REST_RATIO) * (thread_cpu_ns() - now);
         }
+        weighed_ns += now - sampled.last_ns;
         sampled.last_ns = now;
     }
     errno = saved;
@@ -177,13 +214,14 @@ void sampler_begin_thread(void) {
     struct sigevent delivery = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
     delivery.sigev_value.sival_ptr = &sampled;
     delivery._sigev_un._tid = gettid();
-    struct timespec period = {(time_t)(period_ns / SECOND_NS), (long)(period_ns % SECOND_NS)};
     sampled.has_timer = timer_create(CLOCK_THREAD_CPUTIME_ID, &delivery, &sampled.timer) == 0;
     if (!sampled.has_timer) {
-        recorder_arena->unsampled_threads++;
+        recorder_arena->unsampled_threads += !is_sparse;
         return;
     }
-    timer_settime(sampled.timer, 0, &(struct itimerspec){period, period}, NULL);
+    set_timer();
+    if (is_sparse)
+        return;
     sampled.event = start_event();
     if (!sampled.event)
         recorder_arena->samples_at_ticks = true;
@@ -198,16 +236,52 @@ void sampler_end_thread(void) {
         munmap(ending.event, SYSTEM_PAGE);
 }
 
-bool sampler_start(void) {
-    uint32_t rate = recorder_arena->sample_rate;
-    if (!rate)
-        return true;
+// Threads that end between two samples, or have no timer, would otherwise seem to take no time.
+void sampler_end_process(void) {
+    if (!period_ns || sampled_process != getpid() || recorder_arena->paused)
+        return;
+    uint64_t whole = cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t weighed = atomic_exchange(&weighed_ns, whole);
+    recorder_arena->unrecorded.unsampled_cpu_ns += whole > weighed ? whole - weighed : 0;
+}
+
+// A forked child has neither its parent's timer nor its event.
+static void begin_child(void) {
+    sampled_process = getpid();
+    weighed_ns = 0;
+    sampler_begin_thread();
+}
+
+static bool start(uint64_t period) {
     if (!install_handler())
         return false;
-    // A forked child has neither its parent's timer nor its event.
-    recorder_in_child = sampler_begin_thread;
-    period_ns = SECOND_NS / rate;
+    sampled_process = getpid();
+    recorder_in_child = begin_child;
+    period_ns = period;
     return true;
+}
+
+bool sampler_start(void) {
+    return !recorder_arena->sample_rate || start(SECOND_NS / recorder_arena->sample_rate);
+}
+
+// From Linux 5.10 on, a CPU-time timer signals only on the way back to the program's own code.
+static bool timers_spare_system_calls(void) {
+    struct utsname system;
+    if (uname(&system) != 0)
+        return false;
+    char *rest = NULL;
+    long major = strtol(system.release, &rest, 10);
+    return major > 5 || (major == 5 && *rest == '.' && strtol(rest + 1, NULL, 10) >= 10);
+}
+
+void sampler_start_sparse(void) {
+    if (period_ns || !timers_spare_system_calls())
+        return;
+    is_sparse = true;
+    // A thread that is not watched has no stack for the signal.
+    if (start(SPARSE_PERIOD_NS) && alternate_stack_if_unused())
+        sampler_begin_thread();
 }
 
 // The first call installs the C library's handler, which ignores samples.

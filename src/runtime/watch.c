@@ -185,6 +185,7 @@ static int hook_thrd_create(thrd_t *thread, thrd_start_t routine, void *argument
 static void end_process(int status, void *unused) {
     (void)status, (void)unused;
     watch_report_peaks();
+    sampler_end_process();
     recorder_end_process();
 }
 

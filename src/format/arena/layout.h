@@ -198,6 +198,7 @@ struct unrecorded {
     _Atomic uint32_t blind_spots[BLIND_SPOTS];
     struct started_program programs[256];
     struct shortfalls shortfalls;
+    _Atomic uint64_t unsampled_cpu_ns; // of sampled processes that have ended
 };
 
 struct arena {
@@ -229,6 +230,7 @@ struct arena {
     _Atomic uint32_t lost_threads, lost_chunks, lost_targets, lost_records;
     _Atomic uint32_t unsampled_threads, samples_at_ticks, lost_processes, sanitized_processes,
         unknown_units;
+    _Atomic uint32_t sparse_samples;
     struct unrecorded unrecorded;
     alignas(64) struct stack_node stacks;
     alignas(64) struct stack_node samples;

@@ -2,6 +2,7 @@
 #include "reader/write/writer.h"
 
 #include "base/file.h"
+#include "reader/write/unrecorded_time.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -217,5 +218,8 @@ void write_stacks(struct writer *writer) {
     if (recording->child_ended && WIFSIGNALED(recording->wait_status))
         name_signal(WTERMSIG(recording->wait_status), signal);
     writer_fact(writer, "signal", TEXT_OR_NULL(signal));
-    db_fail(writer->db, write_samples(writer));
+    // Any others are sparse, and serve only the next.
+    if (recording->collect & LLSCOPE_COLLECT_SAMPLES)
+        db_fail(writer->db, write_samples(writer));
+    db_fail(writer->db, write_unrecorded_time(writer));
 }

@@ -187,6 +187,7 @@ static void open_gates(struct built_unit *unit, const struct unit_numbers *numbe
     if (numbers->gates & GATE_MEMORY) {
         thread_locals_add_file((uintptr_t)unit);
         llvm_heap_keep_all();
+        sampler_start_sparse();
     }
     if (open_count < MAX_BUILT_UNITS) {
         open_units[open_count] = unit;

@@ -62,6 +62,8 @@ LLVMValueRef arch_emit_segment(struct emitter *emitter, uint32_t code, uint32_t 
 // These read the program's memory, in order to measure what a call of the C library has touched.
 // While the gate is shut they read nothing, and return 0. A character has 1 byte or 4.
 enum comparison { COMPARE_BYTES, COMPARE_STRINGS, COMPARE_LETTERS };
+// For a built unit: its gate for memory, so that all of the measuring can be passed over.
+LLVMValueRef arch_emit_memory_gate(struct emitter *emitter);
 // The word at an address, or 0 if `wanted` is 0.
 LLVMValueRef arch_emit_load(struct emitter *emitter, LLVMValueRef address, LLVMValueRef wanted);
 // The characters before the first NUL, and at most `limit`.

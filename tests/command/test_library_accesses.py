@@ -83,7 +83,8 @@ class LibraryAccesses(CommandTest):
         return [json.loads(line) for line in self.llscope("trace", "--json", *arguments).stdout.splitlines()]
 
     def check_against_oracle(self, start, *options):
-        self.build_natively("-shared", "-fPIC", ROOT / "tests/programs/library_oracle.c").rename(self.folder / "oracle.so")
+        oracle = ROOT / "tests/programs/library_oracle.c"
+        self.build_natively("-D_GNU_SOURCE", "-shared", "-fPIC", oracle).rename(self.folder / "oracle.so")
         self.write("a.c", program(start))
         expected, found = collections.defaultdict(list), collections.defaultdict(list)
         for line in self.run_quietly(*options, "--trace=memory", "a.c", "./oracle.so").stdout.splitlines():
@@ -160,7 +161,7 @@ class LibraryAccesses(CommandTest):
         for level in LEVELS:
             with self.subTest(level):
                 self.run_quietly(level, "a.c", "own.c", status=9)
-                read = {row["name"]: row["bytes_read"] for row in self.view("memory")["objects"]}
+                read = {row["name"]: row["bytes_read"] for row in self.view("memory")["objects"] if row["kind"] == "global"}
                 self.assertEqual((read["text"], read.get("set", 0)), (5 + 6, 0))
 
     def test_another_signature_is_left_alone(self):

@@ -1,6 +1,5 @@
 // Calls a function with random strings, and prints the bytes that the call has to touch. It finds
 // those with plain loops, before the call and without its result. It is built without llscope.
-#define _GNU_SOURCE
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -59,7 +58,7 @@ static void make_strings(char *pages, long room) {
     a_length = below(4) ? below(LONGEST) : below(3);
     b_length = below(2) ? a_length : below(below(2) ? 4 : LONGEST);
     a = place(pages, a_length, room);
-    b = place(pages + 2 * PAGE, b_length, 0);
+    b = place(pages + 2L * PAGE, b_length, 0);
     long shift = below(2) ? 0 : below(LONGEST), alike = below(2) ? LONGEST : below(LONGEST);
     int flips = below(3) ? 0 : 'a' - 'A';
     for (long i = 0; i < a_length; i++)
@@ -195,13 +194,16 @@ static void duplicate(const char *family, call *function) {
 static void transfer(const char *family, call *function) {
     int ends[2] = {-1, -1};
     if (IS("recv") || IS("send")) {
-        if (socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) || write(ends[1], b, b_length) != b_length)
+        if (socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) ||
+            write(ends[1], b, (size_t)b_length) != b_length)
             abort();
-    } else if (pwrite(ends[0] = memfd_create("text", 0), b, b_length, 0) != b_length) {
+    } else if (pwrite(ends[0] = memfd_create("text", 0), b, (size_t)b_length, 0) != b_length) {
         abort();
     }
     int fails = !below(4), gives = IS("write") || IS("send") || IS("fwrite") || IS("fputs");
     FILE *stream = fdopen(ends[0], gives != fails ? "w" : "r");
+    if (!stream)
+        abort();
     m = 1 + below(3);
     n = IS("fread") || IS("fwrite") ? 1 + n / m : IS("fgets") ? n + 2 : n;
     c = IS("getdelim") ? letter() : '\n';
@@ -233,16 +235,16 @@ void try_function(const char *its_name, const char *group, const char *family, i
                   int rounds, call *function) {
     static char *pages;
     if (!pages) {
-        pages = mmap(NULL, 4 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        pages = mmap(NULL, 4UL * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         mprotect(pages + PAGE, PAGE, PROT_NONE);
-        mprotect(pages + 3 * PAGE, PAGE, PROT_NONE);
+        mprotect(pages + 3L * PAGE, PAGE, PROT_NONE);
     }
     name = its_name;
     width = its_width;
     for (int round = 0; round < rounds; round++) {
         int only_reads = strcmp(group, "search") == 0 || strcmp(group, "duplicate") == 0;
         do
-            make_strings(pages, only_reads ? 0 : 2 * LONGEST);
+            make_strings(pages, only_reads ? 0 : 2L * LONGEST);
         while (IS("fputs") && !a_length); // which cannot fail
         if (strcmp(group, "duplicate") == 0) {
             duplicate(family, function);

@@ -19,6 +19,11 @@ struct comeback {
     LLVMValueRef before;
 };
 
+// The probes of one call of the C library, which a built unit passes over while its gate is shut.
+struct gated_code {
+    LLVMValueRef is_open, last;
+};
+
 struct emitter {
     struct description *description;
     struct unit *unit;
@@ -28,6 +33,7 @@ struct emitter {
     ARRAY(struct context_function) contexts; // by a function's row, where they are counted
     ARRAY(struct comeback) comebacks;
     index_array block_lengths;
+    ARRAY(struct gated_code) gated;
     struct map returning_tail_calls; // those that a probe follows
 };
 
@@ -94,9 +100,11 @@ void emit_mark_probe(const struct emitter *emitter, LLVMValueRef call);
 // defines. The second gives an i1 that says that no module with memory probes defines the function.
 void emit_own_definitions(const struct emitter *emitter);
 LLVMValueRef emit_is_the_librarys(struct emitter *emitter, const char *symbol);
-// If the segment that starts at this site is a call of the C library, gives its sites their
-// extents.
-void emit_library_lengths(struct emitter *emitter, uint32_t first_site);
+// In library_lengths.c. If the segment that starts at this site is a call of the C library, the
+// first gives its sites their extents. In a built unit it returns an i1 that says whether the gate
+// is open, and otherwise NULL. The second adds the branches on those, after all other probes.
+LLVMValueRef emit_library_lengths(struct emitter *emitter, uint32_t first_site);
+void emit_library_gates(const struct emitter *emitter);
 
 // Records a segment's sites where they happen, or all before `instead` when that is given.
 void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instead);

@@ -282,7 +282,9 @@ static llscope_error *emit_probes(struct emitter *emitter,
     emit_context_calls(emitter);
     if (wants(options, COLLECT_CALL_TRACE))
         TRY(emit_call_traces(emitter));
-    return emit_context_exits(emitter);
+    TRY(emit_context_exits(emitter));
+    emit_library_gates(emitter);
+    return NULL;
 }
 
 llscope_error *instrument_module(struct description *description,
@@ -297,6 +299,7 @@ llscope_error *instrument_module(struct description *description,
     array_free(&emitter.contexts);
     array_free(&emitter.comebacks);
     array_free(&emitter.block_lengths);
+    array_free(&emitter.gated);
     map_free(&emitter.returning_tail_calls);
     FOR_FUNCTIONS (function, description->module)
         if (ir_is_defined(function))

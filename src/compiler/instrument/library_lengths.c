@@ -188,17 +188,20 @@ static LLVMValueRef has_succeeded(const struct lengths *lengths) {
                          result, LLVMConstNull(LLVMTypeOf(result)), "");
 }
 
-void emit_library_lengths(struct emitter *emitter, uint32_t first_site) {
+LLVMValueRef emit_library_lengths(struct emitter *emitter, uint32_t first_site) {
     struct site_values *sites = &emitter->description->sites.items[first_site];
     struct lengths lengths = {emitter, emitter->builder, sites->instruction};
     if (!is_library_site(&emitter->unit->sites.items[first_site], sites) ||
         !library_call_of(emitter->description->layout, lengths.call, &lengths.facts))
-        return;
+        return NULL;
     tail_call_will_return(emitter, lengths.call);
     LLVMValueRef place =
         LLVMIsAInvokeInst(lengths.call) ? bridge_split_normal_edge(lengths.call) : sites->place;
     emit_before(emitter, place);
     LLVMSetCurrentDebugLocation2(emitter->builder, LLVMInstructionGetDebugLoc(lengths.call));
+    LLVMValueRef is_open =
+        emitter->thread ? NULL
+                        : LLVMBuildIsNotNull(emitter->builder, arch_emit_memory_gate(emitter), "");
     lengths.limit = lengths.facts.limit ? lengths.facts.limit : word(&lengths, UINT64_MAX);
     lengths.counts = emit_is_the_librarys(emitter, ir_name(LLVMGetCalledValue(lengths.call)));
     if (lengths.facts.can_fail)
@@ -211,4 +214,21 @@ void emit_library_lengths(struct emitter *emitter, uint32_t first_site) {
         sites[i].extent = only_if(&lengths, lengths.counts, length);
         sites[i].place = place;
     }
+    return is_open;
+}
+
+// Outside the entry block, an alloca would be made at run time.
+static bool comes_before_variable(LLVMValueRef instruction) {
+    if (LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(instruction)))
+        return false;
+    while (instruction && !LLVMIsAAllocaInst(instruction))
+        instruction = LLVMGetNextInstruction(instruction);
+    return instruction;
+}
+
+// From the last, so that no instruction is moved twice.
+void emit_library_gates(const struct emitter *emitter) {
+    for (uint32_t i = emitter->gated.count; i--;)
+        if (!comes_before_variable(emitter->gated.items[i].last))
+            bridge_make_conditional(emitter->gated.items[i].is_open, emitter->gated.items[i].last);
 }

@@ -138,7 +138,7 @@ void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instea
     uint32_t function = unit_function_of(unit, unit->sites.items[first].instruction);
     LLVMValueRef bearing =
         emitter->contexts.count ? emitter->contexts.items[function].values.bearing : NULL;
-    emit_library_lengths(emitter, first);
+    LLVMValueRef is_open = emit_library_lengths(emitter, first);
     uint32_t words = bearing != NULL;
     for (uint32_t row = first; row < end; row++)
         words += unit_site_words(&unit->sites.items[row]);
@@ -159,4 +159,8 @@ void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instea
                        LLVMBuildAnd(writer.builder, bearing, constant(&writer, UINT32_MAX), ""));
         write_site(&writer, &unit->sites.items[row], values);
     }
+    if (is_open)
+        emitter->unit->failed |= !!PUSH(
+            emitter->gated,
+            {is_open, LLVMGetPreviousInstruction(emitter->description->sites.items[first].place)});
 }

@@ -12,6 +12,13 @@
     "[built]            cmpq    $0, {unit.memory_thread}(%rip)\n"                                  \
     "[built]            je      9f\n"
 
+LLVMValueRef arch_emit_memory_gate(struct emitter *emitter) {
+    return assembly_emit(emitter, &(struct assembly){
+        "                   movq    {unit.memory_thread}(%rip), {gate}\n",
+        .clobbers = "",
+        .operands = {OUTPUT("gate", "r")}});
+}
+
 LLVMValueRef arch_emit_load(struct emitter *emitter, LLVMValueRef address, LLVMValueRef wanted) {
     return assembly_emit(emitter, &(struct assembly){
         START_AT_ZERO

@@ -227,8 +227,9 @@ TEST(blocks_from_new_and_strdup_are_heap_objects) {
         assert_int_equal(many % 256, 0);
         check_query(session,
                     "SELECT kind || o.bytes || '/' || a.bytes || '/' || unfreed_bytes"
-                    " FROM objects o JOIN accesses a ON object = id ORDER BY o.bytes",
-                    "heap5/1/0 heap24/8/0 heap40/4/0 heap512/2/512 ");
+                    " FROM objects o JOIN accesses a ON object = id WHERE kind = 'heap'"
+                    " ORDER BY o.bytes, a.bytes",
+                    "heap5/1/0 heap5/5/0 heap24/8/0 heap40/4/0 heap512/2/512 ");
         delete_aligned((void *)many, 256);
         jit_dispose(jit);
         llscope_session_destroy(session);

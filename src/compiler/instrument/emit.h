@@ -19,6 +19,11 @@ struct comeback {
     LLVMValueRef before;
 };
 
+// The probes of one call of the C library, which a built unit passes over while its gate is shut.
+struct gated_code {
+    LLVMValueRef is_open, last;
+};
+
 struct emitter {
     struct description *description;
     struct unit *unit;
@@ -28,6 +33,8 @@ struct emitter {
     ARRAY(struct context_function) contexts; // by a function's row, where they are counted
     ARRAY(struct comeback) comebacks;
     index_array block_lengths;
+    ARRAY(struct gated_code) gated;
+    struct map returning_tail_calls; // those that a probe follows
 };
 
 // The block's first instruction that a probe may go before.
@@ -60,6 +67,10 @@ static inline const struct unit_site *call_site_of(const struct emitter *emitter
 // In tail_calls.c. A call that is marked as one is no tail call where the function has a result of
 // its own to give.
 LLVMValueRef tail_call_of(LLVMBasicBlockRef block);
+// To be told before a probe is put after a call, which then is no tail call any more.
+void tail_call_will_return(struct emitter *emitter, LLVMValueRef call);
+// Whether it would be one, but for such a probe.
+bool is_returning_tail_call(const struct emitter *emitter, LLVMValueRef call);
 // Nobody would report the end of a tail call that leaves to code without recording. So where
 // `outside` is not 0, which costs one frame however long the chain, a copy of the call is an
 // ordinary one. Returns the copy's return instruction, or NULL if the call must stay as it is.
@@ -84,6 +95,16 @@ void emit_before(struct emitter *emitter, LLVMValueRef instruction);
 
 // So that instrument_remove_probes knows it.
 void emit_mark_probe(const struct emitter *emitter, LLVMValueRef call);
+
+// In own_definitions.c. The first tells other modules which of the C library's functions this one
+// defines. The second gives an i1 that says that no module with memory probes defines the function.
+void emit_own_definitions(const struct emitter *emitter);
+LLVMValueRef emit_is_the_librarys(struct emitter *emitter, const char *symbol);
+// In library_lengths.c. If the segment that starts at this site is a call of the C library, the
+// first gives its sites their extents. In a built unit it returns an i1 that says whether the gate
+// is open, and otherwise NULL. The second adds the branches on those, after all other probes.
+LLVMValueRef emit_library_lengths(struct emitter *emitter, uint32_t first_site);
+void emit_library_gates(const struct emitter *emitter);
 
 // Records a segment's sites where they happen, or all before `instead` when that is given.
 void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instead);

@@ -106,7 +106,7 @@ label_tests(llvm arm_effects_test attach_test bitcode_test
   test_own_passes test_passes test_registered_code
   test_production test_record_jit test_stack test_stack_inputs
   test_stack_linking test_stack_painting
-  test_symbolize test_instruction_effects test_tail_calls test_targets test_targets_fields test_types test_walk)
+  test_symbolize test_instruction_effects test_tail_calls test_targets test_targets_fields test_types test_library_accesses test_walk)
 
 # What runs under each sanitizer. These command tests link nothing with the library themselves.
 get_property(unit_test_names TARGET unit_tests PROPERTY MANUALLY_ADDED_DEPENDENCIES)

@@ -72,7 +72,7 @@ class Findings(CommandTest):
     def check(self, source, kind, *options, **expected):
         (finding,) = [one for one in self.found(source, *options) if one["kind"] == kind]
         self.assertEqual({key: finding[key] for key in ("line", *expected)}, {"line": self.line_of("a.c", "// here"), **expected})
-        self.assertIn(finding["text"], self.summary)
+        self.assertIn("totals.sent, totals.received" if kind == "false_sharing" else finding["text"], self.summary)
         return finding
 
     def test_hot_fields_in_different_lines_and_their_cure(self):

@@ -23,7 +23,8 @@ static bool naive_hits(struct naive_cache *cache, uint32_t line, uint64_t now) {
     uint32_t held = 0, oldest = line;
     cache->times[line] = now;
     for (uint32_t other = 0; !hit && other < MOST_LINES; other++) {
-        if (!cache->held[other] || other * spread % cache->shape.sets != line * spread % cache->shape.sets)
+        if (!cache->held[other] ||
+            other * spread % cache->shape.sets != line * spread % cache->shape.sets)
             continue;
         held++;
         oldest = cache->times[other] < cache->times[oldest] ? other : oldest;
@@ -70,7 +71,8 @@ static void measure(const struct trace *trace, struct reuse_options options, uin
 
 static void check_simulator(const struct trace *trace, struct cache_shapes shapes, bool portable) {
     static struct naive_cache levels[MAX_CACHE_LEVELS], whole[MAX_CACHE_LEVELS];
-    uint64_t expected[SITES + 1][MAX_CACHE_LEVELS][2] = {0}, found[SITES + 1][MAX_CACHE_LEVELS][2] = {0};
+    uint64_t expected[SITES + 1][MAX_CACHE_LEVELS][2] = {0},
+                              found[SITES + 1][MAX_CACHE_LEVELS][2] = {0};
     for (uint32_t level = 0; level < shapes.count; level++) {
         struct cache_shape shape = shapes.levels[level];
         levels[level] = (struct naive_cache){shape};
@@ -89,8 +91,10 @@ static void check_simulator(const struct trace *trace, struct cache_shapes shape
     measure(trace, (struct reuse_options){portable, .caches = shapes}, 0, &tallies);
     FOR_CELLS (cell, &tallies.touches) {
         for (uint32_t level = 0; level < MAX_CACHE_LEVELS; level++) {
-            found[tally_site(cell)][level][0] += cell->history & HISTORY_MISSED << level ? cell->count : 0;
-            found[tally_site(cell)][level][1] += cell->history & HISTORY_CONFLICT << level ? cell->count : 0;
+            found[tally_site(cell)][level][0] +=
+                cell->history & HISTORY_MISSED << level ? cell->count : 0;
+            found[tally_site(cell)][level][1] +=
+                cell->history & HISTORY_CONFLICT << level ? cell->count : 0;
         }
     }
     tallies_apply(&tallies, tally_free);
@@ -98,7 +102,8 @@ static void check_simulator(const struct trace *trace, struct cache_shapes shape
 }
 
 TEST(simulated_caches_equal_naive_ones) {
-    static const char *const shapes[] = {"2K:4,16K:8,64K:16", "12K:12,30K:3", "192:1", "8K:128,20K:8"};
+    static const char *const shapes[] = {"2K:4,16K:8,64K:16", "12K:12,30K:3", "192:1",
+                                         "8K:128,20K:8"};
     static struct trace trace;
     for (uint64_t seed = 0; seed < LENGTH(shapes); seed++) {
         struct cache_shapes parsed;
@@ -110,7 +115,8 @@ TEST(simulated_caches_equal_naive_ones) {
     }
 }
 
-static void check_use(const struct trace *trace, const struct thread_tallies *tallies, unsigned size) {
+static void check_use(const struct trace *trace, const struct thread_tallies *tallies,
+                      unsigned size) {
     static struct naive_cache cache;
     static uint64_t used[MOST_LINES];
     static uint32_t loaders[MOST_LINES];
@@ -124,11 +130,13 @@ static void check_use(const struct trace *trace, const struct thread_tallies *ta
             used[line] = 0;
             expected[loaders[line] = trace->touches[i].site][0] += counts;
         }
-        expected[loaders[line]][1] += counts ? (uint64_t)__builtin_popcountll(trace->parts[i] & ~used[line]) : 0;
+        expected[loaders[line]][1] +=
+            counts ? (uint64_t)__builtin_popcountll(trace->parts[i] & ~used[line]) : 0;
         used[line] |= trace->parts[i];
     }
     FOR_CELLS (cell, &tallies->uses) {
-        if ((uint8_t)cell->history <= size || (tallies->has_sampled_uses && !(cell->history & OF_USE_SAMPLE)))
+        if ((uint8_t)cell->history <= size ||
+            (tallies->has_sampled_uses && !(cell->history & OF_USE_SAMPLE)))
             continue;
         found[tally_site(cell)][0] += cell->count;
         found[tally_site(cell)][1] += cell->sum;
@@ -180,7 +188,8 @@ TEST(the_fewest_misses_equal_a_search_of_every_policy) {
         uint32_t different = 2 + pick(&seed, 6);
         for (size_t i = 0; i < LENGTH(lines); i++)
             lines[i] = (uint8_t)pick(&seed, different);
-        assert_int_equal(optimal_of(lines, LENGTH(lines), room), fewest_misses(lines, LENGTH(lines), 0, room));
+        assert_int_equal(optimal_of(lines, LENGTH(lines), room),
+                         fewest_misses(lines, LENGTH(lines), 0, room));
     }
 }
 

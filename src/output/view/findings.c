@@ -54,20 +54,31 @@
 
 #define IN_ORDER " ORDER BY misses DESC, kind, place"
 
-bool findings_print(struct view *view, const char *title, uint64_t most) {
-    bool has_sharing = false;
+enum { MOST_FINDINGS = 5, MOST_IN_SUMMARY = 2 };
+
+static uint64_t print_sentences(struct view *view, bool in_summary) {
+    uint64_t count = 0;
     sqlite3_stmt *row = view_query(
         view, "SELECT place || ', ' || " ABOUT " || show('#', misses) ||"
               " iif(kind = 'false_sharing', ' contended writes. ', ' misses. ') ||" SENTENCE
               ", kind = 'false_sharing' FROM" WORDS IN_ORDER);
-    for (uint64_t count = 0; count < most && db_next_row(view->db, row); count++) {
-        if (title && !count)
-            text_heading(view, title);
+    while (count < (in_summary ? MOST_IN_SUMMARY : MOST_FINDINGS) && db_next_row(view->db, row)) {
+        if (in_summary && db_column(row, 1))
+            continue;
+        if (!count++ && !in_summary)
+            text_heading(view, "Findings");
         text_paragraph(view, db_column_text(row, 0));
-        has_sharing |= db_column(row, 1);
     }
     sqlite3_finalize(row);
-    return has_sharing;
+    return count;
+}
+
+uint64_t findings_summary(struct view *view) {
+    return print_sentences(view, true);
+}
+
+void findings_print(struct view *view) {
+    print_sentences(view, false);
 }
 
 void findings_json(struct view *view) {

@@ -138,7 +138,7 @@ static void print_text(struct view *view) {
         return;
     }
     print_unread(view);
-    findings_print(view, "Findings", MOST_FINDINGS);
+    findings_print(view);
     text_table_of(
         view, "Source lines", view->options.top ? view->options.top : LINES_SHOWN,
         "SELECT sum(misses) AS \"#misses\", sum(uses) AS \"#uses\", c.kind AS \"<access\","

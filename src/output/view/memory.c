@@ -1,5 +1,6 @@
 #include "output/view/memory.h"
 
+#include "output/view/unrecorded_time.h"
 #include "profile/optimal.h"
 
 static const struct sort_key keys[] = {
@@ -63,6 +64,7 @@ static void print_totals(struct view *view) {
                " " ABOUT
                " || printf('%.1f%%', 100.0 * misses / max(touches, 1)) || ' miss an LRU cache of '"
                " || show('$', :cache_bytes) || '.'" TOTALS);
+    unrecorded_time_print(view);
 }
 
 void memory_print_estimate(struct view *view) {
@@ -84,10 +86,12 @@ void memory_summary(struct view *view) {
     text_heading(view, "Memory");
     print_totals(view);
     caches_summary(view);
-    text_table(view, NULL, LINES " ORDER BY misses DESC, count DESC LIMIT 9");
+    // A finding takes the place of a line, to keep the summary on one screen.
+    uint64_t found = findings_summary(view);
+    text_table_of(view, NULL, view->default_rows - found,
+                  LINES " ORDER BY misses DESC, count DESC LIMIT 9");
     memory_print_estimate(view);
-    if (!findings_print(view, NULL, 2))
-        sharing_summary(view);
+    sharing_summary(view);
 }
 
 static void print_static(struct view *view) {
@@ -107,11 +111,9 @@ static void print_static(struct view *view) {
 
 static void print_objects(struct view *view) {
     text_table(view, TITLE(view, "Objects"),
-               "SELECT misses AS \"#misses\", used AS \"%line use\", bytes_read AS \"$read\", "
-               "bytes_written AS \"$written\","
-               " coalesce(allocations, '') AS \"#made\", coalesce(o.bytes, '') AS "
-               "\"$bytes\"," OBJECT_COLUMNS OBJECTS OBJECT_FILTER
-               "AND count ORDER BY {order}, o.id");
+               "SELECT misses AS \"#misses\", used AS \"%use\", bytes_read AS \"$read\","
+               " bytes_written AS \"$written\", coalesce(o.bytes, '') AS \"$bytes\"," OBJECT_COLUMNS
+                   OBJECTS OBJECT_FILTER "AND count ORDER BY {order}, o.id");
     text_table(view, "Allocations",
                "SELECT allocations AS \"#made\", o.bytes AS \"$bytes\", peak_bytes AS \"$peak\","
                " unfreed_bytes AS \"$never freed\", unread_bytes AS \"$never read\"," OBJECT_COLUMNS
@@ -134,7 +136,7 @@ static void print_recorded(struct view *view) {
                " ' bytes touched.'" TOTALS);
     caches_print_optimal(view);
     memory_print_estimate(view);
-    findings_print(view, "Findings", MOST_FINDINGS);
+    findings_print(view);
     text_table(view, TITLE(view, "Source lines"), LINES " ORDER BY {order}, place");
     text_lines(
         view,
@@ -225,6 +227,7 @@ static void print_recorded_json(struct view *view) {
 
 static void print_json(struct view *view) {
     (view_has(view, LLSCOPE_COLLECT_MEMORY) ? print_recorded_json : print_static_json)(view);
+    unrecorded_time_json(view);
     json_notes(view, "memory");
 }
 

@@ -43,8 +43,8 @@ void caches_print(struct view *view);
 void caches_json(struct view *view);
 void caches_print_optimal(struct view *view);
 
-// In findings.c. They heed the view's chosen type. The first returns whether it told of false
-// sharing.
-bool findings_print(struct view *view, const char *title, uint64_t most);
+// In findings.c. They heed the view's chosen type. The first returns how many it has printed, and
+// leaves false sharing to sharing_summary.
+uint64_t findings_summary(struct view *view);
+void findings_print(struct view *view);
 void findings_json(struct view *view);
-enum { MOST_FINDINGS = 5 };

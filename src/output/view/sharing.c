@@ -16,7 +16,8 @@
 
 #define OBJECTS_TEXT                                                                               \
     "(SELECT group_concat(label, ', ') FROM (SELECT DISTINCT coalesce(brief(" OBJECT_LABEL "),"    \
-    " 'unknown memory') || coalesce(' .' || field, '') AS label" WRITTEN_AT "))"
+    " 'unknown memory') || coalesce(iif(o.name NOTNULL, '', ' ' || brief(type_name)) || '.' || "   \
+    "field, '') AS label" WRITTEN_AT "))"
 #define PLACES_TEXT                                                                                \
     "(SELECT group_concat(place, ', ') FROM (SELECT DISTINCT s.place" WRITTEN_AT "LIMIT 4))"
 

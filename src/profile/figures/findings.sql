@@ -14,6 +14,12 @@ floor AS MATERIALIZED (
     SELECT max(1000, sum(touches) / 500) AS few, max(1000, sum(touches) / 500, sum(misses) / 20) AS least
     FROM memory),
 
+-- Code that is not recorded may have read anything.
+coverage AS MATERIALIZED (
+    SELECT NOT EXISTS (SELECT 1 FROM partial_collectors WHERE collector = 'memory')
+        AND NOT EXISTS (SELECT 1 FROM facts WHERE key = 'unrecorded_cpu_ns' AND value >= 40000000
+                        AND value * 5 >= (SELECT value FROM facts WHERE key = 'cpu_ns')) AS sees_reads),
+
 -- A struct within another is laid out with that one, unless it is an element of an array.
 costly AS MATERIALIZED (
     SELECT type, bytes, sum(misses) AS misses, sum(used_parts) / 64.0 / sum(loads) AS used,
@@ -63,7 +69,7 @@ unread_fields AS MATERIALIZED (
     SELECT type, CAST(c.misses * total(room) / c.bytes AS INTEGER) AS misses, site,
         json_group_array(name) AS fields, CAST(total(room) AS INTEGER) AS amount
     FROM costly c JOIN rated USING (type)
-    WHERE writes AND NOT reads AND NOT EXISTS (SELECT 1 FROM partial_collectors WHERE collector = 'memory')
+    WHERE writes AND NOT reads AND (SELECT sees_reads FROM coverage)
     AND type NOT IN (SELECT type FROM split UNION ALL SELECT type FROM cold)
     AND type IN (SELECT type FROM rated WHERE reads)
     GROUP BY type HAVING total(room) * 4 >= c.bytes
@@ -105,7 +111,7 @@ unread_objects AS MATERIALIZED (
           FROM touch_rows JOIN object_accesses USING (object) WHERE object AND NOT bytes_read
           GROUP BY 1, 2)
     -- A mapping may be a file's, or another process's too.
-    WHERE NOT EXISTS (SELECT 1 FROM partial_collectors WHERE collector = 'memory')
+    WHERE (SELECT sees_reads FROM coverage)
     AND (SELECT kind != 'mmap' AND unread_bytes IS NOT 0 FROM objects WHERE id = object)
     GROUP BY object HAVING sum(misses) >= (SELECT least FROM floor))
 

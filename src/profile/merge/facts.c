@@ -109,7 +109,7 @@ static const char facts_sql[] =
     "  WHEN key IN ('inlined', 'peak_instrumented', 'trace_cut', 'recursion_lost',"
     "   'use_sample_lines', 'modules_without_types') THEN max(value)"
     "  WHEN key IN ('cache_bytes', 'line_bytes', 'llscope_version') THEN min(value)"
-    "  WHEN key = 'shared_line_count' THEN sum(value)"
+    "  WHEN key IN ('shared_line_count', 'cpu_ns', 'unrecorded_cpu_ns') THEN sum(value)"
     "  WHEN count(DISTINCT value) = 1 THEN max(value) END FROM given_facts GROUP BY key;"
     "REPLACE INTO facts (key, value) SELECT 'runs', count(*) FROM runs;"
     // The worst ending stands for all: a failure with a stack trace, if there is one.

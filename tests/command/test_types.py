@@ -111,6 +111,14 @@ class Types(TypesTest):
             int main(int argc, char **argv) { set(&v, argv[0]); return get(&v) > 1; }
         """, {("value", "object|text"): (0, 1), ("value", "number"): (1, 0)})
 
+    def test_a_copy_of_a_union_is_of_all_its_members_even_in_a_macro(self):
+        self.check("a.c", """
+            struct value { union { long whole; double real; } as; } a, b, c;
+            #define MOVE(to, from, other) (to->as = from->as, other->as.real > 0)
+            __attribute__((noinline)) int move(struct value *x, struct value *y, struct value *z) { return MOVE(x, y, z); }
+            int main(void) { return move(&a, &b, &c); }
+        """, {("value", "as.whole"): (1, 1), ("value", "as.real"): (2, 1)})
+
     def test_classes(self):
         self.check("a.cpp", """
             #define APART __attribute__((noinline))

@@ -4,6 +4,7 @@
 
 #include "profile/optimal.h"
 #include "reader/locality/line_use.h"
+#include "reader/locality/simulator.h"
 
 #include <string.h>
 
@@ -59,12 +60,18 @@ static void measure(const struct trace *trace, struct reuse_options options, uin
                     struct thread_tallies *tallies) {
     struct reuse_engine *engine = NULL;
     uint64_t seed = 1;
+    struct touch marked[900];
+    SCOPED(simulator_free) struct simulator simulator = {0};
+    OK(options.caches.count ? simulator_init(&simulator, &options.caches, options.portable) : NULL);
     OK(reuse_create(options, &engine));
     for (uint32_t at = 0, count = 0; at < TOUCHES; at += count) {
-        count = 1 + pick(&seed, 900);
+        count = 1 + pick(&seed, LENGTH(marked));
         count = MIN_OF(count, TOUCHES - at);
-        OK(reuse_measure(engine, (struct touch_run){trace->touches + at, count, tallies,
-                                                    .is_long = at >= long_from}));
+        memcpy(marked, trace->touches + at, count * sizeof *marked);
+        if (options.caches.count)
+            simulator_take(&simulator, marked, count);
+        OK(reuse_measure(engine,
+                         (struct touch_run){marked, count, tallies, .is_long = at >= long_from}));
     }
     reuse_destroy(engine);
 }
@@ -90,11 +97,10 @@ static void check_simulator(const struct trace *trace, struct cache_shapes shape
     struct thread_tallies tallies = {0};
     measure(trace, (struct reuse_options){portable, .caches = shapes}, 0, &tallies);
     FOR_CELLS (cell, &tallies.touches) {
-        for (uint32_t level = 0; level < MAX_CACHE_LEVELS; level++) {
-            found[tally_site(cell)][level][0] +=
-                cell->history & HISTORY_MISSED << level ? cell->count : 0;
-            found[tally_site(cell)][level][1] +=
-                cell->history & HISTORY_CONFLICT << level ? cell->count : 0;
+        for (uint32_t level = 0; level < shapes.count; level++) {
+            uint64_t misses = tally_missed(cell, level) ? cell->count : 0;
+            found[tally_site(cell)][level][0] += misses;
+            found[tally_site(cell)][level][1] += tally_fits(cell, &shapes, level) ? misses : 0;
         }
     }
     tallies_apply(&tallies, tally_free);

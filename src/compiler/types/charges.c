@@ -217,11 +217,16 @@ static uint64_t grain_of(const struct extent *extent, const struct origins *orig
     return extent->bytes && grain > extent->bytes ? 0 : grain;
 }
 
-static void find_source_kinds(struct extent *extent, const struct origins *origins) {
+static void find_source_kinds(struct extent *extent, LLVMTypeRef value,
+                              const struct origins *origins) {
     extent->source_bytes = extent->grain ? extent->grain : extent->bytes;
     FOR_ORIGINS (origin, origins)
         if (origin->spot.type && origin->bytes == extent->source_bytes)
             extent->kinds |= 1U << origin->kind;
+    // In a macro there may be several. A copy moves an integer, but no other kind.
+    unsigned own = 1U << data_kind_of_value(value);
+    if (own & extent->kinds & (1 << DATA_FLOAT | 1 << DATA_POINTER))
+        extent->kinds = own;
     extent->kinds = extent->kinds & 1 << DATA_OPAQUE ? 0 : extent->kinds;
 }
 
@@ -264,7 +269,7 @@ static void charge_site(struct charger *charger, uint32_t row) {
     source_accesses_find(&charger->sources, access.instruction,
                          description->unit->sites.items[row].kind == SITE_WRITE, &origins);
     extent.grain = grain_of(&extent, &origins);
-    find_source_kinds(&extent, &origins);
+    find_source_kinds(&extent, access.value, &origins);
     struct spot spot = choose_spot(&access, &spots, &origins);
     if (spot.type && charge_type(charger, extent, spot, CHARGE_OWN))
         charge_inner_types(charger, extent, spot);

@@ -250,6 +250,15 @@ const struct data_type *data_type_of_ir(struct data_types *types, LLVMTypeRef ir
     return type;
 }
 
+enum data_kind data_kind_of_value(LLVMTypeRef value) {
+    LLVMTypeKind kind = value ? LLVMGetTypeKind(value) : LLVMVoidTypeKind;
+    return kind == LLVMIntegerTypeKind   ? DATA_INTEGER
+           : kind == LLVMPointerTypeKind ? DATA_POINTER
+           : kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind || kind == LLVMHalfTypeKind
+               ? DATA_FLOAT
+               : DATA_OPAQUE;
+}
+
 // A member may lie in the last padding of a base, so the later of the two counts.
 const struct data_member *data_member_at(const struct data_type *type, uint64_t offset) {
     uint32_t low = 0;

@@ -65,6 +65,9 @@ bool data_type_fits_ir(const struct data_types *types, const struct data_type *t
 // NULL unless just one type fits.
 const struct data_type *data_type_of_ir(struct data_types *types, LLVMTypeRef ir_type);
 
+// An integer, a float, a pointer, or else opaque. Accepts NULL.
+enum data_kind data_kind_of_value(LLVMTypeRef value);
+
 // The member that has this byte, or NULL in padding.
 const struct data_member *data_member_at(const struct data_type *type, uint64_t offset);
 

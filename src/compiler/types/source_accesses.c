@@ -54,22 +54,13 @@ static void add_note(struct noter *noter, uint64_t place, struct source_access a
         types->failed |= map_put(&noter->seen, KEY(note), true) || PUSH(noter->notes, note);
 }
 
-static enum data_kind kind_of(LLVMTypeRef value) {
-    LLVMTypeKind kind = value ? LLVMGetTypeKind(value) : LLVMVoidTypeKind;
-    return kind == LLVMIntegerTypeKind   ? DATA_INTEGER
-           : kind == LLVMPointerTypeKind ? DATA_POINTER
-           : kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind || kind == LLVMHalfTypeKind
-               ? DATA_FLOAT
-               : DATA_OPAQUE;
-}
-
 static void note_access(struct noter *noter, struct typed_access access, bool reads, bool writes) {
     if (ir_type_kind(access.address) != LLVMPointerTypeKind || is_plain_variable(access.address))
         return;
     struct spots spots;
     addresses_find_spots(&noter->addresses, access.address, access.instruction, &spots);
     struct source_access found = {choose_in_source(&access, &spots), access.bytes,
-                                  ir_is_call(access.instruction), kind_of(access.value),
+                                  ir_is_call(access.instruction), data_kind_of_value(access.value),
                                   LLVMGetMetadata(access.instruction, noter->tag_kind)};
     if (reads)
         add_note(noter, place_key(access.instruction, false), found);
@@ -224,6 +215,11 @@ void source_accesses_find(const struct source_accesses *accesses, LLVMValueRef i
     LLVMValueRef tag = LLVMGetMetadata(instruction, accesses->tag_kind);
     origins->count = 0;
     gather(accesses, here, tag, origins);
+    // A short copy becomes a load and a store, with a tag that the call did not have.
+    for (uint64_t at = origins->count && tag && !names_member(tag) ? here : 0;
+         at && origins->count < MOST_ORIGINS; at = accesses->list.items[at - 1].earlier)
+        if (accesses->list.items[at - 1].is_call && accesses->list.items[at - 1].tag != tag)
+            origins->items[origins->count++] = &accesses->list.items[at - 1];
     if (!origins->count && tag)
         gather(accesses, map_get(&accesses->by_tag, KEY(tag)), NULL, origins);
     if (!origins->count)

@@ -17,7 +17,7 @@ struct results {
     struct line last[TOUCHES_AT_ONCE + 1]; // a loop looks one too far
     alignas(64) struct history histories[TOUCHES_AT_ONCE];
     uint64_t gaps[TOUCHES_AT_ONCE];
-    uint32_t distances[TOUCHES_AT_ONCE]; // only the simulator may ask; the most if cold
+    uint32_t distances[TOUCHES_AT_ONCE]; // if the engine keeps them; the most if cold
 };
 
 #define ONES(n)                                                                                    \

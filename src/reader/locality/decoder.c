@@ -157,6 +157,15 @@ llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit
     return NULL;
 }
 
+static void simulate(struct decoder *decoder, struct decoded_thread *thread) {
+    uint32_t count = decoder->options.caches.count ? pipeline_uncommitted(&decoder->pipeline) : 0;
+    if (count && !thread->simulator.shapes.count && !decoder->error)
+        decoder_fail(decoder, simulator_init(&thread->simulator, &decoder->options.caches,
+                                             decoder->options.portable));
+    if (count && thread->simulator.shapes.count)
+        simulator_take(&thread->simulator, decoder->pipeline.next - count, count);
+}
+
 static void commit(struct decoder *decoder, struct decoded_thread *thread, bool make_room) {
     if (!thread->engine && !decoder->error && pipeline_uncommitted(&decoder->pipeline))
         decoder_fail(decoder,
@@ -164,6 +173,7 @@ static void commit(struct decoder *decoder, struct decoded_thread *thread, bool 
                                                          decoder->options.sample_lines,
                                                          .caches = decoder->options.caches},
                                   &thread->engine));
+    simulate(decoder, thread);
     struct touch_sink sink = {thread->engine, thread->tallies,
                               decoder->has_context_words ? decoder->context_touches : NULL};
     decoder_fail(decoder, pipeline_commit(&decoder->pipeline, sink, make_room));
@@ -208,6 +218,7 @@ void decoder_settle(struct decoder *decoder, struct decoded_thread *thread) {
 
 void decoded_thread_free(struct decoded_thread *thread) {
     reuse_destroy(thread->engine);
+    simulator_free(&thread->simulator);
     array_free(&thread->segment_counts);
     traced_thread_free(&thread->trace);
 }

@@ -4,6 +4,7 @@
 #include "format/arena/layout.h"
 #include "format/unit/unit.h"
 #include "reader/locality/pipeline.h"
+#include "reader/locality/simulator.h"
 #include "reader/locality/space.h"
 #include "reader/trace/tracer.h"
 
@@ -108,6 +109,7 @@ struct decoder {
 struct decoded_thread {
     struct address_space *space;
     struct reuse_engine *engine;
+    struct simulator simulator;
     struct thread_tallies *tallies;
     ARRAY(uint64_t) segment_counts; // when sampling: those not in the tally yet
     struct live_block last_freed;

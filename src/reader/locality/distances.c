@@ -25,9 +25,9 @@ ASIDE void count_slowly(struct tally *tally, uint64_t actor, uint64_t history, u
 HOT void stamp_lines(struct reuse_engine *engine, const struct touch *touches, size_t count,
                      struct line *last) {
     uint64_t now = engine->now;
-    uint64_t low_half = UINT32_MAX;
+    uint64_t site_bits = (uint64_t)(SITE_MISSED - 1) << 32;
     uint64_t page_bits = PAGE_BITS;
-    KEEP(low_half);
+    KEEP(site_bits);
     KEEP(page_bits);
 #pragma unroll 8
     for (size_t i = 0; i < count; i++) {
@@ -42,7 +42,7 @@ HOT void stamp_lines(struct reuse_engine *engine, const struct touch *touches, s
         last[i] = *line;
         uint64_t stamped = 0;
         memcpy(&stamped, &touches[i].owner, sizeof stamped);
-        stamped &= ~low_half;
+        stamped &= site_bits;
         KEEP(stamped);
         stamped += now + i;
         memcpy(line, &stamped, sizeof *line);
@@ -94,6 +94,27 @@ FOR_VECTORS APART void count_touches_with_vectors(const struct touch_run *run,
         count_touches(run, results, false);
 }
 
+HOT void mark_fitting(const struct cache_shapes *shapes, size_t count, struct results *results) {
+    uint32_t lines[MAX_CACHE_LEVELS];
+    for (uint32_t level = 0; level < MAX_CACHE_LEVELS; level++)
+        lines[level] = shapes->levels[level].sets * shapes->levels[level].ways;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t marks = 0;
+        for (uint32_t level = 0; level < MAX_CACHE_LEVELS; level++)
+            // NOLINTNEXTLINE(clang-analyzer-core.*): every result has been written
+            marks |= results->distances[i] < lines[level] ? HISTORY_FITS << level : 0;
+        uint64_t history = 0;
+        memcpy(&history, &results->histories[i], sizeof history);
+        history |= marks;
+        memcpy(&results->histories[i], &history, sizeof history);
+    }
+}
+
+FOR_VECTORS APART void mark_fitting_with_vectors(const struct cache_shapes *shapes, size_t count,
+                                                 struct results *results) {
+    mark_fitting(shapes, count, results);
+}
+
 void engine_measure(struct reuse_engine *engine, const struct touch_run *run) {
     const struct touch *touches = run->touches;
     const size_t count = run->count;
@@ -110,8 +131,9 @@ void engine_measure(struct reuse_engine *engine, const struct touch_run *run) {
     if (!portable)
         arch_find_distances(engine, touches, count, &results);
     engine->failed = !line_use_take(&engine->use, run, &results, portable);
-    if (engine->simulator.shapes.count)
-        simulator_take(&engine->simulator, touches, count, &results, portable);
+    if (engine->keeps_distances)
+        (portable ? mark_fitting : mark_fitting_with_vectors)(&engine->options.caches, count,
+                                                              &results);
     if (portable)
         count_touches(run, &results, run->rows);
     else

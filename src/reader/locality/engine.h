@@ -66,7 +66,7 @@
 //      last touch, its object, and its bin, which is the distance's power of two. Every table about
 //      memory in a profile is a sum of those counts. Contexts have their own (context_touches.h).
 //
-// Between the last two, the distances also serve line_use.h and simulator.h.
+// Between the last two, the bins also serve line_use.h.
 //
 // Stamps would run out, and their bits would grow with the length of the run. So when the tree is
 // full, reuse.c renumbers: the live stamps get consecutive small numbers in the same order, and the
@@ -91,7 +91,6 @@
 #include "base/map.h"
 #include "base/slab.h"
 #include "reader/locality/line_use.h"
-#include "reader/locality/simulator.h"
 
 enum {
     PAGE_BITS = 6,
@@ -147,7 +146,7 @@ struct reuse_engine {
     struct slab slab;
     struct line spare[PAGE_LINES]; // stands in for a page that could not be had
     struct line_use use;
-    struct simulator simulator;
+    bool keeps_distances;
     bool failed;
 };
 

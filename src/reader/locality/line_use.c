@@ -23,7 +23,8 @@ static int64_t part_number(struct touch touch) {
     return (int64_t)(touch_line(touch) * LINE_PARTS + touch_first_part(touch));
 }
 
-enum { STRIDE_UNKNOWN = 0 };
+// In a long run, one in STRIDE_SAMPLE of the watched loads is looked at.
+enum { STRIDE_UNKNOWN = 0, STRIDE_SAMPLE = 4 };
 
 // By the two touches before this one: those of its site, or else its object's misses.
 static uint64_t stride_before(const struct touch *touches, const struct results *results, size_t i,
@@ -33,7 +34,7 @@ static uint64_t stride_before(const struct touch *touches, const struct results 
     size_t found = 1;
     for (size_t at = i; at && at + MOST_BACK > i && found < LENGTH(parts); at--) {
         struct touch earlier = touches[at - 1];
-        if (of_site ? earlier.site == touches[i].site
+        if (of_site ? (earlier.site ^ touches[i].site) % SITE_MISSED == 0
                     : !((earlier.owner ^ touches[i].owner) >> OWNER_SHIFT) &&
                           bin_of(results, at - 1) > LEAST_USE_SIZE)
             parts[found++] = part_number(earlier);
@@ -53,12 +54,16 @@ static uint64_t stride_of(const struct touch *touches, const struct results *res
     return of_site == STRIDE_UNKNOWN ? of_object : of_site;
 }
 
-static bool count(struct tally *tally, uint64_t actor, uint64_t history, uint64_t times,
-                  uint64_t sum) {
-    if (!tally_reserve(tally, 1))
-        return false;
-    tally_add_slowly(tally, actor, history, times, sum);
-    return true;
+HOT bool count(struct tally *tally, uint64_t actor, uint64_t history, uint64_t times,
+               uint64_t sum) {
+    struct tally_cell *cell = tally->capacity ? tally_home(tally, actor, history) : NULL;
+    if (cell && cell->actor == actor && cell->history == history) {
+        cell->count += times;
+        cell->sum += sum;
+    } else if (tally_reserve(tally, 1)) {
+        tally_add_slowly(tally, actor, history, times, sum);
+    }
+    return !tally->failed;
 }
 
 static bool begin_stay(struct line_use *use, uint64_t *top, struct stay stay) {
@@ -89,23 +94,27 @@ static bool take_touch(struct line_use *use, const struct touch_run *run,
     uint64_t *top = map_slot(&use->tops, touch_line(touch) + 1);
     if (!top)
         return false;
-    if (bin > LEAST_USE_SIZE) {
-        uint64_t actor = ACTOR(touch.owner, touch.site);
-        uint64_t stride = stride_of(run->touches, results, i);
+    uint64_t loads = bin > LEAST_USE_SIZE;
+    if (loads) {
+        uint64_t actor = ACTOR(touch.owner, touch.site % SITE_MISSED);
+        // The hash keeps step with no loop.
+        bool looks =
+            !use->is_sampling || ++use->loads * SAMPLE_MULTIPLIER < UINT32_MAX / STRIDE_SAMPLE;
+        uint64_t stride = looks ? stride_of(run->touches, results, i) : STRIDE_UNKNOWN;
         if (!begin_stay(use, top, (struct stay){actor, 0, bin}) ||
-            !count(&tallies->uses, actor, bin | mark, 1, 0) ||
-            (stride != STRIDE_UNKNOWN && !count(&tallies->strides, actor, stride | mark, 1, 0)))
+            (stride != STRIDE_UNKNOWN && !count(&tallies->strides, actor, stride | mark,
+                                                use->is_sampling ? STRIDE_SAMPLE : 1, 0)))
             return false;
     }
     uint32_t above = 0;
     // A stay further down has used all that those above it have.
-    for (uint64_t at = *top; at; at = use->stays.items[at].below) {
+    for (uint64_t at = *top; at; at = use->stays.items[at].below, loads = 0) {
         struct stay *stay = &use->stays.items[at];
         uint64_t fresh = count_bits(touch_parts(touch) & ~stay->used);
         if (!fresh)
             break;
         stay->used |= touch_parts(touch);
-        if (!count(&tallies->uses, stay->actor, stay->bin | mark, 0, fresh) ||
+        if (!count(&tallies->uses, stay->actor, stay->bin | mark, loads, fresh) ||
             (above && !count(&tallies->uses, stay->actor, above | mark, 0, -fresh)))
             return false;
         above = stay->bin;

@@ -18,7 +18,7 @@
 #include "base/map.h"
 #include "reader/locality/reuse.h"
 
-enum { USE_SAMPLE = 32, SHORT_RUN_TOUCHES = 1 << 20 };
+enum { USE_SAMPLE = 64, SHORT_RUN_TOUCHES = 1 << 20 };
 // In the history of a tally's cell, over a bin or a stride.
 #define OF_USE_SAMPLE (1ULL << 63)
 // Added to a stride, in parts of a line. A touch that follows no stride has this alone.
@@ -34,6 +34,7 @@ struct line_use {
     struct map tops; // by 1 + a line
     ARRAY(struct stay) stays;
     uint32_t unused; // a list of stays
+    uint32_t loads;
     bool is_sampling;
 };
 

@@ -109,12 +109,9 @@ llscope_error *reuse_create(struct reuse_options options, struct reuse_engine **
     made->options = options;
     // Every other key of zero is in an entry that page 0 cannot have.
     made->cached[0].page = UINT64_MAX;
-    llscope_error *error = simulator_init(&made->simulator, &options.caches);
-    if (error)
-        reuse_destroy(made);
-    else
-        *engine = made;
-    return error;
+    made->keeps_distances = cache_shapes_need_distances(&options.caches);
+    *engine = made;
+    return NULL;
 }
 
 void reuse_destroy(struct reuse_engine *engine) {
@@ -125,7 +122,6 @@ void reuse_destroy(struct reuse_engine *engine) {
     free_tree(engine);
     free(engine->times);
     line_use_free(&engine->use);
-    simulator_free(&engine->simulator);
     free(engine);
 }
 

@@ -25,7 +25,7 @@ struct reuse_options {
     bool portable;       // even where the machine has vector instructions
     uint32_t scale;      // each distance is multiplied by this; 0: 1
     uint32_t min_stamps; // stamps are renumbered after at least this many touches; 0: the fastest
-    struct cache_shapes caches; // to simulate
+    struct cache_shapes caches; // that are simulated
 };
 
 // Touches, and where they are counted.

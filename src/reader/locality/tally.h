@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 #include "format/reuse_bins.h"
-#include "reader/locality/paths.h"
+#include "reader/locality/cache_shapes.h"
+#include "reader/locality/touch.h"
 
 #include <stdint.h>
 
@@ -15,15 +16,14 @@ struct tally_cell {
     uint64_t sum; // of gaps; of bytes in a tally of accesses, which have no history
 };
 
-// Above the zeros, a history has these for the first simulated level, and the next bits for the
-// next.
-#define HISTORY_MISSED (1U << 8)
-#define HISTORY_CONFLICT (1U << 12)
+// Where bins cannot tell it, a history has this above its zeros if the distance is less than the
+// lines of the first simulated cache, the next bit for the next, and so on.
+#define HISTORY_FITS (1U << 8)
 
 #define ACTOR(owner, site) ((uint64_t)(site) << 32 | (owner))
 
 static inline uint32_t tally_site(const struct tally_cell *cell) {
-    return (uint32_t)(cell->actor >> 32);
+    return (uint32_t)(cell->actor >> 32) % SITE_MISSED;
 }
 
 static inline uint32_t tally_owner(const struct tally_cell *cell) {
@@ -36,6 +36,19 @@ static inline uint32_t tally_bin(const struct tally_cell *cell) {
 
 static inline uint32_t tally_last_site(const struct tally_cell *cell) {
     return (uint32_t)(cell->history >> 32);
+}
+
+static inline bool tally_missed(const struct tally_cell *cell, uint32_t level) {
+    return cell->actor >> 32 & SITE_MISSED << level;
+}
+
+// Whether the touches would hit a fully associative cache of the size of a simulated one.
+static inline bool tally_fits(const struct tally_cell *cell, const struct cache_shapes *shapes,
+                              uint32_t level) {
+    struct cache_shape shape = shapes->levels[level];
+    return cache_shapes_need_distances(shapes)
+               ? cell->history & HISTORY_FITS << level
+               : tally_bin(cell) <= (uint32_t)__builtin_ctz(shape.sets * shape.ways);
 }
 
 // A zeroed tally is empty. Running out of memory sets `failed`.

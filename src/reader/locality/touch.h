@@ -9,6 +9,10 @@
 // its line's number, and then only with lines of under 64 bytes.
 enum { LINE_PARTS = 64, LINE_BITS = 51 };
 
+// Above a site's number is this bit if the touch missed the first simulated cache, the next bit for
+// the next, and so on.
+#define SITE_MISSED (1U << 28)
+
 // Lines are sampled by the low half of their number times this.
 #define SAMPLE_MULTIPLIER 0x9e3779b1U
 

@@ -41,12 +41,12 @@ static uint64_t add_uses(struct cache_sums *sums, const struct thread_tallies *t
     return scale;
 }
 
-static void add_misses(struct cache_sums *sums, const struct thread_tallies *tallies) {
+static void add_misses(struct cache_sums *sums, const struct thread_tallies *tallies,
+                       const struct cache_shapes *shapes) {
     FOR_CELLS (cell, &tallies->touches)
-        for (uint32_t level = 0;
-             level < MAX_CACHE_LEVELS && cell->history & HISTORY_MISSED << level; level++)
+        for (uint32_t level = 0; level < shapes->count && tally_missed(cell, level); level++)
             add(sums, &sums->misses, cell, level + 1, cell->count,
-                cell->history & HISTORY_CONFLICT << level ? cell->count : 0);
+                tally_fits(cell, shapes, level) ? cell->count : 0);
 }
 
 static void write_shapes(struct writer *writer, const struct cache_shapes *shapes) {
@@ -71,7 +71,7 @@ llscope_error *write_caches(struct writer *writer) {
         uint64_t scale = add_uses(&sums, &(*thread)->tallies);
         coarsest = MAX_OF(coarsest, scale);
         if (shapes->count)
-            add_misses(&sums, &(*thread)->tallies);
+            add_misses(&sums, &(*thread)->tallies, shapes);
     }
     if (sums.misses.failed || sums.uses.failed || sums.strides.failed)
         return error_no_memory();

@@ -150,7 +150,7 @@ FOR_VECTORS HOT void take_word(struct reuse_engine *engine, struct results *resu
         _mm256_store_si256((__m256i *)(zeros + i), zeros_of_bytes(live));
         _mm256_store_si256((__m256i *)(near + i), live);
     }
-    for (size_t i = 0; engine->simulator.shapes.count && i < 64; i++)
+    for (size_t i = 0; engine->keeps_distances && i < 64; i++)
         results->distances[first + i] = near[i];
     __m256i previous = _mm256_add_epi64(_mm256_set1_epi64x(now), _mm256_setr_epi64x(-1, 0, 1, 2));
     __asm__("" : "+m"(zeros)); // bytes are quicker to load than to extract

@@ -94,6 +94,17 @@ class Findings(CommandTest):
                     for (int i = 0; i < 10000; i++) all[i].x += all[i].speed;  // here
             }""", "cold_fields", type="body", fields=["x", "speed"], cold_fields=["name", "born", "id"])
 
+    def test_a_field_that_is_read_through_a_plain_pointer_is_not_cold(self):
+        self.assertNotIn("cold_fields", [one["kind"] for one in self.found("""
+            struct entry { long key, value; };
+            __attribute__((noinline)) long get(long *p) { return *p; }
+            int main(void) {
+                struct entry *all = kept = calloc(100000, sizeof *all);
+                long sum = 0;
+                for (int i = 0; i < 100000; i++) { struct entry *e = &all[rand() % 100000]; sum += e->key; sum += get(&e->value); }
+                return sum;
+            }""")])
+
     COLUMNS = """
         int main(int argc, char **argv) {
             double *grid = kept = calloc(ROWS * WIDTH, sizeof *grid), sum = 0;

@@ -138,6 +138,17 @@ class Types(TypesTest):
             ("geo::Both", "id"): (1, 0), ("geo::Both", "Placed::id"): (1, 0), ("geo::Both", "flag"): (1, 0),
             ("geo::Placed", "x"): (1, 0), ("geo::Box<int>", "held"): (1, 0), ("geo::Box<float>", "held"): (1, 0)})
 
+    def test_what_the_standard_library_holds_is_one_field_where_it_is_inlined(self):
+        self.check("a.cpp", """
+            #include <atomic>
+            #include <cstdlib>
+            #include <vector>
+            struct Node { std::vector<int> items; std::atomic<Node *> next[4]; } node;
+            __attribute__((noinline)) bool is_last(Node *n, int level) { return !n->next[level].load(); }
+            __attribute__((noinline)) long size(Node *n) { return n->items.size(); }
+            int main(int argc, char **) { _Exit(size(&node) + !is_last(&node, argc)); }
+        """, {("Node", "next"): (1, 0), ("Node", "items"): (2, 3)}, ["-O2"])
+
     def test_the_totals_add_up_and_sites_name_their_fields(self):
         name = self.write("a.c", """
             #include <stdlib.h>

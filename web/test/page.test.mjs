@@ -465,7 +465,7 @@ test("a finding leads to its type's layout, which is drawn to scale", () => {
       (await rowsOf(page, "Layout of order")).map(([name, , ...figures]) => [name, ...figures]),
       memory.types[0].fields.map((field) => [field.name, field.reads, field.writes, field.misses]),
     );
-    const lines = page.locator(".layout .line");
+    const lines = page.locator(".layout .strip");
     assert.equal(await lines.count(), 4);
     assert.deepEqual(await lines.locator("i.hot").allTextContents(), [
       "is_open",

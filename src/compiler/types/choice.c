@@ -38,9 +38,11 @@ static bool fits(const struct typed_access *access, struct spot spot) {
 }
 
 // The outermost spot that is the same place as `chosen`, if all such lie in each other. A union
-// tells less than the struct in it, and so does an array unless the source names it.
+// tells less than the struct in it, and so does an array unless the source names it or
+// its elements are the standard library's.
 static struct spot widen(struct spot chosen, const struct spots *spots, unsigned may_pass) {
     struct spot widest = chosen;
+    may_pass |= chosen.type->is_standard ? PASSES_ARRAY : 0U;
     FOR_SPOTS (spot, spots) {
         if (!data_has_members(spot->type) || (spot->is_outside && !spot->steps) ||
             spot->type->identity == chosen.type->identity)

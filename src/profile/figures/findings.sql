@@ -7,7 +7,7 @@ CREATE TEMP VIEW IF NOT EXISTS findings AS
 WITH
 line AS MATERIALIZED (SELECT value AS size FROM facts WHERE key = 'line_bytes'),
 memory AS MATERIALIZED (
-    SELECT site, function, place, kind, count, moved, touches, misses, loads, used_parts
+    SELECT site, function, place, kind, count, touches, misses, loads, used_parts
     FROM site_memory CROSS JOIN sites ON id = site LEFT JOIN site_line_use USING (site)),
 -- Nothing that is smaller is worth a change.
 floor AS MATERIALIZED (
@@ -17,8 +17,7 @@ floor AS MATERIALIZED (
 -- Code that is not recorded may have read anything.
 coverage AS MATERIALIZED (
     SELECT NOT EXISTS (SELECT 1 FROM partial_collectors WHERE collector = 'memory')
-        AND NOT EXISTS (SELECT 1 FROM facts WHERE key = 'unrecorded_cpu_ns' AND value >= 40000000
-                        AND value * 5 >= (SELECT value FROM facts WHERE key = 'cpu_ns')) AS sees_reads),
+        AND NOT is_much AS sees_reads FROM unrecorded_time),
 
 -- A struct within another is laid out with that one, unless it is an element of an array.
 costly AS MATERIALIZED (
@@ -29,13 +28,14 @@ costly AS MATERIALIZED (
     GROUP BY type HAVING sum(misses) >= (SELECT least FROM floor)),
 charged AS MATERIALIZED (
     SELECT type, field, site, function, kind, role != 'member' AS counts,
-        iif(per_bytes, moved * uses / per_bytes, count * uses) AS uses,
+        count * (uses > 0) AS uses,
         misses * (share_end - share_start) / share_total AS misses
     FROM memory CROSS JOIN charges USING (site) WHERE type IN (SELECT type FROM costly)),
+-- A long field's uses are for each word of it, or filling an array once would make it hot.
 rated AS MATERIALIZED (
     SELECT *, uses * 4 >= max(uses) OVER (PARTITION BY type) OR misses * 4 >= max(misses) OVER (PARTITION BY type) AS hot
     FROM (SELECT id AS field, f.type, name, offset, bytes, coalesce(bits / 8.0, bytes) AS room,
-              total(uses * counts) AS uses, total(misses * counts) AS misses,
+              total(uses * counts) / max(bytes / 8, 1) AS uses, total(misses * counts) AS misses,
               total(uses * (kind = 'read')) AS reads, total(uses * (kind = 'write')) AS writes
           FROM fields f LEFT JOIN charged ON field = id WHERE f.type IN (SELECT type FROM costly)
           GROUP BY id)),
@@ -64,7 +64,10 @@ split AS MATERIALIZED (
     WHERE misses >= (SELECT least FROM floor) GROUP BY type),
 cold AS MATERIALIZED (
     SELECT * FROM wasteful WHERE type NOT IN (SELECT type FROM split) AND hot_bytes * 2 <= bytes
-    AND EXISTS (SELECT 1 FROM rated r WHERE r.type = wasteful.type AND NOT hot)),
+    AND EXISTS (SELECT 1 FROM rated r WHERE r.type = wasteful.type AND NOT hot)
+    -- The reads of no type or of another must be too few to make any field hot.
+    AND 4 * (SELECT reads FROM type_other_reads o WHERE o.type = wasteful.type) <
+        (SELECT max(uses) FROM rated r WHERE r.type = wasteful.type)),
 unread_fields AS MATERIALIZED (
     SELECT type, CAST(c.misses * total(room) / c.bytes AS INTEGER) AS misses, site,
         json_group_array(name) AS fields, CAST(total(room) AS INTEGER) AS amount

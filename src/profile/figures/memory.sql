@@ -133,3 +133,9 @@ CREATE TEMP VIEW IF NOT EXISTS sharing_totals AS
 SELECT kept, iif(found NOTNULL OR kept, max(kept, coalesce(found, 0)), NULL) AS lines
 FROM (SELECT count(*) AS kept, (SELECT value FROM facts WHERE key = 'shared_line_count') AS found
       FROM shared_lines);
+
+-- Whether much of the run was in code whose accesses are not recorded. Less than 40 ms is too few
+-- samples to tell.
+CREATE TEMP VIEW IF NOT EXISTS unrecorded_time AS
+SELECT EXISTS (SELECT 1 FROM facts WHERE key = 'unrecorded_cpu_ns' AND value >= 40000000
+               AND value >= (SELECT value FROM facts WHERE key = 'cpu_ns') / 5) AS is_much;

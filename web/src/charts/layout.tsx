@@ -32,7 +32,7 @@ export function LayoutChart({ layout, lineBytes }: { layout: Layout; lineBytes: 
   return (
     <div class="layout" role="img" aria-label={`${layout.name}, ${counted(layout.bytes, "byte")}`}>
       {range(0, Math.min(lines, MOST_LINES) * lineBytes, lineBytes).map((start) => (
-        <div key={start} class="line">
+        <div key={start} class="strip">
           <span class="faint">{count(start)}</span>
           <div>
             {pieces.map((piece) => {

@@ -223,6 +223,7 @@ export interface Memory {
     | { bytes: number; ways: number; touches: number; misses: number; conflict_misses: number }[]
     | null;
   findings: Finding[];
+  unrecorded_text: string | null;
   shared_lines: {
     address: string;
     false_sharing: boolean;

@@ -260,6 +260,7 @@ export function MemoryPage() {
         What was read and written, and how soon each cache line was used again.
       </Heading>
       <Notes topic="memory" />
+      {memory?.unrecorded_text && <p class="notes">{memory.unrecorded_text}</p>}
       {memory ? <Recording memory={memory} /> : <NotCollected part="memory" />}
     </>
   );

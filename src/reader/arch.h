@@ -27,6 +27,10 @@ void arch_find_distances(struct reuse_engine *engine, const struct touch *touche
 static inline uint32_t arch_sampled_words(const uint64_t *words, unsigned line_shift,
                                           uint32_t multiplier, uint32_t below);
 
+// The same for the low halves of the first words of eight pairs, which are not shifted.
+static inline uint32_t arch_sampled_pairs(const uint64_t *pairs, uint32_t multiplier,
+                                          uint32_t below);
+
 // Puts `tag` first in a set of 4, 8, 12 or 16, and moves back the tags before its old place, or
 // else all. Returns whether it was there. It is inlined into code that is marked FOR_VECTORS.
 static inline bool arch_move_to_front(uint64_t *set, uint32_t ways, uint64_t tag);

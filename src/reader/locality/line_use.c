@@ -66,7 +66,7 @@ HOT bool count(struct tally *tally, uint64_t actor, uint64_t history, uint64_t t
     return !tally->failed;
 }
 
-static bool begin_stay(struct line_use *use, uint64_t *top, struct stay stay) {
+HOT bool begin_stay(struct line_use *use, uint64_t *top, struct stay stay) {
     while (*top && use->stays.items[*top].bin <= stay.bin) {
         uint32_t ended = (uint32_t)*top;
         *top = use->stays.items[ended].below;
@@ -85,12 +85,17 @@ static bool begin_stay(struct line_use *use, uint64_t *top, struct stay stay) {
     return true;
 }
 
-static bool take_touch(struct line_use *use, const struct touch_run *run,
-                       const struct results *results, size_t i) {
+HOT bool take_touch(struct line_use *use, const struct touch_run *run,
+                    const struct results *results, size_t i) {
     const struct touch touch = run->touches[i];
     struct thread_tallies *tallies = run->tallies;
     const uint64_t mark = is_in_sample(touch_line(touch)) ? OF_USE_SAMPLE : 0;
     const uint32_t bin = bin_of(results, i);
+    struct recent_line *recent = &use->recent[touch_line(touch) % RECENT_LINES];
+    // Most touches are of a part that the line's latest stay has used.
+    if (bin <= LEAST_USE_SIZE && recent->line == touch_line(touch) &&
+        !(touch_parts(touch) & ~recent->used))
+        return true;
     uint64_t *top = map_slot(&use->tops, touch_line(touch) + 1);
     if (!top)
         return false;
@@ -119,6 +124,7 @@ static bool take_touch(struct line_use *use, const struct touch_run *run,
             return false;
         above = stay->bin;
     }
+    *recent = (struct recent_line){touch_line(touch), *top ? use->stays.items[*top].used : 0};
     return true;
 }
 
@@ -140,13 +146,21 @@ static bool start_sampling(struct line_use *use) {
     return !failed;
 }
 
-// Two bits for each of the first touches, of which the lower says that it is in the sample.
-FOR_VECTORS static uint64_t sample_of_32(const struct touch *touches) {
-    uint64_t bits = 0;
-    for (unsigned i = 0; i < 32; i += 4)
-        bits |= (uint64_t)arch_sampled_words(&touches[i].place, 0, SAMPLE_MULTIPLIER, SAMPLE_BELOW)
-                << 2 * i;
-    return bits & 0x5555555555555555;
+// For a multiple of 64 touches.
+FOR_VECTORS static bool take_sample(struct line_use *use, const struct touch_run *run,
+                                    const struct results *results, size_t count) {
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t bits = 0;
+#pragma unroll
+        for (unsigned i = 0; i < 64; i += 8)
+            bits |= (uint64_t)arch_sampled_pairs(&run->touches[first + i].place, SAMPLE_MULTIPLIER,
+                                                 SAMPLE_BELOW)
+                    << i;
+        for (; bits; bits &= bits - 1)
+            if (!take_touch(use, run, results, first + (size_t)__builtin_ctzll(bits)))
+                return false;
+    }
+    return true;
 }
 
 bool line_use_take(struct line_use *use, const struct touch_run *run, const struct results *results,
@@ -154,11 +168,9 @@ bool line_use_take(struct line_use *use, const struct touch_run *run, const stru
     if (run->is_long && !use->is_sampling && !start_sampling(use))
         return false;
     run->tallies->has_sampled_uses = use->is_sampling;
-    size_t i = 0;
-    for (; use->is_sampling && !portable && i + 32 <= run->count; i += 32)
-        for (uint64_t bits = sample_of_32(run->touches + i); bits; bits &= bits - 1)
-            if (!take_touch(use, run, results, i + (size_t)__builtin_ctzll(bits) / 2))
-                return false;
+    size_t i = use->is_sampling && !portable ? run->count / 64 * 64 : 0;
+    if (i && !take_sample(use, run, results, i))
+        return false;
     for (; i < run->count; i++)
         if ((!use->is_sampling || is_in_sample(touch_line(run->touches[i]))) &&
             !take_touch(use, run, results, i))

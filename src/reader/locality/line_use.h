@@ -18,7 +18,7 @@
 #include "base/map.h"
 #include "reader/locality/reuse.h"
 
-enum { USE_SAMPLE = 64, SHORT_RUN_TOUCHES = 1 << 20 };
+enum { USE_SAMPLE = 64, SHORT_RUN_TOUCHES = 1 << 20, RECENT_LINES = 64 };
 // In the history of a tally's cell, over a bin or a stride.
 #define OF_USE_SAMPLE (1ULL << 63)
 // Added to a stride, in parts of a line. A touch that follows no stride has this alone.
@@ -32,6 +32,9 @@ struct stay {
 // A zeroed one is empty.
 struct line_use {
     struct map tops; // by 1 + a line
+    struct recent_line {
+        uint64_t line, used; // by its top stay
+    } recent[RECENT_LINES];
     ARRAY(struct stay) stays;
     uint32_t unused; // a list of stays
     uint32_t loads;

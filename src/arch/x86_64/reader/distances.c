@@ -74,8 +74,9 @@ VECTOR zeros_of_bytes(__m256i distances) {
 
 // `far` has a bit for each touch, and `dead` stamps in the recent words were dead before the first.
 // Each other touch kills one more there.
-FOR_VECTORS APART void take_far_ones(struct reuse_engine *engine, struct results *results,
-                                     size_t first, uint64_t far, uint64_t dead) {
+FOR_VECTORS HOT void take_far_loop(struct reuse_engine *engine, struct results *results,
+                                   size_t first, uint64_t far, uint64_t dead,
+                                   bool keeps_distances) {
     const struct line *last = results->last + first;
     uint64_t *gaps = results->gaps + first;
     struct history *histories = results->histories + first;
@@ -102,7 +103,8 @@ FOR_VECTORS APART void take_far_ones(struct reuse_engine *engine, struct results
         dead += later;
         do {
             uint64_t distance = gaps[i] - i - dead-- - count_bits(bits >> stamp % 64);
-            distances[i] = (uint32_t)distance;
+            if (keeps_distances)
+                distances[i] = (uint32_t)distance;
             histories[i].zeros = (uint32_t)_lzcnt_u64(distance);
             bits |= 1ULL << stamp % 64;
             far &= far - 1;
@@ -117,6 +119,16 @@ FOR_VECTORS APART void take_far_ones(struct reuse_engine *engine, struct results
         else
             climb_wide(engine, (uint32_t)(word / BLOCK_WORDS), count_bits(bits ^ before));
     }
+}
+
+FOR_VECTORS APART void take_far_ones(struct reuse_engine *engine, struct results *results,
+                                     size_t first, uint64_t far, uint64_t dead) {
+    take_far_loop(engine, results, first, far, dead, false);
+}
+
+FOR_VECTORS APART void take_far_distances(struct reuse_engine *engine, struct results *results,
+                                          size_t first, uint64_t far, uint64_t dead) {
+    take_far_loop(engine, results, first, far, dead, true);
 }
 
 // Takes the 64 touches of a whole word. For a line touched within the recent words, the stamps that
@@ -173,7 +185,8 @@ FOR_VECTORS HOT void take_word(struct reuse_engine *engine, struct results *resu
     for (size_t word = 0; word < RECENT_WORDS; word++)
         recent[word] |= (uint64_t)__builtin_reduce_or(killed[word]);
     if (far)
-        take_far_ones(engine, results, first, far, dead);
+        (engine->keeps_distances ? take_far_distances : take_far_ones)(engine, results, first, far,
+                                                                       dead);
     engine->now += 64;
     retire_word(engine);
 }

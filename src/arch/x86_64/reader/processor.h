@@ -13,6 +13,24 @@ static inline bool arch_has_vectors(void) {
 }
 
 FOR_VECTORS __attribute__((always_inline)) static inline uint32_t
+sampled_lanes(__m256i lines, uint32_t multiplier, uint32_t below) {
+    __m256i hashes = _mm256_mullo_epi32(lines, _mm256_set1_epi32((int)multiplier));
+    __m256i least = _mm256_min_epu32(hashes, _mm256_set1_epi32((int)(below - 1)));
+    return (uint32_t)_mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(hashes, least));
+}
+
+FOR_VECTORS __attribute__((always_inline)) static inline uint32_t
+arch_sampled_pairs(const uint64_t *pairs, uint32_t multiplier, uint32_t below) {
+    const float *halves = (const float *)pairs;
+    __m256 first = _mm256_unpacklo_ps(_mm256_loadu_ps(halves), _mm256_loadu_ps(halves + 8));
+    __m256 second = _mm256_unpacklo_ps(_mm256_loadu_ps(halves + 16), _mm256_loadu_ps(halves + 24));
+    // The even pairs are now in the low half, and the odd ones in the high.
+    __m256i lines = _mm256_permutevar8x32_epi32((__m256i)_mm256_shuffle_ps(first, second, 0x44),
+                                                _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    return sampled_lanes(lines, multiplier, below);
+}
+
+FOR_VECTORS __attribute__((always_inline)) static inline uint32_t
 arch_sampled_words(const uint64_t *words, unsigned line_shift, uint32_t multiplier,
                    uint32_t below) {
     __m128i shift = _mm_cvtsi32_si128((int)line_shift);
@@ -20,9 +38,7 @@ arch_sampled_words(const uint64_t *words, unsigned line_shift, uint32_t multipli
     __m256i second = _mm256_srl_epi64(_mm256_loadu_si256((const __m256i *)words + 1), shift);
     __m256i lines = _mm256_permute4x64_epi64(
         (__m256i)_mm256_shuffle_ps((__m256)first, (__m256)second, 0x88), 0xd8);
-    __m256i hashes = _mm256_mullo_epi32(lines, _mm256_set1_epi32((int)multiplier));
-    __m256i least = _mm256_min_epu32(hashes, _mm256_set1_epi32((int)(below - 1)));
-    return (uint32_t)_mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(hashes, least));
+    return sampled_lanes(lines, multiplier, below);
 }
 
 FOR_VECTORS __attribute__((always_inline)) static inline bool

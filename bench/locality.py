@@ -2,6 +2,7 @@
 
 import workloads
 from harness import FLAT, LONG, Bench, valgrind
+from measure import Command
 from table import Figure
 
 SMALLEST_CACHE = 32 << 10
@@ -44,7 +45,8 @@ def layouts(bench: Bench) -> None:
     for rounds in bench.sizes:
         size, with_types, with_caches = f"×{rounds}", [], []
         for workload in bench.workloads(rounds):
-            record, program = [bench.llscope, "record"], bench.recorded(workload, "typed")
+            record: Command = [bench.llscope, "record"]
+            program = bench.recorded(workload, "typed")
             untyped, typed, simulated = bench.in_turns(
                 [*record, *bench.recorded(workload, "untyped", "-gline-tables-only")], [*record, *program],
                 [*record, f"--simulate={TWO_LEVELS}", *program], same_output=workload.repeatable, once=rounds == LONG)

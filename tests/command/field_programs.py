@@ -79,7 +79,8 @@ def random_program(seed, cxx):
                 memory = rng.choice((f"heap{number}", f"global{number}", f"stack{number}"))
                 calls.append(f"for (int k = 0; k < {rng.randint(1, 5)} * argc; k++) "
                              f"{{ BARRIER; sink += {function}({memory}, k, n); counts[{count}][{writes}] += {times}; }}")
-    lines += [f"long counts[{len(counters)}][2];", "APART void clear(void *p, size_t n) { while (n) ((volatile char *)p)[--n] = 0; }",
+    lines += [f"long counts[{len(counters)}][2];",
+              "APART void clear(void *p, size_t n) { while (n) ((volatile char *)p)[--n] = 0; }",
               "int main(int argc, char **argv) {", f"n = {ELEMENTS - 1} + argc;"]
     for number in range(3):
         lines.append(f"struct T{number} *heap{number} = (struct T{number} *)calloc(n, sizeof *heap{number}), "

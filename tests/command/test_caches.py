@@ -61,7 +61,8 @@ class Caches(CommandTest):
             missed = True
             for level, (real, whole) in enumerate(levels):
                 would_hit, missed = whole.hits(line), missed and not real.hits(line)
-                expected.update({(place, level, "simulated_misses"): missed, (place, level, "conflict_misses"): missed and would_hit})
+                expected.update({(place, level, "simulated_misses"): missed,
+                                 (place, level, "conflict_misses"): missed and would_hit})
         result = self.view("memory")
         found = collections.Counter()
         for key in ("simulated_misses", "conflict_misses"):

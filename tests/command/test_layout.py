@@ -78,7 +78,8 @@ class Findings(CommandTest):
     def test_hot_fields_in_different_lines_and_their_cure(self):
         self.run_quietly("--collect=memory", "-o", "before.db", ORDERS, "--", "5000", "20")
         (finding,) = self.view("memory", "--cache=32K", "before.db")["findings"]
-        self.assertEqual((finding["kind"], finding["type"], finding["fields"]), ("split_fields", "order", ["is_open", "quantity", "price"]))
+        self.assertEqual((finding["kind"], finding["type"], finding["fields"]),
+                         ("split_fields", "order", ["is_open", "quantity", "price"]))
         self.run_quietly("--collect=memory", "-DREARRANGED", ORDERS, "--", "5000", "20")
         self.assertNotIn("split_fields", [one["kind"] for one in self.view("memory", "--cache=32K")["findings"]])
         changes = self.view("diff", "--cache=32K", "before.db", "llscope.db")
@@ -101,7 +102,7 @@ class Findings(CommandTest):
             int main(void) {
                 struct entry *all = kept = calloc(100000, sizeof *all);
                 long sum = 0;
-                for (int i = 0; i < 100000; i++) { struct entry *e = &all[rand() % 100000]; sum += e->key; sum += get(&e->value); }
+                for (int i = 0; i < 100000; i++) { struct entry *e = &all[rand() % 100000]; sum += e->key + get(&e->value); }
                 return sum;
             }""")])
 
@@ -187,12 +188,14 @@ class Carried(CommandTest):
 
     def test_exports(self):
         def rows(table):
-            return list(csv.DictReader(self.llscope("export", "--format=csv", f"--table={table}", "--cache=8K").stdout.splitlines()))
+            text = self.llscope("export", "--format=csv", f"--table={table}", "--cache=8K").stdout
+            return list(csv.DictReader(text.splitlines()))
 
         misses = {field["name"]: field["misses"] for field in self.order["fields"]}
         self.assertEqual({row["field"]: int(row["misses"]) for row in rows("fields")}, misses)
         self.assertEqual([(row["name"], int(row["misses"])) for row in rows("types")], [("order", self.order["misses"])])
-        self.assertEqual(sum(int(row["count"]) for row in rows("sites") if row["field"] == "price" and row["access"] == "read"), 599)
+        self.assertEqual(sum(int(row["count"]) for row in rows("sites") if (row["field"], row["access"]) == ("price", "read")),
+                         599)
         folded = self.llscope("export", "--format=folded", "--table=fields", "--cache=8K").stdout.splitlines()
         self.assertEqual(set(folded), {f"order;{name} {count}" for name, count in misses.items() if count})
 

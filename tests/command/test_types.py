@@ -168,8 +168,8 @@ class Types(TypesTest):
         self.assertEqual((node["bytes"], node["reads"], node["writes"], result["untyped_accesses"]), (136, 1, 2000, 1))
         self.assertEqual(node["misses"], sum(site["misses"] for site in result["sites"] if site["type"]))
         self.assertEqual(node["misses"], sum(field["misses"] for field in node["fields"]))
-        self.assertEqual({(site["type"], site["field"]) for site in result["sites"] if site["line"] == self.line_of(name, "link")},
-                         {("node", "next")})
+        line = self.line_of(name, "link")
+        self.assertEqual({(site["type"], site["field"]) for site in result["sites"] if site["line"] == line}, {("node", "next")})
 
     def test_without_full_debug_info_it_says_so(self):
         self.run_quietly("--collect=memory", "-gline-tables-only", self.write("a.c", """

@@ -131,7 +131,7 @@ static void check_use(const struct trace *trace, const struct thread_tallies *ta
     for (uint32_t i = 0; i < TOUCHES; i++) {
         uint32_t line = trace->lines[i];
         bool counts = !tallies->has_sampled_uses ||
-                      (uint32_t)(line * spread) * SAMPLE_MULTIPLIER < (1ULL << 32) / USE_SAMPLE;
+                      (uint32_t)(line * spread * SAMPLE_MULTIPLIER) < (1ULL << 32) / USE_SAMPLE;
         if (!naive_hits(&cache, line, i + 1)) {
             used[line] = 0;
             expected[loaders[line] = trace->touches[i].site][0] += counts;

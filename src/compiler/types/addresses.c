@@ -60,7 +60,8 @@ static void declare(void *user, const struct bridge_debug_value *variable) {
     if (!last)
         return;
     // Inlining repeats them.
-    const struct declaration *before = *last ? &addresses->declarations.items[*last - 1] : NULL;
+    const struct declaration *before =
+        *last && addresses->declarations.items ? &addresses->declarations.items[*last - 1] : NULL;
     if (before && before->type == found.type && before->offset == found.offset &&
         (!before->place ||
          (found.place && bridge_dominates(addresses->dominators, before->place, found.place))))

@@ -77,8 +77,9 @@ static void append_declared(struct text *name, LLVMMetadataRef node, int depth) 
     default:
         append_declared(name, type.base, depth + 1);
     }
-    if (type.tag == DW_TAG_array_type && type.bits && bits_of(type.base))
-        text_printf(name, "[%lu]", type.bits / bits_of(type.base));
+    uint64_t element_bits = bits_of(type.base);
+    if (type.tag == DW_TAG_array_type && type.bits && element_bits)
+        text_printf(name, "[%lu]", type.bits / element_bits);
     else if (type.tag == DW_TAG_array_type)
         text_add(name, "[]");
     else if (type.tag == DW_TAG_pointer_type || type.tag == DW_TAG_ptr_to_member_type)

@@ -60,17 +60,16 @@ static void declare(void *user, const struct bridge_debug_value *variable) {
     if (!last)
         return;
     // Inlining repeats them.
-    const struct declaration *before =
-        *last && addresses->declarations.items ? &addresses->declarations.items[*last - 1] : NULL;
+    const struct declaration *before = *last ? &addresses->declarations.items[*last - 1] : NULL;
     if (before && before->type == found.type && before->offset == found.offset &&
         (!before->place ||
          (found.place && bridge_dominates(addresses->dominators, before->place, found.place))))
         return;
     found.earlier = (uint32_t)*last;
-    if (PUSH(addresses->declarations, found))
-        addresses->types->failed = true;
-    else
-        *last = addresses->declarations.count;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has items
+    llscope_error *error = PUSH(addresses->declarations, found);
+    addresses->types->failed |= error != NULL;
+    *last = error ? *last : addresses->declarations.count;
 }
 
 static void enter_function(struct addresses *addresses, LLVMValueRef function) {

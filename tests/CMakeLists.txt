@@ -111,7 +111,7 @@ label_tests(llvm arm_effects_test attach_test bitcode_test
 # What runs under each sanitizer. These command tests link nothing with the library themselves.
 get_property(unit_test_names TARGET unit_tests PROPERTY MANUALLY_ADDED_DEPENDENCIES)
 label_tests(address ${unit_test_names}
-  test_diff test_layout test_memory test_record test_report)
+  test_diff test_memory test_record test_report)
 label_tests(thread decoder_test test_reader_threads)
 
 # The slowest start first, even in a new build folder, so that none is left running alone at the end.

@@ -187,8 +187,7 @@ static void read_words(struct input script, uint64_t choices) {
     decoder_free(&play->decoder);
     for (size_t i = 0; i < THREADS; i++) {
         stream_free(&play->streams[i]);
-        tally_free(&play->tallies[i].accesses);
-        tally_free(&play->tallies[i].touches);
+        tallies_apply(&play->tallies[i], tally_free);
     }
     tracer_free(&play->tracer);
     arena_destroy(play->view.arena, play->view.size);

@@ -73,8 +73,7 @@ static void check_decoder(struct decoder_options options, uint32_t threads) {
     assert_memory_equal(&found, &expected, sizeof found);
     decoder_free(&decoder);
     decoded_thread_free(&thread);
-    tally_free(&tallies.accesses);
-    tally_free(&tallies.touches);
+    tallies_apply(&tallies, tally_free);
 }
 
 TEST(every_loop_takes_every_word) {

@@ -7,7 +7,7 @@
 // trampolines' registers. An object of another version never has its probes turned on. Only
 // `built_unit.identity`, llscope_register_unit and the header of a parcel are the same in all
 // versions.
-#define PROBE_ABI 3
+#define PROBE_ABI 4
 
 // Offsets in struct thread_state, for probes and the trampolines that they call.
 #define THREAD_COUNTERS 0

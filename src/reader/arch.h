@@ -31,6 +31,10 @@ static inline uint32_t arch_sampled_words(const uint64_t *words, unsigned line_s
 static inline uint32_t arch_sampled_pairs(const uint64_t *pairs, uint32_t multiplier,
                                           uint32_t below);
 
+// A bit for each of eight pairs of words. It is set when the second word has `mark`, which is one
+// bit of the low half. It is inlined into code that is marked FOR_VECTORS.
+static inline uint32_t arch_marked_pairs(const uint64_t *pairs, uint32_t mark);
+
 // Puts `tag` first in a set of 4, 8, 12 or 16, and moves back the tags before its old place, or
 // else all. Returns whether it was there. It is inlined into code that is marked FOR_VECTORS.
 static inline bool arch_move_to_front(uint64_t *set, uint32_t ways, uint64_t tag);

@@ -221,7 +221,7 @@ llscope_error *reader_snapshot(struct reader *reader, struct recording **recordi
                             reader->recording.units.count));
     TRY(reader_copy_ledgers(reader));
     reader_copy_samples(reader);
-    decoder_count_unread(&reader->decoder);
+    decoder_settle_spaces(&reader->decoder);
     if (reader->decoder.paused)
         object_table_rewind(&reader->decoder.objects);
     copy_losses(reader);

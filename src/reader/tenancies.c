@@ -67,9 +67,15 @@ static void free_slot(struct reader *reader, uint32_t index) {
         return;
     struct thread_slot *slot = &reader->view.arena->slots[index];
     uint32_t opened = slot->opened;
-    for (uint32_t i = index < BUSY_SLOTS; i < MIN_OF(opened, CHUNK_RING); i++)
-        if (slot->chunks[i] % (2UL * CHUNK_BYTES) == 0)
-            discard(reader, slot->chunks[i], CHUNK_SPAN);
+    for (uint32_t i = 0; i < MIN_OF(opened, CHUNK_RING); i++) {
+        void *chunk = slot->chunks[i] % (2UL * CHUNK_BYTES)
+                          ? NULL
+                          : arena_checked(reader->view, slot->chunks[i], CHUNK_SPAN);
+        if (chunk && !i && index < BUSY_SLOTS)
+            memset(chunk, 0, CHUNK_SPAN);
+        else if (chunk)
+            arena_discard(chunk, CHUNK_SPAN);
+    }
     if (index >= BUSY_SLOTS)
         discard(reader, slot->counters, MAX_COUNTERS * 8UL);
     ledger_empty(reader->view, slot);

@@ -269,9 +269,7 @@ static char *next_chunk(struct arena *arena, struct thread_slot *slot) {
         futex_sleep(&slot->consumed, opened - CHUNK_RING, 100);
     }
     uint64_t *offset = &slot->chunks[opened % CHUNK_RING];
-    if (*offset)
-        memset(arena_at(arena, *offset), 0, CHUNK_SPAN);
-    else
+    if (!*offset)
         *offset = arena_allocate(arena, CHUNK_SPAN, 2UL * CHUNK_BYTES);
     if (!*offset)
         return NULL;

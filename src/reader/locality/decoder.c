@@ -85,7 +85,7 @@ static bool is_fixed_access(const struct meaning *meaning) {
 static llscope_error *add_site(struct decoder *decoder, const struct unit *unit, uint32_t row) {
     const struct unit_site *site = &unit->sites.items[row];
     const struct unit_variable *variable = &unit->variables.items[site->variable];
-    struct meaning meaning = {.marks = site->kind == SITE_READ ? OWNER_READ : 0U,
+    struct meaning meaning = {.marks = site->kind == SITE_WRITE ? OWNER_WRITES | OWNER_READ : 0U,
                               .site = unit->header.site_base + row,
                               .bytes = site->bytes,
                               .kind = (uint8_t)site->kind,
@@ -166,13 +166,23 @@ static void simulate(struct decoder *decoder, struct decoded_thread *thread) {
         simulator_take(&thread->simulator, decoder->pipeline.next - count, count);
 }
 
+void decoder_note_writes(struct decoder *decoder, const struct decoded_thread *thread,
+                         const struct touch *touches, size_t count) {
+    if (count && thread->space->thread_count > 1)
+        sharing_take(&thread->space->sharing,
+                     (struct thread_writes){touches, count, thread->trace.number, &decoder->objects,
+                                            decoder->options.portable});
+}
+
 static void commit(struct decoder *decoder, struct decoded_thread *thread, bool make_room) {
-    if (!thread->engine && !decoder->error && pipeline_uncommitted(&decoder->pipeline))
+    const uint32_t count = pipeline_uncommitted(&decoder->pipeline);
+    if (!thread->engine && !decoder->error && count)
         decoder_fail(decoder,
                      reuse_create((struct reuse_options){decoder->options.portable,
                                                          decoder->options.sample_lines,
                                                          .caches = decoder->options.caches},
                                   &thread->engine));
+    decoder_note_writes(decoder, thread, decoder->pipeline.next - count, count);
     simulate(decoder, thread);
     struct touch_sink sink = {thread->engine, thread->tallies,
                               decoder->has_context_words ? decoder->context_touches : NULL};

@@ -10,7 +10,8 @@
 
 // What one word of a segment means. A site's later words have empty meanings.
 struct meaning {
-    uint32_t marks, site; // as in a touch; the marks are for its owner's cell
+    // As in a touch. A write has OWNER_READ, so that one test of a touch finds a first read.
+    uint32_t marks, site;
     // A plain access lies in one line when its offset_first is less; else 0. With lines of 64
     // bytes, the sum of the two is the place of its touch.
     uint64_t limit;
@@ -135,8 +136,8 @@ void decoder_end_process(struct decoder *decoder, uint32_t process);
 // Call this when all that was written before this time has been taken.
 void decoder_end_round(struct decoder *decoder, uint64_t start_ns);
 void decoder_free_spaces(struct decoder *decoder);
-// Brings every object's count of unread allocations up to date.
-void decoder_count_unread(struct decoder *decoder);
+// Brings the shared lines, and every object's count of unread allocations, up to date.
+void decoder_settle_spaces(struct decoder *decoder);
 
 // Call this before taking another thread's words.
 void decoder_flush(struct decoder *decoder, struct decoded_thread *thread);
@@ -204,9 +205,16 @@ static inline void decoder_tell_time(struct decoder *decoder) {
 
 // Makes room in the pipeline for another batch of touches.
 void decoder_next_batch(struct decoder *decoder, struct decoded_thread *thread);
+// Looks for shared lines. Committing does it for the touches that have OWNER_WRITES.
+void decoder_note_writes(struct decoder *decoder, const struct decoded_thread *thread,
+                         const struct touch *touches, size_t count);
 // In sites.c. When sampling, the caller counts a fixed-size access.
 void decoder_take_site(struct decoder *decoder, struct decoded_thread *thread,
                        const struct meaning *meaning, const uint64_t *words);
+// Does the same, and sooner, for a short read or write where every line is analysed, a part of a
+// line is a byte, and nothing observes.
+void decoder_take_bytes(struct decoder *decoder, struct decoded_thread *thread,
+                        const struct meaning *meaning, uint64_t address, uint64_t bytes);
 void decoder_observe(struct decoder *decoder, struct decoded_thread *thread, enum event_kind kind,
                      uint32_t site, struct live_block block);
 // In runtime_events.c.

@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-// These two keep the caller's registers, so that the loops need none saved.
-#define ASIDE __attribute__((noinline, cold, preserve_most)) static
-
 ASIDE void cache_page(struct reuse_engine *engine, uint64_t page) {
     uint64_t *slot = map_slot(&engine->pages, page + 1);
     if (slot && !*slot)

@@ -13,7 +13,7 @@ enum object_kind {
     OBJECT_POOL
 };
 
-enum { OBJECT_BITS = 29, MAX_OBJECTS = 1 << OBJECT_BITS };
+enum { OBJECT_BITS = 28, MAX_OBJECTS = 1 << OBJECT_BITS };
 
 extern const char *const object_kind_names[];
 

@@ -3,6 +3,8 @@
 #include "base/thread.h"
 #include "reader/locality/line_use.h"
 
+#include <string.h>
+
 static struct batch *batch_at(const struct pipeline *pipeline, uint32_t number) {
     return &pipeline->batches[number % PIPELINE_BATCHES];
 }
@@ -20,7 +22,7 @@ llscope_error *pipeline_init(struct pipeline *pipeline) {
     *pipeline =
         (struct pipeline){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     (void)sched_getaffinity(0, sizeof pipeline->processors, &pipeline->processors);
-    pipeline->batches = aligned_alloc(64, PIPELINE_BATCHES * sizeof *pipeline->batches);
+    pipeline->batches = aligned_alloc(64, (PIPELINE_BATCHES + 1) * sizeof *pipeline->batches);
     if (!pipeline->batches)
         return error_no_memory();
     begin_batch(pipeline);
@@ -39,26 +41,63 @@ void pipeline_free(struct pipeline *pipeline) {
     llscope_error_destroy(pipeline->error);
 }
 
-static llscope_error *measure_batch(const struct batch *batch) {
-    for (uint32_t i = 0, start = 0; i < batch->run_count; start = batch->runs[i++].end) {
-        struct touch_sink sink = batch->runs[i].sink;
-        TRY(reuse_measure(sink.engine,
-                          (struct touch_run){batch->touches + start, batch->runs[i].end - start,
-                                             sink.tallies, sink.by_context,
-                                             sink.by_context ? batch->rows + start : NULL,
-                                             batch->is_long}));
+static bool is_same_sink(struct touch_sink a, struct touch_sink b) {
+    return a.engine == b.engine && a.by_context == b.by_context;
+}
+
+static void copy_touches(struct batch *to, size_t at, struct touch_run from) {
+    memcpy(to->touches + at, from.touches, from.count * sizeof *from.touches);
+    if (from.rows)
+        memcpy(to->rows + at, from.rows, from.count * sizeof *from.rows);
+}
+
+// Threads that allocate take turns after a few touches each, and an engine is quick only with
+// many. So this joins the run `first` and the later ones of its engine, and takes those out.
+static struct touch_run join_runs(struct pipeline *pipeline, struct batch *batch, uint32_t first) {
+    const struct touch_sink sink = batch->runs[first].sink;
+    struct touch_run run = {.tallies = sink.tallies, sink.by_context, .is_long = batch->is_long};
+    struct batch *joined = &pipeline->batches[PIPELINE_BATCHES];
+    for (uint32_t i = first; i < batch->run_count; i++) {
+        if (!is_same_sink(batch->runs[i].sink, sink))
+            continue;
+        const uint32_t start = i ? batch->runs[i - 1].end : 0;
+        const size_t count = batch->runs[i].end - start;
+        batch->runs[i].sink.engine = NULL;
+        if (i == first) {
+            run.touches = batch->touches + start;
+            run.rows = sink.by_context ? batch->rows + start : NULL;
+            run.count = count;
+            continue;
+        }
+        if (run.touches != joined->touches)
+            copy_touches(joined, 0, run);
+        copy_touches(joined, run.count,
+                     (struct touch_run){batch->touches + start, count,
+                                        .rows = run.rows ? batch->rows + start : NULL});
+        run.touches = joined->touches;
+        run.rows = run.rows ? joined->rows : NULL;
+        run.count += count;
+    }
+    return run;
+}
+
+static llscope_error *measure_batch(struct pipeline *pipeline, struct batch *batch) {
+    for (uint32_t i = 0; i < batch->run_count; i++) {
+        struct reuse_engine *engine = batch->runs[i].sink.engine;
+        if (engine)
+            TRY(reuse_measure(engine, join_runs(pipeline, batch, i)));
     }
     return NULL;
 }
 
 // After an error the engines are in no state to go on.
 static void measure_next(struct pipeline *pipeline, struct affinity *affinity) {
-    const struct batch *batch = batch_at(pipeline, pipeline->measured);
+    struct batch *batch = batch_at(pipeline, pipeline->measured);
     bool failed = pipeline->error;
     int processor = pipeline->filler_processor;
     pthread_mutex_unlock(&pipeline->lock);
     thread_avoid(affinity, processor);
-    llscope_error *error = failed ? NULL : measure_batch(batch);
+    llscope_error *error = failed ? NULL : measure_batch(pipeline, batch);
     pthread_mutex_lock(&pipeline->lock);
     error_keep_first(&pipeline->error, error);
     pipeline->measured++;
@@ -93,7 +132,7 @@ static llscope_error *hand_over(struct pipeline *pipeline, uint32_t most_waiting
     }
     if (!pipeline->has_worker || (!most_waiting && pipeline->filled == pipeline->measured)) {
         if (!pipeline->error)
-            pipeline->error = measure_batch(batch_at(pipeline, pipeline->filled));
+            pipeline->error = measure_batch(pipeline, batch_at(pipeline, pipeline->filled));
     } else if (++pipeline->filled - pipeline->measured == PIPELINE_BATCHES / 8 || !most_waiting) {
         pthread_cond_broadcast(&pipeline->changed);
     }
@@ -118,8 +157,9 @@ llscope_error *pipeline_commit(struct pipeline *pipeline, struct touch_sink sink
         pipeline->next -= count;
     } else if (count) {
         atomic_store_explicit(&pipeline->touches, pipeline->touches + count, memory_order_relaxed);
-        batch->runs[batch->run_count].sink = sink;
-        batch->runs[batch->run_count++].end = (uint32_t)(pipeline->next - batch->touches);
+        if (!batch->run_count || !is_same_sink(batch->runs[batch->run_count - 1].sink, sink))
+            batch->runs[batch->run_count++].sink = sink;
+        batch->runs[batch->run_count - 1].end = (uint32_t)(pipeline->next - batch->touches);
     }
     return make_room || batch->run_count == BATCH_RUNS ? hand_over(pipeline, PIPELINE_BATCHES - 1)
                                                        : NULL;

@@ -66,6 +66,7 @@ static llscope_error *take_thread_locals(struct decoder *decoder, struct decoded
     if (!block.layout || !block.layout->size)
         return NULL;
     // An earlier thread may have had the same bytes, as another variable.
+    decoder_flush(decoder, thread);
     sharing_forget(&thread->space->sharing, start >> decoder->line_shift,
                    ((start + block.layout->size - 1) >> decoder->line_shift) + 1);
     return space_add_thread_locals(thread->space, block);
@@ -106,6 +107,7 @@ llscope_error *decoder_take_event(struct decoder *decoder, struct decoded_thread
     case EVENT_BREAK:
         return take_break(decoder, thread, block.start, block.size, third);
     case EVENT_THREAD:
+        decoder_flush(decoder, thread);
         space->thread_count++;
         sharing_forget(&space->sharing, block.start >> decoder->line_shift,
                        (block.start + block.size) >> decoder->line_shift);

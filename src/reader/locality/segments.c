@@ -55,23 +55,33 @@ HOT uint64_t *take_rest(struct run *run, const struct meaning *meaning, uint64_t
     return word;
 }
 
+// An element of an array that ends at `end`. One count of `left` serves all the arrays of a loop,
+// since an address can scale it.
+enum { LEFT_STEP = 4 };
+#define BEFORE(end, left) ((__typeof__(end))((char *)(end) + (left) * (long)(sizeof *(end) / LEFT_STEP)))
+
 // Makes no call, so that all it needs stays in registers. It stops at the end, or at a word that
 // needs more, and then `*stuck` is that word's meaning.
 HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thread, uint64_t *word,
-                            const uint64_t **segment_end, const struct meaning **stuck,
-                            const uint64_t *end, uint32_t limit, bool reads_only, unsigned shift,
-                            bool by_context) {
+                            uint64_t **segment_end, const struct meaning **stuck,
+                            const uint64_t *end, uint32_t limit, unsigned shift, bool by_context) {
     struct owners *owners = &thread->space->owners;
-    struct touch *next = decoder->pipeline.next;
-    uint32_t *next_row = by_context ? pipeline_next_row(&decoder->pipeline) : NULL;
-    uint32_t row = thread->context_row;
     const struct segment *segments = decoder->segments;
-    const struct meaning *meanings = decoder->meanings.items;
-    const struct meaning *meaning = *stuck;
-    const uint64_t *stop = *segment_end;
+    const char *all_meanings = (const char *)decoder->meanings.items;
+    uint32_t row = thread->context_row;
+    // These four are where the present segment ends.
+    uint64_t *words = *segment_end;
+    const struct meaning *meanings = *stuck ? *stuck + (words - word) : NULL;
+    struct touch *touches = decoder->pipeline.next + (words - word);
+    uint32_t *rows = by_context ? pipeline_next_row(&decoder->pipeline) + (words - word) : NULL;
+    long left = (word - words) * LEFT_STEP;
+    if (!left)
+        goto next_segment;
     for (;;) {
-        for (; word != stop; word++, meaning++, next++) {
-            uint64_t address = *word;
+        do {
+            KEEP(left);
+            const struct meaning *meaning = BEFORE(meanings, left);
+            uint64_t address = *BEFORE(words, left);
             if (RARELY(offset_first(address, shift) >= meaning->limit))
                 goto done;
             size_t slot = offset_first(address, OWNER_PAGE_BITS);
@@ -79,71 +89,87 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
             slot %= OWNER_CACHE;
             uint64_t page = owners->cached_pages[slot];
             uint64_t cell_index = address >> page % 64;
-            if (RARELY((page ^ address) >> OWNER_PAGE_BITS) ||
-                (reads_only && !(meaning->marks & OWNER_READ)))
+            KEEP(cell_index);
+            if (RARELY((page ^ address) >> OWNER_PAGE_BITS))
                 goto done;
             uint32_t *cell = (uint32_t *)(owners->cached_cells[slot] + cell_index * sizeof *cell);
-            uint64_t owner = *cell;
             uint64_t actor = 0;
             memcpy(&actor, &meaning->marks, sizeof actor);
-            uint64_t fresh = actor & ~owner;
-            KEEP(fresh);
+            actor |= *cell;
+            KEEP(actor);
             // A store each time would make every load here wait for the addresses of earlier ones.
-            if (RARELY(fresh & OWNER_READ))
-                *cell |= OWNER_READ;
-            actor |= owner;
-            __builtin_prefetch(next + 128, true);
-            next->place = shift == 6 ? offset_first(address, shift) + meaning->limit
-                                     : place_of_bytes(address, address + meaning->bytes - 1, shift);
-            memcpy(&next->owner, &actor, sizeof actor);
+            if (RARELY(!(actor & OWNER_READ))) {
+                *(volatile uint32_t *)cell |= OWNER_READ;
+                actor |= OWNER_READ;
+            }
+            struct touch *touch = BEFORE(touches, left);
+            touch->place = shift == 6 ? offset_first(address, shift) + meaning->limit
+                                      : place_of_bytes(address, address + meaning->bytes - 1, shift);
+            memcpy(&touch->owner, &actor, sizeof actor);
             if (by_context)
-                *next_row++ = row + meaning->side;
-        }
+                *BEFORE(rows, left) = row + meaning->side;
+        } while (left += LEFT_STEP);
+    next_segment:;
         size_t count = 0;
         const struct segment *segment =
-            USUALLY(word < end) ? ready_segment(segments, word, limit, &count) : NULL;
+            USUALLY(words < end) ? ready_segment(segments, words, limit, &count) : NULL;
         if (RARELY(!segment))
             break;
-        meaning = (const struct meaning *)((const char *)meanings + segment->meaning_offset);
-        stop = ++word + count;
+        const struct meaning *first = (const void *)(all_meanings + segment->meaning_offset);
+        const uint64_t *header = words;
+        meanings = first + count;
+        words += 1 + count;
         row = 0;
-        if (by_context && USUALLY(meaning->kind == KIND_CONTEXT)) {
-            row = decoder_context_row(decoder, *word++);
-            meaning++;
-            __builtin_prefetch(next_row + 256, true);
+        if (by_context && USUALLY(first->kind == KIND_CONTEXT)) {
+            row = decoder_context_row(decoder, header[1]);
+            count--;
+            __builtin_prefetch(rows + 256, true);
         }
-        __builtin_assume(word != stop);
+        __builtin_prefetch(touches + 128, true);
+        touches += count;
+        rows += by_context ? count : 0;
+        left = (long)count * -LEFT_STEP;
     }
-    meaning = NULL;
 done:
-    decoder->pipeline.next = next;
+    decoder->pipeline.next = BEFORE(touches, left);
     if (by_context)
         thread->context_row = row;
-    *segment_end = stop;
-    *stuck = meaning;
-    return word;
+    *segment_end = words;
+    *stuck = left ? BEFORE(meanings, left) : NULL;
+    return BEFORE(words, left);
 }
 
-#define ACCESS_LOOP(name, attributes, reads_only, shift, by_context)                               \
+#define ACCESS_LOOP(name, attributes, shift, by_context)                               \
     attributes __attribute__((noinline)) static uint64_t *name(                                    \
-        struct run *run, uint64_t *word, const uint64_t **stop, const struct meaning **stuck,      \
+        struct run *run, uint64_t *word, uint64_t **stop, const struct meaning **stuck,      \
         const uint64_t *end) {                                                                     \
         return take_accesses(run->decoder, run->thread, word, stop, stuck, end, run->limit,        \
-                             reads_only, shift, by_context);                                       \
+                             shift, by_context);                                       \
     }
 
-ACCESS_LOOP(take_any_accesses, , run->thread->space->thread_count > 1, run->decoder->line_shift,
-            run->decoder->has_context_words)
-ACCESS_LOOP(take_usual_accesses, FOR_VECTORS, false, 6, false)
-ACCESS_LOOP(take_usual_reads, FOR_VECTORS, true, 6, false)
-ACCESS_LOOP(take_accesses_by_context, FOR_VECTORS, false, 6, true)
-ACCESS_LOOP(take_reads_by_context, FOR_VECTORS, true, 6, true)
+ACCESS_LOOP(take_any_accesses, , run->decoder->line_shift, run->decoder->has_context_words)
+ACCESS_LOOP(take_usual_accesses, FOR_VECTORS, 6, false)
+ACCESS_LOOP(take_accesses_by_context, FOR_VECTORS, 6, true)
+
+// For a read or a write that the loop has left. False unless it is one run of bytes, and sound.
+HOT bool take_plain_bytes(struct decoder *decoder, struct decoded_thread *thread,
+                          const struct meaning *meaning, const uint64_t *words) {
+    if ((meaning->kind != SITE_READ && meaning->kind != SITE_WRITE) || meaning->shape > SHAPE_RANGE)
+        return false;
+    const uint64_t address = words[0] & ~WORD_MARK;
+    const uint64_t bytes = meaning->shape == SHAPE_RANGE ? words[1] - 1 : meaning->bytes;
+    if (address >> ADDRESS_BITS || bytes - 1 > UINT32_MAX)
+        return false;
+    decoder_take_bytes(decoder, thread, meaning, address, bytes);
+    return true;
+}
 
 static uint64_t *take_exactly(struct run *run, uint64_t *word) {
     struct decoder *decoder = run->decoder;
     struct pipeline *pipeline = &decoder->pipeline;
     const bool usual = !decoder->options.portable && decoder->line_shift == 6;
-    const uint64_t *stop = word;
+    const bool is_plain = decoder->line_shift == 6 && !decoder->options.observe;
+    uint64_t *stop = word;
     const struct meaning *meaning = NULL;
     for (;;) {
         // A word gives at most one touch there, and the last segment may run past `end`.
@@ -151,16 +177,14 @@ static uint64_t *take_exactly(struct run *run, uint64_t *word) {
             decoder_next_batch(decoder, run->thread);
         const uint64_t *end =
             MIN_OF(run->end, word + (pipeline->end - pipeline->next - MAX_SEGMENT_WORDS));
-        bool is_shared = run->thread->space->thread_count > 1;
-        word = (!usual ? take_any_accesses
-                : decoder->has_context_words
-                    ? (is_shared ? take_reads_by_context : take_accesses_by_context)
-                : is_shared ? take_usual_reads
-                            : take_usual_accesses)(run, word, &stop, &meaning, end);
+        word = (!usual                       ? take_any_accesses
+                : decoder->has_context_words ? take_accesses_by_context
+                                             : take_usual_accesses)(run, word, &stop, &meaning, end);
         if (!meaning && (word < end || end == run->end))
             return word;
         if (meaning) {
-            take_other(decoder, run->thread, meaning, word);
+            if (!(is_plain && take_plain_bytes(decoder, run->thread, meaning, word)))
+                take_other(decoder, run->thread, meaning, word);
             word += meaning->words;
             meaning += meaning->words;
         }
@@ -185,9 +209,8 @@ HOT void take_picked(struct run *run, const struct meaning *meaning, const uint6
     struct decoder *decoder = run->decoder;
     struct address_space *space = run->thread->space;
     uint64_t line = *word >> decoder->line_shift;
-    if (meaning->limit && space->thread_count < 2 &&
-        decoder->pipeline.next != decoder->pipeline.end) {
-        uint32_t owner = *owners_cell(&space->owners, *word) | meaning->marks;
+    if (meaning->limit && decoder->pipeline.next != decoder->pipeline.end) {
+        uint32_t owner = *owners_cell(&space->owners, *word) | meaning->marks | OWNER_READ;
         uint64_t last =
             MIN_OF(*word + meaning->bytes - 1, *word | (decoder->options.line_bytes - 1));
         pipeline_add(

@@ -1,149 +1,269 @@
 #include "reader/locality/sharing.h"
 
 #include "base/error.h"
-#include "reader/locality/paths.h"
+#include "reader/arch.h"
+#include "reader/locality/space.h"
 
 #include <string.h>
 
-enum { PAGE_LINES = 64 };
+enum { PAGE_LINES = 64, CACHED_PAGES = 2048, CHANGE_BITS = 13 };
 
-struct sharing_cache {
-    struct {
-        uint64_t key;
-        struct line_writes *lines;
-    } pages[CACHED_WRITTEN_PAGES];
-    struct list_change {
-        uint32_t from, thread, site, object, to;
-    } changes[CACHED_SITES];
+// Over a list's index, when no site can be added to it.
+#define FULL_LIST 0x80000000U
+
+// What the latest writer has written since it became that.
+struct line_writes {
+    uint64_t mask;
+    uint32_t sites; // all of its own, even the earlier ones
+    uint32_t count;
 };
 
-static struct line_writes *find_line(struct sharing *sharing, uint64_t line) {
-    uint64_t key = line / PAGE_LINES + 1;
-    __auto_type cached = &sharing->cache->pages[key % CACHED_WRITTEN_PAGES];
-    if (RARELY(cached->key != key)) {
+struct written_page {
+    struct line_writes lines[PAGE_LINES];
+    uint32_t *latest; // for each line that is shared, 1 + its latest writer; NULL while none is
+};
+
+// A write, and the list of a line that it was to, which is the same thread's or the empty one.
+struct listed_write {
+    uint64_t actor; // 0 for a full list
+    uint32_t list, thread;
+};
+
+struct sharing_cache {
+    struct cached_writes {
+        uint64_t key;
+        struct written_page *page;
+    } pages[CACHED_PAGES];
+    struct listed_write harmless[1 << CHANGE_BITS]; // these leave the list as it is
+    struct list_change {
+        struct listed_write write;
+        uint32_t longer;
+    } changes[1 << CHANGE_BITS];
+};
+
+static struct written_page *page_of(uint64_t value) {
+    return (struct written_page *)(uintptr_t)value;
+}
+
+static struct written_page *find_page(struct sharing *sharing, uint64_t key) {
+    struct cached_writes *cached = &sharing->cache->pages[key % CACHED_PAGES];
+    if (cached->key != key) {
         uint64_t *slot = map_slot(&sharing->pages, key);
         if (slot && !*slot)
-            *slot = KEY(calloc(PAGE_LINES, sizeof(struct line_writes)));
+            *slot = KEY(calloc(1, sizeof(struct written_page)));
         if (!slot || !*slot)
             return NULL;
-        cached->key = key;
-        cached->lines = (struct line_writes *)(uintptr_t)*slot;
+        *cached = (struct cached_writes){key, page_of(*slot)};
     }
-    return &cached->lines[line % PAGE_LINES];
+    return cached->page;
 }
 
-static uint64_t hash_of(uint32_t list, struct line_write write) {
-    return (PAIR_KEY(list, write.site) * 0x9e3779b97f4a7c15 ^
-            PAIR_KEY(write.thread, write.object)) *
-           0xc2b2ae3d27d4eb4f;
+static const struct writer_site *list_at(const struct sharing *sharing, uint32_t list) {
+    return &sharing->sites.items[list % FULL_LIST];
 }
 
-static uint32_t extend_list(struct sharing *sharing, uint32_t list, struct line_write write) {
-    uint32_t length = sharing->sites.items[list].length;
-    for (uint32_t at = list; at; at = sharing->sites.items[at].earlier)
-        if (sharing->sites.items[at].site == write.site &&
-            sharing->sites.items[at].object == write.object)
-            return list;
-    if (length > MAX_WRITER_SITES)
+static uint32_t marked_list(const struct sharing *sharing, uint32_t list) {
+    return list | (list_at(sharing, list)->length > MAX_WRITER_SITES ? FULL_LIST : 0);
+}
+
+// `wanted` has the thread, the site and the object.
+static uint32_t extend_list(struct sharing *sharing, uint32_t list, struct writer_site wanted) {
+    if (list & FULL_LIST)
         return list;
-    if (length == MAX_WRITER_SITES)
-        write.site = write.object = 0;
-    struct writer_site wanted = {write.thread, write.site, write.object, list, length + 1};
+    for (uint32_t at = list; at; at = list_at(sharing, at)->earlier)
+        if (list_at(sharing, at)->site == wanted.site &&
+            list_at(sharing, at)->object == wanted.object)
+            return list;
+    wanted.earlier = list;
+    wanted.length = list_at(sharing, list)->length + 1;
+    if (wanted.length > MAX_WRITER_SITES)
+        wanted.site = wanted.object = 0;
+    uint64_t hash = (PAIR_KEY(list, wanted.site) * 0x9e3779b97f4a7c15 ^
+                     PAIR_KEY(wanted.thread, wanted.object)) *
+                    0xc2b2ae3d27d4eb4f;
     // Where two lists hash alike, the later one takes the next key.
-    for (uint64_t key = hash_of(list, write) >> 1;; key++) {
+    for (uint64_t key = hash >> 1;; key++) {
         uint64_t *known = map_slot(&sharing->longer_lists, key + 1);
-        if (!known || (!*known && PUSH(sharing->sites, wanted))) {
+        if (!known ||
+            (!*known && (sharing->sites.count == FULL_LIST || PUSH(sharing->sites, wanted)))) {
             sharing->failed = true;
             return list;
         }
         *known = *known ? *known : sharing->sites.count - 1;
         if (memcmp(&sharing->sites.items[*known], &wanted, sizeof wanted) == 0)
-            return (uint32_t)*known;
+            return marked_list(sharing, (uint32_t)*known);
     }
 }
 
-static uint32_t with_site(struct sharing *sharing, uint32_t list, struct line_write write) {
-    struct list_change *change =
-        &sharing->cache->changes[(hash_of(list, write) >> 40) % CACHED_SITES];
-    if (RARELY(change->from != list || change->site != write.site ||
-               change->object != write.object || change->thread != write.thread))
-        *change = (struct list_change){list, write.thread, write.site, write.object,
-                                       extend_list(sharing, list, write)};
-    return change->to;
-}
-
-static struct line_writer *find_writer(struct sharing *sharing, uint32_t line, uint32_t thread) {
+// Gives 1 + its index, or 0.
+static uint32_t find_writer(struct sharing *sharing, uint32_t line, uint32_t thread) {
     uint64_t *number = map_slot(&sharing->writer_indexes, PAIR_KEY(line + 1, thread));
     if (!number || (!*number && PUSH(sharing->writers, {line})))
-        return NULL;
+        return 0;
     *number = *number ? *number : sharing->writers.count;
-    return &sharing->writers.items[*number - 1];
+    return (uint32_t)*number;
 }
 
-static bool make_shared(struct sharing *sharing, struct line_writes *writes, uint64_t line) {
-    uint32_t index = sharing->lines.count;
-    struct line_writer *first =
-        find_writer(sharing, index, sharing->sites.items[writes->sites].thread);
-    if (!first || PUSH(sharing->lines, line))
+static void settle_line(struct sharing *sharing, struct written_page *page, size_t i) {
+    if (!page->latest || !page->latest[i])
+        return;
+    struct line_writer *writer = &sharing->writers.items[page->latest[i] - 1];
+    writer->sites = page->lines[i].sites % FULL_LIST;
+    writer->mask |= page->lines[i].mask;
+    writer->count += page->lines[i].count;
+    page->lines[i].count = 0;
+}
+
+// Makes the line a shared one, with this thread as its latest writer.
+static bool hand_line_to(struct sharing *sharing, struct written_page *page, uint64_t line,
+                         uint32_t thread) {
+    if (!page->latest && !(page->latest = calloc(PAGE_LINES, sizeof *page->latest)))
         return false;
-    *first = (struct line_writer){index, writes->sites, writes->mask, writes->count};
-    writes->sites = SHARED_LINE | index;
+    struct line_writes *writes = &page->lines[line % PAGE_LINES];
+    uint32_t *latest = &page->latest[line % PAGE_LINES];
+    if (!*latest && (PUSH(sharing->lines, line) ||
+                     !(*latest = find_writer(sharing, sharing->lines.count - 1,
+                                             list_at(sharing, writes->sites)->thread))))
+        return false;
+    settle_line(sharing, page, line % PAGE_LINES);
+    if (!(*latest = find_writer(sharing, sharing->writers.items[*latest - 1].line, thread)))
+        return false;
+    *writes = (struct line_writes){
+        .sites = marked_list(sharing, sharing->writers.items[*latest - 1].sites)};
     return true;
 }
 
-static bool add(struct sharing *sharing, struct line_write write) {
-    if (RARELY(!sharing->cache) &&
-        (EXTEND(sharing->sites, 1) || !(sharing->cache = calloc(1, sizeof *sharing->cache))))
-        return false;
-    struct line_writes *writes = find_line(sharing, write.line);
-    if (!writes)
-        return false;
-    if (!(writes->sites & SHARED_LINE)) {
-        if (!writes->sites || (sharing->sites.items[writes->sites].thread == write.thread &&
-                               writes->count < UINT32_MAX)) {
-            *writes =
-                (struct line_writes){writes->mask | write.mask,
-                                     with_site(sharing, writes->sites, write), writes->count + 1};
-            return true;
-        }
-        if (!make_shared(sharing, writes, write.line))
-            return false;
-    }
-    struct line_writer *writer = find_writer(sharing, writes->sites ^ SHARED_LINE, write.thread);
-    if (!writer)
-        return false;
-    writer->sites = with_site(sharing, writer->sites, write);
-    writer->mask |= write.mask;
-    writer->count++;
-    return true;
+HOT struct listed_write listed(const struct touch *touch, uint32_t list, uint32_t thread) {
+    uint64_t actor = 0;
+    memcpy(&actor, &touch->owner, sizeof actor);
+    uint64_t ignored = (uint64_t)((int64_t)(int32_t)list >> 63);
+    KEEP(ignored); // a branch on it could not be predicted
+    return (struct listed_write){actor & ~ignored, list, thread};
 }
 
-void sharing_add(struct sharing *sharing, struct line_write write) {
-    if (!sharing->failed && !add(sharing, write))
+HOT size_t slot_of(struct listed_write write) {
+    return (write.actor + ((uint64_t)write.list << 14)) * 0x9e3779b97f4a7c15 >> (64 - CHANGE_BITS);
+}
+
+// A write that is cached shows that its list is of its own thread.
+HOT bool is_cached(const struct listed_write *cached, struct listed_write write) {
+    return USUALLY(cached->actor == write.actor) && USUALLY(cached->list == write.list) &&
+           USUALLY(cached->thread == write.thread);
+}
+
+// Sets `failed` rather than returning it.
+ASIDE void add_slowly(struct sharing *sharing, const struct thread_writes *all,
+                      const struct touch *touch) {
+    const uint64_t line = touch_line(*touch);
+    struct written_page *page = sharing->failed ? NULL : find_page(sharing, line / PAGE_LINES + 1);
+    struct line_writes *writes = page ? &page->lines[line % PAGE_LINES] : NULL;
+    bool is_usual = page && writes->count < UINT32_MAX &&
+                    (!writes->sites || list_at(sharing, writes->sites)->thread == all->thread);
+    if (!page || (!is_usual && !hand_line_to(sharing, page, line, all->thread))) {
         sharing->failed = true;
+        return;
+    }
+    const struct listed_write write = listed(touch, writes->sites, all->thread);
+    struct writer_site site = {all->thread, touch->site,
+                               object_behind(all->objects, touch->owner >> OWNER_SHIFT)};
+    const uint32_t list = extend_list(sharing, write.list, site);
+    if (list == write.list)
+        sharing->cache->harmless[slot_of(write)] = write;
+    else
+        sharing->cache->changes[slot_of(write)] = (struct list_change){write, list};
+    *writes = (struct line_writes){writes->mask | touch_parts(*touch), list, writes->count + 1};
 }
 
-static void forget_page(uint64_t key, uint64_t value, uint64_t first_line, uint64_t end_line) {
-    struct line_writes *lines = (struct line_writes *)(uintptr_t)value;
-    for (uint64_t i = 0; lines && i < PAGE_LINES; i++)
-        if ((key - 1) * PAGE_LINES + i - first_line < end_line - first_line)
-            lines[i] = (struct line_writes){0};
+HOT bool add_quickly(const struct sharing_cache *cache, uint32_t thread,
+                     const struct touch *touch) {
+    const uint64_t line = touch_line(*touch);
+    const uint64_t key = line / PAGE_LINES + 1;
+    const struct cached_writes *cached = &cache->pages[key % CACHED_PAGES];
+    if (RARELY(cached->key != key))
+        return false;
+    struct line_writes *writes = &cached->page->lines[line % PAGE_LINES];
+    const struct listed_write write = listed(touch, writes->sites, thread);
+    if (RARELY(writes->count == UINT32_MAX))
+        return false;
+    if (RARELY(!is_cached(&cache->harmless[slot_of(write)], write))) {
+        if (!is_cached(&cache->changes[slot_of(write)].write, write))
+            return false;
+        writes->sites = cache->changes[slot_of(write)].longer;
+    }
+    writes->mask |= touch_parts(*touch);
+    writes->count++;
+    return true;
+}
+
+// For a multiple of 64 touches.
+FOR_VECTORS static void take_with_vectors(struct sharing *sharing, const struct thread_writes *all,
+                                          size_t count) {
+    const struct sharing_cache *cache = sharing->cache;
+    const uint32_t thread = all->thread;
+    for (const struct touch *first = all->touches; first < all->touches + count; first += 64) {
+        uint64_t bits = 0;
+#pragma unroll
+        for (unsigned i = 0; i < 64; i += 8)
+            bits |= (uint64_t)arch_marked_pairs(&first[i].place, OWNER_WRITES) << i;
+        for (; bits; bits &= bits - 1)
+            if (RARELY(!add_quickly(cache, thread, first + __builtin_ctzll(bits))))
+                add_slowly(sharing, all, first + __builtin_ctzll(bits));
+    }
+}
+
+void sharing_take(struct sharing *sharing, struct thread_writes writes) {
+    if (!sharing->cache && !sharing->failed)
+        sharing->failed =
+            EXTEND(sharing->sites, 1) || !(sharing->cache = calloc(1, sizeof *sharing->cache));
+    if (sharing->failed)
+        return;
+    size_t i = writes.portable ? 0 : writes.count / 64 * 64;
+    if (i)
+        take_with_vectors(sharing, &writes, i);
+    for (; i < writes.count; i++)
+        if (writes.touches[i].owner & OWNER_WRITES &&
+            !add_quickly(sharing->cache, writes.thread, &writes.touches[i]))
+            add_slowly(sharing, &writes, &writes.touches[i]);
+}
+
+static void forget_page(struct sharing *sharing, uint64_t key, struct written_page *page,
+                        uint64_t first_line, uint64_t end_line) {
+    for (uint64_t i = 0; page && i < PAGE_LINES; i++) {
+        if ((key - 1) * PAGE_LINES + i - first_line >= end_line - first_line)
+            continue;
+        settle_line(sharing, page, i);
+        page->lines[i] = (struct line_writes){0};
+        if (page->latest)
+            page->latest[i] = 0;
+    }
 }
 
 void sharing_forget(struct sharing *sharing, uint64_t first_line, uint64_t end_line) {
     if ((end_line - first_line) / PAGE_LINES > sharing->pages.count) {
         FOR_MAP (page, &sharing->pages)
             if (page->key - 1 >= first_line / PAGE_LINES && page->key - 1 <= end_line / PAGE_LINES)
-                forget_page(page->key, page->value, first_line, end_line);
+                forget_page(sharing, page->key, page_of(page->value), first_line, end_line);
         return;
     }
     for (uint64_t page = first_line / PAGE_LINES; page * PAGE_LINES < end_line; page++)
-        forget_page(page + 1, map_get(&sharing->pages, page + 1), first_line, end_line);
+        forget_page(sharing, page + 1, map_get_pointer(&sharing->pages, page + 1), first_line,
+                    end_line);
+}
+
+void sharing_settle(struct sharing *sharing) {
+    if (!sharing->lines.count)
+        return;
+    FOR_MAP (page, &sharing->pages)
+        for (size_t i = 0; page->value && page_of(page->value)->latest && i < PAGE_LINES; i++)
+            settle_line(sharing, page_of(page->value), i);
 }
 
 void sharing_finish(struct sharing *sharing) {
-    FOR_MAP (page, &sharing->pages)
-        free((void *)(uintptr_t)page->value);
+    sharing_settle(sharing);
+    FOR_MAP (page, &sharing->pages) {
+        free(page->value ? page_of(page->value)->latest : NULL);
+        free(page_of(page->value));
+    }
     map_free(&sharing->pages);
     map_free(&sharing->longer_lists);
     map_free(&sharing->writer_indexes);

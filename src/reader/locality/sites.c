@@ -28,11 +28,11 @@ struct access {
     const struct meaning *meaning;
     uint32_t owner;
     uint64_t untouched; // the first line that it has not touched
+    bool writes_lanes;
 };
 
 static void take_piece(struct access *access, uint64_t address, uint64_t bytes) {
     struct decoder *decoder = access->decoder;
-    struct address_space *space = access->thread->space;
     const struct meaning *meaning = access->meaning;
     uint64_t last = address + bytes - 1;
     for (uint64_t line = address >> decoder->line_shift; line <= last >> decoder->line_shift;
@@ -43,11 +43,10 @@ static void take_piece(struct access *access, uint64_t address, uint64_t bytes) 
         uint64_t end = MIN_OF(last, start + decoder->options.line_bytes - 1);
         struct touch touch = {place_of_bytes(MAX_OF(address, start), end, decoder->line_shift),
                               access->owner, meaning->site};
-        if (meaning->kind == SITE_WRITE && space->thread_count > 1)
-            sharing_add(&space->sharing,
-                        (struct line_write){
-                            line, touch_parts(touch), access->thread->trace.number, meaning->site,
-                            object_behind(&decoder->objects, access->owner >> OWNER_SHIFT)});
+        if (access->writes_lanes) {
+            struct touch write = {touch.place, touch.owner | OWNER_WRITES, touch.site};
+            decoder_note_writes(decoder, access->thread, &write, 1);
+        }
         // An earlier lane made the touch, which now reaches to this one.
         if (line < access->untouched) {
             if (line + 1 < access->untouched ||
@@ -69,14 +68,15 @@ static void take_piece(struct access *access, uint64_t address, uint64_t bytes) 
     }
 }
 
-static uint32_t mark_owner(struct decoded_thread *thread, const struct meaning *meaning,
+HOT uint32_t mark_owner(struct decoded_thread *thread, const struct meaning *meaning,
                            uint64_t address) {
     uint32_t *cell = owners_cell(&thread->space->owners, address);
-    *cell |= meaning->marks & OWNER_READ;
-    return (*cell & ~(uint32_t)OWNER_WHOLE) | meaning->marks;
+    if (RARELY(!((*cell | meaning->marks) & OWNER_READ)))
+        *cell |= OWNER_READ;
+    return *cell | meaning->marks;
 }
 
-static struct access begin_access(struct decoder *decoder, struct decoded_thread *thread,
+HOT struct access begin_access(struct decoder *decoder, struct decoded_thread *thread,
                                   const struct meaning *meaning, uint64_t address, uint64_t bytes) {
     uint32_t owner = mark_owner(thread, meaning, address);
     if (!(meaning->marks & OWNER_WHOLE))
@@ -116,11 +116,36 @@ static void take_lanes(struct decoder *decoder, struct decoded_thread *thread,
         return;
     struct access access =
         begin_access(decoder, thread, meaning, addresses[0], count * meaning->bytes);
+    // A touch also covers the gaps between its lanes, where another thread may write.
+    if (access.owner & OWNER_WRITES && thread->space->thread_count > 1) {
+        decoder_flush(decoder, thread);
+        access.owner ^= OWNER_WRITES;
+        access.writes_lanes = true;
+    }
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && addresses[end] == addresses[end - 1] + meaning->bytes)
             end++;
         take_piece(&access, addresses[first], (end - first) * meaning->bytes);
         observe_piece(&access, addresses[first], (end - first) * meaning->bytes);
+    }
+}
+
+void decoder_take_bytes(struct decoder *decoder, struct decoded_thread *thread,
+                        const struct meaning *meaning, uint64_t address, uint64_t bytes) {
+    struct pipeline *pipeline = &decoder->pipeline;
+    uint32_t owner = begin_access(decoder, thread, meaning, address, bytes).owner;
+    uint64_t line = address / LINE_PARTS;
+    uint64_t first = address % LINE_PARTS;
+    for (uint64_t length; bytes; bytes -= length, line++, first = 0) {
+        length = MIN_OF(bytes, LINE_PARTS - first);
+        if (RARELY(pipeline->next == pipeline->end))
+            decoder_next_batch(decoder, thread);
+        if (RARELY(decoder->has_context_words)) {
+            *pipeline_next_row(pipeline) = thread->context_row + meaning->side;
+            decoder_count_in_context(decoder, thread, meaning, UINT64_MAX);
+        }
+        *pipeline->next++ = (struct touch){touch_place(line, first, length), owner, meaning->site};
+        owner &= ~(uint32_t)OWNER_WHOLE;
     }
 }
 

@@ -11,6 +11,7 @@ enum {
     OWNER_READ = 1 << 0,
     OWNER_WHOLE = 1 << 1, // in a tally: the touch is the whole of a fixed-size access
     OWNER_POOL = 1 << 2,
+    OWNER_WRITES = 1 << 3, // in a touch: a write, for sharing_take
     OWNER_SHIFT = 32 - OBJECT_BITS,
 };
 

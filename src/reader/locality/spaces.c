@@ -79,12 +79,13 @@ void decoder_end_round(struct decoder *decoder, uint64_t start_ns) {
         decoder_end_process(decoder, decoder->unclaimed.items[0].process);
 }
 
-void decoder_count_unread(struct decoder *decoder) {
+void decoder_settle_spaces(struct decoder *decoder) {
     FOR_EACH (object, decoder->objects.objects)
         object->live_unread_count = object->live_unread_bytes = 0;
     FOR_EACH (space, decoder->spaces) {
         if (*space) {
             space_count_unread(*space, false);
+            sharing_settle(&(*space)->sharing);
             decoder_fail(decoder, space_check(*space));
         }
     }

@@ -1,5 +1,7 @@
 #include "reader/locality/stream.h"
 
+#include <string.h>
+
 // A hole that siglongjmp abandoned looks like one whose handler is still running. Only the holes
 // of this many chunks are watched.
 enum { MAX_HELD_CHUNKS = 32 };
@@ -42,6 +44,10 @@ static bool take_hole(struct decoder *decoder, struct stream *stream, struct hol
         if (is_step(header)) {
             take_late_step(decoder, stream, at);
             at += step_words(header) - 1;
+            // The step that was reserved with a clock may lie where no hole reaches.
+            if (step_kind(header) == STEP_CLOCK && at + 1 >= chunk_of(at) + CHUNK_WORDS &&
+                is_step(at[1]))
+                take_late_step(decoder, stream, at + 1);
             continue;
         }
         const struct segment *segment = decoder_segment(decoder, header);
@@ -73,11 +79,14 @@ static void revisit_holes(struct decoder *decoder, struct stream *stream) {
     arena_discard(oldest, CHUNK_SPAN);
 }
 
-static void release_chunk(struct decoder *decoder, struct stream *stream) {
+static void release_chunk(struct decoder *decoder, struct stream *stream, uint64_t *chunk) {
     struct thread_slot *slot = stream->slot;
     // A late write must not land in a reused chunk, so the writer is made to take a new one.
     if (stream->has_holes)
         slot->chunks[stream->consumed % CHUNK_RING] = 0;
+    // Here the chunk is still in the cache, and for the writer it would not be.
+    else if (!stream->ended)
+        memset(chunk, 0, CHUNK_SPAN);
     stream->has_holes = false;
     stream->position = 0;
     slot->consumed = ++stream->consumed;
@@ -126,7 +135,7 @@ static bool advance(struct decoder *decoder, struct arena_view view, struct stre
         if (stream->position >= CHUNK_WORDS) {
             if (!sealed)
                 return false;
-            release_chunk(decoder, stream);
+            release_chunk(decoder, stream, chunk);
             continue;
         }
         uint64_t header = __atomic_load_n(&chunk[stream->position], __ATOMIC_ACQUIRE);

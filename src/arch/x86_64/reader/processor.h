@@ -19,15 +19,28 @@ sampled_lanes(__m256i lines, uint32_t multiplier, uint32_t below) {
     return (uint32_t)_mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(hashes, least));
 }
 
+// The low halves of the first or second words of eight pairs.
+FOR_VECTORS __attribute__((always_inline)) static inline __m256i low_halves(const uint64_t *pairs,
+                                                                            bool of_second) {
+    const float *halves = (const float *)pairs;
+    __m256 first = _mm256_shuffle_ps(_mm256_loadu_ps(halves), _mm256_loadu_ps(halves + 8), 0x88);
+    __m256 second =
+        _mm256_shuffle_ps(_mm256_loadu_ps(halves + 16), _mm256_loadu_ps(halves + 24), 0x88);
+    __m256 chosen = of_second ? _mm256_shuffle_ps(first, second, 0xdd)
+                              : _mm256_shuffle_ps(first, second, 0x88);
+    // The even pairs are now in the low half, and the odd ones in the high.
+    return _mm256_permutevar8x32_epi32((__m256i)chosen, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
 FOR_VECTORS __attribute__((always_inline)) static inline uint32_t
 arch_sampled_pairs(const uint64_t *pairs, uint32_t multiplier, uint32_t below) {
-    const float *halves = (const float *)pairs;
-    __m256 first = _mm256_unpacklo_ps(_mm256_loadu_ps(halves), _mm256_loadu_ps(halves + 8));
-    __m256 second = _mm256_unpacklo_ps(_mm256_loadu_ps(halves + 16), _mm256_loadu_ps(halves + 24));
-    // The even pairs are now in the low half, and the odd ones in the high.
-    __m256i lines = _mm256_permutevar8x32_epi32((__m256i)_mm256_shuffle_ps(first, second, 0x44),
-                                                _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-    return sampled_lanes(lines, multiplier, below);
+    return sampled_lanes(low_halves(pairs, false), multiplier, below);
+}
+
+FOR_VECTORS __attribute__((always_inline)) static inline uint32_t
+arch_marked_pairs(const uint64_t *pairs, uint32_t mark) {
+    return (uint32_t)_mm256_movemask_ps(
+        (__m256)_mm256_slli_epi32(low_halves(pairs, true), __builtin_clz(mark)));
 }
 
 FOR_VECTORS __attribute__((always_inline)) static inline uint32_t

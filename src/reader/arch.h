@@ -11,6 +11,8 @@
 
 struct reuse_engine;
 struct results;
+struct tally;
+struct tally_cache;
 struct touch;
 
 // Whether this machine can run code that is marked FOR_VECTORS.
@@ -20,6 +22,11 @@ static inline bool arch_has_vectors(void);
 // themselves are given only so that those which follow them can be prefetched.
 void arch_find_distances(struct reuse_engine *engine, const struct touch *touches, size_t count,
                          struct results *results);
+
+// Calls tally_cache_add of locality/tally_cache.h for each touch. `count` is a multiple of 8, the
+// touches fit the cache's keys, and no gap is long.
+void arch_count_in_cache(struct tally_cache *cache, struct tally *tally,
+                         const struct touch *touches, const struct results *results, size_t count);
 
 // A bit for each of eight words, from the first in bit 0. It is set when the low half of
 // `word >> line_shift`, times `multiplier` and cut to 32 bits, is less than `below`, which is not

@@ -7,17 +7,14 @@
 #include <stdalign.h>
 #include <string.h>
 
-// As in a tally.
-struct history {
-    uint32_t zeros, last_site;
-};
-
 // What is known of each touch of a part, between one loop and the next.
 struct results {
-    struct line last[TOUCHES_AT_ONCE + 1]; // a loop looks one too far
-    alignas(64) struct history histories[TOUCHES_AT_ONCE];
-    uint64_t gaps[TOUCHES_AT_ONCE];
-    uint32_t distances[TOUCHES_AT_ONCE]; // if the engine keeps them; the most if cold
+    struct line last[TOUCHES_AT_ONCE + 1];       // a loop looks one too far
+    alignas(64) uint16_t zeros[TOUCHES_AT_ONCE]; // the low half of a tally's history
+    uint32_t gaps[TOUCHES_AT_ONCE];              // their low halves
+    uint32_t distances[TOUCHES_AT_ONCE];         // if the engine keeps them; the most if cold
+    bool has_long_gaps;
+    uint32_t long_gaps[TOUCHES_AT_ONCE]; // the high halves, if any is not 0
 };
 
 #define ONES(n)                                                                                    \
@@ -88,17 +85,33 @@ HOT void retire_word(struct reuse_engine *engine) {
     engine->recent[2] = 0;
 }
 
-HOT uint32_t zeros_of(uint64_t distance) {
-    return distance ? (uint32_t)__builtin_clzll(distance) : 64;
+HOT uint16_t zeros_of(uint64_t distance) {
+    return distance ? (uint16_t)__builtin_clzll(distance) : 64;
 }
 
-// For a line last touched before the recent words, in which `dead` stamps are dead. Mends the gap.
-HOT uint32_t take_far(struct reuse_engine *engine, uint32_t stamp, uint32_t dead, uint32_t scale,
-                      uint64_t *gap, uint32_t *unscaled) {
+// For a stamp that has been renumbered.
+HOT void mend_gap(const struct reuse_engine *engine, struct results *results, size_t i) {
+    const uint32_t stamp = results->last[i].stamp;
+    const uint64_t gap = results->gaps[i] + engine->start_time + stamp - engine->start -
+                         engine->times[stamp - engine->first];
+    results->gaps[i] = (uint32_t)gap;
+    if (USUALLY(gap <= UINT32_MAX))
+        return;
+    if (!results->has_long_gaps)
+        memset(results->long_gaps, 0, sizeof results->long_gaps);
+    results->has_long_gaps = true;
+    results->long_gaps[i] = (uint32_t)(gap >> 32);
+}
+
+// For a line last touched before the recent words, in which `dead` stamps are dead.
+HOT void take_far(struct reuse_engine *engine, struct results *results, size_t i, uint32_t dead,
+                  uint64_t scale) {
+    const uint32_t stamp = results->last[i].stamp;
     if (RARELY(!stamp)) {
         engine->line_count++;
-        *unscaled = UINT32_MAX;
-        return 64 - BIN_COLD;
+        results->distances[i] = UINT32_MAX;
+        results->zeros[i] = 64 - BIN_COLD;
+        return;
     }
     if (USUALLY(stamp >= engine->open_start)) {
         dead += kill_in_block(engine->open, stamp - engine->open_start);
@@ -106,33 +119,32 @@ HOT uint32_t take_far(struct reuse_engine *engine, uint32_t stamp, uint32_t dead
     } else {
         dead += kill_in_block(&engine->blocks[stamp / BLOCK_STAMPS], stamp % BLOCK_STAMPS);
         dead += engine->open_deaths + climb_wide(engine, stamp / BLOCK_STAMPS, 1);
+        engine->scattered_deaths++;
     }
-    *unscaled = (uint32_t)(*gap - dead);
-    uint64_t distance = (*gap - dead) * scale;
+    results->distances[i] = results->gaps[i] - dead;
+    results->zeros[i] = zeros_of((results->gaps[i] - dead) * scale);
     if (RARELY(stamp < engine->start))
-        *gap += engine->start_time + stamp - engine->start - engine->times[stamp - engine->first];
-    return zeros_of(distance);
+        mend_gap(engine, results, i);
 }
 
 // Finds the distance and the gap of the next touch, whose line's last stamp is in `results`.
 HOT void take_one(struct reuse_engine *engine, struct results *results, size_t i) {
+    const uint64_t scale = engine->options.scale;
     uint32_t stamp = results->last[i].stamp;
     uint32_t base = engine->now / 64 * 64 - RECENT_BEHIND;
     uint64_t *recent = engine->recent;
-    uint32_t dead = 0;
     results->gaps[i] = engine->now - 1 - stamp;
-    results->histories[i].last_site = results->last[i].site;
     if (stamp >= base) {
         uint32_t word = (stamp - base) / 64;
-        dead = count_bits(recent[word] >> stamp % 64) + (word < 1 ? count_bits(recent[1]) : 0) +
-               (word < 2 ? count_bits(recent[2]) : 0);
+        uint32_t dead = count_bits(recent[word] >> stamp % 64) +
+                        (word < 1 ? count_bits(recent[1]) : 0) +
+                        (word < 2 ? count_bits(recent[2]) : 0);
         recent[word] |= 1ULL << stamp % 64;
-        results->distances[i] = (uint32_t)(results->gaps[i] - dead);
-        results->histories[i].zeros = zeros_of((results->gaps[i] - dead) * engine->options.scale);
+        results->distances[i] = results->gaps[i] - dead;
+        results->zeros[i] = zeros_of(results->distances[i] * scale);
     } else {
-        dead = count_bits(recent[0]) + count_bits(recent[1]) + count_bits(recent[2]);
-        results->histories[i].zeros = take_far(engine, stamp, dead, engine->options.scale,
-                                               &results->gaps[i], &results->distances[i]);
+        take_far(engine, results, i,
+                 count_bits(recent[0]) + count_bits(recent[1]) + count_bits(recent[2]), scale);
     }
     if (++engine->now % 64 == 0)
         retire_word(engine);

@@ -25,6 +25,12 @@ static llscope_error *add_meanings(struct decoder *decoder, struct meaning meani
     return NULL;
 }
 
+// Its meanings are the last that were added.
+static void end_segment(struct decoder *decoder, uint32_t id, uint32_t words) {
+    decoder->segments[id] = (struct segment){
+        SEGMENT_CODE(id, words), decoder->meanings.count * (uint32_t)sizeof(struct meaning)};
+}
+
 llscope_error *decoder_init(struct decoder *decoder, struct decoder_options options) {
     static const uint32_t no_context;
     decoder->context_owners = &no_context;
@@ -40,12 +46,10 @@ llscope_error *decoder_init(struct decoder *decoder, struct decoder_options opti
     decoder->segments[0].code = UINT32_MAX;
     TRY(EXTEND(decoder->special_words, FIRST_SEGMENT));
     for (uint32_t id = EVENT_ALLOCATE; id <= LAST_EVENT; id++) {
-        decoder->segments[id] =
-            (struct segment){SEGMENT_CODE(id, EVENT_WORDS),
-                             decoder->meanings.count * (uint32_t)sizeof(struct meaning)};
-        decoder->special_words.items[id] = 1;
         TRY(add_meanings(
             decoder, (struct meaning){.site = id, .kind = KIND_OF_RUNTIME, .words = EVENT_WORDS}));
+        end_segment(decoder, id, EVENT_WORDS);
+        decoder->special_words.items[id] = 1;
     }
     return object_table_init(&decoder->objects);
 }
@@ -102,6 +106,7 @@ static llscope_error *add_site(struct decoder *decoder, const struct unit *unit,
             .line = variable->line,
         };
         TRY(object_table_find(&decoder->objects, identity, &meaning.object));
+        meaning.is_plain_life = site->shape == SHAPE_FIXED && !decoder->options.observe;
     } else if (site->shape == SHAPE_FIXED && site->bytes) {
         meaning.marks |= OWNER_WHOLE;
         if (site->bytes <= decoder->options.line_bytes && !decoder->options.observe)
@@ -127,6 +132,7 @@ static llscope_error *add_context_word(struct decoder *decoder, const struct uni
 llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit) {
     if (!unit->header.segment_base)
         return NULL;
+    decoder->site_end = MAX_OF(decoder->site_end, (uint64_t)unit->header.site_base + unit->sites.count);
     TRY(EXTEND(decoder->special_words, (size_t)unit->header.segment_base + unit->segments.count));
     FOR_ROWS (source, unit->segments) {
         uint32_t id = unit->header.segment_base + ROW_OF(source, unit->segments);
@@ -149,8 +155,7 @@ llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit
         }
         uint32_t words = decoder->meanings.count - first_meaning;
         if (words > has_context && id >= FIRST_SEGMENT) {
-            decoder->segments[id] = (struct segment){
-                SEGMENT_CODE(id, words), first_meaning * (uint32_t)sizeof(struct meaning)};
+            end_segment(decoder, id, words);
             decoder->special_words.items[id] = special;
         }
     }
@@ -185,7 +190,8 @@ static void commit(struct decoder *decoder, struct decoded_thread *thread, bool 
     decoder_note_writes(decoder, thread, decoder->pipeline.next - count, count);
     simulate(decoder, thread);
     struct touch_sink sink = {thread->engine, thread->tallies,
-                              decoder->has_context_words ? decoder->context_touches : NULL};
+                              decoder->has_context_words ? decoder->context_touches : NULL,
+                              tally_cache_fits(decoder->site_end, (uint64_t)decoder->objects.objects.count << OWNER_SHIFT)};
     decoder_fail(decoder, pipeline_commit(&decoder->pipeline, sink, make_room));
 }
 

@@ -18,7 +18,8 @@ struct meaning {
     uint32_t bytes;
     uint32_t object; // of a birth or death
     uint8_t kind, shape, lanes, words;
-    uint32_t side; // where its touches start in a context's row
+    uint16_t side;      // where its touches start in a context's row
+    bool is_plain_life; // a birth or death of a fixed size, which nothing observes
 };
 
 // Turns an address so that its offset in its line has the highest bits.
@@ -46,7 +47,7 @@ struct origin {
 
 struct segment {
     uint32_t code;           // its header's high half; 0 for an id that is not in use
-    uint32_t meaning_offset; // in bytes
+    uint32_t meanings_end; // in bytes
 };
 
 // Finds the object for an allocation's origin, which is 0 for memory that a library keeps for
@@ -88,6 +89,7 @@ struct decoder {
     uint32_t sample_below;    // a line is sampled when its hash is less
     struct segment *segments; // for every possible id, so that none needs checking
     ARRAY(struct meaning) meanings;
+    uint64_t site_end; // above every meaning's site
     // For sampling, by segment: which of its first words need more than a look at their line.
     ARRAY(uint32_t) special_words;
     struct object_table objects;
@@ -150,14 +152,14 @@ static inline uint32_t segment_id(uint32_t code) {
     return (code >> 8) % MAX_SEGMENTS;
 }
 
-static inline const struct meaning *decoder_meanings(const struct decoder *decoder,
-                                                     const struct segment *segment) {
-    return (const struct meaning *)((const char *)decoder->meanings.items +
-                                    segment->meaning_offset);
-}
-
 static inline uint32_t segment_words(const struct segment *segment) {
     return segment->code % 256;
+}
+
+static inline const struct meaning *decoder_meanings(const struct decoder *decoder,
+                                                     const struct segment *segment) {
+    const char *end = (const char *)decoder->meanings.items + segment->meanings_end;
+    return (const struct meaning *)end - segment_words(segment);
 }
 
 // NULL when the word is not the header of a known segment.

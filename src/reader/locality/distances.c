@@ -15,8 +15,8 @@ ASIDE void cache_page(struct reuse_engine *engine, uint64_t page) {
         (struct cached_page){page, lines - page * sizeof engine->spare};
 }
 
-ASIDE void count_slowly(struct tally *tally, uint64_t actor, uint64_t history, uint64_t gap) {
-    tally_add_slowly(tally, actor, history, 1, gap);
+ASIDE void count_slowly(struct tally *tally, uint64_t actor, uint64_t history, uint64_t count, uint64_t gap) {
+    tally_add_slowly(tally, actor, history, count, gap);
 }
 
 HOT void stamp_lines(struct reuse_engine *engine, const struct touch *touches, size_t count,
@@ -47,34 +47,42 @@ HOT void stamp_lines(struct reuse_engine *engine, const struct touch *touches, s
 }
 
 // The tally has room for them all, so its cells do not move.
-HOT void count_touches(const struct touch_run *run, const struct results *results,
-                       bool by_context) {
+HOT void count_touches(const struct touch_run *run, const struct results *results, size_t first) {
     struct tally *tally = &run->tallies->touches;
     const struct touch *touches = run->touches;
-    const uint32_t *rows = run->rows;
-    uint64_t *context_words = (uint64_t *)run->by_context;
     const size_t count = run->count;
     const struct tally table = *tally;
     // NOLINTBEGIN(clang-analyzer-core.*): every result has been written
 #pragma unroll 4
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = first; i < count; i++) {
         uint64_t actor = 0;
         memcpy(&actor, &touches[i].owner, sizeof actor);
-        uint64_t history = 0;
-        memcpy(&history, &results->histories[i], sizeof history);
-        if (by_context)
-            context_words[rows[i] + (uint32_t)history % FEW_BINS]++;
+        const uint64_t history = PAIR_KEY(results->last[i].site, results->zeros[i]);
         struct tally_cell *cell = tally_home(&table, actor, history);
         KEEP(cell);
         if (RARELY(cell->actor != actor) || RARELY(cell->history != history)) {
-            count_slowly(tally, actor, history, results->gaps[i]);
+            count_slowly(tally, actor, history, 1, results->gaps[i]);
             continue;
         }
         cell->count++;
         __asm__("" : "+m"(cell->count)); // keeps the two additions out of vector registers
         cell->sum += results->gaps[i];
     }
+    for (size_t i = first; results->has_long_gaps && i < count; i++)
+        count_slowly(tally, ACTOR(touches[i].owner, touches[i].site),
+                     PAIR_KEY(results->last[i].site, results->zeros[i]), 0,
+                     PAIR_KEY(results->long_gaps[i], 0));
     // NOLINTEND(clang-analyzer-core.*)
+}
+
+static void count_by_context(const struct touch_run *run, const struct results *results) {
+    uint64_t *words = (uint64_t *)run->by_context;
+    const uint32_t *rows = run->rows;
+    const size_t count = run->count;
+#pragma unroll 4
+    for (size_t i = 0; i < count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.*): every result has been written
+        words[rows[i] + results->zeros[i] % FEW_BINS]++;
 }
 
 FOR_VECTORS APART void stamp_lines_with_vectors(struct reuse_engine *engine,
@@ -85,10 +93,10 @@ FOR_VECTORS APART void stamp_lines_with_vectors(struct reuse_engine *engine,
 
 FOR_VECTORS APART void count_touches_with_vectors(const struct touch_run *run,
                                                   const struct results *results) {
-    if (run->rows)
-        count_touches(run, results, true);
-    else
-        count_touches(run, results, false);
+    size_t cached = run->cache && !results->has_long_gaps ? run->count / 8 * 8 : 0;
+    if (cached)
+        arch_count_in_cache(run->cache, &run->tallies->touches, run->touches, results, cached);
+    count_touches(run, results, cached);
 }
 
 HOT void mark_fitting(const struct cache_shapes *shapes, size_t count, struct results *results) {
@@ -100,10 +108,7 @@ HOT void mark_fitting(const struct cache_shapes *shapes, size_t count, struct re
         for (uint32_t level = 0; level < MAX_CACHE_LEVELS; level++)
             // NOLINTNEXTLINE(clang-analyzer-core.*): every result has been written
             marks |= results->distances[i] < lines[level] ? HISTORY_FITS << level : 0;
-        uint64_t history = 0;
-        memcpy(&history, &results->histories[i], sizeof history);
-        history |= marks;
-        memcpy(&results->histories[i], &history, sizeof history);
+        results->zeros[i] |= (uint16_t)marks;
     }
 }
 
@@ -116,6 +121,7 @@ void engine_measure(struct reuse_engine *engine, const struct touch_run *run) {
     const struct touch *touches = run->touches;
     const size_t count = run->count;
     alignas(64) struct results results;
+    results.has_long_gaps = false;
     const bool portable = engine->options.portable;
     if (portable)
         stamp_lines(engine, touches, count, results.last);
@@ -131,8 +137,10 @@ void engine_measure(struct reuse_engine *engine, const struct touch_run *run) {
     if (engine->keeps_distances)
         (portable ? mark_fitting : mark_fitting_with_vectors)(&engine->options.caches, count,
                                                               &results);
+    if (run->rows)
+        count_by_context(run, &results);
     if (portable)
-        count_touches(run, &results, run->rows);
+        count_touches(run, &results, 0);
     else
         count_touches_with_vectors(run, &results);
 }

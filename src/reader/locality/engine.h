@@ -133,6 +133,7 @@ struct reuse_engine {
     uint32_t open_start, open_deaths;
     wide_node *levels[MAX_LEVELS];
     uint32_t level_count;
+    uint32_t scattered_deaths; // lately, one at a time in closed blocks; it tells when to prefetch
 
     // Renumbering gave the live stamps the numbers from `first` on, and kept their times. From
     // `start` on, stamps count the touches since `start_time`.

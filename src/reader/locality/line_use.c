@@ -16,7 +16,7 @@ static bool is_in_sample(uint64_t line) {
 }
 
 static uint32_t bin_of(const struct results *results, size_t i) {
-    return 64 - (uint8_t)results->histories[i].zeros;
+    return 64 - (uint8_t)results->zeros[i];
 }
 
 static int64_t part_number(struct touch touch) {

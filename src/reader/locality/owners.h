@@ -57,14 +57,13 @@ HOT uint32_t *owners_cell(struct owners *owners, uint64_t address) {
                                                       : owners_uncached_cell(owners, address);
 }
 
-HOT void owners_set(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner) {
+// False, with nothing changed, unless the range fits the cells of one cached page.
+HOT bool owners_set_quickly(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner) {
     uint64_t page = owners->cached_pages[owners_slot(start)];
     uint64_t shift = page % 64;
     if (RARELY(((page ^ start) | (page ^ end)) >> OWNER_PAGE_BITS ||
-               (start | end) & ((1ULL << shift) - 1) || end < start)) {
-        owners_set_slowly(owners, start, end, owner);
-        return;
-    }
+               (start | end) & ((1ULL << shift) - 1) || end < start))
+        return false;
     uint32_t *cell = owners_cached_cell(owners, start);
     size_t count = (end - start) >> shift;
     typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
@@ -72,7 +71,7 @@ HOT void owners_set(struct owners *owners, uint64_t start, uint64_t end, uint32_
 #pragma nounroll
         while (count--)
             cell[count] = owner;
-        return;
+        return true;
     }
     // The last store may overlap the one before it.
     four same = {owner, owner, owner, owner};
@@ -80,4 +79,10 @@ HOT void owners_set(struct owners *owners, uint64_t start, uint64_t end, uint32_
     for (size_t i = 0; i < count - 4; i += 4)
         *(four *)(cell + i) = same;
     *(four *)(cell + count - 4) = same;
+    return true;
+}
+
+HOT void owners_set(struct owners *owners, uint64_t start, uint64_t end, uint32_t owner) {
+    if (RARELY(!owners_set_quickly(owners, start, end, owner)))
+        owners_set_slowly(owners, start, end, owner);
 }

@@ -1,9 +1,12 @@
 #include "reader/locality/pipeline.h"
 
+#include "base/slab.h"
 #include "base/thread.h"
 #include "reader/locality/line_use.h"
 
 #include <string.h>
+
+#define BATCHES_BYTES ((PIPELINE_BATCHES + 1) * sizeof(struct batch))
 
 static struct batch *batch_at(const struct pipeline *pipeline, uint32_t number) {
     return &pipeline->batches[number % PIPELINE_BATCHES];
@@ -22,7 +25,7 @@ llscope_error *pipeline_init(struct pipeline *pipeline) {
     *pipeline =
         (struct pipeline){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     (void)sched_getaffinity(0, sizeof pipeline->processors, &pipeline->processors);
-    pipeline->batches = aligned_alloc(64, (PIPELINE_BATCHES + 1) * sizeof *pipeline->batches);
+    pipeline->batches = table_allocate(BATCHES_BYTES);
     if (!pipeline->batches)
         return error_no_memory();
     begin_batch(pipeline);
@@ -37,12 +40,14 @@ void pipeline_free(struct pipeline *pipeline) {
         pthread_mutex_unlock(&pipeline->lock);
         pthread_join(pipeline->worker, NULL);
     }
-    free(pipeline->batches);
+    table_free(pipeline->batches, BATCHES_BYTES);
+    for (size_t i = 0; i < TALLY_CACHES; i++)
+        table_free(pipeline->caches[i].cache, sizeof(struct tally_cache));
     llscope_error_destroy(pipeline->error);
 }
 
 static bool is_same_sink(struct touch_sink a, struct touch_sink b) {
-    return a.engine == b.engine && a.by_context == b.by_context;
+    return a.engine == b.engine && a.by_context == b.by_context && a.fits_cache == b.fits_cache;
 }
 
 static void copy_touches(struct batch *to, size_t at, struct touch_run from) {
@@ -81,11 +86,47 @@ static struct touch_run join_runs(struct pipeline *pipeline, struct batch *batch
     return run;
 }
 
+static llscope_error *take_back(struct lent_cache *lent) {
+    struct tally *tally = lent->tally;
+    if (!tally)
+        return NULL;
+    tally_cache_empty(lent->cache, tally);
+    lent->tally = NULL;
+    return tally->failed ? error_no_memory() : NULL;
+}
+
+// The run is left without one where that would not pay.
+static llscope_error *lend_cache(struct pipeline *pipeline, struct touch_run *run) {
+    enum { WARM_BATCHES = 32, IDLE_BATCHES = 256 };
+    const uint64_t now = pipeline->batches_since_drain;
+    struct lent_cache *idle = NULL;
+    for (struct lent_cache *lent = pipeline->caches + TALLY_CACHES; lent-- > pipeline->caches;) {
+        if (lent->tally == &run->tallies->touches) {
+            lent->last_batch = now;
+            run->cache = lent->cache;
+            return NULL;
+        }
+        idle = !lent->tally || now - lent->last_batch > IDLE_BATCHES ? lent : idle;
+    }
+    if (!idle || now < WARM_BATCHES || run->count < BATCH_TOUCHES / TALLY_CACHES)
+        return NULL;
+    TRY(take_back(idle));
+    if (!idle->cache && !(idle->cache = table_allocate(sizeof *idle->cache)))
+        return error_no_memory();
+    *idle = (struct lent_cache){idle->cache, &run->tallies->touches, now};
+    run->cache = idle->cache;
+    return NULL;
+}
+
 static llscope_error *measure_batch(struct pipeline *pipeline, struct batch *batch) {
+    pipeline->batches_since_drain++;
     for (uint32_t i = 0; i < batch->run_count; i++) {
-        struct reuse_engine *engine = batch->runs[i].sink.engine;
-        if (engine)
-            TRY(reuse_measure(engine, join_runs(pipeline, batch, i)));
+        const struct touch_sink sink = batch->runs[i].sink;
+        if (!sink.engine)
+            continue;
+        struct touch_run run = join_runs(pipeline, batch, i);
+        TRY(sink.fits_cache ? lend_cache(pipeline, &run) : NULL);
+        TRY(reuse_measure(sink.engine, run));
     }
     return NULL;
 }
@@ -166,5 +207,9 @@ llscope_error *pipeline_commit(struct pipeline *pipeline, struct touch_sink sink
 }
 
 llscope_error *pipeline_drain(struct pipeline *pipeline) {
-    return hand_over(pipeline, 0);
+    llscope_error *error = hand_over(pipeline, 0);
+    for (size_t i = 0; i < TALLY_CACHES; i++)
+        error_keep_first(&error, take_back(&pipeline->caches[i]));
+    pipeline->batches_since_drain = 0;
+    return error;
 }

@@ -15,6 +15,7 @@ struct touch_sink {
     struct reuse_engine *engine;
     struct thread_tallies *tallies;
     struct context_touches *by_context; // may be NULL
+    bool fits_cache;                    // as tally_cache_fits says
 };
 
 struct batch {
@@ -28,12 +29,25 @@ struct batch {
     bool is_long; // as in a touch_run
 };
 
+// A cache takes a megabyte and must be emptied, so a few are lent to the tallies that are busy.
+enum { TALLY_CACHES = 8 };
+
+struct lent_cache {
+    struct tally_cache *cache;
+    struct tally *tally; // NULL while it is not lent
+    uint64_t last_batch;
+};
+
 struct pipeline {
     struct touch *next, *end; // the room that is left in the batch being filled
     struct batch *filling;
     _Atomic uint64_t touches; // so far
     struct batch *batches; // a ring, and one more in which runs are joined
     cpu_set_t processors;
+
+    // These belong to whichever thread is measuring.
+    struct lent_cache caches[TALLY_CACHES];
+    uint64_t batches_since_drain;
 
     pthread_mutex_t lock; // guards the rest
     pthread_cond_t changed;

@@ -3,7 +3,7 @@
 
 #include "reader/locality/cache_shapes.h"
 #include "reader/locality/context_touches.h"
-#include "reader/locality/tally.h"
+#include "reader/locality/tally_cache.h"
 #include "reader/locality/touch.h"
 
 // The results of one thread. When lines are sampled, `accesses` has every access and no objects.
@@ -37,6 +37,7 @@ struct touch_run {
     struct context_touches *by_context;
     const uint32_t *rows; // for each touch, where its context's reads or writes start
     bool is_long;         // the whole run is, by now
+    struct tally_cache *cache; // of the tally of touches; may be NULL
 };
 
 struct reuse_engine;

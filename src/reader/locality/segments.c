@@ -34,17 +34,23 @@ HOT const struct segment *ready_segment(const struct segment *segments, const ui
     return segment;
 }
 
+// False, with nothing done, where it would have to make a call.
+HOT bool take_life_quickly(struct address_space *space, const struct meaning *meaning,
+                           uint64_t address) {
+    const bool is_birth = meaning->kind == SITE_BIRTH;
+    if (!meaning->is_plain_life ||
+        !owners_set_quickly(&space->owners, address, address + meaning->bytes,
+                            is_birth ? variable_owner(meaning->object) : 0))
+        return false;
+    if (is_birth)
+        space_count_variable(space, meaning->object, meaning->bytes);
+    return true;
+}
+
 HOT void take_other(struct decoder *decoder, struct decoded_thread *thread,
                     const struct meaning *meaning, const uint64_t *words) {
-    bool is_plain_life = meaning->kind >= SITE_BIRTH && meaning->shape == SHAPE_FIXED &&
-                         !decoder->options.observe && !(*words >> ADDRESS_BITS);
-    if (!is_plain_life)
+    if (!take_life_quickly(thread->space, meaning, *words))
         decoder_take_site(decoder, thread, meaning, words);
-    else if (meaning->kind == SITE_BIRTH)
-        space_add_variable(thread->space,
-                           (struct live_block){*words, meaning->bytes, meaning->object});
-    else
-        space_own(thread->space, *words, *words + meaning->bytes, 0);
 }
 
 // Returns where the next segment starts.
@@ -65,7 +71,8 @@ enum { LEFT_STEP = 4 };
 HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thread, uint64_t *word,
                             uint64_t **segment_end, const struct meaning **stuck,
                             const uint64_t *end, uint32_t limit, unsigned shift, bool by_context) {
-    struct owners *owners = &thread->space->owners;
+    struct address_space *space = thread->space;
+    struct owners *owners = &space->owners;
     const struct segment *segments = decoder->segments;
     const char *all_meanings = (const char *)decoder->meanings.items;
     uint32_t row = thread->context_row;
@@ -82,11 +89,18 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
             KEEP(left);
             const struct meaning *meaning = BEFORE(meanings, left);
             uint64_t address = *BEFORE(words, left);
-            if (RARELY(offset_first(address, shift) >= meaning->limit))
-                goto done;
+            if (RARELY(offset_first(address, shift) >= meaning->limit)) {
+                KEEP(left);
+                if (!take_life_quickly(space, BEFORE(meanings, left), address))
+                    goto done;
+                touches--;
+                rows -= by_context;
+                continue;
+            }
             size_t slot = offset_first(address, OWNER_PAGE_BITS);
             KEEP(slot);
             slot %= OWNER_CACHE;
+            KEEP(slot);
             uint64_t page = owners->cached_pages[slot];
             uint64_t cell_index = address >> page % 64;
             KEEP(cell_index);
@@ -115,18 +129,19 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
             USUALLY(words < end) ? ready_segment(segments, words, limit, &count) : NULL;
         if (RARELY(!segment))
             break;
-        const struct meaning *first = (const void *)(all_meanings + segment->meaning_offset);
         const uint64_t *header = words;
-        meanings = first + count;
+        meanings = (const void *)(all_meanings + segment->meanings_end);
         words += 1 + count;
         row = 0;
-        if (by_context && USUALLY(first->kind == KIND_CONTEXT)) {
+        if (by_context && USUALLY((meanings - count)->kind == KIND_CONTEXT)) {
             row = decoder_context_row(decoder, header[1]);
             count--;
             __builtin_prefetch(rows + 256, true);
         }
         __builtin_prefetch(touches + 128, true);
-        touches += count;
+        long doubled = (long)(count + count);
+        KEEP(doubled);
+        touches = (struct touch *)((uint64_t *)touches + doubled);
         rows += by_context ? count : 0;
         left = (long)count * -LEFT_STEP;
     }

@@ -4,9 +4,10 @@
 #include "reader/arch.h"
 #include "reader/locality/space.h"
 
+#include <stdalign.h>
 #include <string.h>
 
-enum { PAGE_LINES = 64, CACHED_PAGES = 2048, CHANGE_BITS = 13 };
+enum { PAGE_LINES = 64, CACHED_PAGES = 4096, CHANGE_BITS = 13, TOUCHES_TOGETHER = 256 };
 
 // Over a list's index, when no site can be added to it.
 #define FULL_LIST 0x80000000U
@@ -19,7 +20,7 @@ struct line_writes {
 };
 
 struct written_page {
-    struct line_writes lines[PAGE_LINES];
+    alignas(16) struct line_writes lines[PAGE_LINES];
     uint32_t *latest; // for each line that is shared, 1 + its latest writer; NULL while none is
 };
 
@@ -50,7 +51,7 @@ static struct written_page *find_page(struct sharing *sharing, uint64_t key) {
     if (cached->key != key) {
         uint64_t *slot = map_slot(&sharing->pages, key);
         if (slot && !*slot)
-            *slot = KEY(calloc(1, sizeof(struct written_page)));
+            *slot = KEY(slab_allocate(&sharing->slab, sizeof(struct written_page)));
         if (!slot || !*slot)
             return NULL;
         *cached = (struct cached_writes){key, page_of(*slot)};
@@ -174,14 +175,23 @@ ASIDE void add_slowly(struct sharing *sharing, const struct thread_writes *all,
     *writes = (struct line_writes){writes->mask | touch_parts(*touch), list, writes->count + 1};
 }
 
-HOT bool add_quickly(const struct sharing_cache *cache, uint32_t thread,
-                     const struct touch *touch) {
-    const uint64_t line = touch_line(*touch);
+// Where memory runs out, it gives a line that no write can be added to quickly.
+ASIDE struct line_writes *find_line_slowly(struct sharing *sharing, uint64_t line) {
+    static struct line_writes overflowing = {.count = UINT32_MAX};
+    struct written_page *page = find_page(sharing, line / PAGE_LINES + 1);
+    return page ? &page->lines[line % PAGE_LINES] : &overflowing;
+}
+
+HOT struct line_writes *find_line(struct sharing *sharing, const struct sharing_cache *cache,
+                                  uint64_t line) {
     const uint64_t key = line / PAGE_LINES + 1;
     const struct cached_writes *cached = &cache->pages[key % CACHED_PAGES];
-    if (RARELY(cached->key != key))
-        return false;
-    struct line_writes *writes = &cached->page->lines[line % PAGE_LINES];
+    return USUALLY(cached->key == key) ? &cached->page->lines[line % PAGE_LINES]
+                                       : find_line_slowly(sharing, line);
+}
+
+HOT bool add_quickly(const struct sharing_cache *cache, uint32_t thread, const struct touch *touch,
+                     struct line_writes *writes) {
     const struct listed_write write = listed(touch, writes->sites, thread);
     if (RARELY(writes->count == UINT32_MAX))
         return false;
@@ -195,20 +205,29 @@ HOT bool add_quickly(const struct sharing_cache *cache, uint32_t thread,
     return true;
 }
 
-// For a multiple of 64 touches.
+// For a multiple of 64 touches. The lines are all found first, so that their cache misses overlap.
 FOR_VECTORS static void take_with_vectors(struct sharing *sharing, const struct thread_writes *all,
-                                          size_t count) {
+                                          const struct touch *touches, size_t count) {
     const struct sharing_cache *cache = sharing->cache;
     const uint32_t thread = all->thread;
-    for (const struct touch *first = all->touches; first < all->touches + count; first += 64) {
+    struct found_write {
+        const struct touch *touch;
+        struct line_writes *line;
+    } found[TOUCHES_TOGETHER], *end = found;
+    for (const struct touch *first = touches; first < touches + count; first += 64) {
         uint64_t bits = 0;
 #pragma unroll
         for (unsigned i = 0; i < 64; i += 8)
             bits |= (uint64_t)arch_marked_pairs(&first[i].place, OWNER_WRITES) << i;
-        for (; bits; bits &= bits - 1)
-            if (RARELY(!add_quickly(cache, thread, first + __builtin_ctzll(bits))))
-                add_slowly(sharing, all, first + __builtin_ctzll(bits));
+        for (; bits; bits &= bits - 1) {
+            const struct touch *touch = first + __builtin_ctzll(bits);
+            *end = (struct found_write){touch, find_line(sharing, cache, touch_line(*touch))};
+            __builtin_prefetch(end++->line, true);
+        }
     }
+    for (const struct found_write *write = found; write < end; write++)
+        if (RARELY(!add_quickly(cache, thread, write->touch, write->line)))
+            add_slowly(sharing, all, write->touch);
 }
 
 void sharing_take(struct sharing *sharing, struct thread_writes writes) {
@@ -217,13 +236,18 @@ void sharing_take(struct sharing *sharing, struct thread_writes writes) {
             EXTEND(sharing->sites, 1) || !(sharing->cache = calloc(1, sizeof *sharing->cache));
     if (sharing->failed)
         return;
-    size_t i = writes.portable ? 0 : writes.count / 64 * 64;
-    if (i)
-        take_with_vectors(sharing, &writes, i);
-    for (; i < writes.count; i++)
-        if (writes.touches[i].owner & OWNER_WRITES &&
-            !add_quickly(sharing->cache, writes.thread, &writes.touches[i]))
-            add_slowly(sharing, &writes, &writes.touches[i]);
+    const struct touch *touch = writes.touches;
+    const struct touch *end = touch + writes.count;
+    while (!writes.portable && end - touch >= 64) {
+        const size_t count = MIN_OF(TOUCHES_TOGETHER, (size_t)(end - touch) / 64 * 64);
+        take_with_vectors(sharing, &writes, touch, count);
+        touch += count;
+    }
+    for (; touch < end; touch++)
+        if (touch->owner & OWNER_WRITES &&
+            !add_quickly(sharing->cache, writes.thread, touch,
+                         find_line(sharing, sharing->cache, touch_line(*touch))))
+            add_slowly(sharing, &writes, touch);
 }
 
 static void forget_page(struct sharing *sharing, uint64_t key, struct written_page *page,
@@ -260,10 +284,9 @@ void sharing_settle(struct sharing *sharing) {
 
 void sharing_finish(struct sharing *sharing) {
     sharing_settle(sharing);
-    FOR_MAP (page, &sharing->pages) {
+    FOR_MAP (page, &sharing->pages)
         free(page->value ? page_of(page->value)->latest : NULL);
-        free(page_of(page->value));
-    }
+    slab_free(&sharing->slab);
     map_free(&sharing->pages);
     map_free(&sharing->longer_lists);
     map_free(&sharing->writer_indexes);

@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "base/slab.h"
 #include "reader/locality/objects.h"
 #include "reader/locality/touch.h"
 
@@ -27,6 +28,7 @@ struct line_writer {
 // A zeroed one is empty. Running out of memory sets `failed`.
 struct sharing {
     struct map pages;
+    struct slab slab; // of those
     ARRAY(struct writer_site) sites; // 0 is the empty list
     struct map longer_lists;
     ARRAY(uint64_t) lines; // those with several writers, or with too many writes to count in place

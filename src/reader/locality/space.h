@@ -112,10 +112,17 @@ HOT void space_own(struct address_space *space, uint64_t start, uint64_t end, ui
                        (struct life){owner ? ++space->lives->last_number : 0, start});
 }
 
-// A global or a stack variable. Nobody asks whether those are read, so they need no marking later.
+// Of a global or a stack variable. Nobody asks whether those are read, so they need no marking later.
+HOT uint32_t variable_owner(uint32_t object) {
+    return object << OWNER_SHIFT | OWNER_READ;
+}
+
+HOT void space_count_variable(struct address_space *space, uint32_t object, uint64_t bytes) {
+    space->table->objects.items[object].allocations++;
+    space->table->objects.items[object].bytes += bytes;
+}
+
 HOT void space_add_variable(struct address_space *space, struct live_block block) {
-    space_own(space, block.start, block.start + block.size,
-              block.object << OWNER_SHIFT | OWNER_READ);
-    space->table->objects.items[block.object].allocations++;
-    space->table->objects.items[block.object].bytes += block.size;
+    space_own(space, block.start, block.start + block.size, variable_owner(block.object));
+    space_count_variable(space, block.object, block.size);
 }

@@ -4,6 +4,7 @@
 
 #define VECTOR FOR_VECTORS HOT __m256i
 #define BYTES(value) _mm256_set1_epi8((char)(value))
+#define KEEP_VECTOR(value) __asm__("" : "+x"(value))
 #define TABLE(...) _mm256_broadcastsi128_si256(_mm_setr_epi8(__VA_ARGS__))
 
 VECTOR load(const void *from) {
@@ -20,20 +21,23 @@ VECTOR count_in_bytes(__m256i bytes) {
                            _mm256_shuffle_epi8(counts, high_nibbles(bytes)));
 }
 
-// For 32 stamps, a byte each: 1 + its offset in the recent words, or 0 when it is older.
-VECTOR offsets_of(const struct line *last, uint32_t base) {
+// For 32 touches, a byte each: 1 + the offset of its last stamp in the recent words, or 0 when that
+// is older. `previous` has the stamps before those of the first eight. It also gives their gaps.
+VECTOR offsets_of(const struct line *last, uint32_t base, __m256i previous, uint32_t *gaps) {
     __m256i parts[4];
     const __m256i before = _mm256_set1_epi32((int)base - 1);
-    for (size_t i = 0; i < 4; i++) {
-        __m256i stamps = (__m256i)_mm256_shuffle_ps((__m256)load(last + 8 * i),
-                                                    (__m256)load(last + 8 * i + 4), 0x88);
+    for (size_t i = 0; i < 4; i++, previous = _mm256_add_epi32(previous, _mm256_set1_epi32(8))) {
+        __m256i stamps = _mm256_permute4x64_epi64(
+            (__m256i)_mm256_shuffle_ps((__m256)load(last + 8 * i), (__m256)load(last + 8 * i + 4),
+                                       0x88),
+            0xd8);
+        _mm256_storeu_si256((__m256i *)gaps + i, _mm256_sub_epi32(previous, stamps));
         parts[i] = _mm256_sub_epi32(_mm256_max_epu32(stamps, before), before);
     }
     __m256i bytes = _mm256_packus_epi16(_mm256_packus_epi32(parts[0], parts[1]),
                                         _mm256_packus_epi32(parts[2], parts[3]));
-    // Each instruction worked within halves, which left pairs of bytes from the two in turn.
-    return _mm256_shuffle_epi8(_mm256_permute4x64_epi64(bytes, 0xd8),
-                               TABLE(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15));
+    // Each instruction worked within halves, which left four bytes from each of the two in turn.
+    return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
 // How many stamps after each offset were dead in the two full words.
@@ -78,16 +82,33 @@ FOR_VECTORS HOT void take_far_loop(struct reuse_engine *engine, struct results *
                                    size_t first, uint64_t far, uint64_t dead,
                                    bool keeps_distances) {
     const struct line *last = results->last + first;
-    uint64_t *gaps = results->gaps + first;
-    struct history *histories = results->histories + first;
+    const uint32_t *gaps = results->gaps + first;
+    uint16_t *zeros = results->zeros + first;
     uint32_t *distances = results->distances + first;
     const uint32_t start = engine->start;
+    // With few, a branch on whether two share a word could not be predicted.
+    if (count_bits(far) < 24) {
+        struct block *open = engine->open;
+        const uint32_t open_start = engine->open_start;
+        const uint32_t least = MAX_OF(start, open_start);
+        for (; far; far &= far - 1, dead--) {
+            size_t i = (size_t)__builtin_ctzll(far);
+            if (RARELY(last[i].stamp < least)) {
+                take_far(engine, results, first + i, (uint32_t)(dead + i), 1);
+                continue;
+            }
+            uint64_t distance = gaps[i] - i - dead - kill_in_block(open, last[i].stamp - open_start);
+            engine->open_deaths++;
+            if (keeps_distances)
+                distances[i] = (uint32_t)distance;
+            zeros[i] = (uint16_t)_lzcnt_u64(distance);
+        }
+    }
     while (far) {
         size_t i = (size_t)__builtin_ctzll(far);
         uint64_t stamp = last[i].stamp;
         if (RARELY(stamp < start)) {
-            histories[i].zeros = take_far(engine, (uint32_t)stamp, (uint32_t)(dead-- + i), 1,
-                                          &gaps[i], &distances[i]);
+            take_far(engine, results, first + i, (uint32_t)(dead-- + i), 1);
             far &= far - 1;
             continue;
         }
@@ -105,7 +126,7 @@ FOR_VECTORS HOT void take_far_loop(struct reuse_engine *engine, struct results *
             uint64_t distance = gaps[i] - i - dead-- - count_bits(bits >> stamp % 64);
             if (keeps_distances)
                 distances[i] = (uint32_t)distance;
-            histories[i].zeros = (uint32_t)_lzcnt_u64(distance);
+            zeros[i] = (uint16_t)_lzcnt_u64(distance);
             bits |= 1ULL << stamp % 64;
             far &= far - 1;
             i = _tzcnt_u64(far);
@@ -114,10 +135,12 @@ FOR_VECTORS HOT void take_far_loop(struct reuse_engine *engine, struct results *
         dead -= later;
         block->dead[word % BLOCK_WORDS] = bits;
         add_deaths(block, word % BLOCK_WORDS, (uint16_t)count_bits(bits ^ before));
-        if (USUALLY(is_open))
+        if (USUALLY(is_open)) {
             engine->open_deaths += count_bits(bits ^ before);
-        else
+        } else {
             climb_wide(engine, (uint32_t)(word / BLOCK_WORDS), count_bits(bits ^ before));
+            engine->scattered_deaths += count_bits(bits ^ before) == 1;
+        }
     }
 }
 
@@ -131,6 +154,29 @@ FOR_VECTORS APART void take_far_distances(struct reuse_engine *engine, struct re
     take_far_loop(engine, results, first, far, dead, true);
 }
 
+// Kills those of 64 stamps that lie in the recent words, which start at `base`.
+FOR_VECTORS HOT void kill_recent(uint64_t *recent, const struct line *last, uint32_t base,
+                                 const struct touch *coming) {
+    __m256i killed[RECENT_WORDS] = {0};
+    __m256i starts[RECENT_WORDS];
+    for (uint32_t word = 0; word < RECENT_WORDS; word++) {
+        starts[word] = _mm256_set1_epi64x(base + 64 * word);
+        KEEP_VECTOR(starts[word]);
+    }
+    __m256i one = _mm256_set1_epi64x(1);
+    KEEP_VECTOR(one);
+#pragma unroll 4
+    for (size_t i = 0; i < 64; i += 4) {
+        __builtin_prefetch(coming + i);
+        __m256i stamps = load(last + i) & _mm256_set1_epi64x(UINT32_MAX);
+        // A shift by 64 or more gives 0.
+        for (size_t word = 0; word < RECENT_WORDS; word++)
+            killed[word] |= _mm256_sllv_epi64(one, stamps - starts[word]);
+    }
+    for (size_t word = 0; word < RECENT_WORDS; word++)
+        recent[word] |= (uint64_t)__builtin_reduce_or(killed[word]);
+}
+
 // Takes the 64 touches of a whole word. For a line touched within the recent words, the stamps that
 // died since are those that were dead before this word, and those that its earlier touches killed.
 FOR_VECTORS HOT void take_word(struct reuse_engine *engine, struct results *results, size_t first,
@@ -138,52 +184,41 @@ FOR_VECTORS HOT void take_word(struct reuse_engine *engine, struct results *resu
     const struct line *last = results->last + first;
     const uint32_t now = engine->now;
     uint64_t *recent = engine->recent;
+    __m256i offsets[2];
     alignas(32) int8_t padded[64 + 64];
-    alignas(32) uint8_t offsets[64];
     int8_t *ranks = padded + 64;
     memset(padded, INT8_MIN, 64);
     uint64_t far = 0;
     const uint32_t dead = count_bits(recent[0]) + count_bits(recent[1]);
     for (size_t i = 0; i < 64; i += 32) {
-        __m256i found = offsets_of(last + i, now - RECENT_BEHIND);
-        _mm256_store_si256((__m256i *)(offsets + i), found);
+        __m256i found = offsets_of(last + i, now - RECENT_BEHIND,
+                                   _mm256_add_epi32(_mm256_set1_epi32((int)(now + i)),
+                                                    _mm256_setr_epi32(-1, 0, 1, 2, 3, 4, 5, 6)),
+                                   results->gaps + first + i);
+        offsets[i / 32] = found;
         _mm256_store_si256((__m256i *)(ranks + i), found ^ BYTES(0x80));
         far |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(found, BYTES(0))) << i;
     }
-    alignas(32) uint8_t zeros[64], near[64];
+    // This comes first, so that the ranks have been stored when they are loaded at every offset.
+    const uint64_t before[2] = {recent[0], recent[1]};
+    kill_recent(recent, last, now - RECENT_BEHIND, coming);
+    alignas(32) uint8_t near[64];
     __m256i latest = _mm256_add_epi8(BYTES(RECENT_BEHIND - 1),
                                      _mm256_setr_epi64x(0x0706050403020100, 0x0f0e0d0c0b0a0908,
                                                         0x1716151413121110, 0x1f1e1d1c1b1a1918));
     for (size_t i = 0; i < 64; i += 32, latest = _mm256_add_epi8(latest, BYTES(32))) {
-        __m256i offset = _mm256_sub_epi8(load(offsets + i), BYTES(1));
+        __m256i offset = _mm256_sub_epi8(offsets[i / 32], BYTES(1));
         __m256i live =
-            _mm256_sub_epi8(_mm256_sub_epi8(latest, offset), dead_before(recent, offset));
+            _mm256_sub_epi8(_mm256_sub_epi8(latest, offset), dead_before(before, offset));
         live = _mm256_add_epi8(live, greater_before(ranks + i, i + 32));
-        _mm256_store_si256((__m256i *)(zeros + i), zeros_of_bytes(live));
+        __m256i zeros = zeros_of_bytes(live);
+        __m256i *wide = (__m256i *)(results->zeros + first + i);
+        _mm256_storeu_si256(wide, _mm256_cvtepu8_epi16(_mm256_castsi256_si128(zeros)));
+        _mm256_storeu_si256(wide + 1, _mm256_cvtepu8_epi16(_mm256_extracti128_si256(zeros, 1)));
         _mm256_store_si256((__m256i *)(near + i), live);
     }
     for (size_t i = 0; engine->keeps_distances && i < 64; i++)
         results->distances[first + i] = near[i];
-    __m256i previous = _mm256_add_epi64(_mm256_set1_epi64x(now), _mm256_setr_epi64x(-1, 0, 1, 2));
-    __asm__("" : "+m"(zeros)); // bytes are quicker to load than to extract
-    __m256i killed[RECENT_WORDS] = {0};
-#pragma unroll 2
-    for (size_t i = 0; i < 64; i += 4, previous += _mm256_set1_epi64x(4)) {
-        __builtin_prefetch(coming + i);
-        __m256i lines = load(last + i);
-        __m256i stamps = lines & _mm256_set1_epi64x(UINT32_MAX);
-        // A shift by 64 or more gives 0.
-        for (long long word = 0; word < RECENT_WORDS; word++)
-            killed[word] |=
-                _mm256_sllv_epi64(_mm256_set1_epi64x(1),
-                                  stamps - _mm256_set1_epi64x(now - RECENT_BEHIND + 64 * word));
-        _mm256_storeu_si256((__m256i *)&results->gaps[first + i], previous - stamps);
-        _mm256_storeu_si256(
-            (__m256i *)&results->histories[first + i],
-            _mm256_blend_epi32(lines, _mm256_cvtepu8_epi64(_mm_loadu_si32(zeros + i)), 0x55));
-    }
-    for (size_t word = 0; word < RECENT_WORDS; word++)
-        recent[word] |= (uint64_t)__builtin_reduce_or(killed[word]);
     if (far)
         (engine->keeps_distances ? take_far_distances : take_far_ones)(engine, results, first, far,
                                                                        dead);
@@ -191,8 +226,32 @@ FOR_VECTORS HOT void take_word(struct reuse_engine *engine, struct results *resu
     retire_word(engine);
 }
 
+// The blocks of old stamps have left the processor's cache, and would be waited for one at a time.
+FOR_VECTORS APART void prefetch_blocks(const struct reuse_engine *engine, const struct line *last,
+                                       size_t count) {
+    const __m256i open = _mm256_set1_epi64x(engine->open_start);
+    for (const struct line *end = last + count / 64 * 64; last < end; last += 64) {
+        uint64_t closed = 0;
+#pragma unroll
+        for (size_t i = 0; i < 64; i += 4)
+            closed |= (uint64_t)_mm256_movemask_pd(
+                          (__m256d)((load(last + i) & _mm256_set1_epi64x(UINT32_MAX)) - open))
+                      << i;
+        for (; closed; closed &= closed - 1) {
+            const size_t word = last[__builtin_ctzll(closed)].stamp / 64;
+            const struct block *block = &engine->blocks[word / BLOCK_WORDS];
+            __builtin_prefetch(&block->dead[word % BLOCK_WORDS], true);
+            __builtin_prefetch(&block->by_word[word % BLOCK_WORDS / FAN], true);
+            __builtin_prefetch(&block->by_group, true);
+        }
+    }
+}
+
 FOR_VECTORS void arch_find_distances(struct reuse_engine *engine, const struct touch *touches,
                                      size_t count, struct results *results) {
+    if (engine->scattered_deaths >= 4)
+        prefetch_blocks(engine, results->last, count);
+    engine->scattered_deaths = 0;
     for (size_t i = 0; i < count;) {
         if (engine->now % 64 || count - i < 64 || engine->options.scale > 1) {
             take_one(engine, results, i++);

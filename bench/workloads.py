@@ -15,6 +15,20 @@ class Workload:
     arguments: list[str]
     unwinds: bool = False  # by longjmp or exceptions
     repeatable: bool = True  # its output is the same in every run
+    threaded: bool = False
+    program: str = ""  # of the workload whose program it runs, if that is another
+
+    @property
+    def sources(self) -> list[str]:
+        return [argument for argument in self.build if argument.endswith((".c", ".cc", ".cpp"))]
+
+    @property
+    def options(self) -> list[str]:
+        return [argument for argument in self.build if argument not in self.sources]
+
+    @property
+    def is_cxx(self) -> bool:
+        return not self.sources[0].endswith(".c")
 
 
 def write_source_lists(folder: pathlib.Path) -> None:
@@ -87,6 +101,32 @@ def matmul(folder: pathlib.Path, rounds: int = 1) -> Workload:
     return Workload("matmul", [str(HERE.parent / "examples" / "matmul.c")], ["naive", "750", str(rounds)])
 
 
+def duktape(folder: pathlib.Path, rounds: int = 1) -> Workload:
+    source = fetch("duktape", folder) / "src"
+    return Workload("duktape", [str(source / "duktape.c"), str(HERE / "workloads" / "interpreters.c"), f"-I{source}",
+                                "-pthread", "-lm"], [str(HERE / "workloads" / "script.js"), str(rounds), "1"], unwinds=True)
+
+
+def duktape2(folder: pathlib.Path, rounds: int = 1) -> Workload:
+    one = duktape(folder, rounds)
+    return dataclasses.replace(one, name="duktape2", arguments=[*one.arguments[:-1], "2"], threaded=True, program=one.name)
+
+
+def zstd(folder: pathlib.Path, rounds: int = 1) -> Workload:
+    library = fetch("libzstd", folder) / "lib"
+    sources = sorted(str(path) for part in ("common", "compress") for path in (library / part).glob("*.c"))
+    return Workload("zstd", [*sources, str(HERE / "workloads" / "compress.c"), f"-I{library}", "-DZSTD_MULTITHREAD",
+                             "-pthread"], [str(rounds)], threaded=True)
+
+
+def leveldb(folder: pathlib.Path, rounds: int = 1) -> Workload:
+    source = fetch("leveldb", folder)
+    sources = sorted(str(path) for part in ("db", "table", "util", "helpers/memenv") for path in (source / part).glob("*.cc")
+                     if not re.search("test|windows|leveldbutil|^c$|dumpfile|repair|histogram", path.stem))
+    return Workload("leveldb", [*sources, str(HERE / "workloads" / "store.cpp"), f"-I{source}", f"-I{source}/include",
+                                "-DLEVELDB_PLATFORM_POSIX", "-DNDEBUG", "-pthread"], [str(rounds)], threaded=True)
+
+
 def orders() -> Workload:
     return Workload("orders", [str(HERE.parent / "examples" / "orders.c")], [])
 
@@ -100,4 +140,4 @@ def scatter(rounds: int) -> Workload:
 
 
 # A round takes about 0.3 seconds natively.
-ALL = {make.__name__: make for make in (lua, sqlite, png, json, matmul)}
+ALL = {make.__name__: make for make in (lua, sqlite, png, json, matmul, duktape, duktape2, zstd, leveldb)}

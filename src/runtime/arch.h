@@ -50,6 +50,23 @@ void llscope_context_enter(void), llscope_context_target(void), llscope_context_
 // Lets those files call ordinary code.
 void call_keeping_registers(void (*function)(void *), void *argument);
 
+// ARMING
+
+// A built probe that counts, as it lies in the code.
+struct bypassed_probe {
+    uint8_t *start;
+    uintptr_t unit; // the address that it gives for its `struct built_unit`
+    uint32_t bypass; // its first PROBE_HEAD_BYTES
+};
+
+// Finds the first bytes from `from` on that look like such a probe.
+bool arch_find_bypassed(uint8_t *from, const uint8_t *end, struct bypassed_probe *found);
+// Gives its first ARMED_BYTES as they must be once it is armed. Until the first PROBE_HEAD_BYTES of
+// those are stored, no thread runs the rest. So they can be stored, and later be replaced by
+// `bypass`, while other threads run the code.
+void arch_arm(const struct bypassed_probe *probe, int32_t thread_offset, uint32_t counter_offset,
+              uint8_t *armed);
+
 // DIVERTING
 
 struct diversion {
@@ -139,6 +156,7 @@ void arch_move_signal_frame(char *frame, size_t size, ucontext_t *context, ptrdi
 //   SMALLEST_SIGNAL_STACK             the least size that sigaltstack accepts
 //   RELOCATION_GOT, RELOCATION_PLT    the dynamic relocations that bind a function
 //   RELOCATION_WORD                   and the one that puts its address in a variable
+//   ARMED_BYTES, PROBE_HEAD_BYTES     see arch_arm
 //   SYSTEM_CALL_FORK                  the number of fork, or -1 where there is only clone
 //   CALLED_UNALIGNED                  an attribute for __tls_get_addr, if its callers need one
 #include "runtime/processor.h"

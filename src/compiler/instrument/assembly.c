@@ -39,7 +39,8 @@ static const struct field ledger_fields[] = {
 };
 
 static const struct field unit_fields[] = {
-    {"counts_thread", BUILT_COUNTS_THREAD},
+    {"enter", BUILT_ENTER},
+    {"miss", BUILT_MISS},
     {"memory_thread", BUILT_MEMORY_THREAD},
     {"trace_thread", BUILT_TRACE_THREAD},
     {"counter_offset", BUILT_COUNTER_OFFSET},

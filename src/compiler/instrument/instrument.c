@@ -96,6 +96,52 @@ static bool wants(const struct instrument_options *options, uint32_t any_of) {
     return options->collect & any_of;
 }
 
+// Whether it cannot fault, and changes nothing that could be seen afterwards.
+static bool is_quiet(LLVMValueRef instruction) {
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMPHI:
+    case LLVMLandingPad:
+    case LLVMGetElementPtr:
+    case LLVMAdd:
+    case LLVMSub:
+    case LLVMMul:
+    case LLVMAnd:
+    case LLVMOr:
+    case LLVMXor:
+    case LLVMShl:
+    case LLVMLShr:
+    case LLVMAShr:
+    case LLVMICmp:
+    case LLVMSelect:
+    case LLVMTrunc:
+    case LLVMZExt:
+    case LLVMSExt:
+    case LLVMPtrToInt:
+    case LLVMIntToPtr:
+    case LLVMExtractValue:
+    case LLVMFreeze:
+        return true;
+    default:
+        return ir_intrinsic(instruction) && starts_with(ir_intrinsic(instruction), "lifetime.");
+    }
+}
+
+// Such a call is made as often as its block is entered, even in a run that crashes. An entry's
+// counter also names its function in a trace, and a JIT moves a site's count as its callee goes.
+static bool shares_block_counter(const struct description *description, uint32_t site) {
+    const struct unit *unit = description->unit;
+    uint32_t row = block_of_site(unit, site);
+    const struct unit_block *block = &unit->blocks.items[row];
+    if (!(unit->header.flags & UNIT_BUILT) || !unit->sites.items[site].callee || !block->counter ||
+        block->counter == unit->functions.items[block->function].entry_counter)
+        return false;
+    LLVMValueRef at = description->sites.items[site].instruction;
+    do
+        at = LLVMGetPreviousInstruction(at);
+    while (at && is_quiet(at));
+    return !at;
+}
+
 llscope_error *instrument_plan(struct description *description,
                                const struct instrument_options *options) {
     struct unit *unit = description->unit;
@@ -114,7 +160,9 @@ llscope_error *instrument_plan(struct description *description,
         for (; site < unit->sites.count && block_of_site(unit, site) == row; site++) {
             struct unit_site *call = &unit->sites.items[site];
             if (counts_calls && call->kind <= SITE_INDIRECT_CALL)
-                call->counter = take_counters(unit, call->callee ? 1 : INDIRECT_COUNTERS);
+                call->counter = shares_block_counter(description, site)
+                                    ? block->counter
+                                    : take_counters(unit, call->callee ? 1 : INDIRECT_COUNTERS);
         }
     }
     if (wants(options, LLSCOPE_COLLECT_CONTEXTS))
@@ -188,8 +236,10 @@ static void emit_block_probes(struct emitter *emitter) {
         if (!can_record(emitter->description, row))
             continue;
         emit_before(emitter, emit_first_place(emitter->description->blocks.items[row]));
-        if (!block->index && is_entered_from_outside(unit, function))
-            emit_entry(emitter, function->entry_counter ? function->entry_counter : block->counter);
+        uint32_t counter = function->entry_counter ? function->entry_counter : block->counter;
+        // A built probe that counts nothing would never be armed.
+        if (!block->index && is_entered_from_outside(unit, function) && (counter || emitter->thread))
+            emit_entry(emitter, counter);
         else if (block->counter && !function->context_counter)
             emit_count(emitter, block->function, block->counter);
     }
@@ -210,9 +260,11 @@ static void emit_call_probes(struct emitter *emitter, const struct instrument_op
         emit_before(emitter, call);
         if (names_origin)
             arch_emit_origin(emitter, unit->header.site_base + row);
-        if (site->counter && site->callee)
+        if (!site->counter || site->counter == unit->blocks.items[block_of_site(unit, row)].counter)
+            continue;
+        if (site->callee)
             emit_count(emitter, unit_function_of(unit, site->instruction), site->counter);
-        else if (site->counter)
+        else
             arch_emit_indirect_count(emitter, counter_offset(emitter, site->counter),
                                      LLVMGetCalledValue(call));
     }

@@ -183,6 +183,7 @@ enum blind_spot {
     BLIND_OWN_STACK,           // a thread's stack is the program's, and is not painted
     BLIND_LIBRARY_THREADS,     // the C library starts threads of its own
     BLIND_EARLY_CODE,          // a program has code that runs before its constructors
+    BLIND_UNWRITABLE_CODE,     // the system did not let probes be armed
     BLIND_SPOTS,
 };
 

@@ -44,6 +44,8 @@
 #define BUILT_HEADER_BASE 48
 #define BUILT_SITE_BASE 52
 #define BUILT_CONTEXTS_THREAD 56
+#define BUILT_ENTER 64
+#define BUILT_MISS 72
 
 #ifndef __ASSEMBLER__
 
@@ -56,12 +58,17 @@
 // of the thread's state from the thread pointer. The object numbers its counters, segments and
 // sites from 1, so probes add the other fields to get the numbers of the whole recording. The
 // runtime fills those in before it opens any gate.
+//
+// The probes that count are so many that they load no gate. Each begins with a bypass, which is a
+// jump to its end. The runtime arms such a probe: it writes the thread's offset and the counter's
+// number into the code, and removes the bypass. An armed probe finds its trampolines here.
 struct built_unit {
     uint64_t identity;
     int64_t counts_thread, memory_thread, trace_thread;
     uint64_t counter_offset, step_base;
     uint32_t header_base, site_base;
     int64_t contexts_thread;
+    void (*enter)(void), (*miss)(void);
 };
 
 #endif

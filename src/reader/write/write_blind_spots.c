@@ -22,6 +22,9 @@ static const struct {
                 "Their calls and accesses are recorded, but they have no samples or stack peaks."},
     [BLIND_EARLY_CODE] = {"calls", "Functions in .preinit_array run before recording begins, so "
                                    "what they do is not counted."},
+    [BLIND_UNWRITABLE_CODE] =
+        {"calls", "The system did not let llscope write to the program's code, by mprotect or "
+                  "through /proc/self/mem. So its calls and blocks are not counted."},
 };
 
 static bool matters(const struct writer *writer, enum blind_spot spot) {

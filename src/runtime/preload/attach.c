@@ -3,6 +3,7 @@
 #include "runtime/forks.h"
 #include "runtime/hooks.h"
 #include "runtime/libraries.h"
+#include "runtime/preload/arming.h"
 #include "runtime/preload/exports.h"
 #include "runtime/preload/llvm_heap.h"
 #include "runtime/programs.h"
@@ -30,6 +31,8 @@ CHECK_OFFSET(counter_offset, BUILT_COUNTER_OFFSET);
 CHECK_OFFSET(step_base, BUILT_STEP_BASE);
 CHECK_OFFSET(header_base, BUILT_HEADER_BASE);
 CHECK_OFFSET(site_base, BUILT_SITE_BASE);
+CHECK_OFFSET(enter, BUILT_ENTER);
+CHECK_OFFSET(miss, BUILT_MISS);
 
 // The first word on the stack is the number of arguments, and they follow it.
 extern char **first_stack_word __asm__("__libc_stack_end");
@@ -88,6 +91,7 @@ static _Atomic size_t open_count;
 
 static void close_gates(void) {
     struct dl_find_object found;
+    arming_undo();
     for (size_t i = 0; i < open_count; i++)
         if (_dl_find_object(open_units[i], &found) == 0)
             open_units[i]->counts_thread = open_units[i]->memory_thread =
@@ -198,6 +202,8 @@ static void open_gates(struct built_unit *unit, const struct unit_numbers *numbe
     unit->memory_thread = numbers->gates & GATE_MEMORY ? recorder_thread_offset() : 0;
     unit->trace_thread = numbers->gates & GATE_TRACE ? recorder_thread_offset() : 0;
     unit->contexts_thread = numbers->gates & GATE_CONTEXTS ? recorder_thread_offset() : 0;
+    if ((numbers->gates & GATE_COUNTS) && !arming_arm_file(unit))
+        recorder_admit(BLIND_UNWRITABLE_CODE);
 }
 
 EXPORTED void llscope_register_unit(struct built_unit *unit) {

@@ -3,7 +3,8 @@
 // ../runtime/trampolines.S.
 //
 // A probe reaches its thread's state through %fs. In a JIT the offset is a constant. In a built
-// unit it comes from the gate, and the lines that are marked [built] are there as well.
+// unit, the runtime writes it into the probes that count (../bypass.h). The other probes take it
+// from their gate, and the lines that are marked [built] are there as well.
 //
 // All probes rely on two things that this processor gives without any barrier or lock.
 //
@@ -15,11 +16,28 @@
 //
 // Objects keep these instructions for good. A change in what they read, write or call raises
 // PROBE_ABI.
+#include "arch/x86_64/bypass.h"
 #include "arch/x86_64/compiler/gate.h"
 #include "compiler/arch.h"
 #include "compiler/instrument/assembly.h"
 
+#define SPELLED_AS_IS(...) #__VA_ARGS__
+#define SPELLED(...) SPELLED_AS_IS(__VA_ARGS__)
+
 // clang-format off
+
+// The first two instructions of a probe, which leave r11 at the thread's counters or at one of them.
+// In a built unit they are bytes, so that no option of the assembler's changes their lengths.
+#define OPENING(instruction, ...)                                                                  \
+    "[jit]              movq    %fs:{thread.counters}, %r11\n"                                     \
+    "[jit]          " instruction "\n"                                                             \
+    "[built]            .byte   " SPELLED(BYPASS_JUMP) ", 9f-7f\n"                                 \
+    "[built]        7:  .byte   " SPELLED(BYPASS_NAMING) "\n"                                      \
+    "[built]            .long   " BUILT_LABEL "-.-4\n"                                             \
+    "[built]            .byte   " SPELLED(__VA_ARGS__) "\n"                                        \
+    "[built]            .long   {counter}\n"
+#define INCREMENT OPENING("incq {counter}(%r11)", BYPASSED_INCREMENT)
+#define FIND_COUNTER OPENING("leaq {counter}(%r11), %r11", BYPASSED_ADDRESS)
 
 // Signals: the increment is one instruction, so none is lost to a handler that counts here too.
 // Stores: no order matters, since a counter means something by itself.
@@ -28,54 +46,44 @@
 // coroutine changes thread.
 void arch_emit_count(struct emitter *emitter, uint32_t counter) {
     assembly_emit(emitter, &(struct assembly){
-        GATE("{unit.counts_thread}", "{base}")
-        "                   movq    %fs:{thread.counters}, {base}\n"
-        "[built]            addq    {unit.counter_offset}(%rip), {base}\n"
-        "                   incq    {counter}({base})\n"
+        INCREMENT
         "               9:\n",
-        .from_gate = "({base})",
-        .clobbers = "~{flags}",
-        .operands = {OUTPUT("base", "r"), NUMBER("counter", counter)}});
+        .clobbers = "~{r11},~{flags}",
+        .operands = {NUMBER("counter", counter)}});
 }
 
-// The call is out of line, in a subsection, since a thread takes it only once.
+// A thread without a slot has counters that nobody reads. The call is out of line, in a subsection,
+// since a thread takes it only once.
 //
 // Signals: a handler may get the thread its slot between the test and the call. llscope_enter tests
 // again with signals blocked, and the probe then starts again. Stores: as for a count.
 void arch_emit_entry(struct emitter *emitter, bool counts, uint32_t counter) {
+#define CLAIM_SLOT                                                                                 \
+        "                   testb   ${unclaimed}, %r11b\n"                                         \
+        "                   jnz     1f\n"                                                          \
+        "                   .subsection 1\n"                                                       \
+        "               1:\n"                                                                      \
+        "[jit]              call    *%fs:{thread.enter}\n"                                         \
+        "[built]            call    *{unit.enter}(%rip)\n"                                         \
+        "                   jmp     0b\n"                                                          \
+        "                   .subsection 0\n"                                                       \
+        "               9:\n"
     assembly_emit(emitter, &(struct assembly){
-        "               0:\n"
-        GATE("{unit.counts_thread}", "{base}")
-        "                   movq    %fs:{thread.counters}, {base}\n"
-        "                   testb   ${unclaimed}, {base:b}\n"
-        "                   jnz     1f\n"
-        "[built counts]     addq    {unit.counter_offset}(%rip), {base}\n"
-        "[counts]           incq    {counter}({base})\n"
-        "                   .subsection 1\n"
-        "               1:\n"
-        GATE("{unit.counts_thread}", "{base}")
-        "                   call    *%fs:{thread.enter}\n"
-        "                   jmp     0b\n"
-        "                   .subsection 0\n"
-        "               9:\n",
-        .from_gate = "({base})",
-        .clobbers = "~{flags}",
-        .operands = {OUTPUT("base", "r"), NUMBER("unclaimed", COUNTERS_UNCLAIMED),
-                     NUMBER("counts", counts), NUMBER("counter", counter)}});
+        counts ? "0:\n" INCREMENT CLAIM_SLOT : "0:\n" FIND_COUNTER CLAIM_SLOT,
+        .clobbers = "~{r11},~{flags}",
+        .operands = {NUMBER("unclaimed", COUNTERS_UNCLAIMED),
+                     NUMBER("counter", counts ? counter : 0)}});
 }
 
 // Signals: if a handler forks, the child goes on with its parent's counters until it asks again.
 // Stores: it makes none.
 LLVMValueRef arch_emit_counters(struct emitter *emitter) {
     return assembly_emit(emitter, &(struct assembly){
-        "[built]            leaq    " SPARE_LABEL "(%rip), {base}\n"
-        GATE("{unit.counts_thread}", "%r11")
-        "                   movq    %fs:{thread.counters}, {base}\n"
-        "[built]            addq    {unit.counter_offset}(%rip), {base}\n"
+        "[built]            leaq    " SPARE_LABEL "(%rip), %r11\n"
+        FIND_COUNTER
         "               9:\n",
-        .from_gate = "(%r11)",
-        .clobbers = emitter->thread ? "" : "~{r11},~{flags}",
-        .operands = {OUTPUT("base", "r")}});
+        .clobbers = "",
+        .operands = {OUTPUT("base", "{r11}"), NUMBER("counter", 0)}});
 }
 
 // Signals: the root's key is set once, with signals blocked, and never changes. So a target that
@@ -83,21 +91,18 @@ LLVMValueRef arch_emit_counters(struct emitter *emitter) {
 // trampoline. Stores: as for a count.
 void arch_emit_indirect_count(struct emitter *emitter, uint32_t root, LLVMValueRef target) {
     assembly_emit(emitter, &(struct assembly){
-        GATE("{unit.counts_thread}", "%r9")
-        "                   movq    %fs:{thread.counters}, %r11\n"
-        "[built]            addq    {unit.counter_offset}(%rip), %r11\n"
+        FIND_COUNTER
         "                   cmpq    {target}, {key}(%r11)\n"
         "                   je      0f\n"
-        "                   addq    ${root}, %r11\n"
         "                   movq    {target}, %r10\n"
-        "                   call    *%fs:{thread.miss}\n"
+        "[jit]              call    *%fs:{thread.miss}\n"
+        "[built]            call    *{unit.miss}(%rip)\n"
         "                   jmp     9f\n"
         "               0:  incq    {value}(%r11)\n"
         "               9:\n",
-        .from_gate = "(%r9)",
-        .clobbers = emitter->thread ? "~{r10},~{r11},~{flags}" : "~{r9},~{r10},~{r11},~{flags}",
-        .operands = {INPUT("target", "r", target), NUMBER("root", root),
-                     NUMBER("key", root + TRIE_KEY), NUMBER("value", root + TRIE_VALUE)}});
+        .clobbers = "~{r10},~{r11},~{flags}",
+        .operands = {INPUT("target", "r", target), NUMBER("counter", root), NUMBER("key", TRIE_KEY),
+                     NUMBER("value", TRIE_VALUE)}});
 }
 
 // Signals: a handler that runs in a new child before this call still counts in the parent's slot.

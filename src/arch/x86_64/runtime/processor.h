@@ -33,6 +33,8 @@ enum {
     RELOCATION_PLT = R_X86_64_JUMP_SLOT,
     RELOCATION_WORD = R_X86_64_64,
     SYSTEM_CALL_FORK = SYS_fork,
+    ARMED_BYTES = 16,
+    PROBE_HEAD_BYTES = 2,
 };
 
 // Some compilers call __tls_get_addr with the stack out of alignment.

@@ -1,13 +1,14 @@
 """Measures llscope beside its peers, in the same run. Usage: bench.py BUILD-FOLDER [PART...]
 
-The environment's WORKLOADS picks among the five programs, SIZES among 1 and 10, and REPEATS says how
-often each command runs.
+Without a part it gives the headline table, and `all` adds the long parts. The environment's WORKLOADS picks
+among the programs, SIZES among 1 and 10 for the long parts, and REPEATS says how often each command runs.
 """
 
 import pathlib
 import sys
 
 import building
+import calls
 import compiling
 import contexts
 import counting
@@ -16,21 +17,23 @@ import images
 import locality
 import passes
 import precision
+import profiles
 import recording_jits
 import reporting
 import symbolizing
 from harness import Bench
 
-SPEED_PARTS = [compiling.hello, compiling.stack, compiling.chain, images.image, counting.calls, counting.threads,
-               counting.trace, contexts.contexts, locality.memory, locality.layouts, locality.footprint,
-               hosts.capture, symbolizing.symbolize, counting.samples, passes.passes, hosts.attach, hosts.production,
-               recording_jits.jits, building.build, building.built, reporting.report]
+HEADLINE_PARTS = [calls.calls, calls.blocks, locality.memory, calls.trace, calls.start, profiles.views, profiles.scaling,
+                  building.build]
+SPEED_PARTS = [*HEADLINE_PARTS, compiling.hello, compiling.stack, compiling.chain, images.image, calls.alone, counting.threads,
+               contexts.contexts, locality.sampling, locality.layouts, locality.footprint, hosts.capture, symbolizing.symbolize,
+               counting.samples, passes.passes, hosts.attach, hosts.production, recording_jits.jits, reporting.report]
 PRECISION_PARTS = [precision.targets, precision.paths, precision.fields]
 
 
 def main() -> None:
     names = [part.__name__ for part in (*SPEED_PARTS, *PRECISION_PARTS)]
-    chosen = sys.argv[2:] or names
+    chosen = names if sys.argv[2:] == ["all"] else sys.argv[2:] or [part.__name__ for part in HEADLINE_PARTS]
     if len(sys.argv) < 2 or not set(chosen) <= set(names):
         sys.exit(f"{__doc__}\nThe parts are {', '.join(names)}.")
     bench = Bench(pathlib.Path(sys.argv[1]).resolve())

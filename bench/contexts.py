@@ -24,4 +24,4 @@ def contexts(bench: Bench) -> None:
         table.mean("Contexts with memory", size, "memory alone", with_memory, 1.3)
     if len(bench.sizes) > 1:
         table.mean("Contexts, added memory", f"×{LONG}", "itself at ×1",
-                   [(added[name, LONG], added[name, 1]) for name in bench.names], FLAT)
+                   [(added[name, LONG], added[name, 1]) for name, rounds in added if rounds == 1], FLAT)

@@ -11,8 +11,9 @@ import sys
 from typing import Any, Callable, Sequence
 
 from measure import Command, Measurement, measure
+from programs import Programs
 from table import Figure, Table
-from workloads import ALL, HERE, Workload
+from workloads import ALL, HERE, STEADY, Workload
 
 STARTED = HERE / "workloads" / "started.c"
 LONG = 10
@@ -55,10 +56,12 @@ class Bench:
         self.names = chosen("WORKLOADS", list(ALL))
         self.sizes = [int(size) for size in chosen("SIZES", ["1", str(LONG)])]
         self.built: set[pathlib.Path] = set()
+        self.programs = Programs(self.folder, self.llscope, self.llvm)
         self.table = Table()
 
     def workloads(self, rounds: int) -> list[Workload]:
-        return [ALL[name](self.folder, rounds) for name in self.names]
+        """Those of the long parts."""
+        return [ALL[name](self.folder, rounds) for name in self.names if name in STEADY]
 
     def execute(self, command: Command) -> "subprocess.CompletedProcess[str]":
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
@@ -69,10 +72,12 @@ class Bench:
     def view(self, *arguments: str) -> Any:
         return json.loads(self.execute([self.llscope, *arguments, "--json"]).stdout)
 
-    def in_turns(self, *commands: Command, same_output: bool = True, once: bool = False) -> list[Result]:
+    def in_turns(self, *commands: Command, same_output: bool = True, once: bool = False,
+                 before_turn: Callable[[], None] = lambda: None) -> list[Result]:
         """The commands take turns, so that a slow spell of the machine hits them all."""
         results = [Result([]) for _ in commands]
         for _ in range(1 if once else self.repeats):
+            before_turn()
             for command, result in zip(commands, results):
                 result.runs.append(measure(command, self.folder))
         if same_output and len({run.output for result in results for run in result.runs}) > 1:
@@ -90,7 +95,7 @@ class Bench:
     def native(self, workload: Workload, option: str = "") -> Command:
         program = self.folder / f"{workload.name}{option}"
         if program not in self.built:
-            libraries = ["-lstdc++", "-lm"] if workload.build[0].endswith(".cpp") else []
+            libraries = ["-lstdc++", "-lm"] if workload.is_cxx else []
             self.execute([self.clang, "-O2", "-gdwarf-4", *option.split(), *workload.build, STARTED, *libraries, "-o", program])
             self.built.add(program)
         return [program, *workload.arguments]
@@ -102,15 +107,6 @@ class Bench:
         self.execute([self.clang, "-O2", HERE / "hosts" / f"{name}.c", f"-I{HERE.parent / 'include'}", *options,
                       f"-L{library}", f"-Wl,-rpath,{library}", "-lllscope", *llvm, "-o", name])
         return self.folder / name
-
-    def recorded(self, workload: Workload, name: str, *options: str) -> Command:
-        """Builds it with probes for memory, and gives what follows `llscope record` and its options."""
-        program = self.folder / f"{workload.name}-{name}"
-        if program not in self.built:
-            self.execute([self.llscope, "c++" if workload.build[0].endswith(".cpp") else "cc", "--collect=memory", "-O2",
-                          *options, *workload.build, "-xc", STARTED, "-o", program])
-            self.built.add(program)
-        return ["-q", program, *workload.arguments]
 
     def run(self, workload: Workload, *options: str) -> Command:
         return [self.llscope, "run", "-q", *options, *workload.build, STARTED, "--", *workload.arguments]

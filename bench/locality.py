@@ -2,7 +2,7 @@
 
 import workloads
 from harness import FLAT, LONG, Bench, valgrind
-from measure import Command
+from programs import MEMORY, NATIVE, UNTYPED
 from table import Figure
 
 SMALLEST_CACHE = 32 << 10
@@ -19,37 +19,48 @@ def miss_ratios(bench: Bench, profile: str) -> dict[int, float]:
 
 
 def memory(bench: Bench) -> None:
-    table = bench.table
+    programs, table = bench.programs, bench.table
+    runs = [workloads.ALL[name](bench.folder, 1) for name in bench.names]
+    programs.build(runs, NATIVE, MEMORY)
+    results = {workload.name: bench.in_turns(
+        programs.record(workload, MEMORY, "-o", f"{workload.name}-memory.db"),
+        valgrind("cachegrind", programs.command(workload, NATIVE), ["--cache-sim=yes"]), same_output=workload.repeatable)
+        for workload in runs}
+    for name, (ours, peer) in results.items():
+        table.compare("Exact memory", name, ours.wall, "cachegrind", peer.wall, 0.35)
+    table.mean("Exact memory", "", "cachegrind", [(ours.wall, peer.wall) for ours, peer in results.values()], 0.25)
+    for name, (ours, peer) in results.items():
+        table.compare("Exact memory, CPU time", name, ours.cpu, "cachegrind", peer.cpu, 0.55)
+
+
+def sampling(bench: Bench) -> None:
+    programs, table = bench.programs, bench.table
     for rounds in bench.sizes:
-        size, exactly, by_sampling, errors = f"×{rounds}", [], [], []
+        size, pairs, errors = f"×{rounds}", [], []
+        programs.build(bench.workloads(rounds), NATIVE, MEMORY)
         for workload in bench.workloads(rounds):
-            native, exact, peer, sampled = bench.in_turns(
-                bench.native(workload), bench.run(workload, "--collect=memory", "-o", "exact.db"),
-                valgrind("cachegrind", bench.native(workload), ["--cache-sim=yes"]),
-                bench.run(workload, "--collect=memory", "--sample-lines=64", "-o", "sampled.db"),
+            native, sampled = bench.in_turns(
+                programs.command(workload, NATIVE), programs.record(workload, MEMORY, "--sample-lines=64", "-o", "sampled.db"),
                 same_output=workload.repeatable, once=rounds == LONG)
+            bench.execute(programs.record(workload, MEMORY, "-o", "exact.db"))
             truth, estimate = miss_ratios(bench, "exact.db"), miss_ratios(bench, "sampled.db")
             errors.append(max(abs(truth[cache] - estimate[cache]) for cache in truth.keys() & estimate.keys()))
-            table.compare(f"Exact reuse, {workload.name}", size, exact.wall, "cachegrind", peer.wall)
-            table.compare(f"Exact reuse, {workload.name}", size, exact.cpu, "cachegrind", peer.cpu, 1)
             table.compare(f"One line in 64, {workload.name}", size, sampled.wall, "native", native.wall)
-            exactly.append((exact.wall, peer.wall))
-            by_sampling.append((sampled.wall, native.wall))
-        table.mean("Exact reuse", size, "cachegrind", exactly, 1 / 3)
-        table.mean("One line in 64", size, "native", by_sampling, 5)
+            pairs.append((sampled.wall, native.wall))
+        table.mean("One line in 64", size, "native", pairs, 5)
         table.bound("One line in 64, worst error of a miss ratio", size, Figure([max(errors)], ""), 0.02)
 
 
 def layouts(bench: Bench) -> None:
-    table = bench.table
+    programs, table = bench.programs, bench.table
     for rounds in bench.sizes:
         size, with_types, with_caches = f"×{rounds}", [], []
+        programs.build(bench.workloads(rounds), UNTYPED, MEMORY)
         for workload in bench.workloads(rounds):
-            record: Command = [bench.llscope, "record"]
-            program = bench.recorded(workload, "typed")
             untyped, typed, simulated = bench.in_turns(
-                [*record, *bench.recorded(workload, "untyped", "-gline-tables-only")], [*record, *program],
-                [*record, f"--simulate={TWO_LEVELS}", *program], same_output=workload.repeatable, once=rounds == LONG)
+                programs.record(workload, UNTYPED), programs.record(workload, MEMORY),
+                programs.record(workload, MEMORY, f"--simulate={TWO_LEVELS}"), same_output=workload.repeatable,
+                once=rounds == LONG)
             table.compare(f"Types, {workload.name}", size, typed.wall, "without", untyped.wall)
             table.compare(f"Two simulated levels, {workload.name}", size, simulated.wall, "without", typed.wall)
             with_types.append((typed.wall, untyped.wall))

@@ -9,6 +9,7 @@ import sys
 import peers
 import workloads
 from harness import Bench, valgrind
+from programs import MEMORY
 
 # Without these, a program does not do the same in every run.
 REPEATABLE = ["-Dluai_makeseed(L)=1", "-Dl_randomizePivot()=1", "-DSQLITE_OMIT_RANDOMNESS"]
@@ -38,9 +39,8 @@ def paths(bench: Bench) -> None:
           "| allocation paths | allocations | paths that differ from heaptrack's |\n|---|" + "--:|" * 7)
     for workload in bench.workloads(1):
         build = ["-O2", *peers.COMPILE_OPTIONS, *REPEATABLE, *workload.build]
-        is_cxx = workload.build[0].endswith(".cpp")
-        bench.execute([bench.clang, *["--driver-mode=g++"] * is_cxx, *build, "-o", "plain"])
-        bench.execute([bench.llscope, "c++" if is_cxx else "cc", "--collect=contexts,memory", *build, "-o", "built"])
+        bench.execute([bench.clang, *["--driver-mode=g++"] * workload.is_cxx, *build, "-o", "plain"])
+        bench.execute([bench.llscope, "c++" if workload.is_cxx else "cc", "--collect=contexts,memory", *build, "-o", "built"])
         bench.execute([bench.llscope, "record", "-q", "./built", *workload.arguments])
         bench.execute(valgrind("callgrind", ["./plain", *workload.arguments], peers.CALLGRIND_OPTIONS))
         tree = bench.view("calls", "--contexts")
@@ -58,7 +58,7 @@ def fields(bench: Bench) -> None:
     print("\n| program | heap accesses | with a type and field | misses of 32 KiB, 8-way | cachegrind's | ratio |"
           "\n|---|" + "--:|" * 5)
     for workload in bench.workloads(1):
-        bench.execute([bench.llscope, "record", "--simulate=32K:8", *bench.recorded(workload, "typed")])
+        bench.execute(bench.programs.record(workload, MEMORY, "--simulate=32K:8"))
         with contextlib.closing(sqlite3.connect(bench.folder / "llscope.db")) as db:
             accesses, typed = db.execute("SELECT sum(count), sum(count * (a.site IN (SELECT site FROM charges))) FROM accesses a"
                                          " JOIN objects o ON o.id = object WHERE o.kind = 'heap'").fetchone()

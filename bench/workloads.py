@@ -1,6 +1,7 @@
 """The benchmark's programs. Third-party ones come from Debian's packages."""
 
 import dataclasses
+import math
 import pathlib
 import re
 import subprocess
@@ -15,7 +16,6 @@ class Workload:
     arguments: list[str]
     unwinds: bool = False  # by longjmp or exceptions
     repeatable: bool = True  # its output is the same in every run
-    threaded: bool = False
     program: str = ""  # of the workload whose program it runs, if that is another
 
     @property
@@ -109,14 +109,14 @@ def duktape(folder: pathlib.Path, rounds: int = 1) -> Workload:
 
 def duktape2(folder: pathlib.Path, rounds: int = 1) -> Workload:
     one = duktape(folder, rounds)
-    return dataclasses.replace(one, name="duktape2", arguments=[*one.arguments[:-1], "2"], threaded=True, program=one.name)
+    return dataclasses.replace(one, name="duktape2", arguments=[*one.arguments[:-1], "2"], program=one.name)
 
 
 def zstd(folder: pathlib.Path, rounds: int = 1) -> Workload:
     library = fetch("libzstd", folder) / "lib"
     sources = sorted(str(path) for part in ("common", "compress") for path in (library / part).glob("*.c"))
     return Workload("zstd", [*sources, str(HERE / "workloads" / "compress.c"), f"-I{library}", "-DZSTD_MULTITHREAD",
-                             "-pthread"], [str(rounds)], threaded=True)
+                             "-pthread"], [str(rounds)])
 
 
 def leveldb(folder: pathlib.Path, rounds: int = 1) -> Workload:
@@ -124,7 +124,8 @@ def leveldb(folder: pathlib.Path, rounds: int = 1) -> Workload:
     sources = sorted(str(path) for part in ("db", "table", "util", "helpers/memenv") for path in (source / part).glob("*.cc")
                      if not re.search("test|windows|leveldbutil|^c$|dumpfile|repair|histogram", path.stem))
     return Workload("leveldb", [*sources, str(HERE / "workloads" / "store.cpp"), f"-I{source}", f"-I{source}/include",
-                                "-DLEVELDB_PLATFORM_POSIX", "-DNDEBUG", "-pthread"], [str(rounds)], threaded=True)
+                                f"-I{source}/helpers/memenv", "-DLEVELDB_PLATFORM_POSIX", "-DNDEBUG", "-pthread"],
+                    [str(rounds)])
 
 
 def orders() -> Workload:
@@ -139,5 +140,13 @@ def scatter(rounds: int) -> Workload:
     return Workload("scatter", [str(HERE / "workloads" / "scatter.c")], [str(rounds)])
 
 
-# A round takes about 0.3 seconds natively.
 ALL = {make.__name__: make for make in (lua, sqlite, png, json, matmul, duktape, duktape2, zstd, leveldb)}
+# Each has one thread, and can be built to make the same calls in every run.
+STEADY = ("lua", "sqlite", "png", "json", "matmul")
+# Natively, on the processor that docs/performance.md names.
+ROUNDS_A_SECOND = {"lua": 5.6, "sqlite": 1.6, "png": 5.8, "json": 5.6, "matmul": 2.6, "duktape": 7.6, "duktape2": 7, "zstd": 5.4,
+                   "leveldb": 5}
+
+
+def lasting(name: str, folder: pathlib.Path, seconds: float) -> Workload:
+    return ALL[name](folder, math.ceil(seconds * ROUNDS_A_SECOND[name]))

@@ -30,6 +30,7 @@ xargs -0 -r -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$build" <"$chosen"
 : >"$chosen"
 choose 'examples/*.c' 'bench/*.c' 'bench/*.cpp' 'tests/*.cpp'
 xargs -0 -r -I FILE -P "$(nproc)" clang-tidy-22 --quiet FILE -- -I include \
+    -idirafter /usr/include/leveldb/helpers \
     -isystem "$(llvm-config-22 --includedir)" -idirafter "$(gcc -print-file-name=include)" <"$chosen"
 
 # These run on other processors, with memory at fixed addresses.

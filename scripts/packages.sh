@@ -41,7 +41,8 @@ packages_of() {
         ${LLSCOPE_ALL_TESTS:+$cross_toolchains $packaged_jits llvm-$llvm-examples}
         $(unless_present chromium) $(rust_toolchain)" ;;
     package) echo "dpkg-dev file" ;;
-    lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git libosmesa6-dev" ;;
+    lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git libosmesa6-dev
+        duktape-dev libleveldb-dev" ;;
     bench) echo "python3 valgrind heaptrack zstd uftrace libclang-rt-$llvm-dev nlohmann-json3-dev libstb-dev tcl xz-utils
         libunwind-dev llvm-$llvm-runtime postgresql-15 $(unless_present chromium)" ;;
     esac

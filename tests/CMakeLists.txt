@@ -101,7 +101,7 @@ endfunction()
 label_tests(llvm arm_effects_test attach_test bitcode_test
   host_test linking_test live_depth_test live_test sessions_test production_test removal_test
   symbolize_test timer_test
-  test_allocation_paths test_contexts test_reached
+  test_allocation_paths test_arming test_contexts test_reached
   test_backtrace test_bridges test_llvm_copies test_cc test_embedding test_intrinsics test_jit_events test_launcher test_library test_llvm_stress
   test_own_passes test_passes test_registered_code
   test_production test_record_jit test_stack test_stack_inputs

@@ -1,9 +1,9 @@
 // Two threads fill, read and scan a LevelDB each, in memory, while a third compacts both.
 // Usage: store ROUNDS
-#include <helpers/memenv/memenv.h>
 #include <leveldb/db.h>
 #include <leveldb/env.h>
 #include <leveldb/write_batch.h>
+#include <memenv.h>
 
 #include <cstdio>
 #include <cstdlib>

@@ -29,11 +29,11 @@ bool arch_makes_system_call(const char *text, size_t length);
 //
 // Each arch_emit_ function adds one piece of inline assembly (instrument/assembly.h) where the
 // emitter's builder is. A probe in a JIT finds its thread's state at `emitter->thread` from the
-// thread pointer. A probe in a built unit does nothing while its gate is shut, and adds the unit's
-// base to each number that it is given (`struct built_unit`). No probe may have a memory operand or
-// clobber memory: that is how costs.c tells probes from the program's own assembly. Each must be
-// right whichever of its instructions a signal comes after, and must make its stores visible in the
-// order that format/arena/event_stream.h asks for.
+// thread pointer. A probe in a built unit does nothing while its gate is shut or its bypass is
+// there, and adds the unit's base to each number that it is given (`struct built_unit`). No probe
+// may have a memory operand or clobber memory: that is how costs.c tells probes from the program's
+// own assembly. Each must be right whichever of its instructions a signal comes after, and must
+// make its stores visible in the order that format/arena/event_stream.h asks for.
 
 // Gives a function whatever attributes its probes need.
 void arch_prepare_function(LLVMValueRef function);
@@ -46,7 +46,7 @@ void arch_emit_registration(struct emitter *emitter, uint64_t spare);
 void arch_emit_count(struct emitter *emitter, uint32_t counter);
 // Calls llscope_enter if the thread has no slot yet. Then, if it `counts`, does as the one above.
 void arch_emit_entry(struct emitter *emitter, bool counts, uint32_t counter);
-// Returns the address of the thread's counters, or SPARE_LABEL while the gate is shut.
+// Returns the address of the thread's counters, or SPARE_LABEL until it is armed.
 LLVMValueRef arch_emit_counters(struct emitter *emitter);
 // Counts a call of `target` in the trie whose root lies `root` bytes into the thread's counters.
 void arch_emit_indirect_count(struct emitter *emitter, uint32_t root, LLVMValueRef target);

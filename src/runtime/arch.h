@@ -55,8 +55,9 @@ void call_keeping_registers(void (*function)(void *), void *argument);
 // A built probe that counts, as it lies in the code.
 struct bypassed_probe {
     uint8_t *start;
-    uintptr_t unit; // the address that it gives for its `struct built_unit`
-    uint32_t bypass; // its first PROBE_HEAD_BYTES
+    uintptr_t unit;      // the address that it gives for its `struct built_unit`
+    uint32_t bypass;     // its first PROBE_HEAD_BYTES
+    bool has_breakpoint; // a debugger will put the first byte back, so it cannot be armed
 };
 
 // Finds the first bytes from `from` on that look like such a probe.

@@ -86,6 +86,12 @@ class Arming(CommandTest):
         self.assertIn("did not let llscope write to the program's code", " ".join(result.stderr.split()))
         self.assertIn("Only part of the run was counted", self.llscope("calls").stdout)
 
+    def test_a_breakpoint_that_is_set_before_the_probes_are_armed(self):
+        self.build(PROGRAM)
+        result = self.llscope("record", "gdb", "-batch", "-ex", "break *odd", "-ex", "ignore 1 1000", "-ex", "run", "./p")
+        self.assertIn(self.execute("./p").stdout.splitlines()[0], result.stdout)
+        self.assertIn("A breakpoint lay on a probe", " ".join(result.stderr.split()))
+
     def test_data_that_looks_like_a_probe_is_left_alone(self):
         self.build(r"""
             #include <stdio.h>

@@ -238,7 +238,8 @@ static void emit_block_probes(struct emitter *emitter) {
         emit_before(emitter, emit_first_place(emitter->description->blocks.items[row]));
         uint32_t counter = function->entry_counter ? function->entry_counter : block->counter;
         // A built probe that counts nothing would never be armed.
-        if (!block->index && is_entered_from_outside(unit, function) && (counter || emitter->thread))
+        if (!block->index && is_entered_from_outside(unit, function) &&
+            (counter || emitter->thread))
             emit_entry(emitter, counter);
         else if (block->counter && !function->context_counter)
             emit_count(emitter, block->function, block->counter);

@@ -184,6 +184,7 @@ enum blind_spot {
     BLIND_LIBRARY_THREADS,     // the C library starts threads of its own
     BLIND_EARLY_CODE,          // a program has code that runs before its constructors
     BLIND_UNWRITABLE_CODE,     // the system did not let probes be armed
+    BLIND_BREAKPOINT,          // one was in the way of that
     BLIND_SPOTS,
 };
 

@@ -25,6 +25,9 @@ static const struct {
     [BLIND_UNWRITABLE_CODE] =
         {"calls", "The system did not let llscope write to the program's code, by mprotect or "
                   "through /proc/self/mem. So its calls and blocks are not counted."},
+    [BLIND_BREAKPOINT] = {"calls",
+                          "A breakpoint lay on a probe when its file was loaded, so a call "
+                          "or a block is not counted. Set breakpoints once main has begun."},
 };
 
 static bool matters(const struct writer *writer, enum blind_spot spot) {

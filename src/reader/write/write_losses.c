@@ -35,6 +35,7 @@ void write_losses(struct writer *writer) {
         {recording->unsampled_threads, LLSCOPE_COLLECT_SAMPLES, LOST_THREADS},
         {blind[BLIND_SHARED_THREAD_STATE] || blind[BLIND_OWN_THREAD_POINTER], all, LOST_THREADS},
         {blind[BLIND_UNWRITABLE_CODE], COLLECT_COUNTED, LOST_OBJECTS},
+        {blind[BLIND_BREAKPOINT], COLLECT_COUNTED, LOST_RECORDS},
         {blind[BLIND_LATE_FORK], all, LOST_RECORDS},
         {blind[BLIND_LIBRARY_THREADS], LLSCOPE_COLLECT_SAMPLES, LOST_THREADS},
         {recording->has_paused, all, never_on ? LOST_EVERYTHING : LOST_BY_PAUSE},

@@ -35,6 +35,7 @@ struct code_writer {
 
 static int protect(const struct armed_code *code, int protection) {
     uint8_t *page = code->start - (uintptr_t)code->start % SYSTEM_PAGE;
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec)
     return mprotect(page, (size_t)(code->end - page), protection);
 }
 
@@ -97,12 +98,14 @@ static bool arm_probes(const struct dl_phdr_info *file, struct armed_code *code)
     for (uint8_t *at = code->start; is_written && arch_find_bypassed(at, code->end, &probe);) {
         const struct unit_numbers *numbers = numbers_of(file, &probe);
         at = probe.start + (numbers ? ARMED_BYTES : 1);
-        if (!numbers)
+        if (numbers && probe.has_breakpoint)
+            recorder_admit(BLIND_BREAKPOINT);
+        if (!numbers || probe.has_breakpoint)
             continue;
         give_trampolines((struct built_unit *)probe.unit);
         uint8_t armed[ARMED_BYTES];
-        arch_arm(&probe, recorder_thread_offset(), numbers->counter_base * (uint32_t)sizeof(uint64_t),
-                 armed);
+        arch_arm(&probe, recorder_thread_offset(),
+                 numbers->counter_base * (uint32_t)sizeof(uint64_t), armed);
         code->probes[code->count].offset = (uint32_t)(probe.start - code->start);
         code->probes[code->count++].bypass = probe.bypass;
         is_written = write_code(writer, probe.start + PROBE_HEAD_BYTES, armed + PROBE_HEAD_BYTES,
@@ -122,9 +125,13 @@ static bool arm_segment(const struct dl_phdr_info *file, const Elf64_Phdr *segme
     if (code == MAP_FAILED)
         return false;
     uint8_t *start = (uint8_t *)(file->dlpi_addr + segment->p_vaddr);
-    *code = (struct armed_code){all_code, bytes, start, start + segment->p_filesz,
+    *code = (struct armed_code){all_code,
+                                bytes,
+                                start,
+                                start + segment->p_filesz,
                                 PROT_READ | PROT_EXEC | (segment->p_flags & PF_W ? PROT_WRITE : 0),
-                                unit, unit->identity};
+                                unit,
+                                unit->identity};
     all_code = code;
     return arm_probes(file, code);
 }

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { BREAKPOINT = 0xcc };
+
 struct __attribute__((packed)) bypassed {
     uint8_t jump, distance, naming[3];
     int32_t unit;
@@ -24,8 +26,9 @@ _Static_assert(sizeof(struct bypassed) == ARMED_BYTES && sizeof(struct armed) ==
 
 static bool is_bypassed(const struct bypassed *code) {
     static const uint8_t increment[] = {BYPASSED_INCREMENT}, address[] = {BYPASSED_ADDRESS};
-    return code->jump == BYPASS_JUMP && (!memcmp(code->operation, increment, sizeof increment) ||
-                                         !memcmp(code->operation, address, sizeof address));
+    return (code->jump == BYPASS_JUMP || code->jump == BREAKPOINT) &&
+           (!memcmp(code->operation, increment, sizeof increment) ||
+            !memcmp(code->operation, address, sizeof address));
 }
 
 bool arch_find_bypassed(uint8_t *from, const uint8_t *end, struct bypassed_probe *found) {
@@ -39,7 +42,9 @@ bool arch_find_bypassed(uint8_t *from, const uint8_t *end, struct bypassed_probe
         from = at - before;
         const struct bypassed *code = (const struct bypassed *)from;
         if (is_bypassed(code)) {
-            *found = (struct bypassed_probe){from, (uintptr_t)code->operation + (uintptr_t)code->unit};
+            *found =
+                (struct bypassed_probe){from, (uintptr_t)code->operation + (uintptr_t)code->unit,
+                                        .has_breakpoint = code->jump == BREAKPOINT};
             memcpy(&found->bypass, from, PROBE_HEAD_BYTES);
             return true;
         }
@@ -50,7 +55,8 @@ bool arch_find_bypassed(uint8_t *from, const uint8_t *end, struct bypassed_probe
 void arch_arm(const struct bypassed_probe *probe, int32_t thread_offset, uint32_t counter_offset,
               uint8_t *armed) {
     const struct bypassed *code = (const struct bypassed *)probe->start;
-    struct armed result = {{0x64, 0x4c, 0x8b, 0x1c, 0x25}, thread_offset + THREAD_COUNTERS,
+    struct armed result = {{0x64, 0x4c, 0x8b, 0x1c, 0x25},
+                           thread_offset + THREAD_COUNTERS,
                            .counter = code->counter + counter_offset};
     memcpy(result.operation, code->operation, sizeof result.operation);
     memcpy(armed, &result, sizeof result);

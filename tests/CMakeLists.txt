@@ -112,7 +112,7 @@ label_tests(llvm arm_effects_test attach_test bitcode_test
 get_property(unit_test_names TARGET unit_tests PROPERTY MANUALLY_ADDED_DEPENDENCIES)
 label_tests(address ${unit_test_names}
   test_diff test_memory test_record test_report)
-label_tests(thread decoder_test test_reader_threads)
+label_tests(thread decoder_test pipeline_test test_reader_threads)
 
 # The slowest start first, even in a new build folder, so that none is left running alone at the end.
 set_tests_properties(faults_test report_page test_limits test_rust test_stack_painting

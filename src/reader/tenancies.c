@@ -67,6 +67,7 @@ static void free_slot(struct reader *reader, uint32_t index) {
         return;
     struct thread_slot *slot = &reader->view.arena->slots[index];
     uint32_t opened = slot->opened;
+    // The next tenant needs zeros.
     for (uint32_t i = 0; i < MIN_OF(opened, CHUNK_RING); i++) {
         void *chunk = slot->chunks[i] % (2UL * CHUNK_BYTES)
                           ? NULL

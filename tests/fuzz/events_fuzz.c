@@ -181,7 +181,7 @@ static void read_words(struct input script, uint64_t choices) {
     read_streams(play);
     for (size_t i = 0; i < THREADS; i++)
         stream_finish(&play->decoder, &play->streams[i]);
-    decoder_count_unread(&play->decoder);
+    decoder_settle_spaces(&play->decoder);
     MUST(!play->decoder.error && !play->tracer.error);
     MUST(play->decoder.damaged_words <= 2UL * MOST_ACTIONS);
     decoder_free(&play->decoder);

@@ -3,6 +3,7 @@
 # Intel's Skylake family decodes a loop anew on each turn if a jump in it meets a 32-byte boundary.
 set_source_files_properties(src/reader/trace/calls.c src/reader/locality/distances.c
   src/reader/locality/segments.c src/arch/x86_64/reader/distances.c
+  src/reader/locality/sharing.c src/arch/x86_64/reader/cached_cells.c
   PROPERTIES COMPILE_OPTIONS -mbranches-within-32B-boundaries)
 
 # Their trampolines keep no other registers, so they must call nothing that the compiler thinks of.

@@ -95,7 +95,8 @@
 // INVARIANTS
 //
 //   1. A chunk starts as zeros, and no finished word is zero. So a zero means "not yet", and a
-//      fault or a kill leaves zeros and invents nothing.
+//      fault or a kill leaves zeros and invents nothing. The reader clears a chunk before it counts
+//      it as consumed, since the chunk is then in its cache and not in the writer's.
 //   2. Reserving is a single instruction. A signal handler therefore gets words of its own, wholly
 //      before or wholly after those of the code that it interrupted.
 //   3. A word that says that others are ready is stored after them. A header's code comes after its

@@ -132,7 +132,8 @@ static llscope_error *add_context_word(struct decoder *decoder, const struct uni
 llscope_error *decoder_add_unit(struct decoder *decoder, const struct unit *unit) {
     if (!unit->header.segment_base)
         return NULL;
-    decoder->site_end = MAX_OF(decoder->site_end, (uint64_t)unit->header.site_base + unit->sites.count);
+    decoder->site_end =
+        MAX_OF(decoder->site_end, (uint64_t)unit->header.site_base + unit->sites.count);
     TRY(EXTEND(decoder->special_words, (size_t)unit->header.segment_base + unit->segments.count));
     FOR_ROWS (source, unit->segments) {
         uint32_t id = unit->header.segment_base + ROW_OF(source, unit->segments);
@@ -189,9 +190,11 @@ static void commit(struct decoder *decoder, struct decoded_thread *thread, bool 
                                   &thread->engine));
     decoder_note_writes(decoder, thread, decoder->pipeline.next - count, count);
     simulate(decoder, thread);
-    struct touch_sink sink = {thread->engine, thread->tallies,
-                              decoder->has_context_words ? decoder->context_touches : NULL,
-                              tally_cache_fits(decoder->site_end, (uint64_t)decoder->objects.objects.count << OWNER_SHIFT)};
+    struct touch_sink sink = {
+        thread->engine, thread->tallies,
+        decoder->has_context_words ? decoder->context_touches : NULL,
+        tally_cache_fits(decoder->site_end,
+                         (uint64_t)decoder->objects.objects.count << OWNER_SHIFT)};
     decoder_fail(decoder, pipeline_commit(&decoder->pipeline, sink, make_room));
 }
 

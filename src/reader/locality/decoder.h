@@ -46,7 +46,7 @@ struct origin {
 };
 
 struct segment {
-    uint32_t code;           // its header's high half; 0 for an id that is not in use
+    uint32_t code;         // its header's high half; 0 for an id that is not in use
     uint32_t meanings_end; // in bytes
 };
 

@@ -15,7 +15,8 @@ ASIDE void cache_page(struct reuse_engine *engine, uint64_t page) {
         (struct cached_page){page, lines - page * sizeof engine->spare};
 }
 
-ASIDE void count_slowly(struct tally *tally, uint64_t actor, uint64_t history, uint64_t count, uint64_t gap) {
+ASIDE void count_slowly(struct tally *tally, uint64_t actor, uint64_t history, uint64_t count,
+                        uint64_t gap) {
     tally_add_slowly(tally, actor, history, count, gap);
 }
 

@@ -65,6 +65,7 @@
 //   3. The third counts each touch once in a tally (tally.h), by its site, the site of its line's
 //      last touch, its object, and its bin, which is the distance's power of two. Every table about
 //      memory in a profile is a sum of those counts. Contexts have their own (context_touches.h).
+//      A busy thread's touches go to the tally through a cache (tally_cache.h).
 //
 // Between the last two, the bins also serve line_use.h.
 //
@@ -74,9 +75,9 @@
 // time of each renumbered stamp. Memory then grows only with the number of lines.
 //
 // Two of llscope's threads share the work (pipeline.h). One decodes the words of the event streams
-// and finds the object of each address. It hands batches of touches to a second, which runs the
-// engines. When only one line in N is sampled, the engine sees only those lines, and multiplies
-// each distance by N.
+// and finds the object of each address, and the lines that threads share (sharing.h). It hands
+// batches of touches to a second, which runs the engines. When only one line in N is sampled, the
+// engine sees only those lines, and multiplies each distance by N.
 //
 // WHY NOT SOMETHING SIMPLER
 //

@@ -63,8 +63,10 @@ static struct touch_run join_runs(struct pipeline *pipeline, struct batch *batch
     struct touch_run run = {.tallies = sink.tallies, sink.by_context, .is_long = batch->is_long};
     struct batch *joined = &pipeline->batches[PIPELINE_BATCHES];
     for (uint32_t i = first; i < batch->run_count; i++) {
-        if (!is_same_sink(batch->runs[i].sink, sink))
+        if (batch->runs[i].sink.engine != sink.engine)
             continue;
+        if (!is_same_sink(batch->runs[i].sink, sink))
+            break;
         const uint32_t start = i ? batch->runs[i - 1].end : 0;
         const size_t count = batch->runs[i].end - start;
         batch->runs[i].sink.engine = NULL;

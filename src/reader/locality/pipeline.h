@@ -42,7 +42,7 @@ struct pipeline {
     struct touch *next, *end; // the room that is left in the batch being filled
     struct batch *filling;
     _Atomic uint64_t touches; // so far
-    struct batch *batches; // a ring, and one more in which runs are joined
+    struct batch *batches;    // a ring, and one more in which runs are joined
     cpu_set_t processors;
 
     // These belong to whichever thread is measuring.

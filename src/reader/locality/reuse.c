@@ -91,9 +91,9 @@ static llscope_error *renumber(struct reuse_engine *engine) {
     // Renumbering visits every line of every page, so it waits for many touches of each.
     // Each stamp takes memory, so it waits longest where that is little.
     const uint64_t lines = engine->pages.count * PAGE_LINES;
-    const uint64_t spare =
-        MAX_OF(engine->options.min_stamps,
-               lines * 48 + (engine->start_time > LONG_RUN_STAMPS ? MIN_OF(lines * 144, 1 << 26) : 0));
+    const uint64_t spare = MAX_OF(
+        engine->options.min_stamps,
+        lines * 48 + (engine->start_time > LONG_RUN_STAMPS ? MIN_OF(lines * 144, 1 << 26) : 0));
     engine->capacity = (uint32_t)MIN_OF(start + spare, UINT32_MAX - 64);
     engine->start = (uint32_t)start;
     engine->first = engine->start - RECENT_BEHIND - engine->line_count;

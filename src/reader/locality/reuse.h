@@ -35,8 +35,8 @@ struct touch_run {
     struct thread_tallies *tallies;
     // Without contexts these are NULL.
     struct context_touches *by_context;
-    const uint32_t *rows; // for each touch, where its context's reads or writes start
-    bool is_long;         // the whole run is, by now
+    const uint32_t *rows;      // for each touch, where its context's reads or writes start
+    bool is_long;              // the whole run is, by now
     struct tally_cache *cache; // of the tally of touches; may be NULL
 };
 

@@ -64,7 +64,8 @@ HOT uint64_t *take_rest(struct run *run, const struct meaning *meaning, uint64_t
 // An element of an array that ends at `end`. One count of `left` serves all the arrays of a loop,
 // since an address can scale it.
 enum { LEFT_STEP = 4 };
-#define BEFORE(end, left) ((__typeof__(end))((char *)(end) + (left) * (long)(sizeof *(end) / LEFT_STEP)))
+#define BEFORE(end, left)                                                                          \
+    ((__typeof__(end))((char *)(end) + (left) * (long)(sizeof *(end) / LEFT_STEP)))
 
 // Makes no call, so that all it needs stays in registers. It stops at the end, or at a word that
 // needs more, and then `*stuck` is that word's meaning.
@@ -117,8 +118,9 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
                 actor |= OWNER_READ;
             }
             struct touch *touch = BEFORE(touches, left);
-            touch->place = shift == 6 ? offset_first(address, shift) + meaning->limit
-                                      : place_of_bytes(address, address + meaning->bytes - 1, shift);
+            touch->place = shift == 6
+                               ? offset_first(address, shift) + meaning->limit
+                               : place_of_bytes(address, address + meaning->bytes - 1, shift);
             memcpy(&touch->owner, &actor, sizeof actor);
             if (by_context)
                 *BEFORE(rows, left) = row + meaning->side;
@@ -154,12 +156,12 @@ done:
     return BEFORE(words, left);
 }
 
-#define ACCESS_LOOP(name, attributes, shift, by_context)                               \
+#define ACCESS_LOOP(name, attributes, shift, by_context)                                           \
     attributes __attribute__((noinline)) static uint64_t *name(                                    \
-        struct run *run, uint64_t *word, uint64_t **stop, const struct meaning **stuck,      \
+        struct run *run, uint64_t *word, uint64_t **stop, const struct meaning **stuck,            \
         const uint64_t *end) {                                                                     \
-        return take_accesses(run->decoder, run->thread, word, stop, stuck, end, run->limit,        \
-                             shift, by_context);                                       \
+        return take_accesses(run->decoder, run->thread, word, stop, stuck, end, run->limit, shift, \
+                             by_context);                                                          \
     }
 
 ACCESS_LOOP(take_any_accesses, , run->decoder->line_shift, run->decoder->has_context_words)
@@ -192,9 +194,10 @@ static uint64_t *take_exactly(struct run *run, uint64_t *word) {
             decoder_next_batch(decoder, run->thread);
         const uint64_t *end =
             MIN_OF(run->end, word + (pipeline->end - pipeline->next - MAX_SEGMENT_WORDS));
-        word = (!usual                       ? take_any_accesses
-                : decoder->has_context_words ? take_accesses_by_context
-                                             : take_usual_accesses)(run, word, &stop, &meaning, end);
+        word =
+            (!usual                       ? take_any_accesses
+             : decoder->has_context_words ? take_accesses_by_context
+                                          : take_usual_accesses)(run, word, &stop, &meaning, end);
         if (!meaning && (word < end || end == run->end))
             return word;
         if (meaning) {

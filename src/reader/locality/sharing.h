@@ -28,7 +28,7 @@ struct line_writer {
 // A zeroed one is empty. Running out of memory sets `failed`.
 struct sharing {
     struct map pages;
-    struct slab slab; // of those
+    struct slab slab;                // of those
     ARRAY(struct writer_site) sites; // 0 is the empty list
     struct map longer_lists;
     ARRAY(uint64_t) lines; // those with several writers, or with too many writes to count in place

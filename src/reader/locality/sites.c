@@ -69,7 +69,7 @@ static void take_piece(struct access *access, uint64_t address, uint64_t bytes) 
 }
 
 HOT uint32_t mark_owner(struct decoded_thread *thread, const struct meaning *meaning,
-                           uint64_t address) {
+                        uint64_t address) {
     uint32_t *cell = owners_cell(&thread->space->owners, address);
     if (RARELY(!((*cell | meaning->marks) & OWNER_READ)))
         *cell |= OWNER_READ;
@@ -77,7 +77,7 @@ HOT uint32_t mark_owner(struct decoded_thread *thread, const struct meaning *mea
 }
 
 HOT struct access begin_access(struct decoder *decoder, struct decoded_thread *thread,
-                                  const struct meaning *meaning, uint64_t address, uint64_t bytes) {
+                               const struct meaning *meaning, uint64_t address, uint64_t bytes) {
     uint32_t owner = mark_owner(thread, meaning, address);
     if (!(meaning->marks & OWNER_WHOLE))
         tally_access(&thread->tallies->accesses,

@@ -112,7 +112,8 @@ HOT void space_own(struct address_space *space, uint64_t start, uint64_t end, ui
                        (struct life){owner ? ++space->lives->last_number : 0, start});
 }
 
-// Of a global or a stack variable. Nobody asks whether those are read, so they need no marking later.
+// Of a global or a stack variable. Nobody asks whether those are read, so they need no marking
+// later.
 HOT uint32_t variable_owner(uint32_t object) {
     return object << OWNER_SHIFT | OWNER_READ;
 }

@@ -81,10 +81,10 @@ static void revisit_holes(struct decoder *decoder, struct stream *stream) {
 
 static void release_chunk(struct decoder *decoder, struct stream *stream, uint64_t *chunk) {
     struct thread_slot *slot = stream->slot;
-    // A late write must not land in a reused chunk, so the writer is made to take a new one.
+    // A late write must not land in a reused chunk, so the writer is made to take a new one. An
+    // ended thread's chunks are cleared when its slot is freed.
     if (stream->has_holes)
         slot->chunks[stream->consumed % CHUNK_RING] = 0;
-    // Here the chunk is still in the cache, and for the writer it would not be.
     else if (!stream->ended)
         memset(chunk, 0, CHUNK_SPAN);
     stream->has_holes = false;

@@ -25,7 +25,8 @@ KEEPS_REGISTERS void tally_cache_evict(struct tally_cache *cache, struct tally *
 }
 
 void tally_cache_empty(struct tally_cache *cache, struct tally *tally) {
-    for (struct cached_cell *cell = cache->cells; cell < cache->cells + LENGTH(cache->cells); cell++)
+    for (struct cached_cell *cell = cache->cells; cell < cache->cells + LENGTH(cache->cells);
+         cell++)
         if (cell->amounts && tally_reserve(tally, 1))
             tally_cache_evict(cache, tally, cell, false);
 }

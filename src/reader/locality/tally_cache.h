@@ -31,7 +31,8 @@ struct tally_cache {
 };
 
 HOT uint32_t cached_cell_index(uint64_t key, uint32_t rest) {
-    uint32_t hash = (uint32_t)key * KEY_LOW_MULTIPLIER + (uint32_t)(key >> 32) * KEY_HIGH_MULTIPLIER;
+    uint32_t hash =
+        (uint32_t)key * KEY_LOW_MULTIPLIER + (uint32_t)(key >> 32) * KEY_HIGH_MULTIPLIER;
     return ((hash >> (32 - CACHED_CELL_BITS)) + rest) % (1 << CACHED_CELL_BITS);
 }
 

@@ -1,4 +1,5 @@
-// The cached cells of eight touches at once, with AVX2. reader/locality/tally_cache.h has their form.
+// The cached cells of eight touches at once, with AVX2. reader/locality/tally_cache.h has their
+// form.
 #include "reader/arch.h"
 #include "reader/locality/deaths.h"
 #include "reader/locality/tally_cache.h"
@@ -29,8 +30,8 @@ struct additions {
 _Static_assert(SITE_MISSED == 1U << (32 - CACHED_CELL_BITS + REST_MISSED_SHIFT),
                "a site's marks lie where a hash takes them");
 
-FOR_VECTORS HOT void find_cells(const struct touch *touches, const struct results *results, size_t i,
-                                struct additions *additions) {
+FOR_VECTORS HOT void find_cells(const struct touch *touches, const struct results *results,
+                                size_t i, struct additions *additions) {
     const struct touch *at = touches + i;
     __m256 first = _mm256_unpackhi_ps(load_two(at, at + 4), load_two(at + 1, at + 5));
     __m256 second = _mm256_unpackhi_ps(load_two(at + 2, at + 6), load_two(at + 3, at + 7));
@@ -42,7 +43,8 @@ FOR_VECTORS HOT void find_cells(const struct touch *touches, const struct result
         (eight)_mm256_shuffle_ps(load_two(last, last + 4), load_two(last + 2, last + 6), 0xdd);
     eight low = sites | last_sites << KEY_SITE_BITS;
     eight high = last_sites >> (32 - KEY_SITE_BITS) | owners << (32 - KEY_OWNER_BITS);
-    eight rest = (eight)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(results->zeros + i)));
+    eight rest =
+        (eight)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(results->zeros + i)));
     // The rest is added while the hash still has its low bits, so that the sum wraps around.
     eight hash = low * KEY_LOW_MULTIPLIER + high * KEY_HIGH_MULTIPLIER +
                  (rest << (32 - CACHED_CELL_BITS)) + (marked_sites ^ sites);

@@ -97,7 +97,8 @@ FOR_VECTORS HOT void take_far_loop(struct reuse_engine *engine, struct results *
                 take_far(engine, results, first + i, (uint32_t)(dead + i), 1);
                 continue;
             }
-            uint64_t distance = gaps[i] - i - dead - kill_in_block(open, last[i].stamp - open_start);
+            uint64_t distance =
+                gaps[i] - i - dead - kill_in_block(open, last[i].stamp - open_start);
             engine->open_deaths++;
             if (keeps_distances)
                 distances[i] = (uint32_t)distance;

@@ -26,8 +26,8 @@ FOR_VECTORS __attribute__((always_inline)) static inline __m256i low_halves(cons
     __m256 first = _mm256_shuffle_ps(_mm256_loadu_ps(halves), _mm256_loadu_ps(halves + 8), 0x88);
     __m256 second =
         _mm256_shuffle_ps(_mm256_loadu_ps(halves + 16), _mm256_loadu_ps(halves + 24), 0x88);
-    __m256 chosen = of_second ? _mm256_shuffle_ps(first, second, 0xdd)
-                              : _mm256_shuffle_ps(first, second, 0x88);
+    __m256 chosen =
+        of_second ? _mm256_shuffle_ps(first, second, 0xdd) : _mm256_shuffle_ps(first, second, 0x88);
     // The even pairs are now in the low half, and the odd ones in the high.
     return _mm256_permutevar8x32_epi32((__m256i)chosen, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }

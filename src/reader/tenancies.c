@@ -60,6 +60,16 @@ static void discard(const struct reader *reader, uint64_t offset, uint64_t size)
         arena_discard(start, size);
 }
 
+// The next tenant needs zeros. Only whole pages can be discarded, which the overhang is not.
+static void clear_chunk(const struct reader *reader, uint64_t offset, bool keeps_pages) {
+    char *chunk =
+        offset % (2UL * CHUNK_BYTES) ? NULL : arena_checked(reader->view, offset, CHUNK_SPAN);
+    if (!chunk)
+        return;
+    size_t discarded = !keeps_pages && arena_discard(chunk, CHUNK_BYTES) ? CHUNK_BYTES : 0;
+    memset(chunk + discarded, 0, CHUNK_SPAN - discarded);
+}
+
 static void free_slot(struct reader *reader, uint32_t index) {
     // A process that outlives the recording must not meet a new tenant in its slot.
     reader->retired[index] = reader->view.arena->closed;
@@ -67,16 +77,8 @@ static void free_slot(struct reader *reader, uint32_t index) {
         return;
     struct thread_slot *slot = &reader->view.arena->slots[index];
     uint32_t opened = slot->opened;
-    // The next tenant needs zeros.
-    for (uint32_t i = 0; i < MIN_OF(opened, CHUNK_RING); i++) {
-        void *chunk = slot->chunks[i] % (2UL * CHUNK_BYTES)
-                          ? NULL
-                          : arena_checked(reader->view, slot->chunks[i], CHUNK_SPAN);
-        if (chunk && !i && index < BUSY_SLOTS)
-            memset(chunk, 0, CHUNK_SPAN);
-        else if (chunk)
-            arena_discard(chunk, CHUNK_SPAN);
-    }
+    for (uint32_t i = 0; i < MIN_OF(opened, CHUNK_RING); i++)
+        clear_chunk(reader, slot->chunks[i], !i && index < BUSY_SLOTS);
     if (index >= BUSY_SLOTS)
         discard(reader, slot->counters, MAX_COUNTERS * 8UL);
     ledger_empty(reader->view, slot);

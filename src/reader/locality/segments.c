@@ -61,6 +61,36 @@ HOT uint64_t *take_rest(struct run *run, const struct meaning *meaning, uint64_t
     return word;
 }
 
+// For an access that lies in one line. False, with nothing done, unless its page is cached.
+HOT bool make_touch(struct owners *owners, const struct meaning *meaning, uint64_t address,
+                    unsigned shift, struct touch *touch) {
+    const uint64_t place = shift == 6
+                               ? offset_first(address, shift) + meaning->limit
+                               : place_of_bytes(address, address + meaning->bytes - 1, shift);
+    size_t slot = offset_first(address, OWNER_PAGE_BITS);
+    KEEP(slot);
+    slot %= OWNER_CACHE;
+    KEEP(slot);
+    uint64_t page = owners->cached_pages[slot];
+    uint64_t cell_index = address >> page % 64;
+    KEEP(cell_index);
+    if (RARELY((page ^ address) >> OWNER_PAGE_BITS))
+        return false;
+    uint32_t *cell = (uint32_t *)(owners->cached_cells[slot] + cell_index * sizeof *cell);
+    uint64_t actor = 0;
+    memcpy(&actor, &meaning->marks, sizeof actor);
+    actor |= *cell;
+    KEEP(actor);
+    // A store each time would make every load here wait for the addresses of earlier ones.
+    if (RARELY(!(actor & OWNER_READ))) {
+        *(volatile uint32_t *)cell |= OWNER_READ;
+        actor |= OWNER_READ;
+    }
+    touch->place = place;
+    memcpy(&touch->owner, &actor, sizeof actor);
+    return true;
+}
+
 // An element of an array that ends at `end`. One count of `left` serves all the arrays of a loop,
 // since an address can scale it.
 enum { LEFT_STEP = 4 };
@@ -73,7 +103,6 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
                             uint64_t **segment_end, const struct meaning **stuck,
                             const uint64_t *end, uint32_t limit, unsigned shift, bool by_context) {
     struct address_space *space = thread->space;
-    struct owners *owners = &space->owners;
     const struct segment *segments = decoder->segments;
     const char *all_meanings = (const char *)decoder->meanings.items;
     uint32_t row = thread->context_row;
@@ -98,30 +127,8 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
                 rows -= by_context;
                 continue;
             }
-            size_t slot = offset_first(address, OWNER_PAGE_BITS);
-            KEEP(slot);
-            slot %= OWNER_CACHE;
-            KEEP(slot);
-            uint64_t page = owners->cached_pages[slot];
-            uint64_t cell_index = address >> page % 64;
-            KEEP(cell_index);
-            if (RARELY((page ^ address) >> OWNER_PAGE_BITS))
+            if (RARELY(!make_touch(&space->owners, meaning, address, shift, BEFORE(touches, left))))
                 goto done;
-            uint32_t *cell = (uint32_t *)(owners->cached_cells[slot] + cell_index * sizeof *cell);
-            uint64_t actor = 0;
-            memcpy(&actor, &meaning->marks, sizeof actor);
-            actor |= *cell;
-            KEEP(actor);
-            // A store each time would make every load here wait for the addresses of earlier ones.
-            if (RARELY(!(actor & OWNER_READ))) {
-                *(volatile uint32_t *)cell |= OWNER_READ;
-                actor |= OWNER_READ;
-            }
-            struct touch *touch = BEFORE(touches, left);
-            touch->place = shift == 6
-                               ? offset_first(address, shift) + meaning->limit
-                               : place_of_bytes(address, address + meaning->bytes - 1, shift);
-            memcpy(&touch->owner, &actor, sizeof actor);
             if (by_context)
                 *BEFORE(rows, left) = row + meaning->side;
         } while (left += LEFT_STEP);
@@ -141,9 +148,8 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
             __builtin_prefetch(rows + 256, true);
         }
         __builtin_prefetch(touches + 128, true);
-        long doubled = (long)(count + count);
-        KEEP(doubled);
-        touches = (struct touch *)((uint64_t *)touches + doubled);
+        __builtin_prefetch(touches + 132, true);
+        touches += count;
         rows += by_context ? count : 0;
         left = (long)count * -LEFT_STEP;
     }

@@ -86,17 +86,15 @@ FOR_VECTORS HOT void take_far_loop(struct reuse_engine *engine, struct results *
     uint16_t *zeros = results->zeros + first;
     uint32_t *distances = results->distances + first;
     const uint32_t start = engine->start;
-    // With few, a branch on whether two share a word could not be predicted.
+    // Among a few young ones, a branch on whether two share a word could not be predicted.
     if (count_bits(far) < 24) {
         struct block *open = engine->open;
         const uint32_t open_start = engine->open_start;
         const uint32_t least = MAX_OF(start, open_start);
         for (; far; far &= far - 1, dead--) {
             size_t i = (size_t)__builtin_ctzll(far);
-            if (RARELY(last[i].stamp < least)) {
-                take_far(engine, results, first + i, (uint32_t)(dead + i), 1);
-                continue;
-            }
+            if (RARELY(last[i].stamp < least))
+                break;
             uint64_t distance =
                 gaps[i] - i - dead - kill_in_block(open, last[i].stamp - open_start);
             engine->open_deaths++;
@@ -250,7 +248,7 @@ FOR_VECTORS APART void prefetch_blocks(const struct reuse_engine *engine, const 
 
 FOR_VECTORS void arch_find_distances(struct reuse_engine *engine, const struct touch *touches,
                                      size_t count, struct results *results) {
-    if (engine->scattered_deaths >= 4)
+    if (engine->scattered_deaths >= TOUCHES_AT_ONCE / 10)
         prefetch_blocks(engine, results->last, count);
     engine->scattered_deaths = 0;
     for (size_t i = 0; i < count;) {

@@ -110,7 +110,7 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
     uint64_t *words = *segment_end;
     const struct meaning *meanings = *stuck ? *stuck + (words - word) : NULL;
     struct touch *touches = decoder->pipeline.next + (words - word);
-    uint32_t *rows = by_context ? pipeline_next_row(&decoder->pipeline) + (words - word) : NULL;
+    uint32_t *rows = pipeline_next_row(&decoder->pipeline) + (words - word);
     long left = (word - words) * LEFT_STEP;
     if (!left)
         goto next_segment;
@@ -124,7 +124,7 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
                 if (!take_life_quickly(space, BEFORE(meanings, left), address))
                     goto done;
                 touches--;
-                rows -= by_context;
+                rows--;
                 continue;
             }
             if (RARELY(!make_touch(&space->owners, meaning, address, shift, BEFORE(touches, left))))
@@ -150,7 +150,7 @@ HOT uint64_t *take_accesses(struct decoder *decoder, struct decoded_thread *thre
         __builtin_prefetch(touches + 128, true);
         __builtin_prefetch(touches + 132, true);
         touches += count;
-        rows += by_context ? count : 0;
+        rows += count;
         left = (long)count * -LEFT_STEP;
     }
 done:

@@ -82,6 +82,9 @@ typedef struct llscope_view_options {
 
     const char *type; /* the layout view's subject: its id, or its name with or without scopes */
     uint64_t optimal; /* nonzero, for memory with a trace: add the fewest possible misses */
+
+    /* Nonzero: JSON has each list of possible targets once, and not with each indirect call. */
+    uint64_t target_lists;
 } llscope_view_options;
 
 /* Writes the view to `stream`. A trace of memory also needs a temporary file. */

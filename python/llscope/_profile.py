@@ -20,7 +20,8 @@ VIEWS = {"summary": 0, "stack": 1, "calls": 2, "memory": 3, "backtrace": 4, "pas
          "trace": 11, "folded": 12, "layout": 15}
 # As in llscope_view_options, where `inside` is called `from`.
 OPTIONS = {"filter": str, "sort": str, "top": int, "cache_bytes": int, "function": str, "callers_of": str, "callees_of": str,
-           "inside": str, "depth": int, "thread": int, "object": str, "by": str, "type": str, "optimal": int}
+           "inside": str, "depth": int, "thread": int, "object": str, "by": str, "type": str, "optimal": int,
+           "target_lists": int}
 NULL, INTEGER, REAL, TEXT, BLOB = range(5)
 
 
@@ -30,7 +31,7 @@ class _ViewOptions(Sized):
                 ("callers_of", c_char_p), ("callees_of", c_char_p), ("inside", c_char_p), ("depth", c_uint32),
                 ("bodies", c_uint32), ("one_thread", c_uint32), ("thread", c_uint32), ("object", c_char_p),
                 ("range_start", c_uint64), ("range_end", c_uint64), ("warnings", c_void_p), ("by", c_char_p),
-                ("omit_sources", c_uint64), ("type", c_char_p), ("optimal", c_uint64)]
+                ("omit_sources", c_uint64), ("type", c_char_p), ("optimal", c_uint64), ("target_lists", c_uint64)]
 
 
 class _Value(ctypes.Structure):

@@ -31,7 +31,10 @@ llscope_error *array_extend(void *array, size_t item_size, size_t count) {
     if (count <= any->count)
         return NULL;
     TRY(array_reserve(array, item_size, count));
-    memset((char *)any->items + any->count * item_size, 0, (count - any->count) * item_size);
+    char *added = (char *)any->items + any->count * item_size;
+    if (!any->count)
+        block_will_be_filled(added, count * item_size);
+    memset(added, 0, (count - any->count) * item_size);
     any->count = (uint32_t)count;
     return NULL;
 }

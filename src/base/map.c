@@ -25,6 +25,7 @@ static bool grow(struct map *map, size_t count) {
     grown.entries = calloc(grown.capacity, sizeof *grown.entries);
     if (!grown.entries)
         return false;
+    block_will_be_filled(grown.entries, grown.capacity * sizeof *grown.entries);
     FOR_MAP (entry, map)
         *probe(&grown, entry->key) = *entry;
     block_free(map->entries);

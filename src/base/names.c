@@ -1,5 +1,7 @@
 #include "base/names.h"
 
+#include "base/blocks.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -37,6 +39,30 @@ name_id names_add(struct names *names, const char *bytes, size_t length) {
     }
     *slot = id;
     return id;
+}
+
+bool names_load(struct names *names, const char *bytes, size_t size) {
+    if (size <= 1)
+        return true;
+    size_t count = 0;
+    for (const char *at = bytes; (at = memchr(at, '\0', (size_t)(bytes + size - at))); at++)
+        count++;
+    struct text *text = &names->text;
+    if (bytes[0] || bytes[size - 1] || !text_reserve(text, size))
+        return false;
+    block_will_be_filled(text->bytes, size);
+    text_append(text, bytes, size);
+    llscope_error *error = map_reserve(&names->by_hash, count);
+    text->failed = error;
+    llscope_error_destroy(error);
+    for (size_t at = 1, length = 0; at < size && !text->failed; at += length + 1) {
+        uint64_t key = 0;
+        length = strlen(bytes + at);
+        if (!length || look_up(names, bytes + at, length, &key))
+            return false;
+        *map_slot(&names->by_hash, key) = at;
+    }
+    return !text->failed;
 }
 
 name_id names_find(const struct names *names, const char *string) {

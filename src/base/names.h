@@ -14,6 +14,9 @@ struct names {
 
 // `bytes` must not point into this table.
 name_id names_add(struct names *names, const char *bytes, size_t length);
+// Fills an empty table with a copy of another's text. False if it is no such text, or memory ran
+// out.
+bool names_load(struct names *names, const char *bytes, size_t size);
 // 0 when the string was never added.
 name_id names_find(const struct names *names, const char *string);
 void names_free(struct names *names);

@@ -34,8 +34,9 @@ const struct code_symbol *unit_find_in_code(const struct unit *unit, uint32_t fu
 
 struct procedure_hints unit_frame_hints(const struct unit *unit, const struct unit_frame *frame) {
     bool has_assembly = unit->functions.items[frame->function].flags & FUNCTION_HAS_ASSEMBLY;
-    return (struct procedure_hints){(uint16_t)frame->vector_bytes,
-                                    frame->jumps_to_labels && !has_assembly};
+    return (struct procedure_hints){
+        (uint16_t)frame->vector_bytes, frame->jumps_to_labels && !has_assembly,
+        !has_assembly && unit->functions.items[frame->function].signature};
 }
 
 static const struct code_symbol *symbol_of(const struct walked_unit *walked,

@@ -150,6 +150,9 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
     case NO_SOURCE:
         options->session.omit_sources = options->view.omit_sources = true;
         return NULL;
+    case TARGET_LISTS:
+        options->view.target_lists = true;
+        return NULL;
     case OPTIMAL:
         options->view.optimal = true;
         return NULL;

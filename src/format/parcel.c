@@ -1,5 +1,6 @@
 #include "format/parcel.h"
 
+#include "base/blocks.h"
 #include "base/decompress.h"
 #include "format/arena/layout.h"
 
@@ -92,6 +93,17 @@ llscope_error *parcel_take(struct slice *bytes, struct parcel *parcel) {
     return NULL;
 }
 
+bool parcel_peek_header(struct parcel parcel, struct unit_header *header) {
+    char start[UNIT_START_BYTES];
+    ZSTD_outBuffer plain = {start, sizeof start};
+    ZSTD_inBuffer packed = {parcel.unit.bytes, parcel.unit.length};
+    ZSTD_DCtx *context = parcel.of_other_version ? NULL : ZSTD_createDCtx();
+    bool has_start = context && !ZSTD_isError(ZSTD_decompressStream(context, &plain, &packed)) &&
+                     plain.pos == sizeof start;
+    ZSTD_freeDCtx(context);
+    return has_start && unit_peek_header(start, header) && header->identity == parcel.identity;
+}
+
 llscope_error *parcel_read_unit(struct parcel parcel, struct unit **unit) {
     if (parcel.of_other_version)
         return error_new(LLSCOPE_ERROR_UNSUPPORTED,
@@ -102,6 +114,7 @@ llscope_error *parcel_read_unit(struct parcel parcel, struct unit **unit) {
     SCOPED_FREE void *plain = malloc(size + 1);
     if (!plain)
         return error_no_memory();
+    block_will_be_filled(plain, size);
     TRY(decompress(plain, size, parcel.unit.bytes, parcel.unit.length, damaged));
     size_t used = 0;
     SCOPED_UNIT struct unit *made = NULL;

@@ -25,4 +25,6 @@ void parcel_append_kept(struct text *bytes, const struct unit *unit, uint32_t fu
 
 // Takes the next parcel off `*bytes`, which need not be trusted.
 llscope_error *parcel_take(struct slice *bytes, struct parcel *parcel);
+// Far quicker than reading the unit. False if that cannot be done, for whatever reason.
+bool parcel_peek_header(struct parcel parcel, struct unit_header *header);
 llscope_error *parcel_read_unit(struct parcel parcel, struct unit **unit);

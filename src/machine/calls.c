@@ -115,9 +115,9 @@ static uint32_t clobbered_by(const struct transfer *transfer, const struct proce
 
 static llscope_error *enter_landing_pad(struct walk *walk, const struct state *state,
                                         uint64_t after) {
-    struct landing_pad pad;
-    if (!unwind_landing_pad(walk->file, without_mode(walk->file, after), &pad))
+    if (!unwind_landing_pad(walk->file, without_mode(walk->file, after), &walk->last_pad))
         return walk_add_gap(walk, state, CODE_LANDING_PADS);
+    struct landing_pad pad = walk->last_pad;
     if (!pad.address)
         return NULL;
     struct state landed;

@@ -10,6 +10,7 @@ struct table {
     const struct value *entry;
     uint64_t start, mode;
     bool is_frameless; // at the jump
+    bool has_site;     // the IR knows the call too
 };
 
 static bool read_target(const struct table *table, uint64_t index, uint64_t *target) {
@@ -120,9 +121,23 @@ static bool may_be_called(const struct walk *walk, uint64_t target) {
             range_holds(walk->procedure->range, address) || code_is_split_part(file, address));
 }
 
+// Each of many calls through one long table would list all its targets. Past a limit, such calls
+// are left to the IR's sets of targets, which share their lists.
+static bool is_left_to_ir(const struct table *table, uint64_t count) {
+    enum { LONG_TABLE = 64, MOST_TABLE_CALLS = 1 << 16 };
+    uint64_t *calls = &table->walk->procedures->table_calls;
+    if (!table->has_site || count < LONG_TABLE)
+        return false;
+    bool is_past = *calls >= MOST_TABLE_CALLS;
+    *calls += count;
+    return is_past;
+}
+
 static llscope_error *read_all(const struct table *table, uint64_t count,
                                struct address_range around, address_list *targets) {
     const struct code_file *file = table->walk->file;
+    if (!around.end && is_left_to_ir(table, count))
+        return NULL;
     for (uint64_t index = 0, target = 0; index < count; index++) {
         bool known = read_target(table, index, &target);
         bool ends = around.end && without_mode(file, target) == around.end;
@@ -167,9 +182,12 @@ static llscope_error *read_variable(const struct table *table, address_list *tar
 llscope_error *walk_read_table(struct walk *walk, const struct state *state,
                                const struct value *entry, const struct effect *effect,
                                address_list *targets) {
-    struct table table = {walk, entry, value_address(walk->file, entry),
+    struct table table = {walk,
+                          entry,
+                          value_address(walk->file, entry),
                           effect->keeps_mode ? walk->next & walk->set->mode_mask : 0,
-                          state->registers[walk->set->stack_pointer].number >= walk->entry_offset};
+                          state->registers[walk->set->stack_pointer].number >= walk->entry_offset,
+                          walk->hints.has_call_sites && !state->context};
     uint64_t place = walk_place(walk, state), first = 0;
     struct address_range around = range_holds(walk->procedure->range, place)
                                       ? walk->procedure->range

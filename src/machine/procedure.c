@@ -29,8 +29,9 @@ void procedures_free(struct procedures_of_file *procedures) {
 
 llscope_error *procedures_hint(struct procedures_of_file *procedures, uint64_t entry,
                                struct procedure_hints hints) {
-    return map_put(&procedures->hints, entry + 1,
-                   PAIR_KEY(hints.has_computed_jumps, hints.vector_bytes));
+    return map_put(
+        &procedures->hints, entry + 1,
+        PAIR_KEY(hints.has_call_sites << 1 | hints.has_computed_jumps, hints.vector_bytes));
 }
 
 llscope_error *procedures_watch(struct procedures_of_file *procedures, uint64_t target) {
@@ -67,7 +68,9 @@ static llscope_error *begin_walk(struct procedures_of_file *procedures, uint64_t
     procedure->entry = entry;
     procedure->range = code_extent_at(file, without_mode(file, entry));
     uint64_t hints = map_get(&procedures->hints, entry + 1);
-    TRY(PUSH(*walks, {procedures, file, file->set, procedure, {(uint16_t)hints, hints >> 32}}));
+    TRY(PUSH(
+        *walks,
+        {procedures, file, file->set, procedure, {(uint16_t)hints, hints >> 32 & 1, hints >> 33}}));
     return walk_start(&LAST(*walks));
 }
 

@@ -67,6 +67,7 @@ struct procedure {
 struct procedure_hints {
     uint16_t vector_bytes;   // the most that a scalable vector has; 0 for the processor's limit
     bool has_computed_jumps; // it jumps to its own labels through pointers, and has no assembly
+    bool has_call_sites;     // its IR tells of all its calls through pointers
 };
 
 // The procedures of one file. Zero all but the first two.
@@ -74,9 +75,10 @@ struct procedures_of_file {
     struct code_file *file;
     struct decoders *decoders;
     bool notes_variables, notes_steps;
-    struct map by_entry; // from 1 + a code address
-    struct map hints;    // the same, to procedure_hints
-    struct map watched;  // 1 + the code addresses and imports whose calls' arguments are wanted
+    struct map by_entry;  // from 1 + a code address
+    struct map hints;     // the same, to procedure_hints
+    struct map watched;   // 1 + the code addresses and imports whose calls' arguments are wanted
+    uint64_t table_calls; // how many targets its calls through constant tables have had
 };
 
 void procedures_free(struct procedures_of_file *procedures);

@@ -162,7 +162,7 @@ static bool search_call_sites(struct unwind_cursor cursor, uint64_t function, ui
 }
 
 bool unwind_landing_pad(const struct code_file *file, uint64_t after, struct landing_pad *pad) {
-    *pad = (struct landing_pad){0};
+    *pad = (struct landing_pad){.padless = pad->padless};
     uint64_t call = after - 1;
     const struct unwind_index *indexes = file->unwind_tables->indexes;
     // On Arm, exceptions use the index even where there are call frames too.
@@ -172,10 +172,14 @@ bool unwind_landing_pad(const struct code_file *file, uint64_t after, struct lan
         return false;
     if (!place)
         return !indexes[EH_FRAME].incomplete;
+    if (place == pad->padless)
+        return true;
     struct unwind_facts facts =
         format == ARM_INDEX ? arm_index_read(file, place) : call_frames_read(file, place, false);
-    if (!facts.call_sites)
+    if (!facts.call_sites) {
+        pad->padless = facts.pads_unknown ? NULL : place;
         return !facts.pads_unknown;
+    }
     if (!search_call_sites(unwind_cursor_at(file, facts.call_sites), place->start, call,
                            &pad->address))
         return false;

@@ -27,8 +27,10 @@ bool unwind_next_start(const struct code_file *file, uint64_t address, uint64_t 
 struct landing_pad {
     uint64_t address;        // without a mode; 0 when the call has none
     uint64_t argument_bytes; // that the unwinder pops first
+    const void *padless;     // an entry that is known to have none, and need not be read again
 };
 
 // For the call that returns to `after`, which has no mode. False when the table cannot be read,
-// which can be so where no entry covers the call.
+// which can be so where no entry covers the call. `pad` is zeroed, or the result of an earlier
+// call.
 bool unwind_landing_pad(const struct code_file *file, uint64_t after, struct landing_pad *pad);

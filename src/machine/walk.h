@@ -12,6 +12,7 @@
 
 #include "machine/procedure.h"
 #include "machine/state.h"
+#include "machine/unwind_tables.h"
 
 struct decoded {
     uint64_t code_address;
@@ -103,6 +104,7 @@ struct walk {
     ARRAY(struct context) contexts;
     struct map context_keys, call_keys, mentions;
     struct unreached unreached;
+    struct landing_pad last_pad;
     uint64_t steps, probing_steps;
 
     ARRAY(uint64_t) needed; // callees to be walked before it can go on

@@ -1,7 +1,7 @@
 #include "profile/backing.h"
 
 #include "base/array.h"
-#include "base/text.h"
+#include "base/file.h"
 #include "profile/page_checksums.h"
 
 #include <errno.h>
@@ -11,12 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { WRITEBACK_BYTES = 1 << 20, SECTOR_BYTES = 4096 };
+enum { MOST_HELD_BYTES = 252 << 10, WRITEBACK_BYTES = 1 << 20, SECTOR_BYTES = 4096 };
 
 struct open_file {
     sqlite3_file base;
     struct backing *backing;
-    sqlite3_int64 unsent; // bytes
+    size_t unsent; // bytes
 };
 
 static struct backing *backing_of(sqlite3_file *file) {
@@ -29,8 +29,45 @@ static int failed(sqlite3_file *file, int code) {
     return code;
 }
 
+// The file system takes far less time over one long write than over its pages one by one.
+static int write_held(sqlite3_file *file) {
+    struct open_file *opened = (struct open_file *)file;
+    struct backing *backing = opened->backing;
+    struct text *held = &backing->held;
+    if (backing->file < 0)
+        return SQLITE_OK;
+    for (size_t done = 0; done < held->length;) {
+        ssize_t wrote =
+            TEMP_FAILURE_RETRY(pwrite(backing->file, held->bytes + done, held->length - done,
+                                      backing->held_start + (off_t)done));
+        if (wrote < 0)
+            return failed(file, SQLITE_IOERR_WRITE);
+        done += (size_t)wrote;
+    }
+    // The disk works meanwhile, so that saving has little to wait for.
+    if (backing->linkable && (opened->unsent += held->length) >= WRITEBACK_BYTES) {
+        opened->unsent = 0;
+        sync_file_range(backing->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    }
+    text_clear(held);
+    return SQLITE_OK;
+}
+
+static ssize_t read_held(const struct text *held, void *bytes, size_t count, size_t offset) {
+    count = offset < held->length ? MIN_OF(count, held->length - offset) : 0;
+    if (count)
+        memcpy(bytes, held->bytes + offset, count);
+    return (ssize_t)count;
+}
+
 static int read_bytes(sqlite3_file *file, void *bytes, int count, sqlite3_int64 offset) {
-    ssize_t got = pread(backing_of(file)->file, bytes, (size_t)count, offset);
+    struct backing *backing = backing_of(file);
+    int code = write_held(file);
+    if (code)
+        return code;
+    ssize_t got = backing->file < 0
+                      ? read_held(&backing->held, bytes, (size_t)count, (size_t)offset)
+                      : pread(backing->file, bytes, (size_t)count, offset);
     if (got < 0)
         return failed(file, SQLITE_IOERR_READ);
     memset((char *)bytes + got, 0, (size_t)(count - got));
@@ -40,35 +77,45 @@ static int read_bytes(sqlite3_file *file, void *bytes, int count, sqlite3_int64 
 }
 
 static int write_bytes(sqlite3_file *file, const void *bytes, int count, sqlite3_int64 offset) {
-    struct open_file *opened = (struct open_file *)file;
-    unsigned char page[PAGE_BYTES];
+    struct backing *backing = backing_of(file);
+    struct text *held = &backing->held;
     if (count != PAGE_BYTES)
         return SQLITE_IOERR_WRITE;
-    page_add_checksum(memcpy(page, bytes, PAGE_BYTES), offset);
-    for (ssize_t done = 0, wrote = 0; done < count; done += wrote) {
-        wrote = TEMP_FAILURE_RETRY(
-            pwrite(opened->backing->file, page + done, (size_t)(count - done), offset + done));
-        if (wrote < 0)
-            return failed(file, SQLITE_IOERR_WRITE);
+    if (backing->file >= 0 && (offset != backing->held_start + (int64_t)held->length ||
+                               held->length >= MOST_HELD_BYTES)) {
+        int code = write_held(file);
+        if (code)
+            return code;
+        backing->held_start = offset;
     }
-    // The disk works meanwhile, so that saving has little to wait for.
-    if (opened->backing->linkable && (opened->unsent += count) >= WRITEBACK_BYTES) {
-        opened->unsent = 0;
-        sync_file_range(opened->backing->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    size_t at = (size_t)(offset - backing->held_start);
+    if (at >= held->length) {
+        if (!text_reserve(held, at + PAGE_BYTES - held->length))
+            return SQLITE_NOMEM;
+        memset(held->bytes + held->length, 0, at - held->length);
+        held->length = at + PAGE_BYTES;
     }
+    page_add_checksum(memcpy(held->bytes + at, bytes, PAGE_BYTES), offset);
     return SQLITE_OK;
 }
 
 static int set_size(sqlite3_file *file, sqlite3_int64 size) {
-    return ftruncate(backing_of(file)->file, size) ? failed(file, SQLITE_IOERR_TRUNCATE)
-                                                   : SQLITE_OK;
+    struct backing *backing = backing_of(file);
+    int code = write_held(file);
+    backing->held.length = MIN_OF(backing->held.length, (size_t)size);
+    return !code && backing->file >= 0 && ftruncate(backing->file, size)
+               ? failed(file, SQLITE_IOERR_TRUNCATE)
+               : code;
 }
 
 static int get_size(sqlite3_file *file, sqlite3_int64 *size) {
-    struct stat status;
-    if (fstat(backing_of(file)->file, &status) != 0)
+    struct backing *backing = backing_of(file);
+    struct stat status = {0};
+    if (backing->file >= 0 && fstat(backing->file, &status) != 0)
         return failed(file, SQLITE_IOERR_FSTAT);
-    *size = status.st_size;
+    int64_t held_end =
+        backing->held.length ? backing->held_start + (int64_t)backing->held.length : 0;
+    *size = MAX_OF(status.st_size, held_end);
     return SQLITE_OK;
 }
 
@@ -88,9 +135,10 @@ static int say_unlocked(sqlite3_file *file, int *locked) {
     return SQLITE_OK;
 }
 
-static int refuse_control(sqlite3_file *file, int operation, void *argument) {
-    (void)file, (void)operation, (void)argument;
-    return SQLITE_NOTFOUND;
+// SQLite asks for a sync at each commit, even where it will make none.
+static int control(sqlite3_file *file, int operation, void *argument) {
+    (void)argument;
+    return operation == SQLITE_FCNTL_SYNC ? write_held(file) : SQLITE_NOTFOUND;
 }
 
 static int sector_bytes(sqlite3_file *file) {
@@ -119,7 +167,7 @@ static int open_file(sqlite3_vfs *vfs, const char *path, sqlite3_file *file, int
                                                .xLock = do_nothing_with,
                                                .xUnlock = do_nothing_with,
                                                .xCheckReservedLock = say_unlocked,
-                                               .xFileControl = refuse_control,
+                                               .xFileControl = control,
                                                .xSectorSize = sector_bytes,
                                                .xDeviceCharacteristics = do_nothing};
     if (!is_own(vfs, path))
@@ -149,7 +197,7 @@ llscope_error *backing_create(int file, bool linkable, struct backing **backing)
     sqlite3_vfs *usual = sqlite3_vfs_find(NULL);
     struct backing *made = usual ? malloc(sizeof *made) : NULL;
     if (!made) {
-        close(file);
+        close_descriptor(&file);
         return error_no_memory();
     }
     *made = (struct backing){*usual, usual, .file = file, .linkable = linkable};
@@ -168,6 +216,7 @@ void backing_destroy(struct backing *backing) {
     if (!backing)
         return;
     sqlite3_vfs_unregister(&backing->vfs);
-    close(backing->file);
+    close_descriptor(&backing->file);
+    text_free(&backing->held);
     free(backing);
 }

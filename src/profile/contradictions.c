@@ -53,12 +53,15 @@ void contradictions_withdraw_bounds(struct db *db) {
 void contradictions_open_in_old(struct db *db) {
     if (!is_any_contradicted(db))
         return;
-    db_script(db,
-              "DROP VIEW temp.target_sets;"
-              "CREATE TEMP TABLE target_sets AS SELECT *, 0 AS contradicted FROM main.target_sets;"
-              "CREATE INDEX temp.old_sets ON target_sets (site);"
-              "CREATE TEMP TABLE possible_targets AS SELECT * FROM main.possible_targets;"
-              "CREATE INDEX temp.old_targets ON possible_targets (site, function);"
-              "CREATE TEMP TABLE notes AS SELECT * FROM main.notes");
+    db_script(db, "DROP VIEW temp.target_sets;"
+                  "CREATE TEMP TABLE target_sets AS SELECT site, open, signature_matches,"
+                  " 0 AS contradicted, " OLD_TARGET_LIST " AS target_list FROM main.target_sets;"
+                  "CREATE INDEX temp.old_sets ON target_sets (site);"
+                  "CREATE TEMP TABLE possible_targets AS SELECT * FROM main.possible_targets;"
+                  "CREATE INDEX temp.old_targets ON possible_targets (site, function);"
+                  "DROP VIEW temp.target_lists;"
+                  "CREATE TEMP VIEW target_lists AS " OLD_TARGET_LISTS(
+                      "temp") ";"
+                              "CREATE TEMP TABLE notes AS SELECT * FROM main.notes");
     db_script(db, open_sets);
 }

@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/new_file.h"
-#include "profile/page_checksums.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,9 +35,17 @@ llscope_error *llscope_profile_check_path(const char *path) {
     return NULL;
 }
 
-// A database in a file may be larger than memory, so it is copied a piece at a time.
-static bool copy_file(sqlite3_file *from, int to) {
+void profile_flush(llscope_profile *profile) {
+    // The system reports a failure only once, and saving must not take the file for whole then.
+    if (profile->backing->linkable && fdatasync(profile->backing->file) != 0)
+        db_fail(&profile->db, error_from_errno("cannot write the profile"));
+}
+
+// A database may be larger than memory, so it is copied a piece at a time.
+static bool fill(int to, sqlite3 *database) {
     enum { PIECE = 1 << 20 };
+    sqlite3_file *from = NULL;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&from);
     SCOPED_FREE char *piece = malloc(PIECE);
     sqlite3_int64 size = 0;
     bool copied = piece && from->pMethods->xFileSize(from, &size) == SQLITE_OK;
@@ -51,23 +58,6 @@ static bool copy_file(sqlite3_file *from, int to) {
         sync_file_range(to, at, length, SYNC_FILE_RANGE_WRITE);
     }
     return copied;
-}
-
-static bool copy_memory(sqlite3 *from, int to) {
-    sqlite3_int64 size = 0;
-    unsigned char *bytes = sqlite3_serialize(from, "main", &size, 0);
-    for (sqlite3_int64 at = 0; bytes && at < size; at += PAGE_BYTES)
-        page_add_checksum(bytes + at, at);
-    errno = ENOMEM;
-    bool copied = bytes && file_write_all(to, bytes, (size_t)size);
-    sqlite3_free(bytes);
-    return copied;
-}
-
-static bool fill(int file, sqlite3 *database) {
-    sqlite3_file *source = NULL;
-    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&source);
-    return source && source->pMethods ? copy_file(source, file) : copy_memory(database, file);
 }
 
 // A link keeps a profile under the final name at every moment. Another run may be doing the same.

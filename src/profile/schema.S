@@ -8,6 +8,7 @@
     .section .rodata
 string_start profile_schema
     .incbin "profile/schema.sql"
+    .incbin "profile/stand_ins.sql"
     .byte 0
 
 string_start profile_bounds_schema

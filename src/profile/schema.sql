@@ -1,8 +1,14 @@
 -- Unknown is NULL. A column named after a table holds that table's id.
+--
+-- A table whose name starts with `stored_` is read through the view of the plain name, which is in
+-- stand_ins.sql. Its columns that have no type hold either a text or an id of stored_texts.
 
 CREATE TABLE facts (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 -- What a reader of the results should know. The topic is a view's name.
 CREATE TABLE notes (topic TEXT, text TEXT);
+
+-- With a part, the text of that row stands wherever this one has the byte 1.
+CREATE TABLE stored_texts (id INTEGER PRIMARY KEY, text TEXT, part INTEGER);
 
 -- The profiles that `llscope merge` summed, each with its first process and thread.
 CREATE TABLE runs (
@@ -41,38 +47,40 @@ CREATE TABLE functions (
 
 CREATE TABLE aliases (symbol TEXT, function INTEGER);
 
-CREATE TABLE locations (
-    id INTEGER PRIMARY KEY, function_name TEXT, file TEXT, line INTEGER, col INTEGER,
+CREATE TABLE stored_locations (
+    id INTEGER PRIMARY KEY, function_name, file, line INTEGER, col INTEGER,
     inlined_at INTEGER, -- the location of the call that this code was inlined into
     system INTEGER);
 
 -- One JSON array element for each instruction.
-CREATE TABLE blocks (
-    function INTEGER, block INTEGER, name TEXT, instructions TEXT, locations TEXT,
-    PRIMARY KEY (function, block));
+CREATE TABLE stored_blocks (
+    function INTEGER, block INTEGER, name TEXT, instructions, locations TEXT,
+    PRIMARY KEY (function, block)) WITHOUT ROWID;
 
 -- The IR's `define` line, where there are blocks.
 CREATE TABLE definitions (function INTEGER PRIMARY KEY, ir TEXT);
 -- The user's files, in UTF-8 with LF. The text is NULL where it changed between compiles.
 CREATE TABLE sources (file TEXT PRIMARY KEY, text TEXT);
 
-CREATE TABLE sites (
+CREATE TABLE stored_sites (
     id INTEGER PRIMARY KEY, function INTEGER,
-    block INTEGER, block_name TEXT, instruction INTEGER, ir TEXT,
+    block INTEGER, block_name TEXT, instruction INTEGER, ir,
     kind TEXT, -- call, indirect, alloca, asm, read, write, or a stack variable's birth or death
-    location INTEGER, file TEXT, line INTEGER, col INTEGER,
-    inlined TEXT, -- a JSON array of the functions inlined around it, innermost first
-    inlined_keys TEXT,
-    place TEXT,   -- the user's file and line, or else the block and instruction
+    location INTEGER, file, line INTEGER, col INTEGER,
+    inlined, -- a JSON array of the functions inlined around it, innermost first
+    inlined_keys,
+    place TEXT, -- the user's file and line, or else the block and instruction
     callee INTEGER,
     allocates INTEGER,
     bytes INTEGER); -- of a fixed-size access, or the proven maximum of an alloca
 
 CREATE TABLE target_sets (
     site INTEGER PRIMARY KEY, open INTEGER, signature_matches INTEGER,
-    contradicted INTEGER); -- it was closed, until a run reached a target outside it
-CREATE TABLE possible_targets (site INTEGER, function INTEGER, PRIMARY KEY (site, function))
-    WITHOUT ROWID;
+    contradicted INTEGER, -- it was closed, until a run reached a target outside it
+    target_list INTEGER); -- NULL when it has no targets
+-- Many sites may share one list.
+CREATE TABLE target_lists (
+    target_list INTEGER, function INTEGER, PRIMARY KEY (target_list, function)) WITHOUT ROWID;
 
 CREATE TABLE frames (
     function INTEGER PRIMARY KEY, llvm_bytes INTEGER, frame_bytes INTEGER, dynamic INTEGER,
@@ -130,14 +138,18 @@ CREATE TABLE passes (
     spread_ns INTEGER);   -- of the self time
 -- A function that the optimiser deleted is here all the same. The figures sum its pairs', except
 -- for the spread.
-CREATE TABLE pass_functions (
-    id INTEGER PRIMARY KEY, module INTEGER, key TEXT, symbol TEXT, name TEXT,
+CREATE TABLE stored_pass_functions (
+    id INTEGER PRIMARY KEY, module INTEGER, key, symbol, name,
     function INTEGER, -- NULL when it was deleted
     self_ns INTEGER, runs INTEGER, unchanged_ns INTEGER, instructions INTEGER, spread_ns INTEGER);
-CREATE TABLE pass_pairs (
-    pass INTEGER, pass_function INTEGER,
-    self_ns INTEGER, total_ns INTEGER, runs INTEGER, changed_runs INTEGER,
-    unchanged_ns INTEGER, instructions INTEGER, spread_ns INTEGER);
+-- Most rows have zeros in the middle and NULLs at the end, which take next to no room.
+CREATE TABLE stored_pass_pairs (
+    pass_function INTEGER, pass INTEGER, self_ns INTEGER, runs INTEGER,
+    nested_ns INTEGER, -- the total time less the self time
+    changed_runs INTEGER,
+    changed_ns INTEGER, -- the self time of those runs
+    instructions INTEGER, spread_ns INTEGER,
+    PRIMARY KEY (pass_function, pass)) WITHOUT ROWID;
 -- The timeline, when it was asked for: every run, from the start of the profile's first.
 CREATE TABLE pass_spans (
     pass INTEGER,
@@ -188,8 +200,8 @@ CREATE TABLE objects (
 CREATE TABLE wrappers (object INTEGER, name TEXT, distance INTEGER, PRIMARY KEY (object, name))
     WITHOUT ROWID;
 -- The paths of calls that allocated, as a tree from the outermost frame in.
-CREATE TABLE path_frames (
-    id INTEGER PRIMARY KEY, parent INTEGER, function_name TEXT, file TEXT, line INTEGER, col INTEGER,
+CREATE TABLE stored_path_frames (
+    id INTEGER PRIMARY KEY, parent INTEGER, function_name, file, line INTEGER, col INTEGER,
     site INTEGER, is_inlined INTEGER);
 -- The parts of the objects, by their paths' innermost frames. The lifetime is the mean, in touches.
 CREATE TABLE allocation_paths (

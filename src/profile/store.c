@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define APPLICATION_ID 1280070467 // "LLSC"
-#define SCHEMA_VERSION 8
+#define SCHEMA_VERSION 9
 #define SPELL(number) #number
 #define SPELLED(number) SPELL(number)
 
@@ -54,10 +54,8 @@ llscope_error *profile_create(const char *destination, bool large, llscope_profi
     if (large && file < 0)
         TRY(file_temporary(&file));
     struct backing *backing = NULL;
-    if (file >= 0)
-        TRY(backing_create(file, linkable, &backing));
-    llscope_profile *made =
-        connect_to(backing ? backing->name : ":memory:", SQLITE_OPEN_READWRITE, backing);
+    TRY(backing_create(file, linkable, &backing));
+    llscope_profile *made = connect_to(backing->name, SQLITE_OPEN_READWRITE, backing);
     if (!made)
         return error_no_memory();
     _Static_assert(PAGE_BYTES == 4096, "page size");
@@ -68,11 +66,12 @@ llscope_error *profile_create(const char *destination, bool large, llscope_profi
                                       &(int){CHECKSUM_BYTES}));
     db_script(&made->db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                          "PRAGMA main.locking_mode = EXCLUSIVE; PRAGMA cache_size = -8192;"
-                         "PRAGMA application_id = " SPELLED(
-                             APPLICATION_ID) ";"
-                                             "PRAGMA user_version = " SPELLED(SCHEMA_VERSION));
+                         "BEGIN");
+    db_script(&made->db, "PRAGMA application_id = " SPELLED(APPLICATION_ID));
+    db_script(&made->db, "PRAGMA user_version = " SPELLED(SCHEMA_VERSION));
     db_script(&made->db, profile_schema);
     db_script(&made->db, profile_bounds_schema);
+    db_script(&made->db, "COMMIT");
     return finish_opening(made, profile);
 }
 

@@ -1,6 +1,6 @@
-// Later formats only add tables, and columns at the ends of tables. So an older profile is read
-// through temporary tables and views that supply what it lacks, and its file stays as it is.
-// Its bounds are computed anew.
+// Later formats only add tables and columns at the ends of tables, or let a view stand in for a
+// table. So an older profile is read through temporary tables and views that supply what it lacks,
+// and its file stays as it is. Its bounds are computed anew.
 #include "profile/profile.h"
 
 #include "base/text.h"
@@ -30,9 +30,11 @@ static void supply_table(struct db *db, struct db *current, const char *table) {
     int64_t known = DB_NUMBER(db, "SELECT count(*) FROM pragma_table_info(?, 'main')", TEXT(table));
     SCOPED_TEXT struct text missing = {0};
     DB_FOR (row, current, "SELECT name FROM pragma_table_info(?) WHERE cid >= ?", TEXT(table),
-            INT(known))
-        text_printf(&missing, "%s%s\"%s\"", missing.length ? ", " : "", known ? "NULL AS " : "",
-                    db_column_text(row, 0));
+            INT(known)) {
+        const char *column = db_column_text(row, 0);
+        const char *value = equal(column, "target_list") ? OLD_TARGET_LIST " AS " : "NULL AS ";
+        text_printf(&missing, "%s%s\"%s\"", missing.length ? ", " : "", known ? value : "", column);
+    }
     SCOPED_TEXT struct text sql = {0};
     if (missing.length && known)
         text_printf(&sql, "CREATE TEMP VIEW %s AS SELECT *, %s FROM main.%s", table, missing.bytes,
@@ -49,11 +51,14 @@ void profile_upgrade(struct db *db) {
     if (!empty)
         return;
     DB_FOR (row, &empty->db,
-            "SELECT name FROM sqlite_master WHERE type = 'table' AND NOT instr(?, sql)",
+            "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND NOT instr(?, sql)"
+            " AND name NOT GLOB 'stored_*' AND name NOT IN ('texts', 'target_lists')",
             TEXT(profile_bounds_schema))
         supply_table(db, &empty->db, db_column_text(row, 0));
     db_fail(db, db_take_error(&empty->db));
     llscope_profile_close(empty);
+    if (DB_NUMBER(db, "PRAGMA user_version") < FORMAT_WITH_TARGET_LISTS)
+        db_script(db, "CREATE TEMP VIEW target_lists AS " OLD_TARGET_LISTS("main"));
     if (DB_NUMBER(db, "PRAGMA user_version") < 4)
         db_script(db, losses_from_notes);
     contradictions_open_in_old(db);

@@ -26,34 +26,110 @@ llscope_error *reader_expect_probes(struct reader *reader, uint32_t wanted) {
     return reader_expect_contexts(reader, reader->recording.collect);
 }
 
+static void publish_numbers(struct arena *arena, const struct unit_header *header,
+                            uint32_t wanted) {
+    struct unit_numbers *numbers =
+        arena->of_builds ? arena_built_unit(arena, header->identity) : NULL;
+    if (!numbers || numbers->identity)
+        return;
+    *numbers = (struct unit_numbers){0, header->counter_base, header->segment_base,
+                                     header->site_base, collectors_gates(wanted)};
+    numbers->identity = header->identity;
+}
+
+// Lists the headers of the parcels' new units, or none unless all of them do no more than count.
+static llscope_error *peek_at_units(struct reader *reader, struct slice parcels) {
+    enum { ONLY_COUNTS = LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS };
+    SCOPED_MAP struct map seen = {0};
+    for (struct parcel parcel; parcels.length;) {
+        TRY(parcel_take(&parcels, &parcel));
+        if (parcel.kept_function || map_get(&reader->built_units, parcel.identity) ||
+            map_get(&seen, parcel.identity))
+            continue;
+        struct unit unit = {0};
+        if (!parcel_peek_header(parcel, &unit.header) ||
+            (wanted_of(reader, &unit) & ~(uint32_t)ONLY_COUNTS) ||
+            reader->built_units.count + seen.count >= MAX_BUILT_UNITS) {
+            reader->numbered_ahead.count = 0;
+            return NULL;
+        }
+        TRY(map_put(&seen, parcel.identity, true));
+        TRY(PUSH(reader->numbered_ahead, unit.header));
+    }
+    return NULL;
+}
+
+// Code that only counts needs nothing of the reader but its numbers. So the program can start while
+// the units are read, which takes far longer.
+static void number_ahead(void *user, struct slice parcels) {
+    struct reader *reader = user;
+    struct arena *arena = reader->view.arena;
+    reader->numbered_ahead.count = 0;
+    map_free(&reader->ahead_by_identity);
+    if (!arena->of_builds || (reader->recording.collect & LLSCOPE_COLLECT_MEMORY))
+        return;
+    llscope_error *error = peek_at_units(reader, parcels);
+    FOR_EACH (header, reader->numbered_ahead) {
+        struct unit unit = {*header, .sites.count = header->site_count};
+        error =
+            error ? error : numbering_assign(&reader->numbering, &unit, wanted_of(reader, &unit));
+        *header = unit.header;
+        error = error ? error
+                      : map_put(&reader->ahead_by_identity, header->identity,
+                                (uint64_t)(header - reader->numbered_ahead.items) + 1);
+        if (!error)
+            publish_numbers(arena, header, wanted_of(reader, &unit));
+    }
+    // Whatever is wrong shows again when its unit is read.
+    if (error) {
+        llscope_error_destroy(error);
+        return;
+    }
+    FOR_EACH (header, reader->numbered_ahead) {
+        struct unit_numbers *numbers = arena_built_unit(arena, header->identity);
+        if (numbers)
+            numbers->came_ahead = true;
+    }
+    futex_wake(&arena->answered);
+}
+
+static llscope_error *number_unit(struct reader *reader, struct unit *unit) {
+    uint64_t ahead = map_get(&reader->ahead_by_identity, unit->header.identity);
+    if (!ahead)
+        return numbering_assign(&reader->numbering, unit, wanted_of(reader, unit));
+    const struct unit_header *header = &reader->numbered_ahead.items[ahead - 1];
+    if (header->site_count != unit->sites.count)
+        return error_new(LLSCOPE_ERROR_INPUT, "the description of a module is damaged");
+    unit->header = *header;
+    return NULL;
+}
+
 llscope_error *reader_adopt_unit(void *user, struct parcel parcel, struct unit **found) {
     struct reader *reader = user;
     struct arena *arena = reader->view.arena;
-    if ((*found = map_get_pointer(&reader->built_units, parcel.identity)))
+    if ((*found = map_get_pointer(&reader->built_units, parcel.identity))) {
+        // Another file may keep more of its functions, which changes the unit.
+        if (reader->recording.draft)
+            draft_help(reader->recording.draft);
         return NULL;
+    }
     SCOPED_UNIT struct unit *owned = NULL;
     TRY(parcel_read_unit(parcel, &owned));
     struct unit *unit = owned;
-    unit_discard_all(unit);
     if (reader->built_units.count >= MAX_BUILT_UNITS)
         return error_new(LLSCOPE_ERROR_UNSUPPORTED,
                          "the program has over %d objects; build fewer with llscope",
                          MAX_BUILT_UNITS);
     uint32_t wanted = wanted_of(reader, unit);
-    TRY(numbering_assign(&reader->numbering, unit, wanted));
+    TRY(number_unit(reader, unit));
+    unit_discard_all(unit);
     TRY(reader_expect_probes(reader, wanted));
     TRY(wrappers_add_lines(&reader->recording.allocators,
                            unit_name(unit, unit->header.allocators)));
     TRY(reader_add_unit(reader, &owned));
     TRY(map_put(&reader->built_units, parcel.identity, KEY(unit)));
     *found = unit;
-    struct unit_numbers *numbers =
-        arena->of_builds ? arena_built_unit(arena, parcel.identity) : NULL;
-    if (numbers) {
-        *numbers = (struct unit_numbers){0, unit->header.counter_base, unit->header.segment_base,
-                                         unit->header.site_base, collectors_gates(wanted)};
-        numbers->identity = parcel.identity;
-    }
+    publish_numbers(arena, &unit->header, wanted);
     return NULL;
 }
 
@@ -67,7 +143,7 @@ llscope_error *reader_add_file(struct reader *reader, uint32_t process, const vo
     if (!mapping)
         return NULL;
     if (recording->processes.files.count > known)
-        TRY(linked_read(*image, reader_adopt_unit, reader));
+        TRY(linked_read(*image, number_ahead, reader_adopt_unit, reader));
     return recording->wanted ? reader_locate_globals(reader, *image, process, mapping->bias) : NULL;
 }
 

@@ -111,6 +111,8 @@ void reader_destroy(struct reader *reader) {
     linkage_free(&reader->linkage);
     reader_free_callers(reader);
     map_free(&reader->built_units);
+    array_free(&reader->numbered_ahead);
+    map_free(&reader->ahead_by_identity);
     places_free(&reader->places);
     array_free(&reader->paths.callers);
     decoders_free(&reader->decoders);

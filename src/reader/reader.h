@@ -52,7 +52,9 @@ struct reader {
     struct depths depths;
     struct map callers;     // by a function's address, a map of the counters of indirect sites
     struct map built_units; // by their identities
-    struct map tls_layouts; // by image
+    ARRAY(struct unit_header) numbered_ahead; // the units of the last file, if they were
+    struct map ahead_by_identity;             // to 1 + an index in those
+    struct map tls_layouts;                   // by image
     struct places places;
     struct path_finder paths;
     struct walks_ahead ahead;

@@ -79,6 +79,7 @@ struct recording {
     ARRAY(char *) entries; // the names of the functions that outside code calls
     wrapper_list allocators;
     struct images images;
+    struct profile_draft *draft; // that another thread may be writing
     struct walks_ahead *ahead;
     ARRAY(struct given_file) given;
     struct text missing_libraries; // that those need, each name with its NUL
@@ -183,6 +184,11 @@ llscope_error *draft_create(const struct recording *recording, bool runs,
                             struct profile_draft **draft);
 // Any thread may call this while the recording goes on.
 void draft_write(struct profile_draft *draft);
+// After that, puts it on the disk unless someone is waiting for it already.
+void draft_flush(struct profile_draft *draft);
+// Takes over some of the work of the thread that writes it, and returns when that has finished.
+void draft_help(struct profile_draft *draft);
+bool draft_is_written(const struct profile_draft *draft);
 void draft_destroy(struct profile_draft *draft);
 
 // Consumes `draft`, which may be NULL or out of date.

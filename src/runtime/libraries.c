@@ -102,7 +102,7 @@ static struct trie_node *node_of_file(const char *name) {
     return trie_find(recorder_arena, &recorder_arena->files, key, 0, sizeof(struct trie_node));
 }
 
-void library_await_reader(uintptr_t address) {
+void library_await_reader(uintptr_t address, const _Atomic uint32_t *opened) {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0 ||
         last_awaited == (uintptr_t)found.dlfo_map_start)
@@ -110,7 +110,7 @@ void library_await_reader(uintptr_t address) {
     const char *name = found.dlfo_link_map->l_name;
     struct trie_node *file = node_of_file(*name ? name : program_file());
     if (!file || !file->value)
-        recorder_ask();
+        recorder_ask_until(opened);
     if (file)
         file->value = 1;
     last_awaited = (uintptr_t)found.dlfo_map_start;

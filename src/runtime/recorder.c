@@ -79,11 +79,12 @@ void recorder_release(unsigned index) {
     recorders[index].holders--;
 }
 
-static SLOW_PATH void ask(struct arena *arena) {
+static SLOW_PATH void ask(struct arena *arena, const _Atomic uint32_t *enough) {
     SHIELDED;
     uint32_t request = ++arena->requests;
     for (uint32_t answered = arena->answered;
-         arena->has_reader && ticket_before(answered, request) && !reader_is_gone(arena);
+         arena->has_reader && ticket_before(answered, request) && !reader_is_gone(arena) &&
+         !(enough && *enough);
          answered = arena->answered) {
         arena_ring(arena);
         futex_sleep(&arena->answered, answered, 100);
@@ -91,7 +92,11 @@ static SLOW_PATH void ask(struct arena *arena) {
 }
 
 void recorder_ask(void) {
-    ask(recorder_arena);
+    ask(recorder_arena, NULL);
+}
+
+void recorder_ask_until(const _Atomic uint32_t *enough) {
+    ask(recorder_arena, enough);
 }
 
 static void wish(enum wish what) {
@@ -99,7 +104,7 @@ static void wish(enum wish what) {
         if (!recorder_hold(i))
             continue;
         recorders[i].arena->wish = what;
-        ask(recorders[i].arena);
+        ask(recorders[i].arena, NULL);
         recorder_release(i);
     }
 }

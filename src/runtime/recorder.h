@@ -107,6 +107,8 @@ struct record *recorder_new_record_in(struct arena *arena, enum record_kind kind
 void recorder_announce_process(uint32_t parent, char *const *arguments);
 // Waits until the reader has taken all that this thread has written.
 void recorder_ask(void);
+// The same, but only while the word is zero, if one is given.
+void recorder_ask_until(const _Atomic uint32_t *enough);
 // Makes every profile say that the program did this.
 void recorder_admit(enum blind_spot spot);
 // Puts a sentence in the profile, once however often it is said.

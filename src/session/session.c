@@ -152,7 +152,8 @@ void llscope_session_destroy(llscope_session *session) {
     if (session_has_reader(session)) {
         session_stop_reader(session);
         session_stop_watching(session);
-        draft_destroy(session_take_draft(session));
+        if (session->reader)
+            draft_destroy(session_take_draft(session));
         reader_destroy(session->reader);
     }
     arena_destroy(session->view.arena, session->view.size);

@@ -7,6 +7,13 @@
 #include <pthread.h>
 #include <unistd.h>
 
+struct drafting {
+    pthread_t thread; // while the recording has a draft
+    unsigned count;
+    uint64_t drafted, seen; // outlines of the code: the last draft's, and that at the last look
+    uint64_t looked_ns;
+};
+
 // A session joins the side that makes code, in jit/, to the side that reads what it did.
 struct llscope_session {
     struct jit_settings settings;
@@ -22,9 +29,7 @@ struct llscope_session {
     struct reader *reader;
     pthread_t reader_thread;
     bool reader_running;
-    struct profile_draft *draft;
-    pthread_t draft_thread;
-    bool draft_tried;
+    struct drafting drafting;
     struct map watched_threads;
     bool holder_was_muted;
     _Atomic bool stopping;

@@ -18,7 +18,7 @@ class ProfileDocs(CommandTest):
 
     def test_every_table_and_column_is_listed(self):
         listed = {name: re.findall(r"\w+", columns) for name, columns in re.findall(r"^\| `(\w+)` \| `([^`]*)` \|", PAGE, re.M)}
-        tables = [name for name, in self.db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        tables = [name for name, in self.db.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")]
         self.assertEqual(listed, {name: [row[1] for row in self.db.execute(f"PRAGMA table_info({name})")] for name in tables})
 
     def test_every_fact_is_listed(self):

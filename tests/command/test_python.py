@@ -35,7 +35,7 @@ class Profiles(CommandTest):
         profile, db = self.open(), sqlite3.connect(self.path)
         self.addCleanup(db.close)
         db.row_factory = sqlite3.Row
-        stored = [row["name"] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        stored = [row["name"] for row in db.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")]
         for name in stored:
             self.assertEqual(profile.table(name), [dict(row) for row in db.execute(f"SELECT * FROM {name}")], name)
         self.assertIsInstance(profile.table("event_blocks")[0]["data"], bytes)

@@ -202,7 +202,8 @@ static llscope_error *claim_symbols(const struct reading *reading) {
     return NULL;
 }
 
-llscope_error *linked_read(struct image *image, unit_source *source, void *user) {
+llscope_error *linked_read(struct image *image, parcel_preview *preview, unit_source *source,
+                           void *user) {
     SCOPED_ARRAY section_list sections = {0};
     TRY(image_keep_if(image, PARCEL_SECTION));
     if (!image->bytes.length)
@@ -213,8 +214,10 @@ llscope_error *linked_read(struct image *image, unit_source *source, void *user)
     TRY(sections_read(image->object, &sections));
     const struct bridge_section_header *section = sections_named(&sections, PARCEL_SECTION);
     SCOPED(reading_free) struct reading reading = {image};
-    if (section)
+    if (section) {
+        preview(user, section->bytes);
         TRY(read_parcels(&reading, section->bytes, source, user));
+    }
     TRY(index_symbols(&reading));
     for (uint32_t ordinal = 1; ordinal <= reading.units.count; ordinal++)
         TRY(keep_definitions(&reading, ordinal));

@@ -69,6 +69,8 @@ const struct option option_table[OPTION_COUNT] = {
     [CALLEES] = {"--callees", "F", OPTIONS_CALLS, "only the calls that F makes"},
     [TREE] = {"--tree", NULL, OPTIONS_CALLS, "the whole call tree"},
     [CONTEXTS] = {"--contexts", NULL, OPTIONS_CALLS, "the cost of each path of call sites"},
+    [TARGET_LISTS] = {"--target-lists", NULL, OPTIONS_CALLS,
+                      "in JSON, give each list of possible targets only once"},
     [FROM] = {"--from", "F", OPTIONS_CALLS | OPTIONS_TRACE, "only the tree inside calls of F"},
     [DEPTH] = {"--depth", "N", OPTIONS_CALLS | OPTIONS_TRACE, "only N levels of the tree"},
     [THREAD] = {"--thread", "N", OPTIONS_TRACE, "only this thread; the first is 0"},

@@ -66,6 +66,7 @@ enum option_id {
     CALLEES,
     TREE,
     CONTEXTS,
+    TARGET_LISTS,
     FROM,
     DEPTH,
     THREAD,

@@ -165,6 +165,8 @@ enum { GATE_COUNTS = 1 << 0, GATE_MEMORY = 1 << 1, GATE_TRACE = 1 << 2, GATE_CON
 struct unit_numbers {
     _Atomic uint64_t identity; // written last
     uint32_t counter_base, segment_base, site_base, gates;
+    _Atomic uint32_t
+        came_ahead; // so did all of its file's, whose code may run before they are read
 };
 
 enum wish { WISH_NONE, WISH_PAUSE, WISH_RECORD };

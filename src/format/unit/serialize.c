@@ -59,7 +59,9 @@ llscope_error *unit_serialize(const struct unit *unit, struct text *bytes) {
     TRY(unit_check(unit));
     text_reserve(bytes, 1024 + unit->names.text.length + 16UL * unit->passes.count);
     text_append(bytes, magic, sizeof magic);
-    text_append(bytes, &unit->header, sizeof unit->header);
+    struct unit_header header = unit->header;
+    header.site_count = unit->sites.count;
+    text_append(bytes, &header, sizeof header);
     write_table(bytes, unit->names.text.bytes, unit->names.text.length, 1);
 #define X(letter, type, member, columns)                                                           \
     write_table(bytes, unit->member.items, unit->member.count, sizeof(struct type));
@@ -94,19 +96,14 @@ static const char *take_table(struct reader *reader, size_t row_size, uint32_t *
     return take(reader, *count * row_size);
 }
 
-// Adding the names in order gives each its old id, and makes the table searchable again.
 static llscope_error *read_names(struct reader *reader, struct names *names) {
     uint32_t size = 0;
     const char *bytes = take_table(reader, 1, &size);
     if (!bytes)
         return damaged();
-    for (size_t at = 1; at < size;) {
-        size_t length = strnlen(bytes + at, size - at);
-        if (names_add(names, bytes + at, length) != at)
-            return names->text.failed ? error_no_memory() : damaged();
-        at += length + 1;
-    }
-    return NULL;
+    return names_load(names, bytes, size) ? NULL
+           : names->text.failed           ? error_no_memory()
+                                          : damaged();
 }
 
 static llscope_error *read_rows(struct reader *reader, void *table, size_t row_size) {
@@ -121,15 +118,16 @@ static llscope_error *read_rows(struct reader *reader, void *table, size_t row_s
     return NULL;
 }
 
-static bool unpack(struct reader *reader, uint64_t *number) {
+// Returns what follows the number, or NULL.
+static inline const char *unpack(const char *at, const char *end, uint64_t *number) {
     *number = 0;
-    for (unsigned shift = 0; shift < 64 && reader->left; shift += 7) {
-        unsigned char byte = (unsigned char)*take(reader, 1);
+    for (unsigned shift = 0; shift < 64 && at < end; shift += 7) {
+        unsigned char byte = (unsigned char)*at++;
         *number |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
-            return true;
+            return at;
     }
-    return false;
+    return NULL;
 }
 
 static llscope_error *read_passes(struct reader *reader, struct unit *unit) {
@@ -137,16 +135,19 @@ static llscope_error *read_passes(struct reader *reader, struct unit *unit) {
     if (!take_table(reader, 0, &count) || !count || count - 1 > reader->left / PASS_FIELDS)
         return damaged();
     TRY(EXTEND(unit->passes, count));
+    const char *at = reader->at, *end = at + reader->left;
     FOR_ROWS (pass, unit->passes) {
         uint64_t field[PASS_FIELDS];
+#pragma clang loop unroll(full)
         for (size_t i = 0; i < PASS_FIELDS; i++)
-            if (!unpack(reader, &field[i]))
+            if (!(at = unpack(at, end, &field[i])))
                 return damaged();
         *pass = (struct unit_pass){
             field[0],           field[0] + field[1], field[2],          field[3],
             field[4],           (int64_t)field[5],   (name_id)field[6], (name_id)field[7],
             (uint32_t)field[8], (uint32_t)field[9]};
     }
+    take(reader, (size_t)(at - reader->at));
     return NULL;
 }
 
@@ -193,6 +194,11 @@ static bool references_hold(const struct unit *unit) {
             good &= flow->amount != 0;
     }
     return good;
+}
+
+bool unit_peek_header(const char start[UNIT_START_BYTES], struct unit_header *header) {
+    memcpy(header, start + sizeof magic, sizeof *header);
+    return memcmp(start, magic, sizeof magic) == 0 && header->site_count;
 }
 
 llscope_error *unit_deserialize(const void *bytes, size_t size, size_t *used, struct unit **unit) {

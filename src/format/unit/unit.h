@@ -40,8 +40,9 @@ struct unit_header {
     uint32_t number;                      // its index among the session's units
     uint32_t node_count, pointer_bytes;   // for its flow facts
     uint32_t repeats;
-    uint32_t probe_bits;        // of a built unit; see unit_probes
-    name_id allocators, unused; // of a built unit, one a line
+    uint32_t probe_bits; // of a built unit; see unit_probes
+    name_id allocators;  // of a built unit, one a line
+    uint32_t site_count; // only in the serialised form, so that its start is enough to number it
 };
 
 enum function_flags {
@@ -442,5 +443,8 @@ llscope_error *unit_take_medians(struct unit *unit, struct unit *const *others, 
 // Changes whenever the serialised form does.
 uint64_t unit_format(void);
 llscope_error *unit_serialize(const struct unit *unit, struct text *bytes);
+enum { UNIT_START_BYTES = 8 + sizeof(struct unit_header) };
+// False if the bytes do not start a unit.
+bool unit_peek_header(const char start[UNIT_START_BYTES], struct unit_header *header);
 // Checks every reference, so the bytes need not be trusted. `*used` is how many were the unit's.
 llscope_error *unit_deserialize(const void *bytes, size_t size, size_t *used, struct unit **unit);

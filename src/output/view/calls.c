@@ -57,8 +57,7 @@ static const struct sort_key keys[] = {
     "  AND (matches(f.name, s.file) OR s.id IN (SELECT site FROM targets WHERE matches(name)))) s" \
     " LEFT JOIN target_sets t ON t.site = s.id "
 
-#define OBSERVED_SITES                                                                             \
-    INDIRECT_SITES                                                                                 \
+#define THAT_RAN                                                                                   \
     "LEFT JOIN (SELECT site, iif(count(*) = 1, 'only ' || brief(name),"                            \
     "  group_concat(iif(rank <= 3, brief(name) || printf(' %.0f%%', percent), NULL), ', ') ||"     \
     "  iif(count(*) > 3, ', ' || (count(*) - 3) || ' more', '')) AS went_to"                       \
@@ -68,15 +67,28 @@ static const struct sort_key keys[] = {
     "SELECT s.count AS \"#calls\", s.name AS \"&indirect call in\"," SITE_PLACE " AS \"-where\","  \
     " went_to AS \"~went to\""
 
-#define POSSIBLE                                                                                   \
-    "(SELECT name, key FROM possible_targets p JOIN functions ON id = p.function"                  \
-    " WHERE p.site = s.id ORDER BY name, key)"
+// Many sites may share a list of targets, so each list is spelled only once.
+#define LISTED                                                                                     \
+    "(SELECT name, key FROM target_lists l JOIN functions ON id = l.function"                      \
+    " WHERE l.target_list = list ORDER BY name, key)"
+#define SHOWN_LISTS                                                                                \
+    " FROM (SELECT DISTINCT coalesce(target_list, 0) AS list" INDIRECT_SITES "WHERE t.site)) "
+#define OWN_LIST "LEFT JOIN lists ON list = iif(t.site, coalesce(t.target_list, 0), NULL) "
+#define WITH_FIRST_NAMES(limit)                                                                    \
+    WITH_TARGETS ", lists AS MATERIALIZED (SELECT list, (SELECT group_concat(brief(name), ', ')"   \
+                 " FROM (SELECT name FROM " LISTED " LIMIT " limit ")) AS first_names" SHOWN_LISTS
 #define FIRST_POSSIBLE(limit)                                                                      \
-    "coalesce((SELECT group_concat(brief(name), ', ') FROM (SELECT name FROM " POSSIBLE            \
-    "  LIMIT " limit ")) || iif(possible > " limit ", ', …', ''),"                                 \
+    "coalesce(first_names || iif(possible > " limit ", ', …', ''),"                                \
     " iif(open IS 0, 'the call cannot happen', ''))"
+#define WITH_THREE_NAMES WITH_FIRST_NAMES("3")
+#define WITH_EIGHT_NAMES WITH_FIRST_NAMES("8")
 #define THREE_POSSIBLE FIRST_POSSIBLE("3")
 #define EIGHT_POSSIBLE FIRST_POSSIBLE("8")
+#define WITH_WHOLE_LISTS                                                                           \
+    WITH_TARGETS ", lists AS MATERIALIZED (SELECT list,"                                           \
+                 " (SELECT json_group_array(name) FROM " LISTED ") AS names,"                      \
+                 " (SELECT json_group_array(key) FROM " LISTED ") AS keys" SHOWN_LISTS
+#define WHOLE_LIST " names AS \"*possible\", keys AS \"*possible_ids\""
 
 #define PREMISE_MARK "iif(s.id IN (SELECT site FROM premises), '*', '')"
 #define PREMISE_LINES(shown)                                                                       \
@@ -115,17 +127,18 @@ void calls_summary(struct view *view) {
     text_table(view, NULL,
                "SELECT count AS \"#calls\"," EDGE_COLUMNS EDGES "ORDER BY count DESC LIMIT 9");
     text_table_of(view, NULL, 2,
-                  WITH_TARGETS OBSERVED_COLUMNS OBSERVED_SITES "ORDER BY s.count DESC LIMIT 2");
+                  WITH_TARGETS OBSERVED_COLUMNS INDIRECT_SITES THAT_RAN
+                  "ORDER BY s.count DESC LIMIT 2");
     print_inlining_hint(view);
 }
 
 static bool print_possible_targets(struct view *view) {
-    bool any = text_table(view, "Possible targets of indirect calls",
-                          WITH_TARGETS
-                          "SELECT s.name AS \"&call in\"," SITE_PLACE " AS \"-where\","
-                          " possible AS \"#targets\", iif(open, 'open', 'closed') || " PREMISE_MARK
-                          " AS \"<set\","
-                          " " EIGHT_POSSIBLE " AS \"~\"" INDIRECT_SITES "ORDER BY {order}, s.id");
+    bool any = text_table(
+        view, "Possible targets of indirect calls",
+        WITH_EIGHT_NAMES
+        "SELECT s.name AS \"&call in\"," SITE_PLACE " AS \"-where\","
+        " possible AS \"#targets\", iif(open, 'open', 'closed') || " PREMISE_MARK " AS \"<set\","
+        " " EIGHT_POSSIBLE " AS \"~\"" INDIRECT_SITES OWN_LIST "ORDER BY {order}, s.id");
     text_lines(
         view, WITH_TARGETS
         "SELECT 'Open: code that llscope cannot see may supply another target.'" INDIRECT_SITES
@@ -204,10 +217,11 @@ static void print_possible(struct view *view) {
 
 static void print_indirect(struct view *view) {
     text_table(view, "Indirect calls",
-               WITH_TARGETS OBSERVED_COLUMNS
+               WITH_THREE_NAMES OBSERVED_COLUMNS
                ", seen || ' of ' || possible || iif(open, '+', '') || " PREMISE_MARK
                " AS \">targets\","
-               " " THREE_POSSIBLE " AS \"-possible\"" OBSERVED_SITES "ORDER BY {order}, s.id");
+               " " THREE_POSSIBLE " AS \"-possible\"" INDIRECT_SITES OWN_LIST THAT_RAN
+               "ORDER BY {order}, s.id");
     text_lines(view, WITH_TARGETS
                "SELECT 'Only ever one target: ' || show('#', sum(seen = 1)) || ' of the ' ||"
                " counted(count(*), 'site') || ' that ran.' || iif(max(open),"
@@ -316,23 +330,27 @@ void calls_json_edges(struct view *view, const char *key) {
         "ORDER BY {order}, s.id, key");
 }
 
+#define JSON_SITES(targets, join)                                                                  \
+    "SELECT s.name AS caller, s.key AS caller_id," SITE_KEYS ", s.count," targets                  \
+    ", coalesce(open, 1) AS \"?open\", signature_matches,"                                         \
+    " contradicted IS 1 AS \"?contradicted\", coalesce(assumed, '[]') AS \"*assumptions\","        \
+    " iif(s.count, seen = 1, NULL) AS \"?single_target\","                                         \
+    " coalesce(observed, '[]') AS \"*observed\"" INDIRECT_SITES join                               \
+    "LEFT JOIN (SELECT site, json_group_array(json_object('name', name, 'id', key,"                \
+    "  'count', count)) AS observed FROM targets GROUP BY site) o ON o.site = s.id"                \
+    " LEFT JOIN (SELECT site, json_group_array(text) AS assumed FROM premises"                     \
+    "  GROUP BY site) a ON a.site = s.id"                                                          \
+    " ORDER BY {order}, s.id"
+#define LIST_ID " iif(t.site, coalesce(t.target_list, 0), NULL) AS target_list"
+
 void calls_json_indirect_sites(struct view *view) {
-    json_top_rows(
-        view, "indirect_sites",
-        WITH_TARGETS
-        "SELECT s.name AS caller, s.key AS caller_id," SITE_KEYS ", s.count,"
-        " iif(t.site, (SELECT json_group_array(name) FROM " POSSIBLE "), NULL)"
-        " AS \"*possible\","
-        " iif(t.site, (SELECT json_group_array(key) FROM " POSSIBLE "), NULL)"
-        " AS \"*possible_ids\", coalesce(open, 1) AS \"?open\", signature_matches,"
-        " contradicted IS 1 AS \"?contradicted\", coalesce(assumed, '[]') AS \"*assumptions\","
-        " iif(s.count, seen = 1, NULL) AS \"?single_target\","
-        " coalesce(observed, '[]') AS \"*observed\"" INDIRECT_SITES
-        "LEFT JOIN (SELECT site, json_group_array(json_object('name', name, 'id', key,"
-        "  'count', count)) AS observed FROM targets GROUP BY site) o ON o.site = s.id"
-        " LEFT JOIN (SELECT site, json_group_array(text) AS assumed FROM premises"
-        "  GROUP BY site) a ON a.site = s.id"
-        " ORDER BY {order}, s.id");
+    if (!view->options.target_lists) {
+        json_top_rows(view, "indirect_sites", WITH_WHOLE_LISTS JSON_SITES(WHOLE_LIST, OWN_LIST));
+        return;
+    }
+    json_top_rows(view, "indirect_sites", WITH_TARGETS JSON_SITES(LIST_ID, ""));
+    json_rows(view, "target_lists",
+              WITH_WHOLE_LISTS "SELECT list AS id," WHOLE_LIST " FROM lists ORDER BY list");
 }
 
 static void print_json(struct view *view) {

@@ -38,7 +38,7 @@ static const char remarks_sql[] =
     " UNION ALL SELECT site, 1, counted(count(function), 'possible target') ||"
     "  iif(open, ', and any that unseen code supplies', '') ||"
     "  iif(count(function) BETWEEN 1 AND 6, ': ' || group_concat(brief(name), ', '), '')"
-    "  FROM target_sets LEFT JOIN possible_targets USING (site)"
+    "  FROM target_sets LEFT JOIN target_lists USING (target_list)"
     "  LEFT JOIN functions ON id = function WHERE site IN chosen_sites GROUP BY site"
     " UNION ALL SELECT m.site, 2, counted(count, kind) || ', ' || " ABOUT " || show('#', misses) ||"
     "  printf(' missed (%.1f%%)', 100.0 * misses / max(touches, 1)) ||"

@@ -129,8 +129,9 @@ static llscope_error *write_bounds(struct results *results) {
     for (uint32_t function = 1; function <= graph->function_count; function++) {
         const struct depth_node *node = &depths->nodes.items[function];
         const struct depth_group *group = &depths->groups.items[node->group];
-        uint32_t next =
-            node->next > graph->function_count ? depths->nodes.items[node->next].next : node->next;
+        uint32_t next = node->next;
+        while (next > graph->function_count)
+            next = depths->nodes.items[next].next;
         DB_RUN(graph->db,
                "INSERT INTO bounds (function, worst_bytes, known_bytes, next, cycle, reasons_cut,"
                " called, direct) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",

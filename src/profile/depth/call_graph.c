@@ -2,7 +2,17 @@
 
 #include "profile/figures.h"
 
+static void free_target_lists(struct call_graph *graph) {
+    FOR_EACH (list, graph->lists) {
+        array_free(&list->all);
+        array_free(&list->others);
+    }
+    array_free(&graph->lists);
+    map_free(&graph->list_numbers);
+}
+
 void call_graph_free(struct call_graph *graph) {
+    free_target_lists(graph);
     matched_assumptions_free(&graph->matched);
     shipped_free(&graph->shipped);
     depth_graph_free(&graph->depths);
@@ -220,6 +230,60 @@ static llscope_error *add_call(struct call_graph *graph, struct depth_call call)
     return NULL;
 }
 
+// A call of it depends on nothing but its depth.
+static bool is_plain_callee(const struct call_graph *graph, uint32_t function) {
+    return graph->facts.items[function].own && is_followed(graph, function) &&
+           !graph->depths.nodes.items[function].recursion_limit;
+}
+
+static llscope_error *find_target_list(struct call_graph *graph, uint64_t id,
+                                       struct target_list **list) {
+    uint64_t number = map_get(&graph->list_numbers, id);
+    if (number) {
+        *list = &graph->lists.items[number - 1];
+        return NULL;
+    }
+    TRY(PUSH(graph->lists, {0}));
+    *list = &LAST(graph->lists);
+    DB_FOR (row, graph->db, "SELECT function FROM target_lists WHERE target_list = ?", INT(id)) {
+        uint32_t function = function_in(graph, row, 0);
+        TRY(PUSH((*list)->all, function));
+        TRY(is_plain_callee(graph, function) ? NULL : PUSH((*list)->others, function));
+    }
+    return map_put(&graph->list_numbers, id, graph->lists.count);
+}
+
+static llscope_error *call_list_node(struct call_graph *graph, struct target_list *list,
+                                     struct depth_call call) {
+    struct depth_graph *depths = &graph->depths;
+    uint32_t *node = &list->nodes[call.tail];
+    if (!*node) {
+        *node = depths->nodes.count;
+        TRY(PUSH(depths->nodes, {.part_of = depth_owner(depths, call.caller), .is_list = true}));
+        FOR_EACH (target, list->all)
+            if (is_plain_callee(graph, *target))
+                TRY(PUSH(depths->calls, {*node, *target, 0, call.tail}));
+    }
+    call.callee = *node;
+    return PUSH(depths->calls, call);
+}
+
+static llscope_error *add_listed_calls(struct call_graph *graph, uint64_t id,
+                                       struct depth_call call) {
+    enum { MOST_DIRECT_CALLS = 1 << 15 };
+    struct target_list *list = NULL;
+    TRY(find_target_list(graph, id, &list));
+    list->calls += list->all.count;
+    bool shares = list->calls > MOST_DIRECT_CALLS && !(call.tail && call.depth) &&
+                  graph->facts.items[depth_owner(&graph->depths, call.caller)].own;
+    TRY(shares ? call_list_node(graph, list, call) : NULL);
+    FOR_EACH (target, *(shares ? &list->others : &list->all)) {
+        call.callee = *target;
+        TRY(add_call(graph, call));
+    }
+    return NULL;
+}
+
 static llscope_error *add_indirect_call(struct call_graph *graph, struct depth_call call) {
     struct depth_graph *depths = &graph->depths;
     uint32_t function = call.caller;
@@ -231,8 +295,14 @@ static llscope_error *add_indirect_call(struct call_graph *graph, struct depth_c
     call.caller = depths->nodes.count;
     TRY(PUSH(depths->nodes, {.part_of = function}));
     TRY(PUSH(depths->calls, {function, call.caller, 0, true}));
-    if (assumption || !site ||
-        !DB_NUMBER(graph->db, "SELECT NOT open FROM target_sets WHERE site = ?", INT(site)))
+    bool is_closed = false;
+    uint64_t list = 0;
+    DB_FOR (row, graph->db, "SELECT NOT open, target_list FROM target_sets WHERE site = ?",
+            INT_OR_NULL(site)) {
+        is_closed = db_column(row, 0);
+        list = db_column(row, 1);
+    }
+    if (assumption || !is_closed)
         TRY(PUSH(depths->gaps,
                  {GAP_INDIRECT, call.caller, call.caller, assumption, function, call.place}));
     if (targets) {
@@ -241,13 +311,8 @@ static llscope_error *add_indirect_call(struct call_graph *graph, struct depth_c
             call.callee = *target;
             TRY(add_call(graph, call));
         }
-    } else if (site) {
-        DB_FOR (row, graph->db, "SELECT function FROM possible_targets WHERE site = ?", INT(site)) {
-            call.callee = function_in(graph, row, 0);
-            TRY(add_call(graph, call));
-        }
     }
-    return NULL;
+    return !targets && list ? add_listed_calls(graph, list, call) : NULL;
 }
 
 static llscope_error *load_calls(struct call_graph *graph) {
@@ -266,6 +331,7 @@ static llscope_error *load_calls(struct call_graph *graph) {
 
 static llscope_error *solve(struct call_graph *graph) {
     depth_graph_free(&graph->depths);
+    free_target_lists(graph);
     FOR_EACH (used, graph->matched.used)
         *used = false;
     TRY(load_functions(graph));

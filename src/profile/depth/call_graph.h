@@ -1,7 +1,8 @@
 // A profile's tables under some assumptions, as a graph whose depths are computed.
 //
 // Its first nodes are the profile's functions. After them comes a node for each indirect call,
-// which keeps the graph as small as the tables.
+// and one for each list of targets that very many share. That keeps the graph as small as the
+// tables.
 #pragma once
 
 #include "profile/depth/assume.h"
@@ -23,6 +24,12 @@ struct graph_callback {
     uint32_t caller, callee, function;
 };
 
+struct target_list {
+    index_array all, others; // the second are those that its nodes do not call
+    uint64_t calls;          // that its sites have stood for so far
+    uint32_t nodes[2];       // for plain calls and for tail calls, or 0
+};
+
 struct call_graph {
     struct db *db;
     struct matched_assumptions matched;
@@ -31,7 +38,9 @@ struct call_graph {
     uint32_t function_count;
     ARRAY(struct function_facts) facts;
     ARRAY(struct graph_callback) callbacks; // in order
-    struct names words;                     // of gaps
+    ARRAY(struct target_list) lists;
+    struct map list_numbers; // from an id to 1 + an index in those
+    struct names words;      // of gaps
 };
 
 llscope_error *call_graph_compute(struct call_graph *graph, const llscope_assumptions *assumptions);

@@ -150,7 +150,7 @@ static llscope_error *solve_part(struct solver *solver, const struct member *fir
         if (nodes[member->node].frame_bytes > nodes[deepest].frame_bytes)
             deepest = member->node;
         FOR_CALLS (call, solver, member->node) {
-            if (call->tail || is_cut(solver, call) ||
+            if (call->tail || nodes[member->node].is_list || is_cut(solver, call) ||
                 solver->part.items[call->callee] != first->part)
                 continue;
             recursive = true;

@@ -48,6 +48,8 @@ struct depth_node {
     uint32_t recursion_limit;      // assumed: at most this many calls of it are nested; 0 for none
     uint32_t recursion_assumption; // what says so
     uint32_t part_of;              // the node whose frame it shares, and which alone calls it; or 0
+    // Instead of that, many nodes call it, as a way to call all of its callees. It has no frame.
+    bool is_list;
 
     // Results.
     uint64_t known_bytes;

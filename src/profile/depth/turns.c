@@ -70,7 +70,7 @@ static llscope_error *try_turns(struct search *search, uint32_t first) {
         if (call->callee <= first || graph->nodes.items[call->callee].group != group ||
             search->on_path.items[call->callee])
             continue;
-        search->on_path.items[call->callee] = true;
+        search->on_path.items[call->callee] = !graph->nodes.items[call->callee].is_list;
         TRY(PUSH(search->path, {call->callee, search->starts[call->callee], bytes}));
     }
     if (tally->gave_up)

@@ -51,5 +51,7 @@ SELECT s.id AS site,
     iif(s.function IN uncounted_callers, NULL,
         (SELECT coalesce(sum(count), 0) FROM call_counts WHERE site = s.id)) AS count,
     (SELECT count(DISTINCT callee) FROM call_counts WHERE site = s.id) AS seen,
-    (SELECT count(*) FROM possible_targets WHERE site = s.id) AS possible
-FROM sites s WHERE kind = 'indirect';
+    coalesce(listed, 0) AS possible
+FROM sites s LEFT JOIN target_sets t ON t.site = s.id
+LEFT JOIN (SELECT target_list, count(*) AS listed FROM target_lists GROUP BY 1) USING (target_list)
+WHERE kind = 'indirect';

@@ -39,6 +39,10 @@ static const struct {
     [ID_FIELD] = {"field", "field",
                   "SELECT id, NULL, json_array(type_id(type), name, offset, bit_offset)"
                   " FROM in_fields ORDER BY id"},
+    [ID_TARGET_LIST] =
+        {"target_list", "target_list",
+         "SELECT target_list, NULL, group_concat(id) FROM (SELECT target_list,"
+         " function_id(function) AS id FROM in_target_lists ORDER BY 1, 2) GROUP BY 1"},
     [ID_THREAD] = {"thread", "thread",
                    "SELECT 1 + max(id) FROM (SELECT 0 AS id UNION ALL SELECT id FROM in_threads"
                    " UNION ALL SELECT thread FROM in_event_blocks"
@@ -108,6 +112,16 @@ static void sql_digest(sqlite3_context *context, int count, sqlite3_value **valu
     sqlite3_result_int64(context, (int64_t)(digest >> 24));
 }
 
+// stored_text(TEXT) is the id of the text in the sum.
+static void sql_stored_text(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const char *text = (const char *)sqlite3_value_text(values[0]);
+    if (text)
+        sqlite3_result_int64(context, texts_add(sqlite3_user_data(context), text));
+    else if (sqlite3_value_type(values[0]) != SQLITE_NULL)
+        sqlite3_result_error_nomem(context);
+}
+
 static void define(struct db *db, const char *format, const char *name, int arguments, void *user,
                    void (*function)(sqlite3_context *, int, sqlite3_value **)) {
     char whole[32];
@@ -126,6 +140,7 @@ void ids_add_functions(struct merger *merger, bool add) {
         define(merger->db, "is_new_%s", kinds[kind].name, 1, space, add ? sql_is_new : NULL);
     }
     define(merger->db, "%s", "digest", -1, NULL, add ? sql_digest : NULL);
+    define(merger->db, "%s", "stored_text", 1, &merger->texts, add ? sql_stored_text : NULL);
     define(merger->db, "%s", "renamed", 2, &merger->renames, add ? files_sql_renamed : NULL);
 }
 
@@ -164,6 +179,7 @@ void ids_next_input(struct merger *merger) {
 }
 
 void ids_free(struct merger *merger) {
+    texts_free(&merger->texts);
     for (struct id_space *space = merger->spaces; space < merger->spaces + ID_KINDS; space++) {
         map_free(&space->ids);
         names_free(&space->contents);

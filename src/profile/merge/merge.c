@@ -30,6 +30,7 @@ static llscope_error *add_input(struct merger *merger) {
     TRY(builds_match_code(merger));
     TRY(ids_match_rest(merger));
     TRY(rows_copy(merger));
+    targets_unite(merger);
     TRY(merger->keeps_traces ? events_copy(merger) : NULL);
     ids_next_input(merger);
     files_next_input(merger);
@@ -53,6 +54,7 @@ static llscope_error *merge(struct merger *merger) {
     TRY(files_finish(merger));
     facts_finish(merger);
     contradictions_open(merger->db);
+    targets_finish(merger);
     bounds_compute(merger->db, NULL);
     db_script(merger->db, "COMMIT");
     return db_take_error(merger->db);
@@ -64,7 +66,7 @@ llscope_error *llscope_profile_merge(const char *const *paths, size_t count,
     TRY(refuse_repeats(paths, count));
     llscope_profile *sum = NULL;
     TRY(profile_create(NULL, true, &sum));
-    struct merger merger = {&sum->db, paths, count};
+    struct merger merger = {&sum->db, paths, count, .bulk = {&sum->db}, .texts = {&merger.bulk}};
     ids_add_functions(&merger, true);
     llscope_error *error = merge(&merger);
     error_keep_first(&error, db_take_error(merger.db));

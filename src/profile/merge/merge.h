@@ -4,6 +4,7 @@
 
 #include "profile/file_names.h"
 #include "profile/profile.h"
+#include "profile/texts.h"
 
 enum id_kind {
     ID_MODULE,
@@ -17,6 +18,7 @@ enum id_kind {
     ID_PATH_FRAME,
     ID_TYPE,
     ID_FIELD,
+    ID_TARGET_LIST,
     // The rest are never matched.
     ID_THREAD,
     ID_PROCESS,
@@ -51,6 +53,8 @@ struct merger {
     size_t count, input;
     struct id_space spaces[ID_KINDS];
     struct map shapes, bodies; // digests, by a function's name in its module
+    struct bulk bulk;
+    struct texts texts;
     struct file_names files;
     struct renames renames;
     bool keeps_traces, keeps_contexts, keeps_caches;
@@ -95,6 +99,10 @@ void facts_finish(struct merger *merger);
 void rows_attach(struct merger *merger);
 llscope_error *rows_copy(struct merger *merger);
 void rows_detach(struct merger *merger);
+
+// In targets.c. The first comes after the input's rows are copied.
+void targets_unite(struct merger *merger);
+void targets_finish(struct merger *merger);
 
 // In events.c.
 llscope_error *events_copy(struct merger *merger);

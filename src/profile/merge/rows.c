@@ -42,11 +42,11 @@ static const struct rule {
     {"definitions", ID_NONE, OF_NEW_FUNCTION},
     {"sources", ID_NONE, .conflict = "UPDATE SET text = NULL WHERE text IS NOT excluded.text"},
     {"sites", ID_SITE, "is_new_site(id)"},
-    {"target_sets", ID_NONE,
+    {"target_sets", ID_NONE, .change = {"target_list", "nullif(target_list_id(target_list), 0)"},
      .conflict = "UPDATE SET open = max(open, excluded.open),"
                  " contradicted = contradicted IS 1 OR excluded.contradicted IS 1,"
                  " signature_matches = max(signature_matches, excluded.signature_matches)"},
-    {"possible_targets", ID_NONE, .conflict = "NOTHING"},
+    {"target_lists", ID_NONE, "is_new_target_list(target_list)", .conflict = "NOTHING"},
     {"frames", ID_NONE, OF_NEW_FUNCTION},
     {"frame_locals", ID_NONE, OF_NEW_FUNCTION},
     {"machine_calls", ID_NONE, "is_new_function(caller)"},
@@ -123,7 +123,10 @@ static const struct rule {
     {"samples", ID_NONE},
 };
 
-#define SUM_TABLES "SELECT name FROM main.sqlite_master WHERE type = 'table'"
+// Where a view stands in for a table, the rows go through the view.
+#define SUM_TABLES                                                                                 \
+    "SELECT name FROM main.sqlite_master WHERE type IN ('table', 'view')"                          \
+    " AND name NOT GLOB 'stored_*' AND name NOT IN ('texts', 'possible_targets')"
 
 static void run_script(struct db *db, const struct text *sql) {
     db_fail(db, text_check(sql));
@@ -132,6 +135,11 @@ static void run_script(struct db *db, const struct text *sql) {
 
 // An older profile lacks some tables and columns.
 static void append_input_view(struct db *db, struct text *sql, const char *table) {
+    bool has_lists = DB_NUMBER(db, "PRAGMA input.user_version") >= FORMAT_WITH_TARGET_LISTS;
+    if (!has_lists && equal(table, "target_lists")) {
+        text_add(sql, "CREATE TEMP VIEW in_target_lists AS " OLD_TARGET_LISTS("input") ";");
+        return;
+    }
     bool exists = false;
     const char *lead = " AS SELECT";
     text_printf(sql, "CREATE TEMP VIEW in_%s", table);
@@ -141,6 +149,7 @@ static void append_input_view(struct db *db, struct text *sql, const char *table
             TEXT(table)) {
         const char *column = db_column_text(row, 0);
         const char *value = db_column(row, 1) ? files_renamed_column(table, column) : "NULL";
+        value = !has_lists && equal(column, "target_list") ? OLD_TARGET_LIST : value;
         text_printf(sql, "%s %s%s\"%s\"", lead, value ? value : "", value ? " AS " : "", column);
         exists |= db_column(row, 1);
         lead = ",";
@@ -167,7 +176,21 @@ void rows_detach(struct merger *merger) {
     run_script(merger->db, &sql);
 }
 
-static void append_value(struct text *sql, const struct rule *rule, const char *column) {
+// A text that names a file stays as it is, since files get their names only at the end.
+static bool is_stored_once(struct db *db, const char *table, const char *column) {
+    return !files_renamed_column(table, column) &&
+           DB_NUMBER(db,
+                     "SELECT 1 FROM pragma_table_info('stored_' || ?, 'main')"
+                     " WHERE name = ? AND type = ''",
+                     TEXT(table), TEXT(column));
+}
+
+static void append_value(struct db *db, struct text *sql, const struct rule *rule,
+                         const char *column) {
+    if (is_stored_once(db, rule->table, column)) {
+        text_printf(sql, "stored_text(\"%s\")", column);
+        return;
+    }
     if (rule->change.column && equal(column, rule->change.column)) {
         text_add(sql, rule->change.value);
         return;
@@ -186,7 +209,7 @@ static void copy_table(struct db *db, const struct rule *rule) {
         const char *comma = db_column(row, 1) ? ", " : "";
         text_printf(&sql, "%s\"%s\"", comma, db_column_text(row, 0));
         text_add(&values, comma);
-        append_value(&values, rule, db_column_text(row, 0));
+        append_value(db, &values, rule, db_column_text(row, 0));
     }
     db_fail(db, text_check(&values));
     text_printf(&sql, ") SELECT %s FROM in_%s WHERE %s", text_string(&values), rule->table,

@@ -55,6 +55,9 @@ struct program_code {
 
 // In inputs.c. The first only notes which files there are, so that the rest can run on any thread.
 llscope_error *code_gather(struct program_code *code, const struct recording *recording);
+// It changes when a recorded process loads files that code_gather has to know of. 0 while no
+// process has units.
+uint64_t code_outline(const struct recording *recording);
 llscope_error *code_open(struct program_code *code, struct code_input *input);
 void code_free(struct program_code *code);
 // Accepts NULL.
@@ -105,5 +108,6 @@ bool scope_is_whole(const struct program_code *code, const struct link_scope *sc
 llscope_error *code_rebind(struct program_code *code, struct map *bindings, uint64_t *unresolved);
 llscope_error *code_amend_program(struct program_code *code, struct program *program);
 
-// In references.c.
+// In references.c. The first says whether the second walks any code.
+bool code_has_strangers(const struct program_code *code);
 llscope_error *code_find_references(struct program_code *code, struct outside_references *found);

@@ -176,6 +176,35 @@ llscope_error *code_gather(struct program_code *code, const struct recording *re
     return text_check(&code->missing_libraries);
 }
 
+// The mappings of a process, and of those that it was forked from.
+static uint64_t outline_process(const struct processes *processes, uint32_t number) {
+    uint64_t digest = 0;
+    bool has_units = false;
+    FOR_LINEAGE (process, processes, number) {
+        FOR_EACH (mapping, process->mappings) {
+            digest = XXH3_64bits_withSeed((const void *)&mapping->image, sizeof(void *), digest);
+            has_units |= mapping->image->units.count > 0;
+        }
+    }
+    return has_units ? digest | 1 : 0;
+}
+
+// Without the memory to leave out repeats, it only changes more often.
+uint64_t code_outline(const struct recording *recording) {
+    const struct processes *processes = &recording->processes;
+    SCOPED_MAP struct map seen = {0};
+    uint64_t outline = 0;
+    for (uint32_t number = 0; recording->of_builds && number < processes->list.count; number++) {
+        uint64_t digest =
+            processes->list.items[number].mappings.count ? outline_process(processes, number) : 0;
+        if (!digest || map_get(&seen, digest))
+            continue;
+        llscope_error_destroy(map_put(&seen, digest, true));
+        outline = XXH3_64bits_withSeed(&digest, sizeof digest, outline);
+    }
+    return outline;
+}
+
 llscope_error *code_open(struct program_code *code, struct code_input *input) {
     if (input->opened)
         return NULL;

@@ -154,6 +154,15 @@ static bool has_indirect_calls(const struct program_code *code) {
     return false;
 }
 
+bool code_has_strangers(const struct program_code *code) {
+    FOR_EACH (input, code->inputs)
+        FOR_EACH (number, (*input)->units)
+            if ((*input)->role == INPUT_LINKED &&
+                !(code->units[*number]->header.flags & UNIT_FROM_FILE))
+                return true;
+    return false;
+}
+
 llscope_error *code_find_references(struct program_code *code, struct outside_references *found) {
     if (!has_indirect_calls(code))
         return NULL;

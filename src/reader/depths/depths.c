@@ -177,9 +177,11 @@ static void write_tables(struct writer *writer, const struct unit_batch *batch) 
     const struct program *program = &writer->program;
     write_files(writer);
     write_code(writer);
+    write_instructions(writer);
     write_frames(writer);
     write_stub_premises(writer);
-    db_fail(writer->db, code_find_references(writer->code, &writer->outside_references));
+    writer_find_outside(writer);
+    db_fail(writer->db, writer_find_targets(writer));
     write_targets(writer);
     FOR_EACH (callee, batch->callees) {
         const struct function_depth *known = &callee->depths->functions[callee->row_there];

@@ -17,6 +17,7 @@ struct call {
     uint32_t caller;
     uint32_t callee; // of a direct call
     uint32_t set;    // of an indirect call: 1 + its index among the sets
+    uint32_t bound;  // the list whose functions fields.c has joined it to
 };
 
 struct function {
@@ -43,7 +44,8 @@ struct analysis {
     ARRAY(struct call) calls;
     index_array bases; // of each unit's nodes
     struct names variable_names;
-    struct map variables; // from a symbol, or a unit and row, to its object
+    struct map variables;    // from a symbol, or a unit and row, to its object
+    struct map unseen_lists; // from 1 + a list, to 1 + that of its functions without a body
     struct pieces pieces;
     bool scans_text; // some library function may turn printed text back into an address
 };
@@ -86,15 +88,13 @@ static inline uint32_t body_parameter(struct fact body, uint32_t index) {
     return fact_node(body, parameter ? parameter->to : body.row->from);
 }
 
-// The functions that the call can reach, once the sets are known.
-static inline index_array call_targets(const struct analysis *analysis, struct call *call) {
-    return call->set ? analysis->targets->sets.items[call->set - 1].functions
-                     : (index_array){&call->callee, 1};
+static inline struct target_set *call_set(const struct analysis *analysis,
+                                          const struct call *call) {
+    return &analysis->targets->sets.items[call->set - 1];
 }
 
-static inline int compare_functions(const void *a, const void *b) {
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
+// In targets.c. Lends those of a list's functions that have no body.
+llscope_error *analysis_list_unseen(struct analysis *analysis, uint32_t list, index_array *unseen);
 
 // In constraints.c. Starts the graph, and gives it the rules that the units' facts stand for.
 llscope_error *constraints_add(struct analysis *analysis, struct outside outside);

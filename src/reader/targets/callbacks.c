@@ -138,6 +138,8 @@ static llscope_error *mark_under_kept(struct finder *finder) {
     struct analysis *analysis = finder->analysis;
     SCOPED_ARRAY index_array first_calls = {0};
     SCOPED_ARRAY index_array work = {0};
+    SCOPED_ARRAY ARRAY(bool) is_marked = { 0 }; // by list
+    TRY(EXTEND(is_marked, analysis->targets->lists.all.count + 1UL));
     TRY(EXTEND(first_calls, analysis->functions.count));
     for (uint32_t at = analysis->calls.count; at--;)
         first_calls.items[analysis->calls.items[at].caller] = at;
@@ -147,7 +149,14 @@ static llscope_error *mark_under_kept(struct finder *finder) {
         uint32_t caller = work.items[--work.count];
         for (uint32_t at = first_calls.items[caller];
              at < analysis->calls.count && analysis->calls.items[at].caller == caller; at++) {
-            index_array callees = call_targets(analysis, &analysis->calls.items[at]);
+            struct call *call = &analysis->calls.items[at];
+            index_array callees = {&call->callee, 1};
+            if (call->set) {
+                uint32_t list = call_set(analysis, call)->list;
+                callees =
+                    function_list(&analysis->targets->lists, is_marked.items[list] ? 0 : list);
+                is_marked.items[list] = true;
+            }
             FOR_EACH (callee, callees)
                 TRY(mark(finder, *callee, UNDER_KEPT, &work));
         }
@@ -176,10 +185,12 @@ static llscope_error *for_unseen_callees(struct finder *finder,
                                          llscope_error *(*add)(struct finder *, const struct call *,
                                                                uint32_t)) {
     FOR_EACH (call, finder->analysis->calls) {
-        index_array callees = call_targets(finder->analysis, call);
+        struct analysis *analysis = finder->analysis;
+        index_array callees = {&call->callee, !analysis->functions.items[call->callee].body.row};
+        if (call->set)
+            TRY(analysis_list_unseen(analysis, call_set(analysis, call)->list, &callees));
         FOR_EACH (callee, callees)
-            TRY(finder->analysis->functions.items[*callee].body.row ? NULL
-                                                                    : add(finder, call, *callee));
+            TRY(add(finder, call, *callee));
     }
     return NULL;
 }

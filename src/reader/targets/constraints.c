@@ -12,8 +12,9 @@ static void on_call(struct points_to *graph, uint32_t index, uint32_t function, 
     } else {
         uint32_t position = 0;
         FOR_LISTED(argument, call, FLOW_ARGUMENT)
-        points_to_copy(graph, fact_node(call, argument->from), body_parameter(body, position++));
-        points_to_copy(graph, fact_node(body, body.row->to), fact_node(call, call.row->to));
+        points_to_new_copy(graph, fact_node(call, argument->from),
+                           body_parameter(body, position++));
+        points_to_new_copy(graph, fact_node(body, body.row->to), fact_node(call, call.row->to));
     }
 }
 

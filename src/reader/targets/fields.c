@@ -8,6 +8,9 @@
 #include "reader/targets/analysis.h"
 #include "reader/targets/field_cells.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 struct narrower {
     struct analysis *analysis;
     const struct points_to *graph;
@@ -17,7 +20,8 @@ struct narrower {
     index_array loose;        // for each object, a node or 0
     index_array places;       // the loose nodes that the last address led to
     index_array world_stores; // the values that are yet to be made loose in the world
-    struct map bound;         // the pairs of a call and a function that have edges
+    struct map hubs;          // from a list over a count of arguments, to the hub's first node
+    struct map reachable;     // to 1 + a list, by what decides it; it holds until the flow changes
 };
 
 static void narrower_free(struct narrower *narrower) {
@@ -27,7 +31,8 @@ static void narrower_free(struct narrower *narrower) {
     array_free(&narrower->loose);
     array_free(&narrower->places);
     array_free(&narrower->world_stores);
-    map_free(&narrower->bound);
+    map_free(&narrower->hubs);
+    map_free(&narrower->reachable);
 }
 
 static void copy(struct narrower *narrower, uint32_t from, uint32_t to) {
@@ -261,17 +266,67 @@ static bool can_reach(const struct narrower *narrower, struct fact call, uint32_
            (doubts && function_flow_holds(&narrower->flow, POOL_WORLD, bit));
 }
 
-static llscope_error *bind_indirect(struct narrower *narrower, struct call *call) {
-    const struct target_set *set = &narrower->analysis->targets->sets.items[call->set - 1];
-    if (set->open && callee_doubts(narrower, call->fact))
-        function_flow_doubt(&narrower->flow, fact_node(call->fact, call->fact.row->to), DOUBT_ANY);
-    FOR_EACH (function, set->functions) {
-        uint64_t pair = PAIR_KEY(call->set, *function);
-        if (!can_reach(narrower, call->fact, *function) || map_get(&narrower->bound, pair))
-            continue;
-        TRY(map_put(&narrower->bound, pair, true));
-        bind(narrower, call->fact, *function);
+// Of the functions in the call's set.
+static llscope_error *list_reachable(struct narrower *narrower, const struct call *call,
+                                     uint32_t *reachable) {
+    struct function_lists *lists = &narrower->analysis->targets->lists;
+    uint32_t list = call_set(narrower->analysis, call)->list;
+    struct slice held =
+        function_flow_set(&narrower->flow, fact_node(call->fact, call->fact.row->from));
+    XXH128_hash_t hash = XXH3_128bits_withSeed(held.bytes, held.length,
+                                               PAIR_KEY(list, callee_doubts(narrower, call->fact)));
+    uint64_t known = map_get(&narrower->reachable, hash.low64 | 1);
+    if (known && known >> 32 == hash.high64 >> 32) {
+        *reachable = (uint32_t)known - 1;
+        return NULL;
     }
+    SCOPED_ARRAY index_array kept = {0};
+    index_array functions = function_list(lists, list);
+    FOR_EACH (function, functions)
+        TRY(can_reach(narrower, call->fact, *function) ? PUSH(kept, *function) : NULL);
+    TRY(function_lists_add(lists, &kept, reachable));
+    return map_put(&narrower->reachable, hash.low64 | 1,
+                   PAIR_KEY(hash.high64 >> 32, *reachable + 1));
+}
+
+// Calls are joined to the functions of a list through a *hub*, so that the edges are not as many as
+// their pairs. It has a node for the result, and then one for each argument.
+static llscope_error *find_hub(struct narrower *narrower, uint32_t list, uint32_t argument_count,
+                               uint32_t *hub) {
+    if ((*hub = (uint32_t)map_get(&narrower->hubs, PAIR_KEY(list, argument_count))))
+        return NULL;
+    *hub = narrower->flow.nodes.count;
+    TRY(EXTEND(narrower->flow.nodes, *hub + 1UL + argument_count));
+    index_array functions = function_list(&narrower->analysis->targets->lists, list);
+    FOR_EACH (function, functions) {
+        struct fact body = narrower->analysis->functions.items[*function].body;
+        for (uint32_t position = 0; body.row && position < argument_count; position++)
+            copy(narrower, *hub + 1 + position, body_parameter(body, position));
+        copy(narrower, body.row ? fact_node(body, body.row->to) : 0, *hub);
+    }
+    return map_put(&narrower->hubs, PAIR_KEY(list, argument_count), *hub);
+}
+
+static llscope_error *bind_indirect(struct narrower *narrower, struct call *call) {
+    struct fact fact = call->fact;
+    if (call_set(narrower->analysis, call)->open && callee_doubts(narrower, fact))
+        function_flow_doubt(&narrower->flow, fact_node(fact, fact.row->to), DOUBT_ANY);
+    uint32_t list = 0;
+    TRY(list_reachable(narrower, call, &list));
+    if (!list || list == call->bound)
+        return NULL;
+    call->bound = list;
+    uint32_t argument_count = 0, hub = 0;
+    FOR_LISTED(argument, fact, FLOW_ARGUMENT)
+    argument_count++;
+    TRY(find_hub(narrower, list, argument_count, &hub));
+    copy(narrower, hub, fact_node(fact, fact.row->to));
+    FOR_LISTED(argument, fact, FLOW_ARGUMENT)
+    copy(narrower, fact_node(fact, argument->from), ++hub);
+    index_array unseen = {0};
+    TRY(analysis_list_unseen(narrower->analysis, list, &unseen));
+    FOR_EACH (function, unseen)
+        bind(narrower, fact, *function);
     return NULL;
 }
 
@@ -296,32 +351,43 @@ static llscope_error *solve(struct narrower *narrower) {
     do {
         TRY(function_flow_solve(&narrower->flow));
         add_world_stores(narrower);
+        map_free(&narrower->reachable);
         FOR_EACH (call, narrower->analysis->calls)
             TRY(call->set ? bind_indirect(narrower, call) : NULL);
     } while (narrower->flow.work.count || narrower->world_stores.count || narrower->flow.failed);
     return NULL;
 }
 
-static void narrow(const struct narrower *narrower, struct fact call, struct target_set *set) {
-    uint32_t kept = 0;
-    FOR_EACH (function, set->functions)
-        if (can_reach(narrower, call, *function))
-            set->functions.items[kept++] = *function;
+// Once the flow is solved, a call is bound to all that it can reach.
+static void narrow(const struct narrower *narrower, const struct call *call) {
+    struct target_set *set = call_set(narrower->analysis, call);
     // With no function left, what made the set open is all that the call can be reaching.
-    bool open = set->open && (callee_doubts(narrower, call) || !kept);
-    set->needs_type_safety = !open && (set->open || kept < set->functions.count);
-    set->functions.count = kept;
+    bool open = set->open && (callee_doubts(narrower, call->fact) || !call->bound);
+    set->needs_type_safety = !open && (set->open || call->bound != set->list);
+    set->list = call->bound;
     set->open = open;
+}
+
+static llscope_error *number_functions(struct narrower *narrower, uint32_t *bit_count) {
+    const struct targets *targets = narrower->analysis->targets;
+    SCOPED_ARRAY ARRAY(bool) is_numbered = { 0 };
+    TRY(EXTEND(is_numbered, targets->lists.all.count + 1UL));
+    TRY(EXTEND(narrower->bits, narrower->analysis->functions.count));
+    FOR_EACH (set, targets->sets) {
+        index_array functions =
+            function_list(&targets->lists, is_numbered.items[set->list] ? 0 : set->list);
+        is_numbered.items[set->list] = true;
+        FOR_EACH (function, functions)
+            if (!narrower->bits.items[*function])
+                narrower->bits.items[*function] = (*bit_count)++;
+    }
+    return NULL;
 }
 
 llscope_error *fields_narrow(struct analysis *analysis) {
     SCOPED(narrower_free) struct narrower narrower = {analysis, &analysis->graph};
     uint32_t bit_count = 1;
-    TRY(EXTEND(narrower.bits, analysis->functions.count));
-    FOR_EACH (set, analysis->targets->sets)
-        FOR_EACH (function, set->functions)
-            if (!narrower.bits.items[*function])
-                narrower.bits.items[*function] = bit_count++;
+    TRY(number_functions(&narrower, &bit_count));
     if (bit_count == 1)
         return NULL;
     TRY(EXTEND(narrower.loose, analysis->graph.objects.count));
@@ -333,6 +399,6 @@ llscope_error *fields_narrow(struct analysis *analysis) {
     TRY(solve(&narrower));
     FOR_EACH (call, analysis->calls)
         if (call->set)
-            narrow(&narrower, call->fact, &analysis->targets->sets.items[call->set - 1]);
+            narrow(&narrower, call);
     return NULL;
 }

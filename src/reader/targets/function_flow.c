@@ -36,6 +36,12 @@ static bool give_set(struct function_flow *flow, uint32_t node) {
     return !flow->failed;
 }
 
+struct slice function_flow_set(const struct function_flow *flow, uint32_t node) {
+    return flow->nodes.items[node].set
+               ? (struct slice){(const char *)set_of(flow, node), flow->words * sizeof(uint64_t)}
+               : (struct slice){"", 0};
+}
+
 bool function_flow_holds(const struct function_flow *flow, uint32_t node, uint32_t function) {
     return flow->nodes.items[node].set && (set_of(flow, node)[function / 64] >> function % 64 & 1);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/slice.h"
 
 // Why a node may hold more than the functions that it lists.
 enum doubt {
@@ -43,4 +44,6 @@ void function_flow_doubt(struct function_flow *flow, uint32_t node, unsigned dou
 void function_flow_edge(struct function_flow *flow, uint32_t from, uint32_t to, unsigned doubts);
 // More may be added afterwards, and solved in turn.
 llscope_error *function_flow_solve(struct function_flow *flow);
+// The bits of all that it holds, or nothing.
+struct slice function_flow_set(const struct function_flow *flow, uint32_t node);
 bool function_flow_holds(const struct function_flow *flow, uint32_t node, uint32_t function);

@@ -61,6 +61,7 @@ void points_to_pool(struct points_to *graph, uint32_t node, enum pool pool) {
 
 static void append(struct points_to *graph, uint32_t node, uint32_t pointee) {
     graph->failed |= !!PUSH(graph->nodes.items[node].pointees, pointee);
+    graph->nodes.items[node].highest = MAX_OF(graph->nodes.items[node].highest, pointee);
     wake(graph, node);
 }
 
@@ -72,6 +73,8 @@ static void send_to_pool(struct points_to *graph, enum pool pool, uint32_t point
 }
 
 static bool holds(const struct node *node, uint32_t pointee) {
+    if (pointee > node->highest)
+        return false;
     bool found = false;
     for (uint32_t i = 0; i < node->pointees.count; i++)
         found |= node->pointees.items[i] == pointee;
@@ -257,6 +260,19 @@ static void apply(struct points_to *graph, uint32_t node, uint32_t rule, uint32_
         apply_to_pointee(graph, rule, graph->nodes.items[node].pointees.items[i]);
 }
 
+static void add_rule(struct points_to *graph, uint32_t node, struct rule added) {
+    struct node source = graph->nodes.items[node];
+    added.next = source.first_rule;
+    uint32_t rule = ADD(graph, rules, added);
+    graph->nodes.items[node].first_rule = rule;
+    apply(graph, node, rule, 0, source.passed_on, source.pools_passed_on);
+}
+
+void points_to_new_copy(struct points_to *graph, uint32_t from, uint32_t to) {
+    if (!graph->failed && from && to && from != to)
+        add_rule(graph, from, (struct rule){RULE_COPY, to});
+}
+
 void points_to_rule(struct points_to *graph, enum rule_kind kind, uint32_t node, uint32_t other,
                     int32_t amount) {
     if (graph->failed || !node || (!other && kind != RULE_CALL))
@@ -268,10 +284,7 @@ void points_to_rule(struct points_to *graph, enum rule_kind kind, uint32_t node,
             return;
         *known = true;
     }
-    struct node source = graph->nodes.items[node];
-    uint32_t rule = ADD(graph, rules, {kind, other, source.first_rule, amount});
-    graph->nodes.items[node].first_rule = rule;
-    apply(graph, node, rule, 0, source.passed_on, source.pools_passed_on);
+    add_rule(graph, node, (struct rule){kind, other, .amount = amount});
 }
 
 static void join_pool(struct points_to *graph, enum pool pool, uint32_t pointee) {

@@ -36,6 +36,7 @@ struct pointee {
 struct node {
     index_array pointees;
     uint32_t passed_on, first_rule;
+    uint32_t highest; // no pointee that it holds is above this
     uint16_t data_count;
     uint8_t pools, pools_passed_on;
     bool waiting;
@@ -89,6 +90,8 @@ void points_to_pool(struct points_to *graph, uint32_t node, enum pool pool);
 // The rule acts on what `node` holds. `other` is the value stored, the call, or else the result.
 void points_to_rule(struct points_to *graph, enum rule_kind kind, uint32_t node, uint32_t other,
                     int32_t amount);
+// For a copy that is hardly ever asked for twice, and so is not worth remembering.
+void points_to_new_copy(struct points_to *graph, uint32_t from, uint32_t to);
 llscope_error *points_to_solve(struct points_to *graph);
 
 static inline void points_to_copy(struct points_to *graph, uint32_t from, uint32_t to) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/unit/program.h"
+#include "reader/targets/function_lists.h"
 
 // The symbols that code without IR is known to name.
 struct outside_references {
@@ -25,7 +26,7 @@ struct target_set {
     bool open;                  // unseen code may supply a target
     bool needs_type_safety;     // without that, the set would be open or larger
     uint32_t signature_matches; // functions whose address is taken and whose type fits
-    index_array functions;      // in order
+    uint32_t list;
 };
 
 struct callback {
@@ -34,6 +35,7 @@ struct callback {
 
 struct targets {
     ARRAY(struct target_set) sets;
+    struct function_lists lists;      // not all of which a set has
     ARRAY(struct callback) callbacks; // in order, each once
 };
 

@@ -198,6 +198,21 @@ static llscope_error *write_all(struct writer *writer) {
     return NULL;
 }
 
+llscope_error *writer_walk_units(struct writer *writer) {
+    SCOPED(follower_free) struct follower follower = {writer, writer->code};
+    if (!(writer->recording->collect & LLSCOPE_COLLECT_FRAMES))
+        return NULL;
+    FOR_EACH (scope, writer->code->scopes) {
+        if (!scope->objects.count && !scope->linked.count)
+            continue;
+        // The walks of a later scope would come before some of this one's.
+        TRY(follower_begin_scope(&follower, scope));
+        TRY(reach_roots(&follower, &scope->objects, false));
+        return reach_roots(&follower, &scope->linked, false);
+    }
+    return NULL;
+}
+
 void write_frames(struct writer *writer) {
     if (writer->recording->collect & LLSCOPE_COLLECT_FRAMES)
         db_fail(writer->db, write_all(writer));

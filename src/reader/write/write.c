@@ -1,7 +1,6 @@
 #include "reader/write/writer.h"
 
 #include "profile/contradictions.h"
-#include "profile/depth/bounds.h"
 
 #include <stdarg.h>
 #include <sys/wait.h>
@@ -118,6 +117,10 @@ static void write_notes(struct writer *writer) {
 
 void writer_free(struct writer *writer) {
     array_free(&writer->summed_functions);
+    array_free(&writer->entries);
+    targets_free(&writer->targets);
+    texts_free(&writer->texts);
+    map_free(&writer->texts_by_name);
     program_free(&writer->program);
     array_free(&writer->location_bases);
     array_free(&writer->sites_written);
@@ -134,76 +137,10 @@ void writer_free(struct writer *writer) {
     map_free(&writer->jit_functions);
 }
 
-struct profile_draft {
-    llscope_profile *profile;
-    struct recording code; // only what the tables about the code need
-    struct program_code machine_code;
-    uint32_t module_count;
-    struct map bindings;
-    uint64_t unresolved;
-    struct writer writer;
-};
-
-void draft_destroy(struct profile_draft *draft) {
-    if (!draft)
-        return;
-    writer_free(&draft->writer);
-    code_free(&draft->machine_code);
-    map_free(&draft->bindings);
-    array_free(&draft->code.units);
-    array_free(&draft->code.entries);
-    llscope_profile_close(draft->profile);
-    free(draft);
-}
-
-static uint32_t count_modules(const struct recording *recording) {
-    uint32_t count = 0;
-    FOR_EACH (unit, recording->units)
-        count += *unit != NULL;
-    FOR_EACH (image, recording->images.list)
-        count += !(*image)->path && !(*image)->unit;
-    return count;
-}
-
-static llscope_error *fill_draft(struct profile_draft *draft, const struct recording *recording) {
-    TRY(profile_create(recording->destination,
-                       recording->tracer->calls || recording->tracer->memory, &draft->profile));
-    draft->writer.db = &draft->profile->db;
-    draft->writer.recording = &draft->code;
-    draft->writer.sums = &recording->sums;
-    draft->code.collect = recording->collect;
-    draft->code.omit_sources = recording->omit_sources;
-    draft->module_count = count_modules(recording);
-    FOR_EACH (unit, recording->units)
-        TRY(PUSH(draft->code.units, *unit));
-    FOR_EACH (entry, recording->entries)
-        TRY(PUSH(draft->code.entries, *entry));
-    draft->machine_code.units = draft->code.units.items;
-    draft->machine_code.unit_count = draft->code.units.count;
-    draft->writer.code = &draft->machine_code;
-    TRY(code_gather(&draft->machine_code, recording));
-    TRY(find_bindings(recording, &draft->bindings, &draft->unresolved));
-    TRY(find_jit_names(recording, &draft->bindings, &draft->writer.jit_names));
-    TRY(find_build_bindings(recording, &draft->bindings, &draft->unresolved));
-    return EXTEND(draft->writer.sites_written, recording->site_units.count);
-}
-
-llscope_error *draft_create(const struct recording *recording, bool runs,
-                            struct profile_draft **draft) {
-    struct profile_draft *made = calloc(1, sizeof *made);
-    if (!made)
-        return error_no_memory();
-    made->writer.ran = runs;
-    llscope_error *error = fill_draft(made, recording);
-    if (error)
-        draft_destroy(made);
-    else
-        *draft = made;
-    return error;
-}
-
 llscope_error *writer_link(struct writer *writer, struct map *bindings, uint64_t *unresolved) {
     const struct recording *recording = writer->recording;
+    writer->bulk.db = writer->db;
+    writer->texts.bulk = &writer->bulk;
     TRY(code_rebind(writer->code, bindings, unresolved));
     TRY(program_link(&writer->program, recording->units.items, recording->units.count, bindings));
     TRY(code_amend_program(writer->code, &writer->program));
@@ -216,34 +153,7 @@ llscope_error *writer_link(struct writer *writer, struct map *bindings, uint64_t
     return NULL;
 }
 
-void draft_write(struct profile_draft *draft) {
-    struct writer *writer = &draft->writer;
-    size_t failures = text_failures();
-    db_fail(writer->db, writer_link(writer, &draft->bindings, &draft->unresolved));
-    if (writer->db->error)
-        return;
-    db_script(writer->db, "BEGIN");
-    if (draft->unresolved)
-        writer_note(writer, "all",
-                    "%lu references are to a name that several modules define, and the linker did "
-                    "not say which. They are shown as external.",
-                    draft->unresolved);
-    write_files(writer);
-    write_code(writer);
-    write_text(writer);
-    write_frames(writer);
-    write_stub_premises(writer);
-    db_fail(writer->db, code_find_references(writer->code, &writer->outside_references));
-    write_targets(writer);
-    write_passes(writer);
-    write_summed_functions(writer);
-    code_free(writer->code);
-    bounds_compute(writer->db, NULL);
-    db_script(writer->db, "COMMIT");
-    db_fail(writer->db, text_check_since(failures));
-}
-
-static llscope_error *write_run(struct writer *writer) {
+llscope_error *writer_finish(struct writer *writer) {
     TRY(db_take_error(writer->db));
     size_t failures = text_failures();
     db_script(writer->db, "BEGIN");
@@ -264,39 +174,4 @@ static llscope_error *write_run(struct writer *writer) {
     db_fail(writer->db, text_check(&writer->names.text));
     db_fail(writer->db, text_check_since(failures));
     return db_take_error(writer->db);
-}
-
-static llscope_error *finish_draft(struct recording *recording, struct profile_draft *draft,
-                                   llscope_profile **profile) {
-    bool ran = recording->has_loaded;
-    if (!draft || draft->writer.db->error || draft->writer.ran != ran ||
-        draft->module_count != count_modules(recording) ||
-        draft->code.entries.count != recording->entries.count) {
-        draft_destroy(draft);
-        draft = NULL;
-        TRY(draft_create(recording, ran, &draft));
-        draft_write(draft);
-    }
-    draft->writer.recording = recording;
-    llscope_error *error = write_run(&draft->writer);
-    if (!error) {
-        *profile = draft->profile;
-        draft->profile = NULL;
-    }
-    draft_destroy(draft);
-    return error;
-}
-
-llscope_error *profile_from_recording(struct recording *recording, struct profile_draft *draft,
-                                      llscope_profile **profile) {
-    llscope_error *error = finish_draft(recording, draft, profile);
-    if (llscope_error_get_code(error) != LLSCOPE_ERROR_SYSTEM || !recording->destination)
-        return error;
-    // The destination's disk has failed, which is for saving to report.
-    llscope_error_destroy(error);
-    char *destination = recording->destination;
-    recording->destination = NULL;
-    error = finish_draft(recording, NULL, profile);
-    recording->destination = destination;
-    return error;
 }

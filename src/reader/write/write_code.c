@@ -1,4 +1,4 @@
-// Modules, functions, their IR and their sites.
+// Modules and their functions.
 #include "reader/write/writer.h"
 
 static uint64_t *slot_in(struct writer *writer, struct map *map, uint64_t key) {
@@ -192,151 +192,26 @@ uint32_t writer_function_at(struct writer *writer, uint32_t process, uint64_t ad
     return writer_other_function(writer, name_of_address(images, found, address, room));
 }
 
-uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_t row) {
-    uint32_t base = writer->location_bases.items[unit->header.number];
-    for (uint32_t at = row; at && !writer->locations_written.items[base + at];) {
-        const struct unit_location *location = &unit->locations.items[at];
-        writer->locations_written.items[base + at] = true;
-        DB_RUN(writer->db,
-               "INSERT INTO locations (id, function_name, file, line, col, inlined_at, system)"
-               " VALUES (?, ?, ?, ?, ?, ?, ?)",
-               INT(base + at),
-               TEXT_OR_NULL(writer_demangle(writer, unit_name(unit, location->function))),
-               TEXT_OR_NULL(writer_file(writer, unit, location->file)), INT_OR_NULL(location->line),
-               INT_OR_NULL(location->column),
-               INT_IF(location->inlined_at, base + location->inlined_at), INT(location->system));
-        at = location->inlined_at;
-    }
-    return row ? base + row : 0;
-}
-
-static void append_inlined(struct writer *writer, struct text *list, const struct unit *unit,
-                           uint32_t row, bool as_keys) {
-    text_add(list, "[");
-    for (; unit->locations.items[row].inlined_at; row = unit->locations.items[row].inlined_at) {
-        const char *symbol = unit_name(unit, unit->locations.items[row].function);
-        name_id key = as_keys ? writer_key(writer, unit, symbol) : 0;
-        text_add(list, list->length > 1 ? "," : "");
-        text_append_json(list, as_keys ? names_get(&writer->names, key)
-                                       : writer_demangle(writer, symbol));
-    }
-    text_add(list, "]");
-}
-
-static void append_place(const struct writer *writer, struct text *place, const struct unit *unit,
-                         const struct unit_instruction *instruction) {
-    uint32_t row = unit_user_location(unit, instruction->location);
-    const struct unit_location *location =
-        &unit->locations.items[row ? row : instruction->location];
-    if (location->line)
-        text_printf(place, "%s:%u", writer_file(writer, unit, location->file), location->line);
-    else
-        text_printf(place, "%%%s:%u", unit_name(unit, unit->blocks.items[instruction->block].label),
-                    instruction->index);
-}
-
-uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t row) {
-    static const char *const kinds[] = {[SITE_CALL] = "call",     [SITE_INDIRECT_CALL] = "indirect",
-                                        [SITE_GROWTH] = "alloca", [SITE_ASSEMBLY] = "asm",
-                                        [SITE_READ] = "read",     [SITE_WRITE] = "write",
-                                        [SITE_BIRTH] = "birth",   [SITE_DEATH] = "death"};
-    uint32_t id = unit->header.site_base + row;
-    if (!row || writer->sites_written.items[id])
-        return row ? id : 0;
-    writer->sites_written.items[id] = true;
-    const struct unit_site *site = &unit->sites.items[row];
-    const struct unit_instruction *instruction = &unit->instructions.items[site->instruction];
-    const struct unit_block *block = &unit->blocks.items[instruction->block];
-    const struct unit_location *location = &unit->locations.items[instruction->location];
-    SCOPED_TEXT struct text inlined = {0};
-    SCOPED_TEXT struct text place = {0};
-    SCOPED_TEXT struct text inlined_keys = {0};
-    append_inlined(writer, &inlined, unit, instruction->location, false);
-    append_inlined(writer, &inlined_keys, unit, instruction->location, true);
-    append_place(writer, &place, unit, instruction);
-    if (inlined.failed || inlined_keys.failed || place.failed)
-        db_fail(writer->db, error_no_memory());
-    uint32_t location_id = writer_location(writer, unit, instruction->location);
-    DB_RUN(writer->db,
-           "INSERT INTO sites (id, function, block, block_name, instruction, ir, kind,"
-           " location, file, line, col, inlined, inlined_keys, place, callee, allocates, bytes)"
-           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           INT(id), INT(program_function_of(&writer->program, unit, block->function)),
-           INT(block->index), TEXT(unit_name(unit, block->label)), INT(instruction->index),
-           TEXT_OR_NULL(unit_name(unit, instruction->text)),
-           TEXT(site->kind < LENGTH(kinds) ? kinds[site->kind] : NULL), INT_OR_NULL(location_id),
-           TEXT_OR_NULL(writer_file(writer, unit, location->file)), INT_OR_NULL(location->line),
-           INT_OR_NULL(location->column), TEXT(text_string(&inlined)),
-           TEXT(text_string(&inlined_keys)), TEXT(text_string(&place)),
-           INT_OR_NULL(program_callee_of(&writer->program, unit, site->callee)),
-           INT(site->allocates), INT_IF(site->bytes && site->shape == SHAPE_FIXED, site->bytes));
-    write_charges(writer, unit, row);
-    return id;
-}
-
-static void write_blocks(struct writer *writer, const struct unit *unit) {
-    SCOPED_TEXT struct text texts = {0};
-    SCOPED_TEXT struct text locations = {0};
-    FOR_ROWS (instruction, unit->instructions) {
-        const struct unit_block *block = &unit->blocks.items[instruction->block];
-        if (!program_keeps(&writer->program, unit, block->function))
-            continue;
-        text_add(&texts, texts.length ? "," : "[");
-        text_append_json(&texts, unit_name(unit, instruction->text));
-        uint32_t location = writer_location(writer, unit, instruction->location);
-        text_add(&locations, locations.length ? "," : "[");
-        if (location)
-            text_printf(&locations, "%u", location);
-        else
-            text_add(&locations, "null");
-        if (instruction != &LAST(unit->instructions) && instruction[1].block == instruction->block)
-            continue;
-        DB_RUN(writer->db,
-               "INSERT OR IGNORE INTO blocks (function, block, name, instructions, locations)"
-               " VALUES (?, ?, ?, ? || ']', ? || ']')",
-               INT(program_function_of(&writer->program, unit, block->function)), INT(block->index),
-               TEXT(unit_name(unit, block->label)), TEXT(text_string(&texts)),
-               TEXT(text_string(&locations)));
-        text_clear(&texts);
-        text_clear(&locations);
-    }
-    if (texts.failed || locations.failed)
-        db_fail(writer->db, error_no_memory());
-}
-
 static void write_unit(struct writer *writer, const struct unit *unit) {
     const struct unit_header *header = &unit->header;
     bool timed = writer->recording->collect & LLSCOPE_COLLECT_PASSES;
     // A host, like rustc, may have optimised it unseen.
     bool saw_optimizing = header->optimize_ns || ((header->flags & (UNIT_FROM_FILE | UNIT_BUILT)) &&
                                                   !(header->flags & UNIT_OPTIMIZED_ELSEWHERE));
-    uint64_t identity = 0;
-    if (header->identity)
-        db_fail(writer->db, unit_portable_identity(unit, &identity));
     DB_RUN(writer->db,
            "INSERT INTO modules (id, name, triple, optimize_ns, codegen_ns, instrumented,"
-           " uses_fpu, identity, secure) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           " uses_fpu, secure) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
            INT(header->number), TEXT(writer_module_name(writer, unit)),
            TEXT_OR_NULL(unit_name(unit, header->triple)),
            INT_IF(timed && saw_optimizing, header->optimize_ns), INT_IF(timed, header->codegen_ns),
            INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
-           INT(!!(header->flags & UNIT_USES_FPU)), INT_OR_NULL(identity),
-           INT(!!(header->flags & UNIT_SECURE)));
+           INT(!!(header->flags & UNIT_USES_FPU)), INT(!!(header->flags & UNIT_SECURE)));
     FOR_ROWS (function, unit->functions)
         if (function->alias_of)
             DB_RUN(writer->db, "INSERT INTO aliases (symbol, function) VALUES (?, ?)",
                    TEXT(unit_name(unit, function->symbol)),
                    INT(program_function_of(&writer->program, unit,
                                            ROW_OF(function, unit->functions))));
-    if (header->flags & UNIT_HAS_TEXT)
-        write_blocks(writer, unit);
-    // A site of assembly would be a gap, and only the machine code knows whether there is one.
-    // After a run, only the accesses that happened are of interest.
-    uint32_t last_kind = writer->ran ? SITE_ASSEMBLY : SITE_WRITE;
-    FOR_ROWS (site, unit->sites)
-        if (site->kind <= last_kind && site->kind != SITE_ASSEMBLY &&
-            program_keeps(&writer->program, unit, unit_function_of(unit, site->instruction)))
-            writer_site(writer, unit, ROW_OF(site, unit->sites));
 }
 
 // Whether later code has had one of its addresses.

@@ -8,36 +8,12 @@ struct function_sum {
     bool tells_changes, counted;
 };
 
-// There may be millions of rows, and a statement for each would take longer than the rows do.
-enum { MOST_COLUMNS = 11, ROWS_AT_ONCE = 16 };
-
-struct row_batch {
-    const char *insert_one, *insert_all;
-    size_t columns, rows;
-    struct db_value values[ROWS_AT_ONCE * MOST_COLUMNS];
+// A pass on a function, by their numbers within the unit.
+struct pair {
+    uint32_t function, pass, row;
 };
 
-#define FOUR(rows) rows ", " rows ", " rows ", " rows
-#define ROW_BATCH(table, row, columns)                                                             \
-    {"INSERT INTO " table " VALUES " row, "INSERT INTO " table " VALUES " FOUR(FOUR(row)), columns}
-
-static void flush_rows(struct db *db, struct row_batch *batch) {
-    if (batch->rows == ROWS_AT_ONCE)
-        db_run_bound(db,
-                     db_bind(db, batch->insert_all, batch->values, batch->rows * batch->columns));
-    else
-        for (size_t i = 0; i < batch->rows; i++)
-            db_run_bound(db, db_bind(db, batch->insert_one, &batch->values[i * batch->columns],
-                                     batch->columns));
-    batch->rows = 0;
-}
-
-// Text is borrowed until the batch is flushed.
-static void add_row(struct db *db, struct row_batch *batch, const struct db_value *values) {
-    memcpy(&batch->values[batch->rows++ * batch->columns], values, batch->columns * sizeof *values);
-    if (batch->rows == ROWS_AT_ONCE)
-        flush_rows(db, batch);
-}
+typedef ARRAY(struct pair) pair_list;
 
 struct pass_writer {
     struct writer *writer;
@@ -48,7 +24,8 @@ struct pass_writer {
     struct map pass_ids, function_numbers;
     ARRAY(struct function_sum) functions;
     ARRAY(uint64_t) spreads; // by row
-    struct row_batch passes, pairs;
+    uint32_t passes_before;
+    pair_list pairs;
 };
 
 static uint64_t pass_key(const struct unit_pass *pass) {
@@ -65,14 +42,6 @@ static llscope_error *find_function(struct pass_writer *out, name_id symbol, uin
     return map_put(&out->function_numbers, symbol, *number);
 }
 
-#define FIGURE_COLUMNS                                                                             \
-    "self_ns, total_ns, runs, changed_runs, unchanged_ns, instructions, spread_ns"
-#define FIGURES(out, pass, row)                                                                    \
-    INT((pass)->self_ns), INT((pass)->total_ns), INT((pass)->runs),                                \
-        INT_IF(unit_pass_tells_changes(pass), (pass)->changed_runs),                               \
-        INT_IF(unit_pass_tells_changes(pass), (pass)->unchanged_ns),                               \
-        INT_IF(unit_pass_is_counted(pass), (pass)->instructions), spread_of(out, row)
-
 static struct db_value spread_of(const struct pass_writer *out, uint32_t row) {
     return row < out->spreads.count ? INT(out->spreads.items[row]) : INT_IF(false, 0);
 }
@@ -82,14 +51,16 @@ static llscope_error *write_pass(struct pass_writer *out, uint32_t row) {
     const struct unit *unit = out->unit;
     const struct unit_pass *pass = &unit->passes.items[row];
     TRY(map_put(&out->pass_ids, pass_key(pass), ++out->last_pass));
-    add_row(out->writer->db, &out->passes,
-            (struct db_value[]){
-                INT(out->last_pass), INT(unit->header.number), TEXT(unit_name(unit, pass->name)),
-                TEXT(phases[pass->phase % LENGTH(phases)]), FIGURES(out, pass, row)});
+    BULK_ADD(&out->writer->bulk, BULK_PASSES, INT(out->last_pass), INT(unit->header.number),
+             TEXT(unit_name(unit, pass->name)), TEXT(phases[pass->phase % LENGTH(phases)]),
+             INT(pass->self_ns), INT(pass->total_ns), INT(pass->runs),
+             INT_IF(unit_pass_tells_changes(pass), pass->changed_runs),
+             INT_IF(unit_pass_tells_changes(pass), pass->unchanged_ns),
+             INT_IF(unit_pass_is_counted(pass), pass->instructions), spread_of(out, row));
     return NULL;
 }
 
-static llscope_error *write_pair(struct pass_writer *out, uint32_t row) {
+static llscope_error *add_pair(struct pass_writer *out, uint32_t row) {
     const struct unit_pass *pass = &out->unit->passes.items[row];
     uint32_t number = 0;
     TRY(find_function(out, pass->function, &number));
@@ -104,9 +75,49 @@ static llscope_error *write_pair(struct pass_writer *out, uint32_t row) {
     sum->instructions += unit_pass_is_counted(pass) ? pass->instructions : 0;
     sum->tells_changes |= unit_pass_tells_changes(pass);
     sum->counted |= unit_pass_is_counted(pass);
-    add_row(out->writer->db, &out->pairs,
-            (struct db_value[]){INT(map_get(&out->pass_ids, pass_key(pass))),
-                                INT(out->last_function + number), FIGURES(out, pass, row)});
+    uint32_t id = (uint32_t)map_get(&out->pass_ids, pass_key(pass));
+    return PUSH(out->pairs, {number, id ? id - out->passes_before : 0, row});
+}
+
+static uint32_t number_in(const struct pair *pair, bool of_function) {
+    return of_function ? pair->function : pair->pass;
+}
+
+// There may be millions, so they are counted into place. Pairs with the same number keep their
+// order.
+static llscope_error *sort_pairs(pair_list *pairs, bool by_function, uint32_t most) {
+    SCOPED_ARRAY index_array starts = {0};
+    SCOPED_ARRAY pair_list sorted = {0};
+    TRY(EXTEND(starts, most + 2UL));
+    TRY(EXTEND(sorted, pairs->count));
+    FOR_EACH (pair, *pairs)
+        starts.items[number_in(pair, by_function) + 1]++;
+    for (uint32_t number = 1; number <= most; number++)
+        starts.items[number] += starts.items[number - 1];
+    FOR_EACH (pair, *pairs)
+        sorted.items[starts.items[number_in(pair, by_function)]++] = *pair;
+    pair_list unsorted = *pairs;
+    *pairs = sorted;
+    sorted = unsorted;
+    return NULL;
+}
+
+static llscope_error *write_pairs(struct pass_writer *out) {
+    TRY(sort_pairs(&out->pairs, false, out->last_pass - out->passes_before));
+    TRY(sort_pairs(&out->pairs, true, out->functions.count));
+    FOR_EACH (pair, out->pairs) {
+        struct unit_pass sum = out->unit->passes.items[pair->row];
+        while (pair < &LAST(out->pairs) && pair[1].function == pair->function &&
+               pair[1].pass == pair->pass)
+            unit_pass_add(&sum, &out->unit->passes.items[(++pair)->row]);
+        bool tells_changes = unit_pass_tells_changes(&sum);
+        BULK_ADD(&out->writer->bulk, BULK_PASS_PAIRS, INT(out->last_function + pair->function),
+                 INT(pair->pass ? out->passes_before + pair->pass : 0), INT(sum.self_ns),
+                 INT(sum.runs), INT(sum.total_ns - sum.self_ns),
+                 INT_IF(tells_changes, sum.changed_runs),
+                 INT_IF(tells_changes, sum.self_ns - sum.unchanged_ns),
+                 INT_IF(unit_pass_is_counted(&sum), sum.instructions), spread_of(out, pair->row));
+    }
     return NULL;
 }
 
@@ -114,12 +125,10 @@ static llscope_error *write_span(struct pass_writer *out, const struct unit_span
     uint32_t number = 0;
     if (span->function)
         TRY(find_function(out, span->function, &number));
-    DB_RUN(out->writer->db,
-           "INSERT INTO pass_spans (pass, pass_function, tid, depth, start_ns, duration_ns)"
-           " VALUES (?, ?, ?, ?, ?, ?)",
-           INT(map_get(&out->pass_ids, pass_key(&out->unit->passes.items[span->pass]))),
-           INT_IF(number, out->last_function + number), INT(span->thread), INT(span->depth),
-           INT(span->start_ns - out->origin_ns), INT(span->duration_ns));
+    BULK_ADD(&out->writer->bulk, BULK_PASS_SPANS,
+             INT(map_get(&out->pass_ids, pass_key(&out->unit->passes.items[span->pass]))),
+             INT_IF(number, out->last_function + number), INT(span->thread), INT(span->depth),
+             INT(span->start_ns - out->origin_ns), INT(span->duration_ns));
     return NULL;
 }
 
@@ -158,35 +167,31 @@ static void write_function(struct pass_writer *out, const struct function_sum *s
     const struct unit *unit = out->unit;
     const char *symbol = unit_name(unit, sum->symbol);
     name_id key = key_of(out, sum->symbol);
-    // This may move the writer's names, so it comes before the key is looked at.
-    const char *demangled = writer_demangle(writer, symbol);
-    DB_RUN(writer->db,
-           "INSERT INTO pass_functions (id, module, key, symbol, name, function, self_ns, runs,"
-           " unchanged_ns, instructions, spread_ns)"
-           " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           INT(++out->last_function), INT(unit->header.number),
-           TEXT(names_get(&writer->names, key)), TEXT(symbol), TEXT(demangled),
-           INT_OR_NULL(writer_function_in(writer, unit->header.number, symbol)), INT(sum->self_ns),
-           INT(sum->runs), INT_IF(sum->tells_changes, sum->unchanged_ns),
-           INT_IF(sum->counted, sum->instructions), INT_IF(out->spreads.count, sum->spread_ns));
+    out->last_function++;
+    // The symbol comes first, so that it can be a part of the key.
+    struct db_value stored_symbol = writer_text(writer, symbol);
+    struct db_value stored_key = writer_text(writer, names_get(&writer->names, key));
+    BULK_ADD(&writer->bulk, BULK_PASS_FUNCTIONS, INT(out->last_function), INT(unit->header.number),
+             stored_key, stored_symbol, writer_text(writer, writer_demangle(writer, symbol)),
+             INT_OR_NULL(writer_function_in(writer, unit->header.number, symbol)),
+             INT(sum->self_ns), INT(sum->runs), INT_IF(sum->tells_changes, sum->unchanged_ns),
+             INT_IF(sum->counted, sum->instructions), INT_IF(out->spreads.count, sum->spread_ns));
 }
 
 static llscope_error *write_unit(struct pass_writer *out) {
     const struct unit *unit = out->unit;
     const struct unit_header *header = &unit->header;
     if (header->host_ns || header->optimize_ns || header->codegen_ns)
-        DB_RUN(out->writer->db,
-               "INSERT INTO pass_modules (module, host_ns, repeats, spread_ns, waited_ns)"
-               " VALUES (?, ?, ?, ?, ?)",
-               INT(header->number), INT(header->host_ns), INT(MAX_OF(header->repeats, 1)),
-               INT_IF(header->repeats, header->spread_ns),
-               INT_IF(!header->repeats, header->waited_ns));
+        BULK_ADD(&out->writer->bulk, BULK_PASS_MODULES, INT(header->number), INT(header->host_ns),
+                 INT(MAX_OF(header->repeats, 1)), INT_IF(header->repeats, header->spread_ns),
+                 INT_IF(!header->repeats, header->waited_ns));
     TRY(EXTEND(out->spreads, header->repeats ? unit->passes.count : 0));
     FOR_ROWS (spread, unit->spreads)
         if (spread->pass < out->spreads.count)
             out->spreads.items[spread->pass] = spread->ns;
     FOR_ROWS (pass, unit->passes)
-        TRY((pass->function ? write_pair : write_pass)(out, ROW_OF(pass, unit->passes)));
+        TRY((pass->function ? add_pair : write_pass)(out, ROW_OF(pass, unit->passes)));
+    TRY(write_pairs(out));
     FOR_ROWS (span, unit->spans)
         TRY(write_span(out, span));
     FOR_EACH (sum, out->functions)
@@ -195,24 +200,19 @@ static llscope_error *write_unit(struct pass_writer *out) {
 }
 
 void write_passes(struct writer *writer) {
-    struct pass_writer out = {
-        writer, UINT64_MAX,
-        .passes = ROW_BATCH("passes (id, module, name, phase, " FIGURE_COLUMNS ")",
-                            "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", 11),
-        .pairs = ROW_BATCH("pass_pairs (pass, pass_function, " FIGURE_COLUMNS ")",
-                           "(?, ?, ?, ?, ?, ?, ?, ?, ?)", 9)};
+    struct pass_writer out = {writer, UINT64_MAX};
     FOR_UNITS (unit, &writer->program)
         FOR_ROWS (span, unit->spans)
             out.origin_ns = MIN_OF(out.origin_ns, span->start_ns);
     FOR_UNITS (unit, &writer->program) {
         out.unit = unit;
+        out.passes_before = out.last_pass;
         db_fail(writer->db, write_unit(&out));
         map_free(&out.pass_ids);
         map_free(&out.function_numbers);
         array_free(&out.functions);
         array_free(&out.spreads);
+        array_free(&out.pairs);
     }
-    flush_rows(writer->db, &out.passes);
-    flush_rows(writer->db, &out.pairs);
     names_free(&out.local_keys);
 }

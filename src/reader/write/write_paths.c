@@ -24,15 +24,16 @@ static void write_frames_of_paths(struct writer *writer, const struct object_tab
         uint32_t row = 0;
         const struct unit *unit = recording_site(writer->recording, frame->site, &row);
         uint32_t site = unit ? writer_site(writer, unit, row) : 0;
+        const char *file = file_names_get(&writer->files, names_get(&table->names, frame->file));
         DB_RUN(
             writer->db,
-            "INSERT INTO path_frames (id, parent, function_name, file, line, col, site, is_inlined)"
+            "INSERT INTO stored_path_frames (id, parent, function_name, file, line, col, site, "
+            "is_inlined)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             INT(ROW_OF(frame, table->frames)), INT_OR_NULL(frame->caller),
-            TEXT(writer_demangle(writer, names_get(&table->names, frame->function))),
-            TEXT_OR_NULL(file_names_get(&writer->files, names_get(&table->names, frame->file))),
-            INT_OR_NULL(frame->line), INT_OR_NULL(frame->column), INT_OR_NULL(site),
-            INT(frame->is_inlined));
+            writer_text(writer, writer_demangle(writer, names_get(&table->names, frame->function))),
+            writer_text(writer, *file ? file : NULL), INT_OR_NULL(frame->line),
+            INT_OR_NULL(frame->column), INT_OR_NULL(site), INT(frame->is_inlined));
     }
 }
 

@@ -74,6 +74,13 @@ void write_charges(struct writer *writer, const struct unit *unit, uint32_t site
     }
 }
 
+void write_charges_of_code(struct writer *writer) {
+    FOR_UNITS (unit, &writer->program)
+        for (uint32_t row = 1; unit->charges.count > 1 && row < unit->sites.count; row++)
+            if (writer->sites_written.items[unit->header.site_base + row])
+                write_charges(writer, unit, row);
+}
+
 void write_type_facts(struct writer *writer) {
     uint64_t lacking = 0;
     FOR_UNITS (unit, &writer->program)

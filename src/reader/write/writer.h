@@ -5,6 +5,7 @@
 #include "profile/file_names.h"
 #include "profile/losses.h"
 #include "profile/profile.h"
+#include "profile/texts.h"
 #include "reader/code/code.h"
 
 enum key_claim { KEY_PLAIN = 1, KEY_QUALIFIED };
@@ -20,12 +21,16 @@ struct jit_names {
 struct writer {
     struct db *db;
     struct recording *recording;
+    struct bulk bulk;
+    struct texts texts;
+    struct map texts_by_name; // the ids of the units' files and functions
     struct program program;
     struct program_code *code;  // only while the tables about the code are written
     bool ran;                   // some code was loaded to run
     index_array location_bases; // by unit
     ARRAY(bool) sites_written, locations_written;
-    struct names names; // symbols, keys and demangled names
+    bool defers_locations; // they are only marked, to be written in order
+    struct names names;    // symbols, keys and demangled names
     struct map demangled, keys, other_functions;
     struct map jit_functions; // those without IR, by their image_function_key
     struct map types;         // by their identities
@@ -33,6 +38,8 @@ struct writer {
     struct file_names files;
     struct jit_names jit_names;
     struct outside_references outside_references;
+    index_array entries; // the functions that the user has named
+    struct targets targets;
     const struct removed_sums *sums;
     index_array summed_functions; // their ids
 };
@@ -56,6 +63,9 @@ uint32_t writer_prebuilt_function(struct writer *writer, const char *symbol, con
 uint32_t writer_function_at(struct writer *writer, uint32_t process, uint64_t address,
                             uint64_t as_of);
 
+// What a stored table holds for this text, which may be NULL.
+struct db_value writer_text(struct writer *writer, const char *text);
+
 // These write the row when it is first asked for, and return its id. 0 stays 0.
 uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_t row);
 uint32_t writer_site(struct writer *writer, const struct unit *unit, uint32_t row);
@@ -72,10 +82,17 @@ void write_file_names_of_run(struct writer *writer);
 void write_losses(struct writer *writer);
 void write_shortfalls(struct writer *writer);
 void write_code(struct writer *writer);
-void write_text(struct writer *writer);
-void write_frames(struct writer *writer);
-void write_targets(struct writer *writer);
+// These two add rows only to the tables of bulk.h.
+void write_instructions(struct writer *writer);
 void write_passes(struct writer *writer);
+void write_text(struct writer *writer);
+// It uses only the machine code, and saves write_frames the time.
+llscope_error *writer_walk_units(struct writer *writer);
+void write_frames(struct writer *writer);
+// These three come in this order. The second uses neither the database nor the machine code.
+void writer_find_outside(struct writer *writer);
+llscope_error *writer_find_targets(struct writer *writer);
+void write_targets(struct writer *writer);
 void write_addresses(struct writer *writer);
 void write_events(struct writer *writer);
 void write_counts(struct writer *writer);
@@ -86,6 +103,8 @@ void write_memory(struct writer *writer);
 llscope_error *write_sharing(struct writer *writer);
 llscope_error *write_caches(struct writer *writer);
 void write_charges(struct writer *writer, const struct unit *unit, uint32_t site);
+// Those of the sites that write_instructions wrote.
+void write_charges_of_code(struct writer *writer);
 void write_type_facts(struct writer *writer);
 void write_stacks(struct writer *writer);
 void write_builds(struct writer *writer);
@@ -111,6 +130,8 @@ llscope_error *write_summed_counts(struct writer *writer, outside_entries *outsi
 
 // In write.c. The first links the recording's units, whose machine code must be gathered.
 llscope_error *writer_link(struct writer *writer, struct map *bindings, uint64_t *unresolved);
+// Writes the tables about the run.
+llscope_error *writer_finish(struct writer *writer);
 void writer_free(struct writer *writer);
 
 // In bindings.c. Fills the map that program_link takes.

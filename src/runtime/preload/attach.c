@@ -150,7 +150,7 @@ __attribute__((constructor)) static void attach_early(void) {
 }
 
 void preload_reach_main(void) {
-    if (!is_linked)
+    if (!is_linked && !open_count)
         return;
     // The reader can now write what the profile says about the code, while the program runs.
     recorder_arena->code_is_final = true;
@@ -164,9 +164,11 @@ static const struct unit_numbers *find_numbers(const struct built_unit *unit) {
     if (recorder_has_memory && settled != getpid())
         recorder_ask();
     settled = getpid();
-    library_note((uintptr_t)unit);
-    library_await_reader((uintptr_t)unit);
     const struct unit_numbers *numbers = arena_built_unit(arena, unit->identity);
+    bool is_new = numbers && !numbers->identity;
+    library_note((uintptr_t)unit);
+    library_await_reader((uintptr_t)unit, is_new ? &numbers->came_ahead : NULL);
+    numbers = arena_built_unit(arena, unit->identity);
     if (numbers && !numbers->identity) {
         recorder_ask();
         numbers = arena_built_unit(arena, unit->identity);

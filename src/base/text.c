@@ -61,10 +61,23 @@ void text_printf(struct text *text, const char *format, ...) {
     text->length += (size_t)length;
 }
 
-// Most text is printable ASCII, which is copied in runs.
-static size_t plain_length(const char *string, bool in_quotes) {
+static bool is_plain(char byte, bool in_quotes) {
+    return (byte >= ' ') & (byte <= '~') & !(in_quotes & ((byte == '"') | (byte == '\\')));
+}
+
+// Most text is printable ASCII, which is copied in runs. A group is tested without a branch, which
+// lets the compiler test all its bytes at once.
+static size_t plain_length(const char *string, const char *end, bool in_quotes) {
+    enum { GROUP = 16 };
     const char *at = string;
-    while (*at >= ' ' && *at <= '~' && !(in_quotes && (*at == '"' || *at == '\\')))
+    for (; end - at >= GROUP; at += GROUP) {
+        unsigned char others = 0;
+        for (int i = 0; i < GROUP; i++)
+            others |= !is_plain(at[i], in_quotes);
+        if (others)
+            break;
+    }
+    while (is_plain(*at, in_quotes))
         at++;
     return (size_t)(at - string);
 }
@@ -75,7 +88,7 @@ enum escapes { FOR_TERMINAL, FOR_JSON_STRING, FOR_JSON_TEXT };
 static size_t append_character(struct text *text, const char *string, enum escapes escapes) {
     struct character character = utf8_first(string);
     if (*string == '"' || *string == '\\')
-        text_printf(text, "\\%c", *string);
+        text_append(text, (char[]){'\\', *string}, 2);
     else if (character.is_valid && !character_is_control(character))
         text_append(text, string, character.length);
     else if (escapes != FOR_TERMINAL)
@@ -87,8 +100,8 @@ static size_t append_character(struct text *text, const char *string, enum escap
 }
 
 static void append_escaped(struct text *text, const char *string, enum escapes escapes) {
-    while (*string) {
-        size_t plain = plain_length(string, escapes == FOR_JSON_STRING);
+    for (const char *end = string + strlen(string); string < end;) {
+        size_t plain = plain_length(string, end, escapes == FOR_JSON_STRING);
         text_append(text, string, plain);
         string += plain ? plain : append_character(text, string, escapes);
     }

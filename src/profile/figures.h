@@ -16,6 +16,13 @@ void figures_choose_function(struct db *db, uint32_t function);
 // Whether the figures of a type include the accesses that are charged to a type around it.
 void figures_choose_nested(struct db *db, bool nested);
 
+// SQLite works a view out anew wherever a query names it. This works one out now, with the choices
+// as they are, and makes it read those rows until the next call of profile_figures. So it changes
+// no answer, as long as no choice that it depends on is changed. No statement may be running.
+void figures_keep(llscope_profile *profile, const char *figure);
+// The same for a figure whose first column tells its rows apart, and is an id. Joins on it are quick.
+void figures_keep_by_id(llscope_profile *profile, const char *figure);
+
 // Whether the profile has the results of all of these collectors.
 bool figures_have(struct db *db, uint32_t flags);
 // Whether sums of any of these collectors' results are only lower bounds.

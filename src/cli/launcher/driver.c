@@ -26,7 +26,8 @@ static bool is_whole(const char *word) {
         word[1] && word[2] && word[1] != 'X' && (strchr("DIULOW", word[1]) || strchr(word, '='));
     return has_value || starts_with(word, "-fno-") ||
            is_one_of(word, "-c -S -E -O -W -w -g -g0 -g1 -g2 -g3 -ggdb -MD -MMD -MP -fPIC -fPIE "
-                           "-fpic -fpie -flto -pedantic -pipe -pthread -shared -static");
+                           "-fpic -fpie -flto -pedantic -pipe -pthread -shared -static "
+"-Qunused-arguments");
 }
 
 llscope_error *driver_awaits_value(const word_list *words, bool *awaits) {

@@ -3,26 +3,42 @@
 // cost from the lines in proportion, and both kinds of sum come out right.
 #include "output/export/stacks.h"
 
+// What a stack needs of a context, in little room, since each stack reads up to hundreds.
+struct context_link {
+    uint32_t parent;
+    uint32_t call; // the place in the parent from which it was called; 0 until that is needed
+};
+
 struct spreading {
     struct stacks *stacks;
     enum metric metric;
     uint64_t finest;
+    ARRAY(struct context_link) links;
     ARRAY(struct graph_cost) lines; // of one function: what no context has taken yet
     uint64_t left;                  // their sum
     uint32_t first_left;
 };
 
-static llscope_error *take(struct stacks *stacks, enum metric metric, uint32_t context,
-                           struct graph_cost line) {
+static llscope_error *take(struct spreading *spreading, uint32_t context, struct graph_cost line) {
+    struct stacks *stacks = spreading->stacks;
     const struct context_row *rows = stacks->graph.contexts.items;
-    stacks->frames.count = 0;
-    TRY(stacks_push_place(stacks, line.function, line.location));
+    if (!line.amount)
+        return NULL;
+    stacks_start(stacks);
+    TRY(stacks_push_code(stacks, line.function, line.location));
     uint32_t at = context;
-    for (; rows[at].parent && stacks->frames.count < DEEPEST_STACK; at = rows[at].parent)
-        TRY(stacks_push_place(stacks, rows[rows[at].parent].function, rows[at].location));
-    if (rows[at].parent || !context)
-        TRY(stacks_push_label(stacks, context ? "…" : "[callers unknown]"));
-    return line.amount ? stacks->take(stacks, metric, line.amount) : NULL;
+    struct context_link *links = spreading->links.items;
+    for (; links[at].parent && stacks->frame_count < DEEPEST_STACK; at = links[at].parent) {
+        if (!links[at].call)
+            TRY(stacks_find_place(stacks, rows[links[at].parent].function, rows[at].location,
+                                  &links[at].call));
+        TRY(stacks_push(stacks, links[at].call));
+    }
+    if (links[at].parent)
+        TRY(stacks_push_cut(stacks));
+    if (!context)
+        TRY(stacks_push_label(stacks, "[callers unknown]"));
+    return stacks->take(stacks, spreading->metric, line.amount);
 }
 
 // A cost that is too small to split goes to the lines in turn.
@@ -42,36 +58,36 @@ static llscope_error *spread(struct spreading *spreading, uint32_t context) {
         given += part.amount;
         line->amount -= part.amount;
         spreading->first_left += i == spreading->first_left && !line->amount;
-        TRY(part.amount ? take(spreading->stacks, spreading->metric, context, part) : NULL);
+        TRY(take(spreading, context, part));
     }
     spreading->left -= given;
     // The rest is that of deeper calls.
-    return own > given ? take(spreading->stacks, spreading->metric, context,
-                              (struct graph_cost){row->function, .amount = own - given})
-                       : NULL;
+    return take(spreading, context, (struct graph_cost){row->function, .amount = own - given});
 }
 
-static int by_function(const void *left, const void *right, void *user) {
-    const struct spreading *spreading = user;
-    const struct context_row *a = &spreading->stacks->graph.contexts.items[*(const uint32_t *)left];
-    const struct context_row *b =
-        &spreading->stacks->graph.contexts.items[*(const uint32_t *)right];
-    enum cost cost = metric_kinds[spreading->metric].cost;
-    return a->function != b->function     ? COMPARE(a->function, b->function)
-           : a->own[cost] != b->own[cost] ? COMPARE(b->own[cost], a->own[cost])
-                                          : COMPARE(a, b);
+struct costly_context {
+    uint32_t function, context;
+    uint64_t own;
+};
+
+static int by_function(const void *left, const void *right) {
+    const struct costly_context *a = left, *b = right;
+    return a->function != b->function ? COMPARE(a->function, b->function)
+           : a->own != b->own         ? COMPARE(b->own, a->own)
+                                      : COMPARE(a->context, b->context);
 }
 
 static llscope_error *spread_all(struct spreading *spreading) {
     const struct graph *graph = &spreading->stacks->graph;
-    SCOPED_ARRAY index_array order = {0};
+    SCOPED_ARRAY ARRAY(struct costly_context) order = {0};
     bool has_deeper = false;
     for (uint32_t id = 1; id < graph->contexts.count; id++) {
-        has_deeper |= graph->contexts.items[id].deeper_calls > 0;
-        TRY(PUSH(order, id));
+        const struct context_row *row = &graph->contexts.items[id];
+        uint64_t own = row->own[metric_kinds[spreading->metric].cost];
+        has_deeper |= row->deeper_calls > 0;
+        TRY(own ? PUSH(order, {row->function, id, own}) : NULL);
     }
-    if (order.count)
-        qsort_r(order.items, order.count, sizeof *order.items, by_function, spreading);
+    SORT(order, by_function);
     for (uint32_t function = 0, cost = 0, next = 0; function < graph->functions.count; function++) {
         spreading->left = spreading->lines.count = spreading->first_left = 0;
         for (; cost < graph->costs.count && graph->costs.items[cost].function == function; cost++) {
@@ -80,19 +96,20 @@ static llscope_error *spread_all(struct spreading *spreading) {
             TRY(PUSH(spreading->lines, graph->costs.items[cost]));
             spreading->left += graph->costs.items[cost].amount;
         }
-        for (; next < order.count && graph->contexts.items[order.items[next]].function == function;
-             next++)
-            TRY(spread(spreading, order.items[next]));
+        for (; next < order.count && order.items[next].function == function; next++)
+            TRY(spread(spreading, order.items[next].context));
         // What deeper calls cost has gone to their ancestors, but not the calls themselves.
         FOR_EACH (line, spreading->lines)
-            if (line->amount && (!has_deeper || spreading->metric == METRIC_CALLS))
-                TRY(take(spreading->stacks, spreading->metric, 0, *line));
+            if (!has_deeper || spreading->metric == METRIC_CALLS)
+                TRY(take(spreading, 0, *line));
     }
     return NULL;
 }
 
 // These are known by context and site.
-static llscope_error *walk_allocations(struct stacks *stacks, enum metric metric) {
+static llscope_error *walk_allocations(struct spreading *spreading) {
+    const struct stacks *stacks = spreading->stacks;
+    enum metric metric = spreading->metric;
     const struct graph *graph = &stacks->graph;
     DB_FOR (row, stacks->exporter->view.db,
             "SELECT context, location, sum(allocations), sum(a.bytes) FROM context_allocations a"
@@ -101,7 +118,7 @@ static llscope_error *walk_allocations(struct stacks *stacks, enum metric metric
             db_column(row, 0) < graph->contexts.count ? (uint32_t)db_column(row, 0) : 0;
         uint32_t location =
             db_column(row, 1) < graph->locations.count ? (uint32_t)db_column(row, 1) : 0;
-        TRY(take(stacks, metric, context,
+        TRY(take(spreading, context,
                  (struct graph_cost){graph->contexts.items[context].function, location, metric,
                                      db_column(row, metric == METRIC_ALLOCATIONS ? 2 : 3)}));
     }
@@ -109,10 +126,14 @@ static llscope_error *walk_allocations(struct stacks *stacks, enum metric metric
 }
 
 llscope_error *stacks_walk_contexts(struct stacks *stacks, enum metric metric) {
-    if (metric == METRIC_ALLOCATIONS || metric == METRIC_ALLOCATED)
-        return walk_allocations(stacks, metric);
     struct spreading spreading = {stacks, metric, stacks->graph.sums[metric] / FINEST_SHARE + 1};
-    llscope_error *error = spread_all(&spreading);
+    const context_rows *rows = &stacks->graph.contexts;
+    TRY(EXTEND(spreading.links, rows->count));
+    for (uint32_t id = 0; id < rows->count; id++)
+        spreading.links.items[id].parent = rows->items[id].parent;
+    bool allocates = metric == METRIC_ALLOCATIONS || metric == METRIC_ALLOCATED;
+    llscope_error *error = allocates ? walk_allocations(&spreading) : spread_all(&spreading);
+    array_free(&spreading.links);
     array_free(&spreading.lines);
     return error;
 }

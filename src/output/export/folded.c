@@ -5,25 +5,49 @@ struct folding {
     struct names lines;
     struct map weights; // by line
     struct text line;
+    struct text frames;     // as they are written
+    struct map frame_spans; // in `frames`, by a name and whether it is inlined
+    index_array outwards;   // the place of each frame of a stack
 };
 
 static void folding_free(struct folding *folding) {
     names_free(&folding->lines);
     map_free(&folding->weights);
     text_free(&folding->line);
+    text_free(&folding->frames);
+    map_free(&folding->frame_spans);
+    array_free(&folding->outwards);
+}
+
+static llscope_error *append_frame(struct folding *folding, const struct names *names,
+                                   const struct stack_frame *frame) {
+    uint64_t *span = map_slot(&folding->frame_spans, PAIR_KEY(frame->inlined + 1, frame->name));
+    if (!span)
+        return error_no_memory();
+    if (!*span) {
+        SCOPED_TEXT struct text written = {0};
+        append_folded_frame(&written, frame->name ? names_get(names, frame->name) : "?",
+                            frame->inlined ? "_[i]" : "");
+        *span = PAIR_KEY(folding->frames.length, written.length);
+        text_append(&folding->frames, written.bytes, written.length);
+        TRY(text_check(written.failed ? &written : &folding->frames));
+    }
+    text_append(&folding->line, ";", folding->line.length > 0);
+    text_append(&folding->line, text_string(&folding->frames) + (*span >> 32), (uint32_t)*span);
+    return NULL;
 }
 
 // Stacks that differ only in their source lines become one.
 static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint64_t amount) {
     (void)metric;
     struct folding *folding = stacks->user;
+    const struct stack_place *places = stacks->places.items;
+    FOR_EACH (innermost, stacks->path)
+        for (uint32_t place = *innermost; place; place = places[place].outer)
+            TRY(PUSH(folding->outwards, place));
     text_clear(&folding->line);
-    for (uint32_t i = stacks->frames.count; i--;) {
-        const struct stack_frame *frame = &stacks->frames.items[i];
-        append_folded_frame(&folding->line,
-                            frame->name ? names_get(&stacks->graph.names, frame->name) : "?",
-                            frame->inlined ? "_[i]" : "");
-    }
+    for (; folding->outwards.count; folding->outwards.count--)
+        TRY(append_frame(folding, &stacks->graph.names, &places[LAST(folding->outwards)].frame));
     TRY(text_check(&folding->line));
     name_id line = names_intern(&folding->lines, text_string(&folding->line));
     return line ? map_add(&folding->weights, line, amount) : text_check(&folding->lines.text);

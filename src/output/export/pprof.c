@@ -20,7 +20,9 @@ struct pprof {
     z_stream gzip;
     struct text packed, key;
     struct numbering strings, functions, locations;
+    index_array place_locations; // 0 for one that has not been written
     ARRAY(uint64_t) stack;
+    uint32_t written_notes;
 };
 
 static void pprof_free(struct pprof *out) {
@@ -32,6 +34,7 @@ static void pprof_free(struct pprof *out) {
         names_free(&numberings[i]->keys);
         map_free(&numberings[i]->numbers);
     }
+    array_free(&out->place_locations);
     array_free(&out->stack);
 }
 
@@ -81,10 +84,18 @@ static int64_t string_index(struct pprof *out, const char *string) {
     return (int64_t)index;
 }
 
+static void append_key(struct text *key, const struct stack_frame *frame, uint32_t line) {
+    const uint32_t numbers[] = {frame->name, frame->symbol, frame->file, line};
+    for (size_t i = 0; i < LENGTH(numbers); i++) {
+        text_append_number(key, numbers[i]);
+        text_add(key, " ");
+    }
+}
+
 static uint64_t function_id(struct pprof *out, const struct names *names,
                             const struct stack_frame *frame) {
     text_clear(&out->key);
-    text_printf(&out->key, "%u %u %u", frame->name, frame->symbol, frame->file);
+    append_key(&out->key, frame, 0);
     Pprof__Function function = PPROF__FUNCTION__INIT;
     if (number(out, &out->functions, &out->key, &function.id)) {
         function.name = string_index(out, frame->name ? names_get(names, frame->name) : "?");
@@ -99,39 +110,42 @@ static uint64_t function_id(struct pprof *out, const struct names *names,
 }
 
 // A location is a physical frame with those that were inlined into it.
-static llscope_error *push_location(struct pprof *out, const struct names *names,
-                                    const struct stack_frame *frames, size_t count) {
+static llscope_error *find_location(struct pprof *out, const struct stacks *stacks,
+                                    uint32_t innermost) {
+    const struct stack_place *places = stacks->places.items;
     text_clear(&out->key);
-    for (const struct stack_frame *frame = frames; frame < frames + count; frame++)
-        text_printf(&out->key, "%u %u %u %u,", frame->name, frame->symbol, frame->file,
-                    frame->line);
+    for (uint32_t at = innermost; at; at = places[at].outer)
+        append_key(&out->key, &places[at].frame, places[at].frame.line);
     Pprof__Location location = PPROF__LOCATION__INIT;
-    if (!number(out, &out->locations, &out->key, &location.id))
-        return PUSH(out->stack, location.id);
+    bool is_new = number(out, &out->locations, &out->key, &location.id);
+    out->place_locations.items[innermost] = (uint32_t)location.id;
+    if (!is_new)
+        return NULL;
     SCOPED_ARRAY ARRAY(Pprof__Line) lines = {0};
     SCOPED_ARRAY ARRAY(Pprof__Line *) pointers = { 0 };
-    TRY(EXTEND(lines, count));
-    for (size_t i = 0; i < count; i++) {
-        pprof__line__init(&lines.items[i]);
-        lines.items[i].function_id = function_id(out, names, &frames[i]);
-        lines.items[i].line = frames[i].line;
-        TRY(PUSH(pointers, &lines.items[i]));
+    TRY(EXTEND(lines, places[innermost].frame_count));
+    for (uint32_t at = innermost; at; at = places[at].outer) {
+        Pprof__Line *line = &lines.items[pointers.count];
+        pprof__line__init(line);
+        line->function_id = function_id(out, &stacks->graph.names, &places[at].frame);
+        line->line = places[at].frame.line;
+        TRY(PUSH(pointers, line));
     }
     location.mapping_id = MAPPING;
-    location.n_line = count;
+    location.n_line = pointers.count;
     location.line = pointers.items;
     write_part(out, (Pprof__Profile){.n_location = 1, .location = &(Pprof__Location *){&location}});
-    return PUSH(out->stack, location.id);
+    return NULL;
 }
 
 static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint64_t amount) {
     struct pprof *out = stacks->user;
+    TRY(EXTEND(out->place_locations, stacks->places.count));
     out->stack.count = 0;
-    for (uint32_t first = 0, end = 1; end <= stacks->frames.count; end++) {
-        if (stacks->frames.items[end - 1].inlined && end < stacks->frames.count)
-            continue;
-        TRY(push_location(out, &stacks->graph.names, &stacks->frames.items[first], end - first));
-        first = end;
+    FOR_EACH (place, stacks->path) {
+        if (!out->place_locations.items[*place])
+            TRY(find_location(out, stacks, *place));
+        TRY(PUSH(out->stack, out->place_locations.items[*place]));
     }
     int64_t values[METRIC_COUNT];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
@@ -142,6 +156,17 @@ static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint
     sample.location_id = out->stack.items;
     write_part(out, (Pprof__Profile){.n_sample = 1, .sample = &(Pprof__Sample *){&sample}});
     return text_check(&out->packed);
+}
+
+static void write_new_notes(struct pprof *out) {
+    uint32_t count = 0;
+    FOR_NAMES (note, out->exporter->notes) {
+        if (++count <= out->written_notes)
+            continue;
+        int64_t comment = string_index(out, note);
+        write_part(out, (Pprof__Profile){.n_comment = 1, .comment = &comment});
+    }
+    out->written_notes = count;
 }
 
 static void write_header(struct pprof *out) {
@@ -156,10 +181,7 @@ static void write_header(struct pprof *out) {
     }
     int64_t first = string_index(out, metric_kinds[exporter->first].name);
     write_part(out, (Pprof__Profile){.default_sample_type = first});
-    FOR_NAMES (note, exporter->notes) {
-        int64_t comment = string_index(out, note);
-        write_part(out, (Pprof__Profile){.n_comment = 1, .comment = &comment});
-    }
+    write_new_notes(out);
     // These tell pprof not to look for a binary.
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = MAPPING;
@@ -179,6 +201,7 @@ llscope_error *export_pprof(struct exporter *exporter) {
     write_header(&out);
     FOR_METRICS (metric, exporter->metrics)
         TRY(stacks_walk(&stacks, metric));
+    write_new_notes(&out);
     TRY(text_check(&out.packed));
     compress_packed(&out, Z_FINISH);
     return NULL;

@@ -6,12 +6,31 @@
 #define OUTWARDS                                                                                   \
     "WITH RECURSIVE outwards AS (SELECT * FROM path_frames WHERE id = p.path_frame UNION ALL"      \
     " SELECT f.* FROM outwards i JOIN path_frames f ON f.id = i.parent AND f.id < i.id)"
-#define OVER_FRAMES(value) "(" OUTWARDS " SELECT " value " FROM outwards)"
 
+// A frame matches if any from it outwards does, which is found for all at once.
 #define PATHS                                                                                      \
-    " FROM (SELECT * FROM path_allocations p WHERE NOT :filtered OR " OVER_FRAMES(                 \
-        "max(matches(function_name, file))") " ORDER BY bytes DESC, allocations DESC, object, "    \
-                                             "path_frame) p JOIN objects o ON o.id = p.object "
+    " FROM (SELECT * FROM path_allocations WHERE NOT :filtered OR path_frame IN (WITH RECURSIVE"   \
+    "  links AS MATERIALIZED (SELECT id, parent FROM path_frames WHERE parent < id),"              \
+    "  inwards (id) AS (SELECT id FROM path_frames WHERE matches(function_name, file)"             \
+    "   UNION SELECT l.id FROM inwards i JOIN links l ON l.parent = i.id) SELECT id FROM inwards)" \
+    " ORDER BY bytes DESC, allocations DESC, object, path_frame) p"                                \
+    " JOIN objects o ON o.id = p.object "
+
+// Whole paths for each allocation of a long chain would be quadratic, so the paths share a million
+// frames. A path that is cut ends in a frame that is named '…'.
+#define OVER_FRAMES(value)                                                                         \
+    "(WITH RECURSIVE outwards (id, parent, function_name, file, line, col, is_inlined, room) AS ("  \
+    " SELECT id, parent, function_name, file, line, col, is_inlined,"                              \
+    "  (SELECT max(400, 1000000 / count(*)) FROM allocation_paths)"                                \
+    " FROM path_frames WHERE id = p.path_frame UNION ALL"                                          \
+    " SELECT f.id, f.parent, f.function_name, f.file, f.line, f.col, f.is_inlined, room - 1"       \
+    " FROM outwards i JOIN path_frames f ON f.id = i.parent AND f.id < i.id WHERE room)"           \
+    " SELECT json_group_array(" value ") FROM outwards)"
+#define FRAME_NAMES OVER_FRAMES("iif(room, function_name, '…')")
+#define FRAME_PLACES                                                                               \
+    OVER_FRAMES("json_object('file', iif(room, file, NULL), 'line', iif(room, line, NULL),"        \
+                " 'column', iif(room, col, NULL),"                                                 \
+                " 'inlined', json(iif(room AND is_inlined, 'true', 'false')))")
 
 // Text begins at the line that wanted the memory, and has only the first few frames.
 #define FROM_THE_LINE                                                                              \
@@ -60,20 +79,8 @@ void allocation_paths_json(struct view *view) {
     }
     json_fields(view, "SELECT json_group_array(name) AS \"*wrappers\" FROM (SELECT DISTINCT name "
                       "FROM wrappers ORDER BY 1)");
-    json_top_rows(
-        view, "allocation_paths",
-        "SELECT " OVER_FRAMES(
-            "json_group_array(function_name)") " AS \"*path\","
-                                               " " OVER_FRAMES(
-                                                   "json_group_array(json_object('file', file, "
-                                                   "'line', line, 'column', col,"
-                                                   " 'inlined', json(iif(is_inlined, 'true', "
-                                                   "'false'))))") " AS \"*places\","
-                                                                  " object, o.kind, p.allocations, "
-                                                                  "p.bytes, p.peak_bytes, "
-                                                                  "p.unfreed_allocations, "
-                                                                  "p.unfreed_bytes,"
-                                                                  " p.unread_allocations, "
-                                                                  "p.unread_bytes, lifetime, "
-                                                                  "misses" PATHS);
+    json_top_rows(view, "allocation_paths",
+                  "SELECT " FRAME_NAMES " AS \"*path\", " FRAME_PLACES " AS \"*places\", object,"
+                  " o.kind, p.allocations, p.bytes, p.peak_bytes, p.unfreed_allocations,"
+                  " p.unfreed_bytes, p.unread_allocations, p.unread_bytes, lifetime, misses" PATHS);
 }

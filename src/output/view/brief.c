@@ -1,11 +1,13 @@
 // Demangled names run to thousands of characters. Text shows what a person would say.
 #include "output/view/view.h"
 
+#include <limits.h>
+
 enum { LONGEST_WHOLE_NAME = 40, PARTS_KEPT = 2 };
 
 // The length of "operator<<", "operator()" or the like at `at`, whose brackets do not nest.
 static size_t operator_length(const char *at) {
-    if (!starts_with(at, "operator"))
+    if (*at != 'o' || !starts_with(at, "operator"))
         return 0;
     const char *symbol = at + strlen("operator");
     if (starts_with(symbol, "()") || starts_with(symbol, "[]"))
@@ -18,6 +20,13 @@ static size_t operator_length(const char *at) {
     return length ? (size_t)(symbol - at) + length - opens : 0;
 }
 
+// Whether a bracket, an operator or the end of the name may be at `at`.
+static bool may_matter(const char *at) {
+    static const bool marks[UCHAR_MAX + 1] = {
+        [0] = 1, ['<'] = 1, ['('] = 1, ['['] = 1, ['{'] = 1, ['>'] = 1, [')'] = 1, [']'] = 1, ['}'] = 1};
+    return marks[(unsigned char)*at] || (at[0] == 'o' && at[1] == 'p');
+}
+
 // Returns what follows the bracket that closes the one at `at`.
 static const char *skip_brackets(const char *at) {
     int depth = 0;
@@ -25,6 +34,8 @@ static const char *skip_brackets(const char *at) {
         size_t skipped = operator_length(at);
         depth += skipped ? 0 : !!strchr("<([{", *at) - !!strchr(">)]}", *at);
         at += skipped ? skipped : 1;
+        while (depth > 0 && !may_matter(at))
+            at++;
     } while (*at && depth > 0);
     return at;
 }

@@ -25,13 +25,10 @@ static const struct sort_key keys[] = {
     " FROM (SELECT e.*, s.id, s.kind, s.file, s.line, s.col, s.place, s.ir, s.inlined, "           \
     "s.inlined_keys,"                                                                              \
     "  s.block, s.block_name, s.instruction, caller, caller_id" EDGES ") s"                        \
-    " LEFT JOIN (SELECT coalesce(site, 0) AS at, callee AS entered, total_instructions AS "        \
-    "instructions,"                                                                                \
-    "  total_misses AS misses FROM call_totals) ON at = coalesce(s.site, 0) AND entered = "        \
-    "s.callee"                                                                                     \
-    " LEFT JOIN (SELECT coalesce(site, 0) AS turn_at, callee AS turn_to, count AS turns"           \
-    "  FROM recursive_calls) ON turn_at = coalesce(s.site, 0) AND turn_to = s.callee, "            \
-    "total_coverage "
+    " LEFT JOIN (SELECT site AS at, callee AS entered, total_instructions AS instructions,"        \
+    "  total_misses AS misses FROM call_totals) ON at IS s.site AND entered = s.callee"            \
+    " LEFT JOIN (SELECT site AS turn_at, callee AS turn_to, count AS turns FROM recursive_calls)"  \
+    " ON turn_at IS s.site AND turn_to = s.callee, total_coverage "
 #define HAS_CONTEXT " count NOTNULL AND (instructions NOTNULL OR misses NOTNULL OR turns OR whole) "
 #define TOTAL_INSTRUCTIONS                                                                         \
     "iif(has_instructions AND" HAS_CONTEXT ", coalesce(instructions, 0), NULL)"
@@ -217,6 +214,8 @@ static void print_indirect(struct view *view) {
 }
 
 static void print_observed(struct view *view) {
+    figures_keep_by_id(view->profile, "function_instructions");
+    figures_keep_by_id(view->profile, "function_totals");
     text_lines(view, "SELECT 'Only part of the run was counted, so shares are of that part.'"
                      " WHERE " CALLS_PARTIAL " OR " BLOCKS_PARTIAL);
     print_functions(view);
@@ -336,6 +335,7 @@ void calls_json_indirect_sites(struct view *view) {
 }
 
 static void print_json(struct view *view) {
+    figures_keep(view->profile, "call_totals");
     SCOPED_TEXT struct text sql = {0};
     start_functions(&sql);
     text_add(&sql, "SELECT key AS id, name, symbol, file, line");

@@ -146,35 +146,83 @@ static llscope_error *print_text(struct context_tree *tree, uint64_t default_row
 
 static void append_cost(struct text *json, const char *prefix, enum cost cost, bool is_known,
                         uint64_t amount) {
-    text_printf(json, ", \"%s%s\": %s", prefix, cost_kinds[cost].key, is_known ? "" : "null");
+    text_add(json, ", \"");
+    text_add(json, prefix);
+    text_add(json, cost_kinds[cost].key);
+    text_add(json, is_known ? "\": " : "\": null");
     if (is_known)
         text_append_number(json, amount);
 }
 
-static void append_json_row(struct text *json, const struct context_tree *tree,
-                            const struct context_node *node, sqlite3_stmt *names) {
+// The fields that name a function and a site, which many nodes share.
+struct named_calls {
+    struct text fields;
+    struct map spans; // in `fields`
+};
+
+static void named_calls_free(struct named_calls *named) {
+    text_free(&named->fields);
+    map_free(&named->spans);
+}
+
+static void append_name_fields(struct text *json, const struct context_tree *tree,
+                               const struct context_node *node) {
+    sqlite3_stmt *names = names_of(tree->view, node);
+    if (!names)
+        return;
+    for (int column = 0; column < (tree->by_site ? PLACE : FUNCTION_ID); column++) {
+        text_add(json, ", ");
+        json_append_field(json, names, column);
+    }
     if (!tree->by_site) {
-        text_printf(json, "\"depth\": %u, ", node->depth);
-        json_append_field(json, names, NAME);
         text_add(json, ", \"id\": ");
         text_append_json(json, db_column_text(names, FUNCTION_ID));
+    }
+    sqlite3_reset(names);
+}
+
+static llscope_error *append_names(struct text *json, const struct context_tree *tree,
+                                   const struct context_node *node, struct named_calls *named) {
+    uint64_t *span = map_slot(&named->spans, PAIR_KEY(node->row.site, node->row.function) | 1ULL << 63);
+    if (!span)
+        return error_no_memory();
+    if (!*span) {
+        size_t start = named->fields.length;
+        append_name_fields(&named->fields, tree, node);
+        *span = PAIR_KEY(start, named->fields.length - start);
+    }
+    text_append(json, text_string(&named->fields) + (*span >> 32), (uint32_t)*span);
+    return named->fields.length > UINT32_MAX ? error_no_memory() : text_check(&named->fields);
+}
+
+static void append_number(struct text *json, const char *key, uint64_t number) {
+    text_add(json, key);
+    text_append_number(json, number);
+}
+
+static llscope_error *append_json_row(struct text *json, const struct context_tree *tree,
+                                      const struct context_node *node, struct named_calls *named) {
+    if (!tree->by_site) {
+        append_number(json, "\"depth\": ", node->depth);
+        TRY(append_names(json, tree, node, named));
         text_printf(json, ", \"count\": %lu, \"recursive\": %s, \"unfolded\": %s",
                     calls_of(tree, node), node->is_turn ? "true" : "false",
                     node->is_turn ||
                             (node->has_hidden && node->depth + 1 == tree->view->options.depth)
                         ? "false"
                         : "true");
-        return;
+        return NULL;
     }
-    text_printf(json, "\"id\": %u, \"parent\": %s", node->context, node->row.parent ? "" : "null");
+    append_number(json, "\"id\": ", node->context);
     if (node->row.parent)
-        text_append_number(json, tree->nodes.items[node->row.parent].context);
-    for (int column = 0; column < PLACE; column++) {
-        text_add(json, ", ");
-        json_append_field(json, names, column);
-    }
-    text_printf(json, ", \"recursive_calls\": %lu, \"deeper_calls\": %lu, \"in_cycle\": %s",
-                node->row.turns, node->row.deeper_calls, node->row.in_cycle ? "true" : "false");
+        append_number(json, ", \"parent\": ", tree->nodes.items[node->row.parent].context);
+    else
+        text_add(json, ", \"parent\": null");
+    TRY(append_names(json, tree, node, named));
+    append_number(json, ", \"recursive_calls\": ", node->row.turns);
+    append_number(json, ", \"deeper_calls\": ", node->row.deeper_calls);
+    text_add(json, node->row.in_cycle ? ", \"in_cycle\": true" : ", \"in_cycle\": false");
+    return NULL;
 }
 
 static llscope_error *print_json(struct context_tree *tree) {
@@ -185,16 +233,12 @@ static llscope_error *print_json(struct context_tree *tree) {
     for (int cost = 0; cost < COST_COUNT; cost++)
         is_known[cost] = view_has(view, cost_kinds[cost].collector);
     SCOPED_TEXT struct text json = {0};
-    const char *comma = "";
-    for (uint32_t at = 0; (at = context_tree_next(tree, at)); comma = ",") {
+    SCOPED(named_calls_free) struct named_calls named = {0};
+    const char *start = "\n  {";
+    for (uint32_t at = 0; !view->db->error && (at = context_tree_next(tree, at)); start = ",\n  {") {
         const struct context_node *node = &tree->nodes.items[at];
-        sqlite3_stmt *names = names_of(view, node);
-        if (!names)
-            break;
-        text_clear(&json);
-        text_printf(&json, "%s\n  {", comma);
-        append_json_row(&json, tree, node, names);
-        sqlite3_reset(names);
+        text_add(&json, start);
+        TRY(append_json_row(&json, tree, node, &named));
         for (int cost = 0; cost < COST_COUNT; cost++) {
             if (tree->by_site)
                 append_cost(&json, "", (enum cost)cost, is_known[cost], node->row.own[cost]);
@@ -203,9 +247,10 @@ static llscope_error *print_json(struct context_tree *tree) {
                             node->row.total[cost]);
         }
         text_add(&json, "}");
-        TRY(text_check(&json));
-        fputs(text_string(&json), view->stream);
+        if (json.length >= JSON_BATCH_BYTES)
+            json_flush(view, &json);
     }
+    json_flush(view, &json);
     return NULL;
 }
 

@@ -15,6 +15,13 @@
 
 static const struct sort_key keys[] = {{"count", "count DESC"}, {0}};
 
+static void keep_figures(struct view *view) {
+    figures_keep(view->profile, "call_totals");
+    figures_keep(view->profile, "chosen_accesses");
+    figures_keep(view->profile, "touch_rows");
+    memory_keep_sites(view);
+}
+
 static void print_identity(struct view *view) {
     SCOPED_TEXT struct text holders = {0};
     DB_FOR (row, view->db,
@@ -79,6 +86,7 @@ static void print_answers(struct view *view) {
 }
 
 static void print_text(struct view *view) {
+    keep_figures(view);
     print_identity(view);
     print_answers(view);
     view->default_rows = 8;
@@ -113,6 +121,7 @@ static void print_blocks_json(struct view *view) {
 }
 
 static void print_json(struct view *view) {
+    keep_figures(view);
     json_fields(
         view,
         "SELECT key AS id, name, symbol, file, line,"

@@ -90,6 +90,16 @@ static void sql_brief(sqlite3_context *context, int count, sqlite3_value **value
     give(context, &text);
 }
 
+// numbered(TEXT): a number below 2^32 that stands for the text, and is quicker to group by.
+static void sql_numbered(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    struct view *view = sqlite3_user_data(context);
+    const char *text = (const char *)sqlite3_value_text(values[0]);
+    sqlite3_result_int64(context, text ? names_intern(&view->numbered, text) : 0);
+    if (view->numbered.text.failed)
+        sqlite3_result_error_nomem(context);
+}
+
 // assumed_word(TEXT), as a file of assumptions needs it written.
 static void sql_assumed_word(sqlite3_context *context, int count, sqlite3_value **values) {
     (void)count;
@@ -241,6 +251,7 @@ void view_add_functions(struct view *view, bool add) {
                      {"sampling_spread", 2, sql_sampling_spread},
                      {"bar", 1, sql_bar},
                      {"brief", 1, sql_brief},
+{"numbered", 1, sql_numbered},
                      {"assumed_word", 1, sql_assumed_word},
                      {"deepest_path", 3, sql_deepest_path},
                      {"source_line", 2, sql_source_line},

@@ -115,8 +115,14 @@ static void print_unread(struct view *view) {
                "AND reads = 0 HAVING count(*)");
 }
 
-static void print_text(struct view *view) {
+static void choose_figures(struct view *view) {
     figures_choose_nested(view->db, true);
+    memory_keep_sites(view);
+    figures_keep_by_id(view->profile, "field_figures");
+}
+
+static void print_text(struct view *view) {
+    choose_figures(view);
     DB_FOR (row, view->db, "SELECT key FROM type_keys WHERE type = ?", INT(view->type))
         text_heading(view, db_column_text(row, 0));
     text_lines(view, "SELECT counted(bytes, 'byte') || ' in ' ||"
@@ -161,7 +167,7 @@ static void append_layouts(struct text *sql) {
 }
 
 static void print_json(struct view *view) {
-    figures_choose_nested(view->db, true);
+    choose_figures(view);
     SCOPED_TEXT struct text sql = {0};
     append_layouts(&sql);
     text_add(&sql, " WHERE t.id = :type");

@@ -13,7 +13,7 @@ static const struct sort_key keys[] = {
 
 // The chosen function's sites, or all.
 #define SITES " FROM site_memory JOIN sites s ON s.id = site JOIN functions f ON f.id = s.function "
-#define SITE_FILTER " WHERE matches(f.name, f.symbol, s.file, s.place) "
+#define SITE_FILTER " WHERE" IS_MATCH("f.name, f.symbol, s.file, s.place")
 
 // Text sums the sites of one source line; without debug info each stands alone.
 #define LINE_ROWS                                                                                  \
@@ -42,10 +42,9 @@ static const struct sort_key keys[] = {
 // resolves.
 #define IS_ON_CURVE " k + 1 >= :sample_bin AND (NOT larger_than_needed OR k < :sample_bin)"
 
-#define NEXT_USES                                                                                  \
-    " FROM site_next_uses JOIN sites a ON a.id = from_site JOIN sites b ON b.id = to_site"         \
-    " JOIN functions f ON f.id = a.function JOIN functions g ON g.id = b.function"                 \
-    " WHERE matches(f.name, g.name, a.file, b.file, a.place, b.place) "
+#define BOTH_SITES                                                                                 \
+    " CROSS JOIN sites a ON a.id = from_site CROSS JOIN sites b ON b.id = to_site"                 \
+    " CROSS JOIN functions f ON f.id = a.function CROSS JOIN functions g ON g.id = b.function "
 
 #define TYPES                                                                                      \
     " LEFT JOIN (SELECT site AS typed, type, type_name, field, fields FROM site_types) t"          \
@@ -56,6 +55,19 @@ static const struct sort_key keys[] = {
     " WHERE (kind IN ('read', 'write') OR allocates)"                                              \
     " AND matches(f.name, f.symbol, s.file, s.place) "
 #define STATIC_KIND "iif(allocates, 'allocate', kind)"
+
+void memory_keep_sites(struct view *view) {
+    figures_keep_by_id(view->profile, "site_accesses");
+    figures_keep_by_id(view->profile, "site_touches");
+    figures_keep_by_id(view->profile, "site_line_use");
+}
+
+static void keep_figures(struct view *view) {
+    memory_keep_sites(view);
+    figures_keep(view->profile, "access_totals");
+    figures_keep(view->profile, "touch_totals");
+    figures_keep_by_id(view->profile, "object_accesses");
+}
 
 static void print_totals(struct view *view) {
     text_lines(view,
@@ -83,6 +95,7 @@ void memory_print_lines(struct view *view, const char *title) {
 void memory_summary(struct view *view) {
     if (!view_has(view, LLSCOPE_COLLECT_MEMORY))
         return;
+    memory_keep_sites(view);
     text_heading(view, "Memory");
     print_totals(view);
     caches_summary(view);
@@ -127,7 +140,27 @@ static void print_objects(struct view *view) {
     allocation_paths_print(view);
 }
 
+#define TOUCHER(site, function)                                                                    \
+    site ".kind || ' ' || iif(" site ".line, '', brief(" function ".name) || ' ') || " site ".place"
+
+static void print_next_uses(struct view *view) {
+    text_table(view, TITLE(view, "Next use of a line"),
+               "WITH touchers AS MATERIALIZED (SELECT s.id, numbered(" TOUCHER("s", "f") ") AS number,"
+               IS_MATCH("f.name, s.file, s.place") "AS matching"
+               "  FROM sites s JOIN functions f ON f.id = s.function WHERE kind IN ('read', 'write')),"
+               " pairs AS MATERIALIZED (SELECT sum(count) AS count, sum(gap_sum) AS gap_sum,"
+               "  from_site, to_site FROM next_use_rows CROSS JOIN touchers a ON a.id = from_site"
+               "  CROSS JOIN touchers b ON b.id = to_site WHERE a.matching OR b.matching"
+               "  GROUP BY a.number << 32 | b.number)"
+               " SELECT count AS \"#times\", printf('%.1f', 1.0 * gap_sum / count) AS \">mean gap\","
+               TOUCHER("a", "f") " AS \"~touched by\"," TOUCHER("b", "g") " AS \"~and next by\","
+               " (SELECT count(*) FROM pairs) AS \"+\" FROM pairs" BOTH_SITES
+               "WHERE count >= coalesce((SELECT count FROM pairs ORDER BY 1 DESC LIMIT 1 OFFSET :rows - 1), 0)"
+               " ORDER BY 1 DESC, 3, 4 LIMIT :rows");
+}
+
 static void print_recorded(struct view *view) {
+    keep_figures(view);
     text_heading(view, "Memory");
     print_totals(view);
     text_lines(view,
@@ -155,12 +188,7 @@ static void print_recorded(struct view *view) {
         " :line_bytes << k AS \"$cache\", misses AS \"#misses\","
         " 1.0 * misses / touches AS \"%miss rate\", bar(1.0 * misses / touches) AS \"-\""
         " FROM miss_curve WHERE touches AND" IS_ON_CURVE);
-    text_table(
-        view, TITLE(view, "Next use of a line"),
-        "SELECT sum(count) AS \"#times\", printf('%.1f', 1.0 * sum(gap_sum) / sum(count))"
-        " AS \">mean gap\", a.kind || ' ' || iif(a.line, '', brief(f.name) || ' ') || a.place"
-        " AS \"~touched by\", b.kind || ' ' || iif(b.line, '', brief(g.name) || ' ') || b.place"
-        " AS \"~and next by\"" NEXT_USES "GROUP BY 3, 4 ORDER BY 1 DESC, 3, 4");
+    print_next_uses(view);
 }
 
 static void print_text(struct view *view) {
@@ -196,10 +224,12 @@ void memory_json_sites(struct view *view) {
                                                   "ORDER BY {order}, s.id");
     json_top_rows(view, "next_use",
                   "SELECT from_site AS \"from\", to_site AS \"to\", count,"
-                  " mean_gap" NEXT_USES "ORDER BY count DESC, 1, 2");
+                  " mean_gap FROM site_next_uses WHERE NOT :filtered OR EXISTS (SELECT 1 FROM (SELECT 1)" BOTH_SITES
+ "WHERE matches(f.name, g.name, a.file, b.file, a.place, b.place)) ORDER BY count DESC, 1, 2");
 }
 
 static void print_recorded_json(struct view *view) {
+    keep_figures(view);
     json_fields(view, "SELECT :line_bytes AS line_bytes, :cache_bytes AS cache_bytes," ESTIMATE_KEYS
                       ", " MEMORY_PARTIAL " AS \"?partial\", reads, writes,"
                       " bytes_read, bytes_written, cold,"

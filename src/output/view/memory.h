@@ -26,6 +26,9 @@
     OR_ZEROS("simulated")                                                                          \
     "AS \"*simulated_misses\"," OR_ZEROS("conflicts") "AS \"*conflict_misses\""
 
+// Keeps the figures of sites, which most of the others are made from.
+void memory_keep_sites(struct view *view);
+
 // In types.c.
 void types_print(struct view *view);
 void types_json(struct view *view);

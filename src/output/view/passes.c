@@ -1,5 +1,5 @@
 // Compile time: the slowest passes, functions, pairs and files.
-#include "output/view/view.h"
+#include "output/view/passes.h"
 
 static const struct sort_key keys[] = {
     {"self", "self_ns DESC"},
@@ -15,8 +15,6 @@ static const struct sort_key keys[] = {
 #define WALL "(SELECT wall_ns FROM compile_totals)"
 #define SHARE "1.0 * self_ns / " WALL " AS \"%share\""
 
-#define FIGURES " self_ns, total_ns, runs, changed_runs, unchanged_ns, instructions, spread_ns"
-
 // Each table's rows are `listed`, with all the columns that the sort keys name.
 
 #define LISTED_PASSES "WITH listed AS (SELECT * FROM pass_times WHERE matches(name)) "
@@ -25,14 +23,6 @@ static const char listed_functions[] =
     "WITH listed AS (SELECT *, self_ns AS total_ns FROM compiled_functions"
     " LEFT JOIN (SELECT * FROM compiled_function_work WHERE 'blocks' IN collected) USING (key)"
     " WHERE matches(name, symbol, module)) ";
-
-// There may be millions of pairs. So names are matched once each, and looked up only for the rows
-// that are shown.
-static const char listed_pairs[] =
-    "WITH listed AS NOT MATERIALIZED (SELECT *, (SELECT name FROM passes WHERE id = pass) AS name"
-    " FROM pair_times WHERE (SELECT matches())"
-    " OR pass IN (SELECT id FROM passes WHERE matches(name))"
-    " OR pass_function IN (SELECT id FROM pass_functions WHERE matches(name, symbol))) ";
 
 static const char listed_files[] =
     "WITH listed AS (SELECT *, wall_ns AS self_ns, wall_ns AS total_ns FROM file_times"
@@ -48,17 +38,6 @@ static llscope_error *check_options(const struct view *view) {
         return NULL;
     return error_new(LLSCOPE_ERROR_ARGUMENT, "'%s' is not one of pass, function, pair and file",
                      view->options.by);
-}
-
-// `rows` is 0 for all of them.
-static void end_pairs(struct text *sql, uint64_t rows) {
-    text_printf(
-        sql,
-        " FROM (SELECT pass, pass_function," FIGURES " FROM listed"
-        "  ORDER BY {order} LIMIT %ld) x CROSS JOIN (SELECT id, name, phase FROM passes) p"
-        " ON p.id = pass CROSS JOIN (SELECT id, key, name AS function FROM pass_functions) f"
-        " ON f.id = pass_function ORDER BY {order}, key, name",
-        rows ? (int64_t)MIN_OF(rows, INT64_MAX) : -1);
 }
 
 static bool print_totals(struct view *view) {
@@ -111,6 +90,8 @@ static void print_passes(struct view *view) {
 
 static void print_functions(struct view *view) {
     bool ran = view_has(view, LLSCOPE_COLLECT_BLOCKS);
+    if (ran)
+        figures_keep(view->profile, "compiled_function_work");
     SCOPED_TEXT struct text sql = {0};
     text_add(&sql, listed_functions);
     size_t shared = sql.length;
@@ -133,15 +114,17 @@ static void print_functions(struct view *view) {
 static void print_pairs(struct view *view) {
     uint64_t rows = view->options.top ? view->options.top : view->default_rows;
     SCOPED_TEXT struct text sql = {0};
-    text_add(&sql, listed_pairs);
+    text_add(&sql, LISTED_PAIRS);
     select_times(view, &sql, "self");
     text_add(&sql, " runs AS \"#runs\", name AS \"~pass\", function AS \"&function\"");
-    end_pairs(&sql, rows);
+    text_add(&sql,
+             " FROM (SELECT pass, pass_function," FIGURES " FROM listed"
+             "  ORDER BY {order} LIMIT :rows) x CROSS JOIN (SELECT id, name FROM passes) p"
+             " ON p.id = pass CROSS JOIN (SELECT id, key, name AS function FROM pass_functions) f"
+             " ON f.id = pass_function ORDER BY {order}, key, name");
     text_table(view, "Passes on functions", view_sql(view, &sql));
 
-    text_clear(&sql);
-    text_printf(&sql, "%sSELECT count(*) FROM listed", listed_pairs);
-    sqlite3_stmt *row = view_query(view, view_sql(view, &sql));
+    sqlite3_stmt *row = view_query(view, LISTED_PAIRS "SELECT count(*) FROM listed");
     uint64_t count = db_next_row(view->db, row) ? db_column(row, 0) : 0;
     sqlite3_finalize(row);
     char more[80];
@@ -202,10 +185,8 @@ static void print_json(struct view *view) {
     text_add(&sql, "SELECT key AS id, name, symbol, self_ns, unchanged_ns, instructions, spread_ns,"
                    " executed, inlined_executed FROM listed ORDER BY {order}, key");
     json_table(view, "function", "functions", &sql);
-    text_add(&sql, listed_pairs);
-    text_add(&sql, "SELECT name AS pass, phase, function, key AS function_id," FIGURES);
-    end_pairs(&sql, view->options.top);
-    json_table(view, "pair", "pairs", &sql);
+    if (shows(view, "pair"))
+        db_fail(view->db, pass_pairs_json(view));
     text_add(&sql, listed_files);
     text_add(&sql, "SELECT name, wall_ns, optimize_ns, codegen_ns, host_ns, unchanged_ns,"
                    " instructions, spread_ns FROM listed ORDER BY {order}, name");

@@ -3,41 +3,12 @@
 
 #include "output/view/memory.h"
 
-#include <zstd.h>
-
-enum { LISTED_ROWS = 200, COMPRESSION_LEVEL = 6 };
+enum { LISTED_ROWS = 200 };
 
 extern const char report_page[];
 static const char parts_marker[] = "<!--parts-->";
 
-static void put_base64(FILE *stream, const unsigned char *bytes, size_t length) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < length; at += 3) {
-        size_t count = MIN_OF(length - at, 3);
-        uint32_t bits = 0;
-        for (size_t i = 0; i < count; i++)
-            bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
-        char group[] = "====";
-        for (size_t i = 0; i <= count; i++)
-            group[i] = digits[bits >> (18 - 6 * i) & 63];
-        fwrite(group, 1, 4, stream);
-    }
-}
-
-void report_put(struct view *view, const char *name, const char *json, size_t length) {
-    size_t room = ZSTD_compressBound(length);
-    SCOPED_FREE unsigned char *packed = malloc(room);
-    size_t size = packed ? ZSTD_compress(packed, room, json, length, COMPRESSION_LEVEL) : 0;
-    if (!packed || ZSTD_isError(size))
-        db_fail(view->db, error_no_memory());
-    if (view->db->error)
-        return;
-    fprintf(view->stream, "<script type=\"application/zstd\" id=\"part-%s\">", name);
-    put_base64(view->stream, packed, size);
-    fputs("</script>\n", view->stream);
-}
-
-static void put_object(struct view *view, const char *name, void (*print)(struct view *view),
+static void put_object(struct view *view, struct report_parts *parts, const char *name, void (*print)(struct view *view),
                        const struct sort_key *keys) {
     SCOPED_FREE char *json = NULL;
     size_t length = 0;
@@ -58,32 +29,44 @@ static void put_object(struct view *view, const char *name, void (*print)(struct
     if (fclose(part) != 0 || failed)
         db_fail(view->db, error_no_memory());
     else
-        report_put(view, name, json, length);
+        db_fail(view->db, report_parts_put(parts, name, json, length));
+}
+
+static void put_parts(struct view *view, struct report_parts *parts) {
+    figures_keep(view->profile, "location_instructions");
+    figures_keep_by_id(view->profile, "function_instructions");
+    figures_keep(view->profile, "call_totals");
+    // A crash keeps all of its frames, whatever the limit on lists.
+    uint64_t rows = view->options.top ? view->options.top : LISTED_ROWS;
+    view->options.top = 0;
+    put_object(view, parts, "crash", backtrace_json_crash, NULL);
+    // These are the JSON views themselves, so the page cannot disagree with them. Of the stack's it
+    // needs only the peaks.
+    view->options.top = 1;
+    put_object(view, parts, "stack", stack_view.json, stack_view.keys);
+    view->options.top = rows;
+    put_object(view, parts, "calls", calls_view.json, calls_view.keys);
+    put_object(view, parts, "memory", memory_view.json, memory_view.keys);
+    put_object(view, parts, "passes", passes_view.json, passes_view.keys);
+    put_object(view, parts, "index", report_index, NULL);
+    put_object(view, parts, "metrics", report_metrics, NULL);
+    put_object(view, parts, "misses", report_missing_lines, NULL);
+    put_object(view, parts, "layouts", report_layouts, NULL);
+    put_object(view, parts, "samples", report_samples, NULL);
+    put_object(view, parts, "contexts", report_contexts, NULL);
+    report_put_functions(view, parts);
+    report_put_sources(view, parts);
 }
 
 static void print_page(struct view *view) {
     const char *marker = strstr(report_page, parts_marker);
     fwrite(report_page, 1, (size_t)(marker - report_page), view->stream);
-    // A crash keeps all of its frames, whatever the limit on lists.
-    uint64_t rows = view->options.top ? view->options.top : LISTED_ROWS;
-    view->options.top = 0;
-    put_object(view, "crash", backtrace_json_crash, NULL);
-    // These are the JSON views themselves, so the page cannot disagree with them. Of the stack's it
-    // needs only the peaks.
-    view->options.top = 1;
-    put_object(view, "stack", stack_view.json, stack_view.keys);
-    view->options.top = rows;
-    put_object(view, "calls", calls_view.json, calls_view.keys);
-    put_object(view, "memory", memory_view.json, memory_view.keys);
-    put_object(view, "passes", passes_view.json, passes_view.keys);
-    put_object(view, "index", report_index, NULL);
-    put_object(view, "metrics", report_metrics, NULL);
-    put_object(view, "misses", report_missing_lines, NULL);
-    put_object(view, "layouts", report_layouts, NULL);
-    put_object(view, "samples", report_samples, NULL);
-    put_object(view, "contexts", report_contexts, NULL);
-    report_put_functions(view);
-    report_put_sources(view);
+    struct report_parts *parts = NULL;
+    db_fail(view->db, report_parts_open(view->stream, &parts));
+    if (!parts)
+        return;
+    put_parts(view, parts);
+    db_fail(view->db, report_parts_close(parts));
     if (!view->db->error)
         fputs(marker + strlen(parts_marker), view->stream);
 }

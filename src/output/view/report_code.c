@@ -1,12 +1,14 @@
 // The report's bulk: each function's details, and the source files.
 #include "output/view/report.h"
 
+#include "output/view/report_locations.h"
 #include "output/view/stack.h"
 
 // Large enough to compress well, and small enough to unpack between two frames.
 enum { PART_BYTES = 256 << 10 };
 
-// Each query's first column is a function, and its rows are in that order.
+// Each query's first column is a function, and its rows are in that order. The locations have no
+// query: they are those that the blocks before them use.
 static const struct {
     const char *key, *sql;
 } details[] = {
@@ -19,13 +21,7 @@ static const struct {
     {"definitions", "SELECT function, ir FROM definitions ORDER BY 1"},
     {"blocks", "SELECT function, name, count, instructions AS \"*instructions\","
                " locations AS \"*locations\" FROM block_entries ORDER BY function, block"},
-    {"locations", "WITH RECURSIVE used (function, id) AS (SELECT function, value"
-                  "  FROM blocks b, json_each(b.locations)"
-                  "  UNION SELECT function, inlined_at FROM used JOIN locations USING (id)"
-                  "  WHERE inlined_at < id)"
-                  " SELECT function, id, brief(function_name) AS name, file, line,"
-                  " iif(inlined_at < id, inlined_at, NULL) AS inlined_at, system AS \"?system\""
-                  " FROM used JOIN locations USING (id) ORDER BY 1, 2"},
+    {"locations"},
     {"accesses", "SELECT function, block, instruction, place, kind, count, touches, misses"
                  " FROM site_memory JOIN sites ON id = site ORDER BY 1, id"},
     {"calls",
@@ -37,8 +33,7 @@ static const struct {
      "  (SELECT site, callee, count FROM observed_targets ORDER BY site, count DESC, callee)"
      "  GROUP BY site) o ON o.site = s.id"
      " WHERE kind IN ('call', 'indirect') ORDER BY 1, id"},
-    {"passes", "SELECT function, kind, self_ns AS ns, runs FROM function_pass_times"
-               " WHERE function NOTNULL ORDER BY function, kind"},
+    {"passes", "SELECT function, kind, self_ns AS ns, runs FROM function_pass_times"},
 };
 
 struct cursor {
@@ -46,8 +41,11 @@ struct cursor {
     bool has_row;
 };
 
+enum { BLOCKS_DETAIL = 3, LOCATIONS_COLUMN = 4 };
+
+// `used` is NULL, unless the rows are blocks.
 static void append_rows(struct view *view, struct text *json, struct cursor *cursor,
-                        uint64_t function) {
+                        uint64_t function, struct used_locations *used) {
     for (bool first = true; cursor->has_row && db_column(cursor->row, 0) <= function;
          cursor->has_row = db_next_row(view->db, cursor->row)) {
         if (db_column(cursor->row, 0) < function)
@@ -59,24 +57,29 @@ static void append_rows(struct view *view, struct text *json, struct cursor *cur
         }
         text_add(json, "}");
         first = false;
+        if (used)
+            db_fail(view->db, used_locations_add(used, db_column_text(cursor->row, LOCATIONS_COLUMN)));
     }
 }
 
-static void finish_part(struct view *view, struct text *json, uint64_t first_function) {
+static void finish_part(struct view *view, struct report_parts *parts, struct text *json, uint64_t first_function) {
     if (!json->length)
         return;
     char name[40];
     snprintf(name, sizeof name, "functions-%lu", first_function);
     text_add(json, "}");
     db_fail(view->db, text_check(json));
-    report_put(view, name, json->bytes, json->length);
+    db_fail(view->db, report_parts_put(parts, name, json->bytes, json->length));
     text_clear(json);
 }
 
-void report_put_functions(struct view *view) {
+void report_put_functions(struct view *view, struct report_parts *parts) {
+    SCOPED(used_locations_free) struct used_locations used = {0};
+    db_fail(view->db, used_locations_load(&used, view));
+    figures_keep_by_id(view->profile, "pass_kinds");
     struct cursor cursors[LENGTH(details)];
     for (size_t i = 0; i < LENGTH(details); i++) {
-        cursors[i].row = view_query(view, details[i].sql);
+        cursors[i].row = details[i].sql ? view_query(view, details[i].sql) : NULL;
         cursors[i].has_row = db_next_row(view->db, cursors[i].row);
     }
     SCOPED_TEXT struct text json = {0};
@@ -87,19 +90,22 @@ void report_put_functions(struct view *view) {
         text_printf(&json, "%s\"%lu\":{", json.length ? "," : "{", function);
         for (size_t i = 0; i < LENGTH(details); i++) {
             text_printf(&json, "%s\"%s\":[", i ? "," : "", details[i].key);
-            append_rows(view, &json, &cursors[i], function);
+            if (details[i].sql)
+                append_rows(view, &json, &cursors[i], function, i == BLOCKS_DETAIL ? &used : NULL);
+            else
+                used_locations_take(&used, &json);
             text_add(&json, "]");
         }
         text_add(&json, "}");
         if (json.length >= PART_BYTES)
-            finish_part(view, &json, first);
+            finish_part(view, parts, &json, first);
     }
-    finish_part(view, &json, first);
+    finish_part(view, parts, &json, first);
     for (size_t i = 0; i < LENGTH(details); i++)
         sqlite3_finalize(cursors[i].row);
 }
 
-static void put_source(struct view *view, unsigned file, const char *text) {
+static void put_source(struct view *view, struct report_parts *parts, unsigned file, const char *text) {
     SCOPED_TEXT struct text json = {0};
     SCOPED_TEXT struct text line = {0};
     for (unsigned piece = 0; *text; piece++) {
@@ -116,14 +122,14 @@ static void put_source(struct view *view, unsigned file, const char *text) {
         db_fail(view->db, text_check(line.failed ? &line : &json));
         char name[40];
         snprintf(name, sizeof name, "source-%u-%u", file, piece);
-        report_put(view, name, json.bytes, json.length);
+        db_fail(view->db, report_parts_put(parts, name, json.bytes, json.length));
     }
 }
 
-void report_put_sources(struct view *view) {
+void report_put_sources(struct view *view, struct report_parts *parts) {
     if (view->options.omit_sources)
         return;
     unsigned file = 0;
     DB_FOR (row, view->db, "SELECT text FROM sources ORDER BY file")
-        put_source(view, file++, db_column_text(row, 0));
+        put_source(view, parts, file++, db_column_text(row, 0));
 }

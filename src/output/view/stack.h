@@ -51,9 +51,8 @@
 // The nearest reason that b's bound is not proven, in words.
 #define FIRST_REASON                                                                               \
     "(SELECT " GAP_WORDS " || iif(" GAP_PLACE " = '', '', ' (' || " GAP_PLACE " || ')')"           \
-    " FROM reasons n JOIN gaps g ON g.id = n.gap" GAP_JOINS                                        \
-    " WHERE n.cycle = b.cycle AND g.assumption ISNULL"                                             \
-    " ORDER BY g.kind = 'external', position LIMIT 1)"
+    " FROM gaps g" GAP_JOINS "WHERE g.id = (SELECT gap FROM reasons n JOIN gaps ON id = gap"       \
+    "  WHERE n.cycle = b.cycle AND assumption ISNULL ORDER BY kind = 'external', position LIMIT 1))"
 
 // The function to name as the deepest.
 #define DEEPEST                                                                                    \

@@ -89,6 +89,10 @@ static void add_cell(struct table *table, sqlite3_stmt *row, int column) {
 static void read_table(struct view *view, const char *sql, uint64_t limit, struct table *table) {
     sqlite3_stmt *row = view_query(view, sql);
     table->column_count = MIN_OF(sqlite3_column_count(row), MAX_COLUMNS);
+    const char *last = sqlite3_column_name(row, table->column_count - 1);
+    bool is_counted = last && equal(last, "+");
+    table->column_count -= is_counted;
+    table->cells.failed |= row && !last;
     for (int i = 0; i < table->column_count; i++) {
         const char *name = sqlite3_column_name(row, i);
         size_t start = table->cells.length;
@@ -102,6 +106,8 @@ static void read_table(struct view *view, const char *sql, uint64_t limit, struc
         for (int i = 0; shown && i < table->column_count; i++)
             add_cell(table, row, i);
         *(shown ? &table->rows : &table->more) += 1;
+        if (is_counted)
+            table->more = db_column(row, table->column_count) - table->rows;
     }
     sqlite3_finalize(row);
     db_fail(view->db, text_check(&table->cells));

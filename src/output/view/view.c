@@ -42,7 +42,7 @@ const char *view_sql(struct view *view, const struct text *sql) {
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream) {
-    *view = (struct view){profile_figures(profile), .stream = stream, .order = "1",
+    *view = (struct view){profile_figures(profile), profile, .stream = stream, .order = "1",
                           .default_rows = SCREEN_ROWS, .text_failures = text_failures()};
     TRY(options_read(options, &view->options, sizeof view->options));
     uint64_t cache = view->options.cache_bytes;
@@ -77,6 +77,7 @@ llscope_error *view_close(struct view *view) {
     array_free(&view->links);
     text_free(&view->path_names);
     source_cache_free(&view->sources);
+    names_free(&view->numbered);
     if (view->stream && (fflush(view->stream) != 0 || ferror(view->stream)))
         error_keep_first(&error, error_from_errno("cannot write the output"));
     return error;

@@ -40,6 +40,7 @@ struct source_cache {
 
 struct view {
     struct db *db;
+    llscope_profile *profile;
     llscope_view_options options;
     FILE *stream;
     const char *order;
@@ -55,6 +56,7 @@ struct view {
     struct text path_names;
     uint32_t function, caller, callee, from, type; // those that the options name, or 0
     struct source_cache sources;
+    struct names numbered; // by the SQL function of that name
 };
 
 struct view_kind {
@@ -115,6 +117,7 @@ void format_time(struct text *text, uint64_t nanoseconds);
 //   # a count   $ a size   @ nanoseconds   % a share   > other right-aligned text
 //   < text      ~ text that may be shortened to fit    - dimmed text that may be shortened
 //   & a function's name    ^ text that may lose its end
+// A query that has its own LIMIT may end in the column "+", for how many rows it has without that.
 // An unknown number is shown as "?". Returns whether there were any rows.
 bool text_table(struct view *view, const char *title, const char *sql);
 // The same, with this many rows at most.
@@ -134,11 +137,24 @@ void text_notes(struct view *view, const char *topic);
 
 // In json.c. A column's name is its key, after '?' for a boolean or '*' for JSON text.
 void json_append_field(struct text *out, sqlite3_stmt *row, int column);
+void json_append_integer(struct text *out, int64_t number);
 void json_fields(struct view *view, const char *sql);
 void json_rows(struct view *view, const char *key, const char *sql);
-// The same, limited by an explicit --top.
+// The same, limited by an explicit --top. The query has no limit of its own.
 void json_top_rows(struct view *view, const char *key, const char *sql);
 void json_notes(struct view *view, const char *topic);
+// Writes and clears the text, which is worth doing once it has this many bytes.
+enum { JSON_BATCH_BYTES = 1 << 16 };
+void json_flush(struct view *view, struct text *out);
+// For rows that come from no one query. Set the view, and append each row's fields to `out`.
+struct json_writer {
+    struct view *view;
+    struct text out;
+    uint64_t rows;
+};
+void json_start_rows(struct json_writer *writer, const char *key);
+void json_start_row(struct json_writer *writer);
+void json_end_rows(struct json_writer *writer);
 
 // The parts of the summary.
 void stack_summary(struct view *view);
@@ -177,6 +193,9 @@ bool listing_print(struct view *view);
 bool listing_print_plain(struct view *view, uint32_t function, size_t indent);
 // Appends the IR alone.
 bool listing_append(struct view *view, uint32_t function, struct text *text);
+
+// Without a filter, this does not even read the columns.
+#define IS_MATCH(columns) " (NOT :filtered OR matches(" columns ")) "
 
 #define FACT(key) "(SELECT value FROM facts WHERE key = '" key "')"
 

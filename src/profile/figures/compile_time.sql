@@ -79,19 +79,24 @@ CREATE TEMP VIEW IF NOT EXISTS function_compile_times AS
 SELECT function, sum(self_ns) AS compile_ns, 1 AS exact
 FROM compile_owners JOIN function_compiles USING (pass_function) GROUP BY function;
 
--- The same by pass. `kind` numbers the rows of pass_times from 0, in order of name and phase.
+-- A pass's `kind` is its row in pass_times, from 0 and in order of name and phase.
+CREATE TEMP VIEW IF NOT EXISTS pass_kinds AS
+SELECT id AS pass, dense_rank() OVER (ORDER BY name, phase) - 1 AS kind FROM passes;
+
+-- Each function's time by pass, in order of function and kind, or only the chosen function's. SQLite
+-- sorts by one number faster than by two.
 CREATE TEMP VIEW IF NOT EXISTS function_pass_times AS
-WITH owners AS MATERIALIZED (SELECT pass_function, function FROM compile_owners),
-    kinds AS MATERIALIZED (
-        SELECT id, dense_rank() OVER (ORDER BY name, phase) - 1 AS kind FROM passes)
+WITH owners AS MATERIALIZED (
+    SELECT pass_function, function FROM compile_owners
+    WHERE function = coalesce((SELECT function FROM choices), function))
 SELECT function, kind, min(pass) AS pass, sum(self_ns) AS self_ns, sum(runs) AS runs
-FROM pass_pairs CROSS JOIN owners USING (pass_function) CROSS JOIN kinds ON id = pass
-GROUP BY function, kind;
+FROM pass_pairs CROSS JOIN owners USING (pass_function) CROSS JOIN pass_kinds USING (pass)
+GROUP BY function << 24 | kind ORDER BY function << 24 | kind;
 
 -- Each pass on each function, over all modules. There may be millions of pairs, so only those of
 -- functions in several modules are grouped.
 CREATE TEMP VIEW IF NOT EXISTS pair_times AS
-WITH shared AS (
+WITH shared AS MATERIALIZED (
         SELECT id FROM pass_functions
         WHERE key IN (SELECT key FROM pass_functions GROUP BY key HAVING count(*) > 1)),
     merged AS MATERIALIZED (
@@ -101,9 +106,8 @@ WITH shared AS (
             iif(count(x.unchanged_ns) = count(*), sum(x.unchanged_ns), NULL) AS unchanged_ns,
             iif(count(x.instructions) = count(*), sum(x.instructions), NULL) AS instructions,
             iif(count(x.spread_ns) = count(*), sum(x.spread_ns), NULL) AS spread_ns
-        FROM pass_pairs x CROSS JOIN passes p ON p.id = pass
-        CROSS JOIN pass_functions f ON f.id = pass_function
-        WHERE EXISTS (SELECT 1 FROM shared) AND pass_function IN shared
+        FROM (SELECT 1 FROM shared LIMIT 1) CROSS JOIN pass_pairs x CROSS JOIN passes p ON p.id = pass
+        CROSS JOIN pass_functions f ON f.id = pass_function WHERE pass_function IN shared
         GROUP BY key, p.name, phase)
 SELECT pass, pass_function, self_ns, total_ns, runs, changed_runs, unchanged_ns, instructions,
     spread_ns
@@ -116,13 +120,10 @@ FROM merged;
 -- All of the time, in parts that do not overlap: a pass on a function, a pass on no one function,
 -- and a module outside all passes. Medians do not add up, so the last two may be negative.
 CREATE TEMP VIEW IF NOT EXISTS compile_time_parts AS
-SELECT p.name AS pass, f.name AS function, m.name AS module, x.self_ns AS ns
-FROM pass_pairs x JOIN passes p ON p.id = x.pass JOIN pass_functions f ON f.id = pass_function
-JOIN modules m ON m.id = p.module
+SELECT pass, pass_function, module, x.self_ns AS ns FROM pass_pairs x CROSS JOIN passes ON id = pass
 UNION ALL
-SELECT p.name, NULL, m.name, self_ns - coalesce(paired_ns, 0)
-FROM passes p JOIN modules m ON m.id = module
-LEFT JOIN (SELECT pass, sum(self_ns) AS paired_ns FROM pass_pairs GROUP BY pass) ON pass = p.id
+SELECT id, NULL, module, self_ns - coalesce(paired_ns, 0) FROM passes
+LEFT JOIN (SELECT pass, sum(self_ns) AS paired_ns FROM pass_pairs GROUP BY pass) ON pass = id
 UNION ALL
-SELECT NULL, NULL, name, wall_ns - coalesce(self_ns, 0)
+SELECT NULL, NULL, module, wall_ns - coalesce(self_ns, 0)
 FROM module_times LEFT JOIN module_pass_times USING (module);

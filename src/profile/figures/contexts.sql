@@ -1,14 +1,18 @@
 -- What each path of calls cost. A call of a function that is already on the path is charged to that
 -- earlier context, so each function is on a path once, and totals can be summed.
 
--- Where a stored array has the misses of the chosen cache.
+-- Where a stored array has the misses of the chosen cache, and the length of the shortest text that
+-- can have that element. Most arrays are shorter, and need no parsing.
 CREATE TEMP VIEW IF NOT EXISTS chosen_element AS
-SELECT '$[' || (first_missing_bin - 1) || ']' AS element FROM choices;
+SELECT '$[' || (first_missing_bin - 1) || ']' AS element, 2 * first_missing_bin + 1 AS shortest
+FROM choices;
 
 CREATE TEMP VIEW IF NOT EXISTS context_costs AS
 SELECT id AS context, parent, site, function, calls, instructions, total_instructions, reads, writes,
-    coalesce(json_extract(misses, (SELECT element FROM chosen_element)), cold) AS misses,
-    coalesce(json_extract(total_misses, (SELECT element FROM chosen_element)), total_cold)
+    iif(length(misses) < (SELECT shortest FROM chosen_element), cold,
+        coalesce(json_extract(misses, (SELECT element FROM chosen_element)), cold)) AS misses,
+    iif(length(total_misses) < (SELECT shortest FROM chosen_element), total_cold,
+        coalesce(json_extract(total_misses, (SELECT element FROM chosen_element)), total_cold))
         AS total_misses,
     deeper_calls, in_cycle
 FROM contexts;
@@ -22,6 +26,14 @@ SELECT known, known AND 'blocks' IN collected AS has_instructions,
 FROM (SELECT 'contexts' IN collected AND (EXISTS (SELECT 1 FROM contexts)
           OR 'contexts' NOT IN lossy_collectors) AS known);
 
+-- The cost of the calls from each site to each callee, with all that they called. Without a site,
+-- they came from code without recording. Recursive calls add nothing, and a site that made only
+-- those has no row.
+CREATE TEMP VIEW IF NOT EXISTS call_totals AS
+SELECT site, function AS callee, sum(total_instructions) AS total_instructions,
+    sum(total_misses) AS total_misses, max(in_cycle) AS in_cycle
+FROM context_costs GROUP BY site, function;
+
 -- The cost of each function with all that it called. A function is `in_cycle` if it has led to a
 -- call of one of its own callers, whose cost is then that caller's alone.
 CREATE TEMP VIEW IF NOT EXISTS function_totals AS
@@ -30,16 +42,9 @@ SELECT id AS function,
     iif(has_misses AND NOT lacks, coalesce(misses, 0), NULL) AS total_misses,
     coalesce(in_cycle, 0) AS in_cycle, whole AS exact
 FROM (SELECT id, module NOTNULL AND lacks_contexts IS 1 AS lacks FROM functions), total_coverage
-LEFT JOIN (SELECT function AS entered, sum(total_instructions) AS instructions,
+LEFT JOIN (SELECT callee AS entered, sum(total_instructions) AS instructions,
                sum(total_misses) AS misses, max(in_cycle) AS in_cycle
-           FROM context_costs GROUP BY function) ON entered = id;
-
--- The same for the calls from each site to each callee. Without a site, they came from code without
--- recording. Recursive calls add nothing, and a site that made only those has no row.
-CREATE TEMP VIEW IF NOT EXISTS call_totals AS
-SELECT site, function AS callee, sum(total_instructions) AS total_instructions,
-    sum(total_misses) AS total_misses
-FROM context_costs GROUP BY site, function;
+           FROM call_totals GROUP BY callee) ON entered = id;
 
 -- The calls that went back to a function that was on the path already.
 CREATE TEMP VIEW IF NOT EXISTS recursive_calls AS

@@ -35,7 +35,7 @@ FROM function_instructions JOIN function_calls USING (function);
 CREATE TEMP VIEW IF NOT EXISTS location_instructions AS
 SELECT c.function, value AS location, sum(count) AS instructions
 FROM counted_blocks c JOIN blocks b USING (function, block), json_each(b.locations)
-GROUP BY c.function, value;
+GROUP BY value, c.function;
 
 -- The same by source line, in rows that are to be summed. Code from a system header counts for the
 -- user's line that it was inlined into. What has no line goes by its function's name and file.
@@ -54,11 +54,11 @@ LEFT JOIN locations l ON l.id = iif(own.system AND own.inlined_at < own.id, (
 -- The instructions that ran in a function's inlined copies. Locations know only names, so static
 -- functions are told apart by the module that they were inlined in.
 CREATE TEMP VIEW IF NOT EXISTS inlined_instructions AS
-WITH RECURSIVE outwards (function, location, instructions) AS (
-    SELECT function, location, instructions FROM location_instructions
+WITH RECURSIVE outwards (call, module, name, instructions) AS (
+    SELECT iif(inlined_at < l.id, inlined_at, NULL), module, function_name, sum(instructions)
+    FROM location_instructions CROSS JOIN locations l ON l.id = location
+    CROSS JOIN functions f ON f.id = function WHERE inlined_at GROUP BY 1, 2, 3
     UNION ALL
-    SELECT function, inlined_at, instructions FROM outwards JOIN locations ON id = location
-    WHERE inlined_at < id)
-SELECT module, function_name AS name, sum(instructions) AS instructions
-FROM outwards JOIN locations l ON l.id = location JOIN functions f ON f.id = function
-WHERE inlined_at GROUP BY module, function_name;
+    SELECT iif(inlined_at < id, inlined_at, NULL), module, function_name, instructions
+    FROM outwards JOIN locations ON id = call WHERE inlined_at)
+SELECT module, name, sum(instructions) AS instructions FROM outwards GROUP BY name, module;

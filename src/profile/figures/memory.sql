@@ -121,11 +121,14 @@ SELECT k, (SELECT coalesce(sum(touches), 0) FROM bins WHERE bin > k) AS misses,
 FROM sizes;
 
 -- How often a line that one site touched was next touched by another, and how many touches later.
+CREATE TEMP VIEW IF NOT EXISTS next_use_rows AS
+SELECT from_site, to_site, count, gap_sum FROM next_uses
+WHERE (SELECT function ISNULL FROM choices) OR from_site IN chosen_sites;
+
 CREATE TEMP VIEW IF NOT EXISTS site_next_uses AS
 SELECT from_site, to_site, sum(count) AS count, sum(gap_sum) AS gap_sum,
     1.0 * sum(gap_sum) / sum(count) AS mean_gap
-FROM next_uses WHERE (SELECT function ISNULL FROM choices) OR from_site IN chosen_sites
-GROUP BY from_site, to_site;
+FROM next_use_rows GROUP BY from_site, to_site;
 
 -- How many lines several threads wrote, and how many of them the profile keeps. It is unknown for
 -- a profile from before they were looked for.

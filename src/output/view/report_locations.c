@@ -1,0 +1,100 @@
+#include "output/view/report_locations.h"
+
+void used_locations_free(struct used_locations *locations) {
+    array_free(&locations->all);
+    names_free(&locations->fields);
+    array_free(&locations->used);
+}
+
+// The texts of one column that have been seen. Each is in very many rows.
+struct seen_texts {
+    const char *key;
+    bool is_function;
+    struct names texts;
+    struct map fields;
+};
+
+static void seen_texts_free(struct seen_texts *seen) {
+    names_free(&seen->texts);
+    map_free(&seen->fields);
+}
+
+static llscope_error *find_field(struct used_locations *locations, struct seen_texts *seen,
+                                 const char *text, name_id *field) {
+    uint64_t *known = map_slot(&seen->fields, text ? names_intern(&seen->texts, text) + 2UL : 1);
+    if (!known || seen->texts.text.failed)
+        return error_no_memory();
+    if (!*known) {
+        SCOPED_TEXT struct text shown = {0};
+        SCOPED_TEXT struct text json = {0};
+        text_printf(&json, ",\"%s\": %s", seen->key, text ? "" : "null");
+        if (text) {
+            (seen->is_function ? append_brief_name : text_add)(&shown, text);
+            text_append_json(&json, text_string(&shown));
+        }
+        *known = names_intern(&locations->fields, text_string(&json));
+        TRY(text_check(shown.failed ? &shown : json.failed ? &json : &locations->fields.text));
+    }
+    *field = (name_id)*known;
+    return NULL;
+}
+
+llscope_error *used_locations_load(struct used_locations *locations, struct view *view) {
+    SCOPED(seen_texts_free) struct seen_texts functions = {"name", true};
+    SCOPED(seen_texts_free) struct seen_texts files = {"file"};
+    DB_FOR (row, view->db,
+            "SELECT id, function_name, file, line, inlined_at, system FROM locations WHERE id > 0") {
+        uint64_t id = db_column(row, 0);
+        uint64_t inlined_at = db_column(row, 4);
+        struct report_location location = {.line = (uint32_t)db_column(row, 3),
+                                           .inlined_at = inlined_at < id ? (uint32_t)inlined_at : 0,
+                                           .has_line = !db_column_is_null(row, 3),
+                                           .has_system = !db_column_is_null(row, 5),
+                                           .system = db_column(row, 5)};
+        TRY(find_field(locations, &functions, db_column_text_or_null(row, 1), &location.name));
+        TRY(find_field(locations, &files, db_column_text_or_null(row, 2), &location.file));
+        TRY(EXTEND(locations->all, id + 1));
+        locations->all.items[id] = location;
+    }
+    return NULL;
+}
+
+llscope_error *used_locations_add(struct used_locations *locations, const char *ids) {
+    struct report_location *all = locations->all.items;
+    for (const char *at = ids; at && *at; at = strchr(at + 1, ',')) {
+        for (uint64_t id = strtoull(at + 1, NULL, 10);
+             id < locations->all.count && all[id].name && !all[id].is_used; id = all[id].inlined_at) {
+            all[id].is_used = true;
+            TRY(PUSH(locations->used, (uint32_t)id));
+        }
+    }
+    return NULL;
+}
+
+static int by_id(const void *a, const void *b) {
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static void append_number(struct text *json, const char *key, bool is_known, uint32_t number) {
+    text_add(json, key);
+    if (is_known)
+        text_append_number(json, number);
+    else
+        text_add(json, "null");
+}
+
+void used_locations_take(struct used_locations *locations, struct text *json) {
+    SORT(locations->used, by_id);
+    FOR_EACH (id, locations->used) {
+        struct report_location *location = &locations->all.items[*id];
+        location->is_used = false;
+        append_number(json, id == locations->used.items ? "{\"id\": " : ",{\"id\": ", true, *id);
+        text_add(json, names_get(&locations->fields, location->name));
+        text_add(json, names_get(&locations->fields, location->file));
+        append_number(json, ",\"line\": ", location->has_line, location->line);
+        append_number(json, ",\"inlined_at\": ", location->inlined_at, location->inlined_at);
+        text_add(json, ",\"system\": ");
+        text_add(json, !location->has_system ? "null}" : location->system ? "true}" : "false}");
+    }
+    locations->used.count = 0;
+}

@@ -2,6 +2,7 @@
 // location and sample is written as a profile of its own when it is first needed.
 #include "output/export/stacks.h"
 
+#include "output/view/packer.h"
 #include "pprof.pb-c.h"
 
 #define ZLIB_CONST
@@ -18,6 +19,7 @@ struct numbering {
 struct pprof {
     struct exporter *exporter;
     z_stream gzip;
+    struct packer packer;
     struct text packed, key;
     struct numbering strings, functions, locations;
     index_array place_locations; // 0 for one that has not been written
@@ -26,6 +28,7 @@ struct pprof {
 };
 
 static void pprof_free(struct pprof *out) {
+    packer_free(&out->packer);
     deflateEnd(&out->gzip);
     text_free(&out->packed);
     text_free(&out->key);
@@ -38,18 +41,20 @@ static void pprof_free(struct pprof *out) {
     array_free(&out->stack);
 }
 
-// A failure to write is found when the stream is closed.
-static void compress_packed(struct pprof *out, int flush) {
+static void deflate_piece(z_stream *gzip, struct piece *piece, int flush) {
     unsigned char bytes[1 << 14];
-    out->gzip.next_in = (const unsigned char *)text_string(&out->packed);
-    out->gzip.avail_in = (unsigned)out->packed.length;
+    gzip->next_in = (const unsigned char *)text_string(&piece->plain);
+    gzip->avail_in = (unsigned)piece->plain.length;
     do {
-        out->gzip.next_out = bytes;
-        out->gzip.avail_out = sizeof bytes;
-        deflate(&out->gzip, flush);
-        fwrite(bytes, 1, sizeof bytes - out->gzip.avail_out, out->exporter->view.stream);
-    } while (!out->gzip.avail_out);
-    text_clear(&out->packed);
+        gzip->next_out = bytes;
+        gzip->avail_out = sizeof bytes;
+        deflate(gzip, flush);
+        text_append(&piece->packed, bytes, sizeof bytes - gzip->avail_out);
+    } while (!gzip->avail_out);
+}
+
+static void pack_piece(void *gzip, struct piece *piece) {
+    deflate_piece(gzip, piece, Z_NO_FLUSH);
 }
 
 static void write_part(struct pprof *out, Pprof__Profile part) {
@@ -58,7 +63,7 @@ static void write_part(struct pprof *out, Pprof__Profile part) {
         out->packed.length +=
             pprof__profile__pack(&part, (uint8_t *)out->packed.bytes + out->packed.length);
     if (out->packed.length >= FLUSH_BYTES)
-        compress_packed(out, Z_NO_FLUSH);
+        db_fail(out->exporter->view.db, packer_add(&out->packer, &out->packed, ""));
 }
 
 // Whether `key` is new. Running out of memory is noted in `packed`.
@@ -190,9 +195,22 @@ static void write_header(struct pprof *out) {
     write_part(out, (Pprof__Profile){.n_mapping = 1, .mapping = &(Pprof__Mapping *){&mapping}});
 }
 
+// A failure to write is found when the stream is closed.
+static llscope_error *finish(struct pprof *out) {
+    TRY(text_check(&out->packed));
+    TRY(packer_finish(&out->packer));
+    for (const struct piece *piece = out->packer.first; piece; piece = piece->next)
+        fwrite(text_string(&piece->packed), 1, piece->packed.length, out->exporter->view.stream);
+    struct piece last = {.plain = out->packed};
+    deflate_piece(&out->gzip, &last, Z_FINISH);
+    llscope_error *error = export_flush(out->exporter, &last.packed);
+    text_free(&last.packed);
+    return error;
+}
+
 llscope_error *export_pprof(struct exporter *exporter) {
     TRY(export_choose_metrics(exporter, ALL_METRICS, true));
-    SCOPED(pprof_free) struct pprof out = {exporter};
+    SCOPED(pprof_free) struct pprof out = {exporter, .packer = {pack_piece, &out.gzip, .in_order = true}};
     SCOPED(stacks_free) struct stacks stacks = {exporter, take_stack, &out};
     TRY(stacks_load(&stacks));
     if (deflateInit2(&out.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_BITS, 8,
@@ -202,7 +220,5 @@ llscope_error *export_pprof(struct exporter *exporter) {
     FOR_METRICS (metric, exporter->metrics)
         TRY(stacks_walk(&stacks, metric));
     write_new_notes(&out);
-    TRY(text_check(&out.packed));
-    compress_packed(&out, Z_FINISH);
-    return NULL;
+    return finish(&out);
 }

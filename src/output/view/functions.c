@@ -186,8 +186,13 @@ static void histogram_finish(sqlite3_context *context) {
         int64_t count = bins[bin];
         while (bin + 1 < resolved)
             count += bins[++bin];
-        text_printf(&text, "%s{\"min\":%llu,\"max\":%llu,\"count\":%ld}", first ? "," : "",
-                    (1ULL << first) / 2, (1ULL << bin) - 1, count);
+        text_add(&text, first ? ",{\"min\":" : "{\"min\":");
+        text_append_number(&text, (1ULL << first) / 2);
+        text_add(&text, ",\"max\":");
+        text_append_number(&text, (1ULL << bin) - 1);
+        text_add(&text, ",\"count\":");
+        json_append_integer(&text, count);
+        text_add(&text, "}");
     }
     text_add(&text, "]");
     give(context, &text);

@@ -95,16 +95,19 @@ static void put(struct listing *listing, const char *margin, enum tone tone, con
 static void print_source(struct listing *listing, uint64_t location) {
     struct view *view = listing->view;
     text_clear(&listing->source);
-    DB_FOR (row, view->db,
-            "WITH RECURSIVE chain AS (SELECT * FROM locations WHERE id = ? UNION ALL"
-            " SELECT l.* FROM chain c JOIN locations l ON l.id = c.inlined_at"
-            "  WHERE c.system AND l.id < c.id)"
-            " SELECT file || ':' || line || iif(inlined_at, ' (inlined ' || brief(function_name)"
-            "  || ')', '')"
-            " || coalesce('  ' || trim(replace(source_line(file, line), char(9), ' ')), '')"
-            " FROM chain ORDER BY id LIMIT 1",
-            INT(location))
-        text_add(&listing->source, db_column_text(row, 0));
+    for (uint64_t outer = 0; location; location = outer, outer = 0) {
+        DB_FOR (row, view->db,
+                "SELECT iif(system AND inlined_at < id, inlined_at, NULL),"
+                " file || ':' || line || iif(inlined_at, ' (inlined ' || brief(function_name)"
+                "  || ')', '')"
+                " || coalesce('  ' || trim(replace(source_line(file, line), char(9), ' ')), '')"
+                " FROM locations WHERE id = ?",
+                INT(location)) {
+            outer = db_column(row, 0);
+            text_clear(&listing->source);
+            text_add(&listing->source, db_column_text(row, 1));
+        }
+    }
     const char *source = text_string(&listing->source);
     if (!*source || equal(source, text_string(&listing->last_source)))
         return;

@@ -106,7 +106,7 @@ static void print_functions(struct view *view) {
         return;
     sql.length = shared;
     text_add(&sql, "SELECT self_ns AS \"@time\", " SHARE ", name AS \"&function\","
-                   " module AS \"-module\" FROM listed WHERE executed = 0 AND"
+                   " module AS \"-module\" FROM listed WHERE NOT coalesce(executed, 1) AND"
                    " NOT coalesce(inlined_executed, 0) ORDER BY {order}, key");
     text_table(view, "Functions that were compiled and never ran", view_sql(view, &sql));
 }

@@ -3,12 +3,50 @@
 
 #include "output/view/memory.h"
 
-enum { LISTED_ROWS = 200 };
+#include <zstd.h>
+
+enum { LISTED_ROWS = 200, COMPRESSION_LEVEL = 6 };
 
 extern const char report_page[];
 static const char parts_marker[] = "<!--parts-->";
 
-static void put_object(struct view *view, struct report_parts *parts, const char *name, void (*print)(struct view *view),
+static void append_base64(struct text *text, const unsigned char *bytes, size_t length) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < length; at += 3) {
+        size_t count = MIN_OF(length - at, 3);
+        uint32_t bits = 0;
+        for (size_t i = 0; i < count; i++)
+            bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+        char group[] = "====";
+        for (size_t i = 0; i <= count; i++)
+            group[i] = digits[bits >> (18 - 6 * i) & 63];
+        text_append(text, group, 4);
+    }
+}
+
+static void pack_part(void *user, struct piece *part) {
+    (void)user;
+    size_t room = ZSTD_compressBound(part->plain.length);
+    SCOPED_FREE unsigned char *packed = malloc(room);
+    size_t size = packed ? ZSTD_compress(packed, room, text_string(&part->plain),
+                                         part->plain.length, COMPRESSION_LEVEL)
+                         : 0;
+    if (!packed || ZSTD_isError(size))
+        part->packed.failed = true;
+    else
+        append_base64(&part->packed, packed, size);
+    text_add(&part->packed, "</script>\n");
+}
+
+void report_put(struct view *view, struct packer *parts, const char *name, struct text *json) {
+    char tag[96];
+    snprintf(tag, sizeof tag, "<script type=\"application/zstd\" id=\"part-%s\">", name);
+    if (!view->db->error)
+        db_fail(view->db, packer_add(parts, json, tag));
+    text_clear(json);
+}
+
+static void put_object(struct view *view, struct packer *parts, const char *name, void (*print)(struct view *view),
                        const struct sort_key *keys) {
     SCOPED_FREE char *json = NULL;
     size_t length = 0;
@@ -26,16 +64,15 @@ static void put_object(struct view *view, struct report_parts *parts, const char
     fputs("}", part);
     view->stream = page;
     bool failed = ferror(part);
+    SCOPED_TEXT struct text copy = {0};
     if (fclose(part) != 0 || failed)
         db_fail(view->db, error_no_memory());
     else
-        db_fail(view->db, report_parts_put(parts, name, json, length));
+        text_append(&copy, json, length);
+    report_put(view, parts, name, &copy);
 }
 
-static void put_parts(struct view *view, struct report_parts *parts) {
-    figures_keep(view->profile, "location_instructions");
-    figures_keep_by_id(view->profile, "function_instructions");
-    figures_keep(view->profile, "call_totals");
+static void put_overviews(struct view *view, struct packer *parts) {
     // A crash keeps all of its frames, whatever the limit on lists.
     uint64_t rows = view->options.top ? view->options.top : LISTED_ROWS;
     view->options.top = 0;
@@ -54,21 +91,38 @@ static void put_parts(struct view *view, struct report_parts *parts) {
     put_object(view, parts, "layouts", report_layouts, NULL);
     put_object(view, parts, "samples", report_samples, NULL);
     put_object(view, parts, "contexts", report_contexts, NULL);
-    report_put_functions(view, parts);
-    report_put_sources(view, parts);
 }
 
+static void keep_figures(struct view *view) {
+    figures_keep(view->profile, "location_instructions");
+    figures_keep_by_id(view->profile, "function_instructions");
+    figures_keep(view->profile, "call_totals");
+}
+
+static void print_parts(FILE *stream, const struct piece *first, const struct piece *end) {
+    for (const struct piece *part = first; part != end; part = part->next)
+        fwrite(part->packed.bytes, 1, part->packed.length, stream);
+}
+
+// The parts that end the page are made first. They are nearly all of its bytes, and are compressed
+// while the others are worked out.
 static void print_page(struct view *view) {
+    SCOPED(packer_free) struct packer parts = {pack_part};
+    memory_keep_sites(view);
+    report_put_functions(view, &parts);
+    report_put_sources(view, &parts);
+    const struct piece *last_of_bulk = parts.last;
+    keep_figures(view);
+    put_overviews(view, &parts);
+    db_fail(view->db, packer_finish(&parts));
+    if (view->db->error)
+        return;
+    const struct piece *overviews = last_of_bulk ? last_of_bulk->next : parts.first;
     const char *marker = strstr(report_page, parts_marker);
     fwrite(report_page, 1, (size_t)(marker - report_page), view->stream);
-    struct report_parts *parts = NULL;
-    db_fail(view->db, report_parts_open(view->stream, &parts));
-    if (!parts)
-        return;
-    put_parts(view, parts);
-    db_fail(view->db, report_parts_close(parts));
-    if (!view->db->error)
-        fputs(marker + strlen(parts_marker), view->stream);
+    print_parts(view->stream, overviews, NULL);
+    print_parts(view->stream, parts.first, overviews);
+    fputs(marker + strlen(parts_marker), view->stream);
 }
 
 static llscope_error *check_options(const struct view *view) {

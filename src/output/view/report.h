@@ -2,8 +2,12 @@
 // web/src/data/types.ts has their shapes.
 #pragma once
 
-#include "output/view/report_parts.h"
+#include "output/view/packer.h"
 #include "output/view/view.h"
+
+// Adds a part, and takes the bytes of `json`. Compressed and in Base64, none of the user's text can
+// be read as markup.
+void report_put(struct view *view, struct packer *parts, const char *name, struct text *json);
 
 // The keys of the parts that no other view has.
 void report_index(struct view *view);
@@ -13,9 +17,9 @@ void report_contexts(struct view *view);
 void report_missing_lines(struct view *view);
 
 // The parts "functions-N": all about the functions from number N to the next part's.
-void report_put_functions(struct view *view, struct report_parts *parts);
+void report_put_functions(struct view *view, struct packer *parts);
 // The parts "source-FILE-PIECE".
-void report_put_sources(struct view *view, struct report_parts *parts);
+void report_put_sources(struct view *view, struct packer *parts);
 
 // The ids of all functions but those that only libraries call.
 #define LISTED_FUNCTIONS                                                                           \

@@ -2,6 +2,7 @@
 #include "output/view/report.h"
 
 #include "output/view/report_locations.h"
+#include "output/view/report_passes.h"
 #include "output/view/stack.h"
 
 // Large enough to compress well, and small enough to unpack between two frames.
@@ -33,7 +34,6 @@ static const struct {
      "  (SELECT site, callee, count FROM observed_targets ORDER BY site, count DESC, callee)"
      "  GROUP BY site) o ON o.site = s.id"
      " WHERE kind IN ('call', 'indirect') ORDER BY 1, id"},
-    {"passes", "SELECT function, kind, self_ns AS ns, runs FROM function_pass_times"},
 };
 
 struct cursor {
@@ -62,21 +62,20 @@ static void append_rows(struct view *view, struct text *json, struct cursor *cur
     }
 }
 
-static void finish_part(struct view *view, struct report_parts *parts, struct text *json, uint64_t first_function) {
+static void finish_part(struct view *view, struct packer *parts, struct text *json, uint64_t first_function) {
     if (!json->length)
         return;
     char name[40];
     snprintf(name, sizeof name, "functions-%lu", first_function);
     text_add(json, "}");
-    db_fail(view->db, text_check(json));
-    db_fail(view->db, report_parts_put(parts, name, json->bytes, json->length));
-    text_clear(json);
+    report_put(view, parts, name, json);
 }
 
-void report_put_functions(struct view *view, struct report_parts *parts) {
+void report_put_functions(struct view *view, struct packer *parts) {
     SCOPED(used_locations_free) struct used_locations used = {0};
     db_fail(view->db, used_locations_load(&used, view));
-    figures_keep_by_id(view->profile, "pass_kinds");
+    SCOPED(report_passes_free) struct report_passes passes = {0};
+    db_fail(view->db, report_passes_load(&passes, view));
     struct cursor cursors[LENGTH(details)];
     for (size_t i = 0; i < LENGTH(details); i++) {
         cursors[i].row = details[i].sql ? view_query(view, details[i].sql) : NULL;
@@ -96,7 +95,9 @@ void report_put_functions(struct view *view, struct report_parts *parts) {
                 used_locations_take(&used, &json);
             text_add(&json, "]");
         }
-        text_add(&json, "}");
+        text_add(&json, ",\"passes\":[");
+        report_passes_append(&passes, function, &json);
+        text_add(&json, "]}");
         if (json.length >= PART_BYTES)
             finish_part(view, parts, &json, first);
     }
@@ -105,7 +106,7 @@ void report_put_functions(struct view *view, struct report_parts *parts) {
         sqlite3_finalize(cursors[i].row);
 }
 
-static void put_source(struct view *view, struct report_parts *parts, unsigned file, const char *text) {
+static void put_source(struct view *view, struct packer *parts, unsigned file, const char *text) {
     SCOPED_TEXT struct text json = {0};
     SCOPED_TEXT struct text line = {0};
     for (unsigned piece = 0; *text; piece++) {
@@ -119,14 +120,14 @@ static void put_source(struct view *view, struct report_parts *parts, unsigned f
             text += length + (text[length] == '\n');
         }
         text_add(&json, "]");
-        db_fail(view->db, text_check(line.failed ? &line : &json));
+        db_fail(view->db, text_check(&line));
         char name[40];
         snprintf(name, sizeof name, "source-%u-%u", file, piece);
-        db_fail(view->db, report_parts_put(parts, name, json.bytes, json.length));
+        report_put(view, parts, name, &json);
     }
 }
 
-void report_put_sources(struct view *view, struct report_parts *parts) {
+void report_put_sources(struct view *view, struct packer *parts) {
     if (view->options.omit_sources)
         return;
     unsigned file = 0;

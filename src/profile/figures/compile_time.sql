@@ -83,15 +83,18 @@ FROM compile_owners JOIN function_compiles USING (pass_function) GROUP BY functi
 CREATE TEMP VIEW IF NOT EXISTS pass_kinds AS
 SELECT id AS pass, dense_rank() OVER (ORDER BY name, phase) - 1 AS kind FROM passes;
 
--- Each function's time by pass, in order of function and kind, or only the chosen function's. SQLite
--- sorts by one number faster than by two.
-CREATE TEMP VIEW IF NOT EXISTS function_pass_times AS
+-- The time of each function by pass, in rows that are to be summed. If a function has been chosen,
+-- there are only its rows.
+CREATE TEMP VIEW IF NOT EXISTS function_pass_rows AS
 WITH owners AS MATERIALIZED (
     SELECT pass_function, function FROM compile_owners
     WHERE function = coalesce((SELECT function FROM choices), function))
+SELECT function, kind, pass, self_ns, runs
+FROM pass_pairs CROSS JOIN owners USING (pass_function) CROSS JOIN pass_kinds USING (pass);
+
+CREATE TEMP VIEW IF NOT EXISTS function_pass_times AS
 SELECT function, kind, min(pass) AS pass, sum(self_ns) AS self_ns, sum(runs) AS runs
-FROM pass_pairs CROSS JOIN owners USING (pass_function) CROSS JOIN pass_kinds USING (pass)
-GROUP BY function << 24 | kind ORDER BY function << 24 | kind;
+FROM function_pass_rows GROUP BY function, kind;
 
 -- Each pass on each function, over all modules. There may be millions of pairs, so only those of
 -- functions in several modules are grouped.

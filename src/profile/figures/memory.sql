@@ -86,8 +86,8 @@ LEFT JOIN (SELECT object, sum(count) AS count, sum(bytes_read) AS bytes_read,
 CREATE TEMP VIEW IF NOT EXISTS object_touches AS
 SELECT id AS object, coalesce(misses, 0) AS misses, coalesce(cold, 0) AS cold
 FROM objects
-LEFT JOIN (SELECT object, sum(misses) AS misses, sum(cold) AS cold FROM touch_rows GROUP BY object)
-    ON object = id;
+LEFT JOIN (SELECT object, sum(misses) AS misses, sum(cold) AS cold FROM touch_rows
+           WHERE misses OR cold GROUP BY object) ON object = id;
 
 -- The objects that are allocated while the program runs. Allocations are seen wherever they are
 -- made, so missing probes hide none.

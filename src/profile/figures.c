@@ -46,7 +46,7 @@ static void append_columns(struct db *db, struct text *sql, const char *figure, 
     sqlite3_finalize(row);
 }
 
-static void keep(llscope_profile *profile, const char *figure, bool is_keyed) {
+static void keep(llscope_profile *profile, const char *figure, bool is_keyed, const char *indexed) {
     struct db *db = &profile->db;
     if (DB_NUMBER(db, "SELECT 1 FROM sqlite_temp_master WHERE name = '" KEPT "' || ?", TEXT(figure)))
         return;
@@ -58,16 +58,22 @@ static void keep(llscope_profile *profile, const char *figure, bool is_keyed) {
                 "); INSERT INTO " KEPT "%1$s SELECT * FROM %1$s; DROP VIEW temp.%1$s;"
                 " CREATE TEMP VIEW %1$s AS SELECT * FROM " KEPT "%1$s",
                 figure);
+    if (indexed)
+        text_printf(&sql, "; CREATE INDEX temp.index_of_%1$s ON " KEPT "%1$s (%2$s)", figure, indexed);
     db_fail(db, text_check(&sql));
     db_script(db, text_string(&sql));
 }
 
 void figures_keep(llscope_profile *profile, const char *figure) {
-    keep(profile, figure, false);
+    keep(profile, figure, false, NULL);
 }
 
 void figures_keep_by_id(llscope_profile *profile, const char *figure) {
-    keep(profile, figure, true);
+    keep(profile, figure, true, NULL);
+}
+
+void figures_keep_indexed(llscope_profile *profile, const char *figure, const char *columns) {
+    keep(profile, figure, false, columns);
 }
 
 void figures_choose_cache(struct db *db, uint64_t lines) {

@@ -10,6 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// With any debug info, LLVM follows each value through the machine code, in case it is a variable's.
+// Its older way starts from the variables, and so has nothing to do where there are none.
+#define NO_VARIABLE_OPTIONS                                                                        \
+    "-Xclang", "-mllvm", "-Xclang", "-experimental-debug-variable-locations=false"
+
 static bool is_same_file(const char *one, const char *other) {
     struct stat a, b;
     return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
@@ -108,6 +113,8 @@ static llscope_error *run_driver(const char *clang, const word_list *arguments) 
                                             : "-fdiscard-value-names"));
     if (build_collects(LLSCOPE_COLLECT_MEMORY))
         TRY(ADD(&command, TYPE_OPTIONS));
+    else if (plan.lacks_variables)
+        TRY(ADD(&command, NO_VARIABLE_OPTIONS));
     if (!plan.about_profiles)
         TRY(ADD(&command, CALL_SITE_OPTIONS));
     TRY(ADD(&command, "--end-no-unused-arguments"));

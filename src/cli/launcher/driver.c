@@ -94,10 +94,23 @@ static bool any_about_profiles(const word_list *words) {
     return false;
 }
 
+// IR brings its own debug info, and an option that is passed on may ask for any.
+static bool may_describe_variables(const word_list *words) {
+    FOR_EACH (word, *words) {
+        const char *ending = strrchr(*word, '.');
+        if (has_prefix_in(*word, "-g --debug -X -Wp, -x --language -mllvm") ||
+            (ending && is_one_of(ending, ".ll .bc")))
+            return true;
+    }
+    return false;
+}
+
 llscope_error *driver_plan(const char *clang, const word_list *arguments, struct plan *plan) {
     *plan = (struct plan){.about_profiles = any_about_profiles(arguments)};
-    if (plainly_compiles(arguments))
+    if (plainly_compiles(arguments)) {
+        plan->lacks_variables = !may_describe_variables(arguments);
         return NULL;
+    }
     SCOPED_ARRAY word_list job = {0};
     TRY(ADD(&job, clang, "-###", "--start-no-unused-arguments", LINK_MARK,
             "--end-no-unused-arguments"));

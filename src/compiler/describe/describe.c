@@ -1,6 +1,7 @@
 #include "compiler/describe/describe.h"
 
 #include "bridge/ir.h"
+#include "compiler/describe/module_text.h"
 #include "compiler/describe/source_text.h"
 #include "compiler/types/charges.h"
 
@@ -125,7 +126,7 @@ static void describe_call(struct description *description, LLVMValueRef call) {
 // One line, without the attachments, whose numbers mean nothing outside the module.
 static name_id instruction_text(struct description *description, LLVMValueRef instruction) {
     if (!description->listing)
-        description->listing = bridge_listing_create(description->module);
+        description->listing = module_text_create(description->module);
     struct slice printed = bridge_listing_find(description->listing, instruction);
     struct text *line = &description->line;
     text_clear(line);

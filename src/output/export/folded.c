@@ -1,9 +1,16 @@
 // Folded stacks, for flame graphs.
 #include "output/export/stacks.h"
 
+enum { BATCH_BYTES = 1 << 16 };
+
+struct weighed_line {
+    name_id line;
+    uint64_t weight;
+};
+
 struct folding {
     struct names lines;
-    struct map weights; // by line
+    ARRAY(struct weighed_line) weights; // in order of their ids, which is the order in which they came
     struct text line;
     struct text frames;     // as they are written
     struct map frame_spans; // in `frames`, by a name and whether it is inlined
@@ -12,7 +19,7 @@ struct folding {
 
 static void folding_free(struct folding *folding) {
     names_free(&folding->lines);
-    map_free(&folding->weights);
+    array_free(&folding->weights);
     text_free(&folding->line);
     text_free(&folding->frames);
     map_free(&folding->frame_spans);
@@ -37,6 +44,10 @@ static llscope_error *append_frame(struct folding *folding, const struct names *
     return NULL;
 }
 
+static int by_line(const void *a, const void *b) {
+    return COMPARE(((const struct weighed_line *)a)->line, ((const struct weighed_line *)b)->line);
+}
+
 // Stacks that differ only in their source lines become one.
 static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint64_t amount) {
     (void)metric;
@@ -50,7 +61,14 @@ static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint
         TRY(append_frame(folding, &stacks->graph.names, &places[LAST(folding->outwards)].frame));
     TRY(text_check(&folding->line));
     name_id line = names_intern(&folding->lines, text_string(&folding->line));
-    return line ? map_add(&folding->weights, line, amount) : text_check(&folding->lines.text);
+    if (!line)
+        return text_check(&folding->lines.text);
+    if (!folding->weights.count || line > LAST(folding->weights).line)
+        return PUSH(folding->weights, {line, amount});
+    struct weighed_line *known = bsearch(&(struct weighed_line){line}, folding->weights.items,
+                                         folding->weights.count, sizeof *known, by_line);
+    known->weight += amount;
+    return NULL;
 }
 
 // A stack is a type and a field.
@@ -87,8 +105,14 @@ llscope_error *export_folded(struct exporter *exporter) {
                     kind->unit);
     TRY(stacks_load(&stacks));
     TRY(stacks_walk(&stacks, exporter->first));
-    FOR_NAMES (line, folding.lines)
-        fprintf(exporter->view.stream, "%s %lu\n", line,
-                map_get(&folding.weights, (uint64_t)(line - folding.lines.text.bytes)));
-    return NULL;
+    struct text *out = &folding.line;
+    text_clear(out);
+    FOR_EACH (weighed, folding.weights) {
+        text_add(out, names_get(&folding.lines, weighed->line));
+        text_add(out, " ");
+        text_append_number(out, weighed->weight);
+        text_add(out, "\n");
+        TRY(out->length >= BATCH_BYTES ? export_flush(exporter, out) : NULL);
+    }
+    return export_flush(exporter, out);
 }

@@ -335,7 +335,7 @@ void calls_json_indirect_sites(struct view *view) {
 }
 
 static void print_json(struct view *view) {
-    figures_keep(view->profile, "call_totals");
+    figures_keep_indexed(view->profile, "call_totals", "site, callee");
     SCOPED_TEXT struct text sql = {0};
     start_functions(&sql);
     text_add(&sql, "SELECT key AS id, name, symbol, file, line");

@@ -16,7 +16,7 @@
 static const struct sort_key keys[] = {{"count", "count DESC"}, {0}};
 
 static void keep_figures(struct view *view) {
-    figures_keep(view->profile, "call_totals");
+    figures_keep_indexed(view->profile, "call_totals", "site, callee");
     figures_keep(view->profile, "chosen_accesses");
     figures_keep(view->profile, "touch_rows");
     memory_keep_sites(view);

@@ -210,18 +210,21 @@ static void print_static_json(struct view *view) {
                   "AND NOT (SELECT value FROM facts WHERE key = 'ran') ORDER BY s.id");
 }
 
+#define SITE_COLUMNS                                                                               \
+    "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ", s.kind AS access,"       \
+    " s.bytes AS size, count, moved AS bytes, cold, misses, coalesce(reuse, '[]') AS \"*reuse\","  \
+    " used AS line_use," TYPE_KEYS "," SIMULATED_KEYS
+#define SITE_ORDER "ORDER BY {order}, s.id"
+
 void memory_json_sites(struct view *view) {
-    json_top_rows(view, "sites",
-                  "SELECT s.id, f.name AS function, f.key AS function_id," SITE_KEYS ","
-                  " s.kind AS access, s.bytes AS size, count, moved AS bytes, cold, misses,"
-                  " coalesce(reuse, '[]') AS \"*reuse\", used AS line_use," TYPE_KEYS
-                  "," SIMULATED_KEYS SITES
-                  "LEFT JOIN site_line_use USING (site) LEFT JOIN" SIMULATED(
-                      "site", "simulated_misses") "USING (site) "
-                                                  "LEFT JOIN (SELECT site, histogram(bin, touches) "
-                                                  "AS reuse FROM touch_rows"
-                                                  "  GROUP BY site) USING (site)" TYPES SITE_FILTER
-                                                  "ORDER BY {order}, s.id");
+    SCOPED_TEXT struct text sql = {0};
+    text_add(&sql, SITE_COLUMNS SITES "LEFT JOIN site_line_use USING (site) LEFT JOIN");
+    text_add(&sql, SIMULATED("site", "simulated_misses"));
+    text_add(&sql, "USING (site) LEFT JOIN (SELECT site, histogram(bin, touches) AS reuse FROM touch_rows");
+    if (view->options.top)
+        text_add(&sql, " WHERE site IN (SELECT site" SITES SITE_FILTER SITE_ORDER " LIMIT :rows)");
+    text_add(&sql, " GROUP BY site) USING (site)" TYPES SITE_FILTER SITE_ORDER);
+    json_top_rows(view, "sites", view_sql(view, &sql));
     json_top_rows(view, "next_use",
                   "SELECT from_site AS \"from\", to_site AS \"to\", count,"
                   " mean_gap FROM site_next_uses WHERE NOT :filtered OR EXISTS (SELECT 1 FROM (SELECT 1)" BOTH_SITES

@@ -91,7 +91,7 @@ static void print_passes(struct view *view) {
 static void print_functions(struct view *view) {
     bool ran = view_has(view, LLSCOPE_COLLECT_BLOCKS);
     if (ran)
-        figures_keep(view->profile, "compiled_function_work");
+        figures_keep_indexed(view->profile, "compiled_function_work", "key");
     SCOPED_TEXT struct text sql = {0};
     text_add(&sql, listed_functions);
     size_t shared = sql.length;
@@ -106,7 +106,7 @@ static void print_functions(struct view *view) {
         return;
     sql.length = shared;
     text_add(&sql, "SELECT self_ns AS \"@time\", " SHARE ", name AS \"&function\","
-                   " module AS \"-module\" FROM listed WHERE NOT coalesce(executed, 1) AND"
+                   " module AS \"-module\" FROM listed WHERE executed = 0 AND"
                    " NOT coalesce(inlined_executed, 0) ORDER BY {order}, key");
     text_table(view, "Functions that were compiled and never ran", view_sql(view, &sql));
 }

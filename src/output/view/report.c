@@ -96,7 +96,7 @@ static void put_overviews(struct view *view, struct packer *parts) {
 static void keep_figures(struct view *view) {
     figures_keep(view->profile, "location_instructions");
     figures_keep_by_id(view->profile, "function_instructions");
-    figures_keep(view->profile, "call_totals");
+    figures_keep_indexed(view->profile, "call_totals", "site, callee");
 }
 
 static void print_parts(FILE *stream, const struct piece *first, const struct piece *end) {

@@ -47,8 +47,9 @@ CREATE TEMP VIEW IF NOT EXISTS function_compiles AS
 SELECT id AS pass_function, module, key, symbol, name, coalesce(self_ns, paired_ns) AS self_ns,
     coalesce(runs, paired_runs) AS runs, unchanged_ns, instructions, spread_ns
 FROM pass_functions
-LEFT JOIN (SELECT pass_function, sum(self_ns) AS paired_ns, sum(runs) AS paired_runs FROM pass_pairs
-           WHERE EXISTS (SELECT 1 FROM pass_functions WHERE self_ns ISNULL) GROUP BY pass_function)
+LEFT JOIN (SELECT pass_function, sum(self_ns) AS paired_ns, sum(runs) AS paired_runs
+           FROM (SELECT 1 FROM pass_functions WHERE self_ns ISNULL LIMIT 1) CROSS JOIN pass_pairs
+           GROUP BY pass_function)
     ON pass_function = id;
 
 -- Each function that was compiled, over all modules, whether or not it has code in the end.

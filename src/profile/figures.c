@@ -48,7 +48,8 @@ static void append_columns(struct db *db, struct text *sql, const char *figure, 
 
 static void keep(llscope_profile *profile, const char *figure, bool is_keyed, const char *indexed) {
     struct db *db = &profile->db;
-    if (DB_NUMBER(db, "SELECT 1 FROM sqlite_temp_master WHERE name = '" KEPT "' || ?", TEXT(figure)))
+    if (DB_NUMBER(db, "SELECT 1 FROM sqlite_temp_master WHERE name = '" KEPT "' || ?",
+                  TEXT(figure)))
         return;
     profile->has_figures = false;
     SCOPED_TEXT struct text sql = {0};
@@ -59,7 +60,8 @@ static void keep(llscope_profile *profile, const char *figure, bool is_keyed, co
                 " CREATE TEMP VIEW %1$s AS SELECT * FROM " KEPT "%1$s",
                 figure);
     if (indexed)
-        text_printf(&sql, "; CREATE INDEX temp.index_of_%1$s ON " KEPT "%1$s (%2$s)", figure, indexed);
+        text_printf(&sql, "; CREATE INDEX temp.index_of_%1$s ON " KEPT "%1$s (%2$s)", figure,
+                    indexed);
     db_fail(db, text_check(&sql));
     db_script(db, text_string(&sql));
 }

@@ -20,8 +20,8 @@ void figures_choose_nested(struct db *db, bool nested);
 // as they are, and makes it read those rows until the next call of profile_figures. So it changes
 // no answer, as long as no choice that it depends on is changed. No statement may be running.
 void figures_keep(llscope_profile *profile, const char *figure);
-// One of these must be used for a figure that a join looks rows up in. SQLite would index a view for
-// that, but may well scan a table for each row. In the first, the first column is a unique id.
+// One of these must be used for a figure that a join looks rows up in. SQLite would index a view
+// for that, but may well scan a table for each row. In the first, the first column is a unique id.
 void figures_keep_by_id(llscope_profile *profile, const char *figure);
 void figures_keep_indexed(llscope_profile *profile, const char *figure, const char *columns);
 

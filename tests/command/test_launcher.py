@@ -84,6 +84,14 @@ class Launcher(CommandTest):
         for options, is_added in (([], True), (["--config=./pgo.cfg"], False), (["@pgo.cfg"], False)):
             self.assertEqual("pgo-inline-deferral" in self.llscope("cc", "-###", "-c", "a.c", *options).stderr, is_added)
 
+    def test_variables_are_followed_as_clang_would_wherever_there_may_be_some(self):
+        self.execute(CLANG, "-g", "-S", "-emit-llvm", "a.c")
+        self.write("debug", "-g")
+        for options, has_none in ((["a.c"], True), (["a.c", "-g"], False), (["a.c", "@debug"], False), (["a.ll"], False),
+                                  (["a.c", "--collect=memory"], False)):
+            job = self.llscope("cc", "-c", "-###", *options).stderr
+            self.assertEqual("debug-variable-locations=false" in job, has_none, options)
+
     def test_a_link_with_nothing_built_in_says_so(self):
         self.execute("gcc", "-c", "a.c")
         self.write("drop.ld", "SECTIONS { /DISCARD/ : { *(.llscope) } } INSERT AFTER .text")

@@ -10,8 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// With any debug info, LLVM follows each value through the machine code, in case it is a variable's.
-// Its older way starts from the variables, and so has nothing to do where there are none.
+// With any debug info, LLVM follows each value through the machine code, in case it is a
+// variable's. Its older way starts from the variables, and so has nothing to do where there are
+// none.
 #define NO_VARIABLE_OPTIONS                                                                        \
     "-Xclang", "-mllvm", "-Xclang", "-experimental-debug-variable-locations=false"
 

@@ -27,7 +27,7 @@ static bool is_whole(const char *word) {
     return has_value || starts_with(word, "-fno-") ||
            is_one_of(word, "-c -S -E -O -W -w -g -g0 -g1 -g2 -g3 -ggdb -MD -MMD -MP -fPIC -fPIE "
                            "-fpic -fpie -flto -pedantic -pipe -pthread -shared -static "
-"-Qunused-arguments");
+                           "-Qunused-arguments");
 }
 
 llscope_error *driver_awaits_value(const word_list *words, bool *awaits) {

@@ -8,7 +8,7 @@
 struct plan {
     bool about_profiles;
     bool lacks_variables; // its own options are sure to put none in the debug info
-    word_list link; // the linker's command; empty when there is none
+    word_list link;       // the linker's command; empty when there is none
     struct text answer;
 };
 

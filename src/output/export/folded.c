@@ -10,7 +10,8 @@ struct weighed_line {
 
 struct folding {
     struct names lines;
-    ARRAY(struct weighed_line) weights; // in order of their ids, which is the order in which they came
+    ARRAY(struct weighed_line)
+    weights; // in order of their ids, which is the order in which they came
     struct text line;
     struct text frames;     // as they are written
     struct map frame_spans; // in `frames`, by a name and whether it is inlined

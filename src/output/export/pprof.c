@@ -210,7 +210,8 @@ static llscope_error *finish(struct pprof *out) {
 
 llscope_error *export_pprof(struct exporter *exporter) {
     TRY(export_choose_metrics(exporter, ALL_METRICS, true));
-    SCOPED(pprof_free) struct pprof out = {exporter, .packer = {pack_piece, &out.gzip, .in_order = true}};
+    SCOPED(pprof_free)
+    struct pprof out = {exporter, .packer = {pack_piece, &out.gzip, .in_order = true}};
     SCOPED(stacks_free) struct stacks stacks = {exporter, take_stack, &out};
     TRY(stacks_load(&stacks));
     if (deflateInit2(&out.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_BITS, 8,

@@ -16,12 +16,12 @@
     " ORDER BY bytes DESC, allocations DESC, object, path_frame) p"                                \
     " JOIN objects o ON o.id = p.object "
 
-// Whole paths for each allocation of a long chain would be quadratic, so the paths share a million
-// frames. A path that is cut ends in a frame that is named '…'.
+// Whole paths for each allocation of a long chain would be quadratic, so the paths share a fixed
+// number of frames. A path that is cut ends in a frame that is named '…'.
 #define OVER_FRAMES(value)                                                                         \
-    "(WITH RECURSIVE outwards (id, parent, function_name, file, line, col, is_inlined, room) AS ("  \
+    "(WITH RECURSIVE outwards (id, parent, function_name, file, line, col, is_inlined, room) AS (" \
     " SELECT id, parent, function_name, file, line, col, is_inlined,"                              \
-    "  (SELECT max(400, 1000000 / count(*)) FROM allocation_paths)"                                \
+    "  (SELECT max(400, 250000 / count(*)) FROM allocation_paths)"                                 \
     " FROM path_frames WHERE id = p.path_frame UNION ALL"                                          \
     " SELECT f.id, f.parent, f.function_name, f.file, f.line, f.col, f.is_inlined, room - 1"       \
     " FROM outwards i JOIN path_frames f ON f.id = i.parent AND f.id < i.id WHERE room)"           \

@@ -22,8 +22,8 @@ static size_t operator_length(const char *at) {
 
 // Whether a bracket, an operator or the end of the name may be at `at`.
 static bool may_matter(const char *at) {
-    static const bool marks[UCHAR_MAX + 1] = {
-        [0] = 1, ['<'] = 1, ['('] = 1, ['['] = 1, ['{'] = 1, ['>'] = 1, [')'] = 1, [']'] = 1, ['}'] = 1};
+    static const bool marks[UCHAR_MAX + 1] = {[0] = 1,   ['<'] = 1, ['('] = 1, ['['] = 1, ['{'] = 1,
+                                              ['>'] = 1, [')'] = 1, [']'] = 1, ['}'] = 1};
     return marks[(unsigned char)*at] || (at[0] == 'o' && at[1] == 'p');
 }
 

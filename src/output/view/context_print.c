@@ -183,7 +183,8 @@ static void append_name_fields(struct text *json, const struct context_tree *tre
 
 static llscope_error *append_names(struct text *json, const struct context_tree *tree,
                                    const struct context_node *node, struct named_calls *named) {
-    uint64_t *span = map_slot(&named->spans, PAIR_KEY(node->row.site, node->row.function) | 1ULL << 63);
+    uint64_t *span =
+        map_slot(&named->spans, PAIR_KEY(node->row.site, node->row.function) | 1ULL << 63);
     if (!span)
         return error_no_memory();
     if (!*span) {
@@ -235,7 +236,8 @@ static llscope_error *print_json(struct context_tree *tree) {
     SCOPED_TEXT struct text json = {0};
     SCOPED(named_calls_free) struct named_calls named = {0};
     const char *start = "\n  {";
-    for (uint32_t at = 0; !view->db->error && (at = context_tree_next(tree, at)); start = ",\n  {") {
+    for (uint32_t at = 0; !view->db->error && (at = context_tree_next(tree, at));
+         start = ",\n  {") {
         const struct context_node *node = &tree->nodes.items[at];
         text_add(&json, start);
         TRY(append_json_row(&json, tree, node, &named));

@@ -256,7 +256,7 @@ void view_add_functions(struct view *view, bool add) {
                      {"sampling_spread", 2, sql_sampling_spread},
                      {"bar", 1, sql_bar},
                      {"brief", 1, sql_brief},
-{"numbered", 1, sql_numbered},
+                     {"numbered", 1, sql_numbered},
                      {"assumed_word", 1, sql_assumed_word},
                      {"deepest_path", 3, sql_deepest_path},
                      {"source_line", 2, sql_source_line},

@@ -141,22 +141,77 @@ static void print_objects(struct view *view) {
 }
 
 #define TOUCHER(site, function)                                                                    \
-    site ".kind || ' ' || iif(" site ".line, '', brief(" function ".name) || ' ') || " site ".place"
+    site ".kind || ' ' || iif(" site ".line, '', brief(" function ".name) || ' ') || " site ".pla" \
+                                                                                            "ce"
 
 static void print_next_uses(struct view *view) {
     text_table(view, TITLE(view, "Next use of a line"),
-               "WITH touchers AS MATERIALIZED (SELECT s.id, numbered(" TOUCHER("s", "f") ") AS number,"
-               IS_MATCH("f.name, s.file, s.place") "AS matching"
-               "  FROM sites s JOIN functions f ON f.id = s.function WHERE kind IN ('read', 'write')),"
-               " pairs AS MATERIALIZED (SELECT sum(count) AS count, sum(gap_sum) AS gap_sum,"
-               "  from_site, to_site FROM next_use_rows CROSS JOIN touchers a ON a.id = from_site"
-               "  CROSS JOIN touchers b ON b.id = to_site WHERE a.matching OR b.matching"
-               "  GROUP BY a.number << 32 | b.number)"
-               " SELECT count AS \"#times\", printf('%.1f', 1.0 * gap_sum / count) AS \">mean gap\","
-               TOUCHER("a", "f") " AS \"~touched by\"," TOUCHER("b", "g") " AS \"~and next by\","
-               " (SELECT count(*) FROM pairs) AS \"+\" FROM pairs" BOTH_SITES
-               "WHERE count >= coalesce((SELECT count FROM pairs ORDER BY 1 DESC LIMIT 1 OFFSET :rows - 1), 0)"
-               " ORDER BY 1 DESC, 3, 4 LIMIT :rows");
+               "WITH touchers AS MATERIALIZED (SELECT s.id, numbered(" TOUCHER(
+                   "s", "f") ") AS number," IS_MATCH("f.name, s.file, s.place") "AS matching"
+                                                                                "  FROM sites s "
+                                                                                "JOIN functions f "
+                                                                                "ON f.id = "
+                                                                                "s.function WHERE "
+                                                                                "kind IN ('read', "
+                                                                                "'write')),"
+                                                                                " pairs AS "
+                                                                                "MATERIALIZED "
+                                                                                "(SELECT "
+                                                                                "sum(count) AS "
+                                                                                "count, "
+                                                                                "sum(gap_sum) AS "
+                                                                                "gap_sum,"
+                                                                                "  from_site, "
+                                                                                "to_site FROM "
+                                                                                "next_use_rows "
+                                                                                "CROSS JOIN "
+                                                                                "touchers a ON "
+                                                                                "a.id = from_site"
+                                                                                "  CROSS JOIN "
+                                                                                "touchers b ON "
+                                                                                "b.id = to_site "
+                                                                                "WHERE a.matching "
+                                                                                "OR b.matching"
+                                                                                "  GROUP BY "
+                                                                                "a.number << 32 | "
+                                                                                "b.number)"
+                                                                                " SELECT count AS "
+                                                                                "\"#times\", "
+                                                                                "printf('%.1f', "
+                                                                                "1.0 * gap_sum / "
+                                                                                "count) AS \">mean "
+                                                                                "gap\"," TOUCHER("a", "f") " AS \"~touched by\"," TOUCHER(
+                                                                                    "b",
+                                                                                    "g") " AS "
+                                                                                         "\"~and "
+                                                                                         "next "
+                                                                                         "by\","
+                                                                                         " (SELECT "
+                                                                                         "count(*) "
+                                                                                         "FROM "
+                                                                                         "pairs) "
+                                                                                         "AS \"+\" "
+                                                                                         "FROM "
+                                                                                         "pair"
+                                                                                         "s" BOTH_SITES
+                                                                                         "WHERE "
+                                                                                         "count >= "
+                                                                                         "coalesce("
+                                                                                         "(SELECT "
+                                                                                         "count "
+                                                                                         "FROM "
+                                                                                         "pairs "
+                                                                                         "ORDER BY "
+                                                                                         "1 DESC "
+                                                                                         "LIMIT 1 "
+                                                                                         "OFFSET "
+                                                                                         ":rows - "
+                                                                                         "1), 0)"
+                                                                                         " ORDER "
+                                                                                         "BY 1 "
+                                                                                         "DESC, 3, "
+                                                                                         "4 LIMIT "
+                                                                                         ":rows");
 }
 
 static void print_recorded(struct view *view) {
@@ -220,15 +275,18 @@ void memory_json_sites(struct view *view) {
     SCOPED_TEXT struct text sql = {0};
     text_add(&sql, SITE_COLUMNS SITES "LEFT JOIN site_line_use USING (site) LEFT JOIN");
     text_add(&sql, SIMULATED("site", "simulated_misses"));
-    text_add(&sql, "USING (site) LEFT JOIN (SELECT site, histogram(bin, touches) AS reuse FROM touch_rows");
+    text_add(
+        &sql,
+        "USING (site) LEFT JOIN (SELECT site, histogram(bin, touches) AS reuse FROM touch_rows");
     if (view->options.top)
         text_add(&sql, " WHERE site IN (SELECT site" SITES SITE_FILTER SITE_ORDER " LIMIT :rows)");
     text_add(&sql, " GROUP BY site) USING (site)" TYPES SITE_FILTER SITE_ORDER);
     json_top_rows(view, "sites", view_sql(view, &sql));
     json_top_rows(view, "next_use",
                   "SELECT from_site AS \"from\", to_site AS \"to\", count,"
-                  " mean_gap FROM site_next_uses WHERE NOT :filtered OR EXISTS (SELECT 1 FROM (SELECT 1)" BOTH_SITES
- "WHERE matches(f.name, g.name, a.file, b.file, a.place, b.place)) ORDER BY count DESC, 1, 2");
+                  " mean_gap FROM site_next_uses WHERE NOT :filtered OR EXISTS (SELECT 1 FROM "
+                  "(SELECT 1)" BOTH_SITES "WHERE matches(f.name, g.name, a.file, b.file, a.place, "
+                                          "b.place)) ORDER BY count DESC, 1, 2");
 }
 
 static void print_recorded_json(struct view *view) {

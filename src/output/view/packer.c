@@ -35,8 +35,7 @@ static void *help(void *argument) {
 static void start(struct packer *packer) {
     packer->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     packer->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    packer->has_thread =
-        processor_count() > 1 && thread_start(&packer->thread, help, packer) == 0;
+    packer->has_thread = processor_count() > 1 && thread_start(&packer->thread, help, packer) == 0;
 }
 
 llscope_error *packer_add(struct packer *packer, struct text *plain, const char *lead) {

@@ -6,7 +6,7 @@ enum { FIGURE_COUNT = 7 }; // of FIGURES
 
 // A pass or a function.
 struct subject {
-    uint32_t rank; // from 1, by its name or its key
+    uint32_t rank;        // from 1, by its name or its key
     size_t start, length; // of its fields, in `fields`
 };
 

@@ -46,8 +46,8 @@ void report_put(struct view *view, struct packer *parts, const char *name, struc
     text_clear(json);
 }
 
-static void put_object(struct view *view, struct packer *parts, const char *name, void (*print)(struct view *view),
-                       const struct sort_key *keys) {
+static void put_object(struct view *view, struct packer *parts, const char *name,
+                       void (*print)(struct view *view), const struct sort_key *keys) {
     SCOPED_FREE char *json = NULL;
     size_t length = 0;
     FILE *page = view->stream;

@@ -58,11 +58,13 @@ static void append_rows(struct view *view, struct text *json, struct cursor *cur
         text_add(json, "}");
         first = false;
         if (used)
-            db_fail(view->db, used_locations_add(used, db_column_text(cursor->row, LOCATIONS_COLUMN)));
+            db_fail(view->db,
+                    used_locations_add(used, db_column_text(cursor->row, LOCATIONS_COLUMN)));
     }
 }
 
-static void finish_part(struct view *view, struct packer *parts, struct text *json, uint64_t first_function) {
+static void finish_part(struct view *view, struct packer *parts, struct text *json,
+                        uint64_t first_function) {
     if (!json->length)
         return;
     char name[40];

@@ -42,8 +42,9 @@ static llscope_error *find_field(struct used_locations *locations, struct seen_t
 llscope_error *used_locations_load(struct used_locations *locations, struct view *view) {
     SCOPED(seen_texts_free) struct seen_texts functions = {"name", true};
     SCOPED(seen_texts_free) struct seen_texts files = {"file"};
-    DB_FOR (row, view->db,
-            "SELECT id, function_name, file, line, inlined_at, system FROM locations WHERE id > 0") {
+    DB_FOR (
+        row, view->db,
+        "SELECT id, function_name, file, line, inlined_at, system FROM locations WHERE id > 0") {
         uint64_t id = db_column(row, 0);
         uint64_t inlined_at = db_column(row, 4);
         struct report_location location = {.line = (uint32_t)db_column(row, 3),
@@ -63,7 +64,8 @@ llscope_error *used_locations_add(struct used_locations *locations, const char *
     struct report_location *all = locations->all.items;
     for (const char *at = ids; at && *at; at = strchr(at + 1, ',')) {
         for (uint64_t id = strtoull(at + 1, NULL, 10);
-             id < locations->all.count && all[id].name && !all[id].is_used; id = all[id].inlined_at) {
+             id < locations->all.count && all[id].name && !all[id].is_used;
+             id = all[id].inlined_at) {
             all[id].is_used = true;
             TRY(PUSH(locations->used, (uint32_t)id));
         }

@@ -8,7 +8,8 @@ void report_passes_free(struct report_passes *passes) {
 
 llscope_error *report_passes_load(struct report_passes *passes, struct view *view) {
     figures_keep_by_id(view->profile, "pass_kinds");
-    TRY(EXTEND(passes->by_kind, (size_t)DB_NUMBER(view->db, "SELECT max(kind) + 1 FROM pass_kinds")));
+    TRY(EXTEND(passes->by_kind,
+               (size_t)DB_NUMBER(view->db, "SELECT max(kind) + 1 FROM pass_kinds")));
     DB_FOR (row, view->db, "SELECT function, kind, self_ns, runs FROM function_pass_rows") {
         uint64_t function = db_column(row, 0);
         uint64_t kind = db_column(row, 1);
@@ -17,8 +18,8 @@ llscope_error *report_passes_load(struct report_passes *passes, struct view *vie
         uint64_t *last = map_slot(&passes->last_rows, function);
         if (!last)
             return error_no_memory();
-        TRY(PUSH(passes->rows, {(uint32_t)kind, (uint32_t)*last, db_column(row, 2),
-                                db_column(row, 3)}));
+        TRY(PUSH(passes->rows,
+                 {(uint32_t)kind, (uint32_t)*last, db_column(row, 2), db_column(row, 3)}));
         *last = passes->rows.count;
     }
     return NULL;

@@ -11,8 +11,9 @@ struct report_pass {
 
 struct report_passes {
     ARRAY(struct report_pass) rows;
-    struct map last_rows;              // by function, as `previous`
-    ARRAY(struct report_pass) by_kind; // of one function, where `previous` says whether there is any
+    struct map last_rows; // by function, as `previous`
+    ARRAY(struct report_pass)
+    by_kind; // of one function, where `previous` says whether there is any
 };
 
 // The caller frees them, also after an error.

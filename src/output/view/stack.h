@@ -52,7 +52,8 @@
 #define FIRST_REASON                                                                               \
     "(SELECT " GAP_WORDS " || iif(" GAP_PLACE " = '', '', ' (' || " GAP_PLACE " || ')')"           \
     " FROM gaps g" GAP_JOINS "WHERE g.id = (SELECT gap FROM reasons n JOIN gaps ON id = gap"       \
-    "  WHERE n.cycle = b.cycle AND assumption ISNULL ORDER BY kind = 'external', position LIMIT 1))"
+    "  WHERE n.cycle = b.cycle AND assumption ISNULL ORDER BY kind = 'external', position LIMIT "  \
+    "1))"
 
 // The function to name as the deepest.
 #define DEEPEST                                                                                    \

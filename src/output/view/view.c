@@ -42,8 +42,12 @@ const char *view_sql(struct view *view, const struct text *sql) {
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream) {
-    *view = (struct view){profile_figures(profile), profile, .stream = stream, .order = "1",
-                          .default_rows = SCREEN_ROWS, .text_failures = text_failures()};
+    *view = (struct view){profile_figures(profile),
+                          profile,
+                          .stream = stream,
+                          .order = "1",
+                          .default_rows = SCREEN_ROWS,
+                          .text_failures = text_failures()};
     TRY(options_read(options, &view->options, sizeof view->options));
     uint64_t cache = view->options.cache_bytes;
     view->line_bytes = view_number_fact(view, "line_bytes");

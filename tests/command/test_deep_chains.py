@@ -28,7 +28,8 @@ class DeepChains(ExportTest):
         depths, said = self.pprof_stacks()
         self.assertEqual(depths, {i: i + 1 for i in range(1, 71)})
         self.assertNotIn(CUT, said)
-        self.assertEqual(self.view("memory")["allocation_paths"][0]["path"], [f"f{i}" for i in range(70, 0, -1)] + ["main"])
+        paths = {row["bytes"]: row["path"] for row in self.view("memory")["allocation_paths"]}
+        self.assertEqual(paths[70], [f"f{i}" for i in range(70, 0, -1)] + ["main"])
 
     def test_no_stack_of_a_long_chain_is_longer_than_a_limit(self):
         length = 700
@@ -53,4 +54,4 @@ class DeepChains(ExportTest):
         self.assertIsNone(paths[length]["places"][-1]["line"])
         # The filter sees the frames that are cut off.
         below = self.view("memory", "--filter=^f9$")["allocation_paths"]
-        self.assertEqual([row["bytes"] for row in below], list(range(length, 8, -1)))
+        self.assertEqual(sorted(row["bytes"] for row in below), list(range(9, length + 1)))

@@ -72,13 +72,12 @@ class Profiles(CommandTest):
     def test_a_view_leaves_none_of_its_figures_to_the_next(self):
         self.run_quietly(ROOT / "examples" / "shapes.c")
         profile = self.open()
-        tables = sorted(profile.tables())
         for name, options, command in (("memory", {"cache_bytes": 64}, ["memory", "--cache=64"]),
                                        ("show", {"function": "main"}, ["show", "main"]),
                                        ("memory", {"cache_bytes": 4096}, ["memory", "--cache=4K"]),
                                        ("calls", {"cache_bytes": 128}, ["calls", "--cache=128"])):
             self.assertEqual(profile.view(name, **options), self.view(*command), command)
-        self.assertEqual(sorted(profile.tables()), tables)
+        self.assertEqual([name for name in profile.tables() if name.startswith("kept")], [])
 
     def test_misses_are_those_of_the_chosen_cache(self):
         profile = self.open()

@@ -89,10 +89,10 @@ static void add_cell(struct table *table, sqlite3_stmt *row, int column) {
 static void read_table(struct view *view, const char *sql, uint64_t limit, struct table *table) {
     sqlite3_stmt *row = view_query(view, sql);
     table->column_count = MIN_OF(sqlite3_column_count(row), MAX_COLUMNS);
-    const char *last = sqlite3_column_name(row, table->column_count - 1);
+    const char *last = table->column_count ? sqlite3_column_name(row, table->column_count - 1) : "";
     bool is_counted = last && equal(last, "+");
     table->column_count -= is_counted;
-    table->cells.failed |= row && !last;
+    table->cells.failed |= !last;
     for (int i = 0; i < table->column_count; i++) {
         const char *name = sqlite3_column_name(row, i);
         size_t start = table->cells.length;

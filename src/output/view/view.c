@@ -67,6 +67,7 @@ llscope_error *view_open(struct view *view, llscope_profile *profile,
     cache = MAX_OF(cache ? cache : FALLBACK_CACHE_BYTES, smallest);
     view->options.cache_bytes = 1ULL << (63 - __builtin_clzll(cache));
     figures_choose_cache(view->db, view->options.cache_bytes / view->line_bytes);
+    TRY(db_take_error(view->db));
     TRY(compile_filter(view));
     view_add_functions(view, true);
     return NULL;

@@ -2,6 +2,7 @@
 // location and sample is written as a profile of its own when it is first needed.
 #include "output/export/stacks.h"
 
+#include "output/view/packer.h"
 #include "pprof.pb-c.h"
 
 #define ZLIB_CONST
@@ -18,12 +19,16 @@ struct numbering {
 struct pprof {
     struct exporter *exporter;
     z_stream gzip;
+    struct packer packer;
     struct text packed, key;
     struct numbering strings, functions, locations;
+    index_array place_locations; // 0 for one that has not been written
     ARRAY(uint64_t) stack;
+    uint32_t written_notes;
 };
 
 static void pprof_free(struct pprof *out) {
+    packer_free(&out->packer);
     deflateEnd(&out->gzip);
     text_free(&out->packed);
     text_free(&out->key);
@@ -32,21 +37,24 @@ static void pprof_free(struct pprof *out) {
         names_free(&numberings[i]->keys);
         map_free(&numberings[i]->numbers);
     }
+    array_free(&out->place_locations);
     array_free(&out->stack);
 }
 
-// A failure to write is found when the stream is closed.
-static void compress_packed(struct pprof *out, int flush) {
+static void deflate_piece(z_stream *gzip, struct piece *piece, int flush) {
     unsigned char bytes[1 << 14];
-    out->gzip.next_in = (const unsigned char *)text_string(&out->packed);
-    out->gzip.avail_in = (unsigned)out->packed.length;
+    gzip->next_in = (const unsigned char *)text_string(&piece->plain);
+    gzip->avail_in = (unsigned)piece->plain.length;
     do {
-        out->gzip.next_out = bytes;
-        out->gzip.avail_out = sizeof bytes;
-        deflate(&out->gzip, flush);
-        fwrite(bytes, 1, sizeof bytes - out->gzip.avail_out, out->exporter->view.stream);
-    } while (!out->gzip.avail_out);
-    text_clear(&out->packed);
+        gzip->next_out = bytes;
+        gzip->avail_out = sizeof bytes;
+        deflate(gzip, flush);
+        text_append(&piece->packed, bytes, sizeof bytes - gzip->avail_out);
+    } while (!gzip->avail_out);
+}
+
+static void pack_piece(void *gzip, struct piece *piece) {
+    deflate_piece(gzip, piece, Z_NO_FLUSH);
 }
 
 static void write_part(struct pprof *out, Pprof__Profile part) {
@@ -55,7 +63,7 @@ static void write_part(struct pprof *out, Pprof__Profile part) {
         out->packed.length +=
             pprof__profile__pack(&part, (uint8_t *)out->packed.bytes + out->packed.length);
     if (out->packed.length >= FLUSH_BYTES)
-        compress_packed(out, Z_NO_FLUSH);
+        db_fail(out->exporter->view.db, packer_add(&out->packer, &out->packed, ""));
 }
 
 // Whether `key` is new. Running out of memory is noted in `packed`.
@@ -81,10 +89,18 @@ static int64_t string_index(struct pprof *out, const char *string) {
     return (int64_t)index;
 }
 
+static void append_key(struct text *key, const struct stack_frame *frame, uint32_t line) {
+    const uint32_t numbers[] = {frame->name, frame->symbol, frame->file, line};
+    for (size_t i = 0; i < LENGTH(numbers); i++) {
+        text_append_number(key, numbers[i]);
+        text_add(key, " ");
+    }
+}
+
 static uint64_t function_id(struct pprof *out, const struct names *names,
                             const struct stack_frame *frame) {
     text_clear(&out->key);
-    text_printf(&out->key, "%u %u %u", frame->name, frame->symbol, frame->file);
+    append_key(&out->key, frame, 0);
     Pprof__Function function = PPROF__FUNCTION__INIT;
     if (number(out, &out->functions, &out->key, &function.id)) {
         function.name = string_index(out, frame->name ? names_get(names, frame->name) : "?");
@@ -99,39 +115,42 @@ static uint64_t function_id(struct pprof *out, const struct names *names,
 }
 
 // A location is a physical frame with those that were inlined into it.
-static llscope_error *push_location(struct pprof *out, const struct names *names,
-                                    const struct stack_frame *frames, size_t count) {
+static llscope_error *find_location(struct pprof *out, const struct stacks *stacks,
+                                    uint32_t innermost) {
+    const struct stack_place *places = stacks->places.items;
     text_clear(&out->key);
-    for (const struct stack_frame *frame = frames; frame < frames + count; frame++)
-        text_printf(&out->key, "%u %u %u %u,", frame->name, frame->symbol, frame->file,
-                    frame->line);
+    for (uint32_t at = innermost; at; at = places[at].outer)
+        append_key(&out->key, &places[at].frame, places[at].frame.line);
     Pprof__Location location = PPROF__LOCATION__INIT;
-    if (!number(out, &out->locations, &out->key, &location.id))
-        return PUSH(out->stack, location.id);
+    bool is_new = number(out, &out->locations, &out->key, &location.id);
+    out->place_locations.items[innermost] = (uint32_t)location.id;
+    if (!is_new)
+        return NULL;
     SCOPED_ARRAY ARRAY(Pprof__Line) lines = {0};
     SCOPED_ARRAY ARRAY(Pprof__Line *) pointers = { 0 };
-    TRY(EXTEND(lines, count));
-    for (size_t i = 0; i < count; i++) {
-        pprof__line__init(&lines.items[i]);
-        lines.items[i].function_id = function_id(out, names, &frames[i]);
-        lines.items[i].line = frames[i].line;
-        TRY(PUSH(pointers, &lines.items[i]));
+    TRY(EXTEND(lines, places[innermost].frame_count));
+    for (uint32_t at = innermost; at; at = places[at].outer) {
+        Pprof__Line *line = &lines.items[pointers.count];
+        pprof__line__init(line);
+        line->function_id = function_id(out, &stacks->graph.names, &places[at].frame);
+        line->line = places[at].frame.line;
+        TRY(PUSH(pointers, line));
     }
     location.mapping_id = MAPPING;
-    location.n_line = count;
+    location.n_line = pointers.count;
     location.line = pointers.items;
     write_part(out, (Pprof__Profile){.n_location = 1, .location = &(Pprof__Location *){&location}});
-    return PUSH(out->stack, location.id);
+    return NULL;
 }
 
 static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint64_t amount) {
     struct pprof *out = stacks->user;
+    TRY(EXTEND(out->place_locations, stacks->places.count));
     out->stack.count = 0;
-    for (uint32_t first = 0, end = 1; end <= stacks->frames.count; end++) {
-        if (stacks->frames.items[end - 1].inlined && end < stacks->frames.count)
-            continue;
-        TRY(push_location(out, &stacks->graph.names, &stacks->frames.items[first], end - first));
-        first = end;
+    FOR_EACH (place, stacks->path) {
+        if (!out->place_locations.items[*place])
+            TRY(find_location(out, stacks, *place));
+        TRY(PUSH(out->stack, out->place_locations.items[*place]));
     }
     int64_t values[METRIC_COUNT];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
@@ -142,6 +161,17 @@ static llscope_error *take_stack(struct stacks *stacks, enum metric metric, uint
     sample.location_id = out->stack.items;
     write_part(out, (Pprof__Profile){.n_sample = 1, .sample = &(Pprof__Sample *){&sample}});
     return text_check(&out->packed);
+}
+
+static void write_new_notes(struct pprof *out) {
+    uint32_t count = 0;
+    FOR_NAMES (note, out->exporter->notes) {
+        if (++count <= out->written_notes)
+            continue;
+        int64_t comment = string_index(out, note);
+        write_part(out, (Pprof__Profile){.n_comment = 1, .comment = &comment});
+    }
+    out->written_notes = count;
 }
 
 static void write_header(struct pprof *out) {
@@ -156,10 +186,7 @@ static void write_header(struct pprof *out) {
     }
     int64_t first = string_index(out, metric_kinds[exporter->first].name);
     write_part(out, (Pprof__Profile){.default_sample_type = first});
-    FOR_NAMES (note, exporter->notes) {
-        int64_t comment = string_index(out, note);
-        write_part(out, (Pprof__Profile){.n_comment = 1, .comment = &comment});
-    }
+    write_new_notes(out);
     // These tell pprof not to look for a binary.
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = MAPPING;
@@ -168,9 +195,23 @@ static void write_header(struct pprof *out) {
     write_part(out, (Pprof__Profile){.n_mapping = 1, .mapping = &(Pprof__Mapping *){&mapping}});
 }
 
+// A failure to write is found when the stream is closed.
+static llscope_error *finish(struct pprof *out) {
+    TRY(text_check(&out->packed));
+    TRY(packer_finish(&out->packer));
+    for (const struct piece *piece = out->packer.first; piece; piece = piece->next)
+        fwrite(text_string(&piece->packed), 1, piece->packed.length, out->exporter->view.stream);
+    struct piece last = {.plain = out->packed};
+    deflate_piece(&out->gzip, &last, Z_FINISH);
+    llscope_error *error = export_flush(out->exporter, &last.packed);
+    text_free(&last.packed);
+    return error;
+}
+
 llscope_error *export_pprof(struct exporter *exporter) {
     TRY(export_choose_metrics(exporter, ALL_METRICS, true));
-    SCOPED(pprof_free) struct pprof out = {exporter};
+    SCOPED(pprof_free)
+    struct pprof out = {exporter, .packer = {pack_piece, &out.gzip, .in_order = true}};
     SCOPED(stacks_free) struct stacks stacks = {exporter, take_stack, &out};
     TRY(stacks_load(&stacks));
     if (deflateInit2(&out.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_BITS, 8,
@@ -179,7 +220,6 @@ llscope_error *export_pprof(struct exporter *exporter) {
     write_header(&out);
     FOR_METRICS (metric, exporter->metrics)
         TRY(stacks_walk(&stacks, metric));
-    TRY(text_check(&out.packed));
-    compress_packed(&out, Z_FINISH);
-    return NULL;
+    write_new_notes(&out);
+    return finish(&out);
 }

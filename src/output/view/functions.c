@@ -90,6 +90,16 @@ static void sql_brief(sqlite3_context *context, int count, sqlite3_value **value
     give(context, &text);
 }
 
+// numbered(TEXT): a number below 2^32 that stands for the text, and is quicker to group by.
+static void sql_numbered(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    struct view *view = sqlite3_user_data(context);
+    const char *text = (const char *)sqlite3_value_text(values[0]);
+    sqlite3_result_int64(context, text ? names_intern(&view->numbered, text) : 0);
+    if (view->numbered.text.failed)
+        sqlite3_result_error_nomem(context);
+}
+
 // assumed_word(TEXT), as a file of assumptions needs it written.
 static void sql_assumed_word(sqlite3_context *context, int count, sqlite3_value **values) {
     (void)count;
@@ -176,8 +186,13 @@ static void histogram_finish(sqlite3_context *context) {
         int64_t count = bins[bin];
         while (bin + 1 < resolved)
             count += bins[++bin];
-        text_printf(&text, "%s{\"min\":%llu,\"max\":%llu,\"count\":%ld}", first ? "," : "",
-                    (1ULL << first) / 2, (1ULL << bin) - 1, count);
+        text_add(&text, first ? ",{\"min\":" : "{\"min\":");
+        text_append_number(&text, (1ULL << first) / 2);
+        text_add(&text, ",\"max\":");
+        text_append_number(&text, (1ULL << bin) - 1);
+        text_add(&text, ",\"count\":");
+        json_append_integer(&text, count);
+        text_add(&text, "}");
     }
     text_add(&text, "]");
     give(context, &text);
@@ -241,6 +256,7 @@ void view_add_functions(struct view *view, bool add) {
                      {"sampling_spread", 2, sql_sampling_spread},
                      {"bar", 1, sql_bar},
                      {"brief", 1, sql_brief},
+                     {"numbered", 1, sql_numbered},
                      {"assumed_word", 1, sql_assumed_word},
                      {"deepest_path", 3, sql_deepest_path},
                      {"source_line", 2, sql_source_line},

@@ -80,6 +80,14 @@ class Paths(CommandTest):
         self.assertIn(lasting["misses"], range(3 * 64 - 1, 3 * 65 + 1))
         self.assertEqual(brief["misses"] + lasting["misses"], row["misses"])
 
+    def test_the_largest_paths_come_first(self):
+        sizes = [300, 100, 700, 200, 600, 400]
+        self.run_quietly("-O2", self.write("a.c", "#include <stdlib.h>\nvoid *volatile kept;\nint main(void) {\n"
+                                           + "".join(f"kept = malloc({size});\n" for size in sizes) + "}"))
+        self.assertEqual([row["bytes"] for row in self.view("memory")["allocation_paths"]], sorted(sizes, reverse=True))
+        self.assertEqual([row["bytes"] for row in self.view("memory", "--top=2")["allocation_paths"]], [700, 600])
+        self.assertRegex(self.llscope("memory", "--top=2").stdout, r"(?s)by path.*700 B in 1 .*600 B in 1 .*and 4 more")
+
     def test_a_replaced_operator_new_and_containers(self):
         source = self.write("a.cpp", """
             #include <cstdlib>

@@ -13,8 +13,8 @@
     "  links AS MATERIALIZED (SELECT id, parent FROM path_frames WHERE parent < id),"              \
     "  inwards (id) AS (SELECT id FROM path_frames WHERE matches(function_name, file)"             \
     "   UNION SELECT l.id FROM inwards i JOIN links l ON l.parent = i.id) SELECT id FROM inwards)" \
-    " ORDER BY bytes DESC, allocations DESC, object, path_frame) p"                                \
-    " JOIN objects o ON o.id = p.object "
+    " ) p JOIN objects o ON o.id = p.object "
+#define LARGEST_FIRST "ORDER BY p.bytes DESC, p.allocations DESC, p.object, p.path_frame"
 
 // Whole paths for each allocation of a long chain would be quadratic, so the paths share a fixed
 // number of frames. A path that is cut ends in a frame that is named '…'.
@@ -56,12 +56,13 @@ void allocation_paths_print(struct view *view) {
     text_heading(view, "Allocations by path");
     text_lines(
         view,
-        "WITH listed AS (SELECT row_number() OVER () AS rank, show('$', p.bytes) || ' in ' ||"
+        "WITH listed AS (SELECT row_number() OVER ranking AS rank, show('$', p.bytes) || ' in ' ||"
         "  counted(p.allocations, 'allocation') || ', peak ' || show('$', p.peak_bytes) ||"
         "  iif(p.unfreed_bytes, ', ' || show('$', p.unfreed_bytes) || ' never freed', '') ||"
         "  iif(p.unread_bytes, ', ' || show('$', p.unread_bytes) || ' never read', '') ||"
         "  ', misses ' || show('#', misses) || ', lifetime ' || show('#', lifetime) AS figures,"
-        "  iif(row_number() OVER () > :rows, NULL, " FROM_THE_LINE ") AS path" PATHS ")"
+        "  iif(row_number() OVER ranking > :rows, NULL, " FROM_THE_LINE ") AS path" PATHS
+        "  WINDOW ranking AS (" LARGEST_FIRST "))"
         " SELECT line FROM (SELECT rank, 0, figures AS line FROM listed WHERE rank <= :rows UNION "
         "ALL"
         "  SELECT rank, 1, '  ' || coalesce(path, 'outside recorded code') FROM listed WHERE rank "
@@ -82,5 +83,6 @@ void allocation_paths_json(struct view *view) {
     json_top_rows(view, "allocation_paths",
                   "SELECT " FRAME_NAMES " AS \"*path\", " FRAME_PLACES " AS \"*places\", object,"
                   " o.kind, p.allocations, p.bytes, p.peak_bytes, p.unfreed_allocations,"
-                  " p.unfreed_bytes, p.unread_allocations, p.unread_bytes, lifetime, misses" PATHS);
+                  " p.unfreed_bytes, p.unread_allocations, p.unread_bytes, lifetime, misses" PATHS
+                      LARGEST_FIRST);
 }

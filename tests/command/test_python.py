@@ -35,7 +35,7 @@ class Profiles(CommandTest):
         profile, db = self.open(), sqlite3.connect(self.path)
         self.addCleanup(db.close)
         db.row_factory = sqlite3.Row
-        stored = [row["name"] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        stored = [row["name"] for row in db.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")]
         for name in stored:
             self.assertEqual(profile.table(name), [dict(row) for row in db.execute(f"SELECT * FROM {name}")], name)
         self.assertIsInstance(profile.table("event_blocks")[0]["data"], bytes)
@@ -68,6 +68,16 @@ class Profiles(CommandTest):
         self.assertEqual(profile.view("trace", thread=0)["events"], events)
         profile.print("calls", file=(printed := io.StringIO()))
         self.assertEqual(printed.getvalue(), self.llscope("calls").stdout)
+
+    def test_a_view_leaves_none_of_its_figures_to_the_next(self):
+        self.run_quietly(ROOT / "examples" / "shapes.c")
+        profile = self.open()
+        for name, options, command in (("memory", {"cache_bytes": 64}, ["memory", "--cache=64"]),
+                                       ("show", {"function": "main"}, ["show", "main"]),
+                                       ("memory", {"cache_bytes": 4096}, ["memory", "--cache=4K"]),
+                                       ("calls", {"cache_bytes": 128}, ["calls", "--cache=128"])):
+            self.assertEqual(profile.view(name, **options), self.view(*command), command)
+        self.assertEqual([name for name in profile.tables() if name.startswith("kept")], [])
 
     def test_misses_are_those_of_the_chosen_cache(self):
         profile = self.open()

@@ -26,7 +26,8 @@ static bool is_whole(const char *word) {
         word[1] && word[2] && word[1] != 'X' && (strchr("DIULOW", word[1]) || strchr(word, '='));
     return has_value || starts_with(word, "-fno-") ||
            is_one_of(word, "-c -S -E -O -W -w -g -g0 -g1 -g2 -g3 -ggdb -MD -MMD -MP -fPIC -fPIE "
-                           "-fpic -fpie -flto -pedantic -pipe -pthread -shared -static");
+                           "-fpic -fpie -flto -pedantic -pipe -pthread -shared -static "
+                           "-Qunused-arguments");
 }
 
 llscope_error *driver_awaits_value(const word_list *words, bool *awaits) {
@@ -93,10 +94,23 @@ static bool any_about_profiles(const word_list *words) {
     return false;
 }
 
+// IR brings its own debug info, and an option that is passed on may ask for any.
+static bool may_describe_variables(const word_list *words) {
+    FOR_EACH (word, *words) {
+        const char *ending = strrchr(*word, '.');
+        if (has_prefix_in(*word, "-g --debug -X -Wp, -x --language -mllvm") ||
+            (ending && is_one_of(ending, ".ll .bc")))
+            return true;
+    }
+    return false;
+}
+
 llscope_error *driver_plan(const char *clang, const word_list *arguments, struct plan *plan) {
     *plan = (struct plan){.about_profiles = any_about_profiles(arguments)};
-    if (plainly_compiles(arguments))
+    if (plainly_compiles(arguments)) {
+        plan->lacks_variables = !may_describe_variables(arguments);
         return NULL;
+    }
     SCOPED_ARRAY word_list job = {0};
     TRY(ADD(&job, clang, "-###", "--start-no-unused-arguments", LINK_MARK,
             "--end-no-unused-arguments"));

@@ -2,10 +2,12 @@
 // web/src/data/types.ts has their shapes.
 #pragma once
 
+#include "output/view/packer.h"
 #include "output/view/view.h"
 
-// Prints a part. Compressed and in Base64, none of the user's text can be read as markup.
-void report_put(struct view *view, const char *name, const char *json, size_t length);
+// Adds a part, and takes the bytes of `json`. Compressed and in Base64, none of the user's text can
+// be read as markup.
+void report_put(struct view *view, struct packer *parts, const char *name, struct text *json);
 
 // The keys of the parts that no other view has.
 void report_index(struct view *view);
@@ -15,9 +17,9 @@ void report_contexts(struct view *view);
 void report_missing_lines(struct view *view);
 
 // The parts "functions-N": all about the functions from number N to the next part's.
-void report_put_functions(struct view *view);
+void report_put_functions(struct view *view, struct packer *parts);
 // The parts "source-FILE-PIECE".
-void report_put_sources(struct view *view);
+void report_put_sources(struct view *view, struct packer *parts);
 
 // The ids of all functions but those that only libraries call.
 #define LISTED_FUNCTIONS                                                                           \

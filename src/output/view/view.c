@@ -42,8 +42,12 @@ const char *view_sql(struct view *view, const struct text *sql) {
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream) {
-    *view = (struct view){profile_figures(profile), .stream = stream, .order = "1",
-                          .default_rows = SCREEN_ROWS, .text_failures = text_failures()};
+    *view = (struct view){profile_figures(profile),
+                          profile,
+                          .stream = stream,
+                          .order = "1",
+                          .default_rows = SCREEN_ROWS,
+                          .text_failures = text_failures()};
     TRY(options_read(options, &view->options, sizeof view->options));
     uint64_t cache = view->options.cache_bytes;
     view->line_bytes = view_number_fact(view, "line_bytes");
@@ -63,6 +67,7 @@ llscope_error *view_open(struct view *view, llscope_profile *profile,
     cache = MAX_OF(cache ? cache : FALLBACK_CACHE_BYTES, smallest);
     view->options.cache_bytes = 1ULL << (63 - __builtin_clzll(cache));
     figures_choose_cache(view->db, view->options.cache_bytes / view->line_bytes);
+    TRY(db_take_error(view->db));
     TRY(compile_filter(view));
     view_add_functions(view, true);
     return NULL;
@@ -77,6 +82,7 @@ llscope_error *view_close(struct view *view) {
     array_free(&view->links);
     text_free(&view->path_names);
     source_cache_free(&view->sources);
+    names_free(&view->numbered);
     if (view->stream && (fflush(view->stream) != 0 || ferror(view->stream)))
         error_keep_first(&error, error_from_errno("cannot write the output"));
     return error;

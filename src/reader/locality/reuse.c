@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_MIN_STAMPS = (1 << 19) - 8192, LONG_RUN_STAMPS = 1 << 22 };
+enum { DEFAULT_MIN_STAMPS = (1 << 19) - 8192 };
 
 static uint64_t *dead_word(const struct reuse_engine *engine, uint32_t word) {
     return &engine->blocks[word / BLOCK_WORDS].dead[word % BLOCK_WORDS];
@@ -89,11 +89,7 @@ static llscope_error *renumber(struct reuse_engine *engine) {
         TRY(compact_stamps(engine, (uint32_t)start - RECENT_BEHIND));
     free_tree(engine);
     // Renumbering visits every line of every page, so it waits for many touches of each.
-    // Each stamp takes memory, so it waits longest where that is little.
-    const uint64_t lines = engine->pages.count * PAGE_LINES;
-    const uint64_t spare = MAX_OF(
-        engine->options.min_stamps,
-        lines * 48 + (engine->start_time > LONG_RUN_STAMPS ? MIN_OF(lines * 144, 1 << 26) : 0));
+    uint64_t spare = MAX_OF(engine->options.min_stamps, engine->pages.count * PAGE_LINES * 48);
     engine->capacity = (uint32_t)MIN_OF(start + spare, UINT32_MAX - 64);
     engine->start = (uint32_t)start;
     engine->first = engine->start - RECENT_BEHIND - engine->line_count;

@@ -5,14 +5,18 @@ import pathlib
 
 import shared_targets
 import workloads
-from harness import FLAT, Bench
-from measure import Command, measure
+from harness import FLAT, Bench, Result
+from measure import measure
 from programs import AS_BY_RUN, CALLS, Variant
 from table import Figure
 from workloads import Workload
 
-VIEWS = ["stack", "calls", "calls --contexts", "memory", "show main", "passes", "backtrace"]
-EXPORTS = ["pprof", "callgrind", "chrome", "folded", "dot", "csv", "csv --table=sites"]
+VIEWS = ["stack", "calls", "calls --tree", "calls --contexts", "calls --callers memcpy", "memory", "passes",
+         "passes --by function", "passes --by pair", "backtrace"]
+# The Chrome export is of a trace, and takes as long as that is.
+EXPORTS = ["pprof", "pprof --metric=compile", "callgrind", "folded", "dot", "csv", "csv --table=edges", "csv --table=sites",
+           "csv --table=fields", "csv --table=passes"]
+LARGEST_FUNCTION = {"sqlite": "sqlite3VdbeExec", "json": "main"}
 SCALE = 10
 CONTEXTS = Variant("contexts", ("--collect=calls,blocks,contexts",))
 
@@ -21,24 +25,30 @@ def file_size(path: pathlib.Path) -> Figure:
     return Figure([path.stat().st_size / 1e6], "MB")
 
 
-def readers(bench: Bench, profile: str) -> list[list[str]]:
+def seconds(result: Result) -> Figure:
+    """Without its peak of memory, which for so short a command is that of the benchmark itself."""
+    return Figure(result.wall.values, "s")
+
+
+def readers(bench: Bench, name: str, profile: str) -> list[list[str]]:
     most_used = bench.view("memory", "--top=1", profile)["types"][0]["name"]
-    views = [*(view.split() for view in VIEWS), ["layout", most_used]]
+    views = [*(view.split() for view in VIEWS), ["layout", most_used], ["show", LARGEST_FUNCTION[name]]]
     return [*views, *([*view, "--json"] for view in views), *(f"export --format={export}".split() for export in EXPORTS)]
 
 
 def views(bench: Bench) -> None:
     """These two programs have the largest profiles. Each has all that `llscope run` would collect."""
-    runs = [workloads.ALL[name](bench.folder, 1) for name in ("sqlite", "json") if name in bench.names]
+    runs = [workloads.ALL[name](bench.folder, 1) for name in LARGEST_FUNCTION if name in bench.names]
     bench.programs.build(runs, AS_BY_RUN)
     for workload in runs:
         name, profile = workload.name, f"{workload.name}-all.db"
         bench.execute(bench.programs.record(workload, AS_BY_RUN, "-o", profile))
         bench.table.bound("Profile", name, file_size(bench.folder / profile), 12 if name == "json" else None)
-        slowest = max(readers(bench, profile), key=lambda reader: measure([bench.llscope, *reader, profile], bench.folder).wall)
+        slowest = max(readers(bench, name, profile),
+                      key=lambda reader: measure([bench.llscope, *reader, profile], bench.folder).wall)
         view, report = bench.in_turns([bench.llscope, *slowest, profile], [bench.llscope, "report", profile], same_output=False)
-        bench.table.bound(f"The slowest view or export, `{' '.join(slowest)}`", name, view.wall, 0.5)
-        bench.table.bound("Write the report", name, report.wall, 1.5)
+        bench.table.bound(f"The slowest view or export, `{' '.join(slowest)}`", name, seconds(view), 0.5)
+        bench.table.bound("Write the report", name, seconds(report), 1.5)
 
 
 def generated(bench: Bench, name: str, source: str) -> Workload:
@@ -66,13 +76,14 @@ def scaling(bench: Bench) -> None:
             bench.execute(bench.programs.record(workload, variant, "-o", f"{workload.name}.db"))
         return [f"{workload.name}.db" for workload in pair]
 
-    def compare_times(what: str, command: Command, profiles: list[str]) -> None:
-        results = bench.in_turns(*([bench.llscope, *command, profile] for profile in profiles), same_output=False)
-        compare_sizes(bench, what, *(result.wall for result in results))
+    def run(command: str, profiles: list[str]) -> list[Result]:
+        return bench.in_turns(*([bench.llscope, *command.split(), profile] for profile in profiles), same_output=False)
 
     shared = profiles_of(CALLS, *(generated(bench, f"shared{count}", shared_targets.source(count, count))
                                   for count in (300, 300 * SCALE)))
     compare_sizes(bench, "The profile of sites that share their targets", *(file_size(bench.folder / path) for path in shared))
-    compare_times("Its `calls --json`", ["calls", "--json"], shared)
-    deep = profiles_of(CONTEXTS, *(generated(bench, f"chain{depth}", chain(depth)) for depth in (500, 500 * SCALE)))
-    compare_times("The pprof export of a deep chain", ["export", "--format=pprof"], deep)
+    for command in ("calls --json", "calls --json --target-lists"):
+        compare_sizes(bench, f"Its `{command}`", *(Figure([len(result.runs[0].output) / 1e6], "MB")
+                                                   for result in run(command, shared)))
+    deep = profiles_of(CONTEXTS, *(generated(bench, f"chain{depth}", chain(depth)) for depth in (1000, 1000 * SCALE)))
+    compare_sizes(bench, "The pprof export of a deep chain", *map(seconds, run("export --format=pprof", deep)))

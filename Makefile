@@ -59,7 +59,7 @@ test-all:
 test-sanitized: test-address test-thread
 
 test-address: PROGRAMS = unit_tests
-test-thread: PROGRAMS = decoder_test
+test-thread: PROGRAMS = decoder_test pipeline_test
 test-address test-thread: test-%: setup all
 	@$(SANITIZED) -B $(BUILD)-$* -DLLSCOPE_SANITIZE=$* -DLLSCOPE_PLAIN_BRIDGE=$(if $(LLSCOPE_ALL_TESTS),OFF,ON)
 	@cmake --build $(BUILD)-$* --target launcher $(PROGRAMS)

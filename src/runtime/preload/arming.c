@@ -19,6 +19,7 @@ struct armed_code {
     int protection;
     const struct built_unit *unit; // any one of its file's
     uint64_t identity;
+    bool has_unknown_units; // the reader may yet number those
     size_t count;
     struct {
         uint32_t offset, bypass;
@@ -75,13 +76,15 @@ static bool has_unit_at(const struct dl_phdr_info *file, uintptr_t address) {
 
 // NULL unless the bytes are a probe of a unit that is to be counted.
 static const struct unit_numbers *numbers_of(const struct dl_phdr_info *file,
+                                             struct armed_code *code,
                                              const struct bypassed_probe *probe) {
     uint64_t identity =
         has_unit_at(file, probe->unit) ? ((const struct built_unit *)probe->unit)->identity : 0;
     const struct unit_numbers *numbers =
         identity ? arena_built_unit(recorder_arena, identity) : NULL;
-    return numbers && numbers->identity == identity && (numbers->gates & GATE_COUNTS) ? numbers
-                                                                                      : NULL;
+    bool is_known = numbers && numbers->identity == identity;
+    code->has_unknown_units |= numbers && !is_known;
+    return is_known && (numbers->gates & GATE_COUNTS) ? numbers : NULL;
 }
 
 static void give_trampolines(struct built_unit *unit) {
@@ -94,9 +97,10 @@ static bool arm_probes(const struct dl_phdr_info *file, struct armed_code *code)
     if (!begin_writing(code, &writer))
         return false;
     bool is_written = true;
+    code->has_unknown_units = false;
     struct bypassed_probe probe;
     for (uint8_t *at = code->start; is_written && arch_find_bypassed(at, code->end, &probe);) {
-        const struct unit_numbers *numbers = numbers_of(file, &probe);
+        const struct unit_numbers *numbers = numbers_of(file, code, &probe);
         at = probe.start + (numbers ? ARMED_BYTES : 1);
         if (numbers && probe.has_breakpoint)
             recorder_admit(BLIND_BREAKPOINT);
@@ -161,9 +165,16 @@ static int arm_if_it_holds(struct dl_phdr_info *file, size_t size, void *unit) {
     (void)size;
     if (!has_unit_at(file, (uintptr_t)unit))
         return 0;
-    for (const struct armed_code *code = all_code; code; code = code->next)
-        if (has_unit_at(file, (uintptr_t)code->unit))
-            return 1;
+    bool is_armed = false;
+    for (struct armed_code *code = all_code; code; code = code->next) {
+        if (!has_unit_at(file, (uintptr_t)code->unit))
+            continue;
+        is_armed = true;
+        if (code->has_unknown_units && !arm_probes(file, code))
+            return -1;
+    }
+    if (is_armed)
+        return 1;
     give_trampolines(unit);
     for (const Elf64_Phdr *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum;
          segment++)

@@ -28,16 +28,17 @@ static double open_value(struct order *const *book, long count) {
 }
 
 int main(int argc, char **argv) {
-    long count = argc > 1 ? atol(argv[1]) : 500000, rounds = argc > 2 ? atol(argv[2]) : 40;
+    long count = argc > 1 ? strtol(argv[1], NULL, 10) : 500000;
+    long rounds = argc > 2 ? strtol(argv[2], NULL, 10) : 40;
     struct order *orders = calloc(count, sizeof *orders);
     struct order **book = calloc(count, sizeof *book);
-    if (!orders || !book)
-        return 1;
+    if (count < 1 || !orders || !book)
+        exit(1);
     for (long i = 0; i < count; i++) {
         orders[i].id = i;
         orders[i].is_open = 1;
-        orders[i].quantity = 1 + i % 9;
-        orders[i].price = 1 + i % 100;
+        orders[i].quantity = 1 + (int)(i % 9);
+        orders[i].price = (double)(1 + i % 100);
         long place = rand() % (i + 1);
         book[i] = book[place];
         book[place] = &orders[i];

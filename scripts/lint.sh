@@ -28,7 +28,7 @@ xargs -0 -r -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$build" <"$chosen"
 
 # Examples and workloads are not part of the build.
 : >"$chosen"
-choose 'examples/*.c' 'bench/*.c' 'bench/*.cpp' 'tests/*.cpp'
+choose 'examples/*.c' 'bench/*.c' 'bench/*.cpp' 'tests/*.cpp' ':!tests/fixtures'
 xargs -0 -r -I FILE -P "$(nproc)" clang-tidy-22 --quiet FILE -- -I include \
     -idirafter /usr/include/leveldb/helpers \
     -isystem "$(llvm-config-22 --includedir)" -idirafter "$(gcc -print-file-name=include)" <"$chosen"

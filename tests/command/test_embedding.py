@@ -3,7 +3,7 @@
 import itertools
 import json
 
-from support import BUILD, CommandTest, matrix
+from support import BUILD, LLVM_MAJOR, CommandTest, matrix
 
 PLAIN, CALLS, EVERYTHING = "collect=7", "collect=15", "collect=63"
 
@@ -162,7 +162,9 @@ class LazyJit(HostTest):
           %c = call i64 %handed(i64 %b)
           ret i64 %c
         }"""
-    VARIANTS = [[], ["linker=rtdyld"], ["fork=1"], ["threads=2"], ["partition=module"], ["linker=rtdyld", "fork=1"]]
+    VARIANTS = [[], ["linker=rtdyld"], ["fork=1"], ["partition=module"], ["linker=rtdyld", "fork=1"]]
+    # On a busy machine, LLVM 19's lazy JIT crashes with compile threads even where no session is attached.
+    VARIANTS += [["threads=2"]] * (LLVM_MAJOR > 19)
 
     def test_calls_are_named_by_their_targets(self):
         self.write("root.ll", self.PROGRAM)

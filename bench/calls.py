@@ -13,8 +13,8 @@ from programs import BLOCKS, CALLS, FOR_UFTRACE, NATIVE, PROFILE_GENERATE, TRACE
 from table import Figure
 from workloads import Workload
 
-# The others make too few calls for a cost of each to stand out from the noise, or have threads that uftrace slows unevenly.
-TRACED_WORKLOADS = ("lua", "sqlite", "json", "duktape")
+# uftrace cannot run Duktape's exceptions. The rest make too few calls for their cost to show, or have threads.
+TRACED_WORKLOADS = ("lua", "sqlite", "json")
 TRACED_ROUNDS = 3
 UFTRACE_EVENT_BYTES = 16
 

@@ -23,8 +23,9 @@ import reporting
 import symbolizing
 from harness import Bench
 
-HEADLINE_PARTS = [calls.calls, calls.blocks, locality.memory, calls.trace, calls.start, profiles.views, profiles.scaling,
-                  building.build]
+# A short command's peak of memory is at least the benchmark's own, which the last two parts raise.
+HEADLINE_PARTS = [calls.calls, calls.blocks, locality.memory, calls.trace, calls.start, building.build, profiles.views,
+                  profiles.scaling]
 SPEED_PARTS = [*HEADLINE_PARTS, compiling.hello, compiling.stack, compiling.chain, images.image, calls.alone, counting.threads,
                contexts.contexts, locality.sampling, locality.layouts, locality.footprint, hosts.capture, symbolizing.symbolize,
                counting.samples, passes.passes, hosts.attach, hosts.production, recording_jits.jits, reporting.report]

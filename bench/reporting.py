@@ -17,8 +17,8 @@ def report(bench: Bench) -> None:
         if workload.name not in ("lua", "sqlite"):
             continue
         bench.execute(bench.run(workload))
-        (written,) = bench.in_turns([bench.llscope, "report"])
-        bench.table.bound(f"Write a report of {page.stat().st_size / 2**20:.1f} MiB", workload.name, written.wall, None)
+        bench.execute([bench.llscope, "report"])
+        bench.table.bound("The report", workload.name, Figure([page.stat().st_size / 2**20], "MiB"), None)
         runs = [json.loads(bench.execute(["node", ROOT / "web" / "test" / "measure.mjs", page]).stdout)
                 for _ in range(bench.repeats)]
         for step, what in STEPS.items():

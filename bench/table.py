@@ -61,7 +61,7 @@ class Table:
         if value <= most:
             self.held += 1
             return target
-        self.missed.append(f"{what} ({size})")
+        self.missed.append(f"{what} ({size})" if size else what)
         return f"{target}: **missed**"
 
     def compare(self, what: str, size: str, ours: Figure, name: str, peer: Figure, most: Optional[float] = None) -> None:

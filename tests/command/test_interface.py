@@ -158,7 +158,9 @@ class Interface(CommandTest):
         for words in ("main → describe_last → describe", "rectangle_area 75%", "sum_by_columns",
                       "Compile time", "SIGSEGV", "width_of"):
             self.assertIn(words, summary)
-        self.assertLessEqual(len(summary.splitlines()), 44)
+        # Whether this note appears depends on what else the machine is doing.
+        steady = re.sub(r"(?s)  The compiler was not running.*?\sthey\s+are\.\n", "", summary)
+        self.assertLessEqual(len(steady.splitlines()), 44)
         self.assertEqual([f["name"] for f in self.view("calls", "--filter=_area$", "--sort=name")["functions"]],
                          ["rectangle_area", "total_area", "triangle_area"])
         self.assertEqual(len(self.view("stack", "--top=2")["functions"]), 2)

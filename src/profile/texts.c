@@ -131,3 +131,17 @@ uint32_t texts_add(struct texts *texts, const char *text) {
     db_fail(texts->bulk->db, text_check(&texts->shortened));
     return id;
 }
+
+name_id texts_intern(struct db *db, sqlite3_stmt *row, int column, struct names *names,
+                     struct map *known) {
+    if (sqlite3_column_type(row, column) != SQLITE_INTEGER)
+        return names_intern(names, db_column_text(row, column));
+    uint64_t id = db_column(row, column);
+    uint64_t found = map_get(known, id << 1 | 1);
+    if (found)
+        return (name_id)found;
+    DB_FOR (text, db, "SELECT text FROM texts WHERE id = ?", INT(id))
+        found = names_intern(names, db_column_text(text, 0));
+    db_fail(db, map_put(known, id << 1 | 1, found));
+    return (name_id)found;
+}

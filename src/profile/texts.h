@@ -5,6 +5,7 @@
 // part has no part of its own.
 #pragma once
 
+#include "base/names.h"
 #include "profile/bulk.h"
 
 // Set `bulk`, and zero the rest. The maps go by hashes.
@@ -20,3 +21,9 @@ struct texts {
 // The text's id, or 0 for NULL.
 uint32_t texts_add(struct texts *texts, const char *text);
 void texts_free(struct texts *texts);
+
+// Interns a column of a stored table, which has a text or the id of one. The views that stand in
+// for such tables look each row's text up anew. This does so once for each id, and notes it in
+// `known`, which belongs with `names`.
+name_id texts_intern(struct db *db, sqlite3_stmt *row, int column, struct names *names,
+                     struct map *known);

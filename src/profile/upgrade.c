@@ -8,6 +8,8 @@
 #include "profile/depth/bounds.h"
 #include "profile/losses.h"
 
+enum { FORMAT_WITH_STORED_TEXTS = 9 };
+
 // Before format 4, only notes told of losses.
 static const char losses_from_notes[] =
     "WITH causes (pattern, collectors, cause) AS (VALUES"
@@ -59,6 +61,8 @@ void profile_upgrade(struct db *db) {
     llscope_profile_close(empty);
     if (DB_NUMBER(db, "PRAGMA user_version") < FORMAT_WITH_TARGET_LISTS)
         db_script(db, "CREATE TEMP VIEW target_lists AS " OLD_TARGET_LISTS("main"));
+    if (DB_NUMBER(db, "PRAGMA user_version") < FORMAT_WITH_STORED_TEXTS)
+        db_script(db, "CREATE TEMP VIEW stored_locations AS SELECT * FROM locations");
     if (DB_NUMBER(db, "PRAGMA user_version") < 4)
         db_script(db, losses_from_notes);
     contradictions_open_in_old(db);

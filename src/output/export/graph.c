@@ -1,5 +1,7 @@
 #include "output/export/graph.h"
 
+#include "profile/texts.h"
+
 void graph_free(struct graph *graph) {
     names_free(&graph->names);
     array_free(&graph->functions);
@@ -28,11 +30,13 @@ static llscope_error *load_code(struct graph *graph, struct db *db) {
                                     name_in(graph, row, 3), (uint32_t)db_column(row, 4)};
     }
     TRY(EXTEND(graph->locations, 1));
+    SCOPED_MAP struct map known = {0};
     DB_FOR (row, db,
-            "SELECT id, function_name, file, line, inlined_at FROM locations WHERE id > 0") {
+            "SELECT id, function_name, file, line, inlined_at FROM stored_locations WHERE id > 0") {
         TRY(EXTEND(graph->locations, db_column(row, 0) + 1));
         graph->locations.items[db_column(row, 0)] = (struct graph_location){
-            name_in(graph, row, 1), name_in(graph, row, 2), (uint32_t)db_column(row, 3),
+            texts_intern(db, row, 1, &graph->names, &known),
+            texts_intern(db, row, 2, &graph->names, &known), (uint32_t)db_column(row, 3),
             id_in(row, 4, (uint32_t)db_column(row, 0))};
     }
     return text_check(&graph->names.text);

@@ -140,80 +140,24 @@ static void print_objects(struct view *view) {
     allocation_paths_print(view);
 }
 
+// clang-format off
 #define TOUCHER(site, function)                                                                    \
-    site ".kind || ' ' || iif(" site ".line, '', brief(" function ".name) || ' ') || " site ".pla" \
-         "ce"
+    site ".kind || ' ' || iif(" site ".line, '', brief(" function ".name) || ' ') || " site ".place"
 
-static void print_next_uses(struct view *view) {
-    text_table(
-        view, TITLE(view, "Next use of a line"),
-        "WITH touchers AS MATERIALIZED (SELECT s.id, numbered(" TOUCHER(
-            "s", "f") ") AS number," IS_MATCH("f.name, s.file, s.place") "AS matching"
-                                                                         "  FROM sites s "
-                                                                         "JOIN functions f "
-                                                                         "ON f.id = "
-                                                                         "s.function WHERE "
-                                                                         "kind IN ('read', "
-                                                                         "'write')),"
-                                                                         " pairs AS "
-                                                                         "MATERIALIZED "
-                                                                         "(SELECT "
-                                                                         "sum(count) AS "
-                                                                         "count, "
-                                                                         "sum(gap_sum) AS "
-                                                                         "gap_sum,"
-                                                                         "  from_site, "
-                                                                         "to_site FROM "
-                                                                         "next_use_rows "
-                                                                         "CROSS JOIN "
-                                                                         "touchers a ON "
-                                                                         "a.id = from_site"
-                                                                         "  CROSS JOIN "
-                                                                         "touchers b ON "
-                                                                         "b.id = to_site "
-                                                                         "WHERE a.matching "
-                                                                         "OR b.matching"
-                                                                         "  GROUP BY "
-                                                                         "a.number << 32 | "
-                                                                         "b.number)"
-                                                                         " SELECT count AS "
-                                                                         "\"#times\", "
-                                                                         "printf('%.1f', "
-                                                                         "1.0 * gap_sum / "
-                                                                         "count) AS \">mean "
-                                                                         "gap\"," TOUCHER("a", "f") " AS \"~touched by\"," TOUCHER(
-                                                                             "b",
-                                                                             "g") " AS "
-                                                                                  "\"~and "
-                                                                                  "next "
-                                                                                  "by\","
-                                                                                  " (SELECT "
-                                                                                  "count(*) "
-                                                                                  "FROM "
-                                                                                  "pairs) "
-                                                                                  "AS \"+\" "
-                                                                                  "FROM "
-                                                                                  "pair"
-                                                                                  "s" BOTH_SITES
-                                                                                  "WHERE "
-                                                                                  "count >= "
-                                                                                  "coalesce("
-                                                                                  "(SELECT "
-                                                                                  "count "
-                                                                                  "FROM "
-                                                                                  "pairs "
-                                                                                  "ORDER BY "
-                                                                                  "1 DESC "
-                                                                                  "LIMIT 1 "
-                                                                                  "OFFSET "
-                                                                                  ":rows - "
-                                                                                  "1), 0)"
-                                                                                  " ORDER "
-                                                                                  "BY 1 "
-                                                                                  "DESC, 3, "
-                                                                                  "4 LIMIT "
-                                                                                  ":rows");
-}
+static const char next_uses[] =
+    "WITH touchers AS MATERIALIZED (SELECT s.id, numbered(" TOUCHER("s", "f") ") AS number,"
+    " " IS_MATCH("f.name, s.file, s.place") "AS matching"
+    "  FROM sites s JOIN functions f ON f.id = s.function WHERE kind IN ('read', 'write')),"
+    " pairs AS MATERIALIZED (SELECT sum(count) AS count, sum(gap_sum) AS gap_sum, from_site, to_site"
+    "  FROM next_use_rows CROSS JOIN touchers a ON a.id = from_site"
+    "  CROSS JOIN touchers b ON b.id = to_site WHERE a.matching OR b.matching"
+    "  GROUP BY a.number << 32 | b.number)"
+    " SELECT count AS \"#times\", printf('%.1f', 1.0 * gap_sum / count) AS \">mean gap\","
+    " " TOUCHER("a", "f") " AS \"~touched by\", " TOUCHER("b", "g") " AS \"~and next by\","
+    " (SELECT count(*) FROM pairs) AS \"+\" FROM pairs" BOTH_SITES
+    "WHERE count >= coalesce((SELECT count FROM pairs ORDER BY 1 DESC LIMIT 1 OFFSET :rows - 1), 0)"
+    " ORDER BY 1 DESC, 3, 4 LIMIT :rows";
+// clang-format on
 
 static void print_recorded(struct view *view) {
     keep_figures(view);
@@ -244,7 +188,7 @@ static void print_recorded(struct view *view) {
         " :line_bytes << k AS \"$cache\", misses AS \"#misses\","
         " 1.0 * misses / touches AS \"%miss rate\", bar(1.0 * misses / touches) AS \"-\""
         " FROM miss_curve WHERE touches AND" IS_ON_CURVE);
-    print_next_uses(view);
+    text_table(view, TITLE(view, "Next use of a line"), next_uses);
 }
 
 static void print_text(struct view *view) {

@@ -1,5 +1,7 @@
 #include "output/view/report_locations.h"
 
+#include "profile/texts.h"
+
 void used_locations_free(struct used_locations *locations) {
     array_free(&locations->all);
     names_free(&locations->fields);
@@ -8,23 +10,29 @@ void used_locations_free(struct used_locations *locations) {
 
 // The texts of one column that have been seen. Each is in very many rows.
 struct seen_texts {
+    struct db *db;
+    int column;
     const char *key;
     bool is_function;
     struct names texts;
-    struct map fields;
+    struct map known, fields;
 };
 
 static void seen_texts_free(struct seen_texts *seen) {
     names_free(&seen->texts);
+    map_free(&seen->known);
     map_free(&seen->fields);
 }
 
 static llscope_error *find_field(struct used_locations *locations, struct seen_texts *seen,
-                                 const char *text, name_id *field) {
-    uint64_t *known = map_slot(&seen->fields, text ? names_intern(&seen->texts, text) + 2UL : 1);
+                                 sqlite3_stmt *row, name_id *field) {
+    bool is_null = db_column_is_null(row, seen->column);
+    name_id name = texts_intern(seen->db, row, seen->column, &seen->texts, &seen->known);
+    uint64_t *known = map_slot(&seen->fields, is_null ? 1 : name + 2UL);
     if (!known || seen->texts.text.failed)
         return error_no_memory();
     if (!*known) {
+        const char *text = is_null ? NULL : names_get(&seen->texts, name);
         SCOPED_TEXT struct text shown = {0};
         SCOPED_TEXT struct text json = {0};
         text_printf(&json, ",\"%s\": %s", seen->key, text ? "" : "null");
@@ -40,11 +48,11 @@ static llscope_error *find_field(struct used_locations *locations, struct seen_t
 }
 
 llscope_error *used_locations_load(struct used_locations *locations, struct view *view) {
-    SCOPED(seen_texts_free) struct seen_texts functions = {"name", true};
-    SCOPED(seen_texts_free) struct seen_texts files = {"file"};
-    DB_FOR (
-        row, view->db,
-        "SELECT id, function_name, file, line, inlined_at, system FROM locations WHERE id > 0") {
+    SCOPED(seen_texts_free) struct seen_texts functions = {view->db, 1, "name", true};
+    SCOPED(seen_texts_free) struct seen_texts files = {view->db, 2, "file"};
+    DB_FOR (row, view->db,
+            "SELECT id, function_name, file, line, inlined_at, system FROM stored_locations"
+            " WHERE id > 0") {
         uint64_t id = db_column(row, 0);
         uint64_t inlined_at = db_column(row, 4);
         struct report_location location = {.line = (uint32_t)db_column(row, 3),
@@ -52,8 +60,8 @@ llscope_error *used_locations_load(struct used_locations *locations, struct view
                                            .has_line = !db_column_is_null(row, 3),
                                            .has_system = !db_column_is_null(row, 5),
                                            .system = db_column(row, 5)};
-        TRY(find_field(locations, &functions, db_column_text_or_null(row, 1), &location.name));
-        TRY(find_field(locations, &files, db_column_text_or_null(row, 2), &location.file));
+        TRY(find_field(locations, &functions, row, &location.name));
+        TRY(find_field(locations, &files, row, &location.file));
         TRY(EXTEND(locations->all, id + 1));
         locations->all.items[id] = location;
     }

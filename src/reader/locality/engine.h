@@ -96,7 +96,7 @@
 enum {
     PAGE_BITS = 6,
     PAGE_LINES = 1 << PAGE_BITS,
-    CACHED_PAGES = 4096,
+    CACHED_PAGES = 16384,
     RECENT_WORDS = 3,
     RECENT_BEHIND = (RECENT_WORDS - 1) * 64, // stamps before the word that is being filled
     FAN_BITS = 4,

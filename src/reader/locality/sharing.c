@@ -7,7 +7,7 @@
 #include <stdalign.h>
 #include <string.h>
 
-enum { PAGE_LINES = 64, CACHED_PAGES = 4096, CHANGE_BITS = 13, TOUCHES_TOGETHER = 256 };
+enum { PAGE_LINES = 64, CACHED_PAGES = 16384, CHANGE_BITS = 13, TOUCHES_TOGETHER = 256 };
 
 // Over a list's index, when no site can be added to it.
 #define FULL_LIST 0x80000000U

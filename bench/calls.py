@@ -46,7 +46,8 @@ def calls(bench: Bench) -> None:
 
 def blocks(bench: Bench) -> None:
     programs, pairs = bench.programs, []
-    runs = [workloads.lasting(name, bench.folder, 2.5) for name in bench.names]
+    # With threads, the peer takes up to eight times as long.
+    runs = [workloads.lasting(name, bench.folder, 1 if name in workloads.THREADED else 2.5) for name in bench.names]
     programs.build(runs, PROFILE_GENERATE, BLOCKS)
     for workload in runs:
         peer, ours = bench.in_turns(programs.command(workload, PROFILE_GENERATE), programs.record(workload, BLOCKS),

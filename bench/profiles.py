@@ -76,14 +76,15 @@ def scaling(bench: Bench) -> None:
             bench.execute(bench.programs.record(workload, variant, "-o", f"{workload.name}.db"))
         return [f"{workload.name}.db" for workload in pair]
 
-    def run(command: str, profiles: list[str]) -> list[Result]:
-        return bench.in_turns(*([str(bench.llscope), *command.split(), profile] for profile in profiles), same_output=False)
+    def run(command: str, profiles: list[str], once: bool = False) -> list[Result]:
+        return bench.in_turns(*([str(bench.llscope), *command.split(), profile] for profile in profiles), same_output=False,
+                              once=once)
 
     shared = profiles_of(CALLS, *(generated(bench, f"shared{count}", shared_targets.source(count, count))
                                   for count in (300, 300 * SCALE)))
     compare_sizes(bench, "The profile of sites that share their targets", *(file_size(bench.folder / path) for path in shared))
     for command in ("calls --json", "calls --json --target-lists"):
         compare_sizes(bench, f"Its `{command}`", *(Figure([len(result.runs[0].output) / 2**20], "MiB")
-                                                   for result in run(command, shared)))
+                                                   for result in run(command, shared, once=True)))
     deep = profiles_of(CONTEXTS, *(generated(bench, f"chain{depth}", chain(depth)) for depth in (1000, 1000 * SCALE)))
     compare_sizes(bench, "The pprof export of a deep chain", *map(seconds, run("export --format=pprof", deep)))

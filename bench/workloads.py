@@ -143,6 +143,7 @@ def scatter(rounds: int) -> Workload:
 ALL = {make.__name__: make for make in (lua, sqlite, png, json, matmul, duktape, duktape2, zstd, leveldb)}
 # Each has one thread, and can be built to make the same calls in every run.
 STEADY = ("lua", "sqlite", "png", "json", "matmul")
+THREADED = ("duktape2", "zstd", "leveldb")
 # Natively, on the processor that docs/performance.md names.
 ROUNDS_A_SECOND = {"lua": 5.6, "sqlite": 2, "png": 5.8, "json": 5.6, "matmul": 2.6, "duktape": 7.6, "duktape2": 7.2, "zstd": 6.8,
                    "leveldb": 6.4}

@@ -40,6 +40,7 @@ void types_append_json_columns(struct text *sql) {
                   " used AS line_use, coalesce(fields, '[]') AS \"*fields\"");
 }
 
+// clang-format off
 void types_append_json_tables(struct text *sql) {
     text_add(sql,
              " FROM types t JOIN type_keys k ON k.type = t.id LEFT JOIN (SELECT *,"
@@ -47,19 +48,13 @@ void types_append_json_tables(struct text *sql) {
              " LEFT JOIN (SELECT type, json_group_array(json_object('name', name,"
              "  'declared', declared, 'offset', offset, 'bytes', bytes, 'bit_offset', bit_offset,"
              "  'bits', bits, 'reads', reads, 'writes', writes, 'misses', misses,"
-             "  'simulated_misses', json(" OR_ZEROS(
-                 "simulated") "),"
-                              "  'conflict_misses', json(" OR_ZEROS(
-                                  "conflicts") "))) AS fields"
-                                               "  FROM (SELECT * FROM fields JOIN field_figures ON "
-                                               "field = id"
-                                               "   LEFT JOIN" SIMULATED(
-                                                   "field",
-                                                   "field_simulated_misses") "USING (field)"
-                                                                             "   ORDER BY type, "
-                                                                             "id) GROUP BY type) "
-                                                                             "USING (type)");
+             "  'simulated_misses', json(" OR_ZEROS("simulated") "),"
+             "  'conflict_misses', json(" OR_ZEROS("conflicts") "))) AS fields"
+             "  FROM (SELECT * FROM fields JOIN field_figures ON field = id"
+             "   LEFT JOIN" SIMULATED("field", "field_simulated_misses") "USING (field)"
+             "   ORDER BY type, id) GROUP BY type) USING (type)");
 }
+// clang-format on
 
 void types_json(struct view *view) {
     SCOPED_TEXT struct text sql = {0};

@@ -57,7 +57,11 @@ static void write_passes(struct text *bytes, const struct unit *unit) {
 
 llscope_error *unit_serialize(const struct unit *unit, struct text *bytes) {
     TRY(unit_check(unit));
-    text_reserve(bytes, 1024 + unit->names.text.length + 16UL * unit->passes.count);
+    size_t room = 1024 + unit->names.text.length + 16UL * unit->passes.count;
+#define X(letter, type, member, columns) room += unit->member.count * sizeof(struct type);
+    UNIT_PLAIN_TABLES(X)
+#undef X
+    text_reserve(bytes, room);
     text_append(bytes, magic, sizeof magic);
     struct unit_header header = unit->header;
     header.site_count = unit->sites.count;

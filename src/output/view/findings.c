@@ -8,24 +8,21 @@
     " (json_array_length(" array ") - 3) || ' more', value), '') FROM json_each(" array            \
     ") WHERE key < 4) "
 
+// clang-format off
 #define WORDS                                                                                      \
     " (SELECT x.*, s.file, s.line, s.place, f.name AS function, f.key AS function_id,"             \
     "  t.name AS type_name, k.key AS type_key, t.bytes AS type_bytes,"                             \
     "  brief(t.name) AS type_words, printf('%.0f%%', 100 * used) AS used_words,"                   \
     "  coalesce(brief(o.name), 'the block from ' || " OBJECT_LABEL ", 'unknown memory')"           \
-    "   AS object_words," LISTED(                                                                  \
-        "x.fields") "AS field_words,"                                                              \
-                    "  " LISTED("x.other_fields") "AS other_words,"                                \
-                                                  "  (SELECT show('$', bytes) || ', ' || ways || " \
-                                                  "'-way' FROM caches c WHERE c.level = x.level)"  \
-                                                  "   AS cache_words"                              \
-                                                  "  FROM findings x JOIN sites s ON s.id = "      \
-                                                  "x.site JOIN functions f ON f.id = s.function"   \
-                                                  "  LEFT JOIN types t ON t.id = x.type LEFT "     \
-                                                  "JOIN type_keys k USING (type)"                  \
-                                                  "  LEFT JOIN objects o ON o.id = x.object"       \
-                                                  "  WHERE (NOT :type OR x.type = :type) AND "     \
-                                                  "matches(t.name, o.name, f.name, s.place))"
+    "   AS object_words," LISTED("x.fields") "AS field_words,"                                     \
+    "  " LISTED("x.other_fields") "AS other_words,"                                                \
+    "  (SELECT show('$', bytes) || ', ' || ways || '-way' FROM caches c WHERE c.level = x.level)"  \
+    "   AS cache_words"                                                                            \
+    "  FROM findings x JOIN sites s ON s.id = x.site JOIN functions f ON f.id = s.function"        \
+    "  LEFT JOIN types t ON t.id = x.type LEFT JOIN type_keys k USING (type)"                      \
+    "  LEFT JOIN objects o ON o.id = x.object"                                                     \
+    "  WHERE (NOT :type OR x.type = :type) AND matches(t.name, o.name, f.name, s.place))"
+// clang-format on
 
 #define SENTENCE                                                                                   \
     " CASE kind"                                                                                   \
@@ -56,7 +53,19 @@
 
 enum { MOST_FINDINGS = 5, MOST_IN_SUMMARY = 2 };
 
+static void keep_steps(struct view *view) {
+    figures_keep(view->profile, "finding_sites");
+    figures_keep(view->profile, "finding_floors");
+    figures_keep(view->profile, "costly_types");
+    figures_keep_indexed(view->profile, "costly_charges", "field");
+    figures_keep_by_id(view->profile, "rated_fields");
+    figures_keep(view->profile, "wasteful_types");
+    figures_keep(view->profile, "split_types");
+    figures_keep(view->profile, "cold_types");
+}
+
 static uint64_t print_sentences(struct view *view, bool in_summary) {
+    keep_steps(view);
     uint64_t count = 0;
     sqlite3_stmt *row = view_query(
         view, "SELECT place || ', ' || " ABOUT " || show('#', misses) ||"
@@ -82,6 +91,7 @@ void findings_print(struct view *view) {
 }
 
 void findings_json(struct view *view) {
+    keep_steps(view);
     SCOPED_TEXT struct text sql = {0};
     text_add(&sql, "SELECT kind, misses, function, function_id, file, line, place, site,"
                    " type_name AS type, type_key AS type_id, fields AS \"*fields\","

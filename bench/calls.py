@@ -26,8 +26,9 @@ def code_size(bench: Bench, program: pathlib.Path) -> Figure:
 
 def calls(bench: Bench) -> None:
     programs, table = bench.programs, bench.table
-    long_runs = [workloads.lasting(name, bench.folder, 5) for name in bench.names]
-    programs.build(long_runs, NATIVE, CALLS)
+    programs.build((workloads.ALL[name](bench.folder, 1) for name in bench.names), NATIVE, CALLS)
+    # The targets are for runs of five seconds or more, and a run may be faster than its trial.
+    long_runs = [bench.lasting(name, 5.5) for name in bench.names]
     times = []
     for workload in long_runs:
         native, ours = bench.in_turns(programs.command(workload, NATIVE), programs.record(workload, CALLS),
@@ -47,7 +48,7 @@ def calls(bench: Bench) -> None:
 def blocks(bench: Bench) -> None:
     programs, pairs = bench.programs, []
     # With threads, the peer takes up to eight times as long.
-    runs = [workloads.lasting(name, bench.folder, 1 if name in workloads.THREADED else 2.5) for name in bench.names]
+    runs = [bench.lasting(name, 1 if name in workloads.THREADED else 2.5) for name in bench.names]
     programs.build(runs, PROFILE_GENERATE, BLOCKS)
     for workload in runs:
         peer, ours = bench.in_turns(programs.command(workload, PROFILE_GENERATE), programs.record(workload, BLOCKS),
@@ -60,7 +61,7 @@ def blocks(bench: Bench) -> None:
 
 
 def alone(bench: Bench) -> None:
-    runs = [workloads.lasting(name, bench.folder, 2.5) for name in bench.names]
+    runs = [bench.lasting(name, 2.5) for name in bench.names]
     bench.programs.build(runs, NATIVE, CALLS)
     turns = [bench.in_turns(*(bench.programs.command(workload, variant) for variant in (CALLS, NATIVE)),
                             same_output=workload.repeatable) for workload in runs]

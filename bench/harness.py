@@ -3,6 +3,7 @@
 import concurrent.futures
 import dataclasses
 import json
+import math
 import os
 import pathlib
 import re
@@ -11,7 +12,7 @@ import sys
 from typing import Any, Callable, Sequence
 
 from measure import Command, Measurement, measure
-from programs import Programs
+from programs import NATIVE, Programs
 from table import Figure, Table
 from workloads import ALL, HERE, STEADY, Workload
 
@@ -19,6 +20,7 @@ STARTED = HERE / "workloads" / "started.c"
 LONG = 10
 # The most that memory may grow in a run ten times as long, and still count as flat.
 FLAT = 1.10
+TRIAL_ROUNDS = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,12 +58,20 @@ class Bench:
         self.names = chosen("WORKLOADS", list(ALL))
         self.sizes = [int(size) for size in chosen("SIZES", ["1", str(LONG)])]
         self.built: set[pathlib.Path] = set()
+        self.rounds_a_second: dict[str, float] = {}
         self.programs = Programs(self.folder, self.llscope, self.llvm)
         self.table = Table()
 
     def workloads(self, rounds: int) -> list[Workload]:
         """Those of the long parts."""
         return [ALL[name](self.folder, rounds) for name in self.names if name in STEADY]
+
+    def lasting(self, name: str, seconds: float) -> Workload:
+        """Takes about that long natively, on whatever processor this is."""
+        if name not in self.rounds_a_second:
+            trial = self.programs.command(ALL[name](self.folder, TRIAL_ROUNDS), NATIVE)
+            self.rounds_a_second[name] = TRIAL_ROUNDS / measure(trial, self.folder).wall
+        return ALL[name](self.folder, math.ceil(seconds * self.rounds_a_second[name]))
 
     def execute(self, command: Command) -> "subprocess.CompletedProcess[str]":
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)

@@ -1,7 +1,6 @@
 """The benchmark's programs. Third-party ones come from Debian's packages."""
 
 import dataclasses
-import math
 import pathlib
 import re
 import subprocess
@@ -144,10 +143,3 @@ ALL = {make.__name__: make for make in (lua, sqlite, png, json, matmul, duktape,
 # Each has one thread, and can be built to make the same calls in every run.
 STEADY = ("lua", "sqlite", "png", "json", "matmul")
 THREADED = ("duktape2", "zstd", "leveldb")
-# Natively, on the processor that docs/performance.md names.
-ROUNDS_A_SECOND = {"lua": 5.6, "sqlite": 2, "png": 5.8, "json": 5.6, "matmul": 2.6, "duktape": 7.6, "duktape2": 7.2, "zstd": 6.8,
-                   "leveldb": 6.4}
-
-
-def lasting(name: str, folder: pathlib.Path, seconds: float) -> Workload:
-    return ALL[name](folder, math.ceil(seconds * ROUNDS_A_SECOND[name]))

@@ -47,6 +47,7 @@ add_compile_definitions(
   LLSCOPE_LLVM_VERSION="${LLVM_VERSION}"
   LLSCOPE_CLANG="${LLVM_BIN_DIR}/clang"
   LLSCOPE_OPENMP="${LLVM_BIN_DIR}/../lib/libomp.so"
+  LLSCOPE_OPT="${LLVM_BIN_DIR}/opt"
   LLSCOPE_LLD="${LLVM_BIN_DIR}/ld.lld"
   LLSCOPE_RUNTIME_FILE="llscope-runtime.so"
   LLSCOPE_PLACEHOLDER_FILE="llscope-placeholder.so"

@@ -6,6 +6,7 @@ set(LIBRARY llscope::llscope CACHE STRING "Or llscope::static, which links llsco
 link_libraries(${LIBRARY})
 
 add_executable(calculator calculator/main.c calculator/compiler.c)
+add_executable(tiers tiers.c)
 foreach(question stack calls memory backtrace passes)
   add_executable(${question} ${question}.c)
 endforeach()

@@ -26,6 +26,14 @@ typedef struct llscope_compile_options {
     void *user;
     uint32_t repeat;   /* compile each file this often, and keep median pass times; 0: once */
     uint32_t reserved; /* zero */
+    uint32_t frontend; /* nonzero: also time clang's front end, by header and by template */
+    uint32_t remarks;  /* nonzero: keep the optimiser's remarks, for LLSCOPE_VIEW_REMARKS */
+    /* The rest are for llscope_compile_files, in a session that collects passes. */
+    const char *changes; /* a function whose IR is kept after each pass, for LLSCOPE_VIEW_CHANGES */
+    /* "PASS:N" for that pass's Nth run on the function, or "PASS" for its slowest. The module is
+     * written as it was before that run, with the `opt` command that repeats it. */
+    const char *reproduce;
+    const char *reproducer; /* where to; NULL: "reproducer.ll" */
 } llscope_compile_options;
 
 /* Compiles C and C++ sources with clang, Rust with rustc, and .ll and .bc files in this process,

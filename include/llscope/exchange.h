@@ -14,7 +14,8 @@ typedef enum llscope_format {
     LLSCOPE_FORMAT_CHROME = 2,
     LLSCOPE_FORMAT_FOLDED = 3,
     LLSCOPE_FORMAT_DOT = 4,
-    LLSCOPE_FORMAT_CSV = 5
+    LLSCOPE_FORMAT_CSV = 5,
+    LLSCOPE_FORMAT_SAMPLE_PROFILE = 6 /* what clang takes as -fprofile-sample-use */
 } llscope_format;
 
 /* The format that `llscope export --format` calls `name`. Thread-safe. */

@@ -4,6 +4,8 @@
 
 #include "llscope/session.h"
 
+#include <llvm-c/Types.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -59,6 +61,27 @@ typedef void (*llscope_block_callback)(void *user, const llscope_block *block, u
  * session must collect blocks. Thread-safe. */
 LLSCOPE_API llscope_error *
 llscope_session_block_counts(llscope_session *session, llscope_block_callback callback, void *user);
+
+/* What became of the functions that a module defines. Set `size` to sizeof the struct. */
+typedef struct llscope_applied_counts {
+    size_t size;
+    uint32_t counted;
+    uint32_t different; /* the session has the symbol, but with other blocks or branches */
+    uint32_t unseen;    /* the session has not counted the symbol */
+    uint32_t reserved;
+} llscope_applied_counts;
+
+/* Puts the counts so far on a fresh copy of a module that the session has compiled, for the host to
+ * optimise: entry counts, branch weights, a profile summary and, if calls are collected, the
+ * targets of indirect calls. Only the pass `pgo-icall-prom` acts on those targets.
+ *
+ * The copy must be of the module as its code was generated, so after any passes of the first
+ * compile. Each function is found by its symbol, and one that differs gets no counts. If none gets
+ * any, that is LLSCOPE_ERROR_NOT_FOUND. `applied` may be NULL. The session must collect blocks.
+ * Thread-safe. */
+LLSCOPE_API llscope_error *llscope_session_apply_counts(llscope_session *session,
+                                                        LLVMModuleRef module,
+                                                        llscope_applied_counts *applied);
 
 /* Call and block counts start again from zero, here and in later profiles. No update is lost.
  * Thread-safe. */

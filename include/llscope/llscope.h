@@ -13,6 +13,7 @@
 #include "llscope/passes.h"
 #include "llscope/process.h"
 #include "llscope/profile.h"
+#include "llscope/remarks.h"
 #include "llscope/session.h"
 #include "llscope/stack.h"
 #include "llscope/symbolize.h"

@@ -46,7 +46,9 @@ typedef enum llscope_view {
     LLSCOPE_VIEW_FOLDED = 12,     /* sampled stacks, for a flame graph; text only */
     LLSCOPE_VIEW_REPORT = 13,     /* one HTML page that needs no other file; text only */
     LLSCOPE_VIEW_CONTEXTS = 14,   /* each path of call sites; its JSON adds to that of calls */
-    LLSCOPE_VIEW_LAYOUT = 15 /* the fields, holes and cache lines of `type`, with their counts */
+    LLSCOPE_VIEW_LAYOUT = 15, /* the fields, holes and cache lines of `type`, with their counts */
+    LLSCOPE_VIEW_REMARKS = 16, /* what the optimiser did and missed, by the heat of its code */
+    LLSCOPE_VIEW_CHANGES = 17 /* a function's IR pass by pass; its JSON adds to that of passes */
 } llscope_view;
 
 typedef struct llscope_view_options {
@@ -76,7 +78,8 @@ typedef struct llscope_view_options {
         range_end;  /* only those with a byte from start to before end; 0, 0: any */
     FILE *warnings; /* for the notes that JSON has no key for, such as a cut */
 
-    const char *by; /* passes: only the table of each "pass", "function", "pair" or "file" */
+    /* passes: only the table of each "pass", "function", "pair", "file", "header" or "template" */
+    const char *by;
 
     uint64_t omit_sources; /* nonzero: a report has no source text */
 

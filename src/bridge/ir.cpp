@@ -119,6 +119,13 @@ slice bridge_scope_directory(LLVMMetadataRef scope) {
     return function && function->getUnit() ? borrow(function->getUnit()->getDirectory()) : slice{};
 }
 
+bridge_sample_place bridge_location_sample_place(LLVMMetadataRef location) {
+    const auto *place = unwrap<DILocation>(location);
+    const DISubprogram *function = place->getScope()->getSubprogram();
+    return {function ? function->getLine() : 0, place->getBaseDiscriminator(),
+            place->getDuplicationFactor()};
+}
+
 static const DIVariable *debug_variable(Value *value) {
     if (auto *global = dyn_cast<GlobalVariable>(value)) {
         SmallVector<DIGlobalVariableExpression *, 1> found;
@@ -143,9 +150,20 @@ slice bridge_variable_name(LLVMValueRef variable, unsigned *line) {
     return found ? borrow(found->getName()) : slice{};
 }
 
+void bridge_erase_named_metadata(LLVMModuleRef module, const char *name) {
+    if (NamedMDNode *list = unwrap(module)->getNamedMetadata(name))
+        list->eraseFromParent();
+}
+
+char *bridge_print_exactly(LLVMModuleRef module) {
+    std::string text;
+    raw_string_ostream stream(text);
+    unwrap(module)->print(stream, nullptr, true);
+    return LLVMCreateMessage(text.c_str());
+}
+
 void bridge_forget_compile_units(LLVMModuleRef module) {
-    if (NamedMDNode *units = unwrap(module)->getNamedMetadata("llvm.dbg.cu"))
-        units->eraseFromParent();
+    bridge_erase_named_metadata(module, "llvm.dbg.cu");
 }
 
 uint64_t bridge_unsigned_maximum(LLVMValueRef value, LLVMValueRef user) {

@@ -28,8 +28,19 @@ BRIDGE_API struct slice bridge_listing_find(const bridge_listing *listing,
 BRIDGE_API struct slice bridge_scope_function(LLVMMetadataRef scope);
 // The folder in which the scope's file was compiled.
 BRIDGE_API struct slice bridge_scope_directory(LLVMMetadataRef scope);
+// What a sample profile knows a location by, beside its line.
+struct bridge_sample_place {
+    unsigned function_line, discriminator, copies;
+};
+BRIDGE_API struct bridge_sample_place bridge_location_sample_place(LLVMMetadataRef location);
 // The source name and line that debug info gives a global or an alloca; empty without any.
 BRIDGE_API struct slice bridge_variable_name(LLVMValueRef variable, unsigned *line);
+
+BRIDGE_API void bridge_erase_named_metadata(LLVMModuleRef module, const char *name);
+
+// The text keeps the order of each value's uses, on which passes depend. It is for
+// LLVMDisposeMessage.
+BRIDGE_API char *bridge_print_exactly(LLVMModuleRef module);
 
 // Code generation then writes no debug info, and instructions keep their locations.
 BRIDGE_API void bridge_forget_compile_units(LLVMModuleRef module);

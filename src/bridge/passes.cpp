@@ -2,6 +2,7 @@
 #include "bridge/pass_units.hpp"
 #include "bridge/private_parts.hpp"
 
+#include <llvm-c/Core.h>
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -172,4 +173,24 @@ bool bridge_can_read_options(LLVMPassBuilderOptionsRef options) {
 LLVMErrorRef bridge_run_passes(LLVMModuleRef module, const bridge_pipeline *pipeline,
                                bridge_pass_observer observer) {
     return wrap(run(*unwrap(module), *pipeline, observer));
+}
+
+LLVMErrorRef bridge_spell_pipeline(const bridge_pipeline *pipeline, const char *pass_class,
+                                   char **text, char **name) {
+    PassInstrumentationCallbacks hooks;
+    PipelineTuningOptions tuning;
+    tuning.SLPVectorization = true;
+    PassBuilder builder(reinterpret_cast<TargetMachine *>(pipeline->machine), tuning, std::nullopt,
+                        &hooks);
+    ModulePassManager passes;
+    if (Error error = load_plugins(builder, *pipeline))
+        return wrap(std::move(error));
+    if (Error error = builder.parsePassPipeline(passes, pipeline->text))
+        return wrap(std::move(error));
+    std::string spelled;
+    raw_string_ostream stream(spelled);
+    passes.printPipeline(stream, [&](StringRef known) { return hooks.getPassNameForClassName(known); });
+    *text = LLVMCreateMessage(spelled.c_str());
+    *name = LLVMCreateMessage(hooks.getPassNameForClassName(pass_class).str().c_str());
+    return nullptr;
 }

@@ -72,6 +72,11 @@ BRIDGE_API LLVMErrorRef bridge_run_passes(LLVMModuleRef module,
                                           const struct bridge_pipeline *pipeline,
                                           struct bridge_pass_observer observer);
 
+// The pipeline with all its passes spelled out, and the name that it has for a pass of this class,
+// which is empty if there is none, as always in LLVM 18. Both are for LLVMDisposeMessage.
+BRIDGE_API LLVMErrorRef bridge_spell_pipeline(const struct bridge_pipeline *pipeline,
+                                              const char *pass_class, char **text, char **name);
+
 // The function's IR instructions, and its machine instructions while it has any.
 BRIDGE_API uint64_t bridge_count_instructions(LLVMValueRef function, const void *machine_code);
 

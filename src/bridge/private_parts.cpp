@@ -4,6 +4,7 @@
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/LegacyPassManagers.h>
 #include <llvm/MC/MCAssembler.h>
@@ -22,6 +23,7 @@ EXPOSE(ModuleImplementation, &legacy::PassManager::PM);
 EXPOSE(FunctionImplementation, &legacy::FunctionPassManager::FPM);
 EXPOSE(RunningPass, &PassManagerPrettyStackEntry::P);
 EXPOSE(EmissionKind, &DICompileUnit::EmissionKind);
+EXPOSE(RemarkFile, &DiagnosticLocation::File);
 EXPOSE(Writer, &MCAssembler::Writer);
 
 // What an LLVMPassBuilderOptionsRef points to. The C API has setters and no getters.
@@ -126,4 +128,8 @@ std::unique_ptr<MCObjectWriter> &writer_of(MCAssembler &assembler) {
 
 unsigned &emission_kind_of(DICompileUnit &unit) {
     return unit.*member(EmissionKind());
+}
+
+DIFile *file_of(const DiagnosticLocation &location) {
+    return location.*member(RemarkFile());
 }

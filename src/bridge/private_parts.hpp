@@ -9,7 +9,9 @@
 #include <memory>
 
 namespace llvm {
+class DiagnosticLocation;
 class DICompileUnit;
+class DIFile;
 class LLVMContext;
 class MCAssembler;
 class MCObjectWriter;
@@ -43,3 +45,5 @@ bool hides_remarks(const llvm::LLVMContext &context);
 std::unique_ptr<llvm::MCObjectWriter> &writer_of(llvm::MCAssembler &assembler);
 
 unsigned &emission_kind_of(llvm::DICompileUnit &unit);
+
+llvm::DIFile *file_of(const llvm::DiagnosticLocation &location);

@@ -104,7 +104,10 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
                                               [PASSES] = &options->compile.pipeline,
                                               [TARGET] = &options->compile.target,
                                               [SIMULATE] = &options->session.simulate,
-                                              [BY] = &options->view.by};
+                                              [CHANGES] = &options->compile.changes,
+[REPRODUCE] = &options->compile.reproduce,
+[REPRODUCER] = &options->compile.reproducer,
+[BY] = &options->view.by};
     if (switches[id])
         *switches[id] = true;
     else if (texts[id])
@@ -134,6 +137,12 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
         return parse_small(value, &options->session.sample_lines);
     case EXACT_FRAMES:
         options->session.exact_frames = true;
+        return NULL;
+    case FRONTEND:
+        options->compile.frontend = true;
+        return NULL;
+    case REMARKS:
+        options->compile.remarks = true;
         return NULL;
     case KEEP_WRAPPERS:
         options->session.keep_wrappers = true;

@@ -14,6 +14,7 @@ int command_show(struct options *options);
 int command_trace(struct options *options);
 int command_backtrace(struct options *options);
 int command_passes(struct options *options);
+int command_remarks(struct options *options);
 int command_export(struct options *options);
 int command_diff(struct options *options);
 int command_merge(struct options *options);

@@ -9,7 +9,7 @@ static bool compiles_here(const struct options *options, const string_list *file
         if (dot && (strcasecmp(dot, ".ll") == 0 || strcasecmp(dot, ".bc") == 0))
             return true;
     }
-    return options->compile.pipeline;
+    return options->compile.pipeline || options->compile.reproduce;
 }
 
 llscope_error *llvm_options_apply(const struct options *options, const string_list *files) {

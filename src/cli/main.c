@@ -91,13 +91,22 @@ static const struct command {
      INPUTS "Sort keys: self, total, runs, unchanged, instructions, spread, name.\n",
      "  llscope passes -O3 big.cpp\n"
      "  llscope passes --by file --repeat 5 --max-time 2s *.c\n"
+     "  llscope passes --frontend *.cpp\n"
+     "  llscope passes --changes parse --reproduce LICMPass:2 parser.c\n"
      "  llscope passes --load-pass-plugin=./mine.so --passes=mine a.ll\n",
      VIEW_OF_FILES | OPTIONS_PASSES, command_passes},
+    {"remarks", "[INPUT...]", "what the optimiser did and missed, hottest first, with its reasons",
+     INPUTS "A profile or a build needs --remarks, and a run with blocks ranks them.\n"
+     "--filter also matches a remark's pass, name and message. Sort keys: executed, place.\n",
+     "  llscope run --remarks prog.c && llscope remarks\n"
+     "  llscope remarks --filter loop-vectorize -O3 kernel.c\n",
+     VIEW_OF_FILES | OPTIONS_REMARKS, command_remarks},
     {"export", "--format=FORMAT [PROFILE]", "the profile in another tool's format",
      "Metrics: cpu, instructions, calls, misses, reads, writes, allocations, allocated, compile.\n"
      "What is estimated or left out is said on standard error.\n",
      "  llscope export --format=pprof -o lua.pb.gz && go tool pprof -top lua.pb.gz\n"
-     "  llscope export --format=dot --metric=misses | dot -Tsvg > calls.svg\n",
+     "  llscope export --format=dot --metric=misses | dot -Tsvg > calls.svg\n"
+     "  llscope export --format=sample-profile -o prog.prof\n",
      OPTIONS_EXPORT | OPTIONS_CACHE, command_export},
     {"diff", "OLD NEW", "what changed between two profiles",
      "--fail-on holds each function to frame, depth or known-depth, and the total to calls,\n"

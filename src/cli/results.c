@@ -22,9 +22,9 @@ static llscope_error *print_summary(llscope_profile *profile, struct options *op
     TRY(llscope_profile_print(profile, LLSCOPE_VIEW_SUMMARY, &options->view, stderr));
     SCOPED_TEXT struct text line = {0};
     text_printf(&line,
-                "\nWrote %s. See: llscope stack | calls | memory | backtrace | passes | show F%s | "
+                "\nWrote %s. See: llscope stack | calls | memory | backtrace | passes | show F%s%s | "
                 "report\n",
-                path, options->session.trace ? " | trace" : "");
+                path, options->compile.remarks ? " | remarks" : "", options->session.trace ? " | trace" : "");
     terminal_print(text_string(&line));
     fflush(stderr);
     return NULL;

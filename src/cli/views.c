@@ -64,6 +64,13 @@ int command_layout(struct options *options) {
     return show(options, LLSCOPE_VIEW_LAYOUT, LLSCOPE_COLLECT_MEMORY);
 }
 
+int command_remarks(struct options *options) {
+    options->compile.remarks = true;
+    if (!options->compile.level && !options->compile.pipeline)
+        options->compile.level = "2";
+    return show(options, LLSCOPE_VIEW_REMARKS, LLSCOPE_COLLECT_CALLS);
+}
+
 int command_backtrace(struct options *options) {
     return show(options, options->folded ? LLSCOPE_VIEW_FOLDED : LLSCOPE_VIEW_BACKTRACE, 0);
 }

@@ -25,14 +25,15 @@ static uint64_t parcel_format(void) {
 
 llscope_error *unit_identify(struct unit *unit) {
     TRY(unit_check(unit));
-    // Pass times come last, and so do their names.
+    // Pass times come last, and so do their names. The front end's are there already.
     XXH3_state_t state = {0};
     // The runtime knows an object by this alone, so another version's must never have the same.
     XXH3_64bits_reset_withSeed(&state, parcel_format());
     XXH3_64bits_update(&state, &unit->header.probe_bits, sizeof unit->header.probe_bits);
     XXH3_64bits_update(&state, unit->names.text.bytes, unit->names.text.length);
 #define X(letter, type, member, columns)                                                           \
-    XXH3_64bits_update(&state, unit->member.items, unit->member.count * sizeof(struct type));
+    if ((letter) != 'X') \
+        XXH3_64bits_update(&state, unit->member.items, unit->member.count * sizeof(struct type));
     UNIT_PLAIN_TABLES(X)
 #undef X
     unit->header.identity = XXH3_64bits_digest(&state) >> 1 | 1;

@@ -19,6 +19,14 @@
 // file that has its constructor.
 #define TYPE_OPTIONS "-g", "-fstandalone-debug"
 
+// The front end's times come from clang's trace, which the plugin reads and ends. A compile that
+// has a trace of its own keeps that.
+#define FRONTEND_OPTIONS "-Xclang", "-ftime-trace=/dev/null", "-Xclang", "-ftime-trace-granularity=0"
+
+static inline bool asks_for_time_trace(const char *option) {
+    return equal(option, "-ftime-trace") || starts_with(option, "-ftime-trace=");
+}
+
 static inline bool is_about_profiles(const char *option) {
     return starts_with(option, "-f") && strstr(option, "profil") && !starts_with(option, "-fno-") &&
            !strstr(option, "-map=");
@@ -32,8 +40,15 @@ static inline bool is_about_profiles(const char *option) {
 #define PLUGIN_ONLY_VARIABLE "LLSCOPE_PLUGIN_ONLY"
 #define PLUGIN_SKIP_VARIABLE "LLSCOPE_PLUGIN_SKIP"
 #define PLUGIN_ALLOCATORS_VARIABLE "LLSCOPE_PLUGIN_ALLOCATORS"
+// Outside a build: the members of a tracker_request.
+#define PLUGIN_CHANGES_VARIABLE "LLSCOPE_PLUGIN_CHANGES"
+#define PLUGIN_RUN_VARIABLE "LLSCOPE_PLUGIN_RUN"
+#define PLUGIN_REPRODUCER_VARIABLE "LLSCOPE_PLUGIN_REPRODUCER"
 
 enum {
+    PLUGIN_FRONTEND = 'F',
+    PLUGIN_USERS_TRACE = 'T', // the time trace is not llscope's to end
+    PLUGIN_REMARKS = 'r',
     PLUGIN_BUILD = 'B',
     PLUGIN_INSTRUCTIONS = 'i',
     PLUGIN_TIMELINE = 't',

@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "binary/unit_code.h"
 #include "bridge/ir.h"
+#include "compiler/changes/reproducer.h"
 #include "compiler/describe/ir.h"
 #include "compiler/driver/input.h"
 #include "compiler/driver/ir_file.h"
@@ -20,7 +21,15 @@ struct build {
     size_t count, started;
     struct clang_job *jobs;
     bool to_run;
+    const char *tracked_in; // the file that has the function whose changes are wanted
 };
+
+// A repeat is only timed.
+static llscope_compile_options repeat_options(const struct build *build) {
+    llscope_compile_options options = build->options;
+    options.changes = options.reproduce = NULL;
+    return options;
+}
 
 static void release_unless_running(const struct build *build, LLVMModuleRef *module) {
     if (build->to_run)
@@ -57,7 +66,8 @@ static llscope_error *time_source(struct build *build, size_t index, struct unit
     SCOPED_TEXT struct text bitcode = {0};
     SCOPED_TEXT struct text rest = {0};
     SCOPED_TEXT struct text messages = {0};
-    TRY(clang_start(build->paths[index], &build->options, build->state->settings->collect,
+    llscope_compile_options options = repeat_options(build);
+    TRY(clang_start(build->paths[index], &options, build->state->settings->collect,
                     build->state->settings->pass_details, job));
     TRY(clang_read_bitcode(job, &bitcode));
     TRY(clang_finish(job, bitcode.length, &rest, NULL, &messages));
@@ -66,8 +76,8 @@ static llscope_error *time_source(struct build *build, size_t index, struct unit
 }
 
 static llscope_error *compile_ir(const struct build *build, size_t index, LLVMModuleRef module,
-                                 struct unit *unit) {
-    return input_compile_ir(build->paths[index], module, &build->options,
+                                 llscope_compile_options options, struct unit *unit) {
+    return input_compile_ir(build->paths[index], module, &options,
                             build->state->settings->collect, build->state->settings->pass_details,
                             unit);
 }
@@ -77,7 +87,7 @@ static llscope_error *time_ir(const struct build *build, size_t index, const str
     TRY(unit_create(unit));
     LLVMModuleRef module = NULL;
     TRY(ir_load(build->paths[index], text_string(ir), ir->length, &module));
-    llscope_error *error = compile_ir(build, index, module, *unit);
+    llscope_error *error = compile_ir(build, index, module, repeat_options(build), *unit);
     ir_dispose(module);
     return error;
 }
@@ -140,10 +150,20 @@ static llscope_error *add_ir(struct build *build, size_t index, struct unit *uni
     TRY(input_read_ir(path, &build->options, build->state->settings->collect, &build->jobs[index],
                       &contents));
     TRY(ir_load(path, text_string(&contents), contents.length, module));
-    TRY(error_about(path, compile_ir(build, index, *module, unit)));
+    TRY(error_about(path, compile_ir(build, index, *module, build->options, unit)));
     TRY(error_about(path, jit_prepare_module(build->state, *module, unit, build->to_run)));
     release_unless_running(build, module);
     return repeat(build, index, &contents, unit);
+}
+
+static llscope_error *finish_changes(struct build *build, const char *path, struct unit *unit) {
+    if (unit->changes.count < 2)
+        return NULL;
+    if (build->tracked_in)
+        return error_new(LLSCOPE_ERROR_ARGUMENT, "both %s and %s have '%s'; give only one of them",
+                         build->tracked_in, path, build->options.changes);
+    build->tracked_in = path;
+    return changes_finish(&build->options, unit);
 }
 
 static llscope_error *add_one(struct build *build, size_t index, LLVMModuleRef *module) {
@@ -160,6 +180,7 @@ static llscope_error *add_one(struct build *build, size_t index, LLVMModuleRef *
     unit->header.flags = UNIT_FROM_FILE;
     bool by_clang = input_needs_clang(path) && !build->options.pipeline;
     TRY((by_clang ? add_source : add_ir)(build, index, unit, module));
+    TRY(finish_changes(build, path, unit));
     return jit_add_unit(build->state, &unit);
 }
 
@@ -170,6 +191,10 @@ static llscope_error *add_all(struct build *build, LLVMModuleRef *made) {
     }
     for (size_t i = 0; i < build->count; i++)
         TRY(add_one(build, i, &made[i]));
+    if (build->options.changes && !build->tracked_in)
+        return error_new(LLSCOPE_ERROR_NOT_FOUND,
+                         "the optimiser met no function '%s'; `llscope passes --by function` lists them",
+                         build->options.changes);
     return NULL;
 }
 
@@ -178,6 +203,8 @@ llscope_error *jit_compile_files(struct jit_state *state, const llscope_compile_
                                  LLVMOrcThreadSafeModuleRef *modules) {
     struct build build = {state, .paths = paths, .count = count, .to_run = modules};
     TRY(input_read_options(options, &build.options));
+    REQUIRE(!build.options.changes || (state->settings->collect & LLSCOPE_COLLECT_PASSES));
+    TRY(changes_check_options(&build.options));
     SCOPED_FREE struct clang_job *jobs = calloc(count + 1, sizeof *jobs);
     SCOPED_FREE LLVMModuleRef *made = (LLVMModuleRef *)calloc(count + 1, sizeof *made);
     if (!jobs || !made)

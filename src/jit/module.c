@@ -38,6 +38,7 @@ static llscope_error *prepare(struct jit_state *state, LLVMModuleRef module, str
     unsigned flags =
         (to_run ? DESCRIBE_ADDRESSES : 0U) | (probes ? DESCRIBE_SITE_TEXT : 0U) |
         (collect & COLLECT_WITH_TEXT ? DESCRIBE_TEXT : 0U) |
+        (probes & LLSCOPE_COLLECT_BLOCKS ? DESCRIBE_REGIONS : 0U) |
         (probes & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_ACCESSES | DESCRIBE_CHARGES : 0U) |
         (collect & (LLSCOPE_COLLECT_FRAMES | LLSCOPE_COLLECT_CALLS) ? DESCRIBE_FLOW : 0U);
     SCOPED(description_free) struct description description = {0};

@@ -21,13 +21,6 @@ struct build {
     llscope_error *error;
 };
 
-static void fail(struct build *build, llscope_error *error) {
-    error = error_about("llscope", error);
-    if (error)
-        bridge_fail_compile(build->module, llscope_error_message(error));
-    llscope_error_destroy(error);
-}
-
 static void finish_twin(struct build *build, bridge_output *output) {
     struct measurement *measurement = &build->plugin->measurement;
     bool failed =
@@ -45,7 +38,7 @@ static void at_object_end(void *user, bridge_output *output) {
             finish_twin(build, output);
         build->error = built_complete(&build->description, measurement->unit);
     }
-    fail(build, build->error ? build->error : built_output(&build->description, output));
+    plugin_fail(build->module, build->error ? build->error : built_output(&build->description, output));
     build->error = NULL;
 }
 
@@ -53,7 +46,7 @@ static void await_end(void *user, const struct bridge_machine_function *function
     (void)function;
     struct build *build = user;
     if (!build->awaits_end && !bridge_at_object_end(at_object_end, build))
-        fail(build, error_new(LLSCOPE_ERROR_UNSUPPORTED, "cannot reach the assembly printer"));
+        plugin_fail(build->module, error_new(LLSCOPE_ERROR_UNSUPPORTED, "cannot reach the assembly printer"));
     build->awaits_end = true;
 }
 
@@ -128,5 +121,5 @@ void plugin_build(struct plugin *plugin, LLVMModuleRef module) {
                            (struct bridge_codegen_observer){build, await_end, destroy});
     llscope_error *error = prepare(build);
     build->awaits_end = error;
-    fail(build, error);
+    plugin_fail(build->module, error);
 }

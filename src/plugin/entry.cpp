@@ -40,8 +40,10 @@ void register_callbacks(PassBuilder &builder) {
             const auto *module = any_cast<const Module *>(&unit);
             if (module && !end->module)
                 plugin_optimizing(end->state, wrap(*module));
-            end->wrote_ir |=
-                module && (pass.ends_with("BitcodeWriterPass") || pass == "PrintModulePass");
+            if (module && (pass.ends_with("BitcodeWriterPass") || pass == "PrintModulePass")) {
+                plugin_writing_ir(end->state, wrap(*module), pass.starts_with("ThinLTO"));
+                end->wrote_ir = true;
+            }
             end->module = module ? *module : end->module;
         });
 }

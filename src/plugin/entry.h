@@ -7,5 +7,7 @@
 BRIDGE_API void *plugin_start(struct bridge_pass_observer *observer);
 // The optimiser is about to run its first pass on the module.
 BRIDGE_API void plugin_optimizing(void *state, LLVMModuleRef module);
+// The module is about to be written as IR, which is the output.
+BRIDGE_API void plugin_writing_ir(void *state, LLVMModuleRef module, bool for_thin_lto);
 // The optimiser has finished with the module. Code generation comes next, unless IR is the output.
 BRIDGE_API void plugin_optimized(void *state, LLVMModuleRef module, bool generates_code);

@@ -2,10 +2,13 @@
 // are to be exact or a build is to record.
 #include "plugin/plugin.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "bridge/ir.h"
+#include "bridge/object_end.h"
 #include "compiler/describe/exact_frames.h"
 #include "compiler/describe/wrappings.h"
+#include "compiler/measure/frontend.h"
 #include "compiler/types/source_accesses.h"
 #include "plugin/entry.h"
 
@@ -26,6 +29,8 @@ void *plugin_start(struct bridge_pass_observer *observer) {
     plugin->measurement.timer.details =
         (plugin_wants(plugin, PLUGIN_INSTRUCTIONS) ? LLSCOPE_PASSES_INSTRUCTIONS : 0U) |
         (plugin_wants(plugin, PLUGIN_TIMELINE) ? LLSCOPE_PASSES_TIMELINE : 0U);
+    plugin->measurement.tracker.request = (struct tracker_request){
+        getenv(PLUGIN_CHANGES_VARIABLE), getenv(PLUGIN_RUN_VARIABLE), getenv(PLUGIN_REPRODUCER_VARIABLE)};
     *observer = measure_optimizer(&plugin->measurement);
     return plugin;
 }
@@ -36,14 +41,43 @@ void plugin_destroy(struct plugin *plugin) {
     free(plugin);
 }
 
+void plugin_fail(LLVMModuleRef module, llscope_error *error) {
+    error = error_about("llscope", error);
+    if (error)
+        bridge_fail_compile(module, llscope_error_message(error));
+    llscope_error_destroy(error);
+}
+
 void plugin_optimizing(void *state, LLVMModuleRef module) {
     struct plugin *plugin = state;
+    if (plugin_wants(plugin, PLUGIN_FRONTEND)) {
+        uint64_t start = clock_ns();
+        plugin_fail(module, frontend_measure(module, plugin_wants(plugin, PLUGIN_USERS_TRACE),
+                                             &plugin->frontend));
+        pass_timer_discount(&plugin->measurement.timer, start);
+    }
+    // Without the link's remarks, those of the compiles before it would mislead.
+    if (plugin_wants(plugin, PLUGIN_REMARKS) || baggage_exists(module, BAGGAGE_OF_REMARKS))
+        plugin_fail(module, listener_begin(module, &plugin->listener));
     if (plugin->collect & COLLECT_EXACT_FRAMES)
         plugin->has_exact_frames = ir_keep_exact_frames(module);
     if (wants_wrappings(plugin->collect))
         ir_note_wrappings(module);
     if (plugin->collect & LLSCOPE_COLLECT_MEMORY)
         ir_note_accesses(module);
+}
+
+static void pack_baggage(struct plugin *plugin, LLVMModuleRef module, enum destination destination) {
+    plugin_fail(module, listener_end(plugin->listener, destination));
+    if (plugin->frontend)
+        plugin_fail(module, frontend_pack(module, destination, plugin->frontend));
+    unit_destroy(plugin->frontend);
+    plugin->listener = NULL;
+    plugin->frontend = NULL;
+}
+
+void plugin_writing_ir(void *state, LLVMModuleRef module, bool for_thin_lto) {
+    pack_baggage(state, module, for_thin_lto ? TO_THIN_LTO : TO_LTO);
 }
 
 // When anything fails here the output is cut short, and the library reports that.
@@ -73,6 +107,7 @@ static void report_to_library(struct plugin *plugin, LLVMModuleRef module) {
 void plugin_optimized(void *state, LLVMModuleRef module, bool generates_code) {
     struct plugin *plugin = state;
     measure_optimizer_end(&plugin->measurement);
+    pack_baggage(plugin, module, TO_CODE);
     if (!plugin_wants(plugin, PLUGIN_BUILD))
         report_to_library(plugin, module);
     else if (generates_code)

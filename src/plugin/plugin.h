@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/measure/measure.h"
+#include "compiler/remarks/listener.h"
 #include "format/plugin_request.h"
 
 struct plugin {
@@ -9,6 +10,9 @@ struct plugin {
     const char *request;
     uint32_t collect; // as the request says
     bool has_exact_frames;
+    // Until they go into the module's baggage. Either may be NULL.
+    struct unit *frontend;
+    llscope_listener *listener;
 };
 
 static inline bool plugin_wants(const struct plugin *plugin, char letter) {
@@ -16,6 +20,8 @@ static inline bool plugin_wants(const struct plugin *plugin, char letter) {
 }
 
 void plugin_destroy(struct plugin *plugin);
+// Consumes the error, which may be NULL, and makes it the tool's own.
+void plugin_fail(LLVMModuleRef module, llscope_error *error);
 
 // In build.c. Takes the plugin, and puts what it finds in the object.
 void plugin_build(struct plugin *plugin, LLVMModuleRef module);

@@ -7,7 +7,7 @@ static const struct {
     enum tree_key key;
 } tables[BULK_TABLES] = {
     [BULK_TEXTS] = TABLE("stored_texts", KEY_IS_ID, "?,?,?"),
-    [BULK_LOCATIONS] = TABLE("stored_locations", KEY_IS_ID, "?,?,?,?,?,?,?"),
+    [BULK_LOCATIONS] = TABLE("stored_locations", KEY_IS_ID, "?,?,?,?,?,?,?,?,?,?,?"),
     [BULK_BLOCKS] = TABLE("stored_blocks", KEY_IS_PAIR, "?,?,?,?,?"),
     [BULK_SITES] = TABLE("stored_sites", KEY_IS_ID, "?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?"),
     [BULK_PASS_MODULES] = TABLE("pass_modules", KEY_IS_ID, "?,?,?,?,?"),
@@ -15,6 +15,8 @@ static const struct {
     [BULK_PASS_FUNCTIONS] = TABLE("stored_pass_functions", KEY_IS_ID, "?,?,?,?,?,?,?,?,?,?,?"),
     [BULK_PASS_PAIRS] = TABLE("stored_pass_pairs", KEY_IS_PAIR, "?,?,?,?,?,?,?,?,?"),
     [BULK_PASS_SPANS] = TABLE("pass_spans", KEY_IS_POSITION, "?,?,?,?,?,?"),
+    [BULK_REMARKS] = TABLE("stored_remarks", KEY_IS_ID, "?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?"),
+    [BULK_REGION_BLOCKS] = TABLE("region_blocks", KEY_IS_POSITION, "?,?,?,?"),
 };
 
 // These codes have not passed through SQLite, which has no message for them.

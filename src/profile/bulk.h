@@ -13,6 +13,8 @@ enum bulk_table {
     BULK_PASS_FUNCTIONS,
     BULK_PASS_PAIRS,
     BULK_PASS_SPANS,
+    BULK_REMARKS,
+    BULK_REGION_BLOCKS,
     BULK_TABLES
 };
 

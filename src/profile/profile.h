@@ -22,7 +22,7 @@ void profile_flush(llscope_profile *profile);
 llscope_error *profile_check_kind(const char *path);
 
 // In the formats before sites shared their lists of targets, each is taken to have its own.
-enum { FORMAT_WITH_TARGET_LISTS = 9 };
+enum { FORMAT_WITH_TARGET_LISTS = 9, FORMAT_WITH_REMARKS = 10 };
 #define OLD_TARGET_LIST "site"
 #define OLD_TARGET_LISTS(schema)                                                                   \
     "SELECT site AS target_list, function FROM " schema ".possible_targets"

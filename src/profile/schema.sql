@@ -30,7 +30,9 @@ CREATE TABLE modules (
     instrumented INTEGER, -- whether frames and pass times describe code with recording in it
     uses_fpu INTEGER,
     identity INTEGER, -- of an object from `llscope cc`: the same for the same source and options
-    secure INTEGER);  -- it was built for TrustZone's secure state
+    secure INTEGER,   -- it was built for TrustZone's secure state
+    frontend_ns INTEGER,
+    has_remarks INTEGER); -- they were asked for, though its optimiser may have made none
 
 CREATE TABLE functions (
     id INTEGER PRIMARY KEY,
@@ -50,7 +52,11 @@ CREATE TABLE aliases (symbol TEXT, function INTEGER);
 CREATE TABLE stored_locations (
     id INTEGER PRIMARY KEY, function_name, file, line INTEGER, col INTEGER,
     inlined_at INTEGER, -- the location of the call that this code was inlined into
-    system INTEGER);
+    system INTEGER,
+    -- A sample profile knows a place by these, which only a profile with block counts has.
+    symbol, line_offset INTEGER, -- from the first line of the function with that symbol
+    discriminator INTEGER,
+    copies INTEGER); -- how many turns of a loop one run of the instruction stands for
 
 -- One JSON array element for each instruction.
 CREATE TABLE stored_blocks (
@@ -157,6 +163,34 @@ CREATE TABLE pass_spans (
     tid INTEGER,           -- the compiling thread, as the system numbers it
     depth INTEGER,         -- how many runs are open around it
     start_ns INTEGER, duration_ns INTEGER);
+
+-- The front end's time. A total leaves out what lay inside another of the same name.
+CREATE TABLE headers (
+    module INTEGER, file TEXT, includer TEXT, self_ns INTEGER, total_ns INTEGER, count INTEGER);
+CREATE TABLE templates (module INTEGER, name TEXT, self_ns INTEGER, total_ns INTEGER, count INTEGER);
+
+-- One function's IR at the start, where there is no pass, and after each run that changed it.
+CREATE TABLE ir_versions (
+    module INTEGER, position INTEGER, symbol TEXT, name TEXT,
+    pass_name TEXT, run INTEGER, total_ns INTEGER, ir TEXT);
+CREATE TABLE reproducers (
+    module INTEGER, pass_name TEXT, run INTEGER, path TEXT, command TEXT,
+    exact INTEGER); -- the command gives the function that the run gave
+
+-- What the optimiser's passes said. The kind is 'passed', 'missed' or 'analysis'.
+CREATE TABLE stored_remarks (
+    id INTEGER PRIMARY KEY, module INTEGER, kind, pass_name, name, message,
+    function INTEGER, -- NULL when the optimiser deleted it
+    key, symbol, function_name, callee_symbol, callee_name,
+    file, line INTEGER, col INTEGER,
+    -- Where its loop starts, or else where it stands, past any code from system headers.
+    user_file, user_line INTEGER, user_col INTEGER,
+    of_loop INTEGER,
+    outdated INTEGER, -- what it says was not done has been done since
+    count INTEGER,
+    region INTEGER); -- NULL where its code is not known
+-- The code that remarks are about: how many of each block's instructions lie in a region.
+CREATE TABLE region_blocks (region INTEGER, function INTEGER, block INTEGER, instructions INTEGER);
 
 -- Those of a recorded command. Each program that a process runs is a row, and so is each fork.
 CREATE TABLE processes (id INTEGER PRIMARY KEY, parent INTEGER, pid INTEGER, command TEXT);

@@ -14,17 +14,19 @@ SELECT id,
     iif(typeof(function_name) = 'integer', (SELECT text FROM texts WHERE id = function_name),
         function_name) AS function_name,
     iif(typeof(file) = 'integer', (SELECT text FROM texts WHERE id = file), file) AS file,
-    line, col, inlined_at, system
+    line, col, inlined_at, system,
+    iif(typeof(symbol) = 'integer', (SELECT text FROM texts WHERE id = symbol), symbol) AS symbol,
+    line_offset, discriminator, copies
 FROM stored_locations;
 CREATE TRIGGER locations_insert INSTEAD OF INSERT ON locations BEGIN
     INSERT INTO stored_locations VALUES (new.id, new.function_name, new.file, new.line, new.col,
-        new.inlined_at, new.system); END;
+        new.inlined_at, new.system, new.symbol, new.line_offset, new.discriminator, new.copies); END;
 CREATE TRIGGER locations_delete INSTEAD OF DELETE ON locations BEGIN
     DELETE FROM stored_locations WHERE id = old.id; END;
 CREATE TRIGGER locations_update INSTEAD OF UPDATE ON locations BEGIN
     DELETE FROM stored_locations WHERE id = old.id;
     INSERT INTO stored_locations VALUES (new.id, new.function_name, new.file, new.line, new.col,
-        new.inlined_at, new.system); END;
+        new.inlined_at, new.system, new.symbol, new.line_offset, new.discriminator, new.copies); END;
 
 CREATE VIEW blocks AS
 SELECT function, block, name,
@@ -115,6 +117,43 @@ CREATE TRIGGER pass_pairs_update INSTEAD OF UPDATE ON pass_pairs BEGIN
     INSERT INTO stored_pass_pairs VALUES (new.pass_function, new.pass, new.self_ns, new.runs,
         new.total_ns - new.self_ns, new.changed_runs, new.self_ns - new.unchanged_ns,
         new.instructions, new.spread_ns); END;
+
+CREATE VIEW remarks AS
+SELECT id, module,
+    iif(typeof(kind) = 'integer', (SELECT text FROM texts WHERE id = kind), kind) AS kind,
+    iif(typeof(pass_name) = 'integer', (SELECT text FROM texts WHERE id = pass_name),
+        pass_name) AS pass_name,
+    iif(typeof(name) = 'integer', (SELECT text FROM texts WHERE id = name), name) AS name,
+    iif(typeof(message) = 'integer', (SELECT text FROM texts WHERE id = message),
+        message) AS message,
+    function,
+    iif(typeof(key) = 'integer', (SELECT text FROM texts WHERE id = key), key) AS key,
+    iif(typeof(symbol) = 'integer', (SELECT text FROM texts WHERE id = symbol), symbol) AS symbol,
+    iif(typeof(function_name) = 'integer', (SELECT text FROM texts WHERE id = function_name),
+        function_name) AS function_name,
+    iif(typeof(callee_symbol) = 'integer', (SELECT text FROM texts WHERE id = callee_symbol),
+        callee_symbol) AS callee_symbol,
+    iif(typeof(callee_name) = 'integer', (SELECT text FROM texts WHERE id = callee_name),
+        callee_name) AS callee_name,
+    iif(typeof(file) = 'integer', (SELECT text FROM texts WHERE id = file), file) AS file,
+    line, col,
+    iif(typeof(user_file) = 'integer', (SELECT text FROM texts WHERE id = user_file),
+        user_file) AS user_file,
+    user_line, user_col, of_loop, outdated, count, region
+FROM stored_remarks;
+CREATE TRIGGER remarks_insert INSTEAD OF INSERT ON remarks BEGIN
+    INSERT INTO stored_remarks VALUES (new.id, new.module, new.kind, new.pass_name, new.name,
+        new.message, new.function, new.key, new.symbol, new.function_name, new.callee_symbol,
+        new.callee_name, new.file, new.line, new.col, new.user_file, new.user_line, new.user_col,
+        new.of_loop, new.outdated, new.count, new.region); END;
+CREATE TRIGGER remarks_delete INSTEAD OF DELETE ON remarks BEGIN
+    DELETE FROM stored_remarks WHERE id = old.id; END;
+CREATE TRIGGER remarks_update INSTEAD OF UPDATE ON remarks BEGIN
+    DELETE FROM stored_remarks WHERE id = old.id;
+    INSERT INTO stored_remarks VALUES (new.id, new.module, new.kind, new.pass_name, new.name,
+        new.message, new.function, new.key, new.symbol, new.function_name, new.callee_symbol,
+        new.callee_name, new.file, new.line, new.col, new.user_file, new.user_line, new.user_col,
+        new.of_loop, new.outdated, new.count, new.region); END;
 
 -- A change gives the site a list of its own.
 CREATE VIEW possible_targets AS

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define APPLICATION_ID 1280070467 // "LLSC"
-#define SCHEMA_VERSION 9
+#define SCHEMA_VERSION 10
 #define SPELL(number) #number
 #define SPELLED(number) SPELL(number)
 

@@ -63,6 +63,8 @@ void profile_upgrade(struct db *db) {
         db_script(db, "CREATE TEMP VIEW target_lists AS " OLD_TARGET_LISTS("main"));
     if (DB_NUMBER(db, "PRAGMA user_version") < FORMAT_WITH_STORED_TEXTS)
         db_script(db, "CREATE TEMP VIEW stored_locations AS SELECT * FROM locations");
+    if (DB_NUMBER(db, "PRAGMA user_version") < FORMAT_WITH_REMARKS)
+        db_script(db, "CREATE TEMP VIEW stored_remarks AS SELECT * FROM remarks");
     if (DB_NUMBER(db, "PRAGMA user_version") < 4)
         db_script(db, losses_from_notes);
     contradictions_open_in_old(db);

@@ -1,9 +1,10 @@
-// The public functions of jit.h and compile.h. Those that may load code first start the recording.
+// The public functions of jit.h, compile.h and remarks.h. Those that may load code first start the recording.
 #include "session/session.h"
 
 #include "compiler/describe/exact_frames.h"
 #include "compiler/driver/clang.h"
 #include "compiler/driver/llvm_version.h"
+#include "compiler/remarks/listener.h"
 #include "jit/tag.h"
 
 // What is attached has a vtable of llscope's, which does not tell its maker.
@@ -137,4 +138,15 @@ llscope_error *llscope_keep_exact_frames(LLVMModuleRef module) {
     TRY(llvm_check_module(module));
     ir_keep_exact_frames(module);
     return NULL;
+}
+
+llscope_error *llscope_remarks_begin(LLVMModuleRef module, llscope_listener **listener) {
+    REQUIRE(module && listener);
+    TRY(llvm_check_module(module));
+    return listener_begin(module, listener);
+}
+
+llscope_error *llscope_remarks_end(llscope_listener *listener) {
+    REQUIRE(listener);
+    return listener_end(listener, TO_CODE);
 }

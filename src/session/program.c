@@ -14,6 +14,7 @@ llscope_error *llscope_compile_object(const llscope_session *session,
     REQUIRE(session && path && object && session->view.arena->of_builds);
     llscope_compile_options options;
     TRY(input_read_options(given, &options));
+    REQUIRE(!options.changes && !options.reproduce);
     SCOPED_TEXT struct text allocators = {0};
     FOR_EACH (name, session->reader->recording.allocators)
         text_printf(&allocators, "%s\n", *name);

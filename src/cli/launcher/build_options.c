@@ -25,6 +25,8 @@ static llscope_error *take_option(struct build_options *options, enum option_id 
     if (id == ALLOCATOR)
         text_printf(&options->allocators, "%s\n", value);
     options->exact_frames |= id == EXACT_FRAMES;
+    options->frontend |= id == FRONTEND;
+    options->remarks |= id == REMARKS;
     return text_check(&options->allocators);
 }
 
@@ -77,6 +79,8 @@ llscope_error *build_options_export(const struct build_options *options) {
     SCOPED_TEXT struct text request = {0};
     text_printf(&request, "%c", PLUGIN_BUILD);
     collectors_append_letters(&request, flags);
+    text_append(&request, (char[]){PLUGIN_FRONTEND}, options->frontend);
+    text_append(&request, (char[]){PLUGIN_REMARKS}, options->remarks);
     TRY(text_check(&request));
     TRY(set_variable(PLUGIN_VARIABLE, request.bytes));
     TRY(set_variable(PLUGIN_ALLOCATORS_VARIABLE, text_string(&options->allocators)));

@@ -95,6 +95,18 @@ static llscope_error *count_options(const word_list *arguments, uint32_t *count)
     return NULL;
 }
 
+static llscope_error *add_time_trace(word_list *command, const struct plan *plan) {
+    const char *request = getenv(PLUGIN_VARIABLE);
+    if (!request || !strchr(request, PLUGIN_FRONTEND))
+        return NULL;
+    if (!plan->has_time_trace)
+        return ADD(command, FRONTEND_OPTIONS);
+    SCOPED_TEXT struct text longer = {0};
+    text_printf(&longer, "%s%c", request, PLUGIN_USERS_TRACE);
+    TRY(text_check(&longer));
+    return set_variable(PLUGIN_VARIABLE, longer.bytes);
+}
+
 static llscope_error *run_driver(const char *clang, const word_list *arguments) {
     SCOPED_TEXT struct text plugin = {0};
     SCOPED_TEXT struct text headers = {0};
@@ -118,6 +130,7 @@ static llscope_error *run_driver(const char *clang, const word_list *arguments) 
         TRY(ADD(&command, NO_VARIABLE_OPTIONS));
     if (!plan.about_profiles)
         TRY(ADD(&command, CALL_SITE_OPTIONS));
+    TRY(add_time_trace(&command, &plan));
     TRY(ADD(&command, "--end-no-unused-arguments"));
     for (uint32_t i = 0; i < option_count; i++)
         TRY(PUSH(command, arguments->items[i]));

@@ -87,11 +87,11 @@ static llscope_error *read_job(char **cursor, word_list *job) {
     return NULL;
 }
 
-static bool any_about_profiles(const word_list *words) {
-    FOR_EACH (word, *words)
-        if (is_about_profiles(*word))
-            return true;
-    return false;
+static void note_options(struct plan *plan, const word_list *words) {
+    FOR_EACH (word, *words) {
+        plan->about_profiles |= is_about_profiles(*word);
+        plan->has_time_trace |= asks_for_time_trace(*word);
+    }
 }
 
 // IR brings its own debug info, and an option that is passed on may ask for any.
@@ -106,7 +106,8 @@ static bool may_describe_variables(const word_list *words) {
 }
 
 llscope_error *driver_plan(const char *clang, const word_list *arguments, struct plan *plan) {
-    *plan = (struct plan){.about_profiles = any_about_profiles(arguments)};
+    *plan = (struct plan){0};
+    note_options(plan, arguments);
     if (plainly_compiles(arguments)) {
         plan->lacks_variables = !may_describe_variables(arguments);
         return NULL;
@@ -119,7 +120,7 @@ llscope_error *driver_plan(const char *clang, const word_list *arguments, struct
     TRY(tool_ask(&job, &plan->answer));
     for (char *at = plan->answer.bytes; plan->answer.length && *at;) {
         TRY(read_job(&at, &job));
-        plan->about_profiles |= any_about_profiles(&job);
+        note_options(plan, &job);
         bool links = false;
         FOR_EACH (word, job)
             links |= equal(*word, LINK_MARK);

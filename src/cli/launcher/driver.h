@@ -6,7 +6,7 @@
 #include "cli/launcher/tools.h"
 
 struct plan {
-    bool about_profiles;
+    bool about_profiles, has_time_trace;
     bool lacks_variables; // its own options are sure to put none in the debug info
     word_list link;       // the linker's command; empty when there is none
     struct text answer;

@@ -8,7 +8,7 @@
 struct build_options {
     const char *collect, *trace, *only, *skip;
     struct text allocators; // one a line
-    bool exact_frames;
+    bool exact_frames, frontend, remarks;
     word_list rest;
 };
 

@@ -24,6 +24,7 @@ enum option_group {
     OPTIONS_DIFF = 1 << 14,
     OPTIONS_MERGE = 1 << 15,
     OPTIONS_MEMORY = 1 << 16,
+    OPTIONS_REMARKS = 1 << 17,
     OPTIONS_PROGRAM = OPTIONS_RUN | OPTIONS_RECORD,
 };
 
@@ -90,10 +91,15 @@ enum option_id {
     SUGGEST,
     BY,
     MAX_TIME,
+    REMARKS,
     ENTRY,
     REPEAT,
     COUNT_INSTRUCTIONS,
     TIMELINE,
+    FRONTEND,
+    CHANGES,
+    REPRODUCE,
+    REPRODUCER,
     PLUGIN,
     OUTPUT,
     PASSES,

@@ -3,6 +3,8 @@
 #include "bridge/ir.h"
 #include "compiler/describe/module_text.h"
 #include "compiler/describe/source_text.h"
+#include "compiler/measure/frontend.h"
+#include "compiler/remarks/describe.h"
 #include "compiler/types/charges.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -335,7 +337,10 @@ llscope_error *describe_module(struct description *description, LLVMModuleRef mo
         describe_charges(description);
     if (flags & DESCRIBE_FLOW)
         describe_flow(description);
-    if (flags & DESCRIBE_TEXT)
+    TRY(describe_remarks(description, flags & DESCRIBE_REGIONS));
+    if ((flags & DESCRIBE_TEXT) || (unit->header.flags & UNIT_HAS_REMARKS))
         TRY(source_text_keep(unit, description->sources.origin.is_here));
+    // This comes last, so that the text of a header is not kept only because it took time.
+    TRY(frontend_take(module, unit));
     return unit_check(unit);
 }

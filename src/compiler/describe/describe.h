@@ -42,9 +42,10 @@ enum describe_flags {
     DESCRIBE_ADDRESSES =
         1 << 4,                // it runs in this process, so a constant may be a function's address
     DESCRIBE_CHARGES = 1 << 5, // the fields that the accesses touch
+    DESCRIBE_REGIONS = 1 << 6, // the blocks that remarks are about
 };
 
-// Names every unnamed function and global; the module is otherwise unchanged.
+// Names every unnamed function and global, and takes the baggage. The module is otherwise unchanged.
 llscope_error *describe_module(struct description *description, LLVMModuleRef module,
                                struct unit *unit, unsigned flags);
 void description_free(struct description *description);

@@ -10,8 +10,8 @@ void source_map_free(struct source_map *sources) {
     map_free(&sources->files);
 }
 
-static struct source_file_facts find_file(struct source_map *sources, LLVMMetadataRef file,
-                                          struct slice home) {
+struct source_file_facts source_file_in(struct source_map *sources, LLVMMetadataRef file,
+                                        struct slice home) {
     struct unit *unit = sources->unit;
     uint32_t row = file ? (uint32_t)map_get(&sources->files, KEY(file)) : 0;
     if (file && !row) {
@@ -27,7 +27,7 @@ static struct source_file_facts find_file(struct source_map *sources, LLVMMetada
 }
 
 struct source_file_facts source_file(struct source_map *sources, LLVMMetadataRef scope) {
-    return find_file(sources, LLVMDIScopeGetFile(scope), bridge_scope_directory(scope));
+    return source_file_in(sources, LLVMDIScopeGetFile(scope), bridge_scope_directory(scope));
 }
 
 name_id source_global_file(struct source_map *sources, LLVMValueRef global) {
@@ -42,7 +42,7 @@ name_id source_global_file(struct source_map *sources, LLVMValueRef global) {
     LLVMDisposeValueMetadataEntries(entries);
     const struct unit *unit = sources->unit;
     const char *home = unit_name(unit, sources->origin.home);
-    name_id path = find_file(sources, file, (struct slice){home, strlen(home)}).path;
+    name_id path = source_file_in(sources, file, (struct slice){home, strlen(home)}).path;
     return path ? path : unit_own_file(unit) ? unit_own_file(unit)->path : unit->header.name;
 }
 
@@ -54,6 +54,7 @@ uint32_t source_location(struct source_map *sources, LLVMMetadataRef location) {
     LLVMMetadataRef scope = LLVMDILocationGetScope(location);
     struct slice function = bridge_scope_function(scope);
     struct source_file_facts file = source_file(sources, scope);
+    struct bridge_sample_place sample = bridge_location_sample_place(location);
     struct unit_location place = {
         .function = names_add(&unit->names, function.bytes, function.length),
         .file = file.path,
@@ -61,6 +62,9 @@ uint32_t source_location(struct source_map *sources, LLVMMetadataRef location) {
         .column = LLVMDILocationGetColumn(location),
         .inlined_at = source_location(sources, LLVMDILocationGetInlinedAt(location)),
         .system = file.system,
+        .function_line = sample.function_line,
+        .discriminator = (uint16_t)sample.discriminator,
+        .copies = (uint16_t)sample.copies,
     };
     if (place.inlined_at)
         unit->header.flags |= UNIT_CALLS_INLINED;

@@ -18,6 +18,9 @@ struct source_file_facts {
     bool system;
 };
 struct source_file_facts source_file(struct source_map *sources, LLVMMetadataRef scope);
+// The same for a DIFile, which may be NULL, and the folder of the compile that named it.
+struct source_file_facts source_file_in(struct source_map *sources, LLVMMetadataRef file,
+                                        struct slice home);
 // The file that defines a global, or else the module's.
 name_id source_global_file(struct source_map *sources, LLVMValueRef global);
 // The source name of an alloca or a global, and its line or 0.

@@ -15,6 +15,7 @@ llscope_error *built_describe(struct description *description, LLVMModuleRef mod
     TRY(describe_module(description, module, unit,
                         (keeps_text ? DESCRIBE_TEXT : DESCRIBE_SITE_TEXT) | DESCRIBE_ACCESSES |
                             DESCRIBE_FLOW |
+                            (unit_probes(unit) & LLSCOPE_COLLECT_BLOCKS ? DESCRIBE_REGIONS : 0U) |
                             (unit_probes(unit) & LLSCOPE_COLLECT_MEMORY ? DESCRIBE_CHARGES : 0U)));
     FOR_FUNCTIONS (function, module) {
         if (ir_is_defined(function) && LLVMGetComdat(function) &&

@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/file.h"
+#include "compiler/changes/reproducer.h"
 #include "compiler/describe/exact_frames.h"
 #include "compiler/driver/command.h"
 #include "format/collectors.h"
@@ -49,6 +50,13 @@ static bool asks_for_debug_info(const llscope_compile_options *options) {
     return asks;
 }
 
+static bool has_own_time_trace(const llscope_compile_options *options) {
+    for (size_t i = 0; i < options->clang_argument_count; i++)
+        if (asks_for_time_trace(options->clang_arguments[i]))
+            return true;
+    return false;
+}
+
 llscope_error *private_file(const char *name, struct text *path) {
     Dl_info library;
     if (!dladdr((void *)private_file, &library) || !library.dli_fname)
@@ -88,7 +96,7 @@ static llscope_error *build_command(struct command *command, const char *path,
     command_add(command, cxx ? "--driver-mode=g++" : "--driver-mode=gcc");
     command_add(command, "-Qunused-arguments");
     command_add(command, "-fno-crash-diagnostics");
-    if (collect != LLSCOPE_COLLECT_PASSES)
+    if (collect != LLSCOPE_COLLECT_PASSES || options->changes)
         command_add(command, "-fno-discard-value-names"); // line tables name no variables
     command_add_joined(command, "-O", options->level ? options->level : "2");
     if (options->target)
@@ -114,6 +122,9 @@ static llscope_error *build_command(struct command *command, const char *path,
     static const char *const call_sites[] = {CALL_SITE_OPTIONS};
     for (size_t i = 0; wants_call_sites && i < LENGTH(call_sites); i++)
         command_add(command, call_sites[i]);
+    static const char *const frontend[] = {FRONTEND_OPTIONS};
+    for (size_t i = 0; options->frontend && !has_own_time_trace(options) && i < LENGTH(frontend); i++)
+        command_add(command, frontend[i]);
     if (equal(output, OBJECT_PATH))
         command_add(command, "-fno-temp-file");
     command_add(command, "-c");
@@ -125,9 +136,9 @@ static llscope_error *build_command(struct command *command, const char *path,
         command_add(command, "-disable-llvm-passes");
         command_add(command, "-Xclang");
         command_add(command, "-disable-O0-optnone");
-    } else {
-        TRY(add_plugin(command));
     }
+    if (!options->pipeline || options->frontend)
+        TRY(add_plugin(command));
     command_add_joined(command, "-x", cxx ? "c++" : "c");
     command_add_joined(command, path[0] == '-' || path[0] == '@' ? "./" : "", path);
     return text_check(&command->text);
@@ -145,15 +156,29 @@ static int moved_up(int descriptor) {
     return descriptor_move_up(descriptor, OBJECT_DESCRIPTOR + 1);
 }
 
-static void set_request(struct command *command, uint32_t collect, uint32_t details,
-                        const char *more) {
+// With a pipeline, clang only writes IR, to which the plugin adds the front end's times.
+static void set_request(struct command *command, const llscope_compile_options *options,
+                        uint32_t collect, uint32_t details, const char *more) {
     struct text *request = &command->variables;
-    text_add(request, PLUGIN_VARIABLE "=");
+    text_printf(request, PLUGIN_VARIABLE "=%c%c", options->frontend ? PLUGIN_FRONTEND : '.',
+                has_own_time_trace(options) ? PLUGIN_USERS_TRACE : '.');
+    if (options->pipeline) {
+        text_append(request, (char[]){PLUGIN_BUILD, '\0'}, 2);
+        return;
+    }
     collectors_append_letters(request, collect);
-    text_printf(request, "%c%c%s",
+    text_printf(request, "%c%c%c%s",
                 details & LLSCOPE_PASSES_INSTRUCTIONS ? PLUGIN_INSTRUCTIONS : '.',
-                details & LLSCOPE_PASSES_TIMELINE ? PLUGIN_TIMELINE : '.', more);
+                details & LLSCOPE_PASSES_TIMELINE ? PLUGIN_TIMELINE : '.',
+                options->remarks ? PLUGIN_REMARKS : '.', more);
     text_append(request, "", 1);
+    struct tracker_request changes = changes_request(options);
+    if (changes.function)
+        command_set(command, PLUGIN_CHANGES_VARIABLE, changes.function);
+    if (changes.run) {
+        command_set(command, PLUGIN_RUN_VARIABLE, changes.run);
+        command_set(command, PLUGIN_REPRODUCER_VARIABLE, changes.file);
+    }
 }
 
 llscope_error *clang_start(const char *path, const llscope_compile_options *options,
@@ -166,7 +191,7 @@ llscope_error *clang_start(const char *path, const llscope_compile_options *opti
     job->messages = moved_up(memfd_create("clang-messages", MFD_CLOEXEC));
     job->object = moved_up(memfd_create("clang-object", MFD_CLOEXEC));
     SCOPED(command_free) struct command command = {0};
-    set_request(&command, collect, details,
+    set_request(&command, options, collect, details,
                 (char[]){asks_for_debug_info(options) ? '.' : PLUGIN_NO_DWARF, '\0'});
     llscope_error *error =
         (size_writer | job->bitcode_size | job->output | job->messages | job->object) < 0
@@ -239,7 +264,7 @@ llscope_error *clang_finish(struct clang_job *job, size_t skip, struct text *out
 llscope_error *clang_build(const char *path, const llscope_compile_options *options,
                            const struct object_request *request, struct text *messages) {
     SCOPED(command_free) struct command command = {0};
-    set_request(&command, request->collect, request->details,
+    set_request(&command, options, request->collect, request->details,
                 (char[]){PLUGIN_BUILD, request->keeps_text ? '.' : PLUGIN_NO_TEXT,
                          asks_for_debug_info(options) ? '.' : PLUGIN_ONLY_LINES, '\0'});
     command_set(&command, PLUGIN_ALLOCATORS_VARIABLE, request->allocators);

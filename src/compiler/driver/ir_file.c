@@ -3,12 +3,14 @@
 #include "base/file.h"
 #include "binary/unit_code.h"
 #include "bridge/ir.h"
+#include "compiler/changes/reproducer.h"
 #include "compiler/describe/exact_frames.h"
 #include "compiler/describe/target.h"
 #include "compiler/describe/wrappings.h"
 #include "compiler/driver/clang.h"
 #include "compiler/driver/level.h"
 #include "compiler/measure/measure.h"
+#include "compiler/remarks/listener.h"
 #include "compiler/types/source_accesses.h"
 
 #include <llvm-c/Analysis.h>
@@ -165,26 +167,56 @@ static llscope_error *create_machine(LLVMModuleRef module, const llscope_compile
     return NULL;
 }
 
+typedef ARRAY(const char *) path_list;
+
+static llscope_error *list_plugins(const llscope_compile_options *options, path_list *plugins) {
+    for (size_t i = 0; i < options->clang_argument_count; i++)
+        if (starts_with(options->clang_arguments[i], PASS_PLUGIN_OPTION))
+            TRY(PUSH(*plugins, options->clang_arguments[i] + strlen(PASS_PLUGIN_OPTION)));
+    return NULL;
+}
+
+static llscope_error *append_pipeline(const llscope_compile_options *options, struct text *pipeline) {
+    if (options->pipeline)
+        text_add(pipeline, options->pipeline);
+    else
+        text_printf(pipeline, "default<O%s>", options->level ? options->level : "2");
+    return text_check(pipeline);
+}
+
+llscope_error *ir_spell_pipeline(const llscope_compile_options *options, const char *pass_class,
+                                 struct text *pipeline, struct text *name) {
+    SCOPED_TEXT struct text given = {0};
+    SCOPED_ARRAY path_list plugins = {0};
+    TRY(append_pipeline(options, &given));
+    TRY(list_plugins(options, &plugins));
+    SCOPED_MESSAGE char *spelled = NULL;
+    SCOPED_MESSAGE char *found = NULL;
+    TRY(error_from_llvm(bridge_spell_pipeline(
+        &(struct bridge_pipeline){given.bytes, .plugins = plugins.items, .plugin_count = plugins.count},
+        pass_class, &spelled, &found)));
+    text_add(pipeline, spelled);
+    text_add(name, found);
+    return text_check(name->failed ? name : pipeline);
+}
+
 static llscope_error *optimize(LLVMModuleRef module, LLVMTargetMachineRef machine,
                                const llscope_compile_options *options,
                                struct measurement *measurement) {
     if (!options->pipeline && !options->level)
         return NULL;
     SCOPED_TEXT struct text pipeline = {0};
-    if (options->pipeline)
-        text_add(&pipeline, options->pipeline);
-    else
-        text_printf(&pipeline, "default<O%s>", options->level);
-    TRY(text_check(&pipeline));
+    TRY(append_pipeline(options, &pipeline));
     bool optimizes = options->pipeline || !equal(options->level, "0");
     FOR_FUNCTIONS (function, module)
         if (optimizes && ir_has_attribute(function, "optnone"))
             measurement->unit->header.flags |= UNIT_OPTNONE_SKIPPED;
     bool vectorize = !options->level || is_one_of(options->level, "2 3 s");
-    SCOPED_ARRAY ARRAY(const char *) plugins = { 0 };
-    for (size_t i = 0; i < options->clang_argument_count; i++)
-        if (starts_with(options->clang_arguments[i], PASS_PLUGIN_OPTION))
-            TRY(PUSH(plugins, options->clang_arguments[i] + strlen(PASS_PLUGIN_OPTION)));
+    SCOPED_ARRAY path_list plugins = {0};
+    TRY(list_plugins(options, &plugins));
+    llscope_listener *listener = NULL;
+    if (options->remarks && !(measurement->unit->header.flags & UNIT_OPTIMIZED_ELSEWHERE))
+        TRY(listener_begin(module, &listener));
     struct bridge_pipeline whole = {text_string(&pipeline), machine, LLVMCreatePassBuilderOptions(),
                                     plugins.items, plugins.count};
     LLVMPassBuilderOptionsSetLoopVectorization(whole.options, vectorize);
@@ -192,7 +224,9 @@ static llscope_error *optimize(LLVMModuleRef module, LLVMTargetMachineRef machin
     LLVMErrorRef failure = bridge_run_passes(module, &whole, measure_optimizer(measurement));
     measure_optimizer_end(measurement);
     LLVMDisposePassBuilderOptions(whole.options);
-    TRY(error_about("bad pipeline", error_from_llvm(failure)));
+    llscope_error *error = error_about("bad pipeline", error_from_llvm(failure));
+    error_keep_first(&error, listener_end(listener, TO_CODE));
+    TRY(error);
     return verify(module, "the pipeline left invalid IR");
 }
 
@@ -241,6 +275,7 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
     measurement_init(&measurement, unit, collect & LLSCOPE_COLLECT_FRAMES,
                      collect & LLSCOPE_COLLECT_PASSES);
     measurement.timer.details = details;
+    measurement.tracker.request = changes_request(options);
     if (wants_wrappings(collect))
         ir_note_wrappings(module);
     if (collect & LLSCOPE_COLLECT_MEMORY)
@@ -252,6 +287,15 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
     ir_keep_errors(module, NULL);
     LLVMDisposeTargetMachine(machine);
     return error;
+}
+
+llscope_error *ir_run_pipeline(LLVMModuleRef module, const llscope_compile_options *options,
+                               const char *pipeline) {
+    llscope_compile_options plain = {sizeof plain, options->level, pipeline, NULL,
+                                     options->clang_arguments, options->clang_argument_count};
+    SCOPED_UNIT struct unit *unit = NULL;
+    TRY(unit_create(&unit));
+    return ir_compile(module, &plain, 0, 0, unit);
 }
 
 llscope_error *ir_write_object(LLVMModuleRef module, const llscope_compile_options *options,

@@ -21,6 +21,12 @@ void ir_dispose(LLVMModuleRef module);
 // Optimises the module as the options say, and measures the code of a copy.
 llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *options,
                           uint32_t collect, uint32_t details, struct unit *unit);
+// Only runs this pipeline, with the options' plugins.
+llscope_error *ir_run_pipeline(LLVMModuleRef module, const llscope_compile_options *options,
+                               const char *pipeline);
+// As bridge_spell_pipeline, for the options' pipeline. It appends to both texts.
+llscope_error *ir_spell_pipeline(const llscope_compile_options *options, const char *pass_class,
+                                 struct text *pipeline, struct text *name);
 // Generates the code of a module that ir_compile has had, with the same options.
 llscope_error *ir_write_object(LLVMModuleRef module, const llscope_compile_options *options,
                                struct bridge_codegen_observer observer, const char *path);

@@ -11,6 +11,7 @@ void measurement_init(struct measurement *measurement, struct unit *unit, bool f
 
 void measurement_free(struct measurement *measurement) {
     pass_timer_free(&measurement->timer);
+    tracker_free(&measurement->tracker);
     source_map_free(&measurement->sources);
 }
 
@@ -18,7 +19,9 @@ struct bridge_pass_observer measure_optimizer(struct measurement *measurement) {
     if (!measurement->passes)
         return (struct bridge_pass_observer){0};
     pass_timer_begin_phase(&measurement->timer, PHASE_OPTIMIZE);
-    return pass_timer_observer(&measurement->timer);
+    measurement->tracker.timer = &measurement->timer;
+    return measurement->tracker.request.function ? tracker_observer(&measurement->tracker)
+                                                 : pass_timer_observer(&measurement->timer);
 }
 
 void measure_optimizer_end(struct measurement *measurement) {

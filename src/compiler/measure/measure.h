@@ -1,6 +1,7 @@
 // Measures one module's compile: frames and pass times, into a unit.
 #pragma once
 
+#include "compiler/changes/tracker.h"
 #include "compiler/describe/source.h"
 #include "compiler/measure/pass_timer.h"
 
@@ -12,9 +13,10 @@ struct measurement {
     // Optional: called when the context drops the measurement of its own accord.
     void (*on_removed)(struct measurement *measurement);
     bool has_code;
+    struct tracker tracker;
 };
 
-// To have details of passes, set `timer.details` next.
+// To have details of passes, set `timer.details` or `tracker.request` next.
 void measurement_init(struct measurement *measurement, struct unit *unit, bool frames, bool passes);
 void measurement_free(struct measurement *measurement);
 

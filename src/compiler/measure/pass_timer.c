@@ -302,8 +302,7 @@ static bool ends_with(struct slice name, const char *end) {
     return name.length >= length && memcmp(name.bytes + name.length - length, end, length) == 0;
 }
 
-// These only run other passes, and -time-passes leaves them out too.
-static bool is_scaffolding(struct slice name) {
+bool pass_is_scaffolding(struct slice name) {
     const char *parameters = name.length ? memchr(name.bytes, '<', name.length) : NULL;
     name.length = parameters ? (size_t)(parameters - name.bytes) : name.length;
     return ends_with(name, "PassManager") || ends_with(name, "PassAdaptor") ||
@@ -317,7 +316,7 @@ static uint32_t identify(struct pass_timer *timer, struct bridge_pass *pass,
     uint64_t key = KEY(pass->name.bytes) << 16 ^ pass->name.length << 2 ^ (pass->kind + 1);
     uint64_t known = map_get(&timer->pass_by_address, key);
     if (!known) {
-        known = 1 + (is_scaffolding(pass->name) ? 0 : find_pass(timer, pass->name, phase));
+        known = 1 + (pass_is_scaffolding(pass->name) ? 0 : find_pass(timer, pass->name, phase));
         succeeds(timer, map_reserve(&timer->pass_by_address, USUAL_PASSES));
         succeeds(timer, map_put(&timer->pass_by_address, key, known));
     }

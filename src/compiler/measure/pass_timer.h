@@ -61,6 +61,9 @@ bool pass_timer_clear(struct pass_timer *timer);
 
 struct bridge_pass_observer pass_timer_observer(struct pass_timer *timer);
 
+// These only run other passes, and -time-passes leaves them out too.
+bool pass_is_scaffolding(struct slice name);
+
 // A phase's time includes what lies between its passes.
 void pass_timer_begin_phase(struct pass_timer *timer, enum pass_phase phase);
 void pass_timer_end_phase(struct pass_timer *timer);

@@ -36,8 +36,8 @@ static uint64_t add_name(uint64_t digest, const struct unit *unit, const struct 
 
 static uint64_t add_table(uint64_t digest, const struct unit *unit, const struct map *paths,
                           char letter, const char *columns, const void *rows, uint32_t count) {
-    // These say where and when it was compiled.
-    if (strchr("EDAK", letter))
+    // These say where, when and how it was compiled.
+    if (strchr("EDAKXrbcp", letter))
         return digest;
     size_t width = strlen(columns);
     for (size_t row = 1; row < count; row++) {

@@ -25,11 +25,13 @@ enum unit_flags {
     UNIT_WITHOUT_PROBES = 1 << 15, // a JIT's module that should have had some
     UNIT_HAS_CONTEXTS = 1 << 16,   // probes for them, and so a word more in each segment
     UNIT_HAS_TYPES = 1 << 17,      // its debug info had them, so its sites have charges
+    UNIT_HAS_REMARKS = 1 << 18,    // someone listened to its optimiser, which may have made none
     UNIT_SECURE = 1 << 20,         // for TrustZone's secure state
 };
 
 struct unit_header {
     uint64_t optimize_ns, codegen_ns, host_ns;
+    uint64_t frontend_ns; // 0: it was not timed
     uint64_t waited_ns; // of those, while the compiling thread did not run
     uint64_t spread_ns; // of their sum, over `repeats` compiles
     uint64_t identity;  // of a built unit; the same for the same source and options
@@ -90,6 +92,10 @@ struct unit_location {
     uint32_t line, column;
     uint32_t inlined_at; // always an earlier row
     uint32_t system;
+    // With these a sample profile names the place, and scales its count.
+    uint32_t function_line;
+    uint16_t discriminator;
+    uint16_t copies; // of the instruction, that unrolling and vectorising made of one turn
 };
 
 // A file that locations name, as UTF-8 with lines that end in LF.
@@ -279,6 +285,54 @@ struct unit_span {
     uint32_t depth, thread;
 };
 
+enum frontend_kind { FRONTEND_HEADER, FRONTEND_TEMPLATE };
+
+// The front end's time in a header that one file included, or in all instances of a template. What
+// happens inside another of the same name adds nothing to the total.
+struct unit_frontend_part {
+    uint64_t self_ns, total_ns;
+    uint32_t kind, count;
+    name_id name, includer; // for a header, both are paths
+};
+
+enum remark_kind { REMARK_PASSED, REMARK_MISSED, REMARK_ANALYSIS };
+
+// What a pass said `count` times of a function, which may be gone by now.
+struct unit_remark {
+    name_id pass, name, message;
+    name_id function, callee; // symbols
+    name_id file;
+    uint32_t line, column;
+    // Where its loop starts, or else where it stands, past any code from system headers.
+    name_id user_file;
+    uint32_t user_line, user_column;
+    uint32_t kind, count;
+    uint32_t is_of_loop;
+    uint32_t is_outdated; // what it says was not done has been done since
+    uint32_t region;      // from 1; 0 where its code is not known
+};
+
+// The instructions of a block that lie in a region, which is the code that some remarks are about.
+struct unit_region_block {
+    uint32_t region, block, instructions;
+};
+
+// A function's IR after a run of a pass that changed it. Without a pass, it is the IR at the start.
+struct unit_change {
+    uint64_t ns;
+    name_id function, pass, text;
+    uint32_t run; // among those of that pass on the function, from 1
+};
+
+// A run of a pass whose input was written to a file.
+struct unit_reproducer {
+    name_id pass, previous_pass;
+    name_id result; // the function's IR after the run
+    uint32_t run;
+    name_id file, command;
+    uint32_t is_exact; // the command gives that result
+};
+
 // How addresses move between a module's values, which are numbered nodes. Node 0 holds nothing.
 enum flow_kind {
     FLOW_FUNCTION,     // to = the address of function row `amount`
@@ -344,7 +398,7 @@ struct unit_mention {
 // the row, so a 64-bit field takes two:
 //
 //   .  any value          n  a name_id          N  a node of the flow facts
-//   another capital: a row of the table with that letter
+//   another letter: a row of the table with that letter
 //
 // So "B.nL" says of a unit_instruction that `block` is a row of the blocks, `index` is any number,
 // `text` is a name, and `location` is a row of the locations.
@@ -352,7 +406,7 @@ struct unit_mention {
 #define UNIT_PLAIN_TABLES(X)                                                                       \
     X('F', unit_function, functions, "nnn..F.nn...")                                               \
     X('E', unit_file, files, "nnn.")                                                               \
-    X('L', unit_location, locations, "nn..L.")                                                     \
+    X('L', unit_location, locations, "nn..L...")                                                   \
     X('T', unit_source, sources, "nn")                                                             \
     X('B', unit_block, blocks, "F.n.")                                                             \
     X('I', unit_instruction, instructions, "B.nL")                                                 \
@@ -370,6 +424,11 @@ struct unit_mention {
     X('K', unit_code, code, "..")                                                                  \
     X('D', unit_spread, spreads, "..P.")                                                           \
     X('A', unit_span, spans, "....Pn..")                                                           \
+    X('X', unit_frontend_part, frontend_parts, "......nn") \
+    X('r', unit_remark, remarks, "nnnnnn..n.......") \
+    X('b', unit_region_block, region_blocks, ".B.") \
+    X('c', unit_change, changes, "..nnn.") \
+    X('p', unit_reproducer, reproducers, "nnn.nn.") \
     X('Z', unit_mention, mentions, "n")                                                            \
     X('Y', unit_flow_field, flow_fields, ".n.")                                                    \
     X('W', unit_flow, flows, ".NN.Y")
@@ -432,9 +491,12 @@ uint32_t unit_user_location(const struct unit *unit, uint32_t location);
 // How many words the site writes to the event stream.
 uint32_t unit_site_words(const struct unit_site *site);
 
-// These copy frames with their machine calls and code, and pass times.
+// These copy frames with their machine calls and code, and what was seen of the passes.
 llscope_error *unit_add_frames(struct unit *into, const struct unit *from);
 llscope_error *unit_add_times(struct unit *into, const struct unit *from);
+
+// This adds the front end's times, with the headers that they name.
+llscope_error *unit_add_frontend(struct unit *into, const struct unit *from);
 
 // Replaces the unit's pass times by the medians of its own and those of `count` other compiles, and
 // adds their spreads. Counts and the timeline stay as they are.

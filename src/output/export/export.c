@@ -20,6 +20,7 @@ static const struct format {
                             TAKES_METRIC | TAKES_FILTER | TAKES_TOP | TAKES_CACHE},
     [LLSCOPE_FORMAT_CSV] = {"csv", export_csv,
                             TAKES_TABLE | TAKES_FILTER | TAKES_TOP | TAKES_CACHE},
+    [LLSCOPE_FORMAT_SAMPLE_PROFILE] = {"sample-profile", export_sample_profile},
 };
 
 llscope_error *llscope_format_find(const char *name, llscope_format *format) {
@@ -31,7 +32,7 @@ llscope_error *llscope_format_find(const char *name, llscope_format *format) {
         }
     }
     return error_new(LLSCOPE_ERROR_ARGUMENT,
-                     "'%s' is not one of pprof, callgrind, chrome, folded, dot and csv", name);
+                     "'%s' is not one of pprof, callgrind, chrome, folded, dot, csv and sample-profile", name);
 }
 
 void export_note(struct exporter *exporter, const char *format, ...) {

@@ -76,3 +76,4 @@ llscope_error *export_chrome(struct exporter *exporter);
 llscope_error *export_folded(struct exporter *exporter);
 llscope_error *export_dot(struct exporter *exporter);
 llscope_error *export_csv(struct exporter *exporter);
+llscope_error *export_sample_profile(struct exporter *exporter);

@@ -1,5 +1,6 @@
 // One function, with every answer about it.
 #include "output/view/memory.h"
+#include "output/view/remarks.h"
 #include "output/view/stack.h"
 
 #define OWN " WHERE function = :function "
@@ -98,6 +99,7 @@ static void print_text(struct view *view) {
     view->caller = view->function;
     calls_print_neighbours(view);
     instructions_print_lines(view);
+    remarks_print_of_function(view);
     memory_print_lines(view, "Memory accesses, by source line");
     if (!listing_print(view)) {
         fputs("\n", view->stream);
@@ -146,6 +148,7 @@ static void print_json(struct view *view) {
     json_fields(view, "SELECT :cache_bytes AS cache_bytes," ESTIMATE_KEYS ","
                       " reads, writes, misses" MEMORY);
     memory_json_sites(view);
+    remarks_json(view);
     print_blocks_json(view);
     json_fields(view, "SELECT json_group_array(text) AS \"*notes\" FROM notes");
 }

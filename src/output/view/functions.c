@@ -1,5 +1,5 @@
 // The SQL functions that views use, and the formats of numbers.
-#include "output/view/view.h"
+#include "output/view/remarks.h"
 
 #include "format/reuse_bins.h"
 #include "profile/depth/assumptions.h"
@@ -50,6 +50,15 @@ static void sql_matches(sqlite3_context *context, int count, sqlite3_value **val
         found = text && regexec(&view->filter, text, 0, NULL, 0) == 0;
     }
     sqlite3_result_int(context, found);
+}
+
+static void sql_reason(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const char *pass = (const char *)sqlite3_value_text(values[0]);
+    const char *message = (const char *)sqlite3_value_text(values[1]);
+    struct text text = {0};
+    remarks_append_reason(&text, pass ? pass : "", message ? message : "");
+    give(context, &text);
 }
 
 // show(KIND, NUMBER), with a kind as in a table's column.
@@ -256,6 +265,7 @@ void view_add_functions(struct view *view, bool add) {
                      {"sampling_spread", 2, sql_sampling_spread},
                      {"bar", 1, sql_bar},
                      {"brief", 1, sql_brief},
+{"reason", 2, sql_reason},
                      {"numbered", 1, sql_numbered},
                      {"assumed_word", 1, sql_assumed_word},
                      {"deepest_path", 3, sql_deepest_path},

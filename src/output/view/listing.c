@@ -1,5 +1,6 @@
 // A function's IR as text, between its source lines.
 #include "output/view/memory.h"
+#include "output/view/remarks.h"
 
 // What each site's count divides into: its targets, objects, reuse distances and next uses. A list
 // shows the `most` largest parts, in the order of `position`.
@@ -32,8 +33,8 @@
     "  WHERE rank <= most ORDER BY list, site, position) GROUP BY list, site)"
 
 // Block, instruction and a line of text, in the listing's order.
-static const char remarks_sql[] =
-    "WITH " PARTS ", " LISTS ", remarks (site, position, text) AS ("
+static const char comments_sql[] =
+    "WITH " PARTS ", " LISTS ", comments (site, position, text) AS ("
     " SELECT site, 0, 'went to ' || text FROM lists WHERE list = 'targets'"
     " UNION ALL SELECT site, 1, counted(count(function), 'possible target') ||"
     "  iif(open, ', and any that unseen code supplies', '') ||"
@@ -48,7 +49,7 @@ static const char remarks_sql[] =
     " UNION ALL SELECT site, 4, 'next use: ' || text FROM lists WHERE list = 'next'"
     " UNION ALL SELECT site, 5, counted(allocations, 'allocation') || ', ' || show('$', bytes) ||"
     "  coalesce(', peak ' || show('$', peak_bytes), '') FROM objects WHERE site IN chosen_sites)"
-    " SELECT block, instruction, text FROM remarks JOIN sites ON id = site"
+    " SELECT block, instruction, text FROM comments JOIN sites ON id = site"
     " ORDER BY block, instruction, site, position";
 
 #define INSTRUCTIONS(count, blocks)                                                                \
@@ -65,18 +66,20 @@ static bool has_counts(struct view *view) {
 struct listing {
     struct view *view;
     size_t margin_width;
-    sqlite3_stmt *remarks;
-    bool has_remark;
+    sqlite3_stmt *comments;
+    bool has_comment;
     struct text count, line;
     struct text locations; // the block's, as JSON
     const char *next_location;
     struct text source, last_source;
+    struct line_remarks remarks;
 };
 
 static void listing_free(struct listing *listing) {
     struct text *texts[] = {&listing->count, &listing->line, &listing->locations, &listing->source,
                             &listing->last_source};
-    sqlite3_finalize(listing->remarks);
+    sqlite3_finalize(listing->comments);
+    line_remarks_free(&listing->remarks);
     for (size_t i = 0; i < LENGTH(texts); i++) {
         db_fail(listing->view->db, text_check(texts[i]));
         text_free(texts[i]);
@@ -116,6 +119,22 @@ static void print_source(struct listing *listing, uint64_t location) {
     text_add(&listing->last_source, source);
 }
 
+// Each stands at the first instruction of its line, or of what was inlined there.
+static void print_remarks(struct listing *listing, uint64_t location) {
+    for (uint64_t outer = 0; location && listing->remarks.all.count; location = outer, outer = 0) {
+        DB_FOR (row, listing->view->db,
+                "SELECT iif(inlined_at < id, inlined_at, NULL), file, line FROM locations WHERE id = ?",
+                INT(location)) {
+            outer = db_column(row, 0);
+            char lead[40];
+            snprintf(lead, sizeof lead, "  ; ◆ line %lu: ", db_column(row, 2));
+            for (const char *words; (words = line_remarks_take(&listing->remarks, db_column_text(row, 1),
+                                                               (uint32_t)db_column(row, 2)));)
+                put(listing, "", TONE_BOLD, lead, words);
+        }
+    }
+}
+
 static void start_block(struct listing *listing, sqlite3_stmt *row) {
     text_clear(&listing->count);
     if (!db_column_is_null(row, 3))
@@ -133,12 +152,13 @@ static void print_instruction(struct listing *listing, sqlite3_stmt *row) {
     const char *element = listing->next_location + (*listing->next_location != '\0');
     listing->next_location = element + strcspn(element, ",");
     print_source(listing, strtoull(element, NULL, 10));
+    print_remarks(listing, strtoull(element, NULL, 10));
     put(listing, text_string(&listing->count), TONE_PLAIN, "  ", db_column_text(row, 4));
-    sqlite3_stmt *remark = listing->remarks;
-    while (listing->has_remark && PAIR_KEY(db_column(remark, 0), db_column(remark, 1)) <=
+    sqlite3_stmt *comment = listing->comments;
+    while (listing->has_comment && PAIR_KEY(db_column(comment, 0), db_column(comment, 1)) <=
                                       PAIR_KEY(db_column(row, 0), db_column(row, 1))) {
-        put(listing, "", TONE_BOLD, "      ↳ ", db_column_text(remark, 2));
-        listing->has_remark = db_next_row(listing->view->db, remark);
+        put(listing, "", TONE_BOLD, "      ↳ ", db_column_text(comment, 2));
+        listing->has_comment = db_next_row(listing->view->db, comment);
     }
 }
 
@@ -164,8 +184,9 @@ static bool print_listing(struct view *view, uint32_t function, size_t margin_wi
     if (counts) {
         text_heading(view,
                      has_counts(view) ? "IR, with the times that each block was entered" : "IR");
-        listing.remarks = view_query(view, remarks_sql);
-        listing.has_remark = db_next_row(view->db, listing.remarks);
+        db_fail(view->db, line_remarks_load(&listing.remarks, view));
+        listing.comments = view_query(view, comments_sql);
+        listing.has_comment = db_next_row(view->db, listing.comments);
     }
     put(&listing, "", TONE_PLAIN, "", text_string(&definition));
     DB_FOR (row, view->db, counts ? counted_instructions_sql : instructions_sql, INT(function))

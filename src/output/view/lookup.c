@@ -7,36 +7,6 @@
 
 enum { LISTED = 8, LISTED_CHOICES = 30 };
 
-// Lower is better.
-enum match { MATCH_ID, MATCH_WHOLE, MATCH_BARE, MATCH_LAST_PARTS, MATCH_NONE };
-
-// Whether `typed` is all that comes before the parameters, but for the result type or namespaces.
-static bool precedes_parameters(const char *name, const char *typed) {
-    size_t length = strlen(typed);
-    int depth = 0;
-    for (const char *at = name; *at; at++) {
-        if (!depth && (at == name || strchr(" :*&.", at[-1])) && starts_with(at, typed) &&
-            (at[length] == '(' ? !strstr(at + length, ")::") : !at[length]))
-            return true;
-        depth += !!strchr("<(", *at) - !!strchr(">)", *at);
-    }
-    return false;
-}
-
-static enum match match_name(const char *name, const char *typed) {
-    if (equal(name, typed))
-        return MATCH_WHOLE;
-    if (!*typed || !strpbrk(name, ":("))
-        return MATCH_NONE;
-    SCOPED_TEXT struct text bare = {0};
-    append_bare_name(&bare, name);
-    if (equal(text_string(&bare), typed))
-        return MATCH_BARE;
-    return precedes_parameters(text_string(&bare), typed) || precedes_parameters(name, typed)
-               ? MATCH_LAST_PARTS
-               : MATCH_NONE;
-}
-
 // Columns: id, key, symbol, name.
 static enum match match_row(sqlite3_stmt *row, const char *typed) {
     return equal(db_column_text(row, 1), typed)   ? MATCH_ID

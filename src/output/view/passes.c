@@ -1,7 +1,7 @@
 // Compile time: the slowest passes, functions, pairs and files.
 #include "output/view/passes.h"
 
-static const struct sort_key keys[] = {
+const struct sort_key passes_keys[] = {
     {"self", "self_ns DESC"},
     {"total", "total_ns DESC"},
     {"runs", "runs DESC"},
@@ -28,15 +28,11 @@ static const char listed_files[] =
     "WITH listed AS (SELECT *, wall_ns AS self_ns, wall_ns AS total_ns FROM file_times"
     " WHERE matches(name)) ";
 
-static bool shows(const struct view *view, const char *table) {
-    return !view->options.by || equal(view->options.by, table);
-}
-
 static llscope_error *check_options(const struct view *view) {
     if (shows(view, "pass") || shows(view, "function") || shows(view, "pair") ||
-        shows(view, "file"))
+        shows(view, "file") || shows(view, "header") || shows(view, "template"))
         return NULL;
-    return error_new(LLSCOPE_ERROR_ARGUMENT, "'%s' is not one of pass, function, pair and file",
+    return error_new(LLSCOPE_ERROR_ARGUMENT, "'%s' is not one of pass, function, pair, file, header and template",
                      view->options.by);
 }
 
@@ -50,6 +46,8 @@ static bool print_totals(struct view *view) {
                      " show('@', codegen_ns) || ' generating code, for ' ||"
                      " counted(compiles, 'module') || '.' ||"
                      " iif(optimize_ns ISNULL, ' Optimising was not measured.', '') ||"
+                     " iif((SELECT frontend_ns FROM frontend_totals), '',"
+                     "  ' The front end is left out (--frontend).') ||"
                      " coalesce(' Times are medians of ' || repeats || ' compiles; the whole has a"
                      " spread of ' || show('@', spread_ns) || '.', '') FROM compile_totals");
     text_lines(view, "SELECT 'That leaves out ' || counted(untimed_modules, 'module') ||"
@@ -57,6 +55,7 @@ static bool print_totals(struct view *view) {
     text_lines(view, "SELECT 'The compiler was not running for ' || show('@', waited_ns) ||"
                      " ' of that, as on a busy machine, so some passes look slower than they are.'"
                      " FROM compile_totals WHERE waited_ns * 10 > wall_ns");
+    frontend_print_totals(view);
     return true;
 }
 
@@ -137,6 +136,8 @@ static void print_files(struct view *view) {
     SCOPED_TEXT struct text sql = {0};
     text_add(&sql, listed_files);
     select_times(view, &sql, "time");
+    if (frontend_is_timed(view))
+        text_add(&sql, " frontend_ns AS \"@front end\",");
     text_add(
         &sql,
         " coalesce(optimize_ns, 'not measured') AS \"@optimising\", codegen_ns AS \"@generating\","
@@ -155,6 +156,9 @@ static void print_text(struct view *view) {
     text_lines(view,
                "SELECT show('@', max(0, " WALL " - sum(self_ns))) ||"
                " ' lay outside all passes.' FROM passes HAVING count(*) AND NOT count(spread_ns)");
+    text_lines(view, "SELECT 'The passes also made remarks, which adds to their times.'"
+                     " FROM remark_coverage WHERE known");
+    frontend_print(view);
     if (shows(view, "pass"))
         print_passes(view);
     if (shows(view, "function"))
@@ -189,9 +193,10 @@ static void print_json(struct view *view) {
         db_fail(view->db, pass_pairs_json(view));
     text_add(&sql, listed_files);
     text_add(&sql, "SELECT name, wall_ns, optimize_ns, codegen_ns, host_ns, unchanged_ns,"
-                   " instructions, spread_ns FROM listed ORDER BY {order}, name");
+                   " instructions, spread_ns, frontend_ns FROM listed ORDER BY {order}, name");
     json_table(view, "file", "files", &sql);
+    frontend_json(view);
     json_notes(view, "passes");
 }
 
-const struct view_kind passes_view = {print_text, print_json, keys, .check = check_options};
+const struct view_kind passes_view = {print_text, print_json, passes_keys, .check = check_options};

@@ -13,5 +13,17 @@
     " OR pass IN (SELECT id FROM passes WHERE matches(name))"                                      \
     " OR pass_function IN (SELECT id FROM pass_functions WHERE matches(name, symbol))) "
 
+extern const struct sort_key passes_keys[];
+
+static inline bool shows(const struct view *view, const char *table) {
+    return !view->options.by || equal(view->options.by, table);
+}
+
 // In pass_pairs.c.
 llscope_error *pass_pairs_json(struct view *view);
+
+// In frontend.c.
+bool frontend_is_timed(struct view *view);
+void frontend_print_totals(struct view *view);
+void frontend_print(struct view *view);
+void frontend_json(struct view *view);

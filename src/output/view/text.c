@@ -198,7 +198,7 @@ bool text_table(struct view *view, const char *title, const char *sql) {
                          sql);
 }
 
-void text_paragraph(struct view *view, const char *words) {
+void text_indented(struct view *view, size_t indent, const char *words) {
     SCOPED_TEXT struct text safe = {0};
     text_append_safe(&safe, words);
     db_fail(view->db, text_check(&safe));
@@ -207,12 +207,16 @@ void text_paragraph(struct view *view, const char *words) {
     for (const char *word; (word = strsep(&rest, " "));) {
         bool wraps =
             column && view->options.width && column + 1 + utf8_width(word) > view->options.width;
-        const char *lead = wraps ? "\n    " : column ? " " : "  ";
-        column = (wraps ? 4 : column + strlen(lead)) + utf8_width(word);
-        fprintf(view->stream, "%s%s", lead, word);
+        size_t spaces = wraps ? indent + INDENT : column ? 1 : indent;
+        column = (wraps ? 0 : column) + spaces + utf8_width(word);
+        fprintf(view->stream, "%s%*s%s", wraps ? "\n" : "", (int)spaces, "", word);
     }
     fputs("\n", view->stream);
     view->printed = true;
+}
+
+void text_paragraph(struct view *view, const char *words) {
+    text_indented(view, INDENT, words);
 }
 
 void text_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,

@@ -221,6 +221,8 @@ llscope_error *llscope_profile_print(llscope_profile *profile, llscope_view whic
         [LLSCOPE_VIEW_REPORT] = &report_view,
         [LLSCOPE_VIEW_CONTEXTS] = &contexts_view,
         [LLSCOPE_VIEW_LAYOUT] = &layout_view,
+        [LLSCOPE_VIEW_REMARKS] = &remarks_view,
+        [LLSCOPE_VIEW_CHANGES] = &changes_view,
     };
     REQUIRE(profile && stream && (size_t)which < LENGTH(kinds));
     return view_print(profile, kinds[which], options, stream);

@@ -6,10 +6,11 @@
 // :function, :caller and :callee (the ids of the functions that the user chose, or 0),
 // :type (the same for a type), :caller_name and :callee_name (as the user gave them),
 // :rows (how many a table shows), matches(TEXT...) for the user's filter, :filtered for whether
-// there is one, and {order} for the user's sort key.
+// there is one, brief(NAME) for a function's short name, and {order} for the user's sort key.
 #pragma once
 
 #include "base/array.h"
+#include "base/function_name.h"
 #include "base/names.h"
 #include "format/collectors.h"
 #include "output/view/function_metrics.h"
@@ -69,7 +70,7 @@ struct view_kind {
 
 extern const struct view_kind summary_view, stack_view, calls_view, memory_view, backtrace_view,
     passes_view, frames_view, stack_usage_view, assumptions_view, call_tree_view, function_view,
-    trace_view, folded_view, report_view, contexts_view, layout_view;
+    trace_view, folded_view, report_view, contexts_view, layout_view, remarks_view, changes_view;
 
 llscope_error *view_open(struct view *view, llscope_profile *profile,
                          const llscope_view_options *options, FILE *stream);
@@ -101,12 +102,6 @@ void append_inlined_into(struct view *view, struct text *list, const char *name)
 const char *view_source_line(struct view *view, const char *file, uint64_t line);
 void source_cache_free(struct source_cache *cache);
 
-// In brief.c. A long C++ name loses its result type, template arguments, parameters and outer
-// namespaces. SQL has this as brief(NAME).
-void append_brief_name(struct text *text, const char *name);
-// The same for a name of any length, with all its namespaces.
-void append_bare_name(struct text *text, const char *name);
-
 // In functions.c.
 void view_add_functions(struct view *view, bool add);
 void format_count(struct text *text, int64_t count);
@@ -126,6 +121,7 @@ void text_heading(struct view *view, const char *title);
 // Prints the one column of each row as a paragraph.
 void text_lines(struct view *view, const char *sql);
 void text_paragraph(struct view *view, const char *words);
+void text_indented(struct view *view, size_t indent, const char *words);
 enum tone { TONE_PLAIN, TONE_DIM, TONE_BOLD };
 // One line, never shortened: `margin` right-aligned in `margin_width` columns, then `body`.
 void text_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,

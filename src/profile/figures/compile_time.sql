@@ -5,7 +5,7 @@
 CREATE TEMP VIEW IF NOT EXISTS module_times AS
 SELECT id AS module, name, optimize_ns, codegen_ns, coalesce(host_ns, 0) AS host_ns,
     coalesce(optimize_ns, 0) + codegen_ns + coalesce(host_ns, 0) AS wall_ns,
-    coalesce(repeats, 1) AS repeats, spread_ns, waited_ns
+    coalesce(repeats, 1) AS repeats, spread_ns, waited_ns, frontend_ns
 FROM modules LEFT JOIN pass_modules ON module = id;
 
 -- The sums over the modules that were timed. They are `partial` if some were and some were not.
@@ -30,7 +30,8 @@ FROM passes GROUP BY module;
 CREATE TEMP VIEW IF NOT EXISTS file_times AS
 SELECT name, sum(wall_ns) AS wall_ns, sum(optimize_ns) AS optimize_ns,
     sum(codegen_ns) AS codegen_ns, sum(host_ns) AS host_ns, sum(spread_ns) AS spread_ns,
-    sum(runs) AS runs, sum(unchanged_ns) AS unchanged_ns, sum(instructions) AS instructions
+    sum(runs) AS runs, sum(unchanged_ns) AS unchanged_ns, sum(instructions) AS instructions,
+    iif(count(frontend_ns) = count(*), sum(frontend_ns), NULL) AS frontend_ns
 FROM module_times LEFT JOIN module_pass_times USING (module) WHERE wall_ns NOTNULL GROUP BY name;
 
 -- Each pass, over all modules. A sum is unknown when any part of it is.
@@ -131,3 +132,25 @@ LEFT JOIN (SELECT pass, sum(self_ns) AS paired_ns FROM pass_pairs GROUP BY pass)
 UNION ALL
 SELECT NULL, NULL, module, wall_ns - coalesce(self_ns, 0)
 FROM module_times LEFT JOIN module_pass_times USING (module);
+
+-- The front end's time, which is no part of `wall_ns`, over the modules for which it was measured.
+-- Its parts are self times, and so do not overlap.
+CREATE TEMP VIEW IF NOT EXISTS frontend_totals AS
+SELECT sum(frontend_ns) AS frontend_ns, count(*) - count(frontend_ns) AS untimed_modules,
+    iif(count(frontend_ns), (SELECT coalesce(sum(self_ns), 0) FROM headers), NULL) AS headers_ns,
+    iif(count(frontend_ns), (SELECT coalesce(sum(self_ns), 0) FROM templates), NULL) AS templates_ns
+FROM modules;
+
+-- Each header, by the file that included it and over all of those.
+CREATE TEMP VIEW IF NOT EXISTS inclusion_times AS
+SELECT file, includer, sum(self_ns) AS self_ns, sum(total_ns) AS total_ns, sum(count) AS count
+FROM headers GROUP BY file, includer;
+
+CREATE TEMP VIEW IF NOT EXISTS header_times AS
+SELECT file, sum(self_ns) AS self_ns, sum(total_ns) AS total_ns, sum(count) AS count
+FROM headers GROUP BY file;
+
+-- Each template, over all its instances and all modules.
+CREATE TEMP VIEW IF NOT EXISTS template_times AS
+SELECT name, sum(self_ns) AS self_ns, sum(total_ns) AS total_ns, sum(count) AS count
+FROM templates GROUP BY name;

@@ -48,6 +48,10 @@ void files_sql_renamed(sqlite3_context *context, int count, sqlite3_value **valu
 const char *files_renamed_column(const char *table, const char *column) {
     if (equal(column, "file"))
         return "renamed(file, 0)";
+    if (equal(column, "user_file"))
+        return "renamed(user_file, 0)";
+    if (equal(column, "includer"))
+        return "renamed(includer, 0)";
     if (equal(column, "name") && equal(table, "modules"))
         return "renamed(name, 0)";
     if (equal(column, "key") && !equal(table, "facts"))

@@ -14,7 +14,8 @@ static const struct {
     [ID_MODULE] = {"module", "module"},
     [ID_FUNCTION] = {"function", "function caller callee start_function"},
     [ID_LOCATION] = {"location", "location inlined_at",
-                     "SELECT id, inlined_at, json_array(function_name, file, line, col, system)"
+                     "SELECT id, inlined_at, json_array(function_name, file, line, col, system,"
+" symbol, line_offset, discriminator, copies)"
                      " FROM in_locations ORDER BY id"},
     [ID_SITE] = {"site", "site from_site to_site",
                  "SELECT id, NULL, json_array(function_id(function), block, instruction, kind,"
@@ -54,6 +55,8 @@ static const struct {
     [ID_PASS] = {"pass", "pass", "SELECT max(id) FROM in_passes"},
     [ID_PASS_FUNCTION] = {"pass_function", "pass_function",
                           "SELECT max(id) FROM in_pass_functions"},
+    [ID_REMARK] = {"remark", "", "SELECT max(id) FROM in_remarks"},
+    [ID_REGION] = {"region", "region", "SELECT max(region) FROM in_remarks"},
     [ID_TRACE] = {"trace", "trace", "SELECT max(id) FROM in_traces"},
     [ID_SHARED_LINE] = {"shared_line", "shared_line", "SELECT max(id) FROM in_shared_lines"},
     [ID_EDGE] = {"edge", "", "SELECT max(id) FROM in_event_edges"},

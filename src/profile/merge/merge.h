@@ -24,6 +24,8 @@ enum id_kind {
     ID_PROCESS,
     ID_PASS,
     ID_PASS_FUNCTION,
+    ID_REMARK,
+    ID_REGION,
     ID_TRACE,
     ID_SHARED_LINE,
     ID_EDGE,

@@ -73,6 +73,12 @@ static const struct rule {
     {"pass_spans", ID_NONE, OF_NEW_PASS,
      .change = {"start_ns", "start_ns + (SELECT coalesce(max(start_ns + duration_ns), 0)"
                             " FROM main.pass_spans)"}},
+    {"headers", ID_NONE, OF_NEW_MODULE},
+    {"templates", ID_NONE, OF_NEW_MODULE},
+    {"ir_versions", ID_NONE, OF_NEW_MODULE},
+    {"reproducers", ID_NONE, OF_NEW_MODULE},
+    {"remarks", ID_REMARK, OF_NEW_MODULE},
+    {"region_blocks", ID_NONE, "region IN (SELECT region FROM in_remarks WHERE " OF_NEW_MODULE ")"},
 
     {"runs", ID_RUN},
     {"processes", ID_PROCESS},

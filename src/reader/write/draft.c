@@ -103,8 +103,11 @@ static void write_units(struct profile_draft *draft) {
     write_files(writer);
     write_code(writer);
     write_text(writer);
+    write_frontend(writer);
+    write_changes(writer);
     bulk_begin(&writer->bulk);
     write_passes(writer);
+    write_remarks(writer);
     write_instructions(writer);
     bulk_end(&writer->bulk);
     write_charges_of_code(writer);

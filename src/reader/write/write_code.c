@@ -200,12 +200,13 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
                                                   !(header->flags & UNIT_OPTIMIZED_ELSEWHERE));
     DB_RUN(writer->db,
            "INSERT INTO modules (id, name, triple, optimize_ns, codegen_ns, instrumented,"
-           " uses_fpu, secure) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+           " uses_fpu, secure, frontend_ns, has_remarks) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            INT(header->number), TEXT(writer_module_name(writer, unit)),
            TEXT_OR_NULL(unit_name(unit, header->triple)),
            INT_IF(timed && saw_optimizing, header->optimize_ns), INT_IF(timed, header->codegen_ns),
            INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
-           INT(!!(header->flags & UNIT_USES_FPU)), INT(!!(header->flags & UNIT_SECURE)));
+           INT(!!(header->flags & UNIT_USES_FPU)), INT(!!(header->flags & UNIT_SECURE)),
+ INT_OR_NULL(header->frontend_ns), INT(!!(header->flags & UNIT_HAS_REMARKS)));
     FOR_ROWS (function, unit->functions)
         if (function->alias_of)
             DB_RUN(writer->db, "INSERT INTO aliases (symbol, function) VALUES (?, ?)",

@@ -5,18 +5,17 @@ struct db_value writer_text(struct writer *writer, const char *text) {
     return INT_OR_NULL(texts_add(&writer->texts, text));
 }
 
-// Many rows have the same few files and functions.
-static struct db_value text_of_name(struct writer *writer, const struct unit *unit, name_id name,
-                                    bool is_file) {
-    uint64_t *id =
-        map_slot(&writer->texts_by_name, PAIR_KEY(2 * unit->header.number + is_file + 1, name));
+struct db_value writer_name(struct writer *writer, const struct unit *unit, name_id name,
+                            enum name_form form) {
+    uint64_t *id = map_slot(&writer->texts_by_name, PAIR_KEY(NAME_FORMS * unit->header.number + form + 1, name));
     if (!id) {
         db_fail(writer->db, error_no_memory());
         return INT_OR_NULL(0);
     }
     if (!*id) {
-        const char *text = is_file ? writer_file(writer, unit, name)
-                                   : writer_demangle(writer, unit_name(unit, name));
+        const char *text = form == NAME_OF_FILE ? writer_file(writer, unit, name)
+                           : form == NAME_DEMANGLED ? writer_demangle(writer, unit_name(unit, name))
+                           : unit_name(unit, name);
         *id = texts_add(&writer->texts, *text ? text : NULL);
     }
     return INT_OR_NULL(*id);
@@ -25,11 +24,15 @@ static struct db_value text_of_name(struct writer *writer, const struct unit *un
 static void write_location(struct writer *writer, const struct unit *unit, uint32_t row) {
     uint32_t base = writer->location_bases.items[unit->header.number];
     const struct unit_location *location = &unit->locations.items[row];
+    bool counts = writer->ran && (writer->recording->collect & LLSCOPE_COLLECT_BLOCKS);
     BULK_ADD(&writer->bulk, BULK_LOCATIONS, INT(base + row),
-             text_of_name(writer, unit, location->function, false),
-             text_of_name(writer, unit, location->file, true), INT_OR_NULL(location->line),
+             writer_name(writer, unit, location->function, NAME_DEMANGLED),
+             writer_name(writer, unit, location->file, NAME_OF_FILE), INT_OR_NULL(location->line),
              INT_OR_NULL(location->column),
-             INT_IF(location->inlined_at, base + location->inlined_at), INT(location->system));
+             INT_IF(location->inlined_at, base + location->inlined_at), INT(location->system),
+             counts ? writer_name(writer, unit, location->function, NAME_AS_IT_IS) : INT_OR_NULL(0),
+             INT_IF(counts, (int64_t)location->line - location->function_line),
+             INT_IF(counts, location->discriminator), INT_IF(counts, location->copies));
 }
 
 uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_t row) {
@@ -90,7 +93,7 @@ static void write_site(struct writer *writer, const struct unit *unit, uint32_t 
     uint32_t location_id = writer_location(writer, unit, instruction->location);
     struct db_value ir =
         writer_text(writer, instruction->text ? unit_name(unit, instruction->text) : NULL);
-    struct db_value file = text_of_name(writer, unit, location->file, true);
+    struct db_value file = writer_name(writer, unit, location->file, NAME_OF_FILE);
     struct db_value inlined = list_inlined(writer, unit, instruction->location, false);
     struct db_value inlined_keys = list_inlined(writer, unit, instruction->location, true);
     BULK_ADD(&writer->bulk, BULK_SITES, INT(id),

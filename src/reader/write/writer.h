@@ -65,6 +65,10 @@ uint32_t writer_function_at(struct writer *writer, uint32_t process, uint64_t ad
 
 // What a stored table holds for this text, which may be NULL.
 struct db_value writer_text(struct writer *writer, const char *text);
+// The same for one of a unit's names, which is quicker where many rows have it.
+enum name_form { NAME_AS_IT_IS, NAME_DEMANGLED, NAME_OF_FILE, NAME_FORMS };
+struct db_value writer_name(struct writer *writer, const struct unit *unit, name_id name,
+                            enum name_form form);
 
 // These write the row when it is first asked for, and return its id. 0 stays 0.
 uint32_t writer_location(struct writer *writer, const struct unit *unit, uint32_t row);
@@ -82,7 +86,10 @@ void write_file_names_of_run(struct writer *writer);
 void write_losses(struct writer *writer);
 void write_shortfalls(struct writer *writer);
 void write_code(struct writer *writer);
-// These two add rows only to the tables of bulk.h.
+void write_frontend(struct writer *writer);
+void write_changes(struct writer *writer);
+// These three add rows only to the tables of bulk.h.
+void write_remarks(struct writer *writer);
 void write_instructions(struct writer *writer);
 void write_passes(struct writer *writer);
 void write_text(struct writer *writer);

@@ -1,5 +1,5 @@
 // Demangled names run to thousands of characters. Text shows what a person would say.
-#include "output/view/view.h"
+#include "base/function_name.h"
 
 #include <limits.h>
 
@@ -58,6 +58,9 @@ static void append_bare(struct text *text, const char *name, bool all_parts) {
         size_t length = MAX_OF(operator_length(at), 1);
         if (starts_with(at, "(anonymous namespace)::")) {
             at += strlen("(anonymous namespace)::");
+        } else if (*at == '(' && at > name && at[-1] == ':') {
+            text_add(&bare, "(unnamed)"); // as clang spells a lambda's class
+            at = skip_brackets(at);
         } else if (starts_with(at, "::<") && !starts_with(at, "::<impl ")) {
             at = skip_brackets(at + 2);
         } else if (*at == '<' && (at == name || at[-1] == ':')) {
@@ -95,4 +98,31 @@ void append_brief_name(struct text *text, const char *name) {
         text_add(text, name);
     else
         append_bare(text, name, false);
+}
+
+// Whether `typed` is all that comes before the parameters, but for the result type or namespaces.
+static bool precedes_parameters(const char *name, const char *typed) {
+    size_t length = strlen(typed);
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (!depth && (at == name || strchr(" :*&.", at[-1])) && starts_with(at, typed) &&
+            (at[length] == '(' ? !strstr(at + length, ")::") : !at[length]))
+            return true;
+        depth += !!strchr("<(", *at) - !!strchr(">)", *at);
+    }
+    return false;
+}
+
+enum match match_name(const char *name, const char *typed) {
+    if (equal(name, typed))
+        return MATCH_WHOLE;
+    if (!*typed || !strpbrk(name, ":("))
+        return MATCH_NONE;
+    SCOPED_TEXT struct text bare = {0};
+    append_bare_name(&bare, name);
+    if (equal(text_string(&bare), typed))
+        return MATCH_BARE;
+    return precedes_parameters(text_string(&bare), typed) || precedes_parameters(name, typed)
+               ? MATCH_LAST_PARTS
+               : MATCH_NONE;
 }

@@ -1,0 +1,14 @@
+// Demangled names, as a person would say and type them.
+#pragma once
+
+#include "base/text.h"
+
+// A long C++ name loses its result type, template arguments, parameters and outer namespaces.
+void append_brief_name(struct text *text, const char *name);
+// The same for a name of any length, with all its namespaces.
+void append_bare_name(struct text *text, const char *name);
+
+// Lower is better.
+enum match { MATCH_ID, MATCH_WHOLE, MATCH_BARE, MATCH_LAST_PARTS, MATCH_NONE };
+
+enum match match_name(const char *name, const char *typed);

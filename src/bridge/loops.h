@@ -1,0 +1,19 @@
+// The natural loops of a function, as it is now. A loop is known by its header.
+#pragma once
+
+#include "bridge/api.h"
+
+typedef struct bridge_loops bridge_loops;
+
+BRIDGE_API bridge_loops *bridge_loops_create(LLVMValueRef function);
+BRIDGE_API void bridge_loops_destroy(bridge_loops *loops);
+
+// The innermost loop that holds the block, and the loop around a loop. Either may be NULL.
+BRIDGE_API LLVMBasicBlockRef bridge_loop_of(const bridge_loops *loops, LLVMBasicBlockRef block);
+BRIDGE_API LLVMBasicBlockRef bridge_loop_parent(const bridge_loops *loops, LLVMBasicBlockRef header);
+
+// Where the front end says that the loop starts, which passes keep in all its copies. May be NULL.
+BRIDGE_API LLVMMetadataRef bridge_loop_stated_start(const bridge_loops *loops,
+                                                    LLVMBasicBlockRef header);
+// That, or else the place that LLVM's remarks give the loop. May be NULL.
+BRIDGE_API LLVMMetadataRef bridge_loop_start(const bridge_loops *loops, LLVMBasicBlockRef header);

@@ -12,6 +12,7 @@ import calls
 import compiling
 import contexts
 import counting
+import explaining
 import hosts
 import images
 import locality
@@ -24,8 +25,8 @@ import symbolizing
 from harness import Bench
 
 # A short command's peak of memory is at least the benchmark's own, which the last two parts raise.
-HEADLINE_PARTS = [calls.calls, calls.blocks, locality.memory, calls.trace, calls.start, building.build, profiles.views,
-                  profiles.scaling]
+HEADLINE_PARTS = [calls.calls, calls.blocks, locality.memory, calls.trace, calls.start, building.build, explaining.remarks,
+                  explaining.feedback, profiles.views, profiles.scaling]
 SPEED_PARTS = [*HEADLINE_PARTS, compiling.hello, compiling.stack, compiling.chain, images.image, calls.alone, counting.threads,
                contexts.contexts, locality.sampling, locality.layouts, locality.footprint, hosts.capture, symbolizing.symbolize,
                counting.samples, passes.passes, hosts.attach, hosts.production, recording_jits.jits, reporting.report]

@@ -110,11 +110,11 @@ class Bench:
             self.built.add(program)
         return [program, *workload.arguments]
 
-    def host(self, name: str, *options: str) -> pathlib.Path:
-        """Builds a program in bench/hosts with the library."""
+    def host(self, name: str, *options: str, folder: pathlib.Path = HERE / "hosts") -> pathlib.Path:
+        """Builds a program with the library."""
         library = self.llscope.parents[1] / "lib"
         llvm = self.execute([f"llvm-config-{self.llvm}", "--cflags", "--ldflags", "--libs"]).stdout.split()
-        self.execute([self.clang, "-O2", HERE / "hosts" / f"{name}.c", f"-I{HERE.parent / 'include'}", *options,
+        self.execute([self.clang, "-O2", folder / f"{name}.c", f"-I{HERE.parent / 'include'}", *options,
                       f"-L{library}", f"-Wl,-rpath,{library}", "-lllscope", *llvm, "-o", name])
         return self.folder / name
 

@@ -35,7 +35,7 @@ packages_of() {
     build) echo "cmake ninja-build g++ llvm-$llvm-dev clang-$llvm lld-$llvm libsqlite3-dev libxxhash-dev libzstd-dev
         libutf8proc-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler $(unless_present npm)" ;;
     test) echo "libcmocka-dev python3 gcc libclang-rt-$llvm-dev qemu-user valgrind heaptrack gdb linux-perf libstb-dev
-        make pkgconf zstd groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 git $(openmp_runtime)
+        make patch pkgconf zstd groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 git $(openmp_runtime)
         golang-go graphviz libdevel-nytprof-perl dwz libssl-dev $(libcxx_runtime) qemu-system-arm
         python3-pip python3-setuptools python3-wheel llvm-14-runtime llvm-$llvm-runtime clang-tools-$llvm
         ${LLSCOPE_ALL_TESTS:+$cross_toolchains $packaged_jits llvm-$llvm-examples}

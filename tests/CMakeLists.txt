@@ -103,7 +103,7 @@ label_tests(llvm arm_effects_test attach_test bitcode_test
   symbolize_test timer_test
   test_allocation_paths test_arming test_contexts test_reached
   test_backtrace test_bridges test_llvm_copies test_cc test_embedding test_intrinsics test_jit_events test_launcher test_library test_llvm_stress
-  test_own_passes test_passes test_registered_code
+  test_changes test_feedback test_frontend test_remarks test_own_passes test_passes test_registered_code
   test_production test_record_jit test_stack test_stack_inputs
   test_stack_linking test_stack_painting
   test_symbolize test_instruction_effects test_tail_calls test_targets test_targets_fields test_types test_library_accesses test_walk)

@@ -73,7 +73,8 @@ typedef struct llscope_applied_counts {
 
 /* Puts the counts so far on a fresh copy of a module that the session has compiled, for the host to
  * optimise: entry counts, branch weights, a profile summary and, if calls are collected, the
- * targets of indirect calls. Only the pass `pgo-icall-prom` acts on those targets.
+ * targets of indirect calls. Only the pass `pgo-icall-prom` acts on those targets. Turn
+ * the pass builder's option CallGraphProfile off, since JITLink refuses the section that it adds.
  *
  * The copy must be of the module as its code was generated, so after any passes of the first
  * compile. Each function is found by its symbol, and one that differs gets no counts. If none gets

@@ -46,9 +46,9 @@ typedef enum llscope_view {
     LLSCOPE_VIEW_FOLDED = 12,     /* sampled stacks, for a flame graph; text only */
     LLSCOPE_VIEW_REPORT = 13,     /* one HTML page that needs no other file; text only */
     LLSCOPE_VIEW_CONTEXTS = 14,   /* each path of call sites; its JSON adds to that of calls */
-    LLSCOPE_VIEW_LAYOUT = 15, /* the fields, holes and cache lines of `type`, with their counts */
+    LLSCOPE_VIEW_LAYOUT = 15,  /* the fields, holes and cache lines of `type`, with their counts */
     LLSCOPE_VIEW_REMARKS = 16, /* what the optimiser did and missed, by the heat of its code */
-    LLSCOPE_VIEW_CHANGES = 17 /* a function's IR pass by pass; its JSON adds to that of passes */
+    LLSCOPE_VIEW_CHANGES = 17  /* a function's IR pass by pass; its JSON adds to that of passes */
 } llscope_view;
 
 typedef struct llscope_view_options {

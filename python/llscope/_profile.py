@@ -17,7 +17,7 @@ Row = dict[str, Any]
 
 # By their numbers in llscope_view.
 VIEWS = {"summary": 0, "stack": 1, "calls": 2, "memory": 3, "backtrace": 4, "passes": 5, "frames": 6, "tree": 9, "show": 10,
-         "trace": 11, "folded": 12, "layout": 15}
+         "trace": 11, "folded": 12, "layout": 15, "remarks": 16}
 # As in llscope_view_options, where `inside` is called `from`.
 OPTIONS = {"filter": str, "sort": str, "top": int, "cache_bytes": int, "function": str, "callers_of": str, "callees_of": str,
            "inside": str, "depth": int, "thread": int, "object": str, "by": str, "type": str, "optimal": int,

@@ -28,10 +28,13 @@ llscope_error *text_append_diff(struct text *diff, const char *before, const cha
     SCOPED_DESCRIPTOR int output = file_with("");
     if ((old | new | output) < 0)
         return error_from_errno("cannot make room for a diff");
-    const struct redirection redirections[] = {
-        {output, STDOUT_FILENO}, {output, STDERR_FILENO}, {old, BEFORE_DESCRIPTOR}, {new, AFTER_DESCRIPTOR}};
-    char *const command[] = {"diff", "--text", "--unified", "--label=before", "--label=after",
-                             "/proc/self/fd/3", "/proc/self/fd/4", NULL};
+    const struct redirection redirections[] = {{output, STDOUT_FILENO},
+                                               {output, STDERR_FILENO},
+                                               {old, BEFORE_DESCRIPTOR},
+                                               {new, AFTER_DESCRIPTOR}};
+    char *const command[] = {
+        "diff",          "--text",          "--unified",       "--label=before",
+        "--label=after", "/proc/self/fd/3", "/proc/self/fd/4", NULL};
     pid_t pid = 0;
     TRY(spawn_tool(command, environ, redirections, LENGTH(redirections), &pid));
     int status = 0;

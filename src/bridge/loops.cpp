@@ -47,3 +47,8 @@ LLVMMetadataRef bridge_loop_start(const bridge_loops *loops, LLVMBasicBlockRef h
     LLVMMetadataRef stated = bridge_loop_stated_start(loops, header);
     return stated ? stated : wrap(loops->info.getLoopFor(unwrap(header))->getStartLoc().get());
 }
+
+LLVMMetadataRef bridge_loop_latch_place(const bridge_loops *loops, LLVMBasicBlockRef header) {
+    const BasicBlock *latch = loops->info.getLoopFor(unwrap(header))->getLoopLatch();
+    return latch ? wrap(latch->getTerminator()->getDebugLoc().get()) : nullptr;
+}

@@ -10,10 +10,14 @@ BRIDGE_API void bridge_loops_destroy(bridge_loops *loops);
 
 // The innermost loop that holds the block, and the loop around a loop. Either may be NULL.
 BRIDGE_API LLVMBasicBlockRef bridge_loop_of(const bridge_loops *loops, LLVMBasicBlockRef block);
-BRIDGE_API LLVMBasicBlockRef bridge_loop_parent(const bridge_loops *loops, LLVMBasicBlockRef header);
+BRIDGE_API LLVMBasicBlockRef bridge_loop_parent(const bridge_loops *loops,
+                                                LLVMBasicBlockRef header);
 
-// Where the front end says that the loop starts, which passes keep in all its copies. May be NULL.
+// Where the front end says that the loop starts, which most passes keep in its copies. May be NULL.
 BRIDGE_API LLVMMetadataRef bridge_loop_stated_start(const bridge_loops *loops,
                                                     LLVMBasicBlockRef header);
 // That, or else the place that LLVM's remarks give the loop. May be NULL.
 BRIDGE_API LLVMMetadataRef bridge_loop_start(const bridge_loops *loops, LLVMBasicBlockRef header);
+// Where it jumps back. May be NULL.
+BRIDGE_API LLVMMetadataRef bridge_loop_latch_place(const bridge_loops *loops,
+                                                   LLVMBasicBlockRef header);

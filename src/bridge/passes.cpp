@@ -189,7 +189,8 @@ LLVMErrorRef bridge_spell_pipeline(const bridge_pipeline *pipeline, const char *
         return wrap(std::move(error));
     std::string spelled;
     raw_string_ostream stream(spelled);
-    passes.printPipeline(stream, [&](StringRef known) { return hooks.getPassNameForClassName(known); });
+    passes.printPipeline(stream,
+                         [&](StringRef known) { return hooks.getPassNameForClassName(known); });
     *text = LLVMCreateMessage(spelled.c_str());
     *name = LLVMCreateMessage(hooks.getPassNameForClassName(pass_class).str().c_str());
     return nullptr;

@@ -60,7 +60,9 @@ private:
             facts.callee = argument.Key == "Callee" ? borrow(argument.Val) : facts.callee;
         }
         bool is_missed = remark.isMissed() || remark.getKind() == DK_OptimizationFailure;
-        facts.kind = remark.isPassed() ? BRIDGE_PASSED : is_missed ? BRIDGE_MISSED : BRIDGE_EXPLAINED;
+        facts.kind = remark.isPassed() ? BRIDGE_PASSED
+                     : is_missed       ? BRIDGE_MISSED
+                                       : BRIDGE_EXPLAINED;
         facts.pass = borrow(remark.getPassName());
         facts.name = borrow(remark.getRemarkName());
         facts.message = borrow(message);
@@ -84,7 +86,8 @@ private:
 
 } // namespace
 
-void bridge_listen_to_remarks(LLVMContextRef context, bridge_remark_callback *callback, void *user) {
+void bridge_listen_to_remarks(LLVMContextRef context, bridge_remark_callback *callback,
+                              void *user) {
     unwrap(context)->setDiagnosticHandler(
         std::make_unique<Listener>(*unwrap(context), callback, user));
 }

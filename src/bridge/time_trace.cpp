@@ -1,5 +1,7 @@
 // LLVM gives its trace out only as JSON. An event is an object of the phase X, or else one of the
-// phase b and then one of the phase e.
+// phase b and then one of the phase e. There may be millions, and parsing them all would take
+// longer than the compile. So the text is cut where each object starts, which no string can look
+// like.
 #include "bridge/time_trace.h"
 #include "bridge/support.hpp"
 
@@ -13,8 +15,38 @@ static uint64_t nanoseconds(const json::Object &event, StringRef key) {
     return 1000 * static_cast<uint64_t>(event.getInteger(key).value_or(0));
 }
 
-void bridge_read_time_trace(void (*take)(void *user, const bridge_trace_event *), void *user,
-                            bool stops) {
+namespace {
+
+struct Reading {
+    void read_object(StringRef text) {
+        ArrayRef<const char *> names(reader.names, reader.name_count);
+        const auto *name = find(names, text.split(R"("name":")").second.split('"').first);
+        std::optional<json::Value> value =
+            name == names.end() ? std::nullopt : expectedToOptional(json::parse(text));
+        const json::Object *object = value ? value->getAsObject() : nullptr;
+        if (!object)
+            return;
+        StringRef phase = object->getString("ph").value_or("");
+        if (phase == "e") {
+            event.duration_ns = nanoseconds(*object, "ts") - event.start_ns;
+        } else {
+            const json::Object *arguments = object->getObject("args");
+            detail = arguments ? arguments->getString("detail").value_or("") : "";
+            event = {static_cast<size_t>(name - names.begin()), borrow(detail),
+                     nanoseconds(*object, "ts"), nanoseconds(*object, "dur")};
+        }
+        if (phase != "b")
+            reader.take(reader.user, &event);
+    }
+
+    bridge_trace_reader reader;
+    bridge_trace_event event = {};
+    std::string detail;
+};
+
+} // namespace
+
+void bridge_read_time_trace(bridge_trace_reader reader, bool stops) {
     if (!timeTraceProfilerEnabled())
         return;
     SmallString<0> text;
@@ -22,24 +54,13 @@ void bridge_read_time_trace(void (*take)(void *user, const bridge_trace_event *)
     timeTraceProfilerWrite(stream);
     if (stops)
         timeTraceProfilerCleanup();
-    std::optional<json::Value> trace = expectedToOptional(json::parse(text));
-    const json::Object *whole = trace ? trace->getAsObject() : nullptr;
-    const json::Array *events = whole ? whole->getArray("traceEvents") : nullptr;
-    if (!events)
-        return;
-    bridge_trace_event found = {};
-    for (const json::Value &value : *events) {
-        const json::Object &event = *value.getAsObject();
-        StringRef phase = event.getString("ph").value_or("");
-        if (phase == "X" || phase == "b") {
-            const json::Object *arguments = event.getObject("args");
-            found = {borrow(event.getString("name").value_or("")),
-                     borrow(arguments ? arguments->getString("detail").value_or("") : ""),
-                     nanoseconds(event, "ts"), nanoseconds(event, "dur")};
-        }
-        if (phase == "e")
-            found.duration_ns = nanoseconds(event, "ts") - found.start_ns;
-        if (phase == "X" || phase == "e")
-            take(user, &found);
+    static constexpr StringLiteral start = R"({"pid":)";
+    Reading reading = {reader};
+    for (StringRef rest = text.substr(text.find(start)); !rest.empty();) {
+        size_t length = std::min(rest.find(start, 1), rest.size());
+        StringRef object = rest.take_front(length);
+        // The last objects of all are of another kind, and start with another key.
+        reading.read_object(object.split(R"(,{"cat":)").first.rtrim(','));
+        rest = rest.drop_front(length);
     }
 }

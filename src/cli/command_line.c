@@ -105,9 +105,9 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
                                               [TARGET] = &options->compile.target,
                                               [SIMULATE] = &options->session.simulate,
                                               [CHANGES] = &options->compile.changes,
-[REPRODUCE] = &options->compile.reproduce,
-[REPRODUCER] = &options->compile.reproducer,
-[BY] = &options->view.by};
+                                              [REPRODUCE] = &options->compile.reproduce,
+                                              [REPRODUCER] = &options->compile.reproducer,
+                                              [BY] = &options->view.by};
     if (switches[id])
         *switches[id] = true;
     else if (texts[id])

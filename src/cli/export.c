@@ -6,8 +6,9 @@
 
 static llscope_error *choose_format(const struct options *options, llscope_format *format) {
     if (!options->format)
-        return error_new(LLSCOPE_ERROR_ARGUMENT,
-                         "give a --format: pprof, callgrind, chrome, folded, dot, csv or sample-profile");
+        return error_new(
+            LLSCOPE_ERROR_ARGUMENT,
+            "give a --format: pprof, callgrind, chrome, folded, dot, csv or sample-profile");
     TRY(error_about("--format", llscope_format_find(options->format, format)));
     if (!options->output && *format == LLSCOPE_FORMAT_PPROF && isatty(STDOUT_FILENO))
         return error_new(LLSCOPE_ERROR_ARGUMENT, "pprof's format is binary; give -o FILE");

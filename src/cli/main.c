@@ -96,7 +96,8 @@ static const struct command {
      "  llscope passes --load-pass-plugin=./mine.so --passes=mine a.ll\n",
      VIEW_OF_FILES | OPTIONS_PASSES, command_passes},
     {"remarks", "[INPUT...]", "what the optimiser did and missed, hottest first, with its reasons",
-     INPUTS "A profile or a build needs --remarks, and a run with blocks ranks them.\n"
+     INPUTS
+     "A profile or a build needs --remarks, and a run with blocks ranks them.\n"
      "--filter also matches a remark's pass, name and message. Sort keys: executed, place.\n",
      "  llscope run --remarks prog.c && llscope remarks\n"
      "  llscope remarks --filter loop-vectorize -O3 kernel.c\n",

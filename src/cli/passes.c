@@ -20,7 +20,8 @@ static int check_budget(llscope_profile *profile, uint64_t limit_ns) {
 // A compile can be long, so these come first.
 static llscope_error *check_options(const struct options *options) {
     if (options->view.by &&
-        (!is_one_of(options->view.by, "pass function pair file header template") || strchr(options->view.by, ' ')))
+        (!is_one_of(options->view.by, "pass function pair file header template") ||
+         strchr(options->view.by, ' ')))
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "--by: '%s' is not one of pass, function, pair, file, header and template",
                          options->view.by);
@@ -41,7 +42,8 @@ int command_passes(struct options *options) {
     llscope_profile *profile = profile_from_inputs(options, LLSCOPE_COLLECT_PASSES);
     if (!profile)
         return STATUS_BAD_INPUT;
-    error = print_view(profile, options->compile.changes ? LLSCOPE_VIEW_CHANGES : LLSCOPE_VIEW_PASSES, options);
+    error = print_view(
+        profile, options->compile.changes ? LLSCOPE_VIEW_CHANGES : LLSCOPE_VIEW_PASSES, options);
     int status = error                  ? terminal_fail(error, STATUS_BAD_INPUT)
                  : options->max_time_ns ? check_budget(profile, options->max_time_ns)
                                         : 0;

@@ -21,10 +21,12 @@ static llscope_error *print_summary(llscope_profile *profile, struct options *op
     fputs("\n", stderr);
     TRY(llscope_profile_print(profile, LLSCOPE_VIEW_SUMMARY, &options->view, stderr));
     SCOPED_TEXT struct text line = {0};
-    text_printf(&line,
-                "\nWrote %s. See: llscope stack | calls | memory | backtrace | passes | show F%s%s | "
-                "report\n",
-                path, options->compile.remarks ? " | remarks" : "", options->session.trace ? " | trace" : "");
+    text_printf(
+        &line,
+        "\nWrote %s. See: llscope stack | calls | memory | backtrace | passes | show F%s%s | "
+        "report\n",
+        path, options->compile.remarks ? " | remarks" : "",
+        options->session.trace ? " | trace" : "");
     terminal_print(text_string(&line));
     fflush(stderr);
     return NULL;

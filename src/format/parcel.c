@@ -32,7 +32,7 @@ llscope_error *unit_identify(struct unit *unit) {
     XXH3_64bits_update(&state, &unit->header.probe_bits, sizeof unit->header.probe_bits);
     XXH3_64bits_update(&state, unit->names.text.bytes, unit->names.text.length);
 #define X(letter, type, member, columns)                                                           \
-    if ((letter) != 'X') \
+    if ((letter) != 'X')                                                                           \
         XXH3_64bits_update(&state, unit->member.items, unit->member.count * sizeof(struct type));
     UNIT_PLAIN_TABLES(X)
 #undef X

@@ -21,7 +21,8 @@
 
 // The front end's times come from clang's trace, which the plugin reads and ends. A compile that
 // has a trace of its own keeps that.
-#define FRONTEND_OPTIONS "-Xclang", "-ftime-trace=/dev/null", "-Xclang", "-ftime-trace-granularity=0"
+#define FRONTEND_OPTIONS                                                                           \
+    "-Xclang", "-ftime-trace=/dev/null", "-Xclang", "-ftime-trace-granularity=0"
 
 static inline bool asks_for_time_trace(const char *option) {
     return equal(option, "-ftime-trace") || starts_with(option, "-ftime-trace=");

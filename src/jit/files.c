@@ -77,9 +77,8 @@ static llscope_error *time_source(struct build *build, size_t index, struct unit
 
 static llscope_error *compile_ir(const struct build *build, size_t index, LLVMModuleRef module,
                                  llscope_compile_options options, struct unit *unit) {
-    return input_compile_ir(build->paths[index], module, &options,
-                            build->state->settings->collect, build->state->settings->pass_details,
-                            unit);
+    return input_compile_ir(build->paths[index], module, &options, build->state->settings->collect,
+                            build->state->settings->pass_details, unit);
 }
 
 static llscope_error *time_ir(const struct build *build, size_t index, const struct text *ir,
@@ -192,9 +191,10 @@ static llscope_error *add_all(struct build *build, LLVMModuleRef *made) {
     for (size_t i = 0; i < build->count; i++)
         TRY(add_one(build, i, &made[i]));
     if (build->options.changes && !build->tracked_in)
-        return error_new(LLSCOPE_ERROR_NOT_FOUND,
-                         "the optimiser met no function '%s'; `llscope passes --by function` lists them",
-                         build->options.changes);
+        return error_new(
+            LLSCOPE_ERROR_NOT_FOUND,
+            "the optimiser met no function '%s'; `llscope passes --by function` lists them",
+            build->options.changes);
     return NULL;
 }
 

@@ -38,7 +38,8 @@ static void at_object_end(void *user, bridge_output *output) {
             finish_twin(build, output);
         build->error = built_complete(&build->description, measurement->unit);
     }
-    plugin_fail(build->module, build->error ? build->error : built_output(&build->description, output));
+    plugin_fail(build->module,
+                build->error ? build->error : built_output(&build->description, output));
     build->error = NULL;
 }
 
@@ -46,7 +47,8 @@ static void await_end(void *user, const struct bridge_machine_function *function
     (void)function;
     struct build *build = user;
     if (!build->awaits_end && !bridge_at_object_end(at_object_end, build))
-        plugin_fail(build->module, error_new(LLSCOPE_ERROR_UNSUPPORTED, "cannot reach the assembly printer"));
+        plugin_fail(build->module,
+                    error_new(LLSCOPE_ERROR_UNSUPPORTED, "cannot reach the assembly printer"));
     build->awaits_end = true;
 }
 

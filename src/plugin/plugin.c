@@ -29,8 +29,9 @@ void *plugin_start(struct bridge_pass_observer *observer) {
     plugin->measurement.timer.details =
         (plugin_wants(plugin, PLUGIN_INSTRUCTIONS) ? LLSCOPE_PASSES_INSTRUCTIONS : 0U) |
         (plugin_wants(plugin, PLUGIN_TIMELINE) ? LLSCOPE_PASSES_TIMELINE : 0U);
-    plugin->measurement.tracker.request = (struct tracker_request){
-        getenv(PLUGIN_CHANGES_VARIABLE), getenv(PLUGIN_RUN_VARIABLE), getenv(PLUGIN_REPRODUCER_VARIABLE)};
+    plugin->measurement.tracker.request =
+        (struct tracker_request){getenv(PLUGIN_CHANGES_VARIABLE), getenv(PLUGIN_RUN_VARIABLE),
+                                 getenv(PLUGIN_REPRODUCER_VARIABLE)};
     *observer = measure_optimizer(&plugin->measurement);
     return plugin;
 }
@@ -67,7 +68,8 @@ void plugin_optimizing(void *state, LLVMModuleRef module) {
         ir_note_accesses(module);
 }
 
-static void pack_baggage(struct plugin *plugin, LLVMModuleRef module, enum destination destination) {
+static void pack_baggage(struct plugin *plugin, LLVMModuleRef module,
+                         enum destination destination) {
     plugin_fail(module, listener_end(plugin->listener, destination));
     if (plugin->frontend)
         plugin_fail(module, frontend_pack(module, destination, plugin->frontend));

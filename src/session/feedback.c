@@ -13,8 +13,8 @@ static llscope_error *add_count(struct feedback *feedback, struct recording *rec
         feedback_add_block(feedback, unit, use.block, count->value);
     if (!use.site || unit->sites.items[use.site].callee)
         return NULL;
-    struct callee callee =
-        places_callee(recording, (struct edge_meaning){unit, use.site}, count->target, count->as_of);
+    struct callee callee = places_callee(recording, (struct edge_meaning){unit, use.site},
+                                         count->target, count->as_of);
     return feedback_add_target(feedback, unit, use.site, callee.symbol, count->value);
 }
 
@@ -41,7 +41,8 @@ llscope_error *llscope_session_apply_counts(llscope_session *session, LLVMModule
     REQUIRE(!applied || applied->size >= sizeof *applied);
     TRY(llvm_check_module(module));
     if (tag_module_has_mark(module))
-        return error_new(LLSCOPE_ERROR_ARGUMENT, "the module has probes; copy it before it is compiled");
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "the module has probes; copy it before it is compiled");
     struct feedback *feedback = NULL;
     llscope_error *error = feedback_create(module, &feedback);
     error = error ? error : gather(session, feedback);

@@ -1,4 +1,5 @@
-// The public functions of jit.h, compile.h and remarks.h. Those that may load code first start the recording.
+// The public functions of jit.h, compile.h and remarks.h. Those that may load code first start the
+// recording.
 #include "session/session.h"
 
 #include "compiler/describe/exact_frames.h"

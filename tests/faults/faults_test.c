@@ -4,6 +4,7 @@
 #include "../unit/jits.h"
 
 #include "base/file.h"
+#include "compiler/driver/ir_file.h"
 #include "profile/profile.h"
 #include "session/session.h"
 
@@ -48,6 +49,12 @@ static const char program[] =
 static const char source[] = "static int twice(volatile int n) { return 2 * n; }\n"
                              "int total;\n"
                              "int main(int count, char **words) { return twice(count) + total; }\n";
+
+static const char loop_source[] =
+    "#include <stdbool.h>\n"
+    "volatile int total;\n"
+    "static int twice(int n) { return 2 * n; }\n"
+    "int main(void) { for (int i = 0; i < 99; i++) total += twice(i); }\n";
 
 static char folder[] = "/tmp/llscope-faults-XXXXXX";
 static llscope_session *recorded; // has run the program, and does not change any more
@@ -260,6 +267,48 @@ static llscope_error *compile_file(FILE *out, int variant) {
     TRY(llscope_session_create(&options, &session));
     TRY(llscope_compile_files(session, NULL, (const char *[]){"program.ll"}, 1, NULL));
     return print_without_faults(session, out);
+}
+
+static llscope_error *print_remarks(llscope_session *session, FILE *out) {
+    SCOPED_PROFILE profile = NULL;
+    TRY(llscope_session_profile(session, &profile));
+    TRY(llscope_profile_print(profile, LLSCOPE_VIEW_REMARKS, NULL, out));
+    DB_FOR (row, &profile->db,
+            "SELECT ir FROM ir_versions UNION ALL SELECT command FROM reproducers"
+            " UNION ALL SELECT sum(instructions) FROM region_blocks")
+        fputs(db_column_text(row, 0), out);
+    return db_take_error(&profile->db);
+}
+
+static llscope_error *explain_compile(FILE *out, int variant) {
+    (void)variant;
+    SCOPED_SESSION session = NULL;
+    llscope_session_options wanted = {sizeof wanted,
+                                      LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BLOCKS};
+    TRY(llscope_session_create(&wanted, &session));
+    llscope_compile_options options = {
+        sizeof options, .pipeline = "cgscc(inline),function(loop-vectorize)", .remarks = true,
+        .changes = "main", .reproduce = LLVM_VERSION_MAJOR > 18 ? "InlinerPass:1" : NULL};
+    unlink("reproducer.ll");
+    TRY(llscope_compile_files(session, &options, (const char *[]){"loop.ll"}, 1, NULL));
+    inject_spares = true;
+    OK(print_remarks(session, out));
+    inject_spares = false;
+    return NULL;
+}
+
+static llscope_error *apply_counts(FILE *out, int variant) {
+    (void)variant;
+    LLVMModuleRef copy = NULL;
+    inject_spares = true;
+    OK(ir_load("copy", program, strlen(program), &copy));
+    inject_spares = false;
+    llscope_error *error = llscope_session_apply_counts(recorded, copy, NULL);
+    char *text = LLVMPrintModuleToString(copy);
+    fputs(error ? "" : text, out);
+    LLVMDisposeMessage(text);
+    ir_dispose(copy);
+    return error ? error : said(out);
 }
 
 static void print_file(const char *path, FILE *out) {
@@ -496,6 +545,7 @@ SWEEP(compile_and_run, 1)
 SWEEP(sum_removed, 1)
 SWEEP(link_late, 1)
 SWEEP(compile_file, 1)
+SWEEP(explain_compile, 1)
 SWEEP(generate_code, 1)
 SWEEP(read_binary, 1)
 SWEEP(save, SAVED_KINDS)
@@ -511,6 +561,7 @@ TEST(faults_in_take_profile) {
     // What an idle round of its thread holds for a moment would pass for a leak.
     session_stop_reader(recorded);
     unsigned failures = sweep("take_profile", take_profile, 0);
+    failures += sweep("apply_counts", apply_counts, 0);
     llscope_session_destroy(recorded);
     assert_int_equal(failures, 0);
 }
@@ -559,6 +610,47 @@ TEST(faults_in_views) {
     finish_viewing(failures);
 }
 
+static llscope_error *diff_with_itself(FILE *out, int variant) {
+    (void)variant;
+    TRY(llscope_diff_create(oldest, viewed, NULL, &compared));
+    llscope_error *error = llscope_diff_print(compared, NULL, out);
+    llscope_diff_destroy(compared);
+    return error;
+}
+
+// The profile has remarks and a function's changes.
+TEST(faults_in_explanations) {
+    static const llscope_view views[] = {LLSCOPE_VIEW_REMARKS, LLSCOPE_VIEW_CHANGES};
+    oldest = opened("explained.db");
+    viewed = opened("explained.db");
+    unsigned failures = sweep("export", export, LLSCOPE_FORMAT_SAMPLE_PROFILE);
+    for (size_t i = 0; i < 2 * LENGTH(views); i++)
+        failures += sweep("view", print_view, (int)(2UL * views[i / 2] + i % 2));
+    failures += sweep("diff", diff_with_itself, 0);
+    llscope_profile_close(oldest);
+    finish_viewing(failures);
+}
+
+static void make_explained_profile(void) {
+    SCOPED_SESSION session = NULL;
+    SCOPED_PROFILE profile = NULL;
+    llscope_session_options wanted = {sizeof wanted,
+                                      LLSCOPE_COLLECT_PASSES | LLSCOPE_COLLECT_BLOCKS};
+    OK(llscope_session_create(&wanted, &session));
+    llscope_compile_options options = {sizeof options,
+                                       .pipeline = "function(sroa,loop-vectorize),cgscc(inline)",
+                                       .remarks = true, .changes = "main"};
+    LLVMOrcThreadSafeModuleRef module = NULL;
+    OK(llscope_compile_files(session, &options, (const char *[]){"loop.ll"}, 1, &module));
+    struct jit jit = jit_create(WITH_JITLINK);
+    OK(llscope_attach_lljit(session, jit.orc));
+    CHECK(!LLVMOrcLLJITAddLLVMIRModule(jit.orc, LLVMOrcLLJITGetMainJITDylib(jit.orc), module));
+    run_main(jit);
+    jit_dispose(jit);
+    OK(llscope_session_profile(session, &profile));
+    OK(llscope_profile_save(profile, "explained.db"));
+}
+
 static void make_profile(const char *path) {
     SCOPED_SESSION session = NULL;
     SCOPED_PROFILE profile = NULL;
@@ -591,6 +683,11 @@ static int make_files(void **unused) {
     // NOLINTNEXTLINE(bugprone-command-processor,cert-env33-c): a fixed command
     CHECK(system(LLSCOPE_CLANG " --target=thumbv7m-none-eabi -nostdlib -fuse-ld=lld -Wl,-e,reset"
                                " image.c -o image") == 0);
+    write_file("loop.c", loop_source, strlen(loop_source));
+    // NOLINTNEXTLINE(bugprone-command-processor,cert-env33-c): a fixed command
+    CHECK(system(LLSCOPE_CLANG
+                 " -O1 -Xclang -disable-llvm-passes -gline-tables-only -S -emit-llvm loop.c") == 0);
+    make_explained_profile();
     make_profile("a.db");
     make_profile("b.db");
     return 0;
@@ -614,7 +711,8 @@ int main(int count, char **arguments) {
         cmocka_unit_test(faults_in_merge),           cmocka_unit_test(faults_in_diff),
         cmocka_unit_test(faults_in_assume),          cmocka_unit_test(faults_in_read_firmware),
         cmocka_unit_test(faults_in_symbolize),       cmocka_unit_test(faults_in_compile_file),
-        cmocka_unit_test(faults_in_link_late)};
+        cmocka_unit_test(faults_in_link_late),       cmocka_unit_test(faults_in_explain_compile),
+        cmocka_unit_test(faults_in_explanations)};
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
     return cmocka_run_group_tests(tests, make_files, remove_files);

@@ -479,3 +479,23 @@ test("a finding leads to its type's layout, which is drawn to scale", () => {
     assert.equal((await rowsOf(page, "Simulated caches"))[0][3], memory.caches[0].misses);
   });
 });
+
+test("missed optimisations lead to their lines, and headers have their times", () => {
+  const source = join(root, "examples/brighten.c");
+  llscope(["run", "-q", "--remarks", "--frontend", "-o", "remarks.db", source, "--", "2"]);
+  return withReport(["remarks.db"], async (page) => {
+    await go(page, "compile");
+    const [first] = view("remarks", "remarks.db").remarks;
+    const [what, where, , executed] = (await rowsOf(page, "Missed optimisations"))[0];
+    assert.deepEqual([what, where, executed], ["loop not vectorised", "brighten", first.executed]);
+    const { frontend_ns, headers } = view("passes", "remarks.db");
+    assert.equal(await stat(page, "Front end"), frontend_ns);
+    assert.equal((await rowsOf(page, "By header"))[0][2], headers[0].total_ns);
+
+    await card(page, "Missed optimisations").getByRole("link").first().click();
+    await heading(page, "brighten");
+    const chosen = pane(page, "Source").locator('[aria-selected="true"]');
+    assert.match(await chosen.innerText(), /for \(int i = 0; i < image->width/);
+    assert.match(await chosen.locator("+ .is-decision").innerText(), /loop not vectorised: \w/);
+  });
+});

@@ -68,6 +68,9 @@ const PROFILES = {
   "a program with probes in only a part": partlyBuilt,
   "findings and simulated caches": () =>
     made("run", ["-q", "--simulate=4K:2", join(root, "examples/orders.c"), "--", "3000", "9"]),
+  "remarks and the front end": () =>
+    made("run", ["-q", "--remarks", "--frontend", join(root, "examples/brighten.c"), "--", "2"]),
+  "remarks without a run": () => made("remarks", [shapes]),
   "a compile alone": () => made("stack", [shapes]),
   "repeated compiles": () => made("passes", [shapes, "--repeat=2"]),
 };

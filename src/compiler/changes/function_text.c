@@ -1,6 +1,6 @@
 #include "compiler/changes/function_text.h"
 
-#include "base/map.h"
+#include "base/names.h"
 
 #include <ctype.h>
 
@@ -47,6 +47,39 @@ void function_text_append(struct text *text, LLVMValueRef function) {
         line = end + (*end != '\0');
     }
     LLVMDisposeMessage(printed);
+}
+
+// Each name becomes its number in order of appearance. Spaces go, since they pad the labels.
+static llscope_error *append_nameless(struct text *nameless, const char *text) {
+    static const char ends[] = " \n,:()[]{}<>";
+    SCOPED(names_free) struct names names = {0};
+    SCOPED_MAP struct map numbers = {0};
+    for (const char *at = text; *at;) {
+        bool is_label = at > text && at[-1] == '\n' && at[strcspn(at, ends)] == ':';
+        if (*at != '%' && !is_label) {
+            text_append(nameless, at, *at != ' ');
+            at++;
+            continue;
+        }
+        at += !is_label;
+        size_t length = strcspn(at, ends);
+        uint64_t *number = map_slot(&numbers, names_add(&names, at, length) + 1UL);
+        if (!number)
+            return error_no_memory();
+        *number = *number ? *number : numbers.count;
+        text_printf(nameless, "%%%lu", *number);
+        at += length + (is_label && !length);
+    }
+    return text_check(nameless->failed ? nameless : &names.text);
+}
+
+llscope_error *function_texts_agree(const char *one, const char *other, bool *agree) {
+    SCOPED_TEXT struct text first = {0};
+    SCOPED_TEXT struct text second = {0};
+    TRY(append_nameless(&first, one));
+    TRY(append_nameless(&second, other));
+    *agree = equal(text_string(&first), text_string(&second));
+    return NULL;
 }
 
 static uint64_t mix(uint64_t digest, const void *pointer) {

@@ -1,5 +1,6 @@
-// Pass callbacks give a pass's class, but neither its parameters nor the adaptors around it. So each
-// use of that pass in the pipeline is tried on the saved module, until one gives the same function.
+// Pass callbacks give a pass's class, but neither its parameters nor the adaptors around it. So
+// each use of that pass in the pipeline is tried on the saved module, until one gives the same
+// function.
 #include "compiler/changes/reproducer.h"
 
 #include "base/file.h"
@@ -26,8 +27,8 @@ llscope_error *changes_check_options(const llscope_compile_options *options) {
     if (!request.function)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "a reproducer needs a function, from --changes");
     if (!tracker_parse_run(request.run, &(struct slice){0}, &(uint32_t){0}))
-        return error_new(LLSCOPE_ERROR_ARGUMENT, "expected PASS or PASS:N, as in LICMPass:2, not '%s'",
-                         request.run);
+        return error_new(LLSCOPE_ERROR_ARGUMENT,
+                         "expected PASS or PASS:N, as in LICMPass:2, not '%s'", request.run);
     SCOPED_DESCRIPTOR int file = open(request.file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char start[sizeof REPRODUCER_TITLE] = "";
     if (file < 0)
@@ -136,7 +137,8 @@ static llscope_error *try_use(struct trial *trial, const char *use, const struct
         function_text_append(&result, function);
     ir_dispose(module);
     TRY(error);
-    trial->is_exact = equal(text_string(&result), unit_name(unit, LAST(unit->reproducers).result));
+    TRY(function_texts_agree(text_string(&result), unit_name(unit, LAST(unit->reproducers).result),
+                             &trial->is_exact));
     if (trial->is_exact || !trial->pipeline.length) {
         text_clear(&trial->pipeline);
         text_add(&trial->pipeline, use);
@@ -149,7 +151,8 @@ static llscope_error *find_pipeline(struct trial *trial, const struct unit *unit
     SCOPED_TEXT struct text whole = {0};
     SCOPED_TEXT struct text name = {0};
     SCOPED_TEXT struct text previous_name = {0};
-    TRY(ir_spell_pipeline(trial->options, unit_name(unit, run->previous_pass), &whole, &previous_name));
+    TRY(ir_spell_pipeline(trial->options, unit_name(unit, run->previous_pass), &whole,
+                          &previous_name));
     text_clear(&whole);
     TRY(ir_spell_pipeline(trial->options, unit_name(unit, run->pass), &whole, &name));
     if (!name.length)
@@ -169,7 +172,8 @@ static llscope_error *find_pipeline(struct trial *trial, const struct unit *unit
 
 // As a shell takes it.
 static void append_word(struct text *command, const char *option, const char *value) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./,";
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./,";
     const char *quote = value[strspn(value, plain)] ? "'" : "";
     text_printf(command, " %s%s", option, quote);
     for (; *value; value++)

@@ -36,7 +36,8 @@ static enum match match_function(LLVMValueRef function, const char *typed) {
 
 static LLVMValueRef tracked_function(const struct tracker *tracker) {
     LLVMValueRef function =
-        tracker->symbol ? LLVMGetNamedFunction(tracker->module, unit_name(tracker->timer->unit, tracker->symbol))
+        tracker->symbol ? LLVMGetNamedFunction(tracker->module,
+                                               unit_name(tracker->timer->unit, tracker->symbol))
                         : NULL;
     return function && !LLVMIsDeclaration(function) ? function : NULL;
 }
@@ -92,7 +93,8 @@ static void keep_input(struct tracker *tracker, const struct tracked_run *run) {
         return;
     tracker->input = bridge_print_exactly(tracker->module);
     tracker->input_depth = tracker->open.count;
-    tracker->candidate = (struct unit_reproducer){run->pass, tracker->last_pass, .run = run->number};
+    tracker->candidate =
+        (struct unit_reproducer){run->pass, tracker->last_pass, .run = run->number};
 }
 
 static void weigh_input(struct tracker *tracker, uint64_t ns) {

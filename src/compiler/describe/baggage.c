@@ -15,10 +15,10 @@ llscope_error *baggage_add(LLVMModuleRef module, const char *kind, enum destinat
                            const struct baggage *piece) {
     LLVMContextRef context = LLVMGetModuleContext(module);
     uint64_t format = unit_format();
-    const struct slice strings[] = {
-        [FORMAT] = {(const char *)&format, sizeof format},
-        [OWNER] = destination == TO_THIN_LTO ? source_name(module) : (struct slice){"", 0},
-        [BYTES] = piece->bytes};
+    const struct slice strings[] = {[FORMAT] = {(const char *)&format, sizeof format},
+                                    [OWNER] = destination == TO_THIN_LTO ? source_name(module)
+                                                                         : (struct slice){"", 0},
+                                    [BYTES] = piece->bytes};
     SCOPED_ARRAY metadata_list operands = {0};
     for (size_t i = 0; i < LENGTH(strings); i++)
         TRY(PUSH(operands, LLVMMDStringInContext2(context, strings[i].bytes, strings[i].length)));
@@ -26,7 +26,8 @@ llscope_error *baggage_add(LLVMModuleRef module, const char *kind, enum destinat
         TRY(PUSH(operands, *reference));
     LLVMAddNamedMetadataOperand(
         module, kind,
-        LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, operands.items, operands.count)));
+        LLVMMetadataAsValue(context,
+                            LLVMMDNodeInContext2(context, operands.items, operands.count)));
     return NULL;
 }
 
@@ -79,7 +80,8 @@ llscope_error *baggage_take(LLVMModuleRef module, const char *kind,
             continue;
         SCOPED_ARRAY metadata_list references = {0};
         for (uint32_t i = FIRST_REFERENCE; i < operands.count; i++)
-            TRY(PUSH(references, operands.items[i] ? LLVMValueAsMetadata(operands.items[i]) : NULL));
+            TRY(PUSH(references,
+                     operands.items[i] ? LLVMValueAsMetadata(operands.items[i]) : NULL));
         TRY(take(user, &(struct baggage){string_of(operands.items[BYTES]), references}));
     }
     return NULL;

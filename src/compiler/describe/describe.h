@@ -45,7 +45,8 @@ enum describe_flags {
     DESCRIBE_REGIONS = 1 << 6, // the blocks that remarks are about
 };
 
-// Names every unnamed function and global, and takes the baggage. The module is otherwise unchanged.
+// Names every unnamed function and global, and takes the baggage. The module is otherwise
+// unchanged.
 llscope_error *describe_module(struct description *description, LLVMModuleRef module,
                                struct unit *unit, unsigned flags);
 void description_free(struct description *description);

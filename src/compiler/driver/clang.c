@@ -123,7 +123,8 @@ static llscope_error *build_command(struct command *command, const char *path,
     for (size_t i = 0; wants_call_sites && i < LENGTH(call_sites); i++)
         command_add(command, call_sites[i]);
     static const char *const frontend[] = {FRONTEND_OPTIONS};
-    for (size_t i = 0; options->frontend && !has_own_time_trace(options) && i < LENGTH(frontend); i++)
+    for (size_t i = 0; options->frontend && !has_own_time_trace(options) && i < LENGTH(frontend);
+         i++)
         command_add(command, frontend[i]);
     if (equal(output, OBJECT_PATH))
         command_add(command, "-fno-temp-file");

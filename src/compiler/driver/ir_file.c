@@ -176,7 +176,8 @@ static llscope_error *list_plugins(const llscope_compile_options *options, path_
     return NULL;
 }
 
-static llscope_error *append_pipeline(const llscope_compile_options *options, struct text *pipeline) {
+static llscope_error *append_pipeline(const llscope_compile_options *options,
+                                      struct text *pipeline) {
     if (options->pipeline)
         text_add(pipeline, options->pipeline);
     else
@@ -192,9 +193,10 @@ llscope_error *ir_spell_pipeline(const llscope_compile_options *options, const c
     TRY(list_plugins(options, &plugins));
     SCOPED_MESSAGE char *spelled = NULL;
     SCOPED_MESSAGE char *found = NULL;
-    TRY(error_from_llvm(bridge_spell_pipeline(
-        &(struct bridge_pipeline){given.bytes, .plugins = plugins.items, .plugin_count = plugins.count},
-        pass_class, &spelled, &found)));
+    TRY(error_from_llvm(
+        bridge_spell_pipeline(&(struct bridge_pipeline){given.bytes, .plugins = plugins.items,
+                                                        .plugin_count = plugins.count},
+                              pass_class, &spelled, &found)));
     text_add(pipeline, spelled);
     text_add(name, found);
     return text_check(name->failed ? name : pipeline);
@@ -291,8 +293,9 @@ llscope_error *ir_compile(LLVMModuleRef module, const llscope_compile_options *o
 
 llscope_error *ir_run_pipeline(LLVMModuleRef module, const llscope_compile_options *options,
                                const char *pipeline) {
-    llscope_compile_options plain = {sizeof plain, options->level, pipeline, NULL,
-                                     options->clang_arguments, options->clang_argument_count};
+    llscope_compile_options plain = {
+        sizeof plain, options->level,           pipeline,
+        NULL,         options->clang_arguments, options->clang_argument_count};
     SCOPED_UNIT struct unit *unit = NULL;
     TRY(unit_create(&unit));
     return ir_compile(module, &plain, 0, 0, unit);

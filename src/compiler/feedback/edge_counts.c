@@ -56,7 +56,8 @@ static llscope_error *settle(struct solver *solver, uint32_t edge) {
 static llscope_error *settle_all(struct solver *solver) {
     for (unsigned round = 0; round < FITTING_ROUNDS && (!round || solver->ready.count); round++) {
         while (solver->ready.count) {
-            const struct side *side = &solver->sides.items[solver->ready.items[--solver->ready.count]];
+            const struct side *side =
+                &solver->sides.items[solver->ready.items[--solver->ready.count]];
             if (side->unknown == 1)
                 TRY(settle(solver, side->indexes));
         }

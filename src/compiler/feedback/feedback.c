@@ -54,8 +54,8 @@ static llscope_error *list_bodies(const struct unit *unit, body_list *bodies) {
                                ROW_OF(instruction, unit->instructions)}));
         const char *text = unit_name(unit, instruction->text);
         size_t length = starts_with(text, "br ") || starts_with(text, "switch ") ? strlen(text) : 0;
-        LAST(*bodies).shape =
-            XXH3_64bits_withSeed(text, length, LAST(*bodies).shape + PAIR_KEY(block->index, instruction->index));
+        LAST(*bodies).shape = XXH3_64bits_withSeed(
+            text, length, LAST(*bodies).shape + PAIR_KEY(block->index, instruction->index));
     }
     return NULL;
 }
@@ -71,7 +71,8 @@ static uint32_t function_in(struct unit *copy, const struct unit *unit, uint32_t
     return (uint32_t)map_get(&copy->function_by_symbol, symbol + 1UL);
 }
 
-static llscope_error *match_unit(struct feedback *feedback, const struct unit *unit, bool is_namesake) {
+static llscope_error *match_unit(struct feedback *feedback, const struct unit *unit,
+                                 bool is_namesake) {
     SCOPED_ARRAY body_list bodies = {0};
     TRY(list_bodies(unit, &bodies));
     FOR_EACH (body, bodies) {
@@ -95,7 +96,8 @@ static llscope_error *match_unit(struct feedback *feedback, const struct unit *u
 }
 
 // Static functions of different modules may be alike, so a module of the copy's name comes first.
-llscope_error *feedback_match(struct feedback *feedback, struct unit *const *units, uint32_t count) {
+llscope_error *feedback_match(struct feedback *feedback, struct unit *const *units,
+                              uint32_t count) {
     const struct unit *copy = feedback->description.unit;
     for (int wants_namesake = 1; wants_namesake >= 0; wants_namesake--)
         for (struct unit *const *unit = units; unit < units + count; unit++)
@@ -106,23 +108,28 @@ llscope_error *feedback_match(struct feedback *feedback, struct unit *const *uni
 }
 
 // NULL unless the function is one of the copy's.
-static const struct shift *shift_of(const struct feedback *feedback, uint32_t unit, uint32_t function) {
+static const struct shift *shift_of(const struct feedback *feedback, uint32_t unit,
+                                    uint32_t function) {
     uint64_t number = map_get(&feedback->matches, PAIR_KEY(unit, function));
     return number ? &feedback->shifts.items[number - 1] : NULL;
 }
 
-void feedback_add_block(struct feedback *feedback, const struct unit *unit, uint32_t block, uint64_t count) {
-    const struct shift *shift = shift_of(feedback, unit->header.number, unit->blocks.items[block].function);
+void feedback_add_block(struct feedback *feedback, const struct unit *unit, uint32_t block,
+                        uint64_t count) {
+    const struct shift *shift =
+        shift_of(feedback, unit->header.number, unit->blocks.items[block].function);
     if (shift)
         feedback->counts.blocks.items[block + shift->blocks] += count;
 }
 
-llscope_error *feedback_add_target(struct feedback *feedback, const struct unit *unit, uint32_t site,
-                                   const char *symbol, uint64_t count) {
+llscope_error *feedback_add_target(struct feedback *feedback, const struct unit *unit,
+                                   uint32_t site, const char *symbol, uint64_t count) {
     uint32_t instruction = unit->sites.items[site].instruction;
-    const struct shift *shift = shift_of(feedback, unit->header.number, unit_function_of(unit, instruction));
-    return shift ? PUSH(feedback->counts.targets, {instruction + shift->instructions,
-                                                   symbol_in(feedback->description.unit, symbol), count})
+    const struct shift *shift =
+        shift_of(feedback, unit->header.number, unit_function_of(unit, instruction));
+    return shift ? PUSH(feedback->counts.targets,
+                        {instruction + shift->instructions,
+                         symbol_in(feedback->description.unit, symbol), count})
                  : NULL;
 }
 

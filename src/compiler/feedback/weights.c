@@ -11,7 +11,8 @@ void module_counts_free(struct module_counts *counts) {
     array_free(&counts->targets);
 }
 
-static llscope_error *list_edges(const LLVMBasicBlockRef *blocks, uint32_t count, flow_edges *edges) {
+static llscope_error *list_edges(const LLVMBasicBlockRef *blocks, uint32_t count,
+                                 flow_edges *edges) {
     SCOPED_MAP struct map indexes = {0};
     for (uint32_t i = 0; i < count; i++)
         TRY(map_put(&indexes, KEY(blocks[i]), i));
@@ -40,7 +41,8 @@ static llscope_error *weigh_branch(LLVMValueRef branch, const struct flow_edge *
     return NULL;
 }
 
-static llscope_error *weigh_function(const LLVMBasicBlockRef *blocks, struct bridge_block_counts counts) {
+static llscope_error *weigh_function(const LLVMBasicBlockRef *blocks,
+                                     struct bridge_block_counts counts) {
     SCOPED_ARRAY flow_edges edges = {0};
     TRY(list_edges(blocks, (uint32_t)counts.length, &edges));
     TRY(edge_counts_solve(counts.counts, (uint32_t)counts.length, &edges));
@@ -76,7 +78,8 @@ static llscope_error *weigh_call(const struct description *description, uint32_t
             continue;
         total += target->count;
         if (target->symbol != last)
-            TRY(PUSH(targets, {bridge_target_hash(description->module, unit_name(unit, target->symbol))}));
+            TRY(PUSH(targets,
+                     {bridge_target_hash(description->module, unit_name(unit, target->symbol))}));
         if ((last = target->symbol))
             LAST(targets).count += target->count;
     }

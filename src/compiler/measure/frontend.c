@@ -52,16 +52,13 @@ static name_id add_file(struct trace *trace, struct slice given) {
     return path;
 }
 
-static bool is_named(const struct bridge_trace_event *event, const char *name) {
-    return event->name.length == strlen(name) && starts_with(event->name.bytes, name);
-}
-
 // The clock counts microseconds, so an event that ended as this one began may seem to lie inside.
 static llscope_error *add_event(struct trace *trace, struct event event) {
     event.self_ns = event.duration_ns;
     while (trace->orphans.count) {
         struct event *inner = &trace->events.items[LAST(trace->orphans)];
-        if (inner->start_ns < event.start_ns || inner->start_ns + inner->duration_ns <= event.start_ns)
+        if (inner->start_ns < event.start_ns ||
+            inner->start_ns + inner->duration_ns <= event.start_ns)
             break;
         inner->parent = trace->events.count + 1;
         event.self_ns -= MIN_OF(event.self_ns, inner->duration_ns);
@@ -71,19 +68,26 @@ static llscope_error *add_event(struct trace *trace, struct event event) {
     return PUSH(trace->events, event);
 }
 
+enum { WHOLE, SOURCE, CLASS, FUNCTION };
+
+static const char *const event_names[] = {[WHOLE] = "Total Frontend",
+                                          [SOURCE] = "Source",
+                                          [CLASS] = "InstantiateClass",
+                                          [FUNCTION] = "InstantiateFunction"};
+
 static void take_event(void *user, const struct bridge_trace_event *given) {
     struct trace *trace = user;
     struct event event = {given->start_ns, given->duration_ns};
-    if (is_named(given, "Total Frontend"))
+    if (given->name == WHOLE) {
         trace->unit->header.frontend_ns = MAX_OF(given->duration_ns, 1);
-    if (is_named(given, "Source")) {
+        return;
+    }
+    if (given->name == SOURCE) {
         event.name = add_file(trace, given->detail);
-    } else if (is_named(given, "InstantiateClass") || is_named(given, "InstantiateFunction")) {
+    } else {
         set_given(trace, given->detail);
         event.name = intern_as(trace, append_bare_name);
         event.kind = FRONTEND_TEMPLATE;
-    } else {
-        return;
     }
     trace->unit->failed |= !!add_event(trace, event);
 }
@@ -103,7 +107,7 @@ static llscope_error *sum_events(struct trace *trace, name_id source) {
         for (; open.count && LAST(open) + 1 != event->parent; open.count--)
             TRY(map_add(&open_by_name, key_of(&trace->events.items[LAST(open)]), (uint64_t)-1));
         const struct event *parent = open.count ? &trace->events.items[LAST(open)] : NULL;
-        name_id includer = event->kind != FRONTEND_HEADER             ? 0
+        name_id includer = event->kind != FRONTEND_HEADER              ? 0
                            : parent && parent->kind == FRONTEND_HEADER ? parent->name
                                                                        : source;
         uint64_t *row = map_slot(&rows, PAIR_KEY(includer + 1UL, event->name));
@@ -126,7 +130,9 @@ llscope_error *frontend_measure(LLVMModuleRef module, bool is_users_trace, struc
     SCOPED_UNIT struct unit *unit = NULL;
     TRY(unit_create(&unit));
     SCOPED(trace_free) struct trace trace = {unit};
-    bridge_read_time_trace(take_event, &trace, !is_users_trace);
+    bridge_read_time_trace(
+        (struct bridge_trace_reader){event_names, LENGTH(event_names), take_event, &trace},
+        !is_users_trace);
     if (!unit->header.frontend_ns)
         return NULL;
     struct slice source = {0};

@@ -52,10 +52,11 @@ static llscope_error *add_remark(struct unpacking *unpacking, const struct heard
         .user_column = heard->user_place.column,
         .kind = heard->kind,
         .count = heard->count,
-        .is_of_loop = heard->loop || heard->is_loop_lost,
+        .is_of_loop = heard->loop || heard->needs_latch,
     };
     name_id scope = heard->scope ? name_of(unpacking, heard->scope) : remark.function;
-    TRY(PUSH(unpacking->origins, {heard->loop, scope, unpacking->pieces, heard->is_loop_lost != 0}));
+    TRY(PUSH(unpacking->origins,
+             {heard->loop, heard->latch, scope, unpacking->pieces, heard->needs_latch != 0}));
     return PUSH(unpacking->description->unit->remarks, remark);
 }
 
@@ -71,7 +72,8 @@ static llscope_error *add_piece(void *user, const struct baggage *piece) {
                     piece->bytes.length - names_start))
         return unpacking->names.text.failed
                    ? error_no_memory()
-                   : error_new(LLSCOPE_ERROR_INPUT, "its metadata " BAGGAGE_OF_REMARKS " is damaged");
+                   : error_new(LLSCOPE_ERROR_INPUT,
+                               "its metadata " BAGGAGE_OF_REMARKS " is damaged");
     unpacking->piece = piece;
     unpacking->pieces++;
     unpacking->description->unit->header.flags |= UNIT_HAS_REMARKS;

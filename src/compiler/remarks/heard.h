@@ -13,11 +13,11 @@ struct heard_place {
 
 // Equal remarks have equal bytes, but for the count.
 struct heard_remark {
-    uint64_t loop; // a key from loop_keys.h, or 0
+    uint64_t loop, latch; // keys from loop_keys.h, or 0
     name_id pass, name, message, function, callee;
     name_id scope, home; // the function's name in debug info, and the folder of its compile
     struct heard_place place, user_place;
     uint32_t kind;
-    uint32_t is_loop_lost; // its loop was split, and nothing marks the parts
+    uint32_t needs_latch; // its loop was split, and nothing else leads to the parts
     uint32_t count;
 };

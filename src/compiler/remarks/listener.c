@@ -57,7 +57,8 @@ static uint32_t file_number(llscope_listener *listener, LLVMMetadataRef file) {
         return number;
     error_keep_first(&listener->error, PUSH(listener->files, file));
     error_keep_first(&listener->error, PUSH(listener->system_files, is_system(file)));
-    error_keep_first(&listener->error, map_put(&listener->by_file, KEY(file), listener->files.count));
+    error_keep_first(&listener->error,
+                     map_put(&listener->by_file, KEY(file), listener->files.count));
     return listener->error ? 0 : listener->files.count;
 }
 
@@ -98,8 +99,9 @@ static uint64_t number_loop(llscope_listener *listener, LLVMBasicBlockRef header
     if (known && bridge_block_handle_get(listener->loops.items[known - 1].header) == header)
         return listener->loops.items[known - 1].key;
     const char *symbol = ir_name(LLVMGetBasicBlockParent(header));
-    uint64_t serial = PAIR_KEY(LLVMGetNamedMetadataNumOperands(listener->module, BAGGAGE_OF_REMARKS),
-                               listener->loops.count);
+    uint64_t serial =
+        PAIR_KEY(LLVMGetNamedMetadataNumOperands(listener->module, BAGGAGE_OF_REMARKS),
+                 listener->loops.count);
     uint64_t key = loop_marked_key(header);
     key = key ? key : XXH3_64bits_withSeed(symbol, strlen(symbol), serial) | 1;
     error_keep_first(&listener->error, PUSH(listener->loops, {NULL, key}));
@@ -116,14 +118,17 @@ static void find_loop(llscope_listener *listener, const struct bridge_remark *gi
     LLVMBasicBlockRef header = bridge_loop_of(loops, given->block);
     LLVMMetadataRef start = header ? bridge_loop_start(loops, header) : NULL;
     bool is_stated = header && bridge_loop_stated_start(loops, header);
+    bool splits =
+        given->kind == BRIDGE_PASSED &&
+        is_one_of(names_get(&listener->names, remark->pass), "loop-vectorize loop-distribute");
+    if (header && splits)
+        remark->latch = loop_key_of_place(bridge_loop_latch_place(loops, header));
+    remark->needs_latch = splits && !is_stated;
     bridge_loops_destroy(loops);
     if (start)
         remark->user_place = user_place_of(listener, start);
     if (header)
-        remark->loop = is_stated ? loop_key_of_start(start) : number_loop(listener, header);
-    remark->is_loop_lost =
-        !is_stated && given->kind == BRIDGE_PASSED &&
-        is_one_of(names_get(&listener->names, remark->pass), "loop-vectorize loop-distribute");
+        remark->loop = is_stated ? loop_key_of_place(start) : number_loop(listener, header);
 }
 
 // A pass leaves its name out of the remarks that a pragma has asked for.
@@ -135,8 +140,9 @@ static name_id name_pass(llscope_listener *listener, const struct bridge_remark 
 }
 
 static bool is_about_loops(const char *pass) {
-    return is_one_of(pass, "loop-vectorize loop-unroll loop-unroll-and-jam loop-distribute "
-                           "loop-interchange loop-flatten loop-versioning-licm transform-warning TTI");
+    return is_one_of(pass,
+                     "loop-vectorize loop-unroll loop-unroll-and-jam loop-distribute "
+                     "loop-interchange loop-flatten loop-versioning-licm transform-warning TTI");
 }
 
 static llscope_error *keep(llscope_listener *listener, const struct heard_remark *remark) {

@@ -16,10 +16,10 @@ uint64_t loop_key_add_frame(uint64_t key, LLVMMetadataRef frame) {
     return XXH3_64bits_withSeed(parts, sizeof parts, key) | 1;
 }
 
-uint64_t loop_key_of_start(LLVMMetadataRef start) {
+uint64_t loop_key_of_place(LLVMMetadataRef place) {
     uint64_t key = 0;
-    for (; start; start = LLVMDILocationGetInlinedAt(start))
-        key = loop_key_add_frame(key, start);
+    for (; place; place = LLVMDILocationGetInlinedAt(place))
+        key = loop_key_add_frame(key, place);
     return key;
 }
 

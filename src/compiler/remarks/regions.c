@@ -13,28 +13,41 @@
 
 struct region {
     uint64_t subject; // the same in each function in which one pass has remarked on one place
+    uint64_t key;
     uint32_t function; // its row, if the function still has code
-    uint32_t next;     // with the same loop or line
     uint32_t last_row; // among the unit's region blocks
-    bool is_met;       // its code is there, though it may belong to another region
+    // Its code is there, though that may belong to another region.
+    bool is_met, is_met_by_latch;
+};
+
+// The regions that one key leads to are a list of these.
+struct entry {
+    uint32_t region, next;
 };
 
 struct finder {
     struct description *description;
     struct unit *unit;
     ARRAY(struct region) regions; // from 1
+    ARRAY(struct entry) entries;  // from 1
     struct map by_identity;
-    struct map lists;   // by a loop's key or a line's, to the first of its regions
-    index_array found;  // the regions of the code at hand
+    struct map lists;     // by a loop's key or a line's
+    index_array found;    // the regions of the code at hand
     ARRAY(uint64_t) keys; // of that code, for the innermost function first
 };
 
 static void finder_free(struct finder *finder) {
     array_free(&finder->regions);
+    array_free(&finder->entries);
     map_free(&finder->by_identity);
     map_free(&finder->lists);
     array_free(&finder->found);
     array_free(&finder->keys);
+}
+
+static llscope_error *add_entry(struct finder *finder, uint64_t key, uint32_t region) {
+    TRY(PUSH(finder->entries, {region, (uint32_t)map_get(&finder->lists, key)}));
+    return map_put(&finder->lists, key, finder->entries.count - 1);
 }
 
 static llscope_error *add_region(struct finder *finder, struct unit_remark *remark, uint64_t key,
@@ -47,8 +60,8 @@ static llscope_error *add_region(struct finder *finder, struct unit_remark *rema
     uint32_t row = (uint32_t)map_get(&unit->function_by_symbol, remark->function + 1UL);
     bool has_code = unit->functions.items[row].flags & FUNCTION_DEFINED;
     remark->region = finder->regions.count;
-    TRY(PUSH(finder->regions, {subject, has_code ? row : 0, (uint32_t)map_get(&finder->lists, key)}));
-    TRY(map_put(&finder->lists, key, remark->region));
+    TRY(PUSH(finder->regions, {subject, key, has_code ? row : 0}));
+    TRY(add_entry(finder, key, remark->region));
     return map_put(&finder->by_identity, identity, remark->region);
 }
 
@@ -67,12 +80,12 @@ static llscope_error *find_regions(struct finder *finder, uint32_t holder, uint3
         bool is_own_frame = i + keys_a_frame >= finder->keys.count;
         uint64_t key = finder->keys.items[i];
         for (uint32_t at = key ? (uint32_t)map_get(&finder->lists, key) : 0; at;
-             at = finder->regions.items[at].next) {
-            struct region *region = &finder->regions.items[at];
+             at = finder->entries.items[at].next) {
+            struct region *region = &finder->regions.items[finder->entries.items[at].region];
             region->is_met = true;
             if ((!is_own_frame || !region->function || region->function == holder) &&
                 !is_among(finder, outer, region->subject))
-                TRY(PUSH(finder->found, at));
+                TRY(PUSH(finder->found, finder->entries.items[at].region));
         }
     }
     return NULL;
@@ -86,14 +99,38 @@ static struct unit_region_block *row_for(struct finder *finder, uint32_t number,
     return &finder->unit->region_blocks.items[region->last_row];
 }
 
-static llscope_error *list_loop_keys(struct finder *finder, const bridge_loops *loops,
-                                     LLVMBasicBlockRef header) {
+static llscope_error *list_loop_keys(struct finder *finder, LLVMMetadataRef place, bool is_latch) {
     finder->keys.count = 0;
-    uint64_t key = 0;
-    for (LLVMMetadataRef frame = bridge_loop_stated_start(loops, header); frame;
-         frame = LLVMDILocationGetInlinedAt(frame))
-        TRY(PUSH(finder->keys, key = loop_key_add_frame(key, frame)));
-    return key ? NULL : PUSH(finder->keys, loop_marked_key(header));
+    for (uint64_t key = 0; place; place = LLVMDILocationGetInlinedAt(place)) {
+        key = loop_key_add_frame(key, place);
+        TRY(PUSH(finder->keys, is_latch ? HASH(key) : key));
+    }
+    return NULL;
+}
+
+static llscope_error *add_block(struct finder *finder, uint32_t row, uint32_t size) {
+    TRY(find_regions(finder, finder->unit->blocks.items[row].function, 1));
+    FOR_EACH (number, finder->found)
+        row_for(finder, *number, row)->instructions = size;
+    return NULL;
+}
+
+static llscope_error *add_to_loop(struct finder *finder, const bridge_loops *loops,
+                                  LLVMBasicBlockRef header, uint32_t row, uint32_t size) {
+    LLVMMetadataRef start = bridge_loop_stated_start(loops, header);
+    TRY(list_loop_keys(finder, start, false));
+    if (start)
+        return add_block(finder, row, size);
+    uint64_t mark = loop_marked_key(header);
+    TRY(PUSH(finder->keys, mark));
+    TRY(add_block(finder, row, size));
+    TRY(list_loop_keys(finder, bridge_loop_latch_place(loops, header), true));
+    TRY(add_block(finder, row, size));
+    // The old loop has the mark, and runs only the last few turns.
+    FOR_EACH (number, finder->found)
+        finder->regions.items[*number].is_met_by_latch |=
+            finder->regions.items[*number].key != mark;
+    return NULL;
 }
 
 static llscope_error *add_to_loops(struct finder *finder, const bridge_loops *loops, uint32_t row) {
@@ -102,12 +139,8 @@ static llscope_error *add_to_loops(struct finder *finder, const bridge_loops *lo
     FOR_INSTRUCTIONS (instruction, block)
         size++;
     for (LLVMBasicBlockRef header = bridge_loop_of(loops, block); header;
-         header = bridge_loop_parent(loops, header)) {
-        TRY(list_loop_keys(finder, loops, header));
-        TRY(find_regions(finder, finder->unit->blocks.items[row].function, 1));
-        FOR_EACH (number, finder->found)
-            row_for(finder, *number, row)->instructions = size;
-    }
+         header = bridge_loop_parent(loops, header))
+        TRY(add_to_loop(finder, loops, header, row, size));
     return NULL;
 }
 
@@ -118,7 +151,8 @@ static llscope_error *find_loops(struct finder *finder) {
         uint32_t row = ROW_OF(block, finder->unit->blocks);
         if (!block->index) {
             bridge_loops_destroy(loops);
-            loops = bridge_loops_create(LLVMGetBasicBlockParent(finder->description->blocks.items[row]));
+            loops = bridge_loops_create(
+                LLVMGetBasicBlockParent(finder->description->blocks.items[row]));
         }
         error = error ? error : add_to_loops(finder, loops, row);
     }
@@ -157,25 +191,45 @@ static llscope_error *find_lines(struct finder *finder) {
     return NULL;
 }
 
-llscope_error *regions_find(struct description *description, const origin_list *origins) {
-    struct unit *unit = description->unit;
-    SCOPED(finder_free) struct finder finder = {description, unit};
-    TRY(EXTEND(finder.regions, 1));
-    FOR_ROWS (remark, unit->remarks) {
-        const struct remark_origin *origin = &origins->items[ROW_OF(remark, unit->remarks)];
-        if (origin->loop && !origin->is_loop_lost && !remark->is_outdated)
-            TRY(add_region(&finder, remark, origin->loop, remark->pass));
+static llscope_error *add_loop_regions(struct finder *finder, const origin_list *origins) {
+    FOR_ROWS (remark, finder->unit->remarks) {
+        const struct remark_origin *origin = &origins->items[ROW_OF(remark, finder->unit->remarks)];
+        if (!origin->loop || remark->is_outdated)
+            continue;
+        TRY(add_region(finder, remark, origin->loop, remark->pass));
+        TRY(origin->latch ? add_entry(finder, HASH(origin->latch), remark->region) : NULL);
     }
-    TRY(find_loops(&finder));
-    FOR_ROWS (remark, unit->remarks) {
-        const struct remark_origin *origin = &origins->items[ROW_OF(remark, unit->remarks)];
-        if (finder.regions.items[remark->region].is_met)
+    return NULL;
+}
+
+// A loop that is gone has only its line. Of one that was split, a part would be a wrong answer.
+static llscope_error *add_line_regions(struct finder *finder, const origin_list *origins) {
+    SCOPED_MAP struct map lost = {0};
+    FOR_ROWS (remark, finder->unit->remarks)
+        if (origins->items[ROW_OF(remark, finder->unit->remarks)].needs_latch &&
+            !finder->regions.items[remark->region].is_met_by_latch && remark->region)
+            TRY(map_put(&lost, remark->region, true));
+    FOR_ROWS (remark, finder->unit->remarks) {
+        const struct remark_origin *origin = &origins->items[ROW_OF(remark, finder->unit->remarks)];
+        bool is_lost = remark->region ? map_get(&lost, remark->region) : origin->needs_latch;
+        if (finder->regions.items[remark->region].is_met && !is_lost)
             continue;
         remark->region = 0;
-        if (remark->user_line && !origin->is_loop_lost && !remark->is_outdated)
-            TRY(add_region(&finder, remark, HASH(origin->scope, remark->user_file, remark->user_line),
+        if (remark->user_line && !is_lost && !remark->is_outdated)
+            TRY(add_region(finder, remark,
+                           HASH(origin->scope, remark->user_file, remark->user_line),
                            HASH(remark->pass, remark->file, remark->line, remark->column)));
     }
+    return NULL;
+}
+
+llscope_error *regions_find(struct description *description, const origin_list *origins) {
+    SCOPED(finder_free) struct finder finder = {description, description->unit};
+    TRY(EXTEND(finder.regions, 1));
+    TRY(EXTEND(finder.entries, 1));
+    TRY(add_loop_regions(&finder, origins));
+    TRY(find_loops(&finder));
+    TRY(add_line_regions(&finder, origins));
     TRY(find_lines(&finder));
-    return unit_check(unit);
+    return unit_check(finder.unit);
 }

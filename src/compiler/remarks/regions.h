@@ -9,10 +9,10 @@
 
 // What a remark has beside its row.
 struct remark_origin {
-    uint64_t loop;
-    name_id scope; // the function's name in locations
+    uint64_t loop, latch;
+    name_id scope;  // the function's name in locations
     uint32_t piece; // of baggage; a later one is of a later run of the optimiser
-    bool is_loop_lost;
+    bool needs_latch;
 };
 
 typedef ARRAY(struct remark_origin) origin_list; // by row

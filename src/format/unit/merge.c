@@ -81,11 +81,13 @@ llscope_error *unit_add_times(struct unit *into, const struct unit *from) {
         TRY(PUSH(into->spans, {row->start_ns, row->duration_ns, row->pass + passes,
                                name_of(merger, row->function), row->depth, row->thread}));
     FOR_ROWS (row, from->changes)
-        TRY(PUSH(into->changes, {row->ns, name_of(merger, row->function), name_of(merger, row->pass),
-                                 name_of(merger, row->text), row->run}));
+        TRY(PUSH(into->changes,
+                 {row->ns, name_of(merger, row->function), name_of(merger, row->pass),
+                  name_of(merger, row->text), row->run}));
     FOR_ROWS (row, from->reproducers)
-        TRY(PUSH(into->reproducers, {name_of(merger, row->pass), name_of(merger, row->previous_pass),
-                                     name_of(merger, row->result), row->run}));
+        TRY(PUSH(into->reproducers,
+                 {name_of(merger, row->pass), name_of(merger, row->previous_pass),
+                  name_of(merger, row->result), row->run}));
     return unit_check(into);
 }
 
@@ -101,7 +103,8 @@ llscope_error *unit_add_frontend(struct unit *into, const struct unit *from) {
             TRY(PUSH(into->files, {path, name_of(merger, file->spelling), path}));
     }
     FOR_ROWS (row, from->frontend_parts)
-        TRY(PUSH(into->frontend_parts, {row->self_ns, row->total_ns, row->kind, row->count,
-                                        name_of(merger, row->name), name_of(merger, row->includer)}));
+        TRY(PUSH(into->frontend_parts,
+                 {row->self_ns, row->total_ns, row->kind, row->count, name_of(merger, row->name),
+                  name_of(merger, row->includer)}));
     return unit_check(into);
 }

@@ -32,9 +32,9 @@ enum unit_flags {
 struct unit_header {
     uint64_t optimize_ns, codegen_ns, host_ns;
     uint64_t frontend_ns; // 0: it was not timed
-    uint64_t waited_ns; // of those, while the compiling thread did not run
-    uint64_t spread_ns; // of their sum, over `repeats` compiles
-    uint64_t identity;  // of a built unit; the same for the same source and options
+    uint64_t waited_ns;   // of those, while the compiling thread did not run
+    uint64_t spread_ns;   // of their sum, over `repeats` compiles
+    uint64_t identity;    // of a built unit; the same for the same source and options
     name_id name, triple;
     uint32_t flags;
     uint32_t counter_base, counter_count; // its range of every thread's counters
@@ -424,11 +424,11 @@ struct unit_mention {
     X('K', unit_code, code, "..")                                                                  \
     X('D', unit_spread, spreads, "..P.")                                                           \
     X('A', unit_span, spans, "....Pn..")                                                           \
-    X('X', unit_frontend_part, frontend_parts, "......nn") \
-    X('r', unit_remark, remarks, "nnnnnn..n.......") \
-    X('b', unit_region_block, region_blocks, ".B.") \
-    X('c', unit_change, changes, "..nnn.") \
-    X('p', unit_reproducer, reproducers, "nnn.nn.") \
+    X('X', unit_frontend_part, frontend_parts, "......nn")                                         \
+    X('r', unit_remark, remarks, "nnnnnn..n.......")                                               \
+    X('b', unit_region_block, region_blocks, ".B.")                                                \
+    X('c', unit_change, changes, "..nnn.")                                                         \
+    X('p', unit_reproducer, reproducers, "nnn.nn.")                                                \
     X('Z', unit_mention, mentions, "n")                                                            \
     X('Y', unit_flow_field, flow_fields, ".n.")                                                    \
     X('W', unit_flow, flows, ".NN.Y")

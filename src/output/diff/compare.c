@@ -90,7 +90,7 @@ static void read_section(struct db *db, struct view *view, int side,
 // What the two profiles say of themselves, which decides what can be compared.
 struct side {
     uint64_t line_bytes, sample_lines, runs;
-    bool instrumented, repeated, failed, times_optimizer, has_types;
+    bool instrumented, repeated, failed, times_optimizer, has_types, has_remarks;
     uint32_t collected;
 };
 
@@ -122,7 +122,8 @@ static llscope_error *describe(llscope_profile *profile, struct side *side) {
                   "SELECT 1 FROM facts WHERE key IN ('signal', 'exit_status') AND value != 0"),
         DB_NUMBER(view.db, "SELECT count(optimize_ns) FROM modules"),
         DB_NUMBER(view.db, "SELECT known AND (EXISTS (SELECT 1 FROM types) OR NOT " FACT(
-                               "modules_without_types") ") FROM type_coverage")};
+                               "modules_without_types") ") FROM type_coverage"),
+        DB_NUMBER(view.db, "SELECT known FROM remark_coverage")};
     FOR_COLLECTORS (collector, ~0U)
         side->collected |= view_has(&view, collector->flag) ? collector->flag : 0;
     error_keep_first(&error, view_close(&view));
@@ -170,6 +171,9 @@ static void note_conditions(struct db *db, const struct side sides[2]) {
              TEXT(side_names[sides[1].has_types]));
     if (both_have(sides, LLSCOPE_COLLECT_SAMPLES) && !compares_samples(sides))
         NOTE(db, "?", TEXT("CPU time is not compared, because the runs had different probes."));
+    if (sides[0].has_remarks != sides[1].has_remarks)
+        NOTE(db, "'Only the %s profile has remarks, so they are not compared.', ?",
+             TEXT(side_names[sides[1].has_remarks]));
     if (sides[0].runs != sides[1].runs)
         NOTE(db, "'The profiles sum different numbers of runs: %d and %d.', ?, ?",
              INT(sides[0].runs), INT(sides[1].runs));
@@ -207,6 +211,8 @@ static llscope_error *read_side(struct db *db, llscope_profile *profile, int sid
     FOR_EACH (section, sections)
         if (!error && is_comparable(sides, section))
             read_section(db, &view, side, section);
+    if (!error && sides[0].has_remarks && sides[1].has_remarks)
+        diff_read_decisions(db, &view, side);
     DB_FOR (row, view.db, "SELECT name, path FROM files")
         DB_RUN(db, "INSERT INTO files (name, path, spelling) VALUES (?, ?, NULL)",
                TEXT(db_column_text(row, 0)), TEXT(db_column_text(row, 1)));
@@ -251,6 +257,8 @@ static llscope_error *compare(struct db *db, llscope_profile *const profiles[2],
            INT_IF(compares_misses(sides), options->cache_bytes),
            INT(sides[0].sample_lines > 1 || sides[1].sample_lines > 1));
     pair_figures(db);
+    if (sides[0].has_remarks && sides[1].has_remarks)
+        diff_pair_decisions(db);
     diff_apply_unknowns(db);
     return db_take_error(db);
 }

@@ -51,3 +51,10 @@ void diff_apply_unknowns(struct db *db);
 #define CHANGE_TEXT                                                                                \
     "coalesce(substr('-+', 1 + (change > 0), change != 0) || show(kind, abs(change)), '?')"
 #define PERCENT_TEXT "iif(percent ISNULL OR NOT change, '', printf('%+.1f%%', percent))"
+
+// In decisions.c. The table `changed_decisions` has the loops and calls that the optimiser treats
+// otherwise. Both sides must have remarks.
+void diff_read_decisions(struct db *db, struct view *view, int side);
+void diff_pair_decisions(struct db *db);
+void diff_print_decisions(struct view *view);
+void diff_json_decisions(struct view *view);

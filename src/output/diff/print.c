@@ -35,6 +35,7 @@ static void print_text(struct view *view) {
                                       " " CACHE "), '') AS \"~\"," REMARK
                                       " AS \"<\" FROM changes WHERE section = 'totals'"))
         text_paragraph(view, "The profiles have nothing that can be compared.");
+    diff_print_decisions(view);
     SCOPED_ARRAY section_list sections = {0};
     db_fail(view->db, diff_list_sections(&sections));
     FOR_EACH (section, sections) {
@@ -77,6 +78,7 @@ static void print_json(struct view *view) {
         end_query(view, &sql, section);
         json_top_rows(view, section->name, text_string(&sql));
     }
+    diff_json_decisions(view);
     json_notes(view, "diff");
 }
 

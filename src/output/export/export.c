@@ -31,8 +31,9 @@ llscope_error *llscope_format_find(const char *name, llscope_format *format) {
             return NULL;
         }
     }
-    return error_new(LLSCOPE_ERROR_ARGUMENT,
-                     "'%s' is not one of pprof, callgrind, chrome, folded, dot, csv and sample-profile", name);
+    return error_new(
+        LLSCOPE_ERROR_ARGUMENT,
+        "'%s' is not one of pprof, callgrind, chrome, folded, dot, csv and sample-profile", name);
 }
 
 void export_note(struct exporter *exporter, const char *format, ...) {

@@ -7,6 +7,9 @@
 // An offset counts lines from the start of the function. A total weighs a function against others.
 #include "output/export/export.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 enum { OFFSET_MASK = 0xffff, DISCRIMINATOR_MASK = 0xfff };
 
 struct location {
@@ -37,7 +40,7 @@ struct sampler {
     ARRAY(struct location) locations; // by id
     ARRAY(struct node) nodes;         // node 0 has the functions that were not inlined
     struct map children;
-    struct map most_runs; // in the present function, by a place's node and the call it was inlined at
+    struct map most_runs; // in the present function, by each copy of a place
     struct text out;
 };
 
@@ -53,7 +56,8 @@ static void sampler_free(struct sampler *sampler) {
 // ThinLTO gives an ending to a static function that it exports.
 static name_id intern_symbol(struct sampler *sampler, const char *symbol) {
     const char *ending = strstr(symbol, ".llvm.");
-    return names_add(&sampler->symbols, symbol, ending ? (size_t)(ending - symbol) : strlen(symbol));
+    return names_add(&sampler->symbols, symbol,
+                     ending ? (size_t)(ending - symbol) : strlen(symbol));
 }
 
 static llscope_error *load_locations(struct sampler *sampler) {
@@ -63,12 +67,13 @@ static llscope_error *load_locations(struct sampler *sampler) {
             " WHERE id > 0") {
         uint64_t id = db_column(row, 0);
         TRY(EXTEND(sampler->locations, id + 1));
-        sampler->locations.items[id] = (struct location){
-            intern_symbol(sampler, db_column_text(row, 1)),
-            db_column(row, 2) < id ? (uint32_t)db_column(row, 2) : 0,
-            (uint32_t)MAX_OF(db_column(row, 3), 1),
-            (uint32_t)((db_column(row, 4) & OFFSET_MASK) << 12 | (db_column(row, 5) & DISCRIMINATOR_MASK)),
-            .has_line = db_column(row, 6)};
+        sampler->locations.items[id] =
+            (struct location){intern_symbol(sampler, db_column_text(row, 1)),
+                              db_column(row, 2) < id ? (uint32_t)db_column(row, 2) : 0,
+                              (uint32_t)MAX_OF(db_column(row, 3), 1),
+                              (uint32_t)((db_column(row, 4) & OFFSET_MASK) << 12 |
+                                         (db_column(row, 5) & DISCRIMINATOR_MASK)),
+                              .has_line = db_column(row, 6)};
     }
     return text_check(&sampler->symbols.text);
 }
@@ -81,7 +86,8 @@ static llscope_error *find_child(struct sampler *sampler, uint32_t parent, enum 
     *child = sampler->nodes.count;
     TRY(PUSH(sampler->nodes, {kind, parent, name}));
     struct node *above = &sampler->nodes.items[parent];
-    *(above->last_child ? &sampler->nodes.items[above->last_child].next : &above->first_child) = *child;
+    *(above->last_child ? &sampler->nodes.items[above->last_child].next : &above->first_child) =
+        *child;
     above->last_child = *child;
     return map_put(&sampler->children, key, *child);
 }
@@ -102,23 +108,35 @@ static llscope_error *find_bodies(struct sampler *sampler) {
 
 // NULL for one that a sample profile has no name for.
 static const struct location *location_with(const struct sampler *sampler, uint64_t id) {
-    const struct location *found = id < sampler->locations.count ? &sampler->locations.items[id] : NULL;
+    const struct location *found =
+        id < sampler->locations.count ? &sampler->locations.items[id] : NULL;
     return found && found->body && found->has_line ? found : NULL;
 }
 
-// A place has run as often as the busiest of its instructions, in each copy that inlining made.
+// Notes for each place in the present block how many turns of a loop one run of it stands for.
 static llscope_error *add_instruction(struct sampler *sampler, const struct location *location,
-                                      uint64_t count) {
+                                      uint64_t count, struct map *copies) {
     uint32_t place = 0;
     TRY(find_child(sampler, location->body, NODE_PLACE, location->place, &place));
-    uint64_t *most = map_slot(&sampler->most_runs, PAIR_KEY(place, location->inlined_at));
-    if (!most)
-        return error_no_memory();
-    uint64_t runs = MAX_OF(*most, count * location->copies);
-    sampler->nodes.items[place].count += runs - *most;
-    sampler->nodes.items[place].has_count = true;
-    *most = runs;
     sampler->nodes.items[location->body].count += count;
+    uint64_t key = PAIR_KEY(place, location->inlined_at);
+    return map_put(copies, key, MAX_OF(map_get(copies, key), location->copies));
+}
+
+// A place has run as often as the busiest of its blocks. That is summed over the copies that
+// inlining made, and over a loop's unrolled part and its remainder.
+static llscope_error *add_places(struct sampler *sampler, const struct map *copies,
+                                 uint64_t count) {
+    FOR_MAP (entry, copies) {
+        uint64_t *most = map_slot(&sampler->most_runs, XXH3_64bits(entry, sizeof *entry) | 1);
+        if (!most)
+            return error_no_memory();
+        struct node *place = &sampler->nodes.items[entry->key >> 32];
+        uint64_t runs = MAX_OF(*most, count * entry->value);
+        place->count += runs - *most;
+        place->has_count = true;
+        *most = runs;
+    }
     return NULL;
 }
 
@@ -138,14 +156,16 @@ static llscope_error *add_blocks(struct sampler *sampler) {
             map_free(&sampler->most_runs);
             entries = db_column(row, 1);
         }
+        SCOPED_MAP struct map copies = {0};
         for (const char *at = db_column_text(row, 2); at && *at; at = strchr(at + 1, ',')) {
             const struct location *location = location_with(sampler, strtoull(at + 1, NULL, 10));
             if (!location)
                 continue;
             sampler->nodes.items[outermost_body(sampler, location)].entries += entries;
             entries = 0;
-            TRY(add_instruction(sampler, location, db_column(row, 1)));
+            TRY(add_instruction(sampler, location, db_column(row, 1), &copies));
         }
+        TRY(add_places(sampler, &copies, db_column(row, 1)));
     }
     // A node comes after its parent.
     for (struct node *node = &LAST(sampler->nodes); node > sampler->nodes.items; node--)
@@ -156,18 +176,20 @@ static llscope_error *add_blocks(struct sampler *sampler) {
 
 // A direct call is made as often as its block is entered.
 static llscope_error *add_calls(struct sampler *sampler) {
-    DB_FOR (row, sampler->db,
-            "SELECT location, f.symbol, count FROM (SELECT location, o.callee, count"
-            "  FROM observed_targets o JOIN sites ON id = site UNION ALL SELECT location, callee, count"
-            "  FROM sites JOIN counted_blocks USING (function, block) WHERE kind = 'call')"
-            " JOIN functions f ON f.id = callee WHERE count AND f.symbol NOT GLOB '0x*'"
-            " ORDER BY count DESC, f.symbol") {
+    DB_FOR (
+        row, sampler->db,
+        "SELECT location, f.symbol, count FROM (SELECT location, o.callee, count"
+        "  FROM observed_targets o JOIN sites ON id = site UNION ALL SELECT location, callee, count"
+        "  FROM sites JOIN counted_blocks USING (function, block) WHERE kind = 'call')"
+        " JOIN functions f ON f.id = callee WHERE count AND f.symbol NOT GLOB '0x*'"
+        " ORDER BY count DESC, f.symbol") {
         const struct location *location = location_with(sampler, db_column(row, 0));
         uint32_t place = 0, call = 0;
         if (!location)
             continue;
         TRY(find_child(sampler, location->body, NODE_PLACE, location->place, &place));
-        TRY(find_child(sampler, place, NODE_CALL, intern_symbol(sampler, db_column_text(row, 1)), &call));
+        TRY(find_child(sampler, place, NODE_CALL, intern_symbol(sampler, db_column_text(row, 1)),
+                       &call));
         sampler->nodes.items[call].count += db_column(row, 2);
     }
     return text_check(&sampler->symbols.text);
@@ -183,7 +205,7 @@ static bool can_spell(struct sampler *sampler, const struct node *node) {
 }
 
 #define FOR_CHILDREN(child, sampler, above)                                                        \
-    for (const struct node *child = &(sampler)->nodes.items[(above)->first_child];                  \
+    for (const struct node *child = &(sampler)->nodes.items[(above)->first_child];                 \
          child != (sampler)->nodes.items; child = &(sampler)->nodes.items[child->next])
 
 static void start_line(struct text *out, const struct node *place, int depth) {
@@ -198,7 +220,8 @@ static void append_count(struct sampler *sampler, const struct node *place, int 
     text_append_number(&sampler->out, place->count);
     FOR_CHILDREN (call, sampler, place)
         if (call->kind == NODE_CALL && can_spell(sampler, call))
-            text_printf(&sampler->out, " %s:%lu", names_get(&sampler->symbols, call->name), call->count);
+            text_printf(&sampler->out, " %s:%lu", names_get(&sampler->symbols, call->name),
+                        call->count);
     text_add(&sampler->out, "\n");
 }
 
@@ -209,8 +232,8 @@ static void append_places(struct sampler *sampler, const struct node *function, 
         if (place->has_count)
             append_count(sampler, place, depth);
         FOR_CHILDREN (inlined, sampler, place) {
-            if (inlined->kind != NODE_FUNCTION || !inlined->first_child || depth == DEEPEST_INLINING ||
-                !can_spell(sampler, inlined))
+            if (inlined->kind != NODE_FUNCTION || !inlined->first_child ||
+                depth == DEEPEST_INLINING || !can_spell(sampler, inlined))
                 continue;
             start_line(&sampler->out, place, depth);
             text_printf(&sampler->out, "%s:%lu\n", names_get(&sampler->symbols, inlined->name),
@@ -233,10 +256,11 @@ static llscope_error *write_functions(struct sampler *sampler) {
     }
     if (any || sampler->db->error)
         return NULL;
-    return error_new(LLSCOPE_ERROR_NOT_FOUND,
-                     DB_NUMBER(sampler->db, "PRAGMA user_version") < FORMAT_WITH_REMARKS
-                         ? "the profile is from a release that kept too little for this; record it again"
-                         : "nothing that has source lines has run, and a sample profile needs them");
+    return error_new(
+        LLSCOPE_ERROR_NOT_FOUND,
+        DB_NUMBER(sampler->db, "PRAGMA user_version") < FORMAT_WITH_REMARKS
+            ? "the profile is from a release that kept too little for this; record it again"
+            : "nothing that has source lines has run, and a sample profile needs them");
 }
 
 llscope_error *export_sample_profile(struct exporter *exporter) {

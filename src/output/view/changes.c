@@ -14,8 +14,9 @@ static const char changes_sql[] =
 static llscope_error *check_profile(const struct view *view) {
     return DB_NUMBER(view->db, "SELECT count(*) FROM ir_versions")
                ? NULL
-               : error_new(LLSCOPE_ERROR_NOT_FOUND,
-                           "the profile follows no function: `llscope passes --changes F FILE` does");
+               : error_new(
+                     LLSCOPE_ERROR_NOT_FOUND,
+                     "the profile follows no function: `llscope passes --changes F FILE` does");
 }
 
 // False at the end. `*count` is of the changes so far.
@@ -33,7 +34,10 @@ static void print_diff(struct view *view, struct text *diff) {
     const char *line = NULL;
     for (unsigned number = 0; (line = strsep(&rest, "\n")) && rest; number++)
         if (number >= 2)
-            text_line(view, "", 0, *line == '+' ? TONE_BOLD : *line == ' ' ? TONE_PLAIN : TONE_DIM,
+            text_line(view, "", 0,
+                      *line == '+'   ? TONE_BOLD
+                      : *line == ' ' ? TONE_PLAIN
+                                     : TONE_DIM,
                       line);
 }
 
@@ -41,14 +45,19 @@ static void print_diff(struct view *view, struct text *diff) {
 
 static void print_overview(struct view *view) {
     text_heading(view, "Changes");
-    text_lines(view, "SELECT brief(min(name)) || ' was changed by ' || counted(count(pass_name), 'run')"
-                     " || ' of a pass. Its IR went from ' || counted(" LINES(VERSION("ASC")) ", 'line')"
-                     " || iif(" VERSION("DESC") " = '', ' to none: it was inlined or not needed.',"
-                     " ' to ' || show('#', " LINES(VERSION("DESC")) ") || '.') FROM ir_versions");
-    text_lines(view, "SELECT 'Wrote the module before ' || pass_name || ':' || run || ' to ' || path ||"
-                     " iif(exact, '. This gives the same function again:', '. This runs that pass again,"
-                     " but gives another function, since opt runs it on every loop and function, and"
-                     " without the analyses that earlier passes left:') FROM reproducers");
+    text_lines(view,
+               "SELECT brief(min(name)) || ' was changed by ' || counted(count(pass_name), 'run')"
+               " || ' of a pass. Its IR went from ' || counted(" LINES(
+                   VERSION("ASC")) ", 'line')"
+                                   " || iif(" VERSION(
+                                       "DESC") " = '', ' to none: it was inlined or not needed.',"
+                                               " ' to ' || show('#', " LINES(
+                                                   VERSION("DESC")) ") || '.') FROM ir_versions");
+    text_lines(view,
+               "SELECT 'Wrote the module before ' || pass_name || ':' || run || ' to ' || path ||"
+               " iif(exact, '. This gives the same function again:', '. This runs that pass again,"
+               " but gives another function, since opt runs it on every loop and function, and"
+               " without the analyses that earlier passes left:') FROM reproducers");
     DB_FOR (row, view->db, "SELECT command FROM reproducers")
         text_line(view, "", 2, TONE_BOLD, db_column_text(row, 0));
 }
@@ -77,11 +86,13 @@ static void print_text(struct view *view) {
 
 static void print_json(struct view *view) {
     passes_view.json(view);
-    json_fields(view, "SELECT name AS changed_function, symbol AS changed_symbol,"
-                      " " VERSION("ASC") " AS initial_ir, " VERSION("DESC") " AS final_ir,"
-                      " (SELECT json_object('pass', pass_name, 'run', run, 'file', path,"
-                      "  'command', command, 'exact', json(iif(exact, 'true', 'false')))"
-                      "  FROM reproducers) AS \"*reproducer\" FROM ir_versions LIMIT 1");
+    json_fields(view,
+                "SELECT name AS changed_function, symbol AS changed_symbol,"
+                " " VERSION("ASC") " AS initial_ir, " VERSION(
+                    "DESC") " AS final_ir,"
+                            " (SELECT json_object('pass', pass_name, 'run', run, 'file', path,"
+                            "  'command', command, 'exact', json(iif(exact, 'true', 'false')))"
+                            "  FROM reproducers) AS \"*reproducer\" FROM ir_versions LIMIT 1");
     struct json_writer writer = {view};
     SCOPED_TEXT struct text diff = {0};
     sqlite3_stmt *row = view_query(view, changes_sql);

@@ -5,7 +5,8 @@
 
 // These have all the columns that the sort keys of passes name.
 #define SORTABLE " count AS runs, NULL AS unchanged_ns, NULL AS instructions, NULL AS spread_ns"
-#define HEADERS " FROM (SELECT *, file AS name," SORTABLE " FROM header_times WHERE matches(file)) h"
+#define HEADERS                                                                                    \
+    " FROM (SELECT *, file AS name," SORTABLE " FROM header_times WHERE matches(file)) h"
 #define TEMPLATES " FROM (SELECT *," SORTABLE " FROM template_times WHERE matches(name))"
 #define ORDER " ORDER BY {order}, total_ns DESC, name"
 
@@ -20,13 +21,14 @@ bool frontend_is_timed(struct view *view) {
 }
 
 void frontend_print_totals(struct view *view) {
-    text_lines(view, "SELECT 'Before that, the front end took ' || show('@', frontend_ns) || ': ' ||"
-                     " show('@', headers_ns) || ' reading headers, ' || show('@', templates_ns) ||"
-                     " ' instantiating templates, and ' ||"
-                     " show('@', max(0, frontend_ns - headers_ns - templates_ns)) ||"
-                     " ' on the sources themselves and their IR.' || iif(untimed_modules,"
-                     " ' That leaves out ' || counted(untimed_modules, 'module') || '.', '')"
-                     " FROM frontend_totals WHERE frontend_ns");
+    text_lines(view,
+               "SELECT 'Before that, the front end took ' || show('@', frontend_ns) || ': ' ||"
+               " show('@', headers_ns) || ' reading headers, ' || show('@', templates_ns) ||"
+               " ' instantiating templates, and ' ||"
+               " show('@', max(0, frontend_ns - headers_ns - templates_ns)) ||"
+               " ' on the sources themselves and their IR.' || iif(untimed_modules,"
+               " ' That leaves out ' || counted(untimed_modules, 'module') || '.', '')"
+               " FROM frontend_totals WHERE frontend_ns");
 }
 
 // What a header or a template brings with it matters most, so the total comes first here. Returns
@@ -42,7 +44,9 @@ void frontend_print(struct view *view) {
     if (!frontend_is_timed(view))
         return;
     const char *order = choose_order(view);
-    uint64_t rows = view->options.top ? view->options.top : view->options.by ? view->default_rows : 8;
+    uint64_t rows = view->options.top  ? view->options.top
+                    : view->options.by ? view->default_rows
+                                       : 8;
     if (shows(view, "header"))
         text_table_of(view, "Headers", rows,
                       TIMES " file AS \"~header\", (SELECT includer" INCLUDERS " LIMIT 1) ||"

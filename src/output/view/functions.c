@@ -265,7 +265,7 @@ void view_add_functions(struct view *view, bool add) {
                      {"sampling_spread", 2, sql_sampling_spread},
                      {"bar", 1, sql_bar},
                      {"brief", 1, sql_brief},
-{"reason", 2, sql_reason},
+                     {"reason", 2, sql_reason},
                      {"numbered", 1, sql_numbered},
                      {"assumed_word", 1, sql_assumed_word},
                      {"deepest_path", 3, sql_deepest_path},

@@ -8,7 +8,8 @@ void line_remarks_free(struct line_remarks *remarks) {
 }
 
 static llscope_error *add_row(struct line_remarks *remarks, sqlite3_stmt *row) {
-    uint64_t key = PAIR_KEY(names_intern(&remarks->texts, db_column_text(row, 0)), db_column(row, 1));
+    uint64_t key =
+        PAIR_KEY(names_intern(&remarks->texts, db_column_text(row, 0)), db_column(row, 1));
     TRY(PUSH(remarks->all, {names_intern(&remarks->texts, db_column_text(row, 2)),
                             (uint32_t)map_get(&remarks->first_by_line, key)}));
     TRY(text_check(&remarks->texts.text));
@@ -20,11 +21,11 @@ llscope_error *line_remarks_load(struct line_remarks *remarks, struct view *view
     if (!remarks_keep_decisions(view))
         return NULL;
     sqlite3_stmt *row = view_query(
-        view, "SELECT user_file, user_line," DECISION_WHAT "|| coalesce(': ' ||" DECISION_WHY ", '')"
-              " AS words FROM" DECISIONS "WHERE user_line > 0 AND pass_name IN " MAIN_PASSES
-              " AND outcome != 'analysis'"
-              " AND decision IN (SELECT decision FROM function_decisions WHERE function = :function)"
-              " GROUP BY 1, 2, 3 ORDER BY outcome DESC, min(decision) DESC");
+        view,
+        "SELECT user_file, user_line," DECISION_WHAT "|| coalesce(': ' ||" DECISION_WHY ", '')"
+        " AS words FROM" DECISIONS "WHERE user_line > 0 AND" IS_MAIN_DECISION
+        " AND decision IN (SELECT decision FROM function_decisions WHERE function = :function)"
+        " GROUP BY 1, 2, 3 ORDER BY outcome DESC, min(decision) DESC");
     llscope_error *error = NULL;
     while (!error && db_next_row(view->db, row))
         error = add_row(remarks, row);

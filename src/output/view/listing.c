@@ -122,14 +122,16 @@ static void print_source(struct listing *listing, uint64_t location) {
 // Each stands at the first instruction of its line, or of what was inlined there.
 static void print_remarks(struct listing *listing, uint64_t location) {
     for (uint64_t outer = 0; location && listing->remarks.all.count; location = outer, outer = 0) {
-        DB_FOR (row, listing->view->db,
-                "SELECT iif(inlined_at < id, inlined_at, NULL), file, line FROM locations WHERE id = ?",
-                INT(location)) {
+        DB_FOR (
+            row, listing->view->db,
+            "SELECT iif(inlined_at < id, inlined_at, NULL), file, line FROM locations WHERE id = ?",
+            INT(location)) {
             outer = db_column(row, 0);
             char lead[40];
             snprintf(lead, sizeof lead, "  ; ◆ line %lu: ", db_column(row, 2));
-            for (const char *words; (words = line_remarks_take(&listing->remarks, db_column_text(row, 1),
-                                                               (uint32_t)db_column(row, 2)));)
+            for (const char *words;
+                 (words = line_remarks_take(&listing->remarks, db_column_text(row, 1),
+                                            (uint32_t)db_column(row, 2)));)
                 put(listing, "", TONE_BOLD, lead, words);
         }
     }
@@ -156,7 +158,7 @@ static void print_instruction(struct listing *listing, sqlite3_stmt *row) {
     put(listing, text_string(&listing->count), TONE_PLAIN, "  ", db_column_text(row, 4));
     sqlite3_stmt *comment = listing->comments;
     while (listing->has_comment && PAIR_KEY(db_column(comment, 0), db_column(comment, 1)) <=
-                                      PAIR_KEY(db_column(row, 0), db_column(row, 1))) {
+                                       PAIR_KEY(db_column(row, 0), db_column(row, 1))) {
         put(listing, "", TONE_BOLD, "      ↳ ", db_column_text(comment, 2));
         listing->has_comment = db_next_row(listing->view->db, comment);
     }

@@ -32,7 +32,8 @@ static llscope_error *check_options(const struct view *view) {
     if (shows(view, "pass") || shows(view, "function") || shows(view, "pair") ||
         shows(view, "file") || shows(view, "header") || shows(view, "template"))
         return NULL;
-    return error_new(LLSCOPE_ERROR_ARGUMENT, "'%s' is not one of pass, function, pair, file, header and template",
+    return error_new(LLSCOPE_ERROR_ARGUMENT,
+                     "'%s' is not one of pass, function, pair, file, header and template",
                      view->options.by);
 }
 

@@ -40,36 +40,36 @@ bool remarks_keep_decisions(struct view *view) {
     if (!has_remarks(view))
         return false;
     keep_regions(view);
+    figures_keep_indexed(view->profile, "region_calls", "region");
     figures_keep_indexed(view->profile, "decision_remarks", "decision");
     figures_keep_by_id(view->profile, "decision_outcomes");
-    figures_keep_by_id(view->profile, "decision_instructions");
+    figures_keep_by_id(view->profile, "decision_counts");
     return true;
 }
 
 #define REMARK_MATCHES                                                                             \
     IS_MATCH("pass_name, name, kind, message, function_name, callee_name, file, user_file")
 
-#define OF_FUNCTION " decision IN (SELECT decision FROM function_decisions WHERE function = :function) "
+#define OF_FUNCTION                                                                                \
+    " decision IN (SELECT decision FROM function_decisions WHERE function = :function) "
 
-// Without a filter there are only the passes that a programmer can most often help.
 #define LISTED(outcomes)                                                                           \
     "WITH listed AS MATERIALIZED (SELECT decision FROM" DECISIONS "WHERE outcome IN (" outcomes    \
     ") AND iif(:filtered, decision IN (SELECT decision FROM decision_remarks"                      \
-    "  JOIN remarks ON id = remark WHERE :filtered AND" REMARK_MATCHES "),"                        \
-    "  pass_name IN " MAIN_PASSES " AND outcome != 'analysis') AND (NOT :function OR" OF_FUNCTION  \
-    ") ORDER BY {order}," BY_PASS ", user_file, user_line, decision) "
+    "  JOIN remarks ON id = remark WHERE :filtered AND" REMARK_MATCHES ")," IS_MAIN_DECISION       \
+    ") AND (NOT :function OR" OF_FUNCTION ") ORDER BY {order}," BY_PASS                            \
+    ", user_file, user_line, decision) "
 
-#define FIRST_LISTED " FROM (SELECT * FROM listed LIMIT :rows) CROSS JOIN remarks d ON d.id = decision" \
-    " CROSS JOIN decision_outcomes USING (decision) CROSS JOIN decision_instructions USING (decision)"
+#define FIRST_LISTED " FROM (SELECT * FROM listed LIMIT :rows)" JOIN_DECISIONS
 
 #define SHARE "1.0 * executed / (SELECT sum(instructions) FROM function_instructions)"
 
-static const char missed_sql[] = LISTED("'missed'")
-    "SELECT coalesce(show('#', executed) || printf(' %5.1f%%', 100 * " SHARE "),"
-    "  iif('blocks' IN collected, '?', '')),"
-    DECISION_WHAT "|| ' at ' ||" DECISION_PLACE "|| ', in ' || brief(function_name),"
-    " trim(replace(source_line(user_file, user_line), char(9), ' '))," DECISION_WHY ","
-    " (SELECT count(*) FROM listed)" FIRST_LISTED;
+static const char missed_sql[] = LISTED(
+    "'missed'") "SELECT coalesce(show('#', executed) || printf(' %5.1f%%', 100 * " SHARE "),"
+                "  iif('blocks' IN collected, '?', ''))," DECISION_WHAT
+                "|| ' at ' ||" DECISION_PLACE "|| ', in ' || brief(function_name),"
+                " trim(replace(source_line(user_file, user_line), char(9), ' '))," DECISION_WHY ","
+                " (SELECT count(*) FROM listed)" FIRST_LISTED;
 
 static void print_reasons(struct view *view, sqlite3_stmt *row, size_t margin) {
     text_line(view, db_column_text(row, 0), margin, TONE_BOLD, db_column_text(row, 1));
@@ -83,8 +83,9 @@ static void print_reasons(struct view *view, sqlite3_stmt *row, size_t margin) {
 
 static bool print_missed(struct view *view, const char *title) {
     SCOPED_TEXT struct text widest = {0};
-    format_count(&widest, DB_NUMBER(view->db, "SELECT max(executed) FROM decision_instructions"));
-    size_t margin = view_has(view, LLSCOPE_COLLECT_BLOCKS) ? widest.length + strlen("   100.0%") : 0;
+    format_count(&widest, DB_NUMBER(view->db, "SELECT max(executed) FROM decision_counts"));
+    size_t margin =
+        view_has(view, LLSCOPE_COLLECT_BLOCKS) ? widest.length + strlen("   100.0%") : 0;
     sqlite3_stmt *row = view_query(view, missed_sql);
     uint64_t shown = 0, count = 0;
     for (; db_next_row(view->db, row); shown++) {
@@ -106,9 +107,10 @@ static bool print_done(struct view *view) {
     text_add(&sql, LISTED("'passed', 'analysis'") "SELECT");
     if (view_has(view, LLSCOPE_COLLECT_BLOCKS))
         text_add(&sql, " executed AS \"#executed\", " SHARE " AS \"%share\",");
-    text_add(&sql, DECISION_WHAT "AS \"~what\"," DECISION_PLACE "AS \"-where\","
-                   " function_name AS \"&function\"," DECISION_WHY "AS \"^LLVM says\","
-                   " (SELECT count(*) FROM listed) AS \"+\"" FIRST_LISTED);
+    text_add(&sql,
+             DECISION_WHAT "AS \"~what\"," DECISION_PLACE "AS \"-where\","
+                           " function_name AS \"&function\"," DECISION_WHY "AS \"^LLVM says\","
+                           " (SELECT count(*) FROM listed) AS \"+\"" FIRST_LISTED);
     return text_table(view, "Optimisations that were made", view_sql(view, &sql));
 }
 
@@ -125,8 +127,9 @@ static void print_totals(struct view *view) {
                      " ' whose optimiser llscope did not listen to.' FROM remark_coverage"
                      " WHERE modules_without");
     if (!view_has(view, LLSCOPE_COLLECT_BLOCKS))
-        text_paragraph(view, "They are not ranked, since no blocks were counted. Use `llscope run "
-                             "--remarks`, or `llscope cc --remarks --collect=blocks` and `record`.");
+        text_paragraph(view,
+                       "They are not ranked, since no blocks were counted. Use `llscope run "
+                       "--remarks`, or `llscope cc --remarks --collect=blocks` and `record`.");
 }
 
 static void print_text(struct view *view) {
@@ -137,9 +140,10 @@ static void print_text(struct view *view) {
     }
     print_totals(view);
     view->default_rows = MISSED_ROWS;
-    bool any = print_missed(view, view_has(view, LLSCOPE_COLLECT_BLOCKS)
-                                      ? "Missed, by the IR instructions that the loop or line executed"
-                                      : "Missed");
+    bool any =
+        print_missed(view, view_has(view, LLSCOPE_COLLECT_BLOCKS)
+                               ? "Missed, by the IR instructions that the loop or line executed"
+                               : "Missed");
     view->default_rows = DONE_ROWS;
     if (!print_done(view) && !any)
         text_paragraph(view, view->has_filter ? "No remark matches." : "The optimiser made none.");
@@ -155,8 +159,8 @@ void remarks_print_of_function(struct view *view) {
 }
 
 // Messages name functions by their symbols.
-#define MESSAGE \
-    "replace(replace(message, quote(symbol), char(39) || function_name || char(39))," \
+#define MESSAGE                                                                                    \
+    "replace(replace(message, quote(symbol), char(39) || function_name || char(39)),"              \
     " coalesce(callee_symbol, ''), coalesce(callee_name, ''))"
 
 void remarks_json(struct view *view) {
@@ -175,8 +179,21 @@ void remarks_json(struct view *view) {
         " m.outdated AS \"?outdated\" FROM merged_remarks m JOIN remarks USING (id)"
         " WHERE" REMARK_MATCHES "AND (NOT :function OR function = :function"
         "  OR region IN (SELECT region FROM region_blocks WHERE function = :function))"
-        " ORDER BY {order}, m.outdated, kind = 'passed'," BY_PASS ", kind DESC, file, line, col, id");
+        " ORDER BY {order}, m.outdated, kind = 'passed'," BY_PASS
+        ", kind DESC, file, line, col, id");
     view->order = order;
+}
+
+void remarks_json_for_report(struct view *view) {
+    view->order = keys->order;
+    if (remarks_keep_decisions(view))
+        json_rows(
+            view, "missed",
+            LISTED(
+                "'missed'") "SELECT" DECISION_KEYS ","
+                            " brief(function_name) AS function, key AS function_id" FIRST_LISTED);
+    else
+        json_fields(view, "SELECT NULL AS missed");
 }
 
 static void print_json(struct view *view) {

@@ -3,14 +3,19 @@
 
 #include "output/view/view.h"
 
-#define MAIN_PASSES "('inline', 'loop-vectorize', 'slp-vectorizer', 'loop-unroll', 'licm')"
-
-// Each decision with its outcome, its instructions, and the columns of its first remark.
-#define DECISIONS                                                                                  \
-    " decision_outcomes CROSS JOIN decision_instructions USING (decision)"                         \
+// Each decision with its outcome, its counts, and the columns of its first remark.
+#define DECISIONS " (SELECT decision FROM decision_outcomes)" JOIN_DECISIONS
+#define JOIN_DECISIONS                                                                             \
+    " CROSS JOIN decision_outcomes USING (decision) CROSS JOIN decision_counts USING (decision)"   \
     " CROSS JOIN remarks d ON d.id = decision "
 
-// These two are for a row of DECISIONS.
+// The next three are for a row of DECISIONS. Unless asked, views show only what a programmer can
+// often do something about. The SLP vectoriser tries nearly every line.
+#define IS_MAIN_DECISION                                                                           \
+    " (outcome = 'passed' AND pass_name IN ('inline', 'loop-vectorize', 'slp-vectorizer',"         \
+    " 'loop-unroll', 'licm') OR outcome = 'missed' AND calls IS NOT 0"                             \
+    " AND pass_name IN ('inline', 'loop-vectorize', 'loop-unroll', 'licm')) "
+
 #define DECISION_WHAT                                                                              \
     " (CASE WHEN outcome = 'analysis' THEN d.pass_name || ': ' || d.name"                          \
     " WHEN d.pass_name = 'inline' THEN coalesce(brief(d.callee_name), 'call') ||"                  \
@@ -25,15 +30,25 @@
     "  'moved out of its loop')"                                                                   \
     " ELSE d.pass_name || iif(outcome = 'missed', ' missed ', ' did ') || d.name END) "
 
-// LLVM's own words, less those that DECISION_WHAT has said.
+// LLVM's own words, less those that DECISION_WHAT has said. Without the plus sign, SQLite would
+// not use the index.
 #define DECISION_WHY                                                                               \
-    " (SELECT iif(d.pass_name = 'inline', min(why), group_concat(why, '; ')) FROM"                 \
-    " (SELECT DISTINCT reason(r.pass_name, r.message) || iif(r.line AND r.file IS d.user_file AND" \
-    "   r.line != d.user_line, ' (line ' || r.line || ')', '') AS why FROM decision_remarks m"     \
-    "  JOIN remarks r ON r.id = m.remark WHERE m.decision = d.id AND reason(r.pass_name,"          \
-    "  r.message) != '' ORDER BY r.id)) "
+    " (SELECT iif(d.pass_name = 'inline', min(why), group_concat(why, '; ')) ||"                   \
+    "  iif(calls ISNULL, '', '; ' || counted(calls, 'call')) FROM"                                 \
+    " (SELECT words || coalesce(' (line ' || min(other) || iif(count(DISTINCT other) > 1, ' and "  \
+    "' ||"                                                                                         \
+    "   (count(DISTINCT other) - 1) || ' more', '') || ')', '') AS why"                            \
+    "  FROM (SELECT r.id, reason(r.pass_name, r.message) AS words,"                                \
+    "   iif(r.file IS d.user_file AND r.line != d.user_line, r.line, NULL) AS other"               \
+    "   FROM decision_remarks m JOIN remarks r ON r.id = m.remark WHERE m.decision = +d.id)"       \
+    "  WHERE words != '' GROUP BY words ORDER BY min(id))) "
 
 #define DECISION_PLACE " coalesce(d.user_file || ':' || d.user_line, 'no line') "
+
+// A row of DECISIONS as the report has it.
+#define DECISION_KEYS                                                                              \
+    DECISION_WHAT "AS what," DECISION_WHY "AS why, outcome = 'missed' AS \"?missed\","             \
+                  " user_file AS file, user_line AS line, executed"
 
 // Of remarks that ran as much, those about vectorising come first, and then those about inlining.
 #define BY_PASS " pass_name != 'loop-vectorize', pass_name != 'inline' "
@@ -43,6 +58,8 @@ bool remarks_keep_decisions(struct view *view);
 // For the chosen function.
 void remarks_print_of_function(struct view *view);
 void remarks_json(struct view *view);
+// The hottest missed decisions.
+void remarks_json_for_report(struct view *view);
 // What SQL has as reason(PASS, MESSAGE).
 void remarks_append_reason(struct text *text, const char *pass, const char *message);
 
@@ -53,7 +70,8 @@ struct line_remarks {
     ARRAY(struct line_remark {
         name_id text;
         uint32_t next;
-    }) all;
+    })
+    all;
 };
 
 llscope_error *line_remarks_load(struct line_remarks *remarks, struct view *view);

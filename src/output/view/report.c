@@ -2,6 +2,7 @@
 #include "output/view/report.h"
 
 #include "output/view/memory.h"
+#include "output/view/remarks.h"
 
 #include <zstd.h>
 
@@ -85,6 +86,7 @@ static void put_overviews(struct view *view, struct packer *parts) {
     put_object(view, parts, "calls", calls_view.json, calls_view.keys);
     put_object(view, parts, "memory", memory_view.json, memory_view.keys);
     put_object(view, parts, "passes", passes_view.json, passes_view.keys);
+    put_object(view, parts, "remarks", remarks_json_for_report, NULL);
     put_object(view, parts, "index", report_index, NULL);
     put_object(view, parts, "metrics", report_metrics, NULL);
     put_object(view, parts, "misses", report_missing_lines, NULL);

@@ -1,6 +1,7 @@
 // The report's bulk: each function's details, and the source files.
 #include "output/view/report.h"
 
+#include "output/view/remarks.h"
 #include "output/view/report_locations.h"
 #include "output/view/report_passes.h"
 #include "output/view/stack.h"
@@ -12,6 +13,7 @@ enum { PART_BYTES = 256 << 10 };
 // query: they are those that the blocks before them use.
 static const struct {
     const char *key, *sql;
+    bool needs_remarks;
 } details[] = {
     {"frames", "SELECT r.function, llvm_bytes, return_bytes, saved_bytes, local_bytes, spill_bytes,"
                " outgoing_bytes, realign_bytes, red_zone_bytes, padding_bytes,"
@@ -34,6 +36,10 @@ static const struct {
      "  (SELECT site, callee, count FROM observed_targets ORDER BY site, count DESC, callee)"
      "  GROUP BY site) o ON o.site = s.id"
      " WHERE kind IN ('call', 'indirect') ORDER BY 1, id"},
+    {"remarks",
+     "SELECT f.function," DECISION_KEYS " FROM function_decisions f" JOIN_DECISIONS
+     "WHERE" IS_MAIN_DECISION "ORDER BY 1, outcome, executed DESC, d.id",
+     true},
 };
 
 struct cursor {
@@ -78,9 +84,12 @@ void report_put_functions(struct view *view, struct packer *parts) {
     db_fail(view->db, used_locations_load(&used, view));
     SCOPED(report_passes_free) struct report_passes passes = {0};
     db_fail(view->db, report_passes_load(&passes, view));
+    bool has_remarks = remarks_keep_decisions(view);
     struct cursor cursors[LENGTH(details)];
     for (size_t i = 0; i < LENGTH(details); i++) {
-        cursors[i].row = details[i].sql ? view_query(view, details[i].sql) : NULL;
+        cursors[i].row = details[i].sql && (has_remarks || !details[i].needs_remarks)
+                             ? view_query(view, details[i].sql)
+                             : NULL;
         cursors[i].has_row = db_next_row(view->db, cursors[i].row);
     }
     SCOPED_TEXT struct text json = {0};

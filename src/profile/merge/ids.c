@@ -15,7 +15,7 @@ static const struct {
     [ID_FUNCTION] = {"function", "function caller callee start_function"},
     [ID_LOCATION] = {"location", "location inlined_at",
                      "SELECT id, inlined_at, json_array(function_name, file, line, col, system,"
-" symbol, line_offset, discriminator, copies)"
+                     " symbol, line_offset, discriminator, copies)"
                      " FROM in_locations ORDER BY id"},
     [ID_SITE] = {"site", "site from_site to_site",
                  "SELECT id, NULL, json_array(function_id(function), block, instruction, kind,"

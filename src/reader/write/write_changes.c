@@ -9,9 +9,9 @@ void write_changes(struct writer *writer) {
                    "INSERT INTO ir_versions (module, position, symbol, name, pass_name, run,"
                    " total_ns, ir) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                    INT(unit->header.number), INT(ROW_OF(change, unit->changes) - 1), TEXT(symbol),
-                   TEXT(writer_demangle(writer, symbol)), TEXT_OR_NULL(unit_name(unit, change->pass)),
-                   INT_OR_NULL(change->run), INT_IF(change->pass, change->ns),
-                   TEXT(unit_name(unit, change->text)));
+                   TEXT(writer_demangle(writer, symbol)),
+                   TEXT_OR_NULL(unit_name(unit, change->pass)), INT_OR_NULL(change->run),
+                   INT_IF(change->pass, change->ns), TEXT(unit_name(unit, change->text)));
         }
         FOR_ROWS (run, unit->reproducers)
             DB_RUN(writer->db,

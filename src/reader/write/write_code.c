@@ -206,7 +206,7 @@ static void write_unit(struct writer *writer, const struct unit *unit) {
            INT_IF(timed && saw_optimizing, header->optimize_ns), INT_IF(timed, header->codegen_ns),
            INT(!!(header->flags & UNIT_FRAMES_INSTRUMENTED)),
            INT(!!(header->flags & UNIT_USES_FPU)), INT(!!(header->flags & UNIT_SECURE)),
- INT_OR_NULL(header->frontend_ns), INT(!!(header->flags & UNIT_HAS_REMARKS)));
+           INT_OR_NULL(header->frontend_ns), INT(!!(header->flags & UNIT_HAS_REMARKS)));
     FOR_ROWS (function, unit->functions)
         if (function->alias_of)
             DB_RUN(writer->db, "INSERT INTO aliases (symbol, function) VALUES (?, ?)",

@@ -7,15 +7,16 @@ struct db_value writer_text(struct writer *writer, const char *text) {
 
 struct db_value writer_name(struct writer *writer, const struct unit *unit, name_id name,
                             enum name_form form) {
-    uint64_t *id = map_slot(&writer->texts_by_name, PAIR_KEY(NAME_FORMS * unit->header.number + form + 1, name));
+    uint64_t *id = map_slot(&writer->texts_by_name,
+                            PAIR_KEY(NAME_FORMS * unit->header.number + form + 1, name));
     if (!id) {
         db_fail(writer->db, error_no_memory());
         return INT_OR_NULL(0);
     }
     if (!*id) {
-        const char *text = form == NAME_OF_FILE ? writer_file(writer, unit, name)
+        const char *text = form == NAME_OF_FILE     ? writer_file(writer, unit, name)
                            : form == NAME_DEMANGLED ? writer_demangle(writer, unit_name(unit, name))
-                           : unit_name(unit, name);
+                                                    : unit_name(unit, name);
         *id = texts_add(&writer->texts, *text ? text : NULL);
     }
     return INT_OR_NULL(*id);

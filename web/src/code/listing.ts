@@ -1,10 +1,10 @@
 // A function's IR and source as rows, and which belong to which.
 import { group, sort, sum } from "d3-array";
 import { sourceLine, whyNoSource } from "../data/profile";
-import type { Accesses, CallSite, Details, Figure, Func, Location } from "../data/types";
+import type { Accesses, CallSite, Decision, Details, Figure, Func, Location } from "../data/types";
 
 export interface Row {
-  kind: "heading" | "source" | "label" | "instruction" | "targets";
+  kind: "heading" | "source" | "label" | "instruction" | "targets" | "decision";
   text: string;
   count: Figure;
   misses: Figure;
@@ -14,6 +14,7 @@ export interface Row {
   position?: string;
   call?: CallSite;
   accesses?: Accesses[];
+  decision?: Decision;
   line?: number;
   /** Whether code that was inlined at this line ran, though it counts elsewhere. */
   inlinedRan?: boolean;
@@ -136,6 +137,10 @@ function includeClosingBraces(section: Section) {
     section.last++;
 }
 
+/** A line that was inlined several times may have the same decision for each copy. */
+const distinct = (decisions: Decision[]) =>
+  new Map(decisions.map((one) => [`${one.what}: ${one.why}`, one])).values();
+
 /** Each instruction counts once, for its innermost line, as in `llscope show`. */
 export function sourceRows(func: Func, details: Details, ir: Row[]): Row[] {
   const instructions = ir.filter((row) => row.position);
@@ -153,6 +158,7 @@ export function sourceRows(func: Func, details: Details, ir: Row[]): Row[] {
       inlinedRan: ranThrough.has(place),
     };
   };
+  const decisionsAt = group(details.remarks, ({ file, line }) => keyOf(file, line));
   const sections = rawSections(func, details);
   sections.forEach(includeClosingBraces);
   const groups = joinOverlapping(sections).map((section) => {
@@ -168,6 +174,15 @@ export function sourceRows(func: Func, details: Details, ir: Row[]): Row[] {
       const place = keyOf(file, line);
       if (!section.missing || byPlace.has(place))
         rows.push({ kind: "source", text, line, section, ...figuresAt(place) });
+      for (const decision of distinct(decisionsAt.get(place) ?? []))
+        rows.push({
+          kind: "decision",
+          text: "",
+          count: null,
+          misses: null,
+          places: [place],
+          decision,
+        });
     }
     return { rows, order: section.own ? -Infinity : -sum(rows, (row) => row.count) };
   });

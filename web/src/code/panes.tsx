@@ -165,7 +165,7 @@ export function CodeCard({
   }, [ir, at]);
 
   const place = chosen?.places[0];
-  const fromSource = chosen?.kind === "source" || chosen?.kind === "heading";
+  const fromSource = ["source", "heading", "decision"].includes(chosen?.kind ?? "");
   const comesFromPlace = (row: Row) => place !== undefined && row.places.includes(place);
   const busiest = (rows: Row[]) => greatest(rows, (row) => (row.misses ?? 0) + (row.count ?? 0));
   const jump = (label: string, figure: (row: Row) => Figure) => {

@@ -20,7 +20,7 @@ function Targets({ call: { observed, possible, open } }: { call: CallSite }) {
   const total = sum(observed ?? [], ([, count]) => count);
   const more = (observed?.length ?? 0) - LISTED_TARGETS;
   return (
-    <span class="remark">
+    <span class="aside">
       {observed?.slice(0, LISTED_TARGETS).map(([callee, count]) => (
         <span key={callee} class="chip" title={counted(count, "call")}>
           <FunctionLink func={functionNumbered(callee)} /> {percent(count, total)}
@@ -52,7 +52,7 @@ function Instruction({ row }: { row: Row }) {
 function SectionTitle({ section }: { section: Section }) {
   const names = [...new Set(section.names)].join(", ");
   return (
-    <span class="remark">
+    <span class="aside">
       <Where place={{ file: section.file, line: null }} />
       {!section.own && (
         <>
@@ -65,10 +65,17 @@ function SectionTitle({ section }: { section: Section }) {
 }
 
 export function RowText({ row }: { row: Row }) {
-  const { kind, call, section, line } = row;
+  const { kind, call, section, line, decision } = row;
+  if (decision)
+    return (
+      <span class={`aside ${decision.missed ? "missed" : ""}`} title={decision.why ?? undefined}>
+        <b>{decision.what}</b>
+        {decision.why && `: ${decision.why}`}
+      </span>
+    );
   if (kind === "instruction") return <Instruction row={row} />;
   if (call) return <Targets call={call} />;
   if (section && line) return <Highlighted tokens={tokensOf(section, line)} />;
   if (section) return <SectionTitle section={section} />;
-  return <span class={kind === "label" ? "" : "remark"}>{row.text}</span>;
+  return <span class={kind === "label" ? "" : "aside"}>{row.text}</span>;
 }

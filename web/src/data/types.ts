@@ -137,6 +137,14 @@ export interface Frame {
   assumed: boolean;
 }
 
+/** All that one pass said of one loop or line. */
+export interface Decision extends Place {
+  what: string;
+  why: string | null;
+  missed: boolean;
+  executed: Figure;
+}
+
 export interface Details {
   frames: Frame[];
   locals: { name: string | null; offset: Figure; bytes: number }[];
@@ -145,6 +153,7 @@ export interface Details {
   locations: Location[];
   accesses: Accesses[];
   calls: CallSite[];
+  remarks: Decision[];
   passes: { kind: number; ns: number; runs: number }[];
 }
 
@@ -267,6 +276,9 @@ export interface Passes {
   functions: { id: string; name: string; self_ns: number }[];
   pairs: { pass: string; phase: string; function: string; function_id: string; self_ns: number }[];
   files: { name: string; wall_ns: number }[];
+  frontend_ns: Figure;
+  headers: { file: string; total_ns: number; included_by: { file: string }[] }[] | null;
+  templates: { name: string; total_ns: number; count: number }[] | null;
 }
 
 export interface Parts {
@@ -299,6 +311,7 @@ export interface Parts {
   /** By context. Context 0 is the root, and a parent comes before its children. */
   contexts: { parents: number[]; functions: number[]; costs: { key: string; own: number[] }[] };
   passes: Passes;
+  remarks: { missed: (Decision & { function: string; function_id: string })[] | null };
   [name: `functions-${number}`]: Record<number, Details>;
   [name: `source-${number}-${number}`]: string[];
 }

@@ -7,6 +7,8 @@ import { linkTo } from "../route";
 import { Card, Empty, Grid, Heading, Notes, Stat, Stats } from "../ui/card";
 import { type Extent, Ranking } from "../ui/ranking";
 import { Named, Num } from "../ui/text";
+import { FrontendCards } from "./frontend";
+import { MissedOptimisations } from "./remarks";
 
 const selfTime = { title: "Time", of: (row: { self_ns: number }) => row.self_ns, as: time };
 const COMMAND = "llscope passes --json";
@@ -32,7 +34,7 @@ export function CompileStat({ href }: { href?: string }) {
   const { wall_ns, optimize_ns, repeats } = part("passes");
   const share = href ? `${percent(optimize_ns ?? 0, wall_ns ?? 0)} in the optimiser` : null;
   const detail =
-    optimize_ns === null ? "optimising was not measured" : (share ?? "without parsing");
+    optimize_ns === null ? "optimising was not measured" : (share ?? "without the front end");
   return (
     <Stat label="Compile time" hue="compile" href={href} value={<Num of={wall_ns} as={time} />}>
       {wall_ns === null
@@ -93,8 +95,14 @@ function Timed({ wall }: { wall: number }) {
         {stat("Optimising", totals.optimize_ns)}
         {stat("Generating code", totals.codegen_ns)}
         {stat("Passes that changed nothing", totals.unchanged_ns)}
+        {totals.frontend_ns !== null && (
+          <Stat label="Front end" value={<Num of={totals.frontend_ns} as={time} />}>
+            before all of that
+          </Stat>
+        )}
       </Stats>
       <Grid>
+        <MissedOptimisations />
         <Card title="Where the time went" span={12} about="Each pass's own time, by area.">
           <PassMap passes={index.passes} wall={wall} />
         </Card>
@@ -148,6 +156,7 @@ function Timed({ wall }: { wall: number }) {
             command={COMMAND}
           />
         </Card>
+        <FrontendCards />
       </Grid>
     </>
   );
@@ -159,7 +168,16 @@ export function CompilePage() {
     <>
       <Heading title="Compile time">Which passes took the time, and on which functions.</Heading>
       <Notes topic="passes" />
-      {wall_ns === null ? <NotTimed /> : <Timed wall={wall_ns} />}
+      {wall_ns === null ? (
+        <>
+          <NotTimed />
+          <Grid>
+            <MissedOptimisations />
+          </Grid>
+        </>
+      ) : (
+        <Timed wall={wall_ns} />
+      )}
     </>
   );
 }

@@ -44,7 +44,7 @@ function fold(frames: CrashFrame[]): FoldedFrame[] {
 
 function FrameRow({ frame, position, repeat }: FoldedFrame) {
   const grows = functionWithId(frame.function_id)?.dynamic ? "+" : "";
-  const remarks = {
+  const asides = {
     inlined: "inlined",
     tail: "left by a tail call",
     physical: frame.frame_bytes === null ? "" : `frame of ${bytes(frame.frame_bytes)}${grows}`,
@@ -78,7 +78,7 @@ function FrameRow({ frame, position, repeat }: FoldedFrame) {
               </span>
             )}
           </td>
-          <td class="figure faint kind">{remarks[frame.kind]}</td>
+          <td class="figure faint kind">{asides[frame.kind]}</td>
         </>
       )}
     </tr>

@@ -14,9 +14,10 @@ struct walked {
 // Block 0 has no way in, and the last no way out. Each other leads to the next, so every walk ends.
 static void make_graph(struct walked *graph, uint64_t *seed) {
     graph->block_count = 2 + pick(seed, MOST_BLOCKS - 1);
+    uint32_t rarity = 1 + pick(seed, 6);
     for (uint32_t from = 0; from + 1 < graph->block_count; from++) {
         OK(PUSH(graph->edges, {from, from + 1}));
-        for (uint32_t more = pick(seed, 3); more--;) {
+        for (uint32_t more = pick(seed, rarity) ? 0 : pick(seed, 3); more--;) {
             uint32_t to = from + pick(seed, 8);
             OK(PUSH(graph->edges, {from, MIN_OF(to > 3 ? to - 2 : 1, graph->block_count - 1)}));
         }

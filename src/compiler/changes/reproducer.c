@@ -211,6 +211,7 @@ static llscope_error *rewrite(const struct trial *trial, const char *command) {
 
 llscope_error *changes_finish(const llscope_compile_options *options, struct unit *unit) {
     struct tracker_request request = changes_request(options);
+    TRY(unit_check(unit));
     TRY(check_unique(request.function, unit));
     if (!request.run)
         return NULL;
@@ -219,10 +220,11 @@ llscope_error *changes_finish(const llscope_compile_options *options, struct uni
                          "%s had no run '%s'; --changes alone lists those that changed it",
                          request.function, request.run);
     SCOPED(trial_free) struct trial trial = {options, request.file};
-    llscope_error *unread = file_read(request.file, &trial.ir);
-    llscope_error_destroy(unread);
-    if (unread || !starts_with(text_string(&trial.ir), REPRODUCER_TITLE "\n"))
-        return error_new(LLSCOPE_ERROR_SYSTEM, "cannot write %s", request.file);
+    if ((errno = (int)LAST(unit->reproducers).write_error))
+        return error_from_errno("cannot write %s", request.file);
+    TRY(error_about(request.file, file_read(request.file, &trial.ir)));
+    if (!starts_with(text_string(&trial.ir), REPRODUCER_TITLE))
+        return error_new(LLSCOPE_ERROR_INPUT, "%s: it does not hold what was written", request.file);
     TRY(find_pipeline(&trial, unit));
     SCOPED_TEXT struct text command = {0};
     spell_command(&trial, &command);

@@ -7,6 +7,7 @@
 #include "bridge/ir.h"
 #include "compiler/changes/function_text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 void tracker_free(struct tracker *tracker) {
@@ -74,13 +75,10 @@ static void choose_function(struct tracker *tracker) {
     LAST(unit->changes).text = tracker->text;
 }
 
-// The library reads the file again, and so finds out if it could not be written.
-static void write_input(struct tracker *tracker) {
-    SCOPED_DESCRIPTOR int file =
-        open(tracker->request.file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+static bool write_input(const struct tracker *tracker, int file) {
     static const char title[] = REPRODUCER_TITLE "\n";
-    if (file >= 0 && file_write_all(file, title, sizeof title - 1))
-        file_write_all(file, tracker->input, strlen(tracker->input));
+    return file >= 0 && file_write_all(file, title, sizeof title - 1) &&
+           file_write_all(file, tracker->input, strlen(tracker->input));
 }
 
 static void keep_input(struct tracker *tracker, const struct tracked_run *run) {
@@ -102,9 +100,10 @@ static void weigh_input(struct tracker *tracker, uint64_t ns) {
     if (ns >= tracker->slowest_ns) {
         tracker->slowest_ns = ns;
         tracker->candidate.result = tracker->text;
+        SCOPED_DESCRIPTOR int file = open(tracker->request.file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        tracker->candidate.write_error = write_input(tracker, file) ? 0 : (uint32_t)errno;
         unit->reproducers.count = 1;
         (void)UNIT_ADD(unit, reproducers, tracker->candidate);
-        write_input(tracker);
     }
     LLVMDisposeMessage(tracker->input);
     tracker->input = NULL;

@@ -51,14 +51,19 @@ static bool is_system(LLVMMetadataRef file) {
     return path_is_system(text_string(&path)) || path_is_rusts_own(text_string(&path));
 }
 
+static llscope_error *add_file(llscope_listener *listener, LLVMMetadataRef file) {
+    size_t failures = text_failures();
+    TRY(PUSH(listener->files, file));
+    TRY(PUSH(listener->system_files, is_system(file)));
+    TRY(text_check_since(failures));
+    return map_put(&listener->by_file, KEY(file), listener->files.count);
+}
+
 static uint32_t file_number(llscope_listener *listener, LLVMMetadataRef file) {
     uint32_t number = file ? (uint32_t)map_get(&listener->by_file, KEY(file)) : 0;
     if (number || !file || listener->error)
         return number;
-    error_keep_first(&listener->error, PUSH(listener->files, file));
-    error_keep_first(&listener->error, PUSH(listener->system_files, is_system(file)));
-    error_keep_first(&listener->error,
-                     map_put(&listener->by_file, KEY(file), listener->files.count));
+    listener->error = add_file(listener, file);
     return listener->error ? 0 : listener->files.count;
 }
 

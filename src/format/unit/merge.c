@@ -87,7 +87,7 @@ llscope_error *unit_add_times(struct unit *into, const struct unit *from) {
     FOR_ROWS (row, from->reproducers)
         TRY(PUSH(into->reproducers,
                  {name_of(merger, row->pass), name_of(merger, row->previous_pass),
-                  name_of(merger, row->result), row->run}));
+                  name_of(merger, row->result), row->run, row->write_error}));
     return unit_check(into);
 }
 

@@ -28,6 +28,14 @@ def remarks(bench: Bench) -> None:
             for option, cost in zip(options, others):
                 bench.table.compare(f"Build with `--collect={collect} {option}`", name, cost, "without it", without,
                                     1.15 if option == "--remarks" else None)
+    walk_through(bench)
+
+
+def walk_through(bench: Bench) -> None:
+    """The manual's, without llscope."""
+    example = Workload("brighten", [str(HERE.parent / "examples" / "brighten.c")], ["5000"])
+    before, after = bench.in_turns(bench.native(example), bench.native(example, "-DMENDED"))
+    bench.table.compare("The walk-through's program, mended", "", after.cpu, "as it was", before.cpu, 1)
 
 
 def trained(bench: Bench, training: Workload) -> list[Variant]:

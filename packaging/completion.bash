@@ -17,11 +17,11 @@ _llscope() {
         case $option in
         --collect) words="calls blocks memory samples none" ;;
         --trace) words="calls memory" ;;
-        --format) words="pprof callgrind chrome folded dot csv" ;;
+        --format) words="pprof callgrind chrome folded dot csv sample-profile" ;;
         --metric) words="cpu instructions calls misses reads writes allocations allocated compile" ;;
         --table) words="functions edges sites objects passes" ;;
         --expose) words="gdb perf" ;;
-        --by) words="pass function pair file" ;;
+        --by) words="pass function pair file header template" ;;
         --sort) words=$("$program" "${COMP_WORDS[1]}" --help | sed -n 's/.*Sort keys: //p' | tr -d ,.) ;;
         esac
     fi

@@ -76,7 +76,7 @@ static void choose_hot_functions(llscope_session *session, LLVMModuleRef module,
         if (LLVMGetLinkage(f) == LLVMExternalLinkage)
             continue;
         LLVMOrcCSymbolMapPair cold = {LLVMOrcLLJITMangleAndIntern(second, symbol),
-                                      {(LLVMOrcExecutorAddress)find(first, symbol)}};
+                                      {(LLVMOrcExecutorAddress)find(first, symbol), {0, 0}}};
         check_llvm(LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(second),
                                          LLVMOrcAbsoluteSymbols(&cold, 1)));
     }

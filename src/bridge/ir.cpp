@@ -162,6 +162,13 @@ char *bridge_print_exactly(LLVMModuleRef module) {
     return LLVMCreateMessage(text.c_str());
 }
 
+char *bridge_print_function(LLVMValueRef function) {
+    std::string text;
+    raw_string_ostream stream(text);
+    unwrap<Function>(function)->print(stream);
+    return LLVMCreateMessage(text.c_str());
+}
+
 void bridge_forget_compile_units(LLVMModuleRef module) {
     bridge_erase_named_metadata(module, "llvm.dbg.cu");
 }

@@ -38,9 +38,10 @@ BRIDGE_API struct slice bridge_variable_name(LLVMValueRef variable, unsigned *li
 
 BRIDGE_API void bridge_erase_named_metadata(LLVMModuleRef module, const char *name);
 
-// The text keeps the order of each value's uses, on which passes depend. It is for
-// LLVMDisposeMessage.
+// Both texts are for LLVMDisposeMessage. The first keeps the order of each value's uses, on which
+// passes depend. The second is quick, where LLVM's own call numbers all of the module's metadata.
 BRIDGE_API char *bridge_print_exactly(LLVMModuleRef module);
+BRIDGE_API char *bridge_print_function(LLVMValueRef function);
 
 // Code generation then writes no debug info, and instructions keep their locations.
 BRIDGE_API void bridge_forget_compile_units(LLVMModuleRef module);

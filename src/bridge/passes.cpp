@@ -29,6 +29,7 @@ void report_begin(const bridge_pass_observer &observer, bridge_pass pass, const 
             functions.push_back(wrap(*function));
     } else if (const auto *loop = any_cast<const Loop *>(&unit)) {
         functions.push_back(wrap((*loop)->getHeader()->getParent()));
+        input.is_loop = true;
     } else if (const auto *group = any_cast<const LazyCallGraph::SCC *>(&unit)) {
         for (const LazyCallGraph::Node &node : **group)
             functions.push_back(wrap(&node.getFunction()));

@@ -23,6 +23,7 @@ struct bridge_pass_input {
     bool replaceable; // the pass may delete the functions, or make others of their names
     uint32_t memo;    // the observer's, kept while legacy passes follow on one function; 0 at first
     const void *machine_code; // for bridge_count_instructions
+    bool is_loop;             // only one loop of the function
 };
 
 // Times are those of clock_ns.

@@ -37,9 +37,10 @@ static llscope_error *gather(llscope_session *session, struct feedback *feedback
 
 llscope_error *llscope_session_apply_counts(llscope_session *session, LLVMModuleRef module,
                                             llscope_applied_counts *applied) {
-    REQUIRE(session && module && (session->settings.collect & LLSCOPE_COLLECT_BLOCKS));
-    REQUIRE(!applied || applied->size >= sizeof *applied);
+    REQUIRE(session && module);
     TRY(llvm_check_module(module));
+    REQUIRE(session->settings.collect & LLSCOPE_COLLECT_BLOCKS);
+    REQUIRE(!applied || applied->size >= sizeof *applied);
     if (tag_module_has_mark(module))
         return error_new(LLSCOPE_ERROR_ARGUMENT,
                          "the module has probes; copy it before it is compiled");

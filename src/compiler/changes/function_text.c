@@ -1,6 +1,7 @@
 #include "compiler/changes/function_text.h"
 
 #include "base/names.h"
+#include "bridge/ir.h"
 
 #include <ctype.h>
 
@@ -39,7 +40,7 @@ static void append_line(struct text *text, const char *at, const char *end) {
 }
 
 void function_text_append(struct text *text, LLVMValueRef function) {
-    char *printed = LLVMPrintValueToString(function);
+    char *printed = bridge_print_function(function);
     for (const char *line = printed + strspn(printed, "\n"); *line;) {
         const char *end = line + strcspn(line, "\n");
         if (!is_debug_info(line))

@@ -224,7 +224,8 @@ llscope_error *changes_finish(const llscope_compile_options *options, struct uni
         return error_from_errno("cannot write %s", request.file);
     TRY(error_about(request.file, file_read(request.file, &trial.ir)));
     if (!starts_with(text_string(&trial.ir), REPRODUCER_TITLE))
-        return error_new(LLSCOPE_ERROR_INPUT, "%s: it does not hold what was written", request.file);
+        return error_new(LLSCOPE_ERROR_INPUT, "%s: it does not hold what was written",
+                         request.file);
     TRY(find_pipeline(&trial, unit));
     SCOPED_TEXT struct text command = {0};
     spell_command(&trial, &command);

@@ -100,7 +100,8 @@ static void weigh_input(struct tracker *tracker, uint64_t ns) {
     if (ns >= tracker->slowest_ns) {
         tracker->slowest_ns = ns;
         tracker->candidate.result = tracker->text;
-        SCOPED_DESCRIPTOR int file = open(tracker->request.file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        SCOPED_DESCRIPTOR int file =
+            open(tracker->request.file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
         tracker->candidate.write_error = write_input(tracker, file) ? 0 : (uint32_t)errno;
         unit->reproducers.count = 1;
         (void)UNIT_ADD(unit, reproducers, tracker->candidate);
@@ -128,6 +129,8 @@ static void begin_pass(void *user, struct bridge_pass *pass, struct bridge_pass_
     if (pass->kind == BRIDGE_TRANSFORM) {
         run.pass = names_add(&timer->unit->names, pass->name.bytes, pass->name.length);
         run.is_on_module = !input->function_count;
+        run.reaches_callers = input->replaceable || run.is_on_module;
+        run.is_on_loop = input->is_loop;
     }
     if (run.pass && runs_on(input, tracked_function(tracker))) {
         timer->unit->failed |= !!map_add(&tracker->runs, run.pass, 1);
@@ -140,12 +143,19 @@ static void begin_pass(void *user, struct bridge_pass *pass, struct bridge_pass_
     timer->unit->failed |= !!PUSH(tracker->open, run);
 }
 
+static bool only_runs_others(const struct tracker *tracker, const struct tracked_run *run) {
+    const char *name = unit_name(tracker->timer->unit, run->pass);
+    return pass_is_scaffolding((struct slice){name, strlen(name)});
+}
+
 // A pass may change a function and say that it has kept every analysis, and one that runs on a
-// callee may change its calls.
+// callee may change its calls. Printing a large function for each of its loops would take minutes.
 static bool may_have_changed(const struct tracker *tracker, const struct tracked_run *run,
                              bool says_so) {
-    if (run->number || !says_so)
-        return run->number;
+    if (run->number && !only_runs_others(tracker, run) && (says_so || !run->is_on_loop))
+        return true;
+    if (!run->number && !(says_so && run->reaches_callers))
+        return false;
     LLVMValueRef function = tracked_function(tracker);
     return tracker->fingerprint != (function ? function_fingerprint(function) : 0);
 }
@@ -165,8 +175,7 @@ static void end_run(struct tracker *tracker, const struct tracked_run *run, bool
         (void)UNIT_ADD(unit, changes, {ns, tracker->symbol, run->pass, tracker->text, run->number});
     if (tracker->input && tracker->input_depth == tracker->open.count)
         weigh_input(tracker, ns);
-    if (run->number && !pass_is_scaffolding((struct slice){unit_name(unit, run->pass),
-                                                           strlen(unit_name(unit, run->pass))}))
+    if (run->number && !only_runs_others(tracker, run))
         tracker->last_pass = run->pass;
 }
 

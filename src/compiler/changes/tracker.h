@@ -16,7 +16,7 @@ struct tracked_run {
     uint64_t start_ns, paused_before;
     name_id pass;
     uint32_t number; // among those of the pass on the function; 0 for a run on another
-    bool is_on_module;
+    bool is_on_module, is_on_loop, reaches_callers;
 };
 
 // Zero it, and set the first two members.

@@ -31,6 +31,7 @@ struct llscope_listener {
     metadata_list files;
     ARRAY(bool) system_files;
     ARRAY(struct numbered_loop) loops;
+    bridge_loops *last_loops; // or NULL
     llscope_error *error;
 };
 
@@ -85,14 +86,18 @@ static struct heard_place user_place_of(llscope_listener *listener, LLVMMetadata
     return place_of(listener, location);
 }
 
+static bool is_at(LLVMMetadataRef location, const struct bridge_remark *given) {
+    return LLVMDILocationGetLine(location) == given->line &&
+           LLVMDILocationGetColumn(location) == given->column &&
+           LLVMDIScopeGetFile(LLVMDILocationGetScope(location)) == given->file;
+}
+
 // A remark's own place does not say what it was inlined into, but an instruction's does.
 static LLVMMetadataRef find_location(const struct bridge_remark *given) {
     FOR_INSTRUCTIONS (instruction, given->block) {
         for (LLVMMetadataRef frame = LLVMInstructionGetDebugLoc(instruction); frame;
              frame = LLVMDILocationGetInlinedAt(frame))
-            if (LLVMDILocationGetLine(frame) == given->line &&
-                LLVMDILocationGetColumn(frame) == given->column &&
-                LLVMDIScopeGetFile(LLVMDILocationGetScope(frame)) == given->file)
+            if (is_at(frame, given))
                 return frame;
     }
     return NULL;
@@ -117,23 +122,35 @@ static uint64_t number_loop(llscope_listener *listener, LLVMBasicBlockRef header
     return key;
 }
 
+// Finding the loops for each remark would take a large function the square of its size.
+static const bridge_loops *loops_of(llscope_listener *listener, LLVMValueRef function) {
+    if (listener->last_loops && bridge_loops_are_of(listener->last_loops, function))
+        return listener->last_loops;
+    bridge_loops_destroy(listener->last_loops);
+    return listener->last_loops = bridge_loops_create(function);
+}
+
 static void find_loop(llscope_listener *listener, const struct bridge_remark *given,
                       struct heard_remark *remark) {
-    bridge_loops *loops = bridge_loops_create(given->function);
-    LLVMBasicBlockRef header = bridge_loop_of(loops, given->block);
-    LLVMMetadataRef start = header ? bridge_loop_start(loops, header) : NULL;
-    bool is_stated = header && bridge_loop_stated_start(loops, header);
     bool splits =
         given->kind == BRIDGE_PASSED &&
         is_one_of(names_get(&listener->names, remark->pass), "loop-vectorize loop-distribute");
-    if (header && splits)
-        remark->latch = loop_key_of_place(bridge_loop_latch_place(loops, header));
-    remark->needs_latch = splits && !is_stated;
-    bridge_loops_destroy(loops);
-    if (start)
+    LLVMMetadataRef start = bridge_loop_start_before(given->block);
+    if (start && !splits && is_at(start, given)) {
         remark->user_place = user_place_of(listener, start);
-    if (header)
-        remark->loop = is_stated ? loop_key_of_place(start) : number_loop(listener, header);
+        remark->loop = loop_key_of_place(start);
+        return;
+    }
+    const bridge_loops *loops = loops_of(listener, given->function);
+    LLVMBasicBlockRef header = bridge_loop_of(loops, given->block);
+    bool is_stated = header && bridge_loop_stated_start(loops, header);
+    remark->needs_latch = splits && !is_stated;
+    if (!header)
+        return;
+    if ((start = bridge_loop_start(loops, header)))
+        remark->user_place = user_place_of(listener, start);
+    remark->loop = is_stated ? loop_key_of_place(start) : number_loop(listener, header);
+    remark->latch = splits ? loop_key_of_place(bridge_loop_latch_place(loops, header)) : 0;
 }
 
 // A pass leaves its name out of the remarks that a pragma has asked for.
@@ -236,6 +253,7 @@ llscope_error *listener_end(llscope_listener *listener, enum destination destina
     error = error ? error : pack(listener, destination);
     FOR_EACH (loop, listener->loops)
         bridge_block_handle_destroy(loop->header);
+    bridge_loops_destroy(listener->last_loops);
     names_free(&listener->names);
     array_free(&listener->remarks);
     map_free(&listener->by_hash);

@@ -429,7 +429,7 @@ struct unit_mention {
     X('r', unit_remark, remarks, "nnnnnn..n.......")                                               \
     X('b', unit_region_block, region_blocks, ".B.")                                                \
     X('c', unit_change, changes, "..nnn.")                                                         \
-    X('p', unit_reproducer, reproducers, "nnn..nn.")                                                \
+    X('p', unit_reproducer, reproducers, "nnn..nn.")                                               \
     X('Z', unit_mention, mentions, "n")                                                            \
     X('Y', unit_flow_field, flow_fields, ".n.")                                                    \
     X('W', unit_flow, flows, ".NN.Y")

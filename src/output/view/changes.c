@@ -22,7 +22,8 @@ static llscope_error *check_profile(const struct view *view) {
 // False at the end. `*count` is of the changes so far.
 static bool next_change(struct view *view, sqlite3_stmt *row, uint64_t *count, struct text *diff) {
     // Running diff would lose the cause of a failure to write.
-    if (ferror(view->stream) || (view->options.top && *count == view->options.top) || !db_next_row(view->db, row))
+    if (ferror(view->stream) || (view->options.top && *count == view->options.top) ||
+        !db_next_row(view->db, row))
         return false;
     ++*count;
     text_clear(diff);

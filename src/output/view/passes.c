@@ -48,7 +48,7 @@ static bool print_totals(struct view *view) {
                      " counted(compiles, 'module') || '.' ||"
                      " iif(optimize_ns ISNULL, ' Optimising was not measured.', '') ||"
                      " iif((SELECT frontend_ns FROM frontend_totals), '',"
-                     "  ' The front end is left out (--frontend).') ||"
+                     "  ' The front end is left out.') ||"
                      " coalesce(' Times are medians of ' || repeats || ' compiles; the whole has a"
                      " spread of ' || show('@', spread_ns) || '.', '') FROM compile_totals");
     text_lines(view, "SELECT 'That leaves out ' || counted(untimed_modules, 'module') ||"
@@ -159,6 +159,8 @@ static void print_text(struct view *view) {
                " ' lay outside all passes.' FROM passes HAVING count(*) AND NOT count(spread_ns)");
     text_lines(view, "SELECT 'The passes also made remarks, which adds to their times.'"
                      " FROM remark_coverage WHERE known");
+    text_lines(view, "SELECT 'For C and C++, --frontend adds parsing, headers and templates.'"
+                     " FROM frontend_totals WHERE frontend_ns ISNULL AND " WALL " NOTNULL");
     frontend_print(view);
     if (shows(view, "pass"))
         print_passes(view);

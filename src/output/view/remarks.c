@@ -134,8 +134,11 @@ static void print_totals(struct view *view) {
 
 static void print_text(struct view *view) {
     if (!remarks_keep_decisions(view)) {
-        text_paragraph(view, "This profile has no remarks. `llscope run --remarks` and `llscope cc "
-                             "--remarks` keep those of the passes that they run.");
+        text_paragraph(
+            view,
+            "This profile has no remarks. `llscope run --remarks` and `llscope cc --remarks` keep "
+            "them. IR has them only if llscope optimises it, as with -O2, and Rust needs `llscope "
+            "cargo build --remarks`.");
         return;
     }
     print_totals(view);

@@ -113,7 +113,7 @@ IR = """
 
 class InAJit(CommandTest):
     def test_a_fresh_copy_gets_the_counts(self):
-        host = self.build_host(ROOT / "tests/hosts/counted_copy.c", "-I", ROOT / "examples/hosts")
+        host = self.build_host(ROOT / "tests/hosts/counted_copy.c")
         result = self.execute(host, IR, IR + "define void @new() { ret void }")
         module = result.stdout
         self.assertEqual(result.stderr, "4 counted, 0 different, 1 unseen\n")

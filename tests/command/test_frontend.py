@@ -48,7 +48,9 @@ class Frontend(CommandTest):
         super().setUp()
         self.write("fib.h", HEADER)
         self.write("itself.h", ITSELF)
-        self.write("a.cpp", '#include "fib.h"\nlong a(std::vector<int> &v) { using namespace maths; return Fib<30>::value + (v < 1); }\n')
+        self.write(
+            "a.cpp", '#include "fib.h"\nlong a(std::vector<int> &v) { using namespace maths; return Fib<30>::value + (v < 1); }\n'
+        )
         self.write("b.cpp", '#include "fib.h"\nint main() { return Fib<11>::value != 89; }\n')
 
     def check_counts(self, found):

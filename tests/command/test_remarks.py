@@ -240,7 +240,7 @@ class Ranking(RemarksTest):
     def test_a_host_listens_to_its_own_optimiser(self):
         self.execute(CLANG, "-O2", "-gline-tables-only", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm",
                      self.write("a.c", SCAN))
-        host = self.build_host(ROOT / "tests/hosts/listening.c", "-I", ROOT / "examples/hosts")
+        host = self.build_host(ROOT / "tests/hosts/listening.c")
         self.assertEqual(self.execute(host, stdin=(self.folder / "a.ll").read_text()).stderr, "")
         self.check_scan()
 

@@ -1,5 +1,5 @@
 // Runs main(1000) of the first argument's IR, and prints the second's with those counts.
-#include "plain_jit.h"
+#include "../../examples/hosts/plain_jit.h"
 
 int main(int argc, char **argv) {
     if (argc != 3)

@@ -1,5 +1,5 @@
 // Optimises the IR on standard input with LLVM's own call, runs its main, and saves the profile.
-#include "plain_jit.h"
+#include "../../examples/hosts/plain_jit.h"
 
 int main(void) {
     char *ir = NULL;

@@ -31,6 +31,7 @@ static void walk(struct walked *graph, uint64_t *seed) {
             first += edge->from < at;
             count += edge->from == at;
         }
+        CHECK(count);
         uint32_t edge = first + pick(seed, count);
         graph->taken[edge]++;
         at = graph->edges.items[edge].to;

@@ -17,7 +17,8 @@ static void write_remark(struct remark_writer *out, const struct unit *unit,
     struct db_value callee = writer_name(writer, unit, remark->callee, NAME_AS_IT_IS);
     name_id key = writer_key(writer, unit, symbol);
     struct db_value stored_key = writer_text(writer, names_get(&writer->names, key));
-    BULK_ADD(&writer->bulk, BULK_REMARKS, INT(++out->last_id), INT(unit->header.number),
+    out->last_id++;
+    BULK_ADD(&writer->bulk, BULK_REMARKS, INT(out->last_id), INT(unit->header.number),
              writer_text(writer, kinds[remark->kind % LENGTH(kinds)]),
              writer_name(writer, unit, remark->pass, NAME_AS_IT_IS),
              writer_name(writer, unit, remark->name, NAME_AS_IT_IS),

@@ -31,8 +31,8 @@ void brighten(struct image *image, int amount) {
 void (*filter)(struct image *, int) = brighten;
 
 int main(int argc, char **argv) {
-    int rounds = argc > 1 ? atoi(argv[1]) : 100;
-    struct image image = {calloc(640 * 480, 1), 640, 480};
+    int rounds = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 100;
+    struct image image = {calloc(480, 640), 640, 480};
     if (!image.pixels)
         return 1;
     for (int round = 0; round < rounds; round++)

@@ -87,7 +87,9 @@ class Launcher(CommandTest):
     def test_variables_are_followed_as_clang_would_wherever_there_may_be_some(self):
         self.execute(CLANG, "-g", "-S", "-emit-llvm", "a.c")
         self.write("debug", "-g")
-        for options, has_none in ((["a.c"], True), (["a.c", "-g"], False), (["a.c", "@debug"], False), (["a.ll"], False),
+        # Clang's default configuration, such as conda-forge's, may ask for debug info too.
+        is_plain = "Configuration file:" not in self.execute(CLANG, "--version").stdout
+        for options, has_none in ((["a.c"], is_plain), (["a.c", "-g"], False), (["a.c", "@debug"], False), (["a.ll"], False),
                                   (["a.c", "--collect=memory"], False)):
             job = self.llscope("cc", "-c", "-###", *options).stderr
             self.assertEqual("debug-variable-locations=false" in job, has_none, options)

@@ -88,6 +88,10 @@ typedef struct llscope_view_options {
 
     /* Nonzero: JSON has each list of possible targets once, and not with each indirect call. */
     uint64_t target_lists;
+
+    /* Nonzero, without a filter or a sort key: the text of calls, memory and a function stops
+     * when it has given the main answer. */
+    uint64_t brief;
 } llscope_view_options;
 
 /* Writes the view to `stream`. A trace of memory also needs a temporary file. */

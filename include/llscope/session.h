@@ -55,6 +55,7 @@ typedef struct llscope_session_options {
     /* Set-associative caches to simulate, from the first level on, as in "32K:8,1M:16"; or "host".
      */
     const char *simulate;
+    uint64_t system_sources; /* nonzero: the profile also has the text of system headers */
 } llscope_session_options;
 
 /* The caller owns `*session`. Thread-safe. */

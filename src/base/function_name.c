@@ -3,7 +3,21 @@
 
 #include <limits.h>
 
-enum { LONGEST_WHOLE_NAME = 40, PARTS_KEPT = 2 };
+enum { LONGEST_WHOLE_NAME = 40, PARTS_KEPT = 2, DEEPEST_SHOWN = 12, SHORT_GROUP = 8 };
+
+// A name, and the ascending offsets in it that must show.
+struct marked {
+    const char *name;
+    const index_array *marks;
+};
+
+// Whether a mark lies from `first` to `last`, both included.
+static bool has_mark(struct marked marked, const char *first, const char *last) {
+    FOR_EACH (mark, *marked.marks)
+        if (marked.name + *mark >= first)
+            return marked.name + *mark <= last;
+    return false;
+}
 
 // The length of "operator<<", "operator()" or the like at `at`, whose brackets do not nest.
 static size_t operator_length(const char *at) {
@@ -34,8 +48,8 @@ static const char *skip_brackets(const char *at) {
         size_t skipped = operator_length(at);
         depth += skipped ? 0 : !!strchr("<([{", *at) - !!strchr(">)]}", *at);
         at += skipped ? skipped : 1;
-        while (depth > 0 && !may_matter(at))
-            at++;
+        while (depth > 0 && (!may_matter(at) || starts_with(at - 1, "-> ")))
+            at++; // Rust's arrow closes nothing
     } while (*at && depth > 0);
     return at;
 }
@@ -50,54 +64,198 @@ static void append_rust_type(struct text *text, const char *at) {
     text_append(text, start, (size_t)(at - start));
 }
 
-static void append_bare(struct text *text, const char *name, bool all_parts) {
+// Returns what follows the character, the operator or the brackets at `at`.
+static const char *skip_piece(const char *at) {
+    return strchr("<([{", *at) ? skip_brackets(at) : at + MAX_OF(operator_length(at), 1);
+}
+
+// Of the argument that follows the comma or bracket at `comma`.
+static const char *argument_end(const char *comma, const char *close) {
+    const char *end = comma + 1;
+    while (end < close && *end != ',')
+        end = skip_piece(end);
+    return end;
+}
+
+// The list within an argument that has all its marks, or NULL.
+static const char *list_with_all_marks(struct marked marked, const char *comma, const char *end) {
+    for (const char *at = comma + 1; at < end; at = skip_piece(at))
+        if (*at == '<' && !has_mark(marked, comma, at) && !has_mark(marked, skip_piece(at), end))
+            return at;
+    return NULL;
+}
+
+static void append_arguments(struct text *text, struct marked marked, const char *open,
+                             unsigned depth);
+
+// Of its own arguments, it keeps those with marks.
+static void append_argument(struct text *text, struct marked marked, const char *comma,
+                            const char *end, unsigned depth) {
+    const char *start = comma + 1 + (comma[1] == ' ');
+    end -= end[-1] == ' ';
+    for (const char *at = start, *next = NULL; at < end; at = next) {
+        next = skip_piece(at);
+        bool is_list = *at == '<' || (*at == '(' && next - at > SHORT_GROUP);
+        if (!is_list)
+            text_append(text, at, (size_t)(next - at));
+        else if (has_mark(marked, at, next - 1) || *at == '(' || at == start)
+            append_arguments(text, marked, at, depth + 1);
+    }
+}
+
+// Each argument with a mark, from any depth of the list, and an ellipsis after it.
+static void append_nested(struct text *text, struct marked marked, const char *open,
+                          unsigned depth) {
+    const char *close = skip_brackets(open) - 1;
+    for (const char *comma = open, *end = NULL; comma + 1 < close; comma = end) {
+        end = argument_end(comma, close);
+        if (depth >= DEEPEST_SHOWN || !has_mark(marked, comma, end))
+            continue;
+        const char *list = list_with_all_marks(marked, comma, end);
+        if (list) {
+            append_nested(text, marked, list, depth + 1);
+        } else {
+            append_argument(text, marked, comma, end, depth);
+            text_add(text, "…");
+        }
+    }
+}
+
+// The arguments with marks, and an ellipsis for each run of others.
+static void append_direct(struct text *text, struct marked marked, const char *open,
+                          unsigned depth) {
+    const char *close = skip_brackets(open) - 1;
+    bool left_out = false;
+    for (const char *comma = open, *end = NULL; comma + 1 < close; comma = end) {
+        end = argument_end(comma, close);
+        bool shows = depth < DEEPEST_SHOWN && has_mark(marked, comma, end);
+        if (comma > open && (shows || !left_out))
+            text_add(text, ", ");
+        if (shows)
+            append_argument(text, marked, comma, end, depth);
+        else if (!left_out)
+            text_add(text, "…");
+        left_out = !shows;
+    }
+}
+
+// The list in the brackets at `open`: `<…, int>`, or `<…int…>` if that lies in another argument.
+static void append_arguments(struct text *text, struct marked marked, const char *open,
+                             unsigned depth) {
+    const char *close = skip_brackets(open) - 1;
+    bool is_nested = false;
+    for (const char *comma = open, *end = NULL; comma + 1 < close; comma = end) {
+        end = argument_end(comma, close);
+        is_nested |= has_mark(marked, comma, end) && list_with_all_marks(marked, comma, end);
+    }
+    text_append(text, open, 1);
+    text_add(text, is_nested ? "…" : "");
+    (is_nested ? append_nested : append_direct)(text, marked, open, depth);
+    text_append(text, close, close > open);
+}
+
+// Appends what stands for the brackets at `at`, which is mostly nothing, and returns what follows.
+static const char *append_brackets(struct text *text, struct marked marked, const char *at) {
+    const char *next = skip_brackets(at);
+    bool starts_part = at == marked.name || at[-1] == ':';
+    if (has_mark(marked, at, *at == '(' ? next : next - 1))
+        append_arguments(text, marked, at, 0);
+    else if (*at == '(' && at > marked.name && starts_part)
+        text_add(text, "(unnamed)"); // as clang spells a lambda's class
+    else if (*at == '<' && starts_part)
+        append_rust_type(text, at);
+    return next;
+}
+
+// Returns where the name starts after its result type.
+static const char *append_bare(struct text *text, struct marked marked, bool all_parts) {
     SCOPED_TEXT struct text bare = {0};
     size_t starts[PARTS_KEPT] = {0}; // of the last parts of the qualified name
     bool past_parameters = false;
-    for (const char *at = name; *at;) {
-        size_t length = MAX_OF(operator_length(at), 1);
+    const char *proper = marked.name;
+    const char *second_part = marked.name; // of those in `starts`
+    for (const char *at = marked.name, *next = NULL; *at; at = next) {
+        next = at + MAX_OF(operator_length(at), 1);
         if (starts_with(at, "(anonymous namespace)::")) {
-            at += strlen("(anonymous namespace)::");
-        } else if (*at == '(' && at > name && at[-1] == ':') {
-            text_add(&bare, "(unnamed)"); // as clang spells a lambda's class
-            at = skip_brackets(at);
+            next = at + strlen("(anonymous namespace)::");
         } else if (starts_with(at, "::<") && !starts_with(at, "::<impl ")) {
-            at = skip_brackets(at + 2);
-        } else if (*at == '<' && (at == name || at[-1] == ':')) {
-            append_rust_type(&bare, at);
-            at = skip_brackets(at);
+            next = skip_brackets(at + 2);
+            if (has_mark(marked, at, next - 1))
+                append_arguments(&bare, marked, at + 2, 0);
         } else if (strchr("<([", *at)) {
-            past_parameters |= *at == '(';
-            at = skip_brackets(at);
+            past_parameters |= *at == '(' && (at == marked.name || at[-1] != ':');
+            next = append_brackets(&bare, marked, at);
         } else if (starts_with(at, "::")) {
             text_add(&bare, "::");
-            starts[0] = all_parts ? starts[0] : starts[1];
+            next = at + 2;
+            if (!all_parts && !has_mark(marked, marked.name, second_part - 1))
+                starts[0] = starts[1];
             starts[1] = bare.length;
-            at += 2;
-        } else if (*at == ' ') {
-            // Before the parameters a space ends the result type, and after them a qualifier
-            // follows.
-            if (!past_parameters)
-                starts[0] = starts[1] = bare.length;
-            at += past_parameters ? strcspn(at, ":") : 1;
+            second_part = next;
+        } else if (*at == ' ' && !past_parameters) { // ends the result type
+            starts[0] = starts[1] = bare.length;
+            proper = next;
+        } else if (*at == ' ') { // starts a qualifier
+            next = at + strcspn(at, ":");
+            text_append(&bare, at, has_mark(marked, at, next) ? (size_t)(next - at) : 0);
         } else {
-            text_append(&bare, at, length);
-            at += length;
+            text_append(&bare, at, (size_t)(next - at));
         }
     }
     text->failed |= bare.failed;
-    text_add(text, bare.length > starts[0] ? bare.bytes + starts[0] : name);
+    text_add(text, bare.length > starts[0] ? bare.bytes + starts[0] : marked.name);
+    return proper;
 }
 
+static const index_array no_marks;
+
 void append_bare_name(struct text *text, const char *name) {
-    append_bare(text, name, true);
+    append_bare(text, (struct marked){name, &no_marks}, true);
+}
+
+bool is_brief_name(const char *name) {
+    return strnlen(name, LONGEST_WHOLE_NAME + 1) <= LONGEST_WHOLE_NAME || !strpbrk(name, ":(");
 }
 
 void append_brief_name(struct text *text, const char *name) {
-    if (strlen(name) <= LONGEST_WHOLE_NAME || !strpbrk(name, ":("))
+    if (is_brief_name(name))
         text_add(text, name);
     else
-        append_bare(text, name, false);
+        append_marked_name(text, name, &no_marks);
+}
+
+void append_marked_name(struct text *text, const char *name, const index_array *marks) {
+    append_bare(text, (struct marked){name, marks}, false);
+}
+
+const char *skip_result_type(const char *name) {
+    SCOPED_TEXT struct text unused = {0};
+    return append_bare(&unused, (struct marked){name, &no_marks}, true);
+}
+
+// Appends what lies from `at` to `end`. Inside brackets, each path keeps only its last part.
+static void append_unscoped(struct text *text, const char *at, const char *end, unsigned depth) {
+    size_t path = text->length;
+    for (const char *next = NULL; at < end; at = next) {
+        next = skip_piece(at);
+        if (depth && starts_with(at, "::") && at[2] != '*' && at[2] != '<') {
+            text_cut(text, path);
+            next = at + 2;
+        } else if (strchr("<([", *at) && next - at > 2 && depth < DEEPEST_SHOWN) {
+            text_append(text, at, 1);
+            append_unscoped(text, at + 1, next - 1, depth + 1);
+            text_append(text, next - 1, 1);
+        } else {
+            text_append(text, at, (size_t)(next - at));
+            // In `f() const::Local`, the space does not start a path.
+            if (strchr(" ,&*", *at) && !starts_with(at, " const::"))
+                path = text->length;
+        }
+    }
+}
+
+void append_with_unscoped_arguments(struct text *text, const char *name) {
+    append_unscoped(text, name, name + strlen(name), 0);
 }
 
 // Whether `typed` is all that comes before the parameters, but for the result type or namespaces.

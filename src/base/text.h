@@ -46,6 +46,12 @@ static inline void text_clear(struct text *text) {
     text->length = 0;
 }
 
+// Keeps the first `length` bytes.
+static inline void text_cut(struct text *text, size_t length) {
+    if (length < text->length)
+        text->bytes[text->length = length] = '\0';
+}
+
 static inline llscope_error *text_check(const struct text *text) {
     return text->failed ? error_no_memory() : NULL;
 }

@@ -159,6 +159,14 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
     case NO_SOURCE:
         options->session.omit_sources = options->view.omit_sources = true;
         return NULL;
+    case SYSTEM_SOURCE:
+        options->session.system_sources = true;
+        return NULL;
+    case ALL:
+    case BRIEF:
+        options->view.brief = id == BRIEF;
+        options->names_length = true;
+        return NULL;
     case TARGET_LISTS:
         options->view.target_lists = true;
         return NULL;

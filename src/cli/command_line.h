@@ -26,7 +26,7 @@ struct options {
     llscope_view_options view;
     uint32_t collect;
     bool quiet, help, frames, stack_usage, suggest, tree, contexts, folded;
-    bool timeline, count_instructions, names_collectors, paused, no_jit;
+    bool timeline, count_instructions, names_collectors, names_length, paused, no_jit;
     uint64_t delay_ns, duration_ns;
     uint64_t max_time_ns;       // 0: no limit
     const char *compile_option; // the first one given, if any

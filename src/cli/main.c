@@ -60,17 +60,17 @@ static const struct command {
      "  llscope calls --callers malloc\n"
      "  llscope calls --contexts --from parse --sort misses\n"
      "  llscope calls --entry handle_request server.c\n",
-     VIEW_OF_FILES | OPTIONS_ENTRY | OPTIONS_CALLS | OPTIONS_CACHE, command_calls},
+     VIEW_OF_FILES | OPTIONS_ENTRY | OPTIONS_CALLS | OPTIONS_CACHE | OPTIONS_LENGTH, command_calls},
     {"memory", "[INPUT...]", "cache misses by line, type and object, and what to change",
      INPUTS "Sort keys: misses, accesses, bytes, cold.\n", "  llscope memory --cache 1M\n",
-     VIEW_OF_FILES | OPTIONS_CACHE | OPTIONS_MEMORY, command_memory},
+     VIEW_OF_FILES | OPTIONS_CACHE | OPTIONS_MEMORY | OPTIONS_LENGTH, command_memory},
     {"layout", "TYPE [INPUT...]", "one struct's fields, holes and cache lines, with their counts",
      "TYPE is a name that `llscope memory` shows, with or without its namespaces.\n" INPUTS,
      "  llscope layout node\n  llscope layout Parser::Token --cache 1M\n",
      VIEW_OF_FILES | OPTIONS_CACHE, command_layout},
     {"show", "F [INPUT...]", "one function's IR and source, with every answer about it",
      NAMES INPUTS, "  llscope show main\n  llscope show Parser::next --cache 1M\n",
-     VIEW_OF_FILES | OPTIONS_CACHE, command_show},
+     VIEW_OF_FILES | OPTIONS_CACHE | OPTIONS_LENGTH, command_show},
     {"report", "[PROFILE]", "one HTML page with all five answers",
      "The page needs no network and no other file. It has every function, and the top 200 rows\n"
      "of each list.\n",

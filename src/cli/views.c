@@ -5,6 +5,9 @@
 
 llscope_error *print_view(llscope_profile *profile, llscope_view view, struct options *options) {
     terminal_adapt(&options->view, stdout);
+    // A terminal shows the end of a long text, and a pager or a script starts at its top.
+    if (!options->names_length)
+        options->view.brief = options->view.width != 0;
     return llscope_profile_print(profile, view, &options->view, stdout);
 }
 

@@ -27,6 +27,7 @@ string_start profile_figures_sql
     .incbin "profile/figures/stack.sql"
     .incbin "profile/figures/samples.sql"
     .incbin "profile/figures/endings.sql"
+    .incbin "profile/figures/stops.sql"
     .incbin "profile/figures/compile_time.sql"
     .incbin "profile/figures/remarks.sql"
     .byte 0

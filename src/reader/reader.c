@@ -24,6 +24,7 @@ llscope_error *reader_create(struct arena_view view, const llscope_session_optio
     }
     made->recording.line_bytes = options->line_bytes;
     made->recording.omit_sources = options->omit_sources;
+    made->recording.system_sources = options->system_sources;
     made->recording.sample_lines = options->sample_lines;
     made->recording.decoder = &made->decoder;
     made->numbering.arena = view.arena;

@@ -68,7 +68,7 @@ enum removed_results { REMOVED_KEPT, REMOVED_SUMMED, REMOVED_FORGOTTEN };
 
 struct recording {
     uint32_t collect, line_bytes, sample_lines;
-    bool omit_sources;
+    bool omit_sources, system_sources;
     char *destination;          // where the profile will be saved, or NULL
     ARRAY(struct unit *) units; // by number
     index_array site_units;     // for each site's number

@@ -10,10 +10,12 @@ import { MemoryPage } from "./pages/memory";
 import { OverviewPage } from "./pages/overview";
 import { StackPage } from "./pages/stack";
 import { TracesPage } from "./pages/traces";
-import { linkTo, type Route, replaceRoute, useRoute } from "./route";
+import { change, go, linkTo, route, useRouting } from "./route";
+import { asItSettles, returnTo } from "./ui/bookmark";
 import { Empty } from "./ui/card";
+import { switchTheme } from "./ui/theme";
 
-const tabs: { page: string; title: string; View: ComponentType<{ route: Route }> }[] = [
+const tabs: { page: string; title: string; View: ComponentType }[] = [
   { page: "overview", title: "Overview", View: OverviewPage },
   { page: "functions", title: "Functions", View: FunctionsPage },
   { page: "stack", title: "Stack", View: StackPage },
@@ -23,21 +25,13 @@ const tabs: { page: string; title: string; View: ComponentType<{ route: Route }>
   { page: "compile", title: "Compile time", View: CompilePage },
 ];
 
-function switchTheme() {
-  const { dataset } = document.documentElement;
-  const dark = dataset.theme
-    ? dataset.theme === "dark"
-    : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = dark ? "light" : "dark";
-}
-
-function Search({ route }: { route: Route }) {
+function Search() {
   const input = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       if (event.target === input.current || event.ctrlKey || event.metaKey || event.altKey) return;
       const tab = tabs[Number(event.key) - 1];
-      if (tab) location.hash = linkTo(tab.page);
+      if (tab) go(linkTo(tab.page));
       if (event.key !== "/") return;
       event.preventDefault();
       input.current?.focus();
@@ -48,11 +42,7 @@ function Search({ route }: { route: Route }) {
   }, []);
 
   const listing = route.page === "functions";
-  const search = (q: string) => {
-    const link = linkTo("functions", { ...(listing ? Object.fromEntries(route.query) : {}), q });
-    if (!listing) history.pushState(null, "", link);
-    replaceRoute(link);
-  };
+  const search = (q: string) => (listing ? change({ q }) : go(linkTo("functions", { q })));
   const onKeyDown = (event: KeyboardEvent) => {
     const first = document.querySelector<HTMLElement>(".functions tbody a");
     if (event.key === "Enter") first?.click();
@@ -78,7 +68,7 @@ function Search({ route }: { route: Route }) {
   );
 }
 
-function Bar({ route }: { route: Route }) {
+function Bar() {
   return (
     <header class="bar">
       <a class="brand" href={linkTo("overview")}>
@@ -98,39 +88,50 @@ function Bar({ route }: { route: Route }) {
           </a>
         ))}
       </nav>
-      <Search route={route} />
+      <Search />
       <button type="button" class="theme" aria-label="Light or dark" onClick={switchTheme} />
     </header>
   );
 }
 
-function Page({ route }: { route: Route }) {
+const currentTab = () => tabs.find((tab) => tab.page === route.page);
+
+function Page() {
   const [error] = useErrorBoundary((error) => console.error(error));
   if (error) return <Empty>This view cannot be shown: {String(error)}</Empty>;
-  const View = route.page === "function" ? FunctionPage : tabs.find(isAt(route))?.View;
-  return View ? <View route={route} /> : <Empty>This report has no such view.</Empty>;
+  const View = route.page === "function" ? FunctionPage : currentTab()?.View;
+  return View ? <View /> : <Empty>This report has no such view.</Empty>;
 }
 
-const isAt = (route: Route) => (tab: { page: string }) => tab.page === route.page;
+/** A link may name the card that it leads to. */
+function scrollToStart(isNewView: boolean) {
+  const wanted = route.query.has("at") ? "source-and-ir" : route.query.get("to");
+  const card = wanted && document.querySelector(`[data-card="${CSS.escape(wanted)}"]`);
+  if (card) card.scrollIntoView();
+  else if (isNewView) scrollTo(0, 0);
+}
 
 export function App() {
-  const route = useRoute();
+  useRouting();
   const main = useRef<HTMLElement>(null);
+  const lastView = useRef("");
   const id = route.query.get("id");
   const view = `${route.page} ${id}`;
   useLayoutEffect(() => {
-    const title = functionWithId(id)?.brief ?? tabs.find(isAt(route))?.title ?? "Not found";
+    const title = functionWithId(id)?.label ?? currentTab()?.title ?? "Not found";
     document.title = `${title} · ${programName} · llscope`;
-    if (!route.query.has("at")) scrollTo(0, 0);
-    const { activeElement } = document;
     const kept = route.page === "functions" ? "input, main *" : "main *";
-    if (!activeElement?.matches(kept)) main.current?.focus({ preventScroll: true });
-  }, [view]);
+    if (!document.activeElement?.matches(kept)) main.current?.focus({ preventScroll: true });
+    const isNewView = lastView.current !== view;
+    lastView.current = view;
+    const { left } = route;
+    return asItSettles(() => (left ? returnTo(left) : scrollToStart(isNewView)));
+  }, [route.visit]);
   return (
     <>
-      <Bar route={route} />
+      <Bar />
       <main ref={main} class={route.page} tabIndex={-1}>
-        <Page key={view} route={route} />
+        <Page key={view} />
       </main>
       <footer>
         <span>

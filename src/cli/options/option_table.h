@@ -25,6 +25,7 @@ enum option_group {
     OPTIONS_MERGE = 1 << 15,
     OPTIONS_MEMORY = 1 << 16,
     OPTIONS_REMARKS = 1 << 17,
+    OPTIONS_LENGTH = 1 << 18,
     OPTIONS_PROGRAM = OPTIONS_RUN | OPTIONS_RECORD,
 };
 
@@ -53,6 +54,8 @@ enum option_id {
     TOP,
     FILTER,
     SORT,
+    ALL,
+    BRIEF,
     CACHE,
     OPTIMAL,
     FORMAT,
@@ -78,6 +81,7 @@ enum option_id {
     FOLDED,
     PAGE,
     NO_SOURCE,
+    SYSTEM_SOURCE,
     FRAMES,
     STACK_USAGE,
     MAX_FRAME,

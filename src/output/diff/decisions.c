@@ -82,7 +82,7 @@ void diff_print_decisions(struct view *view) {
     if (view_fact(view, "remarks"))
         text_table(view, "Vectorising and inlining",
                    "SELECT coalesce(executed, '') AS \"#executed\","
-                   " coalesce(brief(callee), 'loop') || ' ' ||" CHANGE "AS \"~what\","
+                   " coalesce(label(callee), 'loop') || ' ' ||" CHANGE "AS \"~what\","
                    " function AS \"&function\", file || coalesce(':' || line, '') AS \"-where\","
                    " iif(is_done, 'before: ', '') || reason AS \"^why not\"" ORDER);
 }

@@ -29,7 +29,7 @@ static const struct rule {
     " change > ?1))"
 #define LIMIT_TEXT "iif(?2, printf('%g%%', ?1), show(kind, ?1))"
 #define WORDS                                                                                      \
-    "SELECT iif(section = 'totals', 'Total ' || name, ?3 || brief(name) ||"                        \
+    "SELECT iif(section = 'totals', 'Total ' || name, ?3 || label(name) ||"                        \
     "  coalesce(' (' || file || coalesce(':' || line, '') || ')', '')) ||"                         \
     " iif(status = 'added', ' is new, at ', ' went from ' || " OLD_TEXT " || ' to ') ||"           \
     " " NEW_TEXT " || iif(" EXCEEDED ", ', which is over the limit of +',"                         \

@@ -1,11 +1,6 @@
 // What each path of calls allocated, and the wrappers that were seen through.
 #include "output/view/memory.h"
-
-// The frames of the row p, from the innermost outwards. A parent comes before its child, so that a
-// damaged tree cannot make this loop.
-#define OUTWARDS                                                                                   \
-    "WITH RECURSIVE outwards AS (SELECT * FROM path_frames WHERE id = p.path_frame UNION ALL"      \
-    " SELECT f.* FROM outwards i JOIN path_frames f ON f.id = i.parent AND f.id < i.id)"
+#include "output/view/path_labels.h"
 
 // A frame matches if any from it outwards does, which is found for all at once.
 #define PATHS                                                                                      \
@@ -15,6 +10,8 @@
     "   UNION SELECT l.id FROM inwards i JOIN links l ON l.parent = i.id) SELECT id FROM inwards)" \
     " ) p JOIN objects o ON o.id = p.object "
 #define LARGEST_FIRST "ORDER BY p.bytes DESC, p.allocations DESC, p.object, p.path_frame"
+#define LISTED_PATHS                                                                               \
+    "SELECT p.path_frame, o.function_name, o.line" PATHS LARGEST_FIRST " LIMIT :rows"
 
 // Whole paths for each allocation of a long chain would be quadratic, so the paths share a fixed
 // number of frames. A path that is cut ends in a frame that is named '…'.
@@ -32,14 +29,6 @@
                 " 'column', iif(room, col, NULL),"                                                 \
                 " 'inlined', json(iif(room AND is_inlined, 'true', 'false')))")
 
-// Text begins at the line that wanted the memory, and has only the first few frames.
-#define FROM_THE_LINE                                                                              \
-    "(" OUTWARDS " SELECT group_concat(iif(rank < 6, frame, '…'), ' ← ') FROM"                     \
-    " (SELECT brief(function_name) || coalesce(':' || line, '') AS frame,"                         \
-    "   row_number() OVER (ORDER BY id DESC) AS rank FROM outwards"                                \
-    "  WHERE id <= coalesce((SELECT max(id) FROM outwards WHERE function_name = o.function_name"   \
-    "   AND line IS o.line), id) LIMIT 6))"
-
 void allocation_paths_print(struct view *view) {
     text_lines(
         view,
@@ -54,21 +43,23 @@ void allocation_paths_print(struct view *view) {
         return;
     // A path needs the whole width, so this is no table.
     text_heading(view, "Allocations by path");
-    text_lines(
-        view,
-        "WITH listed AS (SELECT row_number() OVER ranking AS rank, show('$', p.bytes) || ' in ' ||"
-        "  counted(p.allocations, 'allocation') || ', peak ' || show('$', p.peak_bytes) ||"
-        "  iif(p.unfreed_bytes, ', ' || show('$', p.unfreed_bytes) || ' never freed', '') ||"
-        "  iif(p.unread_bytes, ', ' || show('$', p.unread_bytes) || ' never read', '') ||"
-        "  ', misses ' || show('#', misses) || ', lifetime ' || show('#', lifetime) AS figures,"
-        "  iif(row_number() OVER ranking > :rows, NULL, " FROM_THE_LINE ") AS path" PATHS
-        "  WINDOW ranking AS (" LARGEST_FIRST "))"
-        " SELECT line FROM (SELECT rank, 0, figures AS line FROM listed WHERE rank <= :rows UNION "
-        "ALL"
-        "  SELECT rank, 1, '  ' || coalesce(path, 'outside recorded code') FROM listed WHERE rank "
-        "<= :rows"
-        "  UNION ALL SELECT max(rank), 2, '… and ' || count(*) || ' more (--top N, --filter REGEX)'"
-        "  FROM listed WHERE rank > :rows HAVING count(*) ORDER BY 1, 2)");
+    SCOPED(path_labels_free) struct path_labels labels = {0};
+    db_fail(view->db, path_labels_load(&labels, view, LISTED_PATHS));
+    sqlite3_stmt *row = view_query(
+        view, "SELECT show('$', p.bytes) || ' in ' || counted(p.allocations, 'allocation') ||"
+              " ', peak ' || show('$', p.peak_bytes) ||"
+              " iif(p.unfreed_bytes, ', ' || show('$', p.unfreed_bytes) || ' never freed', '') ||"
+              " iif(p.unread_bytes, ', ' || show('$', p.unread_bytes) || ' never read', '') ||"
+              " ', misses ' || show('#', misses) || ', lifetime ' || show('#', lifetime),"
+              " count(*) OVER ()" PATHS LARGEST_FIRST " LIMIT :rows");
+    uint64_t shown = 0, count = 0;
+    for (; db_next_row(view->db, row) && shown < labels.paths.count; shown++) {
+        text_paragraph(view, db_column_text(row, 0));
+        text_indented(view, 2 * (size_t)TEXT_INDENT, path_labels_get(&labels, shown));
+        count = db_column(row, 1);
+    }
+    sqlite3_finalize(row);
+    text_more_rows(view, count - shown);
     text_paragraph(
         view, "A lifetime is the mean number of touches that the run made while a block was live.");
 }
@@ -85,4 +76,17 @@ void allocation_paths_json(struct view *view) {
                   " o.kind, p.allocations, p.bytes, p.peak_bytes, p.unfreed_allocations,"
                   " p.unfreed_bytes, p.unread_allocations, p.unread_bytes, lifetime, misses" PATHS
                       LARGEST_FIRST);
+}
+
+void report_allocation_paths(struct view *view) {
+    SCOPED(path_labels_free) struct path_labels labels = {0};
+    db_fail(view->db, path_labels_load(&labels, view, LISTED_PATHS));
+    struct json_writer writer = {view};
+    json_start_rows(&writer, "paths");
+    for (uint64_t i = 0; i < labels.paths.count; i++) {
+        json_start_row(&writer);
+        text_add(&writer.out, "\"text\": ");
+        text_append_json(&writer.out, path_labels_get(&labels, i));
+    }
+    json_end_rows(&writer);
 }

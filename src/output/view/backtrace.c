@@ -10,19 +10,20 @@
 #define FRAMES " FROM trace_frames t JOIN fatal_trace c ON c.id = t.trace "
 
 #define FOLDED_FRAMES                                                                              \
-    "SELECT position AS \"#\", iif(kind = 'gap', '… ' || note, coalesce(brief(name), '?'))"        \
+    "SELECT position AS \"#\", iif(kind = 'gap', '… ' || note, coalesce(label(name), '?'))"        \
     "  || iif(times > 1, printf(iif(period > 1, ' (these %d, ', ' (%.0s') || '%d times)',"         \
     "  period, times), '') AS \"~function\","                                                      \
     " coalesce(file || ':' || coalesce(line, '?') || coalesce(':' || iif(line, col, NULL), ''),"   \
-    "  replace(library, rtrim(library, replace(library, '/', '')), '') ||"                         \
+    "  last_part(library) ||"                                                                      \
     "   iif(offset NOTNULL, printf('+0x%x', offset), ''),"                                         \
     "  iif(name ISNULL AND t.address NOTNULL, printf('0x%x', t.address), NULL)) AS \"-where\","    \
     " CASE kind WHEN 'inlined' THEN 'inlined' WHEN 'tail' THEN 'left by a tail call'"              \
     "  ELSE (SELECT 'frame of ' || frame_bytes || iif(dynamic, '+', '') || ' B' FROM frames r"     \
-    "   WHERE r.function = t.function) END AS \"<\","                                              \
-    " trim(replace(source_line(file, line), char(9), ' ')) AS \"^\""                               \
-    " FROM temp.shown_frames JOIN trace_frames t USING (position)"                                 \
-    " WHERE trace = (SELECT id FROM fatal_trace) AND matches(name, symbol, file) ORDER BY 1"
+    "   WHERE r.function = t.function) END AS \"<\"," SOURCE_TEXT(                                 \
+        "file", "line") "AS \"=\""                                                                 \
+                        " FROM temp.shown_frames JOIN trace_frames t USING (position)"             \
+                        " WHERE trace = (SELECT id FROM fatal_trace) AND matches(name, symbol, "   \
+                        "file) ORDER BY 1"
 
 // Recursion is shown as one turn of its cycle. The cycle's last frame has the count.
 static llscope_error *fold_frames(struct view *view) {
@@ -87,9 +88,10 @@ static void print_text(struct view *view) {
     samples_print(view, true);
     if (!print_crash(view, view->options.top ? view->options.top : UINT64_MAX) &&
         !view_has(view, LLSCOPE_COLLECT_SAMPLES))
-        text_paragraph(view, view_fact(view, "ran")
-                                 ? "The run did not crash."
-                                 : "Nothing was run: `llscope run` records a crash.");
+        text_paragraph(view, view_fact(view, "ran") ? "The run did not crash."
+                             : view_can_run(view)
+                                 ? "Nothing was run: `llscope run` records a crash."
+                                 : "Nothing was run, and llscope cannot run code for this target.");
     text_notes(view, "backtrace");
 }
 

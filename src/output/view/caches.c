@@ -39,7 +39,7 @@ void caches_print(struct view *view) {
                                               " ORDER BY 1 DESC, o.id, 3");
     text_table_of(view, "Conflict misses by field", rows,
                   CONFLICT_COLUMNS
-                  " brief(t.name) || '.' || f.name AS \"~field\" FROM"
+                  " label(t.name) || '.' || f.name AS \"~field\" FROM"
                   " (SELECT *, conflict_misses AS conflicts FROM field_simulated_misses)"
                   " JOIN fields f ON f.id = field JOIN types t ON t.id = type"
                   " WHERE conflicts AND matches(t.name, t.file, f.name)"

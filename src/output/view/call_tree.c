@@ -180,7 +180,7 @@ static void print_text_row(struct tree *tree, const struct branch *branch, size_
     if (branch->counted)
         format_count(&count, (int64_t)branch->count);
     text_append_indent(&line, branch->depth);
-    append_brief_name(&line, names_get(&tree->names, callee->name));
+    view_append_label(tree->view, &line, names_get(&tree->names, callee->name));
     if (callee->on_path)
         text_add(&line, "  (recursion)");
     else if (callee->end && !branch->unfolds)

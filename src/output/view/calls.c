@@ -1,5 +1,5 @@
-// Who called whom: functions, call sites and the targets of indirect calls.
-#include "output/view/view.h"
+// Who called whom: functions and call sites.
+#include "output/view/indirect_calls.h"
 
 #include <ctype.h>
 
@@ -34,63 +34,13 @@ static const struct sort_key keys[] = {
     "iif(has_instructions AND" HAS_CONTEXT ", coalesce(instructions, 0), NULL)"
 #define TOTAL_MISSES "iif(has_misses AND" HAS_CONTEXT ", coalesce(misses, 0), NULL)"
 
+// Text sums the sites of one source line, which inlining and unrolling may have copied.
+#define LINE_EDGES                                                                                 \
+    " FROM (SELECT sum(count) AS count, count(*) AS sites, min(s.id) AS id, caller, name,"         \
+    " " SITE_PLACE " AS place" EDGES "GROUP BY s.function, e.callee, s.place) "
 #define EDGE_COLUMNS                                                                               \
-    " coalesce(caller, '<external>') AS \"&caller\", name AS \"&callee\"," SITE_PLACE              \
-    " AS \"-where\""
-
-// Each indirect site's targets, busiest first.
-#define WITH_TARGETS                                                                               \
-    "WITH targets AS MATERIALIZED (SELECT site, callee, name, key, count,"                         \
-    "  100.0 * count / sum(count) OVER (PARTITION BY site) AS percent,"                            \
-    "  row_number() OVER (PARTITION BY site ORDER BY count DESC, key) AS rank"                     \
-    " FROM observed_targets JOIN functions ON id = callee ORDER BY site, rank) "
-
-#define INDIRECT_SITES                                                                             \
-    " FROM (SELECT s.*, f.name, f.key, i.count, seen, possible FROM indirect_calls i"              \
-    "  JOIN sites s ON s.id = i.site JOIN functions f ON f.id = s.function"                        \
-    "  WHERE :caller IN (0, f.id) AND (:callee = 0 OR s.id IN"                                     \
-    "   (SELECT site FROM targets WHERE callee = :callee"                                          \
-    "    UNION SELECT site FROM possible_targets WHERE function = :callee))"                       \
-    "  AND (matches(f.name, s.file) OR s.id IN (SELECT site FROM targets WHERE matches(name)))) s" \
-    " LEFT JOIN target_sets t ON t.site = s.id "
-
-#define THAT_RAN                                                                                   \
-    "LEFT JOIN (SELECT site, iif(count(*) = 1, 'only ' || brief(name),"                            \
-    "  group_concat(iif(rank <= 3, brief(name) || printf(' %.0f%%', percent), NULL), ', ') ||"     \
-    "  iif(count(*) > 3, ', ' || (count(*) - 3) || ' more', '')) AS went_to"                       \
-    " FROM targets GROUP BY site) w ON w.site = s.id WHERE s.count "
-
-#define OBSERVED_COLUMNS                                                                           \
-    "SELECT s.count AS \"#calls\", s.name AS \"&indirect call in\"," SITE_PLACE " AS \"-where\","  \
-    " went_to AS \"~went to\""
-
-// Many sites may share a list of targets, so each list is spelled only once.
-#define LISTED                                                                                     \
-    "(SELECT name, key FROM target_lists l JOIN functions ON id = l.function"                      \
-    " WHERE l.target_list = list ORDER BY name, key)"
-#define SHOWN_LISTS                                                                                \
-    " FROM (SELECT DISTINCT coalesce(target_list, 0) AS list" INDIRECT_SITES "WHERE t.site)) "
-#define OWN_LIST "LEFT JOIN lists ON list = iif(t.site, coalesce(t.target_list, 0), NULL) "
-#define WITH_FIRST_NAMES(limit)                                                                    \
-    WITH_TARGETS ", lists AS MATERIALIZED (SELECT list, (SELECT group_concat(brief(name), ', ')"   \
-                 " FROM (SELECT name FROM " LISTED " LIMIT " limit ")) AS first_names" SHOWN_LISTS
-#define FIRST_POSSIBLE(limit)                                                                      \
-    "coalesce(first_names || iif(possible > " limit ", ', …', ''),"                                \
-    " iif(open IS 0, 'the call cannot happen', ''))"
-#define WITH_THREE_NAMES WITH_FIRST_NAMES("3")
-#define WITH_EIGHT_NAMES WITH_FIRST_NAMES("8")
-#define THREE_POSSIBLE FIRST_POSSIBLE("3")
-#define EIGHT_POSSIBLE FIRST_POSSIBLE("8")
-#define WITH_WHOLE_LISTS                                                                           \
-    WITH_TARGETS ", lists AS MATERIALIZED (SELECT list,"                                           \
-                 " (SELECT json_group_array(name) FROM " LISTED ") AS names,"                      \
-                 " (SELECT json_group_array(key) FROM " LISTED ") AS keys" SHOWN_LISTS
-#define WHOLE_LIST " names AS \"*possible\", keys AS \"*possible_ids\""
-
-#define PREMISE_MARK "iif(s.id IN (SELECT site FROM premises), '*', '')"
-#define PREMISE_LINES(shown)                                                                       \
-    WITH_TARGETS "SELECT DISTINCT '* Assumes ' || p.text || '.'" INDIRECT_SITES                    \
-                 "JOIN premises p ON p.site = s.id WHERE " shown
+    " coalesce(caller, '<external>') AS \"&caller\", name AS \"&callee\", place" SITE_COUNT_MARK   \
+    "AS \"-where\""
 
 // Starts a query of the functions to list, as `listed`, with their metrics.
 static void start_functions(struct text *sql) {
@@ -122,34 +72,17 @@ void calls_summary(struct view *view) {
         return;
     text_heading(view, "Calls");
     text_table(view, NULL,
-               "SELECT count AS \"#calls\"," EDGE_COLUMNS EDGES "ORDER BY count DESC LIMIT 9");
-    text_table_of(view, NULL, 2,
-                  WITH_TARGETS OBSERVED_COLUMNS INDIRECT_SITES THAT_RAN
-                  "ORDER BY s.count DESC LIMIT 2");
+               "SELECT count AS \"#calls\"," EDGE_COLUMNS LINE_EDGES
+               "ORDER BY count DESC, id LIMIT 9");
+    indirect_calls_summary(view);
     print_inlining_hint(view);
 }
 
-static bool print_possible_targets(struct view *view) {
-    bool any = text_table(
-        view, "Possible targets of indirect calls",
-        WITH_EIGHT_NAMES
-        "SELECT s.name AS \"&call in\"," SITE_PLACE " AS \"-where\","
-        " possible AS \"#targets\", iif(open, 'open', 'closed') || " PREMISE_MARK " AS \"<set\","
-        " " EIGHT_POSSIBLE " AS \"~\"" INDIRECT_SITES OWN_LIST "ORDER BY {order}, s.id");
-    text_lines(
-        view, WITH_TARGETS
-        "SELECT 'Open: code that llscope cannot see may supply another target.'" INDIRECT_SITES
-        "WHERE open LIMIT 1");
-    text_lines(view, PREMISE_LINES("true"));
-    return any;
-}
-
 static void print_missing_counts(struct view *view) {
-    fputs("\n", view->stream);
-    text_paragraph(view,
-                   view_fact(view, "ran")
-                       ? "This run counted no calls: --collect=calls does."
-                       : "Nothing was run, so there are no counts: `llscope run` makes them.");
+    if (view_fact(view, "ran"))
+        text_closing(view, "This run counted no calls: --collect=calls does.");
+    else
+        text_not_run(view);
 }
 
 static void append_metric_column(struct text *sql, const struct function_metric *metric) {
@@ -169,10 +102,12 @@ static void print_functions(struct view *view) {
     FOR_FUNCTION_METRICS (metric, IN_TEXT)
         if (view_has(view, metric->collectors))
             append_metric_column(&sql, metric);
-    text_add(&sql, "name AS \"&function\","
-                   " coalesce(file || coalesce(':' || line, ''), 'external')" REMOVAL_MARK(
-                       "removed") " AS \"-where\""
-                                  " FROM listed WHERE calls");
+    text_add(&sql,
+             NUMBERED_LABEL(
+                 "name") "AS \"~function\","
+                         " coalesce(file || coalesce(':' || line, ''), 'external')" REMOVAL_MARK(
+                             "removed") " AS \"-where\""
+                                        " FROM listed" JOIN_TWINS("id") "WHERE calls");
     end_functions(view, &sql);
     if (!text_table(view, "Functions", view_sql(view, &sql)))
         text_paragraph(view, "No calls to show.");
@@ -183,12 +118,14 @@ static void print_functions(struct view *view) {
     "  FROM function_instructions_per_call WHERE instructions)"                                    \
     " SELECT instructions AS \"#instructions\","                                                   \
     " 1.0 * instructions / (SELECT sum(instructions) FROM executed) AS \"%share\","                \
-    " coalesce(instructions_per_call, '') AS \"#a call\"," totals " name AS \"&function\","        \
-    " file || coalesce(':' || line, '')" REMOVAL_MARK(                                             \
-        "removed") " AS \"-where\""                                                                \
-                   " FROM executed" join                                                           \
-                   " JOIN functions ON id = function WHERE matches(name, symbol, file)"            \
-                   " ORDER BY "
+    " coalesce(instructions_per_call, '') AS \"#a call?\"," totals NUMBERED_LABEL(                 \
+        "name") "AS \"~function\","                                                                \
+                " file || coalesce(':' || line, '')" REMOVAL_MARK(                                 \
+                    "removed") " AS \"-where\""                                                    \
+                               " FROM executed" join                                               \
+                               " JOIN functions ON id = function" JOIN_TWINS(                      \
+                                   "id") "WHERE matches(name, symbol, file)"                       \
+                                         " ORDER BY "
 
 static void print_instructions(struct view *view) {
     SCOPED_TEXT struct text sql = {0};
@@ -201,81 +138,115 @@ static void print_instructions(struct view *view) {
         text_printf(&sql, "%s DESC, ", view->sort_metric->key);
     text_add(&sql, "instructions DESC, key");
     text_table(view, "IR instructions executed, by function", view_sql(view, &sql));
-    instructions_print_lines(view);
+}
+
+// Prebuilt code has no sites, but its machine code shows its direct calls.
+static bool print_machine_calls(struct view *view) {
+    return text_table(
+        view, "Direct calls in prebuilt code, which are not counted",
+        "SELECT c.name AS \"&caller\", t.name AS \"&callee\", printf('0x%x', min(m.address))"
+        " || iif(count(*) > 1, ' (' || count(*) || ' sites)', '') AS \"-where\","
+        " iif(min(tail), 'tail call', '') AS \"-\" FROM machine_calls m"
+        " JOIN functions c ON c.id = caller JOIN functions t ON t.id = callee"
+        " WHERE c.prebuilt_in NOTNULL AND iif(:caller, caller = :caller," IS_OWN(
+            "c") ")"
+                 " AND :callee IN (0, callee) AND matches(c.name, t.name)"
+                 " GROUP BY caller, callee ORDER BY c.name, min(m.address)");
 }
 
 static void print_possible(struct view *view) {
     print_instructions(view);
-    if (!print_possible_targets(view))
-        text_paragraph(view, "There are no indirect calls.");
-    text_table(view, "Direct calls", "SELECT" EDGE_COLUMNS EDGES "ORDER BY {order}, s.id");
+    instructions_print_lines(view);
+    if (!indirect_calls_print_possible(view))
+        text_paragraph(view, DB_NUMBER(view->db, "SELECT 1 FROM modules")
+                                 ? "There are no indirect calls."
+                                 : "Indirect calls are listed only for code with IR.");
+    text_table(view, "Direct calls", "SELECT" EDGE_COLUMNS LINE_EDGES "ORDER BY {order}, id");
+    print_machine_calls(view);
     print_missing_counts(view);
 }
 
-static void print_indirect(struct view *view) {
-    text_table(view, "Indirect calls",
-               WITH_THREE_NAMES OBSERVED_COLUMNS
-               ", seen || ' of ' || possible || iif(open, '+', '') || " PREMISE_MARK
-               " AS \">targets\","
-               " " THREE_POSSIBLE " AS \"-possible\"" INDIRECT_SITES OWN_LIST THAT_RAN
-               "ORDER BY {order}, s.id");
-    text_lines(view, WITH_TARGETS
-               "SELECT 'Only ever one target: ' || show('#', sum(seen = 1)) || ' of the ' ||"
-               " counted(count(*), 'site') || ' that ran.' || iif(max(open),"
-               " ' A + means that unseen code may supply more targets.', '')" INDIRECT_SITES
-               "WHERE s.count HAVING count(*)");
-    text_lines(view, PREMISE_LINES("s.count"));
+static void print_totals(struct view *view) {
+    text_heading(view, "Calls");
+    text_lines(view, "SELECT 'Only part of the run was counted, so shares are of that part.'"
+                     " WHERE " CALLS_PARTIAL " OR " BLOCKS_PARTIAL);
+    text_lines(view,
+               "SELECT counted(sum(calls), 'call') || ' went to ' || counted(count(*), 'function')"
+               " || printf(', %.1f%% of them to ', 100.0 * max(calls) / sum(calls)) ||"
+               " label(name) || '.' FROM function_calls JOIN functions ON id = function"
+               " WHERE calls HAVING count(*)");
+    text_lines(view,
+               "SELECT iif(count(*), counted(sum(count), 'call') || ' went through pointers, at '"
+               " || counted(count(*), 'site'), 'No call went through a pointer') || '.'"
+               " FROM indirect_calls WHERE count");
+    text_lines(view, "SELECT counted(sum(instructions), 'IR instruction') ||"
+                     " printf(' ran, %.1f%% of them in ', 100.0 * max(instructions) /"
+                     "  sum(instructions)) || label(name) || '.' FROM function_instructions"
+                     " JOIN functions ON id = function WHERE instructions HAVING count(*)");
+    print_inlining_hint(view);
 }
 
 static void print_observed(struct view *view) {
     figures_keep_by_id(view->profile, "function_instructions");
     figures_keep_by_id(view->profile, "function_totals");
-    text_lines(view, "SELECT 'Only part of the run was counted, so shares are of that part.'"
-                     " WHERE " CALLS_PARTIAL " OR " BLOCKS_PARTIAL);
-    print_functions(view);
-    print_instructions(view);
-    call_tree_excerpt(view);
+    if (view_is_brief(view))
+        view->default_rows = BRIEF_ROWS;
+    print_totals(view);
     text_table(view, "Call sites",
-               "SELECT count AS \"#calls\"," EDGE_COLUMNS EDGES "ORDER BY {order}, s.id");
-    print_indirect(view);
-    if (view_fact(view, "inlined"))
-        fputs("\n", view->stream);
-    print_inlining_hint(view);
+               "SELECT count AS \"#calls\"," EDGE_COLUMNS LINE_EDGES "ORDER BY {order}, id");
+    indirect_calls_print_observed(view);
+    print_instructions(view);
+    if (view_is_brief(view)) {
+        text_closing(view, "--all adds calls by function, hot lines and the tree. `llscope show F`"
+                           " explains one function.");
+        return;
+    }
+    print_functions(view);
+    instructions_print_lines(view);
+    call_tree_excerpt(view);
 }
+
+#define NEIGHBOURS                                                                                 \
+    " FROM (SELECT sum(count) AS count, sum(" TOTAL_INSTRUCTIONS ") AS total_instructions,"        \
+    " sum(" TOTAL_MISSES ") AS total_misses, count(*) AS sites, min(s.id) AS id, caller, name,"    \
+    " key, " SITE_PLACE " AS place, trim(iif(s.kind = 'indirect', 'indirect', '') ||"              \
+    "  iif(turns, ' recursive', '') || coalesce(' in inlined ' ||"                                 \
+    "  brief(json_extract(s.inlined, '$[0]')), '')) AS remark" EDGES_WITH_TOTALS                   \
+    "GROUP BY caller_id, s.callee, s.place, remark) "
 
 // Shares are of the first cost that is known, and otherwise of the calls.
 static void append_neighbours_sql(struct view *view, struct text *sql) {
     bool has_instructions = DB_NUMBER(view->db, "SELECT has_instructions FROM total_coverage");
     bool has_misses = DB_NUMBER(view->db, "SELECT has_misses FROM total_coverage");
-    const char *cost = has_instructions ? TOTAL_INSTRUCTIONS : has_misses ? TOTAL_MISSES : "count";
-    text_add(sql, "SELECT count AS \"#calls\",");
+    const char *cost = has_instructions ? "total_instructions"
+                       : has_misses     ? "total_misses"
+                                        : "count";
+    text_add(sql, view_has(view, LLSCOPE_COLLECT_CALLS) ? "SELECT count AS \"#calls\"," : "SELECT");
     if (has_instructions || has_misses)
         text_printf(sql, " %s AS \"#%s\",", cost, has_instructions ? "instructions" : "misses");
     text_printf(sql, " 1.0 * %1$s / sum(%1$s) OVER () AS \"%%share\",", cost);
-    text_add(sql, has_instructions && has_misses ? TOTAL_MISSES " AS \"#misses\"," : "");
-    text_add(sql, EDGE_COLUMNS ", trim(iif(s.kind = 'indirect', 'indirect', '') || iif(turns, ' "
-                               "recursive', '') || coalesce("
-                               "  ' in inlined ' || brief(json_extract(s.inlined, '$[0]')), '')) "
-                               "AS \"-\"" EDGES_WITH_TOTALS "ORDER BY ");
+    text_add(sql, has_instructions && has_misses ? " total_misses AS \"#misses\"," : "");
+    text_add(sql, EDGE_COLUMNS ", remark AS \"-\"" NEIGHBOURS "ORDER BY ");
     if (!view->options.sort || starts_with(view->options.sort, "total_"))
         text_printf(sql, "%s DESC, ",
-                    view->options.sort && equal(view->options.sort, "total_misses") ? TOTAL_MISSES
+                    view->options.sort && equal(view->options.sort, "total_misses") ? "total_misses"
                                                                                     : cost);
-    text_add(sql, "{order}, s.id, key");
+    text_add(sql, "{order}, id, key");
 }
 
 void calls_print_neighbours(struct view *view) {
     SCOPED_TEXT struct text title = {0};
     DB_FOR (
         row, view->db,
-        "SELECT 'Calls' || coalesce(' of ' || (SELECT brief(name) FROM functions WHERE id = ?), '')"
-        " || coalesce(' made by ' || (SELECT brief(name) FROM functions WHERE id = ?), '')",
+        "SELECT 'Calls' || coalesce(' of ' || (SELECT label(name) FROM functions WHERE id = ?), '')"
+        " || coalesce(' made by ' || (SELECT label(name) FROM functions WHERE id = ?), '')",
         INT(view->callee), INT(view->caller))
         text_add(&title, db_column_text(row, 0));
     db_fail(view->db, text_check(&title));
     SCOPED_TEXT struct text sql = {0};
     append_neighbours_sql(view, &sql);
-    if (!text_table(view, text_string(&title), view_sql(view, &sql))) {
+    bool any = text_table(view, text_string(&title), view_sql(view, &sql));
+    if (!print_machine_calls(view) && !any) {
         text_heading(view, text_string(&title));
         text_paragraph(view, view_has(view, LLSCOPE_COLLECT_CALLS) ? "None." : "No direct ones.");
     }
@@ -301,10 +272,10 @@ static void print_chosen(struct view *view) {
         text_paragraph(view, text_string(&words));
     }
     if (view_has(view, LLSCOPE_COLLECT_CALLS)) {
-        print_indirect(view);
+        indirect_calls_print_observed(view);
         return;
     }
-    print_possible_targets(view);
+    indirect_calls_print_possible(view);
     print_missing_counts(view);
 }
 
@@ -329,29 +300,6 @@ void calls_json_edges(struct view *view, const char *key) {
         "ORDER BY {order}, s.id, key");
 }
 
-#define JSON_SITES(targets, join)                                                                  \
-    "SELECT s.name AS caller, s.key AS caller_id," SITE_KEYS ", s.count," targets                  \
-    ", coalesce(open, 1) AS \"?open\", signature_matches,"                                         \
-    " contradicted IS 1 AS \"?contradicted\", coalesce(assumed, '[]') AS \"*assumptions\","        \
-    " iif(s.count, seen = 1, NULL) AS \"?single_target\","                                         \
-    " coalesce(observed, '[]') AS \"*observed\"" INDIRECT_SITES join                               \
-    "LEFT JOIN (SELECT site, json_group_array(json_object('name', name, 'id', key,"                \
-    "  'count', count)) AS observed FROM targets GROUP BY site) o ON o.site = s.id"                \
-    " LEFT JOIN (SELECT site, json_group_array(text) AS assumed FROM premises"                     \
-    "  GROUP BY site) a ON a.site = s.id"                                                          \
-    " ORDER BY {order}, s.id"
-#define LIST_ID " iif(t.site, coalesce(t.target_list, 0), NULL) AS target_list"
-
-void calls_json_indirect_sites(struct view *view) {
-    if (!view->options.target_lists) {
-        json_top_rows(view, "indirect_sites", WITH_WHOLE_LISTS JSON_SITES(WHOLE_LIST, OWN_LIST));
-        return;
-    }
-    json_top_rows(view, "indirect_sites", WITH_TARGETS JSON_SITES(LIST_ID, ""));
-    json_rows(view, "target_lists",
-              WITH_WHOLE_LISTS "SELECT list AS id," WHOLE_LIST " FROM lists ORDER BY list");
-}
-
 static void print_json(struct view *view) {
     figures_keep_indexed(view->profile, "call_totals", "site, callee");
     SCOPED_TEXT struct text sql = {0};
@@ -364,7 +312,7 @@ static void print_json(struct view *view) {
     end_functions(view, &sql);
     json_top_rows(view, "functions", view_sql(view, &sql));
     calls_json_edges(view, "edges");
-    calls_json_indirect_sites(view);
+    indirect_calls_json(view);
     if (!view->caller && !view->callee)
         instructions_json_lines(view);
     else

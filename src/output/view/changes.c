@@ -48,7 +48,7 @@ static void print_diff(struct view *view, struct text *diff) {
 static void print_overview(struct view *view) {
     text_heading(view, "Changes");
     text_lines(view,
-               "SELECT brief(min(name)) || ' was changed by ' || counted(count(pass_name), 'run')"
+               "SELECT label(min(name)) || ' was changed by ' || counted(count(pass_name), 'run')"
                " || ' of a pass. Its IR went from ' || counted(" LINES(
                    VERSION("ASC")) ", 'line')"
                                    " || iif(" VERSION(

@@ -100,7 +100,7 @@ static void print_text_row(const struct layout *layout, const struct context_nod
     sqlite3_stmt *names = node ? names_of(view, node) : NULL;
     if (names) {
         text_append_indent(&line, node->depth);
-        append_brief_name(&line, db_column_text(names, NAME));
+        view_append_label(view, &line, db_column_text(names, NAME));
         text_printf(&line, "%s%s", node->row.site ? "  " : "", db_column_text(names, PLACE));
         text_add(&line, node->is_turn                              ? "  (recursion)"
                         : node->row.turns && layout->tree->by_site ? "  (recursive)"

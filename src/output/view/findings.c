@@ -12,7 +12,7 @@
 #define WORDS                                                                                      \
     " (SELECT x.*, s.file, s.line, s.place, f.name AS function, f.key AS function_id,"             \
     "  t.name AS type_name, k.key AS type_key, t.bytes AS type_bytes,"                             \
-    "  brief(t.name) AS type_words, printf('%.0f%%', 100 * used) AS used_words,"                   \
+    "  label(t.name) AS type_words, printf('%.0f%%', 100 * used) AS used_words,"                   \
     "  coalesce(brief(o.name), 'the block from ' || " OBJECT_LABEL ", 'unknown memory')"           \
     "   AS object_words," LISTED("x.fields") "AS field_words,"                                     \
     "  " LISTED("x.other_fields") "AS other_words,"                                                \

@@ -1,4 +1,5 @@
 // One function, with every answer about it.
+#include "output/view/indirect_calls.h"
 #include "output/view/memory.h"
 #include "output/view/remarks.h"
 #include "output/view/stack.h"
@@ -13,6 +14,8 @@
 #define PASSES                                                                                     \
     "(SELECT name, phase, x.self_ns FROM function_pass_times x JOIN passes ON id = pass" OWN       \
     " ORDER BY x.self_ns DESC, name)"
+
+enum { ROWS = 8 };
 
 static const struct sort_key keys[] = {{"count", "count DESC"}, {0}};
 
@@ -86,25 +89,42 @@ static void print_answers(struct view *view) {
                      " ' (' || show('@', max(self_ns)) || ').' FROM " PASSES);
 }
 
+static void print_limits(struct view *view) {
+    text_lines(view, "SELECT 'The program crashed in it. What followed did not run, though the sums"
+                     " count each block in full.' FROM crash_frames" OWN "AND faulted"
+                     " AND function IN block_counters LIMIT 1");
+    sources_print_hint(view);
+}
+
+// What is hot and what misses come first, since the whole IR may run to thousands of lines.
 static void print_text(struct view *view) {
     keep_figures(view);
     print_identity(view);
     print_answers(view);
-    view->default_rows = 8;
+    print_limits(view);
+    view->default_rows = view_is_brief(view) ? BRIEF_ROWS : ROWS;
+    bool has_ir =
+        DB_NUMBER(view->db, "SELECT module FROM functions WHERE id = ?", INT(view->function));
+    if (has_ir) {
+        instructions_print_lines(view);
+        memory_print_lines(view, "Memory accesses, by source line");
+        remarks_print_of_function(view);
+    }
     view->callee = view->function;
     calls_print_neighbours(view);
     view->callee = 0;
-    if (!DB_NUMBER(view->db, "SELECT module FROM functions WHERE id = ?", INT(view->function)))
-        return;
     view->caller = view->function;
-    calls_print_neighbours(view);
-    instructions_print_lines(view);
-    remarks_print_of_function(view);
-    memory_print_lines(view, "Memory accesses, by source line");
-    if (!listing_print(view)) {
-        fputs("\n", view->stream);
-        text_paragraph(view, "This profile has no IR text or source: --collect=blocks keeps them.");
-    }
+    if (has_ir || DB_NUMBER(view->db,
+                            "SELECT 1 FROM frames"
+                            " WHERE function = ?",
+                            INT(view->function)))
+        calls_print_neighbours(view);
+    if (!has_ir)
+        return;
+    if (listing_print_excerpt(view) && view_is_brief(view))
+        text_closing(view, "--all adds the whole IR.");
+    else if (!listing_print(view))
+        text_closing(view, "This profile has no IR text or source: --collect=blocks keeps them.");
     text_notes(view, NULL);
 }
 
@@ -143,7 +163,7 @@ static void print_json(struct view *view) {
     view->callee = 0;
     view->caller = view->function;
     calls_json_edges(view, "callees");
-    calls_json_indirect_sites(view);
+    indirect_calls_json(view);
     instructions_json_lines(view);
     json_fields(view, "SELECT :cache_bytes AS cache_bytes," ESTIMATE_KEYS ","
                       " reads, writes, misses" MEMORY);

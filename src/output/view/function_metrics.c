@@ -18,7 +18,7 @@ const struct function_metric function_metrics[] = {
     {"recorded", "function_calls", LLSCOPE_COLLECT_CALLS, IN_CSV},
     {"cpu_ns", "function_cpu_times", LLSCOPE_COLLECT_SAMPLES, IN_REPORT, '@', "CPU time"},
     {"total_instructions", "function_totals", LLSCOPE_COLLECT_BLOCKS | LLSCOPE_COLLECT_CONTEXTS,
-     EVERYWHERE & ~IN_TEXT, '#', "With callees", "IR instructions executed, with callees"},
+     EVERYWHERE & ~IN_TEXT, '#', "IR with callees", "IR instructions executed, with callees"},
     {"total_misses", "function_totals", LLSCOPE_COLLECT_MEMORY | LLSCOPE_COLLECT_CONTEXTS,
      IN_JSON | IN_CSV | IN_DIFF, '#', "Misses with callees", "Misses by function, with callees",
      .of_cache = true},

@@ -1,6 +1,7 @@
 // The SQL functions that views use, and the formats of numbers.
 #include "output/view/remarks.h"
 
+#include "base/file.h"
 #include "format/reuse_bins.h"
 #include "profile/depth/assumptions.h"
 #include "profile/memory_query.h"
@@ -97,6 +98,24 @@ static void sql_brief(sqlite3_context *context, int count, sqlite3_value **value
         return;
     append_brief_name(&text, name);
     give(context, &text);
+}
+
+static void sql_label(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const char *name = (const char *)sqlite3_value_text(values[0]);
+    struct text text = {0};
+    if (!name)
+        return;
+    view_append_label(sqlite3_user_data(context), &text, name);
+    give(context, &text);
+}
+
+// last_part(PATH): what follows its last slash.
+static void sql_last_part(sqlite3_context *context, int count, sqlite3_value **values) {
+    (void)count;
+    const char *path = (const char *)sqlite3_value_text(values[0]);
+    if (path)
+        sqlite3_result_text(context, path_last_part(path), -1, SQLITE_TRANSIENT);
 }
 
 // numbered(TEXT): a number below 2^32 that stands for the text, and is quicker to group by.
@@ -245,8 +264,10 @@ static void sql_deepest_path(sqlite3_context *context, int count, sqlite3_value 
         const char *name = view->path_names.bytes + (form[0] == 'i' ? link->key : link->name);
         if (listed && length)
             text_add(&text, plain ? " → " : ",");
-        if (listed)
-            (plain ? append_brief_name : text_append_json)(&text, name);
+        if (listed && plain)
+            view_append_label(view, &text, name);
+        else if (listed)
+            text_append_json(&text, name);
     }
     text_add(&text, !plain ? "]" : at ? " → …" : "");
     give(context, &text);
@@ -265,6 +286,8 @@ void view_add_functions(struct view *view, bool add) {
                      {"sampling_spread", 2, sql_sampling_spread},
                      {"bar", 1, sql_bar},
                      {"brief", 1, sql_brief},
+                     {"label", 1, sql_label},
+                     {"last_part", 1, sql_last_part},
                      {"reason", 2, sql_reason},
                      {"numbered", 1, sql_numbered},
                      {"assumed_word", 1, sql_assumed_word},

@@ -1,7 +1,7 @@
 // IR instructions executed on each source line.
 #include "output/view/view.h"
 
-// What has no line is summed by function.
+// A line is summed over all instances of its function, and what has no line by function.
 #define WITH_LINES                                                                                 \
     "WITH lines AS MATERIALIZED (SELECT file, line, sum(instructions) AS instructions,"            \
     " min(name) AS name FROM line_instructions WHERE :function IN (0, function)"                   \
@@ -12,12 +12,13 @@
     " ORDER BY instructions DESC, file, line"
 
 void instructions_print_lines(struct view *view) {
-    text_table(view, "IR instructions executed, by source line",
-               WITH_LINES
-               "SELECT instructions AS \"#instructions\","
-               " 1.0 * instructions / (SELECT sum(instructions) FROM lines) AS \"%share\","
-               " name AS \"&function\", coalesce(file || ':' || line, 'no line') AS \"-where\","
-               " trim(replace(source_line(file, line), char(9), ' ')) AS \"^source\"" LINES);
+    text_table(
+        view, "IR instructions executed, by source line",
+        WITH_LINES
+        "SELECT instructions AS \"#instructions\","
+        " 1.0 * instructions / (SELECT sum(instructions) FROM lines) AS \"%share\","
+        " iif(line, brief(name), label(name)) AS \"~function\", coalesce(file || ':' || line, 'no "
+        "line') AS \"-where\"," SOURCE_TEXT("file", "line") "AS \"=source\"" LINES);
 }
 
 void instructions_json_lines(struct view *view) {

@@ -8,7 +8,7 @@ enum { MOST_SUGGESTIONS = 5, LINES_SHOWN = 5, STRIP_CELLS = 64, MOST_STRIPS = 16
 
 // From the exact id, through the name without its scopes and arguments, to any part of a name.
 static const char candidates_sql[] =
-    "SELECT type, key, CASE WHEN key = ?1 THEN 0"
+    "SELECT type, label(key), CASE WHEN ?1 IN (key, label(key)) THEN 0"
     "  WHEN substr(name, -length(?1) - 2) = '::' || ?1 THEN 1"
     "  WHEN instr('::' || name, '::' || ?1 || '<') AND name GLOB '*>' THEN 2"
     "  WHEN instr(lower(name), lower(?1)) THEN 3 ELSE 4 END"

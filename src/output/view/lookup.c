@@ -8,10 +8,16 @@
 enum { LISTED = 8, LISTED_CHOICES = 30 };
 
 // Columns: id, key, symbol, name.
-static enum match match_row(sqlite3_stmt *row, const char *typed) {
-    return equal(db_column_text(row, 1), typed)   ? MATCH_ID
-           : equal(db_column_text(row, 2), typed) ? MATCH_WHOLE
-                                                  : match_name(db_column_text(row, 3), typed);
+static enum match match_row(struct view *view, sqlite3_stmt *row, const char *typed) {
+    if (equal(db_column_text(row, 1), typed))
+        return MATCH_ID;
+    // Without brackets, a label is a name that other functions may answer to as well.
+    SCOPED_TEXT struct text label = {0};
+    if (strpbrk(typed, "<(["))
+        view_append_label(view, &label, db_column_text(row, 3));
+    if (equal(db_column_text(row, 2), typed) || (label.length && equal(label.bytes, typed)))
+        return MATCH_WHOLE;
+    return match_name(db_column_text(row, 3), typed);
 }
 
 void append_inlined_into(struct view *view, struct text *list, const char *name) {
@@ -20,7 +26,7 @@ void append_inlined_into(struct view *view, struct text *list, const char *name)
         row, view->db,
         "WITH RECURSIVE around (id) AS (SELECT inlined_at FROM locations WHERE function_name = ?"
         " UNION SELECT inlined_at FROM locations JOIN around USING (id))"
-        " SELECT DISTINCT brief(function_name) FROM locations JOIN around USING (id)"
+        " SELECT DISTINCT label(function_name) FROM locations JOIN around USING (id)"
         " WHERE inlined_at ISNULL ORDER BY 1",
         TEXT(name))
         if (++count <= LISTED)
@@ -36,7 +42,7 @@ static llscope_error *explain_inlined(struct view *view, const char *typed) {
             "SELECT 0, key, symbol, name FROM pass_functions UNION"
             " SELECT 0, function_name, function_name, function_name FROM locations"
             " WHERE inlined_at NOTNULL AND function_name NOTNULL") {
-        if (holders.length || match_row(row, typed) == MATCH_NONE)
+        if (holders.length || match_row(view, row, typed) == MATCH_NONE)
             continue;
         removed = true;
         append_inlined_into(view, &holders, db_column_text(row, 3));
@@ -86,7 +92,7 @@ static llscope_error *list_matches(struct view *view, const char *typed, index_a
         " FROM functions"
         " WHERE key NOT IN (SELECT a.symbol FROM aliases a WHERE a.function != id) ORDER BY key",
         TEXT(typed)) {
-        enum match match = match_row(row, typed);
+        enum match match = match_row(view, row, typed);
         // What only a library calls must not hide a function of the user's, nor a removed function
         // the one that has taken its place.
         unsigned rank = 2 * (match + (db_column(row, 4) ? MATCH_NONE : 0U)) + !!db_column(row, 5);
@@ -105,7 +111,7 @@ static llscope_error *explain_ambiguous(struct view *view, const char *typed,
     SCOPED_TEXT struct text choices = {0};
     for (uint32_t i = 0; i < MIN_OF(found->count, LISTED_CHOICES); i++)
         DB_FOR (row, view->db,
-                "SELECT iif(length(name) > 70, brief(name), name) || ', ' ||"
+                "SELECT iif(length(name) > 70, label(name), name) || ', ' ||"
                 " coalesce(file || coalesce(':' || line, ''), prebuilt_in, 'external') || "
                 "coalesce(', ' ||"
                 "  (SELECT counted(calls, 'call') FROM function_calls WHERE function = ?1"

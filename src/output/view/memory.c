@@ -21,11 +21,14 @@ static const struct sort_key keys[] = {
     "  sum(moved) AS moved, sum(cold) AS cold, sum(used_parts) / 64.0 / sum(loads) AS used,"       \
     "  s.kind, f.name, " SITE_PLACE " AS place" SITES "LEFT JOIN site_line_use USING (site)"       \
     " " SITE_FILTER " GROUP BY f.id, s.place, s.kind)"
-#define LINES                                                                                      \
-    "SELECT misses AS \"#misses\", 1.0 * misses / touches AS \"%miss rate\", used AS \"%line "     \
-    "use\","                                                                                       \
-    " count AS \"#accesses\", kind AS \"<access\", name AS \"&function\", place AS "               \
-    "\"-where\"" LINE_ROWS
+#define LINE_COLUMNS                                                                               \
+    "SELECT misses AS \"#misses\", 1.0 * misses / touches AS \"%miss rate?\","                     \
+    " used AS \"%line use?\", count AS \"#accesses\", kind AS \"<access\", name AS \"&function\"," \
+    " place AS \"-where\""
+// A place is FILE:LINE, where the file may have colons too.
+#define PLACE_FILE "substr(rtrim(place, '0123456789'), 1, length(rtrim(place, '0123456789')) - 1)"
+#define PLACE_LINE "substr(place, length(rtrim(place, '0123456789')) + 1)"
+#define LINES LINE_COLUMNS "," SOURCE_TEXT(PLACE_FILE, PLACE_LINE) "AS \"=source\"" LINE_ROWS
 
 #define OBJECTS                                                                                    \
     " FROM objects o JOIN (SELECT *, bytes_read + bytes_written AS moved FROM object_accesses) a"  \
@@ -102,7 +105,7 @@ void memory_summary(struct view *view) {
     // A finding takes the place of a line, to keep the summary on one screen.
     uint64_t found = findings_summary(view);
     text_table_of(view, NULL, view->default_rows - found,
-                  LINES " ORDER BY misses DESC, count DESC LIMIT 9");
+                  LINE_COLUMNS LINE_ROWS " ORDER BY misses DESC, count DESC LIMIT 9");
     memory_print_estimate(view);
     sharing_summary(view);
 }
@@ -114,24 +117,28 @@ static void print_static(struct view *view) {
     }
     text_table(view, "Instructions that allocate, read or write",
                "SELECT " STATIC_KIND " AS \"<access\", coalesce(bytes, '') AS \"#bytes\","
-               " f.name AS \"&function\", s.place AS \"-where\", s.ir AS \"~instruction\""
+               " f.name AS \"&function\", s.place AS \"-where\", s.ir AS \"^instruction\""
                " FROM sites s JOIN functions f ON f.id = s.function" STATIC_FILTER "ORDER BY s.id");
-    fputs("\n", view->stream);
-    text_paragraph(view, "Nothing was run, so there are no counts: `llscope run` makes them.");
+    text_not_run(view);
 }
 
 #define TITLE(view, words) ((view)->sample_lines > 1 ? words " (estimated)" : (words))
 
 static void print_objects(struct view *view) {
-    text_table(view, TITLE(view, "Objects"),
-               "SELECT misses AS \"#misses\", used AS \"%use\", bytes_read AS \"$read\","
-               " bytes_written AS \"$written\", coalesce(o.bytes, '') AS \"$bytes\"," OBJECT_COLUMNS
-                   OBJECTS OBJECT_FILTER "AND count ORDER BY {order}, o.id");
-    text_table(view, "Allocations",
-               "SELECT allocations AS \"#made\", o.bytes AS \"$bytes\", peak_bytes AS \"$peak\","
-               " unfreed_bytes AS \"$never freed\", unread_bytes AS \"$never read\"," OBJECT_COLUMNS
-               " FROM objects o LEFT JOIN sites s ON s.id = o.site WHERE o.id IN allocated_objects"
-               " AND matches(o.name, o.function_name, o.file) ORDER BY o.bytes DESC, o.id");
+    text_table(
+        view, TITLE(view, "Objects"),
+        "SELECT misses AS \"#misses\", used AS \"%use?\", bytes_read AS \"$read?\","
+        " bytes_written AS \"$written?\", coalesce(o.bytes, '') AS \"$bytes\"," OBJECT_COLUMNS
+            OBJECTS OBJECT_FILTER "AND count ORDER BY {order}, o.id");
+}
+
+static void print_allocations(struct view *view) {
+    text_table(
+        view, "Allocations",
+        "SELECT allocations AS \"#made\", o.bytes AS \"$bytes\", peak_bytes AS \"$peak?\","
+        " unfreed_bytes AS \"$never freed\", unread_bytes AS \"$never read?\"," OBJECT_COLUMNS
+        " FROM objects o LEFT JOIN sites s ON s.id = o.site WHERE o.id IN allocated_objects"
+        " AND matches(o.name, o.function_name, o.file) ORDER BY o.bytes DESC, o.id");
     text_lines(
         view,
         "SELECT 'Never read: recorded code read no byte of the allocation; a library may have.'"
@@ -142,7 +149,7 @@ static void print_objects(struct view *view) {
 
 // clang-format off
 #define TOUCHER(site, function)                                                                    \
-    site ".kind || ' ' || iif(" site ".line, '', brief(" function ".name) || ' ') || " site ".place"
+    site ".kind || ' ' || iif(" site ".line, '', label(" function ".name) || ' ') || " site ".place"
 
 static const char next_uses[] =
     "WITH touchers AS MATERIALIZED (SELECT s.id, numbered(" TOUCHER("s", "f") ") AS number,"
@@ -159,16 +166,34 @@ static const char next_uses[] =
     " ORDER BY 1 DESC, 3, 4 LIMIT :rows";
 // clang-format on
 
-static void print_recorded(struct view *view) {
-    keep_figures(view);
+static void print_overview(struct view *view) {
     text_heading(view, "Memory");
     print_totals(view);
     text_lines(view,
                "SELECT show('$', bytes_read) || ' read, ' || show('$', bytes_written) ||"
                " ' written, ' || " ABOUT " || counted(cold, 'line') || ' of ' || :line_bytes ||"
                " ' bytes touched.'" TOTALS);
+    text_lines(view,
+               "SELECT coalesce('Halving the misses takes a cache of ' || show('$',"
+               "  (SELECT :line_bytes << min(k) FROM miss_curve c WHERE 2 * c.misses <= t.misses"
+               "   AND" IS_ON_CURVE ")), 'Over half of the misses are first touches, which no"
+               " cache avoids') || '.' FROM touch_totals t WHERE misses");
+    text_lines(view,
+               "SELECT show('$', sum(bytes)) || ' in ' || counted(sum(allocations), 'allocation')"
+               " || coalesce(', of which ' || show('$', nullif(sum(unfreed_bytes), 0)) ||"
+               "  ' never freed', '') || '.' FROM objects WHERE id IN allocated_objects"
+               " AND kind != 'pool' HAVING count(*)");
     caches_print_optimal(view);
     memory_print_estimate(view);
+}
+
+static void print_recorded(struct view *view) {
+    keep_figures(view);
+    print_overview(view);
+    if (view_is_brief(view)) {
+        view->default_rows = BRIEF_ROWS;
+        caches_summary(view);
+    }
     findings_print(view);
     text_table(view, TITLE(view, "Source lines"), LINES " ORDER BY {order}, place");
     text_lines(
@@ -176,8 +201,15 @@ static void print_recorded(struct view *view) {
         "SELECT 'Line use is how much of the lines that were loaded was used before they"
         " left' || iif(value > 1, ', estimated from one line in ' || value, '') || '.'"
         " FROM facts WHERE key = 'use_sample_lines' AND EXISTS (SELECT 1 FROM line_use_rows)");
-    types_print(view);
+    sources_print_hint(view);
     print_objects(view);
+    if (view_is_brief(view)) {
+        text_closing(view,
+                     "--all adds types, allocations, shared lines, the miss curve and next uses.");
+        return;
+    }
+    types_print(view);
+    print_allocations(view);
     sharing_print(view);
     caches_print(view);
     text_table_of(

@@ -8,9 +8,9 @@
 
 // For the table aliases o, of an object, and s, of its site.
 #define OBJECT_NAME                                                                                \
-    " coalesce(brief(o.name) || coalesce(' in ' || brief(function_name), ''),"                     \
-    "  'in ' || brief(function_name) || coalesce(', by ' || (SELECT brief(min(w.name))"            \
-    "   FROM wrappers w WHERE w.object = o.id AND distance = 1), '')) "
+    " coalesce(brief(o.name) || coalesce(' in ' || label(function_name), ''),"                     \
+    "  'in ' || label(function_name) || coalesce(', by ' || (SELECT brief(min(w.name))"            \
+    "   FROM wrappers w WHERE w.object = o.id AND distance = 1), ''), '(unnamed)') "
 #define OBJECT_PLACE " coalesce(o.file || coalesce(':' || o.line, ''), s.place) "
 
 // A table of the key, and of JSON arrays with a figure for each simulated level.
@@ -28,6 +28,9 @@
 
 // Keeps the figures of sites, which most of the others are made from.
 void memory_keep_sites(struct view *view);
+
+// In allocation_paths.c: a label for each row that the JSON has.
+void report_allocation_paths(struct view *view);
 
 // In types.c.
 void types_print(struct view *view);

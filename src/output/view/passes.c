@@ -64,7 +64,7 @@ void passes_summary(struct view *view) {
     if (print_totals(view))
         text_table(view, NULL,
                    LISTED_PASSES "SELECT self_ns AS \"@time\", " SHARE ", name AS \"~pass\","
-                                 " phase AS \"-phase\" FROM listed ORDER BY self_ns DESC LIMIT 9");
+                                 " phase AS \"-phase?\" FROM listed ORDER BY self_ns DESC LIMIT 9");
 }
 
 // The columns that every table starts with, as far as the profile has them.
@@ -72,7 +72,7 @@ static void select_times(struct view *view, struct text *sql, const char *title)
     text_printf(sql, "SELECT self_ns AS \"@%s\",", title);
     if (DB_NUMBER(view->db, "SELECT count(spread_ns) FROM pass_modules"))
         text_add(sql, " spread_ns AS \"@spread\",");
-    text_add(sql, " " SHARE ", coalesce(unchanged_ns, '') AS \"@no change\",");
+    text_add(sql, " " SHARE ", coalesce(unchanged_ns, '') AS \"@no change?\",");
     if (DB_NUMBER(view->db, "SELECT count(instructions) FROM passes"))
         text_add(sql, " coalesce(iif(instructions > 0, '+', '') || show('#', instructions), '')"
                       " AS \">instructions\",");
@@ -83,8 +83,8 @@ static void print_passes(struct view *view) {
     text_add(&sql, LISTED_PASSES);
     select_times(view, &sql, "self");
     text_add(&sql, " total_ns AS \"@total\", runs AS \"#runs\","
-                   " coalesce(changed_runs, '') AS \"#changed\", name AS \"~pass\","
-                   " phase AS \"-phase\" FROM listed ORDER BY {order}, name");
+                   " coalesce(changed_runs, '') AS \"#changed?\", name AS \"~pass\","
+                   " phase AS \"-phase?\" FROM listed ORDER BY {order}, name");
     text_table(view, "Passes", view_sql(view, &sql));
 }
 
@@ -98,21 +98,21 @@ static void print_functions(struct view *view) {
     select_times(view, &sql, "time");
     if (ran)
         text_add(&sql, " coalesce(executed, '') AS \"#executed\","
-                       " coalesce(inlined_executed, '') AS \"#inlined\",");
-    text_add(&sql, " name AS \"&function\", module AS \"-module\" FROM listed"
+                       " coalesce(inlined_executed, '') AS \"#inlined?\",");
+    text_add(&sql, " name AS \"&function\", module AS \"-module?\" FROM listed"
                    " ORDER BY {order}, key");
     text_table(view, "Functions", view_sql(view, &sql));
     if (!ran)
         return;
     sql.length = shared;
     text_add(&sql, "SELECT self_ns AS \"@time\", " SHARE ", name AS \"&function\","
-                   " module AS \"-module\" FROM listed WHERE executed = 0 AND"
+                   " module AS \"-module?\" FROM listed WHERE executed = 0 AND"
                    " NOT coalesce(inlined_executed, 0) ORDER BY {order}, key");
     text_table(view, "Functions that were compiled and never ran", view_sql(view, &sql));
 }
 
 static void print_pairs(struct view *view) {
-    uint64_t rows = view->options.top ? view->options.top : view->default_rows;
+    uint64_t rows = view_rows(view);
     SCOPED_TEXT struct text sql = {0};
     text_add(&sql, LISTED_PAIRS);
     select_times(view, &sql, "self");
@@ -127,10 +127,7 @@ static void print_pairs(struct view *view) {
     sqlite3_stmt *row = view_query(view, LISTED_PAIRS "SELECT count(*) FROM listed");
     uint64_t count = db_next_row(view->db, row) ? db_column(row, 0) : 0;
     sqlite3_finalize(row);
-    char more[80];
-    snprintf(more, sizeof more, "… and %lu more (--top N, --filter REGEX)", count - rows);
-    if (count > rows)
-        text_line(view, "", 0, TONE_DIM, more);
+    text_more_rows(view, count - MIN_OF(count, rows));
 }
 
 static void print_files(struct view *view) {

@@ -64,12 +64,13 @@ bool remarks_keep_decisions(struct view *view) {
 
 #define SHARE "1.0 * executed / (SELECT sum(instructions) FROM function_instructions)"
 
-static const char missed_sql[] = LISTED(
-    "'missed'") "SELECT coalesce(show('#', executed) || printf(' %5.1f%%', 100 * " SHARE "),"
-                "  iif('blocks' IN collected, '?', ''))," DECISION_WHAT
-                "|| ' at ' ||" DECISION_PLACE "|| ', in ' || brief(function_name),"
-                " trim(replace(source_line(user_file, user_line), char(9), ' '))," DECISION_WHY ","
-                " (SELECT count(*) FROM listed)" FIRST_LISTED;
+static const char missed_sql[] =
+    LISTED("'missed'") "SELECT coalesce(show('#', executed) || printf(' %5.1f%%', 100 * " SHARE "),"
+                       "  iif('blocks' IN collected, '?', ''))," DECISION_WHAT
+                       "|| ' at ' ||" DECISION_PLACE
+                       "|| ', in ' || label(function_name)," SOURCE_TEXT(
+                           "user_file", "user_line") "," DECISION_WHY ","
+                                                     " (SELECT count(*) FROM listed)" FIRST_LISTED;
 
 static void print_reasons(struct view *view, sqlite3_stmt *row, size_t margin) {
     text_line(view, db_column_text(row, 0), margin, TONE_BOLD, db_column_text(row, 1));
@@ -95,10 +96,7 @@ static bool print_missed(struct view *view, const char *title) {
         print_reasons(view, row, margin);
     }
     sqlite3_finalize(row);
-    char more[80];
-    snprintf(more, sizeof more, "… and %lu more (--top N, --filter REGEX)", count - shown);
-    if (count > shown)
-        text_line(view, "", 0, TONE_DIM, more);
+    text_more_rows(view, count - MIN_OF(count, shown));
     return shown;
 }
 
@@ -194,7 +192,7 @@ void remarks_json_for_report(struct view *view) {
             view, "missed",
             LISTED(
                 "'missed'") "SELECT" DECISION_KEYS ","
-                            " brief(function_name) AS function, key AS function_id" FIRST_LISTED);
+                            " label(function_name) AS function, key AS function_id" FIRST_LISTED);
     else
         json_fields(view, "SELECT NULL AS missed");
 }

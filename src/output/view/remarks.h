@@ -18,7 +18,7 @@
 
 #define DECISION_WHAT                                                                              \
     " (CASE WHEN outcome = 'analysis' THEN d.pass_name || ': ' || d.name"                          \
-    " WHEN d.pass_name = 'inline' THEN coalesce(brief(d.callee_name), 'call') ||"                  \
+    " WHEN d.pass_name = 'inline' THEN coalesce(label(d.callee_name), 'call') ||"                  \
     "  iif(outcome = 'missed', ' not inlined', ' inlined')"                                        \
     " WHEN d.pass_name = 'loop-vectorize'"                                                         \
     "  THEN iif(outcome = 'missed', 'loop not vectorised', 'loop vectorised')"                     \

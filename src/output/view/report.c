@@ -47,6 +47,22 @@ void report_put(struct view *view, struct packer *parts, const char *name, struc
     text_clear(json);
 }
 
+// The JSON views have names in full, so a part also has the labels of those that differ.
+static const char labels_sql[] =
+    "SELECT json_group_object(value, label(value)) FROM (SELECT DISTINCT value FROM json_tree(?)"
+    " WHERE type = 'text' AND (key IN ('function', 'name', 'id', 'type') OR path GLOB "
+    "'*.wrappers'))"
+    " WHERE label(value) != value";
+
+static void add_labels(struct view *view, struct text *object) {
+    SCOPED_TEXT struct text labels = {0};
+    DB_FOR (row, view->db, labels_sql, TEXT(view_sql(view, object)))
+        text_append_json_text(&labels, db_column_text(row, 0));
+    text_cut(object, object->length - 1);
+    text_printf(object, ",\"labels\":%s}", text_string(&labels));
+}
+
+// `keys` are those of the JSON view that the part is from, if any.
 static void put_object(struct view *view, struct packer *parts, const char *name,
                        void (*print)(struct view *view), const struct sort_key *keys) {
     SCOPED_FREE char *json = NULL;
@@ -70,6 +86,8 @@ static void put_object(struct view *view, struct packer *parts, const char *name
         db_fail(view->db, error_no_memory());
     else
         text_append(&copy, json, length);
+    if (keys && !view->db->error)
+        add_labels(view, &copy);
     report_put(view, parts, name, &copy);
 }
 
@@ -77,18 +95,20 @@ static void put_overviews(struct view *view, struct packer *parts) {
     // A crash keeps all of its frames, whatever the limit on lists.
     uint64_t rows = view->options.top ? view->options.top : LISTED_ROWS;
     view->options.top = 0;
-    put_object(view, parts, "crash", backtrace_json_crash, NULL);
+    put_object(view, parts, "crash", backtrace_json_crash, &(struct sort_key){.order = "1"});
     // These are the JSON views themselves, so the page cannot disagree with them. Of the stack's it
-    // needs only the peaks.
+    // needs only the peaks and the tasks.
     view->options.top = 1;
     put_object(view, parts, "stack", stack_view.json, stack_view.keys);
     view->options.top = rows;
-    put_object(view, parts, "calls", calls_view.json, calls_view.keys);
     put_object(view, parts, "memory", memory_view.json, memory_view.keys);
     put_object(view, parts, "passes", passes_view.json, passes_view.keys);
     put_object(view, parts, "remarks", remarks_json_for_report, NULL);
     put_object(view, parts, "index", report_index, NULL);
     put_object(view, parts, "metrics", report_metrics, NULL);
+    put_object(view, parts, "calls", report_calls, NULL);
+    put_object(view, parts, "targets", report_target_lists, NULL);
+    put_object(view, parts, "paths", report_allocation_paths, NULL);
     put_object(view, parts, "misses", report_missing_lines, NULL);
     put_object(view, parts, "layouts", report_layouts, NULL);
     put_object(view, parts, "samples", report_samples, NULL);
@@ -98,7 +118,6 @@ static void put_overviews(struct view *view, struct packer *parts) {
 static void keep_figures(struct view *view) {
     figures_keep(view->profile, "location_instructions");
     figures_keep_by_id(view->profile, "function_instructions");
-    figures_keep_indexed(view->profile, "call_totals", "site, callee");
 }
 
 static void print_parts(FILE *stream, const struct piece *first, const struct piece *end) {

@@ -12,11 +12,14 @@ void report_put(struct view *view, struct packer *parts, const char *name, struc
 // The keys of the parts that no other view has.
 void report_index(struct view *view);
 void report_metrics(struct view *view);
+void report_calls(struct view *view);
+void report_target_lists(struct view *view);
 void report_samples(struct view *view);
 void report_contexts(struct view *view);
 void report_missing_lines(struct view *view);
 
-// The parts "functions-N": all about the functions from number N to the next part's.
+// The parts "functions-N": all about the functions from number N to the next part's. The
+// part "inlined" says what was inlined into each.
 void report_put_functions(struct view *view, struct packer *parts);
 // The parts "source-FILE-PIECE".
 void report_put_sources(struct view *view, struct packer *parts);

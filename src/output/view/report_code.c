@@ -29,13 +29,17 @@ static const struct {
                  " FROM site_memory JOIN sites ON id = site ORDER BY 1, id"},
     {"calls",
      "SELECT function, block, instruction, callee, open AS \"?open\","
-     " iif(t.site, possible, NULL) AS possible,"
+     " iif(t.site, possible, NULL) AS possible, target_list,"
      " iif(i.count NOTNULL, coalesce(observed, '[]'), NULL) AS \"*observed\" FROM sites s"
      " LEFT JOIN target_sets t ON t.site = s.id LEFT JOIN indirect_calls i ON i.site = s.id"
      " LEFT JOIN (SELECT site, json_group_array(json_array(callee, count)) AS observed FROM"
      "  (SELECT site, callee, count FROM observed_targets ORDER BY site, count DESC, callee)"
      "  GROUP BY site) o ON o.site = s.id"
      " WHERE kind IN ('call', 'indirect') ORDER BY 1, id"},
+    {"stretches",
+     "SELECT function, block, instruction, count FROM block_stretches ORDER BY 1, 2, 3"},
+    {"faults",
+     "SELECT function, block, instruction FROM crash_instructions WHERE faulted ORDER BY 1"},
     {"remarks",
      "SELECT f.function," DECISION_KEYS " FROM function_decisions f" JOIN_DECISIONS
      "WHERE" IS_MAIN_DECISION "ORDER BY 1, outcome, executed DESC, d.id",
@@ -103,7 +107,7 @@ void report_put_functions(struct view *view, struct packer *parts) {
             if (details[i].sql)
                 append_rows(view, &json, &cursors[i], function, i == BLOCKS_DETAIL ? &used : NULL);
             else
-                used_locations_take(&used, &json);
+                db_fail(view->db, used_locations_take(&used, function, &json));
             text_add(&json, "]");
         }
         text_add(&json, ",\"passes\":[");
@@ -113,6 +117,8 @@ void report_put_functions(struct view *view, struct packer *parts) {
             finish_part(view, parts, &json, first);
     }
     finish_part(view, parts, &json, first);
+    used_locations_append_inlined(&used, &json);
+    report_put(view, parts, "inlined", &json);
     for (size_t i = 0; i < LENGTH(details); i++)
         sqlite3_finalize(cursors[i].row);
 }

@@ -2,21 +2,22 @@
 #include "output/view/report.h"
 
 #include "output/view/context_tree.h"
+#include "output/view/indirect_calls.h"
 #include "output/view/stack.h"
 
 static void print_functions(struct view *view) {
     SCOPED_TEXT struct text sql = {0};
+    text_add(&sql, "SELECT f.id AS number, key AS id, name, brief(name) AS brief,");
+    text_add(&sql, NUMBERED_LABEL("name") "AS label, symbol, file, line, system AS \"?system\",");
     text_add(&sql,
-             "SELECT f.id AS number, key AS id, name, brief(name) AS brief, symbol, file, line,"
-             " module ISNULL AND (prebuilt_in ISNULL OR NOT" IS_OWN(
-                 "f") ") AS \"?external\","
-                      " f.recorded AS \"?recorded\", frame_bytes,"
-                      " dynamic AS \"?dynamic\", worst_bytes, known_bytes, next, cycle,"
-                      " direct AS \"?direct\"," JIT_KEYS
-                      ", " PREBUILT_IN("f") " AS prebuilt_in,"
-                                            " f.id IN (" LISTED_FUNCTIONS ") AS \"?listed\"");
+             " module ISNULL AND (prebuilt_in ISNULL OR NOT" IS_OWN("f") ") AS \"?external\",");
+    text_add(&sql,
+             " f.recorded AS \"?recorded\", frame_bytes, dynamic AS \"?dynamic\", worst_bytes,"
+             " known_bytes, next, cycle, direct AS \"?direct\"," JIT_KEYS ",");
+    text_add(&sql,
+             PREBUILT_IN("f") " AS prebuilt_in, f.id IN (" LISTED_FUNCTIONS ") AS \"?listed\"");
     function_metrics_append_columns(&sql, IN_REPORT);
-    text_add(&sql, FUNCTIONS_WITH_STACK);
+    text_add(&sql, FUNCTIONS_WITH_STACK JOIN_TWINS("f.id"));
     function_metrics_append_joins(&sql, IN_REPORT);
     text_add(&sql, " WHERE f.id IN " REPORTED_FUNCTIONS " ORDER BY f.id");
     json_rows(view, "functions", view_sql(view, &sql));
@@ -28,16 +29,17 @@ static void print_functions(struct view *view) {
 // Each with its innermost frame outside libraries.
 static const char crashes_sql[] =
     "SELECT process, (SELECT command FROM " COMMANDS " p WHERE p.id = process) AS command, signal,"
-    " c.thread, name AS function, file, line, min(position) AS position FROM traces c"
+    " c.thread, label(name) AS function, file, line, min(position) AS position FROM traces c"
     " JOIN threads t ON t.id = c.thread LEFT JOIN trace_frames ON trace = c.id AND library ISNULL"
     " WHERE c.kind = 'crash' GROUP BY c.id";
 
 void report_index(struct view *view) {
     char limits[160];
     snprintf(limits, sizeof limits,
-             "SELECT %lu AS listed_rows, %d AS piece_lines, %d AS \"?source_omitted\"",
+             "SELECT %lu AS listed_rows, %d AS piece_lines, %d AS \"?source_omitted\","
+             " %d AS \"?can_run\"",
              view->options.top, REPORT_PIECE_LINES,
-             view->options.omit_sources || view_fact(view, "sources_omitted"));
+             view->options.omit_sources || view_fact(view, "sources_omitted"), view_can_run(view));
     json_fields(view, limits);
     json_fields(view, "SELECT json_group_object(key, value) AS \"*facts\" FROM facts");
     json_fields(view, "SELECT (SELECT f.id" DEEPEST ") AS deepest");
@@ -54,11 +56,41 @@ void report_index(struct view *view) {
               " GROUP BY name ORDER BY min(id)");
     json_rows(view, "sources",
               "SELECT file, text ISNULL AS \"?ambiguous\" FROM sources ORDER BY 1");
+    json_fields(view, "SELECT json_group_array(name) AS \"*files\" FROM files");
     json_rows(view, "passes", "SELECT name, phase, self_ns FROM pass_times ORDER BY name, phase");
     print_functions(view);
-    json_rows(view, "edges",
-              "SELECT caller, callee, count, indirect AS \"?indirect\" FROM call_edges"
-              " WHERE callee IN (SELECT id FROM functions) ORDER BY caller, callee");
+    // Prebuilt code has no sites, but its machine code shows its direct calls.
+    json_rows(
+        view, "edges",
+        "WITH reported AS MATERIALIZED " REPORTED_FUNCTIONS
+        " SELECT caller, callee, count, indirect AS \"?indirect\" FROM call_edges"
+        " WHERE callee IN (SELECT id FROM functions) UNION"
+        " SELECT caller, callee, NULL, 0 FROM machine_calls JOIN functions ON id = caller"
+        " WHERE prebuilt_in NOTNULL AND caller IN reported AND callee IN reported ORDER BY 1, 2");
+}
+
+// A line leads to the function in which most of it ran.
+void report_calls(struct view *view) {
+    indirect_calls_json_for_report(view);
+    if (!view_has(view, LLSCOPE_COLLECT_BLOCKS)) {
+        json_fields(view, "SELECT NULL AS lines");
+        return;
+    }
+    json_top_rows(view, "lines",
+                  "SELECT file, line, function, max(part) AS most, sum(part) AS instructions FROM"
+                  " (SELECT file, line, function, sum(instructions) AS part FROM line_instructions"
+                  "  GROUP BY 1, 2, 3) WHERE part GROUP BY file, line, iif(line, 0, function)"
+                  " ORDER BY 5 DESC, 1, 2");
+}
+
+// A list may have thousands of targets, so only the first are named.
+void report_target_lists(struct view *view) {
+    json_rows(
+        view, "lists",
+        "SELECT list AS id, (SELECT json_group_array(json_object('function', id, 'label',"
+        "  label(name))) FROM (SELECT id, name FROM target_lists JOIN functions ON id = function"
+        "  WHERE target_list = list ORDER BY name, key LIMIT :rows)) AS \"*targets\""
+        " FROM (SELECT DISTINCT target_list AS list FROM target_sets WHERE target_list)");
 }
 
 // A collector is `missing` if the user could have chosen it and did not.
@@ -102,7 +134,7 @@ void report_missing_lines(struct view *view) {
 void report_samples(struct view *view) {
     json_fields(view, "SELECT count, cpu_ns FROM sample_totals");
     json_rows(view, "frames",
-              "SELECT position, kind, function, key, brief(name) AS name, library"
+              "SELECT position, kind, function, key, label(name) AS name, file, line, library"
               " FROM sampled_frames");
     json_rows(view, "stacks",
               "SELECT id, parent, frame, coalesce(cpu_ns, 0) AS cpu_ns FROM sample_stacks"

@@ -6,6 +6,8 @@ void used_locations_free(struct used_locations *locations) {
     array_free(&locations->all);
     names_free(&locations->fields);
     array_free(&locations->used);
+    array_free(&locations->copies);
+    map_free(&locations->last_copies);
 }
 
 // The texts of one column that have been seen. Each is in very many rows.
@@ -93,7 +95,21 @@ static void append_number(struct text *json, const char *key, bool is_known, uin
         text_add(json, "null");
 }
 
-void used_locations_take(struct used_locations *locations, struct text *json) {
+static llscope_error *note_copy(struct used_locations *locations, uint32_t holder,
+                                const struct report_location *location) {
+    struct inlined_copy copy = {holder, location->line, location->name, location->file};
+    uint64_t last = map_get(&locations->last_copies, copy.name);
+    struct inlined_copy *known = last ? &locations->copies.items[last - 1] : NULL;
+    if (known && known->holder == holder) {
+        *known = known->line <= copy.line ? *known : copy;
+        return NULL;
+    }
+    TRY(PUSH(locations->copies, copy));
+    return map_put(&locations->last_copies, copy.name, locations->copies.count);
+}
+
+llscope_error *used_locations_take(struct used_locations *locations, uint64_t function,
+                                   struct text *json) {
     SORT(locations->used, by_id);
     FOR_EACH (id, locations->used) {
         struct report_location *location = &locations->all.items[*id];
@@ -105,6 +121,23 @@ void used_locations_take(struct used_locations *locations, struct text *json) {
         append_number(json, ",\"inlined_at\": ", location->inlined_at, location->inlined_at);
         text_add(json, ",\"system\": ");
         text_add(json, !location->has_system ? "null}" : location->system ? "true}" : "false}");
+        if (location->inlined_at && location->line)
+            TRY(note_copy(locations, (uint32_t)function, location));
     }
     locations->used.count = 0;
+    return NULL;
+}
+
+// There may be very many copies, so each has only the ids of its name and its file.
+void used_locations_append_inlined(const struct used_locations *locations, struct text *json) {
+    const struct text *fields = &locations->fields.text;
+    text_add(json, "{\"texts\":{");
+    for (size_t at = 1; at < fields->length; at += strlen(fields->bytes + at) + 1)
+        text_printf(json, "%s\"%zu\":{%s}", at > 1 ? "," : "", at,
+                    fields->bytes + at + strlen(","));
+    text_add(json, "},\"copies\":[");
+    FOR_EACH (copy, locations->copies)
+        text_printf(json, "%s[%u,%u,%u,%u]", copy > locations->copies.items ? "," : "",
+                    copy->holder, copy->name, copy->file, copy->line);
+    text_add(json, "]}");
 }

@@ -6,7 +6,7 @@
 #define IS_CHOSEN(row, which)                                                                      \
     "(:" which " = 0 OR coalesce(" row ".key = (SELECT key FROM functions WHERE id = :" which ")," \
     " coalesce((SELECT name FROM functions WHERE id = :" which "), :" which "_name) IN (" row      \
-    ".name, brief(" row ".name))))"
+    ".name, brief(" row ".name), label(" row ".name))))"
 
 #define SAMPLED_CALLS                                                                              \
     "WITH frames AS MATERIALIZED (SELECT * FROM thread_stack_frames),"                             \
@@ -23,7 +23,8 @@
                   "  ORDER BY cpu_ns DESC, caller, callee, line) "
 
 bool sampled_calls_have(struct view *view, const char *name) {
-    return DB_NUMBER(view->db, "SELECT 1 FROM sampled_frames WHERE ? IN (name, brief(name))",
+    return DB_NUMBER(view->db,
+                     "SELECT 1 FROM sampled_frames WHERE ? IN (name, brief(name), label(name))",
                      TEXT(name));
 }
 

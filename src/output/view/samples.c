@@ -20,10 +20,11 @@ void samples_print(struct view *view, bool with_lines) {
         return;
     text_table(view, "Sampled lines",
                "SELECT sum(cpu_ns) AS \"@self\", sum(cpu_ns) / " ALL_NS " AS \"%share\","
-               " label AS \"&function\", file || ':' || line AS \"-where\","
-               " trim(replace(source_line(file, line), char(9), ' ')) AS \"^\""
-               " FROM sampled_frames CROSS JOIN frame_samples USING (position)"
-               " WHERE line AND matches(label, file) GROUP BY label, file, line ORDER BY 1 DESC");
+               " label AS \"&function\", file || ':' || line AS \"-where\"," SOURCE_TEXT(
+                   "file", "line") "AS \"=\""
+                                   " FROM sampled_frames CROSS JOIN frame_samples USING (position)"
+                                   " WHERE line AND matches(label, file) GROUP BY label, file, "
+                                   "line ORDER BY 1 DESC");
     fputs("\n", view->stream);
     text_paragraph(view, "`llscope backtrace --folded` prints the stacks for a flame graph.");
 }

@@ -14,12 +14,27 @@
 #define WRITERS                                                                                    \
     "(SELECT thread, writes, mask FROM line_writers WHERE shared_line = l.id ORDER BY thread)"
 
+// The first few values of a query's column `words`, and how many others there are.
+#define FIRST_FEW(most, rows)                                                                      \
+    "(SELECT group_concat(iif(rank <= " most ", words, NULL), ', ') ||"                            \
+    " iif(count(*) > " most ", ' and ' || (count(*) - " most ") || ' more', '')"                   \
+    " FROM (SELECT words, row_number() OVER () AS rank FROM (" rows ") WHERE words NOTNULL))"
+
+// A field says more than the line that allocated it, so those come first.
 #define OBJECTS_TEXT                                                                               \
-    "(SELECT group_concat(label, ', ') FROM (SELECT DISTINCT coalesce(brief(" OBJECT_LABEL "),"    \
-    " 'unknown memory') || coalesce(iif(o.name NOTNULL, '', ' ' || brief(type_name)) || '.' || "   \
-    "field, '') AS label" WRITTEN_AT "))"
+    FIRST_FEW("2",                                                                                 \
+              "SELECT coalesce(brief(coalesce(o.name, type_name)) || '.' || field,"                \
+              " brief(o.name), last_part(" OBJECT_LABEL "), 'unknown memory') AS words" WRITTEN_AT \
+              "GROUP BY 1 ORDER BY field ISNULL, count(*) DESC, 1")
 #define PLACES_TEXT                                                                                \
-    "(SELECT group_concat(place, ', ') FROM (SELECT DISTINCT s.place" WRITTEN_AT "LIMIT 4))"
+    FIRST_FEW("2", "SELECT last_part(s.place) AS words" WRITTEN_AT                                 \
+                   "GROUP BY s.place ORDER BY count(*) DESC, min(s.id)")
+// Bytes that lie in many ranges are given by the first alone.
+#define WRITERS_TEXT                                                                               \
+    "(SELECT group_concat(iif(rank <= 3, thread || ':' || ranges, NULL), ' ') ||"                  \
+    " iif(count(*) > 3, ' …', '') FROM (SELECT thread, row_number() OVER () AS rank,"              \
+    "  iif(length(byte_ranges(mask)) <= 12, byte_ranges(mask), substr(byte_ranges(mask), 1,"       \
+    "   instr(byte_ranges(mask), ',')) || '…') AS ranges FROM " WRITERS "))"
 
 // The stored tables have no index, and every line looks up its own rows several times.
 static void index_lines(struct view *view) {
@@ -46,12 +61,8 @@ void sharing_print(struct view *view) {
     if (!text_table(
             view, "Lines that several threads wrote",
             "SELECT writes AS \"#writes\", iif(overlapping, 'true', 'false') AS \"<sharing\","
-            " printf('0x%x', address) AS \"<line\","
-            " (SELECT group_concat(thread || ':' || byte_ranges(mask), ' ')"
-            "  FROM (SELECT thread, mask FROM " WRITERS
-            " LIMIT 6)) || (SELECT iif(count(*) > 6, ' …', '')"
-            "  FROM " WRITERS ") AS \"^thread:bytes\","
-            " " OBJECTS_TEXT " AS \"~object\", " PLACES_TEXT " AS \"-written at\"" LINES IN_ORDER))
+            " printf('0x%x', address) AS \"<line?\"," WRITERS_TEXT " AS \"^thread:bytes\","
+            " " OBJECTS_TEXT " AS \"^object\", " PLACES_TEXT " AS \"=written at\"" LINES IN_ORDER))
         return;
     text_lines(view,
                "SELECT iif(lines > kept, 'The profile keeps the busiest ' ||"

@@ -35,3 +35,11 @@ const char *view_source_line(struct view *view, const char *file, uint64_t line)
         return NULL;
     return cache->text.bytes + cache->lines.items[(range >> 32) + line - 2];
 }
+
+void sources_print_hint(struct view *view) {
+    text_lines(view,
+               "SELECT 'The source of system headers is left out: --system-source on `run` or"
+               " `record` keeps it.' FROM functions WHERE :function IN (0, id) AND system"
+               " AND module AND file NOT GLOB '*.rs' AND file NOT IN (SELECT file FROM sources)"
+               " AND EXISTS (SELECT 1 FROM sources) LIMIT 1");
+}

@@ -21,7 +21,9 @@ static const struct sort_key keys[] = {
 #define FUNCTION_COLUMNS                                                                           \
     "SELECT iif(dynamic, show('#', frame_bytes) || '+', frame_bytes) AS \"#frame\","               \
     " " WORST " AS \"#worst\", coalesce(llvm_bytes, iif(prebuilt_in ISNULL, NULL, ''))"            \
-    " AS \"#LLVM's\", f.name AS \"&function\", " FUNCTION_PLACE " AS \"-where\""
+    " AS \"#LLVM's\"," NUMBERED_LABEL("f.name") "AS \"~function\", " FUNCTION_PLACE                \
+                                                " AS \"-where\""
+#define FUNCTION_ROWS STACK_ROWS JOIN_TWINS("f.id")
 
 static void print_peak(struct view *view) {
     text_lines(view,
@@ -52,7 +54,7 @@ void stack_summary(struct view *view) {
         return;
     text_heading(view, "Stack, in bytes");
     text_table(view, NULL,
-               FUNCTION_COLUMNS STACK_ROWS
+               FUNCTION_COLUMNS FUNCTION_ROWS
                "WHERE" IS_OWN("f") "ORDER BY frame_bytes DESC, f.key LIMIT 9");
     print_deepest(view);
     // The peak would be that of the code with probes.
@@ -69,7 +71,7 @@ static void print_text(struct view *view) {
     if (has_tasks)
         stack_print_gaps(view);
     if (!text_table(view, "Stack use by function, in bytes",
-                    FUNCTION_COLUMNS ", " CAVEATS " AS \"-caveats\"" STACK_ROWS "WHERE" CHOSEN
+                    FUNCTION_COLUMNS ", " CAVEATS " AS \"-caveats\"" FUNCTION_ROWS "WHERE" CHOSEN
                                      "ORDER BY {order}"))
         text_paragraph(view, view->has_filter ? "No function matches the filter."
                                               : "No function has a frame.");
@@ -181,7 +183,7 @@ static void print_frames(struct view *view) {
     sqlite3_stmt *function = view_query(
         view, "SELECT f.id, f.name || coalesce('  ' || " FUNCTION_PLACE ", '')" STACK_ROWS
               "WHERE frame_bytes NOTNULL AND" CHOSEN "ORDER BY {order}");
-    uint64_t rows = view->options.top ? view->options.top : view->default_rows;
+    uint64_t rows = view_rows(view);
     for (; rows && db_next_row(view->db, function); rows--)
         print_frame(view, function);
     sqlite3_finalize(function);

@@ -16,9 +16,7 @@
 #define CHOSEN " iif(:filtered," STACK_FILTER "," IS_OWN("f") ") "
 
 // A prebuilt function's file, without its folders.
-#define PREBUILT_IN(row)                                                                           \
-    "substr(" row ".prebuilt_in, 1 + length(rtrim(" row ".prebuilt_in,"                            \
-    " replace(" row ".prebuilt_in, '/', ''))))"
+#define PREBUILT_IN(row) "last_part(" row ".prebuilt_in)"
 #define FUNCTION_PLACE                                                                             \
     "coalesce(f.file || coalesce(':' || f.line, ''), " PREBUILT_IN("f") ")" REMOVAL_MARK(          \
         "f.removed")
@@ -35,13 +33,13 @@
 
 #define GAP_PLACE                                                                                  \
     "(coalesce(iif(s.line, s.place, NULL), l.file || ':' || l.line,"                               \
-    " brief(c.name) || ' ' || s.place, c.file || coalesce(':' || c.line, ''),"                     \
+    " label(c.name) || ' ' || s.place, c.file || coalesce(':' || c.line, ''),"                     \
     " " PREBUILT_IN("c") ", '') ||"                                                                \
                          " coalesce(iif(g.kind = 'asm' OR c.prebuilt_in NOTNULL, ' at ', NULL) "   \
                          "|| " GAP_ADDRESS ", ''))"
 
 #define GAP_WORDS                                                                                  \
-    "brief(a.name) || CASE g.kind WHEN 'recursion' THEN ' is recursive'"                           \
+    "label(a.name) || CASE g.kind WHEN 'recursion' THEN ' is recursive'"                           \
     " WHEN 'dynamic' THEN ' has a frame of unbounded size'"                                        \
     " WHEN 'indirect' THEN ' makes an indirect call with unknown targets'"                         \
     " WHEN 'external' THEN coalesce(' has many gaps in ' || " PREBUILT_IN(                         \

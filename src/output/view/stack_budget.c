@@ -4,7 +4,7 @@
 
 enum { MOST_EXPLAINED = 10 };
 
-#define NAMED "brief(f.name) || coalesce(' (' || " FUNCTION_PLACE " || ')', '')"
+#define NAMED "label(f.name) || coalesce(' (' || " FUNCTION_PLACE " || ')', '')"
 #define PATH " || '. Path: ' || deepest_path(f.id, 'text', 64)"
 
 static const char frame_failures[] =

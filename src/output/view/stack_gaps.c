@@ -67,8 +67,8 @@ void stack_print_assumptions(struct view *view) {
 
 void stack_print_cycles(struct view *view) {
     text_table(view, "What each further level of a recursion adds",
-               "SELECT bytes_per_level AS \"#bytes\", iif(count(*) > 4, brief(name) || ' and ' ||"
-               " show('#', count(*) - 1) || ' more', group_concat(brief(name), ', '))"
+               "SELECT bytes_per_level AS \"#bytes\", iif(count(*) > 4, label(name) || ' and ' ||"
+               " show('#', count(*) - 1) || ' more', group_concat(label(name), ', '))"
                " AS \"~functions\" FROM " MEMBERS " GROUP BY cycle"
                " HAVING iif(:filtered, sum(matching), sum(own) OR cycle IN (SELECT cycle FROM gaps"
                "  JOIN bounds USING (function) WHERE kind = 'recursion' AND weight"

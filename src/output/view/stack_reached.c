@@ -14,7 +14,7 @@ void stack_print_reached(struct view *view) {
              "WITH steps AS (SELECT step, repeats, count(*) AS frames,"
              "  group_concat(iif(rank <= %2$d OR rank > frames - %2$d, name, iif(rank = %2$d + 1, "
              "'…', NULL)), ' → ') AS names"
-             "  FROM (SELECT step, repeats, coalesce(brief(name), '(recursion)') AS name,"
+             "  FROM (SELECT step, repeats, coalesce(label(name), '(recursion)') AS name,"
              "   count(*) OVER (PARTITION BY step) AS frames,"
              "   row_number() OVER (PARTITION BY step ORDER BY position) AS rank" FRAMES
              "ORDER BY position)"

@@ -11,13 +11,13 @@ enum { FIRST_KEY = 4 };
 
 static const char edge_sql[] =
     "SELECT f.id," IS_WANTED
-    ", coalesce(brief(f.name), '?') || coalesce('  ' || s.place, '') || ?1,"
+    ", coalesce(label(f.name), '?') || coalesce('  ' || s.place, '') || ?1,"
     " NULL, f.name AS function, f.key AS function_id," PLACE_KEYS
     " FROM (SELECT 1) LEFT JOIN event_edges e ON e.id = ?3 LEFT JOIN functions f ON f.id = e.callee"
     " LEFT JOIN sites s ON s.id = e.site";
 
 static const char site_sql[] =
-    "SELECT f.id," IS_WANTED ", NULL, brief(f.name) || ' ' || s.place, f.name AS function,"
+    "SELECT f.id," IS_WANTED ", NULL, label(f.name) || ' ' || s.place, f.name AS function,"
     " f.key AS function_id," PLACE_KEYS ", s.id AS site"
     " FROM (SELECT ?1) LEFT JOIN sites s ON s.id = ?3 LEFT JOIN functions f ON f.id = s.function";
 

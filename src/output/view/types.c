@@ -22,12 +22,12 @@ void types_print(struct view *view) {
     bool has_types = text_table(
         view, "Types",
         "SELECT misses AS \"#misses\", used AS \"%line use\", reads AS \"#reads\","
-        " writes AS \"#writes\", t.bytes AS \"#bytes\", key AS \"~type\"" TYPES TYPE_ORDER);
+        " writes AS \"#writes\", t.bytes AS \"#bytes\", key AS \"&type\"" TYPES TYPE_ORDER);
     if (has_types)
         text_table(
             view, "Fields",
             "SELECT misses AS \"#misses\", reads AS \"#reads\", writes AS \"#writes\","
-            " offset AS \"#offset\", brief(t.name) || '.' || f.name AS \"~field\""
+            " offset AS \"#offset\", label(t.name) || '.' || f.name AS \"~field\""
             " FROM (SELECT *, reads + writes AS count, 0 AS moved, 0 AS cold FROM field_figures)"
             " JOIN fields f ON f.id = field JOIN types t ON t.id = type"
             " WHERE count AND matches(t.name, t.file, t.name || '.' || f.name)"

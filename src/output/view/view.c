@@ -1,5 +1,6 @@
 #include "output/view/view.h"
 
+#include "arch/arch.h"
 #include "output/view/memory.h"
 #include "profile/memory_query.h"
 
@@ -33,6 +34,21 @@ bool view_has(struct view *view, uint32_t flags) {
 
 bool view_has_types(struct view *view) {
     return DB_NUMBER(view->db, "SELECT known FROM type_coverage");
+}
+
+bool view_can_run(struct view *view) {
+    return view_fact(view, "ran") ||
+           !DB_NUMBER(view->db, "SELECT 1 FROM images UNION ALL SELECT 1 FROM processors UNION ALL"
+                                " SELECT 1 FROM modules WHERE triple != ''"
+                                " AND triple NOT GLOB '" TRIPLE_PROCESSOR "-*linux*'");
+}
+
+uint64_t view_rows(const struct view *view) {
+    return view->options.top ? view->options.top : view->default_rows;
+}
+
+bool view_is_brief(const struct view *view) {
+    return view->options.brief && !view->options.filter && !view->options.sort;
 }
 
 const char *view_sql(struct view *view, const struct text *sql) {
@@ -83,6 +99,8 @@ llscope_error *view_close(struct view *view) {
     text_free(&view->path_names);
     source_cache_free(&view->sources);
     names_free(&view->numbered);
+    for (unsigned set = 0; set < LABEL_SETS; set++)
+        labels_free(&view->labels[set]);
     if (view->stream && (fflush(view->stream) != 0 || ferror(view->stream)))
         error_keep_first(&error, error_from_errno("cannot write the output"));
     return error;
@@ -111,8 +129,7 @@ sqlite3_stmt *view_query(struct view *view, const char *sql) {
     bind_named(statement, ":cache_bytes", view->options.cache_bytes);
     bind_named(statement, ":line_bytes", view->line_bytes);
     bind_named(statement, ":filtered", view->has_filter);
-    bind_named(statement, ":rows",
-               MIN_OF(view->options.top ? view->options.top : view->default_rows, INT64_MAX));
+    bind_named(statement, ":rows", MIN_OF(view_rows(view), INT64_MAX));
     bind_named(statement, ":function", view->function);
     bind_named(statement, ":type", view->type);
     bind_named(statement, ":caller", view->caller);

@@ -6,11 +6,13 @@
 // :function, :caller and :callee (the ids of the functions that the user chose, or 0),
 // :type (the same for a type), :caller_name and :callee_name (as the user gave them),
 // :rows (how many a table shows), matches(TEXT...) for the user's filter, :filtered for whether
-// there is one, brief(NAME) for a function's short name, and {order} for the user's sort key.
+// there is one, label(NAME) for what to call a function or a type, brief(NAME) for a short name
+// that all its instances share, and {order} for the user's sort key.
 #pragma once
 
 #include "base/array.h"
 #include "base/function_name.h"
+#include "base/labels.h"
 #include "base/names.h"
 #include "format/collectors.h"
 #include "output/view/function_metrics.h"
@@ -39,6 +41,8 @@ struct source_cache {
 // As a chosen function: one that only sampled stacks have.
 #define ONLY_SAMPLED UINT32_MAX
 
+enum { LABEL_SETS = 2, BRIEF_ROWS = 5 };
+
 struct view {
     struct db *db;
     llscope_profile *profile;
@@ -58,6 +62,8 @@ struct view {
     uint32_t function, caller, callee, from, type; // those that the options name, or 0
     struct source_cache sources;
     struct names numbered; // by the SQL function of that name
+    struct labels labels[LABEL_SETS];
+    unsigned loaded_label_sets;
 };
 
 struct view_kind {
@@ -89,6 +95,12 @@ bool view_has(struct view *view, uint32_t flags);
 bool view_has_contexts(struct view *view);
 // Whether it has accesses, and is from a release that looks for their types.
 bool view_has_types(struct view *view);
+// Whether its code is for a system on which llscope records.
+bool view_can_run(struct view *view);
+// How many rows a list shows.
+uint64_t view_rows(const struct view *view);
+// Whether text stops when it has answered the view's question. A search shows all.
+bool view_is_brief(const struct view *view);
 bool view_fact(struct view *view, const char *key);
 uint64_t view_number_fact(struct view *view, const char *key);
 
@@ -97,9 +109,14 @@ llscope_error *view_find_function(struct view *view, const char *name, uint32_t 
 // Appends a short list of the functions into which the one with this name was inlined.
 void append_inlined_into(struct view *view, struct text *list, const char *name);
 
+// In labels.c.
+void view_append_label(struct view *view, struct text *text, const char *name);
+
 // In sources.c. NULL when the profile lacks it; valid until the next call. SQL has this as
 // source_line(FILE, LINE).
 const char *view_source_line(struct view *view, const char *file, uint64_t line);
+// Says how to get the source of the chosen function, or of any, if it lies in a system header.
+void sources_print_hint(struct view *view);
 void source_cache_free(struct source_cache *cache);
 
 // In functions.c.
@@ -108,21 +125,35 @@ void format_count(struct text *text, int64_t count);
 void format_size(struct text *text, uint64_t bytes);
 void format_time(struct text *text, uint64_t nanoseconds);
 
-// In text.c. A column's name starts with its kind:
+// In table.c. A column's name starts with its kind:
 //   # a count   $ a size   @ nanoseconds   % a share   > other right-aligned text
 //   < text      ~ text that may be shortened to fit    - dimmed text that may be shortened
-//   & a function's name    ^ text that may lose its end
+//   & the name of a function or a type    ^ text that may lose its end
+//   = text such as source, which comes last, and moves below its row for lack of room
+// A column whose name ends in "?" is left out before the others become too narrow to read.
 // A query that has its own LIMIT may end in the column "+", for how many rows it has without that.
-// An unknown number is shown as "?". Returns whether there were any rows.
+// An unknown number is shown as "?", and an empty column not at all. Returns whether there were any
+// rows.
 bool text_table(struct view *view, const char *title, const char *sql);
 // The same, with this many rows at most.
 bool text_table_of(struct view *view, const char *title, uint64_t rows, const char *sql);
+
+// In text.c.
+enum { TEXT_INDENT = 2 };
 void text_heading(struct view *view, const char *title);
 // Prints the one column of each row as a paragraph.
 void text_lines(struct view *view, const char *sql);
 void text_paragraph(struct view *view, const char *words);
 void text_indented(struct view *view, size_t indent, const char *words);
-enum tone { TONE_PLAIN, TONE_DIM, TONE_BOLD };
+// A paragraph that stands apart from what came before.
+void text_closing(struct view *view, const char *words);
+// Says why a profile that was not run has no counts.
+void text_not_run(struct view *view);
+// Says that a list has this many rows more, if any.
+void text_more_rows(struct view *view, uint64_t count);
+enum tone { TONE_PLAIN, TONE_DIM, TONE_BOLD, TONE_FIGURE };
+// Writes text that has been made safe.
+void text_put(const struct view *view, enum tone tone, const char *safe);
 // One line, never shortened: `margin` right-aligned in `margin_width` columns, then `body`.
 void text_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,
                const char *body);
@@ -164,7 +195,6 @@ void backtrace_json_crash(struct view *view);
 void call_tree_excerpt(struct view *view);
 void calls_print_neighbours(struct view *view);
 void calls_json_edges(struct view *view, const char *key);
-void calls_json_indirect_sites(struct view *view);
 llscope_error *context_print_call_tree(struct view *view, uint64_t default_rows);
 void allocation_paths_print(struct view *view);
 void allocation_paths_json(struct view *view);
@@ -186,6 +216,8 @@ void sharing_json(struct view *view);
 // In listing.c. IR between its source lines: the chosen function's with all that was counted, or
 // any function's, plain and indented. False when the profile has no IR for it.
 bool listing_print(struct view *view);
+// Only its hottest blocks and the accesses that miss most. False unless it is long and has run.
+bool listing_print_excerpt(struct view *view);
 bool listing_print_plain(struct view *view, uint32_t function, size_t indent);
 // Appends the IR alone.
 bool listing_append(struct view *view, uint32_t function, struct text *text);
@@ -207,6 +239,10 @@ bool listing_append(struct view *view, uint32_t function, struct text *text);
     " || iif(" removed                                                                             \
     " AND EXISTS (SELECT 1 FROM functions WHERE jit AND NOT removed), ' (removed)', '')"
 
+// The label of a row of `functions` that has been joined with its row of twin_functions.
+#define NUMBERED_LABEL(name) " label(" name ") || coalesce('#' || number, '') "
+#define JOIN_TWINS(id) " LEFT JOIN twin_functions ON twin = " id " "
+
 // Of a row of `functions`.
 #define JIT_KEYS " jit AS \"?jit\", removed AS \"?removed\""
 
@@ -219,5 +255,7 @@ bool listing_append(struct view *view, uint32_t function, struct text *text);
     " s.file, s.line, s.col AS \"column\", s.inlined AS \"*inlined\","                             \
     " s.inlined_keys AS \"*inlined_ids\", s.block, s.block_name,"                                  \
     " s.instruction, s.ir "
+// A line of source for a table.
+#define SOURCE_TEXT(file, line) " trim(replace(source_line(" file ", " line "), char(9), ' ')) "
 // A site's place in text. Without a source line, the IR says what it is.
 #define SITE_PLACE "s.place || coalesce('  ' || iif(s.place GLOB '%*', s.ir, NULL), '')"

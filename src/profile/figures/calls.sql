@@ -55,3 +55,24 @@ SELECT s.id AS site,
 FROM sites s LEFT JOIN target_sets t ON t.site = s.id
 LEFT JOIN (SELECT target_list, count(*) AS listed FROM target_lists GROUP BY 1) USING (target_list)
 WHERE kind = 'indirect';
+
+-- Inlining and unrolling copy a call. Indirect sites of one function and source line are alike if
+-- they went to the same targets and may go to the same. The first of them stands for all.
+CREATE TEMP VIEW IF NOT EXISTS alike_indirect_sites AS
+SELECT id AS site,
+    min(id) OVER (PARTITION BY function, place, target_list, open, reached,
+        id IN (SELECT site FROM premises WHERE site)) AS first
+FROM sites LEFT JOIN target_sets t ON t.site = id
+LEFT JOIN (SELECT site, group_concat(callee) AS reached
+           FROM (SELECT site, callee FROM observed_targets ORDER BY 1, 2) GROUP BY site) o
+    ON o.site = id
+WHERE kind = 'indirect';
+
+-- Functions that neither name nor place tells apart, such as a C++ class's destructors, or the
+-- instances of a generic function in Rust. Each has its number among all those of its name.
+CREATE TEMP VIEW IF NOT EXISTS twin_functions AS
+SELECT twin, number FROM (
+    SELECT id AS twin, row_number() OVER (PARTITION BY name ORDER BY key) AS number,
+        count(*) OVER (PARTITION BY name, file, line) AS alike
+    FROM functions WHERE module AND removed IS NOT 1)
+WHERE alike > 1;

@@ -48,6 +48,7 @@ static llscope_error *fill_draft(struct profile_draft *draft, const struct recor
     draft->writer.sums = &recording->sums;
     draft->code.collect = recording->collect;
     draft->code.omit_sources = recording->omit_sources;
+    draft->code.system_sources = recording->system_sources;
     draft->module_count = count_modules(recording);
     draft->outline = code_outline(recording);
     FOR_EACH (unit, recording->units)

@@ -1,7 +1,6 @@
 // Crashes, and the tree of sampled stacks.
 #include "reader/write/writer.h"
 
-#include "base/file.h"
 #include "reader/write/unrecorded_time.h"
 
 #include <signal.h>
@@ -34,16 +33,6 @@ static const char *path_to_read(const struct recording *recording, const struct 
     return "";
 }
 
-static void keep_source(struct writer *writer, const char *file) {
-    if (!*file || DB_NUMBER(writer->db, "SELECT count(*) FROM sources WHERE file = ?", TEXT(file)))
-        return;
-    SCOPED_TEXT struct text text = {0};
-    if (!writer->recording->omit_sources && !path_is_system(file) &&
-        file_read_source(file, &text) && !text.failed)
-        DB_RUN(writer->db, "INSERT INTO sources (file, text) VALUES (?, ?)", TEXT(file),
-               TEXT(text_string(&text)));
-}
-
 // `trace` is NULL for a frame that samples share, whose `position` is then its id.
 static void write_frame(struct writer *writer, struct db_value trace, uint64_t position,
                         uint32_t index) {
@@ -59,7 +48,7 @@ static void write_frame(struct writer *writer, struct db_value trace, uint64_t p
     const struct unit *unit =
         frame->unit < writer->program.unit_count ? writer->program.units[frame->unit] : NULL;
     name_id key = unit && *symbol ? writer_key(writer, unit, symbol) : 0;
-    keep_source(writer, path_to_read(recording, unit, names_get(names, frame->file)));
+    write_source_from_disk(writer, path_to_read(recording, unit, names_get(names, frame->file)));
     bool has_address = trace.integer && (frame->address || frame->kind == FRAME_PHYSICAL);
     DB_RUN(writer->db,
            "INSERT INTO trace_frames (trace, position, kind, function, key, symbol, name, file,"

@@ -1,6 +1,33 @@
 // The text that units carry beside their blocks: `define` lines, source files and omissions.
 #include "reader/write/writer.h"
 
+#include "base/file.h"
+
+void write_source_from_disk(struct writer *writer, const char *path) {
+    const struct recording *recording = writer->recording;
+    if (!*path || recording->omit_sources || (path_is_system(path) && !recording->system_sources) ||
+        DB_NUMBER(writer->db, "SELECT count(*) FROM sources WHERE file = ?", TEXT(path)))
+        return;
+    SCOPED_TEXT struct text text = {0};
+    if (file_read_source(path, &text) && !text.failed)
+        DB_RUN(writer->db, "INSERT INTO sources (file, text) VALUES (?, ?)", TEXT(path),
+               TEXT(text_string(&text)));
+}
+
+// Every object would have the same ones, so units do not carry them.
+static void write_system_headers(struct writer *writer, const struct unit *unit) {
+    SCOPED_MAP struct map seen = {0};
+    FOR_ROWS (location, unit->locations) {
+        if (!location->system || !location->file || map_get(&seen, location->file))
+            continue;
+        db_fail(writer->db, map_put(&seen, location->file, true));
+        SCOPED_TEXT struct text text = {0};
+        if (file_read_source(unit_name(unit, location->file), &text) && !text.failed)
+            DB_RUN(writer->db, "INSERT OR IGNORE INTO sources (file, text) VALUES (?, ?)",
+                   TEXT(writer_file(writer, unit, location->file)), TEXT(text_string(&text)));
+    }
+}
+
 void write_text(struct writer *writer) {
     FOR_UNITS (unit, &writer->program) {
         FOR_ROWS (function, unit->functions) {
@@ -18,6 +45,8 @@ void write_text(struct writer *writer) {
                                 unit_name(unit, unit->functions.items[omission->function].symbol)));
         if (writer->recording->omit_sources)
             continue;
+        if (writer->recording->system_sources)
+            write_system_headers(writer, unit);
         FOR_ROWS (source, unit->sources)
             DB_RUN(writer->db,
                    "INSERT INTO sources (file, text) VALUES (?, ?)"

@@ -93,6 +93,8 @@ void write_remarks(struct writer *writer);
 void write_instructions(struct writer *writer);
 void write_passes(struct writer *writer);
 void write_text(struct writer *writer);
+// Unless the profile has that file already, or is not to have it.
+void write_source_from_disk(struct writer *writer, const char *path);
 // It uses only the machine code, and saves write_frames the time.
 llscope_error *writer_walk_units(struct writer *writer);
 void write_frames(struct writer *writer);

@@ -1,15 +1,15 @@
 // A function between its callers and its callees. Each of them leads to its own graph.
 import { max, sort, sum } from "d3-array";
 import { linkHorizontal } from "d3-shape";
-import { useState } from "preact/hooks";
 import { callsFrom, callsTo, functionNumbered } from "../data/profile";
 import type { Edge, Func } from "../data/types";
 import { compact, count } from "../format";
+import { useOpenList } from "../ui/card";
 import { useSize } from "../ui/hooks";
-import { CallCount, Num } from "../ui/text";
+import { CallCount, Num, Wrapping } from "../ui/text";
 
-const PITCH = 32;
-const NODE_SHARE = 0.29;
+const PITCH = 38;
+const NODE_SHARE = 0.32;
 const CENTRE_SHARE = 0.22;
 const curve = linkHorizontal();
 
@@ -28,7 +28,9 @@ function Neighbour({ edge, func, linkFor }: { edge: Edge; func?: Func } & Pick<P
         href={func && linkFor(func)}
         title={func?.name ?? "Code without recording"}
       >
-        <span class="name">{func?.brief ?? "<external>"}</span>
+        <span class="name">
+          <Wrapping text={func?.label ?? "<external>"} />
+        </span>
         {edge.count !== null && <Num of={edge.count} as={compact} />}
       </Element>
     </li>
@@ -37,7 +39,7 @@ function Neighbour({ edge, func, linkFor }: { edge: Edge; func?: Func } & Pick<P
 
 export function CallGraph({ func, limit, linkFor }: Props) {
   const { ref, width } = useSize();
-  const [open, setOpen] = useState(false);
+  const [open, toggle] = useOpenList();
   const all = [callsTo(func), callsFrom(func)].map((edges) =>
     sort(edges, (edge) => -(edge.count ?? 0)),
   );
@@ -79,7 +81,9 @@ export function CallGraph({ func, limit, linkFor }: Props) {
         </svg>
         {column("Callers", callers, "caller")}
         <div class="node centre" style={{ width: `${100 * CENTRE_SHARE}%` }} title={func.name}>
-          <span class="name">{func.brief}</span>
+          <span class="name">
+            <Wrapping text={func.label} />
+          </span>
           {func.calls !== null && <CallCount func={func} as={compact} />}
         </div>
         {column("Callees", callees, "callee")}
@@ -100,7 +104,7 @@ export function CallGraph({ func, limit, linkFor }: Props) {
           </span>
         </span>
         {(hidden > 0 || open) && (
-          <button type="button" onClick={() => setOpen(!open)}>
+          <button type="button" onClick={toggle}>
             {open ? "Show fewer" : `Show ${count(hidden)} more`}
           </button>
         )}

@@ -2,39 +2,143 @@
 import { useMemo, useState } from "preact/hooks";
 import type { FlameNode } from "../data/flames";
 import { type Format, percent, share } from "../format";
+import { change, go, linkToFunction, route } from "../route";
 import { useSize } from "../ui/hooks";
-import { FunctionLink } from "../ui/text";
 
 const ROW_HEIGHT = 21;
 const NARROWEST = 2;
+
+export const FLAME_HELP =
+  "A click or Space widens a frame. A second click or Enter opens its code.";
 
 interface Box {
   node: FlameNode;
   parent: Box | null;
   depth: number;
+  /** Which child it and each of its ancestors is, as the address has it. */
+  path: string;
   /** From the left of the frame that is widened, in the tree's amounts. */
   start: number;
+}
+
+function childBox(parent: Box, node: FlameNode, position: number, start: number): Box {
+  const path = parent.path ? `${parent.path}.${position}` : String(position);
+  return { node, parent, depth: parent.depth + 1, path, start };
+}
+
+/** As far along the path as the tree goes. */
+function boxAt(root: FlameNode, path: string): Box {
+  let box: Box = { node: root, parent: null, depth: 0, path: "", start: 0 };
+  for (const position of path ? path.split(".").map(Number) : []) {
+    const child = box.node.children()[position];
+    if (!child) break;
+    box = childBox(box, child, position, 0);
+  }
+  return box;
 }
 
 /** The widened frame with its ancestors, and those below it that have at least this amount. */
 function layOut(zoomed: Box, least: number): Box[] {
   const above: Box[] = [];
-  for (let box = zoomed.parent; box; box = box.parent) above.push({ ...box, start: 0 });
-  const boxes = [{ ...zoomed, start: 0 }];
+  for (let box = zoomed.parent; box; box = box.parent) above.push(box);
+  const boxes = [zoomed];
   for (const parent of boxes) {
     let { start } = parent;
-    for (const node of parent.node.children()) {
+    for (const [position, node] of parent.node.children().entries()) {
       if (node.total < least) break;
-      boxes.push({ node, parent, depth: parent.depth + 1, start });
+      boxes.push(childBox(parent, node, position, start));
       start += node.total;
     }
   }
   return [...above.reverse(), ...boxes];
 }
 
+/** The boxes are in order of their rows, and then from the left. */
+function neighbour(boxes: Box[], box: Box, key: string): Box | null | undefined {
+  if (key === "ArrowUp") return box.parent;
+  if (key === "ArrowDown") return boxes.find((other) => other.parent === box);
+  const next = boxes[boxes.indexOf(box) + (key === "ArrowRight" ? 1 : -1)];
+  return next?.depth === box.depth ? next : null;
+}
+
+const linkOf = ({ func, at }: FlameNode) => func && linkToFunction(func, at);
+
 /** The same name always has the same shade. */
 const shadeOf = (name: string) =>
   [...name].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 97, 7) / 97;
+
+interface FramesProps {
+  zoomed: Box;
+  width: number;
+  as: Format;
+  point: (node: FlameNode) => void;
+}
+
+function Frames({ zoomed, width, as, point }: FramesProps) {
+  const span = zoomed.node.total;
+  const pixels = (box: Box) => Math.min(1, box.node.total / span) * width;
+  const boxes = width ? layOut(zoomed, (NARROWEST * span) / width) : [];
+  const choose = (box: Box, opens: boolean) => {
+    const link = opens && linkOf(box.node);
+    if (link) go(link);
+    else change({ zoom: box.path });
+  };
+  const onKeyDown = (event: KeyboardEvent & { currentTarget: Element }, box: Box) => {
+    if (event.altKey || !/^(Arrow|Enter$| $)/.test(event.key)) return;
+    event.preventDefault();
+    if (!event.key.startsWith("Arrow")) return choose(box, event.key === "Enter");
+    const next = neighbour(boxes, box, event.key);
+    const buttons = event.currentTarget.parentElement?.querySelectorAll("button");
+    if (next) buttons?.[boxes.indexOf(next)]?.focus();
+  };
+  return (
+    <div style={{ height: `${((boxes.at(-1)?.depth ?? 0) + 1) * ROW_HEIGHT}px` }}>
+      {boxes.map((box) => (
+        <button
+          key={box.node}
+          type="button"
+          class={`is-${box.node.kind} ${box.depth < zoomed.depth ? "above" : ""}`}
+          tabIndex={box === zoomed ? 0 : -1}
+          data-place={`frame ${box.path}`}
+          aria-label={`${box.node.name}, ${as(box.node.total)}`}
+          style={{
+            top: `${box.depth * ROW_HEIGHT}px`,
+            left: share(box.start, span),
+            width: share(pixels(box), width),
+            "--shade": shadeOf(box.node.name),
+          }}
+          onClick={() => choose(box, box === zoomed)}
+          onKeyDown={(event) => onKeyDown(event, box)}
+          onKeyUp={(event) => event.preventDefault()}
+          onPointerEnter={() => point(box.node)}
+          onFocus={() => point(box.node)}
+        >
+          {pixels(box) > 28 && box.node.name}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Legend({ hasInlined }: { hasInlined?: boolean }) {
+  return (
+    <span class="legend">
+      <span>
+        <i class="is-own" />
+        the program
+      </span>
+      {hasInlined && (
+        <span>
+          <i class="is-inlined" />
+          inlined
+        </span>
+      )}
+      <span>
+        <i class="is-library" />a library
+      </span>
+    </span>
+  );
+}
 
 interface FlameProps {
   root: FlameNode;
@@ -42,68 +146,36 @@ interface FlameProps {
   hasInlined?: boolean;
 }
 
-/** Give it a new key with each new root. */
 export function FlameGraph({ root, as, hasInlined }: FlameProps) {
   const { ref, width } = useSize();
-  const [zoomed, zoom] = useState<Box>({ node: root, parent: null, depth: 0, start: 0 });
+  const path = route.query.get("zoom") ?? "";
+  const zoomed = useMemo(() => boxAt(root, path), [root, path]);
   const [pointed, point] = useState<FlameNode | null>(null);
-  const span = zoomed.node.total;
-  const pixels = (box: Box) => Math.min(1, box.node.total / span) * width;
-  const graph = useMemo(() => {
-    const boxes = width ? layOut(zoomed, (NARROWEST * span) / width) : [];
-    const depth = boxes.reduce((deepest, box) => Math.max(deepest, box.depth), 0);
-    return (
-      <div style={{ height: `${(depth + 1) * ROW_HEIGHT}px` }}>
-        {boxes.map((box) => (
-          <button
-            key={box.node}
-            type="button"
-            class={`is-${box.node.kind}`}
-            aria-label={`${box.node.name}, ${as(box.node.total)}`}
-            style={{
-              top: `${box.depth * ROW_HEIGHT}px`,
-              left: share(box.start, span),
-              width: share(pixels(box), width),
-              "--shade": shadeOf(box.node.name),
-            }}
-            onClick={() => zoom(box)}
-            onPointerEnter={() => point(box.node)}
-            onFocus={() => point(box.node)}
-          >
-            {pixels(box) > 28 && box.node.name}
-          </button>
-        ))}
-      </div>
-    );
-  }, [zoomed, width]);
+  const frames = useMemo(() => <Frames {...{ zoomed, width, as, point }} />, [zoomed, width]);
   const node = pointed ?? zoomed.node;
+  const chosen = zoomed.node;
   return (
     <>
+      {/* The link is the widened frame's, so it stays as the pointer or the focus moves to it. */}
       <p class="readout flame-readout">
-        {node.func ? <FunctionLink func={node.func} /> : <span class="name">{node.name}</span>}
+        {chosen.func && (
+          <a class="more" href={linkOf(chosen)}>
+            Open {chosen.name}
+            {chosen.at && ` in ${chosen.func.label}`}
+          </a>
+        )}
+        <Legend hasInlined={hasInlined} />
+      </p>
+      <p class="readout flame-readout">
+        <span class="name">{node.name}</span>
         <span>
           {node.kind === "inlined" && "inlined · "}
           {as(node.total)} · {percent(node.total, root.total)}
           {node.own > 0 && ` · ${as(node.own)} in its own code`}
         </span>
-        <span class="legend">
-          <span>
-            <i class="is-own" />
-            the program
-          </span>
-          {hasInlined && (
-            <span>
-              <i class="is-inlined" />
-              inlined
-            </span>
-          )}
-          <span>
-            <i class="is-library" />a library
-          </span>
-        </span>
       </p>
       <div ref={ref} class="flame" onPointerLeave={() => point(null)}>
-        {graph}
+        {frames}
       </div>
     </>
   );

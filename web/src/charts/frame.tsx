@@ -28,7 +28,7 @@ function partsOf(frame: Frame, details: Details) {
     },
     { name: "spills", tone: "spills", bytes: frame.spill_bytes },
     { name: "outgoing arguments", tone: "outgoing", bytes: frame.outgoing_bytes },
-    { name: "realignment, at worst", tone: "padding", bytes: frame.realign_bytes },
+    { name: "realignment, at worst", tone: "realignment", bytes: frame.realign_bytes },
     { name: "padding", tone: "padding", bytes: frame.padding_bytes },
   ].filter((part) => part.bytes);
 }

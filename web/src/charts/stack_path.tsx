@@ -1,9 +1,10 @@
 // The deepest path as a waterfall: each bar starts where its caller's ends.
 import { greatest } from "d3-array";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { cycleOf, deepestPath, detailsOf } from "../data/profile";
 import type { Func } from "../data/types";
 import { bytes, count, share } from "../format";
+import { useOpenList } from "../ui/card";
 import { Depth, FrameSize, FunctionLink } from "../ui/text";
 
 export function DepthVerdict({ func }: { func: Func }) {
@@ -79,7 +80,7 @@ function CycleKey({ cycle, proven }: { cycle: Func[]; proven: boolean }) {
 }
 
 export function StackPath({ start, limit }: { start: Func; limit: number }) {
-  const [open, setOpen] = useState(false);
+  const [open, toggle] = useOpenList();
   const links = useMemo(() => linksFrom(start), [start]);
   // A long path keeps its start and the links that add most.
   const heaviest = links.slice(1).toSorted((a, b) => b.adds - a.adds);
@@ -109,7 +110,7 @@ export function StackPath({ start, limit }: { start: Func; limit: number }) {
           <CycleKey key={cycle} cycle={cycle} proven={start.worst_bytes !== null} />
         ))}
         {links.length > limit && (
-          <button type="button" onClick={() => setOpen(!open)}>
+          <button type="button" onClick={toggle}>
             {open ? "Show fewer" : `All ${count(links.length)} steps`}
           </button>
         )}

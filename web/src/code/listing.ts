@@ -1,7 +1,17 @@
 // A function's IR and source as rows, and which belong to which.
 import { group, sort, sum } from "d3-array";
+import { crashIn } from "../data/crash";
 import { sourceLine, whyNoSource } from "../data/profile";
-import type { Accesses, CallSite, Decision, Details, Figure, Func, Location } from "../data/types";
+import type {
+  Accesses,
+  CallSite,
+  Decision,
+  Details,
+  Figure,
+  Func,
+  Location,
+  Place,
+} from "../data/types";
 
 export interface Row {
   kind: "heading" | "source" | "label" | "instruction" | "targets" | "decision";
@@ -12,6 +22,10 @@ export interface Row {
   places: string[];
   /** BLOCK.INSTRUCTION */
   position?: string;
+  /** The keys of all its lines, with those in system headers. */
+  allPlaces?: string[];
+  /** What happened here as the program crashed. */
+  crash?: string;
   call?: CallSite;
   accesses?: Accesses[];
   decision?: Decision;
@@ -27,6 +41,7 @@ export interface Section {
   first: number;
   last: number;
   own: boolean;
+  system: boolean;
   names: string[];
   lines: string[];
   missing?: string;
@@ -40,40 +55,67 @@ const keyOf = (file: string | null, line: Figure) => (file && line ? `${file}:${
 const positionOf = (site: { block: number; instruction: number }) =>
   `${site.block}.${site.instruction}`;
 
-/** Innermost first. Code from a system header stands under the line that it was inlined into. */
-function chainOf(locations: Map<number, Location>, id: Figure): Location[] {
+/** Innermost first. */
+function wholeChainOf(locations: Map<number, Location>, id: Figure): Location[] {
   const chain = [];
-  for (let at = locations.get(id ?? 0); at; at = locations.get(at.inlined_at ?? 0))
-    if (chain.length || !at.system || !at.inlined_at) chain.push(at);
+  for (let at = locations.get(id ?? 0); at; at = locations.get(at.inlined_at ?? 0)) chain.push(at);
   return chain;
 }
+
+/** Code from a system header stands under the line that it was inlined into. */
+function chainOf(locations: Map<number, Location>, id: Figure): Location[] {
+  const chain = wholeChainOf(locations, id);
+  return chain.slice(chain.findIndex((at) => !at.system || !at.inlined_at));
+}
+
+const keysOf = (chain: Place[]) => chain.map(({ file, line }) => keyOf(file, line));
+
+const FAULT = "crashed here";
 
 export function irRows(func: Func, details: Details): Row[] {
   const locations = new Map(details.locations.map((location) => [location.id, location]));
   const accessesAt = group(details.accesses, positionOf);
   const callAt = new Map(details.calls.map((call) => [positionOf(call), call]));
+  const countFrom = new Map(details.stretches.map((start) => [positionOf(start), start.count]));
+  const faults = new Set(details.faults.map(positionOf));
   const text = details.definitions[0]?.ir ?? `define @${func.symbol}`;
   const rows: Row[] = [{ kind: "instruction", text, count: null, misses: null, places: [] }];
   for (const [
     block,
     { name, instructions, locations: ids, ...counted },
   ] of details.blocks.entries()) {
-    const count = func.instructions === null ? null : counted.count;
+    let count = func.instructions === null ? null : counted.count;
     rows.push({ kind: "label", text: `${name}:`, count, misses: null, places: [] });
     for (const [instruction, ir] of instructions.entries()) {
       const position = positionOf({ block, instruction });
-      const chain = chainOf(locations, ids[instruction] ?? null);
-      const places = chain.length ? chain.map(({ file, line }) => keyOf(file, line)) : [NO_LINE];
+      const id = ids[instruction] ?? null;
+      const places = id ? keysOf(chainOf(locations, id)) : [NO_LINE];
       const accesses = accessesAt.get(position);
-      const misses = accesses ? sum(accesses, (site) => site.misses) : null;
       const call = callAt.get(position);
-      const text = `  ${ir}`;
-      rows.push({ kind: "instruction", text, count, misses, places, position, call, accesses });
+      count = countFrom.get(position) ?? count;
+      rows.push({
+        kind: "instruction",
+        text: `  ${ir}`,
+        misses: accesses ? sum(accesses, (site) => site.misses) : null,
+        allPlaces: keysOf(wholeChainOf(locations, id)),
+        crash: faults.has(position) ? FAULT : undefined,
+        ...{ count, places, position, call, accesses },
+      });
       if (call && call.callee === null)
         rows.push({ kind: "targets", text: "", count: null, misses: null, places, call });
     }
   }
   return rows;
+}
+
+/** The innermost line that has a row gets the fault, and those around it are on its way. */
+function markCrash(func: Func, rows: Row[]) {
+  const crash = crashIn(func);
+  const stopped = keysOf(crash?.places ?? []).flatMap(
+    (place) => rows.find((row) => row.line && row.places[0] === place) ?? [],
+  );
+  for (const [i, row] of stopped.entries())
+    row.crash ??= crash?.faulted && !i ? FAULT : "on the way to the crash";
 }
 
 /** One for each function that has lines here, before those that touch are joined. */
@@ -89,7 +131,7 @@ function rawSections(func: Func, details: Details): Section[] {
     file: func.file,
     line: func.line,
     inlined_at: null,
-    system: false,
+    system: !!func.system,
   };
   if (func.file && func.line) shown.push(start);
   const sections: Section[] = [];
@@ -100,7 +142,15 @@ function rawSections(func: Func, details: Details): Section[] {
         if (!section || line - section.last > LONGEST_GAP) {
           const first = Math.max(1, line - (name === null ? 0 : CONTEXT));
           const names = name === null ? [] : [name];
-          section = { file, first, last: line, own: name === null, names, lines: [] };
+          section = {
+            file,
+            first,
+            last: line,
+            own: name === null,
+            system: places.some((at) => at.system),
+            names,
+            lines: [],
+          };
           sections.push(section);
         }
         section.last = line;
@@ -141,7 +191,7 @@ function includeClosingBraces(section: Section) {
 const distinct = (decisions: Decision[]) =>
   new Map(decisions.map((one) => [`${one.what}: ${one.why}`, one])).values();
 
-/** Each instruction counts once, for its innermost line, as in `llscope show`. */
+/** Each instruction counts once, for its innermost line. */
 export function sourceRows(func: Func, details: Details, ir: Row[]): Row[] {
   const instructions = ir.filter((row) => row.position);
   const byPlace = group(instructions, (row) => row.places[0]);
@@ -167,7 +217,7 @@ export function sourceRows(func: Func, details: Details, ir: Row[]): Row[] {
       { kind: "heading", text: "", count: null, misses: null, places: [], section },
     ];
     if (sourceLine({ file, line: section.first }) === undefined)
-      section.missing = whyNoSource(file);
+      section.missing = whyNoSource(file, section.system);
     for (let line = section.first; line <= section.last; line++) {
       const text = sourceLine({ file, line }) ?? "";
       section.lines.push(text);
@@ -189,5 +239,6 @@ export function sourceRows(func: Func, details: Details, ir: Row[]): Row[] {
   const rows = sort(groups, (group) => group.order).flatMap((group) => group.rows);
   if (byPlace.has(NO_LINE))
     rows.push({ kind: "source", text: "IR without a source line", ...figuresAt(NO_LINE) });
+  markCrash(func, rows);
   return rows;
 }

@@ -1,10 +1,10 @@
 // Source and IR side by side. Choosing a row in one marks its rows in the other.
-import { greatest, max } from "d3-array";
+import { greatest, max, sum } from "d3-array";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { facts, functionNumbered } from "../data/profile";
+import { facts, fileLabel, functionNumbered } from "../data/profile";
 import type { Details, Figure, Func } from "../data/types";
 import { compact, counted, percent } from "../format";
-import { linkToFunction } from "../route";
+import { change, go, linkToFunction, route } from "../route";
 import { Card } from "../ui/card";
 import { useVisibleRows } from "../ui/hooks";
 import { Num } from "../ui/text";
@@ -54,6 +54,7 @@ function LineContents({
           class={`text ${row.count === 0 && !row.inlinedRan ? "idle" : ""}`}
           title={describeAccesses(row)}
         >
+          {row.crash && <span class="badge traces">{row.crash}</span>}
           <RowText row={row} />
         </span>
       </>
@@ -74,11 +75,13 @@ interface PaneProps {
   rows: Row[];
   /** The row to keep in view. */
   current: Row | undefined;
+  /** Changes with each choice, so that choosing the same row again brings it back into view. */
+  choice: unknown;
   isMarked: (row: Row) => boolean;
   choose: (row: Row) => void;
 }
 
-function Pane({ title, rows, current, isMarked, choose }: PaneProps) {
+function Pane({ title, rows, current, choice, isMarked, choose }: PaneProps) {
   const view = useVisibleRows(rows.length, ROW_HEIGHT);
   const largest = useMemo(
     () => [max(rows, (row) => row.count) ?? 0, max(rows, (row) => row.misses) ?? 0],
@@ -87,7 +90,7 @@ function Pane({ title, rows, current, isMarked, choose }: PaneProps) {
   const at = current ? rows.indexOf(current) : -1;
   useLayoutEffect(() => {
     if (at >= 0) view.reveal(at);
-  }, [at]);
+  }, [choice, view.height > 0]);
   const onKeyDown = (event: KeyboardEvent) => {
     const move = moves[event.key];
     const next = move && rows[Math.max(0, Math.min(rows.length - 1, at + move))];
@@ -95,7 +98,7 @@ function Pane({ title, rows, current, isMarked, choose }: PaneProps) {
     const callee = functionNumbered(call?.callee ?? call?.observed?.[0]?.[0] ?? null);
     if (next) choose(next);
     else if (event.key === "Enter" && callee && !(event.target as Element).matches("a"))
-      location.hash = linkToFunction(callee);
+      go(linkToFunction(callee));
     else return;
     event.preventDefault();
   };
@@ -115,6 +118,7 @@ function Pane({ title, rows, current, isMarked, choose }: PaneProps) {
       <div
         ref={view.ref}
         class="lines"
+        data-place={title}
         role="listbox"
         aria-label={title}
         aria-activedescendant={at < 0 ? undefined : `${title}-${at}`}
@@ -132,7 +136,7 @@ function Pane({ title, rows, current, isMarked, choose }: PaneProps) {
             role="option"
             tabIndex={-1}
             aria-selected={row === current}
-            class={`line is-${row.kind} ${isMarked(row) ? "marked" : ""}`}
+            class={`line is-${row.kind} ${isMarked(row) ? "marked" : ""} ${row.crash ? "crashed" : ""}`}
           >
             <LineContents row={row} largest={largest} numbered={title === "Source"} />
           </div>
@@ -143,31 +147,47 @@ function Pane({ title, rows, current, isMarked, choose }: PaneProps) {
   );
 }
 
-export function CodeCard({
-  func,
-  details,
-  at,
-}: {
-  func: Func;
-  details: Details;
-  at: string | null;
-}) {
+const busiest = (rows: Row[]) => greatest(rows, (row) => (row.misses ?? 0) + (row.count ?? 0));
+
+/** A line of a system header has no row of its own, so its IR stands for it. */
+function rowAt(at: string | null, source: Row[], ir: Row[]): Row | undefined {
+  if (!at) return source.find((row) => row.crash);
+  return (
+    ir.find((row) => row.position === at) ??
+    source.find((row) => row.places[0] === at) ??
+    busiest(ir.filter((row) => row.allPlaces?.includes(at)))
+  );
+}
+
+function describe(func: Func, source: Row[], ir: Row[]): string {
+  const sections = source.flatMap((row) => (row.kind === "heading" && row.section) || []);
+  const missing = sections.find((section) => section.missing);
+  const skipped = (func.instructions ?? 0) - sum(ir, (row) => (row.position ? row.count : 0));
+  return [
+    !sections.length && "There are no source lines, since it was compiled without debug info.",
+    missing && `There is no source for ${fileLabel(missing.file)}. ${missing.missing}`,
+    skipped > 0 &&
+      `Control left some blocks early, so ${counted(skipped, "instruction")} of the function's total did not run.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Give it a new key for each visit. */
+export function CodeCard({ func, details }: { func: Func; details: Details }) {
   const ir = useMemo(() => irRows(func, details), [func, details]);
   const source = useMemo(() => sourceRows(func, details, ir), [func, details, ir]);
-  const [chosen, choose] = useState<Row | undefined>(undefined);
-  useLayoutEffect(() => {
-    choose(
-      at
-        ? (ir.find((row) => row.position === at) ?? source.find((row) => row.places[0] === at))
-        : undefined,
-    );
-    if (at) document.querySelector(".panes")?.scrollIntoView({ block: "center" });
-  }, [ir, at]);
+  const about = useMemo(() => describe(func, source, ir), [source]);
+  const [choice, setChoice] = useState(() => ({ row: rowAt(route.query.get("at"), source, ir) }));
+  const chosen = choice.row;
+  const choose = (row: Row) => {
+    setChoice({ row });
+    change({ at: row.position ?? row.places[0] ?? "" });
+  };
 
   const place = chosen?.places[0];
   const fromSource = ["source", "heading", "decision"].includes(chosen?.kind ?? "");
   const comesFromPlace = (row: Row) => place !== undefined && row.places.includes(place);
-  const busiest = (rows: Row[]) => greatest(rows, (row) => (row.misses ?? 0) + (row.count ?? 0));
   const jump = (label: string, figure: (row: Row) => Figure) => {
     const row = greatest(
       source.filter((row) => row.line && figure(row)),
@@ -186,6 +206,7 @@ export function CodeCard({
     <Card
       title="Source and IR"
       span={12}
+      about={about}
       tools={[jump("Hottest line", (row) => row.count), jump("Most misses", (row) => row.misses)]}
     >
       <div class="panes" style={{ "--needed": `${height}px` }}>
@@ -194,6 +215,7 @@ export function CodeCard({
           rows={source}
           current={fromSource ? chosen : source.find(comesFromPlace)}
           isMarked={(row) => !!chosen?.places.includes(row.places[0] ?? "none")}
+          choice={choice}
           choose={choose}
         />
         <Pane
@@ -201,6 +223,7 @@ export function CodeCard({
           rows={ir}
           current={fromSource ? busiest(ir.filter(comesFromPlace)) : chosen}
           isMarked={comesFromPlace}
+          choice={choice}
           choose={choose}
         />
       </div>

@@ -4,6 +4,7 @@ import { functionNumbered } from "../data/profile";
 import type { CallSite } from "../data/types";
 import { counted, percent } from "../format";
 import { linkToFunction } from "../route";
+import { PossibleTargets } from "../ui/targets";
 import { FunctionLink, Where } from "../ui/text";
 import { Highlighted, highlight, type Token } from "./highlight";
 import type { Row, Section } from "./listing";
@@ -16,7 +17,8 @@ function tokensOf(section: Section, line: number): Token[] {
   return highlighted.get(section)?.[line - section.first] ?? [];
 }
 
-function Targets({ call: { observed, possible, open } }: { call: CallSite }) {
+function Targets({ call }: { call: CallSite }) {
+  const { observed } = call;
   const total = sum(observed ?? [], ([, count]) => count);
   const more = (observed?.length ?? 0) - LISTED_TARGETS;
   return (
@@ -27,8 +29,7 @@ function Targets({ call: { observed, possible, open } }: { call: CallSite }) {
         </span>
       ))}
       {more > 0 && `and ${more} more; `}
-      {possible === null ? "possible targets unknown" : counted(possible, "possible target")}
-      {open && ", and any that unseen code supplies"}
+      <PossibleTargets call={call} limit={LISTED_TARGETS} />
     </span>
   );
 }
@@ -59,7 +60,7 @@ function SectionTitle({ section }: { section: Section }) {
           inlined <b>{names}</b>
         </>
       )}
-      {section.missing && ` (${section.missing})`}
+      {section.missing && " (no source)"}
     </span>
   );
 }

@@ -2,12 +2,14 @@
 import { group, sort, sum } from "d3-array";
 import { part } from "./parts";
 import { functionNumbered } from "./profile";
-import type { Func } from "./types";
+import type { Func, Place } from "./types";
 
 export interface FlameNode {
   name: string;
   kind: "own" | "inlined" | "library" | "gap";
+  /** The function that holds its code, and for inlined code its busiest line there. */
   func: Func | undefined;
+  at?: Place;
   total: number;
   /** Of the total, what was spent in the function's own code. */
   own: number;
@@ -30,7 +32,7 @@ const ROOT = { name: "all", kind: "gap", func: undefined } as const;
 function named(number: number) {
   const func = functionNumbered(number);
   const kind = func && !func.external ? "own" : "library";
-  return { name: func?.brief ?? "<external>", kind, func } as const;
+  return { name: func?.label ?? "<external>", kind, func } as const;
 }
 
 /** From each thread's start down to the functions that had the cost. */

@@ -3,6 +3,10 @@ import { decompress } from "fzstd";
 import type { Parts } from "./types";
 
 const unpacked = new Map<string, unknown>();
+const labels = new Map<string, string>();
+
+/** For a function's or a type's name that a part has in full. */
+export const labelOf = (name: string) => labels.get(name) ?? name;
 
 // Control characters, and those that reorder text, are spelled out as the terminal views do.
 function makeVisible(json: string): string {
@@ -14,7 +18,7 @@ function makeVisible(json: string): string {
   });
 }
 
-function unpack(base64: string): unknown {
+function unpack(base64: string): { labels?: Record<string, string> } {
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
@@ -24,7 +28,9 @@ function unpack(base64: string): unknown {
 export function optionalPart<Name extends keyof Parts>(name: Name): Parts[Name] | undefined {
   if (!unpacked.has(name)) {
     const text = document.getElementById(`part-${name}`)?.textContent;
-    unpacked.set(name, text ? unpack(text) : undefined);
+    const json = text ? unpack(text) : undefined;
+    unpacked.set(name, json);
+    for (const entry of Object.entries(json?.labels ?? {})) labels.set(...entry);
   }
   return unpacked.get(name) as Parts[Name] | undefined;
 }

@@ -2,7 +2,7 @@
 import { group, sum } from "d3-array";
 import { baseName } from "../format";
 import { optionalPart, part, partNumbers } from "./parts";
-import type { Details, Figure, Func, Memory, Place } from "./types";
+import type { Details, Figure, Func, Memory, Parts, Place, Possible } from "./types";
 
 export const index = part("index");
 export const { facts } = index;
@@ -83,11 +83,36 @@ export function sourceLine({ file, line }: Place): string | undefined {
   return optionalPart(`source-${number}-${piece}`)?.[(line - 1) % index.piece_lines];
 }
 
-export function whyNoSource(file: string): string {
-  if (index.source_omitted) return "left out by --no-source";
-  return index.sources[sourceNumbers.get(file) ?? -1]?.ambiguous
-    ? "the file changed between compiles"
-    : "not kept: a system header, or a file that could not be read";
+export function whyNoSource(file: string, isSystem: boolean): string {
+  if (index.source_omitted) return "It was left out by --no-source.";
+  if (index.sources[sourceNumbers.get(file) ?? -1]?.ambiguous)
+    return "The file changed between compiles.";
+  if (!isSystem) return "The file could not be read.";
+  return file.endsWith(".rs")
+    ? "Rust's library comes without it."
+    : "System headers are left out. To keep them, give --system-source to run or record.";
+}
+
+const filesByName = group(index.files, baseName);
+
+/** Its last part, after as many folders as it takes to tell it from the program's other files. */
+export function fileLabel(file: string): string {
+  const end = (path: string, count: number) => path.split("/").slice(-count).join("/");
+  let rivals = filesByName.get(baseName(file))?.filter((other) => other !== file) ?? [];
+  let count = 1;
+  while (rivals.length && end(file, count) !== file) {
+    const label = end(file, ++count);
+    rivals = rivals.filter((other) => end(other, count) === label);
+  }
+  return end(file, count);
+}
+
+let targetLists: Map<Figure, Parts["targets"]["lists"][number]> | undefined;
+
+/** The first of them, by name. */
+export function possibleTargets({ target_list }: Possible) {
+  targetLists ??= new Map(part("targets").lists.map((list) => [list.id, list]));
+  return targetLists.get(target_list)?.targets ?? [];
 }
 
 /** A site's place is FILE:LINE, or a spot in the IR where there is no debug info. */

@@ -7,10 +7,13 @@ export interface Func {
   number: number;
   id: string;
   name: string;
+  /** Without its arguments, so the same for all instances of a template. */
   brief: string;
+  label: string;
   symbol: string;
   file: string | null;
   line: Figure;
+  system: boolean | null;
   external: boolean;
   recorded: boolean;
   frame_bytes: Figure;
@@ -56,6 +59,7 @@ export interface Index {
   listed_rows: number;
   piece_lines: number;
   source_omitted: boolean;
+  can_run: boolean;
   facts: {
     llscope_version: string;
     llvm_version: string;
@@ -85,6 +89,7 @@ export interface Index {
   })[];
   notes: { topic: Topic | "all"; text: string }[];
   modules: { name: string; triple: string | null; has_main: boolean }[];
+  files: string[];
   sources: { file: string; ambiguous: boolean }[];
   passes: { name: string; phase: string; self_ns: number }[];
   functions: Func[];
@@ -116,10 +121,15 @@ export interface Accesses extends Position {
   misses: number;
 }
 
-export interface CallSite extends Position {
-  callee: Figure;
+/** Where a call through a pointer may go. */
+export interface Possible {
   open: boolean | null;
   possible: Figure;
+  target_list: Figure;
+}
+
+export interface CallSite extends Position, Possible {
+  callee: Figure;
   observed: [callee: number, count: number][] | null;
 }
 
@@ -153,18 +163,30 @@ export interface Details {
   locations: Location[];
   accesses: Accesses[];
   calls: CallSite[];
+  /** From there on, the rest of the block ran this often. */
+  stretches: (Position & { count: number })[];
+  faults: Position[];
   remarks: Decision[];
   passes: { kind: number; ns: number; runs: number }[];
 }
 
-export interface IndirectSite extends Place, Position {
-  caller: string;
-  caller_id: string;
-  block_name: string;
+/** It stands for all the sites of its line that are alike. */
+export interface IndirectSite extends Position, Possible {
+  function: number;
+  place: string;
+  sites: number;
   count: Figure;
-  possible_ids: string[] | null;
-  open: boolean;
-  observed: { name: string; id: string; count: number }[];
+  observed: { function: number; count: number }[];
+}
+
+export interface Task {
+  id: string;
+  name: string;
+  kind: string;
+  worst_bytes: Figure;
+  interrupt_bytes: Figure;
+  total_bytes: Figure;
+  budget_bytes: Figure;
 }
 
 export interface MemoryObject extends Place {
@@ -232,13 +254,23 @@ export interface Memory {
     | { bytes: number; ways: number; touches: number; misses: number; conflict_misses: number }[]
     | null;
   findings: Finding[];
+  allocation_paths:
+    | {
+        allocations: number;
+        bytes: number;
+        peak_bytes: Figure;
+        unfreed_bytes: Figure;
+        misses: Figure;
+      }[]
+    | null;
   unrecorded_text: string | null;
   shared_lines: {
     address: string;
     false_sharing: boolean;
     writes: number;
     threads: unknown[];
-    sites: Place[];
+    sites: (Place & { function_id: string | null; type: string | null; field: string | null })[];
+    objects: (Place & { name: string | null })[];
   }[];
 }
 
@@ -255,14 +287,14 @@ export interface CrashFrame extends Place {
 export interface Samples {
   count: number;
   cpu_ns: number;
-  frames: {
+  frames: (Place & {
     position: number;
     kind: CrashFrame["kind"];
     function: Figure;
     key: string | null;
     name: string | null;
     library: string | null;
-  }[];
+  })[];
   stacks: { id: number; parent: Figure; frame: number; cpu_ns: number }[];
 }
 
@@ -289,12 +321,25 @@ export interface Parts {
     peak_instrumented: boolean | null;
     reached_bytes: Figure;
     reached_exact: boolean | null;
-    threads: { thread: number; function: string | null; peak_bytes: Figure }[];
+    threads: {
+      thread: number;
+      function: string | null;
+      function_id: string | null;
+      peak_bytes: Figure;
+    }[];
+    tasks: Task[];
   };
   calls: {
-    indirect_sites: IndirectSite[];
-    lines: (Place & { function: string | null; instructions: number })[] | null;
+    indirect: IndirectSite[];
+    lines: (Place & { function: number; instructions: number })[] | null;
   };
+  targets: { lists: { id: number; targets: { function: number; label: string }[] }[] };
+  inlined: {
+    texts: Record<number, { name?: string | null; file?: string | null }>;
+    copies: [holder: number, name: number, file: number, line: number][];
+  };
+  /** A label for each of the memory's allocation_paths. */
+  paths: { paths: { text: string }[] };
   memory: Memory | { reads: null };
   misses: { lines: (Accesses & { function: number; line_use: Figure })[] };
   layouts: { layouts: Layout[] };

@@ -3,26 +3,27 @@ import { CallGraph } from "../charts/call_graph";
 import { part } from "../data/parts";
 import {
   atLeast,
+  callsFrom,
   facts,
   functionNumbered,
   functionWithId,
   index,
   ownFunctions,
+  parsePlace,
   totals,
 } from "../data/profile";
 import type { IndirectSite } from "../data/types";
 import { compact, count, counted, percent, share } from "../format";
-import { linkTo, linkToFunction, type Route } from "../route";
+import { linkHere, linkToFunction, route } from "../route";
 import { Card, Grid, Heading, NotCollected, Notes, Option, Stat, Stats } from "../ui/card";
 import { type Extent, Ranking } from "../ui/ranking";
-import { FunctionLink, Named, Num, Snippet, Where } from "../ui/text";
+import { PossibleTargets } from "../ui/targets";
+import { FunctionLink, Num, SourceLine, Where } from "../ui/text";
 import { ContextFlames } from "./contexts";
 
 const noIndirectCall = ownFunctions.some((func) => func.prebuilt_in)
   ? "Indirect calls are listed only for code with IR."
   : "The program has no indirect call.";
-
-const NAMED_TARGETS = 2;
 
 export function CallsStat({ href }: { href?: string }) {
   const ran = ownFunctions.filter((func) => func.calls).length;
@@ -53,37 +54,29 @@ export function InstructionsStat({ href }: { href?: string }) {
     >
       {totals.instructions === null && <Option part="blocks" />}
       {!!totals.instructions &&
-        `${percent(hottest?.instructions ?? 0, totals.instructions)} in ${hottest?.brief}`}
+        `${percent(hottest?.instructions ?? 0, totals.instructions)} in ${hottest?.label}`}
     </Stat>
   );
 }
 
-function Targets({ site }: { site: IndirectSite }) {
-  const { observed, possible_ids: possible, open } = site;
-  if (!site.count)
-    return (
-      <span class="faint">
-        {possible ? counted(possible.length, "possible target") : "unknown"}
-        {possible && open && ", and unseen code's"}
-      </span>
-    );
-  const total = site.count;
+function Targets({ site, brief }: { site: IndirectSite; brief?: boolean }) {
+  const { observed, count: total } = site;
+  if (!total) return <PossibleTargets call={site} limit={brief ? 4 : 12} />;
+  const named = observed.slice(0, brief ? 2 : 4);
   return (
     <span class="targets">
-      <span class="names">
-        {observed.slice(0, NAMED_TARGETS).map((target) => (
-          <span key={target.id}>
-            <Named id={target.id} name={target.name} />
-            {observed.length > 1 && <small>{percent(target.count, total)}</small>}
-          </span>
-        ))}
-        {observed.length > NAMED_TARGETS && <small>+{observed.length - NAMED_TARGETS}</small>}
-      </span>
+      {named.map((target) => (
+        <span key={target.function}>
+          <FunctionLink func={functionNumbered(target.function)} />
+          {observed.length > 1 && <small>{percent(target.count, total)}</small>}{" "}
+        </span>
+      ))}
+      {observed.length > named.length && <small>+{observed.length - named.length} more</small>}
       <span class="shares">
         {observed.slice(0, 24).map((target) => (
           <i
-            key={target.id}
-            title={`${target.name}: ${count(target.count)}`}
+            key={target.function}
+            title={`${functionNumbered(target.function)?.label}: ${count(target.count)}`}
             style={{ width: share(target.count, total) }}
           />
         ))}
@@ -92,21 +85,39 @@ function Targets({ site }: { site: IndirectSite }) {
   );
 }
 
+function Caller({ site, brief }: { site: IndirectSite; brief?: boolean }) {
+  const place = parsePlace(site.place);
+  const link = (
+    <>
+      <FunctionLink func={functionNumbered(site.function)} at={site} />
+      {site.sites > 1 && <span class="badge">{site.sites} sites</span>}
+    </>
+  );
+  if (!brief) return <SourceLine place={place}>{link}</SourceLine>;
+  return (
+    <>
+      {link} <Where place={place} />
+    </>
+  );
+}
+
 export function IndirectSites(extent: Extent) {
-  const sites = part("calls").indirect_sites;
+  const sites = part("calls").indirect;
   return (
     <Card
       title={facts.calls ? "Hottest indirect calls" : "Indirect calls"}
       hue="calls"
       span={extent.brief ? 6 : 12}
-      more={extent.brief ? linkTo("calls") : undefined}
+      more={extent.brief && "calls"}
       about={
         facts.calls ? (
           "Where each call through a pointer really went."
-        ) : (
+        ) : index.can_run ? (
           <>
             <Option part="calls" /> shows where they really go.
           </>
+        ) : (
+          "Where each call through a pointer may go."
         )
       }
     >
@@ -114,24 +125,17 @@ export function IndirectSites(extent: Extent) {
         {...extent}
         rows={extent.brief && facts.calls ? sites.filter((site) => site.count) : sites}
         columns={[
-          {
-            title: "In",
-            cell: (site) => (
-              <>
-                <Named id={site.caller_id} name={site.caller} at={site} /> <Where place={site} />
-              </>
-            ),
-          },
-          ...(extent.brief
-            ? []
-            : [{ title: "Source", cell: (site: IndirectSite) => <Snippet place={site} /> }]),
+          { title: "In", cell: (site) => <Caller site={site} brief={extent.brief} /> },
           {
             title: facts.calls ? "Went to" : "May go to",
-            portion: extent.brief ? 45 : 30,
-            cell: (site) => <Targets site={site} />,
+            cell: (site) => <Targets site={site} brief={extent.brief} />,
           },
         ]}
-        rank={{ title: "Calls", of: (site) => site.count, as: extent.brief ? compact : count }}
+        rank={
+          facts.calls
+            ? { title: "Calls", of: (site) => site.count, as: extent.brief ? compact : count }
+            : undefined
+        }
         empty={sites.length ? "No indirect call was made." : noIndirectCall}
         command="llscope calls --json"
       />
@@ -139,12 +143,15 @@ export function IndirectSites(extent: Extent) {
   );
 }
 
-function Explorer({ route }: { route: Route }) {
+function Explorer() {
   const func =
     functionWithId(route.query.get("around")) ??
     greatest(
       ownFunctions,
-      (func) => func.instructions ?? func.calls ?? Number(func.symbol === "main"),
+      (func) =>
+        func.instructions ??
+        func.calls ??
+        (func.symbol === "main" ? Infinity : callsFrom(func).length),
     );
   if (!func) return null;
   return (
@@ -154,7 +161,7 @@ function Explorer({ route }: { route: Route }) {
       about="Choose a caller or a callee to move to it."
       tools={
         <a class="more" href={linkToFunction(func)}>
-          Open {func.brief}
+          Open {func.label}
         </a>
       }
     >
@@ -162,7 +169,7 @@ function Explorer({ route }: { route: Route }) {
         key={func}
         func={func}
         limit={8}
-        linkFor={(next) => linkTo("calls", { around: next.id })}
+        linkFor={(next) => linkHere({ around: next.id })}
       />
     </Card>
   );
@@ -209,10 +216,10 @@ function HottestLines() {
             {
               title: "Line",
               cell: (line) => (
-                <>
-                  <Where place={line} /> <Snippet place={line} />
-                  {!line.line && <span class="where">no line, in {line.function}</span>}
-                </>
+                <SourceLine place={line.line ? line : { file: null, line: null }}>
+                  <FunctionLink func={functionNumbered(line.function)} at={line} />
+                  {!line.line && <span class="where"> without a line</span>}
+                </SourceLine>
               ),
             },
           ]}
@@ -227,12 +234,14 @@ function HottestLines() {
   );
 }
 
-export function CallsPage({ route }: { route: Route }) {
+export function CallsPage() {
   const external = sum(index.edges, (edge) => (edge.caller === null ? edge.count : 0));
   return (
     <>
       <Heading title="Calls">
-        Who called whom, where indirect calls went, and what IR ran.
+        {index.can_run
+          ? "Who called whom, where indirect calls went, and what IR ran."
+          : "Who may call whom. There are no counts, since llscope cannot run code for this target."}
         {facts.inlined ? (
           <>
             {" "}
@@ -241,22 +250,24 @@ export function CallsPage({ route }: { route: Route }) {
         ) : null}
       </Heading>
       <Notes topic="calls" />
-      <Stats>
-        <CallsStat />
-        <InstructionsStat />
-        <Stat
-          label="Calls from outside"
-          value={<Num of={facts.calls ? external : null} as={compact} />}
-        >
-          from code without recording
-        </Stat>
-      </Stats>
+      {index.can_run && (
+        <Stats>
+          <CallsStat />
+          <InstructionsStat />
+          <Stat
+            label="Calls from outside"
+            value={<Num of={facts.calls ? external : null} as={compact} />}
+          >
+            from code without recording
+          </Stat>
+        </Stats>
+      )}
       <Grid>
-        <ContextFlames route={route} />
-        <Explorer route={route} />
+        {index.can_run && <ContextFlames />}
+        <Explorer />
         <IndirectSites />
-        <BusiestCalls />
-        <HottestLines />
+        {index.can_run && <BusiestCalls />}
+        {index.can_run && <HottestLines />}
       </Grid>
     </>
   );

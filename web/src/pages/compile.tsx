@@ -2,11 +2,10 @@ import { PassMap } from "../charts/pass_map";
 import { part } from "../data/parts";
 import { functionWithId, index } from "../data/profile";
 import type { Figure } from "../data/types";
-import { baseName, percent, time } from "../format";
-import { linkTo } from "../route";
+import { percent, time } from "../format";
 import { Card, Empty, Grid, Heading, Notes, Stat, Stats } from "../ui/card";
 import { type Extent, Ranking } from "../ui/ranking";
-import { Named, Num } from "../ui/text";
+import { FileName, Named, Num, Wrapping } from "../ui/text";
 import { FrontendCards } from "./frontend";
 import { MissedOptimisations } from "./remarks";
 
@@ -17,7 +16,7 @@ export function PassName({ name, phase }: { name: string; phase: string }) {
   return (
     <span title={`${name} (${phase})`}>
       <i class={`dot phase-${phase}`} />
-      {name}
+      <Wrapping text={name} />
     </span>
   );
 }
@@ -53,7 +52,7 @@ export function CostliestPairs(extent: Extent) {
       title="Costliest passes on functions"
       hue="compile"
       about="Each pass's own time on one function."
-      more={extent.brief ? linkTo("compile") : undefined}
+      more={extent.brief && "compile"}
     >
       {wall_ns === null ? (
         <NotTimed />
@@ -64,7 +63,6 @@ export function CostliestPairs(extent: Extent) {
           columns={[
             {
               title: "Pass",
-              portion: 43,
               cell: (pair) => <PassName name={pair.pass} phase={pair.phase} />,
             },
             {
@@ -103,7 +101,11 @@ function Timed({ wall }: { wall: number }) {
       </Stats>
       <Grid>
         <MissedOptimisations />
-        <Card title="Where the time went" span={12} about="Each pass's own time, by area.">
+        <Card
+          title="Where the time went"
+          span={12}
+          about="Each pass's own time, by area. The totals above also have the analyses that passes asked for, and the time between passes."
+        >
           <PassMap passes={index.passes} wall={wall} />
         </Card>
         <Card title="By pass" about="Without the passes and analyses that it ran.">
@@ -111,7 +113,7 @@ function Timed({ wall }: { wall: number }) {
             rows={passes}
             columns={[
               { title: "Pass", cell: (pass) => <PassName {...pass} /> },
-              { title: "Runs", width: 80, cell: (pass) => <Num of={pass.runs} /> },
+              { title: "Runs", figure: true, cell: (pass) => <Num of={pass.runs} /> },
             ]}
             rank={selfTime}
             empty="No pass was timed."
@@ -144,11 +146,7 @@ function Timed({ wall }: { wall: number }) {
             columns={[
               {
                 title: "File",
-                cell: ({ name }) => (
-                  <span class="name" title={name}>
-                    {baseName(name)}
-                  </span>
-                ),
+                cell: ({ name }) => <FileName file={name} />,
               },
             ]}
             rank={{ title: "Time", of: (file) => file.wall_ns, as: time }}

@@ -1,26 +1,24 @@
 // The flame graph of a counted cost, from calling contexts.
 import { useMemo } from "preact/hooks";
-import { FlameGraph } from "../charts/flame";
+import { FLAME_HELP, FlameGraph } from "../charts/flame";
 import { bottomUp, topDown } from "../data/flames";
 import { part } from "../data/parts";
 import { facts, index, recordedMemory } from "../data/profile";
 import { count, size } from "../format";
-import { linkTo, type Route, replaceRoute } from "../route";
+import { change, route } from "../route";
 import { Card, Empty, NotCollected } from "../ui/card";
 
 const TITLE = "Cost by path of calls";
 
 interface ChoiceProps {
-  route: Route;
   /** Its key in the address. */
   name: string;
   options: string[];
   chosen: string;
 }
 
-function Choice({ route, name, options, chosen }: ChoiceProps) {
-  const choose = (option: string) =>
-    replaceRoute(linkTo(route.page, { ...Object.fromEntries(route.query), [name]: option }));
+function Choice({ name, options, chosen }: ChoiceProps) {
+  const choose = (option: string) => change({ [name]: option, zoom: "" });
   return (
     <span class="choice">
       {options.map((option) => (
@@ -46,13 +44,14 @@ function describe(key: string, isBottomUp: boolean): string {
     memory &&
       `Misses ${memory.estimated ? "are estimated, for" : "of"} a cache of ${size(memory.cache_bytes)}.`,
     index.partial.contexts && "Part of the run has no contexts.",
-    "A recursive call is charged to the earlier frame. Choose a frame to widen it.",
+    "A recursive call is charged to the earlier frame.",
+    FLAME_HELP,
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-export function ContextFlames({ route }: { route: Route }) {
+export function ContextFlames() {
   const { costs } = part("contexts");
   const cost = costs.find(({ key }) => key === route.query.get("cost")) ?? costs[0];
   const isBottomUp = route.query.get("from") === "bottom-up";
@@ -73,14 +72,8 @@ export function ContextFlames({ route }: { route: Route }) {
       about={describe(cost.key, isBottomUp)}
       tools={
         <>
+          <Choice name="cost" options={costs.map(({ key }) => key)} chosen={cost.key} />
           <Choice
-            route={route}
-            name="cost"
-            options={costs.map(({ key }) => key)}
-            chosen={cost.key}
-          />
-          <Choice
-            route={route}
             name="from"
             options={["top-down", "bottom-up"]}
             chosen={isBottomUp ? "bottom-up" : "top-down"}

@@ -3,16 +3,21 @@ import { part } from "../data/parts";
 import { time } from "../format";
 import { Card } from "../ui/card";
 import { Ranking } from "../ui/ranking";
-import { Num } from "../ui/text";
+import { FileName, Num, Wrapping } from "../ui/text";
 
 const totalTime = { title: "Time", of: (row: { total_ns: number }) => row.total_ns, as: time };
 const COMMAND = "llscope passes --json";
 
-function Files({ files }: { files: { file: string }[] }) {
+function Includers({ files: [first, ...others] }: { files: { file: string }[] }) {
   return (
-    <span class="name" title={files.map(({ file }) => file).join(", ")}>
-      {files.map(({ file }) => file.split("/").slice(-2).join("/")).join(", ")}
-    </span>
+    <>
+      {first && <FileName file={first.file} />}{" "}
+      {others.length > 0 && (
+        <span class="where" title={others.map(({ file }) => file).join(", ")}>
+          and {others.length} more
+        </span>
+      )}
+    </>
   );
 }
 
@@ -25,8 +30,8 @@ export function FrontendCards() {
         <Ranking
           rows={headers}
           columns={[
-            { title: "Header", cell: (header) => <Files files={[header]} /> },
-            { title: "Included by", cell: (header) => <Files files={header.included_by} /> },
+            { title: "Header", cell: (header) => <FileName file={header.file} /> },
+            { title: "Included by", cell: (header) => <Includers files={header.included_by} /> },
           ]}
           rank={totalTime}
           empty="No header was read."
@@ -41,11 +46,11 @@ export function FrontendCards() {
               title: "Template",
               cell: ({ name }) => (
                 <span class="name" title={name}>
-                  {name}
+                  <Wrapping text={name} />
                 </span>
               ),
             },
-            { title: "Times", width: 80, cell: (template) => <Num of={template.count} /> },
+            { title: "Times", figure: true, cell: (template) => <Num of={template.count} /> },
           ]}
           rank={totalTime}
           empty="No template was instantiated."

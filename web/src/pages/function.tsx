@@ -16,10 +16,10 @@ import {
 } from "../data/profile";
 import type { Details, Func } from "../data/types";
 import { compact, count, counted, percent, placeText, size, time } from "../format";
-import { linkToFunction, type Route } from "../route";
+import { linkToFunction, route } from "../route";
 import { Card, Empty, Grid, NotCollected, Option, Stat, Stats } from "../ui/card";
 import { Ranking } from "../ui/ranking";
-import { CallCount, Depth, FrameSize, Num, Where } from "../ui/text";
+import { CallCount, Depth, FrameSize, Num, Where, Wrapping } from "../ui/text";
 import { NotTimed, PassName } from "./compile";
 import { aboutMisses } from "./memory";
 
@@ -40,31 +40,39 @@ function Figures({ func, details }: Props) {
       <Stat label="Frame" hue="stack" value={<FrameSize func={func} />}>
         <Depth func={func} /> with callees
       </Stat>
-      <Stat label="Calls" hue="calls" value={<CallCount func={func} as={compact} />}>
-        {func.calls === null ? (
-          <WhyUnknown part="calls" />
-        ) : (
-          `${percent(func.calls, totals.calls ?? 0)} ${ofTheRun("calls")}`
-        )}
-      </Stat>
-      <Stat label="IR instructions run" hue="calls" value={<Num of={instructions} as={compact} />}>
-        {instructions === null ? (
-          <WhyUnknown part="blocks" />
-        ) : (
-          `${percent(instructions, totals.instructions ?? 0)} ${ofTheRun("blocks")}`
-        )}
-      </Stat>
-      <Stat
-        label="Cache misses"
-        hue="memory"
-        value={<Num of={misses} as={compact} before={memory?.estimated ? "≈ " : ""} />}
-      >
-        {memory && func.accesses !== null ? (
-          `in ${compact(func.accesses)} accesses, at ${size(memory.cache_bytes)}`
-        ) : (
-          <WhyUnknown part="memory" />
-        )}
-      </Stat>
+      {index.can_run && (
+        <>
+          <Stat label="Calls" hue="calls" value={<CallCount func={func} as={compact} />}>
+            {func.calls === null ? (
+              <WhyUnknown part="calls" />
+            ) : (
+              `${percent(func.calls, totals.calls ?? 0)} ${ofTheRun("calls")}`
+            )}
+          </Stat>
+          <Stat
+            label="IR instructions run"
+            hue="calls"
+            value={<Num of={instructions} as={compact} />}
+          >
+            {instructions === null ? (
+              <WhyUnknown part="blocks" />
+            ) : (
+              `${percent(instructions, totals.instructions ?? 0)} ${ofTheRun("blocks")}`
+            )}
+          </Stat>
+          <Stat
+            label="Cache misses"
+            hue="memory"
+            value={<Num of={misses} as={compact} before={memory?.estimated ? "≈ " : ""} />}
+          >
+            {memory && func.accesses !== null ? (
+              `in ${compact(func.accesses)} accesses, at ${size(memory.cache_bytes)}`
+            ) : (
+              <WhyUnknown part="memory" />
+            )}
+          </Stat>
+        </>
+      )}
       <Stat label="Compile time" hue="compile" value={<Num of={func.compile_ns} as={time} />}>
         {func.compile_ns === null
           ? "not timed"
@@ -89,7 +97,7 @@ function PassesCard({ details }: Pick<Props, "details">) {
           limit={8}
           columns={[
             { title: "Pass", cell: (row) => <PassName {...row} /> },
-            { title: "Runs", width: 60, cell: (row) => <Num of={row.runs} /> },
+            { title: "Runs", figure: true, cell: (row) => <Num of={row.runs} /> },
           ]}
           rank={{ title: "Time", of: (row) => row.ns, as: time }}
           empty="No pass was timed on it."
@@ -102,12 +110,20 @@ function PassesCard({ details }: Pick<Props, "details">) {
 }
 
 /** Without IR there is no margin, so the accesses are listed. */
-function WithoutCode({ details }: Pick<Props, "details">) {
+function WithoutCode({ func, details }: Props) {
   const memory = recordedMemory();
   return (
     <>
       <Card title="Source and IR" span={12}>
-        <NotCollected part="blocks" />
+        {func.prebuilt_in ? (
+          <Empty>llscope has seen only its machine code.</Empty>
+        ) : facts.ran ? (
+          <NotCollected part="blocks" />
+        ) : (
+          <Empty>
+            This profile has no IR. <code>llscope show FUNCTION FILE</code> prints it.
+          </Empty>
+        )}
       </Card>
       {memory && (
         <Card title="Accesses" hue="memory" span={12} about={aboutMisses(memory)}>
@@ -123,7 +139,7 @@ function WithoutCode({ details }: Pick<Props, "details">) {
                   </>
                 ),
               },
-              { title: "Times", width: 120, cell: (site) => <Num of={site.count} /> },
+              { title: "Times", figure: true, cell: (site) => <Num of={site.count} /> },
             ]}
             rank={{ title: "Misses", of: (site) => site.misses, as: count }}
             empty="No access of it was recorded."
@@ -134,16 +150,16 @@ function WithoutCode({ details }: Pick<Props, "details">) {
   );
 }
 
-function OwnCode({ func, details, at }: Props & { at: string | null }) {
+function OwnCode({ func, details }: Props) {
   return (
     <>
       <Card title="Frame" hue="stack" span={4}>
         <FrameChart func={func} details={details} />
       </Card>
       {details.blocks.length ? (
-        <CodeCard func={func} details={details} at={at} />
+        <CodeCard key={route.visit} func={func} details={details} />
       ) : (
-        <WithoutCode details={details} />
+        <WithoutCode func={func} details={details} />
       )}
       <Card title="Deepest path from here" hue="stack" about={<DepthVerdict func={func} />}>
         {func.known_bytes !== null && <StackPath start={func} limit={8} />}
@@ -158,19 +174,21 @@ function origin(func: Func) {
   if (func.prebuilt_in)
     return `${func.jit ? "JIT code" : "Prebuilt"}, in ${func.prebuilt_in}${fate}.`;
   if (func.external) return "External: llscope has not seen its code.";
-  return placeText(func, String) + fate;
+  return placeText(func, (file) => file.replace(/^\/rustc\/\w{40}\//, "")) + fate;
 }
 
-export function FunctionPage({ route }: { route: Route }) {
+export function FunctionPage() {
   const func = functionWithId(route.query.get("id"));
   if (!func) return <Empty>This profile has no such function.</Empty>;
   const details = detailsOf(func);
   return (
     <>
       <header class="heading">
-        <h1 class="name">{func.brief}</h1>
+        <h1 class="name">
+          <Wrapping text={func.label} />
+        </h1>
         <p>{origin(func)}</p>
-        {func.brief !== func.name && <p class="name whole">{func.name}</p>}
+        {func.label !== func.name && <p class="name whole">{func.name}</p>}
       </header>
       {!func.external && <Figures func={func} details={details} />}
       <Grid>
@@ -181,14 +199,19 @@ export function FunctionPage({ route }: { route: Route }) {
           about={
             !facts.calls && (
               <>
-                Direct calls only. <Option part="calls" /> counts all.
+                Direct calls only.{" "}
+                {index.can_run && (
+                  <>
+                    <Option part="calls" /> counts all.
+                  </>
+                )}
               </>
             )
           }
         >
           <CallGraph func={func} limit={6} linkFor={linkToFunction} />
         </Card>
-        {!func.external && <OwnCode func={func} details={details} at={route.query.get("at")} />}
+        {!func.external && <OwnCode func={func} details={details} />}
       </Grid>
     </>
   );

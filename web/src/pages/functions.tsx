@@ -1,18 +1,21 @@
 // Every function, with a column for each question.
-import { max, sort } from "d3-array";
+import { max, sort, sum } from "d3-array";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { part } from "../data/parts";
-import { facts, functions, metricOf, recordedMemory } from "../data/profile";
+import { facts, functions, index, metricOf, recordedMemory } from "../data/profile";
+import { type Found, type InlinedCopy, search } from "../data/search";
 import type { Figure, Func, Metric } from "../data/types";
-import { count, counted, time } from "../format";
-import { linkTo, type Route, replaceRoute } from "../route";
+import { bytes, count, counted, type Format, time } from "../format";
+import { change, route } from "../route";
 import { Empty, Heading, type Hue } from "../ui/card";
 import { useVisibleRows } from "../ui/hooks";
 import { Meter } from "../ui/ranking";
 import { CallCount, Depth, FrameSize, FunctionLink, Num, Where } from "../ui/text";
 
-const ROW_HEIGHT = 34;
+const ROW_HEIGHT = 40;
+const NAME_WIDTH = 340;
+const CHARACTER_WIDTH = 8;
 
 interface Column {
   key: string;
@@ -20,6 +23,8 @@ interface Column {
   hue: Hue;
   of: (func: Func) => Figure;
   cell: (func: Func) => ComponentChildren;
+  /** The text of its largest figure, if that is more than a count. */
+  longest?: Format;
   /** The option that collects it, when this profile lacks it. */
   needs?: string;
 }
@@ -36,6 +41,7 @@ function metricColumn({ key, heading, is_time, collectors }: Metric): Column {
     of,
     cell: (f) =>
       key === "calls" ? <CallCount func={f} /> : <Num of={of(f)} as={is_time ? time : count} />,
+    longest: is_time ? time : undefined,
     needs: missing.length ? `--collect=${missing.join(",")}` : undefined,
   };
 }
@@ -48,6 +54,7 @@ const ownColumns: Column[] = [
     hue: "stack",
     of: (f) => f.frame_bytes,
     cell: (f) => <FrameSize func={f} />,
+    longest: bytes,
   },
   {
     key: "worst",
@@ -55,6 +62,7 @@ const ownColumns: Column[] = [
     hue: "stack",
     of: (f) => f.known_bytes,
     cell: (f) => <Depth func={f} />,
+    longest: (value) => `≥ ${bytes(value)}`,
   },
 ];
 
@@ -62,7 +70,16 @@ const QUESTIONS: Hue[] = ["stack", "calls", "memory", "traces", "compile"];
 const columns = sort([...ownColumns, ...part("metrics").metrics.map(metricColumn)], (column) =>
   QUESTIONS.indexOf(column.hue),
 );
-const shown = columns.filter((column) => !column.needs);
+// Only some rows are drawn, so a column gets its width from its largest figure.
+const shown = columns
+  .filter((column) => !column.needs)
+  .map((column) => {
+    const largest = max(functions, column.of) ?? 0;
+    const characters = Math.max(9, (column.longest ?? count)(largest).length + 2);
+    return { ...column, largest, width: CHARACTER_WIDTH * characters + 8 };
+  });
+// A host that has shut down has removed all its code, which is not worth a mark.
+const someJitCodeIsLeft = functions.some((func) => func.jit && !func.removed);
 const defaultKey = facts.blocks ? "instructions" : facts.calls ? "calls" : "worst";
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -70,23 +87,10 @@ const collator = new Intl.Collator("en", { numeric: true });
 function sorted(key: string, reversed: boolean): Func[] {
   const figure = shown.find((column) => column.key === key)?.of;
   const sign = reversed ? -1 : 1;
-  if (!figure) return functions.toSorted((a, b) => sign * collator.compare(a.brief, b.brief));
+  if (!figure) return functions.toSorted((a, b) => sign * collator.compare(a.label, b.label));
   const known = functions.filter((func) => figure(func) !== null);
   known.sort((a, b) => sign * ((figure(b) ?? 0) - (figure(a) ?? 0)));
   return known.concat(functions.filter((func) => figure(func) === null));
-}
-
-/** Those with every word in their name, symbol or file's name. An exact name comes first. */
-function matching(rows: Func[], search: string): Func[] {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  if (!words.length) return rows;
-  const found = rows.filter((func) => {
-    const text =
-      `${func.name} ${func.symbol} ${func.file?.replace(/.*\//, "") ?? ""}`.toLowerCase();
-    return words.every((word) => text.includes(word));
-  });
-  const isExact = (func: Func) => Number(func.brief === search.trim());
-  return found.sort((a, b) => isExact(b) - isExact(a));
 }
 
 function moveFocus(event: KeyboardEvent) {
@@ -100,26 +104,19 @@ function moveFocus(event: KeyboardEvent) {
   next.scrollIntoView({ block: "nearest" });
 }
 
-function Headings({
-  route,
-  sortKey,
-  reversed,
-}: {
-  route: Route;
-  sortKey: string;
-  reversed: boolean;
-}) {
-  const heading = (key: string, title: string, style: string) => {
+function Headings({ sortKey, reversed }: { sortKey: string; reversed: boolean }) {
+  const heading = (key: string, title: string, style: string, width?: number) => {
     const current = key === sortKey;
-    const query = {
-      q: route.query.get("q") ?? "",
-      sort: key,
-      reverse: current && !reversed ? "1" : "",
-    };
+    const query = { sort: key, reverse: current && !reversed ? "1" : "" };
     const direction = reversed === (key === "name") ? "descending" : "ascending";
     return (
-      <th key={key} class={style} aria-sort={current ? direction : undefined}>
-        <button type="button" onClick={() => replaceRoute(linkTo("functions", query))}>
+      <th
+        key={key}
+        class={style}
+        style={{ width: width && `${width}px` }}
+        aria-sort={current ? direction : undefined}
+      >
+        <button type="button" onClick={() => change(query)}>
           {title}
         </button>
       </th>
@@ -128,24 +125,35 @@ function Headings({
   return (
     <tr>
       {heading("name", "Function", "")}
-      {shown.map(({ key, title, hue }) => heading(key, title, `figure ${hue}`))}
+      {shown.map(({ key, title, hue, width }) => heading(key, title, `figure ${hue}`, width))}
     </tr>
   );
 }
 
-function FunctionRow({ func, largest }: { func: Func; largest: number[] }) {
+function Origin({ func }: { func: Func }) {
+  if (func.external) return <span class="where">external</span>;
+  return (
+    <>
+      {func.file ? <Where place={func} /> : <span class="where">{func.prebuilt_in}</span>}
+      {func.removed && someJitCodeIsLeft && <span class="badge">removed</span>}
+    </>
+  );
+}
+
+function FunctionRow({ func }: { func: Func }) {
   // Scrolling then costs only the rows that come into view.
   return useMemo(
     () => (
       <tr class="row">
         <td>
-          <FunctionLink func={func} />{" "}
-          {func.external ? <span class="where">external</span> : <Where place={func} />}
+          <div>
+            <FunctionLink func={func} /> <Origin func={func} />
+          </div>
         </td>
-        {shown.map(({ key, hue, of, cell }, i) => (
+        {shown.map(({ key, hue, of, cell, largest }) => (
           <td key={key} class={`figure ${hue}`}>
             {cell(func)}
-            <Meter part={of(func) ?? 0} whole={largest[i] ?? 0} />
+            <Meter part={of(func) ?? 0} whole={largest} />
           </td>
         ))}
       </tr>
@@ -154,42 +162,72 @@ function FunctionRow({ func, largest }: { func: Func; largest: number[] }) {
   );
 }
 
-export function FunctionsPage({ route }: { route: Route }) {
-  const search = route.query.get("q") ?? "";
+function InlinedRow({ copy }: { copy: InlinedCopy }) {
+  return (
+    <tr class="row">
+      <td>
+        <div>
+          <FunctionLink func={copy.holder} at={copy} label={copy.label} /> <Where place={copy} />
+        </div>
+      </td>
+      <td colSpan={shown.length} class="faint">
+        inlined into <span class="name">{copy.holder.label}</span>
+      </td>
+    </tr>
+  );
+}
+
+function describe({ rows, hidden }: Found, typed: string): string {
+  const all = counted(functions.length, "function");
+  if (!typed)
+    return `${all}, with the external ones. Inlined code counts for the function that holds it.`;
+  const copies = rows.filter((row) => "holder" in row).length;
+  const found = `${count(rows.length - copies)} of ${all}`;
+  if (hidden && rows.length) return `${found}, by their full names and symbols.`;
+  return copies
+    ? `${found}, and ${counted(copies, "inlined copy", "inlined copies")}.`
+    : `${found}.`;
+}
+
+export function FunctionsPage() {
+  const typed = route.query.get("q") ?? "";
   const sortKey = route.query.get("sort") ?? defaultKey;
   const reversed = route.query.has("reverse");
   const ordered = useMemo(() => sorted(sortKey, reversed), [sortKey, reversed]);
-  const rows = useMemo(() => matching(ordered, search), [ordered, search]);
-  const largest = useMemo(() => shown.map((column) => max(functions, column.of) ?? 0), []);
+  const found = useMemo(() => search(ordered, typed), [ordered, typed]);
+  const { rows } = found;
   const view = useVisibleRows(rows.length, ROW_HEIGHT);
   useLayoutEffect(() => view.ref.current?.scrollTo(0, 0), [rows]);
-  const absent = columns.filter((column) => column.needs);
+  const absent = index.can_run ? columns.filter((column) => column.needs) : [];
   return (
     <>
       <Heading title="Functions">
-        {search && `${count(rows.length)} of `}
-        {counted(functions.length, "function")}, with the external ones. Inlined code counts for the
-        function that holds it.
+        {describe(found, typed)}
         {recordedMemory()?.estimated && " Misses are estimates."}
       </Heading>
-      <div ref={view.ref} class="card sheet" onScroll={view.onScroll}>
-        <table onKeyDown={moveFocus}>
+      <div ref={view.ref} class="card sheet" data-place="functions" onScroll={view.onScroll}>
+        <table
+          style={{ minWidth: `${NAME_WIDTH + sum(shown, (column) => column.width)}px` }}
+          onKeyDown={moveFocus}
+        >
           <thead>
-            <Headings {...{ route, sortKey, reversed }} />
+            <Headings {...{ sortKey, reversed }} />
           </thead>
           <tbody>
             <tr style={view.above} />
-            {rows.slice(view.first, view.end).map((func) => (
-              <FunctionRow key={func.number} func={func} largest={largest} />
-            ))}
+            {rows
+              .slice(view.first, view.end)
+              .map((row) =>
+                "holder" in row ? (
+                  <InlinedRow key={row} copy={row} />
+                ) : (
+                  <FunctionRow key={row} func={row} />
+                ),
+              )}
             <tr style={view.below} />
           </tbody>
         </table>
-        {!rows.length && (
-          <Empty>
-            No function matches. One that was inlined everywhere has no code of its own.
-          </Empty>
-        )}
+        {!rows.length && <Empty>No function matches.</Empty>}
       </div>
       {absent.length > 0 && (
         <p class="rest">

@@ -1,13 +1,13 @@
 // Memory by type and field, and what could be changed.
 import { LayoutChart, toneOf } from "../charts/layout";
-import { part } from "../data/parts";
+import { labelOf, part } from "../data/parts";
 import { parsePlace } from "../data/profile";
 import type { Field, Figure, Layout, Memory } from "../data/types";
 import { count, counted, percent, placeText } from "../format";
-import { linkTo, replaceRoute, useRoute } from "../route";
+import { change, linkHere, linkTo, route } from "../route";
 import { Card, Empty } from "../ui/card";
 import { Ranking } from "../ui/ranking";
-import { Named, Num, Snippet, Where } from "../ui/text";
+import { Named, Num, SourceLine, Wrapping } from "../ui/text";
 
 export const lineUse = (used: Figure) => (
   <Num of={used} as={(value) => percent(value, 1)} unknown="It loaded no line that was watched" />
@@ -23,12 +23,15 @@ export function Findings({ memory }: { memory: Memory }) {
             <p>
               {finding.text}{" "}
               {finding.type_id && (
-                <a class="more" href={linkTo("memory", { type: finding.type_id })}>
+                <a
+                  class="more"
+                  href={linkTo("memory", { type: finding.type_id, to: "types-that-miss" })}
+                >
                   See its layout
                 </a>
               )}
             </p>
-            <p>
+            <SourceLine place={parsePlace(finding.place)}>
               <span class="badge">
                 <Num of={finding.misses} />{" "}
                 {finding.kind === "false_sharing" ? "contended writes" : "misses"}
@@ -37,10 +40,8 @@ export function Findings({ memory }: { memory: Memory }) {
                 id={finding.function_id}
                 name={finding.function}
                 at={parsePlace(finding.place)}
-              />{" "}
-              <Where place={parsePlace(finding.place)} />{" "}
-              <Snippet place={parsePlace(finding.place)} />
-            </p>
+              />
+            </SourceLine>
           </li>
         ))}
       </ul>
@@ -51,15 +52,17 @@ export function Findings({ memory }: { memory: Memory }) {
 function FieldTable({ layout }: { layout: Layout }) {
   const figure = (title: string, key: "reads" | "writes") => ({
     title,
-    width: 100,
+    figure: true,
     cell: (field: Field) => <Num of={field[key]} />,
   });
   const name = (field: Field) => (
     <>
       <span class="name" title={field.name}>
-        {field.name}
+        <Wrapping text={field.name} />
       </span>{" "}
-      <span class="where">{field.declared}</span>{" "}
+      <span class="where" title={field.declared ?? undefined}>
+        {field.declared?.replace(/<.{24,}>/s, "<…>")}
+      </span>{" "}
       {toneOf(field, layout) === "unread" && <span class="badge">never read</span>}
     </>
   );
@@ -71,7 +74,7 @@ function FieldTable({ layout }: { layout: Layout }) {
       rows={layout.fields.toSorted((a, b) => a.offset - b.offset)}
       columns={[
         { title: "Field", cell: name },
-        { title: "Offset", width: 64, cell: offset },
+        { title: "Offset", figure: true, cell: offset },
         figure("Reads", "reads"),
         figure("Writes", "writes"),
       ]}
@@ -96,14 +99,14 @@ function aboutLayout(layout: Layout): string {
 
 export function Layouts({ memory }: { memory: Memory }) {
   const { layouts } = part("layouts");
-  const wanted = useRoute().query.get("type");
+  const wanted = route.query.get("type");
   if (!memory.types) return null;
   const chosen = layouts.find((layout) => layout.id === (wanted ?? memory.types?.[0]?.id));
   const untyped = percent(memory.untyped_accesses ?? 0, memory.reads + memory.writes);
   const advice = memory.modules_without_types ? " Types need full debug info, as from -g." : "";
   const choose = (event: Event, id: string) => {
     event.preventDefault();
-    replaceRoute(linkTo("memory", { type: id }));
+    change({ type: id });
   };
   return (
     <>
@@ -121,16 +124,16 @@ export function Layouts({ memory }: { memory: Memory }) {
               cell: ({ id }) => (
                 <a
                   class="name"
-                  href={linkTo("memory", { type: id })}
+                  href={linkHere({ type: id })}
                   title={id}
                   aria-current={id === chosen?.id}
                   onClick={(event) => choose(event, id)}
                 >
-                  {id}
+                  <Wrapping text={labelOf(id)} />
                 </a>
               ),
             },
-            { title: "Line use", width: 76, cell: (type) => lineUse(type.line_use) },
+            { title: "Line use", figure: true, cell: (type) => lineUse(type.line_use) },
           ]}
           rank={{ title: "Misses", of: (type) => type.misses }}
           empty="No access has a type."
@@ -138,7 +141,12 @@ export function Layouts({ memory }: { memory: Memory }) {
         />
       </Card>
       {chosen ? (
-        <Card title={`Layout of ${chosen.id}`} hue="memory" span={7} about={aboutLayout(chosen)}>
+        <Card
+          title={`Layout of ${labelOf(chosen.id)}`}
+          hue="memory"
+          span={7}
+          about={aboutLayout(chosen)}
+        >
           <LayoutChart layout={chosen} lineBytes={memory.line_bytes} />
           <FieldTable layout={chosen} />
         </Card>

@@ -1,13 +1,13 @@
 import { MissCurve, ReuseHistogram } from "../charts/locality";
-import { part } from "../data/parts";
+import { labelOf, part } from "../data/parts";
 import { atLeast, functionNumbered, parsePlace, recordedMemory } from "../data/profile";
 import type { MemoryObject } from "../data/types";
-import { compact, count, percent, placeText, size } from "../format";
-import { linkTo } from "../route";
+import { compact, count, type Format, percent, size } from "../format";
 import { Card, Empty, Grid, Heading, NotCollected, Notes, Option, Stat, Stats } from "../ui/card";
 import { type Extent, Ranking } from "../ui/ranking";
-import { FunctionLink, Named, Num, Snippet, Where } from "../ui/text";
+import { FunctionLink, Name, Num, SourceLine, Where, Wrapping } from "../ui/text";
 import { Findings, Layouts, lineUse } from "./layouts";
+import { SharedLines } from "./sharing";
 
 type Recorded = NonNullable<ReturnType<typeof recordedMemory>>;
 
@@ -40,18 +40,16 @@ export function MissesStat({ href }: { href?: string }) {
 export function MissingLines({ memory, ...extent }: Extent & { memory: Recorded }) {
   const { lines } = part("misses");
   type Line = (typeof lines)[number];
-  const place = (line: Line) => parsePlace(line.place);
   const name = (line: Line) => (
-    <>
-      <FunctionLink func={functionNumbered(line.function)} at={line} />{" "}
-      <Where place={place(line)} />
-    </>
+    <SourceLine place={parsePlace(line.place)}>
+      <FunctionLink func={functionNumbered(line.function)} at={line} />
+    </SourceLine>
   );
   const details = [
-    { title: "Access", width: 70, cell: (line: Line) => <span class="faint">{line.kind}</span> },
-    { title: "Times", width: 120, cell: (line: Line) => <Num of={line.count} /> },
-    { title: "Miss rate", width: 84, cell: (line: Line) => percent(line.misses, line.touches) },
-    { title: "Line use", width: 76, cell: (line: Line) => lineUse(line.line_use) },
+    { title: "Access", figure: true, cell: (line: Line) => <span class="faint">{line.kind}</span> },
+    { title: "Times", figure: true, cell: (line: Line) => <Num of={line.count} /> },
+    { title: "Miss rate", figure: true, cell: (line: Line) => percent(line.misses, line.touches) },
+    { title: "Line use", figure: true, cell: (line: Line) => lineUse(line.line_use) },
   ];
   return (
     <Card
@@ -59,20 +57,12 @@ export function MissingLines({ memory, ...extent }: Extent & { memory: Recorded 
       hue="memory"
       about={aboutMisses(memory)}
       span={extent.brief ? 7 : 12}
-      more={extent.brief ? linkTo("memory") : undefined}
+      more={extent.brief && "memory"}
     >
       <Ranking
         {...extent}
         rows={lines}
-        columns={[
-          { title: "In", cell: name },
-          {
-            title: "Source",
-            portion: extent.brief ? 52 : 38,
-            cell: (line) => <Snippet place={place(line)} />,
-          },
-          ...(extent.brief ? [] : details),
-        ]}
+        columns={[{ title: "In", cell: name }, ...(extent.brief ? [] : details)]}
         rank={{ title: "Misses", of: (line) => line.misses, as: extent.brief ? compact : count }}
         empty="No access was recorded."
         command="llscope memory --json"
@@ -86,9 +76,17 @@ function ObjectName({ object }: { object: MemoryObject }) {
   return (
     <>
       <span class="badge">{object.kind}</span>
-      {name && <Named id={null} name={name} />}{" "}
-      {object.name && object.function && <span class="where">in {object.function}</span>}{" "}
-      {object.wrappers.length > 0 && <span class="where">by {object.wrappers[0]}</span>}{" "}
+      {name ? (
+        <Name name={name} />
+      ) : (
+        <span class="faint">
+          {object.kind === "unknown"
+            ? "memory that no recorded line allocated"
+            : "allocated outside recorded code"}
+        </span>
+      )}{" "}
+      {object.name && object.function && <span class="where">in {labelOf(object.function)}</span>}{" "}
+      {object.wrappers[0] && <span class="where">by {labelOf(object.wrappers[0])}</span>}{" "}
       <Where place={object} />
     </>
   );
@@ -101,7 +99,7 @@ export function MissingObjects({ memory, ...extent }: Extent & { memory: Recorde
     as = size,
   ) => ({
     title,
-    width: 104,
+    figure: true,
     cell: (object: MemoryObject) => <Num of={object[key]} as={as} />,
   });
   const details = [
@@ -109,7 +107,7 @@ export function MissingObjects({ memory, ...extent }: Extent & { memory: Recorde
     figure("Allocated", "bytes"),
     figure("Read", "bytes_read"),
     figure("Written", "bytes_written"),
-    { title: "Line use", width: 76, cell: (object: MemoryObject) => lineUse(object.line_use) },
+    { title: "Line use", figure: true, cell: (object: MemoryObject) => lineUse(object.line_use) },
   ];
   return (
     <Card
@@ -117,7 +115,7 @@ export function MissingObjects({ memory, ...extent }: Extent & { memory: Recorde
       hue="memory"
       about="Heap objects are grouped by where they were allocated."
       span={extent.brief ? 5 : 12}
-      more={extent.brief ? linkTo("memory") : undefined}
+      more={extent.brief && "memory"}
     >
       <Ranking
         {...extent}
@@ -144,13 +142,56 @@ export function CurveCard({ memory, brief }: { memory: Recorded; brief?: boolean
       title={memory.estimated ? "Miss curve, estimated" : "Miss curve"}
       hue="memory"
       about="By size of a fully associative LRU cache, on log scales, with the recording machine's caches."
-      more={brief ? linkTo("memory") : undefined}
+      more={brief && "memory"}
     >
       {memory.cold ? (
         <MissCurve memory={memory} height={brief ? 200 : 240} />
       ) : (
         <Empty>No line was touched.</Empty>
       )}
+    </Card>
+  );
+}
+
+function AllocationPaths({ memory }: { memory: Recorded }) {
+  if (!memory.allocation_paths?.length) return null;
+  const { paths } = part("paths");
+  const rows = memory.allocation_paths.map((row, i) => ({ ...row, text: paths[i]?.text ?? "" }));
+  const figure = (
+    title: string,
+    key: Exclude<keyof (typeof rows)[number], "text">,
+    as: Format,
+  ) => ({
+    title,
+    figure: true,
+    cell: (row: (typeof rows)[number]) => <Num of={row[key]} as={as} />,
+  });
+  return (
+    <Card
+      title="Allocations by path"
+      span={12}
+      about="From the line that wanted the memory to its callers, with any other frame that tells two paths apart."
+    >
+      <Ranking
+        rows={rows}
+        columns={[
+          {
+            title: "Path",
+            cell: ({ text }) => (
+              <span class="name">
+                <Wrapping text={text} />
+              </span>
+            ),
+          },
+          figure("Allocations", "allocations", count),
+          figure("Peak", "peak_bytes", size),
+          figure("Never freed", "unfreed_bytes", size),
+          figure("Misses", "misses", count),
+        ]}
+        rank={{ title: "Allocated", of: (row) => row.bytes, as: size }}
+        empty=""
+        command="llscope memory --json"
+      />
     </Card>
   );
 }
@@ -168,49 +209,15 @@ function SimulatedCaches({ memory }: { memory: Recorded }) {
         rows={memory.caches}
         columns={[
           { title: "Cache", cell: (cache) => `${size(cache.bytes)}, ${cache.ways}-way` },
-          { title: "Miss rate", width: 84, cell: (cache) => percent(cache.misses, cache.touches) },
-          { title: "Conflicts", width: 120, cell: (cache) => <Num of={cache.conflict_misses} /> },
+          {
+            title: "Miss rate",
+            figure: true,
+            cell: (cache) => percent(cache.misses, cache.touches),
+          },
+          { title: "Conflicts", figure: true, cell: (cache) => <Num of={cache.conflict_misses} /> },
         ]}
         rank={{ title: "Misses", of: (cache) => cache.misses }}
         empty=""
-      />
-    </Card>
-  );
-}
-
-function SharedLines({ memory }: { memory: Recorded }) {
-  if (!memory.shared_lines.length) return null;
-  return (
-    <Card
-      title="Cache lines that several threads wrote"
-      span={12}
-      about="Sharing is false where no two threads wrote the same bytes, so padding ends it."
-    >
-      <Ranking
-        rows={memory.shared_lines}
-        columns={[
-          {
-            title: "Line",
-            cell: (line) => (
-              <>
-                <span class="badge">{line.false_sharing ? "false" : "true"} sharing</span>
-                <span class="name">{line.address}</span>
-              </>
-            ),
-          },
-          {
-            title: "Written at",
-            cell: (line) => (
-              <span class="where">
-                {[...new Set(line.sites.map((site) => placeText(site)))].join(", ")}
-              </span>
-            ),
-          },
-          { title: "Threads", width: 80, cell: (line) => <Num of={line.threads.length} /> },
-        ]}
-        rank={{ title: "Writes", of: (line) => line.writes }}
-        empty=""
-        command="llscope memory --json"
       />
     </Card>
   );
@@ -245,6 +252,7 @@ function Recording({ memory }: { memory: Recorded }) {
         </Card>
         <MissingLines memory={memory} />
         <MissingObjects memory={memory} />
+        <AllocationPaths memory={memory} />
         <SimulatedCaches memory={memory} />
         <SharedLines memory={memory} />
       </Grid>

@@ -9,6 +9,7 @@ import { CompileStat, CostliestPairs } from "./compile";
 import { Findings } from "./layouts";
 import { CurveCard, MissesStat, MissingLines, MissingObjects } from "./memory";
 import { DeepestPath, DepthStat } from "./stack";
+import { Tasks } from "./tasks";
 import { Crash } from "./traces";
 
 const top = { limit: 6, brief: true };
@@ -35,13 +36,18 @@ export function OverviewPage() {
       <Notes />
       <Stats>
         <DepthStat href={linkTo("stack")} />
-        <CallsStat href={linkTo("calls")} />
-        <InstructionsStat href={linkTo("functions", { sort: "instructions" })} />
-        <MissesStat href={linkTo("memory")} />
+        {index.can_run && (
+          <>
+            <CallsStat href={linkTo("calls")} />
+            <InstructionsStat href={linkTo("functions", { sort: "instructions" })} />
+            <MissesStat href={linkTo("memory")} />
+          </>
+        )}
         <CompileStat href={linkTo("compile")} />
       </Stats>
       <Grid>
         <Crash rows={6} />
+        <Tasks />
         <DeepestPath {...top} />
         <IndirectSites {...top} />
         {memory ? (
@@ -52,9 +58,11 @@ export function OverviewPage() {
             <CurveCard memory={memory} brief />
           </>
         ) : (
-          <Card title="Lines and objects that miss most" hue="memory">
-            <NotCollected part="memory" />
-          </Card>
+          index.can_run && (
+            <Card title="Lines and objects that miss most" hue="memory">
+              <NotCollected part="memory" />
+            </Card>
+          )
         )}
         <CostliestPairs {...top} />
       </Grid>

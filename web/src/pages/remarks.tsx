@@ -4,7 +4,7 @@ import { facts } from "../data/profile";
 import { compact } from "../format";
 import { Card } from "../ui/card";
 import { Ranking } from "../ui/ranking";
-import { Named, Where } from "../ui/text";
+import { Named, Where, Wrapping } from "../ui/text";
 
 export function MissedOptimisations() {
   const { missed } = part("remarks");
@@ -22,10 +22,9 @@ export function MissedOptimisations() {
       <Ranking
         rows={missed}
         columns={[
-          { title: "What", portion: 20, cell: ({ what }) => <span title={what}>{what}</span> },
+          { title: "What", cell: ({ what }) => <Wrapping text={what} /> },
           {
             title: "Where",
-            portion: 24,
             cell: (row) => (
               <>
                 <Named id={row.function_id} name={row.function} at={row} /> <Where place={row} />

@@ -6,7 +6,8 @@ import { bytes, count } from "../format";
 import { linkTo } from "../route";
 import { Card, Empty, Grid, Heading, Notes, Stat, Stats } from "../ui/card";
 import { type Extent, Ranking } from "../ui/ranking";
-import { Depth, FrameSize, FunctionLink, Num, Where } from "../ui/text";
+import { Depth, FrameSize, FunctionLink, Named, Num, Where } from "../ui/text";
+import { Tasks } from "./tasks";
 
 const deepest = functionNumbered(index.deepest);
 
@@ -32,7 +33,7 @@ export function DeepestPath({ limit = 12, brief }: Extent) {
     <Card
       title="Deepest stack path"
       hue="stack"
-      more={brief ? linkTo("stack") : undefined}
+      more={brief && "stack"}
       about={deepest && <DepthVerdict func={deepest} />}
     >
       {deepest ? (
@@ -66,13 +67,15 @@ export function StackPage() {
       <Notes topic="stack" />
       <Stats>
         <DepthStat />
-        <Stat label="Measured peak" value={<Num of={peak_bytes} as={bytes} />}>
-          {peak_bytes === null
-            ? "not measured in this profile"
-            : peak_instrumented
-              ? "with recording in the code"
-              : "from main down"}
-        </Stat>
+        {index.can_run && (
+          <Stat label="Measured peak" value={<Num of={peak_bytes} as={bytes} />}>
+            {peak_bytes === null
+              ? "not measured in this profile"
+              : peak_instrumented
+                ? "with recording in the code"
+                : "from main down"}
+          </Stat>
+        )}
         {reached_bytes !== null && (
           <Stat
             label="Reached"
@@ -92,11 +95,16 @@ export function StackPage() {
         </Stat>
       </Stats>
       <Grid>
+        <Tasks />
         <DeepestPath />
         <Card
           title="Largest frames"
           about="All that one call can touch below its caller's stack pointer."
-          more={linkTo("functions", { sort: "frame" })}
+          tools={
+            <a class="more" href={linkTo("functions", { sort: "frame" })}>
+              All
+            </a>
+          }
         >
           <Ranking
             rows={framed}
@@ -111,7 +119,7 @@ export function StackPage() {
                   </>
                 ),
               },
-              { title: "With callees", width: 110, cell: (func) => <Depth func={func} /> },
+              { title: "With callees", figure: true, cell: (func) => <Depth func={func} /> },
             ]}
             rank={{
               title: "Frame",
@@ -130,7 +138,8 @@ export function StackPage() {
                   title: "Thread",
                   cell: (thread) => (
                     <>
-                      {thread.thread} <span class="name">{thread.function}</span>
+                      {thread.thread}{" "}
+                      {thread.function && <Named id={thread.function_id} name={thread.function} />}
                     </>
                   ),
                 },

@@ -1,12 +1,12 @@
-import { useState } from "preact/hooks";
-import { FlameGraph } from "../charts/flame";
-import { part } from "../data/parts";
+import { FLAME_HELP, FlameGraph } from "../charts/flame";
+import { holderOf } from "../data/crash";
+import { labelOf, part } from "../data/parts";
 import { facts, functionWithId, sourceLine } from "../data/profile";
 import { sampledTree } from "../data/samples";
 import type { CrashFrame } from "../data/types";
 import { baseName, bytes, count, counted, time } from "../format";
-import { Card, Empty, Grid, Heading, NotCollected, Notes } from "../ui/card";
-import { Named, Snippet, Where } from "../ui/text";
+import { Card, Empty, Grid, Heading, NotCollected, Notes, useOpenList } from "../ui/card";
+import { FunctionLink, Name, Named, SourceLine } from "../ui/text";
 
 const LONGEST_CYCLE = 16;
 
@@ -42,6 +42,17 @@ function fold(frames: CrashFrame[]): FoldedFrame[] {
   return folded;
 }
 
+function FrameName({ frame, position }: FoldedFrame) {
+  const name = frame.function ?? "?";
+  if (frame.kind !== "inlined") return <Named id={frame.function_id} name={name} at={frame} />;
+  const holder = holderOf(position);
+  return holder ? (
+    <FunctionLink func={holder} at={frame} label={labelOf(name)} />
+  ) : (
+    <Name name={name} />
+  );
+}
+
 function FrameRow({ frame, position, repeat }: FoldedFrame) {
   const grows = functionWithId(frame.function_id)?.dynamic ? "+" : "";
   const asides = {
@@ -61,23 +72,13 @@ function FrameRow({ frame, position, repeat }: FoldedFrame) {
       ) : (
         <>
           <td>
-            <Named id={frame.function_id} name={frame.function ?? "?"} at={frame} />{" "}
-            {frame.file ? (
-              <Where place={frame} />
-            ) : (
-              <span class="where">{library ?? frame.address}</span>
-            )}
-            {repeat && <span class="badge">{repeat}</span>}
+            <SourceLine place={frame}>
+              <FrameName frame={frame} position={position} />{" "}
+              {!frame.file && <span class="where">{library ?? frame.address}</span>}
+            </SourceLine>
+            {frame.note && <span class="faint">{frame.note}</span>}
           </td>
-          <td>
-            <Snippet place={frame} />
-            {frame.note && (
-              <span class="faint" title={frame.note}>
-                {" "}
-                {frame.note}
-              </span>
-            )}
-          </td>
+          <td class="figure">{repeat && <span class="badge">{repeat}</span>}</td>
           <td class="figure faint kind">{asides[frame.kind]}</td>
         </>
       )}
@@ -86,7 +87,7 @@ function FrameRow({ frame, position, repeat }: FoldedFrame) {
 }
 
 export function Crash({ rows }: { rows: number }) {
-  const [open, setOpen] = useState(false);
+  const [open, toggle] = useOpenList();
   const { signal, panic, address, thread, process, frames } = part("crash");
   if (!signal && !panic) return null;
   const folded = fold(frames);
@@ -105,12 +106,6 @@ export function Crash({ rows }: { rows: number }) {
     <Card title={title.filter(Boolean).join(" ")} hue="traces" span={12}>
       {frames.length ? (
         <table class="ranking crash">
-          <colgroup>
-            <col style="width:36px" />
-            <col style="width:34%" />
-            <col />
-            <col style="width:150px" />
-          </colgroup>
           <tbody>
             {folded.slice(0, open ? undefined : limit).map((row) => (
               <FrameRow key={row.position} {...row} />
@@ -125,7 +120,7 @@ export function Crash({ rows }: { rows: number }) {
       )}
       {folded.length > limit && (
         <p class="rest">
-          <button type="button" onClick={() => setOpen(!open)}>
+          <button type="button" onClick={toggle}>
             {open ? "Show fewer" : "Show all frames"}
           </button>
         </p>
@@ -149,7 +144,7 @@ function Flames() {
     <Card
       title="Flame graph"
       span={12}
-      about={`${counted(samples.count, "sample")} of ${time(samples.cpu_ns)} of CPU time${leftOut}. Choose a frame to widen it.`}
+      about={`${counted(samples.count, "sample")} of ${time(samples.cpu_ns)} of CPU time${leftOut}. ${FLAME_HELP}`}
     >
       {inProgram ? (
         <FlameGraph root={sampledTree()} as={time} hasInlined />

@@ -1,9 +1,11 @@
 // What pages are made of.
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext } from "preact/hooks";
 import { part } from "../data/parts";
 import { facts, index } from "../data/profile";
 import type { Topic } from "../data/types";
 import { placeText } from "../format";
+import { change, linkTo, route } from "../route";
 
 /** Each question has a colour, which the styles give to the class of this name. */
 export type Hue = "stack" | "calls" | "memory" | "traces" | "compile";
@@ -18,24 +20,37 @@ interface CardProps extends Parent {
   about?: ComponentChildren;
   /** Of the grid's twelve columns. */
   span?: 4 | 5 | 6 | 7 | 8 | 12;
-  more?: string;
+  /** The screen that has the card in full. */
+  more?: string | false;
   tools?: ComponentChildren;
 }
 
+const CardName = createContext("");
+
+/** Whether the card's list shows all its rows, and what switches that. */
+export function useOpenList(): [boolean, () => void] {
+  const name = useContext(CardName);
+  const names = route.query.get("open")?.split(" ") ?? [];
+  const open = names.includes(name);
+  const next = open ? names.filter((other) => other !== name) : [...names, name];
+  return [open, () => change({ open: next.join(" ") })];
+}
+
 export function Card({ title, hue, about, span = 6, more, tools, children }: CardProps) {
+  const name = title.toLowerCase().split(/\W+/, 3).join("-");
   return (
-    <section class={`card span-${span} ${hue ?? ""}`} aria-label={title}>
+    <section class={`card span-${span} ${hue ?? ""}`} aria-label={title} data-card={name}>
       <header>
         <h2>{title}</h2>
         {tools}
         {more && (
-          <a class="more" href={more} aria-label={`More: ${title}`}>
+          <a class="more" href={linkTo(more, { to: name })} aria-label={`More: ${title}`}>
             More
           </a>
         )}
         {about && <p>{about}</p>}
       </header>
-      {children}
+      <CardName.Provider value={name}>{children}</CardName.Provider>
     </section>
   );
 }
@@ -73,19 +88,24 @@ export const Empty = ({ children }: Parent) => <p class="empty">{children}</p>;
 
 const collected = {
   calls: "Call counts",
-  blocks: "IR, source and block counts",
+  blocks: "Block counts",
   memory: "Memory accesses",
   contexts: "Calling contexts",
   samples: "Samples",
 };
 
 export function Option({ part }: { part: keyof typeof collected }) {
+  if (!index.can_run) return <>llscope cannot run this target</>;
   const built = facts.build && part !== "samples";
   const command = built ? "llscope cc " : facts.ran ? "" : "llscope run ";
   return <code>{`${command}--collect=${part}`}</code>;
 }
 
 export function NotCollected({ part }: { part: keyof typeof collected }) {
+  if (!index.can_run)
+    return (
+      <Empty>{collected[part]} need a run, and llscope cannot run code for this target.</Empty>
+    );
   return (
     <Empty>
       {collected[part]} were not collected. <Option part={part} /> collects them.

@@ -37,5 +37,5 @@ export function useVisibleRows(rowCount: number, rowHeight: number) {
   };
   const above = { height: `${first * rowHeight}px` };
   const below = { height: `${(rowCount - end) * rowHeight}px` };
-  return { ref, first, end, above, below, onScroll, reveal };
+  return { ref, height, first, end, above, below, onScroll, reveal };
 }

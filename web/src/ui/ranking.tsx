@@ -1,20 +1,17 @@
 // A list with its largest rows first, and a bar for the figure that ranks them.
 import { max } from "d3-array";
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
 import { index } from "../data/profile";
 import type { Figure } from "../data/types";
 import { count, type Format, share } from "../format";
-import { Empty } from "./card";
+import { Empty, useOpenList } from "./card";
 import { Num } from "./text";
 
 export interface Column<Row> {
   title: string;
   cell: (row: Row) => ComponentChildren;
-  /** In pixels; a column that has one holds figures. */
-  width?: number;
-  /** Of the table, in percent, for text that needs more than an equal share. */
-  portion?: number;
+  /** It takes only the room that it needs. The others share the rest, and wrap. */
+  figure?: boolean;
 }
 
 /** The rows to show, and whether the list is a finding that leads to a fuller one. */
@@ -26,7 +23,7 @@ export interface Extent {
 interface Props<Row> extends Extent {
   rows: Row[];
   columns: Column<Row>[];
-  rank: { title: string; of: (row: Row) => Figure; as?: Format; cell?: Column<Row>["cell"] };
+  rank?: { title: string; of: (row: Row) => Figure; as?: Format; cell?: Column<Row>["cell"] };
   empty: string;
   /** The command that lists what the report had no room for. */
   command?: string;
@@ -34,9 +31,9 @@ interface Props<Row> extends Extent {
 
 export function Ranking<Row>(props: Props<Row>) {
   const { rows, columns, rank, empty, command, limit = 10, brief } = props;
-  const [open, setOpen] = useState(false);
+  const [open, toggle] = useOpenList();
   if (!rows.length) return <Empty>{empty}</Empty>;
-  const largest = max(rows, rank.of) ?? 0;
+  const largest = (rank && max(rows, rank.of)) ?? 0;
   const listed = command ? rows.slice(0, index.listed_rows) : rows;
   const cut = command && rows.length >= index.listed_rows;
   return (
@@ -44,30 +41,28 @@ export function Ranking<Row>(props: Props<Row>) {
       <table class="ranking">
         <thead>
           <tr>
-            {columns.map(({ title, width, portion }) => (
-              <th
-                key={title}
-                class={width ? "figure" : ""}
-                style={{ width: width ? `${width}px` : portion && `${portion}%` }}
-              >
+            {columns.map(({ title, figure }) => (
+              <th key={title} class={figure ? "figure" : ""}>
                 {title}
               </th>
             ))}
-            <th class="figure rank">{rank.title}</th>
+            {rank && <th class="figure rank">{rank.title}</th>}
           </tr>
         </thead>
         <tbody>
           {listed.slice(0, open ? undefined : limit).map((row) => (
             <tr key={row}>
-              {columns.map(({ title, width, cell }) => (
-                <td key={title} class={width ? "figure" : ""}>
+              {columns.map(({ title, figure, cell }) => (
+                <td key={title} class={figure ? "figure" : ""}>
                   {cell(row)}
                 </td>
               ))}
-              <td class="figure rank">
-                {rank.cell?.(row) ?? <Num of={rank.of(row)} as={rank.as} />}
-                <Meter part={rank.of(row) ?? 0} whole={largest} />
-              </td>
+              {rank && (
+                <td class="figure rank">
+                  {rank.cell?.(row) ?? <Num of={rank.of(row)} as={rank.as} />}
+                  <Meter part={rank.of(row) ?? 0} whole={largest} />
+                </td>
+              )}
             </tr>
           ))}
         </tbody>
@@ -75,7 +70,7 @@ export function Ranking<Row>(props: Props<Row>) {
       {!brief && (listed.length > limit || cut) && (
         <p class="rest">
           {listed.length > limit && (
-            <button type="button" onClick={() => setOpen(!open)}>
+            <button type="button" onClick={toggle}>
               {open ? "Show fewer" : `Show ${cut ? "the top" : "all"} ${count(listed.length)}`}
             </button>
           )}

@@ -1,7 +1,8 @@
 // Figures, names and places, as they appear inside lines and cells.
-
+import type { ComponentChildren } from "preact";
 import { Highlighted, highlight } from "../code/highlight";
-import { functionWithId, sourceLine } from "../data/profile";
+import { labelOf } from "../data/parts";
+import { fileLabel, functionWithId, sourceLine } from "../data/profile";
 import type { Figure, Func, Place } from "../data/types";
 import { bytes, count, type Format, placeText } from "../format";
 import { linkToFunction, type Spot } from "../route";
@@ -48,22 +49,47 @@ export function CallCount({ func, as }: { func: Func; as?: Format }) {
   return <Num of={func.calls} as={as} before={before} unknown="Its calls were not counted" />;
 }
 
-export function FunctionLink({ func, at }: { func: Func | undefined; at?: Spot }) {
+/** Lets a name or a path wrap between its parts, and within one that is very long. */
+export function Wrapping({ text }: { text: string }) {
+  const parts = text.split(/(?<=::|[<(/])/).flatMap((part) => part.match(/.{1,32}/gsu) ?? []);
+  return <>{parts.flatMap((part, i) => (i ? [<wbr key={i} />, part] : part))}</>;
+}
+
+interface LinkProps {
+  func: Func | undefined;
+  at?: Spot;
+  /** Of code that was inlined into the function. */
+  label?: string;
+}
+
+export function FunctionLink({ func, at, label }: LinkProps) {
   if (!func) return <span class="name faint">&lt;external&gt;</span>;
+  const title = label ? `Inlined into ${func.label}` : func.name;
   return (
-    <a class="name" href={linkToFunction(func, at)} title={func.name}>
-      {func.brief}
+    <a class="name" href={linkToFunction(func, at)} title={title}>
+      <Wrapping text={label ?? func.label} />
     </a>
+  );
+}
+
+export function Name({ name }: { name: string }) {
+  return (
+    <span class="name" title={name}>
+      <Wrapping text={labelOf(name)} />
+    </span>
   );
 }
 
 /** A link, unless inlining left no function of this id. */
 export function Named({ id, name, at }: { id: string | null; name: string; at?: Spot }) {
   const func = functionWithId(id);
-  if (func) return <FunctionLink func={func} at={at} />;
+  return func ? <FunctionLink func={func} at={at} /> : <Name name={name} />;
+}
+
+export function FileName({ file }: { file: string }) {
   return (
-    <span class="name" title={name}>
-      {name}
+    <span class="name" title={file}>
+      <Wrapping text={fileLabel(file)} />
     </span>
   );
 }
@@ -71,12 +97,24 @@ export function Named({ id, name, at }: { id: string | null; name: string; at?: 
 export function Where({ place }: { place: Place }) {
   return (
     <span class="where" title={placeText(place, String)}>
-      {placeText(place)}
+      <Wrapping text={placeText(place, fileLabel)} />
     </span>
   );
 }
 
-export function Snippet({ place }: { place: Place }) {
+/** The children and the place, with its source beside them or, for lack of room, below. */
+export function SourceLine({ place, children }: { place: Place; children: ComponentChildren }) {
+  return (
+    <span class="source-line">
+      <span>
+        {children} <Where place={place} />
+      </span>
+      <Snippet place={place} />
+    </span>
+  );
+}
+
+function Snippet({ place }: { place: Place }) {
   const text = sourceLine(place)?.trim();
   if (!text) return null;
   return (

@@ -1,0 +1,33 @@
+// What views call a function or a type.
+#include "output/view/view.h"
+
+// What was only inlined, removed or reached inside a library must not lengthen the others' labels.
+#define MAIN_NAMES                                                                                 \
+    "SELECT name FROM functions f WHERE" IS_OWN("f") "OR id IN (SELECT callee FROM sites)"         \
+                                                     " UNION ALL SELECT key FROM type_keys"
+static const char *const names_sql[LABEL_SETS] = {
+    MAIN_NAMES,
+    MAIN_NAMES " UNION ALL SELECT name FROM functions UNION ALL SELECT name FROM pass_functions"
+               " UNION ALL SELECT name FROM trace_frames"
+               " UNION ALL SELECT coalesce(text, name) FROM (SELECT DISTINCT function_name AS name"
+               "  FROM stored_locations) LEFT JOIN texts ON typeof(name) = 'integer' AND id = name",
+};
+
+static llscope_error *load(struct view *view, struct labels *labels, const char *sql) {
+    DB_FOR (row, view->db, sql)
+        TRY(labels_add(labels, db_column_text(row, 0)));
+    return labels_settle(labels);
+}
+
+void view_append_label(struct view *view, struct text *text, const char *name) {
+    for (unsigned set = 0; set < LABEL_SETS && !is_brief_name(name); set++) {
+        if (set == view->loaded_label_sets)
+            db_fail(view->db, load(view, &view->labels[view->loaded_label_sets++], names_sql[set]));
+        const char *label = labels_get(&view->labels[set], name);
+        if (label) {
+            text_add(text, label);
+            return;
+        }
+    }
+    append_brief_name(text, name);
+}

@@ -52,6 +52,7 @@ test-all: export LLSCOPE_ALL_TESTS = 1
 test-all:
 	@scripts/packages.sh install 19 build
 	$(MAKE) test test-sanitized LLVM=22 BUILD=build BRIDGES="18 19 20 21"
+	LLSCOPE_BROWSER=firefox $(RUN_TESTS) build -R 'report_(page|reading)'
 	$(MAKE) test LLVM=19 BUILD=build-19
 	for major in 18 20 21; do prefix=$$(scripts/conda.sh llvm-$$major) && \
 	    $(MAKE) test LLVM="$$prefix/bin/llvm-config" BUILD=build-$$major LABEL=llvm || exit; done

@@ -38,7 +38,7 @@ packages_of() {
         make patch pkgconf zstd groff-base abigail-tools binutils csmith libcsmith-dev ccache clang-14 git $(openmp_runtime)
         golang-go graphviz libdevel-nytprof-perl dwz libssl-dev $(libcxx_runtime) qemu-system-arm
         python3-pip python3-setuptools python3-wheel llvm-14-runtime llvm-$llvm-runtime clang-tools-$llvm
-        ${LLSCOPE_ALL_TESTS:+$cross_toolchains $packaged_jits llvm-$llvm-examples}
+        ${LLSCOPE_ALL_TESTS:+$cross_toolchains $packaged_jits llvm-$llvm-examples firefox-esr}
         $(unless_present chromium) $(rust_toolchain)" ;;
     package) echo "dpkg-dev file" ;;
     lint) echo "clang-format-22 clang-tidy-22 flake8 mypy shellcheck git libosmesa6-dev

@@ -90,7 +90,9 @@ add_test(NAME report_page COMMAND node --test test/page.test.mjs
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
 add_test(NAME report_types COMMAND node --test test/types.test.mjs
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
-set_tests_properties(report_page report_types PROPERTIES LABELS command
+add_test(NAME report_reading COMMAND node --test test/reading.test.mjs
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
+set_tests_properties(report_page report_reading report_types PROPERTIES LABELS command
   ENVIRONMENT LLSCOPE_BUILD=${CMAKE_BINARY_DIR})
 
 function(label_tests label)
@@ -115,5 +117,5 @@ label_tests(address ${unit_test_names}
 label_tests(thread decoder_test pipeline_test test_reader_threads)
 
 # The slowest start first, even in a new build folder, so that none is left running alone at the end.
-set_tests_properties(faults_test report_page test_limits test_rust test_stack_painting
+set_tests_properties(faults_test report_page report_reading test_limits test_rust test_stack_painting
   test_symbolize test_tail_calls test_unusual_frames timer_test PROPERTIES COST 100)

@@ -143,8 +143,10 @@ static void append_direct(struct text *text, struct marked marked, const char *o
 static void append_arguments(struct text *text, struct marked marked, const char *open,
                              unsigned depth) {
     const char *close = skip_brackets(open) - 1;
+    // In Rust these brackets may hold the type of a method, which must keep its name.
+    bool is_own_type = *open == '<' && (open == marked.name || open[-1] == ':') && !depth;
     bool is_nested = false;
-    for (const char *comma = open, *end = NULL; comma + 1 < close; comma = end) {
+    for (const char *comma = open, *end = NULL; comma + 1 < close && !is_own_type; comma = end) {
         end = argument_end(comma, close);
         is_nested |= has_mark(marked, comma, end) && list_with_all_marks(marked, comma, end);
     }

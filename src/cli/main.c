@@ -74,7 +74,8 @@ static const struct command {
     {"report", "[PROFILE]", "one HTML page with all five answers",
      "The page needs no network and no other file. It has every function, and the top 200 rows\n"
      "of each list.\n",
-     "  llscope report -o prog.html\n  llscope report --no-source --cache 1M old.db -o old.html\n",
+     "  llscope report -o prog.html\n  llscope report --no-source --cache 1M old.db -o old.html\n"
+     "  llscope report --firmware --assume board.txt image.db\n",
      OPTIONS_REPORT | OPTIONS_CACHE, command_report},
     {"trace", "[PROFILE]", "the recorded calls and accesses, in order",
      "It needs a profile from `llscope run --trace=LIST`. Text folds repeated calls; JSON has\n"

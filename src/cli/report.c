@@ -14,8 +14,11 @@ int command_report(struct options *options) {
     if (!profile)
         return STATUS_BAD_INPUT;
     bool to_file = !equal(path, "-");
-    llscope_error *error = to_file ? llscope_profile_save_report(profile, &options->view, path)
-                                   : print_view(profile, LLSCOPE_VIEW_REPORT, options);
+    llscope_error *error =
+        options->assumptions ? llscope_profile_assume(profile, options->assumptions) : NULL;
+    if (!error)
+        error = to_file ? llscope_profile_save_report(profile, &options->view, path)
+                        : print_view(profile, LLSCOPE_VIEW_REPORT, options);
     llscope_profile_close(profile);
     if (error)
         return terminal_fail(error, STATUS_BAD_INPUT);

@@ -1,10 +1,14 @@
 """What the command's tests share. CTest sets the environment variables."""
 
+import fcntl
 import json
 import os
 import pathlib
+import pty
+import struct
 import subprocess
 import tempfile
+import termios
 import textwrap
 import unittest
 
@@ -67,6 +71,22 @@ class CommandTest(unittest.TestCase):
 
     def llscope(self, *arguments, **options):
         return self.execute(LLSCOPE, *arguments, **options)
+
+    def on_terminal(self, *arguments, columns=72, **environment):
+        ours, theirs = pty.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 40, columns, 0, 0))
+        environment = {k: v for k, v in os.environ.items() if k != "NO_COLOR"} | {"TERM": "xterm"} | environment
+        with subprocess.Popen([LLSCOPE, *arguments], cwd=self.folder, stdin=theirs, stdout=theirs,
+                              stderr=theirs, env=environment, start_new_session=True,
+                              preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)):
+            os.close(theirs)
+            output = b""
+            try:
+                while True:
+                    output += os.read(ours, 65536)
+            except OSError:
+                os.close(ours)
+        return output.decode()
 
     def run_quietly(self, *arguments, **options):
         return self.llscope("run", "-q", *arguments, **options)

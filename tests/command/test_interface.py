@@ -1,14 +1,9 @@
 """Bad input, help, files and the terminal."""
 
-import fcntl
 import json
-import os
-import pty
 import re
 import sqlite3
 import struct
-import subprocess
-import termios
 
 from support import CLANG, LLSCOPE, LLVM_BIN, ROOT, CommandTest
 
@@ -126,22 +121,6 @@ class BadInput(CommandTest):
 
 
 class Interface(CommandTest):
-    def on_terminal(self, *arguments, columns=72, **environment):
-        ours, theirs = pty.openpty()
-        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 40, columns, 0, 0))
-        environment = {k: v for k, v in os.environ.items() if k != "NO_COLOR"} | {"TERM": "xterm"} | environment
-        with subprocess.Popen([LLSCOPE, *arguments], cwd=self.folder, stdin=theirs, stdout=theirs,
-                              stderr=theirs, env=environment, start_new_session=True,
-                              preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)):
-            os.close(theirs)
-            output = b""
-            try:
-                while True:
-                    output += os.read(ours, 65536)
-            except OSError:
-                os.close(ours)
-        return output.decode()
-
     def test_help_version_and_suggestions(self):
         for command in ("run", "show", "trace", *VIEWS):
             self.assertIn(f"Example:\n  llscope {command}", self.llscope(command, "--help").stdout)

@@ -1,12 +1,24 @@
 import { execFileSync } from "node:child_process";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-/** The Chromium that CHROMIUM names, or else the one on the PATH. */
+const onPath = (names) =>
+  execFileSync("sh", ["-c", names.map((name) => `command -v ${name}`).join("||")], {
+    encoding: "utf8",
+  }).trim();
+
+/**
+ * Chromium, or Firefox with LLSCOPE_BROWSER=firefox. CHROMIUM and FIREFOX name one that is not on
+ * the PATH.
+ */
 export function launch() {
-  const found = () =>
-    execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+  // This channel drives a stock Firefox, through WebDriver BiDi.
+  if (process.env.LLSCOPE_BROWSER === "firefox")
+    return firefox.launch({
+      channel: "moz-firefox",
+      executablePath: process.env.FIREFOX ?? onPath(["firefox-esr", "firefox"]),
+    });
   return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? found(),
+    executablePath: process.env.CHROMIUM ?? onPath(["chromium"]),
     args: ["--disable-quic", "--disable-background-networking", "--disable-component-update"],
   });
 }

@@ -1,4 +1,4 @@
-// Drives the report in headless Chromium. Its figures are checked against the JSON views, and
+// Drives the report in a headless browser. Its figures are checked against the JSON views, and
 // against what the programs' sources say.
 import assert from "node:assert/strict";
 import { join } from "node:path";
@@ -7,8 +7,12 @@ import {
   card,
   cells,
   go,
+  heading,
+  listed,
   llscope,
+  pane,
   root,
+  rowsOf,
   settled,
   stat,
   VIEWS,
@@ -20,11 +24,6 @@ import {
 const SHAPES = join(root, "examples/shapes.c");
 const BROKEN = /NaN|undefined|Infinity|null\b|cannot be shown/;
 const sum = (rows, figure) => rows.reduce((total, row) => total + (figure(row) ?? 0), 0);
-const heading = (page, name) =>
-  page.getByRole("heading", { level: 1, name, exact: true }).waitFor();
-const listed = (page) => cells(page.locator(".sheet tr.row"));
-const pane = (page, name) => page.getByRole("listbox", { name, exact: true });
-const rowsOf = (page, title) => cells(card(page, title).locator("tbody tr"));
 
 llscope(["run", "-q", "-g", "-o", "shapes.db", SHAPES, "--", "crash"], 139);
 
@@ -63,9 +62,12 @@ test("it opens on the findings, whose totals are the JSON views'", () =>
     );
     assert.deepEqual((await rowsOf(page, "Lines that miss most"))[0], [
       "sum_by_columns",
-      "sum += matrix[row * SIDE + column];",
       1024 * 1024,
     ]);
+    assert.equal(
+      await card(page, "Lines that miss most").locator(".snippet").first().textContent(),
+      "sum += matrix[row * SIDE + column];",
+    );
     assert.equal((await rowsOf(page, "Objects that miss most"))[0][1], memory.objects[0].misses);
     assert.deepEqual(
       (await rowsOf(page, "Costliest passes on functions")).map((row) => row[2]),
@@ -118,15 +120,19 @@ test("each function's row and margins agree with `llscope show`", () =>
       const parts = await cells(card(page, "Frame").locator("ul"), "li");
       assert.equal(sum(parts[0], Number), shown.frame_bytes);
       const margins = await cells(pane(page, "Source").locator(".is-source"), ".margin, .number");
+      // The crash cut some blocks short, which the totals count in full.
+      const about = await card(page, "Source and IR").locator("header").innerText();
+      const skipped = Number(/(\d+) instructions? of the function's total/.exec(about)?.[1] ?? 0);
+      assert.equal(skipped > 0, ["main", "describe"].includes(name), name);
       assert.equal(
         sum(margins, (row) => Number(row[0])),
-        shown.instructions,
+        shown.instructions - skipped,
       );
       assert.equal(
         sum(margins, (row) => Number(row[1])),
         shown.misses,
       );
-      for (const { line, instructions } of shown.lines.filter((row) => row.line))
+      for (const { line, instructions } of shown.lines.filter((row) => row.line && !skipped))
         assert.equal(margins.find((row) => row[2] === String(line))[0], instructions);
     }
   }));
@@ -311,7 +317,7 @@ test("a part that was not collected names its option, and shows no zero", async 
   await withReport(["shapes.db", "--no-source"], async (page) => {
     assert.doesNotMatch(await page.locator("main").innerText(), /matrix\[row/);
     await go(page, "function", { id: "main" });
-    assert.match(await pane(page, "Source").innerText(), /left out by --no-source/);
+    assert.match(await card(page, "Source and IR").innerText(), /left out by --no-source/);
   });
 });
 
@@ -400,9 +406,10 @@ test("an overflow is folded, and other threads and processes are shown", () => {
     );
     await go(page, "memory");
     assert.deepEqual((await rowsOf(page, "several threads wrote"))[0].slice(1), [
-      "busy.c:6",
+      "busy.c:6 ",
       2,
       10000,
+      5000,
     ]);
     await go(page, "traces");
     const crash = card(page, "Crashed with SIGSEGV");

@@ -77,3 +77,9 @@ export const cells = (rows, cell = "td") =>
       ),
     cell,
   );
+
+export const heading = (page, name) =>
+  page.getByRole("heading", { level: 1, name, exact: true }).waitFor();
+export const listed = (page) => cells(page.locator(".sheet tr.row"));
+export const pane = (page, name) => page.getByRole("listbox", { name, exact: true });
+export const rowsOf = (page, title) => cells(card(page, title).locator("tbody tr"));

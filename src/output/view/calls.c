@@ -37,7 +37,7 @@ static const struct sort_key keys[] = {
 // Text sums the sites of one source line, which inlining and unrolling may have copied.
 #define LINE_EDGES                                                                                 \
     " FROM (SELECT sum(count) AS count, count(*) AS sites, min(s.id) AS id, caller, name,"         \
-    " " SITE_PLACE " AS place" EDGES "GROUP BY s.function, e.callee, s.place) "
+    " " SITE_PLACE " AS place" EDGES "GROUP BY caller, name, s.place) "
 #define EDGE_COLUMNS                                                                               \
     " coalesce(caller, '<external>') AS \"&caller\", name AS \"&callee\", place" SITE_COUNT_MARK   \
     "AS \"-where\""
@@ -141,17 +141,18 @@ static void print_instructions(struct view *view) {
 }
 
 // Prebuilt code has no sites, but its machine code shows its direct calls.
-static bool print_machine_calls(struct view *view) {
-    return text_table(
-        view, "Direct calls in prebuilt code, which are not counted",
-        "SELECT c.name AS \"&caller\", t.name AS \"&callee\", printf('0x%x', min(m.address))"
-        " || iif(count(*) > 1, ' (' || count(*) || ' sites)', '') AS \"-where\","
-        " iif(min(tail), 'tail call', '') AS \"-\" FROM machine_calls m"
-        " JOIN functions c ON c.id = caller JOIN functions t ON t.id = callee"
-        " WHERE c.prebuilt_in NOTNULL AND iif(:caller, caller = :caller," IS_OWN(
-            "c") ")"
-                 " AND :callee IN (0, callee) AND matches(c.name, t.name)"
-                 " GROUP BY caller, callee ORDER BY c.name, min(m.address)");
+static bool print_machine_calls(struct view *view, const char *title) {
+    SCOPED_TEXT struct text heading = {0};
+    text_printf(&heading, "%s, in prebuilt code, which counts none", title);
+    return text_table(view, text_string(&heading),
+                      "SELECT c.name AS \"&caller\", t.name AS \"&callee\", printf('0x%x', "
+                      "min(m.address)) AS \"-where\","
+                      " iif(min(tail), 'tail call', '') AS \"-\" FROM machine_calls m"
+                      " JOIN functions c ON c.id = caller JOIN functions t ON t.id = callee"
+                      " WHERE c.prebuilt_in NOTNULL AND iif(:caller, caller = :caller," IS_OWN(
+                          "c") ")"
+                               " AND :callee IN (0, callee) AND matches(c.name, t.name)"
+                               " GROUP BY caller, callee ORDER BY c.name, min(m.address)");
 }
 
 static void print_possible(struct view *view) {
@@ -162,7 +163,7 @@ static void print_possible(struct view *view) {
                                  ? "There are no indirect calls."
                                  : "Indirect calls are listed only for code with IR.");
     text_table(view, "Direct calls", "SELECT" EDGE_COLUMNS LINE_EDGES "ORDER BY {order}, id");
-    print_machine_calls(view);
+    print_machine_calls(view, "Direct calls");
     print_missing_counts(view);
 }
 
@@ -226,7 +227,10 @@ static void append_neighbours_sql(struct view *view, struct text *sql) {
         text_printf(sql, " %s AS \"#%s\",", cost, has_instructions ? "instructions" : "misses");
     text_printf(sql, " 1.0 * %1$s / sum(%1$s) OVER () AS \"%%share\",", cost);
     text_add(sql, has_instructions && has_misses ? " total_misses AS \"#misses\"," : "");
-    text_add(sql, EDGE_COLUMNS ", remark AS \"-\"" NEIGHBOURS "ORDER BY ");
+    // The title names the chosen function, so its column is the first to go.
+    text_printf(sql, " coalesce(caller, '<external>') AS \"&caller%s\", name AS \"&callee%s\",",
+                view->caller ? "?" : "", view->callee ? "?" : "");
+    text_add(sql, " place" SITE_COUNT_MARK "AS \"-where\", remark AS \"^\"" NEIGHBOURS "ORDER BY ");
     if (!view->options.sort || starts_with(view->options.sort, "total_"))
         text_printf(sql, "%s DESC, ",
                     view->options.sort && equal(view->options.sort, "total_misses") ? "total_misses"
@@ -246,7 +250,7 @@ void calls_print_neighbours(struct view *view) {
     SCOPED_TEXT struct text sql = {0};
     append_neighbours_sql(view, &sql);
     bool any = text_table(view, text_string(&title), view_sql(view, &sql));
-    if (!print_machine_calls(view) && !any) {
+    if (!print_machine_calls(view, text_string(&title)) && !any) {
         text_heading(view, text_string(&title));
         text_paragraph(view, view_has(view, LLSCOPE_COLLECT_CALLS) ? "None." : "No direct ones.");
     }

@@ -51,7 +51,7 @@
 
 #define IN_ORDER " ORDER BY misses DESC, kind, place"
 
-enum { MOST_FINDINGS = 5, MOST_IN_SUMMARY = 2 };
+enum { MOST_FINDINGS = 5, MOST_IN_BRIEF = 3, MOST_IN_SUMMARY = 2 };
 
 static void keep_steps(struct view *view) {
     figures_keep(view->profile, "finding_sites");
@@ -71,7 +71,10 @@ static uint64_t print_sentences(struct view *view, bool in_summary) {
         view, "SELECT place || ', ' || " ABOUT " || show('#', misses) ||"
               " iif(kind = 'false_sharing', ' contended writes. ', ' misses. ') ||" SENTENCE
               ", kind = 'false_sharing' FROM" WORDS IN_ORDER);
-    while (count < (in_summary ? MOST_IN_SUMMARY : MOST_FINDINGS) && db_next_row(view->db, row)) {
+    uint64_t most = in_summary            ? MOST_IN_SUMMARY
+                    : view_is_brief(view) ? MOST_IN_BRIEF
+                                          : MOST_FINDINGS;
+    while (count < most && db_next_row(view->db, row)) {
         if (in_summary && db_column(row, 1))
             continue;
         if (!count++ && !in_summary)

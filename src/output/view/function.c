@@ -29,11 +29,14 @@ static void keep_figures(struct view *view) {
 static void print_identity(struct view *view) {
     SCOPED_TEXT struct text holders = {0};
     DB_FOR (row, view->db,
-            "SELECT name || coalesce('  ' || " FUNCTION_PLACE ", ''), name,"
+            "SELECT iif(length(name) > 160, label(name), name) || coalesce('  ' || " FUNCTION_PLACE
+            ", ''), name,"
             " coalesce(module, prebuilt_in), prebuilt_in NOTNULL, jit, removed FROM functions f "
             "WHERE id = ?",
             INT(view->function)) {
         text_heading(view, db_column_text(row, 0));
+        if (!view_is_brief(view) && !starts_with(db_column_text(row, 0), db_column_text(row, 1)))
+            text_paragraph(view, db_column_text(row, 1));
         append_inlined_into(view, &holders, db_column_text(row, 1));
         if (db_column_is_null(row, 2))
             text_paragraph(view, "External: llscope has not seen its code.");

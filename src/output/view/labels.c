@@ -9,8 +9,8 @@ static const char *const names_sql[LABEL_SETS] = {
     MAIN_NAMES,
     MAIN_NAMES " UNION ALL SELECT name FROM functions UNION ALL SELECT name FROM pass_functions"
                " UNION ALL SELECT name FROM trace_frames"
-               " UNION ALL SELECT coalesce(text, name) FROM (SELECT DISTINCT function_name AS name"
-               "  FROM stored_locations) LEFT JOIN texts ON typeof(name) = 'integer' AND id = name",
+               " UNION ALL SELECT function_name FROM locations"
+               " WHERE id IN (SELECT min(id) FROM stored_locations GROUP BY function_name)",
 };
 
 static llscope_error *load(struct view *view, struct labels *labels, const char *sql) {

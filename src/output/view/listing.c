@@ -32,7 +32,8 @@
     "   FROM parts WINDOW same AS (PARTITION BY list, site))"                                      \
     "  WHERE rank <= most ORDER BY list, site, position) GROUP BY list, site)"
 
-// Block, instruction and a line of text, in the listing's order.
+// Block, instruction and a line of text, in the listing's order. The last column is true for what
+// an excerpt leaves out.
 static const char comments_sql[] =
     "WITH " PARTS ", " LISTS ", comments (site, position, text) AS ("
     " SELECT site, 0, 'went to ' || text FROM lists WHERE list = 'targets'"
@@ -49,23 +50,29 @@ static const char comments_sql[] =
     " UNION ALL SELECT site, 4, 'next use: ' || text FROM lists WHERE list = 'next'"
     " UNION ALL SELECT site, 5, counted(allocations, 'allocation') || ', ' || show('$', bytes) ||"
     "  coalesce(', peak ' || show('$', peak_bytes), '') FROM objects WHERE site IN chosen_sites)"
-    " SELECT block, instruction, text, site, position FROM comments JOIN sites ON id = site"
-    " UNION ALL SELECT block, instruction, 'the program crashed here', NULL, NULL"
+    " SELECT block, instruction, text, site, position, position IN (3, 4)"
+    " FROM comments JOIN sites ON id = site"
+    " UNION ALL SELECT block, instruction, 'the program crashed here', NULL, NULL, 0"
     "  FROM crash_instructions WHERE function = :function AND faulted ORDER BY 1, 2, 4, 5";
 
 static const char stretches_sql[] = "SELECT block, instruction, count FROM block_stretches"
                                     " WHERE function = :function ORDER BY 1, 2";
 
-// Block, last instruction and first, in order: the start of the blocks that executed most, up to
-// about 50 instructions in all, and the surroundings of the three accesses that miss most.
+// Block, last instruction and first, in order. These are the start of the blocks that executed
+// most, up to about 50 instructions in all, the three accesses that miss most, and where a crash
+// stopped the function. What has less than a hundredth of its kind is left out.
 static const char excerpt_sql[] =
     "SELECT block, last, first FROM (SELECT block, 0 AS first, shown - 1 AS last FROM"
-    "  (SELECT block, shown, sum(shown) OVER (ORDER BY count * length DESC, block) AS taken FROM"
-    "   (SELECT block, count, json_array_length(locations) AS length,"
-    "     min(json_array_length(locations), 30) AS shown"
-    "    FROM block_entries WHERE function = :function AND count)) WHERE taken - shown < 40"
+    "  (SELECT block, shown, sum(shown) OVER (ORDER BY executed DESC, block) AS taken,"
+    "    100 * executed >= sum(executed) OVER () AS matters FROM"
+    "   (SELECT block, count * json_array_length(locations) AS executed,"
+    "     min(json_array_length(locations), 30) AS shown FROM block_entries"
+    "    WHERE function = :function AND count)) WHERE taken - shown < 40 AND (matters OR taken = "
+    "shown)"
     " UNION ALL SELECT * FROM (SELECT block, max(0, instruction - 2), instruction FROM site_memory"
-    "  JOIN sites ON id = site WHERE misses ORDER BY misses DESC, id LIMIT 3)"
+    "  JOIN sites ON id = site WHERE misses AND 100 * misses >= (SELECT sum(misses) FROM "
+    "site_memory)"
+    "  ORDER BY misses DESC, id LIMIT 3)"
     " UNION ALL SELECT block, max(0, instruction - 2), instruction FROM crash_instructions"
     "  WHERE function = :function) ORDER BY block, first";
 
@@ -136,7 +143,11 @@ static void put(struct listing *listing, const char *margin, enum tone tone, con
     text_clear(&listing->line);
     text_add(&listing->line, lead);
     text_add(&listing->line, text);
-    text_line(listing->view, margin, listing->margin_width, tone, text_string(&listing->line));
+    const char *line = text_string(&listing->line);
+    if (listing->excerpt.row)
+        text_fitted_line(listing->view, margin, listing->margin_width, tone, line, KEEP_START);
+    else
+        text_line(listing->view, margin, listing->margin_width, tone, line);
 }
 
 // Code from a system header stands under the user's line that it was inlined into.
@@ -238,7 +249,8 @@ static void print_instruction(struct listing *listing, sqlite3_stmt *row) {
     put(listing, text_string(&listing->count), TONE_PLAIN, "  ", db_column_text(row, 4));
     struct cursor *comment = &listing->comments;
     for (; lies_before(comment, position_of(row) + 1); advance(listing, comment))
-        if (position_of(comment->row) == position_of(row))
+        if (position_of(comment->row) == position_of(row) &&
+            (!listing->excerpt.row || !db_column(comment->row, 5)))
             put(listing, "", TONE_BOLD, "      ↳ ", db_column_text(comment->row, 2));
 }
 

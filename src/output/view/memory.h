@@ -10,8 +10,13 @@
 #define OBJECT_NAME                                                                                \
     " coalesce(brief(o.name) || coalesce(' in ' || label(function_name), ''),"                     \
     "  'in ' || label(function_name) || coalesce(', by ' || (SELECT brief(min(w.name))"            \
-    "   FROM wrappers w WHERE w.object = o.id AND distance = 1), ''), '(unnamed)') "
-#define OBJECT_PLACE " coalesce(o.file || coalesce(':' || o.line, ''), s.place) "
+    "   FROM wrappers w WHERE w.object = o.id AND distance = 1), ''), iif(o.kind = 'unknown', "    \
+    "'', '(unnamed)')) "
+// A line with several allocations needs their columns.
+#define OBJECT_PLACE                                                                               \
+    " coalesce(o.file || coalesce(':' || o.line, '') || iif(o.name ISNULL AND o.col AND"           \
+    "  (o.file, o.line) IN (SELECT file, line FROM objects WHERE name ISNULL GROUP BY 1, 2"        \
+    "   HAVING min(col) < max(col)), ':' || o.col, ''), s.place) "
 
 // A table of the key, and of JSON arrays with a figure for each simulated level.
 #define SIMULATED(key, rows)                                                                       \

@@ -1,7 +1,7 @@
 // What the optimiser did and missed, by how much the code has run.
 #include "output/view/remarks.h"
 
-enum { MISSED_ROWS = 8, DONE_ROWS = 5, SHOWN_SOURCE = 160 };
+enum { MISSED_ROWS = 8, DONE_ROWS = 5 };
 
 static const struct sort_key keys[] = {
     {"executed", "executed DESC"},
@@ -73,11 +73,12 @@ static const char missed_sql[] =
                                                      " (SELECT count(*) FROM listed)" FIRST_LISTED;
 
 static void print_reasons(struct view *view, sqlite3_stmt *row, size_t margin) {
-    text_line(view, db_column_text(row, 0), margin, TONE_BOLD, db_column_text(row, 1));
+    text_fitted_line(view, db_column_text(row, 0), margin, TONE_BOLD, db_column_text(row, 1),
+                     KEEP_GIST);
     SCOPED_TEXT struct text source = {0};
-    text_printf(&source, "  %.*s", SHOWN_SOURCE, db_column_text(row, 2));
+    text_printf(&source, "  %s", db_column_text(row, 2));
     if (*db_column_text(row, 2))
-        text_line(view, "", margin, TONE_DIM, text_string(&source));
+        text_fitted_line(view, "", margin, TONE_DIM, text_string(&source), KEEP_START);
     if (*db_column_text(row, 3))
         text_indented(view, margin + 4, db_column_text(row, 3));
 }
@@ -107,7 +108,7 @@ static bool print_done(struct view *view) {
         text_add(&sql, " executed AS \"#executed\", " SHARE " AS \"%share\",");
     text_add(&sql,
              DECISION_WHAT "AS \"~what\"," DECISION_PLACE "AS \"-where\","
-                           " function_name AS \"&function\"," DECISION_WHY "AS \"^LLVM says\","
+                           " function_name AS \"&function\"," DECISION_WHY "AS \"=LLVM says\","
                            " (SELECT count(*) FROM listed) AS \"+\"" FIRST_LISTED);
     return text_table(view, "Optimisations that were made", view_sql(view, &sql));
 }

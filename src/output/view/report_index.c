@@ -56,6 +56,7 @@ void report_index(struct view *view) {
               " GROUP BY name ORDER BY min(id)");
     json_rows(view, "sources",
               "SELECT file, text ISNULL AS \"?ambiguous\" FROM sources ORDER BY 1");
+    json_fields(view, "SELECT min(name) AS image FROM images");
     json_fields(view, "SELECT json_group_array(name) AS \"*files\" FROM files");
     json_rows(view, "passes", "SELECT name, phase, self_ns FROM pass_times ORDER BY name, phase");
     print_functions(view);

@@ -21,8 +21,8 @@
     " FROM (SELECT words, row_number() OVER () AS rank FROM (" rows ") WHERE words NOTNULL))"
 
 // A field says more than the line that allocated it, so those come first.
-#define OBJECTS_TEXT                                                                               \
-    FIRST_FEW("2",                                                                                 \
+#define OBJECTS_TEXT(most)                                                                         \
+    FIRST_FEW(most,                                                                                \
               "SELECT coalesce(brief(coalesce(o.name, type_name)) || '.' || field,"                \
               " brief(o.name), last_part(" OBJECT_LABEL "), 'unknown memory') AS words" WRITTEN_AT \
               "GROUP BY 1 ORDER BY field ISNULL, count(*) DESC, 1")
@@ -51,9 +51,9 @@ static void index_lines(struct view *view) {
 void sharing_summary(struct view *view) {
     index_lines(view);
     text_lines(view, "SELECT 'False sharing: threads write different bytes of one line of ' ||"
-                     " " OBJECTS_TEXT " || coalesce(', at ' || " PLACES_TEXT ", '') || ' (' ||"
-                     " counted(writes, 'write') || ').'" LINES "AND NOT overlapping " IN_ORDER
-                     " LIMIT 1");
+                     " " OBJECTS_TEXT("2") " || coalesce(', at ' || " PLACES_TEXT ", '') || ' (' ||"
+                                           " counted(writes, 'write') || ').'" LINES
+                                           "AND NOT overlapping " IN_ORDER " LIMIT 1");
 }
 
 void sharing_print(struct view *view) {
@@ -62,7 +62,8 @@ void sharing_print(struct view *view) {
             view, "Lines that several threads wrote",
             "SELECT writes AS \"#writes\", iif(overlapping, 'true', 'false') AS \"<sharing\","
             " printf('0x%x', address) AS \"<line?\"," WRITERS_TEXT " AS \"^thread:bytes\","
-            " " OBJECTS_TEXT " AS \"^object\", " PLACES_TEXT " AS \"=written at\"" LINES IN_ORDER))
+            " " OBJECTS_TEXT("1") " AS \"~object\", " PLACES_TEXT
+                                  " AS \"=written at\"" LINES IN_ORDER))
         return;
     text_lines(view,
                "SELECT iif(lines > kept, 'The profile keeps the busiest ' ||"

@@ -4,8 +4,6 @@
 
 enum { COMMIT_DIGITS = 40 };
 
-static const char lost_folders[] = "…/";
-
 // Where the path that has a slash at `at` goes on after a hashed folder, or NULL.
 static const char *past_hashed_folder(const char *at) {
     if (starts_with(at, "/.cargo/registry/src/")) {
@@ -36,46 +34,53 @@ void append_shown(struct text *out, const char *string) {
     out->failed |= shown.failed;
 }
 
-// Drops the first folders of each word, until `excess` columns have gone.
-static void drop_folders(struct text *out, const char *string, size_t excess) {
-    const size_t mark_width = utf8_width(lost_folders);
+// These return what follows the first folder or scope of the word from `at` to `end`, or NULL.
+static const char *past_folder(const char *at, const char *end) {
+    const char *slash = memchr(at, '/', (size_t)(end - at));
+    bool is_operator = memmem(at, (size_t)(end - at), "operator/", strlen("operator/"));
+    return slash && slash + 1 < end && !is_operator ? slash + 1 : NULL;
+}
+
+static const char *past_scope(const char *at, const char *end) {
+    at += strcspn(at, ":<( ");
+    return at < end && starts_with(at, "::") ? at + strlen("::") : NULL;
+}
+
+// Puts `mark` for the first parts of each word, until `excess` columns have gone.
+static void drop_parts(struct text *out, const char *string, size_t excess, const char *mark,
+                       const char *(*past_part)(const char *at, const char *end)) {
     while (*string) {
         const char *end = string + strcspn(string, " ");
         const char *kept = string;
-        bool is_name = memmem(string, (size_t)(end - string), "operator/", strlen("operator/"));
         size_t saved = 0, passed = 0;
-        for (const char *at = string; at < end && saved < excess && !is_name;) {
-            struct character character = utf8_first(at);
-            passed += character_width(character);
-            at += character.length;
-            if (at[-1] == '/' && at < end && passed > mark_width) {
+        for (const char *at = string, *next; saved < excess && (next = past_part(at, end));) {
+            for (; at < next; at += utf8_first(at).length)
+                passed += character_width(utf8_first(at));
+            if (passed > utf8_width(mark)) {
                 kept = at;
-                saved = passed - mark_width;
+                saved = passed - utf8_width(mark);
             }
         }
         excess -= MIN_OF(saved, excess);
-        text_add(out, saved ? lost_folders : "");
+        text_add(out, saved ? mark : "");
         string = end + (*end == ' ');
         text_append(out, kept, (size_t)(string - kept));
     }
 }
 
 size_t width_without_folders(const char *string) {
-    if (!strchr(string, '/'))
-        return utf8_width(string);
     SCOPED_TEXT struct text bare = {0};
-    drop_folders(&bare, string, SIZE_MAX);
+    drop_parts(&bare, string, SIZE_MAX, "…/", past_folder);
     return utf8_width(text_string(&bare));
 }
 
-void append_shortened(struct text *out, const char *string, size_t width, enum shortening way) {
-    SCOPED_TEXT struct text bare = {0};
-    if (way == DROP_FOLDERS && utf8_width(string) > width) {
-        drop_folders(&bare, string, utf8_width(string) - width);
-        string = text_string(&bare);
-    }
+static size_t excess_of(const char *string, size_t width) {
+    return utf8_width(string) - MIN_OF(utf8_width(string), width);
+}
+
+// Keeps `head` columns of the start, and fills the rest of the width from the end.
+static void cut_middle(struct text *out, const char *string, size_t width, size_t head) {
     size_t total = utf8_width(string);
-    size_t head = way == KEEP_START ? width - 1 : starts_with(string, lost_folders) ? 0 : width / 2;
     for (size_t seen = 0; *string;) {
         size_t before = seen;
         struct character character = utf8_first(string);
@@ -86,5 +91,20 @@ void append_shortened(struct text *out, const char *string, size_t width, enum s
             text_add(out, "…");
         string += character.length;
     }
-    out->failed |= bare.failed;
+}
+
+void append_shortened(struct text *out, const char *string, size_t width, enum shortening way) {
+    if (way == KEEP_START || !excess_of(string, width)) {
+        cut_middle(out, string, width, width - 1);
+        return;
+    }
+    SCOPED_TEXT struct text without_folders = {0};
+    SCOPED_TEXT struct text without_scopes = {0};
+    drop_parts(&without_folders, string, excess_of(string, width), "…/", past_folder);
+    string = text_string(&without_folders);
+    drop_parts(&without_scopes, string, excess_of(string, width), "…::", past_scope);
+    string = text_string(&without_scopes);
+    // IR and a list of shares both start with what matters most.
+    size_t head = strchr(string, '%') ? width - 1 : starts_with(string, "…/") ? 0 : width / 2;
+    cut_middle(out, string, width, head);
 }

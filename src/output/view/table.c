@@ -2,7 +2,6 @@
 #include "output/view/view.h"
 
 #include "base/utf8.h"
-#include "output/view/shorten.h"
 
 enum {
     GUTTER = 2,
@@ -191,10 +190,7 @@ static const char *print_row(struct view *view, const struct table *table, const
             print_below(view, table, whole);
         if (!is_beside(column))
             continue;
-        // IR has its meaning at its start.
-        enum shortening way = strchr("^=", column->kind) || strstr(whole, " %") ? KEEP_START
-                              : may_have_paths(column)                          ? DROP_FOLDERS
-                                                                                : KEEP_ENDS;
+        enum shortening way = strchr("^=", column->kind) ? KEEP_START : KEEP_GIST;
         text_clear(&shown);
         append_shortened(&shown, whole,
                          view->options.width && is_flexible(column) ? column->width : SIZE_MAX,

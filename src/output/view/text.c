@@ -2,9 +2,8 @@
 #include "output/view/view.h"
 
 #include "base/utf8.h"
-#include "output/view/shorten.h"
 
-enum { DEEPEST_INDENT = 32 };
+enum { DEEPEST_INDENT = 32, NARROWEST_FITTED = 40, WIDEST_FITTED = 200 };
 
 void text_put(const struct view *view, enum tone tone, const char *safe) {
     static const char *const codes[] = {
@@ -55,6 +54,18 @@ void text_line(struct view *view, const char *margin, size_t margin_width, enum 
     text_put(view, tone, text_string(&safe));
     fputs("\n", view->stream);
     view->printed = true;
+}
+
+void text_fitted_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,
+                      const char *body, enum shortening way) {
+    size_t width = view->options.width ? view->options.width : WIDEST_FITTED;
+    size_t taken = margin_width + TEXT_INDENT;
+    SCOPED_TEXT struct text shown = {0};
+    SCOPED_TEXT struct text fitted = {0};
+    append_shown(&shown, body);
+    append_shortened(&fitted, text_string(&shown), MAX_OF(width, taken + NARROWEST_FITTED) - taken,
+                     way);
+    text_line(view, margin, margin_width, tone, text_string(&fitted));
 }
 
 void text_more_rows(struct view *view, uint64_t count) {

@@ -16,6 +16,7 @@
 #include "base/names.h"
 #include "format/collectors.h"
 #include "output/view/function_metrics.h"
+#include "output/view/shorten.h"
 #include "profile/figures.h"
 
 #include <regex.h>
@@ -157,6 +158,9 @@ void text_put(const struct view *view, enum tone tone, const char *safe);
 // One line, never shortened: `margin` right-aligned in `margin_width` columns, then `body`.
 void text_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,
                const char *body);
+// The same, shortened to the terminal's width, or else to a generous one.
+void text_fitted_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,
+                      const char *body, enum shortening way);
 // A tree's indentation. Past a screen's width, the level is written as a number.
 void text_append_indent(struct text *text, uint64_t level);
 // The profile's notes on this topic, or on all of them for NULL.

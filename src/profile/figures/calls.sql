@@ -74,5 +74,6 @@ CREATE TEMP VIEW IF NOT EXISTS twin_functions AS
 SELECT twin, number FROM (
     SELECT id AS twin, row_number() OVER (PARTITION BY name ORDER BY key) AS number,
         count(*) OVER (PARTITION BY name, file, line) AS alike
-    FROM functions WHERE module AND removed IS NOT 1)
+    FROM functions WHERE module
+        AND (removed IS NOT 1 OR symbol NOT IN (SELECT symbol FROM functions WHERE removed IS 0)))
 WHERE alike > 1;

@@ -33,31 +33,39 @@ WHERE around ISNULL AND (faulted OR (function, block, instruction) IN (
     SELECT function, block, instruction FROM sites WHERE kind IN ('call', 'indirect')))
 GROUP BY function, faulted, places HAVING min(block) = max(block);
 
--- From this instruction to the next row or the block's end, each ran `count` times, which differs
--- from the count before it. A call's count shows how often control came that far. Where a call
--- was left by an exception or a jump and no other follows, the rest of the block is overcounted.
+-- From this instruction to the next row or the block's end, each ran `count` times. What lies
+-- between two calls ran as often as the second, and once more for each crash on the way to it.
+-- After a block's last call, only a crash shows that control did not come back.
 CREATE TEMP VIEW IF NOT EXISTS block_stretches AS
 WITH
-    stops AS MATERIALIZED (SELECT function, block, instruction, frames FROM crash_instructions),
+    stops AS MATERIALIZED (SELECT * FROM crash_instructions),
+    unplaced_faults AS MATERIALIZED (SELECT function FROM crash_frames WHERE faulted
+                                     EXCEPT SELECT function FROM stops WHERE faulted),
     calls AS MATERIALIZED (
         SELECT s.function, s.block, instruction, b.count AS entries,
             (SELECT coalesce(sum(count), 0) FROM call_counts WHERE site = s.id) AS count
         FROM sites s JOIN counted_blocks b USING (function, block)
         WHERE kind IN ('call', 'indirect') AND s.function NOT IN uncounted_callers),
+    -- The calls whose count differs from the one before.
     steps AS MATERIALIZED (
-        SELECT function, block, instruction, count, lag(instruction) OVER run AS previous,
-            lag(count, 1, entries) OVER run AS before
-        FROM calls WHERE (function, block) IN (SELECT function, block FROM calls
-                                               WHERE count != entries)
-        WINDOW run AS (PARTITION BY function, block ORDER BY instruction))
-SELECT function, block,
-    coalesce(1 + (SELECT max(instruction) FROM stops x WHERE x.function = c.function
-                  AND x.block = c.block AND x.instruction BETWEEN coalesce(previous, 0)
-                  AND c.instruction - 1),
-        iif(function IN (SELECT function FROM crash_frames WHERE faulted), NULL, previous + 1),
-        instruction) AS instruction,
-    count
-FROM steps c WHERE count != before
+        SELECT * FROM (
+            SELECT function, block, instruction AS call, count, lag(instruction) OVER run AS previous,
+                lag(count, 1, entries) OVER run AS before
+            FROM calls WHERE (function, block) IN (SELECT function, block FROM calls
+                                                   WHERE count != entries)
+            WINDOW run AS (PARTITION BY function, block ORDER BY instruction))
+        WHERE count != before),
+    starts AS (
+        SELECT function, block, call, count,
+            iif(function IN unplaced_faults, call, coalesce(previous + 1, call)) AS start
+        FROM steps
+        UNION
+        SELECT function, block, call, count, instruction + 1 FROM steps JOIN stops
+            USING (function, block) WHERE instruction BETWEEN coalesce(previous, 0) AND call - 1)
+SELECT function, block, start AS instruction,
+    count + (SELECT coalesce(sum(frames), 0) FROM stops x WHERE x.function = s.function
+             AND x.block = s.block AND x.instruction BETWEEN start AND call - 1) AS count
+FROM starts s
 UNION ALL
 SELECT function, block, instruction + 1,
     max(0, coalesce((SELECT count FROM calls c WHERE c.function = x.function AND c.block = x.block

@@ -7,6 +7,7 @@ import { useSize } from "../ui/hooks";
 
 const ROW_HEIGHT = 21;
 const NARROWEST = 2;
+const CHARACTER_WIDTH = 6.6;
 
 export const FLAME_HELP =
   "A click or Space widens a frame. A second click or Enter opens its code.";
@@ -67,6 +68,15 @@ const linkOf = ({ func, at }: FlameNode) => func && linkToFunction(func, at);
 const shadeOf = (name: string) =>
   [...name].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 97, 7) / 97;
 
+/** Its scopes go first, since neighbours tend to share those. */
+function captionOf(name: string, pixels: number): string {
+  const room = (pixels - 8) / CHARACTER_WIDTH;
+  if (room < 3) return "";
+  const parts = name.split(/::(?![^<(]*[>)])/);
+  while (parts.length > 1 && parts.join("::").length > room) parts.shift();
+  return parts.join("::");
+}
+
 interface FramesProps {
   zoomed: Box;
   width: number;
@@ -113,7 +123,7 @@ function Frames({ zoomed, width, as, point }: FramesProps) {
           onPointerEnter={() => point(box.node)}
           onFocus={() => point(box.node)}
         >
-          {pixels(box) > 28 && box.node.name}
+          {captionOf(box.node.name, pixels(box))}
         </button>
       ))}
     </div>

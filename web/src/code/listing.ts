@@ -70,7 +70,7 @@ function chainOf(locations: Map<number, Location>, id: Figure): Location[] {
 
 const keysOf = (chain: Place[]) => chain.map(({ file, line }) => keyOf(file, line));
 
-const FAULT = "crashed here";
+export const FAULT = "crashed here";
 
 export function irRows(func: Func, details: Details): Row[] {
   const locations = new Map(details.locations.map((location) => [location.id, location]));
@@ -115,7 +115,7 @@ function markCrash(func: Func, rows: Row[]) {
     (place) => rows.find((row) => row.line && row.places[0] === place) ?? [],
   );
   for (const [i, row] of stopped.entries())
-    row.crash ??= crash?.faulted && !i ? FAULT : "on the way to the crash";
+    row.crash ??= crash?.faulted && !i ? FAULT : "led to the crash";
 }
 
 /** One for each function that has lines here, before those that touch are joined. */

@@ -8,7 +8,7 @@ import { change, go, linkToFunction, route } from "../route";
 import { Card } from "../ui/card";
 import { useVisibleRows } from "../ui/hooks";
 import { Num } from "../ui/text";
-import { irRows, type Row, sourceRows } from "./listing";
+import { FAULT, irRows, type Row, sourceRows } from "./listing";
 import { RowText } from "./row";
 
 const ROW_HEIGHT = 20;
@@ -151,7 +151,7 @@ const busiest = (rows: Row[]) => greatest(rows, (row) => (row.misses ?? 0) + (ro
 
 /** A line of a system header has no row of its own, so its IR stands for it. */
 function rowAt(at: string | null, source: Row[], ir: Row[]): Row | undefined {
-  if (!at) return source.find((row) => row.crash);
+  if (!at) return source.find((row) => row.crash === FAULT);
   return (
     ir.find((row) => row.position === at) ??
     source.find((row) => row.places[0] === at) ??

@@ -39,6 +39,7 @@ export const ofTheRun = (part: keyof typeof index.partial) =>
 
 export const programName = baseName(
   index.command?.split(" ")[0] ??
+    index.image ??
     (index.modules.find((module) => module.has_main) ?? index.modules[0])?.name ??
     ownFunctions[0]?.prebuilt_in ??
     "Empty profile",
@@ -92,6 +93,16 @@ export function whyNoSource(file: string, isSystem: boolean): string {
     ? "Rust's library comes without it."
     : "System headers are left out. To keep them, give --system-source to run or record.";
 }
+
+/** For a list of lines, if some of them may lack their text for that reason. */
+export const systemSourceHint =
+  index.sources.length &&
+  !index.source_omitted &&
+  ownFunctions.some(
+    ({ system, file }) => system && file && !file.endsWith(".rs") && !sourceNumbers.has(file),
+  )
+    ? " System headers have their text only with --system-source."
+    : "";
 
 const filesByName = group(index.files, baseName);
 

@@ -89,6 +89,7 @@ export interface Index {
   })[];
   notes: { topic: Topic | "all"; text: string }[];
   modules: { name: string; triple: string | null; has_main: boolean }[];
+  image: string | null;
   files: string[];
   sources: { file: string; ambiguous: boolean }[];
   passes: { name: string; phase: string; self_ns: number }[];
@@ -193,6 +194,7 @@ export interface MemoryObject extends Place {
   kind: string;
   name: string | null;
   function: string | null;
+  column: Figure;
   allocations: Figure;
   bytes: Figure;
   bytes_read: number;
@@ -268,6 +270,7 @@ export interface Memory {
     address: string;
     false_sharing: boolean;
     writes: number;
+    contended_writes: number;
     threads: unknown[];
     sites: (Place & { function_id: string | null; type: string | null; field: string | null })[];
     objects: (Place & { name: string | null })[];

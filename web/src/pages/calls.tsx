@@ -10,6 +10,7 @@ import {
   index,
   ownFunctions,
   parsePlace,
+  systemSourceHint,
   totals,
 } from "../data/profile";
 import type { IndirectSite } from "../data/types";
@@ -208,7 +209,10 @@ function BusiestCalls() {
 function HottestLines() {
   const { lines } = part("calls");
   return (
-    <Card title="Hottest lines" about="IR instructions run, over all of a line's inlined copies.">
+    <Card
+      title="Hottest lines"
+      about={`IR instructions run, over all of a line's inlined copies.${systemSourceHint}`}
+    >
       {lines ? (
         <Ranking
           rows={lines}

@@ -45,12 +45,13 @@ export function CompileStat({ href }: { href?: string }) {
   );
 }
 
-export function CostliestPairs(extent: Extent) {
+export function CostliestPairs({ span, ...extent }: Extent & { span?: 6 | 12 }) {
   const { pairs, wall_ns } = part("passes");
   return (
     <Card
       title="Costliest passes on functions"
       hue="compile"
+      span={span}
       about="Each pass's own time on one function."
       more={extent.brief && "compile"}
     >
@@ -100,11 +101,10 @@ function Timed({ wall }: { wall: number }) {
         )}
       </Stats>
       <Grid>
-        <MissedOptimisations />
         <Card
           title="Where the time went"
           span={12}
-          about="Each pass's own time, by area. The totals above also have the analyses that passes asked for, and the time between passes."
+          about="Each pass's own time, by area. The totals for optimising and generating code above are larger, since they also have the analyses and the time between passes."
         >
           <PassMap passes={index.passes} wall={wall} />
         </Card>
@@ -139,22 +139,25 @@ function Timed({ wall }: { wall: number }) {
             command={COMMAND}
           />
         </Card>
-        <CostliestPairs />
-        <Card title="By file" about="Optimising and generating code, without parsing.">
-          <Ranking
-            rows={files}
-            columns={[
-              {
-                title: "File",
-                cell: ({ name }) => <FileName file={name} />,
-              },
-            ]}
-            rank={{ title: "Time", of: (file) => file.wall_ns, as: time }}
-            empty="No file was timed."
-            command={COMMAND}
-          />
-        </Card>
+        <CostliestPairs span={files.length > 1 ? 6 : 12} />
+        {files.length > 1 && (
+          <Card title="By file" about="Optimising and generating code, without parsing.">
+            <Ranking
+              rows={files}
+              columns={[
+                {
+                  title: "File",
+                  cell: ({ name }) => <FileName file={name} />,
+                },
+              ]}
+              rank={{ title: "Time", of: (file) => file.wall_ns, as: time }}
+              empty="No file was timed."
+              command={COMMAND}
+            />
+          </Card>
+        )}
         <FrontendCards />
+        <MissedOptimisations />
       </Grid>
     </>
   );

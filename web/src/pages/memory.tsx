@@ -1,6 +1,12 @@
 import { MissCurve, ReuseHistogram } from "../charts/locality";
 import { labelOf, part } from "../data/parts";
-import { atLeast, functionNumbered, parsePlace, recordedMemory } from "../data/profile";
+import {
+  atLeast,
+  functionNumbered,
+  parsePlace,
+  recordedMemory,
+  systemSourceHint,
+} from "../data/profile";
 import type { MemoryObject } from "../data/types";
 import { compact, count, type Format, percent, size } from "../format";
 import { Card, Empty, Grid, Heading, NotCollected, Notes, Option, Stat, Stats } from "../ui/card";
@@ -55,7 +61,7 @@ export function MissingLines({ memory, ...extent }: Extent & { memory: Recorded 
     <Card
       title="Lines that miss most"
       hue="memory"
-      about={aboutMisses(memory)}
+      about={aboutMisses(memory) + systemSourceHint}
       span={extent.brief ? 7 : 12}
       more={extent.brief && "memory"}
     >
@@ -71,7 +77,11 @@ export function MissingLines({ memory, ...extent }: Extent & { memory: Recorded 
   );
 }
 
-function ObjectName({ object }: { object: MemoryObject }) {
+function ObjectName({ object, all }: { object: MemoryObject; all: MemoryObject[] }) {
+  const sharesLine = all.some(
+    ({ file, line, column }) =>
+      file === object.file && line === object.line && column !== object.column,
+  );
   const name = object.name ?? object.function;
   return (
     <>
@@ -87,7 +97,7 @@ function ObjectName({ object }: { object: MemoryObject }) {
       )}{" "}
       {object.name && object.function && <span class="where">in {labelOf(object.function)}</span>}{" "}
       {object.wrappers[0] && <span class="where">by {labelOf(object.wrappers[0])}</span>}{" "}
-      <Where place={object} />
+      <Where place={object} column={sharesLine && !object.name ? object.column : null} />
     </>
   );
 }
@@ -121,7 +131,10 @@ export function MissingObjects({ memory, ...extent }: Extent & { memory: Recorde
         {...extent}
         rows={memory.objects}
         columns={[
-          { title: "Object", cell: (object) => <ObjectName object={object} /> },
+          {
+            title: "Object",
+            cell: (object) => <ObjectName object={object} all={memory.objects} />,
+          },
           ...(extent.brief ? [] : details),
         ]}
         rank={{

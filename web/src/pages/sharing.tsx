@@ -19,10 +19,10 @@ function FirstFew({ items }: { items: [key: string, item: ComponentChildren][] }
   const more = [...distinct.keys()].slice(LISTED);
   return (
     <>
-      {[...distinct.values()].slice(0, LISTED).map((item, i) => [i ? ", " : "", item])}
+      {[...distinct.values()].slice(0, LISTED).map((item, i) => [i ? ", " : "", item])}{" "}
       {more.length > 0 && (
         <span class="where" title={more.join(", ")}>
-          {` and ${more.length} more`}
+          and {more.length} more
         </span>
       )}
     </>
@@ -62,7 +62,7 @@ export function SharedLines({ memory }: { memory: Memory }) {
     <Card
       title="Cache lines that several threads wrote"
       span={12}
-      about="Sharing is false where no two threads wrote the same bytes, so padding ends it."
+      about="Sharing is false where no two threads wrote the same bytes, so padding ends it. Contended writes are those of all but the line's busiest thread."
     >
       <Ranking
         rows={memory.shared_lines}
@@ -80,8 +80,9 @@ export function SharedLines({ memory }: { memory: Memory }) {
           },
           { title: "Written at", cell: writers },
           { title: "Threads", figure: true, cell: (line) => <Num of={line.threads.length} /> },
+          { title: "Writes", figure: true, cell: (line) => <Num of={line.writes} /> },
         ]}
-        rank={{ title: "Writes", of: (line) => line.writes }}
+        rank={{ title: "Contended", of: (line) => line.contended_writes }}
         empty=""
         command="llscope memory --json"
       />

@@ -23,7 +23,9 @@ export function DepthStat({ href }: { href?: string }) {
         ? "not measured"
         : deepest.worst_bytes === null
           ? "no bound is proven"
-          : "a proven bound"}
+          : ownFunctions.some((func) => func.worst_bytes === null)
+            ? `proven for ${deepest.label}, but not for every function`
+            : "a proven bound"}
     </Stat>
   );
 }

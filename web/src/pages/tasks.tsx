@@ -1,6 +1,6 @@
 // Each task and interrupt handler against its own stack.
 import { part } from "../data/parts";
-import { detailsOf, functionWithId } from "../data/profile";
+import { detailsOf, functionWithId, index } from "../data/profile";
 import type { Task } from "../data/types";
 import { bytes } from "../format";
 import { Card } from "../ui/card";
@@ -19,7 +19,12 @@ function Verdict({ task: { id, total_bytes, budget_bytes } }: { task: Task }) {
 
 export function Tasks() {
   const { tasks } = part("stack");
-  if (!tasks.length) return null;
+  if (!tasks.length)
+    return index.image === null ? null : (
+      <p class="notes span-12">
+        <code>llscope report --firmware</code> adds the image's tasks and interrupt handlers.
+      </p>
+    );
   const figure = (title: string, key: "worst_bytes" | "interrupt_bytes") => ({
     title,
     figure: true,
@@ -41,7 +46,8 @@ export function Tasks() {
       about={
         tasks.some((task) => task.total_bytes === null) && (
           <>
-            <code>llscope stack --suggest-assumptions</code> writes what would prove the rest.
+            <code>llscope stack --suggest-assumptions</code> writes what would prove the rest, and{" "}
+            <code>--assume FILE</code> applies it.
           </>
         )
       }

@@ -51,7 +51,7 @@ export function CallCount({ func, as }: { func: Func; as?: Format }) {
 
 /** Lets a name or a path wrap between its parts, and within one that is very long. */
 export function Wrapping({ text }: { text: string }) {
-  const parts = text.split(/(?<=::|[<(/])/).flatMap((part) => part.match(/.{1,32}/gsu) ?? []);
+  const parts = text.split(/(?<=::|[<(/| ])/).flatMap((part) => part.match(/.{1,32}/gsu) ?? []);
   return <>{parts.flatMap((part, i) => (i ? [<wbr key={i} />, part] : part))}</>;
 }
 
@@ -94,10 +94,10 @@ export function FileName({ file }: { file: string }) {
   );
 }
 
-export function Where({ place }: { place: Place }) {
+export function Where({ place, column }: { place: Place; column?: Figure }) {
   return (
     <span class="where" title={placeText(place, String)}>
-      <Wrapping text={placeText(place, fileLabel)} />
+      <Wrapping text={placeText(place, fileLabel) + (column ? `:${column}` : "")} />
     </span>
   );
 }

@@ -65,7 +65,7 @@ static const struct command {
      INPUTS "Sort keys: misses, accesses, bytes, cold.\n", "  llscope memory --cache 1M\n",
      VIEW_OF_FILES | OPTIONS_CACHE | OPTIONS_MEMORY | OPTIONS_LENGTH, command_memory},
     {"layout", "TYPE [INPUT...]", "one struct's fields, holes and cache lines, with their counts",
-     "TYPE is a name that `llscope memory` shows, with or without its namespaces.\n" INPUTS,
+     "TYPE is a name that `llscope memory --all` shows, with or without its namespaces.\n" INPUTS,
      "  llscope layout node\n  llscope layout Parser::Token --cache 1M\n",
      VIEW_OF_FILES | OPTIONS_CACHE, command_layout},
     {"show", "F [INPUT...]", "one function's IR and source, with every answer about it",

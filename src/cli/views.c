@@ -63,7 +63,8 @@ int command_memory(struct options *options) {
 
 int command_layout(struct options *options) {
     if (!(options->view.type = take_subject(&options->inputs)))
-        return misuse("give a type, as in `llscope layout node`; `llscope memory` lists them");
+        return misuse(
+            "give a type, as in `llscope layout node`; `llscope memory --all` lists them");
     return show(options, LLSCOPE_VIEW_LAYOUT, LLSCOPE_COLLECT_MEMORY);
 }
 

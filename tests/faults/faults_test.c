@@ -30,6 +30,9 @@ static const char program[] =
     "  call void @free(ptr %p)\n"
     "  ret i64 %b\n"
     "}\n"
+    // These two need labels that tell them apart.
+    "define void @_ZN11application13storage_layer13ordered_tableIiE5clearEv() { ret void }\n"
+    "define void @_ZN11application13storage_layer13ordered_tableIlE5clearEv() { ret void }\n"
     "!llvm.dbg.cu = !{!0}\n"
     "!llvm.module.flags = !{!2}\n"
     "!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)\n"

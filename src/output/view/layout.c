@@ -46,7 +46,7 @@ llscope_error *view_find_type(struct view *view, const char *name, uint32_t *typ
                      best == UINT64_MAX
                          ? "no access is of a type '%s': the profile has no types, which need "
                            "--collect=memory and full debug info, as from -g"
-                         : "no access is of a type '%s'; `llscope memory` lists the types",
+                         : "no access is of a type '%s'; `llscope memory --all` lists the types",
                      name);
 }
 

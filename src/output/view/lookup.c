@@ -78,8 +78,8 @@ static llscope_error *explain_unknown(struct view *view, const char *typed) {
             text_printf(&alike, "%s'%s'", count > 1 ? ", " : "", text_string(&bare));
     }
     return error_new(LLSCOPE_ERROR_NOT_FOUND, "there is no function '%s'; %s%s%s", typed,
-                     count ? "did you mean " : "`llscope calls` lists them", text_string(&alike),
-                     count ? "?" : "");
+                     count ? "did you mean " : "`llscope calls --all` lists them",
+                     text_string(&alike), count ? "?" : "");
 }
 
 static llscope_error *list_matches(struct view *view, const char *typed, index_array *found) {

@@ -25,7 +25,7 @@
     FIRST_FEW(most,                                                                                \
               "SELECT coalesce(brief(coalesce(o.name, type_name)) || '.' || field,"                \
               " brief(o.name), last_part(" OBJECT_LABEL "), 'unknown memory') AS words" WRITTEN_AT \
-              "GROUP BY 1 ORDER BY field ISNULL, count(*) DESC, 1")
+              "GROUP BY 1 ORDER BY field ISNULL, count(*) DESC, min(x.rowid)")
 #define PLACES_TEXT                                                                                \
     FIRST_FEW("2", "SELECT last_part(s.place) AS words" WRITTEN_AT                                 \
                    "GROUP BY s.place ORDER BY count(*) DESC, min(s.id)")

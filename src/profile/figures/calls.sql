@@ -60,8 +60,8 @@ WHERE kind = 'indirect';
 -- they went to the same targets and may go to the same. The first of them stands for all.
 CREATE TEMP VIEW IF NOT EXISTS alike_indirect_sites AS
 SELECT id AS site,
-    min(id) OVER (PARTITION BY function, place, target_list, open, reached,
-        id IN (SELECT site FROM premises WHERE site)) AS first
+    CAST(min(id) OVER (PARTITION BY function, place, target_list, open, reached,
+        id IN (SELECT site FROM premises WHERE site)) AS INTEGER) AS first
 FROM sites LEFT JOIN target_sets t ON t.site = id
 LEFT JOIN (SELECT site, group_concat(callee) AS reached
            FROM (SELECT site, callee FROM observed_targets ORDER BY 1, 2) GROUP BY site) o
@@ -73,7 +73,7 @@ WHERE kind = 'indirect';
 CREATE TEMP VIEW IF NOT EXISTS twin_functions AS
 SELECT twin, number FROM (
     SELECT id AS twin, row_number() OVER (PARTITION BY name ORDER BY key) AS number,
-        count(*) OVER (PARTITION BY name, file, line) AS alike
-    FROM functions WHERE module
+        count(*) OVER (PARTITION BY name, file, line, prebuilt_in) AS alike
+    FROM functions WHERE (prebuilt_in ISNULL OR id IN (SELECT callee FROM sites))
         AND (removed IS NOT 1 OR symbol NOT IN (SELECT symbol FROM functions WHERE removed IS 0)))
 WHERE alike > 1;

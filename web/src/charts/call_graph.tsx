@@ -6,7 +6,7 @@ import type { Edge, Func } from "../data/types";
 import { compact, count } from "../format";
 import { useOpenList } from "../ui/card";
 import { useSize } from "../ui/hooks";
-import { CallCount, Num, Wrapping } from "../ui/text";
+import { CallCount, Num, nameClass, Wrapping } from "../ui/text";
 
 const PITCH = 38;
 const NODE_SHARE = 0.32;
@@ -28,7 +28,7 @@ function Neighbour({ edge, func, linkFor }: { edge: Edge; func?: Func } & Pick<P
         href={func && linkFor(func)}
         title={func?.name ?? "Code without recording"}
       >
-        <span class="name">
+        <span class={nameClass(func?.label ?? "")}>
           <Wrapping text={func?.label ?? "<external>"} />
         </span>
         {edge.count !== null && <Num of={edge.count} as={compact} />}

@@ -68,7 +68,7 @@ export function MissingLines({ memory, ...extent }: Extent & { memory: Recorded 
       <Ranking
         {...extent}
         rows={lines}
-        columns={[{ title: "In", cell: name }, ...(extent.brief ? [] : details)]}
+        columns={[{ title: "In", cell: name }, ...(extent.brief ? details.slice(0, 1) : details)]}
         rank={{ title: "Misses", of: (line) => line.misses, as: extent.brief ? compact : count }}
         empty="No access was recorded."
         command="llscope memory --json"
@@ -95,8 +95,16 @@ function ObjectName({ object, all }: { object: MemoryObject; all: MemoryObject[]
             : "allocated outside recorded code"}
         </span>
       )}{" "}
-      {object.name && object.function && <span class="where">in {labelOf(object.function)}</span>}{" "}
-      {object.wrappers[0] && <span class="where">by {labelOf(object.wrappers[0])}</span>}{" "}
+      {object.name && object.function && (
+        <span class="where">
+          <Wrapping text={`in ${labelOf(object.function)}`} />
+        </span>
+      )}{" "}
+      {object.wrappers[0] && (
+        <span class="where">
+          <Wrapping text={`by ${labelOf(object.wrappers[0])}`} />
+        </span>
+      )}{" "}
       <Where place={object} column={sharesLine && !object.name ? object.column : null} />
     </>
   );

@@ -49,11 +49,21 @@ export function CallCount({ func, as }: { func: Func; as?: Format }) {
   return <Num of={func.calls} as={as} before={before} unknown="Its calls were not counted" />;
 }
 
-/** Lets a name or a path wrap between its parts, and within one that is very long. */
+const LONGEST_PART = 22;
+
+/** Lets a name or a path wrap between its parts, and a long part between its words. */
 export function Wrapping({ text }: { text: string }) {
-  const parts = text.split(/(?<=::|[<(/| ])/).flatMap((part) => part.match(/.{1,32}/gsu) ?? []);
+  const parts = text
+    .split(/(?<=::|[<(/| ])(?!\))/)
+    .flatMap((part) =>
+      part.length > LONGEST_PART ? part.split(/(?<=[a-z\d][_.])|(?<=[a-z])(?=[A-Z])/) : part,
+    )
+    .flatMap((part) => part.match(new RegExp(`.{1,${LONGEST_PART}}`, "gsu")) ?? []);
   return <>{parts.flatMap((part, i) => (i ? [<wbr key={i} />, part] : part))}</>;
 }
+
+/** Where rows have one height, the styles give a long name smaller letters. */
+export const nameClass = (label: string) => (label.length > 42 ? "name long" : "name");
 
 interface LinkProps {
   func: Func | undefined;
@@ -66,7 +76,7 @@ export function FunctionLink({ func, at, label }: LinkProps) {
   if (!func) return <span class="name faint">&lt;external&gt;</span>;
   const title = label ? `Inlined into ${func.label}` : func.name;
   return (
-    <a class="name" href={linkToFunction(func, at)} title={title}>
+    <a class={nameClass(label ?? func.label)} href={linkToFunction(func, at)} title={title}>
       <Wrapping text={label ?? func.label} />
     </a>
   );

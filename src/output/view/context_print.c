@@ -109,8 +109,8 @@ static void print_text_row(const struct layout *layout, const struct context_nod
         text_add(&line, node->has_hidden && !node->first_child ? "  …" : "");
         sqlite3_reset(names);
     }
-    text_line(view, text_string(&margin), margin.length, node ? TONE_PLAIN : TONE_DIM,
-              node ? text_string(&line) : "function");
+    text_fitted_line(view, text_string(&margin), margin.length, node ? TONE_PLAIN : TONE_DIM,
+                     node ? text_string(&line) : "function", KEEP_GIST);
 }
 
 static llscope_error *print_text(struct context_tree *tree, uint64_t default_rows) {

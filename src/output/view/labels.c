@@ -1,16 +1,17 @@
 // What views call a function or a type.
 #include "output/view/view.h"
 
-// What was only inlined, removed or reached inside a library must not lengthen the others' labels.
-#define MAIN_NAMES                                                                                 \
-    "SELECT name FROM functions f WHERE" IS_OWN("f") "OR id IN (SELECT callee FROM sites)"         \
-                                                     " UNION ALL SELECT key FROM type_keys"
+// A name has its label from the first of these sets that holds it. So what was only reached inside
+// a library, inlined or removed does not lengthen the labels of the program's own functions.
+#define TYPE_NAMES "SELECT key FROM type_keys UNION ALL "
 static const char *const names_sql[LABEL_SETS] = {
-    MAIN_NAMES,
-    MAIN_NAMES " UNION ALL SELECT name FROM functions UNION ALL SELECT name FROM pass_functions"
-               " UNION ALL SELECT name FROM trace_frames"
-               " UNION ALL SELECT function_name FROM locations"
-               " WHERE id IN (SELECT min(id) FROM stored_locations GROUP BY function_name)",
+    TYPE_NAMES
+    "SELECT name FROM functions f WHERE" IS_OWN("f") "OR id IN (SELECT callee FROM sites)",
+    TYPE_NAMES "SELECT name FROM functions",
+    TYPE_NAMES
+    "SELECT name FROM functions UNION ALL SELECT name FROM pass_functions"
+    " UNION ALL SELECT name FROM trace_frames UNION ALL SELECT function_name FROM locations"
+    " WHERE id IN (SELECT min(id) FROM stored_locations GROUP BY function_name)",
 };
 
 static llscope_error *load(struct view *view, struct labels *labels, const char *sql) {

@@ -9,7 +9,8 @@ enum { MOST_SUGGESTIONS = 5, LINES_SHOWN = 5, STRIP_CELLS = 64, MOST_STRIPS = 16
 // From the exact id, through the name without its scopes and arguments, to any part of a name.
 static const char candidates_sql[] =
     "SELECT type, label(key), CASE WHEN ?1 IN (key, label(key)) THEN 0"
-    "  WHEN substr(name, -length(?1) - 2) = '::' || ?1 THEN 1"
+    "  WHEN '::' || ?1 IN (substr(name, -length(?1) - 2), substr(brief(name), -length(?1) - 2))"
+    "   THEN 1"
     "  WHEN instr('::' || name, '::' || ?1 || '<') AND name GLOB '*>' THEN 2"
     "  WHEN instr(lower(name), lower(?1)) THEN 3 ELSE 4 END"
     " FROM types JOIN type_keys ON type = id ORDER BY 3, length(key), key";
@@ -123,7 +124,9 @@ static void choose_figures(struct view *view) {
 
 static void print_text(struct view *view) {
     choose_figures(view);
-    DB_FOR (row, view->db, "SELECT key FROM type_keys WHERE type = ?", INT(view->type))
+    DB_FOR (row, view->db,
+            "SELECT iif(length(key) > 160, label(key), key) FROM type_keys WHERE type = ?",
+            INT(view->type))
         text_heading(view, db_column_text(row, 0));
     text_lines(view, "SELECT counted(bytes, 'byte') || ' in ' ||"
                      " counted((bytes + :line_bytes - 1) / :line_bytes, 'cache line') ||"

@@ -4,14 +4,15 @@
 
 // What each site's count divides into: its targets, objects, reuse distances and next uses. A list
 // shows the `most` largest parts, in the order of `position`.
-#define PARTS                                                                                      \
+#define PARTS(more)                                                                                \
     "parts (list, most, site, text, count, position) AS ("                                         \
     " SELECT 'targets', 12, site, label(name) || ' ' || show('#', count), count, -count"           \
     "  FROM observed_targets JOIN functions ON id = callee WHERE site IN chosen_sites"             \
     " UNION ALL SELECT 'objects', 2, a.site, coalesce(iif(o.name ISNULL AND o.line,"               \
     "   o.kind || ' from ', '') || brief(" OBJECT_LABEL "), 'unknown memory'),"                    \
     "  sum(count), -sum(count) FROM access_rows a LEFT JOIN objects o ON o.id = object"            \
-    "  GROUP BY 3, 4"                                                                              \
+    "  GROUP BY 3, 4" more ")"
+#define LOCALITY_PARTS                                                                             \
     " UNION ALL SELECT 'reuse', 4, site, CASE WHEN cold THEN 'cold'"                               \
     "   WHEN bin < :sample_bin THEN 'under ' || :sample_lines WHEN bin < 2 THEN bin"               \
     "   ELSE show('#', 1 << (bin - 1)) || '–' || show('#', (1 << bin) - 1) END,"                   \
@@ -20,7 +21,7 @@
     "  iif(to_site = from_site, 'here', b.kind || ' at ' || b.place) ||"                           \
     "   printf(', gap %,d', round(1.0 * sum(gap_sum) / sum(count))), sum(count), -sum(count)"      \
     "  FROM site_next_uses JOIN sites b ON b.id = to_site"                                         \
-    "  GROUP BY from_site, to_site = from_site, b.kind, b.place)"
+    "  GROUP BY from_site, to_site = from_site, b.kind, b.place"
 
 // Each list in words, with the parts' shares.
 #define LISTS                                                                                      \
@@ -32,28 +33,38 @@
     "   FROM parts WINDOW same AS (PARTITION BY list, site))"                                      \
     "  WHERE rank <= most ORDER BY list, site, position) GROUP BY list, site)"
 
-// Block, instruction and a line of text, in the listing's order. The last column is true for what
-// an excerpt leaves out.
-static const char comments_sql[] =
-    "WITH " PARTS ", " LISTS ", comments (site, position, text) AS ("
-    " SELECT site, 0, 'went to ' || text FROM lists WHERE list = 'targets'"
-    " UNION ALL SELECT site, 1, counted(count(function), 'possible target') ||"
-    "  iif(open, ', and any that unseen code supplies', '') ||"
-    "  iif(count(function) BETWEEN 1 AND 6, ': ' || group_concat(label(name), ', '), '')"
-    "  FROM target_sets LEFT JOIN target_lists USING (target_list)"
-    "  LEFT JOIN functions ON id = function WHERE site IN chosen_sites GROUP BY site"
-    " UNION ALL SELECT m.site, 2, counted(count, kind) || ', ' || " ABOUT " || show('#', misses) ||"
-    "  printf(' missed (%.1f%%)', 100.0 * misses / max(touches, 1)) ||"
-    "  coalesce('; in ' || text, '') FROM site_memory m JOIN sites ON id = m.site"
-    "  LEFT JOIN lists l ON l.site = m.site AND list = 'objects'"
-    " UNION ALL SELECT site, 3, 'reuse distance: ' || text FROM lists WHERE list = 'reuse'"
-    " UNION ALL SELECT site, 4, 'next use: ' || text FROM lists WHERE list = 'next'"
-    " UNION ALL SELECT site, 5, counted(allocations, 'allocation') || ', ' || show('$', bytes) ||"
-    "  coalesce(', peak ' || show('$', peak_bytes), '') FROM objects WHERE site IN chosen_sites)"
-    " SELECT block, instruction, text, site, position, position IN (3, 4)"
-    " FROM comments JOIN sites ON id = site"
-    " UNION ALL SELECT block, instruction, 'the program crashed here', NULL, NULL, 0"
-    "  FROM crash_instructions WHERE function = :function AND faulted ORDER BY 1, 2, 4, 5";
+// Block, instruction and a line of text, in the listing's order.
+#define COMMENTS(more_parts)                                                                       \
+    "WITH " PARTS(                                                                                 \
+        more_parts) ", " LISTS ", comments (site, position, text) AS ("                            \
+                    " SELECT site, 0, 'went to ' || text FROM lists WHERE list = 'targets'"        \
+                    " UNION ALL SELECT site, 1, counted(count(function), 'possible target') ||"    \
+                    "  iif(open, ', and any that unseen code supplies', '') ||"                    \
+                    "  iif(count(function) BETWEEN 1 AND 6, ': ' || group_concat(label(name), ', " \
+                    "'), '')"                                                                      \
+                    "  FROM target_sets LEFT JOIN target_lists USING (target_list)"                \
+                    "  LEFT JOIN functions ON id = function WHERE site IN chosen_sites GROUP BY "  \
+                    "site"                                                                         \
+                    " UNION ALL SELECT m.site, 2, counted(count, kind) || ', ' || " ABOUT          \
+                    " || show('#', misses) ||"                                                     \
+                    "  printf(' missed (%.1f%%)', 100.0 * misses / max(touches, 1)) ||"            \
+                    "  coalesce('; in ' || text, '') FROM site_memory m JOIN sites ON id = m.site" \
+                    "  LEFT JOIN lists l ON l.site = m.site AND list = 'objects'"                  \
+                    " UNION ALL SELECT site, 3, 'reuse distance: ' || text FROM lists WHERE list " \
+                    "= 'reuse'"                                                                    \
+                    " UNION ALL SELECT site, 4, 'next use: ' || text FROM lists WHERE list = "     \
+                    "'next'"                                                                       \
+                    " UNION ALL SELECT site, 5, counted(allocations, 'allocation') || ', ' || "    \
+                    "show('$', bytes) ||"                                                          \
+                    "  coalesce(', peak ' || show('$', peak_bytes), '') FROM objects WHERE site "  \
+                    "IN chosen_sites)"                                                             \
+                    " SELECT block, instruction, text, site, position"                             \
+                    " FROM comments JOIN sites ON id = site"                                       \
+                    " UNION ALL SELECT block, instruction, 'the program crashed here', NULL, NULL" \
+                    "  FROM crash_instructions WHERE function = :function AND faulted ORDER BY "   \
+                    "1, 2, 4, 5"
+static const char comments_sql[] = COMMENTS(LOCALITY_PARTS);
+static const char excerpt_comments_sql[] = COMMENTS("");
 
 static const char stretches_sql[] = "SELECT block, instruction, count FROM block_stretches"
                                     " WHERE function = :function ORDER BY 1, 2";
@@ -249,8 +260,7 @@ static void print_instruction(struct listing *listing, sqlite3_stmt *row) {
     put(listing, text_string(&listing->count), TONE_PLAIN, "  ", db_column_text(row, 4));
     struct cursor *comment = &listing->comments;
     for (; lies_before(comment, position_of(row) + 1); advance(listing, comment))
-        if (position_of(comment->row) == position_of(row) &&
-            (!listing->excerpt.row || !db_column(comment->row, 5)))
+        if (position_of(comment->row) == position_of(row))
             put(listing, "", TONE_BOLD, "      ↳ ", db_column_text(comment->row, 2));
 }
 
@@ -281,7 +291,8 @@ static bool print_listing(struct view *view, uint32_t function, size_t margin_wi
                            : has_counts(view) ? "IR, with the times that it ran"
                                               : "IR");
         db_fail(view->db, line_remarks_load(&listing.remarks, view));
-        open_cursor(&listing, &listing.comments, comments_sql);
+        open_cursor(&listing, &listing.comments,
+                    form == EXCERPT ? excerpt_comments_sql : comments_sql);
         open_cursor(&listing, &listing.stretches, stretches_sql);
     }
     if (form == EXCERPT)

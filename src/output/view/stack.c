@@ -71,7 +71,7 @@ static void print_text(struct view *view) {
     if (has_tasks)
         stack_print_gaps(view);
     if (!text_table(view, "Stack use by function, in bytes",
-                    FUNCTION_COLUMNS ", " CAVEATS " AS \"-caveats\"" FUNCTION_ROWS "WHERE" CHOSEN
+                    FUNCTION_COLUMNS ", " CAVEATS " AS \"^caveats\"" FUNCTION_ROWS "WHERE" CHOSEN
                                      "ORDER BY {order}"))
         text_paragraph(view, view->has_filter ? "No function matches the filter."
                                               : "No function has a frame.");

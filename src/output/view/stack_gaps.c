@@ -37,7 +37,7 @@ static const char gaps_sql[] = WITH_LINES
     " iif(rank > rows, '', " GAP_PLACE ") AS \"-where\","
     " iif(rank > rows, '', keyword || ' ' || assumed_word(subject) || CASE keyword"
     "  WHEN 'recursion' THEN ' DEPTH' WHEN 'targets' THEN ' FUNCTION...' ELSE ' BYTES' END)"
-    " AS \"~line that closes it\" FROM room, ranked r JOIN gaps g ON g.id = r.id" GAP_JOINS
+    " AS \"=line that closes it\" FROM room, ranked r JOIN gaps g ON g.id = r.id" GAP_JOINS
     "WHERE rank - 1 <= rows ORDER BY heaviest DESC, why, rank";
 
 void stack_print_gaps(struct view *view) {

@@ -58,7 +58,9 @@ void text_line(struct view *view, const char *margin, size_t margin_width, enum 
 
 void text_fitted_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,
                       const char *body, enum shortening way) {
-    size_t width = view->options.width ? view->options.width : WIDEST_FITTED;
+    size_t width = view->options.width ? view->options.width
+                   : way == KEEP_START ? WIDEST_FITTED
+                                       : SIZE_MAX;
     size_t taken = margin_width + TEXT_INDENT;
     SCOPED_TEXT struct text shown = {0};
     SCOPED_TEXT struct text fitted = {0};

@@ -42,7 +42,7 @@ struct source_cache {
 // As a chosen function: one that only sampled stacks have.
 #define ONLY_SAMPLED UINT32_MAX
 
-enum { LABEL_SETS = 2, BRIEF_ROWS = 5 };
+enum { LABEL_SETS = 3, BRIEF_ROWS = 5 };
 
 struct view {
     struct db *db;
@@ -158,7 +158,8 @@ void text_put(const struct view *view, enum tone tone, const char *safe);
 // One line, never shortened: `margin` right-aligned in `margin_width` columns, then `body`.
 void text_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,
                const char *body);
-// The same, shortened to the terminal's width, or else to a generous one.
+// The same, shortened to the terminal's width, where there is one. In a pipe, only KEEP_START cuts
+// very long lines.
 void text_fitted_line(struct view *view, const char *margin, size_t margin_width, enum tone tone,
                       const char *body, enum shortening way);
 // A tree's indentation. Past a screen's width, the level is written as a number.

@@ -35,7 +35,8 @@ GROUP BY function, faulted, places HAVING min(block) = max(block);
 
 -- From this instruction to the next row or the block's end, each ran `count` times. What lies
 -- between two calls ran as often as the second, and once more for each crash on the way to it.
--- After a block's last call, only a crash shows that control did not come back.
+-- After a block's last call, only a crash shows that control did not come back. If a function
+-- is chosen, the rows of others mean nothing.
 CREATE TEMP VIEW IF NOT EXISTS block_stretches AS
 WITH
     stops AS MATERIALIZED (SELECT * FROM crash_instructions),
@@ -45,7 +46,8 @@ WITH
         SELECT s.function, s.block, instruction, b.count AS entries,
             (SELECT coalesce(sum(count), 0) FROM call_counts WHERE site = s.id) AS count
         FROM sites s JOIN counted_blocks b USING (function, block)
-        WHERE kind IN ('call', 'indirect') AND s.function NOT IN uncounted_callers),
+        WHERE kind IN ('call', 'indirect') AND s.function NOT IN uncounted_callers
+            AND (SELECT function FROM choices) IN (0, s.function)),
     -- The calls whose count differs from the one before.
     steps AS MATERIALIZED (
         SELECT * FROM (

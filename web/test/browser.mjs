@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { chromium, firefox } from "playwright-core";
 
+export const isFirefox = process.env.LLSCOPE_BROWSER === "firefox";
+
 const onPath = (names) =>
   execFileSync("sh", ["-c", names.map((name) => `command -v ${name}`).join("||")], {
     encoding: "utf8",
@@ -12,7 +14,7 @@ const onPath = (names) =>
  */
 export function launch() {
   // This channel drives a stock Firefox, through WebDriver BiDi.
-  if (process.env.LLSCOPE_BROWSER === "firefox")
+  if (isFirefox)
     return firefox.launch({
       channel: "moz-firefox",
       executablePath: process.env.FIREFOX ?? onPath(["firefox-esr", "firefox"]),

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { isFirefox } from "./browser.mjs";
 import {
   card,
   cells,
@@ -174,7 +175,7 @@ test("search, sort, open a function, follow a callee, and go back", () =>
     assert.deepEqual(await calls(), [...expected].reverse());
   }));
 
-test("the keyboard is enough, and both themes apply", () =>
+test("the keyboard is enough", () =>
   withReport(["shapes.db"], async (page) => {
     await page.keyboard.press("5");
     await heading(page, "Memory");
@@ -189,7 +190,12 @@ test("the keyboard is enough, and both themes apply", () =>
       await page.keyboard.press("ArrowDown");
     await page.keyboard.press("Enter");
     await heading(page, "describe");
+  }));
 
+const skip = isFirefox && "Playwright cannot set the system's theme in a stock Firefox";
+
+test("the theme follows the system's, until one is chosen", { skip }, () =>
+  withReport(["shapes.db"], async (page) => {
     const brightness = () =>
       page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
     assert.ok((await brightness()) > 200);
@@ -197,7 +203,8 @@ test("the keyboard is enough, and both themes apply", () =>
     assert.ok((await brightness()) < 50);
     await page.getByRole("button", { name: "Light or dark" }).press("Enter");
     assert.ok((await brightness()) > 200);
-  }));
+  }),
+);
 
 test("long lists draw only what is in view, and reach their ends", () => {
   const count = 1500;

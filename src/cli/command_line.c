@@ -117,6 +117,41 @@ static llscope_error *store(struct options *options, enum option_id id, const ch
     return NULL;
 }
 
+static llscope_error *apply_to_view(struct options *options, enum option_id id, const char *value) {
+    switch (id) {
+    case JSON:
+        options->view.json = true;
+        return NULL;
+    case ALL:
+    case BRIEF:
+        options->view.brief = id == BRIEF;
+        options->names_length = true;
+        return NULL;
+    case TARGET_LISTS:
+        options->view.target_lists = true;
+        return NULL;
+    case OPTIMAL:
+        options->view.optimal = true;
+        return NULL;
+    case BODIES:
+        options->view.bodies = true;
+        return NULL;
+    case DEPTH:
+        return parse_small(value, &options->view.depth);
+    case THREAD:
+        return parse_thread(value, &options->view);
+    case RANGE:
+        return parse_range(value, &options->view);
+    case TOP:
+    case EXPORT_TOP:
+        return parse_positive(value, &options->view.top);
+    case CACHE:
+        return parse_positive(value, &options->view.cache_bytes);
+    default:
+        return store(options, id, value);
+    }
+}
+
 static llscope_error *apply(struct options *options, enum option_id id, const char *value) {
     switch (id) {
     case DELAY:
@@ -153,42 +188,14 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
         return parse_flags(value, tools, &options->session.expose);
     case ALLOCATOR:
         return PUSH(options->allocators, value);
-    case JSON:
-        options->view.json = true;
-        return NULL;
     case NO_SOURCE:
         options->session.omit_sources = options->view.omit_sources = true;
         return NULL;
     case SYSTEM_SOURCE:
         options->session.system_sources = true;
         return NULL;
-    case ALL:
-    case BRIEF:
-        options->view.brief = id == BRIEF;
-        options->names_length = true;
-        return NULL;
-    case TARGET_LISTS:
-        options->view.target_lists = true;
-        return NULL;
-    case OPTIMAL:
-        options->view.optimal = true;
-        return NULL;
-    case BODIES:
-        options->view.bodies = true;
-        return NULL;
-    case DEPTH:
-        return parse_small(value, &options->view.depth);
-    case THREAD:
-        return parse_thread(value, &options->view);
-    case RANGE:
-        return parse_range(value, &options->view);
     case FAIL_ON:
         return PUSH(options->thresholds, value);
-    case TOP:
-    case EXPORT_TOP:
-        return parse_positive(value, &options->view.top);
-    case CACHE:
-        return parse_positive(value, &options->view.cache_bytes);
     case MAX_FRAME:
         return parse_size(value, &options->budget.frame_bytes);
     case MAX_DEPTH:
@@ -202,7 +209,7 @@ static llscope_error *apply(struct options *options, enum option_id id, const ch
     case PLUGIN:
         return add_plugin(options, value);
     default:
-        return store(options, id, value);
+        return apply_to_view(options, id, value);
     }
 }
 

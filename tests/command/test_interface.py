@@ -5,7 +5,7 @@ import re
 import sqlite3
 import struct
 
-from support import CLANG, LLSCOPE, LLVM_BIN, ROOT, CommandTest
+from support import CLANG, LLVM_BIN, ROOT, CommandTest
 
 GOOD = "int main(void) { return 0; }"
 MAIN = "define i32 @main() {\n ret i32 0\n}\n"

@@ -63,6 +63,7 @@ test("it opens on the findings, whose totals are the JSON views'", () =>
     );
     assert.deepEqual((await rowsOf(page, "Lines that miss most"))[0], [
       "sum_by_columns",
+      "read",
       1024 * 1024,
     ]);
     assert.equal(

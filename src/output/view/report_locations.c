@@ -99,9 +99,9 @@ static llscope_error *note_copy(struct used_locations *locations, uint32_t holde
                                 const struct report_location *location) {
     struct inlined_copy copy = {holder, location->line, location->name, location->file};
     uint64_t last = map_get(&locations->last_copies, copy.name);
-    struct inlined_copy *known = last ? &locations->copies.items[last - 1] : NULL;
-    if (known && known->holder == holder) {
-        *known = known->line <= copy.line ? *known : copy;
+    if (last && locations->copies.items[last - 1].holder == holder) {
+        if (copy.line < locations->copies.items[last - 1].line)
+            locations->copies.items[last - 1] = copy;
         return NULL;
     }
     TRY(PUSH(locations->copies, copy));

@@ -59,7 +59,7 @@ class Layout(CommandTest):
         """))
         self.assertEqual([self.view("layout", name)["name"] for name in ("Box", "two::Node")], ["one::Box<long>", "two::Node"])
         for name, words in (("Node", "fits 2 types: one::Node, two::Node"), ("box", "did you mean one::Box<long>?"),
-                            ("%'", "`llscope memory` lists")):
+                            ("%'", "`llscope memory --all` lists")):
             self.assertIn(words, self.llscope("layout", name, status=2).stderr)
 
 

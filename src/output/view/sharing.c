@@ -25,10 +25,10 @@
     FIRST_FEW(most,                                                                                \
               "SELECT coalesce(brief(coalesce(o.name, type_name)) || '.' || field,"                \
               " brief(o.name), last_part(" OBJECT_LABEL "), 'unknown memory') AS words" WRITTEN_AT \
-              "GROUP BY 1 ORDER BY field ISNULL, count(*) DESC, min(s.line), 1")
+              "GROUP BY 1 ORDER BY field ISNULL, min(s.id), 1")
 #define PLACES_TEXT                                                                                \
     FIRST_FEW("2", "SELECT last_part(s.place) AS words" WRITTEN_AT                                 \
-                   "GROUP BY s.place ORDER BY count(*) DESC, min(s.line), 1")
+                   "GROUP BY s.place ORDER BY min(s.id), 1")
 // Bytes that lie in many ranges are given by the first alone.
 #define WRITERS_TEXT                                                                               \
     "(SELECT group_concat(iif(rank <= 3, thread || ':' || ranges, NULL), ' ') ||"                  \

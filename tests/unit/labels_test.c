@@ -100,7 +100,8 @@ static void check_shortened(const char *given, size_t width, const char *expecte
 TEST(shortening_keeps_what_tells_rows_apart) {
     check_shortened("read /usr/include/bits/vector.tcc:114", 26, "read …/bits/vector.tcc:114");
     check_shortened("memchr::x86::avx::memchr2", 16, "…::avx::memchr2");
-    check_shortened("ratio::operator/(int)", 17, "…::operator/(int)");
+    check_shortened("units::ratio::operator/(int)", 24, "…::ratio::operator/(int)");
+    check_shortened("BytewiseComparatorImpl::Compare", 20, "BytewiseCo…::Compare");
     check_shortened("first 62%, second 28%", 12, "first 62%, …");
     for (uint64_t round = 1; round <= 3000; round++) {
         uint64_t seed = round;

@@ -41,6 +41,9 @@ export function counted(value: number, noun: string, plural = `${noun}s`): strin
 
 export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
+/** Rust's library lies in a folder that is named after a commit. */
+export const withoutHashes = (text: string) => text.replace(/\/rustc\/[0-9a-f]{40}\//g, "");
+
 export function placeText({ file, line }: Place, shorten = baseName): string {
   return file === null ? "" : shorten(file) + (line ? `:${line}` : "");
 }

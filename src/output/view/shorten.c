@@ -19,6 +19,11 @@ static const char *past_hashed_folder(const char *at) {
 }
 
 void append_shown(struct text *out, const char *string) {
+    // A trace prints millions of lines.
+    if (!strstr(string, "/rustc/") && !strstr(string, "/.cargo/")) {
+        text_append_safe(out, string);
+        return;
+    }
     SCOPED_TEXT struct text shown = {0};
     size_t word = 0;
     for (const char *at = string; *at;) {
@@ -41,9 +46,13 @@ static const char *past_folder(const char *at, const char *end) {
     return slash && slash + 1 < end && !is_operator ? slash + 1 : NULL;
 }
 
+// The last scope stays, since it is the class that tells methods of one name apart.
 static const char *past_scope(const char *at, const char *end) {
     at += strcspn(at, ":<( ");
-    return at < end && starts_with(at, "::") ? at + strlen("::") : NULL;
+    if (at >= end || !starts_with(at, "::"))
+        return NULL;
+    at += strlen("::");
+    return memmem(at, (size_t)(end - at), "::", strlen("::")) ? at : NULL;
 }
 
 // Puts `mark` for the first parts of each word, until `excess` columns have gone.

@@ -9,7 +9,10 @@ void text_put(const struct view *view, enum tone tone, const char *safe) {
     static const char *const codes[] = {
         [TONE_DIM] = "\033[2m", [TONE_BOLD] = "\033[1m", [TONE_FIGURE] = "\033[36m"};
     bool styled = view->options.color && tone != TONE_PLAIN;
-    fprintf(view->stream, "%s%s%s", styled ? codes[tone] : "", safe, styled ? "\033[0m" : "");
+    if (styled)
+        fprintf(view->stream, "%s%s\033[0m", codes[tone], safe);
+    else
+        fputs(safe, view->stream);
 }
 
 void text_heading(struct view *view, const char *title) {

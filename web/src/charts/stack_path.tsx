@@ -3,7 +3,7 @@ import { greatest } from "d3-array";
 import { useMemo } from "preact/hooks";
 import { cycleOf, deepestPath, detailsOf } from "../data/profile";
 import type { Func } from "../data/types";
-import { bytes, count, share } from "../format";
+import { bytes, count, share, withoutHashes } from "../format";
 import { useOpenList } from "../ui/card";
 import { Depth, FrameSize, FunctionLink } from "../ui/text";
 
@@ -20,7 +20,7 @@ export function DepthVerdict({ func }: { func: Func }) {
   return (
     <>
       {func.direct ? `At least ${known}` : `${known}, on a path that may be impossible`}. No bound
-      is proven{frame?.reason && `: ${frame.reason}`}.
+      is proven{frame?.reason && `: ${withoutHashes(frame.reason)}`}.
     </>
   );
 }

@@ -19,7 +19,7 @@ import { linkHere, linkToFunction, route } from "../route";
 import { Card, Grid, Heading, NotCollected, Notes, Option, Stat, Stats } from "../ui/card";
 import { type Extent, Ranking } from "../ui/ranking";
 import { PossibleTargets } from "../ui/targets";
-import { FunctionLink, Num, SourceLine, Where } from "../ui/text";
+import { FunctionLink, Num, SourceLine, Where, Wrapping } from "../ui/text";
 import { ContextFlames } from "./contexts";
 
 const noIndirectCall = ownFunctions.some((func) => func.prebuilt_in)
@@ -54,8 +54,11 @@ export function InstructionsStat({ href }: { href?: string }) {
       value={<Num of={totals.instructions} as={compact} before={atLeast("blocks")} />}
     >
       {totals.instructions === null && <Option part="blocks" />}
-      {!!totals.instructions &&
-        `${percent(hottest?.instructions ?? 0, totals.instructions)} in ${hottest?.label}`}
+      {!!totals.instructions && (
+        <Wrapping
+          text={`${percent(hottest?.instructions ?? 0, totals.instructions)} in ${hottest?.label}`}
+        />
+      )}
     </Stat>
   );
 }

@@ -15,7 +15,7 @@ import {
   totals,
 } from "../data/profile";
 import type { Details, Func } from "../data/types";
-import { compact, count, counted, percent, placeText, size, time } from "../format";
+import { compact, count, counted, percent, placeText, size, time, withoutHashes } from "../format";
 import { linkToFunction, route } from "../route";
 import { Card, Empty, Grid, NotCollected, Option, Stat, Stats } from "../ui/card";
 import { Ranking } from "../ui/ranking";
@@ -174,7 +174,7 @@ function origin(func: Func) {
   if (func.prebuilt_in)
     return `${func.jit ? "JIT code" : "Prebuilt"}, in ${func.prebuilt_in}${fate}.`;
   if (func.external) return "External: llscope has not seen its code.";
-  return placeText(func, (file) => file.replace(/^\/rustc\/\w{40}\//, "")) + fate;
+  return placeText(func, withoutHashes) + fate;
 }
 
 export function FunctionPage() {

@@ -70,7 +70,10 @@ target_link_libraries(folder_base INTERFACE ${UTF8PROC_LIBRARY})
 
 file(GLOB_RECURSE SCHEMAS CONFIGURE_DEPENDS src/profile/*.sql)
 set_source_files_properties(src/profile/schema.S PROPERTIES OBJECT_DEPENDS "${SCHEMAS}")
-include(src/arch/${PROCESSOR}/flags.cmake OPTIONAL)
+# Their trampolines keep no other registers, so they must call nothing that the compiler thinks of.
+set_source_files_properties(src/runtime/contexts.c src/runtime/recursion.c
+  PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin;-fno-sanitize=all")
+include(src/arch/${PROCESSOR}/flags.cmake)
 if(LLSCOPE_ONLY STREQUAL agent)
   file(RELATIVE_PATH private ${CMAKE_BINARY_DIR} ${PRIVATE_DIRECTORY})
   set(PRIVATE_DIRECTORY ${LLSCOPE_MAIN_BUILD}/${private})

@@ -51,9 +51,9 @@ function(folder name)
   list(TRANSFORM ARG_PARTS PREPEND ${name}/)
   set(sources "")
   set(headers "")
-  # Any processor's machine code can be followed, whichever llscope runs on.
+  # Any processor's code can be followed and given probes, whichever llscope runs on.
   set(processors ${PROCESSOR})
-  if(name STREQUAL machine)
+  if(name MATCHES "^(machine|compiler)$")
     set(processors *)
   endif()
   foreach(path ${name} ${ARG_PARTS} arch/${processors}/${name})

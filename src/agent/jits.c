@@ -2,7 +2,7 @@
 #include "agent/agent.h"
 
 #include "bridge/jit_parts.h"
-#include "compiler/arch.h"
+#include "compiler/describe/target.h"
 #include "compiler/driver/ir_file.h"
 #include "format/collectors.h"
 
@@ -33,7 +33,7 @@ static llscope_error *check_executor(void *object_layer) {
 }
 
 static llscope_error *check_target(const char *triple) {
-    if (arch_runs(triple))
+    if (target_runs_here(triple))
         return NULL;
     return error_new(LLSCOPE_ERROR_UNSUPPORTED, "it compiles for %s", triple);
 }

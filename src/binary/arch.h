@@ -25,8 +25,8 @@ struct branch {
     int64_t displacement;
 };
 
-// NULL when out of memory. Free it with LLVMDisasmDispose.
-LLVMDisasmContextRef branch_decoder_create(void);
+// False when out of memory. Unless it is NULL, free the decoder with LLVMDisasmDispose.
+bool branch_decoder_create(LLVMDisasmContextRef *decoder);
 struct branch branch_decode(LLVMDisasmContextRef decoder, const unsigned char *code, size_t room);
 
 // How far before the branch's end a relocation of its target would apply, or 0 if none can.
@@ -47,8 +47,8 @@ enum relocation_role {
 
 enum relocation_role relocation_role_of(uint32_t type);
 
-// For the code of an entry of a PLT, how far from its start its slot lies. False for other code.
-bool plt_entry_slot(struct slice code, int64_t *distance);
+// For the code of an entry of a PLT at this address, sets that of its slot. False for other code.
+bool plt_entry_slot(struct slice code, uint64_t address, uint64_t *slot);
 
 // Whether a function with this symbol only jumps through a register, in a way that hides the jump.
 bool is_jump_thunk(const char *symbol);

@@ -61,7 +61,7 @@ static llscope_error *find_target(LLVMModuleRef module, LLVMTargetRef *target) {
         LLVMSetTarget(module, native);
         LLVMDisposeMessage(native);
     }
-    TRY(instrument_check_target(LLVMGetTarget(module)));
+    TRY(instrument_check_runs_here(LLVMGetTarget(module)));
     char *message = NULL;
     llscope_error *error = LLVMGetTargetFromTriple(LLVMGetTarget(module), target, &message)
                                ? error_new(LLSCOPE_ERROR_INPUT, "%s", message)

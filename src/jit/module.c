@@ -34,7 +34,7 @@ static llscope_error *prepare(struct jit_state *state, LLVMModuleRef module, str
     uint32_t collect = state->settings->collect;
     uint32_t probes = unit->header.flags & UNIT_WITHOUT_PROBES ? 0 : collect & COLLECT_COUNTED;
     if (to_run)
-        TRY(instrument_check_target(LLVMGetTarget(module)));
+        TRY(instrument_check_runs_here(LLVMGetTarget(module)));
     unsigned flags =
         (to_run ? DESCRIBE_ADDRESSES : 0U) | (probes ? DESCRIBE_SITE_TEXT : 0U) |
         (collect & COLLECT_WITH_TEXT ? DESCRIBE_TEXT : 0U) |

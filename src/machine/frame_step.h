@@ -4,12 +4,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { FP_IN_PLACE, FP_LOST = UINT16_MAX };
+// Instead of the depth at which a register has been saved.
+enum { STILL_IN_PLACE, SAVED_NOWHERE = UINT16_MAX };
+#define VARYING_DEPTH UINT32_MAX // or one that is not known
 
 // How to find the caller from one instruction. Depths are as in procedure.h.
 struct frame_step {
     uint64_t address;
-    uint32_t sp_depth, fp_depth; // of what each pointer holds; 0 where that varies or is not known
-    uint16_t saved_fp;           // the depth of the caller's frame pointer, or one of the above
+    uint32_t sp_depth, fp_depth; // of what each pointer holds
+    uint16_t saved_fp, saved_pc; // the depths of the caller's frame pointer and the return address
     uint8_t size;                // of the instruction
 };

@@ -144,8 +144,8 @@ bool state_join(const struct state_rules *rules, struct state *into, const struc
     bool changed = from->escaped > into->escaped || from->wrote_below > into->wrote_below ||
                    from->switched_tasks > into->switched_tasks || from->revived < into->revived ||
                    from->has_lowered > into->has_lowered;
-    if (into->saved_fp != from->saved_fp && into->saved_fp != FP_LOST) {
-        into->saved_fp = FP_LOST;
+    if (into->saved_fp != from->saved_fp && into->saved_fp != SAVED_NOWHERE) {
+        into->saved_fp = SAVED_NOWHERE;
         changed = true;
     }
     into->has_lowered |= from->has_lowered;

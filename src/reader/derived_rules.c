@@ -4,7 +4,7 @@
 
 #include "machine/unwind_tables.h"
 
-_Static_assert(FP_LOST == DERIVED_FP_LOST, "a step's word is a rule's");
+_Static_assert(SAVED_NOWHERE == DERIVED_FP_LOST, "a step's word is a rule's");
 
 typedef ARRAY(struct derived_rule) rule_list;
 
@@ -13,8 +13,17 @@ static llscope_error *add_rule(rule_list *rules, struct derived_rule rule) {
         rules->count--;
     const struct derived_rule *last = rules->count ? &LAST(*rules) : &(struct derived_rule){0};
     bool is_same = last->cfa_bytes == rule.cfa_bytes && last->fp_bytes == rule.fp_bytes &&
-                   last->from_fp == rule.from_fp;
+                   last->pc_bytes == rule.pc_bytes && last->base == rule.base;
     return is_same ? NULL : PUSH(*rules, rule);
+}
+
+static struct derived_rule rule_of(const struct frame_step *step, uint64_t start) {
+    bool from_fp = step->sp_depth == VARYING_DEPTH;
+    uint32_t depth = from_fp ? step->fp_depth : step->sp_depth;
+    if (depth == VARYING_DEPTH || step->saved_pc == SAVED_NOWHERE)
+        return (struct derived_rule){start};
+    return (struct derived_rule){start, depth, step->saved_fp, step->saved_pc,
+                                 from_fp ? DERIVED_FROM_FP : DERIVED_FROM_SP};
 }
 
 static llscope_error *add_function(struct procedures_of_file *procedures, bool has_table,
@@ -28,9 +37,7 @@ static llscope_error *add_function(struct procedures_of_file *procedures, bool h
     TRY(procedure_at(procedures, symbol->address, &procedure));
     FOR_EACH (step, procedure->steps) {
         uint64_t start = step->address - symbol->address + address;
-        TRY(add_rule(rules,
-                     (struct derived_rule){start, step->sp_depth ? step->sp_depth : step->fp_depth,
-                                           step->saved_fp, !step->sp_depth}));
+        TRY(add_rule(rules, rule_of(step, start)));
         TRY(add_rule(rules, (struct derived_rule){start + step->size}));
     }
     return NULL;

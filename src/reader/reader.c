@@ -132,6 +132,7 @@ static llscope_error *read_round(struct reader *reader, bool last, bool hurried)
     TRY(reader_find_ends(reader, last));
     // Moving the ticket on tells this round's segments from those written during it.
     uint32_t limit = atomic_fetch_add(&arena->ticket, 2) + 2;
+    atomic_thread_fence(memory_order_seq_cst); // LIMIT_FENCED
     uint32_t count = reader_slot_count(reader);
     TRY(reader_begin_tenancies(reader, count));
     TRY(reader_take_records(reader));

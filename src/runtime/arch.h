@@ -15,8 +15,8 @@ struct frame_rule;
 
 // RECORDING
 
-// Whether this machine has what the trampolines need.
-bool arch_can_record(void);
+// Readies the trampolines. False when this machine lacks what they need.
+bool arch_prepare(void);
 
 // Adds to the calling thread's cursor and returns the old value, in a way that a signal cannot
 // split. It must agree with the probes.
@@ -45,28 +45,10 @@ LATER_THREAD_STATES(DECLARE_TRAMPOLINES)
 // This stands in for the three while calls are not traced.
 void llscope_trace_nothing(void);
 // Probes reach these through a ledger. They call the functions of runtime/contexts.h, and keep only
-// the general registers. flags.cmake must keep the files that it names from using any others.
+// the general registers. CMakeLists.txt keeps the files that it names from using any others.
 void llscope_context_enter(void), llscope_context_target(void), llscope_context_visit(void);
 // Lets those files call ordinary code.
 void call_keeping_registers(void (*function)(void *), void *argument);
-
-// ARMING
-
-// A built probe that counts, as it lies in the code.
-struct bypassed_probe {
-    uint8_t *start;
-    uintptr_t unit;      // the address that it gives for its `struct built_unit`
-    uint32_t bypass;     // its first PROBE_HEAD_BYTES
-    bool has_breakpoint; // a debugger will put the first byte back, so it cannot be armed
-};
-
-// Finds the first bytes from `from` on that look like such a probe.
-bool arch_find_bypassed(uint8_t *from, const uint8_t *end, struct bypassed_probe *found);
-// Gives its first ARMED_BYTES as they must be once it is armed. Until the first PROBE_HEAD_BYTES of
-// those are stored, no thread runs the rest. So they can be stored, and later be replaced by
-// `bypass`, while other threads run the code.
-void arch_arm(const struct bypassed_probe *probe, int32_t thread_offset, uint32_t counter_offset,
-              uint8_t *armed);
 
 // DIVERTING
 
@@ -85,7 +67,8 @@ bool arch_divert(uint8_t *function, size_t size, struct diversion *diversion);
 void *call_on_stack(uintptr_t first, void *second, void *third, void *function, uintptr_t stack);
 extern const char call_on_stack_return[];
 
-// For a thread that the C library has made: an address in the top page of its stack.
+// For a thread that the C library has made: an address in the top page of its stack, or 0 if that
+// cannot be told.
 static inline uintptr_t arch_thread_stack_end(void);
 
 // UNWINDING
@@ -98,7 +81,8 @@ struct frame_links {
 // The usual kind of unwind rule. The frame address is DWARF's CFA.
 struct short_rule {
     uint64_t cfa_bytes; // how far the frame address is above sp or fp; 0: there is no rule
-    uint64_t fp_bytes;  // how far below that the caller's fp is saved, or 0 where it is unchanged
+    uint64_t pc_bytes;  // how far below that the return address is saved
+    uint64_t fp_bytes;  // the same for the caller's fp, or 0 where that is unchanged
     bool from_fp;
 };
 
@@ -108,25 +92,28 @@ enum { SHORT_RULE_BITS = 28 };
 bool arch_pack_rule(const struct frame_rule *rule, uint64_t *bits);
 // The reverse, which ignores the higher bits. 0 gives no rule.
 static inline struct short_rule arch_unpack_rule(uint64_t bits);
-// How far below the frame address a frame with this rule has saved its return address.
-static inline uint64_t arch_pc_bytes(struct short_rule rule);
+// A saved return address, without the signature that it may have.
+static inline uintptr_t arch_unsigned(uintptr_t return_address);
+// Sets the value of a register that is beyond DWARF_REGISTERS, if it is the same in every frame.
+static inline bool arch_constant_register(uint64_t number, uintptr_t *value);
 
 // The rule for code at `pc` that has no unwind table, where the ABI implies one. `stub` is what the
-// code looks like. `interrupted` says that a signal came there, and `faulted` that the signal was
-// for fetching that very instruction.
+// code looks like, and is not a signal's return. `interrupted` says that a signal came there, and
+// `faulted` that the signal was for fetching that very instruction.
 bool arch_imply_rule(uintptr_t pc, enum stub stub, bool interrupted, bool faulted,
                      struct frame_rule *rule);
 
 // Stores the current pc, sp, fp and FRAME_CALLEE_SAVED registers, each at its DWARF number. It must
 // always be inlined.
 static inline void arch_store_registers(uintptr_t *values);
-// The caller of the function that has this __builtin_frame_address.
+// The caller of the function that has this __builtin_frame_address. Its `sp` is 0 where only the
+// function's unwind table can tell.
 static inline struct frame_links arch_caller_of(const void *frame_address);
 // Where a ucontext_t has the register with this DWARF number, and the address of the last fault.
 static inline size_t arch_register_offset(size_t number);
 static inline size_t arch_fault_address_offset(void);
 // Where the function that was given to makecontext will return to.
-uintptr_t arch_fiber_return(const ucontext_t *made);
+uintptr_t arch_fiber_return(const ucontext_t *made, void (*function)(void));
 
 // SIGNALS
 
@@ -146,18 +133,28 @@ bool arch_is_signal_frame(const char *frame, const ucontext_t *context);
 // that it has into itself.
 void arch_move_signal_frame(char *frame, size_t size, ucontext_t *context, ptrdiff_t distance);
 
-// This defines `struct kernel_action`, the inline functions above, and these constants:
+// CALLS OF C++
+
+// Calls a function that returns a class in memory, at `result`. Returns that.
+static inline void *arch_call_for_class(void *function, void *result, void *a, void *b, void *c,
+                                        void *d);
+// Such a function is defined as `CLASS_CALL class_result f(void *result CLASS_ADDRESS, ...)`, and
+// ends with `return (class_result)result`.
+
+// This defines `struct kernel_action`, the inline functions and the names above, and these:
 //
-//   DWARF_PC, DWARF_SP, DWARF_FP      DWARF's numbers of the return address and the two pointers
+//   DWARF_PC, DWARF_SP, DWARF_FP      DWARF's numbers of the program counter and the two pointers
+//   DWARF_RETURN                      the column in which tables usually have the return address
 //   DWARF_REGISTERS                   how many numbers the unwinder follows, from 0
 //   FRAME_CALLEE_SAVED                a bit for each of those that a callee must keep
 //   CFI_CODE_FACTOR, CFI_DATA_FACTOR  the factors that compilers put in a CIE
+//   CFI_IDLE_LETTERS, CFI_IDLE_OPCODES  the processor's own that change no rule, as strings
+//   SIGNAL_CONTEXT_OFFSET             how far above the stack pointer a handler's return finds that
 //   RED_ZONE_BYTES                    what code may use below its stack pointer
 //   SIGNAL_FRAME_ALIGNMENT            a signal's frame may be moved by any multiple of this
 //   SMALLEST_SIGNAL_STACK             the least size that sigaltstack accepts
 //   RELOCATION_GOT, RELOCATION_PLT    the dynamic relocations that bind a function
 //   RELOCATION_WORD                   and the one that puts its address in a variable
-//   ARMED_BYTES, PROBE_HEAD_BYTES     see arch_arm
 //   SYSTEM_CALL_FORK                  the number of fork, or -1 where there is only clone
 //   CALLED_UNALIGNED                  an attribute for __tls_get_addr, if its callers need one
 #include "runtime/processor.h"

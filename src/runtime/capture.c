@@ -19,13 +19,13 @@ unwind_quickly(struct unwind_cursor *cursor, uint64_t *at, const uint64_t *end) 
     while (at < end && pc != (uintptr_t)call_on_stack_return) {
         struct short_rule rule = rule_cache_find(pc - 1);
         uintptr_t cfa = (rule.from_fp ? fp : sp) + rule.cfa_bytes;
-        if (!rule.cfa_bytes || cfa > high || cfa <= sp || cfa - sp < rule.fp_bytes ||
-            (cfa | sp) % 8 || !*(const uintptr_t *)(cfa - arch_pc_bytes(rule)))
+        if (!rule.cfa_bytes || cfa > high || cfa < sp + rule.pc_bytes || cfa - sp < rule.fp_bytes ||
+            (cfa | sp) % 8 || !*(const uintptr_t *)(cfa - rule.pc_bytes))
             break;
         *at++ = pc;
         if (rule.fp_bytes)
             fp = *(const uintptr_t *)(cfa - rule.fp_bytes);
-        pc = *(const uintptr_t *)(cfa - arch_pc_bytes(rule));
+        pc = arch_unsigned(*(const uintptr_t *)(cfa - rule.pc_bytes));
         sp = cfa;
     }
     cursor->pc = pc;

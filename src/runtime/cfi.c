@@ -39,11 +39,17 @@ static struct input open_entry(struct cfi_span table, uintptr_t entry) {
 
 struct entry {
     uintptr_t start, end;
-    uint64_t code_factor, data_factor;
+    uint64_t code_factor, data_factor, return_register;
     unsigned encoding;
     bool augmented, signal_frame;
     struct input common_program, program;
 };
+
+static bool is_among(unsigned byte, const char *bytes) {
+    while (*bytes && (uint8_t)*bytes != byte)
+        bytes++;
+    return *bytes;
+}
 
 static bool read_cie(struct input in, struct entry *entry) {
     read_fixed(&in, 4);
@@ -53,8 +59,8 @@ static bool read_cie(struct input in, struct entry *entry) {
         continue;
     entry->code_factor = read_leb(&in, false);
     entry->data_factor = read_leb(&in, true);
-    uint64_t return_register = version == 1 ? read_fixed(&in, 1) : read_leb(&in, false);
-    if (in.failed || return_register != DWARF_PC)
+    entry->return_register = version == 1 ? read_fixed(&in, 1) : read_leb(&in, false);
+    if (in.failed || entry->return_register >= DWARF_REGISTERS)
         return false;
     entry->augmented = *letters == 'z';
     struct input data = read_part(&in, entry->augmented ? read_leb(&in, false) : 0);
@@ -67,7 +73,7 @@ static bool read_cie(struct input in, struct entry *entry) {
             read_fixed(&data, 1);
         else if (*letters == 'S')
             entry->signal_frame = true;
-        else
+        else if (!is_among(*letters, CFI_IDLE_LETTERS))
             return false;
     }
     entry->common_program = in;
@@ -289,7 +295,7 @@ static bool run_instruction(struct machine *machine, struct input *in) {
         read_leb(in, false);
         return true;
     default:
-        return run_register_instruction(machine, in, op);
+        return is_among(op, CFI_IDLE_OPCODES) || run_register_instruction(machine, in, op);
     }
 }
 
@@ -298,6 +304,17 @@ static bool run_program(struct machine *machine, struct input program, uintptr_t
         if (!run_instruction(machine, &program) || program.failed)
             return false;
     return true;
+}
+
+// A table may give the return address as an ordinary register, in which a call has left it. What
+// the caller had there before is then lost.
+static void move_return_address(struct frame_rule *rule, uint8_t column) {
+    if (column == DWARF_PC)
+        return;
+    struct value_rule *held = &rule->registers[column];
+    rule->registers[DWARF_PC] =
+        rule_keeps(*held) ? (struct value_rule){RULE_IS_REGISTER, column} : *held;
+    *held = (struct value_rule){RULE_UNKNOWN};
 }
 
 bool cfi_rule_at(struct cfi_span table, const uint8_t *fde, uintptr_t address,
@@ -315,13 +332,14 @@ bool cfi_rule_at(struct cfi_span table, const uint8_t *fde, uintptr_t address,
     if (!run_program(&machine, entry.program, address))
         return false;
     *rule = machine.rule;
+    move_return_address(rule, (uint8_t)entry.return_register);
     return true;
 }
 
 bool cfi_programs(struct cfi_span table, const uint8_t *fde, struct cfi_span programs[2]) {
     struct entry entry;
     if (!read_fde(table, fde, &entry) || entry.code_factor != CFI_CODE_FACTOR ||
-        entry.data_factor != (uint64_t)CFI_DATA_FACTOR)
+        entry.return_register != DWARF_RETURN || entry.data_factor != (uint64_t)CFI_DATA_FACTOR)
         return false;
     programs[0] = (struct cfi_span){entry.common_program.at,
                                     (size_t)(entry.common_program.end - entry.common_program.at)};

@@ -27,6 +27,14 @@ struct value_rule {
     int32_t offset;
 };
 
+static inline bool rule_keeps(struct value_rule rule) {
+    return rule.kind == RULE_UNSPECIFIED || rule.kind == RULE_SAME;
+}
+
+static inline bool rule_saves_below(struct value_rule rule, uint64_t bytes) {
+    return rule.kind == RULE_AT_CFA && bytes && rule.offset == -(int64_t)bytes;
+}
+
 // How to find the caller's registers from one address. It points into its table.
 struct frame_rule {
     const uint8_t *fde;
@@ -54,5 +62,6 @@ const uint8_t *cfi_search_header(struct cfi_span table, const uint8_t *header, u
 // False when the FDE does not cover the address or cannot be read.
 bool cfi_rule_at(struct cfi_span table, const uint8_t *fde, uintptr_t address,
                  struct frame_rule *rule);
-// The instructions of the FDE's CIE, and its own. False unless they have the usual factors.
+// The instructions of the FDE's CIE, and its own. False unless they have the usual factors and
+// column.
 bool cfi_programs(struct cfi_span table, const uint8_t *fde, struct cfi_span programs[2]);

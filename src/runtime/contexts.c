@@ -40,9 +40,10 @@ void contexts_visit(struct ledger *ledger, uint64_t bearing) {
     uint64_t unvisited = 0;
     if (account->limit || !atomic_compare_exchange_strong(&account->limit, &unvisited, 1))
         return;
-    uint32_t *visited = ledger_at(ledger, VISITED);
-    visited[ledger->visited_count++ % MAX_CONTEXTS] =
-        context_owner(ledger->table, (uint32_t)bearing) + 1;
+    _Atomic uint32_t *visited = ledger_at(ledger, VISITED);
+    atomic_store_explicit(&visited[ledger->visited_count++ % MAX_CONTEXTS],
+                          context_owner(ledger->table, (uint32_t)bearing) + 1,
+                          memory_order_release);
 }
 
 // A handler may add the same link meanwhile. Both then count, and the reader sums them.
@@ -175,7 +176,8 @@ static uint64_t resolve(struct ledger *ledger, uint32_t link, const struct entry
     struct context_table *table = ledger->table;
     uint32_t flags = entry->position ? 0 : CONTEXT_CALLED;
     if (entry->position && link != ROOT_ACCOUNT) {
-        bool starts_fiber = !*entry->position || *entry->position == unwind_fiber_return;
+        bool starts_fiber =
+            !*entry->position || arch_unsigned(*entry->position) == unwind_fiber_return;
         if (starts_fiber)
             link = ROOT_ACCOUNT;
         if (starts_fiber || (ledger->stack_high && !is_on_own_stack(ledger, entry->position) &&

@@ -32,7 +32,7 @@ static bool recover(const struct recovery *recovery, uint8_t number, struct valu
     if (rule.kind == RULE_UNSPECIFIED && number == DWARF_SP)
         rule = (struct value_rule){RULE_IS_CFA};
     if (rule.kind == RULE_SAME ||
-        (rule.kind == RULE_UNSPECIFIED && FRAME_CALLEE_SAVED >> number & 1))
+        (rule.kind == RULE_UNSPECIFIED && (FRAME_CALLEE_SAVED & FRAME_BIT(number))))
         rule = (struct value_rule){RULE_IS_REGISTER, number};
     bool stored = rule.kind == RULE_AT_CFA || rule.kind == RULE_AT_EXPRESSION;
     return evaluate(recovery, rule, value) &&
@@ -40,11 +40,11 @@ static bool recover(const struct recovery *recovery, uint8_t number, struct valu
 }
 
 void frame_find_caller(const struct frame_rule *rule, const struct frame_registers *frame,
-                       struct frame_memory memory, uint32_t wanted,
+                       struct frame_memory memory, uint64_t wanted,
                        struct frame_registers *caller) {
     *caller = (struct frame_registers){.interrupted = rule->signal_frame};
     if (rule->registers[DWARF_PC].kind == RULE_UNDEFINED) {
-        caller->known = 1 << DWARF_PC;
+        caller->known = FRAME_BIT(DWARF_PC);
         return;
     }
     struct recovery recovery = {rule->fde, frame, memory};
@@ -53,9 +53,11 @@ void frame_find_caller(const struct frame_rule *rule, const struct frame_registe
         return;
     cfa += rule->cfa.kind == RULE_IS_REGISTER ? rule->cfa_offset : 0;
     recovery.cfa = &cfa;
-    for (uint32_t rest = rule->signal_frame ? FRAME_ALL : wanted; rest; rest &= rest - 1) {
-        uint8_t number = (uint8_t)__builtin_ctz(rest);
+    for (uint64_t rest = rule->signal_frame ? FRAME_ALL : wanted; rest; rest &= rest - 1) {
+        uint8_t number = (uint8_t)__builtin_ctzll(rest);
         if (recover(&recovery, number, rule->registers[number], &caller->values[number]))
-            caller->known |= 1U << number;
+            caller->known |= FRAME_BIT(number);
     }
+    if (!rule->signal_frame)
+        caller->values[DWARF_PC] = arch_unsigned(caller->values[DWARF_PC]);
 }

@@ -3,14 +3,14 @@
 
 #include "runtime/cfi.h"
 
-enum {
-    FRAME_LINKS = 1 << DWARF_PC | 1 << DWARF_SP | 1 << DWARF_FP, // enough for most rules
-    FRAME_ALL = (1 << DWARF_REGISTERS) - 1,
-};
+#define FRAME_BIT(number) (1ULL << (number))
+// These are enough for most rules.
+#define FRAME_LINKS (FRAME_BIT(DWARF_PC) | FRAME_BIT(DWARF_SP) | FRAME_BIT(DWARF_FP))
+#define FRAME_ALL (FRAME_BIT(DWARF_REGISTERS) - 1)
 
 struct frame_registers {
     uintptr_t values[DWARF_REGISTERS];
-    uint32_t known;   // a bit for each
+    uint64_t known;   // a bit for each
     bool interrupted; // the pc is the next instruction to run, not a return address
 };
 
@@ -21,7 +21,9 @@ struct frame_memory {
 
 static inline bool frame_register(const struct frame_registers *frame, uint64_t number,
                                   uintptr_t *value) {
-    bool known = number < DWARF_REGISTERS && frame->known >> number & 1;
+    if (number >= DWARF_REGISTERS)
+        return arch_constant_register(number, value);
+    bool known = frame->known & FRAME_BIT(number);
     if (known)
         *value = frame->values[number];
     return known;
@@ -33,4 +35,4 @@ static inline uintptr_t context_register(const ucontext_t *context, size_t numbe
 
 // Finds as many of the wanted registers as it can. The outermost frame's caller has a pc of 0.
 void frame_find_caller(const struct frame_rule *rule, const struct frame_registers *frame,
-                       struct frame_memory memory, uint32_t wanted, struct frame_registers *caller);
+                       struct frame_memory memory, uint64_t wanted, struct frame_registers *caller);

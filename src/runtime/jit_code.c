@@ -195,16 +195,17 @@ static bool find_derived(const _Atomic uint64_t *word, uintptr_t address, struct
         else
             high = middle;
     }
-    if (!low || !table->rules[low - 1].cfa_bytes)
+    if (!low || table->rules[low - 1].base == DERIVED_NO_RULE)
         return false;
     struct derived_rule found = table->rules[low - 1];
-    struct short_rule brief = {found.cfa_bytes, found.fp_bytes, found.from_fp};
-    *rule = (struct frame_rule){.cfa = {RULE_IS_REGISTER, found.from_fp ? DWARF_FP : DWARF_SP},
-                                .cfa_offset = found.cfa_bytes};
+    *rule = (struct frame_rule){
+        .cfa = {RULE_IS_REGISTER, found.base == DERIVED_FROM_FP ? DWARF_FP : DWARF_SP},
+        .cfa_offset = found.cfa_bytes};
     for (size_t number = 0; number < DWARF_REGISTERS; number++)
         rule->registers[number].kind = number == DWARF_SP ? RULE_UNSPECIFIED : RULE_UNKNOWN;
-    rule->registers[DWARF_PC] =
-        (struct value_rule){RULE_AT_CFA, .offset = -(int32_t)arch_pc_bytes(brief)};
+    rule->registers[DWARF_PC] = found.pc_bytes
+                                    ? (struct value_rule){RULE_AT_CFA, .offset = -found.pc_bytes}
+                                    : (struct value_rule){RULE_IS_REGISTER, DWARF_RETURN};
     if (found.fp_bytes != DERIVED_FP_LOST)
         rule->registers[DWARF_FP] = (struct value_rule){found.fp_bytes ? RULE_AT_CFA : RULE_SAME,
                                                         .offset = -found.fp_bytes};

@@ -49,7 +49,7 @@ UNCHECKED struct painted_stack stack_paint(uintptr_t limit, uintptr_t top, size_
 // guard pages inside their stacks, and those count as unchanged.
 UNCHECKED static uintptr_t first_change(uintptr_t from, uintptr_t to, uint64_t filling) {
     for (; from < to; from += sizeof filling) {
-        if (from % SYSTEM_PAGE == 0 && !kernel_can_read(from)) {
+        if (!(from & (SYSTEM_PAGE - 1)) && !kernel_can_read(from)) {
             from += SYSTEM_PAGE - sizeof filling;
             continue;
         }

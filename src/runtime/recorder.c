@@ -242,7 +242,7 @@ static void map_process_mark(void) {
 static int setup_error;
 
 static void set_up_once(void) {
-    setup_error = arch_can_record() ? threads_set_up() : ENOTSUP;
+    setup_error = arch_prepare() ? threads_set_up() : ENOTSUP;
     if (!setup_error)
         setup_error = forks_watch();
     map_process_mark();

@@ -342,9 +342,9 @@ void recorder_event_in(unsigned recorder, enum event_id id, uint64_t first, uint
     // Segments carry even tickets, so this odd one sorts between those before and after it.
     uint32_t ticket = atomic_fetch_add(thread_states[recorder].ticket, 2) + 1;
     words[0] = (uint64_t)SEGMENT_CODE(id, EVENT_WORDS) << 32 | ticket;
-    words[1] = first | WORD_MARK;
+    words[1] = arch_untagged(first) | WORD_MARK;
     words[2] = second | WORD_MARK;
-    words[3] = third | WORD_MARK;
+    __atomic_store_n(&words[3], third | WORD_MARK, __ATOMIC_RELEASE); // LAST_WORD_RELEASED
 }
 
 void recorder_event(enum event_id id, uint64_t first, uint64_t second, uint64_t third) {
@@ -359,11 +359,12 @@ void recorder_watch_target(unsigned recorder, uint64_t code, uint64_t position, 
     if (own->arena && own->arena->traces_calls) {
         volatile uint64_t *clock = reserve(recorder, 2);
         clock[1] = arch_ticks();
-        clock[0] = (uint64_t)CLOCK_STEP << 32 | *thread->ticket;
+        atomic_thread_fence(memory_order_acquire); // TICKET_AFTER_LOADS
+        __atomic_store_n(clock, (uint64_t)CLOCK_STEP << 32 | *thread->ticket, __ATOMIC_RELEASE);
         volatile uint64_t *words = reserve(recorder, step_words(step));
         if (step_words(step) > 1)
             words[1] = target;
-        words[0] = step;
+        __atomic_store_n(words, step, __ATOMIC_RELEASE); // STEP_RELEASED
     }
     if (thread->in_call_watcher || !own->call_watcher)
         return;

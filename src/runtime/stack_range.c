@@ -39,6 +39,8 @@ struct stack_range stack_asked_for(const pthread_attr_t *attributes) {
 struct stack_range stack_of_new_thread(struct stack_range asked_for) {
     if (asked_for.high)
         return asked_for;
+    if (!arch_thread_stack_end())
+        return (struct stack_range){0};
     uintptr_t high = page_end(arch_thread_stack_end());
     uintptr_t low = page_end(high + asked_for.low - 1);
     while (low < high && !kernel_can_read(low))

@@ -93,7 +93,7 @@ static uintptr_t instruction_of(uintptr_t pc, bool interrupted) {
 struct search {
     struct unwind_cursor *cursor;
     const struct frame_registers *frame;
-    uint32_t wanted;
+    uint64_t wanted;
     struct frame_registers *caller;
 };
 
@@ -112,9 +112,22 @@ static enum stub stub_at(uintptr_t pc) {
     return count ? stub_of((const uint8_t *)words + pc % 8, 8 * count - pc % 8) : STUB_NONE;
 }
 
+// The handler has returned, which leaves the stack pointer at the kernel's frame.
+static bool imply_signal_rule(enum stub stub, struct frame_rule *rule) {
+    if (stub != STUB_SIGNAL_RETURN)
+        return false;
+    *rule = (struct frame_rule){.cfa = {RULE_IS_REGISTER, DWARF_SP}, .signal_frame = true};
+    for (size_t i = 0; i < DWARF_REGISTERS; i++)
+        rule->registers[i] = (struct value_rule){
+            RULE_AT_CFA, .offset = (int32_t)(SIGNAL_CONTEXT_OFFSET + arch_register_offset(i))};
+    return true;
+}
+
 static bool imply_rule(const struct search *search, struct frame_rule *rule) {
     uintptr_t pc = search->frame->values[DWARF_PC];
-    return arch_imply_rule(pc, stub_at(pc), search->frame->interrupted,
+    enum stub stub = stub_at(pc);
+    return imply_signal_rule(stub, rule) ||
+           arch_imply_rule(pc, stub, search->frame->interrupted,
                            pc == search->cursor->fault_address, rule);
 }
 
@@ -129,6 +142,9 @@ static bool find_caller(struct search search) {
     if (library_rule_at(address, &rule)) {
         if (rule.registers[DWARF_PC].kind == RULE_UNDEFINED)
             outermost_address = address;
+        // The tables of some kernels' stubs lead past the function that was interrupted.
+        if (rule.signal_frame && rule.registers[DWARF_SP].kind == RULE_UNSPECIFIED)
+            imply_signal_rule(stub_at(search.frame->values[DWARF_PC]), &rule);
     } else if (jit_code_with_rule(address, follow, &search)) {
         return true;
     } else if (!imply_rule(&search, &rule)) {
@@ -139,7 +155,7 @@ static bool find_caller(struct search search) {
 }
 
 static bool has_pc_and_sp(const struct frame_registers *frame) {
-    const uint32_t needed = 1 << DWARF_PC | 1 << DWARF_SP;
+    const uint64_t needed = FRAME_BIT(DWARF_PC) | FRAME_BIT(DWARF_SP);
     return (frame->known & needed) == needed;
 }
 
@@ -165,7 +181,7 @@ static bool find_links(struct unwind_cursor *cursor, struct frame_registers *cal
     if (!find_caller(search))
         return false;
     cursor->outermost =
-        !caller->interrupted && caller->known >> DWARF_PC && !caller->values[DWARF_PC];
+        !caller->interrupted && (caller->known & FRAME_BIT(DWARF_PC)) && !caller->values[DWARF_PC];
     if (cursor->outermost)
         return false;
     search.frame = &cursor->whole;
@@ -177,7 +193,7 @@ static bool find_links(struct unwind_cursor *cursor, struct frame_registers *cal
 static void move_to(struct unwind_cursor *cursor, const struct frame_registers *frame) {
     cursor->pc = frame->values[DWARF_PC];
     cursor->sp = frame->values[DWARF_SP];
-    cursor->fp = frame->known & 1 << DWARF_FP ? frame->values[DWARF_FP] : 0;
+    cursor->fp = frame->known & FRAME_BIT(DWARF_FP) ? frame->values[DWARF_FP] : 0;
     cursor->interrupted = frame->interrupted;
     if (frame->interrupted)
         cursor->whole = *frame;
@@ -194,7 +210,8 @@ static bool unwind_fully(struct unwind_cursor *cursor) {
         (!may_change || cursor->stack_changes++ >= MOST_STACK_CHANGES))
         return false;
     if (caller.interrupted)
-        read_word(cursor, cursor->sp + arch_fault_address_offset(), &cursor->fault_address);
+        read_word(cursor, cursor->sp + SIGNAL_CONTEXT_OFFSET + arch_fault_address_offset(),
+                  &cursor->fault_address);
     move_to(cursor, &caller);
     if (may_change && (cursor->sp >= cursor->readable_high || cursor->sp < cursor->readable_low))
         find_readable_if_stack(cursor);
@@ -205,10 +222,10 @@ static bool unwind_briefly(struct unwind_cursor *cursor, struct short_rule rule)
     uintptr_t cfa = (rule.from_fp ? cursor->fp : cursor->sp) + rule.cfa_bytes;
     uintptr_t pc = 0;
     uintptr_t fp = cursor->fp;
-    if (cfa <= cursor->sp || !read_word(cursor, cfa - arch_pc_bytes(rule), &pc) ||
+    if (cfa <= cursor->sp || !read_word(cursor, cfa - rule.pc_bytes, &pc) ||
         (rule.fp_bytes && !read_word(cursor, cfa - rule.fp_bytes, &fp)))
         return false;
-    cursor->pc = pc;
+    cursor->pc = arch_unsigned(pc);
     cursor->sp = cfa;
     cursor->fp = fp;
     cursor->interrupted = false;
@@ -222,7 +239,7 @@ __attribute__((constructor)) static void find_fiber_return(void) {
     uintptr_t stack[16];
     ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
     makecontext(&context, find_fiber_return, 0);
-    unwind_fiber_return = arch_fiber_return(&context);
+    unwind_fiber_return = arch_fiber_return(&context, find_fiber_return);
 }
 
 bool unwind_to_caller(struct unwind_cursor *cursor) {
@@ -244,9 +261,18 @@ void unwind_from_context(struct unwind_cursor *cursor, const ucontext_t *context
     find_readable_if_stack(cursor);
 }
 
+// From where the registers were stored, out to the first frame that lies above the address.
+static void unwind_beyond(struct unwind_cursor *cursor, uintptr_t address, uintptr_t expected_pc) {
+    move_to(cursor, &cursor->whole);
+    while (cursor->sp <= address && unwind_to_caller(cursor))
+        continue;
+    if (cursor->pc != expected_pc)
+        *cursor = (struct unwind_cursor){expected_pc};
+}
+
 void unwind_start_in_caller(struct unwind_cursor *cursor, const void *frame_address) {
     struct frame_links caller = arch_caller_of(frame_address);
-    uintptr_t here = (uintptr_t)frame_address;
+    uintptr_t here = caller.sp ? (uintptr_t)frame_address : cursor->whole.values[DWARF_SP];
     cursor->pc = caller.pc;
     cursor->sp = caller.sp;
     cursor->fp = caller.fp;
@@ -255,4 +281,6 @@ void unwind_start_in_caller(struct unwind_cursor *cursor, const void *frame_addr
     cursor->fault_address = cursor->stack_changes = 0;
     cursor->interrupted = cursor->outermost = false;
     find_readable(cursor, here);
+    if (!caller.sp)
+        unwind_beyond(cursor, (uintptr_t)frame_address, caller.pc);
 }

@@ -16,7 +16,7 @@ llscope_error *llscope_session_add_allocation(llscope_session *session,
     llscope_allocation allocation;
     TRY(options_read(given, &allocation, sizeof allocation));
     REQUIRE(allocation.address && allocation.line <= UINT32_MAX);
-    REQUIRE(!((KEY(allocation.address) | allocation.bytes) >> ADDRESS_BITS));
+    REQUIRE(!((arch_untagged(KEY(allocation.address)) | allocation.bytes) >> ADDRESS_BITS));
     TRY(check_collects_memory(session));
     TRY(session_start_recording(session));
     struct object_identity identity = {OBJECT_HEAP, allocation.name, allocation.function,

@@ -57,8 +57,8 @@ static void print(struct listing *listing, struct procedures_of_file *procedures
     if (listing->verbose)
         print_calls(file, procedure);
     FOR_EACH (step, procedure->steps)
-        printf("  step %lx %u %u %u\n", shown(file, step->address), step->sp_depth, step->fp_depth,
-               step->saved_fp);
+        printf("  step %lx %u %u %u %u\n", shown(file, step->address), step->sp_depth,
+               step->fp_depth, step->saved_fp, step->saved_pc);
 }
 
 static void list(void *user, struct slice member, bridge_object *object) {

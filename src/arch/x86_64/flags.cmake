@@ -5,7 +5,3 @@ set_source_files_properties(src/reader/trace/calls.c src/reader/locality/distanc
   src/reader/locality/segments.c src/arch/x86_64/reader/distances.c
   src/reader/locality/sharing.c src/arch/x86_64/reader/cached_cells.c
   PROPERTIES COMPILE_OPTIONS -mbranches-within-32B-boundaries)
-
-# Their trampolines keep no other registers, so they must call nothing that the compiler thinks of.
-set_source_files_properties(src/runtime/contexts.c src/runtime/recursion.c
-  PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin;-fno-sanitize=all")

@@ -16,3 +16,7 @@ enum {
 static inline uint64_t arch_ticks(void) {
     return __builtin_ia32_rdtsc();
 }
+
+static inline uint64_t arch_untagged(uint64_t pointer) {
+    return pointer;
+}

@@ -78,11 +78,10 @@ static struct link follow_slot(struct links *links, struct bridge_address slot) 
 }
 
 static struct link follow_stub(struct links *links, struct bridge_address stub) {
-    int64_t distance = 0;
-    if (!plt_entry_slot(links_bytes(links, stub), &distance))
-        return (struct link){LINK_POINTER};
-    stub.value += (uint64_t)distance;
-    return follow_slot(links, stub);
+    struct bridge_address slot = stub;
+    return plt_entry_slot(links_bytes(links, stub), stub.value, &slot.value)
+               ? follow_slot(links, slot)
+               : (struct link){LINK_POINTER};
 }
 
 static struct link follow_relocation(const struct bridge_relocation *relocation,

@@ -162,9 +162,9 @@ static llscope_error *prepare(struct image *image) {
     struct routines *routines = calloc(1, sizeof *routines);
     if (!routines)
         return error_no_memory();
-    routines->decoder = branch_decoder_create();
-    llscope_error *error =
-        routines->decoder ? links_open(&routines->links, image->object) : error_no_memory();
+    llscope_error *error = branch_decoder_create(&routines->decoder)
+                               ? links_open(&routines->links, image->object)
+                               : error_no_memory();
     if (error)
         routines_destroy(routines);
     else

@@ -1,20 +1,20 @@
 // The sites that touch memory, and the lives of stack variables.
-#include "compiler/arch.h"
 #include "compiler/describe/describe.h"
 #include "compiler/describe/library_accesses.h"
+#include "compiler/describe/target.h"
 
 #include <llvm-c/DebugInfo.h>
 
-static bool is_flat(LLVMValueRef address) {
+static bool is_flat(const struct target *target, LLVMValueRef address) {
     LLVMTypeRef type = LLVMTypeOf(address);
     if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
         type = LLVMGetElementType(type);
     return LLVMGetTypeKind(type) == LLVMPointerTypeKind &&
-           arch_is_flat(LLVMGetPointerAddressSpace(type));
+           (!target->first_odd_space || LLVMGetPointerAddressSpace(type) < target->first_odd_space);
 }
 
 static void add(struct description *description, struct unit_site site, struct site_values values) {
-    if (is_flat(values.address))
+    if (is_flat(description->target, values.address))
         description_add_site(description, site, values);
 }
 
@@ -38,9 +38,23 @@ static uint64_t stored_bytes(struct description *description, LLVMTypeRef type) 
     return 0;
 }
 
+static void add_scalable(struct description *description, enum site_kind kind,
+                         struct site_values values, LLVMTypeRef type) {
+    uint64_t least_bytes = LLVMStoreSizeOfType(
+        description->layout, LLVMVectorType(LLVMGetElementType(type), LLVMGetVectorSize(type)));
+    values.extent =
+        LLVMConstInt(LLVMInt64TypeInContext(LLVMGetTypeContext(type)), least_bytes, false);
+    values.is_scalable = true;
+    add(description, (struct unit_site){.kind = kind, .shape = SHAPE_RANGE}, values);
+}
+
 static void add_value(struct description *description, enum site_kind kind,
                       LLVMValueRef instruction, unsigned address_operand, LLVMValueRef value) {
     struct site_values values = {instruction, LLVMGetOperand(instruction, address_operand)};
+    if (ir_type_kind(value) == LLVMScalableVectorTypeKind) {
+        add_scalable(description, kind, values, LLVMTypeOf(value));
+        return;
+    }
     add_sized(description, (struct unit_site){.kind = kind}, values,
               stored_bytes(description, LLVMTypeOf(value)));
 }

@@ -3,6 +3,7 @@
 #include "bridge/ir.h"
 #include "compiler/describe/module_text.h"
 #include "compiler/describe/source_text.h"
+#include "compiler/describe/target.h"
 #include "compiler/measure/frontend.h"
 #include "compiler/remarks/describe.h"
 #include "compiler/types/charges.h"
@@ -309,6 +310,7 @@ llscope_error *describe_module(struct description *description, LLVMModuleRef mo
                              .module = module,
                              .knows_addresses = flags & DESCRIBE_ADDRESSES,
                              .layout = LLVMGetModuleDataLayout(module),
+                             .target = target_of(LLVMGetTarget(module)),
                              .sources = {.unit = unit, .origin = paths_start(unit, module)}};
     TRY(EXTEND(description->sites, unit->sites.count));
     TRY(EXTEND(description->blocks, unit->blocks.count));

@@ -12,6 +12,7 @@ struct site_values {
     LLVMValueRef extent; // a length, or a mask of lanes: their bits, or their signs
     bool before;         // record before the instruction, because nothing can follow it
     bool packed;         // the active lanes lie next to each other from the address on
+    bool is_scalable;    // the length is to be multiplied by the processor's `vscale`
     bool starts_segment;
     LLVMValueRef place; // the instrumenter puts its probe before this
     LLVMValueRef index; // when given, `scale` times it is added to the address, lane by lane
@@ -22,6 +23,7 @@ struct description {
     struct unit *unit;
     LLVMModuleRef module;
     LLVMTargetDataRef layout;
+    const struct target *target;
     struct source_map sources;
     ARRAY(struct site_values) sites;  // by row
     ARRAY(LLVMBasicBlockRef) blocks;  // by row

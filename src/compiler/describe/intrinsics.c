@@ -1,6 +1,5 @@
 #include "compiler/describe/intrinsics.h"
 
-#include "compiler/arch.h"
 #include "compiler/describe/target.h"
 
 // These take an address but move none of the program's data.
@@ -35,7 +34,7 @@ void describe_form(struct description *description, LLVMValueRef call, struct fo
 
 static bool describe_va_list(struct description *description, LLVMValueRef call, const char *name) {
     bool copies = starts_with(name, "va_copy");
-    const struct target *target = target_of(LLVMGetTarget(description->module));
+    const struct target *target = description->target;
     if ((!copies && !starts_with(name, "va_start")) || !target->va_list_bytes)
         return false;
     LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
@@ -82,7 +81,7 @@ void describe_unrecorded(struct description *description, const char *what) {
 // The name tells whose an intrinsic is, and a JIT's module need not name its target.
 static bool describe_for_target(struct description *description, LLVMValueRef call,
                                 const char *name) {
-    for (const struct target *const *target = arch_targets; *target; target++)
+    for (const struct target *const *target = known_targets; *target; target++)
         if ((*target)->describe_intrinsic && (*target)->describe_intrinsic(description, call, name))
             return true;
     return false;

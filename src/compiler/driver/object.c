@@ -56,7 +56,7 @@ static llscope_error *build_module(const char *path, LLVMModuleRef module,
                                    const struct object_request *request) {
     SCOPED_UNIT struct unit *measured = NULL;
     SCOPED_UNIT struct unit *unit = NULL;
-    TRY(instrument_check_target(LLVMGetTarget(module)));
+    TRY(instrument_check_runs_here(LLVMGetTarget(module)));
     TRY(unit_create(&measured));
     TRY(unit_create(&unit));
     TRY(input_compile_ir(path, module, options, request->collect, request->details, measured));
@@ -82,7 +82,7 @@ llscope_error *object_build(const char *path, const llscope_compile_options *opt
                             const struct object_request *request) {
     TRY(input_check(path));
     if (options->target)
-        TRY(error_about(path, instrument_check_target(options->target)));
+        TRY(error_about(path, instrument_check_runs_here(options->target)));
     if (input_needs_clang(path) && !options->pipeline)
         return error_about(path, build_source(path, options, request));
     struct clang_job job = {0};

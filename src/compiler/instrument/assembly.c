@@ -41,6 +41,7 @@ static const struct field ledger_fields[] = {
 static const struct field unit_fields[] = {
     {"enter", BUILT_ENTER},
     {"miss", BUILT_MISS},
+    {"counts_thread", BUILT_COUNTS_THREAD},
     {"memory_thread", BUILT_MEMORY_THREAD},
     {"trace_thread", BUILT_TRACE_THREAD},
     {"counter_offset", BUILT_COUNTER_OFFSET},
@@ -114,7 +115,8 @@ static void spell_name(const struct spelling *spelling, const char *name, size_t
         text_append_number(text, index);
         text_append(text, name + modifier, length - modifier);
         text_add(text, "}");
-    } else if ((field = find_field(name, "", ledger_fields))) {
+    } else if ((field = find_field(name, "", ledger_fields)) ||
+               (field = find_field(name, "state.", thread_fields))) {
         text_append_number(text, (uint64_t)field->offset);
     } else if (operand) {
         text_append_number(text, operand->number);
@@ -175,8 +177,8 @@ LLVMValueRef assembly_emit(struct emitter *emitter, const struct assembly *assem
     SCOPED_TEXT struct text constraints = {0};
     LLVMValueRef inputs[MAX_OPERANDS];
     LLVMTypeRef types[MAX_OPERANDS];
-    LLVMTypeRef result = LLVMVoidTypeInContext(emitter->context);
-    unsigned count = 0;
+    LLVMTypeRef outputs[MAX_OPERANDS];
+    unsigned count = 0, output_count = 0;
     for (size_t i = 0; i < MAX_OPERANDS; i++) {
         const struct operand *operand = &assembly->operands[i];
         if (!has_register(operand))
@@ -186,12 +188,18 @@ LLVMValueRef assembly_emit(struct emitter *emitter, const struct assembly *assem
             inputs[count] = operand->value;
             types[count++] = LLVMTypeOf(operand->value);
         } else {
-            result = assembly->result ? assembly->result : LLVMInt64TypeInContext(emitter->context);
+            outputs[output_count++] = operand->is_pointer
+                                          ? LLVMPointerTypeInContext(emitter->context, 0)
+                                          : LLVMInt64TypeInContext(emitter->context);
         }
     }
     add_constraint(&constraints, assembly->clobbers);
     emitter->unit->failed |= constraints.failed;
     spell(emitter, assembly, &text);
+    LLVMTypeRef result =
+        output_count > 1 ? LLVMStructTypeInContext(emitter->context, outputs, output_count, false)
+        : output_count   ? outputs[0]
+                         : LLVMVoidTypeInContext(emitter->context);
     LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
     LLVMValueRef code =
         LLVMGetInlineAsm(type, text_string(&text), text.length, text_string(&constraints),

@@ -10,7 +10,7 @@ enum { RETURN_COST = 8 };
 struct traced_function {
     struct emitter *emitter;
     uint32_t entry_counter;
-    LLVMValueRef position; // of the return address
+    LLVMValueRef position; // in the stack
     LLVMValueRef outside;  // nonzero when code without recording made this call
     struct probes probes;
     struct map joins; // the blocks that have their probe
@@ -36,20 +36,21 @@ static struct step_probe step_at(const struct traced_function *traced, enum call
 
 static void emit_spending(struct emitter *emitter, LLVMValueRef amount) {
     if (amount)
-        arch_emit_spending(emitter, amount);
+        emitter->probes->trace->spending(emitter, amount);
 }
 
 static void emit_return(struct traced_function *traced, LLVMValueRef before, enum call_step step,
                         uint32_t counter, uint32_t cost) {
     emit_before(traced->emitter, before);
-    arch_emit_return_step(traced->emitter, step_at(traced, step, counter, cost));
+    traced->emitter->probes->trace->return_step(traced->emitter,
+                                                step_at(traced, step, counter, cost));
 }
 
 // For a place that is also reached with no call open. There `code` is zero.
 static void emit_return_if(struct traced_function *traced, LLVMValueRef code, bool has_counter,
                            uint32_t cost) {
-    arch_emit_chosen_step(traced->emitter,
-                          (struct step_probe){traced->position, 0, has_counter, cost}, code);
+    traced->emitter->probes->trace->chosen_step(
+        traced->emitter, (struct step_probe){traced->position, 0, has_counter, cost}, code);
 }
 
 static enum call_step return_step_of(LLVMValueRef call) {
@@ -120,7 +121,8 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
     step.word |= site->callee ? 0 : (uint64_t)STEP_LONG << 32;
     emit_before(emitter, call);
     emit_spending(emitter, probe.looped);
-    arch_emit_call_step(emitter, step, is_private_callee(callee) ? NULL : LLVMGetCalledValue(call));
+    emitter->probes->trace->call_step(emitter, step,
+                                      is_private_callee(callee) ? NULL : LLVMGetCalledValue(call));
     if (LLVMIsAInvokeInst(call))
         return emit_invoke_ends(traced, call, site->counter);
     LLVMValueRef next = ir_next_instruction(call);
@@ -131,7 +133,7 @@ static llscope_error *emit_call(struct traced_function *traced, struct probe pro
         costs_of_library_call(emitter, call, unit_name(emitter->unit, callee->symbol));
     emit_spending(emitter, cost);
     if (cost)
-        arch_emit_forgetting_callee(emitter);
+        emitter->probes->trace->forgetting_callee(emitter);
     emit_return(traced, next, return_step_of(call), site->counter, RETURN_COST);
     return NULL;
 }
@@ -144,8 +146,8 @@ static void emit_exit(struct traced_function *traced, struct probe probe) {
                            : probe.cost > RETURN_COST ? cost
                                                       : NULL);
     if (traced->outside)
-        arch_emit_exit_step(emitter, step_at(traced, STEP_EXIT, traced->entry_counter, ANY_TIME),
-                            traced->outside);
+        emitter->probes->trace->exit_step(
+            emitter, step_at(traced, STEP_EXIT, traced->entry_counter, ANY_TIME), traced->outside);
 }
 
 llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
@@ -155,11 +157,12 @@ llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
     // The probe that gives a new thread its slot is the first, and must stay so.
     LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
     emit_before(emitter, entry_counter ? LLVMGetNextInstruction(first) : first);
-    traced.position = emit_position(emitter, function);
+    traced.position = emit_intrinsic(emitter->builder, emitter->probes->trace->position_intrinsic,
+                                     LLVMPointerTypeInContext(emitter->context, 0), NULL);
     if (entry_counter)
-        traced.outside =
-            arch_emit_entry_step(emitter, step_at(&traced, STEP_ENTER, entry_counter, ANY_TIME),
-                                 function, emit_stub_of(emitter, function));
+        traced.outside = emitter->probes->trace->entry_step(
+            emitter, step_at(&traced, STEP_ENTER, entry_counter, ANY_TIME), function,
+            emit_stub_of(emitter, function));
     FOR_BLOCKS (block, function)
         FOR_INSTRUCTIONS (instruction, block)
             if (ir_calls_intrinsic(instruction, "eh.sjlj.setjmp"))

@@ -86,7 +86,8 @@ static void set_account(struct emitter *emitter, const struct context_function *
     if (!function->account)
         return;
     LLVMBuildStore(emitter->builder, account, function->account);
-    LLVMBuildStore(emitter->builder, arch_emit_counters(emitter), function->counters);
+    LLVMBuildStore(emitter->builder, emitter->probes->counts->counters(emitter),
+                   function->counters);
 }
 
 static void emit_entry(struct emitter *emitter, LLVMBasicBlockRef block, uint32_t row,
@@ -102,16 +103,20 @@ static void emit_entry(struct emitter *emitter, LLVMBasicBlockRef block, uint32_
     emit_before(emitter, facts->entry_counter ? LLVMGetNextInstruction(first) : first);
     if (facts->entry_counter) {
         entry.function = function;
-        entry.position = emit_position(emitter, function);
+        entry.position = emit_intrinsic(emitter->builder, "llvm.addressofreturnaddress",
+                                        LLVMPointerTypeInContext(emitter->context, 0), NULL);
         entry.stub = emit_stub_of(emitter, function);
         entry.name = name_of(unit, row);
     }
-    own->values = arch_emit_context_entry(emitter, entry);
+    LLVMValueRef values = emitter->probes->contexts->entry(emitter, entry);
+    LLVMValueRef account = LLVMBuildExtractValue(emitter->builder, values, 1, "");
+    own->bearing = LLVMBuildExtractValue(emitter->builder, values, 0, "");
+    own->outside = entry.function ? LLVMBuildExtractValue(emitter->builder, values, 2, "") : NULL;
     if (counts_instructions) {
-        own->account = LLVMBuildAlloca(emitter->builder, LLVMTypeOf(own->values.account), "");
-        own->counters = LLVMBuildAlloca(emitter->builder, LLVMTypeOf(own->values.account), "");
+        own->account = LLVMBuildAlloca(emitter->builder, LLVMTypeOf(account), "");
+        own->counters = LLVMBuildAlloca(emitter->builder, LLVMTypeOf(account), "");
     }
-    set_account(emitter, own, own->values.account);
+    set_account(emitter, own, account);
 }
 
 void emit_context_instructions(struct emitter *emitter, uint32_t block) {
@@ -119,7 +124,7 @@ void emit_context_instructions(struct emitter *emitter, uint32_t block) {
     LLVMValueRef variable =
         emitter->contexts.count ? emitter->contexts.items[facts->function].account : NULL;
     if (variable)
-        arch_emit_addition(
+        emitter->probes->contexts->addition(
             emitter, LLVMBuildLoad2(emitter->builder, LLVMGetAllocatedType(variable), variable, ""),
             ACCOUNT_INSTRUCTIONS + facts->index % INSTRUCTION_WORDS * (uint32_t)sizeof(uint64_t),
             emitter->block_lengths.items[block]);
@@ -158,7 +163,7 @@ llscope_error *emit_context_entries(struct emitter *emitter, bool counts_instruc
 static void emit_return(struct emitter *emitter, const struct context_function *function,
                         LLVMValueRef before) {
     emit_before(emitter, before);
-    set_account(emitter, function, arch_emit_context_return(emitter, function->values.bearing));
+    set_account(emitter, function, emitter->probes->contexts->comeback(emitter, function->bearing));
 }
 
 static void emit_call(struct emitter *emitter, const struct unit_site *site, struct map *joins) {
@@ -168,13 +173,13 @@ static void emit_call(struct emitter *emitter, const struct unit_site *site, str
     LLVMValueRef call = emitter->description->sites.items[ROW_OF(site, unit->sites)].instruction;
     emit_before(emitter, call);
     if (site->callee)
-        arch_emit_context_call(emitter, function->values.bearing, site->link,
-                               is_private_callee(&unit->functions.items[site->callee])
-                                   ? 0
-                                   : name_of(unit, site->callee));
+        emitter->probes->contexts->call(emitter, function->bearing, site->link,
+                                        is_private_callee(&unit->functions.items[site->callee])
+                                            ? 0
+                                            : name_of(unit, site->callee));
     else
-        arch_emit_context_target(emitter, function->values.bearing, site->link,
-                                 LLVMGetCalledValue(call));
+        emitter->probes->contexts->indirect_call(emitter, function->bearing, site->link,
+                                                 LLVMGetCalledValue(call));
     LLVMValueRef next = ir_next_instruction(call);
     if (next && !LLVMIsAUnreachableInst(next) &&
         tail_call_of(LLVMGetInstructionParent(call)) != call)
@@ -240,14 +245,14 @@ static llscope_error *emit_exits(struct emitter *emitter, LLVMValueRef outside) 
         if (!exit)
             continue;
         emit_before(emitter, exit);
-        arch_emit_context_exit(emitter, outside);
+        emitter->probes->contexts->exit(emitter, outside);
     }
     return NULL;
 }
 
 llscope_error *emit_context_exits(struct emitter *emitter) {
     FOR_EACH (function, emitter->contexts)
-        if (function->values.outside)
-            TRY(emit_exits(emitter, function->values.outside));
+        if (function->outside)
+            TRY(emit_exits(emitter, function->outside));
     return NULL;
 }

@@ -20,20 +20,20 @@ void emit_count(struct emitter *emitter, uint32_t function, uint32_t counter) {
     LLVMValueRef variable =
         emitter->contexts.count ? emitter->contexts.items[function].counters : NULL;
     if (variable)
-        arch_emit_addition(
+        emitter->probes->contexts->addition(
             emitter, LLVMBuildLoad2(emitter->builder, LLVMGetAllocatedType(variable), variable, ""),
             counter_offset(emitter, counter), 1);
     else
-        arch_emit_count(emitter, counter_offset(emitter, counter));
+        emitter->probes->counts->count(emitter, counter_offset(emitter, counter));
 }
 
-LLVMValueRef emit_position(struct emitter *emitter, LLVMValueRef function) {
-    static const char name[] = "llvm.addressofreturnaddress";
-    LLVMTypeRef pointer = LLVMPointerTypeInContext(emitter->context, 0);
+LLVMValueRef emit_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef type,
+                            LLVMValueRef argument) {
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder));
     LLVMValueRef intrinsic = LLVMGetIntrinsicDeclaration(
-        LLVMGetGlobalParent(function), LLVMLookupIntrinsicID(name, strlen(name)), &pointer, 1);
-    return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(intrinsic), intrinsic, NULL, 0,
-                          "");
+        LLVMGetGlobalParent(function), LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(intrinsic), intrinsic, &argument,
+                          argument != NULL, "");
 }
 
 static const char stub_attribute[] = "llscope.stub";

@@ -2,12 +2,12 @@
 // together and single at every optimisation level, and leaves the control flow as it is.
 #pragma once
 
-#include "compiler/arch.h"
 #include "compiler/instrument/instrument.h"
+#include "compiler/instrument/probe_set.h"
 
 // What the probes that count a function by context share.
 struct context_function {
-    struct context_values values;
+    LLVMValueRef bearing, outside; // from the probe at its entry; the second may be NULL
     // Where blocks are counted, these variables have the addresses of the account and the thread's
     // counters. They are found anew wherever control comes back, which saves that in each block.
     LLVMValueRef account, counters;
@@ -29,6 +29,7 @@ struct emitter {
     struct unit *unit;
     LLVMBuilderRef builder;
     LLVMContextRef context;
+    const struct probe_set *probes;
     int32_t thread;                          // as `thread_offset` in the options
     ARRAY(struct context_function) contexts; // by a function's row, where they are counted
     ARRAY(struct comeback) comebacks;
@@ -47,8 +48,9 @@ static inline uint32_t counter_offset(const struct emitter *emitter, uint32_t co
     return (emitter->unit->header.counter_base + counter - 1) * 8;
 }
 
-// The address of the return address of the function in which the builder is.
-LLVMValueRef emit_position(struct emitter *emitter, LLVMValueRef function);
+// Calls an intrinsic that is overloaded on one type, with an argument unless that is NULL.
+LLVMValueRef emit_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef type,
+                            LLVMValueRef argument);
 // The address of the lazy JIT's stub through which a function is called, or NULL.
 LLVMValueRef emit_stub_of(const struct emitter *emitter, LLVMValueRef function);
 
@@ -63,6 +65,9 @@ static inline const struct unit_site *call_site_of(const struct emitter *emitter
     uint64_t row = map_get(&emitter->description->call_sites, KEY(instruction));
     return row ? &emitter->unit->sites.items[row] : NULL;
 }
+
+// In registration.c. Lets a built unit join a recording, and gives it `spare` bytes at SPARE_LABEL.
+void emit_registration(struct emitter *emitter, uint64_t spare);
 
 // In tail_calls.c. A call that is marked as one is no tail call where the function has a result of
 // its own to give.

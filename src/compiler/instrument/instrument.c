@@ -1,6 +1,7 @@
 #include "compiler/instrument/emit.h"
 
 #include "bridge/ir.h"
+#include "compiler/describe/target.h"
 #include "compiler/describe/wrappings.h"
 
 enum { INDIRECT_COUNTERS = sizeof(struct trie_node) / sizeof(uint64_t) };
@@ -142,10 +143,25 @@ static bool shares_block_counter(const struct description *description, uint32_t
     return !at;
 }
 
+static void skip_exclusive_functions(const struct description *description) {
+    struct unit *unit = description->unit;
+    const char *names = description->target->probes->exclusive_intrinsics;
+    for (uint32_t row = 1; names && row < description->blocks.count; row++) {
+        FOR_INSTRUCTIONS (instruction, description->blocks.items[row]) {
+            if (!ir_intrinsic(instruction) || !has_prefix_in(ir_intrinsic(instruction), names))
+                continue;
+            unit->functions.items[unit->blocks.items[row].function].flags |=
+                FUNCTION_SKIPPED | FUNCTION_EXCLUSIVE;
+            unit->header.flags |= UNIT_HAS_SKIPPED;
+        }
+    }
+}
+
 llscope_error *instrument_plan(struct description *description,
                                const struct instrument_options *options) {
     struct unit *unit = description->unit;
     uint32_t site = 1;
+    skip_exclusive_functions(description);
     // In the order of the code, so that the counters of a hot path share cache lines.
     FOR_ROWS (block, unit->blocks) {
         uint32_t row = ROW_OF(block, unit->blocks);
@@ -177,7 +193,7 @@ llscope_error *instrument_plan(struct description *description,
 }
 
 static void emit_entry(struct emitter *emitter, uint32_t counter) {
-    arch_emit_entry(emitter, counter, counter_offset(emitter, counter));
+    emitter->probes->counts->entry(emitter, counter, counter_offset(emitter, counter));
 }
 
 // A probe in a shared return block would stop code generation from copying the return into the
@@ -260,35 +276,36 @@ static void emit_call_probes(struct emitter *emitter, const struct instrument_op
         LLVMValueRef call = emitter->description->sites.items[row].instruction;
         emit_before(emitter, call);
         if (names_origin)
-            arch_emit_origin(emitter, unit->header.site_base + row);
+            emitter->probes->memory->origin(emitter, unit->header.site_base + row);
         if (!site->counter || site->counter == unit->blocks.items[block_of_site(unit, row)].counter)
             continue;
         if (site->callee)
             emit_count(emitter, unit_function_of(unit, site->instruction), site->counter);
         else
-            arch_emit_indirect_count(emitter, counter_offset(emitter, site->counter),
-                                     LLVMGetCalledValue(call));
+            emitter->probes->counts->indirect_count(emitter, counter_offset(emitter, site->counter),
+                                                    LLVMGetCalledValue(call));
     }
 }
 
-static bool makes_system_call(LLVMValueRef instruction) {
+static bool makes_system_call(const struct probe_set *probes, LLVMValueRef instruction) {
     LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
     size_t length = 0;
     const char *text = LLVMIsAInlineAsm(callee) ? LLVMGetInlineAsmAsmString(callee, &length) : "";
-    return arch_makes_system_call(text, length);
+    return memmem(text, length, probes->system_call, strlen(probes->system_call));
 }
 
 // The call may have been a fork that no hook saw, and a child must not write to its parent's slot.
 static void emit_fork_checks(struct emitter *emitter, const struct instrument_options *options) {
     for (uint32_t row = 1; row < emitter->description->blocks.count; row++) {
         FOR_INSTRUCTIONS (instruction, emitter->description->blocks.items[row]) {
-            if (!makes_system_call(instruction) || !can_record(emitter->description, row))
+            if (!makes_system_call(emitter->probes, instruction) ||
+                !can_record(emitter->description, row))
                 continue;
             emit_before(emitter, LLVMGetNextInstruction(instruction));
             if (wants(options, LLSCOPE_COLLECT_CALLS | LLSCOPE_COLLECT_BLOCKS))
-                arch_emit_fork_check(emitter, BUILT_COUNTS_THREAD);
+                emitter->probes->counts->fork_check(emitter, BUILT_COUNTS_THREAD);
             if (wants(options, LLSCOPE_COLLECT_MEMORY))
-                arch_emit_fork_check(emitter, BUILT_MEMORY_THREAD);
+                emitter->probes->counts->fork_check(emitter, BUILT_MEMORY_THREAD);
         }
     }
 }
@@ -343,11 +360,12 @@ static llscope_error *emit_probes(struct emitter *emitter,
 llscope_error *instrument_module(struct description *description,
                                  const struct instrument_options *options) {
     LLVMContextRef context = LLVMGetModuleContext(description->module);
-    struct emitter emitter = {description, description->unit, LLVMCreateBuilderInContext(context),
-                              context, options->thread_offset};
+    struct emitter emitter = {
+        description, description->unit,           LLVMCreateBuilderInContext(context),
+        context,     description->target->probes, options->thread_offset};
     llscope_error *error = emit_probes(&emitter, options);
     if (!options->thread_offset)
-        arch_emit_registration(&emitter, spare_bytes(emitter.unit, options));
+        emit_registration(&emitter, spare_bytes(emitter.unit, options));
     LLVMDisposeBuilder(emitter.builder);
     array_free(&emitter.contexts);
     array_free(&emitter.comebacks);
@@ -355,7 +373,7 @@ llscope_error *instrument_module(struct description *description,
     array_free(&emitter.gated);
     map_free(&emitter.returning_tail_calls);
     FOR_FUNCTIONS (function, description->module)
-        if (ir_is_defined(function))
-            arch_prepare_function(function);
+        if (ir_is_defined(function) && emitter.probes->function_attribute)
+            ir_add_attribute(function, emitter.probes->function_attribute, 0);
     return error ? error : unit_check(description->unit);
 }

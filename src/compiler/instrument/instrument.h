@@ -13,7 +13,9 @@ struct instrument_options {
     int32_t thread_offset;
 };
 
+// These fail unless code for the triple can record, and can do so on this machine.
 llscope_error *instrument_check_target(const char *triple);
+llscope_error *instrument_check_runs_here(const char *triple);
 // Gives private functions a symbol, and if asked private variables too, and every function a table
 // to unwind it by.
 void instrument_name_addresses(LLVMModuleRef module, bool variables, bool unwinding);

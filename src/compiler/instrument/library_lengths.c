@@ -69,9 +69,9 @@ static LLVMValueRef result_index(const struct lengths *lengths, unsigned subject
 }
 
 static LLVMValueRef scan(const struct lengths *lengths, unsigned subject, LLVMValueRef limit) {
-    return arch_emit_string_length(lengths->emitter, argument(lengths, subject),
-                                   only_if(lengths, lengths->counts, limit),
-                                   lengths->facts.character_bytes);
+    return lengths->emitter->probes->lengths->string_length(
+        lengths->emitter, argument(lengths, subject), only_if(lengths, lengths->counts, limit),
+        lengths->facts.character_bytes);
 }
 
 // Without the NUL.
@@ -98,9 +98,9 @@ static LLVMValueRef length_before_appending(struct lengths *lengths, unsigned su
 
 static LLVMValueRef compare(const struct lengths *lengths, LLVMValueRef limit,
                             enum comparison comparison) {
-    return arch_emit_equal_length(lengths->emitter, argument(lengths, 0), argument(lengths, 1),
-                                  only_if(lengths, lengths->counts, limit),
-                                  lengths->facts.character_bytes, comparison);
+    return lengths->emitter->probes->lengths->equal_length(
+        lengths->emitter, argument(lengths, 0), argument(lengths, 1),
+        only_if(lengths, lengths->counts, limit), lengths->facts.character_bytes, comparison);
 }
 
 static LLVMValueRef equal_length(const struct lengths *lengths, enum length_rule rule) {
@@ -141,8 +141,9 @@ static LLVMValueRef length_of(struct lengths *lengths, struct library_access acc
     case LENGTH_COUNTED:
         return within_limit(lengths, and_one(lengths, result));
     case LENGTH_OF_LINE:
-        *skipped = arch_emit_load(lengths->emitter, argument(lengths, access.pointer),
-                                  only_if(lengths, lengths->counts, word(lengths, 1)));
+        *skipped = lengths->emitter->probes->lengths->load(
+            lengths->emitter, argument(lengths, access.pointer),
+            only_if(lengths, lengths->counts, word(lengths, 1)));
         return and_one(lengths, result);
     case LENGTH_OF_STRING:
         return within_limit(lengths, and_one(lengths, string_length(lengths, access.subject)));
@@ -201,7 +202,8 @@ LLVMValueRef emit_library_lengths(struct emitter *emitter, uint32_t first_site) 
     LLVMSetCurrentDebugLocation2(emitter->builder, LLVMInstructionGetDebugLoc(lengths.call));
     LLVMValueRef is_open =
         emitter->thread ? NULL
-                        : LLVMBuildIsNotNull(emitter->builder, arch_emit_memory_gate(emitter), "");
+                        : LLVMBuildIsNotNull(emitter->builder,
+                                             emitter->probes->lengths->memory_gate(emitter), "");
     lengths.limit = lengths.facts.limit ? lengths.facts.limit : word(&lengths, UINT64_MAX);
     lengths.counts = emit_is_the_librarys(emitter, ir_name(LLVMGetCalledValue(lengths.call)));
     if (lengths.facts.can_fail)

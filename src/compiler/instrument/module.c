@@ -1,14 +1,29 @@
 // What a module needs in order to be recorded, apart from probes.
-#include "compiler/arch.h"
+#include "compiler/describe/target.h"
 #include "compiler/instrument/instrument.h"
 
+#define ANY_TARGET                                                                                 \
+    "`llscope stack`, `llscope passes` and `llscope cc --collect=none` take any target"
+
 llscope_error *instrument_check_target(const char *triple) {
-    if (!*triple || arch_runs(triple))
+    if (target_probes(triple))
         return NULL;
+    SCOPED_TEXT struct text names = {0};
+    for (const struct target *const *target = known_targets; *target; target++)
+        if ((*target)->probes)
+            text_printf(&names, "%s%s", names.length ? " and " : "", (*target)->probes->name);
     return error_new(LLSCOPE_ERROR_UNSUPPORTED,
-                     "it is for %s, and only %s Linux code can run here; `llscope stack`, "
-                     "`llscope passes` and `llscope cc --collect=none` take any target",
-                     triple, arch_name);
+                     "it is for %s, and only Linux code for %s can record; " ANY_TARGET, triple,
+                     text_string(&names));
+}
+
+llscope_error *instrument_check_runs_here(const char *triple) {
+    if (target_runs_here(triple))
+        return NULL;
+    return error_new(
+        LLSCOPE_ERROR_UNSUPPORTED, "it is for %s, and only %s Linux code can run here; %s", triple,
+        target_probes("")->name,
+        target_probes(triple) ? "`llscope cc` builds it to record on its own machine" : ANY_TARGET);
 }
 
 static void give_symbol(LLVMValueRef global) {

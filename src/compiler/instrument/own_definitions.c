@@ -56,6 +56,7 @@ LLVMValueRef emit_is_the_librarys(struct emitter *emitter, const char *symbol) {
     LLVMTypeRef word = LLVMInt64TypeInContext(emitter->context);
     LLVMValueRef address =
         LLVMConstInt(word, KEY(&defined_in_jit[library_function_number(symbol)]), false);
-    return LLVMBuildIsNull(emitter->builder,
-                           arch_emit_load(emitter, address, LLVMConstInt(word, 1, false)), "");
+    return LLVMBuildIsNull(
+        emitter->builder,
+        emitter->probes->lengths->load(emitter, address, LLVMConstInt(word, 1, false)), "");
 }

@@ -7,7 +7,8 @@ struct writer {
     LLVMBuilderRef builder;
     LLVMContextRef context;
     LLVMTypeRef word;
-    LLVMValueRef start;
+    const struct memory_probes *probes;
+    LLVMValueRef start, last_store;
     uint64_t written;
 };
 
@@ -18,7 +19,16 @@ static LLVMValueRef constant(const struct writer *writer, uint64_t value) {
 static void write_word(struct writer *writer, LLVMValueRef value) {
     LLVMValueRef index = constant(writer, ++writer->written);
     LLVMValueRef word = LLVMBuildGEP2(writer->builder, writer->word, writer->start, &index, 1, "");
-    LLVMSetVolatile(LLVMBuildStore(writer->builder, value, word), true);
+    writer->last_store = LLVMBuildStore(writer->builder, value, word);
+    LLVMSetVolatile(writer->last_store, true);
+}
+
+// The reader takes the last word so far to mean that those before it are there.
+static void release_last_word(const struct writer *writer) {
+    if (writer->probes->reorders_stores) {
+        LLVMSetAlignment(writer->last_store, sizeof(uint64_t));
+        LLVMSetOrdering(writer->last_store, LLVMAtomicOrderingRelease);
+    }
 }
 
 static LLVMValueRef as_word(const struct writer *writer, LLVMValueRef value) {
@@ -37,13 +47,11 @@ static LLVMValueRef range_length(const struct writer *writer, const struct unit_
     LLVMValueRef count = values->extent;
     if (values->packed) {
         count = mask_bits(writer, count, site->lanes);
-        LLVMTypeRef type = LLVMTypeOf(count);
-        LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(writer->builder));
-        LLVMValueRef ctpop = LLVMGetIntrinsicDeclaration(
-            LLVMGetGlobalParent(function), LLVMLookupIntrinsicID("llvm.ctpop", 10), &type, 1);
-        count =
-            LLVMBuildCall2(writer->builder, LLVMGlobalGetValueType(ctpop), ctpop, &count, 1, "");
+        count = emit_intrinsic(writer->builder, "llvm.ctpop", LLVMTypeOf(count), count);
     }
+    if (values->is_scalable)
+        return LLVMBuildMul(writer->builder, count,
+                            emit_intrinsic(writer->builder, "llvm.vscale", writer->word, NULL), "");
     count = as_word(writer, count);
     bool counts_elements = !LLVMIsAConstantInt(values->extent) && site->bytes;
     return counts_elements || values->packed
@@ -82,6 +90,10 @@ static LLVMValueRef in_lane(const struct writer *writer, LLVMValueRef value, uin
 static LLVMValueRef address_of(const struct writer *writer, const struct site_values *values,
                                uint32_t lane) {
     LLVMValueRef address = as_word(writer, in_lane(writer, values->address, lane));
+    // A tag could pass for a header's mark, and the object is the same whatever its tag.
+    if (writer->probes->tag_bits)
+        address =
+            LLVMBuildAnd(writer->builder, address, constant(writer, ~writer->probes->tag_bits), "");
     if (!values->index)
         return address;
     LLVMValueRef index = LLVMBuildIntCast2(writer->builder, in_lane(writer, values->index, lane),
@@ -137,13 +149,13 @@ void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instea
     uint32_t end = first + unit->segments.items[segment].site_count;
     uint32_t function = unit_function_of(unit, unit->sites.items[first].instruction);
     LLVMValueRef bearing =
-        emitter->contexts.count ? emitter->contexts.items[function].values.bearing : NULL;
+        emitter->contexts.count ? emitter->contexts.items[function].bearing : NULL;
     LLVMValueRef is_open = emit_library_lengths(emitter, first);
     uint32_t words = bearing != NULL;
     for (uint32_t row = first; row < end; row++)
         words += unit_site_words(&unit->sites.items[row]);
     struct writer writer = {emitter->builder, emitter->context,
-                            LLVMInt64TypeInContext(emitter->context)};
+                            LLVMInt64TypeInContext(emitter->context), emitter->probes->memory};
     for (uint32_t row = first; row < end; row++) {
         const struct site_values *values = &emitter->description->sites.items[row];
         if (!unit_site_words(&unit->sites.items[row]))
@@ -152,12 +164,15 @@ void emit_segment(struct emitter *emitter, uint32_t segment, LLVMValueRef instea
         LLVMSetCurrentDebugLocation2(emitter->builder,
                                      LLVMInstructionGetDebugLoc(values->instruction));
         if (!writer.start)
-            writer.start = arch_emit_segment(
+            writer.start = emitter->probes->memory->segment(
                 emitter, SEGMENT_CODE(unit->header.segment_base + segment, words), (1 + words) * 8);
         if (bearing && !writer.written)
             write_word(&writer,
                        LLVMBuildAnd(writer.builder, bearing, constant(&writer, UINT32_MAX), ""));
         write_site(&writer, &unit->sites.items[row], values);
+        // SITE_RELEASED and LAST_WORD_RELEASED, in format/arena/event_stream.h.
+        if (unit_site_words(&unit->sites.items[row]) > 1 || writer.written == words)
+            release_last_word(&writer);
     }
     if (is_open)
         emitter->unit->failed |= !!PUSH(

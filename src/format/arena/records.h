@@ -47,9 +47,10 @@ struct registered_record {
 // How to unwind from `start` until the next one's. The frame address is DWARF's CFA.
 struct derived_rule {
     uint64_t start;
-    uint32_t cfa_bytes; // how far the frame address is above sp or fp; 0: there is no rule
-    uint16_t fp_bytes;  // how far below that the caller's fp is; 0: unchanged, or DERIVED_FP_LOST
-    uint16_t from_fp;
+    uint32_t cfa_bytes; // how far the frame address is above its base
+    // How far below that the caller's fp and the return address are. 0: still in its register.
+    uint16_t fp_bytes, pc_bytes;
+    enum derived_base { DERIVED_NO_RULE, DERIVED_FROM_SP, DERIVED_FROM_FP } base;
 };
 
 #define DERIVED_FP_LOST UINT16_MAX

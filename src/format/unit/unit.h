@@ -54,11 +54,12 @@ enum function_flags {
     FUNCTION_ADDRESS_TAKEN = 1 << 3,
     FUNCTION_SYSTEM = 1 << 4, // defined in a system header
     FUNCTION_IFUNC = 1 << 5,
-    FUNCTION_SKIPPED = 1 << 6,     // the user chose not to record it
+    FUNCTION_SKIPPED = 1 << 6,     // it has no probes: the user chose that, or it is EXCLUSIVE
     FUNCTION_IN_GROUP = 1 << 7,    // the linker keeps one of its copies
     FUNCTION_DISCARDED = 1 << 8,   // the linker dropped this definition, so it is not DEFINED
     FUNCTION_SHARED_COPY = 1 << 9, // an inline function whose copy a shared library uses too
     FUNCTION_AT_ADDRESS = 1 << 10, // a JIT's code calls a constant, which is the symbol, in hex
+    FUNCTION_EXCLUSIVE = 1 << 11,  // it has exclusive loads and stores, which a probe would spoil
     FUNCTION_HAS_ASSEMBLY = 1 << 20,
 };
 

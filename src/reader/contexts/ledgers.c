@@ -85,7 +85,7 @@ static const struct ledger *ledger_of(struct ledger_source source) {
 #define FOR_VISITED(number, ledger)                                                                \
     for (uint32_t at_ = 0, end_ = (ledger)->visited_count, number = 0;                             \
          at_ < MIN_OF(end_, MAX_CONTEXTS) &&                                                       \
-         (number = ((const volatile uint32_t *)ledger_at(ledger, VISITED))[at_] - 1, true);        \
+         (number = ((const _Atomic uint32_t *)ledger_at(ledger, VISITED))[at_] - 1, true);         \
          at_++)
 
 llscope_error *ledger_add(struct ledger_results *results, struct context_sums *sums,

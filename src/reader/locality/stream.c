@@ -40,7 +40,7 @@ static void take_late_step(const struct decoder *decoder, struct stream *stream,
 static bool take_hole(struct decoder *decoder, struct stream *stream, struct hole hole) {
     bool filled = true;
     for (uint64_t *at = hole.start; at < hole.end; at++) {
-        uint64_t header = *(volatile uint64_t *)at;
+        uint64_t header = __atomic_load_n(at, __ATOMIC_ACQUIRE);
         if (is_step(header)) {
             take_late_step(decoder, stream, at);
             at += step_words(header) - 1;

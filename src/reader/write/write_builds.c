@@ -45,7 +45,8 @@ static void note_missing_probes(struct writer *writer) {
     }
     uint64_t skipped = 0;
     for (uint32_t function = 1; function < writer->program.functions.count; function++)
-        skipped += !!(program_facts(&writer->program, function)->flags & FUNCTION_SKIPPED);
+        skipped += (program_facts(&writer->program, function)->flags &
+                    (FUNCTION_SKIPPED | FUNCTION_EXCLUSIVE)) == FUNCTION_SKIPPED;
     if (skipped)
         writer_note(writer, "all", "%lu functions do not record, because of --only or --skip.",
                     skipped);

@@ -90,9 +90,14 @@ static void write_function(struct writer *writer, uint32_t function) {
                        : facts->path || !defined ? writer_file(writer, unit, facts->path)
                                                  : writer_module_name(writer, unit);
     uint32_t lacking = unit->header.flags & UNIT_WITHOUT_PROBES ? ~0U
-                       : !(unit->header.flags & UNIT_BUILT)     ? 0U
                        : facts->flags & FUNCTION_SKIPPED        ? ~0U
+                       : !(unit->header.flags & UNIT_BUILT)     ? 0U
                                                                 : ~unit_probes(unit);
+    if (facts->flags & FUNCTION_EXCLUSIVE)
+        writer_note(writer, "all",
+                    "%s does not record, because a probe between its exclusive load and store "
+                    "would make the store fail.",
+                    writer_demangle(writer, symbol));
     bool recorded = writer->ran && !(lacking & LLSCOPE_COLLECT_CALLS) &&
                     (writer->recording->collect & LLSCOPE_COLLECT_CALLS) &&
                     program_has_body(&writer->program, function) && facts->signature;

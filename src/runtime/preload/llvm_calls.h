@@ -1,6 +1,7 @@
 // A host's calls of its shared LLVM, which the runtime stands in for. llvm_exports.c explains how.
 #pragma once
 
+#include "runtime/arch.h"
 #include "runtime/preload/llvm_library.h"
 
 enum { LLVM_CALL_WORDS = 5 };
@@ -12,11 +13,14 @@ struct llvm_call {
     void *(*real)(void *, void *, void *, void *, void *);
     struct llvm_library *llvm; // that has `real`
     bool may_make_jit;         // the caller or the program refers to a function that makes one
+    bool returns_class;
 };
 
 static inline void *llvm_call_real(const struct llvm_call *call) {
-    return call->real(call->words[0], call->words[1], call->words[2], call->words[3],
-                      call->words[4]);
+    void *const *words = call->words;
+    return call->returns_class ? arch_call_for_class((void *)call->real, words[0], words[1],
+                                                     words[2], words[3], words[4])
+                               : call->real(words[0], words[1], words[2], words[3], words[4]);
 }
 
 // Each is called only while JITs are recorded, and returns what the host is to get.

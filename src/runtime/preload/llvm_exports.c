@@ -19,17 +19,20 @@
 #include <unistd.h>
 
 enum {
-#define LLVM_STAND_IN(name, work, symbol) FUNCTION_##name,
+#define LLVM_STAND_IN(name, result, work, symbol) FUNCTION_##name,
 #include "runtime/preload/llvm_stand_ins.def"
 #undef LLVM_STAND_IN
     FUNCTION_COUNT
 };
 
+enum { RETURNS_WORD, RETURNS_CLASS };
+
 static const struct {
     llvm_stand_in *work;
     const char *symbol;
+    bool returns_class;
 } functions[] = {
-#define LLVM_STAND_IN(name, work, symbol) {work, symbol},
+#define LLVM_STAND_IN(name, result, work, symbol) {work, symbol, RETURNS_##result},
 #include "runtime/preload/llvm_stand_ins.def"
 #undef LLVM_STAND_IN
 };
@@ -97,6 +100,7 @@ static struct binding bind(struct binding_key key) {
     const struct link_map *caller = loaded_file_at(key.caller_start);
     void *real = find_real(caller, functions[key.function].symbol, versions[key.version]);
     struct binding binding = {key, {.real = real, .llvm = llvm_library_at(real)}};
+    binding.call.returns_class = functions[key.function].returns_class;
     binding.call.may_make_jit = may_make_jit(caller) || may_make_jit(_r_debug.r_map);
     binding.is_agents = caller && llvm_library_has_agent_in(binding.call.llvm, caller);
     dlerror();
@@ -120,26 +124,30 @@ static struct binding find_binding(void *return_address, uintptr_t function, uin
     return bind(key);
 }
 
-#define WORDS void *a, void *b, void *c, void *d, void *e
-
-__attribute__((noinline)) static void *enter(WORDS, uintptr_t which) {
-    struct binding binding =
-        find_binding(__builtin_return_address(0), which % FUNCTION_COUNT, which / FUNCTION_COUNT);
+__attribute__((noinline)) static void *enter(void *const words[LLVM_CALL_WORDS],
+                                             void *return_address, uintptr_t function,
+                                             uintptr_t version) {
+    struct binding binding = find_binding(return_address, function, version);
     struct llvm_call call = binding.call;
-    memcpy((void *)call.words, (const void *)(void *[]){a, b, c, d, e}, sizeof call.words);
+    memcpy((void *)call.words, (const void *)words, sizeof call.words);
     if (call.llvm && !binding.is_agents && preload_attach() && recorder_arena->jit_collect &&
         !recorder_arena->closed)
-        return functions[binding.key.function].work(&call);
-    return call.real(a, b, c, d, e);
+        return functions[function].work(&call);
+    return llvm_call_real(&call);
 }
 
+#define TYPE_WORD void *
+#define TYPE_CLASS class_result
+#define HEAD_WORD(name) TYPE_WORD name(void *a, void *b, void *c, void *d, void *e)
+#define HEAD_CLASS(name)                                                                           \
+    CLASS_CALL TYPE_CLASS name(void *a CLASS_ADDRESS, void *b, void *c, void *d, void *e)
+
 // The linker takes what follows a single @ for a hidden version.
-#define EXPORT(version, spelling, name, symbol)                                                    \
-    EXPORTED void *name##_in_##version(WORDS, uintptr_t unused) __asm__(symbol "@" #spelling);     \
-    void *name##_in_##version(WORDS, uintptr_t unused) {                                           \
-        (void)unused;                                                                              \
-        __attribute__((musttail)) return enter(                                                    \
-            a, b, c, d, e, VERSION_##version * FUNCTION_COUNT + FUNCTION_##name);                  \
+#define EXPORT(version, spelling, name, result, symbol)                                            \
+    EXPORTED HEAD_##result(name##_in_##version) __asm__(symbol "@" #spelling);                     \
+    HEAD_##result(name##_in_##version) {                                                           \
+        return (TYPE_##result)enter((void *[]){a, b, c, d, e}, __builtin_return_address(0),        \
+                                    FUNCTION_##name, VERSION_##version);                           \
     }
-#define LLVM_STAND_IN(name, work, symbol) FOR_LLVM_VERSIONS(EXPORT, name, symbol)
+#define LLVM_STAND_IN(name, result, work, symbol) FOR_LLVM_VERSIONS(EXPORT, name, result, symbol)
 #include "runtime/preload/llvm_stand_ins.def"

@@ -13,10 +13,11 @@ static void register_target(void) {
     LLVMInitializeX86Disassembler();
 }
 
-LLVMDisasmContextRef branch_decoder_create(void) {
+bool branch_decoder_create(LLVMDisasmContextRef *decoder) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_target);
-    return LLVMCreateDisasm("x86_64-unknown-linux-gnu", NULL, 0, NULL, NULL);
+    *decoder = LLVMCreateDisasm("x86_64-unknown-linux-gnu", NULL, 0, NULL, NULL);
+    return *decoder;
 }
 
 static bool is_prefix(unsigned char byte) {

@@ -35,14 +35,14 @@ enum relocation_role relocation_role_of(uint32_t type) {
 }
 
 // jmp *slot(%rip), perhaps after an endbr64 and with a bnd prefix.
-bool plt_entry_slot(struct slice code, int64_t *distance) {
+bool plt_entry_slot(struct slice code, uint64_t address, uint64_t *slot) {
     size_t at = code.length >= 4 && memcmp(code.bytes, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
     at += at < code.length && code.bytes[at] == '\xf2';
     if (code.length < at + 6 || memcmp(code.bytes + at, "\xff\x25", 2) != 0)
         return false;
     int32_t displacement = 0;
     memcpy(&displacement, code.bytes + at + 2, sizeof displacement);
-    *distance = (int64_t)at + 6 + displacement;
+    *slot = address + at + 6 + (uint64_t)displacement;
     return true;
 }
 

@@ -1,8 +1,8 @@
-// The probes that count by context. What probes.c says of all probes holds for these too.
+// The probes that count by context. What count_probes.c says of all probes holds for these too.
 //
 // Stores: only its own thread relies on the order of what a ledger holds.
 #include "arch/x86_64/compiler/gate.h"
-#include "compiler/arch.h"
+#include "arch/x86_64/compiler/target.h"
 #include "compiler/instrument/assembly.h"
 
 // Where a JIT's code counts while it has no ledger.
@@ -26,10 +26,8 @@ static struct account spare_account;
 // Signals: a handler that comes before the last store seems to be called through the same link. It
 // puts `call` back and clears `callee`. So this function may then seem to be called from outside,
 // which leads to the same context.
-struct context_values arch_emit_context_entry(struct emitter *emitter, struct context_entry entry) {
-    LLVMTypeRef word = LLVMInt64TypeInContext(emitter->context);
-    LLVMTypeRef outputs[] = {word, word, word};
-    LLVMValueRef all = assembly_emit(emitter, &(struct assembly){
+static LLVMValueRef add_entry(struct emitter *emitter, struct context_entry entry) {
+    return assembly_emit(emitter, &(struct assembly){
         "                   movabsq ${no_bearing}, {bearing}\n"
         "[function]         xorl    {outside:k}, {outside:k}\n"
         SPARE_ACCOUNT
@@ -85,19 +83,14 @@ struct context_values arch_emit_context_entry(struct emitter *emitter, struct co
                      NUMBER("number", entry.counter + FUNCTION_GRAIN),
                      NUMBER("size", ENTRY_IDENTITY(0, entry.account_bytes)),
                      NUMBER("shape", ENTRY_SHAPE(entry.frame_bytes, entry.first_tail_link)),
-                     NUMBER("no_bearing", NO_BEARING), NUMBER("spare", KEY(&spare_account))},
-        .result = LLVMStructTypeInContext(emitter->context, outputs, entry.function ? 3 : 2, false)});
-    return (struct context_values){
-        LLVMBuildExtractValue(emitter->builder, all, 0, ""),
-        LLVMBuildExtractValue(emitter->builder, all, 1, ""),
-        entry.function ? LLVMBuildExtractValue(emitter->builder, all, 2, "") : NULL};
+                     NUMBER("no_bearing", NO_BEARING), NUMBER("spare", KEY(&spare_account))}});
 }
 
 // A call that is deeper than any context finds its own bearing in `call` already.
 //
 // Signals: a handler leaves `call` as it found it, and the count is one instruction.
-void arch_emit_context_call(struct emitter *emitter, LLVMValueRef bearing, uint32_t link,
-                            uint64_t name) {
+static void add_call(struct emitter *emitter, LLVMValueRef bearing, uint32_t link,
+                     uint64_t name) {
     assembly_emit(emitter, &(struct assembly){
         CONTEXTS_GATE
         LEDGER_IN_R11
@@ -115,7 +108,7 @@ void arch_emit_context_call(struct emitter *emitter, LLVMValueRef bearing, uint3
 }
 
 // Signals: as for the one above. A link's target is set once, and never changes.
-void arch_emit_context_target(struct emitter *emitter, LLVMValueRef bearing, uint32_t link,
+static void add_indirect_call(struct emitter *emitter, LLVMValueRef bearing, uint32_t link,
                               LLVMValueRef target) {
     assembly_emit(emitter, &(struct assembly){
         CONTEXTS_GATE
@@ -141,7 +134,7 @@ void arch_emit_context_target(struct emitter *emitter, LLVMValueRef bearing, uin
 
 // Signals: a handler that comes before the store seems to be called by the call that has just
 // ended. If a handler forks, the child counts instructions in its parent's account up to here.
-LLVMValueRef arch_emit_context_return(struct emitter *emitter, LLVMValueRef bearing) {
+static LLVMValueRef add_comeback(struct emitter *emitter, LLVMValueRef bearing) {
     return assembly_emit(emitter, &(struct assembly){
         SPARE_ACCOUNT
         CONTEXTS_GATE
@@ -161,7 +154,7 @@ LLVMValueRef arch_emit_context_return(struct emitter *emitter, LLVMValueRef bear
 }
 
 // Signals: this is what puts `call` back for the code that a handler interrupted.
-void arch_emit_context_exit(struct emitter *emitter, LLVMValueRef outside) {
+static void add_exit(struct emitter *emitter, LLVMValueRef outside) {
     assembly_emit(emitter, &(struct assembly){
         "                   testq   {outside}, {outside}\n"
         "                   jz      9f\n"
@@ -176,11 +169,20 @@ void arch_emit_context_exit(struct emitter *emitter, LLVMValueRef outside) {
 }
 
 // Signals: it is one instruction.
-void arch_emit_addition(struct emitter *emitter, LLVMValueRef address, uint32_t offset,
-                        uint32_t amount) {
+static void add_addition(struct emitter *emitter, LLVMValueRef address, uint32_t offset,
+                         uint32_t amount) {
     assembly_emit(emitter, &(struct assembly){
         "                   addq    ${amount}, {offset}({address})\n",
         .clobbers = "~{flags}",
         .operands = {INPUT("address", "r", address), NUMBER("offset", offset),
                      NUMBER("amount", amount)}});
 }
+
+const struct context_probes x86_64_context_probes = {
+    .entry = add_entry,
+    .call = add_call,
+    .indirect_call = add_indirect_call,
+    .comeback = add_comeback,
+    .exit = add_exit,
+    .addition = add_addition,
+};

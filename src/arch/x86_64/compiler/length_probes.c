@@ -1,8 +1,8 @@
-// The probes that measure what a call of the C library has touched. What probes.c says of all
+// The probes that measure what a call of the C library has touched. What count_probes.c says of all
 // probes holds for these too.
 //
 // Signals and stores: they store nothing, and read no state of the thread's.
-#include "compiler/arch.h"
+#include "arch/x86_64/compiler/target.h"
 #include "compiler/instrument/assembly.h"
 
 // clang-format off
@@ -12,14 +12,14 @@
     "[built]            cmpq    $0, {unit.memory_thread}(%rip)\n"                                  \
     "[built]            je      9f\n"
 
-LLVMValueRef arch_emit_memory_gate(struct emitter *emitter) {
+static LLVMValueRef add_memory_gate(struct emitter *emitter) {
     return assembly_emit(emitter, &(struct assembly){
         "                   movq    {unit.memory_thread}(%rip), {gate}\n",
         .clobbers = "",
         .operands = {OUTPUT("gate", "r")}});
 }
 
-LLVMValueRef arch_emit_load(struct emitter *emitter, LLVMValueRef address, LLVMValueRef wanted) {
+static LLVMValueRef add_load(struct emitter *emitter, LLVMValueRef address, LLVMValueRef wanted) {
     return assembly_emit(emitter, &(struct assembly){
         START_AT_ZERO
         "                   testq   {wanted}, {wanted}\n"
@@ -31,8 +31,8 @@ LLVMValueRef arch_emit_load(struct emitter *emitter, LLVMValueRef address, LLVMV
                      INPUT("wanted", "r", wanted)}});
 }
 
-LLVMValueRef arch_emit_string_length(struct emitter *emitter, LLVMValueRef string,
-                                     LLVMValueRef limit, unsigned character_bytes) {
+static LLVMValueRef add_string_length(struct emitter *emitter, LLVMValueRef string,
+                                      LLVMValueRef limit, unsigned character_bytes) {
     return assembly_emit(emitter, &(struct assembly){
         START_AT_ZERO
         "                   jmp     1f\n"
@@ -52,9 +52,9 @@ LLVMValueRef arch_emit_string_length(struct emitter *emitter, LLVMValueRef strin
 
 // Bytes are compared eight at a time, except near the end of a page: what lies beyond the first
 // difference may not be mapped.
-LLVMValueRef arch_emit_equal_length(struct emitter *emitter, LLVMValueRef first, LLVMValueRef second,
-                                    LLVMValueRef limit, unsigned character_bytes,
-                                    enum comparison comparison) {
+static LLVMValueRef add_equal_length(struct emitter *emitter, LLVMValueRef first, LLVMValueRef second,
+                                     LLVMValueRef limit, unsigned character_bytes,
+                                     enum comparison comparison) {
     return assembly_emit(emitter, &(struct assembly){
         START_AT_ZERO
         "               0:\n"
@@ -103,3 +103,10 @@ LLVMValueRef arch_emit_equal_length(struct emitter *emitter, LLVMValueRef first,
                      NUMBER("letters", comparison == COMPARE_LETTERS),
                      NUMBER("case", 'a' - 'A'), NUMBER("a", 'a')}});
 }
+
+const struct length_probes x86_64_length_probes = {
+    .memory_gate = add_memory_gate,
+    .load = add_load,
+    .string_length = add_string_length,
+    .equal_length = add_equal_length,
+};

@@ -1,7 +1,7 @@
-// The probes that record accesses and allocations. What probes.c says of all probes holds for these
-// too.
+// The probes that record accesses and allocations. What count_probes.c says of all probes holds for
+// these too.
 #include "arch/x86_64/compiler/gate.h"
-#include "compiler/arch.h"
+#include "arch/x86_64/compiler/target.h"
 #include "compiler/instrument/assembly.h"
 
 // clang-format off
@@ -9,7 +9,7 @@
 // Signals: the site is stored whole. A handler that allocates before the hook has taken it will
 // take or replace it, and the hook then finds its line by unwinding. Stores: only this thread reads
 // the field.
-void arch_emit_origin(struct emitter *emitter, uint32_t site) {
+static void add_origin(struct emitter *emitter, uint32_t site) {
     assembly_emit(emitter, &(struct assembly){
         GATE("{unit.memory_thread}", "%r11")
         "                   movl    ${site}, %r10d\n"
@@ -28,9 +28,7 @@ void arch_emit_origin(struct emitter *emitter, uint32_t site) {
 // Stores: the ticket is stored before the code, because the reader takes a code to mean that the
 // ticket is there. The segment's words follow in order, and the reader looks only at the last. The
 // ticket is loaded after whatever told this thread of an allocation, so it is later than that one's.
-LLVMValueRef arch_emit_segment(struct emitter *emitter, uint32_t code, uint32_t bytes) {
-    LLVMTypeRef outputs[] = {LLVMPointerTypeInContext(emitter->context, 0),
-                             LLVMInt64TypeInContext(emitter->context)};
+static LLVMValueRef add_segment(struct emitter *emitter, uint32_t code, uint32_t bytes) {
     LLVMValueRef both = assembly_emit(emitter, &(struct assembly){
         "[built]            leaq    " SPARE_LABEL "(%rip), {start}\n"
         GATE("{unit.memory_thread}", "{scratch}")
@@ -50,8 +48,12 @@ LLVMValueRef arch_emit_segment(struct emitter *emitter, uint32_t code, uint32_t 
         "               9:\n",
         .from_gate = "({scratch})",
         .clobbers = "~{flags}",
-        .operands = {OUTPUT("start", "r"), OUTPUT("scratch", "r"), NUMBER("bytes", bytes),
-                     NUMBER("full", CHUNK_BYTES), NUMBER("code", code)},
-        .result = LLVMStructTypeInContext(emitter->context, outputs, 2, false)});
+        .operands = {POINTER_OUTPUT("start", "r"), OUTPUT("scratch", "r"), NUMBER("bytes", bytes),
+                     NUMBER("full", CHUNK_BYTES), NUMBER("code", code)}});
     return LLVMBuildExtractValue(emitter->builder, both, 0, "");
 }
+
+const struct memory_probes x86_64_memory_probes = {
+    .origin = add_origin,
+    .segment = add_segment,
+};

@@ -1,9 +1,13 @@
-// x86 as a target whose code is analysed. Unlike the probes, this part can be built on any machine:
-// it is target.c and intrinsics.c.
+// The parts of x86's targets.
 #pragma once
 
 #include "compiler/describe/target.h"
 
-extern const struct target x86_64_target, x86_32_target;
-
 bool x86_describe_intrinsic(struct description *description, LLVMValueRef call, const char *name);
+
+extern const struct probe_set x86_64_probes;
+extern const struct count_probes x86_64_count_probes;
+extern const struct memory_probes x86_64_memory_probes;
+extern const struct length_probes x86_64_length_probes;
+extern const struct context_probes x86_64_context_probes;
+extern const struct trace_probes x86_64_trace_probes;

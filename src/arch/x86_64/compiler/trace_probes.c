@@ -1,6 +1,6 @@
-// The probes that trace calls. What probes.c says of all probes holds for these too.
+// The probes that trace calls. What count_probes.c says of all probes holds for these too.
 #include "arch/x86_64/compiler/gate.h"
-#include "compiler/arch.h"
+#include "arch/x86_64/compiler/target.h"
 #include "compiler/instrument/assembly.h"
 
 // clang-format off
@@ -14,7 +14,7 @@
     NUMBER("step", (step).word), NUMBER("counter", (step).has_counter), NUMBER("cost", (step).cost)
 
 // Signals: the subtraction is one instruction. Stores: only this thread reads the budget.
-void arch_emit_spending(struct emitter *emitter, LLVMValueRef amount) {
+static void add_spending(struct emitter *emitter, LLVMValueRef amount) {
     assembly_emit(emitter, &(struct assembly){
         TRACE_GATE
         "                   subq    {amount}, %fs:{thread.clock_budget}\n"
@@ -26,7 +26,7 @@ void arch_emit_spending(struct emitter *emitter, LLVMValueRef amount) {
 
 // Signals: a handler may come between this probe and its callee's entry. The handler's own entry
 // then takes the thread's callee, and its exit puts that back. Stores: only this thread reads it.
-void arch_emit_call_step(struct emitter *emitter, struct step_probe step, LLVMValueRef callee) {
+static void add_call_step(struct emitter *emitter, struct step_probe step, LLVMValueRef callee) {
     bool is_long = step_words(step.word) > 1;
     assembly_emit(emitter, &(struct assembly){
         TRACE_GATE
@@ -46,7 +46,7 @@ void arch_emit_call_step(struct emitter *emitter, struct step_probe step, LLVMVa
 }
 
 // Signals: a handler leaves the thread's callee as it found it. Stores: only this thread reads it.
-void arch_emit_forgetting_callee(struct emitter *emitter) {
+static void add_forgetting_callee(struct emitter *emitter) {
     assembly_emit(emitter, &(struct assembly){
         TRACE_GATE
         "                   movq    $0, %fs:{thread.callee}\n"
@@ -57,7 +57,7 @@ void arch_emit_forgetting_callee(struct emitter *emitter) {
 
 // Signals: a handler that comes before the trampoline has reserved appears to be called by the call
 // that has just returned. Stores: those of the trampoline.
-void arch_emit_return_step(struct emitter *emitter, struct step_probe step) {
+static void add_return_step(struct emitter *emitter, struct step_probe step) {
     assembly_emit(emitter, &(struct assembly){
         TRACE_GATE
         "                   movq    {position}, %r10\n"
@@ -72,7 +72,7 @@ void arch_emit_return_step(struct emitter *emitter, struct step_probe step) {
 }
 
 // Signals and stores: as for the one above.
-void arch_emit_chosen_step(struct emitter *emitter, struct step_probe step, LLVMValueRef word) {
+static void add_chosen_step(struct emitter *emitter, struct step_probe step, LLVMValueRef word) {
     assembly_emit(emitter, &(struct assembly){
         TRACE_GATE
         "                   testq   {word}, {word}\n"
@@ -91,8 +91,8 @@ void arch_emit_chosen_step(struct emitter *emitter, struct step_probe step, LLVM
 
 // Signals: taking the callee is two instructions, but a handler that comes between them puts back
 // what it found. Stores: those of the trampoline.
-LLVMValueRef arch_emit_entry_step(struct emitter *emitter, struct step_probe step,
-                                  LLVMValueRef function, LLVMValueRef stub) {
+static LLVMValueRef add_entry_step(struct emitter *emitter, struct step_probe step,
+                                   LLVMValueRef function, LLVMValueRef stub) {
     return assembly_emit(emitter, &(struct assembly){
         "[built]            xorq    {outside}, {outside}\n"
         TRACE_GATE
@@ -121,7 +121,7 @@ LLVMValueRef arch_emit_entry_step(struct emitter *emitter, struct step_probe ste
 //
 // Signals: this is what puts the callee back for the code that a handler interrupted. Stores: those
 // of the trampoline.
-void arch_emit_exit_step(struct emitter *emitter, struct step_probe step, LLVMValueRef outside) {
+static void add_exit_step(struct emitter *emitter, struct step_probe step, LLVMValueRef outside) {
     assembly_emit(emitter, &(struct assembly){
         TRACE_GATE
         "                   testq   {outside}, {outside}\n"
@@ -141,3 +141,14 @@ void arch_emit_exit_step(struct emitter *emitter, struct step_probe step, LLVMVa
         .operands = {INPUT("position", "r", step.position), INPUT("outside", "r", outside),
                      STEP_OPERANDS(step)}});
 }
+
+const struct trace_probes x86_64_trace_probes = {
+    .position_intrinsic = "llvm.addressofreturnaddress",
+    .spending = add_spending,
+    .call_step = add_call_step,
+    .forgetting_callee = add_forgetting_callee,
+    .return_step = add_return_step,
+    .chosen_step = add_chosen_step,
+    .entry_step = add_entry_step,
+    .exit_step = add_exit_step,
+};

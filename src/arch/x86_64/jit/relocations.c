@@ -20,9 +20,9 @@ static uint64_t relative_target(uint64_t place, uint64_t addend) {
 // RuntimeDyld sends every such call of another object through a jump of its own.
 static uint64_t past_jump(uint64_t jump) {
     enum { JUMP_BYTES = 6 };
-    int64_t distance = 0;
-    return plt_entry_slot((struct slice){(const char *)jump, JUMP_BYTES}, &distance)
-               ? word_at(jump + (uint64_t)distance)
+    uint64_t slot = 0;
+    return plt_entry_slot((struct slice){(const char *)jump, JUMP_BYTES}, jump, &slot)
+               ? word_at(slot)
                : 0;
 }
 

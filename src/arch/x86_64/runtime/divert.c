@@ -2,6 +2,7 @@
 // reaches only 2 GiB, so it leads to a page nearby, which leads to llscope_diverted.
 #include "arch/arch.h"
 #include "runtime/arch.h"
+#include "runtime/near_page.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -21,21 +22,6 @@ static bool is_padding(const uint8_t *at, const uint8_t *end) {
     return at == end;
 }
 
-static uint8_t *map_page_near(uintptr_t address) {
-    enum { STEP = 1 << 20 };
-    // Downwards, since a program's heap grows up from it.
-    for (uintptr_t below = 0; below < REACH && below + STEP <= address; below += STEP) {
-        void *wish = below ? (void *)((address - below) & ~(uintptr_t)(SYSTEM_PAGE - 1)) : NULL;
-        uint8_t *page = mmap(wish, SYSTEM_PAGE, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | (wish ? MAP_FIXED_NOREPLACE : 0), -1, 0);
-        if (page != MAP_FAILED && (uintptr_t)page - address + REACH + STEP < 2UL * (REACH + STEP))
-            return page;
-        if (page != MAP_FAILED)
-            munmap(page, SYSTEM_PAGE);
-    }
-    return NULL;
-}
-
 static bool write_link(uint8_t *page, struct diversion *diversion) {
     struct __attribute__((packed)) {
         uint8_t push_and_load_r11[4];
@@ -53,7 +39,7 @@ bool arch_divert(uint8_t *function, size_t size, struct diversion *diversion) {
     if (!size || (uintptr_t)function % FUNCTION_ALIGNMENT || *last != RET ||
         last + JUMP_BYTES > next || !is_padding(last + 1, next))
         return false;
-    uint8_t *page = map_page_near((uintptr_t)last);
+    uint8_t *page = map_page_near((uintptr_t)last, REACH);
     uint8_t *code_page = last - (uintptr_t)last % SYSTEM_PAGE;
     // Other threads may be running the page's code, so it must stay executable.
     if (!page || !write_link(page, diversion) ||

@@ -4,7 +4,7 @@
 #include <cpuid.h>
 
 // They keep the vector registers with xsave.
-bool arch_can_record(void) {
+bool arch_prepare(void) {
     unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
     return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_OSXSAVE);
 }

@@ -17,6 +17,7 @@ enum {
     DWARF_REGISTERS,
 
     DWARF_PC = DWARF_RIP,
+    DWARF_RETURN = DWARF_RIP,
     DWARF_SP = DWARF_RSP,
     DWARF_FP = DWARF_RBP,
     FRAME_CALLEE_SAVED = 1 << DWARF_RBX | 1 << DWARF_RBP | 15 << DWARF_R12,
@@ -26,6 +27,7 @@ enum {
     RETURN_ADDRESS_BYTES = 8, // that a call pushes
     CFI_CODE_FACTOR = 1,
     CFI_DATA_FACTOR = -8,
+    SIGNAL_CONTEXT_OFFSET = 0,
     RED_ZONE_BYTES = 128,
     SIGNAL_FRAME_ALIGNMENT = 64, // of the saved vector registers
     SMALLEST_SIGNAL_STACK = 2048,
@@ -33,9 +35,20 @@ enum {
     RELOCATION_PLT = R_X86_64_JUMP_SLOT,
     RELOCATION_WORD = R_X86_64_64,
     SYSTEM_CALL_FORK = SYS_fork,
-    ARMED_BYTES = 16,
-    PROBE_HEAD_BYTES = 2,
 };
+
+#define CFI_IDLE_LETTERS ""
+#define CFI_IDLE_OPCODES ""
+
+// The result's address is the first argument, and is also returned.
+#define CLASS_CALL
+#define CLASS_ADDRESS
+typedef void *class_result;
+
+static inline void *arch_call_for_class(void *function, void *result, void *a, void *b, void *c,
+                                        void *d) {
+    return ((void *(*)(void *, void *, void *, void *, void *))function)(result, a, b, c, d);
+}
 
 // Some compilers call __tls_get_addr with the stack out of alignment.
 #define CALLED_UNALIGNED __attribute__((force_align_arg_pointer))
@@ -66,13 +79,18 @@ static inline uintptr_t arch_thread_stack_end(void) {
 enum { SHORT_CFA_MASK = 0xffff8, SHORT_FP_SHIFT = 20, SHORT_FP_MASK = 0xff };
 
 static inline struct short_rule arch_unpack_rule(uint64_t bits) {
-    return (struct short_rule){bits & SHORT_CFA_MASK, (bits >> SHORT_FP_SHIFT & SHORT_FP_MASK) * 8,
-                               bits & 1};
+    return (struct short_rule){bits & SHORT_CFA_MASK, RETURN_ADDRESS_BYTES,
+                               (bits >> SHORT_FP_SHIFT & SHORT_FP_MASK) * 8, bits & 1};
 }
 
-static inline uint64_t arch_pc_bytes(struct short_rule rule) {
-    (void)rule;
-    return RETURN_ADDRESS_BYTES;
+static inline uintptr_t arch_unsigned(uintptr_t return_address) {
+    return return_address;
+}
+
+static inline bool arch_constant_register(uint64_t number, uintptr_t *value) {
+    (void)number;
+    *value = 0;
+    return false;
 }
 
 __attribute__((always_inline)) static inline void arch_store_registers(uintptr_t *values) {

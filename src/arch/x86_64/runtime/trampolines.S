@@ -1,6 +1,6 @@
 // The functions that runtime/arch.h lists and that C cannot write.
 //
-// Probes (arch/x86_64/compiler/probes.c) call the trampolines from inside inline assembly, at any
+// Probes (arch/x86_64/compiler/count_probes.c) call the trampolines from inside inline assembly, at any
 // stack alignment. Their arguments are in r11, r10 and r9, in that order. They change only the
 // flags, r10 and r11 in llscope_miss, and r8 to r11 in those that trace calls. Some keep registers
 // just below the stack pointer, in the red zone, which the kernel leaves alone when a signal comes.

@@ -1,6 +1,7 @@
 #include "runtime/preload/arming.h"
 
 #include "arch/arch.h"
+#include "arch/x86_64/runtime/preload/bypassed.h"
 #include "runtime/arch.h"
 #include "runtime/recorder.h"
 
@@ -99,7 +100,7 @@ static bool arm_probes(const struct dl_phdr_info *file, struct armed_code *code)
     bool is_written = true;
     code->has_unknown_units = false;
     struct bypassed_probe probe;
-    for (uint8_t *at = code->start; is_written && arch_find_bypassed(at, code->end, &probe);) {
+    for (uint8_t *at = code->start; is_written && bypassed_find(at, code->end, &probe);) {
         const struct unit_numbers *numbers = numbers_of(file, code, &probe);
         at = probe.start + (numbers ? ARMED_BYTES : 1);
         if (numbers && probe.has_breakpoint)
@@ -108,8 +109,8 @@ static bool arm_probes(const struct dl_phdr_info *file, struct armed_code *code)
             continue;
         give_trampolines((struct built_unit *)probe.unit);
         uint8_t armed[ARMED_BYTES];
-        arch_arm(&probe, recorder_thread_offset(),
-                 numbers->counter_base * (uint32_t)sizeof(uint64_t), armed);
+        bypassed_arm(&probe, recorder_thread_offset(),
+                     numbers->counter_base * (uint32_t)sizeof(uint64_t), armed);
         code->probes[code->count].offset = (uint32_t)(probe.start - code->start);
         code->probes[code->count++].bypass = probe.bypass;
         is_written = write_code(writer, probe.start + PROBE_HEAD_BYTES, armed + PROBE_HEAD_BYTES,

@@ -1,8 +1,7 @@
-#include "arch/x86_64/machine/x86.h"
+#include "machine/instruction_set.h"
 
-extern const struct instruction_set aarch64_instructions, riscv32_instructions,
-    riscv64_instructions;
-extern const struct instruction_set arm_instructions;
+extern const struct instruction_set x86_64_instructions, x86_32_instructions, aarch64_instructions,
+    riscv32_instructions, riscv64_instructions, arm_instructions;
 
 const struct instruction_set *const instruction_sets[] = {
     &x86_64_instructions,

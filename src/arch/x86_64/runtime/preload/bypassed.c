@@ -1,9 +1,9 @@
-// Finds and arms the probes that ../bypass.h describes.
+#include "arch/x86_64/runtime/preload/bypassed.h"
+
 #include "arch/x86_64/bypass.h"
-
 #include "format/arena/probes.h"
-#include "runtime/arch.h"
 
+#include <stddef.h>
 #include <string.h>
 
 enum { BREAKPOINT = 0xcc };
@@ -31,7 +31,7 @@ static bool is_bypassed(const struct bypassed *code) {
             !memcmp(code->operation, address, sizeof address));
 }
 
-bool arch_find_bypassed(uint8_t *from, const uint8_t *end, struct bypassed_probe *found) {
+bool bypassed_find(uint8_t *from, const uint8_t *end, struct bypassed_probe *found) {
     static const uint8_t naming[] = {BYPASS_NAMING};
     const size_t before = offsetof(struct bypassed, naming);
     for (; end - from >= ARMED_BYTES; from++) {
@@ -52,8 +52,8 @@ bool arch_find_bypassed(uint8_t *from, const uint8_t *end, struct bypassed_probe
     return false;
 }
 
-void arch_arm(const struct bypassed_probe *probe, int32_t thread_offset, uint32_t counter_offset,
-              uint8_t *armed) {
+void bypassed_arm(const struct bypassed_probe *probe, int32_t thread_offset,
+                  uint32_t counter_offset, uint8_t *armed) {
     const struct bypassed *code = (const struct bypassed *)probe->start;
     struct armed result = {{0x64, 0x4c, 0x8b, 0x1c, 0x25},
                            thread_offset + THREAD_COUNTERS,

@@ -1,4 +1,4 @@
-// The probes that count, for x86-64. compiler/arch.h says what each probe must do, and
+// The probes that count, for x86-64. instrument/probe_set.h says what each probe must do, and
 // instrument/assembly.h explains the braces and brackets. The trampolines that probes call are in
 // ../runtime/trampolines.S.
 //
@@ -18,7 +18,7 @@
 // PROBE_ABI.
 #include "arch/x86_64/bypass.h"
 #include "arch/x86_64/compiler/gate.h"
-#include "compiler/arch.h"
+#include "arch/x86_64/compiler/target.h"
 #include "compiler/instrument/assembly.h"
 
 #define SPELLED_AS_IS(...) #__VA_ARGS__
@@ -44,7 +44,7 @@
 //
 // The thread's counters are looked up anew each time. They change across a fork, and when a
 // coroutine changes thread.
-void arch_emit_count(struct emitter *emitter, uint32_t counter) {
+static void add_count(struct emitter *emitter, uint32_t counter) {
     assembly_emit(emitter, &(struct assembly){
         INCREMENT
         "               9:\n",
@@ -57,7 +57,7 @@ void arch_emit_count(struct emitter *emitter, uint32_t counter) {
 //
 // Signals: a handler may get the thread its slot between the test and the call. llscope_enter tests
 // again with signals blocked, and the probe then starts again. Stores: as for a count.
-void arch_emit_entry(struct emitter *emitter, bool counts, uint32_t counter) {
+static void add_entry(struct emitter *emitter, bool counts, uint32_t counter) {
 #define CLAIM_SLOT                                                                                 \
         "                   testb   ${unclaimed}, %r11b\n"                                         \
         "                   jnz     1f\n"                                                          \
@@ -77,7 +77,7 @@ void arch_emit_entry(struct emitter *emitter, bool counts, uint32_t counter) {
 
 // Signals: if a handler forks, the child goes on with its parent's counters until it asks again.
 // Stores: it makes none.
-LLVMValueRef arch_emit_counters(struct emitter *emitter) {
+static LLVMValueRef add_counters(struct emitter *emitter) {
     return assembly_emit(emitter, &(struct assembly){
         "[built]            leaq    " SPARE_LABEL "(%rip), %r11\n"
         FIND_COUNTER
@@ -89,7 +89,7 @@ LLVMValueRef arch_emit_counters(struct emitter *emitter) {
 // Signals: the root's key is set once, with signals blocked, and never changes. So a target that
 // has matched it still does at the increment, and one that has not is looked at again by the
 // trampoline. Stores: as for a count.
-void arch_emit_indirect_count(struct emitter *emitter, uint32_t root, LLVMValueRef target) {
+static void add_indirect_count(struct emitter *emitter, uint32_t root, LLVMValueRef target) {
     assembly_emit(emitter, &(struct assembly){
         FIND_COUNTER
         "                   cmpq    {target}, {key}(%r11)\n"
@@ -107,7 +107,7 @@ void arch_emit_indirect_count(struct emitter *emitter, uint32_t root, LLVMValueR
 
 // Signals: a handler that runs in a new child before this call still counts in the parent's slot.
 // Stores: the probe makes none.
-void arch_emit_fork_check(struct emitter *emitter, uint32_t gate) {
+static void add_fork_check(struct emitter *emitter, uint32_t gate) {
     assembly_emit(emitter, &(struct assembly){
         GATE(BUILT_LABEL "+{gate}", "%r11")
         "                   call    *%fs:{thread.enter}\n"
@@ -116,3 +116,11 @@ void arch_emit_fork_check(struct emitter *emitter, uint32_t gate) {
         .clobbers = "~{r11},~{flags}",
         .operands = {NUMBER("gate", gate)}});
 }
+
+const struct count_probes x86_64_count_probes = {
+    .count = add_count,
+    .entry = add_entry,
+    .counters = add_counters,
+    .indirect_count = add_indirect_count,
+    .fork_check = add_fork_check,
+};

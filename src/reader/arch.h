@@ -20,11 +20,12 @@ static inline bool arch_has_vectors(void);
 
 // Does what take_one in locality/deaths.h does, for each of `count` touches in turn. The touches
 // themselves are given only so that those which follow them can be prefetched.
+// locality/vector_distances.h has all of it but the vector instructions.
 void arch_find_distances(struct reuse_engine *engine, const struct touch *touches, size_t count,
                          struct results *results);
 
 // Calls tally_cache_add of locality/tally_cache.h for each touch. `count` is a multiple of 8, the
-// touches fit the cache's keys, and no gap is long.
+// touches fit the cache's keys, and no gap is long. locality/vector_cells.h has most of it.
 void arch_count_in_cache(struct tally_cache *cache, struct tally *tally,
                          const struct touch *touches, const struct results *results, size_t count);
 

@@ -188,7 +188,7 @@
 #define HAS_HANDLER
 #define CHUNK_WORDS 2
 #define CHUNK_SPAN 4
-#define CHUNKS_EACH 2
+#define CHUNKS_EACH 3
 #elif defined(EARLY_ACCESS)
 #define HAS_HANDLER
 #define WRITERS 2

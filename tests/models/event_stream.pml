@@ -371,7 +371,8 @@ THREAD(allocator, 1, write_event(1); store(MESSAGE, 1, RELEASE))
 
 #elif defined(HIDDEN_ALLOCATION)
 // A limit: a handler maps memory and publishes it, behind a segment that it has interrupted.
-THREAD(thread, 0, write_access(1))
-HANDLER(write_event(2); store(MESSAGE, 1, RELEASE))
+THREAD(thread, 0, write_access(1);
+       if :: !was_interrupted -> signal ! 0; signal_return ? 0 :: else fi)
+HANDLER(was_interrupted = true; write_event(2); store(MESSAGE, 1, RELEASE))
 THREAD(user, 1, load_at_least(MESSAGE, 1, ACQUIRE); follows[3] = 2; write_access(3))
 #endif

@@ -5,8 +5,9 @@ file(RELATIVE_PATH LIB_TO_INCLUDE ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_F
 ask_llvm(LLVM_LINK_OPTION "--link-shared;--libs")
 
 function(install_library target pkg_config_file)
+  # CMake refuses a plain path within the checkout, where a cross build has its LLVM.
   target_include_directories(${target}
-    INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> ${LLVM_INCLUDE_DIR})
+    INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> $<1:${LLVM_INCLUDE_DIR}>)
   install(TARGETS ${target} EXPORT llscope)
   configure_file(packaging/${pkg_config_file}.in ${pkg_config_file} @ONLY)
   install(FILES ${CMAKE_BINARY_DIR}/${pkg_config_file} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -90,6 +90,8 @@ unpack() {
 # The kernel is told of the emulator in a namespace, so the rest of the machine stays as it is.
 run() {
     export QEMU_LD_PREFIX=$root
+    # The emulator takes seconds to map an arena of the full size, and llscope keeps below a quarter of this.
+    ulimit -v $((16 << 20))
     local magic='\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x00\xb7\x00'
     local mask='\xff\xff\xff\xff\xff\xff\xff\x00\xff\xff\xff\xff\xff\xff\xff\xff\xfe\xff\xff\xff'
     # shellcheck disable=SC2016 # The inner shell expands these.

@@ -41,6 +41,15 @@ struct library_record library_describe(const struct dl_find_object *found) {
     return library;
 }
 
+// Under an emulator, the link to the program's file can be read, but leads to the emulator. Once
+// that file has been removed or replaced, the link reads as a name that no file has.
+static bool find_status(const char *name, struct stat *status) {
+    char target[PATH_ROOM] = {0};
+    return (strcmp(name, "/proc/self/exe") == 0 && readlink(name, target, sizeof target - 1) > 0 &&
+            stat(target, status) == 0) ||
+           stat(name, status) == 0;
+}
+
 // The reader is another program in another folder. `library->path` is zeroed.
 static void identify_file(const char *name, struct library_record *library) {
     char *end = library->path;
@@ -54,7 +63,7 @@ static void identify_file(const char *name, struct library_record *library) {
         stpcpy(end, name);
     }
     struct stat status;
-    if (stat(name, &status) == 0)
+    if (find_status(name, &status))
         library->file = file_identity_of(&status);
 }
 
@@ -92,7 +101,7 @@ void library_note(uintptr_t address) {
 // NULL when that cannot be told.
 static struct trie_node *node_of_file(const char *name) {
     struct stat status;
-    if (stat(name, &status) != 0)
+    if (!find_status(name, &status))
         return NULL;
     struct file_identity file = file_identity_of(&status);
     uint64_t key =

@@ -5,11 +5,12 @@ import shutil
 
 from support import CLANG, ROOT, RUNS_ALL, CommandTest
 
-SCENARIOS = ["SEGMENTS", "STEPS", "SIGNAL", "COUNTER", "HOLE", "LATE_STEP", "SEAL", "REUSE", "HELD_CHUNK",
+SCENARIOS = ["ATOMIC_ACCESS", "SEGMENTS", "STEPS", "SIGNAL", "COUNTER", "HOLE", "LATE_STEP", "SEAL", "REUSE", "HELD_CHUNK",
              "ALLOCATION", "ALLOCATION FIRST=1", "FREE", "FREE FIRST=1"]
 
 # A scenario, what is removed, and the property that then fails.
 WITHOUT_A_RULE = [
+    ("ATOMIC_ACCESS", "WITHOUT_ATOMIC_RECORDED_FIRST", "in_order"),
     ("SIGNAL", "WITHOUT_EXCLUSIVE_RESERVE", "nothing_is_lost"),
     ("COUNTER", "WITHOUT_EXCLUSIVE_RESERVE", "count_is_right"),
     ("ALLOCATION", "WITHOUT_TICKET_AFTER_LOADS", "in_order"),
@@ -166,4 +167,4 @@ class Protocol(ModelTest):
 
     def test_its_limits_do_not_come_from_weak_ordering(self):
         self.check_failures([(scenario, "ALL_ORDERED", "in_order")
-                             for scenario in ("LATE_ACCESS", "EARLY_ACCESS", "HIDDEN_ALLOCATION", "ATOMIC_ACCESS")])
+                             for scenario in ("LATE_ACCESS", "EARLY_ACCESS", "HIDDEN_ALLOCATION")])

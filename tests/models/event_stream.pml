@@ -55,7 +55,7 @@
 //   count_is_right      a counter misses no call
 //   ticket_is_possible  the reader mistakes no header for damage
 //
-// Around a signal handler or an atomic access, in_order does not always hold, on any processor. The
+// Around a signal handler, in_order does not always hold, on any processor. The
 // scenarios that are marked as limits show how.
 //
 // WHAT IT LEAVES OUT
@@ -354,8 +354,12 @@ THREAD(user, FIRST, write_access(1); store(MESSAGE, 1, RELEASE))
 THREAD(freer, 1 - FIRST, load_at_least(MESSAGE, 1, ACQUIRE); follows[2] = 1; write_event(2))
 
 #elif defined(ATOMIC_ACCESS)
-// A limit: the access is itself what lets go of the object, and its probe comes after it.
+// The access is itself what lets go of the object, so its probe comes first.
+#ifdef WITHOUT_ATOMIC_RECORDED_FIRST
 THREAD(user, 0, kinds[1] = ONE_ACCESS; store(MESSAGE, 1, RELEASE); write_access(1))
+#else
+THREAD(user, 0, write_access(1); store(MESSAGE, 1, RELEASE))
+#endif
 THREAD(freer, 1, load_at_least(MESSAGE, 1, ACQUIRE); follows[2] = 1; write_event(2))
 
 #elif defined(LATE_ACCESS)

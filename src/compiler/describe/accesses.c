@@ -51,6 +51,10 @@ static void add_scalable(struct description *description, enum site_kind kind,
 static void add_value(struct description *description, enum site_kind kind,
                       LLVMValueRef instruction, unsigned address_operand, LLVMValueRef value) {
     struct site_values values = {instruction, LLVMGetOperand(instruction, address_operand)};
+    // An atomic write may itself let another thread free the object, so it cannot wait.
+    values.before = LLVMIsAStoreInst(instruction)
+                        ? LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic
+                        : !LLVMIsALoadInst(instruction);
     if (ir_type_kind(value) == LLVMScalableVectorTypeKind) {
         add_scalable(description, kind, values, LLVMTypeOf(value));
         return;

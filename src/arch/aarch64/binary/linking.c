@@ -43,5 +43,5 @@ bool plt_entry_slot(struct slice code, uint64_t address, uint64_t *slot) {
 bool is_jump_thunk(const char *symbol) {
     return starts_with(symbol, "__AArch64") || starts_with(symbol, "__llvm_slsblr_thunk") ||
            starts_with(symbol, "__call_indirect_x") ||
-           (starts_with(symbol, "__") && ends_with(symbol, "_veneer"));
+           (starts_with(symbol, "__") && equal(strrchr(symbol, '_'), "_veneer"));
 }

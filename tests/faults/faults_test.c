@@ -1,5 +1,6 @@
 // The library's main paths, when memory or the disk runs out.
 #include "sweep.h"
+#include "../unit/this_processor.h"
 
 #include "../unit/jits.h"
 
@@ -148,7 +149,7 @@ static llscope_error *compile_and_run(FILE *out, int variant) {
 static llscope_error *run_code(llscope_session *session, struct jit jit) {
     static _Alignas(64) char array[64];
     llscope_code *code = NULL;
-    llscope_bitcode_options options = {sizeof options, .features = "+sse2"};
+    llscope_bitcode_options options = {sizeof options, .features = OWN_FEATURE};
     TRY(llscope_code_generate(session, program, strlen(program), &options, &code));
     llscope_error *error = jit_load_code(jit, code);
     llscope_code_destroy(code);

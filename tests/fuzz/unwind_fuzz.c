@@ -10,7 +10,7 @@
 
 // An input is its kind, two bytes for each word of the stack, then the table.
 enum { AS_LIBRARY, AS_JIT };
-enum { PAGE = 4096, STACK_WORDS = 48, CODE_OFFSET = 1 << 30, CODE_BYTES = 256, MOST_FRAMES = 64 };
+enum { PAGE = 1 << 16, STACK_WORDS = 48, CODE_OFFSET = 1 << 30, CODE_BYTES = 256, MOST_FRAMES = 64 };
 enum { PLAIN_WORD, STACK_WORD, CODE_WORD, WORD_KINDS };
 
 static uint8_t *table;
@@ -47,9 +47,9 @@ static void walk(struct input words, uintptr_t code) {
                                       : value + (kind == CODE_WORD ? code : 0);
     }
     ucontext_t context = {0};
-    context.uc_mcontext.gregs[REG_RIP] = (greg_t)stack[0];
-    context.uc_mcontext.gregs[REG_RSP] = (greg_t)stack[1];
-    context.uc_mcontext.gregs[REG_RBP] = (greg_t)stack[2];
+    const size_t links[] = {DWARF_PC, DWARF_SP, DWARF_FP};
+    for (size_t i = 0; i < LENGTH(links); i++)
+        *(uintptr_t *)((char *)&context + arch_register_offset(links[i])) = stack[i];
     struct unwind_cursor cursor;
     unwind_from_context(&cursor, &context);
     for (int frame = 0; frame < MOST_FRAMES; frame++) {
@@ -135,9 +135,9 @@ static void add_table(struct text *seed, bool indexed, enum flaw flaw) {
 }
 
 void make_seeds(seed_sink *offer) {
-    // Where a context has its rip in the stack's last word, and so its cr2 beyond.
+    // Where a context has its pc in the stack's last word, and the rest beyond.
     const uint64_t last_context =
-        STACK_WORDS - 1 - offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]) / 8;
+        STACK_WORDS - 1 - MIN_OF(arch_register_offset(DWARF_PC) / 8, STACK_WORDS - 1);
     for (unsigned variant = 0; variant < 2 * FLAWS; variant++) {
         SCOPED_TEXT struct text seed = {0};
         enum flaw flaw = variant / 2;

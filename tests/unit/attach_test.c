@@ -1,5 +1,6 @@
 // Attaching to each kind of JIT, removing code, and the steps one by one.
 #include "answers.h"
+#include "this_processor.h"
 
 #include <llvm/Config/llvm-config.h>
 
@@ -261,7 +262,7 @@ static LLVMTargetMachineRef machine_for(const char *triple) {
 
 static LLVMMemoryBufferRef compile_by_steps(uint32_t collect) {
     llscope_session *session = session_with((llscope_session_options){.collect = collect});
-    LLVMTargetMachineRef machine = machine_for("x86_64-pc-linux-gnu");
+    LLVMTargetMachineRef machine = machine_for(OWN_TRIPLE);
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef module = parse(context, inner_ir);
     llscope_compilation *compilation = NULL;
@@ -350,7 +351,7 @@ static LLVMOrcObjectLayerRef make_own_layer(void *user, LLVMOrcExecutionSessionR
 
 TEST(a_custom_stack_takes_the_steps_itself) {
     llscope_session *session = session_with((llscope_session_options){.collect = EVERYTHING});
-    LLVMTargetMachineRef machine = machine_for("x86_64-pc-linux-gnu");
+    LLVMTargetMachineRef machine = machine_for(OWN_TRIPLE);
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef module = parse(context, caller_ir);
     llscope_compilation *compilation = NULL;
@@ -390,7 +391,7 @@ TEST(a_custom_stack_takes_the_steps_itself) {
 }
 
 TEST(emitting_measures_and_changes_nothing) {
-    static const char *const triples[] = {"x86_64-pc-linux-gnu", "thumbv7em-none-eabi"};
+    static const char *const triples[] = {OWN_TRIPLE, "thumbv7em-none-eabi"};
     for (size_t i = 0; i < LENGTH(triples); i++) {
         llscope_session *session = session_with((llscope_session_options){.collect = EVERYTHING});
         LLVMTargetMachineRef machine = machine_for(triples[i]);

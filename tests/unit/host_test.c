@@ -1,5 +1,6 @@
 // The public API, as a JIT host uses it.
 #include "check.h"
+#include "this_processor.h"
 
 #include "base/text.h"
 #include "bridge/ir.h"
@@ -136,7 +137,7 @@ TEST(a_host_records_in_its_own_process) {
         check_view(profile, LLSCOPE_VIEW_CALLS, false, "100,000  66.7%  leaf");
         check_view(profile, LLSCOPE_VIEW_MEMORY, true, "\"bytes_written\": 200000000,");
         check_view(profile, LLSCOPE_VIEW_STACK, true, "\"instrumented\": true");
-        check_view(profile, LLSCOPE_VIEW_PASSES, true, "X86 Assembly Printer");
+        check_view(profile, LLSCOPE_VIEW_PASSES, true, PRINTER_PASS);
         check_view(profile, LLSCOPE_VIEW_SUMMARY, false, "root → leaf");
         llscope_profile_close(profile);
     }

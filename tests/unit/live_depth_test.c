@@ -1,5 +1,6 @@
 // A session's answer for one function, against a whole profile and against a painted stack.
 #include "jits.h"
+#include "this_processor.h"
 
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -28,7 +29,7 @@ static struct {
 
 // The callee's return address lies just below this frame.
 static __attribute__((noinline)) void run_painted(void) {
-    __asm__ volatile("mov %%rsp, %0" : "=r"(painted.top));
+    __asm__ volatile(READ_STACK_POINTER : "=r"(painted.top));
     painted.function(NULL);
     __asm__ volatile("");
 }

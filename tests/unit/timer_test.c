@@ -1,5 +1,6 @@
 // The pass timer, as a host uses it.
 #include "check.h"
+#include "this_processor.h"
 
 #include "base/clock.h"
 #include "bridge/ir.h"
@@ -35,7 +36,7 @@ static const char program[] = "define internal i32 @_Z5twicei(i32 %n) {\n"
                               "  ret i32 %t\n"
                               "}\n";
 
-static const char selection[] = "X86 DAG->DAG Instruction Selection";
+static const char selection[] = SELECTION_PASS;
 
 struct host {
     llscope_timer *timer;
@@ -59,8 +60,8 @@ static struct host start(uint32_t details, LLVMCodeGenOptLevel level) {
     OK(llscope_timer_create(&(llscope_timer_options){sizeof(llscope_timer_options), details},
                             &host.timer));
     LLVMTargetRef target = NULL;
-    CHECK(!LLVMGetTargetFromTriple("x86_64-linux-gnu", &target, NULL));
-    host.machine = LLVMCreateTargetMachine(target, "x86_64-linux-gnu", "x86-64", "", level,
+    CHECK(!LLVMGetTargetFromTriple(OWN_TRIPLE, &target, NULL));
+    host.machine = LLVMCreateTargetMachine(target, OWN_TRIPLE, OWN_CPU, "", level,
                                            LLVMRelocPIC, LLVMCodeModelDefault);
     return host;
 }
@@ -280,7 +281,7 @@ TEST(spans_nest_around_passes_and_themselves) {
     const llscope_pass_span *writing = NULL;
     for (size_t i = 0; i < times->timeline_count; i++)
         writing =
-            equal(times->timeline[i]->pass, "X86 Assembly Printer") ? times->timeline[i] : writing;
+            equal(times->timeline[i]->pass, PRINTER_PASS) ? times->timeline[i] : writing;
     CHECK(writing && !writing->symbol);
     assert_int_equal(selecting_ns, row(times, selection, NULL).total_ns);
 }

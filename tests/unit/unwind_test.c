@@ -61,21 +61,32 @@ TEST(traces_equal_glibcs) {
     CHECK(compared > 24);
 }
 
-// Calls a function, while only a callee-saved register knows where the frame is.
-#define THROUGH(name)                                                                              \
-    void through_##name(void (*callee)(void));                                                     \
-    __asm__(".pushsection .text; through_" #name ": .cfi_startproc\n"                              \
-            "push %" #name "; .cfi_def_cfa_offset 16; .cfi_offset %" #name ", -16\n"               \
-            "mov %rsp, %" #name "; .cfi_def_cfa_register %" #name "\n"                             \
-            "sub $200, %rsp; and $-64, %rsp; call *%rdi\n"                                         \
-            "mov %" #name ", %rsp; pop %" #name "; .cfi_def_cfa %rsp, 8; ret\n"                    \
-            ".cfi_endproc; .popsection")
+// Each `through_` calls a function, while only a callee-saved register knows where the frame is.
+#ifdef __aarch64__
+#define KEPT_REGISTERS(X) X(x19) X(x20) X(x23) X(x27) X(x28)
+#define CHANGE_SOME "mov x19, #1; mov x20, #1; mov x28, #1" ::: "x19", "x20", "x28"
+// The return address is signed, on a machine that can.
+#define BODY(name)                                                                                 \
+    "hint #25; .cfi_negate_ra_state; stp x30, " name ", [sp, #-16]!; .cfi_def_cfa_offset 16\n"    \
+    ".cfi_offset x30, -16; .cfi_offset " name ", -8; mov " name ", sp\n"                           \
+    ".cfi_def_cfa_register " name "; sub x1, sp, #200; and sp, x1, #-64; blr x0\n"                 \
+    "mov sp, " name "; ldp x30, " name ", [sp], #16; .cfi_def_cfa sp, 0; hint #29; ret\n"
+#else
+#define KEPT_REGISTERS(X) X(rbx) X(r12) X(r13) X(r14) X(r15)
+#define CHANGE_SOME "mov $1, %%ebx; mov $1, %%r12d; mov $1, %%r15d" ::: "rbx", "r12", "r15"
+#define BODY(name)                                                                                 \
+    "push %" name "; .cfi_def_cfa_offset 16; .cfi_offset %" name ", -16\n"                         \
+    "mov %rsp, %" name "; .cfi_def_cfa_register %" name "\n"                                       \
+    "sub $200, %rsp; and $-64, %rsp; call *%rdi\n"                                                 \
+    "mov %" name ", %rsp; pop %" name "; .cfi_def_cfa %rsp, 8; ret\n"
+#endif
 
-THROUGH(rbx);
-THROUGH(r12);
-THROUGH(r13);
-THROUGH(r14);
-THROUGH(r15);
+#define DEFINE_THROUGH(name)                                                                       \
+    void through_##name(void (*callee)(void));                                                     \
+    __asm__(".pushsection .text; through_" #name ": .cfi_startproc\n" BODY(#name)                  \
+            ".cfi_endproc; .popsection");
+#define LIST_THROUGH(name) through_##name,
+KEPT_REGISTERS(DEFINE_THROUGH)
 
 static uint64_t chain_seed = 3;
 static int links_left;
@@ -88,14 +99,13 @@ static void extend_in_handler(int number) {
 }
 
 static void change_registers(void (*callee)(void)) {
-    __asm__ volatile("mov $1, %%ebx; mov $1, %%r12d; mov $1, %%r15d" ::: "rbx", "r12", "r15");
+    __asm__ volatile(CHANGE_SOME);
     callee();
     __asm__ volatile("");
 }
 
 static void extend_chain(void) {
-    static void (*const links[])(void (*)(void)) = {through_rbx, through_r12, through_r13,
-                                                    through_r14, through_r15, change_registers};
+    static void (*const links[])(void (*)(void)) = {KEPT_REGISTERS(LIST_THROUGH) change_registers};
     if (!links_left--)
         compare_traces();
     else if (pick(&chain_seed, 8))
@@ -153,7 +163,7 @@ TEST(expressions_have_their_specified_values) {
         BYTES("\x13"),     BYTES("\x22"),         BYTES("\x30\x1b"),        BYTES("\x70\x00"),
         BYTES("\x06"),     BYTES("\x2f\xfd\xff"), BYTES("\x2f\xfc\xff"),    BYTES("\x2f\x01\x00"),
         BYTES("\x0a\x01"), BYTES("\x31\x9c"),     BYTES("\x12\x2f\xfc\xff")};
-    const struct frame_registers frame = {{[DWARF_RBX] = 9}, 1 << DWARF_RBX};
+    const struct frame_registers frame = {{[3] = 9}, FRAME_BIT(3)};
     const struct frame_memory memory = {read_pattern};
     const uintptr_t first = 100;
     uintptr_t value = 0;
@@ -168,7 +178,7 @@ TEST(expressions_have_their_specified_values) {
 TEST(a_damaged_stack_ends_the_trace) {
     uint64_t seed = 9;
     uintptr_t stack[256];
-    ucontext_t context;
+    ucontext_t context = {0};
     for (int round = 0; round < 5000; round++) {
         for (size_t i = 0; i < LENGTH(stack); i++) {
             uintptr_t choices[] = {
@@ -176,9 +186,9 @@ TEST(a_damaged_stack_ends_the_trace) {
                 (uintptr_t)&stack[pick(&seed, LENGTH(stack))], pick(&seed, 1 << 20) * 8UL};
             stack[i] = choices[pick(&seed, LENGTH(choices))];
         }
-        for (size_t i = 0; i < NGREG; i++)
-            context.uc_mcontext.gregs[i] = (greg_t)stack[i];
-        context.uc_mcontext.gregs[REG_RSP] = (greg_t)stack;
+        for (size_t i = 0; i < DWARF_REGISTERS; i++)
+            *(uintptr_t *)((char *)&context + arch_register_offset(i)) =
+                i == DWARF_SP ? (uintptr_t)stack : stack[i];
         struct unwind_cursor cursor;
         unwind_from_context(&cursor, &context);
         size_t frames = 0;

@@ -8,6 +8,7 @@
 
 enum { LISTED_ROWS = 200, COMPRESSION_LEVEL = 6 };
 
+// Empty in a build without the report.
 extern const char report_page[];
 static const char parts_marker[] = "<!--parts-->";
 
@@ -146,10 +147,14 @@ static void print_page(struct view *view) {
     fputs(marker + strlen(parts_marker), view->stream);
 }
 
-static llscope_error *check_options(const struct view *view) {
+static llscope_error *check_report(const struct view *view) {
+    if (!report_page[0])
+        return error_new(LLSCOPE_ERROR_UNSUPPORTED,
+                         "this llscope was built without the report. To get it, install Node.js 18 "
+                         "or later with npm, and build llscope again with `make REPORT=ON`");
     if (view->options.filter || view->options.by)
         return error_new(LLSCOPE_ERROR_ARGUMENT, "a report is of the whole profile");
     return NULL;
 }
 
-const struct view_kind report_view = {print_page, .check = check_options};
+const struct view_kind report_view = {print_page, .check = check_report};

@@ -2,9 +2,14 @@
 
 function(missing what package)
   message(FATAL_ERROR "llscope needs ${what}.\n"
-    "On Debian 12, `make setup` installs all that is needed. Elsewhere, install your system's "
-    "equivalent of Debian's package ${package}.")
+    "On Debian and its derivatives, `make setup` installs all that is needed. Elsewhere, use the conda-forge "
+    "environment of environment.yml, or install your system's equivalent of Debian's package ${package}.")
 endfunction()
+
+# A conda environment that has an LLVM comes before the system, whose libraries may not go with its own.
+execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/../scripts/conda.sh active
+  OUTPUT_VARIABLE CONDA_ENVIRONMENT OUTPUT_STRIP_TRAILING_WHITESPACE)
+list(PREPEND CMAKE_PREFIX_PATH ${CONDA_ENVIRONMENT})
 
 macro(require_library name header library package)
   find_path(${name}_INCLUDE_DIR ${header})
@@ -86,6 +91,9 @@ function(find_llvm_config variable wanted)
     set(names llvm-config-${wanted} llvm-config)
     set(what "LLVM ${wanted} (or, in place of that number, the path of its llvm-config)")
     set(version ${wanted})
+  endif()
+  if(CONDA_ENVIRONMENT AND wanted MATCHES "^[0-9]*$")
+    list(PREPEND names ${CONDA_ENVIRONMENT}/bin/llvm-config)
   endif()
   foreach(name ${names})
     get_filename_component(LLVM_CONFIG "${name}" PROGRAM)

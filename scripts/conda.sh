@@ -1,10 +1,15 @@
 #!/bin/sh
-# conda.sh NAME   prints the prefix of a conda-forge environment, which it makes the first time
+# conda.sh NAME     prints the prefix of a conda-forge environment, which it makes the first time
+# conda.sh active   prints that of the active environment, and fails unless it has an LLVM to build with
 # The environments are large, so all checkouts share them, in the user's cache folder.
 set -eu
 
 name=${1:-}
 case $name in
+active)
+    [ -n "${CONDA_PREFIX:-}" ] && [ -x "$CONDA_PREFIX/bin/llvm-config" ] && echo "$CONDA_PREFIX"
+    exit
+    ;;
 julia) packages="julia" ;;
 numba) packages="numba pip setuptools" ;;
 llvm-[1-9][0-9])
@@ -12,7 +17,7 @@ llvm-[1-9][0-9])
     packages="llvmdev=$major llvm-tools=$major clang=$major clangxx=$major lld=$major compiler-rt=$major"
     ;;
 *)
-    echo "usage: conda.sh julia | numba | llvm-MAJOR" >&2
+    echo "usage: conda.sh active | julia | numba | llvm-MAJOR" >&2
     exit 2
     ;;
 esac
@@ -42,7 +47,7 @@ if ! grep -qsxF "$packages" "$stamp"; then
     echo "Installing in $prefix: $packages" >&2
     rm -rf "$prefix"
     # shellcheck disable=SC2086 # Each package is a word of its own.
-    micromamba create -y -q -p "$prefix" -c conda-forge $packages >&2
+    micromamba create -y -q -p "$prefix" --override-channels -c conda-forge $packages >&2
     case $name in llvm-*) build_for_this_system ;; esac
     echo "$packages" >"$stamp"
 fi

@@ -1,0 +1,13 @@
+# llscope runs on glibc 2.35 or later, but conda-forge's compilers bring an older one to build against.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+check_symbol_exists(_dl_find_object dlfcn.h LIBC_FINDS_OBJECTS)
+unset(CMAKE_REQUIRED_DEFINITIONS)
+if(NOT LIBC_FINDS_OBJECTS)
+  execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc ERROR_QUIET)
+  string(REGEX MATCH "[0-9.]+" libc "${libc}")
+  if(NOT libc VERSION_GREATER_EQUAL 2.35)
+    message(FATAL_ERROR "llscope needs a system whose C library is glibc 2.35 or later.")
+  endif()
+  include_directories(SYSTEM ${CMAKE_CURRENT_LIST_DIR}/old_libc)
+endif()

@@ -33,6 +33,7 @@ cmake_path(SET CMAKE_LIBRARY_OUTPUT_DIRECTORY NORMALIZE ${CMAKE_BINARY_DIR}/bin/
 set(PRIVATE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/llscope)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+include(cmake/Libc.cmake)
 require_library(SQLITE sqlite3.h sqlite3 libsqlite3-dev)
 require_library(ZSTD zstd.h zstd libzstd-dev)
 require_library(UTF8PROC utf8proc.h utf8proc libutf8proc-dev)

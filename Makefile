@@ -1,6 +1,9 @@
 # `make LLVM=19 ...` uses that version, in a build folder of its own. So does LLVM=PATH/llvm-config.
 # `make BRIDGES="19 20"` adds bridges for further LLVMs, which the build folder then remembers.
+# `make REPORT=OFF` leaves out the report, which is otherwise built if there is an npm.
+# `make test PEERS=1` also installs the large programs that some tests compare with, and runs those tests.
 LLVM ?=
+REPORT ?= AUTO
 MAJOR := $(if $(findstring /,$(LLVM)),$(shell '$(LLVM)' --version | cut -d. -f1),$(LLVM))
 WERROR ?= OFF
 BUILD ?= build$(if $(LLVM),-$(MAJOR))
@@ -8,9 +11,12 @@ LABEL ?= .
 LINT_SINCE ?= $(file <.ci/linted)
 FUZZ ?= unwind events sections assumptions machine
 FUZZ_SECONDS ?= 600
-CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DLLSCOPE_WERROR=$(WERROR) \
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DLLSCOPE_WERROR=$(WERROR) -DLLSCOPE_REPORT=$(REPORT) \
     -DLLSCOPE_LLVM="$$(scripts/llvm_configs.sh $(LLVM))"
 WITH_BRIDGES = $(if $(filter undefined,$(origin BRIDGES)),,-DLLSCOPE_BRIDGES="$$(scripts/llvm_configs.sh $(BRIDGES))")
+INSTALL_PACKAGES = scripts/packages.sh install "$(LLVM)" build $(call if_report,report)
+if_report = $(if $(filter OFF,$(REPORT)),,$(1))
+export LLSCOPE_PEERS = $(or $(PEERS),$(LLSCOPE_ALL_TESTS))
 RUN_TESTS = python3 -B scripts/run_tests.py
 SANITIZED = $(CONFIGURE) -DLLSCOPE_PLAIN_BUILD=$(abspath $(BUILD))
 # A report must not pass for one of llscope's own exit statuses.
@@ -35,11 +41,11 @@ static:
 	cmake --install $(BUILD)-static --prefix '$(or $(PREFIX),$(abspath $(BUILD)-static/installed))'
 
 setup:
-	@scripts/packages.sh install "$(LLVM)" build test package
-	@scripts/node_modules.sh all
+	@$(INSTALL_PACKAGES) test $(call if_report,browser) $(if $(LLSCOPE_PEERS),peers) $(if $(LLSCOPE_ALL_TESTS),long package)
+	@$(call if_report,if scripts/node_modules.sh check; then scripts/node_modules.sh all; fi)
 
 demo:
-	@scripts/packages.sh install "$(LLVM)" build
+	@$(INSTALL_PACKAGES)
 	@$(MAKE) --no-print-directory all
 	@echo; echo "The example crashes on purpose, to show the stack trace."
 	$(BUILD)/bin/llscope run examples/shapes.c -- crash || test $$? = 139
@@ -74,7 +80,7 @@ fuzz: setup
 	    tests/$${name}_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 corpus/$$name || exit; done
 
 lint:
-	@scripts/packages.sh install "$(LLVM)" build test lint bench
+	@$(INSTALL_PACKAGES) test lint bench
 	@$(CONFIGURE) -B $(BUILD)
 	scripts/lint.sh $(BUILD) $(LINT_SINCE)
 
@@ -84,13 +90,14 @@ format:
 	cd web && npm run --silent format
 
 bench:
-	@scripts/packages.sh install "$(LLVM)" build bench
+	@$(INSTALL_PACKAGES) bench browser
 	@$(MAKE) --no-print-directory all
 	python3 -B bench/bench.py $(BUILD) $(ONLY)
 
+# A package must not lack the report by accident.
 package:
-	@scripts/packages.sh install "$(LLVM)" build package
-	@$(MAKE) --no-print-directory all
+	@$(INSTALL_PACKAGES) package
+	@$(MAKE) --no-print-directory all REPORT=$(or $(call if_report,ON),OFF)
 	cd $(BUILD) && cpack
 
 abi: all

@@ -4,14 +4,16 @@ import csv
 import fcntl
 import io
 import json
+import pathlib
 import re
 import shutil
 import subprocess
 import xml.etree.ElementTree
 
+from needs import require
 from support import BUILD, ROOT, CommandTest
 
-FLAMEGRAPH = shutil.which("flamegraph.pl") or "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+FLAMEGRAPH = pathlib.Path(shutil.which("flamegraph.pl") or "/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 SVG = "{http://www.w3.org/2000/svg}"
 
 
@@ -79,6 +81,7 @@ class ExportTest(CommandTest):
 
     def chrome(self, path, part="roots"):
         """Each thread's name, and its outermost slices or the names of its events."""
+        require("node", "npm")
         if int(self.consume("node", "--version")[1:].split(".")[0]) < 20:
             self.skipTest("the trace reader of Chrome's DevTools needs Node.js 20")
         threads = json.loads(self.consume("node", install_node_readers() / "chrome_trace.js", path))

@@ -9,7 +9,8 @@ import subprocess
 import tempfile
 import time
 
-BIN = pathlib.Path("/usr/lib/postgresql/15/bin")
+VERSIONS = pathlib.Path("/usr/lib/postgresql")
+BIN = max((server.parent for server in VERSIONS.glob("*/bin/postgres")), default=VERSIONS / "bin")
 FORCED_JIT = ("jit=on", "jit_above_cost=0", "max_parallel_workers_per_gather=0")
 
 

@@ -2,9 +2,11 @@
 
 import shutil
 
+from needs import needs
 from support import BUILD, LLVM_BIN, ROOT, CommandTest
 
 
+@needs("abidiff")
 class Abi(CommandTest):
     def compare(self, include, status):
         return self.execute(ROOT / "abi" / "check.sh", "compare", BUILD / "lib" / "libllscope.so", include, LLVM_BIN,

@@ -4,11 +4,13 @@ import os
 import shutil
 import unittest
 
+from needs import peer
 from support import LLSCOPE, CommandTest, long
 from test_rust import HAS_RUST
 
 
 @unittest.skipUnless(HAS_RUST, "there is no Rust whose bitcode this LLVM reads")
+@peer("cargo")
 class CargoSettings(CommandTest):
     def setUp(self):
         super().setUp()

@@ -5,6 +5,7 @@ import sys
 
 import csmith_programs
 from csmith_programs import COMPILE_OPTIONS
+from needs import peer
 from support import CLANG, LEVELS, LLVM_BIN, RUNS_ALL, CommandTest
 
 FIRST_SEED = int(os.environ.get("LLSCOPE_FIRST_SEED", "1"))
@@ -12,6 +13,7 @@ SEEDS = range(FIRST_SEED, FIRST_SEED + (4 if RUNS_ALL else 2) * int(os.environ.g
 EVERYTHING = ("--collect=calls,blocks,memory,samples", "--trace=calls,memory")
 
 
+@peer("csmith")
 class Csmith(CommandTest):
     def record(self, level, *collect, **options):
         self.llscope("cc", level, *COMPILE_OPTIONS, *collect, "a.c", "-o", "built")

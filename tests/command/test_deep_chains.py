@@ -3,11 +3,13 @@
 import re
 
 from consumers import ExportTest
+from needs import peer
 
 DEEPEST = 400
 CUT = "cut after 400 frames"
 
 
+@peer("go", "callgrind_annotate")
 class DeepChains(ExportTest):
     def run_chain(self, length):
         """main calls f1, which calls f2, and so on. Each allocates as many bytes as its number."""

@@ -7,7 +7,8 @@ import resource
 import signal
 import sqlite3
 
-from consumers import ExportTest, number, slices
+from consumers import FLAMEGRAPH, ExportTest, number, slices
+from needs import peer
 from support import ROOT
 
 PROGRAM = """
@@ -46,6 +47,7 @@ class Counts(ExportTest):
                        "misses": sum(site["misses"] for site in memory["sites"]), "reads": memory["reads"],
                        "writes": memory["writes"], "allocations": 2, "allocated": 105}
 
+    @peer("go")
     def test_pprof(self):
         path = self.export("pprof", "--cache=4K")
         self.assertEqual(b"estimates" in gzip.decompress((self.folder / path).read_bytes()), "contexts" not in self.COLLECT)
@@ -62,6 +64,7 @@ class Counts(ExportTest):
         self.assertEqual(lines[f"bump a.c:{self.line_of('a.c', '// bump')} (inline)"][0], 40000)
         self.assertEqual(self.pprof(path, "allocated")[1]["main"][0], 105)
 
+    @peer("callgrind_annotate")
     def test_callgrind(self):
         path = self.export("callgrind", "--cache=4K")
         for metric, total in self.totals.items():
@@ -74,6 +77,7 @@ class Counts(ExportTest):
         self.assertRegex(self.consume("callgrind_annotate", "--tree=caller", "--auto=no", path), r"< a.c:thrice \(30x\)")
         self.assertRegex(self.consume("callgrind_annotate", "--show=writes", path), r"\n40,000 .*// bump")
 
+    @peer("callgrind_annotate")
     def test_callgrind_follows_inlined_code_into_its_file(self):
         self.write("b.h", "static inline void put(volatile int *p) {\n *p = 1;\n}\n")
         self.run_quietly(self.write(
@@ -81,6 +85,7 @@ class Counts(ExportTest):
         rows = self.callgrind(self.export("callgrind"), "writes")[1]
         self.assertEqual((rows["b.h:main"], rows["b.c:main"]), (2, 1))
 
+    @peer(FLAMEGRAPH)
     def test_folded(self):
         for metric, total in self.totals.items():
             self.assertEqual(self.flames(self.export("folded", "--cache=4K", f"--metric={metric}"))[0], total, metric)
@@ -89,6 +94,7 @@ class Counts(ExportTest):
         self.assertIn("[callers estimated];" * is_estimate + "main;thrice;leaf;bump_[i] 30000", result.stdout.splitlines())
         self.assertEqual("estimates" in result.stderr, is_estimate)
 
+    @peer("dot")
     def test_dot(self):
         nodes, arrows = self.graph(self.export("dot"))
         self.assertEqual({name: number(lines[0].split()[1]) for name, lines in nodes.items()}, self.instructions)
@@ -119,6 +125,7 @@ class Counts(ExportTest):
         self.assertEqual([row["name"] for row in self.table("--top=1")], ["leaf"])
         self.assertEqual({row["name"] for row in self.table("--filter=^p.ng")}, {"ping", "pong"})
 
+    @peer("go", FLAMEGRAPH)
     def test_compile_time(self):
         wall = self.view("passes")["wall_ns"]
         self.assertEqual(self.flames(self.export("folded", "--metric=compile"))[0], wall)
@@ -154,6 +161,7 @@ class Counts(ExportTest):
 class CountsByContext(Counts):
     COLLECT = "contexts,blocks,memory"
 
+    @peer("go", "callgrind_annotate", "dot", FLAMEGRAPH)
     def test_callers_are_charged_what_their_own_calls_cost(self):
         self.run_quietly("-O1", self.write("b.c", """
             #define APART __attribute__((noinline, disable_tail_calls))
@@ -178,6 +186,7 @@ class CountsByContext(Counts):
 
 
 class Others(ExportTest):
+    @peer("go", FLAMEGRAPH)
     def test_samples(self):
         self.run_quietly(self.write("a.c", PROGRAM), "--collect=samples", "--", "spin")
         samples = self.view("backtrace")["samples"]
@@ -213,24 +222,28 @@ class Others(ExportTest):
         self.assertEqual([(run["name"], round(run["dur"] * 1000)) for run in slices(roots)], [span[:2] for span in spans])
         self.assertEqual(len(roots), sum(depth == 0 for _, _, depth in spans))
 
+    @peer("go", "callgrind_annotate")
     def test_a_long_chain_of_calls(self):
         chain = "".join(f"void f{i}(void) {{ f{i - 1}(); }}\n" for i in range(1, 1000))
         self.run_quietly(self.write("a.c", f"void f0(void) {{}}\n{chain}int main(void) {{ f999(); }}"), "-O0", "--collect=calls")
         self.assertEqual(self.pprof(self.export("pprof"), "calls")[0], 1001)
         self.assertEqual(self.callgrind(self.export("callgrind"), "calls", "--inclusive=yes")[1]["a.c:f499"], 500)
 
+    @peer("go")
     def test_a_profile_that_did_not_run(self):
         self.llscope("stack", self.write("a.c", PROGRAM), "-o", "llscope.db")
         self.assertEqual({row["calls"] for row in self.table()}, {""})
         self.assertEqual(self.pprof(self.export("pprof"), "compile")[0], self.view("passes")["wall_ns"])
         self.assertIn("--collect=calls", self.llscope("export", "--format=dot", status=2).stderr)
 
+    @peer("go")
     def test_an_old_profile(self):
         old = ROOT / "tests" / "fixtures" / "format-1.db"
         calls = sum(f["calls"] for f in self.view("calls", old)["functions"])
         self.assertEqual(self.pprof(self.export("pprof", old), "calls")[0], calls)
         self.assertEqual(sum(int(row["calls"]) for row in self.table(old)), calls)
 
+    @peer("go")
     def test_from_c(self):
         self.run_quietly(self.write("a.c", PROGRAM), "-O1", "-o", "a.db")
         self.run_quietly("a.c", "-O1", "-o", "b.db")

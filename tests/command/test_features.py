@@ -4,6 +4,7 @@ import collections
 import json
 import signal
 
+from needs import needs
 from support import CLANG, LEVELS, LLSCOPE, LLVM_BIN, CommandTest, InABuild, InAJit
 
 EVERYTHING = ("--collect=calls,blocks,memory,samples", "--trace=calls,memory")
@@ -261,6 +262,7 @@ class BuiltFeatures(InABuild, FeatureTest):
             self.assertIn("not those that ship", " ".join(self.llscope("stack", *inputs).stdout.split()))
 
 
+@needs("ccache")
 class Ccache(CommandTest):
     def build(self, *compiler):
         """Returns whether the object came from the cache."""

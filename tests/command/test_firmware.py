@@ -1,5 +1,6 @@
 """Tasks and handlers found in images, against the stacks that qemu's Cortex-M boards really use."""
 
+from needs import peer, require
 from support import CLANG, ROOT, CommandTest, long
 
 BOARD = ROOT / "tests" / "programs" / "firmware"
@@ -19,11 +20,13 @@ TASKS = """
 
 class FirmwareTest(CommandTest):
     def build(self, source, *options, compiler=(CLANG, *BARE)):
+        require(compiler[0])
         self.write("tasks.c", '#include "scheduler.h"\n' + source)
         self.execute(*compiler, "-O2", "-w", "-I", BOARD, "-T", BOARD / "board.ld", "-Wl,--gc-sections",
                      "-ffunction-sections", BOARD / "scheduler.c", "tasks.c", *options, "-o", "image")
 
     def emulate(self, board, image="image"):
+        require("qemu-system-arm")
         return self.execute("qemu-system-arm", "-M", board, "-nographic", "-monitor", "none", "-serial", "none",
                             "-nic", "none", "-semihosting", "-icount", "shift=3,sleep=off", "-kernel", image).stderr
 
@@ -49,6 +52,7 @@ class FirmwareTest(CommandTest):
 class Finding(FirmwareTest):
     INTEGERS = TASKS.replace("volatile float", "volatile int")
 
+    @peer("qemu-system-arm")
     def test_every_stack_covers_what_qemu_uses_and_little_more(self):
         self.build(self.INTEGERS, *M3)
         tasks = self.firmware()

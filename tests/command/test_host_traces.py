@@ -4,6 +4,7 @@ import os
 import re
 import signal
 
+from needs import needs, require_library
 from support import CLANG, LLSCOPE, CommandTest
 
 PRELUDE = r"""
@@ -127,6 +128,8 @@ class HostTraces(CommandTest):
         for options in (["-DRETHROW=throw"], ["-DRETHROW=throw", "-l:libc++abi.so.1"],
                         ["-DRETHROW=__cxa_rethrow_primary_exception(__cxa_current_primary_exception())", "-l:libc++abi.so.1"]):
             with self.subTest(options):
+                if options[1:]:
+                    require_library("libc++abi.so.1")
                 self.check_chain(self.host("a.cpp", """
                     extern "C" void *__cxa_current_primary_exception(), __cxa_rethrow_primary_exception(void *);
                     KEEP void fail() { AT(throw 1); }
@@ -212,6 +215,7 @@ class HostTraces(CommandTest):
         self.assertRegex(crash("heap", -signal.SIGABRT), r"(?s)Crashed with SIGABRT\n.*// twice")
         self.assertRegex(crash("locked"), r"could not be named.*\n.*native 0x[0-9a-f]+\n")
 
+    @needs("gdb")
     def test_gdb_sees_jit_frames(self):
         self.write("jit/a.c", """
             static int inner(int (*host)(void)) { volatile char pad[500]; return pad[7] = host(); }
@@ -230,6 +234,7 @@ class HostTraces(CommandTest):
         self.assertEqual(re.findall(r"^#\d.*?(\w+) \(.*a.c:(\d+)", output.stdout, re.M)[1:],
                          [("inner", "1"), ("outer", "2"), ("main", "5")], output)
 
+    @needs("perf")
     def test_perf_names_and_unwinds_jit_frames(self):
         if self.execute("perf", "record", "-o", "probe", "-e", "task-clock:u", "true", status=None).returncode:
             self.skipTest("perf may not record here")

@@ -4,7 +4,8 @@ import json
 import os
 import re
 
-from consumers import ExportTest
+from consumers import FLAMEGRAPH, ExportTest
+from needs import peer
 
 NAMES = [b"</script>", b'quo"te\'s', b"semi;colon", b"new\nfn=line", b"=1+1", b"@SUM(A1)", b"esc\x1b[31m\x07\r\t",
          b"bad\xff\xfe\xc3", b"c1\xc2\x9b2J", b"flip\xe2\x80\xae", b"back\\", b"a,b &amp; \\N", b"(1) ends 12", b"%s%n", b" ",
@@ -84,12 +85,14 @@ class HostileNames(ExportTest):
                         ["export", "--format", hostile]):
             self.assert_safe(self.llscope(*command, status=2).stderr, command)
 
+    @peer("go")
     def test_pprof(self):
         rows = self.pprof(self.export("pprof"), "calls")[1]
         self.assertEqual(sum(flat for flat, _ in rows.values()), 2 * len(NAMES) + 3)
         self.assertLessEqual({shown(name) for name in NAMES if name.strip()}, set(rows))
         self.assert_safe(self.consume("go", "tool", "pprof", "-raw", "out.pprof"), "pprof")
 
+    @peer("callgrind_annotate")
     def test_callgrind(self):
         rows = self.callgrind(self.export("callgrind"), "calls")[1]
         module = shown(FILE[:-1] + b"ll")
@@ -97,6 +100,7 @@ class HostileNames(ExportTest):
                          [1] * len(NAMES))
         self.assert_safe((self.folder / "out.callgrind").read_text(), "callgrind")
 
+    @peer(FLAMEGRAPH)
     def test_folded(self):
         total, boxes = self.flames(self.export("folded", "--metric=calls"))
         self.assertEqual(total, 2 * len(NAMES) + 3)
@@ -106,6 +110,7 @@ class HostileNames(ExportTest):
             self.assertGreater(self.flames(self.export("folded", f"--metric={metric}"))[0], 0)
             self.assert_safe((self.folder / "out.folded").read_text(), metric)
 
+    @peer("dot")
     def test_dot(self):
         nodes, arrows = self.graph(self.export("dot", "--top=99"))
         for name in NAMES:

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 
+from needs import DEBIAN_LIBRARIES, needs
 from support import BUILD, CLANG, CommandTest, long
 from test_bridges import check_bridges
 
@@ -75,6 +76,7 @@ class Installed(CommandTest):
         passes = {(p["name"], p["phase"]) for p in self.view("passes")["passes"]}
         self.assertLessEqual({("parse", "host"), ("InstCombinePass", "optimize"), ("X86 Assembly Printer", "codegen")}, passes)
 
+    @needs("groff")
     def test_the_man_page_has_every_option(self):
         result = self.execute("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n",
                               self.install() / "share/man/man1/llscope.1")
@@ -109,6 +111,6 @@ class Installed(CommandTest):
         self.assertEqual(len(set(re.findall(r"libllvm\d+", depends))), 1, depends)
         self.execute("dpkg-checkbuilddeps", "-I", "-d", depends, "/dev/null")
         needed = re.findall(r"NEEDED +(\S+)", self.execute("objdump", "-p", root / "usr/lib/libllscope.so").stdout)
-        for file in (*(f"*/x86_64-linux-gnu/{name}" for name in needed), os.path.realpath(CLANG)):
+        for file in (*(f"*/{DEBIAN_LIBRARIES.name}/{name}" for name in needed), os.path.realpath(CLANG)):
             owners = re.findall(r"^[^:,]+", self.execute("dpkg", "--search", file).stdout, re.M)
             self.assertTrue(set(owners) & set(re.findall(r"[^\s,]+", depends)), f"{file} is in {owners}")

@@ -12,6 +12,7 @@ import signal
 import struct
 import subprocess
 
+from needs import needs
 from support import BUILD, CLANG, LLVM_BIN, ROOT, RUNS_ALL, CommandTest
 
 CODE, DATA, DATA_BYTES = 0x40000800, 0x50000000, 8192
@@ -174,12 +175,15 @@ class InstructionEffects(CommandTest):
         self.assertEqual(faults, {})
         self.assertGreater(len(ran), least_opcodes)
 
+    @needs("qemu-aarch64")
     def test_aarch64(self):
         processor = f"max,pauth-impdef=on,sve-default-vector-length={VECTOR_BYTES}"
         self.check(["--target=aarch64-linux-gnu"], 8, ["qemu-aarch64", "-cpu", processor], 2500)
 
+    @needs("qemu-riscv32")
     def test_riscv32(self):
         self.check(["--target=riscv32-unknown-elf", "-march=rv32gc"], 4, ["qemu-riscv32"], 140)
 
+    @needs("qemu-riscv64")
     def test_riscv64(self):
         self.check(["--target=riscv64-unknown-elf", "-march=rv64gc"], 8, ["qemu-riscv64"], 180)

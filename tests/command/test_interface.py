@@ -5,6 +5,7 @@ import re
 import sqlite3
 import struct
 
+from needs import peer
 from support import CLANG, LLVM_BIN, ROOT, CommandTest
 
 GOOD = "int main(void) { return 0; }"
@@ -54,6 +55,9 @@ class BadInput(CommandTest):
 
     def test_ir_that_this_llvm_cannot_parse(self):
         self.refused([self.write("wide.ll", MAIN.encode("utf-16"))], "wide.ll", "UTF-16")
+
+    @peer("clang-14")
+    def test_old_ir_that_only_bitcode_can_carry(self):
         self.write("old.c", "void maybe(void) __attribute__((weak)); int main(void) { if (maybe) maybe(); return 3; }")
         self.execute("clang-14", "-O1", "-S", "-emit-llvm", "old.c")
         self.refused(["old.ll"], "old.ll", "Give it as bitcode")

@@ -1,9 +1,9 @@
 """The shared library and its headers, as a host's build sees them."""
 
 import ctypes
-import pathlib
 import re
 
+from needs import DEBIAN_LIBRARIES
 from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest
 
 HEADERS = sorted((ROOT / "include" / "llscope").glob("*.h"))
@@ -41,7 +41,7 @@ class Library(CommandTest):
     def test_another_major_version_of_llvm_is_refused(self):
         own = int(self.execute(LLVM_BIN / "llvm-config", "--version").stdout.partition(".")[0])
         others = {int(re.search(r"\d+", path.name)[0]): path
-                  for path in pathlib.Path("/usr/lib/x86_64-linux-gnu").glob("libLLVM-*.so")}
+                  for path in DEBIAN_LIBRARIES.glob("libLLVM-*.so")}
         others.pop(own, None)
         if not others:
             self.skipTest("only one LLVM is installed")

@@ -1,11 +1,11 @@
 """Hosts that link LLVM statically, and processes that hold two copies of LLVM."""
 
 import json
-import pathlib
 import re
 import shlex
 import sys
 
+from needs import DEBIAN_LIBRARIES
 from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest, conda, long
 
 LIBRARY = BUILD / "lib" / "libllscope.so"
@@ -53,7 +53,7 @@ class TwoCopies(WithLlvm):
                               r"libLLVM.*second copy of LLVM: the one inside \S*private\.so.*libllscope\.a")
 
     def test_a_shared_copy_of_another_version_is_refused_by_every_function(self):
-        others = [path for path in pathlib.Path("/usr/lib/x86_64-linux-gnu").glob("libLLVM-*.so")
+        others = [path for path in DEBIAN_LIBRARIES.glob("libLLVM-*.so")
                   if self.own_major() not in path.name]
         if not others:
             self.skipTest("only one LLVM is installed")

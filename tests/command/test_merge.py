@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 
 from consumers import ExportTest, slices
+from needs import peer
 from support import BUILD, ROOT
 
 # Its argument decides which objects and sites come first, and so their ids.
@@ -161,6 +162,7 @@ class Runs(MergeTest):
         self.assertIn("no trace", self.llscope("trace", "sum.db", status=2).stderr)
         self.assert_counts_summed("1.db", "plain.db")
 
+    @peer("go")
     def test_samples(self):
         inputs = [self.record(f"{n}.db", n, "spin", options=["--collect=samples"]) for n in (1, 2)]
         self.merge(*inputs)

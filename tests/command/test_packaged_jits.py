@@ -4,6 +4,7 @@ import pathlib
 import shutil
 
 import postgres
+from needs import needs, needs_header
 from support import BUILD, ROOT, CommandTest, long
 
 JULIA = """
@@ -82,10 +83,12 @@ class PackagedJits(CommandTest):
         self.llscope("record", "--", *command, "crash", status=139, env={"NUMBA_DEBUGINFO": "1"})
         self.assertEqual(self.check_crash("boom")["line"], self.line_of("a.py", "# boom"))
 
+    @needs_header("GL/osmesa.h")
     def test_mesa(self):
         program = self.build_natively("-O2", ROOT / "tests/programs/render.c", "-lOSMesa")
         self.check_program(program, crashes_in="draw_llvm_vs", env={"XDG_CACHE_HOME": str(self.folder)})
 
+    @needs(postgres.BIN)
     def test_postgresql(self):
         with postgres.cluster() as cluster:
             with cluster.serving():

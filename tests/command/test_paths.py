@@ -7,6 +7,7 @@ import random
 import shutil
 import sqlite3
 
+from needs import peer
 from support import LLSCOPE, ROOT, CommandTest
 from test_rust import major_of
 
@@ -202,6 +203,7 @@ class Spelling(PathsTest):
         self.run_quietly("-w", "a.c", "b.c")
         self.assertEqual({f["file"] for f in self.view("calls")["functions"] if f["name"] == "shared"}, {"link/shared.h"})
 
+    @peer("cargo")
     def test_two_crates(self):
         if not shutil.which("cargo") or major_of("rustc", "-vV") > major_of(LLSCOPE, "--version"):
             self.skipTest("there is no Rust whose bitcode this LLVM reads")

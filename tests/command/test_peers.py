@@ -5,13 +5,16 @@ import json
 import re
 import sys
 
+from needs import needs, needs_header, peer
 from support import LEVELS, LLVM_BIN, ROOT, CommandTest, long
 
 sys.path.insert(0, str(ROOT / "bench"))
 import peers  # noqa: E402
 
 
+@peer("valgrind")
 class Peers(CommandTest):
+    @needs_header("stb/stb_image.h")
     def test_calls_equal_callgrinds(self):
         source = ROOT / "bench" / "workloads" / "png.c"
         for level in LEVELS:
@@ -31,6 +34,8 @@ class Peers(CommandTest):
                 self.assertGreater(len(theirs), 8)
                 self.assertEqual(ours, theirs)
 
+    @needs_header("stb/stb_image.h")
+    @needs("heaptrack")
     def test_paths_equal_callgrinds_and_heaptracks(self):
         for level in LEVELS:
             with self.subTest(level=level):

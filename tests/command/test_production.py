@@ -2,6 +2,7 @@
 
 import collections
 
+from needs import HAS_REPORT
 from support import ROOT, CommandTest, long
 
 # So many modules of so many indirect calls need more counters than there are.
@@ -32,7 +33,7 @@ class Production(CommandTest):
         stack = self.functions("stack")["query1"]
         self.assertGreater(stack["frame_bytes"], 8)
         self.assertIsNone(stack["worst_bytes"])
-        for command in (["calls"], ["stack"], ["passes"], ["show", "query1"], ["report", "-o", "page.html"],
+        for command in (["calls"], ["stack"], ["passes"], ["show", "query1"], *[["report", "-o", "page.html"]] * HAS_REPORT,
                         ["export", "--format=callgrind"], ["export", "--format=csv"], ["diff", "llscope.db", "llscope.db"]):
             self.llscope(*command)
         (self.folder / "llscope.db").rename(self.folder / "first.db")

@@ -15,7 +15,8 @@ from support import BUILD, LLVM_BIN, ROOT, CommandTest
 sys.path.insert(0, str(ROOT / "python"))
 import llscope  # noqa: E402
 
-DEBIAN_PYTHON = "/usr/bin/python3"
+# The one for which `make test` provides pip and setuptools.
+PYTHON = sys.executable if os.environ.get("CONDA_PREFIX") else "/usr/bin/python3"
 FIXTURES = ROOT / "tests" / "fixtures"
 WITH_PACKAGE = {"PYTHONPATH": str(ROOT / "python"), "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}"}
 
@@ -131,16 +132,16 @@ class Profiles(CommandTest):
 
 class Installing(CommandTest):
     def failure_of(self, code, **env):
-        return self.execute(DEBIAN_PYTHON, "-B", "-c", f"import llscope; {code}", env={**WITH_PACKAGE, **env}, status=1).stderr
+        return self.execute(PYTHON, "-B", "-c", f"import llscope; {code}", env={**WITH_PACKAGE, **env}, status=1).stderr
 
     def test_pip_installs_all_of_it(self):
         source = shutil.copytree(ROOT / "python", self.folder / "source", ignore=shutil.ignore_patterns("build", "*.egg-info"))
         wanted = {path.relative_to(source) for pattern in ("*.py", "py.typed") for path in source.rglob(pattern)}
-        self.execute(DEBIAN_PYTHON, "-m", "pip", "install", "--no-index", "--no-build-isolation", "--target=site", source)
+        self.execute(PYTHON, "-m", "pip", "install", "--no-index", "--no-build-isolation", "--target=site", source)
         self.assertEqual({path for path in wanted if not (self.folder / "site" / path).exists()}, set())
         code = ("import importlib.metadata, llscope, sys\n"
                 "print(importlib.metadata.version('llscope'), len(llscope.open(sys.argv[1]).table('modules')))")
-        printed = self.execute(DEBIAN_PYTHON, "-c", code, FIXTURES / "format-1.db", env={**WITH_PACKAGE, "PYTHONPATH": "site"})
+        printed = self.execute(PYTHON, "-c", code, FIXTURES / "format-1.db", env={**WITH_PACKAGE, "PYTHONPATH": "site"})
         self.assertEqual(printed.stdout.split(), [re.search(r"[\d.]+", self.llscope("--version").stdout)[0], "1"])
 
     def test_a_missing_library_is_explained(self):

@@ -2,6 +2,7 @@
 
 import re
 
+from needs import needs_report
 from support import CommandTest
 
 PROGRAM = """
@@ -16,6 +17,7 @@ class Report(CommandTest):
         self.run_quietly(self.write("a.c", PROGRAM), *options, status=139)
         return (self.folder / "llscope.db").read_bytes()
 
+    @needs_report
     def test_the_profile_is_all_that_it_needs(self):
         self.record()
         page = self.llscope("report", "-o", "-").stdout
@@ -34,11 +36,13 @@ class Report(CommandTest):
         self.llscope("stack", "a.c", "--no-source", "-o", "static.db")
         self.assertNotIn(b"trade secret", (self.folder / "static.db").read_bytes())
 
+    @needs_report
     def test_the_page_carries_its_libraries_licences(self):
         self.record()
         names = re.findall(r"^== (\S+) ==$", self.llscope("report", "-o", "-").stdout, re.M)
         self.assertLessEqual({"preact", "fzstd", "prismjs", "d3-scale", "@fontsource-variable/inter"}, set(names))
 
+    @needs_report
     def test_failures_name_the_file_and_spoil_nothing(self):
         self.assertIn("there is no llscope.db", self.llscope("report", status=2).stderr)
         profile = self.record()

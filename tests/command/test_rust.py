@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import unittest
 
+from needs import peer
 from support import LLSCOPE, CommandTest, long
 
 SHAPES = """
@@ -49,6 +50,7 @@ class Versions(CommandTest):
 
 
 @unittest.skipUnless(HAS_RUST, "there is no Rust whose bitcode this LLVM reads")
+@peer("cargo")
 class Rust(CommandTest):
     def check_calls(self, *command):
         self.assertEqual(self.llscope(*command).stdout, f"{sum(n * n for n in range(40) if n % 4)}\n")

@@ -3,6 +3,7 @@
 import re
 import textwrap
 
+from needs import peer
 from support import CommandTest, InABuild, long
 
 MARK = b"\xef\xbb\xbf"
@@ -62,6 +63,7 @@ class Sources(CommandTest):
             with self.subTest(path):
                 self.assertEqual(self.answers(self.write(path, b'extern "C" ' + SOURCE)), plain)
 
+    @peer("clang-14")
     def test_ir_with_typed_pointers(self):
         plain = self.plain_answers()
         for path, form in (("old.ll", "-S"), ("old.bc", "-c")):
@@ -77,6 +79,7 @@ class BuiltSources(InABuild, Sources):
 
 
 class OtherFiles(CommandTest):
+    @peer("clang-14")
     def test_ir(self):
         self.execute("clang-14", "-g", "-emit-llvm", "-S", self.write("a.c", SOURCE), "-o", "l'été 2.LL")
         plain = self.view("stack", "l'été 2.LL")["functions"]

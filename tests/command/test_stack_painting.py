@@ -12,12 +12,17 @@ import stack_builds
 import stack_programs
 from stack_builds import BUILT, PREBUILT, SOURCES, Build
 from stack_targets import TARGETS, X86_64, Option
+from needs import require
 from support import CLANG, LLSCOPE, LLVM_BIN, RUNS_ALL, CommandTest, long
 
 FUNCTIONS = 60
 SEEDS = int(os.environ.get("LLSCOPE_SEEDS", "1"))
 FILES = ("a.c", "helpers.c")
 MOST_GAPS = 0.3  # as a share of a target's entries, so that a gap everywhere cannot pass
+
+
+def emulators_of(target):
+    return [word for processor in target.processors for word in processor.emulator.split()[:1]]
 
 
 class Painting(CommandTest):
@@ -112,6 +117,7 @@ class Painting(CommandTest):
         self.assertLess(gaps, MOST_GAPS * self.entries)
 
     def check_with_clang(self, target):
+        require(*emulators_of(target))
         # These two seeds have met outlined epilogues and outlined indirect calls.
         levels, usual = stack_builds.LEVELS, target.processors[0]
         probed = Build(usual, levels[3], options=[Option("-fstack-clash-protection")])
@@ -139,4 +145,5 @@ class Painting(CommandTest):
     def test_with_gcc_too(self):
         for name, target in TARGETS.items():
             with self.subTest(target=name):
+                require(target.gcc, *emulators_of(target))
                 self.check_drawn(target, range(1000, 1000 + 18 * SEEDS), with_gcc=True)

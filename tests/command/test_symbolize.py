@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import unittest
 
+from needs import needs
 from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, CommandTest, long
 
 PEER = LLVM_BIN / "llvm-symbolizer"
@@ -247,6 +248,7 @@ class Formats(SymbolizeTest):
             for answer in answers:
                 self.assert_same_text(answer, answers[0])
 
+    @needs("dwz")
     def test_files_from_dwz(self):
         self.write("shared.h", CXX.replace("int main(", "inline int work("))
         self.write("a.cpp", '#include "shared.h"\nint more(int);\nint main(int n, char **v) { return work(n, v) + more(n); }')
@@ -411,6 +413,7 @@ class BadInput(SymbolizeTest):
         requests = ["missing 0x10", "prog zebra", "", f"prog {2**64}", good]
         self.assertEqual(self.ask(requests=requests, status=2), "??\n??:0:0\n\n" * 4 + self.check(binary=None, requests=[good]))
 
+    @needs("dwz")
     def test_damaged_files_from_dwz(self):
         chance = random.Random(2)
         self.build("gcc", "-g")

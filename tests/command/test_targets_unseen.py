@@ -5,6 +5,7 @@ import gzip
 import sqlite3
 import unittest
 
+from needs import peer
 from support import CLANG, LEVELS, ROOT, CommandTest
 from test_rust import HAS_RUST
 
@@ -155,6 +156,7 @@ class Names(UnseenTest):
             self.assertEqual((ours["open"], given["open"]), (False, True))
 
     @unittest.skipUnless(HAS_RUST, "needs a rustc whose LLVM is not newer")
+    @peer("cargo")
     def test_rusts_formatting_has_a_bound(self):
         self.write("print.rs", """
             #![no_std]

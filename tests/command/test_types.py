@@ -4,6 +4,7 @@ import os
 import unittest
 
 from field_programs import random_program
+from needs import peer
 from support import LEVELS, CommandTest, InABuild, InAJit, matrix
 from test_rust import HAS_RUST
 
@@ -217,6 +218,7 @@ class Elsewhere(TypesTest):
                 self.assertEqual({kind["id"] for kind in self.view("memory")["types"]}, {"shared", "own", "own~2"})
 
     @unittest.skipUnless(HAS_RUST, "there is no Rust whose bitcode this LLVM reads")
+    @peer("cargo")
     def test_rust(self):
         name = self.write("a.rs", """
             use std::hint::black_box;

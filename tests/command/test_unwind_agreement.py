@@ -11,10 +11,10 @@ import os
 import pathlib
 import re
 
+from needs import needs, require_library
 from support import LLVM_BIN, CommandTest, long
 from walks import PROCEDURES, parse_walks
 
-HOST = pathlib.Path("/usr/lib/x86_64-linux-gnu")
 NEWLIB = pathlib.Path("/usr/lib/arm-none-eabi/newlib")
 PICOLIBC = pathlib.Path("/usr/lib/picolibc/arm-none-eabi/lib")
 ARM_VARIANTS = ("thumb/v6-m/nofp", "thumb/v7-m/nofp", "thumb/v7e-m+fp/hard", "thumb/v8-m.base/nofp",
@@ -150,21 +150,23 @@ class Agreement(CommandTest):
         return pathlib.Path(self.execute(compiler, *options, "-print-libgcc-file-name").stdout.strip())
 
     def test_glibc(self):
-        self.compare(HOST / "libc.so.6", 3000, lists_calls=False)
+        self.compare(require_library("libc.so.6"), 3000, lists_calls=False)
 
     @long
     def test_hosted_libraries(self):
         for name in "libc.so.6", "libm.so.6", "libstdc++.so.6", "libsqlite3.so.0", "libc.a":
-            self.compare(HOST / name, 500)
+            self.compare(require_library(name), 500)
         self.compare(self.libgcc("gcc"), 100)
 
     @long
+    @needs("aarch64-linux-gnu-gcc", "riscv64-linux-gnu-gcc")
     def test_other_processors(self):
         for triple in "aarch64-linux-gnu", "riscv64-linux-gnu":
             for name in "libc.so.6", "libm.so.6", "libc.a":
                 self.compare(pathlib.Path("/usr", triple, "lib", name), 0)
 
     @long
+    @needs("arm-none-eabi-gcc", NEWLIB, PICOLIBC)
     def test_embedded_libraries(self):
         for variant in ARM_VARIANTS:
             libgcc = self.libgcc("arm-none-eabi-gcc").parent / variant / "libgcc.a"

@@ -1,7 +1,7 @@
 find_library(CMOCKA_LIBRARY cmocka)
 find_program(PYTHON python3)
 if(NOT CMOCKA_LIBRARY OR NOT PYTHON)
-  message(STATUS "The tests need cmocka and Python 3; `make setup` installs them on Debian 12")
+  message(STATUS "The tests need cmocka and Python 3; `make setup` installs them on Debian and its derivatives")
   return()
 endif()
 
@@ -86,11 +86,11 @@ foreach(source ${command_tests})
     ENVIRONMENT "LLSCOPE_BUILD=${CMAKE_BINARY_DIR};LLSCOPE_LLVM_BIN=${LLVM_BIN_DIR}")
 endforeach()
 
-add_test(NAME report_page COMMAND node --test test/page.test.mjs
+add_test(NAME report_page COMMAND sh test/run.sh page
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
-add_test(NAME report_types COMMAND node --test test/types.test.mjs
+add_test(NAME report_types COMMAND sh test/run.sh types
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
-add_test(NAME report_reading COMMAND node --test test/reading.test.mjs
+add_test(NAME report_reading COMMAND sh test/run.sh reading
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
 set_tests_properties(report_page report_reading report_types PROPERTIES LABELS command
   ENVIRONMENT LLSCOPE_BUILD=${CMAKE_BINARY_DIR})

@@ -1,5 +1,6 @@
 """The runtime writes to a built program's code to turn its counting probes on."""
 
+from needs import needs
 from support import CommandTest, matrix
 
 # It says on standard output how often it made each call, and then shows its mappings.
@@ -86,6 +87,7 @@ class Arming(CommandTest):
         self.assertIn("did not let llscope write to the program's code", " ".join(result.stderr.split()))
         self.assertIn("Only part of the run was counted", self.llscope("calls").stdout)
 
+    @needs("gdb")
     def test_a_breakpoint_that_is_set_before_the_probes_are_armed(self):
         self.build(PROGRAM)
         result = self.llscope("record", "gdb", "-batch", "-ex", "break *odd", "-ex", "ignore 1 1000", "-ex", "run", "./p")

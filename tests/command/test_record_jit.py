@@ -9,10 +9,11 @@ import shutil
 import signal
 import unittest
 
+from needs import DEBIAN_LIBRARIES, peer
 from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, LLVM_MAJOR, ROOT, CommandTest, long, matrix
 
 LLI = LLVM_BIN / "lli"
-OLD_LLVM = "/usr/lib/x86_64-linux-gnu/libLLVM-14.so.1"
+OLD_LLVM = DEBIAN_LIBRARIES / "libLLVM-14.so.1"
 EVERYTHING = "--collect=calls,blocks,memory"
 
 LLI_KINDS = [("--jit-kind=orc",), ("--jit-kind=orc", "--jit-linker=rtdyld"), ("--jit-kind=mcjit",), ("--jit-kind=orc-lazy",),
@@ -330,6 +331,7 @@ class HostInALibrary(JitTest):
         self.assertEqual(runs, [1] if LLVM_MAJOR >= 20 else [])
         self.assertIn("nonsense", self.record("./loader", host, "late", "first.ll", env={"PIPELINE": "nonsense"}))
 
+    @peer(OLD_LLVM)
     def test_two_llvms_are_kept_apart(self):
         old, new = self.host("old.so", OLD_LLVM), self.host()
         output = self.record("./loader", old, "rtdyld", "late", "first.ll", "and", new, "late", "second.ll")
@@ -337,6 +339,7 @@ class HostInALibrary(JitTest):
         self.assertLessEqual({"first", "second"}, self.jit_functions())
         self.assertRegex(self.notes(), r"libLLVM-14.*only for LLVM 18")
 
+    @peer(OLD_LLVM)
     def test_without_a_bridge_code_is_registered_once(self):
         old, new = self.host("old.so", OLD_LLVM), self.host()
         for part in ("bin", "lib"):

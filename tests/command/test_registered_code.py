@@ -3,6 +3,7 @@
 import collections
 import re
 
+from needs import needs_header, peer
 from support import BUILD, CLANG, ROOT, CommandTest, matrix
 
 # The first function is the entry. NAME_inner spins or crashes, in a function that is inlined into it.
@@ -131,6 +132,7 @@ class Registered(CommandTest):
         self.assertIn("cannot attach to the JIT in the program", notes)
         self.assertNotIn("llscope cc", notes)
 
+    @peer("clang-14", "lli-14")
     def test_an_llvm_without_a_bridge(self):
         self.write("b.c", OBJECT.replace("NAME", "b").replace("WORK", CRASH) + "\nint main(void) { return b_outer(); }")
         self.execute("clang-14", "-O2", "-g", "-c", "-emit-llvm", "-fno-optimize-sibling-calls", "b.c")
@@ -153,6 +155,7 @@ class DerivedRules(CommandTest):
             rows = [dict(zip(heading.split(), line.split())) for line in lines]
             yield int(start, 16), int(end, 16), rows or [{"LOC": start, "CFA": "rsp+8"}]
 
+    @needs_header("stb/stb_image.h")
     def test_they_agree_with_the_compilers_tables(self):
         self.write("a.c", "#define STB_IMAGE_IMPLEMENTATION\n#define STBI_ONLY_PNG\n#define STBI_ONLY_GIF\n"
                    "#include <stb/stb_image.h>\n" + OBJECT.replace("WORK", CRASH).replace("bp", "bx"))

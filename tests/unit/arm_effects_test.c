@@ -273,6 +273,8 @@ static void run_steps(struct slice steps, struct text *results) {
 }
 
 static void compare_with_qemu(bool thumb, uint32_t least_opcodes) {
+    if (system("command -v qemu-arm >/dev/null") != 0) // NOLINT(bugprone-command-processor)
+        SKIP("qemu-arm is not installed");
     const char *seeds = getenv("LLSCOPE_SEEDS");
     uint32_t scale = seeds ? (uint32_t)strtoul(seeds, NULL, 10) : 1;
     static struct bench bench;

@@ -95,7 +95,11 @@ static uint64_t work_for(uint32_t functions) {
         llscope_view_options options = {sizeof options, .json = i % 2, .function = "f1"};
         OK(llscope_profile_print(profile, views[i / 2], &options, nowhere));
     }
-    OK(llscope_profile_print(profile, LLSCOPE_VIEW_REPORT, NULL, nowhere));
+    llscope_error *error = llscope_profile_print(profile, LLSCOPE_VIEW_REPORT, NULL, nowhere);
+    if (llscope_error_get_code(error) == LLSCOPE_ERROR_UNSUPPORTED) // a build without the report
+        llscope_error_destroy(error);
+    else
+        OK(error);
     OK(llscope_profile_export(profile, LLSCOPE_FORMAT_CSV, NULL, nowhere));
     OK(llscope_profile_export(profile, LLSCOPE_FORMAT_PPROF, NULL, nowhere));
     llscope_diff *diff = NULL;

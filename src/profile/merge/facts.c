@@ -24,7 +24,7 @@ static const struct agreement {
 
 static llscope_error *copy_facts(struct merger *merger, size_t input, struct db *from) {
     // This reads every page, whose checksums are not looked at once the file is attached.
-    if (!DB_NUMBER(from, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)"))
+    if (!DB_NUMBER(from, "SELECT quick_check = 'ok' FROM pragma_quick_check LIMIT 1"))
         db_fail(from, db_damaged());
     DB_FOR (row, from, "SELECT key, value FROM facts") {
         sqlite3_stmt *insert =

@@ -127,6 +127,9 @@ static llscope_error *aim(struct linking *linking, const struct code_section *se
         fixup->kind.role = FIXUP_UNKNOWN;
     if (fixup->kind.to_slot)
         TRY(slot_for(linking, &address));
+    // The loader ignores a jump slot's addend, in which `ld -z mark-plt` keeps its PLT entry.
+    if (fixup->kind.lazy)
+        fixup->target = 0;
     fixup->target += address - (fixup->kind.from_table ? table : 0);
     // What lies in a slot of the GOT is no addend, but the way to the lazy binder.
     if (!file->relocatable && starts_with(section->name, ".got")) {

@@ -9,7 +9,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
+// cmocka 2 deprecates what cmocka 1 has no other way to say, and takes a name that tests use.
+#define CMOCKA_DISABLE_DEPRECTATION_WARNINGS // as cmocka spells it
 #include <cmocka.h>
+#undef stop
 
 #define TEST(name) static void name(void **unused __attribute__((unused)))
 

@@ -236,7 +236,8 @@ class HostTraces(CommandTest):
 
     @needs("perf")
     def test_perf_names_and_unwinds_jit_frames(self):
-        if self.execute("perf", "record", "-o", "probe", "-e", "task-clock:u", "true", status=None).returncode:
+        record = ["perf", "record", "-N", "-k", "1", "-e", "task-clock:u", "-F", "200", "--call-graph", "dwarf,2048"]
+        if self.execute(*record, "-o", "probe", "true", status=None).returncode:
             self.skipTest("perf may not record here")
         self.execute(CLANG, "-O1", "-S", "-emit-llvm", self.write("a.c", """
             #define KEEP __attribute__((noinline))
@@ -245,9 +246,7 @@ class HostTraces(CommandTest):
             KEEP void middle(void) { volatile char pad[200]; leaf(); pad[1] = 0; }
             int main(void) { middle(); return sink; }"""))
         home = {"HOME": str(self.folder)}
-        self.execute("perf", "record", "-o", "perf.data", "-N", "-k", "1", "-e", "task-clock:u", "-F", "200", "--call-graph",
-                     "dwarf,2048",
-                     LLSCOPE, "run", "-q", "--collect=none", "--expose=perf", "a.ll", env=home)
+        self.execute(*record, "-o", "perf.data", LLSCOPE, "run", "-q", "--collect=none", "--expose=perf", "a.ll", env=home)
         (dump,) = self.folder.glob("jit-*.dump")
         self.addCleanup(os.unlink, f"/tmp/perf-{dump.stem[4:]}.map")
         self.assertIn("leaf", self.execute("perf", "script", "-i", "perf.data", "-G", "-F", "ip,sym", env=home).stdout)

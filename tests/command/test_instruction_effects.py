@@ -112,7 +112,10 @@ class Model:
 
 class InstructionEffects(CommandTest):
     # Calls of the system would do harm, and the others would wait, or change the mode that the rest run in.
-    NOT_RUN = re.compile("SVC|HLT|ECALL|WF|WRS|MSRpstatesvcr")
+    # The later steps of a copy or a fill mean something only after its first.
+    NOT_RUN = re.compile("SVC|HLT|ECALL|WF|WRS|MSRpstatesvcr|CPYF?[ME]|(MOPS)?SETG?[ME]")
+    # qemu 10 aborts if the address of one of these is not aligned.
+    RISCV_ATOMIC = re.compile("LR_|SC_|AMO")
     # Addresses are followed without their signatures and tags.
     SIGNED_OR_TAGGED = re.compile("PAC|AUT|XPAC|LDRA[AB]|BL?RA[AB]|RETA|IRG|ADDG|SUBG|LDG$")
 
@@ -165,6 +168,8 @@ class InstructionEffects(CommandTest):
             for _ in range(1 if kinds <= {"FORGET", "FORGET_FLAGS"} else 4):
                 registers = [self.draw_register(generator, word) for _ in range(32)]
                 is_riscv = "riscv" in emulator[0]
+                if is_riscv and self.RISCV_ATOMIC.match(case[0]):
+                    registers = [value & ~7 for value in registers]
                 trials.append((case, registers[:31] + [0] if is_riscv else registers, 0 if is_riscv else generator.randrange(16)))
         faults, ran = {}, set()
         for trial, outcome in zip(trials, self.run_trials(emulator, trials)):

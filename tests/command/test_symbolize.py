@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import unittest
 
-from needs import needs
+from needs import needs, require
 from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, CommandTest, long
 
 PEER = LLVM_BIN / "llvm-symbolizer"
@@ -165,6 +165,7 @@ class Formats(SymbolizeTest):
         for compiler, version, packer in ((CLANG, 5, LLVM_BIN / "llvm-dwp"), (CLANG, 4, LLVM_BIN / "llvm-dwp"),
                                           ("gcc", 4, "dwp"), ("gcc", 5, None)):
             with self.subTest((compiler, version)):
+                require(packer or compiler)
                 self.execute(compiler, "-O2", f"-gdwarf-{version}", "-gsplit-dwarf", "-c", *self.sources)
                 self.build(compiler, sources=["main.o", "other.o"])
                 self.check_inlined()

@@ -3,6 +3,7 @@
 import shutil
 import unittest
 
+from needs import require
 from support import CLANG, LLVM_BIN, CommandTest, long
 
 LLD = f"--ld-path={LLVM_BIN / 'ld.lld'}"
@@ -119,6 +120,8 @@ class UnusualFrames(CommandTest):
             int main(int argc, char **argv) { zero = width(&argc); return height(nowhere) + zero; }"""
         for linker in (LLD, "-fuse-ld=gold"):
             with self.subTest(linker):
+                if linker != LLD:
+                    require("ld.gold")
                 frame, caller = self.own_frames(source, "-ffunction-sections", linker, "-Wl,--icf=all")
                 self.assertEqual(frame["line"], self.line_of("a.c", f"int {frame['function']}("))
                 (other,) = {"width", "height"} - {frame["function"]}

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import unittest
 
+from needs import needs, require
 from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, CommandTest, long
 
 PEER = LLVM_BIN / "llvm-symbolizer"
@@ -164,6 +165,7 @@ class Formats(SymbolizeTest):
         for compiler, version, packer in ((CLANG, 5, LLVM_BIN / "llvm-dwp"), (CLANG, 4, LLVM_BIN / "llvm-dwp"),
                                           ("gcc", 4, "dwp"), ("gcc", 5, None)):
             with self.subTest((compiler, version)):
+                require(packer or compiler)
                 self.execute(compiler, "-O2", f"-gdwarf-{version}", "-gsplit-dwarf", "-c", *self.sources)
                 self.build(compiler, sources=["main.o", "other.o"])
                 self.check_inlined()
@@ -247,6 +249,7 @@ class Formats(SymbolizeTest):
             for answer in answers:
                 self.assert_same_text(answer, answers[0])
 
+    @needs("dwz")
     def test_files_from_dwz(self):
         self.write("shared.h", CXX.replace("int main(", "inline int work("))
         self.write("a.cpp", '#include "shared.h"\nint more(int);\nint main(int n, char **v) { return work(n, v) + more(n); }')
@@ -411,6 +414,7 @@ class BadInput(SymbolizeTest):
         requests = ["missing 0x10", "prog zebra", "", f"prog {2**64}", good]
         self.assertEqual(self.ask(requests=requests, status=2), "??\n??:0:0\n\n" * 4 + self.check(binary=None, requests=[good]))
 
+    @needs("dwz")
     def test_damaged_files_from_dwz(self):
         chance = random.Random(2)
         self.build("gcc", "-g")

@@ -22,7 +22,7 @@ SANITIZED = $(CONFIGURE) -DLLSCOPE_PLAIN_BUILD=$(abspath $(BUILD))
 # A report must not pass for one of llscope's own exit statuses.
 SANITIZER_OPTIONS = exitcode=99:halt_on_error=1
 
-.PHONY: all setup demo test test-all test-sanitized test-address test-thread fuzz lint format bench
+.PHONY: all setup demo test test-all test-sanitized test-address test-thread test-aarch64 fuzz lint format bench
 .PHONY: install static package abi clean
 .NOTPARALLEL:
 
@@ -57,7 +57,7 @@ test: setup all
 test-all: export LLSCOPE_ALL_TESTS = 1
 test-all:
 	@scripts/packages.sh install 19 build
-	$(MAKE) test test-sanitized LLVM=22 BUILD=build BRIDGES="18 19 20 21"
+	$(MAKE) test test-sanitized test-aarch64 LLVM=22 BUILD=build BRIDGES="18 19 20 21"
 	LLSCOPE_BROWSER=firefox $(RUN_TESTS) build -R 'report_(page|reading)'
 	$(MAKE) test LLVM=19 BUILD=build-19
 	for major in 18 20 21; do prefix=$$(scripts/conda.sh llvm-$$major) && \
@@ -72,6 +72,17 @@ test-address test-thread: test-%: setup all
 	@cmake --build $(BUILD)-$* --target launcher $(PROGRAMS)
 	ASAN_OPTIONS=$(SANITIZER_OPTIONS) UBSAN_OPTIONS=$(SANITIZER_OPTIONS) TSAN_OPTIONS=$(SANITIZER_OPTIONS) \
 	    $(RUN_TESTS) $(BUILD)-$* -L $*
+
+# Cross-builds, and runs the tests with this label under an emulator.
+CROSS = $(abspath $(BUILD))-aarch64
+EMULATED = scripts/aarch64.sh run $(CROSS)
+test-aarch64: LABEL = $(if $(LLSCOPE_ALL_TESTS),aarch64,aarch64_brief)
+test-aarch64: setup all
+	@scripts/aarch64.sh unpack $(CROSS) $(BUILD)
+	@$(EMULATED) cmake -S . -B $(CROSS) -G Ninja --log-level=WARNING --toolchain cmake/CrossAArch64.cmake \
+	    -DLLSCOPE_WERROR=$(WERROR) -DLLSCOPE_REPORT=$(REPORT) -DLLSCOPE_LLVM=$(CROSS)/tools/llvm-config
+	@$(EMULATED) cmake --build $(CROSS) --target all unit_tests test_hosts
+	$(EMULATED) $(RUN_TESTS) $(CROSS) -L '^$(LABEL)$$'
 
 fuzz: setup
 	@$(SANITIZED) -B $(BUILD)-fuzz -DLLSCOPE_SANITIZE=address -DLLSCOPE_FUZZ=ON
@@ -104,4 +115,4 @@ abi: all
 	abi/check.sh record $(BUILD)/lib/libllscope.so $(CURDIR)/include $$(llvm-config-22 --bindir)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-address $(BUILD)-thread $(BUILD)-fuzz $(BUILD)-static
+	rm -rf $(BUILD) $(BUILD)-address $(BUILD)-thread $(BUILD)-aarch64 $(BUILD)-fuzz $(BUILD)-static

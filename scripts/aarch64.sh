@@ -75,27 +75,43 @@ unpack() {
     major=$("$config" --version | cut -d. -f1)
     packages=(libc6-dev "llvm-$major-dev" "llvm-$major-runtime" "clang-$major" "lld-$major" "libclang-rt-$major-dev"
         libsqlite3-dev libxxhash-dev libzstd-dev libutf8proc-dev zlib1g-dev libprotobuf-c-dev libcmocka-dev libstb-dev
-        libc6-dbg)
+        libssl-dev libc6-dbg dash)
     if [ "$(cat "$stamp" 2>/dev/null)" != "$host_build $(cksum <"$0")" ]; then
         echo "Unpacking in $root: ${packages[*]}"
         rm -f "$stamp"
         unpack_packages "${packages[@]}"
         unpack_emulator
         borrow_tools "$root/usr/lib/llvm-$major/bin" "$("$config" --bindir)" "$host_build"
+        ln -sfn "$host_build" "$folder/host"
         ln -sfn "root/usr/lib/llvm-$major/bin" "$folder/tools"
         echo "$host_build $(cksum <"$0")" >"$stamp"
     fi
+    fill_path
+}
+
+# Some tests record a shell, or build with GNU's tools, by their plain names.
+fill_path() {
+    mkdir -p "$folder/path"
+    ln -sf "$root/bin/dash" "$folder/path/sh"
+    for name in gcc g++ ar as ld nm objcopy objdump ranlib strip; do
+        command -v "aarch64-linux-gnu-$name" >/dev/null || continue
+        case $name in gcc | g++ | ld) system=--sysroot=${root@Q} ;; *) system= ;; esac
+        printf '#!/usr/bin/env bash\nexec %s "$@"\n' "aarch64-linux-gnu-$name $system" >"$folder/path/$name"
+        chmod +x "$folder/path/$name"
+    done
 }
 
 # The kernel is told of the emulator in a namespace, so the rest of the machine stays as it is.
 run() {
-    export QEMU_LD_PREFIX=$root
+    # This machine has every extension, and signs addresses by a quick method.
+    export QEMU_LD_PREFIX=$root QEMU_CPU=max,pauth-impdef=on
+    export LLSCOPE_HOST_BUILD=$folder/host PATH=$folder/path:$PATH
     # The emulator takes seconds to map an arena of the full size, and llscope keeps below a quarter of this.
     ulimit -v $((16 << 20))
     local magic='\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x00\xb7\x00'
     local mask='\xff\xff\xff\xff\xff\xff\xff\x00\xff\xff\xff\xff\xff\xff\xff\xff\xfe\xff\xff\xff'
     # shellcheck disable=SC2016 # The inner shell expands these.
-    exec unshare --user --map-root-user --mount sh -ec '
+    exec unshare --user --map-root-user --mount /bin/sh -ec '
         if ! mount -t binfmt_misc none /proc/sys/fs/binfmt_misc; then
             echo "To test AArch64 under emulation, llscope needs Linux 6.7 or later, with user namespaces." >&2
             exit 1

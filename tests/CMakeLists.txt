@@ -116,6 +116,13 @@ label_tests(address ${unit_test_names}
   test_diff test_memory test_record test_report)
 label_tests(thread decoder_test pipeline_test test_reader_threads)
 
+# What runs for AArch64 under emulation: the first in CI, and both in `make test-all`.
+set(brief test_aarch64 host_test unwind_test)
+label_tests(aarch64_brief ${brief})
+label_tests(aarch64 ${brief} ${unit_test_names}
+  test_backtrace test_calls test_contexts test_cross test_intrinsics test_library_accesses test_memory test_nesting
+  test_record_jit test_record_lli test_registered_code test_release test_samples test_tail_calls test_trace)
+
 # The slowest start first, even in a new build folder, so that none is left running alone at the end.
 set_tests_properties(faults_test report_page report_reading test_limits test_rust test_stack_painting
   test_symbolize test_tail_calls test_unusual_frames timer_test PROPERTIES COST 100)

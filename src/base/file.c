@@ -49,10 +49,15 @@ bool path_is_rusts_own(const char *path) {
     return starts_with(path, "/rustc/") || starts_with(path, "/rust/deps/");
 }
 
+// A cross compiler has its headers under a root of its own, or in a folder named for its target.
 bool path_is_system(const char *path) {
-    return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/") ||
-           starts_with(path, "/usr/local/include/") || path_is_rusts_own(path) ||
-           strstr(path, "-packages/numba/");
+    static const char *const parts[] = {"/usr/include/", "-linux-gnu/include/", "-conda-linux-gnu/",
+                                        "/lib/clang/",   "/usr/lib/gcc/",       "-packages/numba/"};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        if (strstr(path, parts[i]))
+            return true;
+    return starts_with(path, "/usr/lib/") || starts_with(path, "/usr/local/include/") ||
+           path_is_rusts_own(path);
 }
 
 void path_append_tidy(struct text *text, const char *path) {

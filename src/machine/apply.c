@@ -111,14 +111,15 @@ static llscope_error *note_variable(struct walk *walk, const struct value *value
     return PUSH(walk->procedure->variables, symbol);
 }
 
-llscope_error *walk_set(struct walk *walk, struct state *state, uint8_t reg, struct value value) {
+static llscope_error *set_register(struct walk *walk, struct state *state, uint8_t reg,
+                                   struct value value, bool is_page) {
     if (reg == walk->set->stack_pointer)
         return set_stack_pointer(walk, state, value);
     if (reg >= REGISTER_SLOTS)
         return NULL;
     if (value.kind == VALUE_CONSTANT && !value.id)
         TRY(mention(walk, &value));
-    if (walk->procedures->notes_variables)
+    if (walk->procedures->notes_variables && !is_page)
         TRY(note_variable(walk, &value));
     if (reg < SCRATCH) {
         walk->written |= 1U << reg;
@@ -126,6 +127,10 @@ llscope_error *walk_set(struct walk *walk, struct state *state, uint8_t reg, str
     }
     state->registers[reg] = value;
     return NULL;
+}
+
+llscope_error *walk_set(struct walk *walk, struct state *state, uint8_t reg, struct value value) {
+    return set_register(walk, state, reg, value, false);
 }
 
 // So that a comparison of one copy tells of all.
@@ -343,5 +348,5 @@ llscope_error *walk_apply(struct walk *walk, struct state *state, const struct e
     if (effect->bytes)
         value = doubted_as(value_extended(walk->file, value, effect->bytes, effect->is_signed),
                            value.flags);
-    return walk_set(walk, state, effect->reg, value);
+    return set_register(walk, state, effect->reg, value, effect->is_page);
 }

@@ -82,6 +82,7 @@ struct effect {
     // The instruction itself names the target, or the slot that holds it, as it does wherever a
     // compiler calls a function by name.
     bool direct;
+    bool is_page; // the result is only the page of an address, and so names nothing that lies there
     struct operand a, b;
 };
 

@@ -8,12 +8,13 @@
 #include "format/arena/layout.h"
 
 // Only the trampolines call these three. The first returns the function's bearing, and what it must
-// put back in `call` if it was entered from outside.
+// put back in `call` if it was entered from outside. Such a function has its return address at
+// `position`, and its caller's frame starts at `top`.
 struct entered {
     uint64_t bearing, call;
 };
 struct entered contexts_enter(struct ledger *ledger, uint64_t identity, uint64_t shape,
-                              const uintptr_t *position);
+                              const uintptr_t *position, const uintptr_t *top);
 // Counts and announces an indirect call whose target is not that of its site's own link.
 void contexts_call_target(struct ledger *ledger, uint64_t call, uint64_t target);
 void contexts_visit(struct ledger *ledger, uint64_t bearing);

@@ -1,7 +1,7 @@
 """run.py MODULE   runs one module's tests for CTest
 
-It leaves out those marked `long` unless all are wanted, and prints each skip in the form that
-scripts/run_tests.py lists.
+It leaves out those marked `long` unless all are wanted, and those for another processor. It prints
+each skip in the form that scripts/run_tests.py lists.
 """
 
 import os
@@ -16,8 +16,12 @@ def tests_in(suite):
         yield from tests_in(item) if isinstance(item, unittest.TestSuite) else [item]
 
 
-def is_long(test):
-    return getattr(test, "is_long", False) or getattr(getattr(test, test.id().rpartition(".")[2], None), "is_long", False)
+def has_mark(test, mark):
+    return getattr(test, mark, False) or getattr(getattr(test, test.id().rpartition(".")[2], None), mark, False)
+
+
+def is_wanted(test):
+    return not has_mark(test, "is_for_another_machine") and (RUNS_ALL or not has_mark(test, "is_long"))
 
 
 class Timed(unittest.TextTestResult):
@@ -31,7 +35,7 @@ class Timed(unittest.TextTestResult):
 
 
 tests = list(tests_in(unittest.defaultTestLoader.loadTestsFromName(sys.argv[1])))
-suite = unittest.TestSuite(test for test in tests if RUNS_ALL or not is_long(test))
+suite = unittest.TestSuite(filter(is_wanted, tests))
 result = unittest.TextTestRunner(resultclass=Timed, verbosity=0).run(suite)
 for test, reason in result.skipped:
     print(f"SKIPPED {test.id().split()[0]}: {reason}")

@@ -18,6 +18,13 @@ LLVM_BIN = pathlib.Path(os.environ.get("LLSCOPE_LLVM_BIN", "/usr/lib/llvm-22/bin
 LLVM_MAJOR = int(subprocess.check_output([LLVM_BIN / "llvm-config", "--version"]).split(b".")[0])
 LLSCOPE = BUILD / "bin" / "llscope"
 CLANG = LLVM_BIN / "clang"
+PROCESSOR = subprocess.check_output([LLVM_BIN / "llvm-config", "--host-target"], text=True).split("-")[0]
+OTHER_PROCESSOR = {"x86_64": "aarch64", "aarch64": "x86_64"}[PROCESSOR]
+# Under emulation, this is the build for the machine that runs the emulator.
+HOST_BUILD = pathlib.Path(os.environ["LLSCOPE_HOST_BUILD"]) if "LLSCOPE_HOST_BUILD" in os.environ else None
+# The option that marks the targets of indirect branches, and guards return addresses.
+HARDENING = {"x86_64": "-fcf-protection", "aarch64": "-mbranch-protection=standard"}[PROCESSOR]
+RETURN_BYTES = {"x86_64": 8, "aarch64": 0}[PROCESSOR]  # that a call pushes
 LEVELS = ("-O0", "-O2")
 RUNS_ALL = bool(os.environ.get("LLSCOPE_ALL_TESTS"))
 
@@ -31,6 +38,18 @@ def long(test):
     """Keeps a test or a class of them for `make test-all`."""
     test.is_long = True
     return test
+
+
+def only_on(processor):
+    """For a test or a class of them that is about one processor. It is no skip, since nothing is lacking."""
+    def mark(test):
+        test.is_for_another_machine = processor != PROCESSOR
+        return test
+    return mark
+
+
+def not_emulated(reason):
+    return unittest.skipIf(HOST_BUILD, f"the emulator {reason}")
 
 
 def conda(name):

@@ -1,6 +1,6 @@
 """Crash traces, against the __LINE__ of each call."""
 
-from support import CommandTest
+from support import HOST_BUILD, CommandTest
 
 PRELUDE = r"""
     #include <signal.h>
@@ -21,7 +21,9 @@ class Backtrace(CommandTest):
         output = self.run_quietly("-include", "prelude.h", self.write(name, source), *options,
                                   status=status).stdout
         printed = [(line.split()[0], int(line.split()[1])) for line in output.splitlines()][::-1]
-        return [f for f in self.view("backtrace")["frames"] if not f["library"]], printed
+        frames = [f for f in self.view("backtrace")["frames"] if not f["library"]]
+        # An emulator's stub for signals lies in no file.
+        return [f for f in frames if not HOST_BUILD or f["function"] or f["kind"] != "physical"], printed
 
     def check(self, name, source, *options, status=139):
         frames, printed = self.crash(name, source, *options, status=status)

@@ -160,7 +160,13 @@ class Calls(CommandTest):
             #include <setjmp.h>
             #include <signal.h>
             static sigjmp_buf out;
+            #ifdef __x86_64__
             static void *builtin[5];
+            #else // which lacks them
+            static jmp_buf builtin;
+            #define __builtin_setjmp _setjmp
+            #define __builtin_longjmp _longjmp
+            #endif
             static char other_stack[1 << 16];
             static int *volatile nowhere;
             KEEP static void handle(int number) { COUNT(); siglongjmp(out, 1); }

@@ -3,9 +3,9 @@
 import pathlib
 import unittest
 
-from support import LEVELS, CommandTest
+from support import LEVELS, PROCESSOR, CommandTest, only_on
 
-PROCESSOR = pathlib.Path("/proc/cpuinfo").read_text().split()
+FEATURES = pathlib.Path("/proc/cpuinfo").read_text().split()
 
 # The masks and indexes are volatile, so that the optimiser keeps the intrinsics. Each element of
 # `area` that a lane reaches lies in a line of its own, unless the lanes are adjacent.
@@ -71,14 +71,17 @@ class Intrinsics(CommandTest):
             (area,) = [o for o in self.view("memory")["objects"] if o["name"] == "area"]
             self.assertEqual(area["bytes_read"] + area["bytes_written"], sum(case[2] for case in cases))
 
-    @unittest.skipUnless("avx2" in PROCESSOR, "the processor lacks AVX2")
+    @only_on("x86_64")
+    @unittest.skipUnless("avx2" in FEATURES, "the processor lacks AVX2")
     def test_avx2(self):
         self.check_run(AVX2, "-mavx2")
 
-    @unittest.skipUnless("avx512vl" in PROCESSOR, "the processor lacks AVX-512")
+    @only_on("x86_64")
+    @unittest.skipUnless("avx512vl" in FEATURES, "the processor lacks AVX-512")
     def test_avx512(self):
         self.check_run(AVX512, "-mavx512f", "-mavx512vl")
 
+    @only_on("x86_64")
     def test_avx512_is_described_and_compiles_on_any_processor(self):
         source = self.write_cases(AVX512)
         wide = '#pragma clang attribute push(__attribute__((target("avx512f,avx512vl"))), apply_to = function)\nvoid case0'
@@ -94,8 +97,8 @@ class Intrinsics(CommandTest):
         self.run_quietly(self.write("a.ll", """
             @table = constant [32 x i32] zeroinitializer, align 64
             define void @variadic(...) {
-              %first = alloca [24 x i8]
-              %second = alloca [24 x i8]
+              %first = alloca [32 x i8]
+              %second = alloca [32 x i8]
               call void @llvm.va_start(ptr %first)
               call void @llvm.va_copy(ptr %second, ptr %first)
               call void @llvm.va_end(ptr %first)
@@ -112,11 +115,13 @@ class Intrinsics(CommandTest):
             declare void @llvm.va_copy(ptr, ptr)
             declare void @llvm.va_end(ptr)"""))
         result = self.view("memory")
+        size = {"x86_64": 24, "aarch64": 32}[PROCESSOR]
         self.assertEqual({o["name"]: (o["bytes_read"], o["bytes_written"]) for o in result["objects"]},
-                         {"table": (8, 0), "first": (24, 24), "second": (0, 24)})
+                         {"table": (8, 0), "first": (size, size), "second": (0, size)})
         self.assertEqual([s["cold"] for s in result["sites"] if s["function"] == "main"], [1, 1])
         self.assertEqual(result["notes"], [])
 
+    @only_on("x86_64")
     def test_what_is_not_recorded_is_named(self):
         source = self.write("a.c", """
             #include <immintrin.h>

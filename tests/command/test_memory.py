@@ -3,7 +3,7 @@
 import collections
 import random
 
-from support import LEVELS, CommandTest
+from support import HOST_BUILD, LEVELS, CommandTest
 
 
 class Memory(CommandTest):
@@ -75,16 +75,17 @@ class Memory(CommandTest):
                     if (i) free(block);
                 }
                 fill(strdup(text), 12); // copied
-                fill(mmap(0, 1L << 36, 3, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0), 9); // mapped
+                fill(mmap(0, MAPPED, 3, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0), 9); // mapped
             }""")
+        mapped = 1 << (33 if HOST_BUILD else 36)  # an emulator keeps a table of all pages
         expected = {"table": ("global", 1, 13, 13), "next_to_it": ("global", 1, 3, 3),
                     "counter": ("global", 1, 5, 5), "buffer": ("stack", 1, 21, 21),
                     self.line_of(source, "// ten"): ("heap", 10, 1000, 400),
                     self.line_of(source, "// grown"): ("heap", 10, 50000, 40010),
                     self.line_of(source, "// copied"): ("heap", 1, 13, 13 + 12),
-                    self.line_of(source, "// mapped"): ("mmap", 1, 1 << 36, 9)}
+                    self.line_of(source, "// mapped"): ("mmap", 1, mapped, 9)}
         for level in LEVELS:
-            self.run_quietly(level, source)
+            self.run_quietly(level, f"-DMAPPED={mapped}L", source)
             objects = self.objects()
             self.assertEqual({key: tuple(objects[key][field] for field in
                                          ("kind", "allocations", "bytes", "bytes_written"))

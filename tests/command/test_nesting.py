@@ -4,7 +4,7 @@ import collections
 import json
 import re
 
-from support import LEVELS, CommandTest, InAJit
+from support import LEVELS, CommandTest, InAJit, only_on
 
 PRELUDE = r"""
     #include <setjmp.h>
@@ -63,6 +63,7 @@ class Nesting(CommandTest):
             int main(int count, char **) { for (int i = 0; i < 4; i++) f_work(i * count); }""",
                    "main(work(mark) work(log mark) work(log log mark) work(mark))")
 
+    @only_on("x86_64")
     def test_a_builtin_jump(self):
         self.check("""
             void *buffer[5];
@@ -106,8 +107,13 @@ class Nesting(CommandTest):
             F void f_preempt(int) { swapcontext(&away, &home); }
             F void f_fiber() {
                 // No call, so no return tells where control goes on.
+                #ifdef __x86_64__
                 long call = 62;
                 asm volatile("syscall" : "+a"(call) : "D"(cell), "S"(SIGUSR1) : "rcx", "r11", "memory");
+                #else
+                asm volatile("mov x0, %0; mov x1, %1; mov x8, #129; svc #0" :: "r"((long)cell), "i"(SIGUSR1)
+                             : "x0", "x1", "x8", "memory");
+                #endif
                 f_mark();
             }
             int main() {

@@ -10,7 +10,7 @@ import signal
 import unittest
 
 from needs import DEBIAN_LIBRARIES, peer
-from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, LLVM_MAJOR, ROOT, CommandTest, long, matrix
+from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, LLVM_MAJOR, OTHER_PROCESSOR, PROCESSOR, ROOT, CommandTest, long, matrix
 
 LLI = LLVM_BIN / "lli"
 OLD_LLVM = DEBIAN_LIBRARIES / "libLLVM-14.so.1"
@@ -192,6 +192,8 @@ class Lli(JitTest):
                 return 5;
             }""")
         for kind in matrix([LLI_KINDS[3], *LLI_KINDS[:3]]):
+            if PROCESSOR == "aarch64" and "--jit-linker=rtdyld" in kind:
+                continue  # LLVM cannot link this program there.
             with self.subTest(kind=kind):
                 self.assertEqual(self.record(LLI, *kind, program, options=[EVERYTHING]), "10 10\n")
                 self.assertEqual((self.calls()["risk"], self.calls()["work"]), (60, 2))
@@ -371,7 +373,7 @@ class HostInALibrary(JitTest):
 
     def test_another_target_gets_no_probes(self):
         self.assertEqual(self.record("./loader", self.host(), "foreign", "rtdyld", "first.ll"), "0\n")
-        self.assertIn("aarch64", self.notes())
+        self.assertIn(OTHER_PROCESSOR, self.notes())
 
     def test_a_host_with_its_own_session_is_left_to_it(self):
         program = self.write("a.c", COUNTING + "int main(void) { work(); report(); }")

@@ -4,7 +4,7 @@ import collections
 import re
 
 from needs import needs_header, peer
-from support import BUILD, CLANG, ROOT, CommandTest, matrix
+from support import BUILD, CLANG, HARDENING, LLVM_BIN, PROCESSOR, RETURN_BYTES, ROOT, CommandTest, matrix
 
 # The first function is the entry. NAME_inner spins or crashes, in a function that is inlined into it.
 OBJECT = """
@@ -28,7 +28,11 @@ OBJECT = """
     }
     KEEP long NAME_inner(long n) {
         volatile long sum = n;
+        #ifdef __x86_64__
         __asm__ volatile("xor %%ebp, %%ebp" ::: "rbp");
+        #else
+        __asm__ volatile("mov x19, #0; mov x30, #0" ::: "x19", "x30");
+        #endif
         return inlined(&sum); // inner
     }"""
 SPIN = "for (long i = 0; i < 100000000; i++) *sum += i & 1"
@@ -41,7 +45,7 @@ class Registered(CommandTest):
 
     def make_object(self, name, work):
         self.write(f"{name}.c", OBJECT.replace("NAME", name).replace("WORK", work))
-        self.execute(CLANG, "-O2", "-g", "-c", "-fno-asynchronous-unwind-tables", "-fstack-usage", f"{name}.c")
+        self.execute(CLANG, "-O2", "-g", "-c", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fstack-usage", f"{name}.c")
         return f"load:{name}.o"
 
     def record(self, *steps, options=(), status=0):
@@ -68,7 +72,7 @@ class Registered(CommandTest):
 
     def test_a_crash_has_lines_and_callers_without_unwind_tables(self):
         load = self.make_object("a", CRASH)
-        for flags in ((), ("-O0",), ("-no-pie",), ("-fvisibility=hidden", "-fcf-protection")):
+        for flags in ((), ("-O0",), ("-no-pie",), ("-fvisibility=hidden", HARDENING)):
             with self.subTest(flags=flags):
                 self.make_host(*flags)
                 self.record(load, "run", status=139)
@@ -83,7 +87,7 @@ class Registered(CommandTest):
         self.record(self.make_object("a", SPIN))
         functions = self.functions("stack")
         usage = re.search(r"a_outer\t(\d+)", (self.folder / "a.su").read_text())
-        self.assertEqual(functions["a_outer"]["frame_bytes"], int(usage[1]) + 8)
+        self.assertEqual(functions["a_outer"]["frame_bytes"], int(usage[1]) + RETURN_BYTES)
         self.assertEqual(functions["a_outer"]["worst_path"], ["a_outer", "a_middle", "a_inner"])
         self.assertEqual([reason["kind"] for reason in functions["a_outer"]["reasons"]], ["dynamic"])
         self.assertEqual(functions["a_inner"]["worst_bytes"], functions["a_inner"]["frame_bytes"])
@@ -118,6 +122,8 @@ class Registered(CommandTest):
         load = self.make_object("a", SPIN)
         for flags, options, words in ((("-s",), (), "not stripped"), ((), ("--no-jit",), "--no-jit"),
                                       (("-Os",), (), "could not set a hook")):
+            if PROCESSOR == "aarch64" and "-Os" in flags:
+                continue  # A jump needs no more room than a return.
             with self.subTest(words=words):
                 self.make_host(*flags)
                 result = self.record(load, "run", options=options)
@@ -147,27 +153,31 @@ class Registered(CommandTest):
 
 
 class DerivedRules(CommandTest):
+    # readelf's names for the two pointers, and the frame that a call leaves.
+    SP, FP, AT_ENTRY = {"x86_64": ("rsp", "rbp", "rsp+8"), "aarch64": ("sp", "x29", "sp+0")}[PROCESSOR]
+    FOR_SIZE = ("-Oz", "-mavx2") if PROCESSOR == "x86_64" else ("-Oz", "-mno-outline", HARDENING)
+
     def table_rows(self):
         """Each FDE's end, and its rows: an address, the rule for the frame, and the rule for rbp."""
         text = self.execute("readelf", "--debug-dump=frames-interp", "a.o").stdout
         for start, end, body in re.findall(r"FDE .* pc=(\w+)\.\.(\w+)\n((?:.+\n)*)", text):
             heading, *lines = body.splitlines() or [""]
             rows = [dict(zip(heading.split(), line.split())) for line in lines]
-            yield int(start, 16), int(end, 16), rows or [{"LOC": start, "CFA": "rsp+8"}]
+            yield int(start, 16), int(end, 16), rows or [{"LOC": start, "CFA": self.AT_ENTRY}]
 
     @needs_header("stb/stb_image.h")
     def test_they_agree_with_the_compilers_tables(self):
         self.write("a.c", "#define STB_IMAGE_IMPLEMENTATION\n#define STBI_ONLY_PNG\n#define STBI_ONLY_GIF\n"
                    "#include <stb/stb_image.h>\n" + OBJECT.replace("WORK", CRASH).replace("bp", "bx"))
         for flags in matrix([("-O2",), ("-O0",), ("-O1", "-fno-omit-frame-pointer", "-fstack-clash-protection"),
-                             ("-Oz", "-mavx2")]):
+                             self.FOR_SIZE]):
             with self.subTest(flags=flags):
                 self.execute(CLANG, *flags, "-c", "a.c")
                 listing = self.execute(BUILD / "tests/procedures", "-s", "a.o").stdout
                 steps = {int(address, 16): tuple(map(int, rest))
-                         for address, *rest in re.findall(r"step (\w+) (\d+) (\d+) (\d+)", listing)}
-                code = self.execute("objdump", "-d", "--no-show-raw-insn", "a.o").stdout
-                after_pops = {int(address, 16) for address in re.findall(r"\tpop .*\n +(?=(\w+):)", code)}
+                         for address, *rest in re.findall(r"step (\w+) (\d+) (\d+) (\d+) (\d+)", listing)}
+                code = self.execute(LLVM_BIN / "llvm-objdump", "-d", "--no-show-raw-insn", "a.o").stdout
+                after_pops = {int(address, 16) for address in re.findall(r"\tpopq\t.*\n +(?=(\w+):)", code)}
                 counts = collections.Counter()
                 for start, end, rows in self.table_rows():
                     self.assertIn(start, steps)
@@ -179,13 +189,16 @@ class DerivedRules(CommandTest):
                 self.assertEqual(counts["wrong"], 0)
                 self.assertLess(counts["unknown"], counts["right"] / 100)
 
-    @staticmethod
-    def compare(row, popped, sp_depth, fp_depth, saved_fp):
+    def compare(self, row, popped, sp_depth, fp_depth, saved_fp, saved_pc):
         base, _, offset = row["CFA"].partition("+")
-        depth = {"rsp": sp_depth, "rbp": fp_depth}.get(base)
-        if not depth or saved_fp == 0xffff:
+        depth = {self.SP: sp_depth, self.FP: fp_depth}.get(base, 0xffffffff)
+        if depth == 0xffffffff or 0xffff in (saved_fp, saved_pc):
             return "unknown"
-        # A table is late to say that a register is saved, and never says that it is restored.
-        rule = row.get("rbp", "u")
-        fits = rule == f"c-{saved_fp}" or (rule == "u" and base == "rsp") or not saved_fp
-        return "right" if depth == int(offset) - (popped if base == "rsp" else 0) and fits else "wrong"
+
+        # A table is late to say that a register is saved, and may never say that it is restored.
+        def fits(name, saved):
+            rule = row.get(name, "u")
+            return rule == f"c-{saved}" or (rule == "u" and base == self.SP) or not saved
+
+        is_right = depth == int(offset) - (popped if base == self.SP else 0) and fits(self.FP, saved_fp) and fits("ra", saved_pc)
+        return "right" if is_right else "wrong"

@@ -2,7 +2,7 @@
 
 import collections
 
-from support import LEVELS, CommandTest
+from support import HOST_BUILD, LEVELS, CommandTest
 
 PROGRAM = r"""
     #include <pthread.h>
@@ -37,7 +37,7 @@ PROGRAM = r"""
     }
     static void tick(int number) { number == SIGPROF ? ticks++ : own_signals++; }
     int main(void) {
-        for (int number = 1; number <= SIGRTMAX; number++)
+        for (int number = 1; number <= LAST_SIGNAL; number++)
             signal(number, number == SIGPROF || number >= SIGRTMIN ? tick : SIG_DFL);
         setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, 0);
         for (int descriptor = 3; descriptor < 100; descriptor++) close(descriptor);
@@ -47,16 +47,17 @@ PROGRAM = r"""
         deep_job(2000);
         pthread_join(thread, 0);
         setitimer(ITIMER_PROF, &(struct itimerval){0}, 0);
-        for (int number = SIGRTMIN; number <= SIGRTMAX; number++) raise(number);
+        for (int number = SIGRTMIN; number <= LAST_SIGNAL; number++) raise(number);
         if (!fork()) forked_job(), _exit(0);
         wait(0);
-        printf("%d %d %d\n", ticks > 0, own_signals == SIGRTMAX - SIGRTMIN + 1, usleep(100000));
+        printf("%d %d %d\n", ticks > 0, own_signals == LAST_SIGNAL - SIGRTMIN + 1, usleep(100000));
     }"""
 
 
 class Samples(CommandTest):
     def test_cpu_time_goes_to_its_stack(self):
-        self.write("a.c", PROGRAM)
+        # An emulator keeps two signals for itself.
+        self.write("a.c", PROGRAM.replace("LAST_SIGNAL", "(SIGRTMAX - 2)" if HOST_BUILD else "SIGRTMAX"))
         for level in LEVELS:
             self.assertEqual(self.run_quietly(level, "--collect=samples", "a.c").stdout, "1 1 0\n")
             milliseconds = collections.Counter()

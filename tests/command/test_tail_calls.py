@@ -4,8 +4,9 @@ import collections
 import json
 import random
 
-from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest, matrix
+from support import BUILD, CLANG, HARDENING, LLVM_BIN, PROCESSOR, ROOT, CommandTest, matrix
 
+HARDENED_PLT = {"x86_64": "ibtplt", "aarch64": "pac-plt"}[PROCESSOR]
 Frame = collections.namedtuple("Frame", "function line kind note")
 
 PRELUDE = r"""
@@ -85,7 +86,7 @@ class AheadOfTime(CommandTest):
         for compiler in (CLANG, "gcc"):
             for options in matrix((["-gdwarf-5"], ["-g", "-O0"], ["-gdwarf-4", "-no-pie"], ["-g", "-O1"],
                                    ["-g", "-Os", "-gsplit-dwarf"], ["-g", "-O3", "-flto"],
-                                   ["-g", "-fcf-protection", "-ffunction-sections"])):
+                                   ["-g", HARDENING, "-ffunction-sections"])):
                 with self.subTest((compiler, options)):
                     # Not every LLVM comes with the plugin that GNU ld needs.
                     linker = [f"--ld-path={LLVM_BIN}/ld.lld"] if compiler == CLANG and "-flto" in options else []
@@ -96,7 +97,7 @@ class AheadOfTime(CommandTest):
 
     def test_through_libraries(self):
         for compiler in (CLANG, "gcc"):
-            for options in (["-gdwarf-4"], ["-g", "-fno-plt"], ["-g", "-fcf-protection", "-Wl,-z,ibtplt,-z,now"]):
+            for options in (["-gdwarf-4"], ["-g", "-fno-plt"], ["-g", HARDENING, f"-Wl,-z,{HARDENED_PLT},-z,now"]):
                 with self.subTest((compiler, options)):
                     chain = "int leaf(void);\n" + CHAIN
                     for name, source in (("leaf", LEAF), ("chain", chain)):

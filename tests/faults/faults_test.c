@@ -1,6 +1,6 @@
 // The library's main paths, when memory or the disk runs out.
-#include "sweep.h"
 #include "../unit/this_processor.h"
+#include "sweep.h"
 
 #include "../unit/jits.h"
 

@@ -10,7 +10,13 @@
 
 // An input is its kind, two bytes for each word of the stack, then the table.
 enum { AS_LIBRARY, AS_JIT };
-enum { PAGE = 1 << 16, STACK_WORDS = 48, CODE_OFFSET = 1 << 30, CODE_BYTES = 256, MOST_FRAMES = 64 };
+enum {
+    PAGE = 1 << 16,
+    STACK_WORDS = 48,
+    CODE_OFFSET = 1 << 30,
+    CODE_BYTES = 256,
+    MOST_FRAMES = 64
+};
 enum { PLAIN_WORD, STACK_WORD, CODE_WORD, WORD_KINDS };
 
 static uint8_t *table;

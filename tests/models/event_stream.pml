@@ -10,40 +10,13 @@
 //
 // THE PROTOCOL
 //
-// -DWITHOUT_ and a rule's name removes the rule. To remove a part of one, define that access's
-// order, as in -DCLOCK_STORE=PLAIN.
+// event_stream.h states the rules. -DWITHOUT_ and a rule's name removes the rule. To remove a part
+// of one, define that access's order, as in -DCLOCK_STORE=PLAIN. -DWITHOUT_ATOMIC_RECORDED_FIRST
+// records an atomic write after it has happened, as any other access is.
 //
-//   EXCLUSIVE_RESERVE.  The cursor moves by a loop of load-exclusive, add and store-exclusive, and
-//   so does a counter. A signal handler may record between any two instructions. Its return clears
-//   the monitor, so the loop starts again.
-//
-//   TICKET_AFTER_LOADS.  A probe runs `dmb ishld` before it loads the ticket. The program may have
-//   learnt of an object by a relaxed load and an address dependency alone, which do not hold the
-//   probe's load back. The header is then one plain store.
-//
-//   LAST_WORD_RELEASED.  The last word of a segment or an event is a store-release. The others are
-//   plain.
-//
-//   SITE_RELEASED.  So is the last word of a site that has several, because the reader takes the
-//   sites in a hole one at a time.
-//
-//   STEP_RELEASED.  A long step is stored with release after its second word. A clock step is
-//   stored with release after the clock and after the step that it times.
-//
-//   SEAL_RELEASED.  `opened` is stored with release and loaded with acquire. Otherwise the reader
-//   would see holes where there are none, and take their words out of turn.
-//
-//   CLEAR_RELEASED.  The reader clears a chunk, or takes it out of the ring, and then stores
-//   `consumed` with release. The writer loads that with acquire before it loads the ring's entry.
-//
-//   LIMIT_FENCED.  Events and the reader move the ticket on by an acquire-release pair of
-//   exclusives, which is no full barrier. The reader then runs one before it looks at any stream.
-//   Otherwise it could find an allocation missing while its new ticket is still unseen, and then
-//   find an access to that object with a ticket before the limit. The switch removes the barrier
-//   alone.
-//
-//   READER_ACQUIRES.  The reader loads with acquire a header, in a hole too, and then the last word
-//   of a segment or a site. It loads the rest plainly.
+// Events and the reader move the ticket on by an acquire-release pair of exclusives, which is no
+// full barrier. Without LIMIT_FENCED the reader could therefore find an allocation missing while
+// its own new ticket is still unseen, and then find an access to that object before the limit.
 //
 // THE PROPERTIES
 //

@@ -90,11 +90,15 @@ static LLVMOrcObjectLayerRef make_loader(void *user, LLVMOrcExecutionSessionRef 
 }
 
 static LLVMOrcJITTargetMachineBuilderRef foreign_machine(void) {
+#ifdef __x86_64__
     static const char triple[] = "aarch64-unknown-linux-gnu";
-    LLVMInitializeAArch64TargetInfo();
-    LLVMInitializeAArch64Target();
-    LLVMInitializeAArch64TargetMC();
-    LLVMInitializeAArch64AsmPrinter();
+#else
+    static const char triple[] = "x86_64-unknown-linux-gnu";
+#endif
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
     LLVMTargetRef target = NULL;
     LLVMGetTargetFromTriple(triple, &target, &(char *){NULL});
     return LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(LLVMCreateTargetMachine(

@@ -49,6 +49,7 @@ static void load(const char *path) {
         code)
         abort();
     memcpy(code, entry->object + text->sh_offset, text->sh_size);
+    __builtin___clear_cache(code, code + text->sh_size);
     text->sh_addr = (uintptr_t)code;
     entry_point = (long (*)(void))code;
     entry->next = descriptor.first;

@@ -61,8 +61,8 @@ static struct host start(uint32_t details, LLVMCodeGenOptLevel level) {
                             &host.timer));
     LLVMTargetRef target = NULL;
     CHECK(!LLVMGetTargetFromTriple(OWN_TRIPLE, &target, NULL));
-    host.machine = LLVMCreateTargetMachine(target, OWN_TRIPLE, OWN_CPU, "", level,
-                                           LLVMRelocPIC, LLVMCodeModelDefault);
+    host.machine = LLVMCreateTargetMachine(target, OWN_TRIPLE, OWN_CPU, "", level, LLVMRelocPIC,
+                                           LLVMCodeModelDefault);
     return host;
 }
 
@@ -280,8 +280,7 @@ TEST(spans_nest_around_passes_and_themselves) {
     // The printer's last span has no function: it writes the object.
     const llscope_pass_span *writing = NULL;
     for (size_t i = 0; i < times->timeline_count; i++)
-        writing =
-            equal(times->timeline[i]->pass, PRINTER_PASS) ? times->timeline[i] : writing;
+        writing = equal(times->timeline[i]->pass, PRINTER_PASS) ? times->timeline[i] : writing;
     CHECK(writing && !writing->symbol);
     assert_int_equal(selecting_ns, row(times, selection, NULL).total_ns);
 }

@@ -15,10 +15,12 @@
 
 // In the order of their numbers.
 #ifdef __aarch64__
-static const char register_names[] = "W0 W1 W2 W3 W4 W5 W6 W7 W8 W9 W10 W11 W12 W13 W14 W15 W16 W17 "
-                                     "W18 W19 W20 W21 W22 W23 W24 W25 W26 W27 W28 W29 W30 WSP PC ";
+static const char register_names[] =
+    "W0 W1 W2 W3 W4 W5 W6 W7 W8 W9 W10 W11 W12 W13 W14 W15 W16 W17 "
+    "W18 W19 W20 W21 W22 W23 W24 W25 W26 W27 W28 W29 W30 WSP PC ";
 #else
-static const char register_names[] = "RAX RDX RCX RBX RSI RDI RBP RSP R8 R9 R10 R11 R12 R13 R14 R15 RIP ";
+static const char register_names[] =
+    "RAX RDX RCX RBX RSI RDI RBP RSP R8 R9 R10 R11 R12 R13 R14 R15 RIP ";
 #endif
 
 static uintptr_t word_at(uintptr_t address) {
@@ -209,8 +211,8 @@ static void check_library(const char *name) {
 }
 
 TEST(every_row_is_followed_as_llvm_reads_it) {
-    static const char *const names[] = {"libc.so.6", OWN_LOADER, "libm.so.6",
-                                        "libstdc++.so.6", "libcrypto.so.3"};
+    static const char *const names[] = {"libc.so.6", OWN_LOADER, "libm.so.6", "libstdc++.so.6",
+                                        "libcrypto.so.3"};
     for (size_t i = 0; i < LENGTH(names); i++)
         check_library(names[i]);
 }

@@ -64,16 +64,16 @@ TEST(traces_equal_glibcs) {
 // Each `through_` calls a function, while only a callee-saved register knows where the frame is.
 #ifdef __aarch64__
 #define KEPT_REGISTERS(X) X(x19) X(x20) X(x23) X(x27) X(x28)
-#define CHANGE_SOME "mov x19, #1; mov x20, #1; mov x28, #1" ::: "x19", "x20", "x28"
+#define CHANGE_SOME "mov x19, #1; mov x20, #1; mov x28, #1" :: : "x19", "x20", "x28"
 // The return address is signed, on a machine that can.
 #define BODY(name)                                                                                 \
-    "hint #25; .cfi_negate_ra_state; stp x30, " name ", [sp, #-16]!; .cfi_def_cfa_offset 16\n"    \
+    "hint #25; .cfi_negate_ra_state; stp x30, " name ", [sp, #-16]!; .cfi_def_cfa_offset 16\n"     \
     ".cfi_offset x30, -16; .cfi_offset " name ", -8; mov " name ", sp\n"                           \
     ".cfi_def_cfa_register " name "; sub x1, sp, #200; and sp, x1, #-64; blr x0\n"                 \
     "mov sp, " name "; ldp x30, " name ", [sp], #16; .cfi_def_cfa sp, 0; hint #29; ret\n"
 #else
 #define KEPT_REGISTERS(X) X(rbx) X(r12) X(r13) X(r14) X(r15)
-#define CHANGE_SOME "mov $1, %%ebx; mov $1, %%r12d; mov $1, %%r15d" ::: "rbx", "r12", "r15"
+#define CHANGE_SOME "mov $1, %%ebx; mov $1, %%r12d; mov $1, %%r15d" :: : "rbx", "r12", "r15"
 #define BODY(name)                                                                                 \
     "push %" name "; .cfi_def_cfa_offset 16; .cfi_offset %" name ", -16\n"                         \
     "mov %rsp, %" name "; .cfi_def_cfa_register %" name "\n"                                       \
@@ -83,8 +83,8 @@ TEST(traces_equal_glibcs) {
 
 #define DEFINE_THROUGH(name)                                                                       \
     void through_##name(void (*callee)(void));                                                     \
-    __asm__(".pushsection .text; through_" #name ": .cfi_startproc\n" BODY(#name)                  \
-            ".cfi_endproc; .popsection");
+    __asm__(".pushsection .text; through_" #name                                                   \
+            ": .cfi_startproc\n" BODY(#name) ".cfi_endproc; .popsection");
 #define LIST_THROUGH(name) through_##name,
 KEPT_REGISTERS(DEFINE_THROUGH)
 

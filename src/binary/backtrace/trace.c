@@ -94,16 +94,12 @@ static uint64_t instruction_of(uint64_t captured) {
     return captured & ADDRESS_INTERRUPTED ? captured & ~ADDRESS_INTERRUPTED : captured - 1;
 }
 
-// The kernel and makecontext push return addresses that follow no call. An emulator's stub for
-// signals lies in no file.
-static bool add_stub(struct trace *trace, struct images *images, uint64_t captured,
-                     bool caller_is_interrupted) {
+// The kernel and makecontext push return addresses that follow no call.
+static bool add_stub(struct trace *trace, struct images *images, uint64_t captured) {
     uint64_t address = captured & ~ADDRESS_INTERRUPTED;
     struct naming naming = {trace, images_locate(images, address), address, FRAME_PHYSICAL};
     struct slice code = located_bytes(naming.located);
-    enum stub stub = code.length             ? stub_of((const uint8_t *)code.bytes, code.length)
-                     : caller_is_interrupted ? STUB_SIGNAL_RETURN
-                                             : STUB_NONE;
+    enum stub stub = code.length ? stub_of((const uint8_t *)code.bytes, code.length) : STUB_NONE;
     if (stub != STUB_SIGNAL_RETURN && stub != STUB_FIBER_RETURN)
         return false;
     const char *name = stub == STUB_SIGNAL_RETURN ? "<signal frame>" : "<base of a fiber>";
@@ -121,9 +117,7 @@ void trace_add_stack(struct trace *trace, struct images *images, const uint64_t 
             doubt = i ? tail_calls_from_start(trace, images, instruction_of(addresses[i - 1]),
                                               addresses[i] & ~ADDRESS_MARKS)
                       : NULL;
-        } else if (add_stub(trace, images, addresses[i],
-                            i + 1 < count &&
-                                (addresses[i + 1] & ADDRESS_MARKS) == ADDRESS_INTERRUPTED)) {
+        } else if (add_stub(trace, images, addresses[i])) {
             doubt = has_callee ? tail_calls_after_pointer(images, inner) : NULL;
         } else {
             doubt = has_callee ? tail_calls_recover(trace, images, inner, addresses[i]) : NULL;

@@ -157,8 +157,7 @@ llscope_error *emit_call_trace(struct emitter *emitter, LLVMValueRef function,
     // The probe that gives a new thread its slot is the first, and must stay so.
     LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
     emit_before(emitter, entry_counter ? LLVMGetNextInstruction(first) : first);
-    traced.position = emit_intrinsic(emitter->builder, emitter->probes->trace->position_intrinsic,
-                                     LLVMPointerTypeInContext(emitter->context, 0), NULL);
+    traced.position = emit_stack_address(emitter, emitter->probes->trace->position_intrinsic);
     if (entry_counter)
         traced.outside = emitter->probes->trace->entry_step(
             emitter, step_at(&traced, STEP_ENTER, entry_counter, ANY_TIME), function,

@@ -103,8 +103,7 @@ static void emit_entry(struct emitter *emitter, LLVMBasicBlockRef block, uint32_
     emit_before(emitter, facts->entry_counter ? LLVMGetNextInstruction(first) : first);
     if (facts->entry_counter) {
         entry.function = function;
-        entry.position = emit_intrinsic(emitter->builder, "llvm.addressofreturnaddress",
-                                        LLVMPointerTypeInContext(emitter->context, 0), NULL);
+        entry.position = emit_stack_address(emitter, "llvm.addressofreturnaddress");
         entry.stub = emit_stub_of(emitter, function);
         entry.name = name_of(unit, row);
     }

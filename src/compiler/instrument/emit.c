@@ -36,6 +36,11 @@ LLVMValueRef emit_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRe
                           argument != NULL, "");
 }
 
+LLVMValueRef emit_stack_address(struct emitter *emitter, const char *name) {
+    return emit_intrinsic(emitter->builder, name, LLVMPointerTypeInContext(emitter->context, 0),
+                          NULL);
+}
+
 static const char stub_attribute[] = "llscope.stub";
 
 void instrument_tell_stub(LLVMModuleRef module, const char *symbol, uint64_t address) {

@@ -51,6 +51,8 @@ static inline uint32_t counter_offset(const struct emitter *emitter, uint32_t co
 // Calls an intrinsic that is overloaded on one type, with an argument unless that is NULL.
 LLVMValueRef emit_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef type,
                             LLVMValueRef argument);
+// Calls one that gives an address in the running function's frame.
+LLVMValueRef emit_stack_address(struct emitter *emitter, const char *name);
 // The address of the lazy JIT's stub through which a function is called, or NULL.
 LLVMValueRef emit_stub_of(const struct emitter *emitter, LLVMValueRef function);
 

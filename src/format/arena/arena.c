@@ -104,9 +104,19 @@ uint64_t arena_allocate(struct arena *arena, uint64_t size, uint64_t alignment) 
 
 bool arena_discard(void *start, size_t size) {
     size_t skipped = -(uintptr_t)start % SYSTEM_PAGE;
-    return size < skipped + SYSTEM_PAGE ||
-           madvise((char *)start + skipped, (size - skipped) / SYSTEM_PAGE * SYSTEM_PAGE,
-                   MADV_REMOVE) == 0;
+    if (size < skipped + SYSTEM_PAGE)
+        return true;
+    // An emulator may report success and do nothing, so the first use is watched.
+    static _Atomic bool is_proven;
+    volatile char *first = (char *)start + skipped;
+    bool is_watched = !is_proven;
+    if (is_watched)
+        *first = 1;
+    if (madvise((char *)first, (size - skipped) / SYSTEM_PAGE * SYSTEM_PAGE, MADV_REMOVE) != 0 ||
+        (is_watched && *first))
+        return false;
+    is_proven = true;
+    return true;
 }
 
 struct record *arena_new_record(struct arena *arena, enum record_kind kind, uint64_t size) {

@@ -14,8 +14,8 @@
 //     +----------+   +----------+   +----------+   +------+---+
 //          ^ the reader                                   ^ the cursor
 //
-// To write, a probe reserves some words by adding their size to the cursor, with one instruction
-// that also gives it the old value. If that old value is past the end of the chunk, the probe calls
+// To write, a probe reserves some words by adding their size to the cursor, in one step that
+// also gives it the old value. If that old value is past the end of the chunk, the probe calls
 // the runtime and tries again. The runtime seals the chunk, which means that nothing more will be
 // reserved in it, by opening the next. A thread that is 64 chunks ahead of the reader waits.
 //
@@ -25,7 +25,8 @@
 // atomic access is a segment by itself. The compiler gives each segment an id, and the reader knows
 // from the id which sites it has and how many bytes each touches. So the stream needs only a header
 // and the addresses. After the segment's first access, a probe reserves all its words and writes
-// the header. Each address is stored after its access has happened.
+// the header. Each address is stored after its access has happened. Only an atomic write is
+// recorded first, because it may itself let another thread free the object.
 //
 //     bit 63 62 61          40 39     32 31                   0
 //        | 1 | 0 |     id     |  words  |        ticket        |    the header
@@ -97,14 +98,32 @@
 //   1. A chunk starts as zeros, and no finished word is zero. So a zero means "not yet", and a
 //      fault or a kill leaves zeros and invents nothing. The reader clears a chunk before it counts
 //      it as consumed, since the chunk is then in its cache and not in the writer's.
-//   2. Reserving is a single instruction. A signal handler therefore gets words of its own, wholly
+//   2. A signal cannot split a reservation. A handler therefore gets words of its own, wholly
 //      before or wholly after those of the code that it interrupted.
-//   3. A word that says that others are ready is stored after them. A header's code comes after its
-//      ticket, a segment's words come in order after the header, a long step comes after its
-//      second word, and a clock after the step that was reserved with it. The reader must see the
-//      stores in that order; each processor's probes say how they ensure it.
+//   3. A word that says that others are ready is seen after them. A header's code comes with or
+//      after its ticket, a segment's last word after the others, a long step after its second word,
+//      and a clock after the step that was reserved with it.
 //   4. A segment ends before anything that could tell another thread of its accesses. So it is
 //      complete before a free that depends on them can take a ticket.
+//
+// THE ORDER OF LOADS AND STORES
+//
+// Some processors keep the invariants by running the code in its order. One that may reorder needs
+// these rules, which the code names where it follows them. tests/models/ checks them, and shows
+// what goes wrong without each.
+//
+//   EXCLUSIVE_RESERVE   The cursor, and any counter, moves by an exclusive load and store, which
+//                       start again after a signal.
+//   TICKET_AFTER_LOADS  A barrier keeps a probe's load of the ticket behind all earlier loads. The
+//                       program may have learnt of an object without one.
+//   LAST_WORD_RELEASED  The last word of a segment is stored with release.
+//   SITE_RELEASED       So is the last of a site that has several, for the sake of holes.
+//   STEP_RELEASED       So are a long step and a clock step.
+//   SEAL_RELEASED       `opened` is stored with release, and loaded with acquire.
+//   CLEAR_RELEASED      So is `consumed`, after the reader has cleared the chunk.
+//   LIMIT_FENCED        The reader runs a full barrier between moving the ticket on and looking at
+//                       any stream.
+//   READER_ACQUIRES     The reader loads with acquire each word that says that others are ready.
 //
 // THE READER'S ALGORITHM (reader/locality/stream.c)
 //
@@ -118,7 +137,7 @@
 // words will still come, when the handler returns. So the reader takes the words that are there,
 // overwrites them with WORD_SKIP, and goes on. It takes the chunk out of the ring, so that a late
 // word cannot land in a chunk that is in use again. It looks at its holes again after each chunk,
-// and takes the late words when they come.
+// and takes the late words when they come, whatever their ticket.
 //
 // WHY NOT SOMETHING SIMPLER
 //

@@ -22,13 +22,14 @@
     "                   add     x17, x15, w14, uxtw\n"
 _Static_assert(LINK_CALLS == 0, "so x17 is its address");
 
-#define CONTEXT_CLOBBERS "~{x12},~{x13}," CALL_CLOBBERS
+#define CONTEXT_CLOBBERS "~{x13}," CALL_CLOBBERS
 
 // Signals: a handler that comes before the last store seems to be called through the same link. It
 // puts `call` back and clears `callee`. So this function may then seem to be called from outside,
 // which leads to the same context.
 static LLVMValueRef add_entry(struct emitter *emitter, struct context_entry entry) {
     _Static_assert(LINK_ACCOUNT == LINK_FUNCTION + 4 && !(NO_BEARING & 0xffffffff0000), "assumed");
+    LLVMValueRef top = entry.function ? emit_stack_address(emitter, "llvm.sponentry") : NULL;
     return assembly_emit(emitter, &(struct assembly){
         "                   movz    {bearing}, " PART("{no_bearing}", 0)
         "                   movk    {bearing}, " PART("{no_bearing}", 48)
@@ -69,6 +70,7 @@ static LLVMValueRef add_entry(struct emitter *emitter, struct context_entry entr
         "                   orr     x14, x14, x16\n"
         SET_64("", "x13", "{shape}")
         "[function]         mov     x12, {position}\n"
+        "[function]         mov     x11, {top}\n"
         CALL("", "x15", "{ledger.enter}")
         "[function]         and     {outside}, {outside}, x13\n"
         "                   mov     {bearing}, x14\n"
@@ -78,11 +80,12 @@ static LLVMValueRef add_entry(struct emitter *emitter, struct context_entry entr
         ADD_TO("x17", "#1", "w14")
         "                   str     {bearing}, [x15, #{ledger.call}]\n"
         "               9:\n",
-        .clobbers = CONTEXT_CLOBBERS,
+        .clobbers = "~{x11},~{x12}," CONTEXT_CLOBBERS,
         .operands = {OUTPUT("bearing", "&r"), OUTPUT("account", "&r"),
                      {"outside", entry.function ? "=&r" : NULL},
                      INPUT("function", "r", entry.function), INPUT("position", "r", entry.position),
-                     INPUT("stub", "r", entry.stub), THREAD_OPERAND, NUMBER("name", entry.name),
+                     INPUT("top", "r", top), INPUT("stub", "r", entry.stub), THREAD_OPERAND,
+                     NUMBER("name", entry.name),
                      NUMBER("number", entry.counter + FUNCTION_GRAIN),
                      NUMBER("size", ENTRY_IDENTITY(0, entry.account_bytes)),
                      NUMBER("shape", ENTRY_SHAPE(entry.frame_bytes, entry.first_tail_link)),

@@ -2,7 +2,7 @@
 // each probe must do, and instrument/assembly.h explains the braces and brackets.
 //
 // A probe keeps the address of its thread's state in x17, and uses x16 for anything brief. It calls
-// the trampolines of ../runtime/trampolines.S with arguments in x15, x14, x13 and x12. A probe that
+// the trampolines of ../runtime/trampolines.S with arguments from x15 down to x11. A probe that
 // may call one clobbers the link register, so its function saves that and says where.
 //
 // This processor gives neither of the two things that x86-64's probes rely on.

@@ -232,7 +232,9 @@ static void form_address(struct decoding *decoding) {
 
 static void form_page(struct decoding *decoding) {
     uint64_t page = ((decoding->address >> 12) + (uint64_t)decoding_immediate(decoding, 1)) << 12;
-    move(decoding, linked(decoding, PART_PAGE, of_address(page)));
+    struct operand value = linked(decoding, PART_PAGE, of_address(page));
+    ADD_EFFECT(decoding, EFFECT_MOVE, decoding_register(decoding, 0), .is_page = true, .a = value,
+               .b = of_number(0));
 }
 
 // result, source, source, condition

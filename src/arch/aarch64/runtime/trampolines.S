@@ -1,7 +1,7 @@
 // The functions that runtime/arch.h lists and that C cannot write.
 //
 // Probes (../compiler/phrases.h) call the trampolines from inside inline assembly, with the
-// thread's state in x17 and arguments in x15, x14, x13 and x12. A trampoline may change x16 and the
+// thread's state in x17 and arguments in x15, x14 and so on down to x11. A trampoline may change x16 and the
 // link register. Those of traces and llscope_miss may also change x14, x15 and the flags, those of
 // traces x13, and those of contexts x13, x14 and the flags. They keep all else.
 #include "format/arena/event_stream.h"
@@ -173,6 +173,7 @@ function \name
     mov x1, x14
     mov x2, x13
     mov x3, x12
+    mov x4, x11
     bl \callee
     stp x1, x0, [x29, #SAVED_X13]
     move_general ldp

@@ -115,6 +115,7 @@ function \name
     mov %r10, %rsi
     mov %rax, %rdx
     mov %r9, %rcx
+    lea 8(%r9), %r8 // the top of the frame whose return address lies there
     call \callee
     .if \results
     mov %rax, %r10

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # aarch64.sh unpack FOLDER HOST-BUILD   puts Debian's arm64 packages and an emulator in FOLDER
 # aarch64.sh run FOLDER COMMAND...      runs a command that may start AArch64 programs
+# aarch64.sh kernel FOLDER              puts Debian's kernel for pages of 16 KiB at FOLDER/kernel
 #
 # FOLDER/root becomes the system of an AArch64 machine, with the LLVM version of HOST-BUILD. Nothing
 # is installed. Emulated compilers are slow, so that LLVM's clang hands its work to this machine's,
@@ -14,17 +15,23 @@ root=$folder/root
 qemu=$folder/qemu-aarch64
 shift 2
 
-arm64_apt() {
-    apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Debug::NoLocking=true \
+# arm64 PROGRAM ARGUMENT...   runs one of apt's programs, for a machine that has nothing installed
+arm64() {
+    "$1" -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Debug::NoLocking=true \
         -o APT::Sandbox::User="$(id -un)" -o Dir::State::Lists="$folder/apt/lists" \
-        -o Dir::State::status=/dev/null -o Dir::Cache="$folder/apt" "$@"
+        -o Dir::State::status=/dev/null -o Dir::Cache="$folder/apt" "${@:2}"
+}
+
+fetch_lists() {
+    rm -rf "$folder/apt"
+    mkdir -p "$folder"/apt/{lists,archives}/partial
+    arm64 apt-get update || true # An unrelated source may be down, or have nothing for arm64.
 }
 
 unpack_packages() {
-    rm -rf "$root" "$folder/apt"
-    mkdir -p "$root" "$folder"/apt/{lists,archives}/partial
-    arm64_apt update || true # An unrelated source may be down, or have nothing for arm64.
-    arm64_apt install -y --download-only --no-install-recommends "$@"
+    rm -rf "$root"
+    fetch_lists
+    arm64 apt-get install -y --download-only --no-install-recommends "$@"
     for package in "$folder"/apt/archives/*.deb; do dpkg-deb --extract "$package" "$root"; done
     [ -e "$root/lib" ] || ln -s usr/lib "$root/lib"
     find "$root" -type l -lname '/*' -printf '%l\0%p\0' | while read -rd '' target && read -rd '' link; do
@@ -89,6 +96,17 @@ unpack() {
     fill_path
 }
 
+kernel() {
+    [ ! -e "$folder/kernel" ] || return 0
+    fetch_lists
+    local package
+    package=$(arm64 apt-cache pkgnames linux-image- | grep -e '-arm64-16k-unsigned$' | sort -V | tail -n 1)
+    (cd "$folder/apt" && arm64 apt-get download "$package")
+    dpkg-deb --fsys-tarfile "$folder"/apt/*.deb | tar -xO --wildcards './boot/vmlinuz-*' >"$folder/apt/kernel"
+    mv "$folder/apt/kernel" "$folder"
+    rm -r "$folder/apt"
+}
+
 # Some tests record a shell, or build with GNU's tools, by their plain names.
 fill_path() {
     mkdir -p "$folder/path"
@@ -121,6 +139,6 @@ run() {
 }
 
 case $action in
-unpack | run) "$action" "$@" ;;
-*) sed -n '2,3s/^# //p' "$0" >&2 && exit 2 ;;
+unpack | run | kernel) "$action" "$@" ;;
+*) sed -n '2,4s/^# //p' "$0" >&2 && exit 2 ;;
 esac

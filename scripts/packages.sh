@@ -45,7 +45,7 @@ packages_of() {
     # What the tests that are marked `peer` compare with. LLVM 14 is the last with typed pointers.
     peers) echo "valgrind? heaptrack? csmith? libcsmith-dev? clang-14? llvm-14-runtime? graphviz? libdevel-nytprof-perl?
         qemu-system-arm? $(unless_present go "golang-go?") $(rust)" ;;
-    long) echo "gcc-arm-none-eabi? libnewlib-arm-none-eabi? picolibc-arm-none-eabi? g++-aarch64-linux-gnu?
+    long) echo "cpio gcc-arm-none-eabi? libnewlib-arm-none-eabi? picolibc-arm-none-eabi? g++-aarch64-linux-gnu?
         libc6-dev-arm64-cross? gcc-riscv64-linux-gnu? libc6-dev-riscv64-cross? gcc-riscv64-unknown-elf?
         $(postgresql) libosmesa6-dev? $(of_llvm "llvm-$llvm-examples?") $(unless_present firefox "firefox-esr?")" ;;
     package) echo "dpkg-dev file" ;;

@@ -19,6 +19,8 @@ function(add_unit_test name)
   add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS unit)
+  # Without this, an emulator puts the sections of a JIT's object beyond each other's reach.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT QEMU_RESERVED_VA=4G)
 endfunction()
 
 add_custom_target(unit_tests)
@@ -120,7 +122,7 @@ label_tests(thread decoder_test pipeline_test test_reader_threads)
 set(brief test_aarch64 host_test unwind_test)
 label_tests(aarch64_brief ${brief})
 label_tests(aarch64 ${brief} ${unit_test_names}
-  test_backtrace test_calls test_contexts test_cross test_intrinsics test_library_accesses test_memory test_nesting
+  test_aarch64_kernel test_backtrace test_calls test_contexts test_cross test_intrinsics test_library_accesses test_memory test_nesting
   test_record_jit test_record_lli test_registered_code test_release test_samples test_tail_calls test_trace)
 
 # The slowest start first, even in a new build folder, so that none is left running alone at the end.

@@ -67,6 +67,9 @@ bool arch_divert(uint8_t *function, size_t size, struct diversion *diversion);
 void *call_on_stack(uintptr_t first, void *second, void *third, void *function, uintptr_t stack);
 extern const char call_on_stack_return[];
 
+// `main`, given the address that the program's start hands to the C library.
+static inline void *arch_main(void *given);
+
 // For a thread that the C library has made: an address in the top page of its stack, or 0 if that
 // cannot be told.
 static inline uintptr_t arch_thread_stack_end(void);

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PAGES_AT_ONCE = 64 };
+enum { BYTES_AT_ONCE = 256 << 10, SMALLEST_PAGE = 4096 };
 
 // Its bytes all differ, so that no memset can pass for it.
 #define PAINT 0x87b9d397e38db79bULL
@@ -62,9 +62,9 @@ UNCHECKED static uintptr_t first_change(uintptr_t from, uintptr_t to, uint64_t f
 
 uint64_t stack_peak(const struct painted_stack *stack) {
     uintptr_t deepest = first_change(stack->bottom, stack->top, PAINT);
-    size_t pages = PAGES_AT_ONCE;
+    size_t pages = BYTES_AT_ONCE / SYSTEM_PAGE;
     for (uintptr_t end = stack->bottom; end - stack->limit >= SYSTEM_PAGE;) {
-        unsigned char resident[PAGES_AT_ONCE];
+        unsigned char resident[BYTES_AT_ONCE / SMALLEST_PAGE];
         // The first thread's stack is mapped only as far as it has grown.
         if (end - stack->limit < pages * SYSTEM_PAGE ||
             mincore((void *)(end - pages * SYSTEM_PAGE), pages * SYSTEM_PAGE, resident) != 0) {

@@ -4,7 +4,7 @@ import json
 import pathlib
 import unittest
 
-from support import BUILD, HOST_BUILD, LEVELS, LLSCOPE, CommandTest, long, matrix, only_on
+from support import BUILD, HOST_BUILD, LEVELS, CommandTest, long, matrix, only_on
 
 FEATURES = set(pathlib.Path("/proc/cpuinfo").read_text().split())
 EVERYTHING = ("--collect=calls,blocks,memory,contexts", "--trace=calls")
@@ -31,7 +31,8 @@ WORKLOAD = PRELUDE + r"""
     int main(void) {
         for (int i = 0; i < 6; i++) {
             pthread_t thread;
-            pthread_create(&thread, 0, work, 0), pthread_join(thread, 0), usleep(20000);
+            if (pthread_create(&thread, 0, work, 0) || pthread_join(thread, 0)) return 1;
+            usleep(20000);
         }
         printf("%d\n", getpagesize()), fflush(stdout);
         return leave() + zero;
@@ -47,23 +48,22 @@ def machine(options):
     return {"QEMU_CPU": options}
 
 
+def check_workload(test, view):
+    """`view` gives the JSON of one."""
+    calls = {f["name"]: f["calls"] for f in view("calls")["functions"]}
+    test.assertEqual([calls[name] for name in ("main", "work", "twice", "fill")], [1, 6, 6, 12])
+    (block,) = [o for o in view("memory")["objects"] if o["line"] == test.line_of("a.c", "// block") and o["kind"] == "heap"]
+    test.assertEqual((block["allocations"], block["bytes_written"], block["unfreed_bytes"]), (6, 180000, 0))
+    test.assertEqual([(f["function"], f["kind"]) for f in view("backtrace")["frames"]],
+                     [("fall", "physical"), ("leave", "tail"), ("main", "physical")])
+
+
 class AArch64Test(CommandTest):
     def objects(self):
         return {o["name"] or o["line"]: o for o in self.view("memory")["objects"]}
 
     def own_frames(self):
         return [f["function"] for f in self.view("backtrace")["frames"] if not f["library"]]
-
-    def check_workload(self, llscope=LLSCOPE):
-        def view(name):
-            return json.loads(self.execute(llscope, name, "--json").stdout)
-
-        calls = {f["name"]: f["calls"] for f in view("calls")["functions"]}
-        self.assertEqual([calls[name] for name in ("main", "work", "twice", "fill")], [1, 6, 6, 12])
-        (block,) = [o for o in view("memory")["objects"] if o["line"] == self.line_of("a.c", "// block") and o["kind"] == "heap"]
-        self.assertEqual((block["allocations"], block["bytes_written"], block["unfreed_bytes"]), (6, 180000, 0))
-        self.assertEqual([(f["function"], f["kind"]) for f in view("backtrace")["frames"]],
-                         [("fall", "physical"), ("leave", "tail"), ("main", "physical")])
 
 
 @only_on("aarch64")
@@ -177,7 +177,8 @@ class Extensions(AArch64Test):
         }"""
 
     def check_sums(self, options, *arguments):
-        length = int(self.run_quietly(*EVERYTHING, *arguments, self.write("a.c", self.SUMS), env=machine(options)).stdout)
+        self.llscope("cc", "-O2", *EVERYTHING, *arguments, self.write("a.c", self.SUMS), "-o", "program")
+        length = int(self.llscope("record", "-q", "./program", env=machine(options)).stdout)
         objects = self.objects()
         self.assertEqual((objects["source"]["bytes_read"], objects["result"]["bytes_written"]), (50000 * length, length))
 
@@ -227,7 +228,7 @@ class Extensions(AArch64Test):
 class Machines(AArch64Test):
     def run_workload(self, **environment):
         output = self.run_quietly(*EVERYTHING, self.write("a.c", WORKLOAD), status=139, env=environment).stdout
-        self.check_workload()
+        check_workload(self, self.view)
         return int(output)
 
     def test_large_pages(self):
@@ -248,10 +249,10 @@ class Machines(AArch64Test):
                          *options, *EVERYTHING, self.write("a.c", WORKLOAD), "-o", "program")
             self.assertEqual(self.execute("./program", status=None).stdout, "4096\n")
             self.llscope("record", "./program", status=139)
-            self.check_workload(other)
+            check_workload(self, lambda name: json.loads(self.execute(other, name, "--json").stdout))
             for view in ("stack", "calls", "memory", "backtrace", "passes", "trace"):
                 self.assertEqual(self.execute(other, view, "--json").stdout, self.llscope(view, "--json").stdout)
 
     def test_it_opens_the_profile_of_another_processor(self):
         self.execute(HOST_BUILD / "bin" / "llscope", "run", "-q", *EVERYTHING, self.write("a.c", WORKLOAD), status=139)
-        self.check_workload()
+        check_workload(self, self.view)

@@ -6,7 +6,9 @@ import random
 
 from support import BUILD, CLANG, HARDENING, LLVM_BIN, PROCESSOR, ROOT, CommandTest, matrix
 
-HARDENED_PLT = {"x86_64": "ibtplt", "aarch64": "pac-plt"}[PROCESSOR]
+# On AArch64 such a call goes through a register, and its target is said to be unknown.
+WITHOUT_PLT = ["-fno-plt"] if PROCESSOR == "x86_64" else []
+HARDENED_PLT = {"x86_64": "ibtplt", "aarch64": "force-bti"}[PROCESSOR]
 Frame = collections.namedtuple("Frame", "function line kind note")
 
 PRELUDE = r"""
@@ -97,7 +99,7 @@ class AheadOfTime(CommandTest):
 
     def test_through_libraries(self):
         for compiler in (CLANG, "gcc"):
-            for options in (["-gdwarf-4"], ["-g", "-fno-plt"], ["-g", HARDENING, f"-Wl,-z,{HARDENED_PLT},-z,now"]):
+            for options in (["-gdwarf-4"], ["-g", *WITHOUT_PLT], ["-g", HARDENING, f"-Wl,-z,{HARDENED_PLT},-z,now"]):
                 with self.subTest((compiler, options)):
                     chain = "int leaf(void);\n" + CHAIN
                     for name, source in (("leaf", LEAF), ("chain", chain)):
@@ -230,7 +232,7 @@ class UnderTheJit(CommandTest):
             int leaf(void);
             __attribute__((noinline)) static int second(void) { return leaf(); }
             int first(void) { return second(); }""")
-        for options in ([], ["-g"], ["--collect=none", "-ffunction-sections"], ["-fno-plt"], ["--exact-frames"], ["-O0"]):
+        for options in ([], ["-g"], ["--collect=none", "-ffunction-sections"], WITHOUT_PLT, ["--exact-frames"], ["-O0"]):
             with self.subTest(options):
                 left = "physical" if options in (["--exact-frames"], ["-O0"]) else "tail"
                 self.assertEqual(self.crash("a.c", "b.c", *options), [("leaf", 3, "physical", None), ("second", 2, left, None),

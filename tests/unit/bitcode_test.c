@@ -1,5 +1,6 @@
 // A host that shares only bytes with llscope, and has allocators of its own.
 #include "jits.h"
+#include "this_processor.h"
 
 #include <llvm-c/BitWriter.h>
 
@@ -96,29 +97,39 @@ TEST(an_object_is_recorded_wherever_its_sections_lie) {
     }
 }
 
-static bool has_bytes(llscope_session *session, llscope_bitcode_options options,
-                      const char *bytes) {
+// A function, an instruction's bytes that it has only with a feature, and a CPU with that feature.
+#ifdef __aarch64__
+#define NEEDING "atomicrmw add ptr %p, i32 %n monotonic"
+#define BYTES "\x21\xb8" // ldadd w1
+#define FEATURE "lse"
+#define CPU "neoverse-n1"
+#else
+#define NEEDING "call i32 @llvm.ctpop.i32(i32 %n)"
+#define BYTES "\xf3\x0f\xb8"
+#define FEATURE "popcnt"
+#define CPU "nehalem"
+#endif
+
+static bool uses_feature(llscope_session *session, llscope_bitcode_options options) {
     llscope_code *code = NULL;
     OK(generate(session,
-                "define i32 @bits(i32 %n) {\n"
-                "  %count = call i32 @llvm.ctpop.i32(i32 %n)\n"
+                "define i32 @bits(ptr %p, i32 %n) {\n"
+                "  %count = " NEEDING "\n"
                 "  ret i32 %count\n"
                 "}\n"
                 "declare i32 @llvm.ctpop.i32(i32)\n",
                 options, &code));
-    bool found = memmem(code->object, code->object_size, bytes, strlen(bytes));
+    bool found = memmem(code->object, code->object_size, BYTES, strlen(BYTES));
     llscope_code_destroy(code);
     return found;
 }
 
 TEST(the_code_is_for_the_hosts_processor) {
-    const char *popcnt = "\xf3\x0f\xb8";
     llscope_session *session = session_with((llscope_session_options){0});
-    CHECK(!has_bytes(session, (llscope_bitcode_options){0}, popcnt));
-    CHECK(has_bytes(session, (llscope_bitcode_options){.cpu = "nehalem"}, popcnt));
-    CHECK(has_bytes(session, (llscope_bitcode_options){.features = "-dropped,+popcnt,"}, popcnt));
-    CHECK(!has_bytes(session, (llscope_bitcode_options){.cpu = "nehalem", .features = "-popcnt"},
-                     popcnt));
+    CHECK(!uses_feature(session, (llscope_bitcode_options){0}));
+    CHECK(uses_feature(session, (llscope_bitcode_options){.cpu = CPU}));
+    CHECK(uses_feature(session, (llscope_bitcode_options){.features = "-dropped,+" FEATURE ","}));
+    CHECK(!uses_feature(session, (llscope_bitcode_options){.cpu = CPU, .features = "-" FEATURE}));
     llscope_session_destroy(session);
 }
 
@@ -142,7 +153,7 @@ TEST(bad_input_is_named) {
         {program, {.level = "s"}, "unknown level 's'"},
         {program, {.relocation = "pie"}, "unknown relocation 'pie'"},
         {program, {.code_model = "tiny"}, "unknown code model 'tiny'"},
-        {"target triple = \"aarch64-linux-gnu\"", {0}, "it is for aarch64"},
+        {"target triple = \"" OTHER_PROCESSOR "-linux-gnu\"", {0}, "it is for " OTHER_PROCESSOR},
         {"define void @f() { call void asm \"nonsense\", \"\"() ret void }", {0}, "nonsense"},
     };
     llscope_session *session = session_with((llscope_session_options){0});

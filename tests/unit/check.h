@@ -16,8 +16,10 @@
 
 #define TEST(name) static void name(void **unused __attribute__((unused)))
 
+// An argument picks tests by a pattern, such as `removed_*`.
 #define RUN_TESTS(...)                                                                             \
-    int main(void) {                                                                               \
+    int main(int count, char **words) {                                                            \
+        cmocka_set_test_filter(count > 1 ? words[1] : NULL);                                       \
         const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
         return cmocka_run_group_tests(tests, NULL, NULL);                                          \
     }

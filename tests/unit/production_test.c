@@ -1,5 +1,6 @@
 // A host that runs for long: modules that it links together, and what llscope can run out of.
 #include "jits.h"
+#include "this_processor.h"
 #include "queries.h"
 
 #include "session/session.h"
@@ -147,8 +148,8 @@ TEST(a_full_arena_fails_no_compile) {
 
 TEST(what_is_not_supported_leaves_the_module_as_it_was) {
     static const char *const modules[][2] = {
-        {"target triple = \"aarch64-linux-gnu\"\ndefine void @f() {\n  ret void\n}\n",
-         "not be followed%aarch64"},
+        {"target triple = \"" OTHER_PROCESSOR "-linux-gnu\"\ndefine void @f() {\n  ret void\n}\n",
+         "not be followed%" OTHER_PROCESSOR},
         {"define void @f(ptr %p, <256 x ptr> %q, <256 x i1> %m) {\n"
          "  store i8 0, ptr %p\n"
          "  call void @llvm.masked.scatter.v256i8.v256p0(<256 x i8> zeroinitializer,"

@@ -4,6 +4,7 @@
 #ifdef __aarch64__
 
 #define OWN_TRIPLE "aarch64-unknown-linux-gnu"
+#define OTHER_PROCESSOR "x86_64"
 #define OWN_CPU "generic"
 #define OWN_FEATURE "+neon"
 #define OWN_LOADER "ld-linux-aarch64.so.1"
@@ -14,6 +15,7 @@
 #else
 
 #define OWN_TRIPLE "x86_64-pc-linux-gnu"
+#define OTHER_PROCESSOR "aarch64"
 #define OWN_CPU "x86-64"
 #define OWN_FEATURE "+sse2"
 #define OWN_LOADER "ld-linux-x86-64.so.2"

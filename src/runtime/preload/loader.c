@@ -29,7 +29,7 @@ EXPORTED start_function start_main __asm__("__libc_start_main");
 int start_main(main_function *main, int argc, char **argv, void *init, void *fini,
                void *loader_fini, void *stack_end) {
     start_function *next = (start_function *)dlsym(RTLD_NEXT, "__libc_start_main");
-    program_main = main;
+    program_main = (main_function *)arch_main((void *)main);
     return next(preload_attach() && watch_is_on() ? call_main : main, argc, argv, init, fini,
                 loader_fini, stack_end);
 }

@@ -59,9 +59,12 @@ _Static_assert(MAX_COUNTERS * sizeof(uint64_t) <= 1 << 24, "two additions");
     "                   mrs     x16, tpidr_el0\n"                                                  \
     "                   add     x17, x17, x16\n"
 
+// The last instruction does nothing, and no compiler writes it. It tells ../machine/ that the call is
+// a probe's.
 #define CALL(when, table, field)                                                                   \
     when "              ldr     x16, [" table ", #" field "]\n"                                    \
-    when "              blr     x16\n"
+    when "              blr     x16\n"                                                             \
+    when "              mov     xzr, x16\n"
 
 // EXCLUSIVE_RESERVE, for a word that only counts. It changes x16 and `status`.
 #define ADD_TO(address, amount, status)                                                            \

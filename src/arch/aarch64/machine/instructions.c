@@ -375,7 +375,21 @@ static void jump_to_register(struct decoding *decoding) {
     ADD_EFFECT(decoding, EFFECT_JUMP, .a = source(decoding, 0), .b = of_number(0));
 }
 
+// ../compiler/phrases.h has its instructions, and the trampolines say what they keep.
+static bool is_probes_call(const struct decoding *decoding) {
+    static const uint32_t call_and_mark[] = {0xd63f0200, 0xaa1003ff};
+    return decoding->file->has_probes && decoding->bytes.length >= sizeof call_and_mark &&
+           memcmp(decoding->bytes.bytes, call_and_mark, sizeof call_and_mark) == 0;
+}
+
 static void call_register(struct decoding *decoding) {
+    if (is_probes_call(decoding)) {
+        for (uint8_t reg = 13; reg <= 16; reg++)
+            ADD_EFFECT(decoding, EFFECT_FORGET, reg);
+        ADD_EFFECT(decoding, EFFECT_FORGET, LR);
+        ADD_EFFECT(decoding, EFFECT_FORGET_FLAGS);
+        return;
+    }
     const struct fixup *fixup = aarch64_fixup(decoding);
     bool of_descriptor = fixup && fixup->kind.role == FIXUP_TLS_DESCRIPTOR;
     ADD_EFFECT(decoding, EFFECT_CALL, LR, .direct = of_descriptor,

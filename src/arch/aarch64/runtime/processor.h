@@ -1,7 +1,10 @@
 // The constants and inline functions that runtime/arch.h asks for. Only that includes this file.
 #pragma once
 
+#include "arch/aarch64/instructions.h"
+
 #include <elf.h>
+#include <sys/auxv.h>
 
 // From the DWARF numbers of Arm's ABI, where x0 to x30 are 0 to 30.
 enum {
@@ -75,6 +78,16 @@ static inline uint64_t arch_reserve(uint64_t *cursor, uint64_t bytes) {
 
 static inline void arch_add_one(uint64_t *count) {
     arch_reserve(count, 1);
+}
+
+// Where it is not position-independent, _start ends in a jump to `main`, and hands that on.
+static inline void *arch_main(void *given) {
+    enum { START_BYTES = 80 };
+    const uint32_t *jump = (const uint32_t *)given + is_idle(*(const uint32_t *)given);
+    bool is_in_start = (uintptr_t)given - getauxval(AT_ENTRY) < START_BYTES;
+    return is_in_start && (*jump & 0xfc000000) == INSTRUCTION_B
+               ? (void *)(jump + signed_field(*jump, 0, 26))
+               : given;
 }
 
 // The thread-locals lie at the top, above the thread pointer.

@@ -70,6 +70,10 @@ static inline void arch_add_one(uint64_t *count) {
     __asm__ volatile("incq %0" : "+m"(*count));
 }
 
+static inline void *arch_main(void *given) {
+    return given;
+}
+
 // The thread's control block lies at the top, unless thread-locals are aligned beyond a page.
 static inline uintptr_t arch_thread_stack_end(void) {
     return (uintptr_t)__builtin_thread_pointer();

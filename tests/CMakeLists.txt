@@ -119,6 +119,8 @@ label_tests(address ${unit_test_names}
 label_tests(thread decoder_test pipeline_test test_reader_threads)
 
 # What runs for AArch64 under emulation: the first in CI, and both in `make test-all`.
+# sessions_test needs more addresses than the emulator can map, so test_aarch64_kernel runs it.
+list(REMOVE_ITEM unit_test_names sessions_test)
 set(brief test_aarch64 host_test unwind_test)
 label_tests(aarch64_brief ${brief})
 label_tests(aarch64 ${brief} ${unit_test_names}

@@ -43,6 +43,7 @@ SIGNALS = PRELUDE + r"""
         wait_for_last();
     }"""
 
+UNIT_TESTS = ("live_test", "sessions_test", "unwind_test")
 SCRIPT = """
     export LD_LIBRARY_PATH=/lib PATH=/llscope/bin
     say() { printf '\\n<%s>' "$1"; shift; "$@"; printf '</>\\n'; }
@@ -79,7 +80,7 @@ class Kernel(CommandTest):
         shutil.copytree(BUILD / "lib", self.folder / "llscope/lib", symlinks=True, ignore=shutil.ignore_patterns("*.a"))
         for source, path in [(BUILD / "bin/llscope", "llscope/bin/llscope"), (BUILD / "path/sh", "bin/sh"),
                              (BUILD / "lib/llscope/llscope", "llscope/lib/llscope/llscope"), (LLVM_BIN / "lli", "bin/lli"),
-                             *((BUILD / "tests" / name, f"tests/{name}") for name in ("unwind_test", "live_test"))]:
+                             *((BUILD / "tests" / name, f"tests/{name}") for name in UNIT_TESTS)]:
             self.add(source, path)
         self.execute(LLVM_BIN / "clang", ROOT / "tests/programs/first_process.c", "-o", "init")
         self.llscope("cc", "-O2", *EVERYTHING, self.write("a.c", WORKLOAD), "-o", "workload")
@@ -99,7 +100,7 @@ class Kernel(CommandTest):
             "-append", "console=ttyAMA0 loglevel=0 panic=-1").stdout
         said = dict(re.findall(r"^<(\w+)>(.*?)</>$", console, re.S | re.M))
         self.assertIn("jitted", said, console[-3000:])
-        for test in ("unwind_test", "live_test"):
+        for test in UNIT_TESTS:
             self.assertIn("PASSED", said[test])
             self.assertNotIn("FAILED", said[test])
 

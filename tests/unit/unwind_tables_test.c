@@ -10,8 +10,10 @@
 #include "runtime/rule_cache.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
+#include <unistd.h>
 
 // In the order of their numbers.
 #ifdef __aarch64__
@@ -182,11 +184,12 @@ static void check_library(const char *name) {
     struct link_map *library = NULL;
     CHECK(handle && dlinfo(handle, RTLD_DI_LINKMAP, (void *)&library) == 0);
     char line[2048];
-    snprintf(line, sizeof line, "'%.*sllvm-dwarfdump' --eh-frame '%s'",
-             (int)(basename(LLSCOPE_CLANG) - (const char *)LLSCOPE_CLANG), LLSCOPE_CLANG,
-             library->l_name);
+    // Under an emulator, the path means nothing to another program.
+    int file = open(library->l_name, O_RDONLY);
+    snprintf(line, sizeof line, "'%.*sllvm-dwarfdump' --eh-frame /dev/fd/%d",
+             (int)(basename(LLSCOPE_CLANG) - (const char *)LLSCOPE_CLANG), LLSCOPE_CLANG, file);
     FILE *listing = popen(line, "r"); // NOLINT(bugprone-command-processor)
-    CHECK(listing);
+    CHECK(listing && close(file) == 0);
     char row[sizeof line] = "";
     size_t rows = 0, column = 0;
     SCOPED_MAP struct map columns = {0}; // by 1 + the offset of a CIE

@@ -52,7 +52,8 @@ bool path_is_rusts_own(const char *path) {
 bool path_is_system(const char *path) {
     return starts_with(path, "/usr/include/") || starts_with(path, "/usr/lib/") ||
            starts_with(path, "/usr/local/include/") || path_is_rusts_own(path) ||
-           strstr(path, "-packages/numba/");
+           strstr(path, "-packages/numba/") || strstr(path, "-conda-linux-gnu/") ||
+           strstr(path, "/lib/clang/");
 }
 
 void path_append_tidy(struct text *text, const char *path) {

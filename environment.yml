@@ -15,8 +15,10 @@ dependencies:
   - cmake>=3.20
   - make
   - ninja
-  - libsqlite
+  # 3.54 refuses a query of the whole view `findings`, as nested too deep.
+  - libsqlite<3.54
   - libutf8proc
+  - libxml2-devel
   - protobuf-c
   - xxhash
   - zlib
@@ -35,7 +37,7 @@ dependencies:
   - openssl
   - patch
   - pip
-  - pkg-config
+  - pkgconf
   - python>=3.11
   - setuptools
   - wheel

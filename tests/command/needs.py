@@ -39,9 +39,12 @@ def peer(*things):
     return lambda test: needs(*things)(test if WITH_PEERS else long(test))
 
 
+def compiles(source):
+    return subprocess.run([CLANG, "-fsyntax-only", "-xc", "-"], input=source.encode(), capture_output=True).returncode == 0
+
+
 def needs_header(name):
-    found = subprocess.run([CLANG, "-E", "-xc", "-include", name, os.devnull], capture_output=True).returncode == 0
-    return unittest.skipUnless(found, f"{name} is not installed")
+    return unittest.skipUnless(compiles(f"#include <{name}>"), f"{name} is not installed")
 
 
 def require_library(name):

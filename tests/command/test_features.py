@@ -244,11 +244,15 @@ class BuiltFeatures(InABuild, FeatureTest):
     def test_static_linking(self):
         self.write("a.c", IFUNCS)
         for linking in ("-static", "-static-pie"):
-            for _ in self.same_as_native("a.c", linking):
-                self.assertIn("statically linked", self.llscope("record", "./built").stderr)
-            self.llscope("record", "sh", "-c", "./built; true")
-            self.assertIn("dynamically linked", self.notes())
-            self.assertEqual(self.functions("stack", "built")["step"]["worst_bytes"], 8)
+            with self.subTest(linking):
+                # conda-forge's clang gives every program a run path, with which a static PIE cannot start.
+                if self.execute(self.build_natively("-w", "a.c", linking), status=None).returncode < 0:
+                    self.skipTest(f"what this clang links with {linking} crashes by itself")
+                for _ in self.same_as_native("a.c", linking):
+                    self.assertIn("statically linked", self.llscope("record", "./built").stderr)
+                self.llscope("record", "sh", "-c", "./built; true")
+                self.assertIn("dynamically linked", self.notes())
+                self.assertEqual(self.functions("stack", "built")["step"]["worst_bytes"], 8)
         self.write("b.cpp", STEP + 'int main() { for (int i = 0; i < 9; i++) try { throw step(i); } catch (long) {} }')
         for _ in self.same_as_native("b.cpp", "-static-libstdc++", "-static-libgcc"):
             self.check_steps(9)

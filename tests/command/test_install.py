@@ -38,7 +38,7 @@ class Installed(CommandTest):
 
     def test_a_host_builds_through_pkg_config(self):
         prefix = self.install().rename(self.folder / "with space")
-        flags = self.execute("pkg-config", "--cflags", "--libs", "llscope", env={"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"})
+        flags = self.execute("pkgconf", "--cflags", "--libs", "llscope", env={"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"})
         self.execute(CLANG, "-std=c11", prefix / "share/doc/llscope/examples/hosts/stack.c", *shlex.split(flags.stdout))
         self.assertIn("entry needs at most", self.execute("./a.out", env={"LD_LIBRARY_PATH": f"{prefix}/lib"}).stdout)
 

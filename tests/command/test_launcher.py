@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import subprocess
+import unittest
 
 from support import CLANG, LLSCOPE, LLVM_BIN, CommandTest
 
@@ -118,6 +119,7 @@ class Launcher(CommandTest):
                 self.assertEqual((ours.returncode, ours.stdout, ours.stderr), (theirs.returncode, theirs.stdout, theirs.stderr))
         self.assertNotIn(NOTHING, self.llscope("cc", "-###", "a.o", "-o", "conftest2").stderr)
 
+    @unittest.skipUnless(hasattr(os, "pidfd_open"), "this Python lacks pidfd_open")
     def test_a_link_ends_with_the_launcher_and_the_launcher_with_it(self):
         linker = self.folder / self.write("linker", '#!/bin/sh\necho $PPID\nexec cat >/dev/null\n')
         linker.chmod(0o755)

@@ -125,7 +125,7 @@ class StaticLibrary(WithLlvm):
             "step called halve 70 times, indirectly"])
 
     def test_a_host_builds_through_pkg_config(self):
-        flags = self.execute("pkg-config", "--cflags", "--libs", "llscope-static",
+        flags = self.execute("pkgconf", "--cflags", "--libs", "llscope-static",
                              env={"PKG_CONFIG_PATH": f"{self.install()}/lib/pkgconfig"}).stdout
         self.check_runs_alone(self.build_natively(HOSTS / "calls.c", *shlex.split(flags), LLD, "-s"))
 

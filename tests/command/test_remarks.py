@@ -194,7 +194,7 @@ class Ranking(RemarksTest):
         first = self.remarks()[0]
         self.assertEqual((first["pass"], first["user_file"], first["user_line"]),
                          ("loop-vectorize", "a.cpp", self.line_of("a.cpp", "// search")))
-        self.assertTrue(first["function"].startswith("locate(std::vector<int") and first["file"].startswith("/usr/include/"))
+        self.assertTrue(first["function"].startswith("locate(std::vector<int") and "/include/c++/" in first["file"])
         self.assertEqual(first["executed"] % (99 * 900), 0)
 
     def test_each_copy_of_an_inlined_loop_counts_for_the_function_that_decided_last(self):

@@ -3,6 +3,7 @@
 import json
 import sys
 
+from needs import needs
 from support import CLANG, ROOT, CommandTest
 
 
@@ -34,6 +35,7 @@ class Skips(CommandTest):
             self.assertIn("SKIPPED sample.Sample.test_wet: it rains\n", result.stdout)
 
 
+@needs("clang-scan-deps-22")
 class Lint(CommandTest):
     def test_what_changed_is_chosen_with_all_that_includes_it(self):
         sources = {"a.c": '#include "outer.h"\n', "b.c": "", "unbuilt.c": ""}

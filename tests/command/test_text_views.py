@@ -136,7 +136,7 @@ class Rows(CommandTest):
         for options, has_text in (([], False), (["--system-source"], True), (["--system-source", "--no-source"], False)):
             self.llscope("record", "-q", *options, "./a")
             text = self.llscope("show", "push_back").stdout
-            self.assertEqual("_M_finish" in "".join(re.findall(r"; /usr.*", text)), has_text)
+            self.assertEqual("_M_finish" in "".join(re.findall(r"; /.*", text)), has_text)
             self.assertEqual("--system-source" in text, not options)
 
 

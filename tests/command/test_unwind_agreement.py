@@ -21,11 +21,11 @@ ARM_VARIANTS = ("thumb/v6-m/nofp", "thumb/v7-m/nofp", "thumb/v7e-m+fp/hard", "th
                 "thumb/v8.1-m.main+mve/hard", "thumb/v7-a+simd/hard", ".")
 
 # Functions that are written by hand, and whose tables do not describe all that they do.
-INCOMPLETE_TABLES = re.compile(r"strcmp|strcpy|__mpn_(add|sub)mul_1|_dl_runtime_resolve")
+INCOMPLETE_TABLES = re.compile(r"strcmp|strcpy|getcontext|__mpn_(add|sub)mul_1|_dl_runtime_resolve")
 # Those that change stacks, return somewhere else, or break the calling convention.
 WITH_GAPS = re.compile(r"_*(longjmp|longjmp_cancel|longjmp_chk|setcontext|swapcontext|start_context|clone3?|rawmemchr"
                        r"|restore_core_regs)|_dl_runtime_.*|__gnu_thumb1_case_.*|_arm_return.*|_interwork_.*"
-                       r"|__(sse|avx)_resms64f?x_.*|__morestack.*")
+                       r"|__(sse|avx)_resms64f?x_.*|__morestack.*|__push___start_context")
 # In a stripped library, such functions cannot be told by name.
 MOST_NAMELESS = 12
 

@@ -5,17 +5,20 @@ import json
 import os
 import re
 
+from needs import compiles
 from support import LEVELS, LLSCOPE, ROOT, CommandTest, InABuild, InAJit
 
 ROUNDS = 40 * int(os.environ.get("LLSCOPE_SEEDS", 1))
 
 # By the oracle's group and family: the functions, and their arguments. ROOM is an argument that only
 # the fortified form has.
+# conda-forge's C library is too old for it.
+MEMCMPEQ = "__memcmpeq" * compiles("#include <string.h>\nvoid *address = __memcmpeq;")
 CALLS = {
     "search": [
         ("whole", "strlen wcslen", "a"), ("whole", "strrchr rindex wcsrchr", "a, c"),
         ("bounded", "strnlen wcsnlen", "a, n"),
-        ("memcmp", "memcmp bcmp __memcmpeq wmemcmp", "a, b, n"),
+        ("memcmp", f"memcmp bcmp {MEMCMPEQ} wmemcmp", "a, b, n"),
         ("strcmp", "strcmp wcscmp", "a, b"), ("strncmp", "strncmp wcsncmp", "a, b, n"),
         ("strcasecmp", "strcasecmp", "a, b"), ("strncasecmp", "strncasecmp", "a, b, n"),
         ("memchr", "memchr wmemchr", "a, c, n"), ("memrchr", "memrchr", "a, c, n"),

@@ -62,6 +62,7 @@ MODULE = """
 
 # Loads each library that is named, apart from the others, and gives it the words that follow.
 LOADER = """
+    #define _GNU_SOURCE
     #include <dlfcn.h>
     #include <stdio.h>
     #include <string.h>

@@ -19,6 +19,9 @@ def changes(old, new, path=""):
         return [change for key in old for change in changes(old[key], new.get(key, "missing"), f"{path}.{key}")]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [change for i, item in enumerate(old) for change in changes(item, new[i], f"{path}[{i}]")]
+    # SQLite writes 15 digits or 17, depending on its version.
+    if isinstance(old, float) and isinstance(new, float):
+        old, new = f"{old:.15g}", f"{new:.15g}"
     return [] if type(old) is type(new) and old == new else [f"{path}: {old!r:.80} became {new!r:.80}"]
 
 

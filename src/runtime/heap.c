@@ -63,7 +63,8 @@ void *heap_note_new(unsigned recorder, enum event_id event, void *address, size_
 #include "runtime/heap_hooks.def"
 
 // A host's own heap belongs to no one session. The hook's frame must outlive the call.
-__attribute__((not_tail_called)) static void *note_new_in_all(enum event_id event, void *address, size_t size, const void *frame) {
+__attribute__((not_tail_called)) static void *note_new_in_all(enum event_id event, void *address,
+                                                              size_t size, const void *frame) {
     for (unsigned recorder = 0; recorder < THREAD_STATES; recorder++) {
         if (!recorders[recorder].has_memory || !recorder_hold(recorder))
             continue;

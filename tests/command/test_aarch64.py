@@ -232,8 +232,14 @@ class Machines(AArch64Test):
         return int(output)
 
     def test_large_pages(self):
-        for size in (16384, 65536):
-            self.assertEqual(self.run_workload(QEMU_PAGESIZE=str(size)), size)
+        self.assertEqual(self.run_workload(QEMU_PAGESIZE="16384"), 16384)
+
+    def test_a_program_with_the_largest_pages(self):
+        """The emulator cannot load LLVM with those, so the reader keeps the usual ones."""
+        self.llscope("cc", "-O2", *EVERYTHING, self.write("a.c", WORKLOAD), "-o", "program")
+        result = self.llscope("record", "--", "sh", "-c", "QEMU_PAGESIZE=65536 exec ./program", status=139)
+        self.assertEqual(result.stdout, "65536\n")
+        check_workload(self, self.view)
 
     def test_the_first_architecture(self):
         self.run_workload(**machine("cortex-a53"))

@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 int main(void) {
-    if (mount("proc", "/proc", "proc", 0, NULL) != 0 || mount("dev", "/dev", "devtmpfs", 0, NULL) != 0)
+    if (mount("proc", "/proc", "proc", 0, NULL) != 0 ||
+        mount("dev", "/dev", "devtmpfs", 0, NULL) != 0)
         perror("mount");
     else if (fork() == 0)
         execl("/bin/sh", "sh", "/script", NULL);

@@ -1,7 +1,7 @@
 // A host that runs for long: modules that it links together, and what llscope can run out of.
 #include "jits.h"
-#include "this_processor.h"
 #include "queries.h"
+#include "this_processor.h"
 
 #include "session/session.h"
 

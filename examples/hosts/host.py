@@ -1,6 +1,7 @@
 """A JIT host in Python, over ctypes. Usage: host.py [PATH-TO-LIBLLSCOPE]"""
 
 import ctypes
+import platform
 import sys
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Any
@@ -21,6 +22,7 @@ done:
 }
 """
 
+TARGET = {"x86_64": "X86", "aarch64": "AArch64"}[platform.machine()]
 COLLECT_FRAMES, COLLECT_CALLS = 1 << 0, 1 << 3
 
 
@@ -60,7 +62,7 @@ def checked(name: str, *arguments: Any) -> None:
 
 def create_jit() -> c_void_p:
     for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter"):
-        call(f"LLVMInitializeX86{part}")
+        call(f"LLVMInitialize{TARGET}{part}")
     jit = c_void_p()
     checked("LLVMOrcCreateLLJIT", byref(jit), None)
     return jit

@@ -8,8 +8,12 @@ tests/programs/differential.h has the parts.
 import random
 from dataclasses import dataclass, replace
 
+from support import PROCESSOR
+
 MOST_DEPTH = 6
 RAW_FORKS = {"_Fork": "_Fork()", "SYS_fork": "syscall(SYS_fork)", "SYS_clone": "syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)"}
+if PROCESSOR != "x86_64":
+    del RAW_FORKS["SYS_fork"]
 # With the status that a shell gives for each.
 ENDINGS = [("return 3;", 3), ("exit(0);", 0), ("_exit(5);", 5), ("raise(SIGTERM);", 143), ("quick_exit(6);", 6)]
 

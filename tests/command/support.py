@@ -19,12 +19,17 @@ LLVM_MAJOR = int(subprocess.check_output([LLVM_BIN / "llvm-config", "--version"]
 LLSCOPE = BUILD / "bin" / "llscope"
 CLANG = LLVM_BIN / "clang"
 PROCESSOR = subprocess.check_output([LLVM_BIN / "llvm-config", "--host-target"], text=True).split("-")[0]
-OTHER_PROCESSOR = {"x86_64": "aarch64", "aarch64": "x86_64"}[PROCESSOR]
 # Under emulation, this is the build for the machine that runs the emulator.
 HOST_BUILD = pathlib.Path(os.environ["LLSCOPE_HOST_BUILD"]) if "LLSCOPE_HOST_BUILD" in os.environ else None
-# The option that marks the targets of indirect branches, and guards return addresses.
-HARDENING = {"x86_64": "-fcf-protection", "aarch64": "-mbranch-protection=standard"}[PROCESSOR]
-RETURN_BYTES = {"x86_64": 8, "aarch64": 0}[PROCESSOR]  # that a call pushes
+# LLVM's name for it, its loader, the bytes that a call pushes, and the option that guards branches and returns.
+LLVM_TARGET, LOADER, RETURN_BYTES, HARDENING, OTHER_PROCESSOR = {
+    "x86_64": ("X86", "/lib64/ld-linux-x86-64.so.2", 8, "-fcf-protection", "aarch64"),
+    "aarch64": ("AArch64", "/lib/ld-linux-aarch64.so.1", 0, "-mbranch-protection=standard", "x86_64")}[PROCESSOR]
+# A C expression that forks, by a system call in inline assembly.
+INLINE_FORK = {
+    "x86_64": '({ long child = 57; __asm__ volatile("syscall" : "+a"(child) : : "rcx", "r11", "memory"); child; })',
+    "aarch64": '({ register long child __asm__("x0") = 17; __asm__ volatile("mov x1, #0; mov x8, #220; svc #0" '
+               ': "+r"(child) : : "x1", "x8", "memory"); child; })'}[PROCESSOR]
 LEVELS = ("-O0", "-O2")
 RUNS_ALL = bool(os.environ.get("LLSCOPE_ALL_TESTS"))
 

@@ -1,7 +1,7 @@
 """The runtime writes to a built program's code to turn its counting probes on."""
 
 from needs import needs
-from support import CommandTest, matrix
+from support import CommandTest, matrix, only_on
 
 # It says on standard output how often it made each call, and then shows its mappings.
 PROGRAM = """
@@ -68,6 +68,7 @@ class Arming(CommandTest):
         self.assertEqual({line.split()[1] for line in maps.splitlines() if line.endswith("/p") and "x" in line.split()[1]},
                          {"r-xp"})
 
+    @only_on("x86_64")
     def test_options_that_change_how_code_is_assembled_and_linked(self):
         for options in matrix(["-O0 -mrelax-all", "-no-pie -fno-pic", "-mbranches-within-32B-boundaries -mpad-max-prefix-size=5",
                                "-masm=intel", "-fno-integrated-as -gdwarf-4", "-mcmodel=large -fcf-protection",
@@ -80,6 +81,7 @@ class Arming(CommandTest):
         self.build(PROGRAM)
         self.check_counts(self.build_natively(self.write("strict.c", STRICT)))
 
+    @only_on("x86_64")
     def test_where_code_cannot_be_written_at_all(self):
         self.build(PROGRAM)
         result = self.llscope("record", self.build_natively(self.write("strict.c", STRICT), "-DNOR_PWRITE"), "./p")
@@ -88,12 +90,14 @@ class Arming(CommandTest):
         self.assertIn("Only part of the run was counted", self.llscope("calls").stdout)
 
     @needs("gdb")
+    @only_on("x86_64")
     def test_a_breakpoint_that_is_set_before_the_probes_are_armed(self):
         self.build(PROGRAM)
         result = self.llscope("record", "gdb", "-batch", "-ex", "break *odd", "-ex", "ignore 1 1000", "-ex", "run", "./p")
         self.assertIn(self.execute("./p").stdout.splitlines()[0], result.stdout)
         self.assertIn("A breakpoint lay on a probe", " ".join(result.stderr.split()))
 
+    @only_on("x86_64")
     def test_data_that_looks_like_a_probe_is_left_alone(self):
         self.build(r"""
             #include <stdio.h>

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 
-from support import CLANG, LEVELS, LLSCOPE, LLVM_BIN, CommandTest
+from support import CLANG, LEVELS, LLSCOPE, LLVM_BIN, PROCESSOR, RETURN_BYTES, CommandTest, not_emulated, only_on
 
 
 class Behaviour(CommandTest):
@@ -177,6 +177,7 @@ class Behaviour(CommandTest):
         calls = {f["id"]: f["calls"] for f in self.view("calls")["functions"]}
         self.assertEqual((calls["a.c:same"], calls["sub/a.c:same"], calls["b"]), (1, 2, 2))
 
+    @only_on("x86_64")
     def test_top_level_assembly_and_processor_features(self):
         self.same_as_native(self.write("a.c", r"""
             #include <stdio.h>
@@ -188,6 +189,7 @@ class Behaviour(CommandTest):
                        !!__builtin_cpu_supports("vpclmulqdq"), !!__builtin_cpu_is("amd"));
             }"""))
 
+    @not_emulated("leaves the arena too little room")
     def test_many_threads(self):
         self.same_as_native(self.write("a.c", r"""
             #include <pthread.h>
@@ -290,7 +292,8 @@ class Behaviour(CommandTest):
             void free(void *block) {}
             int is_own(char *block) { return block >= pool && block < next; }"""))
         self.execute(LLVM_BIN / "llvm-ar", "rc", "libparts.a", "early.o", "own.o")
-        other = self.write("b.c", '__asm__(".globl forty; forty: mov $40, %eax; ret");')
+        forty = {"x86_64": "mov $40, %eax", "aarch64": "mov w0, #40"}[PROCESSOR]
+        other = self.write("b.c", f'__asm__(".globl forty; forty: {forty}; ret");')
         self.same_as_native(self.write("a.c", r"""
             #define _GNU_SOURCE
             #include <dlfcn.h>
@@ -333,7 +336,7 @@ class Behaviour(CommandTest):
               ret i32 %sum
             }""")
         self.run_quietly("a.ll", status=(140000000000007 + 30) % 256)
-        self.assertEqual(self.functions("stack", "a.ll")["low"]["worst_bytes"], 8)
+        self.assertEqual(self.functions("stack", "a.ll")["low"]["worst_bytes"], RETURN_BYTES)
 
     def test_a_template_that_libstdcxx_has_too_opens_no_target_set(self):
         source = self.write("a.cpp", """

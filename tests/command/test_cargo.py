@@ -5,7 +5,7 @@ import shutil
 import unittest
 
 from needs import peer
-from support import LLSCOPE, CommandTest, long
+from support import LLSCOPE, PROCESSOR, CommandTest, long
 from test_rust import HAS_RUST
 
 
@@ -62,7 +62,7 @@ class CargoSettings(CommandTest):
                 self.check_records(is_mine)
 
     def test_the_users_linker_gives_way_aloud(self):
-        self.write(".cargo/config.toml", "target.x86_64-unknown-linux-gnu.linker = 'gcc'")
+        self.write(".cargo/config.toml", f"target.{PROCESSOR}-unknown-linux-gnu.linker = 'gcc'")
         self.assertIn("in place of gcc", self.build("--target", "x86_64-unknown-linux-gnu"))
         self.check_records(False, "target/x86_64-unknown-linux-gnu/debug/app")
 

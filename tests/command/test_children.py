@@ -2,7 +2,7 @@
 
 import json
 
-from support import CLANG, CommandTest, InAJit
+from support import CLANG, INLINE_FORK, PROCESSOR, CommandTest, InAJit
 
 STEPS = 100000  # several chunks of events
 
@@ -25,11 +25,7 @@ SOURCE = r"""
     long prebuilt_fork(void);
     __attribute__((noinline)) void step(void) { cell = 1; }
     __attribute__((noinline)) int work(void *unused) { for (int i = 0; i < STEPS; i++) step(); return 5; }
-    static long inline_fork(void) {
-        long result = SYS_fork;
-        __asm__ volatile("syscall" : "+a"(result) : : "rcx", "r11", "memory");
-        return result;
-    }
+    static long inline_fork(void) { return INLINE_FORK; }
     static int spawn(char *path, char **environment) {
         pid_t pid;
         return posix_spawnp(&pid, path, NULL, NULL, (char *[]){path, "child", NULL}, environment) ? -1 : pid;
@@ -42,9 +38,10 @@ SOURCE = r"""
         int status = work(NULL);
         waitpid(child, &status, __WALL);
         printf("%d\n", WEXITSTATUS(status));
-    }""".replace("STEPS", str(STEPS))
+    }""".replace("STEPS", str(STEPS)).replace("INLINE_FORK", INLINE_FORK)
 
-FORKS = ("fork()", "_Fork()", "syscall(SYS_fork)", "syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)",
+FORKS = ("fork()", "_Fork()", *["syscall(SYS_fork)"] * (PROCESSOR == "x86_64"),
+         "syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)",
          "syscall(SYS_clone3, &(struct clone_args){.exit_signal = SIGCHLD}, sizeof(struct clone_args))",
          "inline_fork()", "clone(work, TOP, SIGCHLD, NULL)", "clone(work, TOP, CLONE_FILES | CLONE_FS, NULL)",
          "clone(work, TOP, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL)", "vfork()")
@@ -86,10 +83,8 @@ class Children(ChildTest):
         self.assertNotRegex(self.notes(), "damaged|dropped")
 
     def test_a_fork_in_prebuilt_assembly(self):
-        self.execute(CLANG, "-shared", "-o", "libfork.so", self.write("fork.s", """
-            .globl prebuilt_fork
-            prebuilt_fork: mov $57, %eax; syscall; ret
-            .section .note.GNU-stack, "", @progbits"""))
+        self.execute(CLANG, "-O2", "-shared", "-o", "libfork.so",
+                     self.write("fork.c", f"long prebuilt_fork(void) {{ return {INLINE_FORK}; }}"))
         self.start("prebuilt_fork()", "libfork.so")
         self.assertIn("could not see", self.notes())
 

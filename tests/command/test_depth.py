@@ -2,7 +2,7 @@
 
 import re
 
-from support import CLANG, CommandTest
+from support import CLANG, CommandTest, only_on
 
 PRELUDE = "#define KEEP __attribute__((noinline))\nextern volatile int sink;\n" \
           "#define USE(n) volatile char pad[n]; pad[sink] = 1\n"
@@ -29,6 +29,7 @@ PROGRAM = """
     void calls_apply(void) { apply(callback); sink = 1; }"""
 
 
+@only_on("x86_64")
 class Prebuilt(CommandTest):
     def setUp(self):
         super().setUp()

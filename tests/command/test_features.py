@@ -5,7 +5,7 @@ import json
 import signal
 
 from needs import needs
-from support import CLANG, LEVELS, LLSCOPE, LLVM_BIN, CommandTest, InABuild, InAJit
+from support import CLANG, LEVELS, LLSCOPE, LLVM_BIN, CommandTest, InABuild, InAJit, only_on
 
 EVERYTHING = ("--collect=calls,blocks,memory,samples", "--trace=calls,memory")
 
@@ -22,7 +22,10 @@ STEP = """
 """
 
 IFUNCS = STEP + r"""
-    __attribute__((target_clones("avx2", "sse4.2", "default"))) long cloned(long i) { return step(i) + 1; }
+    #ifdef __x86_64__
+    __attribute__((target_clones("avx2", "sse4.2", "default")))
+    #endif
+    long cloned(long i) { return step(i) + 1; }
     static long chosen(long i) { return step(i) + 2; }
     static long other(long i) { return 0; }
     volatile int wanted = 1;
@@ -193,6 +196,7 @@ class JitFeatures(InAJit, Features):
 
 
 class LinkedFeatures(FeatureTest):
+    @only_on("x86_64")
     def test_ifuncs_and_target_clones(self):
         self.write("a.c", IFUNCS)
         for linking in ([], ["-Wl,-z,now"], ["-no-pie"]):

@@ -4,7 +4,7 @@ import ctypes
 import re
 
 from needs import DEBIAN_LIBRARIES
-from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest
+from support import BUILD, CLANG, LLVM_BIN, LLVM_TARGET, ROOT, CommandTest
 
 HEADERS = sorted((ROOT / "include" / "llscope").glob("*.h"))
 DECLARATIONS = "".join(header.read_text() for header in HEADERS)
@@ -54,9 +54,9 @@ class Library(CommandTest):
                 void *llscope = dlopen(argv[2], RTLD_NOW), *session, *jit;
                 void *error = CALL(llscope, "llscope_session_create", NULL, &session);
                 if (argc == 3) {
-                    CALL(llvm, "LLVMInitializeX86TargetInfo");
-                    CALL(llvm, "LLVMInitializeX86Target");
-                    CALL(llvm, "LLVMInitializeX86TargetMC");
+                    CALL(llvm, "LLVMInitialize" TARGET "TargetInfo");
+                    CALL(llvm, "LLVMInitialize" TARGET "Target");
+                    CALL(llvm, "LLVMInitialize" TARGET "TargetMC");
                     if (error || CALL(llvm, "LLVMOrcCreateLLJIT", &jit, NULL))
                         return 1;
                     error = CALL(llscope, "llscope_attach_lljit", session, jit);
@@ -64,7 +64,7 @@ class Library(CommandTest):
                 puts(CALL(llscope, "llscope_error_message", error));
             }
         """)
-        host = self.build_natively("-std=c17", "-w", "host.c")
+        host = self.build_natively("-std=c17", "-w", f'-DTARGET="{LLVM_TARGET}"', "host.c")
         # A library's private copy, such as a graphics driver's, matters only if the JIT is its own.
         for major, other in others.items():
             for scope in (["global"], []):

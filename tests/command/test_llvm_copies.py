@@ -6,7 +6,7 @@ import shlex
 import sys
 
 from needs import DEBIAN_LIBRARIES
-from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest, conda, long
+from support import BUILD, CLANG, LLVM_BIN, LLVM_TARGET, ROOT, CommandTest, conda, long
 
 LIBRARY = BUILD / "lib" / "libllscope.so"
 HOSTS = ROOT / "examples" / "hosts"
@@ -42,7 +42,7 @@ class TwoCopies(WithLlvm):
 
     def test_a_private_copy_of_the_same_version_is_refused_by_every_function(self):
         names = {*re.findall(r'\.(?:call|make)\("(LLVM\w+)"', DRIVER.read_text()),
-                 *(f"LLVMInitializeX86{part}" for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter"))}
+                 *(f"LLVMInitialize{LLVM_TARGET}{part}" for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter"))}
         names.remove("LLVMCreatePassBuilderOptions")
         self.write("private.c", "".join(
             f"void *{name}(); void *private_{name}(long a, long b, long c, long d, long e, long f, long g) "
@@ -145,6 +145,7 @@ class StaticLibrary(WithLlvm):
         fib = HOSTS / "calculator" / "fib.calc"
         for name, *arguments in (("stack",), ("memory",), ("calculator", fib, "0"), ("calculator", fib, "10")):
             self.assertEqual(*(self.execute(f"{kind}/{name}", *arguments).stdout for kind in ("llscope", "static")))
-        self.assertLessEqual({"InstCombinePass", "X86 Assembly Printer"}, {p["name"] for p in self.view("passes")["passes"]})
+        self.assertLessEqual({"InstCombinePass", f"{LLVM_TARGET} Assembly Printer"},
+                             {p["name"] for p in self.view("passes")["passes"]})
         self.assertEqual(re.findall(r"^ +\d+  (\w+)", self.execute("static/backtrace").stdout, re.M)[:4],
                          ["capture", "inner", "outer", "main"])

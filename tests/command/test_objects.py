@@ -3,7 +3,7 @@
 import itertools
 import sqlite3
 
-from support import LEVELS, ROOT, CommandTest
+from support import INLINE_FORK, LEVELS, ROOT, CommandTest
 
 
 class Objects(CommandTest):
@@ -249,11 +249,9 @@ class Objects(CommandTest):
             #include <unistd.h>
             int main(void) {
                 volatile char *block = malloc(16); // block
-                long child = SYS_fork;
-                __asm__ volatile("syscall" : "+a"(child) : : "rcx", "r11", "memory");
-                if (!child) block[0] = block[1] = 1, _exit(0);
+                if (!INLINE_FORK) block[0] = block[1] = 1, _exit(0);
                 wait(0);
-            }""")
+            }""".replace("INLINE_FORK", INLINE_FORK))
         self.run_quietly(source)
         self.assertEqual(self.objects(source, "// block", keys=["allocations", "bytes_written"]), [(1, 2)])
 

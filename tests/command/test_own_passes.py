@@ -4,14 +4,14 @@ import pathlib
 import subprocess
 import tempfile
 
-from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest
+from support import BUILD, CLANG, LLVM_BIN, PROCESSOR, ROOT, CommandTest
 
 SOURCE = """
     int sum(int *p, int n) { int s = 0; while (n--) s += *p++; return s; }
     int main(int argc, char **argv) { return sum(&argc, 1) - 1; }
     """
 OPTIMIZE, ANALYSIS, CODEGEN = range(3)
-SELECTION = "X86 DAG->DAG Instruction Selection"
+SELECTION = {"x86_64": "X86 DAG->DAG Instruction Selection", "aarch64": "AArch64 Instruction Selection"}[PROCESSOR]
 
 
 class OwnPasses(CommandTest):

@@ -183,7 +183,7 @@ class Passes(CommandTest):
                                         " JOIN passes ON id = pass WHERE phase = 'optimize' GROUP BY 1"))
             self.assertEqual(self.query(
                 "p.db", "SELECT count(*) FROM pass_spans JOIN passes p ON p.id = pass JOIN pass_functions f"
-                " ON f.id = pass_function WHERE f.name = 'main' AND p.name = 'X86 Assembly Printer'"), [(1,)])
+                " ON f.id = pass_function WHERE f.name = 'main' AND p.name GLOB '* Assembly Printer'"), [(1,)])
             spans = self.query("p.db", "SELECT start_ns, start_ns + duration_ns, depth FROM pass_spans ORDER BY 1, 3, 2")
             self.assertEqual(spans[0][0], 0)
             ends = []

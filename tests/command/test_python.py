@@ -10,7 +10,7 @@ import sqlite3
 import sys
 from unittest import mock
 
-from support import BUILD, LLVM_BIN, ROOT, CommandTest
+from support import BUILD, LLVM_BIN, PROCESSOR, ROOT, CommandTest
 
 sys.path.insert(0, str(ROOT / "python"))
 import llscope  # noqa: E402
@@ -148,9 +148,9 @@ class Installing(CommandTest):
         self.assertIn("export PATH=", self.failure_of("llscope.open()", PATH=str(self.folder)))
         (self.folder / self.write("bin/llscope", "")).chmod(0o755)
         self.assertIn("there is no libllscope.so.0 in", self.failure_of("llscope.open()", PATH=str(self.folder / "bin")))
-        (self.folder / "lib" / "x86_64-linux-gnu").mkdir(parents=True)
+        (self.folder / "lib" / f"{PROCESSOR}-linux-gnu").mkdir(parents=True)
         old = self.build_natively("-shared", self.write("old.c", "int old;"))
-        old.rename(self.folder / "lib" / "x86_64-linux-gnu" / "libllscope.so.0")
+        old.rename(self.folder / "lib" / f"{PROCESSOR}-linux-gnu" / "libllscope.so.0")
         self.assertIn("is older than this package", self.failure_of("llscope.open()", PATH=str(self.folder / "bin")))
 
     def test_a_numba_that_cannot_be_recorded_is_refused(self):

@@ -8,7 +8,7 @@ import sqlite3
 import subprocess
 import time
 
-from support import BUILD, LLSCOPE, CommandTest
+from support import BUILD, LLSCOPE, LOADER, CommandTest
 
 PRELUDE = """
     #define _GNU_SOURCE
@@ -57,7 +57,7 @@ class Record(CommandTest):
         for file in (program, BUILD / "lib/llscope/llscope-runtime.so"):
             self.assertLessEqual({line.split()[1] for line in self.execute("objdump", "-p", file).stdout.splitlines()
                                   if "NEEDED" in line},
-                                 {"libc.so.6", "ld-linux-x86-64.so.2"})
+                                 {"libc.so.6", LOADER.rpartition("/")[2]})
 
     def test_processes_are_kept_apart_and_summed(self):
         self.build("common.o", "KEEP void step(int n) { while (n--) cell++; } void (*volatile stepper)(int) = step;", "-c",
@@ -130,7 +130,7 @@ class Record(CommandTest):
     def test_programs_that_the_kernel_and_the_loader_see_differently(self):
         self.write("plain.c", "void fault(int *p) { *p = 1; }\nint main(void) { fault(0); }")
         gaps = "-Wl,-z,max-page-size=0x200000,-z,separate-code"
-        for options, loader in (([gaps], []), ([gaps, "-no-pie"], []), ([], ["/lib64/ld-linux-x86-64.so.2"])):
+        for options, loader in (([gaps], []), ([gaps, "-no-pie"], []), ([], [LOADER])):
             self.execute("gcc", "-g", *options, "plain.c", "-o", "plain")
             self.llscope("record", *loader, "./plain", status=139)
             self.assertEqual([(f["function"], f["line"]) for f in self.view("backtrace")["frames"]],

@@ -287,7 +287,7 @@ class ClangRepl(JitTest):
     def test_an_executor_in_another_process_gets_no_probes(self):
         if LLVM_MAJOR < 22:
             self.skipTest("this clang-repl has no executor")
-        (runtime,) = LLVM_BIN.parent.glob("lib/clang/*/lib/linux/liborc_rt-x86_64.a")
+        (runtime,) = LLVM_BIN.parent.glob(f"lib/clang/*/lib/linux/liborc_rt-{PROCESSOR}.a")
         output = self.record(LLVM_BIN / "clang-repl", f"--oop-executor={LLVM_BIN}/llvm-jitlink-executor",
                              f"--orc-runtime={runtime}", stdin=COUNTING + "int done = work() + report();\n")
         self.assertRegex(output, r"\d+ \d+ \d+")

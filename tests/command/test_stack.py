@@ -2,7 +2,7 @@
 
 import re
 
-from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest
+from support import BUILD, CLANG, LLVM_BIN, ROOT, CommandTest, only_on
 
 EXAMPLE = ROOT / "examples" / "shapes.c"
 THUMB = "--target=thumbv7em-none-eabi"
@@ -45,6 +45,7 @@ class Frames(StackTest):
         self.assertEqual(code(measured, "-gline-tables-only", "-fdebug-info-for-profiling",
                               "-fno-discard-value-names", env={"LLSCOPE_PLUGIN_REQUEST": "fpn"})[1], code()[1])
 
+    @only_on("x86_64")
     def test_breakdown(self):
         source = self.source("""
             void many(long, long, long, long, long, long, long, long, long, void *);
@@ -200,8 +201,15 @@ class Depth(StackTest):
         KEEP void guarded(unsigned n) { while (sink) if (n < 100) { char a[n]; use(a); } }
         KEEP void open(void (*f)(void)) { f(); sink = 1; } // indirect
         KEEP void outside(void) { unseen(); sink = 1; } // external
-        KEEP void moves(void) { __asm__ volatile("xchg %rax, %rsp; xchg %rax, %rsp"); } // asm
-        KEEP void harmless(void) { __asm__ volatile("mfence; 1: pause; jz 1b" ::: "memory"); }
+        #ifdef __x86_64__
+        #define MOVES "xchg %rax, %rsp; xchg %rax, %rsp"
+        #define HARMLESS "mfence; 1: pause; jz 1b"
+        #else
+        #define MOVES "mov x9, sp; mov sp, x0; mov sp, x9"
+        #define HARMLESS "dmb ish; 1: yield; b.eq 1b"
+        #endif
+        KEEP void moves(void) { __asm__ volatile(MOVES); } // asm
+        KEEP void harmless(void) { __asm__ volatile(HARMLESS ::: "memory"); }
         KEEP void target(void) { USE(900); }
         void all(void (*f)(void)) { recursive(sink); variable(sink); open(f); outside(); moves(); sink = 1; }"""
 

@@ -3,7 +3,7 @@
 The programs paint their own stacks, so each bound is held against the code that really ran.
 """
 
-from support import CLANG, LLVM_BIN, CommandTest
+from support import CLANG, LLVM_BIN, CommandTest, only_on
 
 LLD = f"--ld-path={LLVM_BIN / 'ld.lld'}"
 LINKERS = ("-fuse-ld=bfd", LLD)
@@ -22,7 +22,11 @@ MEASURE = r"""
     #include <string.h>
     static _Alignas(64) char stack[1 << 16];
     void entry(void), call_on(void (*)(void), char *);
+    #ifdef __x86_64__
     __asm__("call_on: push %rbx; mov %rsp, %rbx; mov %rsi, %rsp; call *%rdi; mov %rbx, %rsp; pop %rbx; ret");
+    #else
+    __asm__("call_on: stp x29, x30, [sp, #-16]!; mov x29, sp; mov sp, x1; blr x0; mov sp, x29; ldp x29, x30, [sp], #16; ret");
+    #endif
     int main(void) {
         unsigned low = 0;
         memset(stack, 0xa5, sizeof stack);
@@ -122,6 +126,7 @@ class Bindings(LinkingTest):
                           path=["entry", "other"])
         self.assertIn(("entry", "other"), self.recorded_edges())
 
+    @only_on("x86_64")
     def test_assembly_overrides_a_weak_function(self):
         weak = "__attribute__((weak)) void hook(void) {} void (*volatile pointer)(void) = hook;"
         assembly = '__asm__(".globl hook; .type hook, @function; hook: sub $4000, %rsp; movb $1, (%rsp); add $4000, %rsp; ret");'
@@ -150,6 +155,7 @@ class Bindings(LinkingTest):
         self.assertEqual(addresses["first"], addresses["second"])
         self.check(peak, "built", "--entry=entry", "--entry=other", path=["entry", "second", "deep"])
 
+    @only_on("x86_64")
     def test_thunks(self):
         files = self.files(a="""
             static void deep(void) { FILL(3000); }

@@ -13,7 +13,7 @@ import stack_programs
 from stack_builds import BUILT, PREBUILT, SOURCES, Build
 from stack_targets import TARGETS, X86_64, Option
 from needs import require
-from support import CLANG, LLSCOPE, LLVM_BIN, RUNS_ALL, CommandTest, long
+from support import CLANG, LLSCOPE, LLVM_BIN, RUNS_ALL, CommandTest, long, only_on
 
 FUNCTIONS = 60
 SEEDS = int(os.environ.get("LLSCOPE_SEEDS", "1"))
@@ -129,6 +129,7 @@ class Painting(CommandTest):
                 self.check(target, build, program, self.measure(target, build, program), may_have_gaps=False)
         self.check_drawn(target, range(len(stack_builds.WAYS) * SEEDS), with_gcc=False)
 
+    @only_on("x86_64")
     def test_x86_64(self):
         self.check_with_clang(TARGETS["x86_64"])
 

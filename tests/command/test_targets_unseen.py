@@ -6,7 +6,7 @@ import sqlite3
 import unittest
 
 from needs import peer
-from support import CLANG, LEVELS, ROOT, CommandTest
+from support import CLANG, LEVELS, ROOT, CommandTest, only_on
 from test_rust import HAS_RUST
 
 PRELUDE = """
@@ -122,6 +122,7 @@ class Names(UnseenTest):
         self.assertEqual((sites["by_ours"]["possible"], sites["by_ours"]["open"]), (["small"], False))
         self.assertEqual((sites["by_theirs"]["possible"], sites["by_theirs"]["open"]), (["handler", "small"], True))
 
+    @only_on("x86_64")
     def test_assembly_reaches_what_it_names(self):
         self.write("a.c", PRELUDE + """
             fn hook = small, pop = small;
@@ -238,6 +239,7 @@ class Contradictions(UnseenTest):
         self.llscope("merge", "-o", "sum.db", "tame.db", "wild.db")
         self.assert_withdrawn("sum.db")
 
+    @only_on("x86_64")
     def test_another_name_for_a_target_is_no_contradiction(self):
         self.write("a.c", HOSTED + """
             __attribute__((target_clones("avx2", "default"))) int cloned(void) { return 0; }

@@ -4,7 +4,7 @@ import shutil
 import unittest
 
 from needs import require
-from support import CLANG, LLVM_BIN, CommandTest, long
+from support import CLANG, LLVM_BIN, CommandTest, long, only_on
 
 LLD = f"--ld-path={LLVM_BIN / 'ld.lld'}"
 SIGNAL = "<signal frame>"
@@ -77,7 +77,11 @@ class UnusualFrames(CommandTest):
         source = r"""
             #include <sys/syscall.h>
             void own_return(void);
+            #ifdef __x86_64__
             __asm__(".text; nop; own_return: mov $15, %eax; syscall");
+            #else
+            __asm__(".text; nop; own_return: mov x8, #139; svc #0");
+            #endif
             KEEP void second(int number) { *nowhere = 1; }
             KEEP void first(int number) { raise(SIGUSR2); zero++; }
             int main(void) {
@@ -103,6 +107,7 @@ class UnusualFrames(CommandTest):
                 return setcontext(&fiber);
             }"""), ["fault", "work", "<base of a fiber>"])
 
+    @only_on("x86_64")
     def test_a_stop_in_a_plt_that_has_no_unwind_table(self):
         # The trap flag stops the program one instruction after it is set: past the call.
         frames = self.record("""

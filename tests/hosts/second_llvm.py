@@ -7,9 +7,11 @@ handle that it takes, this prints the function, the handle's type and the error,
 import ctypes
 import json
 import pathlib
+import platform
 import re
 import sys
 
+TARGET, NAME = {"x86_64": ("X86", b"x86-64"), "aarch64": ("AArch64", b"aarch64")}[platform.machine()]
 HEADERS = "".join(path.read_text() for path in (pathlib.Path(__file__).parents[2] / "include/llscope").glob("*.h"))
 POINTER = ctypes.c_void_p
 
@@ -33,7 +35,7 @@ class Library:
 
 def handles_of(llvm):
     for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter"):
-        llvm.call(f"LLVMInitializeX86{part}")
+        llvm.call(f"LLVMInitialize{TARGET}{part}")
     context, jit = llvm.call("LLVMContextCreate"), llvm.make("LLVMOrcCreateLLJIT", None)
     layer = llvm.call("LLVMOrcLLJITGetObjLinkingLayer", jit)
 
@@ -48,8 +50,8 @@ def handles_of(llvm):
         "llscope_compile_layer *": layer,  # the C API has none, and a call that is refused uses neither
         "LLVMExecutionEngineRef": llvm.make("LLVMCreateMCJITCompilerForModule", module(), None, 0, None),
         "LLVMPassManagerRef": llvm.call("LLVMCreatePassManager"),
-        "LLVMTargetMachineRef": llvm.call("LLVMCreateTargetMachine", llvm.call("LLVMGetTargetFromName", b"x86-64"),
-                                          b"x86_64-linux-gnu", b"", b"", 0, 0, 0),
+        "LLVMTargetMachineRef": llvm.call("LLVMCreateTargetMachine", llvm.call("LLVMGetTargetFromName", NAME),
+                                          f"{platform.machine()}-linux-gnu".encode(), b"", b"", 0, 0, 0),
     }
 
 

@@ -65,11 +65,21 @@ static _Noreturn void scribble(char *start, size_t size) {
     size_t first = size < sizeof words ? size : sizeof words;
     const void *from = words;
     char *to = start;
+#ifdef __aarch64__
+    size_t rest = size - first;
+    __asm__ volatile("0: ldrb w8, [%1], #1; strb w8, [%0], #1; subs %2, %2, #1; b.ne 0b;"
+                     "mov %1, %4; mov %2, %3; mov %3, #0; cbnz %2, 0b;"
+                     "mov x0, %5; mov x8, %6; svc #0"
+                     : "+&r"(to), "+&r"(from), "+&r"(first), "+&r"(rest)
+                     : "r"(start), "i"(STATUS), "i"(SYS_exit_group)
+                     : "x0", "x8", "cc", "memory");
+#else
     __asm__ volatile("rep movsb; mov %3, %%rsi; mov %4, %%rcx; rep movsb;"
                      "mov %5, %%edi; mov %6, %%eax; syscall"
                      : "+&D"(to), "+&S"(from), "+&c"(first)
                      : "r"(start), "r"(size - first), "i"(STATUS), "i"(SYS_exit_group)
                      : "rax", "memory");
+#endif
     abort();
 }
 

@@ -5,7 +5,7 @@
 // the trampolines of ../runtime/trampolines.S with arguments from x15 down to x11. A probe that
 // may call one clobbers the link register, so its function saves that and says where.
 //
-// This processor gives neither of the two things that x86-64's probes rely on.
+// Two things make this processor's probes longer than they might be.
 //
 //   No instruction that every such machine has adds to memory. So a probe loads the word
 //   exclusively, and tries again unless its exclusive store succeeds. Returning from a signal

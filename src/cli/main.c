@@ -112,7 +112,8 @@ static const struct command {
      OPTIONS_EXPORT | OPTIONS_CACHE, command_export},
     {"diff", "OLD NEW", "what changed between two profiles",
      "--fail-on holds each function to frame, depth or known-depth, and the total to calls,\n"
-     "instructions, accesses, misses, allocated or compile. A LIMIT is an amount or a percentage.\n"
+     "instructions, accesses, misses, allocated, cpu or compile. A LIMIT is an amount or a\n"
+     "percentage.\n"
      "Sort keys: change, growth, percent, name.\n",
      "  llscope diff llscope.db.old llscope.db\n"
      "  llscope diff main.db branch.db --fail-on frame=64,misses=5%,compile=200ms\n",

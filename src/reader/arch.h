@@ -47,8 +47,6 @@ static inline uint32_t arch_marked_pairs(const uint64_t *pairs, uint32_t mark);
 // else all. Returns whether it was there. It is inlined into code that is marked FOR_VECTORS.
 static inline bool arch_move_to_front(uint64_t *set, uint32_t ways, uint64_t tag);
 
-// This defines the inline functions above, and these:
-//
-//   FOR_VECTORS          an attribute that lets a function use the vector instructions
-//   NO_STACK_POSITION    a number other than 0 that no step has as its stack position
+// This defines the inline functions above, and FOR_VECTORS, an attribute that lets a function use
+// the vector instructions.
 #include "reader/processor.h"

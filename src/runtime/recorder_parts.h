@@ -16,3 +16,7 @@ int threads_set_up(void);
 void threads_forget_all(unsigned recorder);
 // In a child, gives the only thread a slot of its own.
 void threads_begin_child(unsigned recorder);
+// Gives the calling thread a slot unless it has one. The trampolines call it too.
+void recorder_enter_in(unsigned recorder);
+// Points the calling thread's probes at the trampolines that are wanted now.
+void threads_choose_tracing(unsigned recorder);

@@ -277,6 +277,12 @@ class Limits(WithContexts):
 
 
 class OtherCommands(WithContexts):
+    def test_a_cost_that_was_not_collected_is_not_zero(self):
+        self.run_quietly("--collect=contexts,blocks", self.write("a.c", "int main(void) { return 0; }"))
+        text = self.llscope("calls", "--contexts", "--sort", "misses").stdout
+        self.assertRegex(text, r"\n +1 +\? +\? +\? +main")
+        self.assertIn("did not collect misses", " ".join(text.split()))
+
     PROGRAM = WORK + """
         #include <stdlib.h>
         void *volatile kept;

@@ -74,7 +74,8 @@ class Installed(CommandTest):
         (cells,) = [o for o in self.view("memory")["objects"] if o["name"] == "cells"]
         self.assertEqual(cells["bytes_written"], 9 * 8)
         passes = {(p["name"], p["phase"]) for p in self.view("passes")["passes"]}
-        self.assertLessEqual({("parse", "host"), ("InstCombinePass", "optimize"), (f"{LLVM_TARGET} Assembly Printer", "codegen")}, passes)
+        self.assertLessEqual({("parse", "host"), ("InstCombinePass", "optimize"),
+                              (f"{LLVM_TARGET} Assembly Printer", "codegen")}, passes)
 
     @needs("groff")
     def test_the_man_page_has_every_option(self):

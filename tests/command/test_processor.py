@@ -20,8 +20,9 @@ X86_64 = {
     "a probe's instruction": (r'\b(mov|add|sub|inc|cmp|test|xadd|lea)[qlb] +[$%{]', '"movq $0, (%s)"'),
 }
 AARCH64 = {
-    "the processor's name": (r"(?i)aarch64|arm64", "case R_AARCH64_CALL26:"),
-    "a register": (r"\b(tpidr|cntvct)_el0\b|\b[xw](1[5-9]|2\d|30)\b", '"mov x17, x16"'),
+    # Its name may stand elsewhere, as a target whose files are read.
+    "a relocation": (r"\bR_AARCH64_", "case R_AARCH64_CALL26:"),
+    "a register": (r"\b(tpidr|cntvct)_el0\b|(?<![\\\w])[xw](1[5-9]|2\d|30)\b", '"mov x17, x16"'),
     "an intrinsic": (r"arm_(neon|sve|acle)\.h|\bu?int\d+x\d+_t\b|\bv(ld|st)[1-4]q?_", "uint8x16_t bytes;"),
 }
 EITHER = {

@@ -45,7 +45,8 @@ class Registered(CommandTest):
 
     def make_object(self, name, work):
         self.write(f"{name}.c", OBJECT.replace("NAME", name).replace("WORK", work))
-        self.execute(CLANG, "-O2", "-g", "-c", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fstack-usage", f"{name}.c")
+        self.execute(CLANG, "-O2", "-g", "-c", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables",
+                     "-fstack-usage", f"{name}.c")
         return f"load:{name}.o"
 
     def record(self, *steps, options=(), status=0):

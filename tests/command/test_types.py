@@ -29,7 +29,8 @@ class RandomPrograms(TypesTest):
     def test_every_field_has_the_programs_own_counts(self):
         for seed in range(2 * SEEDS):
             name = self.write("a.cpp" if seed % 2 else "a.c", random_program(seed, seed % 2))
-            for options in (["-O0"], ["-O2"], ["-O3", *["-mavx2"] * (PROCESSOR == "x86_64")], ["-O2", "-fno-strict-aliasing"])[:4 if SEEDS > 1 else 2]:
+            wide = ["-mavx2"] if PROCESSOR == "x86_64" else []
+            for options in (["-O0"], ["-O2"], ["-O3", *wide], ["-O2", "-fno-strict-aliasing"])[:4 if SEEDS > 1 else 2]:
                 with self.subTest(seed=seed, options=options):
                     printed = [line.split() for line in self.run_quietly("--collect=memory", *options, name).stdout.splitlines()]
                     self.assertEqual(self.counted(), {(kind, field): (int(reads), int(writes))

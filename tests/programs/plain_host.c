@@ -92,13 +92,15 @@ static LLVMOrcObjectLayerRef make_loader(void *user, LLVMOrcExecutionSessionRef 
 static LLVMOrcJITTargetMachineBuilderRef foreign_machine(void) {
 #ifdef __x86_64__
     static const char triple[] = "aarch64-unknown-linux-gnu";
+#define INITIALIZE(part) LLVMInitializeAArch64##part()
 #else
     static const char triple[] = "x86_64-unknown-linux-gnu";
+#define INITIALIZE(part) LLVMInitializeX86##part()
 #endif
-    LLVMInitializeAllTargetInfos();
-    LLVMInitializeAllTargets();
-    LLVMInitializeAllTargetMCs();
-    LLVMInitializeAllAsmPrinters();
+    INITIALIZE(TargetInfo);
+    INITIALIZE(Target);
+    INITIALIZE(TargetMC);
+    INITIALIZE(AsmPrinter);
     LLVMTargetRef target = NULL;
     LLVMGetTargetFromTriple(triple, &target, &(char *){NULL});
     return LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(LLVMCreateTargetMachine(

@@ -75,11 +75,12 @@
 //        | 1 | 1 | long | taken |  counter  | kind | stack position |
 //
 // The counter is the site's, and so names it. The kind is an `enum call_step`. The stack position
-// is the address of the calling function's own return address, divided by 8, and so tells one
-// activation of a function from another. An exception, a longjmp or a tail call skips some returns.
-// The reader sees that from the position of the next step, and fills them in (trace/nesting.c). A
-// function writes steps for its own entry and exit only when code without probes has called it. A
-// long step is followed by one more word: an indirect call's target, or the clock.
+// is the address of the word below the stack pointer that the calling function was itself called
+// with, divided by 8, and so tells one activation of a function from another. An exception, a
+// longjmp or a tail call skips some returns. The reader sees that from the position of the next
+// step, and fills them in (trace/nesting.c). A function writes steps for its own entry and exit
+// only when code without probes has called it. A long step is followed by one more word: an
+// indirect call's target, or the clock.
 //
 // Reading the clock costs several times as much as writing a step. So each thread has a budget of
 // IR instructions, and each probe takes from it those that may have run since the probe before.

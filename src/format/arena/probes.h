@@ -59,9 +59,10 @@
 // sites from 1, so probes add the other fields to get the numbers of the whole recording. The
 // runtime fills those in before it opens any gate.
 //
-// The probes that count are so many that they load no gate. Each begins with a bypass, which is a
-// jump to its end. The runtime arms such a probe: it writes the thread's offset and the counter's
-// number into the code, and removes the bypass. An armed probe finds its trampolines here.
+// On some processors, the probes that count load no gate, since they are so many. Each begins with
+// a bypass, which is a jump to its end. The runtime arms such a probe: it writes the thread's
+// offset and the counter's number into the code, and removes the bypass. An armed probe finds its
+// trampolines here.
 struct built_unit {
     uint64_t identity;
     int64_t counts_thread, memory_thread, trace_thread;

@@ -53,6 +53,9 @@ static void append_cell(struct text *text, const struct layout *layout,
         format_count(text, (int64_t)calls_of(layout->tree, node));
     else if (node->is_turn)
         return;
+    else if (column != OF_MISSES &&
+             !view_has(layout->tree->view, cost_kinds[layout->cost].collector))
+        text_add(text, "?");
     else if (column == OF_SHARE)
         text_printf(text, "%.1f%%",
                     100.0 * (double)node->row.total[layout->cost] /
@@ -134,6 +137,8 @@ static llscope_error *print_text(struct context_tree *tree, uint64_t default_row
         text_line(view, "", 0, TONE_DIM, text_string(&words));
     text_clear(&words);
     text_add(&words, "Each row counts only the calls on its own path.");
+    if (!view_has(view, cost_kinds[cost].collector))
+        text_printf(&words, " This run did not collect %s.", cost_kinds[cost].key);
     text_add(&words, cost == COST_CALLS ? ""
                      : tree->by_site    ? " Costs include callees, except for `own`."
                                         : " Costs include callees.");

@@ -96,7 +96,7 @@ static const char suggestions_sql[] = WITH_LINES
     " coalesce('; it ' || g.words, '') || coalesce('; perhaps ' || (SELECT "
     "group_concat(name, ' ') FROM"
     "  (SELECT name FROM possible_targets p JOIN functions t ON t.id = p.function"
-    "   WHERE p.site = g.site ORDER BY name LIMIT 8)), '')"
+    "   WHERE p.site = g.site AND g.kind = 'indirect' ORDER BY name LIMIT 8)), '')"
     " FROM lines JOIN gaps g USING (id) LEFT JOIN (SELECT function AS nested, calls AS seen FROM "
     "seen_recursion)"
     " ON nested = g.function AND g.kind = 'recursion'" GAP_JOINS "ORDER BY keyword, subject";

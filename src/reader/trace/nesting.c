@@ -1,11 +1,10 @@
 #include "reader/trace/nesting.h"
 
-#include "reader/arch.h"
-
 // A loop of tail calls uses no stack, so its returns are filled in now and then to use none here.
 enum { MAX_TAIL_CALLS = 1 << 20 };
-// For a call that has switched to another stack.
-enum { SWITCHED_AWAY = NO_STACK_POSITION };
+// For a call that has switched to another stack. A stack is aligned to 16 bytes at a call, so a
+// step's position is odd.
+enum { SWITCHED_AWAY = 2 };
 
 static void close_call(call_stack *stack, const struct nesting_sink *sink, bool filled) {
     uint32_t edge = stack->items[--stack->count].edge;

@@ -6,9 +6,6 @@
 // Every machine has Advanced SIMD, and nothing here needs more.
 #define FOR_VECTORS
 
-// A position is the stack pointer at a function's entry, divided by 8, and so is even.
-enum { NO_STACK_POSITION = 1 };
-
 static inline bool arch_has_vectors(void) {
     return true;
 }

@@ -5,9 +5,6 @@
 
 #define FOR_VECTORS __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,prfchw")))
 
-// A call is made with the stack aligned to 16 bytes, so a return address lies at an odd position.
-enum { NO_STACK_POSITION = 2 };
-
 static inline bool arch_has_vectors(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 }

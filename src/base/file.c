@@ -46,7 +46,8 @@ void close_descriptor(const int *descriptor) {
 }
 
 bool path_is_rusts_own(const char *path) {
-    return starts_with(path, "/rustc/") || starts_with(path, "/rust/deps/");
+    return starts_with(path, "/rustc/") || starts_with(path, "/rust/deps/") ||
+           starts_with(path, "/usr/src/rustc-");
 }
 
 bool path_is_system(const char *path) {

@@ -604,6 +604,9 @@ TEST(faults_in_views) {
     viewed = opened("a.db");
     unsigned failures = 0;
     for (int view = 0; view <= LLSCOPE_VIEW_LAYOUT; view++) {
+        extern const char report_page[]; // empty in a build without the report
+        if (view == LLSCOPE_VIEW_REPORT && !report_page[0])
+            continue;
         bool has_json = view && (view <= LLSCOPE_VIEW_PASSES || view >= LLSCOPE_VIEW_CALL_TREE) &&
                         (view < LLSCOPE_VIEW_FOLDED || view >= LLSCOPE_VIEW_CONTEXTS);
         // Only a watched process has samples.

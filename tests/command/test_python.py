@@ -10,6 +10,7 @@ import sqlite3
 import sys
 from unittest import mock
 
+from needs import needs_report
 from support import BUILD, LLVM_BIN, ROOT, CommandTest
 
 sys.path.insert(0, str(ROOT / "python"))
@@ -126,7 +127,10 @@ class Profiles(CommandTest):
         profile = self.open()
         profile.save(self.folder / "copy.db")
         self.assertEqual(self.view("calls", "copy.db"), self.view("calls"))
-        profile.save_report(self.folder / "page.html")
+
+    @needs_report
+    def test_saving_a_report(self):
+        self.open().save_report(self.folder / "page.html")
         self.assertIn("<html", (self.folder / "page.html").read_text())
 
 

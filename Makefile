@@ -81,7 +81,7 @@ test-aarch64: setup all
 	@scripts/aarch64.sh unpack $(CROSS) $(BUILD)
 	@$(EMULATED) cmake -S . -B $(CROSS) -G Ninja --log-level=WARNING --toolchain cmake/CrossAArch64.cmake \
 	    -DLLSCOPE_WERROR=$(WERROR) -DLLSCOPE_REPORT=$(REPORT) -DLLSCOPE_LLVM=$(CROSS)/tools/llvm-config
-	@$(EMULATED) cmake --build $(CROSS) --target all unit_tests test_hosts
+	@$(EMULATED) cmake --build $(CROSS) --target all unit_tests $(if $(filter %_brief,$(LABEL)),,test_hosts)
 	$(EMULATED) $(RUN_TESTS) $(CROSS) -L '^$(LABEL)$$'
 
 fuzz: setup

@@ -19,8 +19,6 @@ function(add_unit_test name)
   add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS unit)
-  # Without this, an emulator puts the sections of a JIT's object beyond each other's reach.
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT QEMU_RESERVED_VA=4G)
 endfunction()
 
 add_custom_target(unit_tests)
@@ -119,11 +117,16 @@ label_tests(address ${unit_test_names}
 label_tests(thread decoder_test pipeline_test test_reader_threads)
 
 # What runs for AArch64 under emulation: the first in CI, and both in `make test-all`.
+# Without this, the emulator puts the sections of a JIT's object beyond each other's reach.
+if(CMAKE_CROSSCOMPILING)
+  list(REMOVE_ITEM unit_test_names arm_effects_test) # which starts an emulator of its own
+  set_tests_properties(${unit_test_names} PROPERTIES ENVIRONMENT QEMU_RESERVED_VA=4G)
+endif()
 # sessions_test needs more addresses than the emulator can map, so test_aarch64_kernel runs it.
 list(REMOVE_ITEM unit_test_names sessions_test)
 set(brief test_aarch64 host_test unwind_test)
 label_tests(aarch64_brief ${brief})
-label_tests(aarch64 ${brief} ${unit_test_names}
+label_tests(aarch64 ${brief} ${unit_test_names} arm_effects_test
   test_aarch64_kernel test_backtrace test_calls test_contexts test_cross test_intrinsics test_library_accesses test_memory test_nesting
   test_record_jit test_record_lli test_registered_code test_release test_samples test_tail_calls test_trace)
 

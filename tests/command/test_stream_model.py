@@ -3,6 +3,7 @@
 import re
 import shutil
 
+from needs import needs
 from support import CLANG, ROOT, RUNS_ALL, CommandTest
 
 SCENARIOS = ["ATOMIC_ACCESS", "SEGMENTS", "STEPS", "SIGNAL", "COUNTER", "HOLE", "LATE_STEP", "SEAL", "REUSE", "HELD_CHUNK",
@@ -125,6 +126,7 @@ class ModelTest(CommandTest):
         self.assertNotRegex(report, r"Search not completed|too small|out of memory|MEMLIM")
 
 
+@needs("spin", "gcc")
 class Memory(ModelTest):
     def outcomes(self, programs):
         report = self.search("", self.write("litmus.pml", litmus_model(programs)))
@@ -142,6 +144,7 @@ class Memory(ModelTest):
         self.assertEqual(self.outcomes([LOAD_BUFFERING]), [{"00", "01", "10"}])
 
 
+@needs("spin", "gcc")
 class Protocol(ModelTest):
     def check_failures(self, cases):
         for scenario, change, failing in cases:

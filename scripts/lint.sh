@@ -23,6 +23,7 @@ chosen=$build/files_to_lint
 : >"$chosen"
 choose 'src/*.cpp'
 choose 'src/*.c' 'tests/*.c' ':!tests/fixtures' ':!tests/programs/firmware' \
+    ':!src/arch/aarch64/stubs.c' ':!src/arch/aarch64/[bjr]*' \
     ':!tests/programs/one_instruction.c' ':!tests/programs/arm_stepper.c'
 xargs -0 -r -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$build" <"$chosen"
 
@@ -32,6 +33,13 @@ choose 'examples/*.c' 'bench/*.c' 'bench/*.cpp' 'tests/*.cpp' ':!tests/fixtures'
 xargs -0 -r -I FILE -P "$(nproc)" clang-tidy-22 --quiet FILE -- -I include \
     -idirafter /usr/include/leveldb/helpers \
     -isystem "$(llvm-config-22 --includedir)" -idirafter "$(gcc -print-file-name=include)" <"$chosen"
+
+# Only a build for AArch64 has these.
+scripts/aarch64.sh unpack "$build-aarch64" "$build"
+git ls-files -z src/arch/aarch64/stubs.c 'src/arch/aarch64/[bjr]*.c' |
+    xargs -0 -I FILE -P "$(nproc)" clang-tidy-22 --quiet FILE -- --target=aarch64-linux-gnu -fsigned-char \
+        --sysroot="$build-aarch64/root" -D_GNU_SOURCE -I include -I src -I src/arch/aarch64 \
+        -isystem "$(llvm-config-22 --includedir)"
 
 # These run on other processors, with memory at fixed addresses.
 tidy_for() {

@@ -21,12 +21,12 @@ class Backtrace(CommandTest):
         output = self.run_quietly("-include", "prelude.h", self.write(name, source), *options,
                                   status=status).stdout
         printed = [(line.split()[0], int(line.split()[1])) for line in output.splitlines()][::-1]
-        frames = [f for f in self.view("backtrace")["frames"] if not f["library"]]
-        # An emulator's stub for signals lies in no file.
-        return [f for f in frames if not HOST_BUILD or f["function"] or f["kind"] != "physical"], printed
+        return [f for f in self.view("backtrace")["frames"] if not f["library"]], printed
 
     def check(self, name, source, *options, status=139):
         frames, printed = self.crash(name, source, *options, status=status)
+        if HOST_BUILD and "signal(" in source:  # an emulator's stub for signals lies in no file
+            frames = [f for f in frames if f["function"]]
         self.assertEqual([((f["function"] or "").split("(")[0], f["line"]) for f in frames], printed)
         self.assertEqual({f["file"] for f in frames}, {name})
         return [f["kind"] for f in frames]

@@ -8,7 +8,8 @@ from support import BUILD, CLANG, HARDENING, LLVM_BIN, PROCESSOR, ROOT, CommandT
 
 # On AArch64 such a call goes through a register, and its target is said to be unknown.
 WITHOUT_PLT = ["-fno-plt"] if PROCESSOR == "x86_64" else []
-HARDENED_PLT = {"x86_64": "ibtplt", "aarch64": "force-bti"}[PROCESSOR]
+# Debian 12's start files have no landing pads for AArch64, so a program with such a PLT would not run.
+HARDENED_PLT = ["-Wl,-z,ibtplt"] if PROCESSOR == "x86_64" else []
 Frame = collections.namedtuple("Frame", "function line kind note")
 
 PRELUDE = r"""
@@ -99,7 +100,7 @@ class AheadOfTime(CommandTest):
 
     def test_through_libraries(self):
         for compiler in (CLANG, "gcc"):
-            for options in (["-gdwarf-4"], ["-g", *WITHOUT_PLT], ["-g", HARDENING, f"-Wl,-z,{HARDENED_PLT},-z,now"]):
+            for options in (["-gdwarf-4"], ["-g", *WITHOUT_PLT], ["-g", HARDENING, *HARDENED_PLT, "-Wl,-z,now"]):
                 with self.subTest((compiler, options)):
                     chain = "int leaf(void);\n" + CHAIN
                     for name, source in (("leaf", LEAF), ("chain", chain)):

@@ -2,6 +2,7 @@
 // way into a profile, since what comes after the parser relies on its checks.
 #include "fuzz.h"
 
+#include "../unit/this_processor.h"
 #include "bridge/ir.h"
 #include "compiler/driver/ir_file.h"
 #include "format/parcel.h"
@@ -108,7 +109,7 @@ static struct unit *make_unit(void) {
         bridge_parse_ir(context, (struct slice){program, strlen(program)}, "m", &message);
     struct unit *unit = NULL;
     MUST(module && !unit_create(&unit));
-    LLVMSetTarget(module, "x86_64-pc-linux-gnu");
+    LLVMSetTarget(module, OWN_TRIPLE);
     MUST(!jit_prepare_module(&session->jit, module, unit, true));
     LLVMContextDispose(context);
     llscope_session_destroy(session);

@@ -112,6 +112,9 @@ static inline void arch_store_registers(uintptr_t *values);
 // The caller of the function that has this __builtin_frame_address. Its `sp` is 0 where only the
 // function's unwind table can tell.
 static inline struct frame_links arch_caller_of(const void *frame_address);
+// Whether the function that keeps its return address at `inner` is certainly not within the one
+// that kept it at `outer`. All from `inner` to `high` can be read.
+static inline bool arch_is_outside(const uintptr_t *inner, const uintptr_t *outer, uintptr_t high);
 // Where a ucontext_t has the register with this DWARF number, and the address of the last fault.
 static inline size_t arch_register_offset(size_t number);
 static inline size_t arch_fault_address_offset(void);

@@ -231,10 +231,12 @@ static bool is_left_by(const struct ledger *ledger, uint64_t call,
 
 // A longjmp or an exception may have ended a call from outside, and have come to rest in code
 // without probes. Nobody has then put `call` back.
-static uint64_t pass_abandoned(struct ledger *ledger, uint64_t call, const uintptr_t *top) {
+static uint64_t pass_abandoned(struct ledger *ledger, uint64_t call, const uintptr_t *position,
+                               const uintptr_t *top) {
     for (uint32_t count = ledger->entry_count; count; ledger->entry_count = --count) {
         const struct outside_entry *last = &ledger->entries[count - 1];
-        if (last->position >= top && *last->position == last->return_address)
+        if (last->position >= top && *last->position == last->return_address &&
+            !arch_is_outside(position, last->position, ledger->stack_high))
             break;
         if (call != last->call && is_left_by(ledger, call, last))
             call = last->call;
@@ -311,7 +313,7 @@ struct entered contexts_enter(struct ledger *ledger, uint64_t identity, uint64_t
     call = with_offset(call, contexts_own_link(ledger, (uint32_t)call));
     bool may_be_abandoned = entry.position && is_on_own_stack(ledger, position);
     if (may_be_abandoned)
-        call = pass_abandoned(ledger, call, top);
+        call = pass_abandoned(ledger, call, position, top);
     if (call & BEARING_DEEPER) {
         link = NULL;
     } else if (entry.position || owner_of(ledger, (uint32_t)call)->account == (uint32_t)call) {

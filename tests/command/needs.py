@@ -2,16 +2,15 @@
 
 import os
 import pathlib
-import platform
 import shutil
 import subprocess
 import unittest
 
-from support import BUILD, CLANG, long
+from support import BUILD, CLANG, PROCESSOR, long
 
 WITH_PEERS = bool(os.environ.get("LLSCOPE_PEERS"))
 HAS_REPORT = "LLSCOPE_HAS_REPORT:INTERNAL=ON" in (BUILD / "CMakeCache.txt").read_text()
-DEBIAN_LIBRARIES = pathlib.Path(f"/usr/lib/{platform.machine()}-linux-gnu")
+DEBIAN_LIBRARIES = pathlib.Path(f"/usr/lib/{PROCESSOR}-linux-gnu")
 
 needs_report = unittest.skipUnless(HAS_REPORT, "this build has no report")
 

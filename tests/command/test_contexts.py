@@ -4,7 +4,7 @@ import collections
 import os
 
 from context_programs import by_path, naive_contexts, random_program
-from support import CLANG, LEVELS, CommandTest, InABuild, InAJit, long
+from support import CLANG, LEVELS, CommandTest, InABuild, InAJit, long, not_emulated
 from test_nesting import PRELUDE
 
 SEEDS = int(os.environ.get("LLSCOPE_SEEDS", 1))
@@ -261,6 +261,7 @@ class Limits(WithContexts):
         self.assertIn("llscope cc --collect=contexts", self.llscope("calls", "--contexts").stdout)
 
     @long
+    @not_emulated("does not give the arena's pages back")
     def test_many_threads_and_programs_share_one_tree(self):
         self.llscope("cc", "-O1", "--collect=contexts,blocks", "-o", "a", self.write("a.c", WORK + """
             #include <pthread.h>

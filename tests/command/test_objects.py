@@ -3,7 +3,7 @@
 import itertools
 import sqlite3
 
-from support import INLINE_FORK, LEVELS, ROOT, CommandTest
+from support import INLINE_FORK, LEVELS, ROOT, CommandTest, not_emulated
 
 
 class Objects(CommandTest):
@@ -69,6 +69,7 @@ class Objects(CommandTest):
                              [(10,), (8,), (30,), (40,)])
             self.assertEqual(self.view("memory")["notes"], ["The allocator 'typo' is not a function of the program."])
 
+    @not_emulated("cannot map so much")
     def test_what_was_never_read(self):
         source = self.write("a.c", """
             #include <stdlib.h>
@@ -241,6 +242,7 @@ class Objects(CommandTest):
                                       keys=["allocations", "bytes_written", "unfreed_allocations", "unread_allocations"]),
                          [(1, 2, 0, 1), (1, 1, 1, 1), (1, 2, 1, 1), (1, 1, 1, 1), (1, 1, 1, 1)])
 
+    @not_emulated("does not wipe a page at a fork")
     def test_a_child_whose_fork_was_not_seen_has_its_parents_objects(self):
         source = self.write("a.c", """
             #include <stdlib.h>

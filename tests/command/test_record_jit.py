@@ -10,7 +10,7 @@ import signal
 import unittest
 
 from needs import DEBIAN_LIBRARIES, peer
-from support import BUILD, CLANG, LLSCOPE, LLVM_BIN, LLVM_MAJOR, OTHER_PROCESSOR, PROCESSOR, ROOT, CommandTest, long, matrix
+from support import BUILD, CLANG, HOST_BUILD, LLSCOPE, LLVM_BIN, LLVM_MAJOR, OTHER_PROCESSOR, PROCESSOR, ROOT, CommandTest, long, matrix
 
 LLI = LLVM_BIN / "lli"
 OLD_LLVM = DEBIAN_LIBRARIES / "libLLVM-14.so.1"
@@ -144,7 +144,10 @@ QUIET_CRASH = {"LLVM_DISABLE_SYMBOLIZATION": "1"}
 
 class Lli(JitTest):
     def test_five_answers_beside_a_built_program(self):
-        program = self.bitcode("a.c", COUNTING + "int main(void) { work(); report(); return fall(NULL); }")
+        # An emulator fails when LLVM's handler raises the signal again.
+        prelude = "signal(SIGSEGV, SIG_DFL);" if HOST_BUILD else ""
+        program = self.bitcode("a.c", "#include <signal.h>" + COUNTING
+                               + f"int main(void) {{ {prelude} work(); report(); return fall(NULL); }}")
         self.llscope("cc", "-O2", "-o", "built", self.write("built.c", """
             __attribute__((noinline)) void native(void) { __asm__ volatile(""); }
             int main(void) { for (int i = 0; i < 77; i++) native(); }"""))
@@ -193,8 +196,8 @@ class Lli(JitTest):
                 return 5;
             }""")
         for kind in matrix([LLI_KINDS[3], *LLI_KINDS[:3]]):
-            if PROCESSOR == "aarch64" and "--jit-linker=rtdyld" in kind:
-                continue  # LLVM cannot link this program there.
+            if PROCESSOR == "aarch64" and kind in LLI_KINDS[1:3]:
+                continue  # RuntimeDyld cannot link this program there.
             with self.subTest(kind=kind):
                 self.assertEqual(self.record(LLI, *kind, program, options=[EVERYTHING]), "10 10\n")
                 self.assertEqual((self.calls()["risk"], self.calls()["work"]), (60, 2))

@@ -16,7 +16,7 @@ class UnderLli:
         given, program_arguments = iter(words[:words.index("--")]), words[words.index("--") + 1:-1]
         compiling, recording, sources = ["-O2", "-g", "-w", "-I", ROOT / "include"], [], []
         for word in given:
-            if word == "-q" or (word.startswith("--") and "=" in word):
+            if word in ("-q", "--keep-wrappers") or (word.startswith("--") and "=" in word):
                 recording.append(word)
             elif word == "-o" or word.startswith("--"):
                 recording += [word, next(given)]
@@ -25,7 +25,7 @@ class UnderLli:
             elif not word.startswith("-l"):
                 compiling.append(word)
         if not any(word.startswith("--collect") for word in recording):
-            recording.append("--collect=calls,blocks,memory")
+            recording.append("--collect=calls,blocks,memory,contexts")
         for source in sources:
             self.execute(CLANG, *compiling, "-c", "-emit-llvm", source, "-o", f"{source}.bc")
         return self.execute(LLSCOPE, "record", "--entry=main", *recording, "--", LLVM_BIN / "lli",

@@ -4,7 +4,7 @@ import collections
 import re
 
 from needs import needs_header, peer
-from support import BUILD, CLANG, HARDENING, LLVM_BIN, PROCESSOR, RETURN_BYTES, ROOT, CommandTest, matrix
+from support import BUILD, CLANG, HARDENING, LLVM_BIN, PROCESSOR, RETURN_BYTES, ROOT, CommandTest, matrix, not_emulated
 
 # The first function is the entry. NAME_inner spins or crashes, in a function that is inlined into it.
 OBJECT = """
@@ -139,6 +139,7 @@ class Registered(CommandTest):
         self.assertIn("cannot attach to the JIT in the program", notes)
         self.assertNotIn("llscope cc", notes)
 
+    @not_emulated("has no such LLVM")
     @peer("clang-14", "lli-14")
     def test_an_llvm_without_a_bridge(self):
         self.write("b.c", OBJECT.replace("NAME", "b").replace("WORK", CRASH) + "\nint main(void) { return b_outer(); }")
@@ -156,7 +157,8 @@ class Registered(CommandTest):
 class DerivedRules(CommandTest):
     # readelf's names for the two pointers, and the frame that a call leaves.
     SP, FP, AT_ENTRY = {"x86_64": ("rsp", "rbp", "rsp+8"), "aarch64": ("sp", "x29", "sp+0")}[PROCESSOR]
-    FOR_SIZE = ("-Oz", "-mavx2") if PROCESSOR == "x86_64" else ("-Oz", "-mno-outline", HARDENING)
+    # With -Oz, LLVM's tables for AArch64 are right only at calls.
+    FOR_SIZE = ("-Oz", "-mavx2") if PROCESSOR == "x86_64" else ("-Os", HARDENING)
 
     def table_rows(self):
         """Each FDE's end, and its rows: an address, the rule for the frame, and the rule for rbp."""

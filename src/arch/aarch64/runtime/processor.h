@@ -140,6 +140,23 @@ arch_caller_of(const void *frame_address) {
     return (struct frame_links){arch_unsigned(frame[1]), 0, frame[0]};
 }
 
+// The saved frame pointers form a chain, which leads through every function that has set its own.
+// Code may use the register for something else, so a chain that misses one must also go on well.
+static inline bool arch_is_outside(const uintptr_t *inner, const uintptr_t *outer, uintptr_t high) {
+    enum { MOST_BEFORE = 16, ENOUGH_BEYOND = 3 };
+    uintptr_t record = (uintptr_t)(inner - 1), sought = (uintptr_t)(outer - 1);
+    for (int before = 0, beyond = 0; before < MOST_BEFORE && record != sought;) {
+        uintptr_t next = *(const uintptr_t *)record;
+        if (beyond == ENOUGH_BEYOND || (beyond && !next))
+            return true;
+        if (next <= record || next >= high || next % sizeof next)
+            return false;
+        record = next;
+        ++*(record > sought ? &beyond : &before);
+    }
+    return false;
+}
+
 // The stack pointer and the program counter follow x30, as they do in DWARF.
 static inline size_t arch_register_offset(size_t number) {
     return offsetof(ucontext_t, uc_mcontext.regs) + number * sizeof(uint64_t);

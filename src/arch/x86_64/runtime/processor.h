@@ -121,6 +121,12 @@ arch_caller_of(const void *frame_address) {
     return (struct frame_links){frame[1], (uintptr_t)frame + 2 * sizeof *frame, frame[0]};
 }
 
+// Frame pointers are rare here. But the next call from the same place overwrites a return address.
+static inline bool arch_is_outside(const uintptr_t *inner, const uintptr_t *outer, uintptr_t high) {
+    (void)inner, (void)outer, (void)high;
+    return false;
+}
+
 static inline size_t offset_in_context(int index) {
     return offsetof(ucontext_t, uc_mcontext.gregs) + (size_t)index * sizeof(greg_t);
 }

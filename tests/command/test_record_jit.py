@@ -140,6 +140,8 @@ class JitTest(CommandTest):
 
 # LLVM's own report of a crash would start its symbolizer.
 QUIET_CRASH = {"LLVM_DISABLE_SYMBOLIZATION": "1"}
+# An emulator would put RuntimeDyld's sections beyond each other's reach.
+NEAR_SECTIONS = {"QEMU_RESERVED_VA": "4G"}
 
 
 class Lli(JitTest):
@@ -154,7 +156,7 @@ class Lli(JitTest):
         for kind in [*matrix(LLI_KINDS[:4]), *matrix(LLI_KINDS[4:])]:
             with self.subTest(kind=kind):
                 ours = self.llscope("record", "-q", EVERYTHING, "--", "sh", "-c", './built && exec "$@"', "sh", LLI, *kind,
-                                    program, status=None, env=QUIET_CRASH)
+                                    program, status=None, env=QUIET_CRASH | NEAR_SECTIONS)
                 self.assertIn(ours.returncode, (-signal.SIGSEGV, 128 + signal.SIGSEGV))
                 self.check_five_answers(ours.stdout, LLI)
                 self.assertEqual(self.calls()["native"], 77)

@@ -7,7 +7,7 @@ import re
 import shutil
 import sqlite3
 
-from support import CLANG, ROOT, CommandTest
+from support import CLANG, ROOT, CommandTest, only_on
 
 FIXTURES = ROOT / "tests" / "fixtures"
 RELEASE = FIXTURES / "release-3"
@@ -85,6 +85,7 @@ class Release(CommandTest):
                          ["tasks", "unused_assumptions"])
         self.assertEqual(db.execute("PRAGMA user_version").fetchone(), (3,))
 
+    @only_on("x86_64")
     def test_a_host_of_the_released_headers_runs(self):
         shutil.copy(RELEASE / "program.c", self.folder)
         edges = json.loads(self.execute(self.build_host(RELEASE / "host.o"), "program.c").stdout)["edges"]
@@ -93,6 +94,7 @@ class Release(CommandTest):
         (neighbours,) = [o for o in self.view("memory", "host.db")["objects"] if o["name"] == "neighbours"]
         self.assertEqual(neighbours["bytes_written"], 8 * 8)
 
+    @only_on("x86_64")
     def test_a_released_object_records_rightly_or_is_refused(self):
         self.execute(CLANG, RELEASE / "program.o", "-o", "program")
         summary = self.llscope("record", "./program").stderr

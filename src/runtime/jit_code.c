@@ -8,7 +8,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-// Each granule of addresses has a list of the code in it, under a tree that only grows.
+// Each granule of addresses has a list of the code in it, under a tree that only grows. Granules
+// that differ only above the tree's bits share a list.
 enum { GRANULE_BITS = 14, LEVEL_BITS = 11, LEVELS = 3, FAN = 1 << LEVEL_BITS };
 // Code whose parts lie further apart than this is on one list that every search goes through.
 enum { MOST_GRANULES = 4096 };
@@ -43,7 +44,7 @@ static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uint32_t side, searches[2];
 
 static struct link *_Atomic *list_of(uintptr_t granule, bool make) {
-    struct node *node = granule >> LEVELS * LEVEL_BITS ? NULL : &root;
+    struct node *node = &root;
     for (unsigned level = LEVELS - 1; node && level; level--) {
         void *_Atomic *child = &node->children[(granule >> level * LEVEL_BITS) % FAN];
         if (make && !*child)

@@ -10,7 +10,8 @@ import signal
 import unittest
 
 from needs import DEBIAN_LIBRARIES, peer
-from support import BUILD, CLANG, HOST_BUILD, LLSCOPE, LLVM_BIN, LLVM_MAJOR, OTHER_PROCESSOR, PROCESSOR, ROOT, CommandTest, long, matrix
+from support import (BUILD, CLANG, HOST_BUILD, LLSCOPE, LLVM_BIN, LLVM_MAJOR, OTHER_PROCESSOR, PROCESSOR,
+                     ROOT, CommandTest, long, matrix)
 
 LLI = LLVM_BIN / "lli"
 OLD_LLVM = DEBIAN_LIBRARIES / "libLLVM-14.so.1"

@@ -125,7 +125,11 @@ size_t inject_held(void) {
 
 // clang-format off
 ALLOCATES(malloc, (size_t size), (size))
-ALLOCATES(calloc, (size_t count, size_t size), (count, size))
+// The tree of JIT code's addresses keeps its nodes for good. Under an emulator, every trial's code
+// lies at new addresses.
+enum { TREE_NODE_BYTES = 16 << 10 };
+FAULTY(OWN_MEMORY, void *, calloc, (size_t count, size_t size), NULL,
+       count == 1 && size == TREE_NODE_BYTES ? calloc(count, size) : hold(calloc(count, size)))
 ALLOCATES(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 ALLOCATES(strdup, (const char *string), (string))
 ALLOCATES(strndup, (const char *string, size_t size), (string, size))

@@ -18,9 +18,14 @@ unwind_quickly(struct unwind_cursor *cursor, uint64_t *at, const uint64_t *end) 
         return at;
     while (at < end && pc != (uintptr_t)call_on_stack_return) {
         struct short_rule rule = rule_cache_find(pc - 1);
-        uintptr_t cfa = (rule.from_fp ? fp : sp) + rule.cfa_bytes;
-        if (!rule.cfa_bytes || cfa > high || cfa < sp + rule.pc_bytes || cfa - sp < rule.fp_bytes ||
-            (cfa | sp) % 8 || !*(const uintptr_t *)(cfa - rule.pc_bytes))
+        uintptr_t cfa = sp + rule.cfa_bytes;
+        if (__builtin_expect(rule.from_fp, false)) {
+            cfa = fp + rule.cfa_bytes;
+            __asm__ volatile(""); // Keeps the branch: a conditional move waits for the rule.
+        }
+        if (!rule.cfa_bytes || cfa > high || cfa <= sp || cfa - sp < rule.fp_bytes ||
+            (rule.pc_bytes > sizeof pc && cfa - sp < rule.pc_bytes) || (cfa | sp) % 8 ||
+            !*(const uintptr_t *)(cfa - rule.pc_bytes))
             break;
         *at++ = pc;
         if (rule.fp_bytes)

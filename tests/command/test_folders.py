@@ -33,7 +33,9 @@ class Folders(CommandTest):
         shutil.copy(ROOT / "CMakeLists.txt", self.folder)
         for folder in ("jit", "profile", "reader", "runtime", "format/arena"):
             self.write(f"src/{folder}/trial.c", "")
-        self.execute("cmake", "-S.", "-Bbuild", "-GNinja", f"-DLLVM_CONFIG={LLVM_BIN / 'llvm-config'}")
+        # A conda environment's SQLite must come before the system's, as it does for that compiler.
+        self.execute("cmake", "-S.", "-Bbuild", "-GNinja", f"-DLLVM_CONFIG={LLVM_BIN / 'llvm-config'}",
+                     f"-DCMAKE_PREFIX_PATH={LLVM_BIN.parent}")
 
         def build(folder, source, target, status):
             self.write(f"src/{folder}/trial.c", source)

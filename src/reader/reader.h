@@ -68,6 +68,7 @@ struct reader {
     ARRAY(struct removal) removals;       // that wait for the end of this round
     ARRAY(struct withdrawal) withdrawals; // likewise
     uint64_t last_liveness_check;
+    uint64_t unasked_processes; // that were first followed since then
     llscope_error *error; // the first; nothing is read after it
 };
 

@@ -4,7 +4,8 @@
 #include "base/clock.h"
 #include "reader/liveness.h"
 
-enum { LIVENESS_INTERVAL_NS = 100 * 1000 * 1000 };
+// All processes are asked after at this interval, and whenever one in so many of them is new.
+enum { LIVENESS_INTERVAL_NS = 100 * 1000 * 1000, LIVENESS_ONE_IN = 8 };
 // A process ends a moment after its last thread says so, and is asked after in this many rounds.
 enum { EAGER_ROUNDS = 4 };
 // The lowest free slot is claimed, so these are soon used again, and keep their first pages.
@@ -122,8 +123,10 @@ static llscope_error *begin_tenancy(struct reader *reader, uint32_t index) {
     struct recording *recording = &reader->recording;
     struct recorded_thread found = {slot->thread, slot->process % (1U << 26), slot->pid,
                                     recording->threads.count};
-    if (!followed(reader, found.process))
+    if (!followed(reader, found.process)) {
         TRY(PUSH(reader->followed, {found.process, found.pid}));
+        reader->unasked_processes++;
+    }
     TRY(array_reserve(&recording->threads, sizeof(void *), recording->threads.count + 1UL));
     struct tenancy *tenancy = malloc(sizeof *tenancy);
     struct recorded_thread *thread = malloc(sizeof *thread);
@@ -193,11 +196,19 @@ static bool is_gone(struct reader *reader, const struct followed_process *proces
            ((asks || is_fresh) && has_ended(reader, process->number, process->pid));
 }
 
+// By the clock alone, the dead that are still held would grow with the speed of forking.
+static bool is_time_to_ask(const struct reader *reader) {
+    return reader->unasked_processes * LIVENESS_ONE_IN > reader->followed.count ||
+           clock_ns() - reader->last_liveness_check > LIVENESS_INTERVAL_NS;
+}
+
 llscope_error *reader_find_ends(struct reader *reader, bool last) {
-    bool asks = clock_ns() - reader->last_liveness_check > LIVENESS_INTERVAL_NS;
-    if (asks)
-        reader->last_liveness_check = clock_ns();
     TRY(reader_begin_tenancies(reader, reader_slot_count(reader)));
+    bool asks = is_time_to_ask(reader);
+    if (asks) {
+        reader->last_liveness_check = clock_ns();
+        reader->unasked_processes = 0;
+    }
     FOR_EACH (process, reader->followed)
         process->idle_rounds += process->idle_rounds <= EAGER_ROUNDS;
     find_ended_threads(reader, last, asks);

@@ -68,7 +68,7 @@ class Footprint(CommandTest):
         self.assertLess(self.peak(1000, "idle"), few + 50)
         # Each of these has 1.5 MiB of its own.
         for ending in ("zombie", "killed", "exec"):
-            self.assertLess(self.peak(200, ending), few + 100, ending)
+            self.assertLess(self.peak(200, ending), few + 50, ending)
 
     def test_threads(self):
         self.build(THREADS, "// thread")

@@ -15,8 +15,7 @@ dependencies:
   - cmake>=3.20
   - make
   - ninja
-  # 3.54 refuses a query of the whole view `findings`, as nested too deep.
-  - libsqlite<3.54
+  - libsqlite
   - libutf8proc
   - libxml2-devel
   - protobuf-c

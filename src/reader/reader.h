@@ -69,7 +69,7 @@ struct reader {
     ARRAY(struct withdrawal) withdrawals; // likewise
     uint64_t last_liveness_check;
     uint64_t unasked_processes; // that were first followed since then
-    llscope_error *error; // the first; nothing is read after it
+    llscope_error *error;       // the first; nothing is read after it
 };
 
 llscope_error *reader_create(struct arena_view view, const llscope_session_options *options,

@@ -32,6 +32,8 @@ class ProfileDocs(CommandTest):
             self.db.executescript(text)
             for view in re.findall(r"`(\w+)`", listed[name]):
                 self.assertIn(f"EXISTS {view} AS", text)
+        # SQLite's default, which some builds raise.
+        self.db.setlimit(sqlite3.SQLITE_LIMIT_EXPR_DEPTH, 1000)
         self.db.execute(re.findall(r"`(UPDATE choices.*)`", PAGE)[0])
         for view, in self.db.execute("SELECT name FROM sqlite_temp_master WHERE type = 'view'").fetchall():
             self.db.execute(f"SELECT * FROM {view}").fetchall()

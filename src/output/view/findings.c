@@ -60,8 +60,12 @@ static void keep_steps(struct view *view) {
     figures_keep_indexed(view->profile, "costly_charges", "field");
     figures_keep_by_id(view->profile, "rated_fields");
     figures_keep(view->profile, "wasteful_types");
+    figures_keep(view->profile, "missing_fields");
     figures_keep(view->profile, "split_types");
     figures_keep(view->profile, "cold_types");
+    figures_keep(view->profile, "read_coverage");
+    figures_keep(view->profile, "sparse_places");
+    figures_keep(view->profile, "strided_places");
 }
 
 static uint64_t print_sentences(struct view *view, bool in_summary) {

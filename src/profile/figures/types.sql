@@ -52,11 +52,12 @@ GROUP BY site;
 -- The reads of the objects that a type is in which are not charged to it. Any of them may have been
 -- of a field that seems never to be read.
 CREATE TEMP VIEW IF NOT EXISTS type_other_reads AS
-WITH reads AS MATERIALIZED (SELECT site, object, sum(reads) AS reads FROM access_rows GROUP BY 1, 2)
 SELECT type, sum(all_reads - own_reads) AS reads
-FROM (SELECT type, object, sum(reads) AS own_reads FROM reads CROSS JOIN charges USING (site)
-      WHERE NOT share_start GROUP BY 1, 2)
-JOIN (SELECT object, sum(reads) AS all_reads FROM reads GROUP BY 1) USING (object) GROUP BY type;
+FROM (SELECT type, all_reads, sum(reads) AS own_reads
+      FROM (SELECT site, object, sum(reads) AS reads, sum(sum(reads)) OVER (PARTITION BY object) AS all_reads
+            FROM access_rows WHERE object NOTNULL GROUP BY object, site)
+      CROSS JOIN charges USING (site) WHERE NOT share_start GROUP BY type, object)
+GROUP BY type;
 
 -- The bytes of a type that no field has.
 CREATE TEMP VIEW IF NOT EXISTS type_holes AS

@@ -288,7 +288,36 @@ TEST(a_call_of_a_constant_address_is_followed) {
     llscope_session_destroy(session);
 }
 
+// Between them, these have every probe that calls the runtime.
+static const char probed_ir[] = "define i64 @big(ptr %p) {\n  %array = alloca [5000 x i8]\n"
+                                "  store volatile i8 0, ptr %array\n  ret i64 0\n}\n"
+                                "define i64 @small(ptr %p) {\n  ret i64 0\n}\n"
+                                "define i64 @outer(ptr %p) {\n  %given = icmp ne ptr %p, null\n"
+                                "  %either = select i1 %given, ptr @small, ptr @big\n"
+                                "  call i64 %either(ptr %p)\n  call i64 @small(ptr %p)\n"
+                                "  ret i64 0\n}\n";
+
+TEST(a_probes_call_is_no_gap) {
+    const uint32_t probes[] = {LLSCOPE_COLLECT_CALLS, LLSCOPE_COLLECT_MEMORY,
+                               LLSCOPE_COLLECT_CONTEXTS,
+                               LLSCOPE_COLLECT_CONTEXTS | LLSCOPE_COLLECT_BLOCKS};
+    for (size_t i = 0; i < sizeof probes / sizeof *probes; i++) {
+        llscope_session *session =
+            session_with((llscope_session_options){.collect = LLSCOPE_COLLECT_FRAMES | probes[i]});
+        struct jit jit = jit_attached(session, WITH_JITLINK);
+        jit_add(jit, probed_ir);
+        assert_int_equal(jit_find(jit, "outer")(NULL), 0);
+        llscope_depth depth = depth_of(session, "outer");
+        assert_string_equal(depth.reason, "");
+        assert_in_range(depth.worst_bytes, 5000, 5500);
+        CHECK(depth.assumed);
+        jit_dispose(jit);
+        llscope_session_destroy(session);
+    }
+}
+
 RUN_TESTS(cmocka_unit_test(a_call_of_a_constant_address_is_followed),
           cmocka_unit_test(depths_are_those_of_the_profile_and_hold_on_a_painted_stack),
           cmocka_unit_test(a_missing_bound_has_a_reason_that_an_assumption_can_answer),
-          cmocka_unit_test(namesakes_in_two_jits_are_told_apart))
+          cmocka_unit_test(namesakes_in_two_jits_are_told_apart),
+          cmocka_unit_test(a_probes_call_is_no_gap))

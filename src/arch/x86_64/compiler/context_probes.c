@@ -17,6 +17,11 @@ static struct account spare_account;
     "                   cmpq    ${ledger.none}, %r11\n"                                            \
     "                   jbe     9f\n"
 
+// The processor ignores %es. It tells ../machine/effects.c that this call is a probe's.
+#define CALL_THROUGH_LEDGER(field)                                                                 \
+    "[built]            call    *" field "(%r11)\n"                                                \
+    "[jit]              call    *%es:" field "(%r11)\n"
+
 #define SPARE_ACCOUNT                                                                              \
     "[built]            leaq    " SPARE_LABEL "(%rip), {account}\n"                                \
     "[jit]              movabsq ${spare}, {account}\n"
@@ -64,7 +69,7 @@ static LLVMValueRef add_entry(struct emitter *emitter, struct context_entry entr
         "                   orq     %rax, %r10\n"
         "                   movabsq ${shape}, %rax\n"
         "[function]         movq    {position}, %r9\n"
-        "                   call    *{ledger.enter}(%r11)\n"
+        CALL_THROUGH_LEDGER("{ledger.enter}")
         "[function]         andq    %rax, {outside}\n"
         "                   movq    %r10, {bearing}\n"
         "                   movl    %r10d, {account:k}\n"
@@ -121,7 +126,7 @@ static void add_indirect_call(struct emitter *emitter, LLVMValueRef bearing, uin
         "                   cmpq    {target}, {link.target}(%r11,%rax)\n"
         "                   je      0f\n"
         "                   movq    {target}, %rax\n"
-        "                   call    *{ledger.target}(%r11)\n"
+        CALL_THROUGH_LEDGER("{ledger.target}")
         "                   jmp     9f\n"
         "               0:  incq    {link.calls}(%r11,%rax)\n"
         "                   movq    %r10, {ledger.call}(%r11)\n"
@@ -145,7 +150,7 @@ static LLVMValueRef add_comeback(struct emitter *emitter, LLVMValueRef bearing) 
         "                   cmpq    $0, {account.limit}({account})\n"
         "                   jne     9f\n"
         "                   movq    {bearing}, %r10\n"
-        "                   call    *{ledger.visit}(%r11)\n"
+        CALL_THROUGH_LEDGER("{ledger.visit}")
         "               9:\n",
         .from_gate = "(%r11)",
         .clobbers = "~{r10},~{r11},~{flags}",

@@ -232,19 +232,30 @@ static bool compare(const struct x86 *x86) {
     return true;
 }
 
+// A probe calls through its thread's state in %fs, or through a ledger with %es as a mark. The call
+// keeps every register but the probe's own.
+static bool probes_call(const struct x86 *x86) {
+    const struct decoding *decoding = x86->decoding;
+    if (x86->form != M || !decoding->file->has_probes || decoding->fixup_count)
+        return false;
+    const char *segment = decoding_register_name(decoding, SEGMENT);
+    if (equal(segment, "ES"))
+        EFFECT(EFFECT_FORGET, AX);
+    else if (!equal(segment, "FS"))
+        return false;
+    EFFECT(EFFECT_FORGET, R10);
+    EFFECT(EFFECT_FORGET, R11);
+    EFFECT(EFFECT_FORGET_FLAGS);
+    return true;
+}
+
 static bool transfer(const struct x86 *x86) {
     const struct decoding *decoding = x86->decoding;
     struct effect effect = {x86->operation == CALL ? EFFECT_CALL : EFFECT_JUMP, NO_REGISTER};
     if (x86->form != RELATIVE && x86->bytes != x86->word)
         return false;
-    // A probe's call keeps every register but its own two.
-    if (x86->form == M && decoding->file->has_probes && !decoding->fixup_count &&
-        equal(decoding_register_name(decoding, SEGMENT), "FS")) {
-        EFFECT(EFFECT_FORGET, R10);
-        EFFECT(EFFECT_FORGET, R11);
-        EFFECT(EFFECT_FORGET_FLAGS);
+    if (probes_call(x86))
         return true;
-    }
     if (decoding->fixup_count && decoding->fixups->kind.role == FIXUP_TLS_DESCRIPTOR)
         effect.a = of_address(decoding->fixups->target);
     else

@@ -69,7 +69,8 @@ static const struct command {
      "  llscope layout node\n  llscope layout Parser::Token --cache 1M\n",
      VIEW_OF_FILES | OPTIONS_CACHE, command_layout},
     {"show", "F [INPUT...]", "one function's IR and source, with every answer about it",
-     NAMES INPUTS, "  llscope show main\n  llscope show Parser::next --cache 1M\n",
+     NAMES INPUTS "Sort key: count.\n",
+     "  llscope show main\n  llscope show Parser::next --cache 1M\n",
      VIEW_OF_FILES | OPTIONS_CACHE | OPTIONS_LENGTH, command_show},
     {"report", "[PROFILE]", "one HTML page with all five answers",
      "The page needs no network and no other file. It has every function, and the top 200 rows\n"
